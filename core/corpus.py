@@ -1,0 +1,92 @@
+"""A corpus in memory, on its way from a file or a model to the warehouse."""
+
+import hashlib
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+
+from .hashing import digest
+
+PRESENT, ABSENT, NOT_ANNOTATED = 1, 0, -1
+LabelOrigin = Literal["human", "model", "unstated"]
+
+
+@dataclass(frozen=True)
+class Task:
+    """What a detector is asked to do."""
+
+    language: str
+    emotions: tuple[str, ...]
+    single_label: bool = False
+    has_neutral: bool = False
+    """Whether a text may have no emotion at all."""
+
+
+@dataclass(frozen=True)
+class Corpus:
+    name: str
+    task: Task
+    items: pl.DataFrame
+    """item_id, text, split, attributes (JSON); in a derived corpus also origin_text_id."""
+    gold: np.ndarray
+    """A row an item and a column an emotion: PRESENT, ABSENT or NOT_ANNOTATED."""
+    label_origin: LabelOrigin = "unstated"
+    credit: str = ""
+    terms: str = ""
+    source: dict[str, Any] = field(default_factory=dict)
+    """How it was made. Recorded, but no part of its content hash."""
+    parent_version_id: int | None = None
+    votes: pl.DataFrame | None = None
+    """item_id, annotator, emotion, present."""
+    nul_bytes_removed: int = 0
+
+    def content_hash(self) -> str:
+        tables = [self.items] if self.votes is None else [self.items, self.votes]
+        return digest(
+            [self.label_origin, self.labelled_hash(), *(_frame_hash(table) for table in tables)]
+        )
+
+    def training_hash(self) -> str:
+        """Changes only with what a detector would be trained on."""
+        split = self.items["split"]
+        if not split.eq("train").any() or split.n_unique() == 1:
+            return self.labelled_hash()
+        return self.labelled_hash(split.ne(self.scored_split()).to_numpy())
+
+    def scored_split(self) -> str | None:
+        """The held-out split. Without one, every text is scored, by cross-validation."""
+        splits = set(self.items["split"].unique())
+        if "train" not in splits:
+            return None
+        return next((split for split in ("test", "dev") if split in splits), None)
+
+    def labelled_hash(self, rows: np.ndarray | None = None) -> str:
+        rows = np.ones(len(self.items), bool) if rows is None else rows
+        texts = _frame_hash(self.items.select("text", "split").filter(rows))
+        labels = hashlib.sha256(self.gold[rows].astype(np.int8).tobytes()).hexdigest()
+        return digest([vars(self.task), texts, labels])
+
+
+def _frame_hash(frame: pl.DataFrame) -> str:
+    hashed = hashlib.sha256()
+    for part in frame.iter_slices(50_000):
+        hashed.update(digest(part.rows()).encode())
+    return hashed.hexdigest()
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Labelled texts to learn from. They never include the texts to be scored."""
+
+    texts: list[str]
+    gold: np.ndarray
+    is_dev: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def subset(self, rows: np.ndarray) -> "Examples":
+        indices = np.arange(len(self))[rows]
+        return Examples([self.texts[i] for i in indices], self.gold[indices], self.is_dev[indices])

@@ -1,0 +1,24 @@
+"""Errors that a user can mend. The command line prints them without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class UserError(Exception):
+    """The message names the cause and the mend."""
+
+
+class Unavailable(UserError):
+    """This machine lacks a file, a model or a device. A study leaves that part out."""
+
+
+def choices(wrong: str, known: Iterable[str]) -> str:
+    """The end of an error message: the likely intended name, else the names there are."""
+    known = list(known)
+    if close := get_close_matches(wrong, known, n=1, cutoff=0.8):
+        return f"Did you mean '{close[0]}'?"
+    return f"Choose from: {', '.join(known[:40])}." if known else "There are none yet."
+
+
+def first_line(error: BaseException) -> str:
+    return next(iter(str(error).strip().splitlines()), type(error).__name__)[:300]

@@ -1,0 +1,32 @@
+"""Content hashes. They decide what is cached, so their output must never change."""
+
+import hashlib
+import json
+from pathlib import Path
+
+
+def digest(value: object) -> str:
+    canonical = json.dumps(value, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(canonical.encode()).hexdigest()
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def folder_digest(folder: Path) -> str:
+    files = {path.relative_to(folder): path for path in folder.rglob("*") if path.is_file()}
+    return digest(
+        {
+            name.as_posix(): file_digest(path)
+            for name, path in files.items()
+            if not any(part.startswith((".", "__pycache__")) for part in name.parts)
+        }
+    )
+
+
+def text_seed(text: str, seed: int = 0) -> int:
+    """A 63-bit number that depends on the text alone, not on its place in a file or a batch."""
+    hashed = hashlib.blake2b(f"{seed}:{text}".encode(), digest_size=8).digest()
+    return int.from_bytes(hashed, "big") >> 1

@@ -1,0 +1,41 @@
+"""Prefect's settings for a workspace. Its own defaults are no password and any origin."""
+
+import os
+import sys
+
+from .settings import Settings
+
+USER = "affectbench"
+
+
+def prefect_environment(settings: Settings) -> dict[str, str]:
+    home = settings.folder("prefect")
+    login = f"{USER}:{settings.password('prefect')}"
+    return {
+        "PREFECT_HOME": str(home),
+        "PREFECT_PROFILES_PATH": str(home / "profiles.toml"),
+        "PREFECT_API_AUTH_STRING": login,
+        "PREFECT_SERVER_API_AUTH_STRING": login,
+        # The UI has the API's own origin, so no other needs to be allowed.
+        "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": "http://origin.invalid",
+        "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+        "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
+        "PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS": "false",
+        "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
+        "PREFECT_SERVER_EPHEMERAL_ENABLED": "true",
+        "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "120",
+        "PREFECT_LOGGING_EXTRA_LOGGERS": "affectbench",
+        "PREFECT_LOGGING_TO_API_WHEN_MISSING_FLOW": "ignore",
+    }
+
+
+def use_prefect_environment(environment: dict[str, str]) -> None:
+    os.environ.update(environment)
+    if context := sys.modules.get("prefect.context"):
+        context.refresh_global_settings_context()
+
+
+def default_to_workspace() -> None:
+    """Keeps the runs of a Python program in the workspace, unless it names a Prefect server."""
+    if not os.environ.get("PREFECT_API_URL"):
+        use_prefect_environment(prefect_environment(Settings()))

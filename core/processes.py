@@ -1,0 +1,92 @@
+"""Ports and background processes of a workspace."""
+
+import json
+import socket
+import subprocess
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+LOOPBACK = "127.0.0.1"
+
+
+def free_port(remembered_in: Path | None = None) -> int:
+    """A free loopback port. It is the one used last time if it can be, so that URLs keep working."""
+    known = remembered_in is not None and remembered_in.exists()
+    with socket.socket() as probe:
+        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        try:
+            probe.bind((LOOPBACK, int(remembered_in.read_text()) if remembered_in and known else 0))
+        except (OSError, ValueError):
+            probe.bind((LOOPBACK, 0))
+        port = probe.getsockname()[1]
+    if remembered_in:
+        remembered_in.write_text(str(port))
+    return port
+
+
+def is_alive(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
+
+
+def end_process(process: psutil.Process, seconds: float = 20) -> None:
+    """Asks a process to end, then kills what is left of it and of its children."""
+    with suppress(psutil.NoSuchProcess):
+        family = [process, *process.children(recursive=True)]
+        process.terminate()
+        psutil.wait_procs([process], timeout=seconds)
+        for member in family:
+            with suppress(psutil.NoSuchProcess):
+                member.kill()
+        psutil.wait_procs(family, timeout=5)
+
+
+@dataclass(frozen=True)
+class Daemon:
+    """A process that outlives the command that started it."""
+
+    folder: Path
+    name: str
+
+    @property
+    def log(self) -> Path:
+        return self.folder / f"{self.name}.log"
+
+    @property
+    def _record(self) -> Path:
+        return self.folder / f"{self.name}.pid"
+
+    def process(self) -> psutil.Process | None:
+        """The live process. Its command line tells it from a stranger that took its id."""
+        try:
+            record = json.loads(self._record.read_text())
+            process = psutil.Process(record["pid"])
+            ours = process.cmdline()[1:] == record["arguments"]
+        except (OSError, ValueError, psutil.Error):
+            return None
+        return process if ours and is_alive(process) else None
+
+    def start(self, command: list[str], environment: dict[str, str]) -> subprocess.Popen[bytes]:
+        with self.log.open("wb") as log:
+            child = subprocess.Popen(
+                command,
+                env=environment,
+                cwd=self.folder,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        self._record.write_text(json.dumps({"pid": child.pid, "arguments": command[1:]}))
+        return child
+
+    def stop(self) -> bool:
+        if process := self.process():
+            end_process(process)
+        self._record.unlink(missing_ok=True)
+        return process is not None

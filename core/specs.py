@@ -1,0 +1,100 @@
+"""Specs: small frozen models, read from the catalog or from a user's YAML file."""
+
+import re
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+import yaml
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
+
+from .errors import UserError, choices
+
+Shelf = Literal["corpora", "detectors", "studies"]
+CATALOG = Path(str(files("affectbench.catalog")))
+_SINGULAR = {"corpora": "corpus", "detectors": "detector", "studies": "study"}
+_PATH_KEYS = {"path", "lexicon", "template", "model", "encoder", "corpus", "detectors", "ingest"}
+
+
+class Spec(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", coerce_numbers_to_str=True, hide_input_in_errors=True
+    )
+
+
+S = TypeVar("S", bound=BaseModel)
+
+
+def _language(code: str) -> str:
+    if not (match := re.fullmatch(r"([a-z]{2})([-_][a-z]{2})?", code.strip().lower())):
+        raise ValueError(f"'{code}' is not a two-letter language code, such as pt or en")
+    return match[1]
+
+
+Language = Annotated[str, AfterValidator(_language)]
+
+
+def is_spec_file(reference: str) -> bool:
+    return reference.lower().endswith((".yaml", ".yml"))
+
+
+def catalog_names(shelf: Shelf) -> list[str]:
+    return sorted(path.stem for path in (CATALOG / shelf).glob("*.yaml"))
+
+
+def read_fields(shelf: Shelf, reference: str, _chain: tuple[Path, ...] = ()) -> dict[str, Any]:
+    """The fields of a catalog entry or a YAML file, over those of the spec that it `extends`."""
+    if is_spec_file(reference):
+        path = Path(reference).expanduser().resolve()
+    elif reference in catalog_names(shelf):
+        path = CATALOG / shelf / f"{reference}.yaml"
+    else:
+        known = choices(reference, catalog_names(shelf))
+        raise UserError(f"There is no {_SINGULAR[shelf]} '{reference}'. {known}")
+    if path in _chain:
+        raise UserError(f"{path} extends itself.")
+    try:
+        fields = yaml.safe_load(path.read_bytes())
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from None
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        place = f", line {mark.line + 1}" if mark else ""
+        problem = getattr(error, "problem", None) or "it is not UTF-8 text"
+        raise UserError(f"{path}{place} is not valid YAML: {problem}.") from None
+    if not isinstance(fields, dict):
+        raise UserError(f"{path} must hold 'key: value' lines.")
+    fields = _anchored(fields, path.parent)
+    if parent := str(fields.pop("extends", "")):
+        parent = str(path.parent / parent) if is_spec_file(parent) else parent
+        fields = read_fields(shelf, parent, (*_chain, path)) | {"name": path.stem} | fields
+    return {"name": path.stem} | fields
+
+
+def _anchored(value: Any, folder: Path, key: str = "") -> Any:
+    """Makes the paths in a YAML file relative to that file, not to the working folder."""
+    if isinstance(value, dict):
+        return {name: _anchored(inner, folder, name) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [_anchored(inner, folder, key) for inner in value]
+    if key in _PATH_KEYS and isinstance(value, str):
+        is_path = key == "path" or is_spec_file(value) or value.startswith(("./", "../", "~"))
+        if (is_path or key in ("lexicon", "template")) and "://" not in value:
+            return str((folder / Path(value).expanduser()).resolve())
+    return value
+
+
+def validated(model: type[S], fields: dict[str, Any], source: str) -> S:
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        problems = []
+        for problem in error.errors()[:3]:
+            key = ".".join(str(part) for part in problem["loc"])
+            message = problem["msg"].removeprefix("Value error, ")
+            if problem["type"] == "extra_forbidden":
+                message = "no such setting"
+                if len(problem["loc"]) == 1:
+                    message += ". " + choices(key, model.model_fields).rstrip(".")
+            problems.append(f"{key}: {message}" if key else message)
+        raise UserError(f"{source}: {'; '.join(problems)}") from None

@@ -1,0 +1,1 @@
+"""The warehouse: tables, views, queries and the embedded server."""

@@ -1,0 +1,183 @@
+"""Storing and reading corpus versions."""
+
+import hashlib
+from dataclasses import dataclass, fields
+from uuid import UUID
+
+import numpy as np
+import polars as pl
+from sqlalchemy import Connection, func, select, text
+
+from ..core.corpus import ABSENT, NOT_ANNOTATED, PRESENT, Corpus, Examples, Task
+from ..core.hashing import text_seed
+from ..core.near_duplicates import assign_folds, near_duplicate_groups
+from . import tables
+from .bulk import copy_frame
+from .connection import lock_until_commit, query, transaction
+
+
+@dataclass(frozen=True)
+class Version:
+    id: int
+    corpus: str
+    version: int
+    language: str
+    emotions: list[str]
+    single_label: bool
+    has_neutral: bool
+    label_origin: str
+    credit: str
+    terms: str
+    source: dict[str, object]
+    texts: int
+    scored_texts: int
+    scored_split: str | None
+    training_hash: str
+    status: str
+    reason: str | None
+
+    @property
+    def task(self) -> Task:
+        return Task(self.language, tuple(self.emotions), self.single_label, self.has_neutral)
+
+
+def get_version(version_id: int) -> Version:
+    columns = tables.corpus_versions.c
+    wanted = select(*(columns[field.name] for field in fields(Version)))
+    with transaction() as connection:
+        return Version(*connection.execute(wanted.where(columns.id == version_id)).one())
+
+
+def current_version(corpus: str) -> Version | None:
+    rows = query("SELECT version_id FROM store.corpora WHERE name = :corpus", corpus=corpus)
+    return get_version(rows[0].version_id) if rows else None
+
+
+def stored_names() -> list[str]:
+    return [row.name for row in query("SELECT name FROM store.corpora ORDER BY name")]
+
+
+def store_version(corpus: Corpus, run_id: UUID | None) -> Version:
+    """Stores a corpus whole or not at all. Known content returns its version and stores nothing."""
+    versions, content_hash = tables.corpus_versions, corpus.content_hash()
+    same_name = versions.c.corpus == corpus.name
+    notes = {"credit": corpus.credit, "terms": corpus.terms, "source": corpus.source}
+    with transaction() as connection:
+        # One lock for all corpora: two that share texts could deadlock while adding them.
+        lock_until_commit(connection, "ingest")
+        known = versions.update().where(same_name, versions.c.content_hash == content_hash)
+        version_id = connection.scalar(known.values(notes).returning(versions.c.id))
+        if version_id is None:
+            items = _item_rows(corpus)
+            number = select(func.count() + 1).where(same_name).scalar_subquery()
+            row = versions.insert().values(
+                **vars(corpus.task),
+                **notes,
+                corpus=corpus.name,
+                version=number,
+                content_hash=content_hash,
+                training_hash=corpus.training_hash(),
+                label_origin=corpus.label_origin,
+                texts=len(items),
+                scored_texts=items["draw"].count(),
+                scored_split=corpus.scored_split(),
+                nul_bytes_removed=corpus.nul_bytes_removed,
+                status="unchecked",
+                parent_version_id=corpus.parent_version_id,
+                run_id=run_id,
+            )
+            version_id = connection.execute(row.returning(versions.c.id)).scalar_one()
+            _store_items(connection, version_id, items)
+    return get_version(version_id)
+
+
+def _item_rows(corpus: Corpus) -> pl.DataFrame:
+    texts = corpus.items["text"]
+    groups = near_duplicate_groups(texts)
+    split = corpus.scored_split()
+    scored = pl.col("split") == split if split else pl.lit(True)
+    # Shuffled by id, so that a sample holds the same items in a translation or a later version.
+    shuffled = pl.Series([text_seed(item_id) for item_id in corpus.items["item_id"]])
+    labels = [
+        pl.Series(column).replace_strict({PRESENT: True, ABSENT: False, NOT_ANNOTATED: None})
+        for column in corpus.gold.T
+    ]
+    return corpus.items.with_row_index("position", offset=1).with_columns(
+        gold=pl.concat_list(labels) if labels else pl.lit([], pl.List(pl.Boolean)),
+        occurrence=pl.int_range(pl.len()).over("text"),
+        duplicate_group=pl.Series(groups + 1),
+        fold=pl.Series(assign_folds(texts.to_list(), corpus.gold, groups)),
+        draw=pl.when(scored).then(shuffled).rank("ordinal"),
+    )
+
+
+def _store_items(connection: Connection, version_id: int, items: pl.DataFrame) -> None:
+    connection.execute(
+        text("""
+        CREATE TEMPORARY TABLE incoming (
+            position int, item_id text, text text, split text, gold boolean[], attributes jsonb,
+            origin_text_id bigint, occurrence int, duplicate_group int, fold smallint, draw int,
+            digest bytea
+        ) ON COMMIT DROP
+        """)
+    )
+    digests = pl.Series(["\\x" + _digest(text) for text in items["text"]])
+    copy_frame(connection, "incoming", items.with_columns(digest=digests))
+    connection.execute(text("ANALYZE incoming (digest, occurrence)"))
+    connection.execute(
+        text("""
+        INSERT INTO store.texts (digest, text)
+        SELECT digest, text FROM incoming
+        WHERE occurrence = 0
+          AND NOT EXISTS (SELECT FROM store.texts AS known WHERE known.digest = incoming.digest)
+        ORDER BY position
+        """)
+    )
+    connection.execute(text("ANALYZE store.texts (id, digest)"))
+    connection.execute(
+        text("""
+        INSERT INTO store.items (version_id, position, text_id, origin_text_id, occurrence,
+                                 duplicate_group, draw, fold, item_id, split, gold, attributes)
+        SELECT :version, position, texts.id, coalesce(origin_text_id, texts.id), occurrence,
+               duplicate_group, draw, fold, item_id, split, gold, attributes
+        FROM incoming JOIN store.texts USING (digest)
+        ORDER BY position
+        """),
+        {"version": version_id},
+    )
+    connection.execute(text("ANALYZE store.items (version_id, text_id, draw, occurrence, fold)"))
+
+
+def _digest(content: str) -> str:
+    return hashlib.sha256(content.encode()).hexdigest()[:32]
+
+
+def make_current(version: Version) -> None:
+    query(
+        """
+        INSERT INTO store.corpora (name, version_id) VALUES (:corpus, :id)
+        ON CONFLICT (name) DO UPDATE SET version_id = :id
+        """,
+        corpus=version.corpus,
+        id=version.id,
+    )
+
+
+def gold_matrix(rows: list[list[bool | None]]) -> np.ndarray:
+    return np.nan_to_num(np.array(rows, float), nan=NOT_ANNOTATED).astype(np.int8)
+
+
+def training_examples(version: Version, without_fold: int | None = None) -> Examples:
+    """The annotated texts outside the held-out split, or outside one fold."""
+    rows = query(
+        """
+        SELECT text, gold, split FROM store.training_items JOIN store.texts ON texts.id = text_id
+        WHERE version_id = :version AND fold IS DISTINCT FROM :fold
+        ORDER BY position
+        """,
+        version=version.id,
+        fold=without_fold,
+    )
+    is_dev = [row.split == "dev" and version.scored_split is not None for row in rows]
+    gold = gold_matrix([row.gold for row in rows]).reshape(len(rows), len(version.emotions))
+    return Examples([row.text for row in rows], gold, np.array(is_dev, bool))

@@ -1,0 +1,58 @@
+"""Detector identities and their trainings."""
+
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import select, text
+from sqlalchemy.dialects.postgresql import insert
+
+from ..core.hashing import digest
+from . import tables
+from .connection import query, transaction
+
+
+def register_detector(
+    resolved: dict[str, Any], *, guesses: bool = False, per_item: bool = False
+) -> tuple[int, str]:
+    """The id and the identity of the detector with exactly this resolved spec."""
+    detectors, identity = tables.detectors, digest(resolved)
+    row = insert(detectors).values(
+        identity=identity,
+        spec=resolved,
+        emotions=resolved["emotions"],
+        guesses=guesses,
+        per_item=per_item,
+    )
+    with transaction() as connection:
+        connection.execute(row.on_conflict_do_nothing())
+        found = select(detectors.c.id).where(detectors.c.identity == identity)
+        return connection.execute(found).scalar_one(), identity
+
+
+def is_trained(detector_id: int, part: str) -> bool:
+    sql = "SELECT 1 FROM store.trainings WHERE detector_id = :id AND part = :part"
+    return bool(query(sql, id=detector_id, part=part))
+
+
+def store_training(
+    detector_id: int, part: str, version_id: int, run_id: UUID | None, **facts: Any
+) -> None:
+    row = insert(tables.trainings).values(
+        detector_id=detector_id, part=part, version_id=version_id, run_id=run_id, **facts
+    )
+    with transaction() as connection:
+        connection.execute(row.on_conflict_do_nothing())
+
+
+def store_training_texts(detector_id: int, version_id: int) -> None:
+    """Notes what a detector learns from, and what that was translated from, to count leaks."""
+    with transaction() as connection:
+        connection.execute(
+            text("""
+            INSERT INTO store.training_texts (detector_id, text_id)
+            SELECT DISTINCT :detector, unnest(ARRAY[text_id, origin_text_id])
+            FROM store.training_items WHERE version_id = :version
+            ON CONFLICT DO NOTHING
+            """),
+            {"detector": detector_id, "version": version_id},
+        )

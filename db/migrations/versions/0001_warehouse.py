@@ -1,0 +1,342 @@
+"""The warehouse's tables."""
+
+import sqlalchemy as sa
+from alembic import op
+from sqlalchemy.dialects import postgresql
+
+revision = "0001"
+down_revision = None
+# Views are replaced after a migration, so a change to them needs a new revision. A test checks it.
+views = "665f7b020f7a"
+
+
+def upgrade() -> None:
+    op.create_table(
+        "detectors",
+        sa.Column("id", sa.Integer(), sa.Identity(), nullable=False),
+        sa.Column("identity", sa.Text(), nullable=False),
+        sa.Column("spec", postgresql.JSONB(), nullable=False),
+        sa.Column("emotions", postgresql.ARRAY(sa.Text()), nullable=False),
+        sa.Column("guesses", sa.Boolean(), nullable=False),
+        sa.Column("per_item", sa.Boolean(), nullable=False),
+        sa.Column(
+            "created_at",
+            sa.DateTime(timezone=True),
+            server_default=sa.text("clock_timestamp()"),
+            nullable=False,
+        ),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("identity"),
+        schema="store",
+    )
+    op.create_table(
+        "items",
+        sa.Column("version_id", sa.Integer(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("text_id", sa.BigInteger(), nullable=False),
+        sa.Column("origin_text_id", sa.BigInteger(), nullable=False),
+        sa.Column("occurrence", sa.Integer(), nullable=False),
+        sa.Column("duplicate_group", sa.Integer(), nullable=False),
+        sa.Column("draw", sa.Integer(), nullable=True),
+        sa.Column("fold", sa.SmallInteger(), nullable=False),
+        sa.Column("item_id", sa.Text(), nullable=False),
+        sa.Column("split", sa.Text(), nullable=True),
+        sa.Column("gold", postgresql.ARRAY(sa.Boolean()), nullable=False),
+        sa.Column("attributes", postgresql.JSONB(), nullable=False),
+        sa.PrimaryKeyConstraint("version_id", "position"),
+        schema="store",
+    )
+    op.create_index(
+        "items_by_item_id", "items", ["version_id", "item_id"], unique=False, schema="store"
+    )
+    op.create_index("items_by_text", "items", ["text_id"], unique=False, schema="store")
+    op.create_table(
+        "predictions",
+        sa.Column("text_id", sa.BigInteger(), nullable=False),
+        sa.Column("detector_id", sa.Integer(), nullable=False),
+        sa.Column("occurrence", sa.Integer(), nullable=False),
+        sa.Column("scores", postgresql.ARRAY(sa.REAL()), nullable=True),
+        sa.Column("predicted", postgresql.ARRAY(sa.Boolean()), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("evidence", postgresql.JSONB(), nullable=True),
+        sa.PrimaryKeyConstraint("detector_id", "text_id", "occurrence"),
+        schema="store",
+    )
+    op.create_table(
+        "runs",
+        sa.Column("id", sa.Uuid(), nullable=False),
+        sa.Column("flow", sa.Text(), nullable=False),
+        sa.Column("parameters", postgresql.JSONB(), nullable=False),
+        sa.Column("packages", postgresql.JSONB(), nullable=False),
+        sa.Column("hardware", postgresql.JSONB(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.Column(
+            "started_at",
+            sa.DateTime(timezone=True),
+            server_default=sa.text("clock_timestamp()"),
+            nullable=False,
+        ),
+        sa.Column("finished_at", sa.DateTime(timezone=True), nullable=True),
+        sa.PrimaryKeyConstraint("id"),
+        schema="store",
+    )
+    op.create_table(
+        "texts",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("digest", sa.LargeBinary(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("digest"),
+        schema="store",
+    )
+    op.create_table(
+        "training_texts",
+        sa.Column("detector_id", sa.Integer(), nullable=False),
+        sa.Column("text_id", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("detector_id", "text_id"),
+        schema="store",
+    )
+    op.create_table(
+        "corpus_versions",
+        sa.Column("id", sa.Integer(), sa.Identity(), nullable=False),
+        sa.Column("corpus", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("content_hash", sa.Text(), nullable=False),
+        sa.Column("training_hash", sa.Text(), nullable=False),
+        sa.Column("language", sa.Text(), nullable=False),
+        sa.Column("emotions", postgresql.ARRAY(sa.Text()), nullable=False),
+        sa.Column("single_label", sa.Boolean(), nullable=False),
+        sa.Column("has_neutral", sa.Boolean(), nullable=False),
+        sa.Column("label_origin", sa.Text(), nullable=False),
+        sa.Column("credit", sa.Text(), nullable=False),
+        sa.Column("terms", sa.Text(), nullable=False),
+        sa.Column("source", postgresql.JSONB(), nullable=False),
+        sa.Column("texts", sa.Integer(), nullable=False),
+        sa.Column("scored_texts", sa.Integer(), nullable=False),
+        sa.Column("nul_bytes_removed", sa.Integer(), nullable=False),
+        sa.Column("scored_split", sa.Text(), nullable=True),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=True),
+        sa.Column("parent_version_id", sa.Integer(), nullable=True),
+        sa.Column("run_id", sa.Uuid(), nullable=True),
+        sa.Column(
+            "created_at",
+            sa.DateTime(timezone=True),
+            server_default=sa.text("clock_timestamp()"),
+            nullable=False,
+        ),
+        sa.ForeignKeyConstraint(
+            ["parent_version_id"],
+            ["store.corpus_versions.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["run_id"],
+            ["store.runs.id"],
+        ),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("corpus", "content_hash"),
+        sa.UniqueConstraint("corpus", "version"),
+        schema="store",
+    )
+    op.create_table(
+        "batches",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("detector_id", sa.Integer(), nullable=False),
+        sa.Column("version_id", sa.Integer(), nullable=False),
+        sa.Column("run_id", sa.Uuid(), nullable=True),
+        sa.Column("texts", sa.Integer(), nullable=False),
+        sa.Column("seconds", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["detector_id"],
+            ["store.detectors.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["run_id"],
+            ["store.runs.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["version_id"],
+            ["store.corpus_versions.id"],
+        ),
+        sa.PrimaryKeyConstraint("id"),
+        schema="store",
+    )
+    op.create_table(
+        "corpora",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("version_id", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["version_id"],
+            ["store.corpus_versions.id"],
+        ),
+        sa.PrimaryKeyConstraint("name"),
+        schema="store",
+    )
+    op.create_table(
+        "evaluations",
+        sa.Column("id", sa.Integer(), sa.Identity(), nullable=False),
+        sa.Column("version_id", sa.Integer(), nullable=False),
+        sa.Column("detector", sa.Text(), nullable=False),
+        sa.Column("detector_id", sa.Integer(), nullable=False),
+        sa.Column("n", sa.Integer(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=True),
+        sa.Column("readable_texts", sa.Integer(), nullable=True),
+        sa.Column("leaked_texts", sa.Integer(), nullable=True),
+        sa.Column("run_id", sa.Uuid(), nullable=True),
+        sa.Column(
+            "requested_at",
+            sa.DateTime(timezone=True),
+            server_default=sa.text("clock_timestamp()"),
+            nullable=False,
+        ),
+        sa.Column("published_at", sa.DateTime(timezone=True), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["detector_id"],
+            ["store.detectors.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["run_id"],
+            ["store.runs.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["version_id"],
+            ["store.corpus_versions.id"],
+        ),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("version_id", "detector", "detector_id", "n"),
+        schema="store",
+    )
+    op.create_table(
+        "trainings",
+        sa.Column("detector_id", sa.Integer(), nullable=False),
+        sa.Column("part", sa.Text(), nullable=False),
+        sa.Column("version_id", sa.Integer(), nullable=False),
+        sa.Column("texts", sa.Integer(), nullable=False),
+        sa.Column("seconds", sa.Double(), nullable=False),
+        sa.Column("details", postgresql.JSONB(), nullable=False),
+        sa.Column("run_id", sa.Uuid(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["detector_id"],
+            ["store.detectors.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["run_id"],
+            ["store.runs.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["version_id"],
+            ["store.corpus_versions.id"],
+        ),
+        sa.PrimaryKeyConstraint("detector_id", "part"),
+        schema="store",
+    )
+    op.create_table(
+        "confusion_counts",
+        sa.Column("evaluation_id", sa.Integer(), nullable=False),
+        sa.Column("gold", sa.Text(), nullable=False),
+        sa.Column("predicted", sa.Text(), nullable=False),
+        sa.Column("texts", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["evaluation_id"],
+            ["store.evaluations.id"],
+        ),
+        sa.PrimaryKeyConstraint("evaluation_id", "gold", "predicted"),
+        schema="store",
+    )
+    op.create_table(
+        "differences",
+        sa.Column("evaluation_a", sa.Integer(), nullable=False),
+        sa.Column("evaluation_b", sa.Integer(), nullable=False),
+        sa.Column("metric", sa.Text(), nullable=False),
+        sa.Column("emotions", postgresql.ARRAY(sa.Text()), nullable=False),
+        sa.Column("difference", sa.Double(), nullable=False),
+        sa.Column("low", sa.Double(), nullable=False),
+        sa.Column("high", sa.Double(), nullable=False),
+        sa.Column("p_uncorrected", sa.Double(), nullable=False),
+        sa.Column("p_value", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["evaluation_a"],
+            ["store.evaluations.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["evaluation_b"],
+            ["store.evaluations.id"],
+        ),
+        sa.PrimaryKeyConstraint("evaluation_a", "evaluation_b", "metric"),
+        schema="store",
+    )
+    op.create_table(
+        "emotion_counts",
+        sa.Column("evaluation_id", sa.Integer(), nullable=False),
+        sa.Column("emotion", sa.Text(), nullable=False),
+        sa.Column("leaked", sa.Boolean(), nullable=False),
+        sa.Column("tp", sa.Double(), nullable=False),
+        sa.Column("fp", sa.Double(), nullable=False),
+        sa.Column("fn", sa.Double(), nullable=False),
+        sa.Column("tn", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["evaluation_id"],
+            ["store.evaluations.id"],
+        ),
+        sa.PrimaryKeyConstraint("evaluation_id", "emotion", "leaked"),
+        schema="store",
+    )
+    op.create_table(
+        "intervals",
+        sa.Column("evaluation_id", sa.Integer(), nullable=False),
+        sa.Column("emotion", sa.Text(), nullable=False),
+        sa.Column("metric", sa.Text(), nullable=False),
+        sa.Column("mean", sa.Double(), nullable=False),
+        sa.Column("low", sa.Double(), nullable=False),
+        sa.Column("high", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["evaluation_id"],
+            ["store.evaluations.id"],
+        ),
+        sa.PrimaryKeyConstraint("evaluation_id", "emotion", "metric"),
+        schema="store",
+    )
+    op.create_table(
+        "resamples",
+        sa.Column("evaluation_id", sa.Integer(), nullable=False),
+        sa.Column("emotions", postgresql.ARRAY(sa.Text()), nullable=False),
+        sa.Column("counts", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["evaluation_id"],
+            ["store.evaluations.id"],
+        ),
+        sa.PrimaryKeyConstraint("evaluation_id"),
+        schema="store",
+    )
+    op.create_table(
+        "validations",
+        sa.Column("id", sa.Integer(), sa.Identity(), nullable=False),
+        sa.Column("version_id", sa.Integer(), nullable=False),
+        sa.Column("evaluation_id", sa.Integer(), nullable=True),
+        sa.Column("expectation", sa.Text(), nullable=False),
+        sa.Column("success", sa.Boolean(), nullable=False),
+        sa.Column("observed", sa.Text(), nullable=False),
+        sa.Column("run_id", sa.Uuid(), nullable=True),
+        sa.Column(
+            "checked_at",
+            sa.DateTime(timezone=True),
+            server_default=sa.text("clock_timestamp()"),
+            nullable=False,
+        ),
+        sa.ForeignKeyConstraint(
+            ["evaluation_id"],
+            ["store.evaluations.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["run_id"],
+            ["store.runs.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["version_id"],
+            ["store.corpus_versions.id"],
+        ),
+        sa.PrimaryKeyConstraint("id"),
+        schema="store",
+    )

@@ -1,0 +1,123 @@
+"""The work still to do, and the predictions made."""
+
+import json
+from collections.abc import Sequence
+from uuid import UUID
+
+import numpy as np
+import polars as pl
+import psycopg
+from sqlalchemy import Connection, text
+
+from ..core.detections import READABLE, Detections
+from . import tables
+from .bulk import copy_frame
+from .connection import query, transaction
+
+
+def pending_texts(evaluation_id: int) -> dict[int, list[int]]:
+    """The ids of the texts that the detector has not seen, by fold."""
+    rows = query(
+        """
+        SELECT fold, array_agg(text_id ORDER BY text_id) AS ids
+        FROM (
+            SELECT DISTINCT i.fold, i.text_id
+            FROM store.items AS i
+            WHERE i.version_id = :version AND i.draw <= :n AND NOT EXISTS (
+                SELECT FROM store.predictions AS p
+                WHERE p.detector_id = :detector AND p.text_id = i.text_id
+            )
+        ) AS pending
+        GROUP BY fold ORDER BY fold
+        """,
+        **scope(evaluation_id),
+    )
+    return {row.fold: row.ids for row in rows}
+
+
+def scope(evaluation_id: int) -> dict[str, int]:
+    """As constants in a query, these give far better plans than a join to the evaluation."""
+    sql = """
+    SELECT id AS evaluation, version_id AS version, detector_id AS detector, n
+    FROM store.evaluations WHERE id = :id
+    """
+    return dict(query(sql, id=evaluation_id)[0]._mapping)
+
+
+def fetch_texts(text_ids: Sequence[int]) -> list[str]:
+    rows = query("SELECT id, text FROM store.texts WHERE id = ANY(:ids)", ids=list(text_ids))
+    found = {row.id: row.text for row in rows}
+    return [found[text_id] for text_id in text_ids]
+
+
+def prediction_rows(
+    detector_id: int, text_ids: Sequence[int], detections: Detections
+) -> pl.DataFrame:
+    readable = pl.col("status").is_in(READABLE)
+    evidence = [json.dumps(e, ensure_ascii=False) if e else None for e in detections.evidence or ()]
+    return pl.DataFrame(
+        {
+            "text_id": pl.Series(text_ids),
+            "scores": pl.Series(np.asarray(detections.scores, np.float32)),
+            "predicted": pl.Series(np.asarray(detections.predicted, bool)),
+            "status": detections.statuses(),
+        }
+    ).with_columns(
+        detector_id=detector_id,
+        occurrence=0,
+        scores=pl.when(readable).then("scores"),
+        evidence=pl.Series(evidence, dtype=pl.String) if evidence else None,
+    )
+
+
+def copy_predictions(connection: Connection, rows: pl.DataFrame) -> None:
+    """Stores predictions. Where one is stored already, the stored one stays."""
+    try:
+        with connection.begin_nested():
+            copy_frame(connection, "store.predictions", rows)
+    except psycopg.errors.UniqueViolation:
+        # Another run got to some of these texts first. Staging is half as fast, so it comes second.
+        staging = "CREATE TEMPORARY TABLE staged (LIKE store.predictions) ON COMMIT DROP"
+        connection.execute(text(staging))
+        copy_frame(connection, "staged", rows)
+        connection.execute(
+            text("INSERT INTO store.predictions TABLE staged ON CONFLICT DO NOTHING")
+        )
+
+
+def store_batch(
+    evaluation_id: int,
+    text_ids: Sequence[int],
+    detections: Detections,
+    seconds: float,
+    run_id: UUID | None,
+) -> None:
+    ids = scope(evaluation_id)
+    with transaction() as connection:
+        copy_predictions(connection, prediction_rows(ids["detector"], text_ids, detections))
+        connection.execute(
+            tables.batches.insert().values(
+                detector_id=ids["detector"],
+                version_id=ids["version"],
+                run_id=run_id,
+                texts=len(text_ids),
+                seconds=seconds,
+            )
+        )
+
+
+def refresh_statistics() -> None:
+    """The planner cannot wait for autovacuum: it would take a new detector's rows for none."""
+    query("ANALYZE store.predictions (detector_id, text_id, occurrence), store.training_texts")
+
+
+def discard_malformed(evaluation_id: int) -> None:
+    """Makes the texts of predictions that failed validation pending again."""
+    query(
+        """
+        DELETE FROM store.predictions AS p USING store.prediction_checks AS c
+        WHERE c.evaluation_id = :evaluation AND p.detector_id = :detector AND p.text_id = c.text_id
+          AND NOT (c.right_width AND c.finite_scores AND c.known_status AND c.empty_if_unreadable)
+        """,
+        **scope(evaluation_id),
+    )

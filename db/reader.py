@@ -1,0 +1,87 @@
+"""Read-only access, for `affectbench sql` and for BI tools."""
+
+import hmac
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import psycopg
+from psycopg import sql
+from sqlalchemy import URL
+
+from ..core.errors import UserError, first_line
+from .connection import engine, lock_until_commit, transaction
+
+
+def plain_url(url: URL) -> str:
+    return url.set(drivername="postgresql").render_as_string(hide_password=False)
+
+
+def reader_url() -> URL | None:
+    """The URL of a role that can only read the views. None if the owner cannot make roles."""
+    owner = engine().url
+    if not owner.password:
+        return None
+    with transaction() as connection:
+        lock_until_commit(connection, "reader")
+        driver = connection.connection.driver_connection
+        assert driver
+        database, may_create = driver.execute(
+            "SELECT current_database(), rolsuper OR rolcreaterole FROM pg_roles"
+            " WHERE rolname = current_user"
+        ).fetchone()
+        if not may_create:
+            return None
+        name = f"affectbench_reader_{database}"[:63]
+        # Derived from the owner's, so that every machine knows it and none has to store it.
+        password = hmac.new(owner.password.encode(), name.encode(), "sha256").hexdigest()[:40]
+        url, role = owner.set(username=name, password=password), sql.Identifier(name)
+        exists = driver.execute("SELECT 1 FROM pg_roles WHERE rolname = %s", [name]).fetchone()
+        if not exists:
+            driver.execute(sql.SQL("CREATE ROLE {}").format(role))
+        if not exists or not _accepts(url):
+            verifier = driver.pgconn.encrypt_password(password.encode(), name.encode()).decode()
+            driver.execute(sql.SQL("ALTER ROLE {} LOGIN PASSWORD {}").format(role, verifier))
+            driver.execute(sql.SQL("ALTER ROLE {} SET jit = off").format(role))
+        for (view,) in driver.execute(
+            "SELECT relname FROM pg_class WHERE relkind = 'v' AND pg_has_role(relowner, 'USAGE')"
+            " AND relnamespace = 'public'::regnamespace AND NOT has_table_privilege(%s, oid, 'SELECT')",
+            [name],
+        ).fetchall():
+            grant = sql.SQL("GRANT SELECT ON {} TO {}")
+            driver.execute(grant.format(sql.Identifier("public", view), role))
+    return url
+
+
+def _accepts(url: URL) -> bool:
+    try:
+        psycopg.connect(plain_url(url), connect_timeout=15).close()
+    except psycopg.OperationalError:
+        return False
+    return True
+
+
+@contextmanager
+def read_only(statement: str) -> Iterator[tuple[list[str], Iterator[tuple[Any, ...]]]]:
+    """Runs a user's statement and yields its column names and its rows."""
+    url = plain_url(reader_url() or engine().url)
+    try:
+        with psycopg.connect(url, client_encoding="utf8") as connection:
+            connection.read_only = True
+            # Both ways accept a single statement only, so it cannot leave the transaction.
+            if statement.lstrip().lower().startswith(("select", "with", "table", "values")):
+                cursor = connection.cursor("rows")
+                cursor.itersize = 5000
+                cursor.execute(statement.encode())
+            else:
+                cursor = connection.execute(statement.encode(), prepare=True)
+            with cursor:
+                if not cursor.description:
+                    raise UserError("That statement returns no rows. `sql` runs queries only.")
+                yield [column.name for column in cursor.description], iter(cursor)
+            connection.rollback()
+    except psycopg.Error as error:
+        hint = error.diag.message_hint or ""
+        if isinstance(error, psycopg.errors.UndefinedTable | psycopg.errors.UndefinedColumn):
+            hint = hint or "`SELECT * FROM view_columns` lists what there is."
+        raise UserError(f"SQL: {first_line(error)}. {hint}".strip()) from None

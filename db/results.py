@@ -1,0 +1,54 @@
+"""Published results, as the commands and the Prefect UI show them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Row
+
+from .connection import query
+
+
+def board(version_id: int, n: int) -> Sequence[Row[Any]]:
+    """The leaderboard of one set of texts, best first."""
+    return query(
+        """
+        SELECT h.* FROM leaderboard_history AS h JOIN store.board_members AS m USING (evaluation_id)
+        WHERE m.version_id = :version AND m.n = :n
+        ORDER BY h.rank, h.macro_f1 DESC, h.detector
+        """,
+        version=version_id,
+        n=n,
+    )
+
+
+def paired_tests(version_id: int, a: str, b: str) -> Sequence[Row[Any]]:
+    """The tests of A against B, on the largest set of texts that both were scored on."""
+    return query(
+        """
+        SELECT t.*, a.n FROM store.paired_tests AS t
+        JOIN store.board_members AS a ON a.evaluation_id = t.evaluation_a
+        JOIN store.board_members AS b ON b.evaluation_id = t.evaluation_b
+        WHERE a.version_id = :version AND a.detector = :a AND b.detector = :b
+        ORDER BY a.n DESC FETCH FIRST 1 ROW WITH TIES
+        """,
+        version=version_id,
+        a=a,
+        b=b,
+    )
+
+
+def f1_by_emotion(evaluation_a: int, evaluation_b: int) -> Sequence[Row[Any]]:
+    return query(
+        """
+        SELECT emotion, a.f1 AS a, b.f1 AS b, a.f1 - b.f1 AS difference
+        FROM emotion_metrics_history AS a JOIN emotion_metrics_history AS b USING (emotion)
+        WHERE a.evaluation_id = :a AND b.evaluation_id = :b ORDER BY emotion
+        """,
+        a=evaluation_a,
+        b=evaluation_b,
+    )
+
+
+def scored_detectors(version_id: int) -> list[str]:
+    sql = "SELECT DISTINCT detector FROM store.board_members WHERE version_id = :id ORDER BY 1"
+    return [row.detector for row in query(sql, id=version_id)]

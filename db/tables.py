@@ -1,0 +1,252 @@
+"""The tables, in the schema `store`. Users read the views in `db/views/`."""
+
+from typing import Any
+
+from sqlalchemy import (
+    REAL,
+    BigInteger,
+    Boolean,
+    Column,
+    DateTime,
+    Double,
+    ForeignKey,
+    Identity,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    PrimaryKeyConstraint,
+    SmallInteger,
+    Table,
+    Text,
+    UniqueConstraint,
+    Uuid,
+    func,
+)
+from sqlalchemy.dialects.postgresql import ARRAY, JSONB
+
+SCHEMA = "store"
+metadata = MetaData(schema=SCHEMA)
+
+
+def _id(kind: Any = Integer) -> Column[int]:
+    return Column("id", kind, Identity(), primary_key=True)
+
+
+def _key(name: str, kind: Any) -> Column[Any]:
+    return Column(name, kind, primary_key=True, autoincrement=False)
+
+
+def _required(name: str, kind: Any, **options: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False, **options)
+
+
+def _refers(name: str, table: str, *, key: bool = False, optional: bool = False) -> Column[Any]:
+    return Column(name, ForeignKey(f"{table}.id"), primary_key=key, nullable=optional)
+
+
+def _now(name: str) -> Column[Any]:
+    return _required(name, DateTime(timezone=True), server_default=func.clock_timestamp())
+
+
+runs = Table(
+    "runs",
+    metadata,
+    _key("id", Uuid),
+    _required("flow", Text),
+    _required("parameters", JSONB),
+    _required("packages", JSONB),
+    _required("hardware", JSONB),
+    _required("status", Text),
+    Column("error", Text),
+    _now("started_at"),
+    Column("finished_at", DateTime(timezone=True)),
+)
+
+texts = Table(
+    "texts",
+    metadata,
+    _id(BigInteger),
+    _required("digest", LargeBinary, unique=True),
+    _required("text", Text),
+)
+
+corpus_versions = Table(
+    "corpus_versions",
+    metadata,
+    _id(),
+    _required("corpus", Text),
+    _required("version", Integer),
+    _required("content_hash", Text),
+    _required("training_hash", Text),
+    _required("language", Text),
+    _required("emotions", ARRAY(Text)),
+    _required("single_label", Boolean),
+    _required("has_neutral", Boolean),
+    _required("label_origin", Text),
+    _required("credit", Text),
+    _required("terms", Text),
+    _required("source", JSONB),
+    _required("texts", Integer),
+    _required("scored_texts", Integer),
+    _required("nul_bytes_removed", Integer),
+    Column("scored_split", Text),
+    _required("status", Text),  # unchecked, valid or rejected
+    Column("reason", Text),
+    _refers("parent_version_id", "corpus_versions", optional=True),
+    _refers("run_id", "runs", optional=True),
+    _now("created_at"),
+    UniqueConstraint("corpus", "version"),
+    UniqueConstraint("corpus", "content_hash"),
+)
+
+corpora = Table("corpora", metadata, _key("name", Text), _refers("version_id", "corpus_versions"))
+
+# The tables with a row for each text have no foreign keys: checking them would halve COPY's rate.
+items = Table(
+    "items",
+    metadata,
+    _key("version_id", Integer),
+    _key("position", Integer),
+    _required("text_id", BigInteger),
+    _required("origin_text_id", BigInteger),  # what it was translated from, else the text itself
+    _required("occurrence", Integer),  # how many earlier items have the same text
+    _required("duplicate_group", Integer),
+    Column("draw", Integer),  # place in a fixed shuffle of the scored items; NULL if not scored
+    _required("fold", SmallInteger),
+    _required("item_id", Text),
+    Column("split", Text),
+    _required("gold", ARRAY(Boolean)),  # in the version's order of emotions; NULL is not annotated
+    _required("attributes", JSONB),
+    Index("items_by_item_id", "version_id", "item_id"),
+    Index("items_by_text", "text_id"),
+)
+
+detectors = Table(
+    "detectors",
+    metadata,
+    _id(),
+    _required("identity", Text, unique=True),
+    _required("spec", JSONB),
+    _required("emotions", ARRAY(Text)),
+    _required("guesses", Boolean),
+    _required("per_item", Boolean),  # imported predictions may differ between equal texts
+    _now("created_at"),
+)
+
+trainings = Table(
+    "trainings",
+    metadata,
+    _refers("detector_id", "detectors", key=True),
+    _key("part", Text),  # "model", or "fold-N" under cross-validation
+    _refers("version_id", "corpus_versions"),
+    _required("texts", Integer),
+    _required("seconds", Double),
+    _required("details", JSONB),
+    _refers("run_id", "runs", optional=True),
+)
+
+training_texts = Table(
+    "training_texts", metadata, _key("detector_id", Integer), _key("text_id", BigInteger)
+)
+
+predictions = Table(
+    "predictions",
+    metadata,
+    _key("text_id", BigInteger),
+    _key("detector_id", Integer),
+    _key("occurrence", Integer),
+    Column("scores", ARRAY(REAL)),  # both arrays are in the detector's order of emotions
+    _required("predicted", ARRAY(Boolean)),
+    _required("status", Text),
+    Column("evidence", JSONB),
+    PrimaryKeyConstraint("detector_id", "text_id", "occurrence"),
+)
+
+evaluations = Table(
+    "evaluations",
+    metadata,
+    _id(),
+    _refers("version_id", "corpus_versions"),
+    _required("detector", Text),
+    _refers("detector_id", "detectors"),
+    _required("n", Integer),  # it covers the items whose draw is at most n
+    _required("status", Text),  # pending, published or rejected
+    Column("reason", Text),
+    Column("readable_texts", Integer),
+    Column("leaked_texts", Integer),
+    _refers("run_id", "runs", optional=True),
+    _now("requested_at"),
+    Column("published_at", DateTime(timezone=True)),
+    UniqueConstraint("version_id", "detector", "detector_id", "n"),
+)
+
+batches = Table(
+    "batches",
+    metadata,
+    _id(BigInteger),
+    _refers("detector_id", "detectors"),
+    _refers("version_id", "corpus_versions"),
+    _refers("run_id", "runs", optional=True),
+    _required("texts", Integer),
+    _required("seconds", Double),
+)
+
+emotion_counts = Table(
+    "emotion_counts",
+    metadata,
+    _refers("evaluation_id", "evaluations", key=True),
+    _key("emotion", Text),
+    _key("leaked", Boolean),
+    *(_required(cell, Double) for cell in ("tp", "fp", "fn", "tn")),
+)
+
+confusion_counts = Table(
+    "confusion_counts",
+    metadata,
+    _refers("evaluation_id", "evaluations", key=True),
+    _key("gold", Text),
+    _key("predicted", Text),  # empty when no emotion was predicted
+    _required("texts", Double),
+)
+
+resamples = Table(
+    "resamples",
+    metadata,
+    _refers("evaluation_id", "evaluations", key=True),
+    _required("emotions", ARRAY(Text)),
+    _required("counts", LargeBinary),  # little-endian doubles, shaped as in core.bootstrap
+)
+
+intervals = Table(
+    "intervals",
+    metadata,
+    _refers("evaluation_id", "evaluations", key=True),
+    _key("emotion", Text),  # empty for a metric over all emotions
+    _key("metric", Text),
+    *(_required(name, Double) for name in ("mean", "low", "high")),
+)
+
+differences = Table(
+    "differences",
+    metadata,
+    _refers("evaluation_a", "evaluations", key=True),
+    _refers("evaluation_b", "evaluations", key=True),
+    _key("metric", Text),
+    _required("emotions", ARRAY(Text)),
+    *(_required(name, Double) for name in ("difference", "low", "high")),
+    *(_required(name, Double) for name in ("p_uncorrected", "p_value")),
+)
+
+validations = Table(
+    "validations",
+    metadata,
+    _id(),
+    _refers("version_id", "corpus_versions"),
+    _refers("evaluation_id", "evaluations", optional=True),
+    _required("expectation", Text),
+    _required("success", Boolean),
+    _required("observed", Text),
+    _refers("run_id", "runs", optional=True),
+    _now("checked_at"),
+)

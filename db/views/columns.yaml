@@ -1,0 +1,111 @@
+# The COMMENT of each view column. "view.column" takes precedence over "column".
+corpus: The corpus's name.
+version: The corpus's version, counted from 1.
+detector: The detector's name.
+emotion: The emotion's name, in lower case, and in English if it is a known Portuguese one.
+emotions: The emotions that the row covers.
+item_id: The file's own id for the text, else its row number from 1.
+text: The text.
+texts: The number of texts.
+split: train, dev or test. NULL in a corpus without splits.
+attributes: The file's other columns, as text. Read one with attributes ->> 'name'.
+position: The text's place in the corpus, from 1.
+scored: Whether benchmarks score this text. The others are for training.
+fold: The cross-validation fold, 0 to 4. It is used only when no split is held out.
+duplicate_group: Shared by near-duplicates. It is the position of the first of them.
+present: Whether the gold label says that the emotion is there.
+score: The detector's own score. Higher means more likely. NULL for an unreadable answer.
+predicted: Whether the detector says that the emotion is there.
+status: ok or truncated (a long text was cut); else unreadable, cut_off, too_long or missing, which count as no emotion.
+leaked: Whether the detector was trained on this text, or on a translation or the source of it.
+outcome: tp, fp, fn or tn.
+tp: True positives. For prior, all four counts are expected values.
+fp: False positives.
+fn: False negatives.
+tn: True negatives.
+accuracy: The share of right decisions. Over all emotions, top-1 accuracy for a single-label corpus, else the mean over emotions.
+precision: tp / (tp + fp), or 0 if undefined.
+recall: tp / (tp + fn), or 0 if undefined.
+f1: The harmonic mean of precision and recall, or 0 if undefined.
+accuracy_low: The lower end of the 95% bootstrap interval of accuracy.
+accuracy_high: The upper end of the 95% bootstrap interval of accuracy.
+accuracy_bootstrap_mean: The mean of accuracy over the resamples.
+precision_low: The lower end of the 95% bootstrap interval of precision.
+precision_high: The upper end of the 95% bootstrap interval of precision.
+precision_bootstrap_mean: The mean of precision over the resamples.
+recall_low: The lower end of the 95% bootstrap interval of recall.
+recall_high: The upper end of the 95% bootstrap interval of recall.
+recall_bootstrap_mean: The mean of recall over the resamples.
+f1_low: The lower end of the 95% bootstrap interval of f1.
+f1_high: The upper end of the 95% bootstrap interval of f1.
+f1_bootstrap_mean: The mean of f1 over the resamples.
+macro_f1_low: The lower end of the 95% bootstrap interval of macro_f1.
+macro_f1_high: The upper end of the 95% bootstrap interval of macro_f1.
+n: The number of texts scored.
+sampled: Whether only a sample of the texts was scored (--limit).
+rank: The place by macro_f1 among detectors on the same texts. NULL if the detector cannot name every emotion.
+tied_with_best: Whether the paired test cannot tell it from the best (Holm-corrected p of 0.05 or more). NULL without a rank.
+macro_f1: The mean of F1 over the emotions.
+macro_precision: The mean of precision over the emotions.
+macro_recall: The mean of recall over the emotions.
+micro_f1: F1 of the counts summed over the emotions.
+weighted_f1: The mean of F1, weighted by each emotion's number of texts.
+macro_f1_without_leaks: macro_f1 on the texts that the detector was not trained on.
+leaked_texts: How many scored texts the detector was trained on, in any language.
+coverage: The share of texts with a readable answer.
+texts_per_second: Measured speed of detection, without loading and training.
+names_all_emotions: Whether the detector can name every emotion of the corpus.
+label_origin: human, model (model-labelled) or unstated.
+identity: The hash of the detector's resolved spec.
+spec: The resolved spec, with revisions, seeds and the hash of the training data.
+kind: The kind of detector.
+evaluation_id: The id of one detector's result on one set of texts.
+run_id: The Prefect flow run's id.
+published_at: When the result was published.
+requested_at: When the benchmark was last asked for.
+created_at: When the row was stored.
+detector_a: The first detector.
+detector_b: The second detector.
+metric: The name of the metric.
+difference: The first minus the second, on the emotions that both name.
+low: The lower end of the 95% interval.
+high: The upper end of the 95% interval.
+p_value: Two-sided paired bootstrap p-value, Holm-corrected over the leaderboard's pairs.
+p_uncorrected: The p-value before Holm's correction.
+gold: The gold label.
+confusion_matrices.predicted: The predicted emotion with the highest score. NULL if there is none.
+is_current: Whether the plain views show this version.
+corpora.status: valid. A current version has passed validation.
+corpus_history.status: valid, rejected or unchecked.
+evaluations.status: published, rejected or pending.
+runs.status: completed, failed, or running (also after a kill).
+reason: Why it was held back.
+language: The two-letter language code.
+scored_texts: The number of texts that a full benchmark scores.
+scored_split: The held-out split. NULL when all texts are scored, by cross-validation.
+single_label: Whether each text has exactly one label.
+credit: Who made the corpus.
+terms: Its terms of use.
+derived_from: The corpus that this one was made from.
+source: The spec that it was made with.
+nul_bytes_removed: How many NUL bytes were removed, since Postgres cannot store them.
+content_hash: The hash that tells versions apart.
+expectation: What was expected.
+success: Whether it held.
+observed: What was found.
+checked_at: When it was checked.
+trained_on: The corpus that the model learned from.
+part: model, or fold-N under cross-validation.
+seconds: Wall-clock seconds.
+details: Thresholds and other facts of the training.
+flow: The flow's name.
+error: Why it failed.
+started_at: When it started.
+texts_computed: How many predictions the run had to compute.
+parameters: The flow's parameters.
+packages: The versions of Python and the main packages.
+hardware: The processor, memory and GPUs.
+view_name: The view.
+column_name: The column.
+type: Its SQL type.
+meaning: What it holds.

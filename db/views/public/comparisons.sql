@@ -1,0 +1,16 @@
+-- Paired bootstrap tests between detectors scored on the same texts. Each pair stands both ways.
+SELECT
+    a.corpus,
+    a.detector AS detector_a,
+    b.detector AS detector_b,
+    t.metric,
+    t.difference,
+    t.low,
+    t.high,
+    t.p_value,
+    t.p_uncorrected,
+    t.emotions,
+    a.n
+FROM store.paired_tests AS t
+JOIN store.current_evaluations AS a ON a.evaluation_id = t.evaluation_a
+JOIN store.current_evaluations AS b ON b.evaluation_id = t.evaluation_b

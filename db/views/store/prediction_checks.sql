@@ -1,0 +1,13 @@
+-- What the prediction suite checks in each prediction.
+SELECT
+    evaluation_id,
+    text_id,
+    cardinality(predicted) = cardinality(detector_emotions)
+        AND (NOT readable OR cardinality(scores) IS NOT DISTINCT FROM cardinality(predicted))
+        AS right_width,
+    -- NaN sorts above infinity.
+    NOT readable OR ('infinity' > ALL (scores) AND '-infinity' < ALL (scores)) IS TRUE
+        AS finite_scores,
+    readable OR status IN ('unreadable', 'cut_off', 'too_long', 'missing') AS known_status,
+    readable OR NOT true = ANY (predicted) AS empty_if_unreadable
+FROM store.scored_items

@@ -1,0 +1,1 @@
+"""Specs of the built-in corpora, detectors and studies."""

@@ -1,0 +1,3 @@
+kind: constant
+description: Never predicts an emotion
+present: false

@@ -1,0 +1,3 @@
+kind: constant
+description: Predicts every emotion for every text
+present: true

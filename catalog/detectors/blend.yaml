@@ -1,0 +1,3 @@
+extends: embedding
+description: N-grams and a sentence encoder together
+ngrams: true

@@ -1,0 +1,1 @@
+"""Detectors and LLM clients. Knows neither Prefect nor SQL."""

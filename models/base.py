@@ -1,0 +1,91 @@
+"""The extension point. A kind of detector is a spec that can load a `Detector`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Protocol
+
+from pydantic import PositiveInt
+
+from ..core.corpus import Examples, Task
+from ..core.corpus_spec import Name
+from ..core.detections import Detections
+from ..core.specs import Spec
+
+OPERATIONAL = frozenset({"name", "description", "terms", "batch_size", "device", "trained_on"})
+"""Fields that cannot change a prediction. Every other field is part of a detector's identity."""
+
+
+class Detector(Protocol):
+    """For example:
+
+    class Shouting:
+        def detect(self, texts):
+            loud = np.array([[text.isupper()] for text in texts])
+            return Detections(scores=loud, predicted=loud)
+    """
+
+    def detect(self, texts: Sequence[str]) -> Detections: ...
+
+
+@dataclass(frozen=True)
+class Context:
+    """What the platform hands to a detector."""
+
+    task: Task
+    folder: Path
+    """Where a trainable detector keeps what it has learned."""
+
+
+class DetectorSpec(Spec):
+    implementation: ClassVar[int] = 1
+    """Raise it with any change to the code that could change a prediction."""
+    guesses: ClassVar[bool] = False
+    """Whether the scores are the chances of a random guess, which scoring then simulates."""
+
+    kind: str
+    name: Name
+    description: str = ""
+    terms: str = ""
+    batch_size: PositiveInt = 5000
+    """Texts detected and stored at a time."""
+
+    def emotions(self, task: Task) -> tuple[str, ...]:
+        """What it can name, in the order of its output columns."""
+        return task.emotions
+
+    def resources(self, task: Task) -> dict[str, Any]:
+        """Hashes or versions of what it reads besides the text. Must not load a model.
+
+        Raises `Unavailable` when this machine lacks one of them.
+        """
+        return {}
+
+    def load(self, context: Context) -> Detector:
+        raise NotImplementedError
+
+    def resolved(self, task: Task) -> dict[str, Any]:
+        """Everything that decides its predictions, but for the training data."""
+        return _without_operational(self.model_dump(mode="json")) | {
+            "implementation": self.implementation,
+            "language": task.language,
+            "emotions": list(self.emotions(task)),
+            "resources": self.resources(task),
+        }
+
+
+class TrainableSpec(DetectorSpec):
+    trained_on: str | None = None
+    """The corpus to learn from, if it is not the one to be scored."""
+
+    def train(self, examples: Examples, context: Context) -> dict[str, Any]:
+        """Saves into `context.folder` all that `load` needs. Returns facts for the warehouse."""
+        raise NotImplementedError
+
+
+def _without_operational(fields: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key: _without_operational(value) if key in ("encoder", "llm") and value else value
+        for key, value in fields.items()
+        if key not in OPERATIONAL
+    }

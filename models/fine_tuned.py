@@ -1,0 +1,87 @@
+"""A transformer encoder, fine-tuned on a corpus and saved as a folder that transformers loads."""
+
+import json
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from ..core.corpus import Examples, Task
+from ..core.near_duplicates import assign_folds, near_duplicate_groups
+from ..core.thresholds import ThresholdRule, choose_thresholds, threshold_facts
+from .base import Context, Detector, TrainableSpec
+from .hub import Pretrained
+
+_ENOUGH_DEV_TEXTS = 200
+
+
+class FineTunedSpec(TrainableSpec, Pretrained):
+    batch_size: int = 1000
+    max_length: PositiveInt = 128
+    train_batch_size: PositiveInt = 16
+    epochs: PositiveInt = 4
+    learning_rate: PositiveFloat = 3e-5
+    warmup: float = Field(0.0, ge=0, lt=1)
+    """The share of steps over which the rate rises. It then falls linearly to zero."""
+    weight_decay: float = 0.01
+    class_weights: Literal["none", "balanced", "square-root"] = "none"
+    freeze_embeddings: bool = False
+    """Much faster for multilingual models, and it keeps their languages aligned."""
+    mixed_precision: bool = True
+    """Trains in 16 bits on CUDA, and on a CPU that has bfloat16 instructions."""
+    threshold: ThresholdRule = "best-f1"
+    seed: int = 0
+    max_train_texts: PositiveInt | None = None
+
+    def resources(self, task: Task) -> dict[str, Any]:
+        return {"model": self.fingerprint()}
+
+    def train(self, examples: Examples, context: Context) -> dict[str, Any]:
+        import torch
+        from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+        from .classifier import Classifier
+        from .training_loop import fit
+
+        task = context.task
+        learning, held_out = self._divide(examples, task)
+        torch.manual_seed(self.seed)
+        tokenizer = self.load_part(AutoTokenizer)
+        model = self.load_part(
+            AutoModelForSequenceClassification,
+            id2label=dict(enumerate(task.emotions)),
+            label2id={name: index for index, name in enumerate(task.emotions)},
+            problem_type=f"{'single' if task.single_label else 'multi'}_label_classification",
+            ignore_mismatched_sizes=True,
+            dtype="float32",
+        ).to(self.torch_device())
+        losses = fit(model, tokenizer, learning, self, context)
+        thresholds = np.full(len(task.emotions), 0.5)
+        if len(held_out):
+            scores = Classifier(model, tokenizer, self.max_length).detect(held_out.texts).scores
+            thresholds = choose_thresholds(self.threshold, scores, held_out.gold)
+        model.save_pretrained(context.folder)
+        tokenizer.save_pretrained(context.folder)
+        (context.folder / "thresholds.json").write_text(json.dumps(thresholds.tolist()))
+        facts = {"loss_curve": losses, "fitted_texts": len(learning), "device": model.device.type}
+        return facts | threshold_facts(thresholds, task)
+
+    def _divide(self, examples: Examples, task: Task) -> tuple[Examples, Examples]:
+        """The texts to fit on, and those to choose thresholds on: the dev split, else a fifth."""
+        if self.max_train_texts:
+            order = np.random.RandomState(self.seed).permutation(len(examples))
+            examples = examples.subset(np.sort(order[: self.max_train_texts]))
+        if task.single_label or self.threshold == "fixed":
+            return examples.subset(~examples.is_dev), examples.subset(np.arange(0))
+        held_out = examples.is_dev
+        if held_out.sum() < _ENOUGH_DEV_TEXTS:
+            groups = near_duplicate_groups(examples.texts)
+            held_out = assign_folds(examples.texts, examples.gold, groups) == 1
+        return examples.subset(~held_out), examples.subset(held_out)
+
+    def load(self, context: Context) -> Detector:
+        from .classifier import load_classifier
+
+        saved = Pretrained(model=str(context.folder), device=self.device)
+        thresholds = np.array(json.loads((context.folder / "thresholds.json").read_text()))
+        return load_classifier(saved, self.max_length, thresholds)

@@ -1,0 +1,43 @@
+"""From what a user types after `--detector` to a spec."""
+
+import re
+from importlib.metadata import entry_points
+from typing import Any
+
+import yaml
+
+from ..core.errors import UserError, choices
+from ..core.specs import read_fields, validated
+from .base import DetectorSpec
+
+ENTRY_POINTS = "affectbench.detectors"
+
+
+def detector_spec(reference: str) -> DetectorSpec:
+    """Reads `NAME` or `FILE.yaml`, with any changed fields after it: `tfidf,threshold=fixed`."""
+    source, *changes = re.split(r",\s*(?=[\w.]+=)", reference.strip())
+    fields = read_fields("detectors", source)
+    fields["name"] = ",".join([str(fields["name"]), *changes])
+    for change in changes:
+        path, value = change.split("=", 1)
+        _assign(fields, path.split("."), value)
+    kinds = entry_points(group=ENTRY_POINTS)
+    kind = str(fields.get("kind", ""))
+    if kind not in kinds.names:
+        raise UserError(f"{source}: unknown kind '{kind}'. {choices(kind, sorted(kinds.names))}")
+    return validated(kinds[kind].load(), fields, source)
+
+
+def _assign(fields: dict[str, Any], path: list[str], value: str) -> None:
+    key, *rest = path
+    if rest:
+        inner = fields[key] = dict(fields[key]) if isinstance(fields.get(key), dict) else {}
+        _assign(inner, rest, value)
+        return
+    if key == "model":
+        fields.pop("revision", None)  # A pinned revision belongs to the model that it replaces.
+    structured = value == "null" or value.startswith(("[", "{"))
+    try:
+        fields[key] = yaml.safe_load(value) if structured else value
+    except yaml.YAMLError:
+        raise UserError(f"{key}={value} is not a valid list or map.") from None

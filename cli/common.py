@@ -1,0 +1,37 @@
+"""Options and set-up that several commands share."""
+
+import os
+import re
+from typing import Annotated
+
+import typer
+
+Detectors = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--detector",
+        "-d",
+        metavar="NAME",
+        help="A catalog name or a YAML spec; repeat it for more. Change a field with NAME,key=value.",
+    ),
+]
+Limit = Annotated[
+    int | None, typer.Option(min=1, help="Use only a fixed random sample of this many texts.")
+]
+CorpusName = Annotated[str, typer.Argument(help="A stored corpus, a catalog name or a YAML spec.")]
+
+
+def printable(text: str) -> str:
+    """Users' texts must not reach the terminal as escape sequences."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text)
+
+
+def connect_prefect() -> None:
+    """Call it before importing the flows."""
+    from ..deployments.server import connect
+
+    connect()
+    # Prefect's log of each task goes to its UI. The terminal gets our notices and errors.
+    os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "CRITICAL"
+    os.environ["PREFECT_LOGGING_INTERNAL_LEVEL"] = "CRITICAL"
+    os.environ["PREFECT_LOGGING_HANDLERS_DEBUG_LEVEL"] = "CRITICAL"

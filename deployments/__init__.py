@@ -1,0 +1,1 @@
+"""The Prefect server, work pools, deployments and schedules."""

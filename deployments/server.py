@@ -1,0 +1,90 @@
+"""The workspace's Prefect server, started on demand and shared by all of its commands."""
+
+import os
+import sys
+import threading
+import time
+from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
+
+from ..core.errors import UserError
+from ..core.prefect_settings import prefect_environment, use_prefect_environment
+from ..core.processes import LOOPBACK, Daemon, free_port
+from ..core.progress import log
+from ..core.settings import Settings
+
+IDLE_SECONDS = 600
+_START_SECONDS = 300
+
+
+class PrefectServer:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.folder = settings.home / "prefect"
+        self.daemon = Daemon(self.folder, "server")
+        self.last_use = self.folder / "last-use"
+        self.keep_running = self.folder / "keep-running"
+
+    def url(self) -> str | None:
+        """The address of the UI, if the server runs."""
+        if not self.daemon.process():
+            return None
+        return f"http://{LOOPBACK}:{(self.folder / 'port').read_text()}"
+
+    def start(self) -> str:
+        self.settings.folder("prefect")
+        with self.settings.lock("prefect"):
+            self.last_use.touch()
+            if not self.daemon.process():
+                log.info("Starting the Prefect server")
+                port = free_port(self.folder / "port")
+                module = f"{__package__}.server_process"
+                command = [sys.executable, "-m", module, str(self.settings.home), str(port)]
+                self.daemon.start(command, self.environment(f"http://{LOOPBACK}:{port}"))
+            return self._wait_until_healthy()
+
+    def environment(self, url: str) -> dict[str, str]:
+        """For processes that use this server. The user's own Prefect settings do not reach them."""
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith("PREFECT_")}
+        bypass = ",".join(
+            filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), LOOPBACK])
+        )
+        ours = {
+            "AFFECTBENCH_HOME": str(self.settings.home),
+            "AFFECTBENCH_CORPUS_DIR": str(self.settings.corpus_dir),
+            "PREFECT_API_URL": f"{url}/api",
+            "PREFECT_SERVER_UI_API_URL": "/api",
+            "no_proxy": bypass,
+        }
+        return inherited | prefect_environment(self.settings) | ours
+
+    def _wait_until_healthy(self) -> str:
+        deadline = time.monotonic() + _START_SECONDS
+        while (url := self.url()) and time.monotonic() < deadline:
+            try:
+                build_opener(ProxyHandler({})).open(f"{url}/api/health", timeout=10).close()
+            except OSError:
+                time.sleep(0.1)
+            else:
+                return url
+        raise UserError(f"The Prefect server did not start. See {self.daemon.log}.")
+
+    def stop(self) -> bool:
+        self.keep_running.unlink(missing_ok=True)
+        return self.daemon.stop()
+
+
+def connect() -> None:
+    """Sends this process's flow runs to the workspace's server, and starts that if need be."""
+    server = PrefectServer(Settings())
+    environment = server.environment(server.start())
+    for name in os.environ.keys() - environment.keys():
+        del os.environ[name]
+    use_prefect_environment(environment)
+    threading.Thread(target=_keep_touching, args=[server.last_use], daemon=True).start()
+
+
+def _keep_touching(path: Path) -> None:
+    while path.parent.exists():
+        os.utime(path)
+        time.sleep(IDLE_SECONDS / 20)

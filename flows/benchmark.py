@@ -1,0 +1,40 @@
+from prefect import flow
+from pydantic import PositiveInt
+
+from ..tasks.benchmarking import (
+    Incomplete,
+    Result,
+    detector_specs,
+    predict_and_validate,
+    with_baselines,
+)
+from ..tasks.corpora import find_corpus
+from ..tasks.runs import recorded_run
+from ..tasks.scoring import score
+
+
+@flow(name="benchmark", flow_run_name="benchmark {corpus}")
+def benchmark(
+    corpus: str = "demo",
+    detectors: list[str] = ["lexicon", "tfidf"],  # noqa: B006 - the UI's form shows it
+    limit: PositiveInt | None = None,
+    skip_unavailable: bool = False,
+) -> Result:
+    """Runs detectors on a corpus and puts them on its leaderboard, beside the baselines.
+
+    Args:
+        corpus: A stored corpus, a catalog name, or the path of a YAML spec.
+        detectors: Catalog names, or paths of YAML specs.
+        limit: Score only a fixed random sample of this many texts.
+        skip_unavailable: Leave out the detectors that this machine cannot run, instead of failing.
+    """
+    with recorded_run():
+        specs = detector_specs(detectors)
+        version = find_corpus(corpus)
+        n = min(limit or version.scored_texts, version.scored_texts)
+        result = Result(version.corpus, version.id, n)
+        ready = [predict_and_validate(version, s, result) for s in with_baselines(specs, version)]
+        score(version, n, [evaluation_id for evaluation_id in ready if evaluation_id])
+        if problems := result.failed | ({} if skip_unavailable else result.left_out):
+            raise Incomplete([result], [f"{name}: {why}" for name, why in problems.items()])
+        return result

@@ -1,0 +1,69 @@
+"""One detector's way to the leaderboard, such that its failure spares the others."""
+
+from dataclasses import dataclass, field
+
+from ..core.errors import Unavailable, UserError
+from ..core.study_spec import BASELINES
+from ..db import evaluations
+from ..db.corpora import Version
+from ..models.base import DetectorSpec
+from ..models.registry import detector_spec
+from .detection import detect, request
+from .validation import validate_predictions
+
+
+@dataclass
+class Result:
+    """What a benchmark did. Its figures are in the views."""
+
+    corpus: str
+    version_id: int
+    n: int
+    failed: dict[str, str] = field(default_factory=dict)
+    """Detectors that did not reach the leaderboard, with the reason."""
+    left_out: dict[str, str] = field(default_factory=dict)
+    """Detectors that this machine cannot run, with what it lacks."""
+
+
+class Incomplete(UserError):
+    """Some detectors failed. The others are on the leaderboard."""
+
+    def __init__(self, results: list[Result], problems: list[str]) -> None:
+        super().__init__("\n".join(problems))
+        self.results = results
+
+
+def detector_specs(references: list[str]) -> list[DetectorSpec]:
+    specs: dict[str, DetectorSpec] = {}
+    for spec in map(detector_spec, references):
+        if specs.setdefault(spec.name, spec) != spec or (
+            spec.name in BASELINES and spec != detector_spec(spec.name)
+        ):
+            raise UserError(f"Two different detectors are named '{spec.name}'. Rename one.")
+    return list(specs.values())
+
+
+def with_baselines(specs: list[DetectorSpec], version: Version) -> list[DetectorSpec]:
+    named = {spec.name for spec in specs}
+    baselines = [detector_spec(name) for name in BASELINES if name not in named]
+    return [*baselines, *specs] if version.emotions else specs
+
+
+def predict_and_validate(version: Version, spec: DetectorSpec, result: Result) -> int | None:
+    """The id of the evaluation if it is ready to be scored. Problems go into `result`."""
+    evaluation = None
+    try:
+        bound, evaluation = request(version, spec, result.n)
+        if evaluation.status == "published":
+            return None
+        detect(bound, evaluation)
+    except UserError as error:
+        problems = result.left_out if isinstance(error, Unavailable) else result.failed
+        problems[spec.name] = str(error)
+        if evaluation:
+            evaluations.hold_back(evaluation.id, "pending", str(error))
+        return None
+    if reason := validate_predictions(evaluation.id):
+        result.failed[spec.name] = f"Its predictions failed validation: {reason}."
+        return None
+    return evaluation.id

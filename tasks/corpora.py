@@ -1,0 +1,38 @@
+"""Tasks that put corpora into the warehouse and find them there."""
+
+from ..core.corpus import Corpus
+from ..core.corpus_spec import CorpusSpec, Expected, corpus_spec
+from ..core.errors import UserError, choices
+from ..core.specs import catalog_names, is_spec_file
+from ..corpora.build import build_corpus
+from ..db import corpora
+from ..db.corpora import Version
+from .runs import run_id, step
+from .validation import validate_corpus
+
+
+@step
+def ingest_corpus(spec: CorpusSpec) -> Version:
+    return publish_corpus(build_corpus(spec), spec.expect)
+
+
+def publish_corpus(corpus: Corpus, expected: Expected) -> Version:
+    """Stores and validates a corpus. Only a valid one becomes the current version."""
+    version = corpora.store_version(corpus, run_id())
+    if version.status != "valid" and (reason := validate_corpus(version, expected)):
+        raise UserError(f"{corpus.name} failed validation: {reason}.")
+    corpora.make_current(version)
+    return version
+
+
+@step
+def find_corpus(reference: str) -> Version:
+    """The current version of a stored corpus. A spec file, or a new catalog name, is ingested."""
+    if is_spec_file(reference):
+        return ingest_corpus(corpus_spec(reference))
+    if stored := corpora.current_version(reference):
+        return stored
+    if reference in catalog_names("corpora"):
+        return ingest_corpus(corpus_spec(reference))
+    known = sorted({*corpora.stored_names(), *catalog_names("corpora")})
+    raise UserError(f"There is no corpus '{reference}'. {choices(reference, known)}")

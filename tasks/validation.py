@@ -1,0 +1,127 @@
+"""The Great Expectations suites that gate corpora and predictions. They run inside Postgres."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+from uuid import uuid4
+
+from ..core.corpus_spec import Expected
+from ..core.errors import UserError
+from ..db import evaluations, validations
+from ..db.corpora import Version
+from ..db.predictions import refresh_statistics
+from .runs import run_id, step
+
+_ITEM_RULES = {
+    "has_text": "every text has content",
+    "known_split": "every split is train, dev or test",
+    "right_width": "every text has a place for each emotion",
+    "one_label": "no text of a single-label corpus has two labels",
+}
+_PREDICTION_RULES = {
+    "right_width": "every prediction has a score and a label for each emotion",
+    "finite_scores": "every score is a finite number",
+    "known_status": "every status is a known one",
+    "empty_if_unreadable": "no unreadable answer predicts an emotion",
+}
+
+
+@step
+def validate_corpus(version: Version, expected: Expected) -> str | None:
+    """Returns why the corpus is rejected, or None."""
+    from great_expectations import expectations as expect
+
+    texts = expected.texts or max(version.texts, 1)
+    suite: dict[str, Any] = {
+        f"there are {texts} texts": expect.ExpectTableRowCountToEqual(value=texts),
+        "every id is unique": expect.ExpectColumnUniqueValueCountToBeBetween(
+            column="item_id", min_value=version.texts
+        ),
+    } | _all_true(_ITEM_RULES)
+    counts = [(f"texts in {name}", count) for name, count in expected.splits.items()]
+    counts += [(f"texts with {name}", count) for name, count in expected.emotions.items()]
+    for place, (name, count) in enumerate(counts):
+        suite[f"there are {count} {name}"] = expect.ExpectColumnSumToBeBetween(
+            column=f"counted_{place}", min_value=count, max_value=count
+        )
+    rows = validations.corpus_rows(version, list(expected.splits), list(expected.emotions))
+    reason = _run(suite, rows, version.id, None)
+    validations.mark_version(version.id, reason)
+    return reason
+
+
+@step
+def validate_predictions(evaluation_id: int) -> str | None:
+    """Returns why the predictions are rejected, or None."""
+    from great_expectations import expectations as expect
+
+    refresh_statistics()
+    evaluation = evaluations.get_evaluation(evaluation_id)
+    suite = {
+        f"all {evaluation.n} texts have a prediction": expect.ExpectTableRowCountToEqual(
+            value=evaluation.n
+        )
+    } | _all_true(_PREDICTION_RULES)
+    rows = validations.prediction_rows(evaluation_id)
+    reason = _run(suite, rows, evaluation.version_id, evaluation_id)
+    evaluations.hold_back(evaluation_id, "rejected" if reason else "pending", reason)
+    return reason
+
+
+def _all_true(rules: dict[str, str]) -> dict[str, Any]:
+    from great_expectations.expectations import ExpectColumnValuesToBeInSet
+
+    return {
+        rule: ExpectColumnValuesToBeInSet(column=c, value_set=[True]) for c, rule in rules.items()
+    }
+
+
+@cache
+def _data_source() -> Any:
+    import great_expectations as gx
+    from great_expectations.data_context.types.base import ProgressBarsConfig
+
+    # A file context would write the database's password to disk.
+    context = gx.get_context(mode="ephemeral")
+    context.variables.progress_bars = ProgressBarsConfig(globally=False)
+    return context.data_sources.add_postgres("warehouse", **validations.connection_options())
+
+
+@contextmanager
+def _batch(query: str) -> Iterator[Any]:
+    source, name = _data_source(), uuid4().hex
+    asset = source.add_query_asset(name, query)
+    try:
+        yield asset.add_batch_definition_whole_table("all").get_batch()
+    finally:
+        source.delete_asset(name)
+
+
+def _run(
+    suite: dict[str, Any], rows: str, version_id: int, evaluation_id: int | None
+) -> str | None:
+    import great_expectations as gx
+
+    for rule, expectation in suite.items():
+        expectation.meta = {"rule": rule}  # Results come back in another order.
+    with _batch(rows) as batch:
+        outcome = batch.validate(gx.ExpectationSuite("gate", list(suite.values())))
+    checks = []
+    for result in outcome.results:
+        if not result.result:
+            # A check that could not run says nothing about the data, so nothing is recorded.
+            raise UserError("The database could not run a validation. Run the command again.")
+        found = result.result
+        observed = (
+            f"{found['unexpected_count']} fail"
+            if "unexpected_count" in found
+            else f"found {found['observed_value']}"
+        )
+        rule = result.expectation_config.meta["rule"]
+        checks.append({"expectation": rule, "success": result.success, "observed": observed})
+    validations.store_checks(version_id, evaluation_id, checks, run_id())
+    failed = [
+        f"expected that {c['expectation']} ({c['observed']})" for c in checks if not c["success"]
+    ]
+    return "; ".join(sorted(failed)) or None

@@ -1,0 +1,98 @@
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+# Set before anything of ours is imported, so that no test can touch the user's own workspace.
+ROOT = Path(tempfile.mkdtemp(prefix="affectbench tests "))
+os.environ["AFFECTBENCH_HOME"] = str(ROOT / "workspace")
+for name in list(os.environ):
+    if name.startswith(
+        ("PREFECT_", "AFFECTBENCH_DATABASE", "AFFECTBENCH_LLM", "AFFECTBENCH_PREFECT")
+    ):
+        del os.environ[name]
+if corpora := os.environ.get("AFFECTBENCH_CORPUS_DIR"):
+    os.environ["AFFECTBENCH_CORPUS_DIR"] = str(Path(corpora).resolve())
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=40,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"CI must not skip: {report.longrepr}"
+    return report
+
+
+def pytest_sessionfinish():
+    from helpers import Workspace
+
+    Workspace(ROOT / "workspace").run("down")
+    shutil.rmtree(ROOT, ignore_errors=True)
+
+
+@pytest.fixture(scope="session")
+def flows():
+    """The flows, connected to the test workspace's real Prefect server."""
+    from affectbench.cli.common import connect_prefect
+
+    connect_prefect()
+    from affectbench import flows
+
+    return flows
+
+
+@pytest.fixture(scope="session")
+def shared(flows):
+    """The command line, in the workspace that the in-process tests use."""
+    from helpers import Workspace
+
+    return Workspace(ROOT / "workspace")
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    """The command line, in a new workspace."""
+    from helpers import Workspace
+
+    fresh = Workspace(tmp_path / "my ação workspace")
+    yield fresh
+    fresh.run("down")
+
+
+@pytest.fixture(scope="session")
+def real_corpora():
+    if not os.environ.get("AFFECTBENCH_CORPUS_DIR"):
+        pytest.skip("set AFFECTBENCH_CORPUS_DIR to a folder for the real corpora (about 12 MB)")
+
+
+@pytest.fixture(scope="session")
+def spacy_pipelines():
+    from affectbench.core.errors import Unavailable
+    from affectbench.models import spacy_pipelines
+
+    try:
+        return {language: spacy_pipelines.describe(language) for language in ("pt", "en")}
+    except Unavailable as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def external_postgres():
+    """The URL of a system Postgres, started for the tests."""
+    from helpers import system_postgres
+
+    with system_postgres() as url:
+        yield url

@@ -1,0 +1,146 @@
+"""The warehouse's rules, through the real flows."""
+
+import numpy as np
+import pytest
+
+from affectbench.core.corpus_spec import Expected
+from affectbench.core.detections import Detections
+from affectbench.core.errors import UserError
+from affectbench.models.lexicon import Lexicon, LexiconSpec
+from affectbench.models.linear import Linear, LinearSpec
+from helpers import demo_rows, ingest_rows, leaderboard, rows, texts_computed, unique, value
+
+
+@pytest.fixture
+def corpus(flows, tmp_path):
+    return ingest_rows(flows, tmp_path, demo_rows(100, unique("x")))
+
+
+def test_the_same_run_again_computes_nothing_and_loads_nothing(flows, corpus, monkeypatch):
+    flows.benchmark(corpus, ["lexicon", "tfidf"])
+    first, computed = leaderboard(corpus), texts_computed()
+    assert set(first) == {"lexicon", "tfidf", "prior", "always-absent", "always-present"}
+    for kind in (LexiconSpec, LinearSpec):
+        monkeypatch.delattr(kind, "load")
+    flows.benchmark(corpus, ["lexicon", "tfidf"])
+    assert leaderboard(corpus) == first
+    flows.benchmark(corpus, ["tfidf,name=renamed,batch_size=3"])
+    assert leaderboard(corpus)["renamed"].macro_f1 == first["tfidf"].macro_f1
+    assert texts_computed() == computed
+    (run,) = rows("SELECT * FROM runs ORDER BY started_at DESC LIMIT 1")
+    assert (run.flow, run.status, run.parameters["corpus"]) == ("benchmark", "completed", corpus)
+    assert run.packages["prefect"] and run.hardware["cores"]
+
+
+def test_a_changed_file_is_a_new_version_and_only_new_texts_are_detected(flows, tmp_path):
+    records = demo_rows(101, unique("x"))
+    corpus = ingest_rows(flows, tmp_path, records[:100])
+    flows.benchmark(corpus, ["lexicon"])
+    ingest_rows(flows, tmp_path, records[:100], corpus)
+    assert value("SELECT version FROM corpora WHERE corpus = :c", c=corpus) == 1
+
+    ingest_rows(flows, tmp_path, records[::-1], corpus)
+    assert leaderboard(corpus) == {}
+    flows.benchmark(corpus, ["lexicon"])
+    sent = """
+    SELECT sum(texts) FROM store.batches AS b JOIN store.evaluations AS e USING (version_id, detector_id)
+    WHERE e.id = :id
+    """
+    assert value(sent, id=leaderboard(corpus)["lexicon"].evaluation_id) == 1
+    history = (
+        "SELECT version, n FROM leaderboard_history WHERE corpus = :c AND detector = 'lexicon'"
+    )
+    assert sorted(rows(history, c=corpus)) == [(1, 100), (2, 101)]
+
+    ingest_rows(flows, tmp_path, records[:100], corpus)
+    assert leaderboard(corpus)["lexicon"].n == 100
+
+
+def test_a_sample_never_poses_as_a_full_run(flows, corpus):
+    flows.benchmark(corpus, ["lexicon"])
+    flows.benchmark(corpus, ["lexicon", "lexicon,negation_window=0"], limit=20)
+    board = leaderboard(corpus)
+    assert (board["lexicon"].n, board["lexicon"].sampled) == (100, False)
+    sample = board["lexicon,negation_window=0"]
+    assert (sample.n, sample.sampled, sample.rank, sample.tied_with_best) == (20, True, None, None)
+
+
+def test_an_interrupted_run_is_not_published_and_resumes(flows, corpus, monkeypatch):
+    real, seen = Lexicon.detect, []
+
+    def fails_on_the_third_batch(self, texts):
+        seen.append(len(texts))
+        if len(seen) == 3:
+            raise UserError("outage")
+        return real(self, texts)
+
+    monkeypatch.setattr(Lexicon, "detect", fails_on_the_third_batch)
+    with pytest.raises(UserError, match="outage"):
+        flows.benchmark(corpus, ["lexicon,batch_size=30,name=slow"])
+    assert set(leaderboard(corpus)) == {"prior", "always-absent", "always-present"}
+    flows.benchmark(corpus, ["lexicon,batch_size=30,name=slow"])
+    assert seen == [30, 30, 30, 30, 10]
+    assert leaderboard(corpus)["slow"].n == 100
+
+
+@pytest.mark.parametrize(
+    ("width", "score", "reason"), [(8, np.nan, "finite number"), (7, 0.5, "for each emotion")]
+)
+def test_a_bad_batch_is_stopped(flows, corpus, monkeypatch, width, score, reason):
+    real, calls = Lexicon.detect, []
+
+    def one_bad_batch(self, texts):
+        calls.append(len(texts))
+        bad = Detections(np.full((len(texts), width), score), np.ones((len(texts), width), bool))
+        return bad if len(calls) == 2 else real(self, texts)
+
+    monkeypatch.setattr(Lexicon, "detect", one_bad_batch)
+    with pytest.raises(UserError, match=reason):
+        flows.benchmark(corpus, ["lexicon,batch_size=60,name=faulty"])
+    assert "faulty" not in leaderboard(corpus)
+    (held,) = rows("SELECT * FROM evaluations WHERE corpus = :c AND detector = 'faulty'", c=corpus)
+    assert held.status == "rejected" and reason in held.reason
+    assert (
+        value("SELECT observed FROM validations WHERE corpus = :c AND NOT success", c=corpus)
+        == "40 fail"
+    )
+
+    flows.benchmark(corpus, ["lexicon,batch_size=60,name=faulty"])
+    assert calls == [60, 40, 40] and "faulty" in leaderboard(corpus)
+
+
+def test_a_bad_corpus_does_not_replace_a_good_one(flows, corpus, tmp_path):
+    with pytest.raises(UserError, match=r"there are 99 texts with joy \(found \d+\)"):
+        ingest_rows(flows, tmp_path, demo_rows(30), corpus, expect=Expected(emotions={"joy": 99}))
+    history = "SELECT status, is_current FROM corpus_history WHERE corpus = :c ORDER BY version"
+    assert rows(history, c=corpus) == [("valid", True), ("rejected", False)]
+
+
+@pytest.mark.parametrize("splits", [False, True])
+def test_nothing_is_fitted_on_the_texts_it_is_scored_on(flows, tmp_path, monkeypatch, splits):
+    records = demo_rows(60, unique("x"))
+    if splits:
+        records = [
+            r | {"split": ["train", "train", "dev", "test"][i % 4]} for i, r in enumerate(records)
+        ]
+    else:
+        records += [
+            r | {"id": r["id"] + "b", "text": r["text"] + " http://t.co/1"} for r in records
+        ]
+    learned, scored, train, detect = [], [], LinearSpec.train, Linear.detect
+
+    def bare(texts):
+        return {text.removesuffix(" http://t.co/1") for text in texts}
+
+    monkeypatch.setattr(
+        LinearSpec, "train", lambda s, e, c: learned.append(bare(e.texts)) or train(s, e, c)
+    )
+    monkeypatch.setattr(
+        Linear, "detect", lambda s, texts: scored.append(bare(texts)) or detect(s, texts)
+    )
+    corpus = ingest_rows(flows, tmp_path, records)
+    flows.benchmark(corpus, ["tfidf"])
+    assert len(learned) == (1 if splits else 5)
+    assert all(len(a | b) == 60 and not a & b for a, b in zip(learned, scored, strict=True))
+    entry = leaderboard(corpus)["tfidf"]
+    assert (entry.n, entry.leaked_texts) == (15 if splits else 120, 0)

@@ -1,0 +1,41 @@
+import pytest
+
+from affectbench.core.corpus import Task
+from affectbench.models.lexicon import Lexicon
+from affectbench.models.registry import detector_spec
+
+
+def evidence(text, language="pt", reference="lexicon"):
+    return Lexicon(detector_spec(reference), Task(language, ())).detect([text]).evidence[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "language", "joy"),
+    [
+        ("Estamos FELIZES!", "pt", True),
+        ("Não estou feliz", "pt", False),
+        ("Não choveu, estou feliz", "pt", True),
+        ("nunca fui feliz", "pt", False),
+        ("I am happy", "en", True),
+        ("I wasn’t happy", "en", False),
+        ("not rich but happy", "en", True),
+        ("olha isso 😂", "pt", True),
+        ("https://example.org/feliz @feliz", "pt", False),
+    ],
+)
+def test_lemmas_negation_and_emojis(text, language, joy):
+    assert ("joy" in evidence(text, language)) == joy
+
+
+def test_a_users_lexicon_with_phrases_and_word_boundaries(tmp_path):
+    (tmp_path / "words.yaml").write_text("Alegria: [de boa]\nsaudade: [falta]", "utf-8")
+    reference = f"lexicon,lexicon={tmp_path / 'words.yaml'}"
+    assert evidence("Tô de boa, sinto faltas", "pt", reference)["joy"] == ["de boa"]
+    assert evidence("que falta", "xx", reference) == {"saudade": ["falta"]}
+    assert evidence("cidade boa no asfalto", "pt", reference) == {}
+
+
+def test_more_words_score_higher():
+    lexicon = Lexicon(detector_spec("lexicon"), Task("en", ()))
+    none, one, two = lexicon.detect(["table", "happy", "happy and cheerful"]).scores[:, 4]
+    assert 0 == none < one < two < 1

@@ -1,0 +1,15 @@
+import sys
+import warnings
+
+from affectbench.core.settings import Settings
+from affectbench.models import nrc
+
+
+def library(language):
+    """The real EmoAtlas, on the same spaCy pipeline as ours."""
+    if str(nrc.installed_release()) not in sys.path:
+        sys.path.append(str(nrc.installed_release()))
+    with warnings.catch_warnings(action="ignore"):
+        from emoatlas import EmoScores
+
+    return EmoScores(nrc.language_name(language), Settings().spacy_pipeline(language))

@@ -1,0 +1,145 @@
+import csv
+import json
+import os
+import secrets
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+from affectbench.core.corpus import Corpus, Task
+from affectbench.core.corpus_spec import CorpusSpec, corpus_spec
+from affectbench.core.processes import free_port
+from affectbench.corpora.build import build_corpus
+
+REPOSITORY = Path(__file__).parents[2]
+COMMAND = [str(Path(sys.executable).with_name("affectbench"))]
+
+
+class Workspace:
+    def __init__(self, home, command=COMMAND, **environment):
+        self.home, self.command, self.extra = home, command, environment
+
+    @property
+    def environment(self):
+        ours = {k: v for k, v in os.environ.items() if not k.startswith("PREFECT_")}
+        return ours | {"AFFECTBENCH_HOME": str(self.home)} | self.extra
+
+    def start(self, *arguments, **options):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        command = [*self.command, *map(str, arguments)]
+        return subprocess.Popen(command, env=self.environment, **pipes | options)
+
+    def run(self, *arguments, **options):
+        process = self.start(*arguments, **options)
+        out, err = process.communicate(timeout=900)
+        assert process.returncode == 0, err
+        return out
+
+    def fail(self, *arguments):
+        process = self.start(*arguments)
+        _, err = process.communicate(timeout=900)
+        assert process.returncode != 0
+        assert "Traceback" not in err, err
+        return err
+
+    def sql(self, query):
+        return json.loads(self.run("sql", query, "--format", "json"))
+
+
+def rows(sql, **parameters):
+    from affectbench.db.connection import query
+
+    return query(sql, **parameters)
+
+
+def value(sql, **parameters):
+    (row,) = rows(sql, **parameters)
+    return row[0]
+
+
+def leaderboard(corpus):
+    return {r.detector: r for r in rows("SELECT * FROM leaderboard WHERE corpus = :c", c=corpus)}
+
+
+def texts_computed():
+    return value("SELECT coalesce(sum(texts_computed), 0) FROM runs")
+
+
+def unique(prefix="corpus"):
+    return f"{prefix}-{secrets.token_hex(4)}"
+
+
+def catalog_corpus(name):
+    return build_corpus(corpus_spec(name))
+
+
+def demo_rows(count=None, tag=""):
+    """Rows of the demo sample. A tag makes the texts new to the warehouse."""
+    with (REPOSITORY / "catalog/data/demo-ptbr.csv").open(encoding="utf-8") as file:
+        found = list(csv.DictReader(file))[:count]
+    return [row | {"text": f"{row['text']} {tag}".strip()} for row in found]
+
+
+def write_csv(path, records):
+    pl.DataFrame(records).write_csv(path)
+    return path
+
+
+def file_spec(path, name="mine", language="pt", **fields):
+    return CorpusSpec(name=name, language=language, files=[{"path": str(path)}], **fields)
+
+
+def ingest_rows(flows, folder, records, name=None, **fields):
+    name = name or unique()
+    flows.ingest(file_spec(write_csv(folder / f"{name}.csv", records), name, **fields))
+    return name
+
+
+def made_up_corpus(gold, single_label=False):
+    name, (count, width) = unique(), np.shape(gold)
+    items = pl.DataFrame(
+        {"item_id": [str(i) for i in range(count)], "text": [f"{name} {i}" for i in range(count)]}
+    ).with_columns(split=pl.lit(None, pl.String), attributes=pl.lit("{}"))
+    task = Task("en", tuple(f"e{k}" for k in range(width)), single_label)
+    return Corpus(name, task, items, np.array(gold, np.int8))
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.1)
+    return found
+
+
+@contextmanager
+def system_postgres():
+    installed = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")) or [shutil.which("initdb")]
+    if not installed[-1]:
+        pytest.skip("install PostgreSQL to test against an external server")
+    programs, password, port = Path(installed[-1]).parent, secrets.token_hex(8), free_port()
+    folder = Path(tempfile.mkdtemp())
+    (folder / "password").write_text(password)
+    account = {"user": "nobody"} if os.geteuid() == 0 else {}
+    if account:
+        shutil.chown(folder, "nobody")
+
+    def run(program, *arguments):
+        command = [programs / program, "-D", folder / "data", *arguments]
+        subprocess.run(command, check=True, cwd=folder, stdout=subprocess.DEVNULL, **account)
+
+    run("initdb", "-Uadmin", "-Ascram-sha-256", "--pwfile=password", "-EUTF8", "--locale=C")
+    run("pg_ctl", "start", "-l", "log", "-o", f"-p {port} -h 127.0.0.1 -k ''")
+    try:
+        yield f"postgresql://admin:{password}@127.0.0.1:{port}/postgres"
+    finally:
+        run("pg_ctl", "stop", "-mimmediate")
+        shutil.rmtree(folder)

@@ -1,0 +1,108 @@
+import ast
+import shutil
+import subprocess
+import sys
+import sysconfig
+import zipfile
+
+import pytest
+
+from helpers import REPOSITORY, Workspace
+
+LIBRARIES = {"core", "corpora", "models", "db", "report", "catalog"}
+MAY_IMPORT = {
+    "core": set(),
+    "catalog": set(),
+    "corpora": {"core"},
+    "models": {"core"},
+    "db": {"core"},
+    "report": {"core"},
+    "tasks": LIBRARIES,
+    "flows": {"tasks", "core"},
+    "deployments": {"flows", "core"},
+    "cli": LIBRARIES | {"tasks", "flows", "deployments"},
+}
+
+
+def imports(path):
+    """The folders and the outside packages that a source file imports."""
+    package = ["affectbench", *path.relative_to(REPOSITORY).parts[:-1]]
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            base = package[: len(package) + 1 - node.level] if getattr(node, "level", 0) else []
+            base += node.module.split(".") if getattr(node, "module", None) else []
+            for alias in node.names:
+                parts = base + alias.name.split(".")
+                yield parts[1] if parts[0] == "affectbench" else parts[0]
+
+
+@pytest.mark.parametrize("folder", MAY_IMPORT)
+def test_imports_respect_the_layout(folder):
+    forbidden = MAY_IMPORT.keys() - MAY_IMPORT[folder] - {folder}
+    if folder == "models":
+        forbidden |= {"prefect", "sqlalchemy", "psycopg"}
+    for path in (REPOSITORY / folder).rglob("*.py"):
+        assert not forbidden & set(imports(path)), path
+
+
+@pytest.fixture(scope="module")
+def clone(tmp_path_factory):
+    """A git repository of the working tree, so that uncommitted work is tested too."""
+    folder = tmp_path_factory.mktemp("clone") / "affectbench"
+    junk = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "dist")
+    shutil.copytree(REPOSITORY, folder, ignore=junk)
+    author = ["-c", "user.name=tests", "-c", "user.email=tests@example.org"]
+    for arguments in (["init", "-q"], ["add", "."], [*author, "commit", "-qm", "Snapshot"]):
+        subprocess.run(["git", *arguments], cwd=folder, check=True)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def wheel(clone):
+    command = [sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", clone.parent, clone]
+    subprocess.run(command, check=True)
+    return next(clone.parent.glob("*.whl"))
+
+
+def test_the_wheel_holds_every_file_under_one_namespace(clone, wheel):
+    names = {n for n in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in n}
+    files = [
+        path for folder in MAY_IMPORT for path in (clone / folder).rglob("*") if path.is_file()
+    ]
+    assert names == {f"affectbench/{path.relative_to(clone).as_posix()}" for path in files}
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_the_demo_runs_when_installed_outside_the_checkout(source, clone, wheel, tmp_path, shared):
+    environment = tmp_path / "environment"
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", environment], check=True)
+    python = environment / "bin/python"
+    target = wheel if source == "wheel" else f"git+{clone.as_uri()}"
+    install = [
+        sys.executable,
+        "-m",
+        "pip",
+        "--python",
+        python,
+        "install",
+        "-q",
+        "--no-deps",
+        target,
+    ]
+    subprocess.run(install, check=True)
+    # Borrows the dependencies. A path added this way does not bring the editable install along.
+    (next(environment.glob("lib/*/site-packages")) / "borrowed.pth").write_text(
+        sysconfig.get_path("purelib")
+    )
+    where = [python, "-c", "import affectbench.db.schema as s; print(s.__file__)"]
+    assert str(environment) in subprocess.check_output(where, cwd=tmp_path, text=True)
+
+    # The wheel gets a new workspace and cache; the git install, to save time, the running one.
+    home = tmp_path / "workspace" if source == "wheel" else shared.home
+    installed = Workspace(home, [environment / "bin/affectbench"], XDG_CACHE_HOME=str(tmp_path))
+    try:
+        output = installed.run("demo", cwd=tmp_path)
+    finally:
+        if source == "wheel":
+            installed.run("down")
+    assert "tfidf" in output and "lexicon" in output and "Left out" not in output

@@ -62,8 +62,6 @@ def show_results(work: Callable[[], list["Result"]]) -> None:
     try:
         results = work()
     except Incomplete as incomplete:
-        for result in incomplete.results:
-            result.left_out = {k: v for k, v in result.left_out.items() if v not in str(incomplete)}
         _print_leaderboards(incomplete.results)
         raise
     _print_leaderboards(results)

@@ -1,17 +1,167 @@
-"""Commands that bring corpora in."""
+"""Commands that read users' files."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .common import CorpusName, connect_prefect
+from ..core.errors import UserError
+from . import files
+from .benchmarks import show_results
+from .common import connect_prefect
+
+if TYPE_CHECKING:
+    from ..db.corpora import Version
 
 app = typer.Typer()
 
 
 @app.command()
-def ingest(corpus: CorpusName) -> None:
-    """Store and validate a corpus."""
+def ingest(
+    source: Annotated[str, typer.Argument(help="A catalog name, a YAML spec, or your own file.")],
+    name: Annotated[
+        str | None, typer.Option(help="The corpus's name. Default: the file's.")
+    ] = None,
+    language: files.Language = None,
+    text_column: files.TextColumn = None,
+    id_column: files.IdColumn = None,
+    label_column: files.LabelColumn = None,
+    label_columns: files.LabelColumns = None,
+    split_column: Annotated[str | None, typer.Option(help="Holds train, dev or test.")] = None,
+    emotions: files.Emotions = None,
+    label_map: files.LabelMap = None,
+    labels: files.LabelMode = "auto",
+    sheet: files.Sheet = None,
+    encoding: files.Encoding = None,
+) -> None:
+    """Store and validate a corpus, and show its health."""
+    from ..core.corpus_spec import CorpusSpec
+    from ..core.specs import catalog_names, is_spec_file, read_fields, validated
+
+    columns = {"text_column": text_column, "id_column": id_column, "split_column": split_column}
+    layout = files.layout(
+        label_columns, emotions, label_map, label_column=label_column, labels=labels, **columns
+    )
+    given = layout.model_dump(exclude_defaults=True) | {
+        key: value for key, value in {"name": name, "language": language}.items() if value
+    }
+    if is_spec_file(source) or not (Path(source).suffix or Path(source).is_file()):
+        fields = read_fields("corpora", source) | given
+    elif not language:
+        raise UserError("Name the texts' language, as in --language pt.")
+    else:
+        fields = {
+            "name": Path(source).stem,
+            "files": [files.source(source, sheet, encoding)],
+        } | given
+    spec = validated(CorpusSpec, fields, source)
+    if spec.name in catalog_names("corpora") and (given or spec.name != source):
+        raise UserError(f"'{spec.name}' is a built-in corpus. Give yours another name with --name.")
     connect_prefect()
     from .. import flows
 
-    version = flows.ingest(corpus)
-    print(f"{version.corpus}, version {version.version}: {version.texts:,} texts")
+    print_health(flows.ingest(spec))
+
+
+def print_health(version: "Version") -> None:
+    from ..db.health import corpus_health
+    from .tables import print_table, say
+
+    health = corpus_health(version.corpus)
+    facts = health.overall
+    kind = (
+        "single-label"
+        if version.single_label
+        else "multi-label"
+        if version.emotions
+        else "no labels"
+    )
+    origin = ", model-labelled" if version.label_origin == "model" else ""
+    say(f"{version.corpus}, version {version.version}: {facts.texts:,} texts, {kind}{origin}")
+    if version.emotions:
+        how = (
+            f"the {version.scored_split} split"
+            if version.scored_split
+            else "5-fold cross-validation"
+        )
+        say(f"Trained detectors are scored by {how}.\n")
+        voted = any(row.annotator_f1 is not None for row in health.labels)
+        columns = ["emotion", "present", "share", "not annotated", "annotator F1"][
+            : 5 if voted else 4
+        ]
+        rows = [
+            (r.emotion, r.present, r.share, r.not_annotated, r.annotator_f1) for r in health.labels
+        ]
+        print_table(columns, [row[: len(columns)] for row in rows])
+    say(f"\nWords in a text: {facts.min_words} to {facts.max_words}, median {facts.median_words}")
+    say(f"Duplicates: {facts.duplicates:,} exact, {facts.near_duplicates:,} near")
+    say(f"Texts with conflicting labels: {facts.conflicting_texts:,}")
+    for overlap in health.overlaps:
+        say(f"Texts in both {overlap.split_a} and {overlap.split_b}: {overlap.texts:,}")
+    if facts.nul_bytes_removed:
+        say(f"NUL bytes removed: {facts.nul_bytes_removed:,}")
+    for label, note in (("Credit", version.credit), ("Terms", version.terms)):
+        if note:
+            say(f"{label}: {note}")
+
+
+@app.command()
+def import_predictions(
+    file: str,
+    corpus: Annotated[str, typer.Option(help="The corpus that the predictions are about.")],
+    detector: Annotated[str, typer.Option(help="The name to show them under.")],
+    text_column: files.TextColumn = None,
+    id_column: files.IdColumn = None,
+    label_column: files.LabelColumn = None,
+    label_columns: files.LabelColumns = None,
+    emotions: files.Emotions = None,
+    label_map: files.LabelMap = None,
+    threshold: Annotated[
+        float | None, typer.Option(help="Present from this score. Default: 0.5.")
+    ] = None,
+    sheet: files.Sheet = None,
+    encoding: files.Encoding = None,
+) -> None:
+    """Put an outside system's labels or scores on the leaderboard."""
+    source = files.source(file, sheet, encoding)
+    columns = {"text_column": text_column, "id_column": id_column, "label_column": label_column}
+    layout = files.layout(label_columns, emotions, label_map, **columns)
+    connect_prefect()
+    from .. import flows
+
+    show_results(lambda: [flows.import_predictions(source, corpus, detector, layout, threshold)])
+
+
+@app.command()
+def predict(
+    file: str,
+    detector: Annotated[
+        str, typer.Option("--detector", "-d", help="A catalog name or a YAML spec.")
+    ],
+    output: Annotated[
+        str, typer.Option("--output", "-o", help="A .csv, .xlsx, .jsonl or .parquet file.")
+    ],
+    trained_on: Annotated[
+        str | None, typer.Option(help="The corpus to learn from, or to take the labels from.")
+    ] = None,
+    language: files.Language = None,
+    text_column: files.TextColumn = None,
+    emotions: files.Emotions = None,
+    sheet: files.Sheet = None,
+    encoding: files.Encoding = None,
+) -> None:
+    """Label a file: its rows in order, with labels and scores added."""
+    from ..core.specs import language_code
+
+    source = files.source(file, sheet, encoding)
+    layout = files.layout(emotions=emotions, text_column=text_column)
+    try:
+        language = language and language_code(language)
+    except ValueError as error:
+        raise UserError(f"--language: {error}.") from None
+    connect_prefect()
+    from .. import flows
+
+    print(
+        f"Wrote {flows.predict(source, detector, output, trained_on, language, layout):,} rows to {output}"
+    )

@@ -1,6 +1,7 @@
 """The `affectbench` command. Commands import what they need late, so that --help is instant."""
 
 import errno
+import io
 import logging
 import os
 import sys
@@ -54,6 +55,9 @@ def _explained(error: BaseException) -> str | None:
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     log = logging.getLogger("affectbench")
     log.addHandler(_Notices())
     log.setLevel(logging.INFO)

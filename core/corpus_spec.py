@@ -20,11 +20,13 @@ class Download(Spec):
 
 class SourceFile(Spec):
     path: str | None = None
+    supplied: str | None = None
+    """A file that the user puts into the download cache, as it has no public address."""
     download: Download | None = None
     member: str | None = None
     """The file to read inside a downloaded zip archive."""
     split: Split | None = None
-    delimiter: str | None = Field(None, min_length=1, max_length=1)
+    delimiter: str | None = Field(default=None, min_length=1, max_length=1)
     columns: tuple[str, ...] | None = None
     """Column names, for a file without a header."""
     encoding: str | None = None
@@ -32,13 +34,29 @@ class SourceFile(Spec):
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
-        if (self.path is None) == (self.download is None):
-            raise ValueError("give either path or download")
+        if [self.path, self.supplied, self.download].count(None) != 2:
+            raise ValueError("give one of path, supplied and download")
         return self
 
     @property
     def label(self) -> str:
-        return self.download.file if self.download else str(self.path)
+        return self.download.file if self.download else str(self.path or self.supplied)
+
+
+def source_file(file: str | SourceFile) -> SourceFile:
+    return SourceFile(path=file) if isinstance(file, str) else file
+
+
+class Votes(Spec):
+    """A file with a row for each annotator and text."""
+
+    file: SourceFile
+    id_column: str
+    id_suffix: str = ""
+    annotator_column: str
+    choices: dict[str, tuple[str, ...]]
+    """For each column of votes, the labels that it offers. Any other value votes for none."""
+    abstention: str = ""
 
 
 class Layout(Spec):
@@ -87,11 +105,14 @@ class CorpusSpec(Layout):
     where: str | None = None
     """A SQL condition on the file's columns, which are all text."""
     min_words: int = 0
+    drop_labels: tuple[str, ...] = ()
+    """Drops the texts whose label cell is one of these."""
     require_emotion: bool = False
     """Drops the texts in which none of `emotions` is present."""
     merge_splits: bool = False
     """Scores all texts, and keeps their split as the attribute `source_split`."""
     replace: dict[str, str] = {}
+    votes: Votes | None = None
     expect: Expected = Expected()
 
 

@@ -25,13 +25,13 @@ class Spec(BaseModel):
 S = TypeVar("S", bound=BaseModel)
 
 
-def _language(code: str) -> str:
+def language_code(code: str) -> str:
     if not (match := re.fullmatch(r"([a-z]{2})([-_][a-z]{2})?", code.strip().lower())):
         raise ValueError(f"'{code}' is not a two-letter language code, such as pt or en")
     return match[1]
 
 
-Language = Annotated[str, AfterValidator(_language)]
+Language = Annotated[str, AfterValidator(language_code)]
 
 
 def is_spec_file(reference: str) -> bool:

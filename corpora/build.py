@@ -5,19 +5,22 @@ import polars as pl
 
 from ..core.corpus import ABSENT, PRESENT, Corpus, Task
 from ..core.corpus_spec import CorpusSpec, SourceFile
-from ..core.errors import UserError, first_line
-from ..core.labels import NEUTRAL, fold
-from .columns import item_ids, text_column, with_texts
-from .gold import read_gold
+from ..core.errors import Unavailable, UserError, first_line
+from ..core.labels import NEUTRAL, emotion_name, fold
+from ..core.settings import Settings
+from .columns import clean_texts, item_ids, key_columns, text_column, with_texts
+from .gold import label_columns, read_gold
 from .published import read_published
-from .table import FILE, ROW, Table
+from .readers import open_rows
+from .table import FILE, Table, is_blank
+from .votes import read_votes
 
 _SPLIT = "\0split"
-_SPLIT_NAMES: dict[str, str] = (
-    dict.fromkeys(("train", "training", "treino", "treinamento"), "train")
-    | dict.fromkeys(("dev", "val", "valid", "validation", "validacao", "desenvolvimento"), "dev")
-    | dict.fromkeys(("test", "testing", "teste"), "test")
-)
+_SPLIT_NAMES: dict[str, str] = {
+    **dict.fromkeys(("train", "training", "treino", "treinamento"), "train"),
+    **dict.fromkeys(("dev", "val", "valid", "validation", "validacao", "desenvolvimento"), "dev"),
+    **dict.fromkeys(("test", "testing", "teste"), "test"),
+}
 
 
 def build_corpus(spec: CorpusSpec) -> Corpus:
@@ -32,6 +35,7 @@ def build_corpus(spec: CorpusSpec) -> Corpus:
 
     used = {text, id_column, split_column, ids.name, _SPLIT, *gold.columns}
     kept = {name: table.frame[name] for name in table.columns if name and name not in used}
+    kept = {name: cells for name, cells in kept.items() if not is_blank(cells).all()}
     if spec.merge_splits:
         kept["source_split"], splits = splits, pl.Series([None] * len(splits))
     items = pl.DataFrame(
@@ -42,7 +46,7 @@ def build_corpus(spec: CorpusSpec) -> Corpus:
             else table.frame[text],
             "split": splits.cast(pl.String),
         }
-    ).with_columns(attributes=_as_json(pl.DataFrame(kept)) if kept else pl.lit("{}"))
+    ).with_columns(attributes=_as_json(kept) if kept else pl.lit("{}"))
 
     matrix = gold.matrix
     if spec.require_emotion:
@@ -58,24 +62,34 @@ def build_corpus(spec: CorpusSpec) -> Corpus:
         credit=spec.credit,
         terms=spec.terms,
         source=spec.model_dump(mode="json", exclude_defaults=True),
+        votes=spec.votes
+        and read_votes(_read(spec.votes.file, [spec.votes.id_column]), spec.votes, spec.label_map),
         nul_bytes_removed=nul_bytes,
     )
 
 
-def _read(source: SourceFile, spec: CorpusSpec) -> Table:
+def _read(source: SourceFile, keys: list[str]) -> Table:
     if source.download:
         return read_published(source)
-    return Table(
-        source.label, pl.read_csv(str(source.path), infer_schema=False).with_row_index(ROW, 2)
-    )
+    if source.supplied:
+        path = Settings().corpus_dir / source.supplied
+        if not path.exists():
+            raise Unavailable(f"This corpus has no public copy. Save yours as {path}.")
+        source = source.model_copy(update={"path": str(path), "supplied": None})
+    return open_rows(source, keys).table()
 
 
 def _read_files(spec: CorpusSpec) -> Table:
-    frames = []
-    for source in spec.files:
-        marks = {FILE: pl.lit(source.label), _SPLIT: pl.lit(source.split, pl.String)}
-        frames.append(_read(source, spec).frame.with_columns(**marks))
-    return Table(spec.files[0].label, pl.concat(frames, how="diagonal_relaxed"))
+    tables = [_read(source, key_columns(spec)) for source in spec.files]
+    first, frames = tables[0], []
+    for table, source in zip(tables, spec.files, strict=True):
+        marks = {FILE: pl.lit(table.name), _SPLIT: pl.lit(source.split, pl.String)}
+        # The files of one corpus may spell a column's name differently.
+        spelled = (
+            {name: first.find(name) or name for name in table.columns} if table is not first else {}
+        )
+        frames.append(table.frame.rename(spelled).with_columns(**marks))
+    return Table(first.name, pl.concat(frames, how="diagonal_relaxed"))
 
 
 def _without_nul(table: Table) -> tuple[Table, int]:
@@ -91,6 +105,14 @@ def _selected(table: Table, spec: CorpusSpec, text: str) -> Table:
             table = table.filter(pl.sql_expr(spec.where))
         except pl.exceptions.PolarsError as error:
             raise UserError(f"{spec.name}: where: {first_line(error)}") from None
+    if spec.drop_labels and (column := label_columns(table, spec)[0]):
+        unwanted, cells = (
+            set(map(emotion_name, spec.drop_labels)),
+            table.frame[column].fill_null(""),
+        )
+        table = table.filter(
+            ~cells.is_in([c for c in cells.unique() if emotion_name(c) in unwanted])
+        )
     if spec.min_words:
         table = table.filter(table.frame[text].str.count_matches(r"\S+") >= spec.min_words)
     return table
@@ -113,6 +135,6 @@ def _splits(table: Table, spec: CorpusSpec) -> tuple[str | None, pl.Series]:
     return column, cells.replace_strict(names)
 
 
-def _as_json(attributes: pl.DataFrame) -> pl.Series:
-    trimmed = attributes.select(pl.all().str.strip_chars().replace("", None))
-    return trimmed[sorted(trimmed.columns)].to_struct().struct.json_encode()
+def _as_json(attributes: dict[str, pl.Series]) -> pl.Series:
+    cleaned = {name: clean_texts(attributes[name]).replace("", None) for name in sorted(attributes)}
+    return pl.DataFrame(cleaned).to_struct().struct.json_encode()

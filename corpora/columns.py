@@ -13,6 +13,11 @@ _MAX_ID_CHARACTERS = 500
 _ITEM_ID = "\0item_id"
 
 
+def key_columns(layout: Layout) -> list[str]:
+    """The names by which a file's header is known."""
+    return [layout.text_column] if layout.text_column else list(USUAL_TEXT_NAMES)
+
+
 def text_column(table: Table, layout: Layout) -> str:
     if layout.text_column:
         return table.column(layout.text_column)
@@ -52,7 +57,7 @@ def check_text_lengths(table: Table, column: str) -> None:
 def clean_texts(texts: pl.Series) -> pl.Series:
     """Undoes what saving a file may do to a text: other line ends, padding, decomposed accents."""
     unified = texts.str.replace_all("\0", "").str.replace_all(r"\r+\n?", "\n")
-    return unified.str.strip_chars().str.normalize("NFC")
+    return unified.str.replace_all("\xa0", " ").str.strip_chars().str.normalize("NFC")
 
 
 def with_texts(table: Table, column: str) -> Table:

@@ -10,17 +10,18 @@ from ..core.corpus import ABSENT, NOT_ANNOTATED, PRESENT
 from ..core.corpus_spec import Layout
 from ..core.errors import UserError, choices
 from ..core.labels import KNOWN, NEUTRAL, emotion_name, fold
+from ..core.progress import log
 from .table import Table
 
 _USUAL_NAMES = (
     *("label", "labels", "emotion", "emotions"),
     *("rótulo", "rótulos", "emoção", "emoções"),
 )
-_CELL_VALUES: dict[str, int] = (
-    dict.fromkeys(("1", "true", "t", "yes", "y", "sim", "s", "verdadeiro", "v", "x"), PRESENT)
-    | dict.fromkeys(("0", "false", "f", "no", "n", "nao", "falso"), ABSENT)
-    | dict.fromkeys(("", "na", "n/a", "#n/a", "#n/d", "nan", "null"), NOT_ANNOTATED)
-)
+_CELL_VALUES: dict[str, int] = {
+    **dict.fromkeys(("1", "true", "t", "yes", "y", "sim", "s", "verdadeiro", "v", "x"), PRESENT),
+    **dict.fromkeys(("0", "false", "f", "no", "n", "nao", "falso"), ABSENT),
+    **dict.fromkeys(("", "na", "n/a", "#n/a", "#n/d", "nan", "null"), NOT_ANNOTATED),
+}
 _MEANINGS = {"present": PRESENT, "absent": ABSENT, "not annotated": NOT_ANNOTATED}
 
 
@@ -42,15 +43,16 @@ def label_columns(table: Table, layout: Layout) -> tuple[str | None, list[str]]:
         return None, [table.column(name) for name in layout.label_columns]
     if usual := table.find(*_USUAL_NAMES):
         return usual, []
-    names = _Names(layout)
+    names = LabelNames(layout)
     return None, [column for column in table.columns if names.of(column) in names.allowed]
 
 
 def read_gold(table: Table, layout: Layout) -> Gold:
     listed, each = label_columns(table, layout)
-    names = _Names(layout)
+    names = LabelNames(layout)
     if listed:
-        found = _from_lists(table, listed, names)
+        log.info("Reading labels from column '%s'", listed)
+        found = listed_labels(table, listed, names)
     else:
         found = {}
         for column in each:
@@ -65,7 +67,7 @@ def read_gold(table: Table, layout: Layout) -> Gold:
     return Gold(emotions, matrix, single_label, [listed] if listed else each)
 
 
-class _Names:
+class LabelNames:
     """Turns the file's labels into emotion names."""
 
     def __init__(self, layout: Layout) -> None:
@@ -97,11 +99,11 @@ class _Names:
 
 
 def _without_decimals(cell: str) -> str:
-    """Spreadsheets and pandas write 1 as 1.0 or 1,00."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", cell)
+    """Spreadsheets and pandas write 1 as 1.0, 1,00 or 1E+00."""
+    return re.sub(r"^(-?\d+)([.,]0+)?([eE][+-]?0+)?$", r"\1", cell)
 
 
-def _from_lists(table: Table, column: str, names: _Names) -> dict[str, np.ndarray]:
+def listed_labels(table: Table, column: str, names: LabelNames) -> dict[str, np.ndarray]:
     cells = table.frame[column].fill_null("")
     distinct = cells.unique(maintain_order=True)
     parsed: list[set[str] | None] = []

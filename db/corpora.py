@@ -88,6 +88,10 @@ def store_version(corpus: Corpus, run_id: UUID | None) -> Version:
             )
             version_id = connection.execute(row.returning(versions.c.id)).scalar_one()
             _store_items(connection, version_id, items)
+            if corpus.votes is not None:
+                copy_frame(
+                    connection, "store.votes", corpus.votes.with_columns(version_id=version_id)
+                )
     return get_version(version_id)
 
 
@@ -105,6 +109,7 @@ def _item_rows(corpus: Corpus) -> pl.DataFrame:
     return corpus.items.with_row_index("position", offset=1).with_columns(
         gold=pl.concat_list(labels) if labels else pl.lit([], pl.List(pl.Boolean)),
         occurrence=pl.int_range(pl.len()).over("text"),
+        words=pl.col("text").str.count_matches(r"\S+"),
         duplicate_group=pl.Series(groups + 1),
         fold=pl.Series(assign_folds(texts.to_list(), corpus.gold, groups)),
         draw=pl.when(scored).then(shuffled).rank("ordinal"),
@@ -117,7 +122,7 @@ def _store_items(connection: Connection, version_id: int, items: pl.DataFrame) -
         CREATE TEMPORARY TABLE incoming (
             position int, item_id text, text text, split text, gold boolean[], attributes jsonb,
             origin_text_id bigint, occurrence int, duplicate_group int, fold smallint, draw int,
-            digest bytea
+            words int, digest bytea
         ) ON COMMIT DROP
         """)
     )
@@ -137,9 +142,9 @@ def _store_items(connection: Connection, version_id: int, items: pl.DataFrame) -
     connection.execute(
         text("""
         INSERT INTO store.items (version_id, position, text_id, origin_text_id, occurrence,
-                                 duplicate_group, draw, fold, item_id, split, gold, attributes)
+                                 duplicate_group, draw, fold, words, item_id, split, gold, attributes)
         SELECT :version, position, texts.id, coalesce(origin_text_id, texts.id), occurrence,
-               duplicate_group, draw, fold, item_id, split, gold, attributes
+               duplicate_group, draw, fold, words, item_id, split, gold, attributes
         FROM incoming JOIN store.texts USING (digest)
         ORDER BY position
         """),
@@ -161,6 +166,20 @@ def make_current(version: Version) -> None:
         corpus=version.corpus,
         id=version.id,
     )
+
+
+def item_frame(version_id: int) -> pl.DataFrame:
+    statement = text("""
+        SELECT item_id, text, split, text_id, origin_text_id, occurrence, draw,
+               draw IS NOT NULL AS scored, gold, attributes::text
+        FROM store.items JOIN store.texts ON texts.id = text_id
+        WHERE version_id = :version ORDER BY position
+    """)
+    with transaction() as connection:
+        result = connection.execute(statement, {"version": version_id})
+        types = {"split": pl.String, "draw": pl.Int64, "gold": pl.List(pl.Boolean)}
+        rows = [tuple(row) for row in result]
+        return pl.DataFrame(rows, list(result.keys()), schema_overrides=types, orient="row")
 
 
 def gold_matrix(rows: list[list[bool | None]]) -> np.ndarray:

@@ -113,6 +113,7 @@ items = Table(
     _required("occurrence", Integer),  # how many earlier items have the same text
     _required("duplicate_group", Integer),
     Column("draw", Integer),  # place in a fixed shuffle of the scored items; NULL if not scored
+    _required("words", Integer),
     _required("fold", SmallInteger),
     _required("item_id", Text),
     Column("split", Text),
@@ -120,6 +121,17 @@ items = Table(
     _required("attributes", JSONB),
     Index("items_by_item_id", "version_id", "item_id"),
     Index("items_by_text", "text_id"),
+)
+
+votes = Table(
+    "votes",
+    metadata,
+    _refers("version_id", "corpus_versions"),
+    _required("item_id", Text),
+    _required("annotator", Text),
+    _required("emotion", Text),
+    Column("present", Boolean),
+    Index("votes_by_version", "version_id"),
 )
 
 detectors = Table(

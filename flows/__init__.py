@@ -2,7 +2,9 @@
 
 from .. import tasks as tasks  # Points Prefect at the workspace before Prefect is imported.
 from .benchmark import benchmark
+from .import_predictions import import_predictions
 from .ingest import ingest
+from .predict import predict
 from .study import study
 
-__all__ = ["benchmark", "ingest", "study"]
+__all__ = ["benchmark", "import_predictions", "ingest", "predict", "study"]

@@ -2,7 +2,6 @@ from prefect import flow
 from pydantic import PositiveInt
 
 from ..tasks.benchmarking import (
-    Incomplete,
     Result,
     detector_specs,
     predict_and_validate,
@@ -34,7 +33,5 @@ def benchmark(
         n = min(limit or version.scored_texts, version.scored_texts)
         result = Result(version.corpus, version.id, n)
         ready = [predict_and_validate(version, s, result) for s in with_baselines(specs, version)]
-        score(version, n, [evaluation_id for evaluation_id in ready if evaluation_id])
-        if problems := result.failed | ({} if skip_unavailable else result.left_out):
-            raise Incomplete([result], [f"{name}: {why}" for name, why in problems.items()])
-        return result
+        score(version, n, ready)
+        return result.checked(skip_unavailable)

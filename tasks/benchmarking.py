@@ -6,6 +6,7 @@ from ..core.errors import Unavailable, UserError
 from ..core.study_spec import BASELINES
 from ..db import evaluations
 from ..db.corpora import Version
+from ..db.evaluations import Evaluation
 from ..models.base import DetectorSpec
 from ..models.registry import detector_spec
 from .detection import detect, request
@@ -23,6 +24,13 @@ class Result:
     """Detectors that did not reach the leaderboard, with the reason."""
     left_out: dict[str, str] = field(default_factory=dict)
     """Detectors that this machine cannot run, with what it lacks."""
+
+    def checked(self, may_leave_out: bool = False) -> "Result":
+        if not may_leave_out:
+            self.failed, self.left_out = self.failed | self.left_out, {}
+        if self.failed:
+            raise Incomplete([self], [f"{name}: {why}" for name, why in self.failed.items()])
+        return self
 
 
 class Incomplete(UserError):
@@ -54,16 +62,21 @@ def predict_and_validate(version: Version, spec: DetectorSpec, result: Result) -
     evaluation = None
     try:
         bound, evaluation = request(version, spec, result.n)
-        if evaluation.status == "published":
-            return None
-        detect(bound, evaluation)
+        if evaluation.status != "published":
+            detect(bound, evaluation)
     except UserError as error:
         problems = result.left_out if isinstance(error, Unavailable) else result.failed
         problems[spec.name] = str(error)
         if evaluation:
             evaluations.hold_back(evaluation.id, "pending", str(error))
         return None
+    return validated(evaluation, result)
+
+
+def validated(evaluation: Evaluation, result: Result) -> int | None:
+    if evaluation.status == "published":
+        return None
     if reason := validate_predictions(evaluation.id):
-        result.failed[spec.name] = f"Its predictions failed validation: {reason}."
+        result.failed[evaluation.detector] = f"Its predictions failed validation: {reason}."
         return None
     return evaluation.id

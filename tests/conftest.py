@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -39,6 +40,8 @@ def pytest_runtest_makereport():
 def pytest_sessionfinish():
     from helpers import Workspace
 
+    if handlers := sys.modules.get("prefect.logging.handlers"):
+        handlers.APILogWorker.drain_all()
     Workspace(ROOT / "workspace").run("down")
     shutil.rmtree(ROOT, ignore_errors=True)
 

@@ -109,3 +109,25 @@ view_name: The view.
 column_name: The column.
 type: Its SQL type.
 meaning: What it holds.
+words: The number of words, split at white space.
+label_balance.present: The number of texts with the emotion.
+absent: The number of texts without the emotion.
+not_annotated: The number of texts with no label for the emotion.
+share: The share of the texts.
+item_ids: The ids of the items.
+splits: The splits that hold the text.
+conflicting: Whether one copy has an emotion that another lacks.
+split_a: One split.
+split_b: The other split.
+min_words: Words in the shortest text.
+median_words: The median number of words in a text.
+max_words: Words in the longest text.
+duplicates: Items whose text an earlier item has.
+near_duplicates: Items that share about three quarters of their words with an earlier, different text.
+conflicting_texts: Repeated texts whose labels disagree.
+shared_texts: Texts that stand in more than one split.
+annotator: The annotator's id in the published file.
+votes.present: The vote. NULL for "don't know".
+agreement: The share of pairs of votes that agree.
+annotator_f1: The F1 of one annotator against another. Read a detector's F1 beside it.
+krippendorff_alpha: Agreement corrected for chance. 0 is chance, 1 is perfect.

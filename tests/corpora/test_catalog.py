@@ -1,5 +1,6 @@
 import pytest
 
+from affectbench.core.errors import Unavailable
 from helpers import catalog_corpus
 
 pytestmark = pytest.mark.usefixtures("real_corpora")
@@ -31,3 +32,30 @@ def test_undecided_labels_are_masked_unless_the_paper_is_followed():
     paper = catalog_corpus("stock-tweets-paper").gold
     assert paper.min() == 0
     assert paper.sum(axis=0).tolist() == [169, 387, 450, 136, 261, 282, 291, 478]
+
+
+def test_covid_posts_have_attributes_and_real_line_breaks():
+    corpus = catalog_corpus("covid-pol")
+    assert (len(corpus.items), corpus.task.emotions) == (5946, ())
+    assert corpus.items["text"].str.contains("\n").any()
+    assert not corpus.items["text"].str.contains("\\n", literal=True).any()
+    sentiments = set(corpus.items["attributes"].str.json_path_match("$.sentiment"))
+    assert sentiments == {"positive", "negative", "unclear"}
+
+
+def test_the_paper_subset_of_goemotions():
+    corpus = catalog_corpus("goemotions-paper")
+    assert corpus.gold.sum(axis=0).tolist() == [1119, 688, 500, 1169, 1073, 856]
+    assert corpus.items["attributes"].str.contains("train").sum() == 4177
+
+
+def test_news_headlines_are_supplied_by_the_user(tmp_path, monkeypatch):
+    monkeypatch.setenv("AFFECTBENCH_CORPUS_DIR", str(tmp_path))
+    with pytest.raises(Unavailable, match=r"news-headlines\.csv"):
+        catalog_corpus("news-headlines")
+    (tmp_path / "news-headlines").mkdir()
+    (tmp_path / "news-headlines/news-headlines.csv").write_text(
+        "text;label\na;Raiva\nb;Desgosto\nc;neutro"
+    )
+    assert catalog_corpus("news-headlines").gold[:, 0].tolist() == [1, 0]
+    assert catalog_corpus("news-headlines-paper").gold.sum(axis=1).tolist() == [1, 0, 0]

@@ -7,7 +7,7 @@ from sqlalchemy.dialects import postgresql
 revision = "0001"
 down_revision = None
 # Views are replaced after a migration, so a change to them needs a new revision. A test checks it.
-views = "665f7b020f7a"
+views = "887482991914"
 
 
 def upgrade() -> None:
@@ -38,6 +38,7 @@ def upgrade() -> None:
         sa.Column("occurrence", sa.Integer(), nullable=False),
         sa.Column("duplicate_group", sa.Integer(), nullable=False),
         sa.Column("draw", sa.Integer(), nullable=True),
+        sa.Column("words", sa.Integer(), nullable=False),
         sa.Column("fold", sa.SmallInteger(), nullable=False),
         sa.Column("item_id", sa.Text(), nullable=False),
         sa.Column("split", sa.Text(), nullable=True),
@@ -232,6 +233,20 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("detector_id", "part"),
         schema="store",
     )
+    op.create_table(
+        "votes",
+        sa.Column("version_id", sa.Integer(), nullable=False),
+        sa.Column("item_id", sa.Text(), nullable=False),
+        sa.Column("annotator", sa.Text(), nullable=False),
+        sa.Column("emotion", sa.Text(), nullable=False),
+        sa.Column("present", sa.Boolean(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["version_id"],
+            ["store.corpus_versions.id"],
+        ),
+        schema="store",
+    )
+    op.create_index("votes_by_version", "votes", ["version_id"], unique=False, schema="store")
     op.create_table(
         "confusion_counts",
         sa.Column("evaluation_id", sa.Integer(), nullable=False),

@@ -5,6 +5,7 @@ SELECT
     i.split,
     t.text,
     i.attributes,
+    i.words,
     i.position,
     i.draw IS NOT NULL AS scored,
     i.fold,

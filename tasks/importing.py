@@ -1,0 +1,43 @@
+"""Putting an outside system's predictions into the warehouse."""
+
+import hashlib
+
+import numpy as np
+
+from ..core.corpus_spec import Layout, SourceFile
+from ..core.errors import UserError
+from ..core.study_spec import BASELINES
+from ..corpora.columns import key_columns
+from ..corpora.imported import match_predictions
+from ..corpora.readers import open_rows
+from ..db import corpora, detectors, evaluations, predictions
+from ..db.connection import transaction
+from ..db.corpora import Version
+from ..db.evaluations import Evaluation
+from .runs import run_id, step
+
+
+@step
+def import_file(
+    source: SourceFile, layout: Layout, threshold: float | None, version: Version, name: str
+) -> Evaluation:
+    if name in BASELINES or not name.strip():
+        raise UserError(f"'{name}' cannot name imported predictions. Choose another name.")
+    if not version.emotions:
+        raise UserError(f"{version.corpus} has no labels to score predictions against.")
+    table = open_rows(source, [*key_columns(layout), layout.id_column or "id", "item_id"]).table()
+    items = corpora.item_frame(version.id)
+    imported = match_predictions(table, layout, threshold, version.task, items)
+    found, scored = imported.detections, items.filter("scored")
+    content = (found.scores.astype(np.float32), found.predicted, np.array(found.status))
+    resolved = {
+        "kind": "imported",
+        "emotions": list(imported.emotions),
+        "corpus_version": version.id,
+        "content": hashlib.sha256(b"".join(part.tobytes() for part in content)).hexdigest(),
+    }
+    detector_id, _ = detectors.register_detector(resolved, per_item=True)
+    rows = predictions.prediction_rows(detector_id, scored["text_id"].to_list(), found)
+    with transaction() as connection:
+        predictions.copy_predictions(connection, rows.with_columns(scored["occurrence"]))
+    return evaluations.request_evaluation(version.id, name, detector_id, len(scored), run_id())

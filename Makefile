@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 
-.PHONY: demo test lint
+.PHONY: demo test lint vllm
 
 demo: .venv/installed
 	@$(BIN)/affectbench demo
@@ -15,6 +15,11 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright
+
+# Its dependencies conflict with Prefect's, so it gets an environment of its own.
+vllm:
+	$(PYTHON) -m venv .venv-vllm
+	.venv-vllm/bin/python -m pip install 'vllm>=0.33,<0.34'
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("affectbench needs Python 3.11 or newer. Name one: make PYTHON=python3.12 ...")'

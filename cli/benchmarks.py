@@ -1,12 +1,13 @@
 """Commands that fill the leaderboard."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ..core.errors import UserError
-from .common import CorpusName, Detectors, Limit, connect_prefect
+from .common import CorpusName, Detectors, Dollars, DryRun, Limit, Tokens, spending
 
 if TYPE_CHECKING:
     from ..tasks.benchmarking import Result
@@ -29,38 +30,66 @@ def run(
     study: Annotated[str, typer.Argument(help="A catalog name or a YAML file.")],
     detectors: Detectors = None,
     limit: Limit = None,
+    budget: Dollars = None,
+    token_budget: Tokens = None,
+    dry_run: DryRun = False,
 ) -> None:
     """Run a study. --detector replaces its own detectors."""
     from ..core.study_spec import study_spec
+    from .tables import say
 
     study_spec(study)
-    connect_prefect()
-    from .. import flows
+    with spending(budget, token_budget, dry_run):
+        from .. import flows
 
-    show_results(lambda: flows.study(study, detectors, limit))
+        with leaderboards() as shown:
+            outcome = flows.study(study, detectors, limit)
+            shown += [] if dry_run else outcome.results
+        for name, why in outcome.left_out.items():
+            say(f"Left out {name}: {why}")
 
 
 @app.command()
-def benchmark(corpus: CorpusName, detectors: Detectors = None, limit: Limit = None) -> None:
+def benchmark(
+    corpus: CorpusName,
+    detectors: Detectors = None,
+    limit: Limit = None,
+    prompt: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="For LLMs: multi-label, basic, mask, percent, numeric or inverse; repeatable."
+        ),
+    ] = None,
+    replicates: Annotated[int, typer.Option(min=1, help="Runs of each LLM, with other seeds.")] = 1,
+    grouping: Annotated[str | None, typer.Option(help="6, 3 or 2 classes, or a YAML spec.")] = None,
+    budget: Dollars = None,
+    token_budget: Tokens = None,
+    dry_run: DryRun = False,
+) -> None:
     """Score detectors on a corpus, beside the baselines."""
+    from ..core.llm_specs import Variants
     from ..models.registry import detector_spec
 
     if not detectors:
         raise UserError("Name a detector with --detector. `affectbench list detectors` has them.")
     for reference in detectors:
         detector_spec(reference)  # A typing mistake should not have to wait for the servers.
-    connect_prefect()
-    from .. import flows
+    variants = Variants(prompts=tuple(prompt or ()), replicates=replicates)
+    with spending(budget, token_budget, dry_run), leaderboards() as shown:
+        from .. import flows
 
-    show_results(lambda: [flows.benchmark(corpus, detectors, limit)])
+        result = flows.benchmark(corpus, detectors, limit, grouping, variants)
+        shown += [] if dry_run else [result]
 
 
-def show_results(work: Callable[[], list["Result"]]) -> None:
-    """Prints the leaderboards, also when some detectors failed."""
+@contextmanager
+def leaderboards() -> Iterator[list["Result"]]:
+    """Prints the results that are put into the list or, if some detectors fail, those of the rest."""
     from ..tasks.benchmarking import Incomplete
 
+    results: list[Result] = []
     try:
-        results = work()
+        yield results
     except Incomplete as incomplete:
         _print_leaderboards(incomplete.results)
         raise
@@ -68,10 +97,10 @@ def show_results(work: Callable[[], list["Result"]]) -> None:
 
 
 def _print_leaderboards(results: list["Result"]) -> None:
-    from ..tasks.summaries import summarize
+    from ..tasks.summaries import summaries
     from .tables import print_table, say
 
-    for summary in map(summarize, results):
+    for summary in summaries(results):
         say(f"\n{summary.title}\n")
         if summary.rows:
             print_table(list(summary.rows[0]), [list(row.values()) for row in summary.rows])

@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Annotated
 
 import typer
@@ -18,6 +20,15 @@ Detectors = Annotated[
 Limit = Annotated[
     int | None, typer.Option(min=1, help="Use only a fixed random sample of this many texts.")
 ]
+Dollars = Annotated[
+    float | None,
+    typer.Option("--budget", help="Stop before LLM requests cost more dollars than this."),
+]
+Tokens = Annotated[
+    int | None,
+    typer.Option("--token-budget", help="Stop before LLM requests use more tokens than this."),
+]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Only count the LLM requests still to do.")]
 CorpusName = Annotated[str, typer.Argument(help="A stored corpus, a catalog name or a YAML spec.")]
 
 
@@ -35,3 +46,22 @@ def connect_prefect() -> None:
     os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "CRITICAL"
     os.environ["PREFECT_LOGGING_INTERNAL_LEVEL"] = "CRITICAL"
     os.environ["PREFECT_LOGGING_HANDLERS_DEBUG_LEVEL"] = "CRITICAL"
+
+
+@contextmanager
+def spending(dollars: float | None, tokens: int | None, dry_run: bool) -> Iterator[None]:
+    """Connects to Prefect, and holds the flows inside to a budget."""
+    from ..core.llm_specs import Budget
+    from ..core.specs import validated
+
+    budget = validated(Budget, {"dollars": dollars, "tokens": tokens, "dry_run": dry_run}, "Budget")
+    connect_prefect()
+    from ..tasks.chat import Counted, llm_session
+
+    with llm_session(budget) as session, suppress(Counted):
+        yield
+    if dry_run:
+        print(f"Still to do: {session.usage}.")
+        print(
+            "Prompt tokens are estimates, completion tokens are upper limits, and retries come on top."
+        )

@@ -7,8 +7,8 @@ import typer
 
 from ..core.errors import UserError
 from . import files
-from .benchmarks import show_results
-from .common import connect_prefect
+from .benchmarks import leaderboards
+from .common import Dollars, Tokens, connect_prefect, spending
 
 if TYPE_CHECKING:
     from ..db.corpora import Version
@@ -129,7 +129,8 @@ def import_predictions(
     connect_prefect()
     from .. import flows
 
-    show_results(lambda: [flows.import_predictions(source, corpus, detector, layout, threshold)])
+    with leaderboards() as shown:
+        shown.append(flows.import_predictions(source, corpus, detector, layout, threshold))
 
 
 @app.command()
@@ -149,6 +150,8 @@ def predict(
     emotions: files.Emotions = None,
     sheet: files.Sheet = None,
     encoding: files.Encoding = None,
+    budget: Dollars = None,
+    token_budget: Tokens = None,
 ) -> None:
     """Label a file: its rows in order, with labels and scores added."""
     from ..core.specs import language_code
@@ -159,9 +162,8 @@ def predict(
         language = language and language_code(language)
     except ValueError as error:
         raise UserError(f"--language: {error}.") from None
-    connect_prefect()
-    from .. import flows
+    with spending(budget, token_budget, dry_run=False):
+        from .. import flows
 
-    print(
-        f"Wrote {flows.predict(source, detector, output, trained_on, language, layout):,} rows to {output}"
-    )
+        rows = flows.predict(source, detector, output, trained_on, language, layout)
+        print(f"Wrote {rows:,} rows to {output}")

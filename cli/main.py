@@ -9,7 +9,7 @@ import sys
 import typer
 
 from ..core.errors import UserError, first_line
-from . import benchmarks, corpora, queries, services
+from . import benchmarks, corpora, generation, queries, services
 from .common import printable
 
 app = typer.Typer(
@@ -19,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (benchmarks, corpora, queries, services):
+for commands in (benchmarks, corpora, generation, queries, services):
     app.add_typer(commands.app)
 
 

@@ -103,7 +103,7 @@ def _print_json(columns: list[str], rows: Iterable[tuple[Any, ...]]) -> None:
 
 @app.command("list")
 def list_catalog(
-    shelf: Annotated[Literal["corpora", "detectors", "studies"], typer.Argument()],
+    shelf: Annotated[Literal["corpora", "detectors", "studies", "groupings"], typer.Argument()],
 ) -> None:
     """List the built-in corpora, detectors or studies, and your own stored corpora."""
     from ..core.specs import catalog_names, read_fields

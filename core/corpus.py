@@ -22,6 +22,8 @@ class Task:
     single_label: bool = False
     has_neutral: bool = False
     """Whether a text may have no emotion at all."""
+    members: dict[str, list[str]] = field(default_factory=dict)
+    """Where the labels are groups, the emotions in each."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class Corpus:
     source: dict[str, Any] = field(default_factory=dict)
     """How it was made. Recorded, but no part of its content hash."""
     parent_version_id: int | None = None
+    is_sample: bool = False
+    """Whether it was translated or generated under --limit."""
     votes: pl.DataFrame | None = None
     """item_id, annotator, emotion, present."""
     nul_bytes_removed: int = 0
@@ -45,7 +49,12 @@ class Corpus:
     def content_hash(self) -> str:
         tables = [self.items] if self.votes is None else [self.items, self.votes]
         return digest(
-            [self.label_origin, self.labelled_hash(), *(_frame_hash(table) for table in tables)]
+            [
+                self.label_origin,
+                self.is_sample,
+                self.labelled_hash(),
+                *(_frame_hash(table) for table in tables),
+            ]
         )
 
     def training_hash(self) -> str:
@@ -66,7 +75,8 @@ class Corpus:
         rows = np.ones(len(self.items), bool) if rows is None else rows
         texts = _frame_hash(self.items.select("text", "split").filter(rows))
         labels = hashlib.sha256(self.gold[rows].astype(np.int8).tobytes()).hexdigest()
-        return digest([vars(self.task), texts, labels])
+        task = {name: value for name, value in vars(self.task).items() if value != {}}
+        return digest([task, texts, labels])
 
 
 def _frame_hash(frame: pl.DataFrame) -> str:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .chat import Answer
+
 READABLE = ("ok", "truncated")
 UNREADABLE = ("unreadable", "cut_off", "too_long", "missing")
 
@@ -18,6 +20,10 @@ class Detections:
     """One of READABLE or UNREADABLE for each text. None means that all are ok."""
     evidence: list[dict[str, list[str]]] | None = None
     """For each text, the words behind each emotion."""
+    answers: list[Answer] | None = None
+    """For each text, the LLM's answer that was read."""
+    earlier_seconds: float = 0.0
+    """Time that was spent on these texts before, such as for their remembered embeddings."""
 
     def statuses(self) -> list[str]:
         return self.status if self.status is not None else ["ok"] * len(self.predicted)

@@ -2,6 +2,11 @@
 
 from collections.abc import Sequence
 
+_NAMES = {
+    **{"de": "German", "en": "English", "es": "Spanish", "fr": "French", "it": "Italian"},
+    **{"nl": "Dutch", "pt": "Brazilian Portuguese"},
+}
+
 
 def word_share(text: str, language: str) -> float | None:
     """The share of the text's words that the language's dictionary knows. None without one."""
@@ -22,3 +27,7 @@ def likely_language(
         ((word_share(sample, code) or 0, code) for code in candidates), reverse=True
     )
     return language if best >= 0.7 and best - second >= 0.1 else None
+
+
+def language_name(code: str) -> str:
+    return _NAMES.get(code, f"the language with the ISO 639-1 code '{code}'")

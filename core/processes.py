@@ -3,9 +3,14 @@
 import json
 import socket
 import subprocess
-from contextlib import suppress
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from http.client import HTTPException
 from pathlib import Path
+from typing import Any
+from urllib.request import ProxyHandler, build_opener
 
 import psutil
 
@@ -44,6 +49,32 @@ def end_process(process: psutil.Process, seconds: float = 20) -> None:
             with suppress(psutil.NoSuchProcess):
                 member.kill()
         psutil.wait_procs(family, timeout=5)
+
+
+def answers_http(url: str) -> bool:
+    try:
+        build_opener(ProxyHandler({})).open(url, timeout=10).close()
+    except (OSError, HTTPException):
+        return False
+    return True
+
+
+@contextmanager
+def tethered(
+    command: list[str], environment: dict[str, str], log: Path
+) -> Iterator[subprocess.Popen[Any]]:
+    """Runs a command that ends with this block, or with this process however that ends."""
+    tether = [sys.executable, "-I", str(Path(__file__).with_name("tether.py"))]
+    options: dict[str, Any] = {
+        "stdin": subprocess.PIPE,
+        "env": environment,
+        "start_new_session": True,
+    }
+    with (
+        log.open("ab") as output,
+        subprocess.Popen([*tether, *command], stdout=output, stderr=output, **options) as child,
+    ):
+        yield child
 
 
 @dataclass(frozen=True)

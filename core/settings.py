@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -22,6 +23,9 @@ class Settings(BaseSettings):
 
     home: Folder = Field(default_factory=lambda: user_data_path("affectbench"))
     database_url: SecretStr | None = None
+    llm_url: str | None = None
+    llm_api_key: SecretStr | None = None
+    vllm: str | None = None
     corpus_dir: Folder = Field(default_factory=lambda: cache_folder() / "corpora")
 
     def folder(self, name: str) -> Path:
@@ -44,6 +48,11 @@ class Settings(BaseSettings):
                 draft.write_text(secrets.token_hex(20))
                 draft.replace(path)
         return path.read_text().strip()
+
+    def vllm_program(self) -> str:
+        """vLLM's dependencies conflict with ours, so `make vllm` puts it beside our environment."""
+        beside = Path(f"{sys.prefix}-vllm", "bin", "vllm")
+        return self.vllm or (str(beside) if beside.exists() else "vllm")
 
     def spacy_pipeline(self, language: str) -> str:
         default = "en_core_web_lg" if language == "en" else f"{language}_core_news_lg"

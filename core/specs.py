@@ -10,10 +10,25 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
 from .errors import UserError, choices
 
-Shelf = Literal["corpora", "detectors", "studies"]
+Shelf = Literal["corpora", "detectors", "studies", "groupings"]
 CATALOG = Path(str(files("affectbench.catalog")))
-_SINGULAR = {"corpora": "corpus", "detectors": "detector", "studies": "study"}
-_PATH_KEYS = {"path", "lexicon", "template", "model", "encoder", "corpus", "detectors", "ingest"}
+_SINGULAR = {
+    "corpora": "corpus",
+    "detectors": "detector",
+    "studies": "study",
+    "groupings": "grouping",
+}
+_PATH_KEYS = {
+    "path",
+    "lexicon",
+    "template",
+    "model",
+    "encoder",
+    "corpus",
+    "detectors",
+    "grouping",
+    "trained_on",
+}
 
 
 class Spec(BaseModel):

@@ -1,26 +1,65 @@
 """A study is a list of steps in a YAML file."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field, PositiveInt
 
+from .llm_specs import Synthesis, Translation, Variants
 from .specs import Spec, read_fields, validated
 
 BASELINES = ("prior", "always-absent", "always-present")
 
 
-class BenchmarkStep(Spec):
-    step: Literal["benchmark"] = "benchmark"
+class IngestStep(Spec):
+    step: Literal["ingest"]
+    corpus: str
+
+
+class TranslateStep(Translation):
+    step: Literal["translate"]
+
+
+class SynthesizeStep(Synthesis):
+    step: Literal["synthesize"]
+
+
+class BenchmarkStep(Variants):
+    step: Literal["benchmark"]
     corpus: str
     detectors: tuple[str, ...]
-    limit: PositiveInt | None = None
+    grouping: str | None = None
+
+
+class CompareStep(Spec):
+    step: Literal["compare-translations"]
+    corpora: tuple[str, str]
+    detectors: tuple[str, ...]
+
+
+Step = IngestStep | TranslateStep | SynthesizeStep | BenchmarkStep | CompareStep
 
 
 class StudySpec(Spec):
     name: str
     description: str = ""
-    steps: tuple[BenchmarkStep, ...] = Field(min_length=1)
+    steps: tuple[Annotated[Step, Field(discriminator="step")], ...] = Field(min_length=1)
+    limit: PositiveInt | None = None
+    """The sample size, unless the run gives its own."""
+    substitute: dict[str, str] = {}
+    """Other detectors, models and corpus names to use wherever the steps name these."""
 
 
 def study_spec(reference: str) -> StudySpec:
-    return validated(StudySpec, read_fields("studies", reference), reference)
+    spec = validated(StudySpec, read_fields("studies", reference), reference)
+
+    def substituted(value: object) -> object:
+        if isinstance(value, tuple):
+            return tuple(dict.fromkeys(map(substituted, value)))
+        return spec.substitute.get(value, value) if isinstance(value, str) else value
+
+    names = ("corpus", "corpora", "name", "model", "detectors")
+    steps = [
+        step.model_copy(update={k: substituted(v) for k, v in step if k in names})
+        for step in spec.steps
+    ]
+    return spec.model_copy(update={"steps": tuple(steps)})

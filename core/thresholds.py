@@ -6,7 +6,7 @@ import numpy as np
 
 from .corpus import NOT_ANNOTATED, PRESENT, Task
 
-ThresholdRule = Literal["fixed", "best-f1", "balanced"]
+ThresholdRule = Literal["fixed", "best-f1", "expected-f1", "balanced"]
 GRID = np.arange(1001) / 1000
 
 
@@ -26,7 +26,12 @@ def choose_thresholds(
         return np.full(gold.shape[1], _middle(gap == gap.min()))
     for emotion in range(gold.shape[1]):
         tp, predicted, positives = _sweep(scores[:, emotion], gold[:, emotion])
-        if positives:
+        if positives and rule == "expected-f1":
+            # Calibrated scores stand in for the labels, whose noise would decide for a rare emotion.
+            chances = np.sort(scores[gold[:, emotion] != NOT_ANNOTATED, emotion])[::-1]
+            expected = 2 * np.cumsum(chances) / (np.arange(1, len(chances) + 1) + chances.sum())
+            thresholds[emotion] = chances[expected.argmax()] * (1 - 1e-6)
+        elif positives:
             f1 = 2 * tp / (predicted + positives)
             thresholds[emotion] = _middle(f1 == f1.max())
     return thresholds

@@ -1,5 +1,7 @@
 """Makes a corpus out of the files that a spec names."""
 
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 
@@ -68,13 +70,17 @@ def build_corpus(spec: CorpusSpec) -> Corpus:
     )
 
 
+def check_supplied(source: SourceFile) -> Path | None:
+    path = Settings().corpus_dir / source.supplied if source.supplied else None
+    if path and not path.exists():
+        raise Unavailable(f"This corpus has no public copy. Save yours as {path}.")
+    return path
+
+
 def _read(source: SourceFile, keys: list[str]) -> Table:
     if source.download:
         return read_published(source)
-    if source.supplied:
-        path = Settings().corpus_dir / source.supplied
-        if not path.exists():
-            raise Unavailable(f"This corpus has no public copy. Save yours as {path}.")
+    if path := check_supplied(source):
         source = source.model_copy(update={"path": str(path), "supplied": None})
     return open_rows(source, keys).table()
 

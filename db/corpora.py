@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from sqlalchemy import Connection, func, select, text
 
-from ..core.corpus import ABSENT, NOT_ANNOTATED, PRESENT, Corpus, Examples, Task
+from ..core.corpus import ABSENT, NOT_ANNOTATED, PRESENT, Corpus, Examples, LabelOrigin, Task
 from ..core.hashing import text_seed
 from ..core.near_duplicates import assign_folds, near_duplicate_groups
 from . import tables
@@ -25,7 +25,9 @@ class Version:
     emotions: list[str]
     single_label: bool
     has_neutral: bool
-    label_origin: str
+    members: dict[str, list[str]]
+    is_sample: bool
+    label_origin: LabelOrigin
     credit: str
     terms: str
     source: dict[str, object]
@@ -38,7 +40,9 @@ class Version:
 
     @property
     def task(self) -> Task:
-        return Task(self.language, tuple(self.emotions), self.single_label, self.has_neutral)
+        return Task(
+            self.language, tuple(self.emotions), self.single_label, self.has_neutral, self.members
+        )
 
 
 def get_version(version_id: int) -> Version:
@@ -78,6 +82,7 @@ def store_version(corpus: Corpus, run_id: UUID | None) -> Version:
                 content_hash=content_hash,
                 training_hash=corpus.training_hash(),
                 label_origin=corpus.label_origin,
+                is_sample=corpus.is_sample,
                 texts=len(items),
                 scored_texts=items["draw"].count(),
                 scored_split=corpus.scored_split(),
@@ -180,6 +185,22 @@ def item_frame(version_id: int) -> pl.DataFrame:
         types = {"split": pl.String, "draw": pl.Int64, "gold": pl.List(pl.Boolean)}
         rows = [tuple(row) for row in result]
         return pl.DataFrame(rows, list(result.keys()), schema_overrides=types, orient="row")
+
+
+def load_corpus(version: Version) -> Corpus:
+    """A stored version, ready to be the parent of a derived corpus."""
+    items = item_frame(version.id)
+    return Corpus(
+        name=version.corpus,
+        task=version.task,
+        items=items.select("item_id", "text", "split", "attributes", "origin_text_id"),
+        gold=gold_matrix(items["gold"].to_list()).reshape(len(items), len(version.emotions)),
+        label_origin=version.label_origin,
+        credit=version.credit,
+        terms=version.terms,
+        parent_version_id=version.id,
+        is_sample=version.is_sample,
+    )
 
 
 def gold_matrix(rows: list[list[bool | None]]) -> np.ndarray:

@@ -15,7 +15,7 @@ from .bulk import copy_frame
 from .connection import query, transaction
 
 
-def pending_texts(evaluation_id: int) -> dict[int, list[int]]:
+def pending_texts(detector_id: int, version_id: int, n: int) -> dict[int, list[int]]:
     """The ids of the texts that the detector has not seen, by fold."""
     rows = query(
         """
@@ -30,7 +30,9 @@ def pending_texts(evaluation_id: int) -> dict[int, list[int]]:
         ) AS pending
         GROUP BY fold ORDER BY fold
         """,
-        **scope(evaluation_id),
+        detector=detector_id,
+        version=version_id,
+        n=n,
     )
     return {row.fold: row.ids for row in rows}
 
@@ -55,6 +57,7 @@ def prediction_rows(
 ) -> pl.DataFrame:
     readable = pl.col("status").is_in(READABLE)
     evidence = [json.dumps(e, ensure_ascii=False) if e else None for e in detections.evidence or ()]
+    keys = [f"\\x{answer.key.hex()}" for answer in detections.answers or ()]
     return pl.DataFrame(
         {
             "text_id": pl.Series(text_ids),
@@ -67,6 +70,7 @@ def prediction_rows(
         occurrence=0,
         scores=pl.when(readable).then("scores"),
         evidence=pl.Series(evidence, dtype=pl.String) if evidence else None,
+        answer_key=pl.Series(keys) if keys else None,
     )
 
 

@@ -68,9 +68,11 @@ def _mark_published(connection: Connection, evaluation_id: int) -> bool:
     statement = text("""
         UPDATE store.evaluations
         SET status = 'published', reason = NULL, published_at = clock_timestamp(),
-            (readable_texts, leaked_texts) = (
-                SELECT count(*) FILTER (WHERE readable), count(*) FILTER (WHERE leaked)
-                FROM store.scored_items WHERE evaluation_id = :id
+            (readable_texts, leaked_texts, tokens, dollars) = (
+                SELECT count(*) FILTER (WHERE readable), count(*) FILTER (WHERE leaked),
+                       sum(prompt_tokens + completion_tokens), sum(a.dollars)
+                FROM store.scored_items LEFT JOIN store.answers AS a ON a.key = answer_key
+                WHERE evaluation_id = :id
             )
         WHERE id = :id AND status <> 'published'
     """)

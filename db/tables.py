@@ -83,6 +83,8 @@ corpus_versions = Table(
     _required("emotions", ARRAY(Text)),
     _required("single_label", Boolean),
     _required("has_neutral", Boolean),
+    _required("members", JSONB),
+    _required("is_sample", Boolean),
     _required("label_origin", Text),
     _required("credit", Text),
     _required("terms", Text),
@@ -172,6 +174,7 @@ predictions = Table(
     _required("predicted", ARRAY(Boolean)),
     _required("status", Text),
     Column("evidence", JSONB),
+    Column("answer_key", LargeBinary),
     PrimaryKeyConstraint("detector_id", "text_id", "occurrence"),
 )
 
@@ -187,6 +190,8 @@ evaluations = Table(
     Column("reason", Text),
     Column("readable_texts", Integer),
     Column("leaked_texts", Integer),
+    Column("tokens", BigInteger),
+    Column("dollars", Double),
     _refers("run_id", "runs", optional=True),
     _now("requested_at"),
     Column("published_at", DateTime(timezone=True)),
@@ -248,6 +253,48 @@ differences = Table(
     _required("emotions", ARRAY(Text)),
     *(_required(name, Double) for name in ("difference", "low", "high")),
     *(_required(name, Double) for name in ("p_uncorrected", "p_value")),
+)
+
+item_differences = Table(
+    "item_differences",
+    metadata,
+    _refers("evaluation_a", "evaluations", key=True),
+    _refers("evaluation_b", "evaluations", key=True),
+    _key("metric", Text),
+    _required("n", Integer),
+    _required("emotions", ARRAY(Text)),
+    *(_required(name, Double) for name in ("difference", "low", "high", "p_uncorrected")),
+)
+
+answers = Table(
+    "answers",
+    metadata,
+    _key("key", LargeBinary),  # the hash of the model and the request
+    _required("model", Text),
+    _required("prompt", Text),
+    _required("parameters", JSONB),
+    _required("text", Text),
+    Column("reasoning", Text),
+    _required("finish_reason", Text),
+    Column("likelihoods", ARRAY(Double)),
+    _required("prompt_tokens", Integer),
+    _required("completion_tokens", Integer),
+    _required("seconds", Double),
+    Column("dollars", Double),
+    _required("nul_bytes_removed", Integer),
+    _refers("run_id", "runs", optional=True),
+    Index("answers_by_run", "run_id"),
+)
+
+attempts = Table(
+    "attempts",
+    metadata,
+    _key("corpus", Text),
+    _key("subject", Text),
+    _key("answer_key", LargeBinary),
+    _required("text", Text),
+    Column("rejection", Text),
+    _refers("run_id", "runs", optional=True),
 )
 
 validations = Table(

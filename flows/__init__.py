@@ -6,5 +6,16 @@ from .import_predictions import import_predictions
 from .ingest import ingest
 from .predict import predict
 from .study import study
+from .synthesize import synthesize
+from .translate import compare_translations, translate
 
-__all__ = ["benchmark", "import_predictions", "ingest", "predict", "study"]
+__all__ = [
+    "benchmark",
+    "compare_translations",
+    "import_predictions",
+    "ingest",
+    "predict",
+    "study",
+    "synthesize",
+    "translate",
+]

@@ -2,6 +2,7 @@ from prefect import flow
 
 from ..core.corpus_spec import Layout, SourceFile, source_file
 from ..tasks.benchmarking import Result, predict_and_validate, validated, with_baselines
+from ..tasks.chat import llm_session
 from ..tasks.corpora import find_corpus
 from ..tasks.importing import import_file
 from ..tasks.runs import recorded_run
@@ -25,7 +26,7 @@ def import_predictions(
         layout: The file's columns, if they do not have the usual names.
         threshold: The score from which an emotion counts as present. The default is 0.5.
     """
-    with recorded_run():
+    with recorded_run(), llm_session():
         version = find_corpus(corpus)
         evaluation = import_file(
             source_file(file), layout or Layout(), threshold, version, detector

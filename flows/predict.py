@@ -3,8 +3,10 @@ from pathlib import Path
 from prefect import flow
 
 from ..core.corpus_spec import Layout, SourceFile, source_file
+from ..core.llm_specs import Budget
 from ..core.specs import Language
 from ..tasks.benchmarking import detector_specs
+from ..tasks.chat import llm_session
 from ..tasks.labelling import label_file
 from ..tasks.runs import recorded_run
 
@@ -17,6 +19,7 @@ def predict(
     trained_on: str | None = None,
     language: Language | None = None,
     layout: Layout | None = None,
+    budget: Budget | None = None,
 ) -> int:
     """Labels the texts of a file, and returns the number of rows written.
 
@@ -27,8 +30,9 @@ def predict(
         trained_on: The corpus to learn from, or to take the language and the labels from.
         language: A two-letter code. Without it and a corpus, it is told from the texts.
         layout: The text column and the label set, if they are not the usual ones.
+        budget: Limits on LLM tokens and money.
     """
-    with recorded_run():
+    with recorded_run(), llm_session(budget):
         (spec,) = detector_specs([detector])
         destination = Path(output).expanduser()
         return label_file(

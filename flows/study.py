@@ -1,32 +1,84 @@
+from dataclasses import dataclass, field
+
 from prefect import flow
 from pydantic import PositiveInt
 
-from ..core.study_spec import study_spec
+from ..core.errors import Unavailable
+from ..core.llm_specs import Budget
+from ..core.progress import log
+from ..core.study_spec import (
+    BenchmarkStep,
+    CompareStep,
+    IngestStep,
+    Step,
+    SynthesizeStep,
+    TranslateStep,
+    study_spec,
+)
 from ..tasks.benchmarking import Incomplete, Result
+from ..tasks.chat import Counted, current_session, llm_session
+from ..tasks.generation import NothingAccepted
+from ..tasks.planning import corpus_made, make_plan
 from ..tasks.runs import recorded_run
 from .benchmark import benchmark
+from .ingest import ingest
+from .synthesize import synthesize
+from .translate import compare_translations, translate
+
+
+@dataclass
+class StudyResult:
+    results: list[Result] = field(default_factory=list)
+    left_out: dict[str, str] = field(default_factory=dict)
 
 
 @flow(name="study", flow_run_name="study {study}")
 def study(
-    study: str = "demo", detectors: list[str] | None = None, limit: PositiveInt | None = None
-) -> list[Result]:
-    """Runs the steps of a study in order.
+    study: str = "demo",
+    detectors: list[str] | None = None,
+    limit: PositiveInt | None = None,
+    budget: Budget | None = None,
+) -> StudyResult:
+    """Runs the part of a study that this machine can, and names what it left out.
 
     Args:
         study: A catalog name, or the path of a YAML spec.
         detectors: Use these detectors instead of the study's own.
-        limit: Score only a fixed random sample of this many texts of each corpus.
+        limit: Use only a fixed random sample of this many texts of each corpus.
+        budget: Limits on LLM tokens and money, for the whole study.
     """
-    with recorded_run():
-        results, problems = [], []
-        for step in study_spec(study).steps:
-            chosen = detectors or list(step.detectors)
+    with recorded_run(), llm_session(budget):
+        spec = study_spec(study)
+        plan = make_plan(spec, detectors)
+        log.info("%s", plan)
+        if not plan.steps:
+            raise Unavailable(f"No step of {spec.name} can run on this machine.")
+        outcome = StudyResult(left_out=plan.lacking)
+        for step in filter(None, map(plan.possible, plan.steps)):
             try:
-                results.append(benchmark(step.corpus, chosen, limit or step.limit, not detectors))
+                _run(step, limit or spec.limit, outcome)
             except Incomplete as incomplete:
-                results += incomplete.results
-                problems.append(str(incomplete))
-        if problems:
-            raise Incomplete(results, problems)
-        return results
+                outcome.results += incomplete.results
+            except (Unavailable, NothingAccepted, Counted) as error:
+                plan.leave_out(corpus_made(step) or getattr(step, "corpus", step.step), str(error))
+        if any(result.failed for result in outcome.results):
+            raise Incomplete(outcome.results)
+        return outcome
+
+
+def _run(step: Step, limit: int | None, outcome: StudyResult) -> None:
+    match step:
+        case IngestStep():
+            ingest(step.corpus)
+        case TranslateStep():
+            log.info("%s", translate(step, limit))
+        case SynthesizeStep():
+            log.info("%s", synthesize(step, limit))
+        case BenchmarkStep():
+            detectors = list(step.detectors)
+            outcome.results.append(
+                benchmark(step.corpus, detectors, limit, step.grouping, step, skip_unavailable=True)
+            )
+        case CompareStep() if not current_session().budget.dry_run:
+            for detector in step.detectors:
+                compare_translations(*step.corpora, detector)

@@ -1,18 +1,25 @@
 """The extension point. A kind of detector is a spec that can load a `Detector`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Protocol
 
 from pydantic import PositiveInt
 
+from ..core.chat import Chat
 from ..core.corpus import Examples, Task
 from ..core.corpus_spec import Name
 from ..core.detections import Detections
 from ..core.specs import Spec
 
-OPERATIONAL = frozenset({"name", "description", "terms", "batch_size", "device", "trained_on"})
+OPERATIONAL = frozenset(
+    {
+        *("name", "description", "terms", "batch_size", "device", "needs_gpu", "trained_on"),
+        *("url", "api_key_env", "api_key_secret", "concurrency", "timeout", "retries"),
+        *("input_price", "output_price"),
+    }
+)
 """Fields that cannot change a prediction. Every other field is part of a detector's identity."""
 
 
@@ -35,6 +42,8 @@ class Context:
     task: Task
     folder: Path
     """Where a trainable detector keeps what it has learned."""
+    chat: Callable[[Any], Chat] | None = None
+    """Gives a chat, with stored answers, for a `LanguageModel`."""
 
 
 class DetectorSpec(Spec):
@@ -49,6 +58,15 @@ class DetectorSpec(Spec):
     terms: str = ""
     batch_size: PositiveInt = 5000
     """Texts detected and stored at a time."""
+
+    @property
+    def learns(self) -> bool:
+        return False
+
+    @property
+    def uses_gpu(self) -> bool:
+        """Whether it runs on a GPU where there is one."""
+        return False
 
     def emotions(self, task: Task) -> tuple[str, ...]:
         """What it can name, in the order of its output columns."""
@@ -78,14 +96,19 @@ class TrainableSpec(DetectorSpec):
     trained_on: str | None = None
     """The corpus to learn from, if it is not the one to be scored."""
 
+    @property
+    def learns(self) -> bool:
+        return True
+
     def train(self, examples: Examples, context: Context) -> dict[str, Any]:
         """Saves into `context.folder` all that `load` needs. Returns facts for the warehouse."""
         raise NotImplementedError
 
 
 def _without_operational(fields: dict[str, Any]) -> dict[str, Any]:
-    return {
-        key: _without_operational(value) if key in ("encoder", "llm") and value else value
-        for key, value in fields.items()
-        if key not in OPERATIONAL
-    }
+    kept = {key: value for key, value in fields.items() if key not in OPERATIONAL}
+    if kept.get("encoder"):
+        kept["encoder"] = _without_operational(kept["encoder"])
+    if kept.get("encoders"):
+        kept["encoders"] = [_without_operational(encoder) for encoder in kept["encoders"]]
+    return kept

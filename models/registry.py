@@ -8,7 +8,7 @@ import yaml
 
 from ..core.errors import UserError, choices
 from ..core.specs import read_fields, validated
-from .base import DetectorSpec
+from .base import OPERATIONAL, DetectorSpec
 
 ENTRY_POINTS = "affectbench.detectors"
 
@@ -17,9 +17,10 @@ def detector_spec(reference: str) -> DetectorSpec:
     """Reads `NAME` or `FILE.yaml`, with any changed fields after it: `tfidf,threshold=fixed`."""
     source, *changes = re.split(r",\s*(?=[\w.]+=)", reference.strip())
     fields = read_fields("detectors", source)
-    fields["name"] = ",".join([str(fields["name"]), *changes])
     for change in changes:
         path, value = change.split("=", 1)
+        if path.rpartition(".")[2] not in OPERATIONAL - {"trained_on"}:
+            fields["name"] = f"{fields['name']},{change}"
         _assign(fields, path.split("."), value)
     kinds = entry_points(group=ENTRY_POINTS)
     kind = str(fields.get("kind", ""))

@@ -3,11 +3,13 @@
 from dataclasses import dataclass, field
 
 from ..core.errors import Unavailable, UserError
+from ..core.llm_specs import Variants
 from ..core.study_spec import BASELINES
 from ..db import evaluations
 from ..db.corpora import Version
 from ..db.evaluations import Evaluation
 from ..models.base import DetectorSpec
+from ..models.llm.model import LanguageModel
 from ..models.registry import detector_spec
 from .detection import detect, request
 from .validation import validate_predictions
@@ -29,21 +31,33 @@ class Result:
         if not may_leave_out:
             self.failed, self.left_out = self.failed | self.left_out, {}
         if self.failed:
-            raise Incomplete([self], [f"{name}: {why}" for name, why in self.failed.items()])
+            raise Incomplete([self])
         return self
 
 
 class Incomplete(UserError):
     """Some detectors failed. The others are on the leaderboard."""
 
-    def __init__(self, results: list[Result], problems: list[str]) -> None:
-        super().__init__("\n".join(problems))
+    def __init__(self, results: list[Result]) -> None:
+        problems = (f"{name}: {why}" for result in results for name, why in result.failed.items())
+        super().__init__("\n".join(dict.fromkeys(problems)))
         self.results = results
 
 
-def detector_specs(references: list[str]) -> list[DetectorSpec]:
+def _varied(reference: str, variants: Variants) -> list[str]:
+    if not isinstance(detector_spec(reference), LanguageModel):
+        return [reference]
+    prompts = [f",prompt={prompt}" for prompt in variants.prompts] or [""]
+    replicates = ["", *(f",replicate={n}" for n in range(2, variants.replicates + 1))]
+    return [reference + prompt + replicate for prompt in prompts for replicate in replicates]
+
+
+def detector_specs(references: list[str], variants: Variants | None = None) -> list[DetectorSpec]:
     specs: dict[str, DetectorSpec] = {}
-    for spec in map(detector_spec, references):
+    varied = [
+        each for reference in references for each in _varied(reference, variants or Variants())
+    ]
+    for spec in map(detector_spec, varied):
         if specs.setdefault(spec.name, spec) != spec or (
             spec.name in BASELINES and spec != detector_spec(spec.name)
         ):

@@ -3,6 +3,7 @@
 from ..core.corpus import Corpus
 from ..core.corpus_spec import CorpusSpec, Expected, corpus_spec
 from ..core.errors import UserError, choices
+from ..core.progress import log
 from ..core.specs import catalog_names, is_spec_file
 from ..corpora.build import build_corpus
 from ..db import corpora
@@ -21,6 +22,10 @@ def publish_corpus(corpus: Corpus, expected: Expected) -> Version:
     version = corpora.store_version(corpus, run_id())
     if version.status != "valid" and (reason := validate_corpus(version, expected)):
         raise UserError(f"{corpus.name} failed validation: {reason}.")
+    current = corpora.current_version(version.corpus)
+    if version.is_sample and current and not current.is_sample:
+        log.warning("%s keeps its full version; a sample does not replace it", version.corpus)
+        return current
     corpora.make_current(version)
     return version
 

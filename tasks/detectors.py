@@ -13,6 +13,8 @@ from ..db import corpora, detectors
 from ..db.connection import exclusive
 from ..db.corpora import Version
 from ..models.base import Context, Detector, DetectorSpec, TrainableSpec
+from ..models.llm.model import LanguageModel
+from .chat import StoredChat, current_session
 from .corpora import find_corpus
 from .runs import run_id, step
 
@@ -39,7 +41,7 @@ class Bound:
 
 def bind(spec: DetectorSpec, task: Task, scored: Version | None) -> Bound:
     """`scored` is the corpus that it will be scored on, if any."""
-    if not isinstance(spec, TrainableSpec):
+    if not isinstance(spec, TrainableSpec) or not spec.learns:
         return Bound(*detectors.register_detector(spec.resolved(task)), spec, task)
     teacher = find_corpus(spec.trained_on) if spec.trained_on else scored
     if not teacher or not teacher.emotions:
@@ -88,9 +90,11 @@ def _train_into(folder: Path, bound: Bound, teacher: Version, fold: int | None) 
 
 
 def load(bound: Bound, fold: int | None = None) -> Detector:
+    if bound.spec.uses_gpu and not isinstance(bound.spec, LanguageModel):
+        current_session().release()  # One model to a card.
     # The models folder may outlive a warehouse, or the other way round.
     if bound.trained_on and not (
         bound.folder(fold).exists() and detectors.is_trained(bound.id, bound.part(fold))
     ):
         train(bound, fold)
-    return bound.spec.load(Context(bound.task, bound.folder(fold)))
+    return bound.spec.load(Context(bound.task, bound.folder(fold), StoredChat))

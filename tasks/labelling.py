@@ -1,6 +1,7 @@
 """Labelling a file: its rows in order, with labels and scores added."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -43,7 +44,7 @@ def label_file(
         total += len(table.frame)
         sample = sample or table.frame[text_column(table, layout)].drop_nulls().head(200).to_list()
 
-    if isinstance(spec, TrainableSpec):
+    if isinstance(spec, TrainableSpec) and spec.learns:
         if not (trained_on := trained_on or spec.trained_on):
             raise UserError(f"{spec.name} has to learn first. Add --trained-on CORPUS.")
         spec = spec.model_copy(update={"trained_on": trained_on})
@@ -74,7 +75,7 @@ def label_file(
 def _task(corpus: str | None, language: str | None, layout: Layout, sample: list[str]) -> Task:
     if corpus:
         task = find_corpus(corpus).task
-        return Task(language or task.language, task.emotions, task.single_label, task.has_neutral)
+        return replace(task, language=language or task.language)
     if not language:
         if not (language := likely_language(sample)):
             raise UserError(

@@ -2,8 +2,6 @@
 
 import os
 import platform
-import shutil
-import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -19,6 +17,7 @@ from pydantic_core import to_jsonable_python
 from sqlalchemy.exc import DBAPIError
 
 from ..core.errors import first_line
+from ..core.machine import gpus
 from ..db import runs
 
 step = task(cache_policy=NO_CACHE, persist_result=False)
@@ -30,15 +29,6 @@ _PACKAGES = (
 
 def run_id() -> UUID | None:
     return UUID(flow_run.id) if flow_run.id else None
-
-
-@cache
-def gpus() -> list[str]:
-    if not shutil.which("nvidia-smi"):
-        return []
-    listing = ["nvidia-smi", "--query-gpu=name,memory.total", "--format=csv,noheader"]
-    result = subprocess.run(listing, capture_output=True, text=True)
-    return [] if result.returncode else result.stdout.strip().splitlines()
 
 
 @cache

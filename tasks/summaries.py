@@ -1,6 +1,6 @@
 """A leaderboard in words and cells, for the terminal and for the Prefect UI."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..core.study_spec import BASELINES
 from ..db import results
@@ -15,11 +15,22 @@ class Summary:
     notes: list[str]
 
 
-def summarize(result: Result) -> Summary:
+def summaries(results: list[Result]) -> list[Summary]:
+    """One for each leaderboard, which a study may have added to several times."""
+    merged: dict[tuple[int, int], Result] = {}
+    for result in results:
+        first = merged.setdefault((result.version_id, result.n), replace(result, left_out={}))
+        first.left_out |= result.left_out
+    return [_summary(result) for result in merged.values()]
+
+
+def _summary(result: Result) -> Summary:
     version, board = get_version(result.version_id), results.board(result.version_id, result.n)
     texts = f"{result.n:,} {version.scored_split + ' ' if version.scored_split else ''}texts"
     if result.n < version.scored_texts:
         texts = f"a SAMPLE of {result.n:,} of {version.scored_texts:,} texts"
+    elif version.is_sample:
+        texts = f"a SAMPLE of {result.n:,} texts"
     rows, notes = [], []
     for entry in board:
         tied = entry.tied_with_best and entry.rank > 1
@@ -32,6 +43,9 @@ def summarize(result: Result) -> Summary:
             "coverage": f"{entry.coverage:.1%}",
             "texts/s": "" if entry.detector in BASELINES else _speed(entry.texts_per_second),
         }
+        if any(each.dollars_per_1000_texts is not None for each in board):
+            cost = entry.dollars_per_1000_texts
+            row["$/1000"] = "" if cost is None else f"{cost:.3f}"
         rows.append(row)
         if not entry.names_all_emotions:
             notes.append(

@@ -99,3 +99,20 @@ def external_postgres():
 
     with system_postgres() as url:
         yield url
+
+
+@pytest.fixture(scope="session")
+def gguf():
+    """SmolLM2 as a file for llama.cpp."""
+    if not shutil.which("llama-server") or not os.environ.get("AFFECTBENCH_TEST_GGUF"):
+        pytest.skip("install llama.cpp, and set AFFECTBENCH_TEST_GGUF to a SmolLM2 GGUF file")
+    return os.environ["AFFECTBENCH_TEST_GGUF"]
+
+
+@pytest.fixture
+def scripted():
+    """An endpoint that says what a test tells it to: faults, and answers no small model gives."""
+    from scripted_server import ScriptedServer
+
+    with ScriptedServer() as server:
+        yield server

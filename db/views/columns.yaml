@@ -131,3 +131,38 @@ votes.present: The vote. NULL for "don't know".
 agreement: The share of pairs of votes that agree.
 annotator_f1: The F1 of one annotator against another. Read a detector's F1 beside it.
 krippendorff_alpha: Agreement corrected for chance. 0 is chance, 1 is perfect.
+tokens_per_text: An LLM's prompt and completion tokens for one text.
+dollars_per_1000_texts: An LLM's cost, at the prices in its spec when the answers were given.
+requests: The LLM requests that were answered.
+prompt_tokens: Tokens sent.
+completion_tokens: Tokens received, reasoning included.
+dollars: The cost, where the model's spec gives a price.
+model: The language model's name where it is served.
+llm_answers.prompt: The whole prompt, before the model's chat template.
+answer: The model's raw answer.
+reasoning: Its reasoning, where the server gives that apart.
+finish_reason: stop, length, too_long or refused.
+subject: The id of the text to translate, or topic/emotion/attempt.
+original: The text before translation.
+corpus_a: The first corpus.
+corpus_b: The second corpus.
+llm: The detector's name without its prompt.
+prompt: The prompt's name.
+prompt_a: The first prompt.
+prompt_b: The second prompt.
+grouping: The grouping of emotions.
+classes: The number of classes.
+value: The metric's value.
+coarser: The grouping with fewer classes.
+finer: The grouping with more classes.
+llm_mean: The mean over the LLMs.
+fine_tuned_mean: The mean over the fine-tuned models.
+entropy_bits: Shannon entropy of the labels, in bits.
+generator: The model that wrote the texts.
+intended: The emotion that the generator was asked for.
+detected: An emotion that the detector can name.
+fingerprints.share: The share of the texts with this intended emotion in which it was detected.
+false_positive_rate: fp / (fp + tn).
+false_negative_rate: fn / (fn + tp).
+distance: The root mean square difference of the shares, from 0 to 1.
+human_corpus: The human-labelled corpus.

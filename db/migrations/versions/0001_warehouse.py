@@ -7,7 +7,7 @@ from sqlalchemy.dialects import postgresql
 revision = "0001"
 down_revision = None
 # Views are replaced after a migration, so a change to them needs a new revision. A test checks it.
-views = "887482991914"
+views = "5372e45acf7a"
 
 
 def upgrade() -> None:
@@ -60,6 +60,7 @@ def upgrade() -> None:
         sa.Column("predicted", postgresql.ARRAY(sa.Boolean()), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("evidence", postgresql.JSONB(), nullable=True),
+        sa.Column("answer_key", sa.LargeBinary(), nullable=True),
         sa.PrimaryKeyConstraint("detector_id", "text_id", "occurrence"),
         schema="store",
     )
@@ -99,6 +100,45 @@ def upgrade() -> None:
         schema="store",
     )
     op.create_table(
+        "answers",
+        sa.Column("key", sa.LargeBinary(), nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("prompt", sa.Text(), nullable=False),
+        sa.Column("parameters", postgresql.JSONB(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("reasoning", sa.Text(), nullable=True),
+        sa.Column("finish_reason", sa.Text(), nullable=False),
+        sa.Column("likelihoods", postgresql.ARRAY(sa.Double()), nullable=True),
+        sa.Column("prompt_tokens", sa.Integer(), nullable=False),
+        sa.Column("completion_tokens", sa.Integer(), nullable=False),
+        sa.Column("seconds", sa.Double(), nullable=False),
+        sa.Column("dollars", sa.Double(), nullable=True),
+        sa.Column("nul_bytes_removed", sa.Integer(), nullable=False),
+        sa.Column("run_id", sa.Uuid(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["run_id"],
+            ["store.runs.id"],
+        ),
+        sa.PrimaryKeyConstraint("key"),
+        schema="store",
+    )
+    op.create_index("answers_by_run", "answers", ["run_id"], unique=False, schema="store")
+    op.create_table(
+        "attempts",
+        sa.Column("corpus", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("answer_key", sa.LargeBinary(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("rejection", sa.Text(), nullable=True),
+        sa.Column("run_id", sa.Uuid(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["run_id"],
+            ["store.runs.id"],
+        ),
+        sa.PrimaryKeyConstraint("corpus", "subject", "answer_key"),
+        schema="store",
+    )
+    op.create_table(
         "corpus_versions",
         sa.Column("id", sa.Integer(), sa.Identity(), nullable=False),
         sa.Column("corpus", sa.Text(), nullable=False),
@@ -109,6 +149,8 @@ def upgrade() -> None:
         sa.Column("emotions", postgresql.ARRAY(sa.Text()), nullable=False),
         sa.Column("single_label", sa.Boolean(), nullable=False),
         sa.Column("has_neutral", sa.Boolean(), nullable=False),
+        sa.Column("members", postgresql.JSONB(), nullable=False),
+        sa.Column("is_sample", sa.Boolean(), nullable=False),
         sa.Column("label_origin", sa.Text(), nullable=False),
         sa.Column("credit", sa.Text(), nullable=False),
         sa.Column("terms", sa.Text(), nullable=False),
@@ -185,6 +227,8 @@ def upgrade() -> None:
         sa.Column("reason", sa.Text(), nullable=True),
         sa.Column("readable_texts", sa.Integer(), nullable=True),
         sa.Column("leaked_texts", sa.Integer(), nullable=True),
+        sa.Column("tokens", sa.BigInteger(), nullable=True),
+        sa.Column("dollars", sa.Double(), nullable=True),
         sa.Column("run_id", sa.Uuid(), nullable=True),
         sa.Column(
             "requested_at",
@@ -311,6 +355,28 @@ def upgrade() -> None:
             ["store.evaluations.id"],
         ),
         sa.PrimaryKeyConstraint("evaluation_id", "emotion", "metric"),
+        schema="store",
+    )
+    op.create_table(
+        "item_differences",
+        sa.Column("evaluation_a", sa.Integer(), nullable=False),
+        sa.Column("evaluation_b", sa.Integer(), nullable=False),
+        sa.Column("metric", sa.Text(), nullable=False),
+        sa.Column("n", sa.Integer(), nullable=False),
+        sa.Column("emotions", postgresql.ARRAY(sa.Text()), nullable=False),
+        sa.Column("difference", sa.Double(), nullable=False),
+        sa.Column("low", sa.Double(), nullable=False),
+        sa.Column("high", sa.Double(), nullable=False),
+        sa.Column("p_uncorrected", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["evaluation_a"],
+            ["store.evaluations.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["evaluation_b"],
+            ["store.evaluations.id"],
+        ),
+        sa.PrimaryKeyConstraint("evaluation_a", "evaluation_b", "metric"),
         schema="store",
     )
     op.create_table(

@@ -5,6 +5,7 @@ SELECT
     c.name IS NOT NULL AS is_current,
     v.status,
     v.reason,
+    v.is_sample AS sampled,
     v.language,
     v.texts,
     v.scored_texts,

@@ -23,7 +23,7 @@ SELECT
     of_f1.low AS f1_low,
     of_f1.high AS f1_high,
     of_f1.mean AS f1_bootstrap_mean,
-    e.n < v.scored_texts AS sampled,
+    e.n < v.scored_texts OR v.is_sample AS sampled,
     v.version,
     s.evaluation_id
 FROM store.emotion_scores AS s

@@ -5,7 +5,7 @@ SELECT
     e.status,
     e.reason,
     e.n,
-    e.n < v.scored_texts AS sampled,
+    e.n < v.scored_texts OR v.is_sample AS sampled,
     v.version,
     d.identity,
     d.spec,

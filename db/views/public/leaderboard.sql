@@ -15,6 +15,8 @@ SELECT
     h.accuracy_high,
     h.coverage,
     h.texts_per_second,
+    h.tokens_per_text,
+    h.dollars_per_1000_texts,
     h.leaked_texts,
     h.macro_f1_without_leaks,
     h.macro_precision,

@@ -11,6 +11,7 @@ SELECT
     p.predicted,
     p.status,
     p.evidence,
+    p.answer_key,
     d.emotions AS detector_emotions,
     d.guesses,
     p.status IN ('ok', 'truncated') AS readable,

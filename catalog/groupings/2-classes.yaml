@@ -1,0 +1,4 @@
+description: Paper B's two classes
+groups:
+  positive: [joy, love]
+  negative: [anger, sadness]

@@ -1,0 +1,5 @@
+description: Paper B's three classes
+groups:
+  positive: [love]
+  negative: [fear]
+  neutral: [surprise]

@@ -1,0 +1,88 @@
+"""Commands that have a language model make a corpus."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from .common import CorpusName, Dollars, DryRun, Limit, Tokens, connect_prefect, spending
+from .files import Emotions, listed
+
+app = typer.Typer()
+Model = Annotated[str, typer.Option(help="An LLM from `list detectors`, or a YAML spec.")]
+Template = Annotated[Path | None, typer.Option(help="A Jinja file with your own prompt.")]
+
+
+def _given(**fields: Any) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value}
+
+
+@app.command()
+def translate(
+    corpus: CorpusName,
+    model: Model,
+    to: Annotated[str, typer.Option(help="A two-letter language code.")] = "pt",
+    name: Annotated[str | None, typer.Option(help="Default: CORPUS-LANGUAGE-MODEL.")] = None,
+    template: Template = None,
+    limit: Limit = None,
+    budget: Dollars = None,
+    token_budget: Tokens = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Translate a corpus, keeping its labels, splits and lineage."""
+    from ..core.llm_specs import Translation
+    from ..core.specs import validated
+
+    fields = _given(corpus=corpus, model=model, to=to, name=name, template=template)
+    translation = validated(Translation, fields, "translate")
+    with spending(budget, token_budget, dry_run):
+        from .. import flows
+
+        print(flows.translate(translation, limit))
+
+
+@app.command()
+def compare_translations(
+    corpus_a: str,
+    corpus_b: str,
+    detector: Annotated[str, typer.Option("--detector", "-d", help="One with a result on both.")],
+) -> None:
+    """Test whether a detector scores differently on two translations."""
+    from .tables import print_table, say
+
+    connect_prefect()
+    from .. import flows
+
+    shared, differences = flows.compare_translations(corpus_a, corpus_b, detector)
+    say(f"{detector} on {corpus_a} minus on {corpus_b}, {shared:,} shared texts\n")
+    rows = [(d.metric, d.difference, d.low, d.high, f"{d.p_uncorrected:.2g}") for d in differences]
+    print_table(["metric", "difference", "low", "high", "p"], rows)
+
+
+@app.command()
+def synthesize(
+    name: Annotated[str, typer.Argument(help="The new corpus's name.")],
+    model: Model,
+    language: Annotated[str, typer.Option(help="A two-letter code.")] = "pt",
+    topic: Annotated[
+        list[str] | None, typer.Option(help="Repeatable. Default: paper A's six.")
+    ] = None,
+    emotions: Emotions = None,
+    per_cell: Annotated[int, typer.Option(min=1, help="Texts for each topic and emotion.")] = 100,
+    template: Template = None,
+    limit: Limit = None,
+    budget: Dollars = None,
+    token_budget: Tokens = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Have an LLM write a model-labelled corpus of news stories."""
+    from ..core.llm_specs import Synthesis
+    from ..core.specs import validated
+
+    grid = _given(topics=topic, emotions=listed(emotions), per_cell=per_cell)
+    fields = _given(name=name, model=model, language=language, template=template)
+    synthesis = validated(Synthesis, fields | grid, "synthesize")
+    with spending(budget, token_budget, dry_run):
+        from .. import flows
+
+        print(flows.synthesize(synthesis, limit))

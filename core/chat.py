@@ -1,0 +1,57 @@
+"""The one interface to language models."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from .errors import UserError
+
+_CHARACTERS_PER_TOKEN = 3.5
+
+
+@dataclass(frozen=True)
+class Request:
+    prompt: str
+    max_tokens: int
+    temperature: float
+    seed: int
+    schema: dict[str, Any] | None = None
+    """Asks for JSON of this shape. A server may ignore it, so every answer is checked."""
+    as_function: bool = False
+    """Passes the schema as a function to call."""
+    choices: tuple[str, ...] = ()
+    """Asks for the likelihood of each of these answers, instead of a generated one."""
+
+    def estimated_prompt_tokens(self) -> int:
+        return round(len(self.prompt) / _CHARACTERS_PER_TOKEN) + 20  # for the chat template
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    finish_reason: str
+    """stop; length, if it was cut off; too_long, if the prompt did not fit; or refused."""
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    reasoning: str | None = None
+    likelihoods: list[float] | None = None
+    key: bytes = b""
+    """The hash of the model and the request, under which it is stored."""
+    seconds: float = 0.0
+
+
+class Outage(UserError):
+    """The model could not be asked. That is no answer, so the texts stay pending."""
+
+
+class Backend(Protocol):
+    def answers(self, requests: Iterable[Request]) -> Iterator[list[tuple[int, Answer]]]:
+        """Yields answers as they arrive, each with the index of its request.
+
+        It takes a request from `requests` only when it is about to send it.
+        """
+        ...
+
+
+class Chat(Protocol):
+    def ask(self, requests: Sequence[Request]) -> list[Answer]: ...

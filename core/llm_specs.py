@@ -1,0 +1,78 @@
+"""What a user says about LLM work: budgets, variants, groupings, translations and syntheses."""
+
+from pathlib import Path
+
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from .corpus_spec import Name
+from .labels import PLUTCHIK
+from .specs import Language, Spec, read_fields, validated
+
+PAPER_A_TOPICS = (
+    *("Política brasileira", "Economia global", "Tecnologia e inovação"),
+    *("Saúde pública", "Esportes nacionais", "Cultura e entretenimento"),
+)
+
+
+class Budget(Spec):
+    """Limits on what one run may spend on LLMs. A run that reaches one stops, and can resume."""
+
+    dollars: PositiveFloat | None = None
+    tokens: PositiveInt | None = None
+    dry_run: bool = False
+    """Only count the requests and tokens still to do."""
+
+
+class Variants(Spec):
+    """Runs each LLM detector once for each combination of these."""
+
+    prompts: tuple[str, ...] = ()
+    replicates: PositiveInt = 1
+
+
+class Grouping(Spec):
+    """Keeps the texts that have one of these emotions, and relabels them with its group."""
+
+    name: Name
+    description: str = ""
+    groups: dict[str, tuple[str, ...]] = Field(min_length=2)
+
+
+def grouping_spec(reference: str) -> Grouping:
+    reference = f"{reference}-classes" if reference.isdigit() else reference
+    return validated(Grouping, read_fields("groupings", reference), reference)
+
+
+class Translation(Spec):
+    corpus: str
+    """The corpus to translate."""
+    model: str
+    """An LLM from the catalog of detectors, or the path of a YAML spec."""
+    to: Language = "pt"
+    name: Name | None = None
+    """The new corpus's name. The default is CORPUS-LANGUAGE-MODEL."""
+    temperature: float = Field(default=0.3, ge=0)
+    tries: PositiveInt = 2
+    """How often a text is asked for before it is given up."""
+    seed: int = 0
+    template: Path | None = None
+
+
+class Synthesis(Spec):
+    name: Name
+    """The new corpus's name."""
+    model: str
+    """An LLM from the catalog of detectors, or the path of a YAML spec."""
+    language: Language = "pt"
+    topics: tuple[str, ...] = Field(default=PAPER_A_TOPICS, min_length=1)
+    emotions: tuple[str, ...] = Field(default=PLUTCHIK, min_length=1)
+    per_cell: PositiveInt = 100
+    """Texts for each pair of topic and emotion."""
+    min_words: PositiveInt = 70
+    max_words: PositiveInt = 75
+    temperature: PositiveFloat = 0.8
+    max_tokens: PositiveInt = 600
+    tries: PositiveInt = 3
+    """A cell gets at most this many requests for each text that it needs."""
+    seed: int = 0
+    template: Path | None = None

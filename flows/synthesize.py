@@ -1,0 +1,22 @@
+from prefect import flow
+from pydantic import PositiveInt
+
+from ..core.llm_specs import Budget, Synthesis
+from ..tasks.chat import llm_session
+from ..tasks.generation import Generated, synthesize_corpus
+from ..tasks.runs import recorded_run
+
+
+@flow(name="synthesize", flow_run_name="synthesize {synthesis.name}")
+def synthesize(
+    synthesis: Synthesis, limit: PositiveInt | None = None, budget: Budget | None = None
+) -> Generated:
+    """Has a model write news stories for each topic and emotion: a model-labelled corpus.
+
+    Args:
+        synthesis: The model, the grid of topics and emotions, and the length of a story.
+        limit: Write only about this many texts, with fewer topics if need be.
+        budget: Limits on tokens and money.
+    """
+    with recorded_run(), llm_session(budget):
+        return synthesize_corpus(synthesis, limit)

@@ -1,0 +1,40 @@
+from prefect import flow
+from pydantic import PositiveInt
+
+from ..core.llm_specs import Budget, Translation
+from ..core.statistics import Difference
+from ..tasks.chat import llm_session
+from ..tasks.comparing import compare_corpora
+from ..tasks.corpora import find_corpus
+from ..tasks.generation import Generated, translate_corpus
+from ..tasks.runs import recorded_run
+
+
+@flow(name="translate", flow_run_name="translate {translation.corpus} with {translation.model}")
+def translate(
+    translation: Translation, limit: PositiveInt | None = None, budget: Budget | None = None
+) -> Generated:
+    """Makes a translated corpus that keeps its source's labels, splits and lineage.
+
+    Args:
+        translation: What to translate, with which model, and into which language.
+        limit: Translate only this many texts of each split.
+        budget: Limits on tokens and money.
+    """
+    with recorded_run(), llm_session(budget):
+        return translate_corpus(find_corpus(translation.corpus), translation, limit)
+
+
+@flow(name="compare-translations", flow_run_name="compare {corpus_a} with {corpus_b}")
+def compare_translations(
+    corpus_a: str, corpus_b: str, detector: str
+) -> tuple[int, list[Difference]]:
+    """Tests, text by text, whether a detector scores differently on two translations.
+
+    Args:
+        corpus_a: One translation, or their source.
+        corpus_b: The other translation.
+        detector: The name of a detector that has a result on both.
+    """
+    with recorded_run():
+        return compare_corpora(corpus_a, corpus_b, detector)

@@ -1,0 +1,1 @@
+"""Language models: ways to run them, and what they are asked."""

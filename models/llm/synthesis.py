@@ -1,0 +1,98 @@
+"""Writing texts for a grid of topics and emotions."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+from itertools import product
+
+from ...core.chat import Answer, Chat, Request
+from ...core.hashing import text_seed
+from ...core.labels import PORTUGUESE, emotion_name
+from ...core.languages import language_name
+from ...core.llm_specs import Synthesis
+from ...core.near_duplicates import near_duplicate_groups
+from . import gates
+from .answers import content
+from .model import LanguageModel
+from .templates import Template, defused
+from .translation import Attempt
+
+_STORY_MARK = re.compile(r"[*#_ ]*(?:not[ií]cia final|final (?:news )?story)[*_ ]*[:\n][*_]*", re.I)
+_WORD_COUNT_NOTE = re.compile(r"\s*[*_]*\(\s*\d+\s*(?:palavras|words)\s*\)[*_]*\s*$", re.I)
+LENGTH_TOLERANCE = 0.3
+"""Models cannot count words, and a strict limit would favour some emotions over others."""
+
+Cell = tuple[str, str]
+
+
+def judged(answer: Answer, spec: Synthesis) -> tuple[str, str | None]:
+    """The story, and the reason to reject it, if any."""
+    status, said = content(answer)
+    if status != "ok":
+        return "", "refused" if status == "unreadable" else status
+    *reflection, story = _STORY_MARK.split(said)
+    if not reflection:
+        return said, "no_story" if said else "empty"
+    story = _WORD_COUNT_NOTE.sub("", story)
+    text = " ".join(story.replace("**", "").split())
+    shortest, longest = (
+        spec.min_words * (1 - LENGTH_TOLERANCE),
+        spec.max_words * (1 + LENGTH_TOLERANCE),
+    )
+    return text, (
+        gates.commentary(story)
+        or gates.wrong_language(text, spec.language, "en")
+        or gates.repetitive(text)
+        or (None if shortest <= len(text.split()) <= longest else "wrong_length")
+    )
+
+
+def synthesize(spec: Synthesis, model: LanguageModel, chat: Chat) -> list[tuple[Cell, Attempt]]:
+    """Every attempt. Each round asks again for what the rounds before left missing."""
+    portuguese = spec.language == "pt"
+    template = Template(
+        "synthesize-pt" if portuguese else "synthesize", spec.template, needs="emotion"
+    )
+    cells = list(dict.fromkeys(product(spec.topics, map(emotion_name, spec.emotions))))
+    attempts: list[tuple[Cell, Attempt]] = []
+
+    def request(cell: Cell, number: int) -> Request:
+        topic, emotion = cell
+        prompt = template.render(
+            topic=defused(topic),
+            emotion=PORTUGUESE.get(emotion, emotion) if portuguese else emotion,
+            language=language_name(spec.language),
+            min_words=spec.min_words,
+            max_words=spec.max_words,
+        )
+        seed = (text_seed(f"{topic}:{emotion}", spec.seed) + number) % 2**31
+        return Request(prompt, spec.max_tokens + model.reasoning_tokens, spec.temperature, seed)
+
+    while True:
+        asked = Counter(cell for cell, _ in attempts)
+        kept = Counter(cell for cell, attempt in attempts if not attempt.rejection)
+        wanted = [
+            (cell, number)
+            for cell in cells
+            for number in range(
+                asked[cell],
+                min(asked[cell] + spec.per_cell - kept[cell], spec.per_cell * spec.tries),
+            )
+        ]
+        if not wanted:
+            return attempts
+        answers = chat.ask([request(*each) for each in wanted])
+        for (cell, number), answer in zip(wanted, answers, strict=True):
+            attempts.append(
+                (cell, Attempt(f"{cell[0]}/{cell[1]}/{number + 1}", answer, *judged(answer, spec)))
+            )
+        _reject_duplicates(attempts)
+
+
+def _reject_duplicates(attempts: list[tuple[Cell, Attempt]]) -> None:
+    if kept := [index for index, (_, attempt) in enumerate(attempts) if not attempt.rejection]:
+        groups = near_duplicate_groups([attempts[index][1].text for index in kept])
+        for place, index in enumerate(kept):
+            if groups[place] != place:
+                cell, attempt = attempts[index]
+                attempts[index] = cell, replace(attempt, rejection="duplicate")

@@ -1,0 +1,40 @@
+"""Prompt templates. A text is only ever a value in one, never a part of it."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from jinja2 import StrictUndefined, TemplateError
+from jinja2.meta import find_undeclared_variables
+from jinja2.sandbox import SandboxedEnvironment
+
+from ...core.errors import UserError
+from ...core.specs import CATALOG
+
+_ENVIRONMENT = SandboxedEnvironment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+_CONTROL_TOKEN = re.compile(
+    r"<(?=[|｜/]?[A-Za-z][\w▁]*[|｜]?>)|\[(?=/?(INST|SYSTEM_PROMPT|AVAILABLE_TOOLS|TOOL_\w+)\])"
+)
+
+
+class Template:
+    def __init__(self, name: str, own_file: Path | str | None = None, needs: str = "text") -> None:
+        self.path = Path(own_file or CATALOG / "prompts" / f"{name}.jinja")
+        try:
+            self.source = self.path.read_text(encoding="utf-8-sig")
+            self.compiled = _ENVIRONMENT.from_string(self.source)
+        except (OSError, UnicodeError, TemplateError) as error:
+            raise UserError(f"Cannot use the template {self.path}: {error}") from None
+        if needs not in find_undeclared_variables(_ENVIRONMENT.parse(self.source)):
+            raise UserError(f"The template {self.path} must hold {{{{ {needs} }}}}.")
+
+    def render(self, **values: Any) -> str:
+        try:
+            return self.compiled.render(values).strip()
+        except TemplateError as error:
+            raise UserError(f"{self.path}: {error}. It can use: {', '.join(values)}.") from None
+
+
+def defused(text: str) -> str:
+    """Breaks up what a tokenizer would take for a control token, such as the end of a turn."""
+    return _CONTROL_TOKEN.sub(lambda match: match[0] + "\u200b", text)

@@ -1,0 +1,86 @@
+"""Translating texts, and judging the translations."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...core.chat import Answer, Chat, Request
+from ...core.hashing import text_seed
+from ...core.languages import language_name
+from ...core.llm_specs import Translation
+from . import gates
+from .answers import content, json_in
+from .model import LanguageModel
+from .prompts import object_schema
+from .templates import Template, defused
+
+_SCHEMA = object_schema({"translation": {"type": "string"}})
+
+
+@dataclass(frozen=True)
+class Attempt:
+    subject: str
+    """What was asked for: an item's id, or a cell of the grid."""
+    answer: Answer
+    text: str
+    rejection: str | None
+
+
+def judged(answer: Answer, source: str, origin: str, target: str) -> tuple[str, str | None]:
+    """The translation, and the reason to reject it, if any."""
+    status, said = content(answer)
+    if status != "ok":
+        return "", "refused" if status == "unreadable" else status
+    data = json_in(said)
+    if not isinstance(data, dict) or not isinstance(data.get("translation"), str):
+        return said, "empty" if not said else gates.commentary(said) or "malformed"
+    text = (
+        data["translation"]
+        .replace("\0", "")
+        .replace("\u200b", "")
+        .encode(errors="ignore")
+        .decode()
+        .strip()
+    )
+    before, after = gates.words(source), gates.words(text)
+    if not text or (before and not after):
+        return text, "empty"
+    kept = sum(word in before for word in after) / max(len(after), 1)
+    # A name, or an "ok", is its own translation.
+    if kept > 0.8 and (len(after) > 2 or gates.wrong_language(text, target, origin)):
+        return text, "untranslated"
+    reason = (
+        (gates.commentary(text) if not gates.commentary(source) else None)
+        or gates.wrong_language(text, target, origin)
+        or (gates.repetitive(text) if not gates.repetitive(source) else None)
+    )
+    if not reason and len(text) > 2 * len(source) + 30:
+        reason = "commentary"
+    if not reason and len(text) < 0.5 * len(source) - 10 and target not in ("zh", "ja", "ko"):
+        reason = "cut_off"
+    return text, reason
+
+
+def translate(
+    texts: dict[str, str], origin: str, spec: Translation, model: LanguageModel, chat: Chat
+) -> list[Attempt]:
+    """Every attempt at each text, by id. At most the last of a text's attempts is accepted."""
+    template, attempts, waiting = Template("translate", spec.template), [], dict(texts)
+    names = {"source": language_name(origin), "target": language_name(spec.to)}
+    for attempt in range(spec.tries):
+        requests: Sequence[Request] = [
+            Request(
+                prompt=template.render(text=defused(text), **names),
+                max_tokens=40 + len(text) + model.reasoning_tokens,
+                temperature=spec.temperature,
+                seed=text_seed(f"{attempt}:{text}", spec.seed) % 2**31,
+                schema=_SCHEMA,
+            )
+            for text in waiting.values()
+        ]
+        new = [
+            Attempt(item_id, answer, *judged(answer, text, origin, spec.to))
+            for (item_id, text), answer in zip(waiting.items(), chat.ask(requests), strict=True)
+        ]
+        attempts += new
+        waiting = {each.subject: texts[each.subject] for each in new if each.rejection}
+    return attempts

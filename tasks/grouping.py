@@ -1,0 +1,50 @@
+"""Corpora made by grouping another's emotions."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..core.corpus import ABSENT, NOT_ANNOTATED, PRESENT, Task
+from ..core.corpus_spec import Expected
+from ..core.errors import UserError, choices
+from ..core.labels import emotion_name
+from ..core.llm_specs import Grouping
+from ..db.corpora import Version, load_corpus
+from .corpora import publish_corpus
+from .runs import step
+
+
+@step
+def group(version: Version, grouping: Grouping) -> Version:
+    members = {emotion_name(k): [emotion_name(e) for e in v] for k, v in grouping.groups.items()}
+    listed = [emotion for emotions in members.values() for emotion in emotions]
+    for emotion in listed:
+        if emotion not in version.emotions:
+            known = choices(emotion, version.emotions)
+            raise UserError(
+                f"{grouping.name}: {version.corpus} has no emotion '{emotion}'. {known}"
+            )
+        if listed.count(emotion) > 1 or not all(members.values()):
+            raise UserError(
+                f"{grouping.name}: each group needs emotions that are in no other group."
+            )
+    if members == {emotion: [emotion] for emotion in version.emotions}:
+        return version
+
+    source, columns = load_corpus(version), []
+    for emotions in members.values():
+        labels = source.gold[:, [version.emotions.index(emotion) for emotion in emotions]]
+        unknown = np.where((labels == NOT_ANNOTATED).any(axis=1), NOT_ANNOTATED, ABSENT)
+        columns.append(np.where((labels == PRESENT).any(axis=1), PRESENT, unknown))
+    gold = np.array(columns, np.int8).T
+    if not (kept := (gold == PRESENT).any(axis=1)).any():
+        raise UserError(f"No text of {version.corpus} has an emotion of {grouping.name}.")
+    grouped = replace(
+        source,
+        name=f"{version.corpus}/{grouping.name}",
+        task=Task(version.language, tuple(members), version.single_label, members=members),
+        items=source.items.filter(kept),
+        gold=gold[kept],
+        source={"grouping": grouping.name, "groups": members},
+    )
+    return publish_corpus(grouped, Expected())

@@ -1,0 +1,169 @@
+"""Outages, bad answers, keys and budgets."""
+
+import time
+from collections import Counter
+
+import pytest
+
+from affectbench.core.errors import UserError
+from affectbench.core.llm_specs import Budget, Variants
+from affectbench.models.llm.detector import LlmSpec
+from affectbench.tasks.chat import llm_session
+from helpers import ingest_rows, leaderboard, rows, unique, value
+from scripted_server import reply, text_in
+
+TEXTS = [f"text {word}" for word in "abcdefghijkl"]
+
+
+@pytest.fixture(scope="module")
+def corpus(flows, tmp_path_factory):
+    records = [{"text": text, "label": ["joy", "fear"][n % 2]} for n, text in enumerate(TEXTS)]
+    return ingest_rows(flows, tmp_path_factory.mktemp("corpus"), records, language="en")
+
+
+def asked(server):
+    return Counter(map(text_in, server.requests))
+
+
+def test_passing_faults_are_retried_and_bad_answers_keep_their_rows(
+    flows, corpus, scripted, monkeypatch
+):
+    once = {
+        "text a": lambda: (429, {}),
+        "text b": lambda: (500, {}),
+        "text c": lambda: time.sleep(3),
+        "text d": lambda: None,
+        "text e": lambda: reply("joy", "abort"),
+    }
+    always = {
+        "text f": reply("<think>It must be fear", "length"),
+        "text g": (
+            400,
+            {"error": {"message": "This model's maximum context length is 8192 tokens."}},
+        ),
+        "text h": "fe\0ar \ud83d",
+        "text i": "who knows",
+    }
+    scripted.script = lambda b: (
+        once.pop(text_in(b))() if text_in(b) in once else always.get(text_in(b), "joy")
+    )
+    scripted.delay = 0.1
+    flows.benchmark(corpus, [f"{scripted.detector},timeout=2,concurrency=4"])
+    entry = leaderboard(corpus)["scripted"]
+    assert (entry.n, entry.coverage, entry.accuracy) == (12, 9 / 12, 5 / 12)
+    assert asked(scripted) == {text: 1 + (text < "text f") for text in TEXTS}
+    found = rows(
+        "SELECT status, nul_bytes_removed FROM llm_answers WHERE model = :m AND item_id IN ('6', '7', '8', '9') ORDER BY item_id",
+        m=scripted.model,
+    )
+    assert found == [("cut_off", 0), ("too_long", 0), ("ok", 1), ("unreadable", 0)]
+    assert 1 < scripted.most_in_flight <= 5  # The one that hung is still there.
+
+    scripted.requests.clear()
+    monkeypatch.setattr(LlmSpec, "implementation", 99)  # A better parser costs no inference.
+    flows.benchmark(corpus, [scripted.detector])
+    again = leaderboard(corpus)["scripted"]
+    assert again.evaluation_id != entry.evaluation_id and not scripted.requests
+    assert again.texts_per_second == pytest.approx(entry.texts_per_second)
+
+
+def test_an_outage_is_not_an_answer_and_nothing_is_asked_twice(flows, corpus, scripted):
+    detector = f"{scripted.detector},retries=1,concurrency=3,name=outage"
+    scripted.script = lambda body: "joy" if len(scripted.requests) <= 5 else (503, {})
+    with pytest.raises(UserError, match="is failing"):
+        flows.benchmark(corpus, [detector])
+    assert "outage" not in leaderboard(corpus)
+    stored = value("SELECT count(*) FROM store.answers WHERE model = :m", m=scripted.model)
+    assert 3 <= stored <= 5
+
+    scripted.requests, scripted.script = [], lambda body: "joy"
+    flows.benchmark(corpus, [detector])
+    assert len(scripted.requests) == 12 - stored
+    assert leaderboard(corpus)["outage"].coverage == 1
+
+
+def test_a_wrong_key_or_model_fails_at_once_and_no_key_is_stored(
+    flows, corpus, scripted, monkeypatch
+):
+    from prefect.blocks.system import Secret
+
+    scripted.key = unique("sk")
+    monkeypatch.setenv("AFFECTBENCH_LLM_API_KEY", "sk-wrong")
+    with pytest.raises(UserError, match="refused the key") as error:
+        flows.benchmark(corpus, [scripted.detector])
+    assert "sk-wrong" not in str(error.value)
+    monkeypatch.setenv("AFFECTBENCH_LLM_API_KEY", scripted.key)
+    with pytest.raises(UserError, match="does not serve 'other'"):
+        flows.benchmark(corpus, [f"{scripted.detector},model=other"])
+    monkeypatch.setenv("AFFECTBENCH_LLM_URL", "http://127.0.0.1:9/v1")  # The key is this one's.
+    with pytest.raises(UserError, match="refused the key"):
+        flows.benchmark(corpus, [scripted.detector])
+    assert not scripted.requests
+
+    Secret(value=scripted.key).save("my-key", overwrite=True)
+    flows.benchmark(corpus, [f"{scripted.detector},api_key_secret=my-key"])
+    for table in ("runs", "detectors", "evaluations", "answers"):
+        assert (
+            value(
+                f"SELECT count(*) FROM store.{table} AS t WHERE t::text ~ :k",
+                k=f"{scripted.key}|sk-wrong",
+            )
+            == 0
+        )
+
+
+def test_a_dry_run_counts_and_a_budget_stops_resumably(flows, corpus, scripted):
+    detector = f"{scripted.detector},input_price=1000,output_price=2000,max_tokens=10,name=priced"
+
+    def still_to_do():
+        with llm_session(Budget(dry_run=True)) as session:
+            flows.benchmark(corpus, [detector])
+        return session.usage.requests
+
+    assert (still_to_do(), scripted.requests) == (12, [])
+    with pytest.raises(UserError, match="budget is spent"):
+        flows.benchmark(corpus, [detector], budget=Budget(dollars=0.65))
+    (run,) = rows("SELECT * FROM runs ORDER BY started_at DESC LIMIT 1")
+    assert (run.requests, run.prompt_tokens, run.dollars) == (4, 400, pytest.approx(0.48))
+    assert still_to_do() == 8 and "priced" not in leaderboard(corpus)
+    flows.benchmark(corpus, [detector])
+    assert set(asked(scripted).values()) == {1}
+    assert leaderboard(corpus)["priced"].dollars_per_1000_texts == pytest.approx(120)
+
+
+def test_temperatures_and_replicates_share_no_answer(flows, corpus, scripted):
+    detectors = [scripted.detector, f"{scripted.detector},temperature=0.7,name=warm"]
+    flows.benchmark(corpus, detectors, limit=2, variants=Variants(replicates=2))
+    assert (
+        len({(r["temperature"], r["seed"]) for r in scripted.requests})
+        == len(scripted.requests)
+        == 8
+    )
+
+
+def test_function_calling(flows, corpus, scripted):
+    call = {"function": {"name": "answer", "arguments": '{"answer": "fear"}'}}
+    message = {"content": None, "tool_calls": [call]}
+    scripted.script = lambda body: (
+        200,
+        {"choices": [{"finish_reason": "tool_calls", "message": message}]},
+    )
+    flows.benchmark(corpus, [f"{scripted.detector},output=function,name=calls"])
+    assert scripted.requests[0]["tools"][0]["function"]["parameters"]["properties"]["answer"][
+        "enum"
+    ] == ["fear", "joy"]
+    assert leaderboard(corpus)["calls"].coverage == 1
+
+
+def test_few_shot_examples_come_from_the_training_split(flows, tmp_path, scripted):
+    splits = ["train"] * 4 + ["dev"] * 4 + ["test"] * 4
+    records = [
+        {"text": t, "label": ["joy", "fear"][n % 2], "split": splits[n]}
+        for n, t in enumerate(TEXTS)
+    ]
+    flows.benchmark(ingest_rows(flows, tmp_path, records), [f"{scripted.detector},shots=4"])
+    assert set(asked(scripted)) == set(TEXTS[8:])
+    for body in scripted.requests:
+        prompt = body["messages"][0]["content"]
+        assert {text for text in TEXTS if text in prompt} == {*TEXTS[:4], text_in(body)}
+        assert '"""text b"""\nAnswer: fear' in prompt

@@ -1,0 +1,55 @@
+from dataclasses import replace
+
+import pytest
+import torch
+
+from affectbench.core.chat import Request
+from affectbench.models.llm.local import Local
+from affectbench.models.registry import detector_spec
+
+PROMPTS = [
+    f"Name the emotion of this text: {text}" for text in ("I won!", "My dog died last night.", "")
+]
+
+
+@pytest.fixture(scope="module")
+def local():
+    return Local(detector_spec("smollm-135m"))
+
+
+def ask(local, requests):
+    return [answer for batch in local.answers(requests) for _, answer in batch]
+
+
+@pytest.mark.parametrize("choices", [("joy", "disappointment", "disapproval"), ("1", "10", "2")])
+def test_label_scoring_equals_a_plain_forward_pass(local, choices):
+    requests = [Request(prompt, 8, 0, 0, choices=choices) for prompt in PROMPTS]
+    end = [local.tokenizer.eos_token_id] if "10" in choices else []
+    for request, together in zip(requests, ask(local, requests), strict=True):
+        prompt, sums = local.tokens(request.prompt), []
+        for choice in choices:
+            label = local.tokenizer.encode(choice) + end
+            with torch.inference_mode():
+                logits = local.model(torch.tensor([prompt + label])).logits[0, len(prompt) - 1 : -1]
+            sums.append(logits.log_softmax(1)[range(len(label)), label].sum())
+        expected = pytest.approx(torch.stack(sums).softmax(0).tolist(), rel=1e-2, abs=1e-5)
+        assert together.likelihoods == expected
+        assert ask(local, [request])[0].likelihoods == expected
+
+
+def test_sampling_depends_on_the_seed_and_not_on_the_batch(local):
+    requests = [Request(prompt, 6 + n, 1.0, n) for n, prompt in enumerate(PROMPTS)]
+    together = ask(local, requests)
+    assert together == [ask(local, [request])[0] for request in requests]
+    assert together != ask(local, [replace(request, seed=99) for request in requests])
+
+
+def test_the_start_token_is_added_once(local, monkeypatch):
+    monkeypatch.setattr(local.tokenizer, "add_bos_token", True)
+    start = local.tokenizer.bos_token_id
+    assert local.tokenizer.encode("x")[0] == start
+    assert local.tokens("x")[0] == start != local.tokens("x")[1]
+
+
+def test_a_prompt_past_the_context_is_marked(local):
+    assert ask(local, [Request("word " * 9000, 8, 0, 0)])[0].finish_reason == "too_long"

@@ -1,14 +1,18 @@
 """Brings a warehouse to this release's tables and views, in one transaction."""
 
 import re
+from csv import DictReader
 from graphlib import TopologicalSorter
 from pathlib import Path
 
 import yaml
 from psycopg import sql
 from sqlalchemy import Connection, text
+from sqlalchemy.dialects.postgresql import insert
 
 from ..core.errors import UserError
+from ..core.specs import CATALOG
+from . import tables
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 VIEWS = Path(__file__).parent / "views"
@@ -52,7 +56,16 @@ def migrate(connection: Connection) -> None:
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
         command.upgrade(config, "head")
+        _load_published_results(connection)
         _replace_views(connection)
+
+
+def _load_published_results(connection: Connection) -> None:
+    with (CATALOG / "data" / "published-results.csv").open(encoding="utf-8") as file:
+        rows = [
+            row | {end: row[end] or None for end in ("low", "high")} for row in DictReader(file)
+        ]
+    connection.execute(insert(tables.published_results).on_conflict_do_nothing(), rows)
 
 
 def _replace_views(connection: Connection) -> None:

@@ -297,6 +297,16 @@ attempts = Table(
     _refers("run_id", "runs", optional=True),
 )
 
+published_results = Table(
+    "published_results",
+    metadata,
+    *(_key(name, Text) for name in ("reported_by", "corpus", "detector", "emotion", "metric")),
+    _required("paper_table", Text),
+    _required("value", Double),
+    Column("low", Double),
+    Column("high", Double),
+)
+
 validations = Table(
     "validations",
     metadata,

@@ -5,11 +5,10 @@ import sys
 import threading
 import time
 from pathlib import Path
-from urllib.request import ProxyHandler, build_opener
 
 from ..core.errors import UserError
 from ..core.prefect_settings import prefect_environment, use_prefect_environment
-from ..core.processes import LOOPBACK, Daemon, free_port
+from ..core.processes import LOOPBACK, Daemon, answers_http, free_port
 from ..core.progress import log
 from ..core.settings import Settings
 
@@ -61,12 +60,9 @@ class PrefectServer:
     def _wait_until_healthy(self) -> str:
         deadline = time.monotonic() + _START_SECONDS
         while (url := self.url()) and time.monotonic() < deadline:
-            try:
-                build_opener(ProxyHandler({})).open(f"{url}/api/health", timeout=10).close()
-            except OSError:
-                time.sleep(0.1)
-            else:
+            if answers_http(f"{url}/api/health"):
                 return url
+            time.sleep(0.1)
         raise UserError(f"The Prefect server did not start. See {self.daemon.log}.")
 
     def stop(self) -> bool:

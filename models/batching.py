@@ -26,7 +26,9 @@ def tokenize(
 ) -> tuple[list[dict[str, list[int]]], list[str]]:
     """The tokens of each text, and its status: truncated or ok."""
     pairs = [pair] * len(texts) if pair else None
-    encoded = tokenizer(list(texts), pairs, truncation="only_first", max_length=limit)
+    encoded = tokenizer(
+        list(texts), pairs, truncation="only_first", max_length=limit, split_special_tokens=True
+    )
     rows = [
         dict(zip(encoded, values, strict=True)) for values in zip(*encoded.values(), strict=True)
     ]

@@ -44,7 +44,10 @@ class Classifier:
 
 
 def load_classifier(
-    source: Pretrained, max_length: int | None, thresholds: np.ndarray | float = 0.5
+    source: Pretrained,
+    max_length: int | None,
+    thresholds: np.ndarray | float = 0.5,
+    quantize: bool = False,
 ) -> Classifier:
     from transformers import AutoModelForSequenceClassification, AutoTokenizer
 

@@ -7,6 +7,8 @@ import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from ..core.corpus import Examples, Task
+from ..core.errors import Unavailable
+from ..core.machine import gpu_within_reach
 from ..core.near_duplicates import assign_folds, near_duplicate_groups
 from ..core.thresholds import ThresholdRule, choose_thresholds, threshold_facts
 from .base import Context, Detector, TrainableSpec
@@ -32,8 +34,16 @@ class FineTunedSpec(TrainableSpec, Pretrained):
     threshold: ThresholdRule = "best-f1"
     seed: int = 0
     max_train_texts: PositiveInt | None = None
+    needs_gpu: bool = False
+    """Refuses to run on a CPU, where it would take days, unless `device` says cpu."""
+
+    @property
+    def uses_gpu(self) -> bool:
+        return True
 
     def resources(self, task: Task) -> dict[str, Any]:
+        if self.needs_gpu and self.device == "auto" and not gpu_within_reach():
+            raise Unavailable(f"{self.model} needs a GPU. To insist, add device=cpu or device=mps.")
         return {"model": self.fingerprint()}
 
     def train(self, examples: Examples, context: Context) -> dict[str, Any]:
@@ -44,7 +54,9 @@ class FineTunedSpec(TrainableSpec, Pretrained):
         from .training_loop import fit
 
         task = context.task
-        learning, held_out = self._divide(examples, task)
+        learning, held_out = divided(
+            examples, task, self.threshold, self.max_train_texts, self.seed
+        )
         torch.manual_seed(self.seed)
         tokenizer = self.load_part(AutoTokenizer)
         model = self.load_part(
@@ -66,22 +78,28 @@ class FineTunedSpec(TrainableSpec, Pretrained):
         facts = {"loss_curve": losses, "fitted_texts": len(learning), "device": model.device.type}
         return facts | threshold_facts(thresholds, task)
 
-    def _divide(self, examples: Examples, task: Task) -> tuple[Examples, Examples]:
-        """The texts to fit on, and those to choose thresholds on: the dev split, else a fifth."""
-        if self.max_train_texts:
-            order = np.random.RandomState(self.seed).permutation(len(examples))
-            examples = examples.subset(np.sort(order[: self.max_train_texts]))
-        if task.single_label or self.threshold == "fixed":
-            return examples.subset(~examples.is_dev), examples.subset(np.arange(0))
-        held_out = examples.is_dev
-        if held_out.sum() < _ENOUGH_DEV_TEXTS:
-            groups = near_duplicate_groups(examples.texts)
-            held_out = assign_folds(examples.texts, examples.gold, groups) == 1
-        return examples.subset(~held_out), examples.subset(held_out)
-
     def load(self, context: Context) -> Detector:
         from .classifier import load_classifier
 
         saved = Pretrained(model=str(context.folder), device=self.device)
         thresholds = np.array(json.loads((context.folder / "thresholds.json").read_text()))
         return load_classifier(saved, self.max_length, thresholds)
+
+
+def divided(
+    examples: Examples, task: Task, rule: ThresholdRule, at_most: int | None, seed: int
+) -> tuple[Examples, Examples]:
+    """The texts to fit on, and those to choose thresholds on: the dev split, else a fifth."""
+    if at_most:
+        examples = examples.subset(
+            np.sort(np.random.RandomState(seed).permutation(len(examples))[:at_most])
+        )
+    if task.single_label or rule == "fixed":
+        fitted = examples.subset(~examples.is_dev) if not examples.is_dev.all() else examples
+        return fitted, examples.subset(np.arange(0))
+    held_out = examples.is_dev
+    if held_out.sum() < _ENOUGH_DEV_TEXTS or held_out.all():
+        held_out = (
+            assign_folds(examples.texts, examples.gold, near_duplicate_groups(examples.texts)) == 1
+        )
+    return examples.subset(~held_out), examples.subset(held_out)

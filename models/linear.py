@@ -1,6 +1,7 @@
 """Balanced logistic regression on n-grams, on sentence embeddings, or on both with margins summed."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +12,8 @@ from ..core.detections import Detections, decide
 from ..core.near_duplicates import assign_folds, near_duplicate_groups
 from ..core.thresholds import ThresholdRule, choose_thresholds, threshold_facts
 from .base import Context, Detector, TrainableSpec
-from .features import Encoder, NGrams, embedder, standardization
+from .embeddings import Encoder, embedder, standardization
+from .ngrams import NGrams
 
 _ENOUGH_DEV_TEXTS = 1000
 
@@ -29,6 +31,10 @@ class LinearSpec(TrainableSpec):
             raise ValueError("set ngrams, an encoder, or both")
         return self
 
+    @property
+    def uses_gpu(self) -> bool:
+        return self.encoder is not None
+
     def resources(self, task: Task) -> dict[str, Any]:
         return {"encoder": self.encoder.fingerprint()} if self.encoder else {}
 
@@ -39,7 +45,8 @@ class LinearSpec(TrainableSpec):
             features["ngrams"] = ngrams.fit_transform(examples.texts)
             ngrams.save(context.folder)
         if self.encoder:
-            vectors = embedder(self.encoder).embed_for_training(examples.texts)
+            encoder = embedder(self.encoder, context.task.language)
+            vectors = np.hstack(encoder.embed(examples.texts, remember=True).blocks)
             saved["centre"], saved["scale"] = standardization(vectors)
             features["vectors"] = (vectors - saved["centre"]) / saved["scale"]
         saved |= self._fit(features, examples.gold)
@@ -100,14 +107,17 @@ class Linear:
         with np.load(context.folder / "weights.npz") as saved:
             self.saved = dict(saved)
         self.ngrams = NGrams.load(context.folder) if spec.ngrams else None
-        self.embedder = embedder(spec.encoder) if spec.encoder else None
+        self.embedder = embedder(spec.encoder, self.task.language) if spec.encoder else None
 
     def detect(self, texts: Sequence[str]) -> Detections:
-        features, status = {}, None
+        features, status, earlier_seconds = {}, None, 0.0
         if self.ngrams:
             features["ngrams"] = self.ngrams.transform(texts)
         if self.embedder:
-            vectors, status = self.embedder.embed(texts)
+            embedded = self.embedder.embed(texts)
+            vectors = np.hstack(embedded.blocks)
+            status, earlier_seconds = embedded.status, embedded.earlier_seconds
             features["vectors"] = (vectors - self.saved["centre"]) / self.saved["scale"]
         scores = _scores(features, self.saved)
-        return decide(scores, self.task.single_label, self.saved["thresholds"], status)
+        found = decide(scores, self.task.single_label, self.saved["thresholds"], status)
+        return replace(found, earlier_seconds=earlier_seconds)

@@ -166,3 +166,9 @@ false_positive_rate: fp / (fp + tn).
 false_negative_rate: fn / (fn + tp).
 distance: The root mean square difference of the shares, from 0 to 1.
 human_corpus: The human-labelled corpus.
+reported_by: The paper that reports the figure.
+paper_table: The table in that paper.
+published: The paper's figure.
+ours: The figure in this warehouse.
+replication.difference: Ours minus the published figure.
+within_published_interval: Whether ours lies in the paper's 95% interval, where it gives one.

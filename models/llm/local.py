@@ -1,5 +1,6 @@
 """A model in this process, through transformers."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any
@@ -39,13 +40,13 @@ class Local:
         )
         self.scorer = LabelScorer(self.model, self.tokenizer)
 
-    def tokens(self, prompt: str) -> list[int]:
+    def tokens(self, prompt: str, answer_start: str = "") -> list[int]:
         """The template writes its own start token, so the tokenizer must not add another."""
         messages = [{"role": "user", "content": prompt}]
         text = self.tokenizer.apply_chat_template(
             messages, add_generation_prompt=True, tokenize=False
         )
-        return self.tokenizer.encode(text, add_special_tokens=False)
+        return self.tokenizer.encode(text + answer_start, add_special_tokens=False)
 
     def answers(self, requests: Iterable[Request]) -> Iterator[list[tuple[int, Answer]]]:
         waiting = enumerate(requests)
@@ -54,7 +55,7 @@ class Local:
             yield [(index, answer) for (index, _), answer in zip(batch, found, strict=True)]
 
     def _answered(self, requests: Sequence[Request]) -> list[Answer]:
-        prompts = [self.tokens(request.prompt) for request in requests]
+        prompts = [self.tokens(request.prompt, _answer_start(request)) for request in requests]
         answers = [Answer("", "too_long")] * len(requests)
         fitting = [
             i for i, r in enumerate(requests) if len(prompts[i]) + r.max_tokens <= self.context
@@ -87,29 +88,40 @@ class Local:
             ),
             max_new_tokens=max(request.max_tokens for request in requests),
             do_sample=False,
-            logits_processor=[_SeededSampling(requests, width, end)],
+            logits_processor=[_SeededSampling(requests, width, self.tokenizer)],
         )
         answers = []
         for prompt, request, row in zip(prompts, requests, output[:, width:].tolist(), strict=True):
             row = row[: request.max_tokens]
             length = next((at for at, token in enumerate(row) if token in self.ends), len(row))
-            text = self.tokenizer.decode(row[:length])
+            text = _answer_start(request) + self.tokenizer.decode(row[:length])
             ended = length < len(row)
             answers.append(Answer(text, "stop" if ended else "length", len(prompt), length + ended))
         return answers
 
 
+def _answer_start(request: Request) -> str:
+    """No grammar holds a local model to a schema, so it is handed the opening of the object."""
+    return f'{{"{next(iter(request.schema["properties"]))}": "' if request.schema else ""
+
+
 class _SeededSampling:
     """Samples each row with its own generator (the Gumbel trick), so batching changes nothing."""
 
-    def __init__(self, requests: list[Request], prompt_width: int, end: int) -> None:
-        self.requests, self.prompt_width, self.end = requests, prompt_width, end
+    def __init__(self, requests: list[Request], prompt_width: int, tokenizer: Any) -> None:
+        self.requests, self.prompt_width, self.tokenizer = requests, prompt_width, tokenizer
         self.generators = [torch.Generator().manual_seed(request.seed) for request in requests]
 
     def __call__(self, input_ids: Any, scores: torch.Tensor) -> torch.Tensor:
-        for row, request, generator in zip(scores, self.requests, self.generators, strict=True):
-            if input_ids.shape[1] - self.prompt_width >= request.max_tokens:
-                row[self.end] = torch.inf
+        each = zip(
+            input_ids[:, self.prompt_width :], scores, self.requests, self.generators, strict=True
+        )
+        for written, row, request, generator in each:
+            closed = request.schema and re.search(
+                r'(?<!\\)"\s*\}', self.tokenizer.decode(written[-4:])
+            )
+            if closed or len(written) >= request.max_tokens:
+                row[self.tokenizer.eos_token_id] = torch.inf
             elif request.temperature:
                 noise = torch.rand(len(row), generator=generator).to(row.device)
                 row -= request.temperature * (-noise.log()).log()

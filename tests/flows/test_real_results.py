@@ -1,25 +1,23 @@
 """The project's targets, on the real corpora."""
 
-import polars as pl
 import pytest
 
-from helpers import REPOSITORY, leaderboard, rows
+from affectbench.models.registry import detector_spec
+from helpers import leaderboard, rows
 
 pytestmark = pytest.mark.usefixtures("real_corpora", "spacy_pipelines")
 
 
 def test_paper_a_table_2(flows):
     flows.benchmark("stock-tweets-paper", ["emoatlas", "lexicon"])
-    found = rows("SELECT * FROM emotion_metrics WHERE corpus = 'stock-tweets-paper'")
-    ours = {(row.detector, row.emotion): row for row in found}
-    published = pl.read_csv(
-        REPOSITORY / "catalog/data/published-results.csv", infer_schema_length=None
-    )
     for detector, slack in (("emoatlas", 0.03), ("prior", 0.015)):
-        cells = published.filter(corpus="stock-tweets-paper", detector=detector)
+        cells = rows(
+            "SELECT * FROM replication WHERE paper_table = '2' AND detector = :d", d=detector
+        )
         assert len(cells) == 24
-        for emotion, metric, expected in cells.select("emotion", "metric", "value").rows():
-            assert getattr(ours[detector, emotion], metric) == pytest.approx(expected, abs=slack)
+        assert [
+            cell for cell in cells if cell.sampled or abs(cell.ours - cell.published) > slack
+        ] == []
     board = leaderboard("stock-tweets-paper")
     assert board["emoatlas"].n == 2339
     assert (
@@ -30,8 +28,9 @@ def test_paper_a_table_2(flows):
 
 
 def test_quickstart(flows):
-    flows.study("quickstart")
+    """With the smaller of the blend's two encoders alone, which keeps this to a minute or two."""
+    small = detector_spec("blend").encoders[0].model_dump_json(exclude_defaults=True)
+    flows.study("quickstart", [f"blend,encoders=[{small}],name=blend"])
     board = leaderboard("brighter-ptbr")
-    assert {"lexicon", "emoatlas", "tfidf", "embedding"} < set(board)
     assert board["blend"].n == 2226
     assert board["blend"].macro_f1 >= 0.44

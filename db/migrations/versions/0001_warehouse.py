@@ -7,7 +7,7 @@ from sqlalchemy.dialects import postgresql
 revision = "0001"
 down_revision = None
 # Views are replaced after a migration, so a change to them needs a new revision. A test checks it.
-views = "5372e45acf7a"
+views = "47129e8affed"
 
 
 def upgrade() -> None:
@@ -62,6 +62,20 @@ def upgrade() -> None:
         sa.Column("evidence", postgresql.JSONB(), nullable=True),
         sa.Column("answer_key", sa.LargeBinary(), nullable=True),
         sa.PrimaryKeyConstraint("detector_id", "text_id", "occurrence"),
+        schema="store",
+    )
+    op.create_table(
+        "published_results",
+        sa.Column("reported_by", sa.Text(), nullable=False),
+        sa.Column("corpus", sa.Text(), nullable=False),
+        sa.Column("detector", sa.Text(), nullable=False),
+        sa.Column("emotion", sa.Text(), nullable=False),
+        sa.Column("metric", sa.Text(), nullable=False),
+        sa.Column("paper_table", sa.Text(), nullable=False),
+        sa.Column("value", sa.Double(), nullable=False),
+        sa.Column("low", sa.Double(), nullable=True),
+        sa.Column("high", sa.Double(), nullable=True),
+        sa.PrimaryKeyConstraint("reported_by", "corpus", "detector", "emotion", "metric"),
         schema="store",
     )
     op.create_table(

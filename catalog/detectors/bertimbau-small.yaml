@@ -1,0 +1,8 @@
+extends: bertimbau
+description: A small multilingual stand-in for BERTimbau, for the study portuguese-benchmark-small
+model: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+revision: e8f8c211226b894fcb81acc59f3b34ba3efd5f42
+needs_gpu: false
+trained_on: goemotions-pt-small
+freeze_embeddings: true
+learning_rate: 1.0e-4

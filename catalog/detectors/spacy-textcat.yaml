@@ -1,0 +1,2 @@
+kind: spacy-textcat
+description: spaCy's text categoriser, as in paper B

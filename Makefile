@@ -9,7 +9,7 @@ demo: .venv/installed
 	@echo "To type 'affectbench' as above, first run: source $(BIN)/activate"
 
 test: .venv/installed-dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Annotated
 
 import typer
@@ -56,12 +56,9 @@ def spending(dollars: float | None, tokens: int | None, dry_run: bool) -> Iterat
 
     budget = validated(Budget, {"dollars": dollars, "tokens": tokens, "dry_run": dry_run}, "Budget")
     connect_prefect()
-    from ..tasks.chat import Counted, llm_session
+    from ..tasks.chat import llm_session
 
-    with llm_session(budget) as session, suppress(Counted):
+    with llm_session(budget) as session:
         yield
     if dry_run:
         print(f"Still to do: {session.usage}.")
-        print(
-            "Prompt tokens are estimates, completion tokens are upper limits, and retries come on top."
-        )

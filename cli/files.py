@@ -37,10 +37,10 @@ LabelMode = Annotated[
 def source(file: str, sheet: str | None, encoding: str | None) -> "SourceFile":
     from ..core.corpus_spec import SourceFile
 
-    path = Path(file).expanduser().absolute()
-    if not path.is_file():
+    if "://" not in file and not Path(file).expanduser().is_file():
         raise UserError(f"There is no file {file}.")
-    return SourceFile(path=str(path), sheet=sheet, encoding=encoding)
+    path = file if "://" in file else str(Path(file).expanduser().absolute())
+    return SourceFile(path=path, sheet=sheet, encoding=encoding)
 
 
 def layout(

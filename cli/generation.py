@@ -38,7 +38,8 @@ def translate(
     with spending(budget, token_budget, dry_run):
         from .. import flows
 
-        print(flows.translate(translation, limit))
+        if made := flows.translate(translation, limit):
+            print(made)
 
 
 @app.command()
@@ -85,4 +86,5 @@ def synthesize(
     with spending(budget, token_budget, dry_run):
         from .. import flows
 
-        print(flows.synthesize(synthesis, limit))
+        if made := flows.synthesize(synthesis, limit):
+            print(made)

@@ -1,17 +1,18 @@
 """The `affectbench` command. Commands import what they need late, so that --help is instant."""
 
-import errno
 import io
 import logging
 import os
+import shutil
 import sys
 
 import typer
 
 from ..core.errors import UserError, first_line
-from . import benchmarks, corpora, generation, queries, services
+from . import benchmarks, corpora, generation, queries, services, warehouse
 from .common import printable
 
+_ROOM_FOR_POSTGRES = 17 * 2**20  # One segment of its log.
 app = typer.Typer(
     help="Which emotion detector to use, at what cost, and whether the numbers can be trusted.",
     no_args_is_help=True,
@@ -19,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (benchmarks, corpora, generation, queries, services):
+for commands in (benchmarks, corpora, generation, queries, services, warehouse):
     app.add_typer(commands.app)
 
 
@@ -31,26 +32,30 @@ class _Notices(logging.Handler):
         console.print(printable(record.getMessage()), style=style)
 
 
+def _workspace_is_full() -> bool:
+    from ..core.settings import Settings
+
+    home = Settings().home
+    return home.exists() and shutil.disk_usage(home).free < _ROOM_FOR_POSTGRES
+
+
 def _explained(error: BaseException) -> str | None:
     """The message for an error that is no fault of ours."""
-    from psycopg import OperationalError
-    from pydantic import ValidationError
+    from httpx import TransportError
+    from psycopg import InterfaceError, OperationalError
 
     cause = getattr(error, "orig", error)
+    # Postgres and Prefect report a full disk in many ways, most of them indirect.
+    if "No space left on device" in str(cause) or _workspace_is_full():
+        return f"The disk is full ({first_line(cause)[:100]}).\nFree some space and run the command again."
     if isinstance(error, UserError):
         return str(error)
-    if getattr(cause, "errno", None) == errno.ENOSPC or "No space left on device" in str(cause):
-        return (
-            "The disk is full. Free some space and run the command again; what is stored is safe."
-        )
-    if isinstance(cause, OperationalError):
+    if isinstance(error, TransportError):
+        return "The Prefect server stopped answering. Run the command again to resume."
+    if isinstance(cause, OperationalError | InterfaceError):
         return f"The database failed: {first_line(cause)}\nRun the command again to resume."
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}."
-    if isinstance(error, ValidationError) and error.title == "Settings":
-        return (
-            f"AFFECTBENCH_{str(error.errors()[0]['loc'][0]).upper()}: {error.errors()[0]['msg']}."
-        )
     return None
 
 
@@ -60,7 +65,6 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     log = logging.getLogger("affectbench")
     log.addHandler(_Notices())
-    log.setLevel(logging.INFO)
     log.propagate = False
     try:
         app()

@@ -1,31 +1,85 @@
-"""Commands for the workspace's servers."""
+"""Commands for the servers and the workers."""
 
-from typing import Annotated
+import time
+from pathlib import Path
+from typing import Annotated, Literal
 
 import typer
 
 from ..core.errors import UserError
+from .common import connect_prefect
 
 app = typer.Typer()
-db = typer.Typer(help="The warehouse.", no_args_is_help=True)
-app.add_typer(db, name="db")
+
+
+@app.command()
+def up() -> None:
+    """Start Postgres, the Prefect UI and the workers, and register every flow."""
+    from sqlalchemy import URL
+
+    from ..core.prefect_settings import USER
+    from ..core.settings import Settings
+    from ..db.connection import engine, exclusive
+    from ..db.reader import reader_url
+    from ..deployments.server import PrefectServer
+    from ..deployments.workers import LocalWorkers
+
+    settings = Settings()
+    database: URL = reader_url() or engine().url
+    connect_prefect()
+    from ..deployments.pools import register
+    from ..tasks import pools
+
+    server, workers = PrefectServer(settings), LocalWorkers(settings)
+    server.keep_running.touch()
+    with exclusive("register deployments"):
+        register()
+    workers.start()
+    while not any(pools.workers("cpu")):
+        workers.check()
+        time.sleep(0.3)
+    print(f"Prefect UI  {settings.prefect_url or server.url()}")
+    print(f"Log in as   {USER}:PASSWORD, which `affectbench login` prints")
+    print(
+        f"Database    {database.set(drivername='postgresql')}  (`affectbench db url` prints it whole)"
+    )
+
+
+@app.command()
+def login() -> None:
+    """Print what the Prefect UI's login page asks for."""
+    from ..core.prefect_settings import prefect_environment
+    from ..core.settings import Settings
+
+    print(prefect_environment(Settings())["PREFECT_API_AUTH_STRING"])
 
 
 @app.command()
 def status() -> None:
     """Show what is running. Starts nothing."""
+    from ..core.processes import answers_http
     from ..core.settings import Settings
     from ..db.embedded import EmbeddedPostgres
     from ..deployments.server import PrefectServer
+    from ..deployments.workers import LocalWorkers
 
     settings = Settings()
-    port, ui = EmbeddedPostgres(settings).port(), PrefectServer(settings).url()
+    port, ui = (
+        EmbeddedPostgres(settings).port(),
+        settings.prefect_url or PrefectServer(settings).url(),
+    )
     print(f"Workspace  {settings.home}")
     if settings.database_url:
         print("Postgres   external, from AFFECTBENCH_DATABASE_URL")
     else:
         print(f"Postgres   {f'running on port {port}' if port else 'stopped'}")
-    print(f"Prefect    {f'running at {ui}' if ui else 'stopped'}")
+    state = ui and f"{'running' if answers_http(f'{ui}/api/health') else 'not answering'} at {ui}"
+    print(f"Prefect    {state or 'stopped'}")
+    states = [
+        f"{daemon.name} {'running' if daemon.process() else f'crashed (see {daemon.log})'}"
+        for daemon in LocalWorkers(settings).daemons()
+    ]
+    print(f"Workers    {', '.join(states) or 'stopped'}")
 
 
 @app.command()
@@ -34,24 +88,77 @@ def down() -> None:
     from ..core.settings import Settings
     from ..db.embedded import EmbeddedPostgres
     from ..deployments.server import PrefectServer
+    from ..deployments.workers import LocalWorkers
 
-    settings = Settings()
-    services = {"Prefect": PrefectServer(settings), "Postgres": EmbeddedPostgres(settings)}
-    stopped = [name for name, service in services.items() if service.stop()]
+    services = {"the workers": LocalWorkers, "Prefect": PrefectServer, "Postgres": EmbeddedPostgres}
+    stopped = [name for name, service in services.items() if service(Settings()).stop()]
     print(f"Stopped {', '.join(stopped)}." if stopped else "Nothing was running.")
 
 
-@db.command()
-def url(
-    owner: Annotated[bool, typer.Option("--owner", help="The role that can also write.")] = False,
+@app.command()
+def worker(
+    pool: Annotated[Literal["cpu", "gpu"], typer.Option(help="The work pool to join.")] = "cpu",
+    card: Annotated[
+        int | None, typer.Option(help="The GPU to use. Start one worker for each.")
+    ] = None,
+    runs: Annotated[int, typer.Option(min=1, help="Runs at a time, in the cpu pool.")] = 4,
 ) -> None:
-    """Print a read-only URL, with its password, for psql, pandas or a BI tool."""
+    """Join a work pool, in the foreground."""
     from ..db.connection import engine
-    from ..db.reader import plain_url, reader_url
+    from ..deployments.server import connect
+    from ..deployments.workers import work, worker_environment
 
-    if not (address := engine().url if owner else reader_url()):
+    engine()
+    connect(worker_environment(pool, card))
+    from ..db.connection import exclusive
+    from ..deployments.pools import register
+
+    with exclusive("register deployments"):
+        register()
+    work(pool, 1 if pool == "gpu" else runs)
+
+
+@app.command()
+def server(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: int = 4200,
+) -> None:
+    """Run the Prefect server in the foreground, for workers on other machines."""
+    from ..core.prefect_settings import use_prefect_environment
+    from ..core.settings import Settings
+    from ..deployments.server import PrefectServer
+    from ..deployments.server_process import serve
+
+    local = PrefectServer(Settings())
+    if local.url():
         raise UserError(
-            "There is no read-only role: the account in AFFECTBENCH_DATABASE_URL has no password "
-            "or cannot create roles. Pass --owner for that account's own URL."
+            "This workspace's own Prefect server is running. Run `affectbench down` first."
         )
-    print(plain_url(address))
+    use_prefect_environment(local.environment(f"http://127.0.0.1:{port}"), replace=True)
+    serve(host, port, until_idle=False)
+
+
+@app.command()
+def schedule(study: Annotated[str, typer.Argument(help="A YAML file with a `schedule`.")]) -> None:
+    """Register a study to run on its own cron schedule."""
+    from ..core.specs import is_spec_file
+    from ..core.study_spec import study_spec
+
+    spec = study_spec(study)
+    connect_prefect()
+    from ..deployments import pools
+
+    pools.register()
+    is_local_file = is_spec_file(study) and "://" not in study
+    pools.schedule(str(Path(study).absolute()) if is_local_file else study, spec)
+    paused = " It is paused." if spec.schedule and spec.schedule.paused else ""
+    print(f"Registered study/{spec.name}.{paused} It runs while `affectbench up` or a worker does.")
+
+
+@app.command()
+def upload(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) -> None:
+    """Put a file into the store, where every worker can read it."""
+    from ..core import store
+
+    store.put(file, f"files/{file.name}")
+    print(f"{store.SCHEME}{file.name}")

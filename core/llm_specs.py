@@ -1,6 +1,7 @@
 """What a user says about LLM work: budgets, variants, groupings, translations and syntheses."""
 
 from pathlib import Path
+from typing import Literal
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
@@ -8,6 +9,7 @@ from .corpus_spec import Name
 from .labels import PLUTCHIK
 from .specs import Language, Spec, read_fields, validated
 
+PromptName = Literal["multi-label", "basic", "mask", "percent", "numeric", "inverse"]
 PAPER_A_TOPICS = (
     *("Política brasileira", "Economia global", "Tecnologia e inovação"),
     *("Saúde pública", "Esportes nacionais", "Cultura e entretenimento"),
@@ -54,6 +56,8 @@ class Translation(Spec):
     temperature: float = Field(default=0.3, ge=0)
     tries: PositiveInt = 2
     """How often a text is asked for before it is given up."""
+    least_similarity: float = Field(default=0.6, ge=0, le=1)
+    """The cosine to its source, in a multilingual sentence encoder, that a translation needs."""
     seed: int = 0
     template: Path | None = None
 
@@ -71,7 +75,6 @@ class Synthesis(Spec):
     min_words: PositiveInt = 70
     max_words: PositiveInt = 75
     temperature: PositiveFloat = 0.8
-    max_tokens: PositiveInt = 600
     tries: PositiveInt = 3
     """A cell gets at most this many requests for each text that it needs."""
     seed: int = 0

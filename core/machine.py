@@ -3,7 +3,11 @@
 import os
 import shutil
 import subprocess
+from contextvars import ContextVar
 from functools import cache
+
+gpu_pool_in_use = ContextVar("gpu_pool_in_use", default=False)
+"""Whether this run hands its GPU work to the gpu pool."""
 
 
 @cache
@@ -17,4 +21,4 @@ def gpus() -> list[str]:
 
 
 def gpu_within_reach() -> bool:
-    return bool(gpus())
+    return bool(gpus()) or gpu_pool_in_use.get()

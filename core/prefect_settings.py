@@ -10,7 +10,8 @@ USER = "affectbench"
 
 def prefect_environment(settings: Settings) -> dict[str, str]:
     home = settings.folder("prefect")
-    login = f"{USER}:{settings.password('prefect')}"
+    given = settings.prefect_password
+    login = f"{USER}:{given.get_secret_value() if given else settings.password('prefect')}"
     return {
         "PREFECT_HOME": str(home),
         "PREFECT_PROFILES_PATH": str(home / "profiles.toml"),
@@ -22,14 +23,17 @@ def prefect_environment(settings: Settings) -> dict[str, str]:
         "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
         "PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS": "false",
         "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
+        "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(home / "ui"),
         "PREFECT_SERVER_EPHEMERAL_ENABLED": "true",
         "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "120",
         "PREFECT_LOGGING_EXTRA_LOGGERS": "affectbench",
         "PREFECT_LOGGING_TO_API_WHEN_MISSING_FLOW": "ignore",
-    }
+    } | ({"PREFECT_API_URL": f"{settings.prefect_url}/api"} if settings.prefect_url else {})
 
 
-def use_prefect_environment(environment: dict[str, str]) -> None:
+def use_prefect_environment(environment: dict[str, str], replace: bool = False) -> None:
+    for name in os.environ.keys() - environment.keys() if replace else ():
+        del os.environ[name]
     os.environ.update(environment)
     if context := sys.modules.get("prefect.context"):
         context.refresh_global_settings_context()

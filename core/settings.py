@@ -3,6 +3,7 @@
 import os
 import secrets
 import sys
+from importlib.resources import files
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +12,7 @@ from platformdirs import user_cache_path, user_data_path
 from pydantic import AfterValidator, Field, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+CATALOG = Path(str(files("affectbench.catalog")))
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
 
 
@@ -25,6 +27,13 @@ class Settings(BaseSettings):
     database_url: SecretStr | None = None
     llm_url: str | None = None
     llm_api_key: SecretStr | None = None
+    store: SecretStr | None = None
+    prefect_url: (
+        Annotated[str, AfterValidator(lambda url: url.rstrip("/").removesuffix("/api"))] | None
+    ) = None
+    prefect_password: SecretStr | None = None
+    pool: str | None = None
+    """Set by a worker, for the runs that it starts."""
     vllm: str | None = None
     corpus_dir: Folder = Field(default_factory=lambda: cache_folder() / "corpora")
 

@@ -1,7 +1,6 @@
 """Specs: small frozen models, read from the catalog or from a user's YAML file."""
 
 import re
-from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -9,9 +8,10 @@ import yaml
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
 from .errors import UserError, choices
+from .settings import CATALOG
+from .store import local_path
 
 Shelf = Literal["corpora", "detectors", "studies", "groupings"]
-CATALOG = Path(str(files("affectbench.catalog")))
 _SINGULAR = {
     "corpora": "corpus",
     "detectors": "detector",
@@ -33,7 +33,11 @@ _PATH_KEYS = {
 
 class Spec(BaseModel):
     model_config = ConfigDict(
-        frozen=True, extra="forbid", coerce_numbers_to_str=True, hide_input_in_errors=True
+        frozen=True,
+        use_attribute_docstrings=True,
+        extra="forbid",
+        coerce_numbers_to_str=True,
+        hide_input_in_errors=True,
     )
 
 
@@ -60,7 +64,7 @@ def catalog_names(shelf: Shelf) -> list[str]:
 def read_fields(shelf: Shelf, reference: str, _chain: tuple[Path, ...] = ()) -> dict[str, Any]:
     """The fields of a catalog entry or a YAML file, over those of the spec that it `extends`."""
     if is_spec_file(reference):
-        path = Path(reference).expanduser().resolve()
+        path = local_path(reference).resolve()
     elif reference in catalog_names(shelf):
         path = CATALOG / shelf / f"{reference}.yaml"
     else:
@@ -81,7 +85,9 @@ def read_fields(shelf: Shelf, reference: str, _chain: tuple[Path, ...] = ()) -> 
         raise UserError(f"{path} must hold 'key: value' lines.")
     fields = _anchored(fields, path.parent)
     if parent := str(fields.pop("extends", "")):
-        parent = str(path.parent / parent) if is_spec_file(parent) else parent
+        parent = (
+            str(path.parent / parent) if is_spec_file(parent) and "://" not in parent else parent
+        )
         fields = read_fields(shelf, parent, (*_chain, path)) | {"name": path.stem} | fields
     return {"name": path.stem} | fields
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, PositiveInt
 
-from .llm_specs import Synthesis, Translation, Variants
+from .llm_specs import Budget, Synthesis, Translation, Variants
 from .specs import Spec, read_fields, validated
 
 BASELINES = ("prior", "always-absent", "always-present")
@@ -39,10 +39,19 @@ class CompareStep(Spec):
 Step = IngestStep | TranslateStep | SynthesizeStep | BenchmarkStep | CompareStep
 
 
+class Schedule(Spec):
+    cron: str
+    timezone: str = "UTC"
+    paused: bool = False
+
+
 class StudySpec(Spec):
     name: str
     description: str = ""
     steps: tuple[Annotated[Step, Field(discriminator="step")], ...] = Field(min_length=1)
+    schedule: Schedule | None = None
+    budget: Budget | None = None
+    """Limits for each run, unless the run gives its own."""
     limit: PositiveInt | None = None
     """The sample size, unless the run gives its own."""
     substitute: dict[str, str] = {}

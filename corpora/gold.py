@@ -51,7 +51,8 @@ def read_gold(table: Table, layout: Layout) -> Gold:
     listed, each = label_columns(table, layout)
     names = LabelNames(layout)
     if listed:
-        log.info("Reading labels from column '%s'", listed)
+        if not layout.label_column:
+            log.info("Reading labels from column '%s'", listed)
         found = listed_labels(table, listed, names)
     else:
         found = {}

@@ -10,7 +10,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from ..core.chat import Answer
 from . import tables
-from .connection import transaction
+from .connection import query, transaction
 
 
 def stored_answers(keys: Sequence[bytes]) -> dict[bytes, Answer]:
@@ -51,3 +51,8 @@ def store_attempts(corpus: str, rows: Sequence[dict[str, Any]], run_id: UUID | N
                 for row in rows
             ],
         )
+
+
+def spending_of(run_id: UUID) -> tuple[int, int, int, float | None]:
+    sql = "SELECT requests, prompt_tokens, completion_tokens, dollars FROM runs WHERE run_id = :id"
+    return next((tuple(row) for row in query(sql, id=run_id)), (0, 0, 0, None))

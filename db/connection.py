@@ -1,5 +1,6 @@
 """Connections to the warehouse. The first one starts the embedded server and migrates."""
 
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
@@ -12,6 +13,13 @@ from ..core.errors import UserError, first_line
 from ..core.settings import Settings
 from .embedded import EmbeddedPostgres
 from .schema import migrate
+
+_POLL_SECONDS = 0.25
+# JIT compilation costs seconds on the views and gains nothing. The keep-alives free the locks of a
+# machine that has lost power within a minute.
+_SESSION = (
+    "-c jit=off -c tcp_keepalives_idle=30 -c tcp_keepalives_interval=10 -c tcp_keepalives_count=3"
+)
 
 
 def owner_url(settings: Settings) -> URL:
@@ -31,9 +39,10 @@ def owner_url(settings: Settings) -> URL:
 
 
 def open_engine(url: URL) -> Engine:
-    # JIT compilation costs seconds on the views and gains nothing.
-    options = {"connect_timeout": 15, "client_encoding": "utf8", "options": "-c jit=off"}
-    return create_engine(url, pool_pre_ping=True, hide_parameters=True, connect_args=options)
+    options = {"connect_timeout": 15, "client_encoding": "utf8", "options": _SESSION}
+    return create_engine(
+        url, pool_pre_ping=True, max_overflow=-1, hide_parameters=True, connect_args=options
+    )
 
 
 @cache
@@ -64,12 +73,17 @@ def lock_until_commit(connection: Connection, name: str) -> None:
 
 
 @contextmanager
-def exclusive(name: str) -> Iterator[None]:
-    """A lock across all machines that use the warehouse. It ends with its holder's process."""
+def exclusive(name: str, wait: bool = True) -> Iterator[Connection | None]:
+    """A lock across all machines that use the warehouse. It ends with its holder's process.
+
+    Yields the connection that holds it, or None if another holds it and `wait` is false.
+    """
     connection = engine().connect().execution_options(isolation_level="AUTOCOMMIT")
+    attempt = text("SELECT pg_try_advisory_lock(hashtextextended(:name, 0))")
     try:
-        connection.execute(text("SELECT pg_advisory_lock(hashtextextended(:n, 0))"), {"n": name})
-        yield
+        while not (held := connection.scalar(attempt, {"name": name})) and wait:
+            time.sleep(_POLL_SECONDS)
+        yield connection if held else None
     finally:
         connection.invalidate()  # Ending the session frees the lock, and works in an outage too.
         connection.close()

@@ -1,4 +1,4 @@
-"""The work still to do, and the predictions made."""
+"""Storing predictions."""
 
 import json
 from collections.abc import Sequence
@@ -13,28 +13,6 @@ from ..core.detections import READABLE, Detections
 from . import tables
 from .bulk import copy_frame
 from .connection import query, transaction
-
-
-def pending_texts(detector_id: int, version_id: int, n: int) -> dict[int, list[int]]:
-    """The ids of the texts that the detector has not seen, by fold."""
-    rows = query(
-        """
-        SELECT fold, array_agg(text_id ORDER BY text_id) AS ids
-        FROM (
-            SELECT DISTINCT i.fold, i.text_id
-            FROM store.items AS i
-            WHERE i.version_id = :version AND i.draw <= :n AND NOT EXISTS (
-                SELECT FROM store.predictions AS p
-                WHERE p.detector_id = :detector AND p.text_id = i.text_id
-            )
-        ) AS pending
-        GROUP BY fold ORDER BY fold
-        """,
-        detector=detector_id,
-        version=version_id,
-        n=n,
-    )
-    return {row.fold: row.ids for row in rows}
 
 
 def scope(evaluation_id: int) -> dict[str, int]:

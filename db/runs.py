@@ -1,12 +1,20 @@
-"""The record of each flow run."""
+"""The record of each flow run, and the lock that shows that its process lives."""
 
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 from uuid import UUID
 
+from sqlalchemy import text
 from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy.exc import DBAPIError
 
 from . import tables
-from .connection import query, transaction
+from .connection import exclusive, query, transaction
+
+_PING_SECONDS = 3
+_SECONDS_TO_RECONNECT = 15
 
 
 def start_run(run_id: UUID, **fields: Any) -> None:
@@ -23,3 +31,45 @@ def finish_run(run_id: UUID, error: str | None) -> None:
         status="failed" if error else "completed",
         error=error,
     )
+
+
+@contextmanager
+def alive(run_id: UUID) -> Iterator[None]:
+    """Holds the run's lock, and takes it again after a restart of the server."""
+    ended, held = threading.Event(), ExitStack()
+    connection = held.enter_context(exclusive(f"run {run_id}"))
+
+    def keep() -> None:
+        nonlocal connection
+        while not ended.wait(_PING_SECONDS):
+            with suppress(DBAPIError):
+                if connection is None:
+                    connection = held.enter_context(exclusive(f"run {run_id}"))
+                try:
+                    connection.execute(text("SELECT 1"))
+                except DBAPIError:
+                    connection = None
+
+    keeper = threading.Thread(target=keep, daemon=True)
+    keeper.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        keeper.join()
+        held.close()
+
+
+def claim_dead_runs() -> list[UUID]:
+    """Marks the runs whose process is gone. Each is returned to one caller only."""
+    rows = query(
+        """
+        UPDATE store.runs SET status = 'crashed', error = 'Its process was killed.'
+        WHERE status = 'running' AND id NOT IN (SELECT id FROM store.live_runs)
+          AND now() - pg_postmaster_start_time() > make_interval(secs => :grace)
+          AND started_at < now() - interval '1 second'
+        RETURNING id
+        """,
+        grace=_SECONDS_TO_RECONNECT,
+    )
+    return [row.id for row in rows]

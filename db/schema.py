@@ -11,7 +11,7 @@ from sqlalchemy import Connection, text
 from sqlalchemy.dialects.postgresql import insert
 
 from ..core.errors import UserError
-from ..core.specs import CATALOG
+from ..core.settings import CATALOG
 from . import tables
 
 MIGRATIONS = Path(__file__).parent / "migrations"

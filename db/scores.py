@@ -1,6 +1,6 @@
 """Publishing evaluations: counts from SQL, intervals and paired tests from numpy."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from itertools import combinations
 from typing import Any
@@ -100,21 +100,28 @@ def _store_intervals(
     connection.execute(tables.intervals.insert(), rows)
 
 
+def stored_resamples(connection: Connection, evaluation_ids: Sequence[int]) -> dict[int, Resamples]:
+    key = tables.resamples.c.evaluation_id
+    rows = connection.execute(
+        tables.resamples.select().where(key.in_(evaluation_ids)).order_by(key)
+    )
+    shape = (RESAMPLES + 1, 5, -1)
+    return {
+        row.evaluation_id: Resamples(
+            tuple(row.emotions), np.frombuffer(row.counts, "<f8").reshape(shape)
+        )
+        for row in rows
+    }
+
+
 def _compare(connection: Connection, version: Version, n: int) -> None:
     """Tests every pair on one leaderboard, with Holm's correction over all of them."""
-    members = connection.execute(
-        text("""
-        SELECT r.* FROM store.board_members AS m JOIN store.resamples AS r USING (evaluation_id)
-        WHERE m.version_id = :version AND m.n = :n ORDER BY evaluation_id
-        """),
-        {"version": version.id, "n": n},
-    ).all()
-    resamples = {
-        row.evaluation_id: Resamples(
-            tuple(row.emotions), np.frombuffer(row.counts, "<f8").reshape(RESAMPLES + 1, 5, -1)
-        )
-        for row in members
-    }
+    members = text(
+        "SELECT evaluation_id FROM store.board_members WHERE version_id = :version AND n = :n"
+    )
+    resamples = stored_resamples(
+        connection, connection.scalars(members, {"version": version.id, "n": n}).all()
+    )
     rows: list[dict[str, Any]] = [
         {"evaluation_a": a, "evaluation_b": b} | asdict(difference)
         for a, b in combinations(resamples, 2)

@@ -122,6 +122,7 @@ items = Table(
     _required("gold", ARRAY(Boolean)),  # in the version's order of emotions; NULL is not annotated
     _required("attributes", JSONB),
     Index("items_by_item_id", "version_id", "item_id"),
+    Index("items_by_draw", "version_id", "draw"),
     Index("items_by_text", "text_id"),
 )
 
@@ -253,6 +254,17 @@ differences = Table(
     _required("emotions", ARRAY(Text)),
     *(_required(name, Double) for name in ("difference", "low", "high")),
     *(_required(name, Double) for name in ("p_uncorrected", "p_value")),
+)
+
+changes = Table(
+    "changes",
+    metadata,
+    _refers("evaluation_id", "evaluations", key=True),
+    _refers("previous_id", "evaluations"),
+    _required("paired", Boolean),
+    _required("metric", Text),
+    _required("emotions", ARRAY(Text)),
+    *(_required(name, Double) for name in ("difference", "low", "high", "p_uncorrected")),
 )
 
 item_differences = Table(

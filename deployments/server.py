@@ -70,14 +70,31 @@ class PrefectServer:
         return self.daemon.stop()
 
 
-def connect() -> None:
-    """Sends this process's flow runs to the workspace's server, and starts that if need be."""
-    server = PrefectServer(Settings())
-    environment = server.environment(server.start())
-    for name in os.environ.keys() - environment.keys():
-        del os.environ[name]
-    use_prefect_environment(environment)
-    threading.Thread(target=_keep_touching, args=[server.last_use], daemon=True).start()
+def connect(extra: dict[str, str] | None = None) -> None:
+    """Sends this process's flow runs to the shared server, else to the workspace's own."""
+    settings = Settings()
+    server = PrefectServer(settings)
+    if url := settings.prefect_url:
+        _check_login(url, prefect_environment(settings)["PREFECT_API_AUTH_STRING"])
+    else:
+        url = server.start()
+        threading.Thread(target=_keep_touching, args=[server.last_use], daemon=True).start()
+    use_prefect_environment(server.environment(url) | (extra or {}), replace=True)
+
+
+def _check_login(url: str, login: str) -> None:
+    import httpx
+
+    try:
+        answer = httpx.get(
+            f"{url}/api/admin/version", auth=httpx.BasicAuth(*login.split(":", 1)), timeout=30
+        )
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        raise UserError(f"No Prefect server answers at AFFECTBENCH_PREFECT_URL: {error}") from None
+    if answer.status_code == 401:
+        raise UserError(
+            "The Prefect server refused the password. Set AFFECTBENCH_PREFECT_PASSWORD."
+        )
 
 
 def _keep_touching(path: Path) -> None:

@@ -30,12 +30,12 @@ def _end_when_idle(server: PrefectServer, running: uvicorn.Server) -> None:
     running.should_exit = True
 
 
-def serve(port: int) -> None:
+def serve(host: str, port: int, until_idle: bool) -> None:
     from prefect.server.api.server import create_app
 
     configuration = uvicorn.Config(
         create_app(final=True),
-        host=LOOPBACK,
+        host=host,
         port=port,
         log_level="warning",
         timeout_graceful_shutdown=3,
@@ -43,9 +43,11 @@ def serve(port: int) -> None:
     )
     running = uvicorn.Server(configuration)
     watched = [PrefectServer(Settings()), running]
-    threading.Thread(target=_end_when_idle, args=watched, daemon=True).start()
+    if until_idle:
+        threading.Thread(target=_end_when_idle, args=watched, daemon=True).start()
     running.run()
 
 
 if __name__ == "__main__":
-    serve(int(sys.argv[2]))  # The first argument names the workspace in process listings.
+    # The first argument names the workspace in process listings.
+    serve(LOOPBACK, int(sys.argv[2]), until_idle=True)

@@ -2,6 +2,7 @@
 
 from .. import tasks as tasks  # Points Prefect at the workspace before Prefect is imported.
 from .benchmark import benchmark
+from .detect_shards import detect_shards
 from .import_predictions import import_predictions
 from .ingest import ingest
 from .predict import predict
@@ -12,6 +13,7 @@ from .translate import compare_translations, translate
 __all__ = [
     "benchmark",
     "compare_translations",
+    "detect_shards",
     "import_predictions",
     "ingest",
     "predict",

@@ -9,6 +9,7 @@ from ..tasks.detection import count_requests
 from ..tasks.grouping import group
 from ..tasks.runs import recorded_run
 from ..tasks.scoring import score
+from ..tasks.summaries import show_leaderboards
 
 
 @flow(name="benchmark", flow_run_name="benchmark {corpus}")
@@ -44,4 +45,5 @@ def benchmark(
             return result
         ready = [predict_and_validate(version, s, result) for s in with_baselines(specs, version)]
         score(version, n, ready)
+        show_leaderboards([result])
         return result.checked(skip_unavailable)

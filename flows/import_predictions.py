@@ -7,6 +7,7 @@ from ..tasks.corpora import find_corpus
 from ..tasks.importing import import_file
 from ..tasks.runs import recorded_run
 from ..tasks.scoring import score
+from ..tasks.summaries import show_leaderboards
 
 
 @flow(name="import-predictions", flow_run_name="import {detector} for {corpus}")
@@ -36,4 +37,5 @@ def import_predictions(
             predict_and_validate(version, spec, result) for spec in with_baselines([], version)
         ]
         score(version, result.n, [*ready, validated(evaluation, result)])
+        show_leaderboards([result])
         return result.checked()

@@ -1,5 +1,3 @@
-from pathlib import Path
-
 from prefect import flow
 
 from ..core.corpus_spec import Layout, SourceFile, source_file
@@ -7,7 +5,8 @@ from ..core.llm_specs import Budget
 from ..core.specs import Language
 from ..tasks.benchmarking import detector_specs
 from ..tasks.chat import llm_session
-from ..tasks.labelling import label_file
+from ..tasks.handover import run_on_gpu_pool_first
+from ..tasks.labelling import count_rows, label_file
 from ..tasks.runs import recorded_run
 
 
@@ -33,8 +32,7 @@ def predict(
         budget: Limits on LLM tokens and money.
     """
     with recorded_run(), llm_session(budget):
+        if run_on_gpu_pool_first([detector]):
+            return count_rows(source_file(file), layout or Layout())
         (spec,) = detector_specs([detector])
-        destination = Path(output).expanduser()
-        return label_file(
-            source_file(file), layout or Layout(), spec, trained_on, language, destination
-        )
+        return label_file(source_file(file), layout or Layout(), spec, trained_on, language, output)

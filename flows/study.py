@@ -16,12 +16,14 @@ from ..core.study_spec import (
     study_spec,
 )
 from ..tasks.benchmarking import Incomplete, Result
-from ..tasks.chat import Counted, current_session, llm_session
-from ..tasks.generation import NothingAccepted
+from ..tasks.chat import current_session, llm_session
+from ..tasks.corpora import find_corpus, refresh_corpus
+from ..tasks.generation import Generated, NothingAccepted
+from ..tasks.handover import run_on_gpu_pool_first
 from ..tasks.planning import corpus_made, make_plan
 from ..tasks.runs import recorded_run
+from ..tasks.summaries import show_leaderboards
 from .benchmark import benchmark
-from .ingest import ingest
 from .synthesize import synthesize
 from .translate import compare_translations, translate
 
@@ -47,20 +49,24 @@ def study(
         limit: Use only a fixed random sample of this many texts of each corpus.
         budget: Limits on LLM tokens and money, for the whole study.
     """
-    with recorded_run(), llm_session(budget):
-        spec = study_spec(study)
+    spec = study_spec(study)
+    with recorded_run(), llm_session(budget or spec.budget):
         plan = make_plan(spec, detectors)
         log.info("%s", plan)
         if not plan.steps:
             raise Unavailable(f"No step of {spec.name} can run on this machine.")
+        run_on_gpu_pool_first(plan.models())
+        for corpus in plan.inputs():
+            refresh_corpus(corpus)
         outcome = StudyResult(left_out=plan.lacking)
         for step in filter(None, map(plan.possible, plan.steps)):
             try:
                 _run(step, limit or spec.limit, outcome)
             except Incomplete as incomplete:
                 outcome.results += incomplete.results
-            except (Unavailable, NothingAccepted, Counted) as error:
+            except (Unavailable, NothingAccepted) as error:
                 plan.leave_out(corpus_made(step) or getattr(step, "corpus", step.step), str(error))
+        show_leaderboards(outcome.results)
         if any(result.failed for result in outcome.results):
             raise Incomplete(outcome.results)
         return outcome
@@ -69,11 +75,11 @@ def study(
 def _run(step: Step, limit: int | None, outcome: StudyResult) -> None:
     match step:
         case IngestStep():
-            ingest(step.corpus)
+            find_corpus(step.corpus)
         case TranslateStep():
-            log.info("%s", translate(step, limit))
+            _announce(translate(step, limit))
         case SynthesizeStep():
-            log.info("%s", synthesize(step, limit))
+            _announce(synthesize(step, limit))
         case BenchmarkStep():
             detectors = list(step.detectors)
             outcome.results.append(
@@ -82,3 +88,11 @@ def _run(step: Step, limit: int | None, outcome: StudyResult) -> None:
         case CompareStep() if not current_session().budget.dry_run:
             for detector in step.detectors:
                 compare_translations(*step.corpora, detector)
+
+
+def _announce(made: Generated | None) -> None:
+    if not made:
+        raise Unavailable(
+            "A dry run does not make it, so the requests for its texts are not counted."
+        )
+    log.info("%s", made)

@@ -1,19 +1,23 @@
+from contextlib import suppress
+
 from prefect import flow
 from pydantic import PositiveInt
 
 from ..core.llm_specs import Budget, Translation
 from ..core.statistics import Difference
-from ..tasks.chat import llm_session
-from ..tasks.comparing import compare_corpora
+from ..tasks.chat import Counted, llm_session
+from ..tasks.comparing import compare_corpora, has_result
 from ..tasks.corpora import find_corpus
 from ..tasks.generation import Generated, translate_corpus
+from ..tasks.handover import run_on_gpu_pool_first
 from ..tasks.runs import recorded_run
+from .benchmark import benchmark
 
 
 @flow(name="translate", flow_run_name="translate {translation.corpus} with {translation.model}")
 def translate(
     translation: Translation, limit: PositiveInt | None = None, budget: Budget | None = None
-) -> Generated:
+) -> Generated | None:
     """Makes a translated corpus that keeps its source's labels, splits and lineage.
 
     Args:
@@ -21,7 +25,8 @@ def translate(
         limit: Translate only this many texts of each split.
         budget: Limits on tokens and money.
     """
-    with recorded_run(), llm_session(budget):
+    with recorded_run(), llm_session(budget), suppress(Counted):
+        run_on_gpu_pool_first([translation.model])
         return translate_corpus(find_corpus(translation.corpus), translation, limit)
 
 
@@ -34,7 +39,10 @@ def compare_translations(
     Args:
         corpus_a: One translation, or their source.
         corpus_b: The other translation.
-        detector: The name of a detector that has a result on both.
+        detector: A detector's name. It is benchmarked first where it has no result.
     """
     with recorded_run():
+        for corpus in (corpus_a, corpus_b):
+            if not has_result(corpus, detector):
+                benchmark(corpus, [detector])
         return compare_corpora(corpus_a, corpus_b, detector)

@@ -68,6 +68,10 @@ class DetectorSpec(Spec):
         """Whether it runs on a GPU where there is one."""
         return False
 
+    @property
+    def requires_gpu(self) -> bool:
+        return False
+
     def emotions(self, task: Task) -> tuple[str, ...]:
         """What it can name, in the order of its output columns."""
         return task.emotions

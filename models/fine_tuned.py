@@ -41,8 +41,12 @@ class FineTunedSpec(TrainableSpec, Pretrained):
     def uses_gpu(self) -> bool:
         return True
 
+    @property
+    def requires_gpu(self) -> bool:
+        return self.needs_gpu and self.device == "auto"
+
     def resources(self, task: Task) -> dict[str, Any]:
-        if self.needs_gpu and self.device == "auto" and not gpu_within_reach():
+        if self.requires_gpu and not gpu_within_reach():
             raise Unavailable(f"{self.model} needs a GPU. To insist, add device=cpu or device=mps.")
         return {"model": self.fingerprint()}
 

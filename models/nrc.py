@@ -77,3 +77,22 @@ def emoji_names() -> dict[int, str]:
         # The library looks code points up without leading zeros, so it never finds those.
         if not code.startswith("U+0")
     }
+
+
+def _module(folder: str, language: str) -> dict[str, Any]:
+    """These lists come as Python files. The release's hash is pinned, so they are safe to run."""
+    with warnings.catch_warnings(action="ignore"):
+        return runpy.run_path(str(installed_release() / "emoatlas" / folder / f"{language_name(language)}.py"))
+
+
+@cache
+def antonyms(language: str) -> dict[str, str]:
+    return _module("antonyms", language)["_antonyms"]
+
+
+@cache
+def valences(language: str) -> dict[str, str]:
+    """Positive or negative, for the words that are one and not the other."""
+    lists = _module("valence", language)
+    positive, negative = (lists[name] - lists["_ambivalent"] for name in ("_positive", "_negative"))
+    return dict.fromkeys(positive - negative, "positive") | dict.fromkeys(negative - positive, "negative")

@@ -1,7 +1,8 @@
 """From what a user types after `--detector` to a spec."""
 
 import re
-from importlib.metadata import entry_points
+from functools import cache
+from importlib.metadata import EntryPoints, entry_points
 from typing import Any
 
 import yaml
@@ -13,6 +14,11 @@ from .base import OPERATIONAL, DetectorSpec
 ENTRY_POINTS = "affectbench.detectors"
 
 
+@cache
+def _kinds() -> EntryPoints:
+    return entry_points(group=ENTRY_POINTS)
+
+
 def detector_spec(reference: str) -> DetectorSpec:
     """Reads `NAME` or `FILE.yaml`, with any changed fields after it: `tfidf,threshold=fixed`."""
     source, *changes = re.split(r",\s*(?=[\w.]+=)", reference.strip())
@@ -22,7 +28,11 @@ def detector_spec(reference: str) -> DetectorSpec:
         if path.rpartition(".")[2] not in OPERATIONAL - {"trained_on"}:
             fields["name"] = f"{fields['name']},{change}"
         _assign(fields, path.split("."), value)
-    kinds = entry_points(group=ENTRY_POINTS)
+    return spec_from_fields(fields, source)
+
+
+def spec_from_fields(fields: dict[str, Any], source: str) -> DetectorSpec:
+    kinds = _kinds()
     kind = str(fields.get("kind", ""))
     if kind not in kinds.names:
         raise UserError(f"{source}: unknown kind '{kind}'. {choices(kind, sorted(kinds.names))}")

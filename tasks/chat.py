@@ -5,14 +5,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import asdict, dataclass, field, replace
+from uuid import UUID
 
 from ..core.chat import Answer, Backend, Request
 from ..core.errors import UserError
 from ..core.hashing import digest
 from ..core.llm_specs import Budget
 from ..core.progress import log, progress
-from ..db.answers import store_answers, stored_answers
+from ..db.answers import spending_of, store_answers, stored_answers
 from ..models.llm.model import LanguageModel
+from .artifacts import show_table
 from .runs import run_id
 
 
@@ -51,6 +53,8 @@ class Session:
     budget: Budget
     usage: Usage = field(default_factory=Usage)
     """What was spent or, in a dry run, the most that is still to do."""
+    handed_over: bool = False
+    """Whether the gpu pool has already run the flow that this session belongs to."""
     open_model: str | None = None
     _backend: Backend | None = None
     _stack: ExitStack = field(default_factory=ExitStack)
@@ -66,6 +70,23 @@ class Session:
     def release(self) -> None:
         self._backend = self.open_model = None
         self._stack.close()
+
+    def left(self) -> Budget:
+        """The budget for work that another process takes over."""
+        dollars, tokens, used = self.budget.dollars, self.budget.tokens, self.usage
+        return Budget(
+            dollars=dollars and max(dollars - (used.dollars or 0), 1e-9),
+            tokens=tokens and max(tokens - used.prompt_tokens - used.completion_tokens, 1),
+        )
+
+    def count_in(self, run_id: UUID) -> None:
+        """Adds what another process spent on this run's behalf."""
+        requests, prompt_tokens, completion_tokens, dollars = spending_of(run_id)
+        self.usage.requests += requests
+        self.usage.prompt_tokens += prompt_tokens
+        self.usage.completion_tokens += completion_tokens
+        if dollars is not None:
+            self.usage.dollars = (self.usage.dollars or 0) + dollars
 
     def affords(self, usage: Usage) -> bool:
         tokens = usage.prompt_tokens + usage.completion_tokens
@@ -89,7 +110,10 @@ def llm_session(budget: Budget | None = None) -> Iterator[Session]:
     finally:
         _session.reset(token)
         session.release()
-        if session.usage.requests and not session.budget.dry_run:
+        if session.budget.dry_run:
+            log.info("Dry run. Prompt tokens are estimates; completion tokens are upper limits.")
+            show_table("Still to do", [asdict(session.usage)])
+        elif session.usage.requests:
             log.info("LLM usage: %s", session.usage)
 
 
@@ -129,9 +153,7 @@ class StoredChat:
         if self.session.budget.dry_run:
             for request in missing.values():
                 self._add(self.session.usage, request, request.estimated_prompt_tokens())
-            raise Counted(
-                "A dry run makes nothing, so the requests that follow from this are not counted."
-            )
+            raise Counted("This needs answers that a dry run does not ask for.")
         if self.session.budget.dollars and self.model.price(0, 0) is None and self.model.endpoint:
             raise UserError(
                 f"A budget in dollars needs input_price and output_price for {self.model.model}."

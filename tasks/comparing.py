@@ -7,6 +7,10 @@ from .corpora import find_corpus
 from .runs import step
 
 
+def has_result(corpus: str, detector: str) -> bool:
+    return paired_corpora.current_evaluation(corpus, detector) is not None
+
+
 @step
 def compare_corpora(corpus_a: str, corpus_b: str, detector: str) -> tuple[int, list[Difference]]:
     versions, evaluations = [find_corpus(corpus_a), find_corpus(corpus_b)], []

@@ -1,5 +1,7 @@
 """Tasks that put corpora into the warehouse and find them there."""
 
+from pathlib import Path
+
 from ..core.corpus import Corpus
 from ..core.corpus_spec import CorpusSpec, Expected, corpus_spec
 from ..core.errors import UserError, choices
@@ -41,3 +43,22 @@ def find_corpus(reference: str) -> Version:
         return ingest_corpus(corpus_spec(reference))
     known = sorted({*corpora.stored_names(), *catalog_names("corpora")})
     raise UserError(f"There is no corpus '{reference}'. {choices(reference, known)}")
+
+
+def refresh_corpus(name: str) -> None:
+    """Reads a stored corpus's own files again, so that a re-run picks up what has changed."""
+    stored = corpora.current_version(name)
+    if not stored or "files" not in stored.source:
+        return
+    spec = (
+        corpus_spec(name)
+        if name in catalog_names("corpora")
+        else CorpusSpec.model_validate(stored.source)
+    )
+    paths = [source.path for source in spec.files if source.path and "://" not in source.path]
+    if gone := [path for path in paths if not Path(path).exists()]:
+        log.warning(
+            "%s is not on this machine, so %s stays at version %d", gone[0], name, stored.version
+        )
+    elif not all(source.download for source in spec.files):
+        ingest_corpus(spec)

@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..core import store
 from ..core.corpus import Task
 from ..core.errors import Unavailable, UserError
 from ..core.progress import log
@@ -62,8 +63,11 @@ def train(bound: Bound, fold: int | None) -> None:
     teacher, folder = bound.trained_on, bound.folder(fold)
     assert teacher
     with exclusive(f"train {bound.id} {fold}"):
-        if not folder.exists():
+        shared, name = Settings().store, f"models/{bound.identity}/{bound.part(fold)}"
+        if not folder.exists() and not (shared and store.get_folder(name, folder)):
             _train_into(folder, bound, teacher, fold)
+        if shared:
+            store.put_folder(folder, name)
         if not bound.cross_validated:
             detectors.store_training_texts(bound.id, teacher.id)
         facts = json.loads((folder / _FACTS).read_text())

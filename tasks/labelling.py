@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from ..core import store
 from ..core.corpus import Task
 from ..core.corpus_spec import Layout, SourceFile
 from ..core.detections import READABLE
@@ -16,6 +17,7 @@ from ..core.errors import UserError
 from ..core.labels import NEUTRAL, PLUTCHIK, emotion_name
 from ..core.languages import likely_language
 from ..core.progress import log, progress
+from ..core.settings import Settings
 from ..corpora import writers
 from ..corpora.columns import check_text_lengths, clean_texts, key_columns, text_column
 from ..corpora.imported import LABELS_COLUMN, SCORE_PREFIX, STATUS_COLUMN
@@ -33,10 +35,15 @@ def label_file(
     spec: DetectorSpec,
     trained_on: str | None,
     language: str | None,
-    output: Path,
+    destination: str,
 ) -> int:
     """Returns the number of rows written."""
-    writers.check_destination(output, Path(str(source.path)).expanduser())
+    in_store = destination.startswith(store.SCHEME)
+    stored_as = destination.removeprefix(store.SCHEME)
+    output = (
+        Settings().folder("fetched") / stored_as if in_store else Path(destination).expanduser()
+    )
+    writers.check_destination(output, store.local_path(str(source.path)))
     # A first pass finds any bad row before the model has spent time or money.
     total, sample = 0, []
     for table, _ in open_rows(source, key_columns(layout)).chunks():
@@ -69,7 +76,13 @@ def label_file(
                 advance(len(values))
 
     writers.write(output, writers.Output(schema, labelled(), rows.delimiter))
+    if in_store:
+        store.put(output, f"files/{stored_as}")
     return total
+
+
+def count_rows(source: SourceFile, layout: Layout) -> int:
+    return sum(len(values) for _, values in open_rows(source, key_columns(layout)).chunks())
 
 
 def _task(corpus: str | None, language: str | None, layout: Layout, sample: list[str]) -> Task:

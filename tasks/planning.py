@@ -37,6 +37,15 @@ class Plan:
             ["Plan:", *lines, *(["Left out on this machine:"] if lacks else []), *lacks]
         )
 
+    def inputs(self) -> list[str]:
+        return list(dict.fromkeys(corpus for step in self.steps for corpus in corpora_read(step)))
+
+    def models(self) -> list[str]:
+        writers = [s.model for s in self.steps if isinstance(s, TranslateStep | SynthesizeStep)]
+        return writers + [
+            d for s in self.steps if isinstance(s, BenchmarkStep) for d in s.detectors
+        ]
+
     def leave_out(self, corpus: str, why: str) -> None:
         self.lacking[corpus] = why
 

@@ -19,6 +19,7 @@ from sqlalchemy.exc import DBAPIError
 from ..core.errors import first_line
 from ..core.machine import gpus
 from ..db import runs
+from .pools import gpu_pool_if_any
 
 step = task(cache_policy=NO_CACHE, persist_result=False)
 _PACKAGES = (
@@ -49,11 +50,12 @@ def recorded_run() -> Iterator[None]:
     identifier = run_id()
     assert identifier
     parameters = to_jsonable_python(flow_run.parameters)
-    runs.start_run(identifier, flow=flow_run.flow_name, parameters=parameters, **_machine())
-    try:
-        yield
-    except BaseException as error:
-        with suppress(DBAPIError):  # The database may be what failed.
-            runs.finish_run(identifier, first_line(error).replace("\0", ""))
-        raise
-    runs.finish_run(identifier, None)
+    with runs.alive(identifier), gpu_pool_if_any():
+        runs.start_run(identifier, flow=flow_run.flow_name, parameters=parameters, **_machine())
+        try:
+            yield
+        except BaseException as error:
+            with suppress(DBAPIError):  # The database may be what failed.
+                runs.finish_run(identifier, first_line(error).replace("\0", ""))
+            raise
+        runs.finish_run(identifier, None)

@@ -1,9 +1,19 @@
 """Scoring validated predictions and putting them on the leaderboard."""
 
+from typing import Any
+
+from prefect.events import emit_event
+from pydantic_core import to_jsonable_python
+
 from ..core.bootstrap import resample
+from ..core.progress import log
+from ..core.study_spec import BASELINES
 from ..db import scores
+from ..db.changes import record_change
 from ..db.corpora import Version
 from .runs import step
+
+DROP_EVENT = "affectbench.score.dropped"
 
 
 @step
@@ -13,3 +23,16 @@ def score(version: Version, n: int, ready: list[int | None]) -> None:
     outcomes = [scores.load_outcomes(each, version.single_label) for each in evaluation_ids]
     resamples = resample(outcomes) if outcomes else []
     scores.publish(version, n, dict(zip(evaluation_ids, resamples, strict=True)))
+    for change in filter(None, map(record_change, evaluation_ids)):
+        if change["significant_drop"] and change["detector"] not in BASELINES:
+            _announce_drop(change)
+
+
+def _announce_drop(change: dict[str, Any]) -> None:
+    name = f"{change['detector']} on {change['corpus']}"
+    log.warning("%s fell from %.3f to %.3f", name, change["previous_macro_f1"], change["macro_f1"])
+    resource = {
+        "prefect.resource.id": f"affectbench.result.{change['corpus']}.{change['detector']}",
+        "prefect.resource.name": name,
+    }
+    emit_event(DROP_EVENT, resource, payload=to_jsonable_python(change))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from ..core.study_spec import BASELINES
 from ..db import results
 from ..db.corpora import get_version
+from .artifacts import show_table
 from .benchmarking import Result
 
 
@@ -73,3 +74,8 @@ def _speed(texts_per_second: float | None) -> str:
     if texts_per_second is None:
         return ""
     return f"{texts_per_second:,.{0 if texts_per_second >= 100 else 1}f}"
+
+
+def show_leaderboards(results: list[Result]) -> None:
+    for summary in summaries(results):
+        show_table("\n\n".join([f"Leaderboard of {summary.title}", *summary.notes]), summary.rows)

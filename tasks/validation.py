@@ -11,6 +11,7 @@ from ..core.errors import UserError
 from ..db import evaluations, validations
 from ..db.corpora import Version
 from ..db.predictions import refresh_statistics
+from .artifacts import show_table
 from .runs import run_id, step
 
 _ITEM_RULES = {
@@ -46,7 +47,7 @@ def validate_corpus(version: Version, expected: Expected) -> str | None:
             column=f"counted_{place}", min_value=count, max_value=count
         )
     rows = validations.corpus_rows(version, list(expected.splits), list(expected.emotions))
-    reason = _run(suite, rows, version.id, None)
+    reason = _run(suite, rows, version.corpus, version.id, None)
     validations.mark_version(version.id, reason)
     return reason
 
@@ -64,7 +65,7 @@ def validate_predictions(evaluation_id: int) -> str | None:
         )
     } | _all_true(_PREDICTION_RULES)
     rows = validations.prediction_rows(evaluation_id)
-    reason = _run(suite, rows, evaluation.version_id, evaluation_id)
+    reason = _run(suite, rows, evaluation.detector, evaluation.version_id, evaluation_id)
     evaluations.hold_back(evaluation_id, "rejected" if reason else "pending", reason)
     return reason
 
@@ -99,7 +100,7 @@ def _batch(query: str) -> Iterator[Any]:
 
 
 def _run(
-    suite: dict[str, Any], rows: str, version_id: int, evaluation_id: int | None
+    suite: dict[str, Any], rows: str, subject: str, version_id: int, evaluation_id: int | None
 ) -> str | None:
     import great_expectations as gx
 
@@ -120,6 +121,7 @@ def _run(
         )
         rule = result.expectation_config.meta["rule"]
         checks.append({"expectation": rule, "success": result.success, "observed": observed})
+    show_table(f"Validation of {subject}", checks)
     validations.store_checks(version_id, evaluation_id, checks, run_id())
     failed = [
         f"expected that {c['expectation']} ({c['observed']})" for c in checks if not c["success"]

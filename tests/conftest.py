@@ -15,6 +15,8 @@ for name in list(os.environ):
         ("PREFECT_", "AFFECTBENCH_DATABASE", "AFFECTBENCH_LLM", "AFFECTBENCH_PREFECT")
     ):
         del os.environ[name]
+# Test files run side by side, and more threads than cores make torch and llama.cpp crawl.
+os.environ.update(OMP_NUM_THREADS="1", LLAMA_ARG_THREADS="1")
 if corpora := os.environ.get("AFFECTBENCH_CORPUS_DIR"):
     os.environ["AFFECTBENCH_CORPUS_DIR"] = str(Path(corpora).resolve())
 
@@ -27,6 +29,12 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--kills", type=int, default=2, help="how many seeded moments to kill a run at"
+    )
 
 
 @pytest.hookimpl(wrapper=True)
@@ -116,3 +124,19 @@ def scripted():
 
     with ScriptedServer() as server:
         yield server
+
+
+@pytest.fixture
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (program := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("install Chromium for the browser tests")
+    quiet = [
+        "--disable-gpu",
+        "--disable-quic",
+        "--disable-background-networking",
+        "--disable-component-update",
+    ]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=quiet)

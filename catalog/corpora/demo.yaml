@@ -4,5 +4,5 @@ credit: Model-written and model-labelled for affectbench
 terms: MIT
 label_origin: model
 files:
-  - path: ../data/demo-ptbr.csv
+  - path: catalog://data/demo-ptbr.csv
 label_column: labels

@@ -1,9 +1,8 @@
 """The one reader of users' files. It streams, and no cell is ever retyped."""
 
-from pathlib import Path
-
 from ...core.corpus_spec import SourceFile
 from ...core.errors import UserError
+from ...core.store import local_path
 from .delimited import read_delimited
 from .json_files import read_json
 from .rows import Rows, check_size
@@ -22,7 +21,7 @@ _READERS = {
 
 def open_rows(source: SourceFile, key_columns: list[str]) -> Rows:
     """The header is the first row that holds one of `key_columns`."""
-    path = Path(str(source.path)).expanduser()
+    path = local_path(str(source.path))
     if not path.is_file():
         raise UserError(f"There is no file {path}.")
     if not (read := _READERS.get(path.suffix.lower())):

@@ -78,7 +78,7 @@ is_current: Whether the plain views show this version.
 corpora.status: valid. A current version has passed validation.
 corpus_history.status: valid, rejected or unchecked.
 evaluations.status: published, rejected or pending.
-runs.status: completed, failed, or running (also after a kill).
+runs.status: running, completed, failed, or crashed (its process was killed).
 reason: Why it was held back.
 language: The two-letter language code.
 scored_texts: The number of texts that a full benchmark scores.
@@ -172,3 +172,8 @@ published: The paper's figure.
 ours: The figure in this warehouse.
 replication.difference: Ours minus the published figure.
 within_published_interval: Whether ours lies in the paper's 95% interval, where it gives one.
+previous_version: The corpus's version in the result before.
+previous_macro_f1: The macro_f1 of the result before.
+run_changes.difference: This macro-F1 minus the one before, on the emotions that both have.
+paired: Whether both were scored on one corpus version. Otherwise the test is unpaired, and cautious.
+significant_drop: Whether macro-F1 fell with p below 0.05, which raises the event affectbench.score.dropped.

@@ -13,10 +13,11 @@ from ...core.detections import Detections
 from ...core.errors import UserError
 from ...core.hashing import text_seed
 from ...core.labels import NEUTRAL, emotion_name
+from ...core.llm_specs import PromptName
 from ..base import Context, Detector, TrainableSpec
 from .answers import content
 from .model import LanguageModel
-from .prompts import PromptName, object_schema, prompt_named
+from .prompts import object_schema, prompt_named
 from .templates import Template, defused
 
 _PAPER_A_TEMPERATURE = 0.3
@@ -33,7 +34,6 @@ class LlmSpec(TrainableSpec, LanguageModel):
     """Where a prompt asks for one choice, ranks the choices by likelihood instead of generating."""
     temperature: NonNegativeFloat | None = None
     """The default is 0.3 for the multi-label prompt, else 0."""
-    max_tokens: PositiveInt | None = None
     shots: NonNegativeInt = 0
     """How many training texts are shown as examples."""
     seed: int = 0
@@ -59,6 +59,10 @@ class LlmSpec(TrainableSpec, LanguageModel):
     @property
     def uses_gpu(self) -> bool:
         return not self.endpoint
+
+    @property
+    def requires_gpu(self) -> bool:
+        return self.runner == "vllm" and not self.endpoint
 
     def emotions(self, task: Task) -> tuple[str, ...]:
         if not (emotions := tuple(map(emotion_name, self.offered)) or task.emotions):
@@ -152,7 +156,7 @@ class Prompted:
         spec = self.spec
         return Request(
             prompt=self.template.render(text=defused(text), **self.values),
-            max_tokens=(spec.max_tokens or self.prompt.max_tokens) + spec.reasoning_tokens,
+            max_tokens=spec.answer_room(self.prompt.max_tokens),
             temperature=self.temperature,
             seed=text_seed(f"{spec.replicate}:{text}", spec.seed) % 2**31,
             schema=None

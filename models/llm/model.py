@@ -10,10 +10,10 @@ from urllib.parse import urlsplit
 
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
+from ...core import machine
 from ...core.chat import Backend
 from ...core.errors import Unavailable
 from ...core.hashing import file_digest
-from ...core.machine import gpus
 from ...core.settings import Settings
 from ..hub import Pretrained
 
@@ -23,6 +23,8 @@ class LanguageModel(Pretrained):
     max_model_len: PositiveInt = 8192
     """The context of a server that we start."""
     server_arguments: tuple[str, ...] = ()
+    max_tokens: PositiveInt | None = None
+    """The length of an answer. The default suits the task."""
     reasoning_tokens: NonNegativeInt = 0
     """Room to think, added to the length of each answer."""
 
@@ -73,7 +75,9 @@ class LanguageModel(Pretrained):
         """Raises `Unavailable` if the model would have to be served here, and cannot be."""
         if self.endpoint or self.runner in ("local", "endpoint"):
             return
-        if self.runner == "vllm" and not gpus():
+        if self.runner == "vllm" and machine.gpu_pool_in_use.get():
+            return
+        if self.runner == "vllm" and not machine.gpus():
             raise Unavailable(f"{self.model} needs a GPU, or an endpoint in AFFECTBENCH_LLM_URL.")
         self.server_program()
 
@@ -89,6 +93,9 @@ class LanguageModel(Pretrained):
         """Everything besides the request that decides an answer."""
         served = self.model_dump(include={"model", "runner", "max_model_len", "server_arguments"})
         return served | {"weights": self.weights()}
+
+    def answer_room(self, usual: int) -> int:
+        return (self.max_tokens or usual) + self.reasoning_tokens
 
     def price(self, prompt_tokens: int, completion_tokens: int) -> float | None:
         if self.input_price is None and self.output_price is None:

@@ -3,16 +3,16 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from ...core.errors import UserError
 from ...core.labels import NEUTRAL, PLUTCHIK, fold
+from ...core.llm_specs import PromptName
 from .answers import json_in
 from .mentions import Mentions
 
-PromptName = Literal["multi-label", "basic", "mask", "percent", "numeric", "inverse"]
 _PAPER_B_OPPOSITES = {"joy": "sadness", "love": "anger", "fear": "surprise", "positive": "negative"}
 _PLUTCHIK_OPPOSITES = {
     "joy": "sadness",

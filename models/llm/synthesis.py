@@ -19,6 +19,7 @@ from .translation import Attempt
 
 _STORY_MARK = re.compile(r"[*#_ ]*(?:not[ií]cia final|final (?:news )?story)[*_ ]*[:\n][*_]*", re.I)
 _WORD_COUNT_NOTE = re.compile(r"\s*[*_]*\(\s*\d+\s*(?:palavras|words)\s*\)[*_]*\s*$", re.I)
+_TOKENS_FOR_A_WORD = 8  # With the reflection.
 LENGTH_TOLERANCE = 0.3
 """Models cannot count words, and a strict limit would favour some emotions over others."""
 
@@ -66,7 +67,9 @@ def synthesize(spec: Synthesis, model: LanguageModel, chat: Chat) -> list[tuple[
             max_words=spec.max_words,
         )
         seed = (text_seed(f"{topic}:{emotion}", spec.seed) + number) % 2**31
-        return Request(prompt, spec.max_tokens + model.reasoning_tokens, spec.temperature, seed)
+        return Request(
+            prompt, model.answer_room(_TOKENS_FOR_A_WORD * spec.max_words), spec.temperature, seed
+        )
 
     while True:
         asked = Counter(cell for cell, _ in attempts)

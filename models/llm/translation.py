@@ -1,12 +1,16 @@
 """Translating texts, and judging the translations."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from ...core.chat import Answer, Chat, Request
 from ...core.hashing import text_seed
 from ...core.languages import language_name
 from ...core.llm_specs import Translation
+from ...core.specs import read_fields
+from ..embeddings import Encoder, embedder
 from . import gates
 from .answers import content, json_in
 from .model import LanguageModel
@@ -60,6 +64,28 @@ def judged(answer: Answer, source: str, origin: str, target: str) -> tuple[str, 
     return text, reason
 
 
+def _without_unfaithful(
+    attempts: list[Attempt], sources: dict[str, str], least: float
+) -> list[Attempt]:
+    """A weak model writes fluent text that says something else, which no other gate can see."""
+    if not least or not (passed := [each for each in attempts if not each.rejection]):
+        return attempts
+    # On the CPU, since the translator may fill the card.
+    encoder = embedder(
+        Encoder(**read_fields("detectors", "embedding")["encoder"], device="cpu"), ""
+    )
+    sides = ([sources[each.subject] for each in passed], [each.text for each in passed])
+    a, b = (encoder.embed(texts).blocks[0] for texts in sides)
+    cosines = (a * b).sum(axis=1) / (np.linalg.norm(a, axis=1) * np.linalg.norm(b, axis=1))
+    unfaithful = {
+        each.subject for each, cosine in zip(passed, cosines, strict=True) if cosine < least
+    }
+    return [
+        replace(each, rejection="unfaithful") if each.subject in unfaithful else each
+        for each in attempts
+    ]
+
+
 def translate(
     texts: dict[str, str], origin: str, spec: Translation, model: LanguageModel, chat: Chat
 ) -> list[Attempt]:
@@ -70,7 +96,7 @@ def translate(
         requests: Sequence[Request] = [
             Request(
                 prompt=template.render(text=defused(text), **names),
-                max_tokens=40 + len(text) + model.reasoning_tokens,
+                max_tokens=model.answer_room(40 + len(text)),
                 temperature=spec.temperature,
                 seed=text_seed(f"{attempt}:{text}", spec.seed) % 2**31,
                 schema=_SCHEMA,
@@ -81,6 +107,7 @@ def translate(
             Attempt(item_id, answer, *judged(answer, text, origin, spec.to))
             for (item_id, text), answer in zip(waiting.items(), chat.ask(requests), strict=True)
         ]
+        new = _without_unfaithful(new, texts, spec.least_similarity)
         attempts += new
         waiting = {each.subject: texts[each.subject] for each in new if each.rejection}
     return attempts

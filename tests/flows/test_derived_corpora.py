@@ -38,7 +38,13 @@ def test_translations_keep_labels_splits_and_lineage(flows, tmp_path, scripted):
         scripted.script = translator("!" * seed, lazy)
         made.append(
             flows.translate(
-                Translation(corpus=source, model=scripted.detector, name=unique(), seed=seed)
+                Translation(
+                    corpus=source,
+                    model=scripted.detector,
+                    name=unique(),
+                    seed=seed,
+                    least_similarity=0,
+                )
             )
         )
     a, b = (each.corpus for each in made)
@@ -70,7 +76,9 @@ def test_translations_keep_labels_splits_and_lineage(flows, tmp_path, scripted):
     entry = leaderboard(a)["across"]
     assert (entry.leaked_texts, entry.macro_f1_without_leaks) == (entry.n, None)
 
-    flows.translate(Translation(corpus=source, model=scripted.detector, name=a), limit=3)
+    flows.translate(
+        Translation(corpus=source, model=scripted.detector, name=a, least_similarity=0), limit=3
+    )
     assert value("SELECT texts FROM corpora WHERE corpus = :c", c=a) == made[0].kept
 
 

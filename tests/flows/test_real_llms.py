@@ -39,7 +39,7 @@ def test_the_whole_of_it_with_one_load(flows, tmp_path, runner, request, monkeyp
             flows.translate(Translation(corpus=corpus, model=model, name=translated, tries=1))
         grid = {"topics": ["Saúde"], "emotions": ["joy", "fear"], "per_cell": 1, "tries": 1}
         with pytest.raises(NothingAccepted):
-            flows.synthesize(Synthesis(name=written, model=model, max_tokens=40, **grid))
+            flows.synthesize(Synthesis(name=written, model=model, **grid))
     assert loads == [1] and session.usage.requests == 2 * 6 + 2 + 2
 
     board = leaderboard(corpus)

@@ -7,16 +7,18 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+import psutil
+import psycopg
 import pytest
 
 from affectbench.core.corpus import Corpus, Task
 from affectbench.core.corpus_spec import CorpusSpec, corpus_spec
-from affectbench.core.processes import free_port
+from affectbench.core.processes import free_port, is_alive
 from affectbench.corpora.build import build_corpus
 
 REPOSITORY = Path(__file__).parents[2]
@@ -30,7 +32,8 @@ class Workspace:
     @property
     def environment(self):
         ours = {k: v for k, v in os.environ.items() if not k.startswith("PREFECT_")}
-        return ours | {"AFFECTBENCH_HOME": str(self.home)} | self.extra
+        own = {"AFFECTBENCH_HOME": str(self.home), "PYTHONPATH": str(Path(__file__).parent)}
+        return ours | own | self.extra
 
     def start(self, *arguments, **options):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
@@ -49,6 +52,22 @@ class Workspace:
         assert process.returncode != 0
         assert "Traceback" not in err, err
         return err
+
+    def processes(self):
+        """Every live process that this workspace's commands have started."""
+        found = []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                ours = process.environ().get("AFFECTBENCH_HOME") == str(self.home)
+                if (ours or process.cwd().startswith(str(self.home))) and is_alive(process):
+                    found.append(process)
+        return [process for process in found if process.pid != os.getpid()]
+
+    def query(self, sql):
+        """Quicker than `sql`, for polling."""
+        self.url = getattr(self, "url", None) or self.run("db", "url", "--owner").strip()
+        with psycopg.connect(self.url) as connection:
+            return connection.execute(sql).fetchall()
 
     def sql(self, query):
         return json.loads(self.run("sql", query, "--format", "json"))
@@ -143,3 +162,15 @@ def system_postgres():
     finally:
         run("pg_ctl", "stop", "-mimmediate")
         shutil.rmtree(folder)
+
+
+def slow_detector(folder, **fields):
+    (folder / "slow.yaml").write_text(json.dumps({"kind": "slow", "batch_size": 10} | fields))
+    return str(folder / "slow.yaml")
+
+
+def predictions_of(corpus, detector):
+    return f"""
+    SELECT item_id, emotion, score, predicted, status FROM predictions
+    WHERE corpus = '{corpus}' AND detector = '{detector}' ORDER BY 1, 2
+    """

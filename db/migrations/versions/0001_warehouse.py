@@ -7,7 +7,7 @@ from sqlalchemy.dialects import postgresql
 revision = "0001"
 down_revision = None
 # Views are replaced after a migration, so a change to them needs a new revision. A test checks it.
-views = "47129e8affed"
+views = "d643c4561b2e"
 
 
 def upgrade() -> None:
@@ -47,6 +47,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("version_id", "position"),
         schema="store",
     )
+    op.create_index("items_by_draw", "items", ["version_id", "draw"], unique=False, schema="store")
     op.create_index(
         "items_by_item_id", "items", ["version_id", "item_id"], unique=False, schema="store"
     )
@@ -305,6 +306,28 @@ def upgrade() -> None:
         schema="store",
     )
     op.create_index("votes_by_version", "votes", ["version_id"], unique=False, schema="store")
+    op.create_table(
+        "changes",
+        sa.Column("evaluation_id", sa.Integer(), nullable=False),
+        sa.Column("previous_id", sa.Integer(), nullable=False),
+        sa.Column("paired", sa.Boolean(), nullable=False),
+        sa.Column("metric", sa.Text(), nullable=False),
+        sa.Column("emotions", postgresql.ARRAY(sa.Text()), nullable=False),
+        sa.Column("difference", sa.Double(), nullable=False),
+        sa.Column("low", sa.Double(), nullable=False),
+        sa.Column("high", sa.Double(), nullable=False),
+        sa.Column("p_uncorrected", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["evaluation_id"],
+            ["store.evaluations.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["previous_id"],
+            ["store.evaluations.id"],
+        ),
+        sa.PrimaryKeyConstraint("evaluation_id"),
+        schema="store",
+    )
     op.create_table(
         "confusion_counts",
         sa.Column("evaluation_id", sa.Integer(), nullable=False),

@@ -2,7 +2,10 @@
 SELECT
     r.id AS run_id,
     r.flow,
-    r.status,
+    CASE
+        WHEN r.status = 'running' AND r.id NOT IN (SELECT id FROM store.live_runs) THEN 'crashed'
+        ELSE r.status
+    END AS status,
     r.error,
     r.started_at,
     extract(epoch FROM r.finished_at - r.started_at)::float8 AS seconds,

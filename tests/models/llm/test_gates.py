@@ -3,8 +3,9 @@ import json
 import pytest
 
 from affectbench.core.chat import Answer
-from affectbench.core.llm_specs import Synthesis
+from affectbench.core.llm_specs import Synthesis, Translation
 from affectbench.models.llm import synthesis, translation
+from affectbench.models.registry import detector_spec
 
 SOURCE = "I can't believe she's gone, and I miss her every single day"
 GOOD = "Não acredito que ela se foi, e sinto falta d'ela todos os dias"
@@ -63,3 +64,20 @@ def test_stories(said, rejection):
     text, reason = synthesis.judged(Answer(said, "stop"), spec)
     assert reason == rejection
     assert rejection or text == STORY
+
+
+def test_fluent_text_that_says_something_else_is_rejected():
+    pairs = {
+        SOURCE: GOOD,
+        "lol dude this game is absolute trash": "kkk cara, esse jogo é um lixo completo",
+        "Wow, I did not see that coming": "Nossa, por essa eu não esperava",
+        "This is the scariest thing I have ever read": "Ao estar um cristal de desafio nas tarefas",
+    }
+
+    class Translator:
+        def ask(self, requests):
+            return [Answer(wrapped(text), "stop") for text in pairs.values()]
+
+    spec, texts = Translation(corpus="x", model="x", tries=1), dict(zip("abcd", pairs, strict=True))
+    attempts = translation.translate(texts, "en", spec, detector_spec("llm"), Translator())
+    assert [attempt.rejection for attempt in attempts] == [None, None, None, "unfaithful"]

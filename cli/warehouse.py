@@ -1,0 +1,46 @@
+"""The `db` commands."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..core.errors import UserError
+
+app = typer.Typer(
+    name="db", help="The warehouse's URL, backups and restores.", no_args_is_help=True
+)
+
+
+@app.command()
+def url(
+    owner: Annotated[bool, typer.Option("--owner", help="The role that can also write.")] = False,
+) -> None:
+    """Print a read-only URL, with its password, for psql, pandas or a BI tool."""
+    from ..db.connection import engine
+    from ..db.reader import plain_url, reader_url
+
+    if not (address := engine().url if owner else reader_url()):
+        raise UserError(
+            "There is no read-only role: the account in AFFECTBENCH_DATABASE_URL has no password "
+            "or cannot create roles. Pass --owner for that account's own URL."
+        )
+    print(plain_url(address))
+
+
+@app.command()
+def backup(file: Path) -> None:
+    """Write the whole warehouse to a new file."""
+    from ..db.backup import back_up
+
+    back_up(file)
+    print(f"Wrote {file}")
+
+
+@app.command()
+def restore(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) -> None:
+    """Fill an empty warehouse from a backup."""
+    from ..db import backup
+
+    backup.restore(file)
+    print(f"Restored {file}")

@@ -1,0 +1,149 @@
+"""However a run is stopped, running it again gives the rows of an undisturbed one."""
+
+import os
+import random
+import signal
+import subprocess
+import time
+
+import pytest
+
+from affectbench.core.settings import Settings
+from affectbench.db.embedded import EmbeddedPostgres
+from helpers import (
+    Workspace,
+    demo_rows,
+    ingest_rows,
+    leaderboard,
+    predictions_of,
+    rows,
+    slow_detector,
+    unique,
+    value,
+    wait_for,
+    write_csv,
+)
+
+TEXTS = 120
+
+
+def pytest_generate_tests(metafunc):
+    if "moment" in metafunc.fixturenames:
+        metafunc.parametrize("moment", range(metafunc.config.getoption("kills")))
+
+
+@pytest.fixture(scope="module")
+def undisturbed(flows, tmp_path_factory):
+    corpus = ingest_rows(flows, tmp_path_factory.mktemp("undisturbed"), demo_rows(TEXTS))
+    flows.benchmark(corpus, ["lexicon"])
+    return rows(predictions_of(corpus, "lexicon")), leaderboard(corpus)["lexicon"][6:12]
+
+
+class Job:
+    """Ingests and benchmarks texts that are new to the warehouse."""
+
+    def __init__(self, shared, folder):
+        self.shared, self.corpus = shared, unique()
+        write_csv(folder / "texts.csv", demo_rows(TEXTS, f"x{self.corpus[-8:]}1"))
+        self.spec = folder / f"{self.corpus}.yaml"
+        self.spec.write_text("{language: pt, files: [{path: texts.csv}]}")
+        self.detector = slow_detector(folder, seconds=0.15)
+
+    def start(self):
+        return self.shared.start("benchmark", self.spec, "--detector", self.detector)
+
+    def stored(self):
+        sql = "SELECT count(DISTINCT item_id) FROM predictions_history WHERE corpus = :c AND detector = 'slow'"
+        return value(sql, c=self.corpus)
+
+    def check(self, undisturbed):
+        assert (
+            rows(predictions_of(self.corpus, "slow")),
+            leaderboard(self.corpus)["slow"][6:12],
+        ) == undisturbed
+        computed = """
+        SELECT sum(texts) FROM store.batches JOIN store.evaluations AS e USING (version_id, detector_id) WHERE e.id = :id
+        """
+        assert value(computed, id=leaderboard(self.corpus)["slow"].evaluation_id) == TEXTS
+        assert len(leaderboard(self.corpus)) == 4
+        assert value("SELECT count(*) FROM corpus_history WHERE corpus = :c", c=self.corpus) == 1
+        servers = ("postgres", "server_process")
+        assert [
+            p
+            for p in self.shared.processes()
+            if not any(s in " ".join(p.cmdline()) for s in servers)
+        ] == []
+
+
+@pytest.fixture
+def job(shared, tmp_path):
+    return Job(shared, tmp_path)
+
+
+def test_kill(flows, job, undisturbed, moment):
+    """Moments are spread over the ingest, the baselines, the detection and the scoring."""
+    milestones = [
+        job.stored,
+        lambda: job.stored() == TEXTS,
+        lambda: rows("SELECT 1 FROM corpora WHERE corpus = :c", c=job.corpus),
+        lambda: rows(
+            "SELECT 1 FROM runs WHERE parameters ->> 'corpus' = :spec", spec=str(job.spec)
+        ),
+    ]
+    run = job.start()
+    wait_for(milestones[moment % 4])
+    time.sleep(random.Random(moment).uniform(0, 1.2))
+    run.kill()
+    run.communicate()
+    flows.benchmark(str(job.spec), [job.detector])
+    job.check(undisturbed)
+    assert not rows("SELECT 1 FROM runs WHERE status = 'running'")
+
+
+@pytest.mark.parametrize("how", ["ctrl-c", "postgres restart"])
+def test_an_interruption(flows, job, undisturbed, how):
+    run = job.start()
+    wait_for(job.stored)
+    if how == "ctrl-c":
+        run.send_signal(signal.SIGINT)
+    else:
+        EmbeddedPostgres(Settings()).stop()
+    _, error = run.communicate(timeout=120)
+    EmbeddedPostgres(Settings()).start()
+    assert run.returncode and "Traceback" not in error, error
+    flows.benchmark(str(job.spec), [job.detector])
+    job.check(undisturbed)
+
+
+def test_the_same_command_twice_at_once(job, undisturbed):
+    runs = [job.start(), job.start()]
+    assert [(run.communicate()[1], run.returncode)[1] for run in runs] == [0, 0]
+    job.check(undisturbed)
+
+
+def test_a_full_disk(tmp_path):
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    if (
+        os.geteuid()
+        or subprocess.run(["mount", "-t", "tmpfs", "-o", "size=200m", "tmpfs", disk]).returncode
+    ):
+        pytest.skip("filling a disk needs root, to mount a small one")
+    workspace = Workspace(disk / "home")
+    try:
+        workspace.run("ingest", "demo")
+        before = workspace.query("SELECT * FROM corpus_texts ORDER BY position")
+        big = write_csv(
+            tmp_path / "big.csv", [{"text": f"{n} {os.urandom(200).hex()}"} for n in range(20_000)]
+        )
+        with (disk / "filler").open("wb") as filler:
+            room = os.statvfs(disk)
+            os.posix_fallocate(filler.fileno(), 0, room.f_bavail * room.f_frsize - 3 * 2**20)
+        assert "The disk is full" in workspace.fail("ingest", big, "--language", "pt")
+        (disk / "filler").unlink()
+        assert workspace.sql("SELECT corpus FROM corpus_history") == [{"corpus": "demo"}]
+        assert workspace.query("SELECT * FROM corpus_texts ORDER BY position") == before
+    finally:
+        (disk / "filler").unlink(missing_ok=True)
+        workspace.run("down")
+        subprocess.run(["umount", "--lazy", disk], check=True)

@@ -1,0 +1,57 @@
+import pytest
+
+from affectbench import flows as all_flows
+from affectbench.core.store import local_path
+from affectbench.deployments.forms import defaults
+from helpers import demo_rows, ingest_rows, rows, wait_for, write_csv
+
+FOR_USERS = [name for name in all_flows.__all__ if name != "detect_shards"]
+
+
+@pytest.mark.parametrize("name", FOR_USERS)
+def test_each_form_is_described_and_its_defaults_work(flows, name, request):
+    if name == "frame":
+        request.getfixturevalue("spacy_pipelines")
+    flow = getattr(flows, name)
+    assert all(field.get("description") for field in flow.parameters.properties.values())
+    assert flow(**defaults(flow.name), return_state=True).is_completed()
+    if name == "predict":
+        assert len(local_path("store://demo-labelled.csv").read_text("utf-8").splitlines()) > 362
+
+
+def test_a_significant_drop_raises_an_event(flows, tmp_path):
+    import httpx
+    from prefect.settings import get_current_settings
+
+    records = demo_rows(200)
+    corpus = ingest_rows(flows, tmp_path, records)
+    for wrong in (0, 1, 150):
+        said = [row | {"labels": "neutral"} for row in records[:wrong]] + records[wrong:]
+        flows.import_predictions(str(write_csv(tmp_path / "said.csv", said)), corpus, "service")
+    changes = rows(
+        "SELECT significant_drop, paired FROM run_changes WHERE corpus = :c ORDER BY published_at",
+        c=corpus,
+    )
+    assert changes == [(False, True), (True, True)]
+
+    api = get_current_settings().api
+    wanted = {
+        "filter": {
+            "event": {"name": ["affectbench.score.dropped"]},
+            "resource": {"id": [f"affectbench.result.{corpus}.service"]},
+        }
+    }
+    login = tuple(api.auth_string.get_secret_value().split(":"))
+    (event,) = wait_for(
+        lambda: httpx.post(f"{api.url}/events/filter", json=wanted, auth=login).json()["events"]
+    )
+    assert event["payload"]["previous_macro_f1"] > event["payload"]["macro_f1"]
+
+
+def test_a_study_reads_a_stored_file_again(flows, tmp_path):
+    corpus = ingest_rows(flows, tmp_path, demo_rows(20))
+    write_csv(tmp_path / f"{corpus}.csv", demo_rows(30))
+    (tmp_path / "mine.yaml").write_text(
+        f"steps: [{{step: benchmark, corpus: {corpus}, detectors: [lexicon]}}]"
+    )
+    assert flows.study(str(tmp_path / "mine.yaml")).results[0].n == 30

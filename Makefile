@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 
-.PHONY: demo test lint vllm
+.PHONY: demo test lint bench scale vllm
 
 demo: .venv/installed
 	@$(BIN)/affectbench demo
@@ -10,6 +10,12 @@ demo: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+bench: .venv/installed-dev
+	$(BIN)/python benchmarks/run.py $(ARGS)
+
+scale: .venv/installed-dev
+	$(BIN)/python benchmarks/scale.py $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -47,6 +47,8 @@ def run(
             shown += [] if dry_run else outcome.results
         for name, why in outcome.left_out.items():
             say(f"Left out {name}: {why}")
+        if outcome.report:
+            say(f"Report: {outcome.report.as_uri()}\n")
 
 
 @app.command()

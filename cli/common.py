@@ -29,6 +29,9 @@ Tokens = Annotated[
     typer.Option("--token-budget", help="Stop before LLM requests use more tokens than this."),
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only count the LLM requests still to do.")]
+TrainedOn = Annotated[
+    str | None, typer.Option(help="The corpus to learn from, or to take the labels from.")
+]
 CorpusName = Annotated[str, typer.Argument(help="A stored corpus, a catalog name or a YAML spec.")]
 
 

@@ -8,7 +8,7 @@ import typer
 from ..core.errors import UserError
 from . import files
 from .benchmarks import leaderboards
-from .common import Dollars, Tokens, connect_prefect, spending
+from .common import Dollars, Tokens, TrainedOn, connect_prefect, spending
 
 if TYPE_CHECKING:
     from ..db.corpora import Version
@@ -142,9 +142,7 @@ def predict(
     output: Annotated[
         str, typer.Option("--output", "-o", help="A .csv, .xlsx, .jsonl or .parquet file.")
     ],
-    trained_on: Annotated[
-        str | None, typer.Option(help="The corpus to learn from, or to take the labels from.")
-    ] = None,
+    trained_on: TrainedOn = None,
     language: files.Language = None,
     text_column: files.TextColumn = None,
     emotions: files.Emotions = None,
@@ -154,14 +152,9 @@ def predict(
     token_budget: Tokens = None,
 ) -> None:
     """Label a file: its rows in order, with labels and scores added."""
-    from ..core.specs import language_code
-
     source = files.source(file, sheet, encoding)
     layout = files.layout(emotions=emotions, text_column=text_column)
-    try:
-        language = language and language_code(language)
-    except ValueError as error:
-        raise UserError(f"--language: {error}.") from None
+    language = files.checked_language(language)
     with spending(budget, token_budget, dry_run=False):
         from .. import flows
 

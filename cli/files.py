@@ -61,3 +61,12 @@ def layout(
 
 def listed(names: str | None) -> list[str]:
     return [name.strip() for name in (names or "").split(",") if name.strip()]
+
+
+def checked_language(code: str | None) -> str | None:
+    from ..core.specs import language_code
+
+    try:
+        return code and language_code(code)
+    except ValueError as error:
+        raise UserError(f"--language: {error}.") from None

@@ -9,7 +9,7 @@ import sys
 import typer
 
 from ..core.errors import UserError, first_line
-from . import benchmarks, corpora, generation, queries, services, warehouse
+from . import benchmarks, corpora, generation, insight, queries, services, warehouse
 from .common import printable
 
 _ROOM_FOR_POSTGRES = 17 * 2**20  # One segment of its log.
@@ -20,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (benchmarks, corpora, generation, queries, services, warehouse):
+for commands in (benchmarks, corpora, generation, insight, queries, services, warehouse):
     app.add_typer(commands.app)
 
 

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, PositiveInt
 
+from .frames import FrameRequest
 from .llm_specs import Budget, Synthesis, Translation, Variants
 from .specs import Spec, read_fields, validated
 
@@ -36,7 +37,11 @@ class CompareStep(Spec):
     detectors: tuple[str, ...]
 
 
-Step = IngestStep | TranslateStep | SynthesizeStep | BenchmarkStep | CompareStep
+class FrameStep(FrameRequest):
+    step: Literal["frame"]
+
+
+Step = FrameStep | IngestStep | TranslateStep | SynthesizeStep | BenchmarkStep | CompareStep
 
 
 class Schedule(Spec):

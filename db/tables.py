@@ -319,6 +319,52 @@ published_results = Table(
     Column("high", Double),
 )
 
+frames = Table(
+    "frames",
+    metadata,
+    _id(),
+    _required("identity", Text),  # shared by the groups of one request
+    _refers("version_id", "corpus_versions"),
+    *(_required(name, Text) for name in ("word", "attribute", "value")),
+    *(_required(name, Integer) for name in ("texts", "texts_with_word", "unfiltered_links")),
+    _required("used_wordnet", Boolean),
+    _required("request", JSONB),
+    _refers("run_id", "runs", optional=True),
+    _required("requested_at", DateTime(timezone=True), server_default=func.now()),
+    UniqueConstraint("identity", "value"),
+)
+
+frame_nodes = Table(
+    "frame_nodes",
+    metadata,
+    _refers("frame_id", "frames"),
+    _required("word", Text),
+    _required("valence", Text),
+    _required("strength", Integer),
+    Index("nodes_by_frame", "frame_id"),
+)
+
+frame_edges = Table(
+    "frame_edges",
+    metadata,
+    _refers("frame_id", "frames"),
+    *(_required(name, Text) for name in ("source", "target", "valence")),
+    _required("weight", Integer),
+    _required("expected_weight", Double),
+    _required("synonym", Boolean),
+    Index("edges_by_frame", "frame_id"),
+)
+
+frame_emotions = Table(
+    "frame_emotions",
+    metadata,
+    _refers("frame_id", "frames", key=True),
+    _key("scope", Text),
+    _key("emotion", Text),
+    _required("words", Integer),
+    _required("z", Double),
+)
+
 validations = Table(
     "validations",
     metadata,

@@ -17,6 +17,7 @@ def defaults(flow: str) -> dict[str, Any]:
         "predict": {"file": sample, "detector": "lexicon", "output": "store://demo-labelled.csv"},
         "translate": {"translation": {"corpus": "demo", "model": "smollm", "to": "en"}} | counting,
         "synthesize": {"synthesis": {"name": "my-news", "model": "smollm"}} | counting,
+        "frame": {"request": {"corpus": "demo", "word": "medo", "synonyms": False}},
         "compare-translations": {"corpus_a": "demo", "corpus_b": "demo", "detector": "lexicon"},
     }.get(flow, {})
 

@@ -3,9 +3,12 @@
 from .. import tasks as tasks  # Points Prefect at the workspace before Prefect is imported.
 from .benchmark import benchmark
 from .detect_shards import detect_shards
+from .explain import explain
+from .frame import frame
 from .import_predictions import import_predictions
 from .ingest import ingest
 from .predict import predict
+from .report import report
 from .study import study
 from .synthesize import synthesize
 from .translate import compare_translations, translate
@@ -14,9 +17,12 @@ __all__ = [
     "benchmark",
     "compare_translations",
     "detect_shards",
+    "explain",
+    "frame",
     "import_predictions",
     "ingest",
     "predict",
+    "report",
     "study",
     "synthesize",
     "translate",

@@ -1,3 +1,4 @@
+from prefect.runtime import flow_run
 from prefect import flow
 
 from ..core.corpus_spec import CorpusSpec, corpus_spec
@@ -5,7 +6,12 @@ from ..tasks.corpora import Version, ingest_corpus
 from ..tasks.runs import recorded_run
 
 
-@flow(name="ingest")
+def _run_name() -> str:
+    corpus = flow_run.parameters["corpus"]
+    return f"ingest {getattr(corpus, 'name', corpus)}"
+
+
+@flow(name="ingest", flow_run_name=_run_name)
 def ingest(corpus: str | CorpusSpec = "demo") -> Version:
     """Reads, stores and validates a corpus. The same content again changes nothing.
 

@@ -1,14 +1,17 @@
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from prefect import flow
 from pydantic import PositiveInt
 
 from ..core.errors import Unavailable
+from ..core.frames import FrameRequest
 from ..core.llm_specs import Budget
 from ..core.progress import log
 from ..core.study_spec import (
     BenchmarkStep,
     CompareStep,
+    FrameStep,
     IngestStep,
     Step,
     SynthesizeStep,
@@ -21,9 +24,11 @@ from ..tasks.corpora import find_corpus, refresh_corpus
 from ..tasks.generation import Generated, NothingAccepted
 from ..tasks.handover import run_on_gpu_pool_first
 from ..tasks.planning import corpus_made, make_plan
+from ..tasks.reporting import study_report
 from ..tasks.runs import recorded_run
 from ..tasks.summaries import show_leaderboards
 from .benchmark import benchmark
+from .frame import frame
 from .synthesize import synthesize
 from .translate import compare_translations, translate
 
@@ -32,6 +37,7 @@ from .translate import compare_translations, translate
 class StudyResult:
     results: list[Result] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)
+    report: Path | None = None
 
 
 @flow(name="study", flow_run_name="study {study}")
@@ -67,6 +73,10 @@ def study(
             except (Unavailable, NothingAccepted) as error:
                 plan.leave_out(corpus_made(step) or getattr(step, "corpus", step.step), str(error))
         show_leaderboards(outcome.results)
+        if not current_session().budget.dry_run:
+            outcome.report = study_report(
+                spec.name, [*(r.corpus for r in outcome.results), *plan.inputs()]
+            )
         if any(result.failed for result in outcome.results):
             raise Incomplete(outcome.results)
         return outcome
@@ -85,6 +95,8 @@ def _run(step: Step, limit: int | None, outcome: StudyResult) -> None:
             outcome.results.append(
                 benchmark(step.corpus, detectors, limit, step.grouping, step, skip_unavailable=True)
             )
+        case FrameStep() if not current_session().budget.dry_run:
+            frame(FrameRequest(**step.model_dump(exclude={"step"})), limit)
         case CompareStep() if not current_session().budget.dry_run:
             for detector in step.detectors:
                 compare_translations(*step.corpora, detector)

@@ -53,4 +53,8 @@ def load_classifier(
 
     model = source.load_part(AutoModelForSequenceClassification, dtype="float32")
     tokenizer = source.load_part(AutoTokenizer)
+    if quantize:
+        from .quantized import Quantized
+
+        return Quantized(model, tokenizer, max_length, source.fingerprint(), thresholds)
     return Classifier(model.to(source.torch_device()), tokenizer, max_length, thresholds)

@@ -24,7 +24,9 @@ class FineTunedSpec(TrainableSpec, Pretrained):
     epochs: PositiveInt = 4
     learning_rate: PositiveFloat = 3e-5
     warmup: float = Field(0.0, ge=0, lt=1)
-    """The share of steps over which the rate rises. It then falls linearly to zero."""
+    """The share of steps over which the rate rises."""
+    decay: Literal["linear", "none"] = "linear"
+    """Whether the rate then falls to zero."""
     weight_decay: float = 0.01
     class_weights: Literal["none", "balanced", "square-root"] = "none"
     freeze_embeddings: bool = False

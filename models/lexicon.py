@@ -88,6 +88,8 @@ class Lexicon:
         for phrases in self.phrases.values():
             phrases.sort(key=len, reverse=True)
         self.look_up = lru_cache(maxsize=200_000)(self._look_up)
+        # Both dictionaries load on first use, which must not count as time spent detecting.
+        self.matches("zzz 🙂")
 
     def _look_up(self, token: str) -> tuple[str, Sequence[str]]:
         """The lexicon entry that a token stands for, and its emotions."""

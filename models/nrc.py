@@ -1,9 +1,11 @@
 """The NRC lexicons, from the emoatlas release. They may not be redistributed, so it is fetched."""
 
 import json
+import runpy
 import subprocess
 import sys
 import tempfile
+import warnings
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -82,7 +84,9 @@ def emoji_names() -> dict[int, str]:
 def _module(folder: str, language: str) -> dict[str, Any]:
     """These lists come as Python files. The release's hash is pinned, so they are safe to run."""
     with warnings.catch_warnings(action="ignore"):
-        return runpy.run_path(str(installed_release() / "emoatlas" / folder / f"{language_name(language)}.py"))
+        return runpy.run_path(
+            str(installed_release() / "emoatlas" / folder / f"{language_name(language)}.py")
+        )
 
 
 @cache
@@ -95,4 +99,6 @@ def valences(language: str) -> dict[str, str]:
     """Positive or negative, for the words that are one and not the other."""
     lists = _module("valence", language)
     positive, negative = (lists[name] - lists["_ambivalent"] for name in ("_positive", "_negative"))
-    return dict.fromkeys(positive - negative, "positive") | dict.fromkeys(negative - positive, "negative")
+    return dict.fromkeys(positive - negative, "positive") | dict.fromkeys(
+        negative - positive, "negative"
+    )

@@ -25,7 +25,7 @@ def fit(
     model: Any, tokenizer: Any, examples: Examples, spec: "FineTunedSpec", context: Context
 ) -> list[float]:
     """Trains the model in place, and returns the loss of each step."""
-    from transformers import get_linear_schedule_with_warmup
+    from transformers import get_scheduler
 
     device, single_label = model.device, context.task.single_label
     rows, _ = tokenize(
@@ -39,9 +39,8 @@ def fit(
     optimizer = torch.optim.AdamW(
         trained, spec.learning_rate, weight_decay=spec.weight_decay, fused=True
     )
-    schedule = get_linear_schedule_with_warmup(
-        optimizer, int(spec.warmup * len(batches)), len(batches)
-    )
+    shape = "linear" if spec.decay == "linear" else "constant_with_warmup"
+    schedule = get_scheduler(shape, optimizer, int(spec.warmup * len(batches)), len(batches))
     half = _half_precision(device) if spec.mixed_precision else None
     scaler = torch.GradScaler(device.type, enabled=half == torch.float16)
     parts = {"model": model, "optimizer": optimizer, "schedule": schedule, "scaler": scaler}

@@ -51,13 +51,7 @@ def label_file(
         total += len(table.frame)
         sample = sample or table.frame[text_column(table, layout)].drop_nulls().head(200).to_list()
 
-    if isinstance(spec, TrainableSpec) and spec.learns:
-        if not (trained_on := trained_on or spec.trained_on):
-            raise UserError(f"{spec.name} has to learn first. Add --trained-on CORPUS.")
-        spec = spec.model_copy(update={"trained_on": trained_on})
-    bound = bind(spec, _task(trained_on, language, layout, sample), None)
-    detector, emotions = load(bound), spec.emotions(bound.task)
-
+    detector, emotions = ready_detector(spec, trained_on, language, layout, sample)
     rows = open_rows(source, key_columns(layout))
     added = {LABELS_COLUMN: pl.String, STATUS_COLUMN: pl.String}
     added |= {SCORE_PREFIX + emotion: pl.Float64 for emotion in emotions}
@@ -83,6 +77,22 @@ def label_file(
 
 def count_rows(source: SourceFile, layout: Layout) -> int:
     return sum(len(values) for _, values in open_rows(source, key_columns(layout)).chunks())
+
+
+def ready_detector(
+    spec: DetectorSpec,
+    trained_on: str | None,
+    language: str | None,
+    layout: Layout,
+    sample: list[str],
+) -> tuple[Detector, tuple[str, ...]]:
+    """A detector for texts that are in no corpus, with the emotions that it names."""
+    if isinstance(spec, TrainableSpec) and spec.learns:
+        if not (trained_on := trained_on or spec.trained_on):
+            raise UserError(f"{spec.name} has to learn first. Add --trained-on CORPUS.")
+        spec = spec.model_copy(update={"trained_on": trained_on})
+    bound = bind(spec, _task(trained_on, language, layout, sample), None)
+    return load(bound), spec.emotions(bound.task)
 
 
 def _task(corpus: str | None, language: str | None, layout: Layout, sample: list[str]) -> Task:

@@ -11,6 +11,7 @@ from ..core.specs import catalog_names, is_spec_file
 from ..core.study_spec import (
     BenchmarkStep,
     CompareStep,
+    FrameStep,
     Step,
     StudySpec,
     SynthesizeStep,
@@ -18,6 +19,7 @@ from ..core.study_spec import (
 )
 from ..corpora.build import check_supplied
 from ..db import corpora
+from ..models import spacy_pipelines
 from ..models.llm.detector import LlmSpec
 from ..models.registry import detector_spec
 from .generation import language_model, translation_name
@@ -64,7 +66,7 @@ class Plan:
         if isinstance(step, TranslateStep | SynthesizeStep) and step.model in self.lacking:
             self.leave_out(str(corpus_made(step)), f"It is made by {step.model}.")
             return None
-        return step
+        return None if _described(step) in self.lacking else step
 
 
 def _spec(reference: str, step: Step) -> object:
@@ -114,6 +116,11 @@ def _check(step: Step, plan: Plan) -> None:
         language = step.to if isinstance(step, TranslateStep) else step.language
         plan.languages[str(corpus_made(step))] = language
     else:
+        if isinstance(step, FrameStep):
+            try:
+                spacy_pipelines.describe(plan.languages[step.corpus], needs="parser")
+            except Unavailable as error:
+                plan.lacking[_described(step)] = str(error)
         return
     for reference, spec in specs.items():
         try:
@@ -141,7 +148,9 @@ def _language(corpus: str, plan: Plan) -> str:
 
 def _one_load_each(steps: list[Step]) -> list[Step]:
     """Corpora are made first. The benchmarks then go model by model, starting with the one in use."""
-    making = [step for step in steps if not isinstance(step, BenchmarkStep | CompareStep)]
+    making = [
+        step for step in steps if not isinstance(step, BenchmarkStep | CompareStep | FrameStep)
+    ]
     writers = [
         language_model(s.model).model
         for s in making
@@ -158,7 +167,11 @@ def _one_load_each(steps: list[Step]) -> list[Step]:
                 chosen = tuple(reference for reference in models if models[reference] == model)
                 by_model.setdefault(model, []).append(step.model_copy(update={"detectors": chosen}))
     benchmarks = [step for group in by_model.values() for step in group]
-    return [*making, *benchmarks, *(step for step in steps if isinstance(step, CompareStep))]
+    return [
+        *making,
+        *benchmarks,
+        *(step for step in steps if isinstance(step, CompareStep | FrameStep)),
+    ]
 
 
 def _described(step: Step) -> str:
@@ -172,4 +185,6 @@ def _described(step: Step) -> str:
         subject += f", prompts {'/'.join(step.prompts)}" if step.prompts else ""
     if isinstance(step, BenchmarkStep | CompareStep):
         subject += f": {', '.join(step.detectors)}"
+    if isinstance(step, FrameStep):
+        subject += f": {step.word}"
     return f"{step.step} {subject}"

@@ -6,3 +6,4 @@ max_length: 128
 train_batch_size: 16
 epochs: 4
 learning_rate: 2.0e-5
+decay: none  # The paper gives a rate and no schedule.

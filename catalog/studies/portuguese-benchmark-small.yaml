@@ -4,7 +4,7 @@ limit: 48
 substitute:
   mistral-24b: smollm
   gemma-3-27b: smollm-135m
-  deepseek-r1-8b: smollm-135m
+  deepseek-r1-8b: smollm-135m,max_tokens=200
   bertimbau: bertimbau-small
   goemotions-gemma: goemotions-smollm-135m
   goemotions-mistral: goemotions-smollm

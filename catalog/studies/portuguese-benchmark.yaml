@@ -13,3 +13,4 @@ steps:
   - {step: benchmark, corpus: goemotions-mistral, detectors: *all}
   - {step: benchmark, corpus: deepseek-news, detectors: *all}
   - {step: compare-translations, corpora: [goemotions-gemma, goemotions-mistral], detectors: *all}
+  - {step: frame, corpus: covid-pol, word: vacina, by: sentiment}

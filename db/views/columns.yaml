@@ -177,3 +177,29 @@ previous_macro_f1: The macro_f1 of the result before.
 run_changes.difference: This macro-F1 minus the one before, on the emotions that both have.
 paired: Whether both were scored on one corpus version. Otherwise the test is unpaired, and cautious.
 significant_drop: Whether macro-F1 fell with p below 0.05, which raises the event affectbench.score.dropped.
+word: The lemma whose frame it is.
+lexicon_evidence.word: The lexicon's entry that the text holds.
+attribute: The attribute that the texts are grouped by.
+frames.value: The attribute's value in this group, or all.
+frame_nodes.value: The attribute's value in this group, or all.
+frame_edges.value: The attribute's value in this group, or all.
+frame_emotions.value: The attribute's value in this group, or all.
+frame_id: The frame's id.
+texts_with_word: The texts that hold the word, not negated.
+unfiltered_links: The frame's links before the filter.
+used_wordnet: Whether synonym links were added.
+nodes: The number of words.
+links: The number of links.
+negative_link_share: The share of links with a negative word and no positive one.
+positive_link_share: The share of links with a positive word and no negative one.
+node: A lemma. A negated one is its antonym, or has a prefix such as not-.
+valence: positive, negative or neutral; for a link between a positive and a negative word, contrast.
+strength: The sum of the weights of its links.
+frame_edges.source: One end of the link.
+target: The other end of the link.
+weight: The number of texts with the link.
+expected_weight: Its mean weight when the words are reshuffled.
+synonym: Whether WordNet has the two as synonyms.
+scope: frame, or text for all words of the group.
+frame_emotions.words: The number of different words with the emotion.
+z: The z-score against words drawn at random from the lexicon.

@@ -25,7 +25,7 @@ def test_a_significant_drop_raises_an_event(flows, tmp_path):
 
     records = demo_rows(200)
     corpus = ingest_rows(flows, tmp_path, records)
-    for wrong in (0, 1, 150):
+    for wrong in (0, 2, 150):
         said = [row | {"labels": "neutral"} for row in records[:wrong]] + records[wrong:]
         flows.import_predictions(str(write_csv(tmp_path / "said.csv", said)), corpus, "service")
     changes = rows(

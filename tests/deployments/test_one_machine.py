@@ -28,7 +28,7 @@ def up(tmp_path_factory):
 
 
 def test_a_benchmark_from_the_form_to_its_leaderboard(up, browser, tmp_path):
-    page, outside = browser.new_page(viewport={"width": 1300, "height": 1000}), []
+    page, outside = browser.new_page(viewport={"width": 1300, "height": 1500}), []
     page.set_default_timeout(90_000)
     page.route(
         lambda url: not url.startswith(up.ui),
@@ -44,7 +44,8 @@ def test_a_benchmark_from_the_form_to_its_leaderboard(up, browser, tmp_path):
     )
     page.goto(f"{base}/deployments/deployment/{deployment}/run")
     expect(page.get_by_text("Catalog names, or paths of YAML specs.")).to_be_visible(timeout=90_000)
-    page.get_by_role("button", name="Submit").click()
+    with page.expect_response("**/create_flow_run"):
+        page.get_by_role("button", name="Submit").click()
 
     def finished():
         runs = up.api.post(
@@ -52,7 +53,7 @@ def test_a_benchmark_from_the_form_to_its_leaderboard(up, browser, tmp_path):
         ).json()
         return next((run for run in runs if run["end_time"]), None)
 
-    run = wait_for(finished, 240)
+    run = wait_for(lambda: page.wait_for_timeout(500) or finished(), 240)
     page.goto(f"{base}/runs/flow-run/{run['id']}")
     expect(page.get_by_text("Completed").first).to_be_visible(timeout=90_000)
     assert run["name"] == "benchmark demo"

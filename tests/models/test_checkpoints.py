@@ -82,3 +82,15 @@ def test_the_batch_is_halved_when_memory_runs_out():
     rows = [{"input_ids": [n] * (n % 4 + 1)} for n in range(20)]
     found = run_sorted(forward, rows, 0, torch.device("cpu"))
     assert np.array_equal(found[:, 0], [sum(row["input_ids"]) for row in rows])
+
+
+def test_a_quantised_model_is_another_detector_with_nearly_the_same_scores():
+    plain, small = "checkpoint", "checkpoint,quantize=int8"
+    assert detector_spec(plain).resolved(TASK) != detector_spec(small).resolved(TASK)
+    (_, expected), (_, found), (_, alone) = (
+        detected(plain),
+        detected(small),
+        detected(small, texts=TEXTS[:1]),
+    )
+    assert found.scores == pytest.approx(expected.scores, abs=0.03)
+    assert np.array_equal(alone.scores[0], found.scores[0]) and found.status == expected.status

@@ -7,7 +7,7 @@ from sqlalchemy.dialects import postgresql
 revision = "0001"
 down_revision = None
 # Views are replaced after a migration, so a change to them needs a new revision. A test checks it.
-views = "d643c4561b2e"
+views = "442d291bf4f6"
 
 
 def upgrade() -> None:
@@ -269,6 +269,38 @@ def upgrade() -> None:
         schema="store",
     )
     op.create_table(
+        "frames",
+        sa.Column("id", sa.Integer(), sa.Identity(), nullable=False),
+        sa.Column("identity", sa.Text(), nullable=False),
+        sa.Column("version_id", sa.Integer(), nullable=False),
+        sa.Column("word", sa.Text(), nullable=False),
+        sa.Column("attribute", sa.Text(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.Column("texts", sa.Integer(), nullable=False),
+        sa.Column("texts_with_word", sa.Integer(), nullable=False),
+        sa.Column("unfiltered_links", sa.Integer(), nullable=False),
+        sa.Column("used_wordnet", sa.Boolean(), nullable=False),
+        sa.Column("request", postgresql.JSONB(), nullable=False),
+        sa.Column("run_id", sa.Uuid(), nullable=True),
+        sa.Column(
+            "requested_at",
+            sa.DateTime(timezone=True),
+            server_default=sa.text("now()"),
+            nullable=False,
+        ),
+        sa.ForeignKeyConstraint(
+            ["run_id"],
+            ["store.runs.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["version_id"],
+            ["store.corpus_versions.id"],
+        ),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("identity", "value"),
+        schema="store",
+    )
+    op.create_table(
         "trainings",
         sa.Column("detector_id", sa.Integer(), nullable=False),
         sa.Column("part", sa.Text(), nullable=False),
@@ -379,6 +411,49 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("evaluation_id", "emotion", "leaked"),
         schema="store",
     )
+    op.create_table(
+        "frame_edges",
+        sa.Column("frame_id", sa.Integer(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("target", sa.Text(), nullable=False),
+        sa.Column("valence", sa.Text(), nullable=False),
+        sa.Column("weight", sa.Integer(), nullable=False),
+        sa.Column("expected_weight", sa.Double(), nullable=False),
+        sa.Column("synonym", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["frame_id"],
+            ["store.frames.id"],
+        ),
+        schema="store",
+    )
+    op.create_index("edges_by_frame", "frame_edges", ["frame_id"], unique=False, schema="store")
+    op.create_table(
+        "frame_emotions",
+        sa.Column("frame_id", sa.Integer(), nullable=False),
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("emotion", sa.Text(), nullable=False),
+        sa.Column("words", sa.Integer(), nullable=False),
+        sa.Column("z", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["frame_id"],
+            ["store.frames.id"],
+        ),
+        sa.PrimaryKeyConstraint("frame_id", "scope", "emotion"),
+        schema="store",
+    )
+    op.create_table(
+        "frame_nodes",
+        sa.Column("frame_id", sa.Integer(), nullable=False),
+        sa.Column("word", sa.Text(), nullable=False),
+        sa.Column("valence", sa.Text(), nullable=False),
+        sa.Column("strength", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["frame_id"],
+            ["store.frames.id"],
+        ),
+        schema="store",
+    )
+    op.create_index("nodes_by_frame", "frame_nodes", ["frame_id"], unique=False, schema="store")
     op.create_table(
         "intervals",
         sa.Column("evaluation_id", sa.Integer(), nullable=False),

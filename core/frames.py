@@ -1,0 +1,36 @@
+"""A request for semantic frames, and the frames."""
+
+from dataclasses import dataclass
+
+import polars as pl
+from pydantic import Field, PositiveInt
+
+from .specs import Spec
+
+
+class FrameRequest(Spec):
+    corpus: str
+    word: str = Field(pattern=r"^\S+$")
+    by: str | None = None
+    """An attribute, or `split`, to make one frame for each value of."""
+    synonyms: bool = True
+    """Also link WordNet's synonyms. Without WordNet the frames are made all the same."""
+    max_distance: PositiveInt = 3
+    """The most dependency steps between two linked words."""
+    shuffles: PositiveInt = 20
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Frame:
+    group: str
+    lemma: str
+    texts: int
+    texts_with_word: int
+    unfiltered_links: int
+    nodes: pl.DataFrame
+    """word, valence, strength"""
+    edges: pl.DataFrame
+    """source, target, weight, expected_weight, synonym, valence"""
+    emotions: pl.DataFrame
+    """scope (frame or text), emotion, words, z"""

@@ -1,0 +1,19 @@
+from pathlib import Path
+
+from prefect import flow
+
+from ..tasks.reporting import write_report
+from ..tasks.runs import recorded_run
+
+
+@flow(name="report", flow_run_name="report")
+def report(output: str | None = None, corpora: list[str] | None = None, texts: bool = True) -> Path:
+    """Writes one self-contained HTML page from the warehouse, and returns its path.
+
+    Args:
+        output: The folder to write to. The default is in the workspace.
+        corpora: The corpora to report on. The default is all of them.
+        texts: Show example texts. Turn it off for corpora that may not be shared.
+    """
+    with recorded_run():
+        return write_report(output, corpora, texts)

@@ -1,0 +1,1 @@
+"""Semantic frames: forma mentis networks around a word."""

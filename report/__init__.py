@@ -1,0 +1,1 @@
+"""Frames in, HTML and figures out."""

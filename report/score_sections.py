@@ -1,0 +1,207 @@
+"""The sections on detectors' results. Each yields nothing when it has no data."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from ..core.study_spec import BASELINES
+from . import charts
+from .blocks import Figure, Frames, Section, frame_table, table, with_interval
+
+_MOST_FIGURES = 8
+_PROMPTS = ("basic", "mask", "percent", "numeric", "inverse", "multi-label")
+
+
+def _detectors(frames: Frames) -> list[str]:
+    return [name for name in frames["leaderboard"]["detector"] if name not in BASELINES]
+
+
+def leaderboard(frames: Frames) -> Iterator[Section]:
+    if not (board := frames["leaderboard"].to_dicts()):
+        return
+    figures = [
+        Figure(
+            "Macro-F1 and its 95% interval",
+            charts.intervals(board),
+        )
+    ]
+    timed = [
+        r for r in board if r["rank"] and r["texts_per_second"] and r["detector"] not in BASELINES
+    ]
+    if len(timed) > 1:
+        figures.append(Figure("Quality against speed", charts.quality_against_speed(timed)))
+    header = [
+        "rank",
+        "detector",
+        "texts",
+        "macro-F1",
+        "accuracy",
+        "coverage",
+        "texts a second",
+        "$ for 1,000",
+        "leaked texts",
+        "macro-F1 without them",
+    ]
+    rows = [
+        [
+            *(r["rank"], r["detector"], f"{r['n']:,}{' (sample)' * r['sampled']}"),
+            *(with_interval(r, "macro_f1"), r["accuracy"], f"{r['coverage']:.1%}"),
+            None if r["detector"] in BASELINES else r["texts_per_second"],
+            r["dollars_per_1000_texts"],
+            *(
+                (r["leaked_texts"], r["macro_f1_without_leaks"])
+                if r["leaked_texts"]
+                else (None, None)
+            ),
+        ]
+        for r in board
+    ]
+    about = (
+        "Macro-F1 is the mean of each emotion's F1. A filled dot is tied with the best. The baselines ignore the text. Accuracy flatters "
+        "a detector that says nothing, because most emotions are absent from most texts."
+    )
+    yield Section("Leaderboard", about, figures, table("Leaderboard", header, rows))
+
+
+def emotions(frames: Frames) -> Iterator[Section]:
+    if not len(metrics := frames["emotion_metrics"]):
+        return
+    detectors = [*_detectors(frames), *({"prior"} & set(metrics["detector"]))]
+    cells = {(row["emotion"], row["detector"]): row for row in metrics.to_dicts()}
+    rows = [
+        [
+            emotion,
+            metric,
+            *(
+                with_interval(cells[emotion, d], metric, 2) if (emotion, d) in cells else None
+                for d in detectors
+            ),
+        ]
+        for emotion in sorted(set(metrics["emotion"]))
+        for metric in ("accuracy", "precision", "recall", "f1")
+    ]
+    figures, curves = [], frames["curves"]
+    for emotion, share in (
+        frames["label_balance"].sort("present", descending=True).select("emotion", "share").rows()
+    ):
+        if (
+            len(curves)
+            and len(figures) < _MOST_FIGURES
+            and len(points := curves.filter(emotion=emotion))
+        ):
+            figures.append(
+                Figure(
+                    f"Curves for {emotion}",
+                    charts.precision_recall(points, _detectors(frames), share),
+                    small=True,
+                )
+            )
+    about = "The curves show the precision and recall of the best detectors at every threshold. The table gives each figure with its 95% interval."
+    yield Section(
+        "Each emotion",
+        about,
+        figures,
+        table("Scores by emotion", ["emotion", "score", *detectors], rows),
+    )
+
+
+def confusion(frames: Frames) -> Iterator[Section]:
+    if not len(cells := frames["confusion_matrices"]) or not _detectors(frames):
+        return
+    order = sorted(set(cells["gold"]))
+    shares = cells.with_columns(
+        pl.col("predicted").cast(pl.String).fill_null("(none)"),
+        share=pl.col("texts") / pl.col("texts").sum().over("detector", "gold"),
+    )
+    figures = [
+        Figure(name, charts.heatmap(part, "gold", "predicted", "share", order), small=True)
+        for name in _detectors(frames)[:_MOST_FIGURES]
+        if len(part := shares.filter(detector=name))
+    ]
+    yield Section(
+        "Confusion",
+        "For each gold label, the share of its texts that got each top choice.",
+        figures,
+    )
+
+
+def prompts(frames: Frames) -> Iterator[Section]:
+    grid = frames["prompt_grid"]
+    if len(grid) and grid.select("prompt", "grouping").n_unique() > 1:
+        scores = grid.filter(metric="macro_f1").sort("llm", "classes", "prompt")
+        figures = [
+            Figure(
+                f"Macro-F1 of {llm}",
+                charts.heatmap(part, "prompt", "grouping", "value", _PROMPTS),
+                small=True,
+            )
+            for (llm,), part in scores.group_by("llm", maintain_order=True)
+        ]
+        tables = frame_table(
+            "Macro-F1 by prompt and grouping",
+            scores,
+            "llm",
+            "prompt",
+            "grouping",
+            "n",
+            "coverage",
+            "value",
+        )
+        yield Section(
+            "Prompts and groupings",
+            "Fewer classes make the task easier, so compare within a column.",
+            figures,
+            tables,
+        )
+
+
+def fingerprints(frames: Frames) -> Iterator[Section]:
+    if len(cells := frames["fingerprints"]) and _detectors(frames):
+        figures = [
+            Figure(name, charts.heatmap(part, "intended", "detected", "share"))
+            for name in _detectors(frames)[:_MOST_FIGURES]
+            if len(part := cells.filter(detector=name))
+        ]
+        gaps = frame_table(
+            "Macro-F1 here minus on human-labelled texts",
+            frames["fingerprint_gaps"],
+            "detector",
+            "human_corpus",
+            "difference",
+        )
+        about = f"Texts that {cells['generator'][0]} wrote for each emotion, and the share in which each detector finds each emotion."
+        yield Section("Fingerprints", about, figures, gaps)
+
+
+def translations(frames: Frames) -> Iterator[Section]:
+    columns = ("corpus_b", "detector", "metric", "n", "difference", "low", "high", "p_uncorrected")
+    if tables := frame_table(
+        "This corpus minus the other", frames["translation_comparisons"], *columns
+    ):
+        yield Section(
+            "Translations compared",
+            "Paired tests on the texts that both translations hold.",
+            tables=tables,
+        )
+
+
+def replication(frames: Frames) -> Iterator[Section]:
+    if len(cells := frames["replication"]):
+        columns = ("detector", "emotion", "metric", "published", "ours", "difference", "sampled")
+        tables = frame_table(
+            "Ours and theirs", cells.sort("detector", "emotion", "metric"), *columns
+        )
+        about = f"The published figures are those of {', '.join(sorted(set(cells['reported_by'])))}, and were not measured here."
+        yield Section(
+            "Beside the published figures",
+            about,
+            [Figure("Points on the line agree.", charts.ours_against_published(cells))],
+            tables,
+        )
+
+
+def errors(frames: Frames) -> Iterator[Section]:
+    if rows := frames["errors"].to_dicts():
+        yield Section(
+            "Errors", "Each detector's most confident mistakes for each emotion.", errors=rows
+        )

@@ -1,0 +1,89 @@
+"""Building, storing and exporting semantic frames."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ..core.errors import UserError, choices
+from ..core.frames import FrameRequest
+from ..core.hashing import digest, text_seed
+from ..core.progress import progress
+from ..db import frames
+from ..db.corpora import Version, item_frame
+from ..models import nrc, spacy_pipelines
+from ..models.frames.frame import build_frame, lemma_of
+from ..models.frames.parsing import Parser
+from ..models.frames.wordnet import synonym_sets
+from ..report.exports import file_name, write_graphml
+from .runs import run_id, step
+
+_IMPLEMENTATION = 1
+MOST_GROUPS = 50
+
+
+@step
+def make_frames(version: Version, request: FrameRequest, limit: int | None) -> Sequence[Any]:
+    """Returns their rows of the view `frames`. Frames that are stored are not made again."""
+    language, word = version.language, request.word.lower()
+    resources = [spacy_pipelines.describe(language, needs="parser"), nrc.SHA256, _IMPLEMENTATION]
+    senses = synonym_sets(language) if request.synonyms else None
+    settings = request.model_dump(exclude={"corpus", "synonyms"})
+    identity = digest([version.id, settings, limit, resources, senses is not None])
+    if not frames.reuse_frames(identity):
+        groups = _grouped_texts(version, request.by, limit)
+        parser, networks = (
+            Parser(language, request.max_distance, keep=word),
+            {group: [] for group in groups},
+        )
+        with progress("Parsing", sum(map(len, groups.values()))) as advance:
+            for group, texts in groups.items():
+                for network in parser.networks(texts):
+                    networks[group].append(network)
+                    advance(1)
+        if not (lemma := lemma_of(word, [n for group in networks.values() for n in group])):
+            raise UserError(f"No text of {version.corpus} holds the word '{word}'.")
+        made = [build_frame(g, networks[g], lemma, language, request, senses or {}) for g in groups]
+        frames.store_frames(identity, version.id, request, made, senses is not None, run_id())
+    return frames.frames_with(identity)
+
+
+def _grouped_texts(version: Version, by: str | None, limit: int | None) -> dict[str, list[str]]:
+    items = item_frame(version.id)
+    records = [
+        {"split": split} | json.loads(rest)
+        for split, rest in items.select("split", "attributes").rows()
+    ]
+    groups: dict[str, list[str]] = {}
+    for text, record in zip(items["text"], records, strict=True):
+        if value := record.get(by) if by else "all":
+            groups.setdefault(value, []).append(text)
+    if not groups:
+        known = sorted({name for record in records for name, value in record.items() if value})
+        raise UserError(f"{version.corpus} has no attribute '{by}'. {choices(str(by), known)}")
+    if len(groups) > MOST_GROUPS:
+        raise UserError(
+            f"'{by}' has {len(groups):,} values, and the limit is {MOST_GROUPS} groups."
+        )
+    return {value: sorted(texts, key=text_seed)[:limit] for value, texts in sorted(groups.items())}
+
+
+@step
+def export_frames(rows: Sequence[Any], folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for row in rows:
+        name = file_name(row.corpus, row.word, row.value, str(row.frame_id))
+        nodes, edges = (frames.frame_part(row.frame_id, part) for part in ("nodes", "edges"))
+        write_graphml(folder / f"{name}.graphml", nodes, edges)
+
+
+def profiles(rows: Sequence[Any]) -> list[dict[str, str]]:
+    """The z-scores, with a row for each group and scope."""
+    table: dict[tuple[str, str], dict[str, str]] = {}
+    for row in rows:
+        for cell in frames.frame_part(row.frame_id, "emotions"):
+            line = table.setdefault(
+                (cell["scope"], row.value), {"group": row.value, "of": cell["scope"]}
+            )
+            line[cell["emotion"]] = f"{cell['z']:.1f}"
+    return [table[key] for key in sorted(table)]

@@ -1,0 +1,33 @@
+"""From the warehouse to the report's folder."""
+
+from pathlib import Path
+
+from ..core.errors import UserError, choices
+from ..core.settings import Settings
+from ..db.corpora import stored_names
+from ..db.report_data import corpus_frames
+from ..report.exports import file_name
+from .artifacts import show_table
+from .runs import step
+
+
+@step
+def write_report(output: str | None, corpora: list[str] | None, texts: bool) -> Path:
+    from ..report.page import write_page
+
+    if not (stored := stored_names()):
+        raise UserError("The warehouse is empty. Try `affectbench demo` first.")
+    if unknown := [name for name in corpora or () if name not in stored]:
+        raise UserError(f"No corpus '{unknown[0]}' is stored. {choices(unknown[0], stored)}")
+    folder = Path(output).expanduser() if output else Settings().folder("reports") / "all"
+    page = write_page({name: corpus_frames(name, texts) for name in corpora or stored}, folder)
+    show_table("Report", [{"file": str(page)}])
+    return page
+
+
+def study_report(study: str, corpora: list[str]) -> Path | None:
+    """The report on those of a study's corpora that are stored."""
+    stored = stored_names()
+    names = [name for name in dict.fromkeys(corpora) if name in stored]
+    folder = Settings().folder("reports") / f"study-{file_name(study)}"
+    return write_report(str(folder), names, texts=True) if names else None

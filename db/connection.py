@@ -61,7 +61,7 @@ def transaction() -> AbstractContextManager[Connection]:
     return engine().begin()
 
 
-def query(sql: str, /, **parameters: Any) -> Sequence[Row[Any]]:
+def query(sql: str, /, **parameters: Any) -> Sequence[Row[*tuple[Any, ...]]]:
     """Runs one statement in a transaction of its own, and returns its rows if it has any."""
     with transaction() as connection:
         result = connection.execute(text(sql), parameters)

@@ -52,7 +52,10 @@ def store_frames(
 
 
 def frames_with(identity: str) -> Sequence[Any]:
-    sql = "SELECT v.* FROM frames AS v JOIN store.frames AS f ON f.id = v.frame_id WHERE f.identity = :identity ORDER BY v.value"
+    sql = """
+    SELECT v.* FROM frames AS v JOIN store.frames AS f ON f.id = v.frame_id
+    WHERE f.identity = :identity ORDER BY v.value
+    """
     return query(sql, identity=identity)
 
 

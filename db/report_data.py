@@ -32,7 +32,8 @@ steps AS (
 points AS (
     SELECT detector, emotion, score,
            (sum(hits) OVER above / sum(texts) OVER above)::float8 AS precision,
-           (sum(hits) OVER above / nullif(sum(hits) OVER (PARTITION BY detector, emotion), 0))::float8 AS recall
+           (sum(hits) OVER above
+            / nullif(sum(hits) OVER (PARTITION BY detector, emotion), 0))::float8 AS recall
     FROM steps WINDOW above AS (PARTITION BY detector, emotion ORDER BY score DESC NULLS LAST)
 )
 SELECT DISTINCT ON (detector, emotion, floor(recall * 50)) detector, emotion, precision, recall
@@ -52,14 +53,18 @@ SELECT detector, emotion, predicted, item_id, score, status,
        CASE WHEN :texts THEN left(coalesce(
            a.text, (SELECT string_agg(word, ', ') FROM jsonb_array_elements_text(words) AS word)
        ), 200) END AS evidence
-FROM (SELECT * FROM worst WHERE place <= {_ERRORS_OF_A_KIND} ORDER BY place, emotion, detector LIMIT {_MOST_ERRORS}) AS chosen
+FROM (
+    SELECT * FROM worst WHERE place <= {_ERRORS_OF_A_KIND}
+    ORDER BY place, emotion, detector LIMIT {_MOST_ERRORS}
+) AS chosen
 JOIN store.texts AS t ON t.id = text_id
 LEFT JOIN store.answers AS a ON a.key = answer_key
 ORDER BY place, emotion, detector
 """
 _PROVENANCE = """
 SELECT l.detector, left(h.identity, 12) AS identity, h.published_at::date::text AS day,
-       concat_ws(', ', 'affectbench ' || (r.packages ->> 'affectbench'), 'Python ' || (r.packages ->> 'python')) AS software,
+       concat_ws(', ', 'affectbench ' || (r.packages ->> 'affectbench'),
+                 'Python ' || (r.packages ->> 'python')) AS software,
        concat_ws(', ', (r.hardware ->> 'cores') || ' cores', r.hardware -> 'gpus' ->> 0) AS hardware
 FROM leaderboard AS l JOIN leaderboard_history AS h USING (evaluation_id)
 LEFT JOIN store.runs AS r ON r.id = h.run_id WHERE l.corpus = :corpus
@@ -70,17 +75,24 @@ _VIEWS = (
     *("annotator_agreement", "frames", "frame_emotions", "frame_nodes", "frame_edges"),
 )
 _QUERIES = {view: f"SELECT * FROM {view} WHERE corpus = :corpus" for view in _VIEWS} | {
-    "corpus": "SELECT language, version, texts, scored_split, label_origin, credit, terms, derived_from FROM corpora WHERE corpus = :corpus",
+    "corpus": """
+        SELECT language, version, texts, scored_split, label_origin, credit, terms, derived_from
+        FROM corpora WHERE corpus = :corpus
+    """,
     "replication": "SELECT * FROM replication WHERE corpus = :corpus AND ours IS NOT NULL",
     "translation_comparisons": "SELECT * FROM translation_comparisons WHERE corpus_a = :corpus",
-    "rejections": "SELECT reason, count(*) AS answers FROM rejections WHERE corpus = :corpus GROUP BY 1 ORDER BY 2 DESC",
+    "rejections": """
+        SELECT reason, count(*) AS answers FROM rejections WHERE corpus = :corpus
+        GROUP BY 1 ORDER BY 2 DESC
+    """,
     "held_back": """
         SELECT DISTINCT detector, status, CASE WHEN status = 'rejected' THEN reason END AS reason
         FROM evaluations JOIN (SELECT corpus, version FROM corpora) AS c USING (corpus, version)
         WHERE corpus = :corpus AND detector NOT IN (SELECT detector FROM leaderboard WHERE corpus = :corpus)
     """,
     "validations": """
-        SELECT expectation, count(*) FILTER (WHERE success) AS passed, count(*) FILTER (WHERE NOT success) AS failed
+        SELECT expectation, count(*) FILTER (WHERE success) AS passed,
+               count(*) FILTER (WHERE NOT success) AS failed
         FROM validations JOIN corpora USING (corpus, version) WHERE corpus = :corpus GROUP BY 1 ORDER BY 1
     """,
     "curves": _CURVES,

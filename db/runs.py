@@ -45,6 +45,7 @@ def alive(run_id: UUID) -> Iterator[None]:
             with suppress(DBAPIError):
                 if connection is None:
                     connection = held.enter_context(exclusive(f"run {run_id}"))
+                assert connection  # It waits for the lock.
                 try:
                     connection.execute(text("SELECT 1"))
                 except DBAPIError:

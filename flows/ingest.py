@@ -1,5 +1,5 @@
-from prefect.runtime import flow_run
 from prefect import flow
+from prefect.runtime import flow_run
 
 from ..core.corpus_spec import CorpusSpec, corpus_spec
 from ..tasks.corpora import Version, ingest_corpus

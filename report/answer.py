@@ -70,5 +70,6 @@ def _cheapest(rows: list[dict[str, Any]]) -> list[str]:
         else ""
     )
     return [
-        f"The cheapest of these is {row['detector']}, at {row['texts_per_second']:,.1f} texts a second{price}."
+        f"The cheapest of these is {row['detector']}, "
+        f"at {row['texts_per_second']:,.1f} texts a second{price}."
     ]

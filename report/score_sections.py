@@ -57,7 +57,8 @@ def leaderboard(frames: Frames) -> Iterator[Section]:
         for r in board
     ]
     about = (
-        "Macro-F1 is the mean of each emotion's F1. A filled dot is tied with the best. The baselines ignore the text. Accuracy flatters "
+        "Macro-F1 is the mean of each emotion's F1. A filled dot is tied with the best. "
+        "The baselines ignore the text. Accuracy flatters "
         "a detector that says nothing, because most emotions are absent from most texts."
     )
     yield Section("Leaderboard", about, figures, table("Leaderboard", header, rows))
@@ -96,7 +97,10 @@ def emotions(frames: Frames) -> Iterator[Section]:
                     small=True,
                 )
             )
-    about = "The curves show the precision and recall of the best detectors at every threshold. The table gives each figure with its 95% interval."
+    about = (
+        "The curves show the precision and recall of the best detectors at every threshold. "
+        "The table gives each figure with its 95% interval."
+    )
     yield Section(
         "Each emotion",
         about,
@@ -169,7 +173,10 @@ def fingerprints(frames: Frames) -> Iterator[Section]:
             "human_corpus",
             "difference",
         )
-        about = f"Texts that {cells['generator'][0]} wrote for each emotion, and the share in which each detector finds each emotion."
+        about = (
+            f"Texts that {cells['generator'][0]} wrote for each emotion, "
+            "and the share in which each detector finds each emotion."
+        )
         yield Section("Fingerprints", about, figures, gaps)
 
 
@@ -191,7 +198,8 @@ def replication(frames: Frames) -> Iterator[Section]:
         tables = frame_table(
             "Ours and theirs", cells.sort("detector", "emotion", "metric"), *columns
         )
-        about = f"The published figures are those of {', '.join(sorted(set(cells['reported_by'])))}, and were not measured here."
+        sources = ", ".join(sorted(set(cells["reported_by"])))
+        about = f"The published figures are those of {sources}, and were not measured here."
         yield Section(
             "Beside the published figures",
             about,

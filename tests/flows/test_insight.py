@@ -10,16 +10,25 @@ from affectbench.models.frames.parsing import Parser
 from helpers import ingest_rows, rows
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def synonyms():
-    if not (wordnet.synonym_sets("pt") and wordnet.synonym_sets("en")):
-        pytest.skip(
-            "WordNet could not be fetched; set NLTK_DATA to a folder with wordnet and omw-1.4"
-        )
+    if not wordnet.synonym_sets("en"):
+        pytest.skip("WordNet could not be fetched; set NLTK_DATA to a folder with corpora/wordnet")
+
+
+@pytest.fixture
+def portuguese_synonyms(tmp_path, monkeypatch):
+    """A few lines in the Open Multilingual Wordnet's format."""
+    folder = tmp_path / "nltk" / "corpora" / "omw-1.4" / "por"
+    folder.mkdir(parents=True, mode=0o700)
+    senses = {"1-n": ["vacina", "imunizante"], "2-n": ["povo", "população", "gente"]}
+    lines = [f"{sense}\tpor:lemma\t{word}" for sense, words in senses.items() for word in words]
+    (folder / "wn-data-por.tab").write_text("\n".join(["# A header", *lines]), "utf-8")
+    monkeypatch.setattr("nltk.data.path", [str(tmp_path / "nltk")])
 
 
 def test_the_vaccine_frames_of_paper_a(
-    flows, real_corpora, spacy_pipelines, synonyms, tmp_path, monkeypatch
+    flows, real_corpora, spacy_pipelines, portuguese_synonyms, tmp_path, monkeypatch
 ):
     request = FrameRequest(corpus="covid-pol", word="vacina", by="sentiment")
     frames = {row.value: row for row in flows.frame(request, output=str(tmp_path))}

@@ -1,9 +1,12 @@
 """The papers' studies: their plans, and their small twins at a tiny limit."""
 
+import json
+
 import pytest
 
 from affectbench.core.study_spec import study_spec
-from helpers import leaderboard, rows, value
+from helpers import demo_rows, leaderboard, rows, value
+from scripted_server import text_in
 
 pytestmark = pytest.mark.usefixtures("real_corpora", "spacy_pipelines")
 
@@ -43,16 +46,50 @@ def test_each_large_model_has_one_turn(flows, monkeypatch, name):
 
 
 def test_paper_a_small(flows):
-    outcome = flows.study("portuguese-benchmark-small", limit=6)
-    board = leaderboard("stock-tweets-paper")
-    assert {"emoatlas", "smollm", "bertimbau-small"} <= set(board)
-    assert not board["bertimbau-small"].names_all_emotions  # No trust and no anticipation.
+    """SmolLM2 cannot write Portuguese, so the gates leave little or nothing to the later steps."""
+    outcome = flows.study("portuguese-benchmark-small", limit=2)
+    assert {"emoatlas", "smollm"} <= set(leaderboard("stock-tweets-paper"))
     assert "news-headlines-paper" in outcome.left_out
     assert "No corpus was made" in outcome.left_out["smollm-news"]
-    assert leaderboard("goemotions-smollm")["smollm"].sampled
-    assert value(
-        "SELECT details -> 'loss_curve' FROM trainings WHERE trained_on = 'goemotions-pt-small' AND kind = 'fine-tuned'"
-    )
+    for translation in ("goemotions-smollm", "goemotions-smollm-135m", "goemotions-pt-small"):
+        assert value("SELECT count(*) FROM rejections WHERE corpus = :c", c=translation)
+    assert outcome.report.exists()
+
+
+def test_paper_a_with_a_model_that_writes_portuguese(flows, scripted, tmp_path):
+    """Every step has input here. The texts do not mean what their sources do, so that gate is off."""
+    sentences = [row["text"] for row in demo_rows() if row["text"].isprintable()]
+    stories = iter(text for text in sentences if 14 < len(text.split()) < 25)
+
+    def script(body):
+        if "response_format" in body:
+            alike = sorted(sentences, key=lambda text: abs(len(text) - len(text_in(body))))
+            return json.dumps({"translation": alike[body["seed"] % 20]})
+        is_story = "Notícia final" in body["messages"][0]["content"]
+        return f"Notícia final: {next(stories)}" if is_story else "joy, fear"
+
+    scripted.script, llm = script, f"{scripted.detector},concurrency=1"
+    study = study_spec("portuguese-benchmark").model_dump(mode="json", exclude_none=True)
+    study["steps"] = [step for step in study["steps"] if step["step"] != "frame"]
+    for step in study["steps"]:
+        step |= {
+            "translate": {"least_similarity": 0, "seed": len(step.get("name", ""))},
+            "synthesize": {"min_words": 12, "max_words": 25},
+        }.get(step["step"], {})
+    study["substitute"] = dict.fromkeys(["mistral-24b", "gemma-3-27b", "deepseek-r1-8b"], llm) | {
+        "bertimbau": "bertimbau-small,trained_on=goemotions-pt,epochs=1,name=encoder"
+    }
+    (tmp_path / "study.yaml").write_text(json.dumps(study))
+
+    outcome = flows.study(str(tmp_path / "study.yaml"), limit=40)
+    assert list(outcome.left_out) == ["news-headlines-paper"]
+    for corpus in ("stock-tweets-paper", "goemotions-gemma", "goemotions-mistral", "deepseek-news"):
+        assert {"scripted", "emoatlas", "encoder"} <= set(leaderboard(corpus))
+    assert not leaderboard("deepseek-news")["encoder"].names_all_emotions  # No trust, for one.
+    assert leaderboard("goemotions-gemma")["encoder"].leaked_texts > 0
+    compared = "SELECT count(DISTINCT detector) FROM translation_comparisons WHERE corpus_a = :c"
+    assert value(compared, c="goemotions-gemma") == 3
+    assert value("SELECT count(*) FROM fingerprints WHERE corpus = 'deepseek-news'")
 
 
 def test_paper_b_small(flows):

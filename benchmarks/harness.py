@@ -1,0 +1,55 @@
+"""What the rows of `make bench` share."""
+
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from affectbench.core.corpus import Corpus, Task
+from affectbench.core.corpus_spec import corpus_spec
+from affectbench.corpora.build import build_corpus
+from affectbench.models.base import Context, Detector
+from affectbench.models.registry import detector_spec
+
+sys.path.append(str(Path(__file__).parents[1] / "tests" / "support"))
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Row:
+    work: str
+    ratio: float
+    target: float
+    agreement: str
+    agrees: bool
+    at_most: bool = False
+
+    @property
+    def met(self) -> bool:
+        return self.agrees and (
+            self.ratio <= self.target if self.at_most else self.ratio >= self.target
+        )
+
+    def __str__(self) -> str:
+        target = f"{'at most' if self.at_most else 'at least'} {self.target:g}"
+        return f"| {self.work} | {self.ratio:,.2f} | {target} | {'met' if self.met else 'MISSED'} | {self.agreement} |"
+
+
+def timed(work: Callable[[], T]) -> tuple[T, float]:
+    started = time.perf_counter()
+    return work(), time.perf_counter() - started
+
+
+def corpus(name: str) -> Corpus:
+    return build_corpus(corpus_spec(name))
+
+
+def texts_of(name: str, count: int | None = None) -> list[str]:
+    return corpus(name).items["text"].unique(maintain_order=True).to_list()[:count]
+
+
+def loaded(reference: str, task: Task, **context: Any) -> Detector:
+    """The detector that a user gets under that name."""
+    return detector_spec(reference).load(Context(task, Path(), **context))

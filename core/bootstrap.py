@@ -53,8 +53,8 @@ def resample(detectors: Sequence[Outcomes]) -> list[Resamples]:
     Row 0 of each result holds the plain counts; the RESAMPLES rows after it hold the resampled.
     """
     texts = len(detectors[0].gold)
-    # RandomState's streams are frozen, so stored resamples pair with those of any later numpy.
-    random = np.random.RandomState(SEED)
+    # Both streams are frozen, so stored resamples pair with those of any later numpy.
+    random, bits = np.random.RandomState(SEED), np.random.PCG64(SEED)
     starts = np.arange(0, texts, _BLOCK)
     sizes = np.minimum(_BLOCK, texts - starts)
     # Drawing how many texts come from each block first keeps the work in cache and linear in size.
@@ -64,7 +64,9 @@ def resample(detectors: Sequence[Outcomes]) -> list[Resamples]:
     for start, size, draws in zip(starts, sizes, draws_by_block, strict=True):
         weights = np.ones((RESAMPLES + 1, size), np.float32)
         for row, count in enumerate(draws, start=1):
-            weights[row] = np.bincount(random.randint(size, size=count), minlength=size)
+            # Scaling 32 random bits is four times as fast as randint, at a bias of one in a million.
+            drawn = bits.random_raw(count // 2 + 1).view(np.uint32)[:count] * size >> 32
+            weights[row] = np.bincount(drawn, minlength=size)
         block = slice(start, start + size)
         totals += weights @ np.hstack([outcomes.indicators(block) for outcomes in detectors])
     parts = np.split(totals, np.cumsum(widths)[:-1], axis=1)

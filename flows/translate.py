@@ -6,7 +6,7 @@ from pydantic import PositiveInt
 from ..core.llm_specs import Budget, Translation
 from ..core.statistics import Difference
 from ..tasks.chat import Counted, llm_session
-from ..tasks.comparing import compare_corpora, has_result
+from ..tasks.comparing import compare_corpora, has_result, shown_name
 from ..tasks.corpora import find_corpus
 from ..tasks.generation import Generated, translate_corpus
 from ..tasks.handover import run_on_gpu_pool_first
@@ -39,10 +39,11 @@ def compare_translations(
     Args:
         corpus_a: One translation, or their source.
         corpus_b: The other translation.
-        detector: A detector's name. It is benchmarked first where it has no result.
+        detector: A detector. It is benchmarked first where it has no result.
     """
     with recorded_run():
+        name = shown_name(detector)
         for corpus in (corpus_a, corpus_b):
-            if not has_result(corpus, detector):
+            if not has_result(corpus, name):
                 benchmark(corpus, [detector])
-        return compare_corpora(corpus_a, corpus_b, detector)
+        return compare_corpora(corpus_a, corpus_b, name)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from .base import Context, Detector, DetectorSpec
 
 _QUOTES = str.maketrans("’\t\n", "'  ", '"”“«»')
 _FEW_WORDS = 5
+_THREADS = 2
 
 
 class EmoAtlasSpec(DetectorSpec):
@@ -69,10 +71,16 @@ class EmoAtlas:
             self.nlp.select_pipes(enable=["tok2vec", "lemmatizer"])
 
     def emotion_words(self, texts: Sequence[str]) -> Iterator[set[str]]:
+        from spacy.util import minibatch
+
         cleaned = (clean(text.translate(self.emojis)) for text in texts)
         joined = (self.idiom_pattern.sub(lambda m: self.idioms[m[0]], text) for text in cleaned)
-        for document in self.nlp.pipe(joined, batch_size=64):
-            yield {token.lemma_ for token in document} & self.null.lexicon.keys()
+        # Tokenizing fills shared caches, so it stays in this thread. The network frees the GIL.
+        batches = minibatch(map(self.nlp.make_doc, joined), 64)
+        with ThreadPoolExecutor(_THREADS) as threads:
+            for documents in threads.map(lambda batch: list(self.nlp.pipe(batch)), batches):
+                for document in documents:
+                    yield {token.lemma_ for token in document} & self.null.lexicon.keys()
 
     def detect(self, texts: Sequence[str]) -> Detections:
         words = list(self.emotion_words(texts))

@@ -17,6 +17,8 @@ from ..core.progress import log
 from ..core.settings import cache_folder
 from .classifier import Classifier
 
+_INT8 = 4  # ONNX Runtime's code for computing in 8 bits too.
+
 
 class Quantized(Classifier):
     def __init__(
@@ -36,15 +38,11 @@ class Quantized(Classifier):
         self.session = onnxruntime.InferenceSession(
             path, options, providers=["CPUExecutionProvider"]
         )
-        self.inputs = [each.name for each in self.session.get_inputs()]
 
     def forward(self, batch: dict[str, torch.Tensor]) -> torch.Tensor:
-        """A text at a time: activations are scaled by their range, which must not be a batch's."""
-        lengths = batch["attention_mask"].sum(dim=1).tolist()
-        each = [
-            {name: batch[name][row : row + 1, :n].numpy() for name in self.inputs}
-            for row, n in enumerate(lengths)
-        ]
+        """A text at a time, so that the exported graph needs no attention mask."""
+        ids, lengths = batch["input_ids"].numpy(), batch["attention_mask"].sum(dim=1).tolist()
+        each = ({"input_ids": ids[row : row + 1, :n]} for row, n in enumerate(lengths))
         return torch.cat([torch.from_numpy(self.session.run(None, inputs)[0]) for inputs in each])
 
 
@@ -58,7 +56,8 @@ class _Logits(torch.nn.Module):
 
 
 def _convert(model: Any, tokenizer: Any, path: Path) -> None:
-    from onnxruntime.quantization import QuantType, quantize_dynamic
+    import onnx
+    from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 
     log.info("Converting the model to 8 bits. This happens once.")
     example = tokenizer("An example text.", return_tensors="pt")["input_ids"]
@@ -78,9 +77,12 @@ def _convert(model: Any, tokenizer: Any, path: Path) -> None:
                 dynamic_axes=axes,
                 dynamo=False,
             )
-            quantize_dynamic(
-                exported, draft, ["MatMul"], per_channel=True, weight_type=QuantType.QInt8
+            # A scale for each block: one for a whole tensor is faster, and changed 3% of labels.
+            quantizer = MatMulNBitsQuantizer(
+                onnx.load(exported), bits=8, block_size=128, is_symmetric=True, accuracy_level=_INT8
             )
+            quantizer.process()
+            quantizer.model.save_model_to_file(str(draft))
         except RuntimeError as error:
             raise UserError(
                 f"This model cannot be converted to ONNX: {first_line(error)}"

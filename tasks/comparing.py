@@ -1,10 +1,18 @@
 """Comparing two translations of one corpus."""
 
 from ..core.errors import UserError
+from ..core.specs import is_spec_file
 from ..core.statistics import Difference
 from ..db import paired_corpora
+from ..models.registry import detector_spec
 from .corpora import find_corpus
 from .runs import step
+
+
+def shown_name(detector: str) -> str:
+    """The name that a detector has in the views. An imported one has a name and no spec."""
+    is_spec = is_spec_file(detector) or "=" in detector
+    return detector_spec(detector).name if is_spec else detector
 
 
 def has_result(corpus: str, detector: str) -> bool:

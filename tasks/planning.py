@@ -91,10 +91,7 @@ def make_plan(study: StudySpec, detectors: list[str] | None) -> Plan:
     plan = Plan()
     for step in study.steps:
         if detectors and isinstance(step, BenchmarkStep | CompareStep):
-            names = [
-                d if isinstance(step, BenchmarkStep) else detector_spec(d).name for d in detectors
-            ]
-            step = step.model_copy(update={"detectors": tuple(names)})
+            step = step.model_copy(update={"detectors": tuple(detectors)})
         _check(step, plan)
         if remaining := plan.possible(step):
             plan.steps.append(remaining)

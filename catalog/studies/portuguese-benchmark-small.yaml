@@ -1,6 +1,6 @@
 extends: portuguese-benchmark
 description: Paper A's steps with small models on samples, for two cores; it tries the pipeline and replicates nothing
-limit: 48
+limit: 16
 substitute:
   mistral-24b: smollm
   gemma-3-27b: smollm-135m

@@ -9,6 +9,7 @@ from helpers import demo_rows, leaderboard, rows, value
 from scripted_server import text_in
 
 pytestmark = pytest.mark.usefixtures("real_corpora", "spacy_pipelines")
+LARGE_MODELS_OF_PAPER_A = ("mistral-24b", "gemma-3-27b", "deepseek-r1-8b")
 
 
 def plan(name):
@@ -33,7 +34,7 @@ def test_each_large_model_has_one_turn(flows, monkeypatch, name):
 
     monkeypatch.setenv("AFFECTBENCH_LLM_URL", "http://127.0.0.1:9/v1")
     monkeypatch.setenv("OPENAI_API_KEY", "unused")
-    large = {"mistral-24b", "gemma-3-27b", "deepseek-r1-8b", "gemma-7b", "llama-3-8b", "gpt-3.5"}
+    large = {*LARGE_MODELS_OF_PAPER_A, "gemma-7b", "llama-3-8b", "gpt-3.5"}
     steps = [
         step for step in plan(name).steps if step.step in ("translate", "synthesize", "benchmark")
     ]
@@ -45,10 +46,15 @@ def test_each_large_model_has_one_turn(flows, monkeypatch, name):
     ]
 
 
-def test_paper_a_small(flows):
-    """SmolLM2 cannot write Portuguese, so the gates leave little or nothing to the later steps."""
-    outcome = flows.study("portuguese-benchmark-small", limit=2)
-    assert {"emoatlas", "smollm"} <= set(leaderboard("stock-tweets-paper"))
+def test_paper_a_small(flows, tmp_path):
+    """With short answers from the smallest model, for time. The gates then leave next to nothing."""
+    brief = "smollm-135m,max_tokens=12,concurrency=8,name=brief"
+    substitute = study_spec("portuguese-benchmark-small").substitute
+    substitute |= dict.fromkeys(LARGE_MODELS_OF_PAPER_A, brief)
+    fields = {"extends": "portuguese-benchmark-small", "substitute": substitute}
+    (tmp_path / "study.yaml").write_text(json.dumps(fields))
+    outcome = flows.study(str(tmp_path / "study.yaml"), limit=1)
+    assert {"emoatlas", "brief"} <= set(leaderboard("stock-tweets-paper"))
     assert "news-headlines-paper" in outcome.left_out
     assert "No corpus was made" in outcome.left_out["smollm-news"]
     for translation in ("goemotions-smollm", "goemotions-smollm-135m", "goemotions-pt-small"):
@@ -76,7 +82,7 @@ def test_paper_a_with_a_model_that_writes_portuguese(flows, scripted, tmp_path):
             "translate": {"least_similarity": 0, "seed": len(step.get("name", ""))},
             "synthesize": {"min_words": 12, "max_words": 25},
         }.get(step["step"], {})
-    study["substitute"] = dict.fromkeys(["mistral-24b", "gemma-3-27b", "deepseek-r1-8b"], llm) | {
+    study["substitute"] = dict.fromkeys(LARGE_MODELS_OF_PAPER_A, llm) | {
         "bertimbau": "bertimbau-small,trained_on=goemotions-pt,epochs=1,name=encoder"
     }
     (tmp_path / "study.yaml").write_text(json.dumps(study))

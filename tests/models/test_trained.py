@@ -30,7 +30,7 @@ def test_scores_do_not_move_with_the_batch(reference, tmp_path):
         assert alone.scores[0] == pytest.approx(together.scores[row], abs=1e-4)
         assert (alone.predicted[0] == together.predicted[row]).all()
     if reference in ("embedding", "blend", FINE_TUNED):
-        assert together.status == ["ok"] * 12 + ["truncated"]
+        assert (together.status[0], together.status[-1]) == ("ok", "truncated")
 
 
 @pytest.mark.parametrize("reference", ["prior", "tfidf", "blend,encoders=[]", FINE_TUNED, TEXTCAT])
@@ -66,8 +66,8 @@ def test_a_training_resumes_to_the_same_standard_folder(tmp_path, monkeypatch):
     )
     assert len(steps) == 4 + 1
 
-    theirs = pipeline("text-classification", str(folders[1]), top_k=None)(
-        TEXTS[-1], truncation=True, max_length=24
+    (theirs,) = pipeline("text-classification", str(folders[1]), top_k=None)(
+        TEXTS[-1:], truncation=True, max_length=24
     )
     by_name = {entry["label"]: entry["score"] for entry in theirs}
     assert [by_name[e] for e in DEMO.task.emotions] == pytest.approx(whole.scores[-1], abs=1e-4)

@@ -1,10 +1,9 @@
 """The workspace's Prefect server, started on demand and shared by all of its commands."""
 
+import fcntl
 import os
 import sys
-import threading
 import time
-from pathlib import Path
 
 from ..core.errors import UserError
 from ..core.prefect_settings import prefect_environment, use_prefect_environment
@@ -12,7 +11,6 @@ from ..core.processes import LOOPBACK, Daemon, answers_http, free_port
 from ..core.progress import log
 from ..core.settings import Settings
 
-IDLE_SECONDS = 600
 _START_SECONDS = 300
 
 
@@ -21,7 +19,7 @@ class PrefectServer:
         self.settings = settings
         self.folder = settings.home / "prefect"
         self.daemon = Daemon(self.folder, "server")
-        self.last_use = self.folder / "last-use"
+        self.users = self.folder / "users"
         self.keep_running = self.folder / "keep-running"
 
     def url(self) -> str | None:
@@ -33,7 +31,8 @@ class PrefectServer:
     def start(self) -> str:
         self.settings.folder("prefect")
         with self.settings.lock("prefect"):
-            self.last_use.touch()
+            # Held until this process ends, even if it is suspended or the laptop is closed.
+            fcntl.flock(os.open(self.users, os.O_CREAT, 0o600), fcntl.LOCK_SH)
             if not self.daemon.process():
                 log.info("Starting the Prefect server")
                 port = free_port(self.folder / "port")
@@ -41,6 +40,15 @@ class PrefectServer:
                 command = [sys.executable, "-m", module, str(self.settings.home), str(port)]
                 self.daemon.start(command, self.environment(f"http://{LOOPBACK}:{port}"))
             return self._wait_until_healthy()
+
+    def is_in_use(self) -> bool:
+        """Call it under the lock that `start` takes."""
+        with self.users.open("a") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return True
+        return self.keep_running.exists()
 
     def environment(self, url: str) -> dict[str, str]:
         """For processes that use this server. The user's own Prefect settings do not reach them."""
@@ -78,7 +86,6 @@ def connect(extra: dict[str, str] | None = None) -> None:
         _check_login(url, prefect_environment(settings)["PREFECT_API_AUTH_STRING"])
     else:
         url = server.start()
-        threading.Thread(target=_keep_touching, args=[server.last_use], daemon=True).start()
     use_prefect_environment(server.environment(url) | (extra or {}), replace=True)
 
 
@@ -95,9 +102,3 @@ def _check_login(url: str, login: str) -> None:
         raise UserError(
             "The Prefect server refused the password. Set AFFECTBENCH_PREFECT_PASSWORD."
         )
-
-
-def _keep_touching(path: Path) -> None:
-    while path.parent.exists():
-        os.utime(path)
-        time.sleep(IDLE_SECONDS / 20)

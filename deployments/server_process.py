@@ -8,25 +8,22 @@ import uvicorn
 
 from ..core.processes import LOOPBACK
 from ..core.settings import Settings
-from .server import IDLE_SECONDS, PrefectServer
+from .server import PrefectServer
 
-
-def _is_idle(server: PrefectServer) -> bool:
-    return (
-        not server.keep_running.exists()
-        and time.time() - server.last_use.stat().st_mtime > IDLE_SECONDS
-    )
+IDLE_SECONDS = 600
 
 
 def _end_when_idle(server: PrefectServer, running: uvicorn.Server) -> None:
+    last_use = time.monotonic()
     while server.folder.exists():
-        if _is_idle(server):
-            # The lock is held until this process ends, so no command finds a dying server.
-            with server.settings.lock("prefect"):
-                if _is_idle(server):
-                    running.should_exit = True
-                    threading.Event().wait()
-        time.sleep(5)
+        with server.settings.lock("prefect"):
+            if server.is_in_use():
+                last_use = time.monotonic()
+            elif time.monotonic() - last_use > IDLE_SECONDS:
+                running.should_exit = True
+                # The lock is held until this process ends, so no command finds a dying server.
+                threading.Event().wait()
+        time.sleep(2)
     running.should_exit = True
 
 

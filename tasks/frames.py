@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..core.errors import UserError, choices
+from ..core.errors import Unavailable, UserError, choices
 from ..core.frames import FrameRequest
 from ..core.hashing import digest, text_seed
 from ..core.progress import progress
@@ -42,6 +42,10 @@ def make_frames(version: Version, request: FrameRequest, limit: int | None) -> S
                     networks[group].append(network)
                     advance(1)
         if not (lemma := lemma_of(word, [n for group in networks.values() for n in group])):
+            if limit:  # A study then goes on without this step.
+                raise Unavailable(
+                    f"None of {limit} texts of {version.corpus} holds the word '{word}'."
+                )
             raise UserError(f"No text of {version.corpus} holds the word '{word}'.")
         made = [build_frame(g, networks[g], lemma, language, request, senses or {}) for g in groups]
         frames.store_frames(identity, version.id, request, made, senses is not None, run_id())

@@ -21,9 +21,9 @@ RECORDS = [
 def test_the_whole_of_it_with_one_load(flows, tmp_path, runner, request, monkeypatch):
     model = "smollm-135m,max_tokens=40,name=small"
     if runner == "llama.cpp":
-        model = (
-            f"llm,runner=llama.cpp,model={request.getfixturevalue('gguf')},output=schema,name=small"
-        )
+        # Its threads spin while they wait for each other, which is ruinous beside another test.
+        options = "output=schema,max_tokens=80,server_arguments=[--threads,1],name=small"
+        model = f"llm,runner=llama.cpp,model={request.getfixturevalue('gguf')},{options}"
     loads, real = [], LanguageModel.open
     monkeypatch.setattr(
         LanguageModel, "open", lambda *arguments: loads.append(1) or real(*arguments)

@@ -53,7 +53,7 @@ def test_paper_a_small(flows, tmp_path):
     substitute |= dict.fromkeys(LARGE_MODELS_OF_PAPER_A, brief)
     fields = {"extends": "portuguese-benchmark-small", "substitute": substitute}
     (tmp_path / "study.yaml").write_text(json.dumps(fields))
-    outcome = flows.study(str(tmp_path / "study.yaml"), limit=1)
+    outcome = flows.study(str(tmp_path / "study.yaml"), limit=2)
     assert {"emoatlas", "brief"} <= set(leaderboard("stock-tweets-paper"))
     assert "news-headlines-paper" in outcome.left_out
     assert "No corpus was made" in outcome.left_out["smollm-news"]

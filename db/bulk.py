@@ -1,10 +1,16 @@
-"""Bulk writes with COPY."""
+"""Bulk writes with COPY, and bulk reads of arrays."""
 
+from collections.abc import Sequence
+
+import numpy as np
 import polars as pl
 from psycopg import sql
 from sqlalchemy import Connection
 
+from ..core.corpus import ABSENT, NOT_ANNOTATED, PRESENT
+
 _ROWS_PER_WRITE = 50_000
+_FLAGS = {"t": PRESENT, "f": ABSENT, "NULL": NOT_ANNOTATED}
 
 
 def copy_frame(connection: Connection, table: str, frame: pl.DataFrame) -> None:
@@ -29,3 +35,11 @@ def copy_frame(connection: Connection, table: str, frame: pl.DataFrame) -> None:
     with driver.cursor() as cursor, cursor.copy(statement) as copy:
         for part in frame.iter_slices(_ROWS_PER_WRITE):
             copy.write(part.with_columns(arrays).write_csv(include_header=False))
+
+
+def matrix(arrays: Sequence[str], kind: type = np.int8) -> np.ndarray:
+    """From arrays selected as text. They repeat, so each is parsed once and not once a row."""
+    places: dict[str, int] = {}
+    rows = [places.setdefault(array, len(places)) for array in arrays]
+    cells = (filter(None, array.strip("{}").split(",")) for array in places)
+    return np.array([[float(_FLAGS.get(cell, cell)) for cell in row] for row in cells], kind)[rows]

@@ -12,7 +12,7 @@ from ..core.corpus import ABSENT, NOT_ANNOTATED, PRESENT, Corpus, Examples, Labe
 from ..core.hashing import text_seed
 from ..core.near_duplicates import assign_folds, near_duplicate_groups
 from . import tables
-from .bulk import copy_frame
+from .bulk import copy_frame, matrix
 from .connection import lock_until_commit, query, transaction
 
 
@@ -176,13 +176,13 @@ def make_current(version: Version) -> None:
 def item_frame(version_id: int) -> pl.DataFrame:
     statement = text("""
         SELECT item_id, text, split, text_id, origin_text_id, occurrence, draw,
-               draw IS NOT NULL AS scored, gold, attributes::text
+               draw IS NOT NULL AS scored, gold::text, attributes::text
         FROM store.items JOIN store.texts ON texts.id = text_id
         WHERE version_id = :version ORDER BY position
     """)
     with transaction() as connection:
         result = connection.execute(statement, {"version": version_id})
-        types = {"split": pl.String, "draw": pl.Int64, "gold": pl.List(pl.Boolean)}
+        types = {"split": pl.String, "draw": pl.Int64}
         rows = [tuple(row) for row in result]
         return pl.DataFrame(rows, list(result.keys()), schema_overrides=types, orient="row")
 
@@ -194,7 +194,7 @@ def load_corpus(version: Version) -> Corpus:
         name=version.corpus,
         task=version.task,
         items=items.select("item_id", "text", "split", "attributes", "origin_text_id"),
-        gold=gold_matrix(items["gold"].to_list()).reshape(len(items), len(version.emotions)),
+        gold=matrix(items["gold"].to_list()),
         label_origin=version.label_origin,
         credit=version.credit,
         terms=version.terms,
@@ -203,21 +203,18 @@ def load_corpus(version: Version) -> Corpus:
     )
 
 
-def gold_matrix(rows: list[list[bool | None]]) -> np.ndarray:
-    return np.nan_to_num(np.array(rows, float), nan=NOT_ANNOTATED).astype(np.int8)
-
-
 def training_examples(version: Version, without_fold: int | None = None) -> Examples:
     """The annotated texts outside the held-out split, or outside one fold."""
     rows = query(
         """
-        SELECT text, gold, split FROM store.training_items JOIN store.texts ON texts.id = text_id
+        SELECT text, gold::text, split
+        FROM store.training_items JOIN store.texts ON texts.id = text_id
         WHERE version_id = :version AND fold IS DISTINCT FROM :fold
         ORDER BY position
         """,
         version=version.id,
         fold=without_fold,
     )
-    is_dev = [row.split == "dev" and version.scored_split is not None for row in rows]
-    gold = gold_matrix([row.gold for row in rows]).reshape(len(rows), len(version.emotions))
-    return Examples([row.text for row in rows], gold, np.array(is_dev, bool))
+    is_dev = [split == "dev" and version.scored_split is not None for _, _, split in rows]
+    gold = matrix([gold for _, gold, _ in rows]).reshape(len(rows), len(version.emotions))
+    return Examples([content for content, _, _ in rows], gold, np.array(is_dev, bool))

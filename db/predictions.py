@@ -14,9 +14,11 @@ from . import tables
 from .bulk import copy_frame
 from .connection import query, transaction
 
+IN_SCOPE = "evaluation_id = :evaluation AND detector_id = :detector AND version_id = :version"
+
 
 def scope(evaluation_id: int) -> dict[str, int]:
-    """As constants in a query, these give far better plans than a join to the evaluation."""
+    """For `IN_SCOPE`. As constants, these give far better plans than a join to the evaluation."""
     sql = """
     SELECT id AS evaluation, version_id AS version, detector_id AS detector, n
     FROM store.evaluations WHERE id = :id

@@ -12,8 +12,10 @@ from ..core.bootstrap import RESAMPLES, Outcomes, Resamples
 from ..core.corpus import NOT_ANNOTATED
 from ..core.statistics import COMPARED_METRICS, holm, intervals, paired_differences
 from . import tables
+from .bulk import matrix
 from .connection import lock_until_commit, query, transaction
-from .corpora import Version, gold_matrix
+from .corpora import Version
+from .predictions import IN_SCOPE, scope
 
 
 def load_outcomes(evaluation_id: int, single_label: bool) -> Outcomes:
@@ -26,23 +28,23 @@ def load_outcomes(evaluation_id: int, single_label: bool) -> Outcomes:
     gold_columns = [row.gold_index - 1 for row in shared]
     detector_columns = [row.detector_index - 1 for row in shared]
     guesses = any(row.guesses for row in shared)
-    statement = text("""
-        SELECT gold, predicted, CASE WHEN :guesses THEN scores END AS chances,
+    statement = text(f"""
+        SELECT gold::text, predicted::text, CASE WHEN :guesses THEN scores::text END AS chances,
                CASE WHEN :single_label THEN top_choice END AS top_choice
-        FROM store.scored_items WHERE evaluation_id = :id ORDER BY draw
+        FROM store.scored_items WHERE {IN_SCOPE} ORDER BY draw
     """).execution_options(yield_per=50_000)
     parts: dict[str, list[np.ndarray]] = {}
     with transaction() as connection:
         connection.execute(text("SET LOCAL cursor_tuple_fraction = 1"))
-        wanted = {"id": evaluation_id, "guesses": guesses, "single_label": single_label}
+        wanted = scope(evaluation_id) | {"guesses": guesses, "single_label": single_label}
         for rows in connection.execute(statement, wanted).partitions():
             gold, predicted, chances, top_choice = map(list, zip(*rows, strict=True))
             part = {
-                "gold": gold_matrix(gold)[:, gold_columns],
-                "predicted": np.array(predicted, bool)[:, detector_columns],
+                "gold": matrix(gold)[:, gold_columns],
+                "predicted": matrix(predicted, bool)[:, detector_columns],
             }
             if guesses:
-                part["chances"] = np.array(chances, np.float32)[:, detector_columns]
+                part["chances"] = matrix(chances, np.float32)[:, detector_columns]
             if single_label:
                 part["top_choice"] = np.array(top_choice, object)[:, None] == emotions
             for name, array in part.items():
@@ -65,27 +67,25 @@ def publish(version: Version, n: int, scored: Mapping[int, Resamples]) -> None:
 
 
 def _mark_published(connection: Connection, evaluation_id: int) -> bool:
-    statement = text("""
+    statement = text(f"""
         UPDATE store.evaluations
         SET status = 'published', reason = NULL, published_at = clock_timestamp(),
             (readable_texts, leaked_texts, tokens, dollars) = (
                 SELECT count(*) FILTER (WHERE readable), count(*) FILTER (WHERE leaked),
                        sum(prompt_tokens + completion_tokens), sum(a.dollars)
                 FROM store.scored_items LEFT JOIN store.answers AS a ON a.key = answer_key
-                WHERE evaluation_id = :id
+                WHERE {IN_SCOPE}
             )
-        WHERE id = :id AND status <> 'published'
+        WHERE id = :evaluation AND status <> 'published'
     """)
-    return bool(connection.execute(statement, {"id": evaluation_id}).rowcount)
+    return bool(connection.execute(statement, scope(evaluation_id)).rowcount)
 
 
 def _store_counts(connection: Connection, evaluation_id: int, single_label: bool) -> None:
     # The counts are SQL views. Their rows are kept, so the leaderboard is instant at any size.
-    copies = ["INSERT INTO store.emotion_counts SELECT * FROM store.live_emotion_counts"]
-    if single_label:
-        copies += ["INSERT INTO store.confusion_counts SELECT * FROM store.live_confusion_counts"]
-    for copy in copies:
-        connection.execute(text(f"{copy} WHERE evaluation_id = :id"), {"id": evaluation_id})
+    for table in [tables.emotion_counts, *([tables.confusion_counts] if single_label else [])]:
+        rows = f"SELECT {', '.join(table.c.keys())} FROM store.live_{table.name} WHERE {IN_SCOPE}"
+        connection.execute(text(f"INSERT INTO store.{table.name} {rows}"), scope(evaluation_id))
 
 
 def _store_intervals(

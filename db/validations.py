@@ -1,5 +1,6 @@
 """The results of validation suites."""
 
+from collections.abc import Iterable
 from typing import Any
 from uuid import UUID
 
@@ -8,6 +9,7 @@ from psycopg import sql
 from . import tables
 from .connection import engine, query, transaction
 from .corpora import Version
+from .predictions import IN_SCOPE, scope
 
 
 def connection_options() -> dict[str, Any]:
@@ -31,8 +33,16 @@ def corpus_rows(version: Version, splits: list[str], emotions: list[str]) -> str
     return f"SELECT *{columns} FROM store.item_checks WHERE version_id = {version.id:d}"
 
 
-def prediction_rows(evaluation_id: int) -> str:
-    return f"SELECT * FROM store.prediction_checks WHERE evaluation_id = {evaluation_id:d}"
+def prediction_tally(evaluation_id: int, rules: Iterable[str]) -> str:
+    """A query for the number of `texts`, and the number that break each rule.
+
+    They are counted here, once: Great Expectations would join all predictions again for each rule.
+    """
+    broken = ", ".join(f"count(*) FILTER (WHERE {rule} IS NOT TRUE) AS {rule}" for rule in rules)
+    counting = f"SELECT count(*) AS texts, {broken} FROM store.prediction_checks WHERE {IN_SCOPE}"
+    (counts,) = query(counting, **scope(evaluation_id))
+    columns = ", ".join(f"{count:d} AS {name}" for name, count in counts._mapping.items())
+    return f"SELECT {columns}"
 
 
 def store_checks(

@@ -39,7 +39,10 @@ def validate_corpus(version: Version, expected: Expected) -> str | None:
         "every id is unique": expect.ExpectColumnUniqueValueCountToBeBetween(
             column="item_id", min_value=version.texts
         ),
-    } | _all_true(_ITEM_RULES)
+    } | {
+        rule: expect.ExpectColumnValuesToBeInSet(column=name, value_set=[True])
+        for name, rule in _ITEM_RULES.items()
+    }
     counts = [(f"texts in {name}", count) for name, count in expected.splits.items()]
     counts += [(f"texts with {name}", count) for name, count in expected.emotions.items()]
     for place, (name, count) in enumerate(counts):
@@ -55,27 +58,17 @@ def validate_corpus(version: Version, expected: Expected) -> str | None:
 @step
 def validate_predictions(evaluation_id: int) -> str | None:
     """Returns why the predictions are rejected, or None."""
-    from great_expectations import expectations as expect
+    from great_expectations.expectations import ExpectColumnSumToBeBetween as Sum
 
     refresh_statistics()
     evaluation = evaluations.get_evaluation(evaluation_id)
-    suite = {
-        f"all {evaluation.n} texts have a prediction": expect.ExpectTableRowCountToEqual(
-            value=evaluation.n
-        )
-    } | _all_true(_PREDICTION_RULES)
-    rows = validations.prediction_rows(evaluation_id)
+    n = evaluation.n
+    suite = {f"all {n} texts have a prediction": Sum(column="texts", min_value=n, max_value=n)}
+    suite |= {rule: Sum(column=name, max_value=0) for name, rule in _PREDICTION_RULES.items()}
+    rows = validations.prediction_tally(evaluation_id, _PREDICTION_RULES)
     reason = _run(suite, rows, evaluation.detector, evaluation.version_id, evaluation_id)
     evaluations.hold_back(evaluation_id, "rejected" if reason else "pending", reason)
     return reason
-
-
-def _all_true(rules: dict[str, str]) -> dict[str, Any]:
-    from great_expectations.expectations import ExpectColumnValuesToBeInSet
-
-    return {
-        rule: ExpectColumnValuesToBeInSet(column=c, value_set=[True]) for c, rule in rules.items()
-    }
 
 
 @cache
@@ -113,13 +106,10 @@ def _run(
         if not result.result:
             # A check that could not run says nothing about the data, so nothing is recorded.
             raise UserError("The database could not run a validation. Run the command again.")
-        found = result.result
-        observed = (
-            f"{found['unexpected_count']} fail"
-            if "unexpected_count" in found
-            else f"found {found['observed_value']}"
-        )
         rule = result.expectation_config.meta["rule"]
+        count = result.result.get("unexpected_count", result.result.get("observed_value"))
+        counts_failures = rule in (*_ITEM_RULES.values(), *_PREDICTION_RULES.values())
+        observed = f"{count} fail" if counts_failures else f"found {count}"
         checks.append({"expectation": rule, "success": result.success, "observed": observed})
     show_table(f"Validation of {subject}", checks)
     validations.store_checks(version_id, evaluation_id, checks, run_id())

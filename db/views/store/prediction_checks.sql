@@ -1,6 +1,8 @@
 -- What the prediction suite checks in each prediction.
 SELECT
     evaluation_id,
+    detector_id,
+    version_id,
     text_id,
     cardinality(predicted) = cardinality(detector_emotions)
         AND (NOT readable OR cardinality(scores) IS NOT DISTINCT FROM cardinality(predicted))

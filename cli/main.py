@@ -1,5 +1,6 @@
 """The `affectbench` command. Commands import what they need late, so that --help is instant."""
 
+import gc
 import io
 import logging
 import os
@@ -60,6 +61,7 @@ def _explained(error: BaseException) -> str | None:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # Large imports and bulk reads would set off many useless collections.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -7,7 +7,6 @@ import numpy as np
 from .chat import Answer
 
 READABLE = ("ok", "truncated")
-UNREADABLE = ("unreadable", "cut_off", "too_long", "missing")
 
 
 @dataclass(frozen=True)
@@ -17,7 +16,7 @@ class Detections:
     scores: np.ndarray
     predicted: np.ndarray
     status: list[str] | None = None
-    """One of READABLE or UNREADABLE for each text. None means that all are ok."""
+    """For each text: ok, truncated, unreadable, cut_off, too_long or missing. None is all ok."""
     evidence: list[dict[str, list[str]]] | None = None
     """For each text, the words behind each emotion."""
     answers: list[Answer] | None = None

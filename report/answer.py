@@ -37,9 +37,9 @@ def answer(frames: Frames) -> list[str]:
         elif rest:
             said.append("It is significantly better than each of the others.")
         if best["leaked_texts"]:
-            said.append(
-                f"It was trained on {best['leaked_texts']:,} of these texts, which flatters its score."
-            )
+            clean = best["macro_f1_without_leaks"]
+            without = "" if clean is None else f" Without those, its macro-F1 is {clean:.3f}."
+            said.append(f"It was trained on {best['leaked_texts']:,} of these texts.{without}")
     if weak := [
         r for r in real if any(_is_better(frames, r["detector"], c) is False for c in _CONSTANTS)
     ]:

@@ -1,5 +1,6 @@
 """What the rows of `make bench` share."""
 
+import gc
 import sys
 import time
 from collections.abc import Callable
@@ -38,6 +39,7 @@ class Row:
 
 
 def timed(work: Callable[[], T]) -> tuple[T, float]:
+    gc.collect()  # One side's garbage must not be collected on the other's time.
     started = time.perf_counter()
     return work(), time.perf_counter() - started
 

@@ -77,3 +77,5 @@ def main() -> None:
             raise
         print(f"Error: {printable(message)}", file=sys.stderr)
         sys.exit(1)
+    finally:
+        gc.freeze()  # Python's last collection would take a second, to free what the exit frees.

@@ -82,7 +82,7 @@ def _convert(model: Any, tokenizer: Any, path: Path) -> None:
                 onnx.load(exported), bits=8, block_size=128, is_symmetric=True, accuracy_level=_INT8
             )
             quantizer.process()
-            quantizer.model.save_model_to_file(str(draft))
+            quantizer.model.save_model_to_file(str(draft))  # pyright: ignore[reportAttributeAccessIssue]
         except RuntimeError as error:
             raise UserError(
                 f"This model cannot be converted to ONNX: {first_line(error)}"

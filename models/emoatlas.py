@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,6 @@ from .base import Context, Detector, DetectorSpec
 
 _QUOTES = str.maketrans("’\t\n", "'  ", '"”“«»')
 _FEW_WORDS = 5
-_MOST_THREADS = 4
 
 
 class EmoAtlasSpec(DetectorSpec):
@@ -71,20 +69,10 @@ class EmoAtlas:
             self.nlp.select_pipes(enable=["tok2vec", "lemmatizer"])
 
     def emotion_words(self, texts: Sequence[str]) -> Iterator[set[str]]:
-        from joblib import cpu_count
-        from spacy.util import minibatch
-
         cleaned = (clean(text.translate(self.emojis)) for text in texts)
         joined = (self.idiom_pattern.sub(lambda m: self.idioms[m[0]], text) for text in cleaned)
-        # Tokenizing fills shared caches, so it stays in this thread. The network frees the GIL.
-        batches = minibatch(map(self.nlp.make_doc, joined), 64)
-        with ThreadPoolExecutor(min(cpu_count(), _MOST_THREADS)) as threads:
-            for words in threads.map(self._in_lexicon, batches):
-                yield from words
-
-    def _in_lexicon(self, documents: list[Any]) -> list[set[str]]:
-        known = self.null.lexicon
-        return [{t.lemma_ for t in each if t.lemma_ in known} for each in self.nlp.pipe(documents)]
+        for document in self.nlp.pipe(joined, batch_size=64):
+            yield {token.lemma_ for token in document} & self.null.lexicon.keys()
 
     def detect(self, texts: Sequence[str]) -> Detections:
         words = list(self.emotion_words(texts))

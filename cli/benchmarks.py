@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..core.errors import UserError
-from .common import CorpusName, Detectors, Dollars, DryRun, Limit, Tokens, spending
+from .common import CorpusName, Detectors, Dollars, DryRun, LeastCoverage, Limit, Tokens, spending
 
 if TYPE_CHECKING:
     from ..tasks.benchmarking import Result
@@ -64,6 +64,7 @@ def benchmark(
     ] = None,
     replicates: Annotated[int, typer.Option(min=1, help="Runs of each LLM, with other seeds.")] = 1,
     grouping: Annotated[str | None, typer.Option(help="6, 3 or 2 classes, or a YAML spec.")] = None,
+    least_coverage: LeastCoverage = 0.5,
     budget: Dollars = None,
     token_budget: Tokens = None,
     dry_run: DryRun = False,
@@ -80,7 +81,9 @@ def benchmark(
     with spending(budget, token_budget, dry_run), leaderboards() as shown:
         from .. import flows
 
-        result = flows.benchmark(corpus, detectors, limit, grouping, variants)
+        result = flows.benchmark(
+            corpus, detectors, limit, grouping, variants, least_coverage=least_coverage
+        )
         shown += [] if dry_run else [result]
 
 
@@ -104,6 +107,9 @@ def _print_leaderboards(results: list["Result"]) -> None:
 
     for summary in summaries(results):
         say(f"\n{summary.title}\n")
-        if summary.rows:
-            print_table(list(summary.rows[0]), [list(row.values()) for row in summary.rows])
+        for title, rows in [("", summary.rows), *summary.subsets.items()]:
+            if title:
+                say(f"\n{title}\n")
+            if rows:
+                print_table(list(rows[0]), [list(row.values()) for row in rows])
         say("\n" + "\n".join([*summary.notes, ""]))

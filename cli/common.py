@@ -18,7 +18,8 @@ Detectors = Annotated[
     ),
 ]
 Limit = Annotated[
-    int | None, typer.Option(min=1, help="Use only a fixed random sample of this many texts.")
+    int | None,
+    typer.Option(min=1, help="Use only a fixed random sample of this many labelled texts."),
 ]
 Dollars = Annotated[
     float | None,
@@ -27,6 +28,12 @@ Dollars = Annotated[
 Tokens = Annotated[
     int | None,
     typer.Option("--token-budget", help="Stop before LLM requests use more tokens than this."),
+]
+LeastCoverage = Annotated[
+    float,
+    typer.Option(
+        min=0, max=1, help="Reject a detector with answers for a smaller share of the texts."
+    ),
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only count the LLM requests still to do.")]
 TrainedOn = Annotated[

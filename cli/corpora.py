@@ -8,7 +8,7 @@ import typer
 from ..core.errors import UserError
 from . import files
 from .benchmarks import leaderboards
-from .common import Dollars, Tokens, TrainedOn, connect_prefect, spending
+from .common import Dollars, LeastCoverage, Tokens, TrainedOn, connect_prefect, spending
 
 if TYPE_CHECKING:
     from ..db.corpora import Version
@@ -28,6 +28,12 @@ def ingest(
     label_column: files.LabelColumn = None,
     label_columns: files.LabelColumns = None,
     split_column: Annotated[str | None, typer.Option(help="Holds train, dev or test.")] = None,
+    group_column: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COLUMN", help="Texts with one value here, such as an author, belong together."
+        ),
+    ] = None,
     emotions: files.Emotions = None,
     label_map: files.LabelMap = None,
     labels: files.LabelMode = "auto",
@@ -42,8 +48,9 @@ def ingest(
     layout = files.layout(
         label_columns, emotions, label_map, label_column=label_column, labels=labels, **columns
     )
+    own = {"name": name, "language": language, "group_column": group_column}
     given = layout.model_dump(exclude_defaults=True) | {
-        key: value for key, value in {"name": name, "language": language}.items() if value
+        key: value for key, value in own.items() if value
     }
     if is_spec_file(source) or not (Path(source).suffix or Path(source).is_file()):
         fields = read_fields("corpora", source) | given
@@ -64,7 +71,9 @@ def ingest(
 
 
 def print_health(version: "Version") -> None:
+    from ..core.wording import without_negatives
     from ..db.health import corpus_health
+    from ..db.validations import emotions_without_negatives
     from .tables import print_table, say
 
     health = corpus_health(version.corpus)
@@ -95,9 +104,18 @@ def print_health(version: "Version") -> None:
         print_table(columns, [row[: len(columns)] for row in rows])
     say(f"\nWords in a text: {facts.min_words} to {facts.max_words}, median {facts.median_words}")
     say(f"Duplicates: {facts.duplicates:,} exact, {facts.near_duplicates:,} near")
+    by = f" of near-duplicates and of '{version.group_column}'" if version.group_column else ""
+    say(f"Groups{by}: {facts.groups:,}, the largest with {facts.largest_group:,} of the texts")
     say(f"Texts with conflicting labels: {facts.conflicting_texts:,}")
     for overlap in health.overlaps:
-        say(f"Texts in both {overlap.split_a} and {overlap.split_b}: {overlap.texts:,}")
+        both = f"in both {overlap.split_a} and {overlap.split_b}"
+        say(
+            f"Texts {both}: {overlap.exact_texts:,} exact, {overlap.texts - overlap.exact_texts:,} near"
+        )
+        if version.group_column:
+            say(f"Groups {both}: {overlap.groups:,}")
+    if lacking := emotions_without_negatives(version):
+        say(f"It cannot be benchmarked. {without_negatives(lacking)}")
     if facts.nul_bytes_removed:
         say(f"NUL bytes removed: {facts.nul_bytes_removed:,}")
     for label, note in (("Credit", version.credit), ("Terms", version.terms)):
@@ -119,6 +137,13 @@ def import_predictions(
     threshold: Annotated[
         float | None, typer.Option(help="Present from this score. Default: 0.5.")
     ] = None,
+    training_corpora: Annotated[
+        str | None,
+        typer.Option(
+            metavar="A,B", help="What the system learned from, to count leaks; '' for nothing."
+        ),
+    ] = None,
+    least_coverage: LeastCoverage = 0.5,
     sheet: files.Sheet = None,
     encoding: files.Encoding = None,
 ) -> None:
@@ -129,8 +154,13 @@ def import_predictions(
     connect_prefect()
     from .. import flows
 
+    declared = None if training_corpora is None else files.listed(training_corpora)
     with leaderboards() as shown:
-        shown.append(flows.import_predictions(source, corpus, detector, layout, threshold))
+        shown.append(
+            flows.import_predictions(
+                source, corpus, detector, layout, threshold, declared, least_coverage
+            )
+        )
 
 
 @app.command()

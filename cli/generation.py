@@ -49,14 +49,17 @@ def compare_translations(
     detector: Annotated[str, typer.Option("--detector", "-d", help="One with a result on both.")],
 ) -> None:
     """Test whether a detector scores differently on two translations."""
-    from .tables import print_table, say
+    from .tables import ends, print_table, say
 
     connect_prefect()
     from .. import flows
 
     shared, differences = flows.compare_translations(corpus_a, corpus_b, detector)
     say(f"{detector} on {corpus_a} minus on {corpus_b}, {shared:,} shared texts\n")
-    rows = [(d.metric, d.difference, d.low, d.high, f"{d.p_uncorrected:.2g}") for d in differences]
+    rows = [
+        (d.metric, d.difference, *ends(d.low, d.high), f"{d.p_uncorrected:.3g}")
+        for d in differences
+    ]
     print_table(["metric", "difference", "low", "high", "p"], rows)
 
 

@@ -20,9 +20,9 @@ _TABLE_ROWS = 1000
 
 @app.command()
 def compare(corpus: str, detector_a: str, detector_b: str) -> None:
-    """Test whether two detectors differ on a corpus, with the paired bootstrap."""
+    """Test whether two detectors differ on a corpus, with a paired permutation test."""
     from ..db import corpora, results
-    from .tables import print_table, say
+    from .tables import ends, print_table, say
 
     if not (version := corpora.current_version(corpus)):
         raise UserError(
@@ -36,17 +36,18 @@ def compare(corpus: str, detector_a: str, detector_b: str) -> None:
         raise UserError(
             "Name two detectors that were scored on the same texts and share an emotion."
         )
-    main = next(test for test in tests if test.metric == "macro_f1")
-    sample = "a SAMPLE of " if main.n < version.scored_texts else ""
-    say(f"{detector_a} minus {detector_b} on {corpus}, {sample}{main.n:,} texts\n")
+    main = next((test for test in tests if test.metric == "macro_f1"), tests[0])
+    sample = "a SAMPLE of " if main.n < version.labelled_texts else ""
+    texts = f"{sample}{main.n:,} texts in {main.groups:,} groups"
+    say(f"{detector_a} minus {detector_b} on {corpus}, {texts}\n")
     print_table(
         ["metric", "difference", "low", "high", "p (Holm)"],
-        [(t.metric, t.difference, t.low, t.high, f"{t.p_value:.2g}") for t in tests],
+        [(t.metric, t.difference, *ends(t.low, t.high), f"{t.p_value:.3g}") for t in tests],
     )
     say()
     by_emotion = results.f1_by_emotion(main.evaluation_a, main.evaluation_b)
     print_table(["F1", detector_a, detector_b, "difference"], by_emotion)
-    if main.p_value >= 0.05:
+    if main.metric != "macro_f1" or main.p_value >= 0.05:
         say("\nThese texts cannot tell the two apart in macro-F1.")
     else:
         say(f"\n{detector_a if main.difference > 0 else detector_b} has the higher macro-F1.")

@@ -8,6 +8,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from ..core.wording import TOO_FEW
 from .common import printable
 
 _WIDTH_IN_A_FILE = 400
@@ -34,6 +35,10 @@ def cell(value: Any) -> str:
     if isinstance(value, list):
         return ", ".join(map(cell, value))
     return printable(str(value))
+
+
+def ends(low: float | None, high: float | None) -> tuple[Any, Any]:
+    return (TOO_FEW, None) if low is None else (low, high)
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..core.errors import UserError
+from ..core.errors import UpgradeBlocked, UserError
 
 app = typer.Typer(
     name="db", help="The warehouse's URL, backups and restores.", no_args_is_help=True
@@ -17,10 +17,17 @@ def url(
     owner: Annotated[bool, typer.Option("--owner", help="The role that can also write.")] = False,
 ) -> None:
     """Print a read-only URL, with its password, for psql, pandas or a BI tool."""
-    from ..db.connection import engine
+    from ..core.settings import Settings
+    from ..db.connection import engine, owner_url
     from ..db.reader import plain_url, reader_url
 
-    if not (address := engine().url if owner else reader_url()):
+    try:
+        address = engine().url if owner else reader_url()
+    except UpgradeBlocked:
+        if not owner:
+            raise
+        address = owner_url(Settings())  # The way in to clear the obstacle.
+    if not address:
         raise UserError(
             "There is no read-only role: the account in AFFECTBENCH_DATABASE_URL has no password "
             "or cannot create roles. Pass --owner for that account's own URL."

@@ -1,6 +1,7 @@
 """A corpus in memory, on its way from a file or a model to the warehouse."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -25,6 +26,17 @@ class Task:
     members: dict[str, list[str]] = field(default_factory=dict)
     """Where the labels are groups, the emotions in each."""
 
+    def sources(self, named: Sequence[str]) -> dict[str, list[str]]:
+        """For each group, the emotions of a detector that stand for it. Empty if none needs mapping."""
+        grouped = {emotion for emotions in self.members.values() for emotion in emotions}
+        found = {
+            name: [e for e in named if e in emotions or (e == name and e not in grouped)]
+            for name, emotions in self.members.items()
+        }
+        found = {name: emotions for name, emotions in found.items() if emotions}
+        is_direct = all(emotions == [name] for name, emotions in found.items())
+        return {} if is_direct or tuple(named) == self.emotions else found
+
 
 @dataclass(frozen=True)
 class Corpus:
@@ -45,6 +57,14 @@ class Corpus:
     votes: pl.DataFrame | None = None
     """item_id, annotator, emotion, present."""
     nul_bytes_removed: int = 0
+    group_column: str | None = None
+    """The attribute whose texts belong together, such as an author."""
+
+    def group_keys(self) -> pl.Series | None:
+        if not self.group_column:
+            return None
+        wanted = pl.Struct({self.group_column: pl.String})
+        return self.items["attributes"].str.json_decode(wanted).struct.unnest().to_series()
 
     def content_hash(self) -> str:
         tables = [self.items] if self.votes is None else [self.items, self.votes]
@@ -76,7 +96,9 @@ class Corpus:
         texts = _frame_hash(self.items.select("text", "split").filter(rows))
         labels = hashlib.sha256(self.gold[rows].astype(np.int8).tobytes()).hexdigest()
         task = {name: value for name, value in vars(self.task).items() if value != {}}
-        return digest([task, texts, labels])
+        if (keys := self.group_keys()) is None:
+            return digest([task, texts, labels])
+        return digest([task, texts, labels, _frame_hash(keys.filter(rows).to_frame())])
 
 
 def _frame_hash(frame: pl.DataFrame) -> str:
@@ -87,16 +109,65 @@ def _frame_hash(frame: pl.DataFrame) -> str:
 
 
 @dataclass(frozen=True)
+class Arrangement:
+    """For each item, the index of the first item of its group, and its fold."""
+
+    duplicates: np.ndarray
+    groups: np.ndarray
+    """Near-duplicates and the user's own groups together."""
+    folds: np.ndarray
+
+    @property
+    def count(self) -> int:
+        return len(np.unique(self.groups))
+
+    @property
+    def folds_hash(self) -> str:
+        return hashlib.sha256(self.folds.astype(np.int8).tobytes()).hexdigest()
+
+    def frame(self) -> pl.DataFrame:
+        return pl.DataFrame(
+            {
+                "duplicate_group": self.duplicates + 1,
+                "text_group": self.groups + 1,
+                "fold": self.folds,
+            }
+        )
+
+
+@dataclass(frozen=True)
+class Sample:
+    """How many of a corpus's scored texts a benchmark takes, each kind in a fixed shuffle.
+
+    An item's place in it is its draw: 1, 2, 3 if it has labels, and -1, -2, -3 if it has none.
+    """
+
+    labelled: int
+    unlabelled: int
+
+    def __len__(self) -> int:
+        return self.labelled + self.unlabelled
+
+    @property
+    def draws(self) -> range:
+        return range(-self.unlabelled or 1, self.labelled + 1)
+
+
+@dataclass(frozen=True)
 class Examples:
     """Labelled texts to learn from. They never include the texts to be scored."""
 
     texts: list[str]
     gold: np.ndarray
     is_dev: np.ndarray
+    group_keys: list[str | None] | None = None
+    """Each text's value in the corpus's group column, if it has one."""
 
     def __len__(self) -> int:
         return len(self.texts)
 
     def subset(self, rows: np.ndarray) -> "Examples":
         indices = np.arange(len(self))[rows]
-        return Examples([self.texts[i] for i in indices], self.gold[indices], self.is_dev[indices])
+        keys = self.group_keys and [self.group_keys[i] for i in indices]
+        texts = [self.texts[i] for i in indices]
+        return Examples(texts, self.gold[indices], self.is_dev[indices], keys)

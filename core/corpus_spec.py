@@ -104,6 +104,8 @@ class CorpusSpec(Layout):
     label_origin: LabelOrigin = "unstated"
     where: str | None = None
     """A SQL condition on the file's columns, which are all text."""
+    group_column: str | None = None
+    """Texts with one value here, such as an author, share a fold and count as one piece of evidence."""
     min_words: int = 0
     drop_labels: tuple[str, ...] = ()
     """Drops the texts whose label cell is one of these."""

@@ -1,6 +1,7 @@
 """What a detector returns."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -27,10 +28,28 @@ class Detections:
     def statuses(self) -> list[str]:
         return self.status if self.status is not None else ["ok"] * len(self.predicted)
 
+    def grouped(self, named: Sequence[str], sources: Mapping[str, Sequence[str]]) -> "Detections":
+        """A group is predicted if any of its emotions is, and has the highest of their scores."""
+        columns = [[named.index(emotion) for emotion in group] for group in sources.values()]
+        scores, predicted = (
+            np.column_stack([np.asarray(array)[:, group].max(axis=1) for group in columns])
+            for array in (self.scores, self.predicted)
+        )
+        evidence = self.evidence and [_grouped_words(found, sources) for found in self.evidence]
+        return replace(self, scores=scores, predicted=predicted, evidence=evidence)
+
+
+def _grouped_words(
+    found: dict[str, list[str]], sources: Mapping[str, Sequence[str]]
+) -> dict[str, list[str]]:
+    words = {name: [w for e in group for w in found.get(e, ())] for name, group in sources.items()}
+    return {name: list(dict.fromkeys(listed)) for name, listed in words.items() if listed}
+
 
 def top_label(scores: np.ndarray) -> np.ndarray:
-    """Predicts the best-scored emotion of each row and no other."""
-    return np.eye(scores.shape[1], dtype=bool)[scores.argmax(axis=1)]
+    """Predicts the best-scored emotion of each row and no other. Of a tie it predicts all, since
+    any one would be chosen by the order of the labels; of a row of zeros, none."""
+    return (scores == scores.max(axis=1, keepdims=True)) & scores.any(axis=1, keepdims=True)
 
 
 def decide(

@@ -12,6 +12,16 @@ class Unavailable(UserError):
     """This machine lacks a file, a model or a device. A study leaves that part out."""
 
 
+class UpgradeBlocked(UserError):
+    """Something that the user made in the database is in the way."""
+
+    def __init__(self, obstacle: str) -> None:
+        super().__init__(
+            f"The warehouse cannot be upgraded: {obstacle}.\n"
+            "Nothing was changed. `affectbench db url --owner` gives the address for psql."
+        )
+
+
 def choices(wrong: str, known: Iterable[str]) -> str:
     """The end of an error message: the likely intended name, else the names there are."""
     known = list(known)

@@ -12,3 +12,26 @@ NEGATIONS = {
 }
 CONTRASTS = {"but", "mas", "porém", "pero", "però", "aber", "ma", "maar"}
 """A negation does not reach past these."""
+
+_VERBS = "ai are ca could did does do had has have is must need should was were wo would"
+_IN_RUNNING_TEXT = {
+    "ca": {"ningú", "res", "tampoc"},
+    "de": {"niemand", "nichts", "niemals", "keiner", "keinem", "keines", "weder"},
+    "en": {
+        *(f"{verb}nt" for verb in _VERBS.split()),
+        *("nobody", "noone", "none", "nothing", "nowhere", "hardly", "barely", "scarcely"),
+    },
+    "es": {"nadie", "nada", "ningún", "ninguna", "ninguno", "tampoco", "jamas"},
+    "fr": {"rien", "aucun", "aucune"},
+    "it": {"nessuno", "nessun", "nessuna", "niente", "nulla", "neanche"},
+    "nl": {"niemand", "niets", "nergens"},
+    "pt": {
+        *("n", "nn", "naum", "nãum", "nâo", "naõ"),
+        *("ninguém", "ninguem", "ngm", "nada", "nenhum", "nenhuma", "tampouco"),
+    },
+}
+
+
+def negating_words(language: str) -> set[str]:
+    """For readers without a parser: also negative pronouns, and spellings of posts and chats."""
+    return NEGATIONS.get(language, set()) | _IN_RUNNING_TEXT.get(language, set())

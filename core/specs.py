@@ -28,6 +28,7 @@ _PATH_KEYS = {
     "detectors",
     "grouping",
     "trained_on",
+    "training_corpora",
 }
 
 

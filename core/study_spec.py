@@ -9,6 +9,8 @@ from .llm_specs import Budget, Synthesis, Translation, Variants
 from .specs import Spec, read_fields, validated
 
 BASELINES = ("prior", "always-absent", "always-present")
+LEAST_COVERAGE = 0.5
+Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class IngestStep(Spec):
@@ -29,6 +31,8 @@ class BenchmarkStep(Variants):
     corpus: str
     detectors: tuple[str, ...]
     grouping: str | None = None
+    least_coverage: Share = LEAST_COVERAGE
+    """Rejects a detector that has a readable answer for a smaller share of the texts."""
 
 
 class CompareStep(Spec):

@@ -10,6 +10,7 @@ from ..core.corpus_spec import CorpusSpec, SourceFile
 from ..core.errors import Unavailable, UserError, first_line
 from ..core.labels import NEUTRAL, emotion_name, fold
 from ..core.settings import Settings
+from ..core.words import word_counts
 from .columns import clean_texts, item_ids, key_columns, text_column, with_texts
 from .gold import label_columns, read_gold
 from .published import read_published
@@ -38,6 +39,10 @@ def build_corpus(spec: CorpusSpec) -> Corpus:
     used = {text, id_column, split_column, ids.name, _SPLIT, *gold.columns}
     kept = {name: table.frame[name] for name in table.columns if name and name not in used}
     kept = {name: cells for name, cells in kept.items() if not is_blank(cells).all()}
+    group_column = spec.group_column and table.column(spec.group_column)
+    if group_column and group_column not in kept:
+        problem = "holds texts, ids, labels or splits" if group_column in used else "is empty"
+        raise UserError(f"{table.name}: the group column '{group_column}' {problem}.")
     if spec.merge_splits:
         kept["source_split"], splits = splits, pl.Series([None] * len(splits))
     items = pl.DataFrame(
@@ -67,6 +72,7 @@ def build_corpus(spec: CorpusSpec) -> Corpus:
         votes=spec.votes
         and read_votes(_read(spec.votes.file, [spec.votes.id_column]), spec.votes, spec.label_map),
         nul_bytes_removed=nul_bytes,
+        group_column=group_column or None,
     )
 
 
@@ -120,7 +126,7 @@ def _selected(table: Table, spec: CorpusSpec, text: str) -> Table:
             ~cells.is_in([c for c in cells.unique() if emotion_name(c) in unwanted])
         )
     if spec.min_words:
-        table = table.filter(table.frame[text].str.count_matches(r"\S+") >= spec.min_words)
+        table = table.filter(word_counts(table.frame[text]) >= spec.min_words)
     return table
 
 

@@ -1,6 +1,6 @@
 """An outside system's labels or scores, matched to a corpus's items."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -31,7 +31,10 @@ def match_predictions(
     table: Table, layout: Layout, threshold: float | None, task: Task, items: pl.DataFrame
 ) -> Imported:
     """`items` has item_id, text and scored, for the whole corpus."""
-    emotions, scores, predicted = _read_output(table, layout, threshold, task)
+    # On a grouped corpus, a file may name the groups or the emotions in them.
+    members = [emotion for group in task.members.values() for emotion in group]
+    either = replace(task, emotions=tuple(dict.fromkeys([*task.emotions, *members])))
+    emotions, scores, predicted = _read_output(table, layout, threshold, either)
     rows = _matching_rows(table, layout, items)
     missing = (rows < 0) | np.isnan(scores[rows]).all(axis=1)
     if missing.all():
@@ -43,10 +46,10 @@ def match_predictions(
             "%d of %d texts have no prediction and count as no emotion", missing.sum(), len(rows)
         )
     status = np.where(missing, "missing", "ok").tolist()
-    return Imported(
-        emotions,
-        Detections(np.nan_to_num(scores[rows]), predicted[rows] & ~missing[:, None], status),
-    )
+    found = Detections(np.nan_to_num(scores[rows]), predicted[rows] & ~missing[:, None], status)
+    if sources := task.sources(emotions):
+        return Imported(tuple(sources), found.grouped(emotions, sources))
+    return Imported(emotions, found)
 
 
 def _read_output(

@@ -53,6 +53,11 @@ def store_attempts(corpus: str, rows: Sequence[dict[str, Any]], run_id: UUID | N
         )
 
 
-def spending_of(run_id: UUID) -> tuple[int, int, int, float | None]:
-    sql = "SELECT requests, prompt_tokens, completion_tokens, dollars FROM runs WHERE run_id = :id"
-    return next((tuple(row) for row in query(sql, id=run_id)), (0, 0, 0, None))
+def spending_of(run_id: UUID) -> tuple[int, int, int, float | None, int]:
+    """Requests, prompt and completion tokens, known dollars, and requests at an unknown price."""
+    sql = """
+    SELECT count(*), coalesce(sum(prompt_tokens), 0), coalesce(sum(completion_tokens), 0),
+           sum(dollars), count(*) - count(dollars)
+    FROM store.answers WHERE run_id = :id
+    """
+    return tuple(query(sql, id=run_id)[0])

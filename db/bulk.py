@@ -37,9 +37,9 @@ def copy_frame(connection: Connection, table: str, frame: pl.DataFrame) -> None:
             copy.write(part.with_columns(arrays).write_csv(include_header=False))
 
 
-def matrix(arrays: Sequence[str], kind: type = np.int8) -> np.ndarray:
-    """From arrays selected as text. They repeat, so each is parsed once and not once a row."""
+def matrix(arrays: Sequence[str]) -> np.ndarray:
+    """From arrays of labels selected as text. They repeat, so each is parsed once and not once a row."""
     places: dict[str, int] = {}
     rows = [places.setdefault(array, len(places)) for array in arrays]
     cells = (filter(None, array.strip("{}").split(",")) for array in places)
-    return np.array([[float(_FLAGS.get(cell, cell)) for cell in row] for row in cells], kind)[rows]
+    return np.array([[_FLAGS[cell] for cell in row] for row in cells], np.int8)[rows]

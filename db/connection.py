@@ -1,25 +1,33 @@
 """Connections to the warehouse. The first one starts the embedded server and migrates."""
 
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
+from pkgutil import resolve_name
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, Row, create_engine, make_url, text
-from sqlalchemy.exc import ArgumentError, OperationalError
+import psycopg
+from sqlalchemy import URL, Connection, Engine, Row, create_engine, event, make_url, text
+from sqlalchemy.exc import ArgumentError, InterfaceError, OperationalError
 
 from ..core.errors import UserError, first_line
 from ..core.settings import Settings
-from .embedded import EmbeddedPostgres
-from .schema import migrate
+from .embedded import ENDS_WITH_CLIENT, EmbeddedPostgres
+from .schema import migrate, stamp
 
+OUTAGES = (OperationalError, InterfaceError, psycopg.OperationalError, psycopg.InterfaceError)
 _POLL_SECONDS = 0.25
 # JIT compilation costs seconds on the views and gains nothing. The keep-alives free the locks of a
 # machine that has lost power within a minute.
 _SESSION = (
     "-c jit=off -c tcp_keepalives_idle=30 -c tcp_keepalives_interval=10 -c tcp_keepalives_count=3"
 )
+# It needs `scoring`, which this folder may not import. It runs here so that no reader, whether a
+# command or a user's program, ever meets a warehouse with half of its scores.
+_CATCH_UP = "affectbench.publishing.upgrade:catch_up"
+_opening, _catching_up = threading.RLock(), threading.Event()
 
 
 def owner_url(settings: Settings) -> URL:
@@ -40,13 +48,44 @@ def owner_url(settings: Settings) -> URL:
 
 def open_engine(url: URL) -> Engine:
     options = {"connect_timeout": 15, "client_encoding": "utf8", "options": _SESSION}
-    return create_engine(
+    opened = create_engine(
         url, pool_pre_ping=True, max_overflow=-1, hide_parameters=True, connect_args=options
     )
+    event.listen(opened, "connect", lambda driver, _: end_queries_with_client(driver))
+    return opened
+
+
+def end_queries_with_client(driver: psycopg.Connection[Any]) -> bool:
+    """Otherwise a query runs on after its client is killed. A server on Windows cannot do this."""
+    try:
+        with driver.transaction():
+            driver.execute(f"SET {ENDS_WITH_CLIENT}")
+    except psycopg.errors.InvalidParameterValue:
+        return False
+    return True
+
+
+def engine() -> Engine:
+    with _opening:
+        if not _catching_up.is_set():
+            _bring_up_to_date()
+        return _migrated_engine()
 
 
 @cache
-def engine() -> Engine:
+def _bring_up_to_date() -> None:
+    with _migrated_engine().connect() as connection:
+        if not stamp(connection, "outdated"):
+            return
+    _catching_up.set()
+    try:
+        resolve_name(_CATCH_UP)()
+    finally:
+        _catching_up.clear()
+
+
+@cache
+def _migrated_engine() -> Engine:
     opened = open_engine(owner_url(Settings()))
     try:
         connection = opened.connect()

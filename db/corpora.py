@@ -1,6 +1,7 @@
 """Storing and reading corpus versions."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from uuid import UUID
 
@@ -8,9 +9,19 @@ import numpy as np
 import polars as pl
 from sqlalchemy import Connection, func, select, text
 
-from ..core.corpus import ABSENT, NOT_ANNOTATED, PRESENT, Corpus, Examples, LabelOrigin, Task
+from ..core.corpus import (
+    ABSENT,
+    NOT_ANNOTATED,
+    PRESENT,
+    Arrangement,
+    Corpus,
+    Examples,
+    LabelOrigin,
+    Sample,
+    Task,
+)
 from ..core.hashing import text_seed
-from ..core.near_duplicates import assign_folds, near_duplicate_groups
+from ..core.words import word_counts
 from . import tables
 from .bulk import copy_frame, matrix
 from .connection import lock_until_commit, query, transaction
@@ -33,6 +44,9 @@ class Version:
     source: dict[str, object]
     texts: int
     scored_texts: int
+    labelled_texts: int
+    group_column: str | None
+    folds_hash: str | None
     scored_split: str | None
     training_hash: str
     status: str
@@ -43,6 +57,13 @@ class Version:
         return Task(
             self.language, tuple(self.emotions), self.single_label, self.has_neutral, self.members
         )
+
+    def sample(self, limit: int | None = None) -> Sample:
+        """A limit counts labelled texts, if there are any."""
+        labelled = self.labelled_texts
+        if limit is None or limit >= self.scored_texts:
+            return Sample(labelled, self.scored_texts - labelled)
+        return Sample(min(limit, labelled), 0) if labelled else Sample(0, limit)
 
 
 def get_version(version_id: int) -> Version:
@@ -61,18 +82,26 @@ def stored_names() -> list[str]:
     return [row.name for row in query("SELECT name FROM store.corpora ORDER BY name")]
 
 
-def store_version(corpus: Corpus, run_id: UUID | None) -> Version:
+def store_version(
+    corpus: Corpus, arrange: Callable[[Corpus], Arrangement], run_id: UUID | None
+) -> Version:
     """Stores a corpus whole or not at all. Known content returns its version and stores nothing."""
     versions, content_hash = tables.corpus_versions, corpus.content_hash()
     same_name = versions.c.corpus == corpus.name
-    notes = {"credit": corpus.credit, "terms": corpus.terms, "source": corpus.source}
+    notes: dict[str, object] = {
+        "credit": corpus.credit,
+        "terms": corpus.terms,
+        "source": corpus.source,
+    }
+    notes["parent_version_id"] = corpus.parent_version_id
     with transaction() as connection:
         # One lock for all corpora: two that share texts could deadlock while adding them.
         lock_until_commit(connection, "ingest")
         known = versions.update().where(same_name, versions.c.content_hash == content_hash)
         version_id = connection.scalar(known.values(notes).returning(versions.c.id))
         if version_id is None:
-            items = _item_rows(corpus)
+            arrangement = arrange(corpus)
+            items = _item_rows(corpus).hstack(arrangement.frame())
             number = select(func.count() + 1).where(same_name).scalar_subquery()
             row = versions.insert().values(
                 **vars(corpus.task),
@@ -85,10 +114,13 @@ def store_version(corpus: Corpus, run_id: UUID | None) -> Version:
                 is_sample=corpus.is_sample,
                 texts=len(items),
                 scored_texts=items["draw"].count(),
+                labelled_texts=(items["draw"] > 0).sum(),
+                group_column=corpus.group_column,
+                groups=arrangement.count,
+                folds_hash=arrangement.folds_hash,
                 scored_split=corpus.scored_split(),
                 nul_bytes_removed=corpus.nul_bytes_removed,
                 status="unchecked",
-                parent_version_id=corpus.parent_version_id,
                 run_id=run_id,
             )
             version_id = connection.execute(row.returning(versions.c.id)).scalar_one()
@@ -101,23 +133,24 @@ def store_version(corpus: Corpus, run_id: UUID | None) -> Version:
 
 
 def _item_rows(corpus: Corpus) -> pl.DataFrame:
-    texts = corpus.items["text"]
-    groups = near_duplicate_groups(texts)
     split = corpus.scored_split()
     scored = pl.col("split") == split if split else pl.lit(True)
     # Shuffled by id, so that a sample holds the same items in a translation or a later version.
     shuffled = pl.Series([text_seed(item_id) for item_id in corpus.items["item_id"]])
+    labelled = pl.Series((corpus.gold != NOT_ANNOTATED).any(axis=1))
     labels = [
         pl.Series(column).replace_strict({PRESENT: True, ABSENT: False, NOT_ANNOTATED: None})
         for column in corpus.gold.T
     ]
+
+    def place(among: pl.Expr) -> pl.Expr:
+        return pl.when(among).then(shuffled).rank("ordinal").cast(pl.Int64)
+
     return corpus.items.with_row_index("position", offset=1).with_columns(
         gold=pl.concat_list(labels) if labels else pl.lit([], pl.List(pl.Boolean)),
         occurrence=pl.int_range(pl.len()).over("text"),
-        words=pl.col("text").str.count_matches(r"\S+"),
-        duplicate_group=pl.Series(groups + 1),
-        fold=pl.Series(assign_folds(texts.to_list(), corpus.gold, groups)),
-        draw=pl.when(scored).then(shuffled).rank("ordinal"),
+        words=word_counts(corpus.items["text"]),
+        draw=pl.coalesce(place(scored & labelled), -place(scored & ~labelled)),
     )
 
 
@@ -127,7 +160,7 @@ def _store_items(connection: Connection, version_id: int, items: pl.DataFrame) -
         CREATE TEMPORARY TABLE incoming (
             position int, item_id text, text text, split text, gold boolean[], attributes jsonb,
             origin_text_id bigint, occurrence int, duplicate_group int, fold smallint, draw int,
-            words int, digest bytea
+            text_group int, words int, digest bytea
         ) ON COMMIT DROP
         """)
     )
@@ -147,15 +180,18 @@ def _store_items(connection: Connection, version_id: int, items: pl.DataFrame) -
     connection.execute(
         text("""
         INSERT INTO store.items (version_id, position, text_id, origin_text_id, occurrence,
-                                 duplicate_group, draw, fold, words, item_id, split, gold, attributes)
+                                 duplicate_group, text_group, draw, fold, words, item_id, split, gold,
+                                 attributes)
         SELECT :version, position, texts.id, coalesce(origin_text_id, texts.id), occurrence,
-               duplicate_group, draw, fold, words, item_id, split, gold, attributes
+               duplicate_group, text_group, draw, fold, words, item_id, split, gold,
+               attributes
         FROM incoming JOIN store.texts USING (digest)
         ORDER BY position
         """),
         {"version": version_id},
     )
-    connection.execute(text("ANALYZE store.items (version_id, text_id, draw, occurrence, fold)"))
+    columns = "version_id, text_id, item_id, draw, occurrence, fold"
+    connection.execute(text(f"ANALYZE store.items ({columns}), store.corpus_versions"))
 
 
 def _digest(content: str) -> str:
@@ -163,19 +199,26 @@ def _digest(content: str) -> str:
 
 
 def make_current(version: Version) -> None:
-    query(
-        """
+    """The groupings of the version that it replaces stop being current with it."""
+    chosen = text("""
         INSERT INTO store.corpora (name, version_id) VALUES (:corpus, :id)
         ON CONFLICT (name) DO UPDATE SET version_id = :id
-        """,
-        corpus=version.corpus,
-        id=version.id,
-    )
+    """)
+    orphaned = text("""
+        DELETE FROM store.corpora USING store.corpus_versions AS grouped
+        WHERE grouped.id = version_id AND grouped.source ? 'grouping'
+          AND grouped.parent_version_id NOT IN (SELECT version_id FROM store.corpora)
+    """)
+    with transaction() as connection:
+        connection.execute(chosen, {"corpus": version.corpus, "id": version.id})
+        while connection.execute(orphaned).rowcount:
+            pass  # A grouping may have groupings.
+        connection.execute(text("ANALYZE store.corpora"))
 
 
 def item_frame(version_id: int) -> pl.DataFrame:
     statement = text("""
-        SELECT item_id, text, split, text_id, origin_text_id, occurrence, draw,
+        SELECT item_id, text, split, text_id, origin_text_id, occurrence, draw, fold,
                draw IS NOT NULL AS scored, gold::text, attributes::text
         FROM store.items JOIN store.texts ON texts.id = text_id
         WHERE version_id = :version ORDER BY position
@@ -200,6 +243,7 @@ def load_corpus(version: Version) -> Corpus:
         terms=version.terms,
         parent_version_id=version.id,
         is_sample=version.is_sample,
+        group_column=version.group_column,
     )
 
 
@@ -207,14 +251,16 @@ def training_examples(version: Version, without_fold: int | None = None) -> Exam
     """The annotated texts outside the held-out split, or outside one fold."""
     rows = query(
         """
-        SELECT text, gold::text, split
+        SELECT text, gold::text, split, attributes ->> CAST(:group_column AS text) AS group_key
         FROM store.training_items JOIN store.texts ON texts.id = text_id
-        WHERE version_id = :version AND fold IS DISTINCT FROM :fold
+        WHERE version_id = :version AND is_labelled AND fold IS DISTINCT FROM :fold
         ORDER BY position
         """,
         version=version.id,
         fold=without_fold,
+        group_column=version.group_column,
     )
-    is_dev = [split == "dev" and version.scored_split is not None for _, _, split in rows]
-    gold = matrix([gold for _, gold, _ in rows]).reshape(len(rows), len(version.emotions))
-    return Examples([content for content, _, _ in rows], gold, np.array(is_dev, bool))
+    is_dev = [row.split == "dev" and version.scored_split is not None for row in rows]
+    gold = matrix([row.gold for row in rows]).reshape(len(rows), len(version.emotions))
+    keys = [row.group_key for row in rows] if version.group_column else None
+    return Examples([row.text for row in rows], gold, np.array(is_dev, bool), keys)

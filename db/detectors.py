@@ -3,7 +3,7 @@
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import select, text
+from sqlalchemy import select
 from sqlalchemy.dialects.postgresql import insert
 
 from ..core.hashing import digest
@@ -42,17 +42,3 @@ def store_training(
     )
     with transaction() as connection:
         connection.execute(row.on_conflict_do_nothing())
-
-
-def store_training_texts(detector_id: int, version_id: int) -> None:
-    """Notes what a detector learns from, and what that was translated from, to count leaks."""
-    with transaction() as connection:
-        connection.execute(
-            text("""
-            INSERT INTO store.training_texts (detector_id, text_id)
-            SELECT DISTINCT :detector, unnest(ARRAY[text_id, origin_text_id])
-            FROM store.training_items WHERE version_id = :version
-            ON CONFLICT DO NOTHING
-            """),
-            {"detector": detector_id, "version": version_id},
-        )

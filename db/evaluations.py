@@ -1,8 +1,9 @@
 """An evaluation is one detector on one corpus version, or on a sample of it."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, fields
 from uuid import UUID
 
+from ..core.corpus import Sample
 from .connection import query
 
 
@@ -13,36 +14,84 @@ class Evaluation:
     detector: str
     detector_id: int
     n: int
+    unlabelled: int
+    teacher_version_id: int | None
+    declared_versions: list[int] | None
     status: str
     reason: str | None
+    scored: bool
+
+    @property
+    def sample(self) -> Sample:
+        return Sample(self.n, self.unlabelled)
 
 
-_COLUMNS = "id, version_id, detector, detector_id, n, status, reason"
+@dataclass(frozen=True)
+class Declarations:
+    """What a spec says that changes no prediction, and so may be corrected for stored ones."""
+
+    teacher_version_id: int | None = None
+    """The corpus that it was trained on here, unless by cross-validation."""
+    declared_versions: list[int] | None = None
+    """The corpora that it was trained on elsewhere. None is unknown."""
+    input_price: float | None = None
+    output_price: float | None = None
+
+
+COLUMNS = ", ".join(field.name for field in fields(Evaluation))
 
 
 def request_evaluation(
-    version_id: int, detector: str, detector_id: int, n: int, run_id: UUID | None
+    version_id: int,
+    detector: str,
+    detector_id: int,
+    sample: Sample,
+    declarations: Declarations,
+    run_id: UUID | None,
 ) -> Evaluation:
-    """Finds or makes the evaluation. Once published, it is the one that its name stands for."""
+    """Finds or makes the evaluation. From now on, its name stands for this detector."""
     rows = query(
-        f"""
-        INSERT INTO store.evaluations (version_id, detector, detector_id, n, status, run_id)
-        VALUES (:version, :name, :detector, :n, 'pending', :run)
-        ON CONFLICT (version_id, detector, detector_id, n)
+        """
+        INSERT INTO store.evaluations
+            (version_id, detector, detector_id, n, unlabelled, status, run_id)
+        VALUES (:version, :name, :detector, :labelled, :unlabelled, 'pending', :run)
+        ON CONFLICT (version_id, detector, detector_id, n, unlabelled)
         DO UPDATE SET requested_at = clock_timestamp()
-        RETURNING {_COLUMNS}
+        RETURNING id
         """,
         version=version_id,
         name=detector,
         detector=detector_id,
-        n=n,
         run=run_id,
+        **asdict(sample),
     )
-    return Evaluation(*rows[0])
+    query(
+        """
+        UPDATE store.evaluations
+        SET input_price = :input_price, output_price = :output_price, dollars = NULL
+        WHERE detector = :name AND detector_id = :detector
+        """,
+        name=detector,
+        detector=detector_id,
+        **asdict(declarations),
+    )
+    query(
+        """
+        UPDATE store.evaluations
+        SET teacher_version_id = :teacher_version_id, declared_versions = :declared_versions,
+            scored = scored AND declared_versions IS NOT DISTINCT FROM CAST(:declared_versions AS int[])
+        WHERE detector = :name AND detector_id = :detector AND version_id = :version
+        """,
+        name=detector,
+        detector=detector_id,
+        version=version_id,
+        **asdict(declarations),
+    )
+    return get_evaluation(rows[0].id)
 
 
 def get_evaluation(evaluation_id: int) -> Evaluation:
-    sql = f"SELECT {_COLUMNS} FROM store.evaluations WHERE id = :id"
+    sql = f"SELECT {COLUMNS} FROM store.evaluations WHERE id = :id"
     return Evaluation(*query(sql, id=evaluation_id)[0])
 
 

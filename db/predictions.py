@@ -13,17 +13,7 @@ from ..core.detections import READABLE, Detections
 from . import tables
 from .bulk import copy_frame
 from .connection import query, transaction
-
-IN_SCOPE = "evaluation_id = :evaluation AND detector_id = :detector AND version_id = :version"
-
-
-def scope(evaluation_id: int) -> dict[str, int]:
-    """For `IN_SCOPE`. As constants, these give far better plans than a join to the evaluation."""
-    sql = """
-    SELECT id AS evaluation, version_id AS version, detector_id AS detector, n
-    FROM store.evaluations WHERE id = :id
-    """
-    return dict(query(sql, id=evaluation_id)[0]._mapping)
+from .evaluations import Evaluation
 
 
 def fetch_texts(text_ids: Sequence[int]) -> list[str]:
@@ -70,19 +60,18 @@ def copy_predictions(connection: Connection, rows: pl.DataFrame) -> None:
 
 
 def store_batch(
-    evaluation_id: int,
+    evaluation: Evaluation,
     text_ids: Sequence[int],
     detections: Detections,
     seconds: float,
     run_id: UUID | None,
 ) -> None:
-    ids = scope(evaluation_id)
     with transaction() as connection:
-        copy_predictions(connection, prediction_rows(ids["detector"], text_ids, detections))
+        copy_predictions(connection, prediction_rows(evaluation.detector_id, text_ids, detections))
         connection.execute(
             tables.batches.insert().values(
-                detector_id=ids["detector"],
-                version_id=ids["version"],
+                detector_id=evaluation.detector_id,
+                version_id=evaluation.version_id,
                 run_id=run_id,
                 texts=len(text_ids),
                 seconds=seconds,
@@ -92,7 +81,7 @@ def store_batch(
 
 def refresh_statistics() -> None:
     """The planner cannot wait for autovacuum: it would take a new detector's rows for none."""
-    query("ANALYZE store.predictions (detector_id, text_id, occurrence), store.training_texts")
+    query("ANALYZE store.predictions (detector_id, text_id, occurrence)")
 
 
 def discard_malformed(evaluation_id: int) -> None:
@@ -100,8 +89,8 @@ def discard_malformed(evaluation_id: int) -> None:
     query(
         """
         DELETE FROM store.predictions AS p USING store.prediction_checks AS c
-        WHERE c.evaluation_id = :evaluation AND p.detector_id = :detector AND p.text_id = c.text_id
+        WHERE c.evaluation_id = :evaluation AND (p.detector_id, p.text_id) = (c.detector_id, c.text_id)
           AND NOT (c.right_width AND c.finite_scores AND c.known_status AND c.empty_if_unreadable)
         """,
-        **scope(evaluation_id),
+        evaluation=evaluation_id,
     )

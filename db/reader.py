@@ -10,7 +10,8 @@ from psycopg import sql
 from sqlalchemy import URL
 
 from ..core.errors import UserError, first_line
-from .connection import engine, lock_until_commit, transaction
+from .connection import end_queries_with_client, engine, lock_until_commit, transaction
+from .embedded import ENDS_WITH_CLIENT
 
 
 def plain_url(url: URL) -> str:
@@ -42,7 +43,8 @@ def reader_url() -> URL | None:
         if not exists or not _accepts(url):
             verifier = driver.pgconn.encrypt_password(password.encode(), name.encode()).decode()
             driver.execute(sql.SQL("ALTER ROLE {} LOGIN PASSWORD {}").format(role, verifier))
-            driver.execute(sql.SQL("ALTER ROLE {} SET jit = off").format(role))
+        for setting in ["jit=off", *[ENDS_WITH_CLIENT] * end_queries_with_client(driver)]:
+            driver.execute(f"ALTER ROLE {role.as_string()} SET {setting}")
         for (view,) in driver.execute(
             "SELECT relname FROM pg_class WHERE relkind = 'v' AND pg_has_role(relowner, 'USAGE')"
             " AND relnamespace = 'public'::regnamespace AND NOT has_table_privilege(%s, oid, 'SELECT')",
@@ -67,6 +69,9 @@ def read_only(statement: str) -> Iterator[tuple[list[str], Iterator[tuple[Any, .
     url = plain_url(reader_url() or engine().url)
     try:
         with psycopg.connect(url, client_encoding="utf8") as connection:
+            end_queries_with_client(connection)
+            connection.execute("SET jit = off")
+            connection.commit()
             connection.read_only = True
             # Both ways accept a single statement only, so it cannot leave the transaction.
             if statement.lstrip().lower().startswith(("select", "with", "table", "values")):

@@ -18,7 +18,7 @@ WITH decisions AS (
     FROM store.current_evaluations AS c
     CROSS JOIN LATERAL (
         SELECT * FROM store.scored_items
-        WHERE evaluation_id = c.evaluation_id AND draw <= {SAMPLED_TEXTS} OFFSET 0
+        WHERE evaluation_id = c.evaluation_id AND draw BETWEEN 1 AND {SAMPLED_TEXTS} OFFSET 0
     ) AS s
     JOIN store.shared_emotions AS shared ON shared.evaluation_id = c.evaluation_id
     WHERE c.corpus = :corpus AND c.detector <> ALL(:baselines) AND s.gold[shared.gold_index] IS NOT NULL
@@ -73,10 +73,11 @@ _VIEWS = (
     *("leaderboard", "comparisons", "emotion_metrics", "confusion_matrices", "prompt_grid"),
     *("fingerprints", "fingerprint_gaps", "corpus_health", "label_balance", "split_overlap"),
     *("annotator_agreement", "frames", "frame_emotions", "frame_nodes", "frame_edges"),
+    "leaderboard_by_emotions",
 )
 _QUERIES = {view: f"SELECT * FROM {view} WHERE corpus = :corpus" for view in _VIEWS} | {
     "corpus": """
-        SELECT language, version, texts, scored_split, label_origin, credit, terms, derived_from
+        SELECT language, version, texts, scored_split, single_label, label_origin, credit, terms, derived_from
         FROM corpora WHERE corpus = :corpus
     """,
     "replication": "SELECT * FROM replication WHERE corpus = :corpus AND ours IS NOT NULL",

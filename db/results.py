@@ -3,29 +3,46 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Row
+from sqlalchemy import Row, RowMapping
 
 from .connection import query
 
 
-def board(version_id: int, n: int) -> Sequence[Row[Any]]:
+def board(version_id: int, n: int) -> list[RowMapping]:
     """The leaderboard of one set of texts, best first."""
-    return query(
+    rows = query(
         """
         SELECT h.* FROM leaderboard_history AS h JOIN store.board_members AS m USING (evaluation_id)
         WHERE m.version_id = :version AND m.n = :n
-        ORDER BY h.rank, h.macro_f1 DESC, h.detector
+        ORDER BY h.rank, h.macro_f1 DESC NULLS LAST, h.detector
         """,
         version=version_id,
         n=n,
     )
+    return [row._mapping for row in rows]
+
+
+def subset_board(version_id: int, n: int, emotions: Sequence[str]) -> list[RowMapping]:
+    """The same, on some of the emotions alone."""
+    rows = query(
+        """
+        SELECT * FROM store.subset_standings
+        WHERE version_id = :version AND n = :n AND named_emotions = CAST(:emotions AS text[])
+        ORDER BY macro_f1 DESC NULLS LAST, detector
+        """,
+        version=version_id,
+        n=n,
+        emotions=list(emotions),
+    )
+    return [row._mapping for row in rows]
 
 
 def paired_tests(version_id: int, a: str, b: str) -> Sequence[Row[Any]]:
     """The tests of A against B, on the largest set of texts that both were scored on."""
     return query(
         """
-        SELECT t.*, a.n FROM store.paired_tests AS t
+        SELECT t.*, a.n, e.groups FROM store.paired_tests AS t
+        JOIN store.evaluations AS e ON e.id = t.evaluation_a
         JOIN store.board_members AS a ON a.evaluation_id = t.evaluation_a
         JOIN store.board_members AS b ON b.evaluation_id = t.evaluation_b
         WHERE a.version_id = :version AND a.detector = :a AND b.detector = :b

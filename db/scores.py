@@ -1,138 +1,110 @@
-"""Publishing evaluations: counts from SQL, intervals and paired tests from numpy."""
+"""Storing scores, and finding the leaderboards that lack some."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict
-from itertools import combinations
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-from sqlalchemy import Connection, text
+from sqlalchemy import Connection, Table, text
+from sqlalchemy.dialects.postgresql import insert
 
-from ..core.bootstrap import RESAMPLES, Outcomes, Resamples
-from ..core.corpus import NOT_ANNOTATED
-from ..core.statistics import COMPARED_METRICS, holm, intervals, paired_differences
 from . import tables
-from .bulk import matrix
-from .connection import lock_until_commit, query, transaction
-from .corpora import Version
-from .predictions import IN_SCOPE, scope
+from .connection import query, transaction
+from .evaluations import COLUMNS, Evaluation
+
+Rows = list[dict[str, Any]]
 
 
-def load_outcomes(evaluation_id: int, single_label: bool) -> Outcomes:
-    """An evaluation's labels and predictions, on the emotions that have both, in draw order."""
-    shared = query(
-        "SELECT * FROM store.shared_emotions WHERE evaluation_id = :id ORDER BY emotion",
-        id=evaluation_id,
+@dataclass(frozen=True)
+class Board:
+    """The results on one set of labelled texts."""
+
+    n: int
+    members: list[Evaluation]
+    unscored: list[Evaluation]
+    """Those that need their own scores, among the members or in the history."""
+
+
+@dataclass(frozen=True)
+class Scores:
+    """One evaluation's rows for the tables of these names."""
+
+    groups: int = 0
+    macro_f1_without_leaks: float | None = None
+    emotion_counts: Rows = field(default_factory=list)
+    confusion_counts: Rows = field(default_factory=list)
+    scores: Rows = field(default_factory=list)
+
+
+def outdated_boards(version_id: int, ready: Sequence[int]) -> list[Board]:
+    """The version's boards that need work, as they will be once `ready` is published."""
+    rows = query(
+        f"""
+        SELECT {COLUMNS}, is_latest FROM store.requests
+        WHERE version_id = :version AND (status = 'published' OR id = ANY (:ready))
+        ORDER BY unlabelled, id
+        """,
+        version=version_id,
+        ready=list(ready),
     )
-    emotions = np.array([row.emotion for row in shared])
-    gold_columns = [row.gold_index - 1 for row in shared]
-    detector_columns = [row.detector_index - 1 for row in shared]
-    guesses = any(row.guesses for row in shared)
-    statement = text(f"""
-        SELECT gold::text, predicted::text, CASE WHEN :guesses THEN scores::text END AS chances,
-               CASE WHEN :single_label THEN top_choice END AS top_choice
-        FROM store.scored_items WHERE {IN_SCOPE} ORDER BY draw
-    """).execution_options(yield_per=50_000)
-    parts: dict[str, list[np.ndarray]] = {}
-    with transaction() as connection:
-        connection.execute(text("SET LOCAL cursor_tuple_fraction = 1"))
-        wanted = scope(evaluation_id) | {"guesses": guesses, "single_label": single_label}
-        for rows in connection.execute(statement, wanted).partitions():
-            gold, predicted, chances, top_choice = map(list, zip(*rows, strict=True))
-            part = {
-                "gold": matrix(gold)[:, gold_columns],
-                "predicted": matrix(predicted, bool)[:, detector_columns],
-            }
-            if guesses:
-                part["chances"] = matrix(chances, np.float32)[:, detector_columns]
-            if single_label:
-                part["top_choice"] = np.array(top_choice, object)[:, None] == emotions
-            for name, array in part.items():
-                parts.setdefault(name, []).append(array)
-    arrays = {name: np.vstack(chunks) for name, chunks in parts.items()}
-    annotated = (arrays["gold"] != NOT_ANNOTATED).any(axis=0)
-    kept = {name: array[:, annotated] for name, array in arrays.items()}
-    return Outcomes(tuple(emotions[annotated].tolist()), **kept)
+    sql = "SELECT n, members FROM store.boards WHERE version_id = :version"
+    compared = {n: members for n, members in query(sql, version=version_id)}
+    boards = []
+    for n in sorted({row.n for row in rows}):
+        here = [(Evaluation(*row[:-1]), row.is_latest) for row in rows if row.n == n]
+        by_name = {each.detector: each for each, is_latest in here if is_latest}
+        members = sorted(by_name.values(), key=lambda each: each.id)
+        unscored = [each for each, _ in here if not each.scored]
+        if unscored or [each.id for each in members] != compared.get(n, []):
+            boards.append(Board(n, members, unscored))
+    return boards
 
 
-def publish(version: Version, n: int, scored: Mapping[int, Resamples]) -> None:
-    """Puts evaluations on their leaderboard and renews its comparisons, all at once."""
-    with transaction() as connection:
-        lock_until_commit(connection, f"leaderboard {version.id}")
-        for evaluation_id, resamples in scored.items():
-            if _mark_published(connection, evaluation_id) and resamples.emotions:
-                _store_counts(connection, evaluation_id, version.single_label)
-                _store_intervals(connection, evaluation_id, resamples, version.single_label)
-        _compare(connection, version, n)
-
-
-def _mark_published(connection: Connection, evaluation_id: int) -> bool:
-    statement = text(f"""
-        UPDATE store.evaluations
-        SET status = 'published', reason = NULL, published_at = clock_timestamp(),
-            (readable_texts, leaked_texts, tokens, dollars) = (
-                SELECT count(*) FILTER (WHERE readable), count(*) FILTER (WHERE leaked),
-                       sum(prompt_tokens + completion_tokens), sum(a.dollars)
-                FROM store.scored_items LEFT JOIN store.answers AS a ON a.key = answer_key
-                WHERE {IN_SCOPE}
-            )
-        WHERE id = :evaluation AND status <> 'published'
-    """)
-    return bool(connection.execute(statement, scope(evaluation_id)).rowcount)
-
-
-def _store_counts(connection: Connection, evaluation_id: int, single_label: bool) -> None:
-    # The counts are SQL views. Their rows are kept, so the leaderboard is instant at any size.
-    for table in [tables.emotion_counts, *([tables.confusion_counts] if single_label else [])]:
-        rows = f"SELECT {', '.join(table.c.keys())} FROM store.live_{table.name} WHERE {IN_SCOPE}"
-        connection.execute(text(f"INSERT INTO store.{table.name} {rows}"), scope(evaluation_id))
-
-
-def _store_intervals(
-    connection: Connection, evaluation_id: int, resamples: Resamples, single_label: bool
+def store_board(
+    version_id: int, board: Board, own: dict[int, Scores], differences: Rows, subset_scores: Rows
 ) -> None:
+    """Publishes evaluations and renews their board's comparisons, all at once."""
+    members = [each.id for each in board.members]
+    with transaction() as connection:
+        for evaluation_id, scores in own.items():
+            _publish(connection, evaluation_id, scores)
+        _replace(connection, tables.differences, "evaluation_a", members, differences)
+        _replace(connection, tables.subset_scores, "evaluation_id", members, subset_scores)
+        row = insert(tables.boards).values(version_id=version_id, n=board.n, members=members)
+        connection.execute(row.on_conflict_do_update("boards_pkey", set_={"members": members}))
+        # Autovacuum never gets to tables this small, and the planner would guess their rows.
+        connection.execute(text("ANALYZE store.evaluations, store.detectors, store.leaks"))
+
+
+def _publish(connection: Connection, evaluation_id: int, scores: Scores) -> None:
     key = {"evaluation_id": evaluation_id}
-    counts = resamples.counts.astype("<f8").tobytes()
-    connection.execute(
-        tables.resamples.insert().values(**key, emotions=resamples.emotions, counts=counts)
-    )
-    rows = [key | asdict(interval) for interval in intervals(resamples, single_label)]
-    connection.execute(tables.intervals.insert(), rows)
+    for table in (tables.emotion_counts, tables.confusion_counts, tables.scores):
+        rows = [key | row for row in getattr(scores, table.name)]
+        _replace(connection, table, "evaluation_id", [evaluation_id], rows)
+    statement = text("""
+        UPDATE store.evaluations
+        SET status = 'published', reason = NULL, scored = true,
+            published_at = coalesce(published_at, clock_timestamp()),
+            groups = :groups, macro_f1_without_leaks = :without_leaks,
+            (readable_texts, prompt_tokens, completion_tokens) = (
+                SELECT count(*) FILTER (WHERE readable AND draw > 0),
+                       sum(answers.prompt_tokens), sum(answers.completion_tokens)
+                FROM store.scored_items LEFT JOIN store.answers ON answers.key = answer_key
+                WHERE evaluation_id = :evaluation_id
+            ),
+            (leaked_texts, exact_leaked_texts) = (
+                SELECT count(*), count(*) FILTER (WHERE kind = 'exact')
+                FROM store.leaks JOIN store.items USING (text_id)
+                WHERE evaluation_id = :evaluation_id AND items.version_id = evaluations.version_id
+                  AND draw BETWEEN 1 AND evaluations.n
+                HAVING count(*) > 0 OR evaluations.declared_versions IS NOT NULL
+            )
+        WHERE id = :evaluation_id
+    """)
+    facts = {"groups": scores.groups, "without_leaks": scores.macro_f1_without_leaks}
+    connection.execute(statement, key | facts)
 
 
-def stored_resamples(connection: Connection, evaluation_ids: Sequence[int]) -> dict[int, Resamples]:
-    key = tables.resamples.c.evaluation_id
-    rows = connection.execute(
-        tables.resamples.select().where(key.in_(evaluation_ids)).order_by(key)
-    )
-    shape = (RESAMPLES + 1, 5, -1)
-    return {
-        row.evaluation_id: Resamples(
-            tuple(row.emotions), np.frombuffer(row.counts, "<f8").reshape(shape)
-        )
-        for row in rows
-    }
-
-
-def _compare(connection: Connection, version: Version, n: int) -> None:
-    """Tests every pair on one leaderboard, with Holm's correction over all of them."""
-    members = text(
-        "SELECT evaluation_id FROM store.board_members WHERE version_id = :version AND n = :n"
-    )
-    resamples = stored_resamples(
-        connection, connection.scalars(members, {"version": version.id, "n": n}).all()
-    )
-    rows: list[dict[str, Any]] = [
-        {"evaluation_a": a, "evaluation_b": b} | asdict(difference)
-        for a, b in combinations(resamples, 2)
-        for difference in paired_differences(resamples[a], resamples[b], version.single_label)
-    ]
-    for metric in COMPARED_METRICS:
-        family = [row for row in rows if row["metric"] == metric]
-        for row, p_value in zip(family, holm([r["p_uncorrected"] for r in family]), strict=True):
-            row["p_value"] = p_value
-    pair = tables.differences.c
-    among_members = (pair.evaluation_a.in_(resamples), pair.evaluation_b.in_(resamples))
-    connection.execute(tables.differences.delete().where(*among_members))
+def _replace(connection: Connection, table: Table, key: str, ids: list[int], rows: Rows) -> None:
+    connection.execute(table.delete().where(table.c[key].in_(ids)))
     if rows:
-        connection.execute(tables.differences.insert(), rows)
+        connection.execute(table.insert(), rows)

@@ -49,6 +49,25 @@ def _now(name: str) -> Column[Any]:
     return _required(name, DateTime(timezone=True), server_default=func.clock_timestamp())
 
 
+def _difference(*, tested: bool = True) -> list[Column[Any]]:
+    """The ends are NULL where there are too few groups or positives."""
+    return [
+        _required("emotions", ARRAY(Text)),
+        _required("difference", Double),
+        *(Column(end, Double) for end in ("low", "high")),
+        Column("p_uncorrected", Double, nullable=not tested),
+    ]
+
+
+def _estimate() -> list[Column[Any]]:
+    return [_required("value", Double), *(Column(name, Double) for name in ("mean", "low", "high"))]
+
+
+# "views" is the hash of their files. "outdated" is there while an upgrade has scores to renew.
+stamps = Table("stamps", metadata, _key("name", Text), _required("value", Text))
+
+installed_views = Table("installed_views", metadata, _key("schema", Text), _key("name", Text))
+
 runs = Table(
     "runs",
     metadata,
@@ -91,6 +110,10 @@ corpus_versions = Table(
     _required("source", JSONB),
     _required("texts", Integer),
     _required("scored_texts", Integer),
+    _required("labelled_texts", Integer),  # among the scored
+    Column("group_column", Text),
+    Column("groups", Integer),  # NULL until an upgrade has grouped its texts again
+    Column("folds_hash", Text),  # NULL for folds of schema 0001, which identities did not name
     _required("nul_bytes_removed", Integer),
     Column("scored_split", Text),
     _required("status", Text),  # unchecked, valid or rejected
@@ -114,7 +137,8 @@ items = Table(
     _required("origin_text_id", BigInteger),  # what it was translated from, else the text itself
     _required("occurrence", Integer),  # how many earlier items have the same text
     _required("duplicate_group", Integer),
-    Column("draw", Integer),  # place in a fixed shuffle of the scored items; NULL if not scored
+    _required("text_group", Integer),
+    Column("draw", Integer),  # as in core.corpus.Sample; NULL if not scored
     _required("words", Integer),
     _required("fold", SmallInteger),
     _required("item_id", Text),
@@ -161,10 +185,6 @@ trainings = Table(
     _refers("run_id", "runs", optional=True),
 )
 
-training_texts = Table(
-    "training_texts", metadata, _key("detector_id", Integer), _key("text_id", BigInteger)
-)
-
 predictions = Table(
     "predictions",
     metadata,
@@ -186,17 +206,23 @@ evaluations = Table(
     _refers("version_id", "corpus_versions"),
     _required("detector", Text),
     _refers("detector_id", "detectors"),
-    _required("n", Integer),  # it covers the items whose draw is at most n
+    _required("n", Integer),  # it covers the draws from -unlabelled to n
+    _required("unlabelled", Integer),
+    _refers("teacher_version_id", "corpus_versions", optional=True),
+    Column("declared_versions", ARRAY(Integer)),
+    *(Column(name, Double) for name in ("input_price", "output_price")),
     _required("status", Text),  # pending, published or rejected
     Column("reason", Text),
-    Column("readable_texts", Integer),
-    Column("leaked_texts", Integer),
-    Column("tokens", BigInteger),
-    Column("dollars", Double),
+    _required("scored", Boolean, server_default="false"),
+    *(Column(name, Integer) for name in ("groups", "readable_texts")),
+    *(Column(name, Integer) for name in ("leaked_texts", "exact_leaked_texts")),
+    Column("macro_f1_without_leaks", Double),
+    *(Column(name, BigInteger) for name in ("prompt_tokens", "completion_tokens")),
+    Column("dollars", Double),  # the cost as schema 0001 stored it, until a run gives the prices
     _refers("run_id", "runs", optional=True),
     _now("requested_at"),
     Column("published_at", DateTime(timezone=True)),
-    UniqueConstraint("version_id", "detector", "detector_id", "n"),
+    UniqueConstraint("version_id", "detector", "detector_id", "n", "unlabelled"),
 )
 
 batches = Table(
@@ -215,8 +241,8 @@ emotion_counts = Table(
     metadata,
     _refers("evaluation_id", "evaluations", key=True),
     _key("emotion", Text),
-    _key("leaked", Boolean),
     *(_required(cell, Double) for cell in ("tp", "fp", "fn", "tn")),
+    _required("positive_groups", Integer),
 )
 
 confusion_counts = Table(
@@ -228,21 +254,40 @@ confusion_counts = Table(
     _required("texts", Double),
 )
 
-resamples = Table(
-    "resamples",
+leaks = Table(
+    "leaks",
     metadata,
-    _refers("evaluation_id", "evaluations", key=True),
-    _required("emotions", ARRAY(Text)),
-    _required("counts", LargeBinary),  # little-endian doubles, shaped as in core.bootstrap
+    _key("evaluation_id", Integer),
+    _key("text_id", BigInteger),
+    _required("kind", Text),  # exact, near, or fold: a near-duplicate lay in another fold
 )
 
-intervals = Table(
-    "intervals",
+scores = Table(
+    "scores",
     metadata,
     _refers("evaluation_id", "evaluations", key=True),
     _key("emotion", Text),  # empty for a metric over all emotions
     _key("metric", Text),
-    *(_required(name, Double) for name in ("mean", "low", "high")),
+    *_estimate(),
+)
+
+subset_scores = Table(
+    "subset_scores",
+    metadata,
+    _refers("evaluation_id", "evaluations"),
+    _required("emotions", ARRAY(Text)),
+    _required("metric", Text),
+    *_estimate(),
+    Index("subset_scores_by_evaluation", "evaluation_id"),
+)
+
+# The evaluations that a leaderboard's differences and subset scores were last made for.
+boards = Table(
+    "boards",
+    metadata,
+    _refers("version_id", "corpus_versions", key=True),
+    _key("n", Integer),
+    _required("members", ARRAY(Integer)),
 )
 
 differences = Table(
@@ -251,9 +296,8 @@ differences = Table(
     _refers("evaluation_a", "evaluations", key=True),
     _refers("evaluation_b", "evaluations", key=True),
     _key("metric", Text),
-    _required("emotions", ARRAY(Text)),
-    *(_required(name, Double) for name in ("difference", "low", "high")),
-    *(_required(name, Double) for name in ("p_uncorrected", "p_value")),
+    *_difference(),
+    _required("p_value", Double),
 )
 
 changes = Table(
@@ -263,8 +307,7 @@ changes = Table(
     _refers("previous_id", "evaluations"),
     _required("paired", Boolean),
     _required("metric", Text),
-    _required("emotions", ARRAY(Text)),
-    *(_required(name, Double) for name in ("difference", "low", "high", "p_uncorrected")),
+    *_difference(tested=False),
 )
 
 item_differences = Table(
@@ -274,8 +317,7 @@ item_differences = Table(
     _refers("evaluation_b", "evaluations", key=True),
     _key("metric", Text),
     _required("n", Integer),
-    _required("emotions", ARRAY(Text)),
-    *(_required(name, Double) for name in ("difference", "low", "high", "p_uncorrected")),
+    *_difference(),
 )
 
 answers = Table(

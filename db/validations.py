@@ -9,7 +9,7 @@ from psycopg import sql
 from . import tables
 from .connection import engine, query, transaction
 from .corpora import Version
-from .predictions import IN_SCOPE, scope
+from .evaluations import Evaluation
 
 
 def connection_options() -> dict[str, Any]:
@@ -33,16 +33,43 @@ def corpus_rows(version: Version, splits: list[str], emotions: list[str]) -> str
     return f"SELECT *{columns} FROM store.item_checks WHERE version_id = {version.id:d}"
 
 
-def prediction_tally(evaluation_id: int, rules: Iterable[str]) -> str:
-    """A query for the number of `texts`, and the number that break each rule.
+def prediction_tally(evaluation: Evaluation, rules: Iterable[str]) -> str:
+    """A query for the number of `texts`, of `unanswered` ones, and of those that break each rule.
 
     They are counted here, once: Great Expectations would join all predictions again for each rule.
     """
     broken = ", ".join(f"count(*) FILTER (WHERE {rule} IS NOT TRUE) AS {rule}" for rule in rules)
-    counting = f"SELECT count(*) AS texts, {broken} FROM store.prediction_checks WHERE {IN_SCOPE}"
-    (counts,) = query(counting, **scope(evaluation_id))
-    columns = ", ".join(f"{count:d} AS {name}" for name, count in counts._mapping.items())
-    return f"SELECT {columns}"
+    counting = f"""
+    SELECT count(*) AS texts, {broken},
+           count(*) FILTER (WHERE NOT readable AND (draw > 0 OR :n = 0)) AS unanswered
+    FROM store.prediction_checks WHERE evaluation_id = :id
+    """
+    (counts,) = query(counting, id=evaluation.id, n=evaluation.n)
+    return constant_row(dict(counts._mapping))
+
+
+def constant_row(counts: dict[str, int]) -> str:
+    return "SELECT " + ", ".join(f"{count:d} AS {name}" for name, count in counts.items())
+
+
+def emotions_without_negatives(version: Version) -> list[str]:
+    """Those that some scored texts have, and that none is labelled as lacking."""
+    sql = """
+    SELECT emotion FROM unnest(CAST(:emotions AS text[])) WITH ORDINALITY AS named (emotion, place)
+    WHERE (
+        SELECT true FROM store.items WHERE version_id = :id AND draw > 0 AND NOT gold[place] LIMIT 1
+    ) IS NULL AND (
+        SELECT true FROM store.items WHERE version_id = :id AND draw > 0 AND gold[place] LIMIT 1
+    )
+    """
+    return [row.emotion for row in query(sql, emotions=version.emotions, id=version.id)]
+
+
+def has_passed(version_id: int, expectation: str) -> bool:
+    sql = (
+        "SELECT 1 FROM store.validations WHERE version_id = :id AND expectation = :rule AND success"
+    )
+    return bool(query(sql, id=version_id, rule=expectation))
 
 
 def store_checks(

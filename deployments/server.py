@@ -56,9 +56,10 @@ class PrefectServer:
         bypass = ",".join(
             filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), LOOPBACK])
         )
+        if "corpus_dir" in self.settings.model_fields_set:  # Workers have another working folder.
+            inherited["AFFECTBENCH_CORPUS_DIR"] = str(self.settings.corpus_dir)
         ours = {
             "AFFECTBENCH_HOME": str(self.settings.home),
-            "AFFECTBENCH_CORPUS_DIR": str(self.settings.corpus_dir),
             "PREFECT_API_URL": f"{url}/api",
             "PREFECT_SERVER_UI_API_URL": "/api",
             "no_proxy": bypass,

@@ -93,7 +93,15 @@ def _run(step: Step, limit: int | None, outcome: StudyResult) -> None:
         case BenchmarkStep():
             detectors = list(step.detectors)
             outcome.results.append(
-                benchmark(step.corpus, detectors, limit, step.grouping, step, skip_unavailable=True)
+                benchmark(
+                    step.corpus,
+                    detectors,
+                    limit,
+                    step.grouping,
+                    step,
+                    skip_unavailable=True,
+                    least_coverage=step.least_coverage,
+                )
             )
         case FrameStep() if not current_session().budget.dry_run:
             frame(FrameRequest(**step.model_dump(exclude={"step"})), limit)

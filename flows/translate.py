@@ -4,9 +4,8 @@ from prefect import flow
 from pydantic import PositiveInt
 
 from ..core.llm_specs import Budget, Translation
-from ..core.statistics import Difference
 from ..tasks.chat import Counted, llm_session
-from ..tasks.comparing import compare_corpora, has_result, shown_name
+from ..tasks.comparing import Difference, compare_corpora, has_result, shown_name
 from ..tasks.corpora import find_corpus
 from ..tasks.generation import Generated, translate_corpus
 from ..tasks.handover import run_on_gpu_pool_first

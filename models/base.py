@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Protocol
+from typing import Annotated, Any, ClassVar, Protocol
 
-from pydantic import PositiveInt
+from pydantic import BeforeValidator, PositiveInt
 
 from ..core.chat import Chat
 from ..core.corpus import Examples, Task
@@ -17,10 +17,13 @@ OPERATIONAL = frozenset(
     {
         *("name", "description", "terms", "batch_size", "device", "needs_gpu", "trained_on"),
         *("url", "api_key_env", "api_key_secret", "concurrency", "timeout", "retries"),
-        *("input_price", "output_price"),
+        *("input_price", "output_price", "training_corpora"),
     }
 )
 """Fields that cannot change a prediction. Every other field is part of a detector's identity."""
+TrainingCorpora = Annotated[
+    tuple[str, ...] | None, BeforeValidator(lambda one: [one] if isinstance(one, str) else one)
+]
 
 
 class Detector(Protocol):
@@ -58,6 +61,8 @@ class DetectorSpec(Spec):
     terms: str = ""
     batch_size: PositiveInt = 5000
     """Texts detected and stored at a time."""
+    training_corpora: TrainingCorpora = None
+    """The labelled corpora that it learned from elsewhere, to count leaks. None is unknown."""
 
     @property
     def learns(self) -> bool:
@@ -97,6 +102,7 @@ class DetectorSpec(Spec):
 
 
 class TrainableSpec(DetectorSpec):
+    training_corpora: TrainingCorpora = ()
     trained_on: str | None = None
     """The corpus to learn from, if it is not the one to be scored."""
 

@@ -8,13 +8,14 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ..core.corpus import NOT_ANNOTATED, PRESENT, Examples
-from ..core.detections import Detections, top_label
+from ..core.detections import Detections
 from ..core.hashing import text_seed
-from .base import Context, Detector, DetectorSpec, TrainableSpec
+from .base import Context, Detector, DetectorSpec, TrainableSpec, TrainingCorpora
 
 
 class ConstantSpec(DetectorSpec):
     present: bool
+    training_corpora: TrainingCorpora = ()
 
     def load(self, context: Context) -> Detector:
         return Constant(self.present, len(context.task.emotions))
@@ -56,7 +57,7 @@ class Prior:
         factors = np.random.PCG64(0).random_raw(len(self.prevalence)) | np.uint64(1)
         draws = (seeds[:, None] * factors) / 2.0**64
         if self.single_label:
-            predicted = top_label(draws[:, :1] < np.cumsum(self.prevalence))
+            predicted = np.diff(draws[:, :1] < np.cumsum(self.prevalence), prepend=False)
         else:
             predicted = draws < self.prevalence
         return Detections(np.tile(self.prevalence, (len(texts), 1)), predicted)

@@ -10,8 +10,8 @@ from pydantic import PositiveFloat
 
 from ..core.corpus import NOT_ANNOTATED, Examples, Task
 from ..core.detections import Detections, decide
-from ..core.near_duplicates import assign_folds, near_duplicate_groups
-from ..core.thresholds import ThresholdRule, choose_thresholds, threshold_facts
+from ..scoring.folds import assign_folds, example_groups
+from ..scoring.thresholds import ThresholdRule, choose_thresholds, threshold_facts
 from .base import Context, Detector, TrainableSpec
 from .embeddings import Embedded, Encoder, embedder, standardization
 from .ngrams import NGrams
@@ -45,8 +45,8 @@ class BlendSpec(TrainableSpec):
             centre, scale = saved[f"standard_{index}"] = np.array(standardization(block))
             saved[f"vectors_{index}"] = ((block - centre) / scale).astype(np.float16)
 
-        groups = near_duplicate_groups(examples.texts)
-        folds = assign_folds(examples.texts, gold, groups)
+        groups = example_groups(examples)
+        folds = assign_folds(examples.texts, gold, task.emotions, groups)
         parts = -(-len(gold) // MOST_TEXTS_AT_ONCE)
         order = np.argsort(np.random.RandomState(0).permutation(len(gold))[groups], kind="stable")
         weights, held_out = np.zeros(gold.shape), np.zeros(gold.shape)

@@ -10,7 +10,7 @@ from ..core.corpus import Task
 from ..core.detections import Detections
 from ..core.labels import PLUTCHIK
 from . import nrc, spacy_pipelines
-from .base import Context, Detector, DetectorSpec
+from .base import Context, Detector, DetectorSpec, TrainingCorpora
 
 _QUOTES = str.maketrans("’\t\n", "'  ", '"”“«»')
 _FEW_WORDS = 5
@@ -18,6 +18,7 @@ _FEW_WORDS = 5
 
 class EmoAtlasSpec(DetectorSpec):
     batch_size: int = 2000
+    training_corpora: TrainingCorpora = ()
     z_threshold: float = 1.96
 
     def emotions(self, task: Task) -> tuple[str, ...]:

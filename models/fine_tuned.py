@@ -9,8 +9,8 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from ..core.corpus import Examples, Task
 from ..core.errors import Unavailable
 from ..core.machine import gpu_within_reach
-from ..core.near_duplicates import assign_folds, near_duplicate_groups
-from ..core.thresholds import ThresholdRule, choose_thresholds, threshold_facts
+from ..scoring.folds import example_folds
+from ..scoring.thresholds import ThresholdRule, choose_thresholds, threshold_facts
 from .base import Context, Detector, TrainableSpec
 from .hub import Pretrained
 
@@ -105,7 +105,5 @@ def divided(
         return fitted, examples.subset(np.arange(0))
     held_out = examples.is_dev
     if held_out.sum() < _ENOUGH_DEV_TEXTS or held_out.all():
-        held_out = (
-            assign_folds(examples.texts, examples.gold, near_duplicate_groups(examples.texts)) == 1
-        )
+        held_out = example_folds(examples, task.emotions) == 1
     return examples.subset(~held_out), examples.subset(held_out)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import yaml
@@ -15,16 +15,23 @@ from ..core.detections import Detections
 from ..core.errors import UserError, first_line
 from ..core.hashing import digest
 from ..core.labels import PLUTCHIK, emotion_name
-from ..core.negation import CONTRASTS, NEGATIONS
+from ..core.negation import CONTRASTS, negating_words
 from . import nrc
-from .base import Context, Detector, DetectorSpec
+from .base import Context, Detector, DetectorSpec, TrainingCorpora
+from .emojis import emoji_emotions
 
-_TOKEN = re.compile(r"https?://\S+|@\w+|n't|\w+?(?=n't)|\w+|[^\w\s]")
+_TOKEN = re.compile(r"https?://\S+|@\w+|n't|\w+?(?=n't)|\w+|[^\w\s](?:\u200d[^\w\s])*")
+_APOSTROPHE = re.compile("[’‘´`ʼ′]")
+_BROKEN_CONTRACTION = re.compile(r"n(?:' | '| )t(?![\w-])")
+_EMOJI_STYLE = re.compile("[\ufe0f\U0001f3fb-\U0001f3ff]")  # Colour and skin tone.
 _CLAUSE_ENDS = frozenset(".,;:!?()…") | CONTRASTS
 
 
 class LexiconSpec(DetectorSpec):
+    implementation: ClassVar[int] = 2
+
     batch_size: int = 20_000
+    training_corpora: TrainingCorpora = ()
     lexicon: Path | None = None
     """A YAML or JSON file that lists each emotion's words. The default is the NRC lexicon."""
     negation_window: int = 3
@@ -74,7 +81,7 @@ class Lexicon:
 
         self.spec, self.language = spec, task.language
         self.emotions = spec.emotions(task)
-        self.negations = NEGATIONS.get(task.language, set())
+        self.negations = negating_words(task.language)
         self.lemmatizer = Lemmatizer()
         self.words: dict[str, Sequence[str]] = {}
         self.phrases: dict[str, list[list[str]]] = {}
@@ -96,7 +103,7 @@ class Lexicon:
         if token in self.words:
             return token, self.words[token]
         if not token.isalpha():
-            return token, () if self.spec.lexicon or len(token) > 1 else _emoji_emotions(token)
+            return token, () if self.spec.lexicon else emoji_emotions(token)
         try:
             lemma = self.lemmatizer.lemmatize(token, self.language).lower()
         except ValueError:  # A user's lexicon may be in a language that has no lemmatizer.
@@ -140,16 +147,5 @@ class Lexicon:
 
 
 def _tokens(text: str) -> list[str]:
-    return _TOKEN.findall(text.lower().replace("’", "'"))
-
-
-def _emoji_emotions(character: str) -> list[str]:
-    """The emotions of the words in an emoji's English name."""
-    from emoji import EMOJI_DATA
-    from simplemma import lemmatize
-
-    if not (data := EMOJI_DATA.get(character)) or "skin_tone" in data["en"]:
-        return []
-    english = nrc.emotion_words("en")
-    words = re.findall("[a-z]+", " ".join([data["en"], *data.get("alias", ())]).lower())
-    return sorted({e for w in words for e in english.get(w) or english.get(lemmatize(w, "en"), ())})
+    plain = _EMOJI_STYLE.sub("", _APOSTROPHE.sub("'", text.lower()))
+    return _TOKEN.findall(_BROKEN_CONTRACTION.sub("n't", plain))

@@ -9,8 +9,8 @@ from pydantic import PositiveFloat, model_validator
 
 from ..core.corpus import NOT_ANNOTATED, Examples, Task
 from ..core.detections import Detections, decide
-from ..core.near_duplicates import assign_folds, near_duplicate_groups
-from ..core.thresholds import ThresholdRule, choose_thresholds, threshold_facts
+from ..scoring.folds import example_folds
+from ..scoring.thresholds import ThresholdRule, choose_thresholds, threshold_facts
 from .base import Context, Detector, TrainableSpec
 from .embeddings import Encoder, embedder, standardization
 from .ngrams import NGrams
@@ -81,7 +81,7 @@ class LinearSpec(TrainableSpec):
         if examples.is_dev.sum() >= _ENOUGH_DEV_TEXTS:
             held_out = [examples.is_dev]
         else:
-            folds = assign_folds(examples.texts, gold, near_duplicate_groups(examples.texts))
+            folds = example_folds(examples, task.emotions)
             held_out = [folds == fold for fold in np.unique(folds)]
         scores = []
         for rows in held_out:

@@ -12,7 +12,7 @@ from pydantic import PositiveInt
 from ..core.corpus import NOT_ANNOTATED, Examples, Task
 from ..core.detections import Detections, decide
 from ..core.progress import progress
-from ..core.thresholds import ThresholdRule, choose_thresholds, threshold_facts
+from ..scoring.thresholds import ThresholdRule, choose_thresholds, threshold_facts
 from .base import Context, Detector, TrainableSpec
 from .fine_tuned import divided
 

@@ -6,6 +6,8 @@ from typing import Any
 
 import polars as pl
 
+from ..core.wording import TOO_FEW
+
 Frames = dict[str, pl.DataFrame]
 
 
@@ -46,7 +48,7 @@ def with_interval(row: dict[str, Any], metric: str, digits: int = 3) -> str:
     if row[metric] is None:
         return shown(None)
     point, low, high = (shown(row[metric + end], digits) for end in ("", "_low", "_high"))
-    return f"{point} ({low}, {high})"
+    return f"{point} ({TOO_FEW})" if row[f"{metric}_low"] is None else f"{point} ({low}, {high})"
 
 
 def table(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> list[Table]:

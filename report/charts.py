@@ -18,13 +18,14 @@ def intervals(board: list[Row]) -> str:
     axes = canvas(4.6, 0.6 + 0.32 * len(board))
     for place, row in enumerate(board):
         colour = GREY if row["detector"] in BASELINES else BLUE
-        axes.hlines(place, row["macro_f1_low"], row["macro_f1_high"], colour, linewidth=2)
+        if row["macro_f1_low"] is not None:
+            axes.hlines(place, row["macro_f1_low"], row["macro_f1_high"], colour, linewidth=2)
         axes.plot(
             row["macro_f1"],
             place,
             "o",
             color=colour,
-            mfc=colour if row["tied_with_best"] else "white",
+            mfc=colour if row.get("tied_with_best") else "white",
             clip_on=False,
         )
     axes.set_yticks(range(len(board)), [short(row["detector"]) for row in board])

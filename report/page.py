@@ -18,6 +18,7 @@ from .exports import TABLE_FORMATS, file_name
 PAGE, EXPORTS = "report.html", "report-exports"
 _SECTIONS = (
     score_sections.leaderboard,
+    score_sections.fewer_emotions,
     score_sections.emotions,
     score_sections.confusion,
     score_sections.prompts,

@@ -1,10 +1,12 @@
 """The sections on detectors' results. Each yields nothing when it has no data."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import polars as pl
 
 from ..core.study_spec import BASELINES
+from ..core.wording import board_notes, listed
 from . import charts
 from .blocks import Figure, Frames, Section, frame_table, table, with_interval
 
@@ -17,14 +19,10 @@ def _detectors(frames: Frames) -> list[str]:
 
 
 def leaderboard(frames: Frames) -> Iterator[Section]:
-    if not (board := frames["leaderboard"].to_dicts()):
+    if not (everyone := frames["leaderboard"].to_dicts()):
         return
-    figures = [
-        Figure(
-            "Macro-F1 and its 95% interval",
-            charts.intervals(board),
-        )
-    ]
+    board = [row for row in everyone if row["names_all_emotions"]]
+    figures = _interval_figure("Macro-F1 and its 95% interval", board)
     timed = [
         r for r in board if r["rank"] and r["texts_per_second"] and r["detector"] not in BASELINES
     ]
@@ -34,6 +32,7 @@ def leaderboard(frames: Frames) -> Iterator[Section]:
         "rank",
         "detector",
         "texts",
+        "groups",
         "macro-F1",
         "accuracy",
         "coverage",
@@ -45,14 +44,11 @@ def leaderboard(frames: Frames) -> Iterator[Section]:
     rows = [
         [
             *(r["rank"], r["detector"], f"{r['n']:,}{' (sample)' * r['sampled']}"),
+            r["groups"],
             *(with_interval(r, "macro_f1"), r["accuracy"], f"{r['coverage']:.1%}"),
             None if r["detector"] in BASELINES else r["texts_per_second"],
-            r["dollars_per_1000_texts"],
-            *(
-                (r["leaked_texts"], r["macro_f1_without_leaks"])
-                if r["leaked_texts"]
-                else (None, None)
-            ),
+            _price(r),
+            *_leaks(r),
         ]
         for r in board
     ]
@@ -61,7 +57,49 @@ def leaderboard(frames: Frames) -> Iterator[Section]:
         "The baselines ignore the text. Accuracy flatters "
         "a detector that says nothing, because most emotions are absent from most texts."
     )
-    yield Section("Leaderboard", about, figures, table("Leaderboard", header, rows))
+    notes = board_notes(everyone, frames["corpus"]["single_label"][0])
+    yield Section(
+        "Leaderboard", " ".join([about, *notes]), figures, table("Leaderboard", header, rows)
+    )
+
+
+def _interval_figure(title: str, rows: list[dict[str, Any]]) -> list[Figure]:
+    scored = [row for row in rows if row["macro_f1"] is not None]
+    return [Figure(title, charts.intervals(scored))] if scored else []
+
+
+def _price(row: dict[str, Any]) -> float | str | None:
+    is_unknown = row["dollars_per_1000_texts"] is None and row["tokens_per_text"] is not None
+    return "unknown" if is_unknown else row["dollars_per_1000_texts"]
+
+
+def _leaks(row: dict[str, Any]) -> tuple[int | str | None, float | None]:
+    if row["leaked_texts"] is None:
+        return "unknown", None
+    return (
+        (row["leaked_texts"], row["macro_f1_without_leaks"])
+        if row["leaked_texts"]
+        else (None, None)
+    )
+
+
+def fewer_emotions(frames: Frames) -> Iterator[Section]:
+    board = frames["leaderboard"].to_dicts()
+    narrow = ((r["n"], tuple(r["named_emotions"])) for r in board if not r["names_all_emotions"])
+    for n, emotions in dict.fromkeys(narrow):
+        alike = [
+            row
+            for row in frames["leaderboard_by_emotions"].to_dicts()
+            if (row["n"], tuple(row["named_emotions"])) == (n, emotions)
+        ]
+        title = f"On {listed(emotions, most=30)} alone"
+        rows = [[r["detector"], n, with_interval(r, "macro_f1"), r["accuracy"]] for r in alike]
+        yield Section(
+            title,
+            "A detector names only these emotions, so here every other is scored on them too.",
+            _interval_figure(f"Macro-F1 {title[0].lower()}{title[1:]}", alike),
+            table(title, ["detector", "texts", "macro-F1", "accuracy"], rows),
+        )
 
 
 def emotions(frames: Frames) -> Iterator[Section]:
@@ -132,7 +170,7 @@ def confusion(frames: Frames) -> Iterator[Section]:
 def prompts(frames: Frames) -> Iterator[Section]:
     grid = frames["prompt_grid"]
     if len(grid) and grid.select("prompt", "grouping").n_unique() > 1:
-        scores = grid.filter(metric="macro_f1").sort("llm", "classes", "prompt")
+        scores = grid.filter(metric="macro_f1").drop_nulls("value").sort("llm", "classes", "prompt")
         figures = [
             Figure(
                 f"Macro-F1 of {llm}",

@@ -1,11 +1,15 @@
 """One detector's way to the leaderboard, such that its failure spares the others."""
 
+import errno
 from dataclasses import dataclass, field
 
-from ..core.errors import Unavailable, UserError
+from ..core.corpus import Sample
+from ..core.errors import Unavailable, UserError, first_line
 from ..core.llm_specs import Variants
-from ..core.study_spec import BASELINES
+from ..core.study_spec import BASELINES, LEAST_COVERAGE
 from ..db import evaluations
+from ..db.answers import storable
+from ..db.connection import OUTAGES
 from ..db.corpora import Version
 from ..db.evaluations import Evaluation
 from ..models.base import DetectorSpec
@@ -21,11 +25,16 @@ class Result:
 
     corpus: str
     version_id: int
-    n: int
+    sample: Sample
+    least_coverage: float = LEAST_COVERAGE
     failed: dict[str, str] = field(default_factory=dict)
     """Detectors that did not reach the leaderboard, with the reason."""
     left_out: dict[str, str] = field(default_factory=dict)
     """Detectors that this machine cannot run, with what it lacks."""
+
+    @property
+    def n(self) -> int:
+        return self.sample.labelled
 
     def checked(self, may_leave_out: bool = False) -> "Result":
         if not may_leave_out:
@@ -75,22 +84,35 @@ def predict_and_validate(version: Version, spec: DetectorSpec, result: Result) -
     """The id of the evaluation if it is ready to be scored. Problems go into `result`."""
     evaluation = None
     try:
-        bound, evaluation = request(version, spec, result.n)
+        bound, evaluation = request(version, spec, result.sample)
         if evaluation.status != "published":
             detect(bound, evaluation)
-    except UserError as error:
+    except Exception as error:
+        if _stops_every_detector(error):
+            raise
         problems = result.left_out if isinstance(error, Unavailable) else result.failed
-        problems[spec.name] = str(error)
+        reason = problems[spec.name] = _described(error)
         if evaluation:
-            evaluations.hold_back(evaluation.id, "pending", str(error))
+            evaluations.hold_back(evaluation.id, "pending", storable(reason))
         return None
     return validated(evaluation, result)
+
+
+def _stops_every_detector(error: Exception) -> bool:
+    return isinstance(error, OUTAGES) or getattr(error, "errno", None) == errno.ENOSPC
+
+
+def _described(error: Exception) -> str:
+    if isinstance(error, UserError):
+        return str(error)
+    return f"It failed unexpectedly, with {type(error).__name__}: {first_line(error)}"
 
 
 def validated(evaluation: Evaluation, result: Result) -> int | None:
     if evaluation.status == "published":
         return None
-    if reason := validate_predictions(evaluation.id):
-        result.failed[evaluation.detector] = f"Its predictions failed validation: {reason}."
+    if reason := validate_predictions(evaluation.id, result.least_coverage):
+        mend = " --least-coverage 0 scores those as no emotion." * ("have none" in reason)
+        result.failed[evaluation.detector] = f"Its predictions failed validation: {reason}.{mend}"
         return None
     return evaluation.id

@@ -32,6 +32,8 @@ class Usage:
     prompt_tokens: int = 0
     completion_tokens: int = 0
     dollars: float | None = None
+    """For the requests whose price is known."""
+    unpriced_requests: int = 0
 
     def add(self, model: LanguageModel, prompt_tokens: int, completion_tokens: int) -> None:
         self.requests += 1
@@ -39,9 +41,13 @@ class Usage:
         self.completion_tokens += completion_tokens
         if (price := model.price(prompt_tokens, completion_tokens)) is not None:
             self.dollars = (self.dollars or 0) + price
+        else:
+            self.unpriced_requests += 1
 
     def __str__(self) -> str:
         money = "" if self.dollars is None else f", ${self.dollars:,.4f}"
+        if money and self.unpriced_requests:
+            money += f" and {self.unpriced_requests:,} requests at an unknown price"
         tokens = f"{self.prompt_tokens:,} prompt and {self.completion_tokens:,} completion tokens"
         return f"{self.requests:,} requests, {tokens}{money}"
 
@@ -81,7 +87,8 @@ class Session:
 
     def count_in(self, run_id: UUID) -> None:
         """Adds what another process spent on this run's behalf."""
-        requests, prompt_tokens, completion_tokens, dollars = spending_of(run_id)
+        requests, prompt_tokens, completion_tokens, dollars, unpriced = spending_of(run_id)
+        self.usage.unpriced_requests += unpriced
         self.usage.requests += requests
         self.usage.prompt_tokens += prompt_tokens
         self.usage.completion_tokens += completion_tokens

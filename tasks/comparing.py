@@ -2,9 +2,10 @@
 
 from ..core.errors import UserError
 from ..core.specs import is_spec_file
-from ..core.statistics import Difference
 from ..db import paired_corpora
 from ..models.registry import detector_spec
+from ..publishing.across_corpora import compare_item_by_item
+from ..scoring.differences import Difference
 from .corpora import find_corpus
 from .runs import step
 
@@ -28,9 +29,7 @@ def compare_corpora(corpus_a: str, corpus_b: str, detector: str) -> tuple[int, l
                 f"'{detector}' has no result on {version.corpus}. Benchmark it there first."
             )
         evaluations.append(found)
-    shared, differences = paired_corpora.compare_item_by_item(
-        *evaluations, single_label=versions[0].single_label
-    )
+    shared, differences = compare_item_by_item(*evaluations)
     if not differences:
         raise UserError(f"{corpus_a} and {corpus_b} have no scored text with the same source.")
     return shared, differences

@@ -1,5 +1,6 @@
 """Tasks that put corpora into the warehouse and find them there."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from ..core.corpus import Corpus
@@ -10,6 +11,7 @@ from ..core.specs import catalog_names, is_spec_file
 from ..corpora.build import build_corpus
 from ..db import corpora
 from ..db.corpora import Version
+from ..publishing.arranging import arrange
 from .runs import run_id, step
 from .validation import validate_corpus
 
@@ -21,7 +23,7 @@ def ingest_corpus(spec: CorpusSpec) -> Version:
 
 def publish_corpus(corpus: Corpus, expected: Expected) -> Version:
     """Stores and validates a corpus. Only a valid one becomes the current version."""
-    version = corpora.store_version(corpus, run_id())
+    version = corpora.store_version(corpus, arrange, run_id())
     if version.status != "valid" and (reason := validate_corpus(version, expected)):
         raise UserError(f"{corpus.name} failed validation: {reason}.")
     current = corpora.current_version(version.corpus)
@@ -43,6 +45,10 @@ def find_corpus(reference: str) -> Version:
         return ingest_corpus(corpus_spec(reference))
     known = sorted({*corpora.stored_names(), *catalog_names("corpora")})
     raise UserError(f"There is no corpus '{reference}'. {choices(reference, known)}")
+
+
+def version_ids(references: Sequence[str] | None) -> list[int] | None:
+    return None if references is None else sorted({find_corpus(each).id for each in references})
 
 
 def refresh_corpus(name: str) -> None:

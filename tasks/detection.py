@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from ..core.corpus import Sample
 from ..core.errors import UserError
 from ..core.machine import gpu_pool_in_use
 from ..core.settings import Settings
@@ -19,38 +20,36 @@ from ..models.registry import spec_from_fields
 from . import pools
 from .artifacts import shown_progress
 from .chat import Counted, current_session
-from .detectors import Bound, bind, load
+from .detectors import Bound, bind, declarations, load
 from .runs import run_id, step
 
 BATCHES_IN_A_SHARD = 4
 
 
-def request(version: Version, spec: DetectorSpec, n: int) -> tuple[Bound, Evaluation]:
+def request(version: Version, spec: DetectorSpec, sample: Sample) -> tuple[Bound, Evaluation]:
     bound = bind(spec, version.task, version)
-    named = spec.emotions(bound.task)
-    if version.emotions and not set(named) & set(version.emotions):
-        raise UserError(
-            f"{spec.name} names none of {version.corpus}'s labels. It names: {', '.join(named)}."
-        )
-    return bound, evaluations.request_evaluation(version.id, spec.name, bound.id, n, run_id())
+    if version.emotions and not set(bound.emotions) & set(version.emotions):
+        named = ", ".join(bound.emotions)
+        raise UserError(f"{spec.name} names none of {version.corpus}'s labels. It names: {named}.")
+    return bound, evaluations.request_evaluation(
+        version.id, spec.name, bound.id, sample, declarations(bound), run_id()
+    )
 
 
 class Job:
     """What is left of one evaluation. Any number of processes can work on it at once."""
 
     def __init__(self, bound: Bound, evaluation: Evaluation) -> None:
-        self.bound, self.evaluation = bound, evaluation
+        self.bound, self.evaluation, self.draws = bound, evaluation, evaluation.sample.draws
         # Under cross-validation each shard would have to load every fold's model.
         self.shard_size = (
-            evaluation.n if bound.cross_validated else bound.spec.batch_size * BATCHES_IN_A_SHARD
+            len(self.draws) if bound.cross_validated else bound.spec.batch_size * BATCHES_IN_A_SHARD
         )
         self.loaded: tuple[int | None, Detector] | None = None
 
     def pending(self) -> dict[int, int]:
-        evaluation = self.evaluation
-        return shards.pending_by_shard(
-            self.bound.id, evaluation.version_id, evaluation.n, self.shard_size
-        )
+        version_id = self.evaluation.version_id
+        return shards.pending_by_shard(self.bound.id, version_id, self.draws, self.shard_size)
 
     def work(self, pending: list[int], advance: Callable[[int], None], wait: bool) -> None:
         """Does the shards that nobody holds. With `wait`, then whatever their holders leave undone."""
@@ -59,13 +58,11 @@ class Job:
             self._shard(shard, advance, wait=True)
 
     def _shard(self, shard: int, advance: Callable[[int], None], wait: bool) -> bool:
-        evaluation, start = self.evaluation, shard * self.shard_size
-        with exclusive(f"detect {self.bound.id} {evaluation.version_id} {start}", wait) as claim:
+        version_id = self.evaluation.version_id
+        draws = self.draws[shard * self.shard_size :][: self.shard_size]
+        with exclusive(f"detect {self.bound.id} {version_id} {draws.start}", wait) as claim:
             if claim:
-                last = min(start + self.shard_size, evaluation.n)
-                for fold, text_ids in by_model(
-                    self.bound, evaluation.version_id, start, last
-                ).items():
+                for fold, text_ids in by_model(self.bound, version_id, draws).items():
                     size = self.bound.spec.batch_size
                     for batch in (text_ids[at : at + size] for at in range(0, len(text_ids), size)):
                         self._batch(fold, batch)
@@ -82,13 +79,13 @@ class Job:
         seconds = time.perf_counter() - started + detections.earlier_seconds
         if detections.answers:  # Reading stored answers again does not make a model fast.
             seconds = sum(answer.seconds for answer in detections.answers)
-        predictions.store_batch(self.evaluation.id, text_ids, detections, seconds, run_id())
+        predictions.store_batch(self.evaluation, text_ids, detections, seconds, run_id())
 
 
-def by_model(bound: Bound, version_id: int, after: int, last: int) -> dict[int | None, list[int]]:
+def by_model(bound: Bound, version_id: int, draws: range) -> dict[int | None, list[int]]:
     """The ids of the texts to do, for each model: the one, or each fold's."""
     work: dict[int | None, list[int]] = {}
-    for fold, text_id in shards.pending_texts(bound.id, version_id, after, last):
+    for fold, text_id in shards.pending_texts(bound.id, version_id, draws):
         work.setdefault(fold if bound.cross_validated else None, []).append(text_id)
     return work
 
@@ -146,11 +143,11 @@ def help_detect(evaluation_id: int, fields: dict[str, Any], finish: bool) -> Non
 
 
 @step
-def count_requests(version: Version, specs: list[DetectorSpec], n: int) -> None:
+def count_requests(version: Version, specs: list[DetectorSpec], sample: Sample) -> None:
     """In a dry run, adds the requests that have no stored answer to the session's usage."""
     for spec in specs:
         if isinstance(spec, LanguageModel):
             bound = bind(spec, version.task, version)
-            for fold, text_ids in by_model(bound, version.id, 0, n).items():
+            for fold, text_ids in by_model(bound, version.id, sample.draws).items():
                 with suppress(Counted):
                     load(bound, fold).detect(predictions.fetch_texts(text_ids))

@@ -13,10 +13,12 @@ from ..core.settings import Settings
 from ..db import corpora, detectors
 from ..db.connection import exclusive
 from ..db.corpora import Version
+from ..db.evaluations import Declarations
 from ..models.base import Context, Detector, DetectorSpec, TrainableSpec
+from ..models.grouped import Grouped
 from ..models.llm.model import LanguageModel
 from .chat import StoredChat, current_session
-from .corpora import find_corpus
+from .corpora import find_corpus, version_ids
 from .runs import run_id, step
 
 _FACTS = "training.json"
@@ -27,11 +29,20 @@ class Bound:
     """A detector whose identity is settled."""
 
     id: int
+    """Of its predictions. It is `model_id`, unless they are mapped through a grouping."""
+    model_id: int
     identity: str
+    """Of the model."""
     spec: DetectorSpec
     task: Task
-    trained_on: Version | None = None
-    cross_validated: bool = False
+    trained_on: Version | None
+    cross_validated: bool
+    sources: dict[str, list[str]]
+    """The model's emotions that stand for each group, if they need mapping."""
+
+    @property
+    def emotions(self) -> tuple[str, ...]:
+        return tuple(self.sources) or self.spec.emotions(self.task)
 
     def part(self, fold: int | None) -> str:
         return "model" if fold is None else f"fold-{fold}"
@@ -42,19 +53,40 @@ class Bound:
 
 def bind(spec: DetectorSpec, task: Task, scored: Version | None) -> Bound:
     """`scored` is the corpus that it will be scored on, if any."""
+    teacher, cross_validated = _teacher(spec, scored)
+    own_task = teacher.task if teacher else task
+    resolved = spec.resolved(own_task)
+    if teacher:
+        resolved["training"] = "cross-validation" if cross_validated else "held-out"
+        resolved["training_data"] = teacher.training_hash
+        if cross_validated and teacher.folds_hash:
+            resolved["folds"] = teacher.folds_hash
+    model_id, identity = detectors.register_detector(resolved, guesses=spec.guesses)
+    detector_id = model_id
+    if sources := task.sources(resolved["emotions"]):
+        grouped = resolved | {"emotions": list(sources), "grouped": sources}
+        detector_id, _ = detectors.register_detector(grouped, guesses=spec.guesses)
+    return Bound(detector_id, model_id, identity, spec, own_task, teacher, cross_validated, sources)
+
+
+def _teacher(spec: DetectorSpec, scored: Version | None) -> tuple[Version | None, bool]:
+    """The corpus that it learns from, and whether it does so by cross-validation."""
     if not isinstance(spec, TrainableSpec) or not spec.learns:
-        return Bound(*detectors.register_detector(spec.resolved(task)), spec, task)
+        return None, False
     teacher = find_corpus(spec.trained_on) if spec.trained_on else scored
     if not teacher or not teacher.emotions:
         raise UserError(f"{spec.name} has to learn first. Name a labelled corpus to be trained on.")
-    on_itself = scored is not None and scored.training_hash == teacher.training_hash
-    cross_validated = on_itself and teacher.scored_split is None
-    resolved = spec.resolved(teacher.task) | {
-        "training": "cross-validation" if cross_validated else "held-out",
-        "training_data": teacher.training_hash,
-    }
-    detector_id, identity = detectors.register_detector(resolved, guesses=spec.guesses)
-    return Bound(detector_id, identity, spec, teacher.task, teacher, cross_validated)
+    if scored and scored.training_hash == teacher.training_hash and teacher.scored_split is None:
+        return scored, True  # An equal corpus under another name may have other folds.
+    return teacher, False
+
+
+def declarations(bound: Bound) -> Declarations:
+    spec, teacher = bound.spec, None if bound.cross_validated else bound.trained_on
+    prices = (spec.input_price, spec.output_price) if isinstance(spec, LanguageModel) else ()
+    return Declarations(
+        teacher.id if teacher else None, version_ids(spec.training_corpora), *prices
+    )
 
 
 @step
@@ -62,16 +94,14 @@ def train(bound: Bound, fold: int | None) -> None:
     """Trains on everything but the held-out split, or but one fold. Done once."""
     teacher, folder = bound.trained_on, bound.folder(fold)
     assert teacher
-    with exclusive(f"train {bound.id} {fold}"):
+    with exclusive(f"train {bound.model_id} {fold}"):
         shared, name = Settings().store, f"models/{bound.identity}/{bound.part(fold)}"
         if not folder.exists() and not (shared and store.get_folder(name, folder)):
             _train_into(folder, bound, teacher, fold)
         if shared:
             store.put_folder(folder, name)
-        if not bound.cross_validated:
-            detectors.store_training_texts(bound.id, teacher.id)
         facts = json.loads((folder / _FACTS).read_text())
-        detectors.store_training(bound.id, bound.part(fold), teacher.id, run_id(), **facts)
+        detectors.store_training(bound.model_id, bound.part(fold), teacher.id, run_id(), **facts)
 
 
 def _train_into(folder: Path, bound: Bound, teacher: Version, fold: int | None) -> None:
@@ -98,7 +128,10 @@ def load(bound: Bound, fold: int | None = None) -> Detector:
         current_session().release()  # One model to a card.
     # The models folder may outlive a warehouse, or the other way round.
     if bound.trained_on and not (
-        bound.folder(fold).exists() and detectors.is_trained(bound.id, bound.part(fold))
+        bound.folder(fold).exists() and detectors.is_trained(bound.model_id, bound.part(fold))
     ):
         train(bound, fold)
-    return bound.spec.load(Context(bound.task, bound.folder(fold), StoredChat))
+    detector = bound.spec.load(Context(bound.task, bound.folder(fold), StoredChat))
+    if bound.sources:
+        return Grouped(detector, bound.spec.emotions(bound.task), bound.sources)
+    return detector

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from ..core.corpus import Corpus, Task
+from ..core.corpus import NOT_ANNOTATED, Corpus, Task
 from ..core.corpus_spec import Expected
 from ..core.errors import UserError
 from ..core.hashing import text_seed
@@ -65,8 +65,12 @@ def translate_corpus(version: Version, spec: Translation, limit: int | None) -> 
     _check_name(name, "translation")
     source = corpora.load_corpus(version)
     # The same shuffle as a benchmark's sample, but within each split, so that there is one to train on.
-    place = pl.col("item_id").map_elements(text_seed, pl.Int64).rank("ordinal").over("split")
-    chosen = source.items.filter(place <= limit) if limit else source.items
+    shuffled = source.items.with_columns(
+        unlabelled=pl.Series((source.gold == NOT_ANNOTATED).all(axis=1)),
+        seed=pl.col("item_id").map_elements(text_seed, pl.Int64),
+    )
+    place = pl.int_range(pl.len()).over("split", order_by=["unlabelled", "seed"])
+    chosen = shuffled.filter(place < limit) if limit else source.items
     texts = dict(chosen.select("item_id", "text").rows())
     attempts = translation.translate(texts, version.language, spec, model, StoredChat(model))
     result = _recorded(name, len(texts), attempts)

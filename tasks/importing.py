@@ -13,18 +13,25 @@ from ..corpora.readers import open_rows
 from ..db import corpora, detectors, evaluations, predictions
 from ..db.connection import transaction
 from ..db.corpora import Version
-from ..db.evaluations import Evaluation
+from ..db.evaluations import Declarations, Evaluation
+from .corpora import version_ids
 from .runs import run_id, step
 
 
 @step
 def import_file(
-    source: SourceFile, layout: Layout, threshold: float | None, version: Version, name: str
+    source: SourceFile,
+    layout: Layout,
+    threshold: float | None,
+    version: Version,
+    name: str,
+    training_corpora: list[str] | None,
 ) -> Evaluation:
     if name in BASELINES or not name.strip():
         raise UserError(f"'{name}' cannot name imported predictions. Choose another name.")
     if not version.emotions:
         raise UserError(f"{version.corpus} has no labels to score predictions against.")
+    declared = Declarations(declared_versions=version_ids(training_corpora))
     table = open_rows(source, [*key_columns(layout), layout.id_column or "id", "item_id"]).table()
     items = corpora.item_frame(version.id)
     imported = match_predictions(table, layout, threshold, version.task, items)
@@ -40,4 +47,6 @@ def import_file(
     rows = predictions.prediction_rows(detector_id, scored["text_id"].to_list(), found)
     with transaction() as connection:
         predictions.copy_predictions(connection, rows.with_columns(scored["occurrence"]))
-    return evaluations.request_evaluation(version.id, name, detector_id, len(scored), run_id())
+    return evaluations.request_evaluation(
+        version.id, name, detector_id, version.sample(), declared, run_id()
+    )

@@ -92,7 +92,7 @@ def ready_detector(
             raise UserError(f"{spec.name} has to learn first. Add --trained-on CORPUS.")
         spec = spec.model_copy(update={"trained_on": trained_on})
     bound = bind(spec, _task(trained_on, language, layout, sample), None)
-    return load(bound), spec.emotions(bound.task)
+    return load(bound), bound.emotions
 
 
 def _task(corpus: str | None, language: str | None, layout: Layout, sample: list[str]) -> Task:

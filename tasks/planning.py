@@ -125,6 +125,10 @@ def _check(step: Step, plan: Plan) -> None:
                 spec.resources(Task(language, PLUTCHIK))
         except Unavailable as error:
             plan.lacking[reference] = str(error)
+        except UserError:
+            raise
+        except Exception:
+            continue  # Its own step meets this fault again and reports it, and the others go on.
 
 
 def _language(corpus: str, plan: Plan) -> str:

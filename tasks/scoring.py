@@ -5,26 +5,25 @@ from typing import Any
 from prefect.events import emit_event
 from pydantic_core import to_jsonable_python
 
-from ..core.bootstrap import resample
 from ..core.progress import log
 from ..core.study_spec import BASELINES
-from ..db import scores
-from ..db.changes import record_change
+from ..db.changes import significant_drops
 from ..db.corpora import Version
+from ..publishing.across_corpora import record_changes
+from ..publishing.boards import publish
 from .runs import step
 
 DROP_EVENT = "affectbench.score.dropped"
 
 
 @step
-def score(version: Version, n: int, ready: list[int | None]) -> None:
+def score(version: Version, ready: list[int | None]) -> None:
     """Publishes these evaluations, and renews the paired tests of their leaderboard."""
     evaluation_ids = [evaluation_id for evaluation_id in ready if evaluation_id]
-    outcomes = [scores.load_outcomes(each, version.single_label) for each in evaluation_ids]
-    resamples = resample(outcomes) if outcomes else []
-    scores.publish(version, n, dict(zip(evaluation_ids, resamples, strict=True)))
-    for change in filter(None, map(record_change, evaluation_ids)):
-        if change["significant_drop"] and change["detector"] not in BASELINES:
+    publish(version, evaluation_ids)
+    record_changes(evaluation_ids)
+    for change in significant_drops(evaluation_ids):
+        if change["detector"] not in BASELINES:
             _announce_drop(change)
 
 

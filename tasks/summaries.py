@@ -1,18 +1,25 @@
 """A leaderboard in words and cells, for the terminal and for the Prefect UI."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ..core.study_spec import BASELINES
+from ..core.wording import TOO_FEW, Entry, board_notes, listed
 from ..db import results
-from ..db.corpora import get_version
+from ..db.corpora import Version, get_version
 from .artifacts import show_table
 from .benchmarking import Result
+
+Rows = list[dict[str, str]]
 
 
 @dataclass(frozen=True)
 class Summary:
     title: str
-    rows: list[dict[str, str]]
+    rows: Rows
+    """The detectors that name every emotion."""
+    subsets: dict[str, Rows]
+    """Under its title, a table for each smaller set of emotions that a detector names."""
     notes: list[str]
 
 
@@ -27,55 +34,84 @@ def summaries(results: list[Result]) -> list[Summary]:
 
 def _summary(result: Result) -> Summary:
     version, board = get_version(result.version_id), results.board(result.version_id, result.n)
-    texts = f"{result.n:,} {version.scored_split + ' ' if version.scored_split else ''}texts"
-    if result.n < version.scored_texts:
-        texts = f"a SAMPLE of {result.n:,} of {version.scored_texts:,} texts"
-    elif version.is_sample:
-        texts = f"a SAMPLE of {result.n:,} texts"
-    rows, notes = [], []
-    for entry in board:
-        tied = entry.tied_with_best and entry.rank > 1
-        row = {
-            "#": f"{entry.rank or '-'}{'*' if tied else ''}",
-            "detector": entry.detector,
-            "macro-F1": f"{entry.macro_f1:.3f}",
-            "95% interval": f"{entry.macro_f1_low:.3f}-{entry.macro_f1_high:.3f}",
-            "accuracy": "" if entry.accuracy is None else f"{entry.accuracy:.3f}",
-            "coverage": f"{entry.coverage:.1%}",
-            "texts/s": "" if entry.detector in BASELINES else _speed(entry.texts_per_second),
-        }
-        if any(each.dollars_per_1000_texts is not None for each in board):
-            cost = entry.dollars_per_1000_texts
-            row["$/1000"] = "" if cost is None else f"{cost:.3f}"
-        rows.append(row)
-        if not entry.names_all_emotions:
-            notes.append(
-                f"{entry.detector} has no rank: it names only {', '.join(entry.emotions)}."
-            )
-        if entry.leaked_texts and entry.detector not in BASELINES:
-            rest = entry.macro_f1_without_leaks
-            notes.append(
-                f"{entry.detector} was trained on {entry.leaked_texts:,} of these texts"
-                + ("." if rest is None else f"; without them its macro-F1 is {rest:.3f}.")
-            )
+    priced = any(entry["dollars_per_1000_texts"] is not None for entry in board)
+    rows = [
+        {"#": _rank(entry)} | _scores(entry) | _costs(entry, priced)
+        for entry in board
+        if entry["names_all_emotions"]
+    ]
+    notes = board_notes(board, version.single_label)
     if any(row["#"].endswith("*") for row in rows):
-        notes.insert(0, "* Statistically tied with the best (paired bootstrap, Holm-corrected).")
+        notes.insert(0, "* Statistically tied with the best (paired test, Holm-corrected).")
     if version.label_origin == "model":
         notes.append(
             "These texts are model-written and model-labelled: the scores are not results."
         )
-    if not version.emotions:
-        notes.append("This corpus has no labels to score. The view `predictions` holds the output.")
+    if not result.n:
+        notes.append(
+            "These texts have no labels to score. The view `predictions` holds the output."
+        )
     notes += [f"Left out {name}: {why}" for name, why in result.left_out.items()]
-    return Summary(f"{version.corpus}: {texts}", rows, notes)
+    return Summary(_title(version, result, board), rows, _subsets(result, board, priced), notes)
 
 
-def _speed(texts_per_second: float | None) -> str:
-    if texts_per_second is None:
-        return ""
-    return f"{texts_per_second:,.{0 if texts_per_second >= 100 else 1}f}"
+def _title(version: Version, result: Result, board: Sequence[Entry]) -> str:
+    scored = result.n or result.sample.unlabelled
+    whole = version.labelled_texts or version.scored_texts
+    kind = "labelled " * (0 < version.labelled_texts < version.scored_texts)
+    texts = f"{scored:,} {kind}{version.scored_split + ' ' if version.scored_split else ''}texts"
+    if scored < whole:
+        texts = f"a SAMPLE of {scored:,} of {whole:,} {kind}texts"
+    elif version.is_sample:
+        texts = f"a SAMPLE of {scored:,} {kind}texts"
+    groups = f" in {board[0]['groups']:,} groups" if board else ""
+    return f"{version.corpus}: {texts}{groups}"
+
+
+def _subsets(result: Result, board: Sequence[Entry], priced: bool) -> dict[str, Rows]:
+    entries = {entry["detector"]: entry for entry in board}
+    narrow = (tuple(entry["named_emotions"]) for entry in board if not entry["names_all_emotions"])
+    return {
+        f"On {listed(emotions, most=30)} alone": [
+            _scores(row) | _costs(entries[row["detector"]], priced)
+            for row in results.subset_board(result.version_id, result.n, emotions)
+        ]
+        for emotions in dict.fromkeys(narrow)
+    }
+
+
+def _rank(entry: Entry) -> str:
+    return f"{entry['rank'] or '-'}{'*' if entry['tied_with_best'] and entry['rank'] > 1 else ''}"
+
+
+def _scores(entry: Entry) -> dict[str, str]:
+    low, high = entry["macro_f1_low"], entry["macro_f1_high"]
+    return {
+        "detector": entry["detector"],
+        "macro-F1": _number(entry["macro_f1"]),
+        "95% interval": TOO_FEW if low is None else f"{low:.3f}-{high:.3f}",
+        "accuracy": _number(entry["accuracy"]),
+    }
+
+
+def _costs(entry: Entry, priced: bool) -> dict[str, str]:
+    speed = None if entry["detector"] in BASELINES else entry["texts_per_second"]
+    cells = {
+        "coverage": f"{entry['coverage']:.1%}",
+        "texts/s": "" if speed is None else f"{speed:,.{0 if speed >= 100 else 1}f}",
+    }
+    if priced:
+        is_llm = entry["tokens_per_text"] is not None
+        cells["$/1000"] = _number(entry["dollars_per_1000_texts"]) or "unknown" * is_llm
+    return cells
+
+
+def _number(value: float | None) -> str:
+    return "" if value is None else f"{value:.3f}"
 
 
 def show_leaderboards(results: list[Result]) -> None:
     for summary in summaries(results):
         show_table("\n\n".join([f"Leaderboard of {summary.title}", *summary.notes]), summary.rows)
+        for title, rows in summary.subsets.items():
+            show_table(f"{summary.title}. {title}", rows)

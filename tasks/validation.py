@@ -1,5 +1,6 @@
 """The Great Expectations suites that gate corpora and predictions. They run inside Postgres."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -8,6 +9,7 @@ from uuid import uuid4
 
 from ..core.corpus_spec import Expected
 from ..core.errors import UserError
+from ..core.wording import without_negatives
 from ..db import evaluations, validations
 from ..db.corpora import Version
 from ..db.predictions import refresh_statistics
@@ -26,6 +28,8 @@ _PREDICTION_RULES = {
     "known_status": "every status is a known one",
     "empty_if_unreadable": "no unreadable answer predicts an emotion",
 }
+_FAILURES = {"observed": "{} fail"}
+_HAS_NEGATIVES = "every emotion is labelled absent in some scored text"
 
 
 @step
@@ -33,16 +37,17 @@ def validate_corpus(version: Version, expected: Expected) -> str | None:
     """Returns why the corpus is rejected, or None."""
     from great_expectations import expectations as expect
 
-    texts = expected.texts or max(version.texts, 1)
     suite: dict[str, Any] = {
-        f"there are {texts} texts": expect.ExpectTableRowCountToEqual(value=texts),
+        "there are texts": expect.ExpectTableRowCountToBeBetween(min_value=1),
         "every id is unique": expect.ExpectColumnUniqueValueCountToBeBetween(
             column="item_id", min_value=version.texts
         ),
     } | {
-        rule: expect.ExpectColumnValuesToBeInSet(column=name, value_set=[True])
+        rule: expect.ExpectColumnValuesToBeInSet(column=name, value_set=[True], meta=_FAILURES)
         for name, rule in _ITEM_RULES.items()
     }
+    if texts := expected.texts:
+        suite[f"there are {texts} texts"] = expect.ExpectTableRowCountToEqual(value=texts)
     counts = [(f"texts in {name}", count) for name, count in expected.splits.items()]
     counts += [(f"texts with {name}", count) for name, count in expected.emotions.items()]
     for place, (name, count) in enumerate(counts):
@@ -56,16 +61,42 @@ def validate_corpus(version: Version, expected: Expected) -> str | None:
 
 
 @step
-def validate_predictions(evaluation_id: int) -> str | None:
+def validate_labels(version: Version) -> None:
+    """Refuses labels on which always saying yes is perfect. A model's sample may be so by chance."""
+    if (
+        version.is_sample
+        or not version.emotions
+        or validations.has_passed(version.id, _HAS_NEGATIVES)
+    ):
+        return
+    from great_expectations.expectations import ExpectColumnSumToBeBetween as Sum
+
+    lacking = validations.emotions_without_negatives(version)
+    suite = {_HAS_NEGATIVES: Sum(column="lacking", max_value=0, meta=_FAILURES)}
+    rows = validations.constant_row({"lacking": len(lacking)})
+    if _run(suite, rows, f"the labels of {version.corpus}", version.id, None):
+        raise UserError(f"{version.corpus} failed validation. {without_negatives(lacking)}")
+
+
+@step
+def validate_predictions(evaluation_id: int, least_coverage: float) -> str | None:
     """Returns why the predictions are rejected, or None."""
     from great_expectations.expectations import ExpectColumnSumToBeBetween as Sum
 
     refresh_statistics()
     evaluation = evaluations.get_evaluation(evaluation_id)
-    n = evaluation.n
+    n = len(evaluation.sample)
     suite = {f"all {n} texts have a prediction": Sum(column="texts", min_value=n, max_value=n)}
-    suite |= {rule: Sum(column=name, max_value=0) for name, rule in _PREDICTION_RULES.items()}
-    rows = validations.prediction_tally(evaluation_id, _PREDICTION_RULES)
+    suite |= {
+        rule: Sum(column=name, max_value=0, meta=_FAILURES)
+        for name, rule in _PREDICTION_RULES.items()
+    }
+    if least_coverage:
+        judged = evaluation.n or n
+        rule = f"at least {least_coverage:.0%} of the {judged} texts have a readable answer"
+        allowed = judged - math.ceil(round(least_coverage * judged, 6))
+        suite[rule] = Sum(column="unanswered", max_value=allowed, meta={"observed": "{} have none"})
+    rows = validations.prediction_tally(evaluation, _PREDICTION_RULES)
     reason = _run(suite, rows, evaluation.detector, evaluation.version_id, evaluation_id)
     evaluations.hold_back(evaluation_id, "rejected" if reason else "pending", reason)
     return reason
@@ -98,7 +129,8 @@ def _run(
     import great_expectations as gx
 
     for rule, expectation in suite.items():
-        expectation.meta = {"rule": rule}  # Results come back in another order.
+        # Results come back in another order.
+        expectation.meta = {"observed": "found {}", "rule": rule} | (expectation.meta or {})
     with _batch(rows) as batch:
         outcome = batch.validate(gx.ExpectationSuite("gate", list(suite.values())))
     checks = []
@@ -106,11 +138,12 @@ def _run(
         if not result.result:
             # A check that could not run says nothing about the data, so nothing is recorded.
             raise UserError("The database could not run a validation. Run the command again.")
-        rule = result.expectation_config.meta["rule"]
+        meta = result.expectation_config.meta
         count = result.result.get("unexpected_count", result.result.get("observed_value"))
-        counts_failures = rule in (*_ITEM_RULES.values(), *_PREDICTION_RULES.values())
-        observed = f"{count} fail" if counts_failures else f"found {count}"
-        checks.append({"expectation": rule, "success": result.success, "observed": observed})
+        observed = meta["observed"].format(count)
+        checks.append(
+            {"expectation": meta["rule"], "success": result.success, "observed": observed}
+        )
     show_table(f"Validation of {subject}", checks)
     validations.store_checks(version_id, evaluation_id, checks, run_id())
     failed = [

@@ -7,10 +7,14 @@ steps:
   - {step: translate, corpus: goemotions-paper, model: mistral-24b, name: goemotions-mistral}
   # What BERTimbau learns from. It holds the sources of most texts in the two translations above.
   - {step: translate, corpus: goemotions, model: mistral-24b, name: goemotions-pt}
-  - {step: benchmark, corpus: news-headlines-paper, detectors: &all [mistral-24b, emoatlas, bertimbau]}
-  - {step: benchmark, corpus: stock-tweets-paper, detectors: *all}
-  - {step: benchmark, corpus: goemotions-gemma, detectors: *all}
-  - {step: benchmark, corpus: goemotions-mistral, detectors: *all}
-  - {step: benchmark, corpus: deepseek-news, detectors: *all}
+  - &benchmark
+    step: benchmark
+    corpus: news-headlines-paper
+    detectors: &all [mistral-24b, emoatlas, bertimbau]
+    least_coverage: 0  # The paper scores every answer, however many are unreadable.
+  - {<<: *benchmark, corpus: stock-tweets-paper}
+  - {<<: *benchmark, corpus: goemotions-gemma}
+  - {<<: *benchmark, corpus: goemotions-mistral}
+  - {<<: *benchmark, corpus: deepseek-news}
   - {step: compare-translations, corpora: [goemotions-gemma, goemotions-mistral], detectors: *all}
   - {step: frame, corpus: covid-pol, word: vacina, by: sentiment}

@@ -2,10 +2,12 @@ description: Paper B's three scenarios (arXiv:2510.19668); the LLMs need a GPU o
 steps:
   # Fine-tuned models against LLMs, and the five prompts.
   - {step: benchmark, corpus: dair-emotion-paper, detectors: [bert, roberta, spacy-textcat]}
-  - step: benchmark
+  - &llms
+    step: benchmark
     corpus: dair-emotion-paper
-    detectors: &llms [gemma-7b, llama-3-8b, gpt-3.5]
+    least_coverage: 0  # That a prompt gets unreadable answers is a finding here.
+    detectors: [gemma-7b, llama-3-8b, gpt-3.5]
     prompts: [basic, mask, percent, numeric, inverse]
   # Three and two classes.
-  - {step: benchmark, corpus: dair-emotion-paper, detectors: *llms, prompts: [basic], grouping: 3-classes}
-  - {step: benchmark, corpus: dair-emotion-paper, detectors: *llms, prompts: [basic], grouping: 2-classes}
+  - {<<: *llms, prompts: [basic], grouping: 3-classes}
+  - {<<: *llms, prompts: [basic], grouping: 2-classes}

@@ -13,46 +13,59 @@ position: The text's place in the corpus, from 1.
 scored: Whether benchmarks score this text. The others are for training.
 fold: The cross-validation fold, 0 to 4. It is used only when no split is held out.
 duplicate_group: Shared by near-duplicates. It is the position of the first of them.
+text_group: Shared by near-duplicates and by texts with one value in the group column. Folds, intervals and tests keep it whole.
+group_column: The attribute whose texts belong together, such as an author.
+groups: The number of groups that the texts form. A group is one piece of evidence.
+largest_group: The number of texts in the largest group.
+positive_groups: The number of groups in which a text has the emotion.
+too_few: Whether there are too few groups or positives for an interval of F1.
 present: Whether the gold label says that the emotion is there.
 score: The detector's own score. Higher means more likely. NULL for an unreadable answer.
 predicted: Whether the detector says that the emotion is there.
 status: ok or truncated (a long text was cut); else unreadable, cut_off, too_long or missing, which count as no emotion.
-leaked: Whether the detector was trained on this text, or on a translation or the source of it.
+leaked: Whether the detector was trained on this text, a near-duplicate, a translation or its source. NULL if its training data is unknown.
 outcome: tp, fp, fn or tn.
 tp: True positives. For prior, all four counts are expected values.
 fp: False positives.
 fn: False negatives.
 tn: True negatives.
-accuracy: The share of right decisions. Over all emotions, top-1 accuracy for a single-label corpus, else the mean over emotions.
-precision: tp / (tp + fp), or 0 if undefined.
-recall: tp / (tp + fn), or 0 if undefined.
-f1: The harmonic mean of precision and recall, or 0 if undefined.
-accuracy_low: The lower end of the 95% bootstrap interval of accuracy.
-accuracy_high: The upper end of the 95% bootstrap interval of accuracy.
+accuracy: The share of right decisions. Over all emotions, top-1 accuracy on all n texts for a single-label corpus, with ties sharing the credit, else the mean over emotions.
+precision: tp / (tp + fp), or 0 if nothing was predicted. NULL if no text has the emotion.
+recall: tp / (tp + fn). NULL if no text has the emotion.
+f1: The harmonic mean of precision and recall. NULL if no text has the emotion.
+accuracy_low: The lower end of the 95% interval of accuracy. NULL for too few groups or positives.
+accuracy_high: The upper end of the 95% interval of accuracy. NULL for too few groups or positives.
 accuracy_bootstrap_mean: The mean of accuracy over the resamples.
-precision_low: The lower end of the 95% bootstrap interval of precision.
-precision_high: The upper end of the 95% bootstrap interval of precision.
+precision_low: The lower end of the 95% interval of precision. NULL for too few groups or positives.
+precision_high: The upper end of the 95% interval of precision. NULL for too few groups or positives.
 precision_bootstrap_mean: The mean of precision over the resamples.
-recall_low: The lower end of the 95% bootstrap interval of recall.
-recall_high: The upper end of the 95% bootstrap interval of recall.
+recall_low: The lower end of the 95% interval of recall. NULL for too few groups or positives.
+recall_high: The upper end of the 95% interval of recall. NULL for too few groups or positives.
 recall_bootstrap_mean: The mean of recall over the resamples.
-f1_low: The lower end of the 95% bootstrap interval of f1.
-f1_high: The upper end of the 95% bootstrap interval of f1.
+f1_low: The lower end of the 95% interval of f1. NULL for too few groups or positives.
+f1_high: The upper end of the 95% interval of f1. NULL for too few groups or positives.
 f1_bootstrap_mean: The mean of f1 over the resamples.
-macro_f1_low: The lower end of the 95% bootstrap interval of macro_f1.
-macro_f1_high: The upper end of the 95% bootstrap interval of macro_f1.
-n: The number of texts scored.
+macro_f1_low: The lower end of the 95% interval of macro_f1. NULL for too few groups or positives.
+macro_f1_high: The upper end of the 95% interval of macro_f1. NULL for too few groups or positives.
+n: The number of labelled texts scored.
+unlabelled: The number of texts without labels that also get a prediction.
+bootstrap_mean: The mean over the resamples.
 sampled: Whether only a sample of the texts was scored (--limit).
-rank: The place by macro_f1 among detectors on the same texts. NULL if the detector cannot name every emotion.
+rank: The place by macro_f1 among detectors on the same texts. NULL if the detector cannot name every emotion, or its coverage is under a half.
 tied_with_best: Whether the paired test cannot tell it from the best (Holm-corrected p of 0.05 or more). NULL without a rank.
-macro_f1: The mean of F1 over the emotions.
-macro_precision: The mean of precision over the emotions.
-macro_recall: The mean of recall over the emotions.
+macro_f1: The mean of F1 over the emotions that have positives.
+baseline_macro_f1: The best macro_f1 of a baseline, on the same texts and emotions.
+named_emotions: The emotions of the corpus that the scores are limited to.
+emotions_without_positives: The emotions that no scored text has. The macro averages leave them out.
+emotions_with_too_few: The emotions that are in the averages, but have too few positives or groups for intervals of their own.
+macro_precision: The mean of precision over the emotions that have positives.
+macro_recall: The mean of recall over the emotions that have positives.
 micro_f1: F1 of the counts summed over the emotions.
 weighted_f1: The mean of F1, weighted by each emotion's number of texts.
-macro_f1_without_leaks: macro_f1 on the texts that the detector was not trained on.
-leaked_texts: How many scored texts the detector was trained on, in any language.
-coverage: The share of texts with a readable answer.
+macro_f1_without_leaks: macro_f1 on the texts that are not leaked. NULL if that is unknown.
+leaked_texts: How many of the n texts the detector was trained on, as they are, nearly, or in another language. NULL if its training data is unknown.
+exact_leaked_texts: The leaked texts that are exact copies of a training text, or translations of one.
+coverage: The share of the n texts with a readable answer.
 texts_per_second: Measured speed of detection, without loading and training.
 names_all_emotions: Whether the detector can name every emotion of the corpus.
 label_origin: human, model (model-labelled) or unstated.
@@ -70,10 +83,10 @@ metric: The name of the metric.
 difference: The first minus the second, on the emotions that both name.
 low: The lower end of the 95% interval.
 high: The upper end of the 95% interval.
-p_value: Two-sided paired bootstrap p-value, Holm-corrected over the leaderboard's pairs.
+p_value: Two-sided p-value of the paired permutation test, Holm-corrected over the leaderboard's pairs.
 p_uncorrected: The p-value before Holm's correction.
 gold: The gold label.
-confusion_matrices.predicted: The predicted emotion with the highest score. NULL if there is none.
+confusion_matrices.predicted: The predicted emotion with the highest score; tied ones share the text. NULL if there is none.
 is_current: Whether the plain views show this version.
 corpora.status: valid. A current version has passed validation.
 corpus_history.status: valid, rejected or unchecked.
@@ -81,7 +94,8 @@ evaluations.status: published, rejected or pending.
 runs.status: running, completed, failed, or crashed (its process was killed).
 reason: Why it was held back.
 language: The two-letter language code.
-scored_texts: The number of texts that a full benchmark scores.
+scored_texts: The number of texts that a full benchmark predicts.
+labelled_texts: How many of the scored texts have labels. It is the n of a full benchmark.
 scored_split: The held-out split. NULL when all texts are scored, by cross-validation.
 single_label: Whether each text has exactly one label.
 credit: Who made the corpus.
@@ -109,7 +123,7 @@ view_name: The view.
 column_name: The column.
 type: Its SQL type.
 meaning: What it holds.
-words: The number of words, split at white space.
+words: The number of words, split at white space. A Chinese or Japanese character counts as one, and so do four of Thai.
 label_balance.present: The number of texts with the emotion.
 absent: The number of texts without the emotion.
 not_annotated: The number of texts with no label for the emotion.
@@ -119,6 +133,9 @@ splits: The splits that hold the text.
 conflicting: Whether one copy has an emotion that another lacks.
 split_a: One split.
 split_b: The other split.
+split_overlap.texts: The different texts of split_b that have a copy or a near-duplicate in split_a.
+exact_texts: The different texts that both splits hold word for word.
+split_overlap.groups: The groups that both splits have texts of, those of the group column included.
 min_words: Words in the shortest text.
 median_words: The median number of words in a text.
 max_words: Words in the longest text.
@@ -132,11 +149,12 @@ agreement: The share of pairs of votes that agree.
 annotator_f1: The F1 of one annotator against another. Read a detector's F1 beside it.
 krippendorff_alpha: Agreement corrected for chance. 0 is chance, 1 is perfect.
 tokens_per_text: An LLM's prompt and completion tokens for one text.
-dollars_per_1000_texts: An LLM's cost, at the prices in its spec when the answers were given.
+dollars_per_1000_texts: An LLM's cost, at the prices that its spec last gave. NULL unless it gives both.
 requests: The LLM requests that were answered.
 prompt_tokens: Tokens sent.
 completion_tokens: Tokens received, reasoning included.
-dollars: The cost, where the model's spec gives a price.
+dollars: The cost at the prices that the spec last gave. NULL unless it gives both.
+runs.dollars: The cost at the prices of the time. NULL if any request had none.
 model: The language model's name where it is served.
 llm_answers.prompt: The whole prompt, before the model's chat template.
 answer: The model's raw answer.

@@ -14,7 +14,7 @@ from ...core.errors import UserError
 from ...core.hashing import text_seed
 from ...core.labels import NEUTRAL, emotion_name
 from ...core.llm_specs import PromptName
-from ..base import Context, Detector, TrainableSpec
+from ..base import Context, Detector, TrainableSpec, TrainingCorpora
 from .answers import content
 from .model import LanguageModel
 from .prompts import object_schema, prompt_named
@@ -25,6 +25,7 @@ _PAPER_A_TEMPERATURE = 0.3
 
 class LlmSpec(TrainableSpec, LanguageModel):
     batch_size: int = 2000
+    training_corpora: TrainingCorpora = None
     prompt: PromptName | None = None
     """The default is basic for a single-label corpus, else multi-label."""
     template: str | None = None

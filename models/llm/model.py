@@ -98,11 +98,9 @@ class LanguageModel(Pretrained):
         return (self.max_tokens or usual) + self.reasoning_tokens
 
     def price(self, prompt_tokens: int, completion_tokens: int) -> float | None:
-        if self.input_price is None and self.output_price is None:
+        if self.input_price is None or self.output_price is None:
             return None
-        return (
-            prompt_tokens * (self.input_price or 0) + completion_tokens * (self.output_price or 0)
-        ) / 1e6
+        return (prompt_tokens * self.input_price + completion_tokens * self.output_price) / 1e6
 
     def key_from_environment(self) -> str | None:
         if self.api_key_env:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ...core.detections import top_label
 from ...core.errors import UserError
 from ...core.labels import NEUTRAL, PLUTCHIK, fold
 from ...core.llm_specs import PromptName
@@ -59,7 +60,7 @@ class Prompt:
         return self.mentions.find(text, False)[0] or self.mentions.find(text, True)[0]
 
     def predicted(self, scores: np.ndarray) -> np.ndarray:
-        return np.arange(len(scores)) == scores.argmax()
+        return top_label(scores[None])[0]
 
 
 class Numeric(Prompt):

@@ -5,12 +5,15 @@ from collections import Counter
 from dataclasses import replace
 from itertools import product
 
+import polars as pl
+
 from ...core.chat import Answer, Chat, Request
 from ...core.hashing import text_seed
 from ...core.labels import PORTUGUESE, emotion_name
 from ...core.languages import language_name
 from ...core.llm_specs import Synthesis
-from ...core.near_duplicates import near_duplicate_groups
+from ...core.words import word_counts
+from ...scoring.groups import near_duplicate_groups
 from . import gates
 from .answers import content
 from .model import LanguageModel
@@ -44,7 +47,7 @@ def judged(answer: Answer, spec: Synthesis) -> tuple[str, str | None]:
         gates.commentary(story)
         or gates.wrong_language(text, spec.language, "en")
         or gates.repetitive(text)
-        or (None if shortest <= len(text.split()) <= longest else "wrong_length")
+        or (None if shortest <= word_counts(pl.Series([text]))[0] <= longest else "wrong_length")
     )
 
 

@@ -1,4 +1,4 @@
--- Paired bootstrap tests between detectors scored on the same texts. Each pair stands both ways.
+-- Paired permutation tests between detectors scored on the same texts. Each pair stands both ways.
 SELECT
     a.corpus,
     a.detector AS detector_a,
@@ -10,7 +10,8 @@ SELECT
     t.p_value,
     t.p_uncorrected,
     t.emotions,
-    a.n
+    a.n,
+    (SELECT groups FROM store.evaluations WHERE id = a.evaluation_id) AS groups
 FROM store.paired_tests AS t
 JOIN store.current_evaluations AS a ON a.evaluation_id = t.evaluation_a
 JOIN store.current_evaluations AS b ON b.evaluation_id = t.evaluation_b

@@ -9,7 +9,11 @@ SELECT
     counted.near_duplicates,
     repeated.conflicting_texts,
     repeated.shared_texts,
-    v.nul_bytes_removed
+    v.nul_bytes_removed,
+    v.groups,
+    (
+        SELECT count(*) FROM store.items WHERE version_id = v.id GROUP BY text_group ORDER BY 1 DESC LIMIT 1
+    ) AS largest_group
 FROM store.corpora AS c
 JOIN store.corpus_versions AS v ON v.id = c.version_id
 CROSS JOIN LATERAL (

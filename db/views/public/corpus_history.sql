@@ -20,7 +20,10 @@ SELECT
     v.nul_bytes_removed,
     v.content_hash,
     v.created_at,
-    v.run_id
+    v.run_id,
+    v.labelled_texts,
+    v.group_column,
+    v.groups
 FROM store.corpus_versions AS v
 LEFT JOIN store.corpora AS c ON c.version_id = v.id
 LEFT JOIN store.corpus_versions AS parent ON parent.id = v.parent_version_id

@@ -9,7 +9,8 @@ SELECT
     i.position,
     i.draw IS NOT NULL AS scored,
     i.fold,
-    i.duplicate_group
+    i.duplicate_group,
+    i.text_group
 FROM store.corpora AS c
 JOIN store.items AS i USING (version_id)
 JOIN store.texts AS t ON t.id = i.text_id

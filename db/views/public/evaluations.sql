@@ -5,13 +5,14 @@ SELECT
     e.status,
     e.reason,
     e.n,
-    e.n < v.scored_texts OR v.is_sample AS sampled,
+    v.sampled,
     v.version,
     d.identity,
     d.spec,
     e.requested_at,
     e.run_id,
-    e.id AS evaluation_id
+    e.id AS evaluation_id,
+    e.unlabelled
 FROM store.evaluations AS e
-JOIN store.corpus_versions AS v ON v.id = e.version_id
+JOIN store.evaluation_facts AS v ON v.evaluation_id = e.id
 JOIN store.detectors AS d ON d.id = e.detector_id

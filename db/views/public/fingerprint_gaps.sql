@@ -12,4 +12,5 @@ JOIN emotion_metrics AS generated USING (corpus)
 JOIN corpora AS c ON c.label_origin = 'human' AND c.language = g.language
 JOIN emotion_metrics AS human
     ON (human.corpus, human.detector, human.emotion) = (c.corpus, generated.detector, generated.emotion)
+WHERE generated.f1 IS NOT NULL AND human.f1 IS NOT NULL
 GROUP BY g.corpus, g.generator, generated.detector, human.corpus

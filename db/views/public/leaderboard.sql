@@ -1,5 +1,6 @@
 -- Each detector's current result on each corpus, best first.
 -- A sample shows only until there is a larger run, and has no rank beside larger runs.
+-- Scores are alike only where named_emotions is: leaderboard_by_emotions sets like beside like.
 SELECT
     h.corpus,
     h.detector,
@@ -26,8 +27,16 @@ SELECT
     h.emotions,
     h.names_all_emotions,
     h.label_origin,
-    h.evaluation_id
+    h.evaluation_id,
+    h.groups,
+    h.too_few,
+    h.emotions_without_positives,
+    h.emotions_with_too_few,
+    h.named_emotions,
+    h.baseline_macro_f1,
+    h.exact_leaked_texts
 FROM leaderboard_history AS h
 JOIN store.current_evaluations USING (evaluation_id)
 WINDOW same_corpus AS (PARTITION BY h.corpus)
-ORDER BY h.corpus, h.n DESC, h.rank, h.macro_f1 DESC, h.detector
+ORDER BY h.corpus, h.n DESC, h.rank, h.names_all_emotions DESC, h.named_emotions,
+    h.macro_f1 DESC NULLS LAST, h.detector

@@ -1,19 +1,31 @@
--- The prompt and the raw answer behind each current prediction of an LLM.
+-- The prompt and the raw answer behind each current prediction of an LLM, and behind those that
+-- validation rejected.
+WITH shown AS (
+    SELECT DISTINCT ON (corpora.name, detector) corpora.name AS corpus, requests.*
+    FROM store.requests
+    JOIN store.corpora USING (version_id)
+    WHERE is_latest AND status <> 'pending'
+    ORDER BY corpora.name, detector, status = 'published' DESC, n DESC, unlabelled DESC
+)
+
 SELECT
-    c.corpus,
-    s.item_id,
-    c.detector,
-    s.status,
-    a.model,
-    a.prompt,
-    a.text AS answer,
-    a.reasoning,
-    a.finish_reason,
-    a.prompt_tokens,
-    a.completion_tokens,
-    a.dollars,
-    a.nul_bytes_removed,
-    a.run_id
-FROM store.current_evaluations AS c
-JOIN store.scored_items AS s USING (evaluation_id, version_id)
-JOIN store.answers AS a ON a.key = s.answer_key
+    shown.corpus,
+    items.item_id,
+    shown.detector,
+    items.status,
+    answers.model,
+    answers.prompt,
+    answers.text AS answer,
+    answers.reasoning,
+    answers.finish_reason,
+    answers.prompt_tokens,
+    answers.completion_tokens,
+    coalesce(
+        (answers.prompt_tokens * input_price + answers.completion_tokens * output_price) / 1e6,
+        CASE WHEN shown.dollars IS NOT NULL THEN answers.dollars END
+    ) AS dollars,
+    answers.nul_bytes_removed,
+    answers.run_id
+FROM shown
+JOIN store.scored_items AS items ON items.evaluation_id = shown.id
+CROSS JOIN LATERAL (SELECT * FROM store.answers WHERE key = items.answer_key LIMIT 1) AS answers

@@ -23,7 +23,7 @@ CROSS JOIN LATERAL (
         count(*) AS requests,
         coalesce(sum(prompt_tokens), 0) AS prompt_tokens,
         coalesce(sum(completion_tokens), 0) AS completion_tokens,
-        sum(dollars) AS dollars
+        CASE WHEN count(dollars) = count(*) THEN sum(dollars) END AS dollars
     FROM store.answers
     WHERE run_id = r.id
 ) AS llm

@@ -1,5 +1,5 @@
--- A leaderboard is one set of texts. Each name on it is its latest requested, published evaluation.
-SELECT DISTINCT ON (version_id, n, detector) id AS evaluation_id, version_id, n, detector
-FROM store.evaluations
-WHERE status = 'published'
-ORDER BY version_id, n, detector, requested_at DESC
+-- A leaderboard is one set of labelled texts, with the published result of each name's latest detector.
+SELECT DISTINCT ON (version_id, n, detector) id AS evaluation_id, version_id, n, detector, unlabelled
+FROM store.requests
+WHERE is_latest AND status = 'published'
+ORDER BY version_id, n, detector, unlabelled DESC

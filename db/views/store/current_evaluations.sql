@@ -1,5 +1,5 @@
--- What the plain views show: the current corpus version, and for each name its largest run.
-SELECT DISTINCT ON (c.name, m.detector) m.evaluation_id, c.name AS corpus, m.detector, m.version_id, m.n
-FROM store.board_members AS m
-JOIN store.corpora AS c USING (version_id)
-ORDER BY c.name, m.detector, m.n DESC
+-- What the plain views show: the current corpus version, and the largest run of each name's latest detector.
+SELECT DISTINCT ON (corpora.name, detector) evaluation_id, corpora.name AS corpus, detector, version_id, n
+FROM store.board_members
+JOIN store.corpora USING (version_id)
+ORDER BY corpora.name, detector, n DESC

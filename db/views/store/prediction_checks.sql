@@ -2,8 +2,9 @@
 SELECT
     evaluation_id,
     detector_id,
-    version_id,
     text_id,
+    draw,
+    readable,
     cardinality(predicted) = cardinality(detector_emotions)
         AND (NOT readable OR cardinality(scores) IS NOT DISTINCT FROM cardinality(predicted))
         AS right_width,

@@ -1,37 +1,34 @@
 -- Each item of an evaluation, with its labels and its prediction as arrays.
 SELECT
-    e.id AS evaluation_id,
-    e.detector_id,
-    i.version_id,
-    i.item_id,
-    i.text_id,
-    i.draw,
-    i.gold,
-    p.scores,
-    p.predicted,
-    p.status,
-    p.evidence,
-    p.answer_key,
-    d.emotions AS detector_emotions,
-    d.guesses,
-    p.status IN ('ok', 'truncated') AS readable,
-    CASE WHEN d.spec ->> 'training' = 'held-out' THEN EXISTS (
-        SELECT FROM store.training_texts AS t
-        WHERE t.detector_id = d.id AND t.text_id IN (i.text_id, i.origin_text_id)
-    ) ELSE false END AS leaked,
-    (
-        SELECT named.emotion
-        FROM unnest(d.emotions, p.scores, p.predicted) AS named (emotion, score, predicted)
-        WHERE named.predicted AND named.emotion = ANY (v.emotions)
-        ORDER BY named.score DESC, array_position(v.emotions, named.emotion)
-        LIMIT 1
-    ) AS top_choice,
-    v.emotions[array_position(i.gold, true)] AS gold_choice
-FROM store.evaluations AS e
-JOIN store.corpus_versions AS v ON v.id = e.version_id
-JOIN store.detectors AS d ON d.id = e.detector_id
-JOIN store.items AS i ON i.version_id = e.version_id AND i.draw <= e.n
-JOIN store.predictions AS p
-    ON p.detector_id = e.detector_id
-    AND p.text_id = i.text_id
-    AND p.occurrence = CASE WHEN d.per_item THEN i.occurrence ELSE 0 END
+    evaluations.id AS evaluation_id,
+    evaluations.detector_id,
+    evaluations.version_id,
+    items.item_id,
+    items.text_id,
+    items.draw,
+    items.gold,
+    prediction.scores,
+    prediction.predicted,
+    prediction.status,
+    prediction.evidence,
+    prediction.answer_key,
+    detectors.emotions AS detector_emotions,
+    detectors.guesses,
+    prediction.status IN ('ok', 'truncated') AS readable,
+    coalesce(
+        (SELECT true FROM store.leaks WHERE (evaluation_id, text_id) = (evaluations.id, items.text_id)),
+        CASE WHEN evaluations.declared_versions IS NOT NULL THEN false END
+    ) AS leaked
+FROM store.evaluations
+JOIN store.detectors ON detectors.id = evaluations.detector_id
+JOIN store.items ON items.version_id = evaluations.version_id
+/* As a plain join, these conditions look to the planner as if they left one row of a corpus, and it
+   would then compare every such row with every row of any view that this one is joined to. */
+CROSS JOIN LATERAL (
+    SELECT *
+    FROM store.predictions
+    WHERE (detector_id, text_id) = (evaluations.detector_id, items.text_id)
+      AND occurrence = CASE WHEN detectors.per_item THEN items.occurrence ELSE 0 END
+      AND items.draw BETWEEN -evaluations.unlabelled AND evaluations.n
+    LIMIT 1
+) AS prediction

@@ -1,17 +1,17 @@
--- Ranks and ties on each leaderboard, among the detectors that name all of its corpus's emotions.
+-- Ranks and ties on each leaderboard, among the detectors that name all of its corpus's emotions
+-- and have an answer for at least half of its texts.
 WITH ranked AS (
     SELECT
-        m.evaluation_id,
-        rank() OVER (PARTITION BY m.version_id, m.n ORDER BY s.macro_f1 DESC) AS rank,
-        first_value(m.evaluation_id) OVER (
-            PARTITION BY m.version_id, m.n ORDER BY s.macro_f1 DESC, m.detector
-        ) AS best
-    FROM store.board_members AS m
-    JOIN store.overall_scores AS s USING (evaluation_id)
-    WHERE s.names_all_emotions
+        evaluation_id,
+        rank() OVER (PARTITION BY version_id, n ORDER BY value DESC) AS rank,
+        first_value(evaluation_id) OVER (PARTITION BY version_id, n ORDER BY value DESC, detector) AS best
+    FROM store.board_members
+    JOIN store.evaluation_facts USING (evaluation_id)
+    JOIN store.scores USING (evaluation_id)
+    WHERE names_all_emotions AND coverage >= 0.5 AND metric = 'macro_f1'
 )
 
-SELECT r.evaluation_id, r.rank, r.rank = 1 OR t.p_value >= 0.05 AS tied_with_best
-FROM ranked AS r
-LEFT JOIN store.paired_tests AS t
-    ON t.evaluation_a = r.evaluation_id AND t.evaluation_b = r.best AND t.metric = 'macro_f1'
+SELECT evaluation_id, rank, rank = 1 OR p_value >= 0.05 AS tied_with_best
+FROM ranked
+LEFT JOIN store.paired_tests
+    ON evaluation_a = evaluation_id AND evaluation_b = best AND metric = 'macro_f1'

@@ -1,6 +1,5 @@
--- The annotated items that a detector may learn from: all but the held-out split.
-SELECT i.*
-FROM store.items AS i
-JOIN store.corpus_versions AS v ON v.id = i.version_id
-WHERE (v.scored_split IS NULL OR i.draw IS NULL)
-  AND (true = ANY (i.gold) OR false = ANY (i.gold))
+-- The items outside the held-out split. A detector may learn from the labelled ones.
+SELECT items.*, (true = ANY (gold) OR false = ANY (gold)) IS TRUE AS is_labelled
+FROM store.items
+JOIN store.corpus_versions ON corpus_versions.id = version_id
+WHERE scored_split IS NULL OR draw IS NULL

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .corpus import NOT_ANNOTATED, PRESENT, Task
+from ..core.corpus import NOT_ANNOTATED, PRESENT, Task
 
 ThresholdRule = Literal["fixed", "best-f1", "expected-f1", "balanced"]
 GRID = np.arange(1001) / 1000

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import f1_score, precision_score, recall_score
 
-from affectbench.core.thresholds import choose_thresholds
+from affectbench.scoring.thresholds import choose_thresholds
 
 
 @given(st.lists(st.tuples(st.integers(0, 10), st.integers(-1, 1)), max_size=30))

@@ -1,0 +1,59 @@
+"""Sentences about scores that the terminal, the Prefect UI and the report share."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from .study_spec import BASELINES
+
+Entry = Mapping[Any, Any]
+TOO_FEW = "too few"
+
+
+def listed(names: Sequence[str], most: int = 12) -> str:
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
+def without_negatives(emotions: Sequence[str]) -> str:
+    return (
+        f"No scored text is labelled as lacking {listed(emotions)}, so always saying yes is perfect.\n"
+        "An empty cell means not annotated: write 0 where an emotion is absent, or leave it out."
+    )
+
+
+def board_notes(board: Sequence[Entry], single_label: bool) -> list[str]:
+    """What a reader has to know about the rows of one leaderboard."""
+    notes = []
+    if absent := _in_any(board, "emotions_without_positives"):
+        notes.append(f"Left out of the macro averages, as no text has them: {listed(absent)}.")
+    if any(entry["too_few"] for entry in board):
+        notes.append(f"'{TOO_FEW}': too few groups or positives for an interval that would hold.")
+    if few := _in_any(board, "emotions_with_too_few"):
+        notes.append(f"Too few positives or groups to judge on their own: {listed(few)}.")
+    for entry in board:
+        name = entry["detector"]
+        if not entry["names_all_emotions"]:
+            others = " Its accuracy counts the other labels' texts as wrong." * single_label
+            named = listed(entry["named_emotions"])
+            notes.append(f"{name} has no rank: it names only {named}.{others}")
+        elif entry["coverage"] < 0.5:
+            notes.append(f"{name} has no rank: most texts have no readable answer.")
+        if entry["leaked_texts"] and name not in BASELINES:
+            notes.append(leak_note(entry))
+    if unknown := [entry["detector"] for entry in board if entry["leaked_texts"] is None]:
+        notes.append(f"Training data not declared, so leaks are unknown: {listed(unknown)}.")
+    return notes
+
+
+def leak_note(entry: Entry) -> str:
+    leaked, rest = entry["leaked_texts"], entry["macro_f1_without_leaks"]
+    near = leaked - entry["exact_leaked_texts"]
+    return (
+        f"{entry['detector']} was trained on {leaked:,} of these texts"
+        + (f" ({near:,} as near-duplicates)" if near else "")
+        + ("." if rest is None else f"; without them its macro-F1 is {rest:.3f}.")
+    )
+
+
+def _in_any(board: Sequence[Entry], column: str) -> list[str]:
+    return sorted({emotion for entry in board for emotion in entry[column]})

@@ -1,0 +1,55 @@
+"""The texts that detectors were trained on, and which scored texts are among them."""
+
+from typing import Literal
+
+import numpy as np
+import polars as pl
+from sqlalchemy import Connection, text
+
+from .bulk import copy_frame
+from .connection import query, transaction
+from .evaluations import Evaluation
+
+Kind = Literal["exact", "near", "fold"]
+
+
+def training_text_ids(teacher_version_id: int | None, declared_versions: list[int]) -> np.ndarray:
+    """With the texts that they were translated from."""
+    sql = """
+    SELECT DISTINCT unnest(ARRAY[text_id, origin_text_id]) FROM store.training_items
+    WHERE version_id = :teacher AND is_labelled OR version_id = ANY (:declared)
+    """
+    rows = query(sql, teacher=teacher_version_id, declared=declared_versions)
+    return np.sort(np.array([text_id for (text_id,) in rows], np.int64))
+
+
+def item_texts(version_id: int) -> np.ndarray:
+    """Three rows: each item's text, the text that it goes back to, and its near-duplicate group."""
+    sql = """
+    SELECT text_id, origin_text_id, duplicate_group FROM store.items
+    WHERE version_id = :version ORDER BY position
+    """
+    return np.array([tuple(row) for row in query(sql, version=version_id)], np.int64).T
+
+
+def store_leaks(evaluation: Evaluation, leaks: dict[Kind, np.ndarray]) -> np.ndarray:
+    """Replaces the evaluation's leaks of these kinds, and returns the ids of all its leaked texts."""
+    with transaction() as connection:
+        replace_leaks(connection, evaluation.id, leaks)
+    rows = query("SELECT text_id FROM store.leaks WHERE evaluation_id = :id", id=evaluation.id)
+    return np.array([text_id for (text_id,) in rows], np.int64)
+
+
+def replace_leaks(
+    connection: Connection, evaluation_id: int, leaks: dict[Kind, np.ndarray]
+) -> None:
+    connection.execute(
+        text("DELETE FROM store.leaks WHERE evaluation_id = :id AND kind = ANY (:kinds)"),
+        {"id": evaluation_id, "kinds": list(leaks)},
+    )
+    others = text("SELECT text_id FROM store.leaks WHERE evaluation_id = :id")
+    for kind, text_ids in leaks.items():
+        new = np.setdiff1d(text_ids, connection.scalars(others, {"id": evaluation_id}).all())
+        rows = pl.DataFrame({"text_id": new.astype(np.int64)})
+        marks = {"evaluation_id": pl.lit(evaluation_id), "kind": pl.lit(kind)}
+        copy_frame(connection, "store.leaks", rows.with_columns(**marks))

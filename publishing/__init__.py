@@ -1,0 +1,1 @@
+"""From stored texts and predictions to stored scores. Free of Prefect, since upgrades run it too."""

@@ -1,0 +1,27 @@
+"""Which of a corpus's texts a detector has met in training, word for word or nearly."""
+
+import numpy as np
+
+from ..db import leaks
+from ..db.predictions import fetch_texts
+from ..scoring.groups import near_duplicate_groups
+
+
+def find_leaks(
+    version_id: int, teacher_version_id: int | None, declared_versions: tuple[int, ...]
+) -> dict[leaks.Kind, np.ndarray]:
+    """The ids of the leaked texts."""
+    trained = leaks.training_text_ids(teacher_version_id, list(declared_versions))
+    if not len(trained):
+        return {"exact": trained, "near": trained}
+    text_ids, origin_ids, groups = leaks.item_texts(version_id)
+    exact = np.isin(text_ids, trained) | np.isin(origin_ids, trained)
+    touched = exact.copy()
+    if len(foreign := np.setdiff1d(trained, [text_ids, origin_ids])):
+        # The stored groups know nothing of another corpus's texts.
+        own = np.unique([text_ids, origin_ids])
+        across = near_duplicate_groups(fetch_texts([*foreign.tolist(), *own.tolist()]))
+        near_foreign = own[across[len(foreign) :] < len(foreign)]
+        touched |= np.isin(text_ids, near_foreign) | np.isin(origin_ids, near_foreign)
+    leaked = np.isin(groups, groups[touched])
+    return {"exact": text_ids[exact], "near": text_ids[leaked & ~exact]}

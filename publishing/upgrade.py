@@ -1,0 +1,51 @@
+"""Works out again, from stored texts and predictions, what a migration has marked as outdated.
+
+No model runs. Each step commits alone, so an upgrade that is killed goes on with the next command.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..core.corpus import NOT_ANNOTATED
+from ..core.progress import log
+from ..db import corpora, outdated
+from ..db.connection import exclusive
+from ..scoring.folds import spans_folds
+from .across_corpora import compare_item_by_item, record_changes
+from .arranging import arrange
+from .boards import publish
+
+_MOST_IMBALANCE = 1.5
+
+
+def catch_up() -> None:
+    with exclusive("upgrade"):
+        if not outdated.is_outdated():
+            return
+        log.warning("Upgrading: scores are worked out again from the stored predictions.")
+        for version_id in outdated.ungrouped_versions():
+            _regroup(corpora.get_version(version_id))
+        for version_id in outdated.unscored_versions():
+            publish(corpora.get_version(version_id))
+        record_changes(outdated.changed_evaluations())
+        for pair in outdated.compared_pairs():
+            compare_item_by_item(*pair)
+        outdated.mark_up_to_date()
+
+
+def _regroup(version: corpora.Version) -> None:
+    """Sound folds are kept, and so are the models that were trained on them."""
+    corpus = corpora.load_corpus(version)
+    stored, new = corpora.item_frame(version.id).select("text_id", "fold"), arrange(corpus)
+    folds, labelled = stored["fold"].to_numpy(), (corpus.gold != NOT_ANNOTATED).any(axis=1)
+    leaked = spans_folds(new.groups, folds, labelled)
+    imbalance = np.bincount(folds).max() / np.bincount(new.folds).max()
+    new_folds = bool(leaked.any() or imbalance > _MOST_IMBALANCE)
+    outdated.store_regrouped(
+        version.id,
+        corpus.items["text"],
+        new if new_folds else replace(new, folds=folds),
+        new_folds,
+        stored["text_id"].to_numpy()[leaked],
+    )

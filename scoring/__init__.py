@@ -1,0 +1,1 @@
+"""Arrays in, numbers out: groups and folds, thresholds, metrics, intervals and tests."""

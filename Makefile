@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 
-.PHONY: demo test lint bench scale vllm
+.PHONY: demo test lint bench scale simulate vllm
 
 demo: .venv/installed
 	@$(BIN)/affectbench demo
@@ -16,6 +16,9 @@ bench: .venv/installed-dev
 
 scale: .venv/installed-dev
 	$(BIN)/python benchmarks/scale.py $(ARGS)
+
+simulate: .venv/installed-dev
+	$(BIN)/python benchmarks/simulations.py $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

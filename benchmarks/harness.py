@@ -8,6 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
+import polars as pl
+
 from affectbench.core.corpus import Corpus, Task
 from affectbench.core.corpus_spec import corpus_spec
 from affectbench.corpora.build import build_corpus
@@ -50,6 +53,18 @@ def corpus(name: str) -> Corpus:
 
 def texts_of(name: str, count: int | None = None) -> list[str]:
     return corpus(name).items["text"].unique(maintain_order=True).to_list()[:count]
+
+
+def comment_pairs(count: int) -> pl.DataFrame:
+    """Pairs of real comments, each with the labels of both."""
+    comments = corpus("goemotions-ekman")
+    first = comments.items["text"].is_first_distinct().to_numpy()
+    texts, gold = comments.items["text"].filter(first), comments.gold[first]
+    a, b = np.divmod(
+        np.random.default_rng(0).choice(len(texts) ** 2, count, replace=False), len(texts)
+    )
+    labels = pl.DataFrame(gold[a] | gold[b], list(comments.task.emotions))
+    return labels.with_columns(text=texts[a] + " | " + texts[b])
 
 
 def loaded(reference: str, task: Task, **context: Any) -> Detector:

@@ -10,7 +10,8 @@ GROUPS = {
     "lexicons": ["lexicons", "networks"],
     "encoders": ["inference", "fine_tuning"],
     "llms": ["label_scoring", "requests_in_flight"],
-    "warehouse": ["statistics", "storing"],
+    "scores": ["statistics", "grouping"],
+    "warehouse": ["storing"],
     "commands": ["whole_commands"],
 }
 

@@ -6,26 +6,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-import numpy as np
-import polars as pl
 import psycopg
 
-from harness import corpus, timed
+from harness import comment_pairs, timed
 
 SIZES = (100_000, 1_000_000)
 COMMAND = [sys.executable, "-m", "affectbench.cli"]
-
-
-def write_texts(path: Path, count: int) -> None:
-    """Pairs of real comments, each with the labels of both."""
-    comments = corpus("goemotions-ekman")
-    first = comments.items["text"].is_first_distinct().to_numpy()
-    texts, gold = comments.items["text"].filter(first), comments.gold[first]
-    a, b = np.divmod(
-        np.random.default_rng(0).choice(len(texts) ** 2, count, replace=False), len(texts)
-    )
-    labels = pl.DataFrame(gold[a] | gold[b], list(comments.task.emotions))
-    labels.with_columns(text=texts[a] + " | " + texts[b]).write_csv(path)
 
 
 def measured(*arguments: str | Path) -> tuple[float, float]:
@@ -67,7 +53,7 @@ def main() -> None:
     for size in sizes:
         with tempfile.TemporaryDirectory(prefix="affectbench-") as home:
             os.environ["AFFECTBENCH_HOME"], file = home, Path(home, "texts.csv")
-            write_texts(file, size)
+            comment_pairs(size).write_csv(file)
             try:
                 measured("ingest", "demo")  # Starts the servers.
                 ingest = measured("ingest", file, "--language", "en")

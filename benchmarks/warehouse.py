@@ -1,64 +1,13 @@
-"""Statistics and storage."""
+"""Storage."""
 
 from collections.abc import Iterator
-from itertools import combinations
 
 import numpy as np
-from sklearn.metrics import precision_recall_fscore_support
 
-from affectbench.core.bootstrap import RESAMPLES, Outcomes, resample
-from affectbench.core.statistics import intervals, paired_differences
 from affectbench.db import tables
 from affectbench.db.connection import query, transaction
 from affectbench.db.predictions import copy_predictions, prediction_rows
 from harness import Row, corpus, loaded, timed
-
-
-def statistics() -> Iterator[Row]:
-    """Four detectors: with the three baselines, no leaderboard has fewer."""
-    tweets = corpus("stock-tweets-paper")
-    gold, scores = (
-        tweets.gold,
-        loaded("lexicon", tweets.task).detect(tweets.items["text"].to_list()).scores,
-    )
-    labels = [scores > threshold for threshold in (-1, 0, 0.4, 0.55)]
-
-    def ours() -> list[tuple[float, float]]:
-        found = resample([Outcomes(tweets.task.emotions, gold, said) for said in labels])
-        each = [
-            (i.low, i.high) for r in found for i in intervals(r, False) if i.metric == "macro_f1"
-        ]
-        return each + [
-            (d.low, d.high)
-            for a, b in combinations(found, 2)
-            for d in paired_differences(a, b, False)[:1]
-        ]
-
-    def theirs() -> list[np.ndarray]:
-        draws = np.random.default_rng(0).integers(len(gold), size=(RESAMPLES, len(gold)))
-        f1 = [
-            np.array(
-                [
-                    precision_recall_fscore_support(gold[d], said[d], zero_division=0)[2].mean()
-                    for d in draws
-                ]
-            )
-            for said in labels
-        ]
-        return [
-            np.percentile(values, [2.5, 97.5])
-            for values in [*f1, *(a - b for a, b in combinations(f1, 2))]
-        ]
-
-    (found, seconds), (expected, their_seconds) = timed(ours), timed(theirs)
-    gap = np.abs(np.subtract(found, expected)).max()
-    yield Row(
-        "Intervals and paired tests, against a scikit-learn loop",
-        their_seconds / seconds,
-        200,
-        f"interval ends within {gap:.4f}",
-        gap < 0.003,
-    )
 
 
 def storing() -> Iterator[Row]:

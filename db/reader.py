@@ -13,6 +13,10 @@ from ..core.errors import UserError, first_line
 from .connection import end_queries_with_client, engine, lock_until_commit, transaction
 from .embedded import ENDS_WITH_CLIENT
 
+# A merge join may match on the corpus alone and then try every pair of its texts. A hash join
+# always uses all keys.
+_SETTINGS = ("jit=off", "enable_mergejoin=off")
+
 
 def plain_url(url: URL) -> str:
     return url.set(drivername="postgresql").render_as_string(hide_password=False)
@@ -43,7 +47,7 @@ def reader_url() -> URL | None:
         if not exists or not _accepts(url):
             verifier = driver.pgconn.encrypt_password(password.encode(), name.encode()).decode()
             driver.execute(sql.SQL("ALTER ROLE {} LOGIN PASSWORD {}").format(role, verifier))
-        for setting in ["jit=off", *[ENDS_WITH_CLIENT] * end_queries_with_client(driver)]:
+        for setting in [*_SETTINGS, *[ENDS_WITH_CLIENT] * end_queries_with_client(driver)]:
             driver.execute(f"ALTER ROLE {role.as_string()} SET {setting}")
         for (view,) in driver.execute(
             "SELECT relname FROM pg_class WHERE relkind = 'v' AND pg_has_role(relowner, 'USAGE')"
@@ -70,7 +74,8 @@ def read_only(statement: str) -> Iterator[tuple[list[str], Iterator[tuple[Any, .
     try:
         with psycopg.connect(url, client_encoding="utf8") as connection:
             end_queries_with_client(connection)
-            connection.execute("SET jit = off")
+            for setting in _SETTINGS:  # Where there is no role to carry them.
+                connection.execute(f"SET {setting}".encode())
             connection.commit()
             connection.read_only = True
             # Both ways accept a single statement only, so it cannot leave the transaction.

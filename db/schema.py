@@ -86,3 +86,4 @@ def _upgrade(connection: Connection) -> None:
     connection.execute(tables.published_results.delete())
     connection.execute(tables.published_results.insert(), rows)
     installed_views.install(driver)
+    connection.execute(text("ANALYZE store.corpora, store.corpus_versions, store.evaluations"))

@@ -17,8 +17,8 @@ for name in list(os.environ):
         del os.environ[name]
 # Test files run side by side, and more threads than cores make torch and llama.cpp crawl.
 os.environ.update(OMP_NUM_THREADS="1", LLAMA_ARG_THREADS="1")
-if corpora := os.environ.get("AFFECTBENCH_CORPUS_DIR"):
-    os.environ["AFFECTBENCH_CORPUS_DIR"] = str(Path(corpora).resolve())
+if CORPORA := os.environ.get("AFFECTBENCH_CORPUS_DIR"):
+    os.environ["AFFECTBENCH_CORPUS_DIR"] = str(Path(CORPORA).resolve())
 
 settings.register_profile(
     "quick",
@@ -85,7 +85,7 @@ def workspace(tmp_path):
 
 @pytest.fixture(scope="session")
 def real_corpora():
-    if not os.environ.get("AFFECTBENCH_CORPUS_DIR"):
+    if not CORPORA:
         pytest.skip("set AFFECTBENCH_CORPUS_DIR to a folder for the real corpora (about 12 MB)")
 
 

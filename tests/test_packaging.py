@@ -2,19 +2,20 @@ import ast
 import shutil
 import subprocess
 import sys
-import sysconfig
 import zipfile
 
 import pytest
 
-from helpers import REPOSITORY, Workspace
+from helpers import REPOSITORY, Workspace, installed_apart
 
-LIBRARIES = {"core", "corpora", "models", "db", "report", "catalog"}
+LIBRARIES = {"core", "scoring", "corpora", "models", "db", "report", "publishing", "catalog"}
 MAY_IMPORT = {
     "core": set(),
     "catalog": set(),
     "corpora": {"core"},
-    "models": {"core"},
+    "scoring": {"core"},
+    "models": {"core", "scoring"},
+    "publishing": {"core", "scoring", "db"},
     "db": {"core"},
     "report": {"core"},
     "tasks": LIBRARIES,
@@ -39,7 +40,7 @@ def imports(path):
 @pytest.mark.parametrize("folder", MAY_IMPORT)
 def test_imports_respect_the_layout(folder):
     forbidden = MAY_IMPORT.keys() - MAY_IMPORT[folder] - {folder}
-    if folder == "models":
+    if folder in ("scoring", "models", "publishing"):
         forbidden |= {"prefect", "sqlalchemy", "psycopg"}
     for path in (REPOSITORY / folder).rglob("*.py"):
         assert not forbidden & set(imports(path)), path
@@ -74,32 +75,12 @@ def test_the_wheel_holds_every_file_under_one_namespace(clone, wheel):
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_the_demo_runs_when_installed_outside_the_checkout(source, clone, wheel, tmp_path, shared):
-    environment = tmp_path / "environment"
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", environment], check=True)
-    python = environment / "bin/python"
     target = wheel if source == "wheel" else f"git+{clone.as_uri()}"
-    install = [
-        sys.executable,
-        "-m",
-        "pip",
-        "--python",
-        python,
-        "install",
-        "-q",
-        "--no-deps",
-        target,
-    ]
-    subprocess.run(install, check=True)
-    # Borrows the dependencies. A path added this way does not bring the editable install along.
-    (next(environment.glob("lib/*/site-packages")) / "borrowed.pth").write_text(
-        sysconfig.get_path("purelib")
-    )
-    where = [python, "-c", "import affectbench.db.schema as s; print(s.__file__)"]
-    assert str(environment) in subprocess.check_output(where, cwd=tmp_path, text=True)
+    programs = installed_apart(target, tmp_path / "environment")
 
     # The wheel gets a new workspace and cache; the git install, to save time, the running one.
     home = tmp_path / "workspace" if source == "wheel" else shared.home
-    installed = Workspace(home, [environment / "bin/affectbench"], XDG_CACHE_HOME=str(tmp_path))
+    installed = Workspace(home, [programs / "affectbench"], XDG_CACHE_HOME=str(tmp_path))
     try:
         output = installed.run("demo", cwd=tmp_path)
     finally:

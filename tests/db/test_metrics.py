@@ -1,4 +1,4 @@
-"""The SQL views against scikit-learn."""
+"""The stored scores against scikit-learn."""
 
 import numpy as np
 import pytest
@@ -6,15 +6,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from affectbench.core.bootstrap import resample
 from affectbench.core.detections import Detections
-from affectbench.core.statistics import overall_metrics
-from affectbench.db import corpora, detectors, evaluations, predictions, scores
-from helpers import leaderboard, made_up_corpus, rows, unique
+from affectbench.db import corpora, detectors, evaluations, predictions
+from affectbench.publishing import boards
+from affectbench.publishing.arranging import arrange
+from affectbench.scoring.metrics import OVERALL
+from helpers import leaderboard, made_up_corpus, rows, unique, value
 
 
 def stored(gold, single_label=False):
-    version = corpora.store_version(made_up_corpus(gold, single_label), None)
+    version = corpora.store_version(made_up_corpus(gold, single_label), arrange, None)
     corpora.make_current(version)
     return version
 
@@ -22,14 +23,14 @@ def stored(gold, single_label=False):
 def publish(version, name, detections, emotions=None):
     spec = {"emotions": emotions or version.emotions, "salt": unique()}
     detector_id, _ = detectors.register_detector(spec)
-    evaluation = evaluations.request_evaluation(version.id, name, detector_id, version.texts, None)
+    evaluation = evaluations.request_evaluation(
+        version.id, name, detector_id, version.sample(), evaluations.Declarations(), None
+    )
     items = rows(
         "SELECT text_id FROM store.items WHERE version_id = :v ORDER BY position", v=version.id
     )
-    predictions.store_batch(evaluation.id, [item.text_id for item in items], detections, 1, None)
-    (resamples,) = resample([scores.load_outcomes(evaluation.id, version.single_label)])
-    scores.publish(version, version.texts, {evaluation.id: resamples})
-    return resamples
+    predictions.store_batch(evaluation, [item.text_id for item in items], detections, 1, None)
+    boards.publish(version, [evaluation.id])
 
 
 @settings(max_examples=15)
@@ -42,7 +43,7 @@ def test_multi_label_metrics_equal_scikit_learns(seed, count, width, masked):
     version = stored(gold)
     # The detector orders its emotions the other way round.
     flipped = predicted[:, ::-1]
-    resamples = publish(version, "d", Detections(flipped, flipped), version.emotions[::-1])
+    publish(version, "d", Detections(flipped, flipped), version.emotions[::-1])
 
     each = []
     for row in rows(
@@ -55,19 +56,27 @@ def test_multi_label_metrics_equal_scikit_learns(seed, count, width, masked):
         expected = metrics.precision_recall_fscore_support(
             truth, said, average="binary", zero_division=0
         )
-        assert (row.precision, row.recall, row.f1) == pytest.approx(expected[:3])
+        expected = expected[:3] if truth.any() else (None, None, None)
+        assert (row.precision, row.recall, row.f1) == pytest.approx(expected)
+        recount = (
+            "SELECT count(*) FROM outcomes WHERE corpus = :c AND emotion = :e AND outcome = 'fp'"
+        )
+        assert value(recount, c=version.corpus, e=row.emotion) == row.fp
         assert row.accuracy == pytest.approx(metrics.accuracy_score(truth, said))
-        each.append((row.f1, row.accuracy, truth.sum()))
+        each.append((row.f1 or 0, row.accuracy, truth.sum()))
     assert len(each) == width
     f1, accuracy, support = np.array(each).T
     entry, known = leaderboard(version.corpus)["d"], gold != -1
-    assert (entry.macro_f1, entry.accuracy) == pytest.approx((f1.mean(), accuracy.mean()))
+    assert (entry.n, entry.accuracy) == (known.any(axis=1).sum(), pytest.approx(accuracy.mean()))
+    assert entry.emotions_without_positives == np.array(version.emotions)[support == 0].tolist()
+    if not support.any():
+        assert (entry.macro_f1, entry.micro_f1, entry.rank) == (None, None, None)
+        return
+    assert entry.macro_f1 == pytest.approx(f1[support > 0].mean())
     assert entry.micro_f1 == pytest.approx(
         metrics.f1_score(gold[known], predicted[known], zero_division=0)
     )
     assert entry.weighted_f1 == pytest.approx((f1 * support).sum() / max(support.sum(), 1))
-    for name, values in overall_metrics(resamples.counts[:1], False).items():
-        assert getattr(entry, name) == pytest.approx(values[0])
 
 
 @settings(max_examples=8)
@@ -79,16 +88,11 @@ def test_single_label_metrics_equal_scikit_learns(seed):
     said = np.where(readable, given_scores.argmax(axis=1), 3)
     status = np.where(readable, "ok", "unreadable").tolist()
     version = stored(np.eye(3)[truth], single_label=True)
-    resamples = publish(
-        version, "d", Detections(given_scores, np.eye(4, 3, dtype=bool)[said], status)
-    )
+    publish(version, "d", Detections(given_scores, np.eye(4, 3, dtype=bool)[said], status))
 
     entry = leaderboard(version.corpus)["d"]
     assert (entry.n, entry.coverage) == (30, pytest.approx(readable.mean()))
     assert entry.accuracy == pytest.approx(metrics.accuracy_score(truth, said))
-    assert entry.accuracy == pytest.approx(
-        overall_metrics(resamples.counts[:1], True)["accuracy"][0]
-    )
     for average in ("macro", "micro", "weighted"):
         expected = metrics.f1_score(truth, said, labels=[0, 1, 2], average=average, zero_division=0)
         assert getattr(entry, f"{average}_f1") == pytest.approx(expected)
@@ -124,3 +128,21 @@ def test_a_detector_with_fewer_emotions_is_compared_but_not_ranked():
     assert (by_pair["narrow", "best"].emotions, by_pair["narrow", "best"].difference) == (["e0"], 0)
     assert by_pair["best", "bad"].low == -by_pair["bad", "best"].high > 0
     assert by_pair["best", "bad"].p_value >= by_pair["best", "bad"].p_uncorrected
+    alike = "SELECT macro_f1 FROM leaderboard_by_emotions WHERE corpus = :c AND named_emotions = '{e0}' AND detector = :d"
+    assert [value(alike, c=version.corpus, d=name) for name in ("narrow", "best", "bad")] == [
+        1,
+        1,
+        0,
+    ]
+
+
+def test_a_new_metric_is_one_function(monkeypatch):
+    monkeypatch.setitem(
+        OVERALL, "found", lambda c, scope: c.tp.sum(axis=-1) / (c.tp + c.fn).sum(axis=-1)
+    )
+    gold = np.arange(100)[:, None] < [40, 10]
+    version = stored(gold)
+    publish(version, "d", Detections(gold, gold & [True, False]))
+    sql = "SELECT value, low, high FROM metric_values WHERE corpus = :c AND metric = 'found'"
+    ((found, low, high),) = rows(sql, c=version.corpus)
+    assert low < found == 0.8 < high

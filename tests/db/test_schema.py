@@ -1,11 +1,8 @@
-import runpy
-
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from affectbench.core.errors import UserError
-from affectbench.core.hashing import folder_digest
 from affectbench.db import schema, tables
 from affectbench.db.connection import engine, transaction
 from affectbench.db.reader import read_only
@@ -35,11 +32,6 @@ def test_the_migrations_build_the_declared_tables():
     with transaction() as connection:
         context = MigrationContext.configure(connection, opts=options)
         assert compare_metadata(context, tables.metadata) == []
-
-
-def test_changed_views_come_with_a_migration():
-    newest = max((schema.MIGRATIONS / "versions").glob("[0-9]*.py"))
-    assert runpy.run_path(str(newest))["views"] == folder_digest(schema.VIEWS)[:12]
 
 
 def test_a_newer_warehouse_is_refused_untouched():

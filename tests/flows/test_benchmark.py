@@ -144,3 +144,13 @@ def test_nothing_is_fitted_on_the_texts_it_is_scored_on(flows, tmp_path, monkeyp
     assert all(len(a | b) == 60 and not a & b for a, b in zip(learned, scored, strict=True))
     entry = leaderboard(corpus)["tfidf"]
     assert (entry.n, entry.leaked_texts) == (15 if splits else 120, 0)
+
+
+@pytest.mark.parametrize("place", [(Lexicon, "detect"), (LexiconSpec, "resources")])
+def test_one_detectors_crash_spares_the_others(flows, corpus, monkeypatch, tmp_path, place):
+    monkeypatch.setattr(*place, lambda *_: 1 / 0)
+    step = f"{{step: benchmark, corpus: {corpus}, detectors: [lexicon, 'tfidf,threshold=fixed,name=t']}}"
+    (tmp_path / "study.yaml").write_text(f"steps: [{step}]")
+    with pytest.raises(UserError, match="lexicon: It failed unexpectedly, with ZeroDivisionError"):
+        flows.study(str(tmp_path / "study.yaml"))
+    assert set(leaderboard(corpus)) == {"t", "prior", "always-absent", "always-present"}

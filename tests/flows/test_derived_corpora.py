@@ -129,7 +129,9 @@ def test_paper_b_groupings_and_differences(flows, real_corpora, scripted):
     scripted.script = lambda body: "love"
     for grouping, texts in (("6", 16000), ("3", 3813), ("2", 13491)):
         variants = Variants(prompts=["basic", "numeric"])
-        result = flows.benchmark("dair-emotion-paper", [scripted.detector], 20, grouping, variants)
+        result = flows.benchmark(
+            "dair-emotion-paper", [scripted.detector], 20, grouping, variants, least_coverage=0
+        )
         assert value("SELECT scored_texts FROM corpora WHERE corpus = :c", c=result.corpus) == texts
     here = "corpus = 'dair-emotion-paper' AND llm = 'scripted' AND metric = 'accuracy'"
     grid = {(r.classes, r.prompt): r.value for r in rows(f"SELECT * FROM prompt_grid WHERE {here}")}

@@ -20,9 +20,9 @@ def test_duplicates_conflicts_overlap_and_nul_bytes(flows, tmp_path):
     ]
     corpus = ingest_rows(flows, tmp_path, records)
     health = corpus_health(corpus)
-    assert health.overall[1:] == (6, 3, 5, 7, 2, 1, 1, 1, 1)
+    assert health.overall[1:] == (6, 3, 5, 7, 2, 1, 1, 1, 1, 3, 3)
     assert [row[1:5] for row in health.labels] == [("fear", 3, 2, 1), ("joy", 2, 3, 1)]
-    assert [row[1:] for row in health.overlaps] == [("train", "test", 1)]
+    assert [row[1:] for row in health.overlaps] == [("train", "test", 2, 1, 2)]
     last = rows(
         "SELECT text, attributes FROM corpus_texts WHERE corpus = :c AND item_id = '6'", c=corpus
     )
@@ -58,7 +58,8 @@ def test_leaked_texts_are_counted_and_scored_apart(flows, tmp_path):
 @pytest.mark.parametrize(("corpus", "shared"), [("dair-emotion-paper", 11), ("goemotions", 32)])
 def test_the_real_corpora_share_texts_between_splits(flows, real_corpora, corpus, shared):
     flows.ingest(corpus)
-    assert (corpus, "train", "test", shared) in corpus_health(corpus).overlaps
+    (overlap,) = (row for row in corpus_health(corpus).overlaps if row[1:3] == ("train", "test"))
+    assert overlap.texts > overlap.exact_texts == shared
 
 
 def test_annotator_agreement_follows_krippendorffs_definition(flows, real_corpora):

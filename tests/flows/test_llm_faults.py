@@ -167,3 +167,35 @@ def test_few_shot_examples_come_from_the_training_split(flows, tmp_path, scripte
         prompt = body["messages"][0]["content"]
         assert {text for text in TEXTS if text in prompt} == {*TEXTS[:4], text_in(body)}
         assert '"""text b"""\nAnswer: fear' in prompt
+
+
+def test_cost_follows_the_price_and_an_unknown_one_is_not_free(flows, corpus, scripted):
+    answers = "SELECT sum(dollars) FROM llm_answers WHERE model = :m"
+    for prices, dollars in [
+        (",input_price=1000", None),
+        (",input_price=1000,output_price=2000", 0.12),
+        (",input_price=10,output_price=20", 0.0012),
+        (",input_price=0,output_price=0", 0),
+        ("", None),
+    ]:
+        flows.benchmark(corpus, [scripted.detector + prices])
+        found = (
+            leaderboard(corpus)["scripted"].dollars_per_1000_texts,
+            value(answers, m=scripted.model),
+        )
+        assert found == pytest.approx((dollars and 1000 * dollars, dollars and 12 * dollars))
+    assert len(scripted.requests) == 12
+
+
+def test_mostly_unreadable_answers_are_rejected_and_can_be_read(flows, corpus, scripted):
+    scripted.script = lambda body: "joy" if text_in(body) < "text f" else "who knows"
+    detector = f"{scripted.detector},name=mumbling"
+    with pytest.raises(
+        UserError, match=r"50% of the 12 texts have a readable answer \(7 have none"
+    ):
+        flows.benchmark(corpus, [detector])
+    assert "mumbling" not in leaderboard(corpus)
+    assert value("SELECT count(*) FROM llm_answers WHERE detector = 'mumbling'") == 12
+    flows.benchmark(corpus, [detector], least_coverage=0)
+    entry = leaderboard(corpus)["mumbling"]
+    assert (entry.coverage, entry.rank) == (5 / 12, None)

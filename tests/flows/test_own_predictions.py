@@ -37,7 +37,7 @@ def corpus(flows, tmp_path_factory):
 )
 def test_rows_match_by_id_else_by_text(flows, corpus, tmp_path, content, accuracy, coverage):
     (tmp_path / "out.csv").write_text(content)
-    flows.import_predictions(str(tmp_path / "out.csv"), corpus, "theirs")
+    flows.import_predictions(str(tmp_path / "out.csv"), corpus, "theirs", least_coverage=0.25)
     entry = leaderboard(corpus)["theirs"]
     assert (entry.n, entry.accuracy, entry.coverage) == (4, accuracy, coverage)
     assert (

@@ -32,7 +32,9 @@ def test_every_field_changes_the_identity():
     assert identity("lexicon") != identity("lexicon", Task("en", TASK.emotions))
 
 
-@pytest.mark.parametrize("change", ["batch_size=7", "name=other", "encoder.device=cpu"])
+@pytest.mark.parametrize(
+    "change", ["batch_size=7", "name=other", "encoder.device=cpu", "training_corpora=demo"]
+)
 def test_operational_fields_do_not(change):
     assert identity(f"embedding,{change}") == identity("embedding")
 

@@ -18,6 +18,17 @@ def evidence(text, language="pt", reference="lexicon"):
         ("nunca fui feliz", "pt", False),
         ("I am happy", "en", True),
         ("I wasn’t happy", "en", False),
+        *(
+            (f"I {no} feel happy", "en", False)
+            for no in ("don´t", "don`t", "don t", "dont", "wouldnt", "hardly")
+        ),
+        ("she isnt happy today", "en", False),
+        ("I cant enjoy this trip", "en", False),
+        ("nobody is happy here", "en", False),
+        ("rock n roll makes me happy", "en", True),
+        ("an t-shirt, happy", "en", True),
+        *((f"{no} está feliz", "pt", False) for no in ("n", "Ninguém", "ngm", "naum", "nada")),
+        ("num dia feliz", "pt", True),
         ("not rich but happy", "en", True),
         ("olha isso 😂", "pt", True),
         ("https://example.org/feliz @feliz", "pt", False),
@@ -25,6 +36,22 @@ def evidence(text, language="pt", reference="lexicon"):
 )
 def test_lemmas_negation_and_emojis(text, language, joy):
     assert ("joy" in evidence(text, language)) == joy
+
+
+@pytest.mark.parametrize(
+    ("emojis", "emotions"),
+    [
+        ("💓 💗 ❤️ ❤ 🖤 ❤️‍🔥 😍 😂 👏🏽", {"joy"}),
+        ("💔 😭 😢 😿", {"sadness"}),
+        ("😡 🤬 👿 🖕🏻", {"anger"}),
+        ("😱 😨", {"fear"}),
+        ("🤮 👎🏿", {"disgust"}),
+        ("🔥 🐍 🕷️ ⚫ 🦈 🚨 💰 🇹🇷 😮‍💨", set()),
+    ],
+)
+def test_an_emoji_means_what_it_shows_and_not_the_words_of_its_name(emojis, emotions):
+    for emoji in emojis.split():
+        assert set(evidence(f"see you tonight {emoji}", "en")) == emotions, emoji
 
 
 def test_a_users_lexicon_with_phrases_and_word_boundaries(tmp_path):

@@ -5,6 +5,7 @@ import secrets
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import time
 from contextlib import contextmanager, suppress
@@ -125,10 +126,33 @@ def ingest_rows(flows, folder, records, name=None, **fields):
 def made_up_corpus(gold, single_label=False):
     name, (count, width) = unique(), np.shape(gold)
     items = pl.DataFrame(
-        {"item_id": [str(i) for i in range(count)], "text": [f"{name} {i}" for i in range(count)]}
+        {"item_id": [str(i) for i in range(count)], "text": [f"{name}{i}" for i in range(count)]}
     ).with_columns(split=pl.lit(None, pl.String), attributes=pl.lit("{}"))
     task = Task("en", tuple(f"e{k}" for k in range(width)), single_label)
     return Corpus(name, task, items, np.array(gold, np.int8))
+
+
+def distinct_texts(count, seed=None, words=8):
+    """Texts of random words, of which no two are near-duplicates."""
+    letters = np.random.default_rng(seed).choice(list("bcdfglmnprstvaeiou"), (count, words, 7))
+    return [" ".join(map("".join, text)) for text in letters]
+
+
+def installed_apart(target, environment):
+    """Installs a wheel, folder or URL into a new environment that borrows our dependencies."""
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", environment], check=True)
+    pip = [sys.executable, "-m", "pip", "--python", environment / "bin/python"]
+    subprocess.run([*pip, "install", "-q", "--no-deps", target], check=True)
+    # A path added this way does not bring the editable install along.
+    packages = next(environment.glob("lib/*/site-packages"))
+    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    where = [
+        environment / "bin/python",
+        "-c",
+        "import affectbench.db.schema as s; print(s.__file__)",
+    ]
+    assert str(environment) in subprocess.check_output(where, cwd=environment, text=True)
+    return environment / "bin"
 
 
 def wait_for(condition, seconds=120):

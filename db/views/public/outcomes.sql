@@ -1,15 +1,19 @@
 -- Each annotated label beside its prediction. Group it to count on any slice of a corpus.
 SELECT
-    corpus,
-    item_id,
-    p.detector,
-    emotion,
-    g.present,
-    p.predicted,
-    p.score,
-    CASE WHEN g.present = p.predicted THEN 't' ELSE 'f' END
-    || CASE WHEN p.predicted THEN 'p' ELSE 'n' END AS outcome,
-    p.status,
-    p.leaked
-FROM predictions AS p
-JOIN gold_labels AS g USING (corpus, item_id, emotion)
+    current.corpus,
+    items.item_id,
+    current.detector,
+    named.emotion,
+    gold.present,
+    named.predicted,
+    named.score,
+    CASE WHEN gold.present = named.predicted THEN 't' ELSE 'f' END
+    || CASE WHEN named.predicted THEN 'p' ELSE 'n' END AS outcome,
+    items.status,
+    items.leaked
+FROM store.current_evaluations AS current
+JOIN store.corpus_versions AS versions ON versions.id = current.version_id
+JOIN store.scored_items AS items USING (evaluation_id)
+CROSS JOIN unnest(items.detector_emotions, items.scores, items.predicted) AS named (emotion, score, predicted)
+CROSS JOIN LATERAL (SELECT items.gold[array_position(versions.emotions, named.emotion)]) AS gold (present)
+WHERE gold.present IS NOT NULL

@@ -1,0 +1,182 @@
+"""What each released format stored opens whole. The release itself, from git, makes the data."""
+
+import shutil
+import subprocess
+import tarfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import psycopg
+import pytest
+
+from helpers import REPOSITORY, Workspace, demo_rows, installed_apart, write_csv
+from scripted_server import ScriptedServer
+
+RELEASES = ["d8dee3c"]
+UNCHANGED = {
+    "corpus_texts": "corpus, item_id, split, text, attributes::text",
+    "corpus_texts_history": "corpus, version, item_id, text",
+    "gold_labels_history": "*",
+    "predictions": "corpus, item_id, detector, emotion, score, predicted, status",
+    "predictions_history": "*",
+    "llm_answers": "*",
+    "trainings": "identity, part, texts, details::text",
+    "emotion_metrics_history": "evaluation_id, emotion, round(tp::numeric, 3), round(fp::numeric, 3)",
+    "leaderboard_history": "evaluation_id, published_at, tokens_per_text, dollars_per_1000_texts",
+    "run_changes": "evaluation_id, paired",
+    "translation_comparisons": "corpus_a, metric",
+    "mine": "*",
+    "frozen": "*",
+}
+USERS_OWN = """
+CREATE VIEW mine AS
+SELECT l.corpus, l.detector, count(*) AS found
+FROM leaderboard AS l JOIN outcomes AS o USING (corpus, detector) WHERE o.outcome = 'tp' GROUP BY 1, 2;
+CREATE MATERIALIZED VIEW frozen AS SELECT corpus, detector, n FROM leaderboard;
+"""
+
+
+def contents(workspace):
+    return {
+        view: sorted(workspace.query(f"SELECT {columns} FROM {view}"), key=str)
+        for view, columns in UNCHANGED.items()
+    }
+
+
+def write_inputs(folder):
+    demo = demo_rows(120)
+    reviews = [r | {"labels": ""} if n % 4 == 0 else r for n, r in enumerate(demo)]
+    retweets = [r | {"split": "train"} for r in demo[:60]]
+    retweets += [
+        r | {"id": f"rt{r['id']}", "text": f"RT @x: {r['text']}", "split": "test"}
+        for r in demo[:60]
+    ]
+    random = np.random.default_rng(0)
+    chinese = [
+        {"text": "".join(map(chr, row)) + ending, "label": ["joy", "fear"][row[0] % 2]}
+        for row in random.integers(0x4E00, 0x5600, (40, 24))
+        for ending in ("", "啊", "了", "吧")
+    ]
+    (folder / "before").mkdir()
+    corpora = {
+        "before/reviews": reviews[:100],
+        "reviews": reviews,
+        "retweets": retweets,
+        "chinese": chinese,
+    }
+    for name, records in corpora.items():
+        file = write_csv(folder / f"{name}.csv", records)
+        file.with_suffix(".yaml").write_text(f"{{language: pt, files: [{{path: {file.name}}}]}}")
+    (folder / "moods.yaml").write_text("groups: {joy: [joy], anger: [anger]}")
+
+
+@dataclass
+class Released:
+    folder: Path
+    contents: dict
+    llm: str
+    server: ScriptedServer
+
+
+@pytest.fixture(scope="module", params=RELEASES)
+def released(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("released")
+    archive = ["git", "archive", "--output", folder / "source.tar", request.param]
+    if not shutil.which("git") or subprocess.run(archive, cwd=REPOSITORY).returncode:
+        pytest.skip(f"this needs a git clone whose history has commit {request.param}")
+    with tarfile.open(folder / "source.tar") as source:
+        source.extractall(folder / "source", filter="data")
+    programs = installed_apart(folder / "source", folder / "environment")
+    old = Workspace(folder / "workspace", [programs / "affectbench"])
+    write_inputs(folder)
+    with ScriptedServer() as server:
+        llm = f"{server.detector},input_price=3,output_price=5"
+        try:
+            script = REPOSITORY / "tests/support/fill_released_workspace.py"
+            Workspace(old.home, [programs / "python", script]).run(folder, llm)
+            with psycopg.connect(old.run("db", "url", "--owner").strip()) as connection:
+                connection.execute(USERS_OWN)
+            assert old.query("TABLE store.alembic_version") == [("0001",)]
+            old.run("db", "backup", folder / "backup")
+            stored = contents(old)
+        finally:
+            old.run("down")
+        server.requests.clear()
+        yield Released(folder, stored, llm, server)
+
+
+@pytest.fixture(scope="module", params=["workspace", "backup"])
+def upgraded(request, released, external_postgres):
+    """The workspace itself, or the backup in another server with a copy of the trained models."""
+    workspace = Workspace(released.folder / "workspace")
+    if request.param == "backup":
+        with psycopg.connect(external_postgres, autocommit=True) as connection:
+            connection.execute("CREATE DATABASE upgraded")
+        url = external_postgres.removesuffix("/postgres") + "/upgraded"
+        shutil.copytree(workspace.home / "models", released.folder / "other/models")
+        workspace = Workspace(released.folder / "other", AFFECTBENCH_DATABASE_URL=url)
+        workspace.run("db", "restore", released.folder / "backup")
+    else:
+        racers = [workspace.start("sql", "SELECT count(groups) FROM leaderboard") for _ in range(2)]
+        first, second = (racer.communicate()[0] for racer in racers)
+        assert first == second != ""
+    yield workspace
+    workspace.run("down")
+
+
+def board(workspace, corpus):
+    found = workspace.sql(f"SELECT * FROM leaderboard WHERE corpus = '{corpus}'")
+    return {row["detector"]: row for row in found}
+
+
+def test_everything_is_there(released, upgraded):
+    found = contents(upgraded)
+    for view, before in released.contents.items():
+        assert found[view] == before != [], view
+
+
+def test_scores_are_worked_out_again_without_a_model(released, upgraded):
+    reviews, retweets, chinese = (board(upgraded, c) for c in ("reviews", "retweets", "chinese"))
+    assert (reviews["tfidf"]["n"], reviews["tfidf"]["groups"]) == (90, 90)
+    assert 10 < reviews["sampled"]["n"] < 30 and reviews["sampled"]["sampled"]
+    assert (
+        reviews["vendor"]["macro_f1_low"]
+        < reviews["vendor"]["macro_f1"]
+        == reviews["vendor"]["coverage"]
+        == 1
+    )
+    leaks = {
+        name: reviews[name]["leaked_texts"] for name in ("lexicon", "tfidf", "scripted", "vendor")
+    }
+    assert leaks == {"lexicon": 0, "tfidf": 0, "scripted": None, "vendor": None}
+    assert (retweets["tfidf"]["leaked_texts"], retweets["tfidf"]["exact_leaked_texts"]) == (60, 0)
+    assert chinese["tfidf"]["groups"] == 40 and chinese["tfidf"]["leaked_texts"] > 150
+    assert upgraded.query("SELECT min(words) FROM corpus_texts WHERE corpus = 'chinese'") == [(24,)]
+    pairs = "SELECT count(*) FROM comparisons WHERE corpus = 'reviews' AND metric = 'macro_f1'"
+    assert upgraded.query(pairs) == [(7 * 6,)] and not released.server.requests
+
+
+def test_models_and_answers_are_used_again_unless_their_folds_leaked(released, upgraded):
+    work = "SELECT (SELECT count(*) FROM trainings), sum(texts_computed) FROM runs"
+    before, scores = upgraded.query(work), board(upgraded, "reviews")
+    upgraded.run("benchmark", "reviews", "-d", "tfidf", "-d", released.llm)
+    output = upgraded.home / "labelled.csv"
+    upgraded.run(
+        "predict",
+        released.folder / "reviews.csv",
+        "-d",
+        "tfidf",
+        "--trained-on",
+        "retweets",
+        "-o",
+        output,
+    )
+    assert upgraded.query(work) == before and not released.server.requests
+    assert board(upgraded, "reviews")["tfidf"] == scores["tfidf"]
+    assert len(output.read_text("utf-8").splitlines()) > 120
+
+    leaky = board(upgraded, "chinese")["tfidf"]
+    upgraded.run("benchmark", "chinese", "-d", "tfidf")
+    sound = board(upgraded, "chinese")["tfidf"]
+    assert sound["leaked_texts"] == 0 and sound["macro_f1"] < 0.75 < leaky["macro_f1"]

@@ -1,0 +1,19 @@
+"""Run by a released version, with its documented API only: FOLDER LLM_DETECTOR."""
+
+import sys
+
+from affectbench.deployments.server import connect
+
+connect()
+
+from affectbench import flows  # noqa: E402
+
+folder, llm = sys.argv[1:]
+flows.benchmark(f"{folder}/before/reviews.yaml", ["lexicon"])
+flows.benchmark(f"{folder}/reviews.yaml", ["lexicon", "tfidf", llm])
+flows.benchmark("reviews", ["lexicon,threshold=0.5,name=sampled"], limit=30)
+flows.benchmark("reviews", ["lexicon"], grouping=f"{folder}/moods.yaml")
+flows.import_predictions(f"{folder}/reviews.csv", "reviews", "vendor")
+flows.compare_translations("reviews", "reviews/moods", "lexicon")
+flows.benchmark(f"{folder}/retweets.yaml", ["tfidf"])
+flows.benchmark(f"{folder}/chinese.yaml", ["tfidf"])

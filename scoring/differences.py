@@ -45,8 +45,8 @@ def paired_differences(a: Resamples, b: Resamples) -> list[Difference]:
                 # Swapping asks whether the two are alike. Unlike ones can have the same score too.
                 spread = float(_gap(metric, a.weighted, b.weighted, scope).std())
                 p_value = max(p_value, _normal_p(gap, spread))
-            if low is not None and high is not None and p_value >= LEVEL:
-                low, high = min(low, 0.0), max(high, 0.0)
+            if low is not None and high is not None:
+                low, high = _agreeing(gap, low, high, p_value)
             found.append(Difference(metric, _covered(metric, a, scope), gap, low, high, p_value))
     return found
 
@@ -62,6 +62,13 @@ def unpaired_difference(a: Resamples, b: Resamples) -> Difference | None:
     crossings = int((stretched * np.sign(gap) <= 0).sum(axis=1).max())
     p_value = None if low is None else min(1.0, 2 * (crossings + 1) / (stretched.shape[1] + 1))
     return Difference(metric, _covered(metric, a, scope), gap, low, high, p_value)
+
+
+def _agreeing(gap: float, low: float, high: float, p_value: float) -> tuple[float, float]:
+    """The test decides: the interval holds zero if it cannot tell, and else does not cross zero."""
+    if p_value >= LEVEL:
+        return min(low, 0.0), max(high, 0.0)
+    return (max(low, 0.0), high) if gap > 0 else (low, min(high, 0.0))
 
 
 def _gap(metric: str, a: np.ndarray, b: np.ndarray, scope: Scope) -> np.ndarray:

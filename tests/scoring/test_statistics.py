@@ -87,12 +87,12 @@ def test_few_disagreeing_groups_get_the_exact_p_value(mended, copies):
         *resample([better.subset(groups), worse.subset(groups)], groups)
     ):
         assert test.p_uncorrected == min(1, 2 / 2**mended)
-        assert test.low <= test.difference <= test.high and (test.low <= 0) == (mended < 6)
+        assert test.low <= test.difference <= test.high and (test.low < 0) == (mended < 6)
 
 
 def test_the_sampled_permutation_test_agrees_with_scipy():
     gold = labels(400)
-    a, b = noisy(gold, 0.2, 1), noisy(gold, 0.22, 2)
+    a, b = noisy(gold, 0.2, 1), noisy(gold, 0.19, 2)
     both = Outcomes(EMOTIONS, np.vstack([gold, gold]), np.vstack([a.predicted, b.predicted]))
     theirs = stats.permutation_test(
         [np.arange(400), np.arange(400, 800)],

@@ -31,6 +31,8 @@ class Setting:
     alike: float = 0.0
     """The share of the groups in which the second detector copies the first."""
     single_label: bool = False
+    worse: float = 0.0
+    """By how much the second detector's precision and recall are lower."""
 
 
 SETTINGS = {
@@ -46,18 +48,23 @@ SETTINGS = {
     "1,000 texts, emotions of 0.3% to 20%": Setting(1000, (0.2, 0.05, 0.02, 0.01, 0.005, 0.003)),
     "1,000 texts, 28 emotions of 1.2%": Setting(1000, (0.012,) * 28),
     "500 texts, 200 emotions of 0.5%": Setting(500, (0.005,) * 200),
+    "300 texts, unequal detectors": Setting(300, worse=0.1),
+    "30 texts, unequal detectors": Setting(30, recall=0.9, precision=0.9, worse=0.3),
     "30 texts": Setting(30),
     "30 texts, good detectors": Setting(30, recall=0.95, precision=0.9),
     "30 texts, single-label": Setting(30, (0.5, 0.3, 0.2), single_label=True),
+    "30 texts, emotions of 8%": Setting(30, (0.08,) * 4),
+    "12 texts": Setting(12, (0.5, 0.3)),
 }
 
 
 def _detector(
-    setting: Setting, gold: np.ndarray, swap: bool, random: np.random.Generator
+    setting: Setting, gold: np.ndarray, second: bool, random: np.random.Generator
 ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     """Its labels, and its true metrics for each emotion."""
     shares = np.array(setting.shares)
-    recall, precision = (setting.recall, setting.precision)[:: -1 if swap else 1]
+    rates = np.array([setting.recall, setting.precision]) - setting.worse * second
+    recall, precision = rates[::-1] if second and setting.mirrored else rates
     if setting.single_label:
         others = len(shares) - 1
         step = np.where(
@@ -91,7 +98,7 @@ def _trial(setting: Setting, random: np.random.Generator) -> dict[str, list[bool
     else:
         gold = random.random((count, len(shares))) < shares
     first, truth = _detector(setting, gold, False, random)
-    second, _ = _detector(setting, gold, setting.mirrored, random)
+    second, other = _detector(setting, gold, True, random)
     second = np.where(random.random((count, 1)) < setting.alike, first, second)
     heavy = np.minimum(random.zipf(2, count), 100)
     groups = np.repeat(
@@ -115,7 +122,8 @@ def _trial(setting: Setting, random: np.random.Generator) -> dict[str, list[bool
         return None if low is None or high is None else bool(low <= true <= high)
 
     held: dict[str, list[bool | None]] = defaultdict(list)
-    found = gold.any(axis=0)
+    if not (found := gold.any(axis=0)).any():
+        return {"macro_f1": [None]}
     overall = {f"macro_{m}": truth[m][found].mean() for m in ("f1", "precision", "recall")}
     overall["accuracy"] = setting.recall if setting.single_label else truth["accuracy"].mean()
     for each in intervals.overall(a, emotions):
@@ -124,9 +132,14 @@ def _trial(setting: Setting, random: np.random.Generator) -> dict[str, list[bool
     for place, estimates in enumerate(intervals.by_emotion(a).values()):
         for each in estimates:
             held[f"one {each.metric}"].append(holds(each.low, each.high, truth[each.metric][place]))
+    true_gaps = {
+        "macro_f1": (truth["f1"] - other["f1"])[found].mean(),
+        "accuracy": (truth["accuracy"] - other["accuracy"]).mean(),
+    }
     for test in paired_differences(a, b):
-        if test.metric == "macro_f1" or not setting.mirrored:
-            held[f"gap in {test.metric}"].append(holds(test.low, test.high, 0))
+        true_gap = round(true_gaps[test.metric], 12)
+        held[f"gap in {test.metric}"].append(holds(test.low, test.high, true_gap))
+        if not true_gap:
             held[f"test of {test.metric}"].append(test.p_uncorrected >= LEVEL)
     return held
 
@@ -148,21 +161,24 @@ def simulate(setting: Setting, trials: int) -> Result:
     judged = {name: [v for v in values if v is not None] for name, values in held.items()}
     rates = {name: float(np.mean(values)) for name, values in judged.items() if values}
     tests = {name: rates.pop(name) for name in list(rates) if name.startswith("test")}
-    return Result(len(judged["macro_f1"]) / trials, rates, 1 - min(tests.values()))
+    return Result(len(judged["macro_f1"]) / trials, rates, 1 - min(tests.values(), default=1))
 
 
 def main() -> int:
-    trials, missed = int(sys.argv[1]) if sys.argv[1:] else 1000, 0
+    trials, missed = int(sys.argv[1]) if sys.argv[1:] else 2000, 0
     print(
         "| Setting | Interval given | Macro-F1 covered | Worst of all intervals | Equal detectors differ |"
     )
     print("|---|--:|--:|--:|--:|")
     for name, setting in SETTINGS.items():
-        result = simulate(setting, trials)
+        result = simulate(
+            setting, trials // 4 if len(setting.shares) > 100 else trials
+        )  # For time.
         worst = min(result.coverage, key=result.coverage.__getitem__)
         macro = f"{result.coverage['macro_f1']:.1%}" if result.given else "too few"
+        alarms = "" if setting.worse else f"{result.false_alarms:.1%}"
         print(
-            f"| {name} | {result.given:.0%} | {macro} | {result.coverage[worst]:.1%} ({worst}) | {result.false_alarms:.1%} |",
+            f"| {name} | {result.given:.0%} | {macro} | {result.coverage[worst]:.1%} ({worst}) | {alarms} |",
             flush=True,
         )
         missed += result.coverage[worst] < LEAST_COVERAGE or result.false_alarms > MOST_FALSE_ALARMS

@@ -34,4 +34,5 @@ _IN_RUNNING_TEXT = {
 
 def negating_words(language: str) -> set[str]:
     """For readers without a parser: also negative pronouns, and spellings of posts and chats."""
-    return NEGATIONS.get(language, set()) | _IN_RUNNING_TEXT.get(language, set())
+    words = NEGATIONS.get(language, set()) | _IN_RUNNING_TEXT.get(language, set())
+    return words | {word + word[-1] * more for word in words for more in range(2, 12)}  # nãooo

@@ -7,6 +7,10 @@ from .study_spec import BASELINES
 
 Entry = Mapping[Any, Any]
 TOO_FEW = "too few"
+GROUPING_NOTE = (
+    "A grouping keeps only the texts that have one of its emotions, so mistakes on the others, "
+    "neutral ones included, are not counted."
+)
 
 
 def listed(names: Sequence[str], most: int = 12) -> str:
@@ -27,13 +31,16 @@ def board_notes(board: Sequence[Entry], single_label: bool) -> list[str]:
     if absent := _in_any(board, "emotions_without_positives"):
         notes.append(f"Left out of the macro averages, as no text has them: {listed(absent)}.")
     if any(entry["too_few"] for entry in board):
-        notes.append(f"'{TOO_FEW}': too few groups or positives for an interval that would hold.")
+        notes.append(
+            f"'{TOO_FEW}': too few groups or positives for an interval that would hold. "
+            "A tie then says little."
+        )
     if few := _in_any(board, "emotions_with_too_few"):
         notes.append(f"Too few positives or groups to judge on their own: {listed(few)}.")
     for entry in board:
         name = entry["detector"]
         if not entry["names_all_emotions"]:
-            others = " Its accuracy counts the other labels' texts as wrong." * single_label
+            others = " Its accuracy is over the texts of all labels." * single_label
             named = listed(entry["named_emotions"])
             notes.append(f"{name} has no rank: it names only {named}.{others}")
         elif entry["coverage"] < 0.5:

@@ -32,7 +32,8 @@ class Table:
 
     def column(self, name: str) -> str:
         if (found := self.find(name)) is None:
-            raise UserError(f"{self.name} has no column '{name}'. {choices(name, self.columns)}")
+            own = [column for column in self.columns if not column.startswith("\0")]
+            raise UserError(f"{self.name} has no column '{name}'. {choices(name, own)}")
         return found
 
     def place(self, index: int) -> str:

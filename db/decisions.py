@@ -24,6 +24,7 @@ class Labels:
 class Decisions:
     emotions: list[str]
     guesses: bool
+    readable: np.ndarray
     predicted: np.ndarray
     scores: np.ndarray
     """Only where they decide something: for a guesser, or among several labels where one is asked."""
@@ -41,17 +42,18 @@ def read_decisions(evaluation: Evaluation, single_label: bool) -> Decisions:
     several = "cardinality(array_positions(predicted, true)) > 1"
     needed = "true" if guesses else several if single_label else "false"
     columns = [
+        "left(readable::text, 1)",
         "array_to_string(predicted, '')",
         f"CASE WHEN {needed} THEN array_to_string(scores, ' ') || ' ' END",
     ]
     rows = "store.scored_items WHERE evaluation_id = :id"
-    flags, numbers = _joined(columns, rows, evaluation.id, evaluation.n)
+    readable, flags, numbers = _joined(columns, rows, evaluation.id, evaluation.n)
     predicted = _flags(flags).reshape(evaluation.n, len(emotions)) == PRESENT
     scores = np.zeros(predicted.shape, np.float32)
     if numbers:
         given = slice(None) if guesses else predicted.sum(axis=1) > 1
         scores[given] = _numbers(numbers, np.float32).reshape(-1, len(emotions))
-    return Decisions(emotions, guesses, predicted, scores)
+    return Decisions(emotions, guesses, _flags(readable) == PRESENT, predicted, scores)
 
 
 def read_sources(evaluation: Evaluation) -> pl.DataFrame:

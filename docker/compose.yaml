@@ -1,7 +1,7 @@
 name: affectbench
 
 x-affectbench: &affectbench
-  image: affectbench:0.1.0
+  image: affectbench:0.2.0
   pull_policy: build
   build: {context: .., dockerfile: docker/Dockerfile, target: cpu}
   init: true
@@ -61,7 +61,7 @@ services:
   gpu-worker:
     <<: *worker
     profiles: [gpu]
-    image: affectbench-gpu:0.1.0
+    image: affectbench-gpu:0.2.0
     build: {context: .., dockerfile: docker/Dockerfile, target: gpu}
     command: [worker, --pool, gpu]
     shm_size: 8gb

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..core.labels import NEUTRAL
 from ..db.corpora import Version
 from ..db.decisions import Labels, read_decisions
 from ..db.evaluations import Evaluation
@@ -19,11 +20,13 @@ def outcomes_of(version: Version, labels: Labels, evaluation: Evaluation) -> Out
     columns = [said.emotions.index(e) if e in said.emotions else 0 for e in emotions]
     scores = said.scores[:, columns] * named
     predicted = scores if said.guesses else said.predicted[:, columns] & named
-    top_choice = None
+    top_choice, unnamed = None, frozenset(emotions) - set(said.emotions)
     if version.single_label:
         top_choice = scores if said.guesses else top_choices(scores, predicted)
+        if NEUTRAL in unnamed:  # Finding no emotion is its way to say neutral.
+            top_choice = top_choice.copy()
+            top_choice[:, emotions.index(NEUTRAL)] = said.readable & ~predicted.any(axis=1)
     gold = labels.gold[:, np.argsort(version.emotions)]
-    unnamed = frozenset(emotions) - set(said.emotions)
     return Outcomes(tuple(emotions), gold, predicted, top_choice, unnamed)
 
 

@@ -44,7 +44,7 @@ def answer(frames: Frames) -> list[str]:
     if weak := [
         r for r in real if any(_is_better(frames, r["detector"], c) is False for c in _CONSTANTS)
     ]:
-        said.append(f"No better than always giving the same answer: {_names(weak)}.")
+        said.append(f"Not significantly better than always giving the same answer: {_names(weak)}.")
     if real and all(row["macro_f1"] is None for row in board):
         said.append("No scored text has an emotion, so there is no macro-F1 to rank by.")
     elif apart := [row for row in real if not row["rank"]]:

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from ..core.study_spec import BASELINES
-from ..core.wording import board_notes, listed
+from ..core.wording import GROUPING_NOTE, board_notes, listed
 from . import charts
 from .blocks import Figure, Frames, Section, frame_table, table, with_interval
 
@@ -58,6 +58,7 @@ def leaderboard(frames: Frames) -> Iterator[Section]:
         "a detector that says nothing, because most emotions are absent from most texts."
     )
     notes = board_notes(everyone, frames["corpus"]["single_label"][0])
+    notes += [GROUPING_NOTE] * frames["corpus"]["is_grouping"][0]
     yield Section(
         "Leaderboard", " ".join([about, *notes]), figures, table("Leaderboard", header, rows)
     )

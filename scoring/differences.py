@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 
@@ -65,10 +66,15 @@ def unpaired_difference(a: Resamples, b: Resamples) -> Difference | None:
 
 
 def _agreeing(gap: float, low: float, high: float, p_value: float) -> tuple[float, float]:
-    """The test decides: the interval holds zero if it cannot tell, and else does not cross zero."""
+    """The test decides whether the interval holds zero."""
     if p_value >= LEVEL:
         return min(low, 0.0), max(high, 0.0)
-    return (max(low, 0.0), high) if gap > 0 else (low, min(high, 0.0))
+    if not low <= 0 <= high:
+        return low, high
+    # The end that a normal interval with this p-value would have.
+    quantile = NormalDist().inv_cdf
+    inner = gap * (1 - quantile(LEVEL / 2) / quantile(max(p_value, 1e-300) / 2))
+    return (inner, high) if gap > 0 else (low, inner)
 
 
 def _gap(metric: str, a: np.ndarray, b: np.ndarray, scope: Scope) -> np.ndarray:

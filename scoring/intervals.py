@@ -16,7 +16,7 @@ from .metrics import Scope, as_counts, scope_of
 from .outcomes import FN, FP, HITS, TN, TP
 from .resampling import RESAMPLES, Resamples
 
-# Below these limits, the intervals did not hold in benchmarks/simulations.py.
+# benchmarks/simulations.py has settings at the edge of each of these limits.
 FEWEST_GROUPS = 10
 FEWEST_POSITIVE_GROUPS = 5
 MOST_RARITY = 3.0
@@ -98,7 +98,10 @@ def unseen_groups(sides: Sequence[Resamples], scope: Scope, of_positives: bool) 
     if of_positives:
         # Averaging shrinks the noise by this root, and the allowance shrinks with it.
         return _unseen(sizes * scope.averaged, max(scope.averaged.sum(), 1) ** -0.5)
-    return _unseen(sizes, 1 / len(sizes) if scope.single_label else 1)
+    if scope.single_label:
+        return _unseen(sizes, 1 / len(sizes))
+    # One detector may be wrong on every emotion of a text. Two are hardly opposite on all of them.
+    return _unseen(sizes, 1 if len(sides) == 1 else float(scope.named.sum()) ** -0.5)
 
 
 def _group_sizes(resamples: Resamples, of_positives: bool) -> np.ndarray:
@@ -128,4 +131,5 @@ def ends(value: np.ndarray, mean: np.ndarray, stretched: np.ndarray) -> tuple[np
     shift = 2 * (value - mean)
     low = np.maximum(low + np.minimum(shift, 0), ordered[..., 0].min(axis=0))
     high = np.minimum(high + np.maximum(shift, 0), ordered[..., -1].max(axis=0))
-    return np.minimum(low, value), np.maximum(high, value)
+    # Rounding drops the noise of single precision, which could lift an end above 1.
+    return np.minimum(np.round(low, 6), value), np.maximum(np.round(high, 6), value)

@@ -110,7 +110,7 @@ def _train_into(folder: Path, bound: Bound, teacher: Version, fold: int | None) 
     if not len(examples):
         raise Unavailable(
             f"{teacher.corpus} leaves no labelled text to train {spec.name} on. "
-            "It needs labels in its training split, or texts that are not all near-duplicates."
+            "It needs labels in its training split, or texts in more than one group."
         )
     if not spec.guesses:
         log.info("Training %s (%s) on %d texts", spec.name, bound.part(fold), len(examples))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ..core.study_spec import BASELINES
-from ..core.wording import TOO_FEW, Entry, board_notes, listed
+from ..core.wording import GROUPING_NOTE, TOO_FEW, Entry, board_notes, listed
 from ..db import results
 from ..db.corpora import Version, get_version
 from .artifacts import show_table
@@ -47,6 +47,8 @@ def _summary(result: Result) -> Summary:
         notes.append(
             "These texts are model-written and model-labelled: the scores are not results."
         )
+    if version.members:
+        notes.append(GROUPING_NOTE)
     if not result.n:
         notes.append(
             "These texts have no labels to score. The view `predictions` holds the output."

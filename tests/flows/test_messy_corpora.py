@@ -80,7 +80,7 @@ def test_a_group_column_keeps_an_authors_texts_together(flows, shared, tmp_path,
     for examples, texts in zip(learned, scored, strict=True):
         assert not {author[t] for t in examples.texts} & {author[t] for t in texts}
         assert {*examples.group_keys} - {None} <= {author[t] for t in examples.texts}
-    assert "has no column 'thread'" in shared.fail(*ingest, "--group-column", "thread")
+    assert shared.fail(*ingest, "--group-column", "thread").endswith("id, text, label, Autor.\n")
     assert "holds texts, ids, labels" in shared.fail(*ingest, "--group-column", "label")
 
 
@@ -292,3 +292,15 @@ def test_no_stale_result_is_current(flows, tmp_path, valence):
     flows.benchmark(corpus, ["lexicon"], grouping=valence)
     ingest_rows(flows, tmp_path, records[:60], corpus)
     assert "lexicon" in leaderboard(grouped)
+
+
+def test_finding_no_emotion_is_right_for_a_neutral_text(flows, tmp_path):
+    words = {"joy": "feliz", "anger": "raiva", "neutral": "mesa"}
+    records = [
+        {"text": f"{word} {n}", "label": label} for label, word in words.items() for n in range(4)
+    ]
+    corpus = ingest_rows(flows, tmp_path, records)
+    flows.benchmark(corpus, ["lexicon"])
+    assert leaderboard(corpus)["lexicon"].accuracy == 1
+    silent = [{"id": n + 1, "joy": int(n < 4), "anger": int(4 <= n < 8)} for n in range(9)]
+    assert imported(flows, tmp_path, corpus, "partial", silent).accuracy == 9 / 12

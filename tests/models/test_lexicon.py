@@ -27,7 +27,10 @@ def evidence(text, language="pt", reference="lexicon"):
         ("nobody is happy here", "en", False),
         ("rock n roll makes me happy", "en", True),
         ("an t-shirt, happy", "en", True),
-        *((f"{no} está feliz", "pt", False) for no in ("n", "Ninguém", "ngm", "naum", "nada")),
+        *(
+            (f"{no} está feliz", "pt", False)
+            for no in ("n", "Ninguém", "ngm", "naum", "nãooo", "nada")
+        ),
         ("num dia feliz", "pt", True),
         ("not rich but happy", "en", True),
         ("olha isso 😂", "pt", True),

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from affectbench.core.words import word_counts
 from affectbench.scoring.folds import assign_folds, spans_folds
 from affectbench.scoring.groups import joined, key_groups, near_duplicate_groups
-from helpers import demo_rows
+from helpers import demo_rows, distinct_texts
 
 
 def test_texts_that_differ_in_ticker_link_or_one_word_share_a_group():
@@ -100,3 +100,40 @@ def test_only_a_labelled_text_in_another_fold_is_a_leak():
     groups, folds = np.array([0, 0, 2, 2, 4, 4]), np.array([0, 1, 3, 3, 0, 1])
     found = spans_folds(groups, folds, np.array([1, 1, 1, 1, 1, 0], bool))
     assert found.tolist() == [True, True, False, False, False, True]
+
+
+def test_a_retweet_that_was_cut_off_joins_its_original():
+    long = distinct_texts(50, seed=0, words=35)
+    cut = [
+        f"RT @user{n}: {text}"[:139] + ("…", "... https://t.co/a")[n % 2]
+        for n, text in enumerate(long)
+    ]
+    assert near_duplicate_groups([*long, *cut]).tolist() == [*range(50)] * 2
+    one_opening = [f"{long[0][:100]} {text}..." for text in long[1:]]
+    assert len(set(near_duplicate_groups(one_opening))) == 49
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "same"),
+    [
+        ("Não aguento essa situação péssima", "nao aguento essa situacao pessima", True),
+        ("I can't, they’re late", "I cant, theyre late", True),
+        ("you & me > them", "you &amp; me &gt; them", True),
+        ("Terrible crash bit.ly/abcDEF", "Terrible crash pic.twitter.com/ghi", True),
+        ("so very happy", "sooooo ve\u200bry hap\xadpy", True),
+        ("i feel so helpless right now", "i feel so cranky right now", False),
+        ("i am feeling a bit offended", "i am feeling a bit nostalgic today", False),
+    ],
+)
+def test_spelling_hides_no_copy_and_a_pattern_makes_none(a, b, same):
+    assert (near_duplicate_groups([a, b])[1] == 0) == same
+
+
+@pytest.mark.parametrize(
+    ("words", "replaced", "share"), [(7, 1, 1), (6, 1, 0), (20, 2, 1), (20, 3, 0)]
+)
+def test_the_limit_of_three_quarters_is_sharp(words, replaced, share):
+    texts, others = distinct_texts(200, 1, words), distinct_texts(200, 2, replaced)
+    copies = [other + text[len(other) :] for text, other in zip(texts, others, strict=True)]
+    groups = near_duplicate_groups([*texts, *copies])
+    assert (groups[:200] == groups[200:]).mean() == pytest.approx(share, abs=0.02)

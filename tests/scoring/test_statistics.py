@@ -87,7 +87,7 @@ def test_few_disagreeing_groups_get_the_exact_p_value(mended, copies):
         *resample([better.subset(groups), worse.subset(groups)], groups)
     ):
         assert test.p_uncorrected == min(1, 2 / 2**mended)
-        assert test.low <= test.difference <= test.high and (test.low < 0) == (mended < 6)
+        assert test.low <= test.difference <= test.high and (test.low <= 0) == (mended < 6)
 
 
 def test_the_sampled_permutation_test_agrees_with_scipy():

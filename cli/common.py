@@ -19,7 +19,9 @@ Detectors = Annotated[
 ]
 Limit = Annotated[
     int | None,
-    typer.Option(min=1, help="Use only a fixed random sample of this many labelled texts."),
+    typer.Option(
+        min=1, help="Use only a fixed random sample of this many texts, labelled ones if any."
+    ),
 ]
 Dollars = Annotated[
     float | None,

@@ -88,12 +88,12 @@ def store_version(
     """Stores a corpus whole or not at all. Known content returns its version and stores nothing."""
     versions, content_hash = tables.corpus_versions, corpus.content_hash()
     same_name = versions.c.corpus == corpus.name
-    notes: dict[str, object] = {
+    notes = {
         "credit": corpus.credit,
         "terms": corpus.terms,
         "source": corpus.source,
+        "parent_version_id": corpus.parent_version_id,  # A changed parent may give the same content.
     }
-    notes["parent_version_id"] = corpus.parent_version_id
     with transaction() as connection:
         # One lock for all corpora: two that share texts could deadlock while adding them.
         lock_until_commit(connection, "ingest")

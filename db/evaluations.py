@@ -70,6 +70,8 @@ def request_evaluation(
         UPDATE store.evaluations
         SET input_price = :input_price, output_price = :output_price, dollars = NULL
         WHERE detector = :name AND detector_id = :detector
+          AND (input_price, output_price, dollars)
+              IS DISTINCT FROM (CAST(:input_price AS float8), CAST(:output_price AS float8), NULL)
         """,
         name=detector,
         detector=detector_id,

@@ -77,8 +77,8 @@ _VIEWS = (
 )
 _QUERIES = {view: f"SELECT * FROM {view} WHERE corpus = :corpus" for view in _VIEWS} | {
     "corpus": """
-        SELECT language, version, texts, scored_split, single_label, label_origin, credit, terms, derived_from,
-               source ? 'grouping' AS is_grouping
+        SELECT language, version, texts, scored_split, single_label, label_origin, credit, terms,
+               derived_from, source ? 'grouping' AS is_grouping
         FROM corpora WHERE corpus = :corpus
     """,
     "replication": "SELECT * FROM replication WHERE corpus = :corpus AND ours IS NOT NULL",

@@ -1,7 +1,5 @@
 """A corpus's groups and folds."""
 
-import numpy as np
-
 from ..core.corpus import Arrangement, Corpus
 from ..db.predictions import fetch_texts
 from ..scoring.folds import assign_folds
@@ -16,7 +14,7 @@ def arrange(corpus: Corpus) -> Arrangement:
         origins = fetch_texts(corpus.items["origin_text_id"].to_list())
         if origins != texts.to_list():
             duplicates = joined(duplicates, near_duplicate_groups(origins))
-    groups: np.ndarray = duplicates
+    groups = duplicates
     if (keys := corpus.group_keys()) is not None:
         groups = joined(duplicates, key_groups(keys))
     folds = assign_folds(texts.to_list(), corpus.gold, corpus.task.emotions, groups)

@@ -16,7 +16,7 @@ from .across_corpora import compare_item_by_item, record_changes
 from .arranging import arrange
 from .boards import publish
 
-_MOST_IMBALANCE = 1.5
+_MOST_IMBALANCE = 1.5  # Groups that were wrongly one may have left most texts in one fold.
 
 
 def catch_up() -> None:

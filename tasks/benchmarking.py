@@ -112,7 +112,6 @@ def validated(evaluation: Evaluation, result: Result) -> int | None:
     if evaluation.status == "published":
         return None
     if reason := validate_predictions(evaluation.id, result.least_coverage):
-        mend = " --least-coverage 0 scores those as no emotion." * ("have none" in reason)
-        result.failed[evaluation.detector] = f"Its predictions failed validation: {reason}.{mend}"
+        result.failed[evaluation.detector] = f"Its predictions failed validation: {reason}."
         return None
     return evaluation.id

@@ -29,6 +29,7 @@ _PREDICTION_RULES = {
     "empty_if_unreadable": "no unreadable answer predicts an emotion",
 }
 _FAILURES = {"observed": "{} fail"}
+_UNANSWERED = {"observed": "{} have none; --least-coverage 0 scores them as no emotion"}
 _HAS_NEGATIVES = "every emotion is labelled absent in some scored text"
 
 
@@ -95,7 +96,7 @@ def validate_predictions(evaluation_id: int, least_coverage: float) -> str | Non
         judged = evaluation.n or n
         rule = f"at least {least_coverage:.0%} of the {judged} texts have a readable answer"
         allowed = judged - math.ceil(round(least_coverage * judged, 6))
-        suite[rule] = Sum(column="unanswered", max_value=allowed, meta={"observed": "{} have none"})
+        suite[rule] = Sum(column="unanswered", max_value=allowed, meta=_UNANSWERED)
     rows = validations.prediction_tally(evaluation, _PREDICTION_RULES)
     reason = _run(suite, rows, evaluation.detector, evaluation.version_id, evaluation_id)
     evaluations.hold_back(evaluation_id, "rejected" if reason else "pending", reason)

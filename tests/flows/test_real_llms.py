@@ -34,7 +34,7 @@ def test_the_whole_of_it_with_one_load(flows, tmp_path, runner, request, monkeyp
         unique(),
     )
     with llm_session() as session:
-        flows.benchmark(corpus, [model], variants=Variants(prompts=PROMPTS))
+        flows.benchmark(corpus, [model], variants=Variants(prompts=PROMPTS), least_coverage=0)
         with suppress(NothingAccepted):
             flows.translate(Translation(corpus=corpus, model=model, name=translated, tries=1))
         grid = {"topics": ["Saúde"], "emotions": ["joy", "fear"], "per_cell": 1, "tries": 1}

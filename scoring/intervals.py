@@ -94,10 +94,10 @@ def is_enough(metric: str, resamples: Resamples, scope: Scope) -> bool:
 
 def unseen_groups(sides: Sequence[Resamples], scope: Scope, of_positives: bool) -> np.ndarray:
     """What a group of each kind adds to the counts of a metric over all emotions."""
-    sizes = np.max([_group_sizes(side, of_positives) for side in sides], axis=0)
+    sizes = np.min([_group_sizes(side, of_positives) for side in sides], axis=0)
     if of_positives:
-        # Averaging shrinks the noise by this root, and the allowance shrinks with it.
-        return _unseen(sizes * scope.averaged, max(scope.averaged.sum(), 1) ** -0.5)
+        # Averaging shrinks the noise by this root, and the allowance with it. Two sides share one.
+        return _unseen(sizes * scope.averaged, max(scope.averaged.sum(), 1) ** -0.5 / len(sides))
     if scope.single_label:
         return _unseen(sizes, 1 / len(sizes))
     # One detector may be wrong on every emotion of a text. Two are hardly opposite on all of them.

@@ -4,6 +4,7 @@ import json
 import socket
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -114,6 +115,10 @@ class Daemon:
                 start_new_session=True,
             )
         self._record.write_text(json.dumps({"pid": child.pid, "arguments": command[1:]}))
+        # For a moment, a new process has no command line, and would be taken for dead.
+        deadline = time.monotonic() + 5
+        while child.poll() is None and not self.process() and time.monotonic() < deadline:
+            time.sleep(0.005)
         return child
 
     def stop(self) -> bool:

@@ -1,73 +1,77 @@
 """Commands that read users' files."""
 
+import os
+import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from ..core.errors import UserError
+from ..core.paths import user_path
 from . import files
 from .benchmarks import leaderboards
 from .common import Dollars, LeastCoverage, Tokens, TrainedOn, connect_prefect, spending
 
 if TYPE_CHECKING:
+    from ..core.corpus_spec import CorpusSpec
     from ..db.corpora import Version
 
 app = typer.Typer()
 
 
 @app.command()
+@files.with_flags(files.COLUMNS | files.CORPUS | files.DIALECT)
 def ingest(
-    source: Annotated[str, typer.Argument(help="A catalog name, a YAML spec, or your own file.")],
+    sources: Annotated[
+        list[str],
+        typer.Argument(help="A catalog name, a YAML spec, or your own files or a pattern."),
+    ],
     name: Annotated[
-        str | None, typer.Option(help="The corpus's name. Default: the file's.")
+        str | None, typer.Option(help="The corpus's name. Default: the file's, or the folder's.")
     ] = None,
     language: files.Language = None,
-    text_column: files.TextColumn = None,
-    id_column: files.IdColumn = None,
-    label_column: files.LabelColumn = None,
-    label_columns: files.LabelColumns = None,
-    split_column: Annotated[str | None, typer.Option(help="Holds train, dev or test.")] = None,
-    group_column: Annotated[
-        str | None,
-        typer.Option(
-            metavar="COLUMN", help="Texts with one value here, such as an author, belong together."
-        ),
-    ] = None,
-    emotions: files.Emotions = None,
-    label_map: files.LabelMap = None,
-    labels: files.LabelMode = "auto",
-    sheet: files.Sheet = None,
-    encoding: files.Encoding = None,
+    *,
+    fields: dict[str, Any],
 ) -> None:
     """Store and validate a corpus, and show its health."""
-    from ..core.corpus_spec import CorpusSpec
-    from ..core.specs import catalog_names, is_spec_file, read_fields, validated
+    from ..core.specs import catalog_names
 
-    columns = {"text_column": text_column, "id_column": id_column, "split_column": split_column}
-    layout = files.layout(
-        label_columns, emotions, label_map, label_column=label_column, labels=labels, **columns
-    )
-    own = {"name": name, "language": language, "group_column": group_column}
-    given = layout.model_dump(exclude_defaults=True) | {
-        key: value for key, value in own.items() if value
+    given = fields | {
+        key: value for key, value in (("name", name), ("language", language)) if value
     }
-    if is_spec_file(source) or not (Path(source).suffix or Path(source).is_file()):
-        fields = read_fields("corpora", source) | given
-    elif not language:
-        raise UserError("Name the texts' language, as in --language pt.")
-    else:
-        fields = {
-            "name": Path(source).stem,
-            "files": [files.source(source, sheet, encoding)],
-        } | given
-    spec = validated(CorpusSpec, fields, source)
-    if spec.name in catalog_names("corpora") and (given or spec.name != source):
+    spec = _corpus_spec(sources, given)
+    if spec.name in catalog_names("corpora") and (given or [spec.name] != sources):
         raise UserError(f"'{spec.name}' is a built-in corpus. Give yours another name with --name.")
     connect_prefect()
     from .. import flows
 
     print_health(flows.ingest(spec))
+
+
+def _corpus_spec(sources: list[str], given: dict[str, Any]) -> "CorpusSpec":
+    from ..core.corpus_spec import CorpusSpec, corpus_spec
+    from ..core.specs import is_spec_file, validated
+    from ..corpora.sources import existing
+
+    first = user_path(sources[0])
+    is_catalog_name = not (first.suffix or first.is_file() or re.search(r"[/*]", sources[0]))
+    if len(sources) == 1 and (is_spec_file(sources[0]) or is_catalog_name):
+        return corpus_spec(sources[0], **given)
+    paths = [files.absolute(source) for source in sources]
+    found = [
+        each for path in paths for each in ([Path(path)] if "://" in path else existing(Path(path)))
+    ]
+    if "language" not in given:
+        raise UserError("Name the texts' language, as in --language pt.")
+    fields: dict[str, Any] = {"files": paths}
+    if "name" not in given:
+        # A pattern's own folders count, so that the name holds when more files arrive.
+        folder = Path(os.path.commonpath([Path(path).parent for path in paths])).resolve()
+        folder = next(each for each in (folder, *folder.parents) if each.is_dir())
+        is_one_file = found == [Path(paths[0])]
+        fields |= {"name": first.stem if is_one_file else folder.name, "named_after": paths[0]}
+    return validated(CorpusSpec, fields | given, sources[0])
 
 
 def print_health(version: "Version") -> None:
@@ -94,14 +98,12 @@ def print_health(version: "Version") -> None:
             else "5-fold cross-validation"
         )
         say(f"Trained detectors are scored by {how}.\n")
-        voted = any(row.annotator_f1 is not None for row in health.labels)
-        columns = ["emotion", "present", "share", "not annotated", "annotator F1"][
-            : 5 if voted else 4
-        ]
-        rows = [
-            (r.emotion, r.present, r.share, r.not_annotated, r.annotator_f1) for r in health.labels
-        ]
-        print_table(columns, [row[: len(columns)] for row in rows])
+        shown = {"emotion": "emotion", "present": "present", "share": "share"}
+        shown["not annotated"] = "not_annotated"
+        if any(row.agreement is not None for row in health.labels):
+            shown |= {"agreement": "agreement", "annotator F1": "annotator_f1"}
+            shown["Krippendorff's alpha"] = "krippendorff_alpha"
+        print_table(list(shown), [[getattr(r, c) for c in shown.values()] for r in health.labels])
     say(f"\nWords in a text: {facts.min_words} to {facts.max_words}, median {facts.median_words}")
     say(f"Duplicates: {facts.duplicates:,} exact, {facts.near_duplicates:,} near")
     by = f" of near-duplicates and of '{version.group_column}'" if version.group_column else ""
@@ -124,16 +126,15 @@ def print_health(version: "Version") -> None:
 
 
 @app.command()
+@files.with_flags(files.COLUMNS | files.DIALECT)
 def import_predictions(
     file: str,
     corpus: Annotated[str, typer.Option(help="The corpus that the predictions are about.")],
     detector: Annotated[str, typer.Option(help="The name to show them under.")],
-    text_column: files.TextColumn = None,
-    id_column: files.IdColumn = None,
-    label_column: files.LabelColumn = None,
-    label_columns: files.LabelColumns = None,
-    emotions: files.Emotions = None,
-    label_map: files.LabelMap = None,
+    match_by: Annotated[
+        Literal["auto", "id", "text"],
+        typer.Option(help="By default an id counts only where the texts agree."),
+    ] = "auto",
     threshold: Annotated[
         float | None, typer.Option(help="Present from this score. Default: 0.5.")
     ] = None,
@@ -144,13 +145,11 @@ def import_predictions(
         ),
     ] = None,
     least_coverage: LeastCoverage = 0.5,
-    sheet: files.Sheet = None,
-    encoding: files.Encoding = None,
+    *,
+    fields: dict[str, Any],
 ) -> None:
     """Put an outside system's labels or scores on the leaderboard."""
-    source = files.source(file, sheet, encoding)
-    columns = {"text_column": text_column, "id_column": id_column, "label_column": label_column}
-    layout = files.layout(label_columns, emotions, label_map, **columns)
+    source, layout = files.file_and_layout(file, fields)
     connect_prefect()
     from .. import flows
 
@@ -158,12 +157,15 @@ def import_predictions(
     with leaderboards() as shown:
         shown.append(
             flows.import_predictions(
-                source, corpus, detector, layout, threshold, declared, least_coverage
+                source, corpus, detector, layout, threshold, declared, least_coverage, match_by
             )
         )
 
 
 @app.command()
+@files.with_flags(
+    {name: files.COLUMNS[name] for name in ("text_column", "emotions")} | files.DIALECT
+)
 def predict(
     file: str,
     detector: Annotated[
@@ -174,16 +176,13 @@ def predict(
     ],
     trained_on: TrainedOn = None,
     language: files.Language = None,
-    text_column: files.TextColumn = None,
-    emotions: files.Emotions = None,
-    sheet: files.Sheet = None,
-    encoding: files.Encoding = None,
     budget: Dollars = None,
     token_budget: Tokens = None,
+    *,
+    fields: dict[str, Any],
 ) -> None:
     """Label a file: its rows in order, with labels and scores added."""
-    source = files.source(file, sheet, encoding)
-    layout = files.layout(emotions=emotions, text_column=text_column)
+    source, layout = files.file_and_layout(file, fields)
     language = files.checked_language(language)
     with spending(budget, token_budget, dry_run=False):
         from .. import flows

@@ -1,62 +1,151 @@
-"""Options for the commands that read a user's file."""
+"""Options for the commands that read a user's file. Each is a field of a spec, under its name."""
 
-from pathlib import Path
+import inspect
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import wraps
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from ..core.errors import UserError
+from ..core.paths import user_path
 
 if TYPE_CHECKING:
     from ..core.corpus_spec import Layout, SourceFile
 
-
-def _option(about: str, metavar: str = "COLUMN") -> Any:
-    return typer.Option(help=about, metavar=metavar)
-
-
-TextColumn = Annotated[str | None, _option("The column with the texts. Default: text or texto.")]
-IdColumn = Annotated[
-    str | None, _option("The column with unique ids. Default: id, if there is one.")
-]
-LabelColumn = Annotated[str | None, _option("The column that names each text's labels.")]
-LabelColumns = Annotated[str | None, _option("One column for each emotion.", "A,B,C")]
-Emotions = Annotated[str | None, _option("Your own label set.", "A,B,C")]
-Language = Annotated[str | None, _option("A two-letter code, such as pt or en.", "CODE")]
-Sheet = Annotated[str | None, _option("The workbook's sheet, if several hold texts.", "NAME")]
-Encoding = Annotated[str | None, _option("If it is not UTF-8, UTF-16 or Windows-1252.", "NAME")]
-LabelMap = Annotated[
-    list[str] | None, typer.Option("--map", metavar="OLD=NEW", help="Rename a label; repeatable.")
-]
-LabelMode = Annotated[
-    Literal["auto", "single", "multi", "none"],
-    typer.Option(help="One label for each text, any number, or no labels."),
+_NAMES, _PAIRS = "A,B,C", "OLD=NEW"
+Language = Annotated[
+    str | None, typer.Option(help="A two-letter code, such as pt or en.", metavar="CODE")
 ]
 
 
-def source(file: str, sheet: str | None, encoding: str | None) -> "SourceFile":
-    from ..core.corpus_spec import SourceFile
-
-    if "://" not in file and not Path(file).expanduser().is_file():
-        raise UserError(f"There is no file {file}.")
-    path = file if "://" in file else str(Path(file).expanduser().absolute())
-    return SourceFile(path=path, sheet=sheet, encoding=encoding)
+@dataclass(frozen=True)
+class Flag:
+    about: str
+    metavar: str | None = None
+    kind: Any = str
 
 
-def layout(
-    label_columns: str | None = None,
-    emotions: str | None = None,
-    label_map: list[str] | None = None,
-    **fields: str | None,
-) -> "Layout":
-    from ..core.corpus_spec import Layout
+COLUMNS = {
+    "text_column": Flag("The column with the texts. Default: text or texto.", "COLUMN"),
+    "id_column": Flag("The column with the ids. Default: id, if there is one.", "COLUMN"),
+    "row_numbers": Flag("Number the rows from 1, in place of the file's ids.", kind=bool),
+    "label_column": Flag("The column that names each text's labels.", "COLUMN"),
+    "label_columns": Flag("One column for each emotion.", _NAMES),
+    "emotions": Flag("Your own label set.", _NAMES),
+    "label_names": Flag("The labels 0, 1, 2, or the places of a vector.", _NAMES),
+    "label_map": Flag("Rename a label; repeatable.", _PAIRS),
+    "other_labels": Flag("What to do with unknown labels.", kind=Literal["error", "ignore"]),
+    "cell_values": Flag("Read a value as present, absent or 'not annotated'.", _PAIRS),
+    "blanks": Flag("What an empty label cell means.", kind=Literal["absent", "unannotated"]),
+}
+CORPUS = {
+    "labels": Flag(
+        "One label for each text, any number, or no labels.",
+        kind=Literal["auto", "single", "multi", "none"],
+    ),
+    "keep_neutral": Flag("Score neutral as a label of a multi-label corpus.", kind=bool),
+    "present_from": Flag("For intensities: present from this value.", "NUMBER", float),
+    "combine": Flag("Any of the columns mapped to one emotion is enough.", kind=Literal["any"]),
+    "annotator_columns": Flag("Columns that each hold one person's label.", _NAMES),
+    "annotator_column": Flag("Names the annotator, if each row is one vote.", "COLUMN"),
+    "split_column": Flag("Holds train, dev or test.", "COLUMN"),
+    "group_column": Flag(
+        "Texts with one value here, such as an author, belong together.", "COLUMN"
+    ),
+    "each_file": Flag(
+        "What each of several files holds.",
+        kind=Literal["auto", "part", "split", "emotion", "annotator"],
+    ),
+    "member": Flag("The one file to read in a zip archive.", "NAME"),
+    "where": Flag("Keep the rows that meet this condition.", "SQL"),
+    "min_words": Flag("Keep the texts with this many words or more.", "N", int),
+    "drop_labels": Flag("Drop the texts that have one of these labels.", _NAMES),
+    "require_emotion": Flag("Drop the texts without an emotion.", kind=bool),
+    "merge_splits": Flag("Score all texts, whatever their split.", kind=bool),
+    "replace": Flag("Replace a string in the texts; repeatable.", _PAIRS),
+    "label_origin": Flag("Who gave the labels.", kind=Literal["human", "model", "unstated"]),
+    "description": Flag("What the corpus is.", "TEXT"),
+    "credit": Flag("Whom to credit.", "TEXT"),
+    "terms": Flag("Its terms of use.", "TEXT"),
+}
+DIALECT = {
+    "columns": Flag("Column names, for a file without a header.", _NAMES),
+    "header_row": Flag("The row that names the columns.", "N", int),
+    "delimiter": Flag("The character between cells, or the word tab.", "CHAR"),
+    "quoting": Flag("How quotes are meant.", kind=Literal["standard", "none", "backslash"]),
+    "encoding": Flag("If it is not UTF-8, Windows-1252 or marked UTF-16.", "NAME"),
+    "sheet": Flag("The workbook's sheet.", "NAME"),
+    "records": Flag("The key of a JSON file that holds the records.", "KEY"),
+}
+
+
+def with_flags(flags: dict[str, Flag]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Adds the flags to a command. Those that the user gave reach it as `fields`."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def run(**arguments: Any) -> None:
+            given = {name: arguments.pop(name) for name in flags}
+            fields = {
+                name: _parsed(name, flags[name], value)
+                for name, value in given.items()
+                if value is not None and value is not False
+            }
+            command(**arguments, fields=fields)
+
+        own = [p for p in inspect.signature(command).parameters.values() if p.name != "fields"]
+        added = [_parameter(name, flag) for name, flag in flags.items()]
+        vars(run)["__signature__"] = inspect.Signature([*own, *added])
+        run.__annotations__ = {each.name: each.annotation for each in [*own, *added]}
+        return run
+
+    return decorate
+
+
+def _spelled(name: str) -> str:
+    return "--map" if name == "label_map" else "--" + name.replace("_", "-")
+
+
+def _parameter(name: str, flag: Flag) -> inspect.Parameter:
+    kind = list[str] if flag.metavar == _PAIRS else flag.kind
+    option = typer.Option(_spelled(name), help=flag.about, metavar=flag.metavar)
+    annotation = Annotated[kind | None, option]
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+    )
+
+
+def _parsed(name: str, flag: Flag, value: Any) -> Any:
+    if flag.metavar != _PAIRS:
+        return listed(value) if flag.metavar == _NAMES else value
+    entries: Iterable[str] = (
+        each for entry in value for each in (listed(entry) if entry.count("=") > 1 else [entry])
+    )
+    pairs = [entry.split("=") for entry in entries]
+    if any(len(pair) != 2 for pair in pairs):
+        raise UserError(f"Write each {_spelled(name)} as OLD=NEW.")
+    if len(dict(pairs)) < len({tuple(pair) for pair in pairs}):
+        raise UserError(f"{_spelled(name)} gives one value two meanings.")
+    return dict(pairs)
+
+
+def absolute(file: str) -> str:
+    """The path as any worker can find it."""
+    return file if "://" in file else str(user_path(file).absolute())
+
+
+def file_and_layout(file: str, fields: dict[str, Any]) -> tuple["SourceFile", "Layout"]:
+    from ..core.corpus_spec import Layout, SourceFile
     from ..core.specs import validated
 
-    pairs = [pair.split("=") for entry in label_map or () for pair in listed(entry)]
-    if any(len(pair) != 2 for pair in pairs):
-        raise UserError("Write each --map as OLD=NEW.")
-    lists = {"label_columns": listed(label_columns), "emotions": listed(emotions)}
-    return validated(Layout, {**fields, **lists, "label_map": dict(pairs)}, "Options")
+    if "://" not in file and not user_path(file).is_file():
+        raise UserError(f"There is no file {file}.")
+    dialect = {name: value for name, value in fields.items() if name in DIALECT}
+    layout = {name: value for name, value in fields.items() if name not in DIALECT}
+    source = validated(SourceFile, {"path": absolute(file)} | dialect, "Options")
+    return source, validated(Layout, layout, "Options")
 
 
 def listed(names: str | None) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from .common import CorpusName, Dollars, DryRun, Limit, Tokens, connect_prefect, spending
-from .files import Emotions, listed
+from .files import listed
 
 app = typer.Typer()
 Model = Annotated[str, typer.Option(help="An LLM from `list detectors`, or a YAML spec.")]
@@ -71,7 +71,9 @@ def synthesize(
     topic: Annotated[
         list[str] | None, typer.Option(help="Repeatable. Default: paper A's six.")
     ] = None,
-    emotions: Emotions = None,
+    emotions: Annotated[
+        str | None, typer.Option(help="Your own label set.", metavar="A,B,C")
+    ] = None,
     per_cell: Annotated[int, typer.Option(min=1, help="Texts for each topic and emotion.")] = 100,
     template: Template = None,
     limit: Limit = None,

@@ -1,6 +1,7 @@
 """A corpus in memory, on its way from a file or a model to the warehouse."""
 
 import hashlib
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -90,6 +91,14 @@ class Corpus:
         if "train" not in splits:
             return None
         return next((split for split in ("test", "dev") if split in splits), None)
+
+    def scored_rows(self) -> np.ndarray:
+        if split := self.scored_split():
+            return self.items["split"].eq(split).to_numpy()
+        return np.ones(len(self.items), bool)
+
+    def attribute_names(self) -> list[str]:
+        return list(json.loads(self.items["attributes"][0]))
 
     def labelled_hash(self, rows: np.ndarray | None = None) -> str:
         rows = np.ones(len(self.items), bool) if rows is None else rows

@@ -1,14 +1,64 @@
-"""Where a corpus's files are and what their columns mean."""
+"""Where a corpus's files are, how they are written, and what their columns mean."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    StringConstraints,
+    model_validator,
+)
+from pydantic.json_schema import SkipJsonSchema
 
 from .corpus import LabelOrigin
-from .specs import Language, Spec, read_fields, validated
+from .specs import Language, Spec, is_spec_file, read_fields, validated
+from .store import local_path
+from .yaml_text import read_yaml
 
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+MAX_NAME_CHARACTERS = 200
+Name = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME_CHARACTERS)
+]
 Split = Literal["train", "dev", "test"]
+Quoting = Literal["standard", "none", "backslash"]
+MatchBy = Literal["auto", "id", "text"]
+
+
+def _delimiter(spelled: str) -> str:
+    character = "\t" if spelled in ("tab", r"\t") else spelled
+    if len(character) != 1 or character in '"\\\r\n\0':
+        raise ValueError("give one character other than a quote or a backslash, or the word tab")
+    return character
+
+
+class Dialect(Spec):
+    """How a file is written. It is needed only where the file has two readings."""
+
+    encoding: str | None = None
+    """If it is not UTF-8, Windows-1252 or marked UTF-16."""
+    delimiter: Annotated[str, AfterValidator(_delimiter)] | None = None
+    """The character between cells, or the word tab."""
+    quoting: Quoting | None = None
+    """standard: as spreadsheets write. none: quotes are text. backslash: a quote is escaped."""
+    columns: tuple[str, ...] | None = None
+    """Column names, for a file without a header."""
+    header_row: PositiveInt | None = None
+    """The row that names the columns."""
+    sheet: str | None = None
+    """The workbook's sheet."""
+    records: str | None = None
+    """The key of a JSON file that holds the list of records."""
+    member: str | None = None
+    """The one file to read in a zip archive."""
+
+    @model_validator(mode="after")
+    def _has_one_header(self) -> Self:
+        if self.columns and self.header_row:
+            raise ValueError("give either the columns' names or the header's row, not both")
+        return self
 
 
 class Download(Spec):
@@ -18,19 +68,13 @@ class Download(Spec):
     """Its place in the download cache."""
 
 
-class SourceFile(Spec):
+class SourceFile(Dialect):
     path: str | None = None
+    """A file. For a corpus, also a zip archive or a pattern such as posts/*.csv."""
     supplied: str | None = None
     """A file that the user puts into the download cache, as it has no public address."""
     download: Download | None = None
-    member: str | None = None
-    """The file to read inside a downloaded zip archive."""
     split: Split | None = None
-    delimiter: str | None = Field(default=None, min_length=1, max_length=1)
-    columns: tuple[str, ...] | None = None
-    """Column names, for a file without a header."""
-    encoding: str | None = None
-    sheet: str | None = None
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
@@ -43,19 +87,20 @@ class SourceFile(Spec):
         return self.download.file if self.download else str(self.path or self.supplied)
 
 
-def source_file(file: str | SourceFile) -> SourceFile:
+def source_file(file: Any) -> SourceFile:
     return SourceFile(path=file) if isinstance(file, str) else file
 
 
 class Votes(Spec):
-    """A file with a row for each annotator and text."""
+    """Single votes, kept beside gold labels that the corpus's own files give."""
 
-    file: SourceFile
+    file: Annotated[SourceFile, BeforeValidator(source_file)]
+    """It has a row for each annotator and text."""
     id_column: str
     id_suffix: str = ""
     annotator_column: str
     choices: dict[str, tuple[str, ...]]
-    """For each column of votes, the labels that it offers. Any other value votes for none."""
+    """For each column of votes, the labels that it offers. One with a single label may hold 0/1."""
     abstention: str = ""
 
 
@@ -64,6 +109,8 @@ class Layout(Spec):
 
     text_column: str | None = None
     id_column: str | None = None
+    row_numbers: bool = False
+    """Numbers the rows from 1, in place of the file's ids."""
     split_column: str | None = None
     label_column: str | None = None
     label_columns: tuple[str, ...] = ()
@@ -71,18 +118,23 @@ class Layout(Spec):
     emotions: tuple[str, ...] = ()
     """The label set, in order. Without it, labels must be known emotion names."""
     label_names: tuple[str, ...] = ()
-    """The names of labels that the file gives as 0, 1, 2 and so on."""
+    """The names of labels that the file gives as 0, 1, 2, or as the places of a vector."""
     label_map: dict[str, str] = {}
     """From the file's labels, or label columns, to emotions."""
     other_labels: Literal["error", "ignore"] = "error"
     keep_neutral: bool = False
     """Scores neutral as a label of its own in a multi-label corpus."""
     cell_values: dict[str, Literal["present", "absent", "not annotated"]] = {}
+    """What other values in a label column mean."""
+    blanks: Literal["absent", "unannotated"] | None = None
+    """What an empty label cell or an empty list means."""
 
     @model_validator(mode="after")
     def _has_one_label_form(self) -> Self:
         if self.label_column and self.label_columns:
             raise ValueError("give either one label column or a column for each emotion, not both")
+        if self.row_numbers and self.id_column:
+            raise ValueError("give either an id column or row numbers, not both")
         return self
 
 
@@ -94,29 +146,58 @@ class Expected(Spec):
     emotions: dict[str, int] = {}
 
 
-class CorpusSpec(Layout):
+class CorpusSpec(Dialect, Layout):
+    """Its dialect holds for each file that does not give its own."""
+
     name: Name
     language: Language
-    files: tuple[SourceFile, ...] = Field(min_length=1)
+    files: tuple[Annotated[SourceFile, BeforeValidator(source_file)], ...] = Field(min_length=1)
+    each_file: Literal["auto", "part", "split", "emotion", "annotator"] = "auto"
+    """What each of several files holds. Its name then says which one."""
     description: str = ""
     credit: str = ""
     terms: str = ""
     label_origin: LabelOrigin = "unstated"
+    annotator_columns: tuple[str, ...] = ()
+    """Columns that each hold one person's label. The majority is the gold label."""
+    annotator_column: str | None = None
+    """Names the annotator, in a file with a row for each annotator and text."""
+    present_from: float | None = None
+    """For intensities: an emotion is present from this value."""
+    combine: Literal["any"] | None = None
+    """Lets any of the columns that are mapped to one emotion make it present."""
     where: str | None = None
     """A SQL condition on the file's columns, which are all text."""
     group_column: str | None = None
     """Texts with one value here, such as an author, share a fold and count as one piece of evidence."""
-    min_words: int = 0
+    min_words: NonNegativeInt = 0
     drop_labels: tuple[str, ...] = ()
     """Drops the texts whose label cell is one of these."""
     require_emotion: bool = False
     """Drops the texts in which none of `emotions` is present."""
     merge_splits: bool = False
     """Scores all texts, and keeps their split as the attribute `source_split`."""
-    replace: dict[str, str] = {}
+    replace: dict[Annotated[str, StringConstraints(min_length=1)], str] = {}
+    """Replaces these strings in the texts."""
     votes: Votes | None = None
     expect: Expected = Expected()
+    named_after: SkipJsonSchema[str | None] = None
+    """The file that gave the name, if the user gave none."""
+
+    @model_validator(mode="after")
+    def _has_one_source_of_votes(self) -> Self:
+        ways = [self.annotator_columns, self.annotator_column, self.each_file == "annotator"]
+        if sum(map(bool, [*ways, self.votes])) > 1:
+            raise ValueError("give the annotators in one way: as columns, rows, files or votes")
+        if self.annotator_columns and (self.label_column or self.label_columns):
+            raise ValueError("the annotator columns hold the labels, so name no label column")
+        return self
 
 
-def corpus_spec(reference: str) -> CorpusSpec:
-    return validated(CorpusSpec, read_fields("corpora", reference), reference)
+def corpus_spec(reference: str, **changes: Any) -> CorpusSpec:
+    fields = read_fields("corpora", reference) | changes
+    if is_spec_file(reference) and "name" not in changes:
+        path = local_path(reference).resolve()
+        if "name" not in read_yaml(path):
+            fields["named_after"] = str(path)
+    return validated(CorpusSpec, fields, reference)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 from pydantic import Field, PositiveInt
 
-from .specs import Spec
+from .specs import Seed, Spec
 
 
 class FrameRequest(Spec):
@@ -18,7 +18,7 @@ class FrameRequest(Spec):
     max_distance: PositiveInt = 3
     """The most dependency steps between two linked words."""
     shuffles: PositiveInt = 20
-    seed: int = 0
+    seed: Seed = 0
 
 
 @dataclass(frozen=True)

@@ -5,25 +5,51 @@ import unicodedata
 
 NEUTRAL = "neutral"
 PLUTCHIK = ("anger", "anticipation", "disgust", "fear", "joy", "sadness", "surprise", "trust")
-# Plutchik's eight and the 27 of GoEmotions. A file with other labels must declare them.
-KNOWN = frozenset(PLUTCHIK) | {
-    *("admiration", "amusement", "annoyance", "approval", "caring", "confusion", "curiosity"),
-    *("desire", "disappointment", "disapproval", "embarrassment", "excitement", "gratitude"),
-    *("grief", "love", "nervousness", "optimism", "pride", "realization", "relief", "remorse"),
-    NEUTRAL,
-}
 PORTUGUESE = {
+    "admiration": "admiração",
+    "amusement": "diversão",
     "anger": "raiva",
+    "annoyance": "aborrecimento",
     "anticipation": "antecipação",
+    "approval": "aprovação",
+    "caring": "cuidado",
+    "confusion": "confusão",
+    "curiosity": "curiosidade",
+    "desire": "desejo",
+    "disappointment": "decepção",
+    "disapproval": "desaprovação",
     "disgust": "nojo",
+    "embarrassment": "constrangimento",
+    "excitement": "entusiasmo",
     "fear": "medo",
+    "gratitude": "gratidão",
+    "grief": "luto",
     "joy": "alegria",
     "love": "amor",
+    "negative": "negativo",
+    "nervousness": "nervosismo",
     "neutral": "neutro",
+    "optimism": "otimismo",
+    "positive": "positivo",
+    "pride": "orgulho",
+    "realization": "percepção",
+    "relief": "alívio",
+    "remorse": "remorso",
     "sadness": "tristeza",
     "surprise": "surpresa",
     "trust": "confiança",
 }
+KNOWN = frozenset(PORTUGUESE) - {"positive", "negative"}
+"""Plutchik's eight, the 27 of GoEmotions, and neutral. Other labels must be declared."""
+OTHER_EMOTIONS = frozenset(
+    """
+    anxiety awe boredom compassion contempt despair empathy enthusiasm envy frustration guilt
+    happiness hate hope hopelessness jealousy loneliness nostalgia pessimism rage regret shame worry
+    angustia ansiedade ciume compaixao culpa desespero desprezo empatia esperanca felicidade
+    frustracao indignacao inveja odio pessimismo preocupacao saudade solidao tedio vergonha
+    """.split()  # noqa: SIM905
+)
+"""Folded names by which a 0/1 column is known to hold an emotion. They are kept as they are."""
 
 
 def fold(name: str) -> str:
@@ -34,8 +60,16 @@ def fold(name: str) -> str:
 
 
 ENGLISH = {fold(portuguese): english for english, portuguese in PORTUGUESE.items()} | {
+    "desapontamento": "disappointment",
     "desgosto": "disgust",
+    "embaraco": "embarrassment",
+    "empolgacao": "excitement",
+    "excitacao": "excitement",
+    "negativa": "negative",
     "neutra": NEUTRAL,
+    "positiva": "positive",
+    "realizacao": "realization",
+    "zelo": "caring",
 }
 
 

@@ -12,8 +12,10 @@ from platformdirs import user_cache_path, user_data_path
 from pydantic import AfterValidator, Field, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from .paths import user_path
+
 CATALOG = Path(str(files("affectbench.catalog")))
-Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
+Folder = Annotated[Path, AfterValidator(lambda path: user_path(path).resolve())]
 
 
 def cache_folder() -> Path:

@@ -1,15 +1,17 @@
 """Specs: small frozen models, read from the catalog or from a user's YAML file."""
 
 import re
+from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
-import yaml
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from .errors import UserError, choices
+from .paths import user_path
 from .settings import CATALOG
 from .store import local_path
+from .yaml_text import read_yaml
 
 Shelf = Literal["corpora", "detectors", "studies", "groupings"]
 _SINGULAR = {
@@ -20,6 +22,7 @@ _SINGULAR = {
 }
 _PATH_KEYS = {
     "path",
+    "files",
     "lexicon",
     "template",
     "model",
@@ -39,6 +42,7 @@ class Spec(BaseModel):
         extra="forbid",
         coerce_numbers_to_str=True,
         hide_input_in_errors=True,
+        allow_inf_nan=False,
     )
 
 
@@ -52,6 +56,7 @@ def language_code(code: str) -> str:
 
 
 Language = Annotated[str, AfterValidator(language_code)]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
 
 def is_spec_file(reference: str) -> bool:
@@ -73,15 +78,7 @@ def read_fields(shelf: Shelf, reference: str, _chain: tuple[Path, ...] = ()) -> 
         raise UserError(f"There is no {_SINGULAR[shelf]} '{reference}'. {known}")
     if path in _chain:
         raise UserError(f"{path} extends itself.")
-    try:
-        fields = yaml.safe_load(path.read_bytes())
-    except OSError as error:
-        raise UserError(f"Cannot read {path}: {error.strerror}.") from None
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        place = f", line {mark.line + 1}" if mark else ""
-        problem = getattr(error, "problem", None) or "it is not UTF-8 text"
-        raise UserError(f"{path}{place} is not valid YAML: {problem}.") from None
+    fields = read_yaml(path)
     if not isinstance(fields, dict):
         raise UserError(f"{path} must hold 'key: value' lines.")
     fields = _anchored(fields, path.parent)
@@ -100,9 +97,11 @@ def _anchored(value: Any, folder: Path, key: str = "") -> Any:
     if isinstance(value, list):
         return [_anchored(inner, folder, key) for inner in value]
     if key in _PATH_KEYS and isinstance(value, str):
-        is_path = key == "path" or is_spec_file(value) or value.startswith(("./", "../", "~"))
+        is_path = (
+            key in ("path", "files") or is_spec_file(value) or value.startswith(("./", "../", "~"))
+        )
         if (is_path or key in ("lexicon", "template")) and "://" not in value:
-            return str((folder / Path(value).expanduser()).resolve())
+            return str((folder / user_path(value)).resolve())
     return value
 
 
@@ -118,5 +117,7 @@ def validated(model: type[S], fields: dict[str, Any], source: str) -> S:
                 message = "no such setting"
                 if len(problem["loc"]) == 1:
                     message += ". " + choices(key, model.model_fields).rstrip(".")
+            elif problem["type"] == "string_type" and isinstance(problem["input"], date | bool):
+                message = "put it in quotes"
             problems.append(f"{key}: {message}" if key else message)
         raise UserError(f"{source}: {'; '.join(problems)}") from None

@@ -9,6 +9,7 @@ from typing import Any
 from uuid import uuid4
 
 from .errors import UserError, first_line
+from .paths import user_path
 from .settings import CATALOG, Settings
 
 SCHEME, _CATALOG_SCHEME = "store://", "catalog://"
@@ -69,7 +70,7 @@ def local_path(reference: str) -> Path:
     if reference.startswith(_CATALOG_SCHEME):
         return CATALOG / reference.removeprefix(_CATALOG_SCHEME)
     if not reference.startswith(SCHEME):
-        return Path(reference).expanduser()
+        return user_path(reference)
     name, copies = reference.removeprefix(SCHEME).strip("/"), Settings().folder("fetched")
     draft = copies / uuid4().hex
     if not get(f"files/{name}", draft):

@@ -1,61 +1,53 @@
 """Makes a corpus out of the files that a spec names."""
 
-from pathlib import Path
-
 import numpy as np
 import polars as pl
 
 from ..core.corpus import ABSENT, PRESENT, Corpus, Task
-from ..core.corpus_spec import CorpusSpec, SourceFile
-from ..core.errors import Unavailable, UserError, first_line
-from ..core.labels import NEUTRAL, emotion_name, fold
-from ..core.settings import Settings
+from ..core.corpus_spec import CorpusSpec
+from ..core.errors import UserError, first_line
+from ..core.labels import NEUTRAL, emotion_name
+from ..core.progress import log
+from ..core.wording import listed
 from ..core.words import word_counts
-from .columns import clean_texts, item_ids, key_columns, text_column, with_texts
-from .gold import label_columns, read_gold
-from .published import read_published
-from .readers import open_rows
-from .table import FILE, Table, is_blank
+from .columns import clean_texts, key_columns, text_column, with_texts
+from .combining import combine
+from .exports import adapt
+from .gold import Gold, read_gold
+from .items import ANNOTATOR, ITEM_ID, with_ids
+from .label_columns import label_columns, say_what_is_left_out
+from .majority import agreed, majority, row_for_each_annotator
+from .sources import read_parts
+from .splits import read_splits
+from .table import FILE_SPLIT, Table, is_blank
 from .votes import read_votes
 
-_SPLIT = "\0split"
-_SPLIT_NAMES: dict[str, str] = {
-    **dict.fromkeys(("train", "training", "treino", "treinamento"), "train"),
-    **dict.fromkeys(("dev", "val", "valid", "validation", "validacao", "desenvolvimento"), "dev"),
-    **dict.fromkeys(("test", "testing", "teste"), "test"),
-}
 
-
-def build_corpus(spec: CorpusSpec) -> Corpus:
-    table, nul_bytes = _without_nul(_read_files(spec))
+def build_corpus(given: CorpusSpec) -> Corpus:
+    table, spec = combine(read_parts(given, key_columns(given)), given)
+    table, nul_bytes = _without_nul(table)
     text = text_column(table, spec)
-    id_column, ids = item_ids(table, spec)
-    table = with_texts(
-        _selected(Table(table.name, table.frame.with_columns(ids)), spec, text), text
-    )
-    split_column, splits = _splits(table, spec)
-    gold = read_gold(table, spec)
+    table, spec = adapt(table, spec)
+    table, id_columns = with_ids(table, spec, text)
+    table = with_texts(_selected(table, spec, text), text)
+    split_column, splits = read_splits(table, spec)
+    table = table.with_columns(splits.cast(pl.String).alias(FILE_SPLIT))
+    if spec.annotator_columns:
+        table, spec = row_for_each_annotator(table, spec)
+    table, gold, votes = _one_row_each(table, read_gold(table, spec))
 
-    used = {text, id_column, split_column, ids.name, _SPLIT, *gold.columns}
-    kept = {name: table.frame[name] for name in table.columns if name and name not in used}
-    kept = {name: cells for name, cells in kept.items() if not is_blank(cells).all()}
-    group_column = spec.group_column and table.column(spec.group_column)
-    if group_column and group_column not in kept:
+    used = {text, split_column, *id_columns, *gold.columns}
+    attributes = [
+        c for c in table.columns if c and c not in used and not is_blank(table.frame[c]).all()
+    ]
+    say_what_is_left_out(table, spec, attributes, bool(gold.emotions))
+    group_column = table.column(spec.group_column) if spec.group_column else None
+    if group_column and group_column not in attributes:
         problem = "holds texts, ids, labels or splits" if group_column in used else "is empty"
         raise UserError(f"{table.name}: the group column '{group_column}' {problem}.")
-    if spec.merge_splits:
-        kept["source_split"], splits = splits, pl.Series([None] * len(splits))
-    items = pl.DataFrame(
-        {
-            "item_id": table.frame[ids.name],
-            "text": table.frame[text].str.replace_many(spec.replace)
-            if spec.replace
-            else table.frame[text],
-            "split": splits.cast(pl.String),
-        }
-    ).with_columns(attributes=_as_json(kept) if kept else pl.lit("{}"))
-
-    matrix = gold.matrix
+    items, matrix = _items(table, spec, text, attributes), gold.matrix
+    if spec.votes:
+        votes = read_votes(spec.votes, spec, items["item_id"])
     if spec.require_emotion:
         rows = (matrix == PRESENT).any(axis=1)
         items, matrix = items.filter(rows), matrix[rows]
@@ -68,47 +60,17 @@ def build_corpus(spec: CorpusSpec) -> Corpus:
         label_origin=spec.label_origin,
         credit=spec.credit,
         terms=spec.terms,
-        source=spec.model_dump(mode="json", exclude_defaults=True),
-        votes=spec.votes
-        and read_votes(_read(spec.votes.file, [spec.votes.id_column]), spec.votes, spec.label_map),
+        source=given.model_dump(mode="json", exclude_defaults=True),
+        votes=votes,
         nul_bytes_removed=nul_bytes,
-        group_column=group_column or None,
+        group_column=group_column,
     )
 
 
-def check_supplied(source: SourceFile) -> Path | None:
-    path = Settings().corpus_dir / source.supplied if source.supplied else None
-    if path and not path.exists():
-        raise Unavailable(f"This corpus has no public copy. Save yours as {path}.")
-    return path
-
-
-def _read(source: SourceFile, keys: list[str]) -> Table:
-    if source.download:
-        return read_published(source)
-    if path := check_supplied(source):
-        source = source.model_copy(update={"path": str(path), "supplied": None})
-    return open_rows(source, keys).table()
-
-
-def _read_files(spec: CorpusSpec) -> Table:
-    tables = [_read(source, key_columns(spec)) for source in spec.files]
-    first, frames = tables[0], []
-    for table, source in zip(tables, spec.files, strict=True):
-        marks = {FILE: pl.lit(table.name), _SPLIT: pl.lit(source.split, pl.String)}
-        # The files of one corpus may spell a column's name differently.
-        spelled = (
-            {name: first.find(name) or name for name in table.columns} if table is not first else {}
-        )
-        frames.append(table.frame.rename(spelled).with_columns(**marks))
-    return Table(first.name, pl.concat(frames, how="diagonal_relaxed"))
-
-
 def _without_nul(table: Table) -> tuple[Table, int]:
-    cells = [pl.nth(table.frame.get_column_index(name)) for name in table.columns]
-    count = table.frame.select(pl.sum_horizontal(c.str.count_matches("\0").sum() for c in cells))
-    cleaned = table.frame.with_columns(c.str.replace_all("\0", "") for c in cells)
-    return Table(table.name, cleaned), count.item()
+    counts = {name: table.frame[name].str.count_matches("\0").sum() for name in table.columns}
+    cleaned = (table.frame[name].str.replace_all("\0", "") for name in counts if counts[name])
+    return table.with_columns(*cleaned), int(sum(counts.values()))
 
 
 def _selected(table: Table, spec: CorpusSpec, text: str) -> Table:
@@ -118,10 +80,8 @@ def _selected(table: Table, spec: CorpusSpec, text: str) -> Table:
         except pl.exceptions.PolarsError as error:
             raise UserError(f"{spec.name}: where: {first_line(error)}") from None
     if spec.drop_labels and (column := label_columns(table, spec)[0]):
-        unwanted, cells = (
-            set(map(emotion_name, spec.drop_labels)),
-            table.frame[column].fill_null(""),
-        )
+        unwanted = set(map(emotion_name, spec.drop_labels))
+        cells = table.frame[column].fill_null("")
         table = table.filter(
             ~cells.is_in([c for c in cells.unique() if emotion_name(c) in unwanted])
         )
@@ -130,23 +90,42 @@ def _selected(table: Table, spec: CorpusSpec, text: str) -> Table:
     return table
 
 
-def _splits(table: Table, spec: CorpusSpec) -> tuple[str | None, pl.Series]:
-    by_file = table.frame[_SPLIT]
-    if not by_file.has_nulls():
-        return None, by_file
-    column = table.column(spec.split_column) if spec.split_column else table.find("split")
-    if not column:
-        if by_file.count():
-            raise UserError(f"{spec.name}: give every file a split, or none.")
-        return None, by_file
-    cells = by_file.fill_null(table.frame[column]).fill_null("")
-    names = {cell: _SPLIT_NAMES.get(fold(cell)) for cell in cells.unique(maintain_order=True)}
-    for cell, name in names.items():
-        if name is None:
-            table.fail(cells == cell, f"'{cell}' in column '{column}' is not train, dev or test.")
-    return column, cells.replace_strict(names)
+def _one_row_each(table: Table, gold: Gold) -> tuple[Table, Gold, pl.DataFrame | None]:
+    """Joins the rows that are about one text, and gives the votes if that is what they are."""
+    are_votes, votes = ANNOTATOR in table.frame.columns, None
+    if are_votes:
+        gold, votes = majority(table, gold)
+    repeats = len(table.frame) - table.frame[ITEM_ID].n_unique()
+    if not repeats:
+        return table, gold, votes
+    if not are_votes:
+        gold = agreed(table, gold)
+        log.info("%d rows repeat a text of another file, and are joined with it", repeats)
+
+    # Numbered, since polars takes some column names for patterns.
+    names = table.frame.columns
+    cells = table.frame.rename({name: str(at) for at, name in enumerate(names)})
+    grouped = cells.group_by(table.frame[ITEM_ID], maintain_order=True)
+    filled = pl.exclude(ITEM_ID).filter(pl.exclude(ITEM_ID).cast(pl.String) != "")
+    firsts = grouped.agg(filled.first()).drop(ITEM_ID)
+    differ = (grouped.agg(filled.n_unique()).drop(ITEM_ID).max() > 1).row(0)
+    varying = [name for name, differs in zip(names, differ, strict=True) if differs]
+    if FILE_SPLIT in varying:
+        raise UserError(f"{table.name}: the rows about one text put it in two splits.")
+    firsts.columns = names
+    if are_votes and (lost := [c for c in varying if c in table.columns and c not in gold.columns]):
+        log.info("Not kept, as they differ between the votes on a text: %s", listed(lost))
+        firsts = firsts.with_columns(pl.lit(None, pl.String).alias(name) for name in lost)
+    return Table(table.name, firsts), gold, votes
 
 
-def _as_json(attributes: dict[str, pl.Series]) -> pl.Series:
-    cleaned = {name: clean_texts(attributes[name]).replace("", None) for name in sorted(attributes)}
-    return pl.DataFrame(cleaned).to_struct().struct.json_encode()
+def _items(table: Table, spec: CorpusSpec, text: str, attributes: list[str]) -> pl.DataFrame:
+    kept, splits = {name: table.frame[name] for name in attributes}, table.frame[FILE_SPLIT]
+    if spec.merge_splits:
+        kept["source_split"], splits = splits, splits.clear(len(splits))
+    texts = table.frame[text].str.replace_many(spec.replace) if spec.replace else table.frame[text]
+    items = pl.DataFrame({"item_id": table.frame[ITEM_ID], "text": texts, "split": splits})
+    if not kept:
+        return items.with_columns(attributes=pl.lit("{}"))
+    cleaned = {name: clean_texts(kept[name]).replace("", None) for name in sorted(kept)}
+    return items.with_columns(attributes=pl.DataFrame(cleaned).to_struct().struct.json_encode())

@@ -5,12 +5,11 @@ import polars as pl
 from ..core.corpus_spec import Layout
 from ..core.errors import UserError
 from ..core.progress import log
-from .table import ROW, Table, is_blank
+from .table import ROW, USUAL_ID_NAMES, USUAL_TEXT_NAMES, Table, is_blank, without_key
 
-USUAL_TEXT_NAMES = ("text", "texto")
 MAX_TEXT_CHARACTERS = 100_000
 _MAX_ID_CHARACTERS = 500
-_ITEM_ID = "\0item_id"
+_NUMBER_THE_ROWS = "To number the rows instead, pass --row-numbers."
 
 
 def key_columns(layout: Layout) -> list[str]:
@@ -19,34 +18,49 @@ def key_columns(layout: Layout) -> list[str]:
 
 
 def text_column(table: Table, layout: Layout) -> str:
-    if layout.text_column:
-        return table.column(layout.text_column)
-    if found := table.find(*USUAL_TEXT_NAMES):
+    named = layout.text_column
+    if found := table.find(named) if named else table.only(USUAL_TEXT_NAMES, "--text-column"):
         return found
-    shown = ", ".join(name[:30] for name in table.columns[:20] if not name.startswith("\0"))
-    raise UserError(f"{table.name} has no column 'text'. Pass --text-column with one of: {shown}.")
+    raise UserError(without_key(table.name, key_columns(layout), table.columns))
 
 
 def id_column(table: Table, layout: Layout) -> str | None:
-    return table.column(layout.id_column) if layout.id_column else table.find("id", "item_id")
+    if layout.row_numbers:
+        return None
+    return table.column(layout.id_column) if layout.id_column else table.find(*USUAL_ID_NAMES)
 
 
-def item_ids(table: Table, layout: Layout) -> tuple[str | None, pl.Series]:
-    """The id column, if there is one, and each row's id: the file's own, else its number from 1."""
-    if not (column := id_column(table, layout)):
-        return None, pl.int_range(1, len(table.frame) + 1, eager=True).cast(pl.String).alias(
-            _ITEM_ID
-        )
-    ids = table.frame[column].str.strip_chars().alias(_ITEM_ID)
+def plain_ids(cells: pl.Series) -> pl.Series:
+    """Without the .0 that pandas gives each number of a column."""
+    ids = cells.str.strip_chars()
+    return ids.str.strip_suffix(".0") if ids.str.contains(r"^\d+\.0$").all() else ids
+
+
+def read_ids(table: Table, column: str) -> pl.Series:
+    ids = plain_ids(table.frame[column])
     if (blank := is_blank(ids)).any():
-        table.fail(blank, f"the id in column '{column}' is empty.")
+        table.fail(blank, f"the id in column '{column}' is empty. {_NUMBER_THE_ROWS}")
     if (long := ids.str.len_chars() > _MAX_ID_CHARACTERS).any():
         table.fail(long, f"the id in column '{column}' is over {_MAX_ID_CHARACTERS} characters.")
+    if (rounded := ids.str.contains(r"^\d([.,]\d+)?[eE]\+\d+$")).any():
+        table.fail(
+            rounded,
+            f"the id '{ids.filter(rounded)[0]}' was rounded by a spreadsheet, and its digits are "
+            f"lost.\nExport the ids again as text. {_NUMBER_THE_ROWS}",
+        )
+    return ids
+
+
+def check_unique(table: Table, ids: pl.Series, advice: str = "") -> None:
     if (repeated := ~ids.is_first_distinct()).any():
         value = ids.filter(repeated)[0]
         first = table.frame[ROW].filter(ids == value)[0]
-        table.fail(repeated, f"the id '{value}' is repeated; row {first} has it too.")
-    return column, ids
+        problem = f"the id '{value}' is repeated; row {first} has it too."
+        table.fail(repeated, f"{problem}\n{advice}{_NUMBER_THE_ROWS}")
+
+
+def row_numbers(count: int) -> pl.Series:
+    return pl.int_range(1, count + 1, eager=True).cast(pl.String)
 
 
 def check_text_lengths(table: Table, column: str) -> None:

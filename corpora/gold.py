@@ -1,28 +1,22 @@
 """From label cells to a matrix of present, absent and not annotated."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from ..core.corpus import ABSENT, NOT_ANNOTATED, PRESENT
-from ..core.corpus_spec import Layout
-from ..core.errors import UserError, choices
-from ..core.labels import KNOWN, NEUTRAL, emotion_name, fold
+from ..core.corpus_spec import CorpusSpec, Layout
+from ..core.errors import UserError
+from ..core.labels import KNOWN, NEUTRAL, OTHER_EMOTIONS, emotion_name
 from ..core.progress import log
+from ..core.wording import listed
+from .flags import check_blanks, holds_flags, read_flags
+from .label_cells import LabelColumn, LabelNames
+from .label_columns import emotion_columns, label_columns
 from .table import Table
 
-_USUAL_NAMES = (
-    *("label", "labels", "emotion", "emotions"),
-    *("rótulo", "rótulos", "emoção", "emoções"),
-)
-_CELL_VALUES: dict[str, int] = {
-    **dict.fromkeys(("1", "true", "t", "yes", "y", "sim", "s", "verdadeiro", "v", "x"), PRESENT),
-    **dict.fromkeys(("0", "false", "f", "no", "n", "nao", "falso"), ABSENT),
-    **dict.fromkeys(("", "na", "n/a", "#n/a", "#n/d", "nan", "null"), NOT_ANNOTATED),
-}
-_MEANINGS = {"present": PRESENT, "absent": ABSENT, "not annotated": NOT_ANNOTATED}
+Flags = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -33,120 +27,83 @@ class Gold:
     columns: list[str]
 
 
-def label_columns(table: Table, layout: Layout) -> tuple[str | None, list[str]]:
-    """The one column that names the labels, or else the columns that each hold an emotion."""
-    if layout.labels == "none":
-        return None, []
-    if layout.label_column:
-        return table.column(layout.label_column), []
-    if layout.label_columns:
-        return None, [table.column(name) for name in layout.label_columns]
-    if usual := table.find(*_USUAL_NAMES):
-        return usual, []
-    names = LabelNames(layout)
-    return None, [column for column in table.columns if names.of(column) in names.allowed]
-
-
-def read_gold(table: Table, layout: Layout) -> Gold:
-    listed, each = label_columns(table, layout)
-    names = LabelNames(layout)
-    if listed:
-        if not layout.label_column:
-            log.info("Reading labels from column '%s'", listed)
-        found = listed_labels(table, listed, names)
-    else:
-        found = {}
-        for column in each:
-            values, name = cell_flags(table, column, layout), names.of(column)
-            found[name] = np.maximum(found[name], values) if name in found else values
-    single_label = _is_single_label(table, found, layout)
-    if not single_label and not layout.keep_neutral:
+def read_gold(table: Table, spec: CorpusSpec) -> Gold:
+    """The labels of each row."""
+    named, each = label_columns(table, spec)
+    if named and not spec.label_column:
+        log.info("Reading labels from column '%s'", named)
+    found = _from_cells(table, named, spec) if named else _from_columns(table, each, spec)
+    if named and not spec.label_column:
+        _check_one_reading(table, named, found, spec)
+    single_label = _is_single_label(table, found, spec)
+    if not single_label and not spec.keep_neutral:
         found.pop(NEUTRAL, None)
-    emotions = tuple(name for name in names.declared if name in found)
+    emotions = tuple(name for name in LabelNames(spec).declared if name in found)
     emotions += tuple(sorted(found.keys() - set(emotions)))
     matrix = np.array([found[name] for name in emotions], np.int8).reshape(-1, len(table.frame)).T
-    return Gold(emotions, matrix, single_label, [listed] if listed else each)
+    return Gold(emotions, matrix, single_label, [named] if named else each)
 
 
-class LabelNames:
-    """Turns the file's labels into emotion names."""
+def is_one_emotion(table: Table, column: str, layout: Layout) -> bool:
+    """Whether a label column says yes or no to the one emotion that the user has declared."""
+    names = LabelNames(layout)
+    is_numbered = names.places() or "1" in names.mapped
+    return (
+        len(names.declared) == 1
+        and not is_numbered
+        and holds_flags(table.frame[column], layout, True)
+    )
 
-    def __init__(self, layout: Layout) -> None:
-        self.numbered = {str(number): name for number, name in enumerate(layout.label_names)}
-        self.mapped = {emotion_name(k): emotion_name(v) for k, v in layout.label_map.items()}
-        self.declared = list(dict.fromkeys(map(emotion_name, layout.emotions)))
-        own = {*self.mapped.values(), *map(self.of, layout.label_names)}
-        self.allowed = {NEUTRAL, *(self.declared or KNOWN | own)}
-        self.ignore_others = layout.other_labels == "ignore"
 
-    def of(self, label: str) -> str:
-        label = _without_decimals(label.strip())
-        name = emotion_name(self.numbered.get(label, label))
-        return self.mapped.get(name, name)
+def _from_cells(table: Table, column: str, spec: CorpusSpec) -> Flags:
+    if is_one_emotion(table, column, spec):
+        return {emotion_name(spec.emotions[0]): _checked_flags(table, column, spec)}
+    cells = LabelColumn(table, column, spec)
+    if not cells.has_values:
+        return cells.flags()
+    spread = cells.spread()
+    return _from_columns(spread, spread.columns, spec.model_copy(update={"combine": "any"}))
 
-    def in_cell(self, cell: str) -> list[str]:
-        """The labels in one cell: a name, or a list in any of the usual spellings."""
-        if self.of(cell) in self.allowed and not (self.numbered and "," in cell):
-            return [cell]
-        labels = []
-        for part in re.split(r"[,;|/+&\n\[\]{}()\"“”]", cell):
-            if part := part.strip().strip("'‘’."):
-                words = [word for word in part.split() if fold(word) not in ("e", "and")]
-                spaced = self.of(part) not in self.allowed and all(
-                    self.of(word) in self.allowed for word in words
+
+def _checked_flags(table: Table, column: str, spec: CorpusSpec) -> np.ndarray:
+    flags = read_flags(table, column, spec, spec.present_from)
+    check_blanks(table, column, flags, spec)
+    return flags
+
+
+def _from_columns(table: Table, columns: list[str], spec: CorpusSpec) -> Flags:
+    names, sources, found = LabelNames(spec), {}, {}
+    for column in columns:
+        sources.setdefault(names.of(column), []).append(column)
+    for emotion, own in sources.items():
+        kinds = set(map(emotion_name, own))
+        are_kinds_of_it = len(kinds) == len(own) and kinds <= KNOWN | OTHER_EMOTIONS
+        if len(own) > 1 and not are_kinds_of_it and not spec.combine:
+            raise UserError(
+                f"{table.name}: the columns {listed(own)} all stand for {emotion}.\nFor the majority "
+                f"of annotators, pass --annotator-columns {','.join(own)} --emotions {emotion} "
+                "instead. If any one of them is enough, pass --combine any."
+            )
+        flags = np.array([_checked_flags(table, column, spec) for column in own])
+        found[emotion] = np.where((flags == PRESENT).any(axis=0), PRESENT, flags.min(axis=0))
+    return found
+
+
+def _check_one_reading(table: Table, named: str, found: Flags, spec: CorpusSpec) -> None:
+    """A file may have a label column and a column for each emotion. They must then agree."""
+    names = LabelNames(spec)
+    for column in emotion_columns(table, spec):
+        if column != named and holds_flags(table.frame[column], spec):
+            flags = read_flags(table, column, spec)
+            listed_flags = found.get(names.of(column), np.array(ABSENT))
+            if ((flags == PRESENT) != (listed_flags == PRESENT)).any():
+                raise UserError(
+                    f"{table.name}: the columns '{named}' and '{column}' give different labels. "
+                    "Choose: --label-column or --label-columns."
                 )
-                labels += words if spaced else [part]
-        return labels
 
 
-def _without_decimals(cell: str) -> str:
-    """Spreadsheets and pandas write 1 as 1.0, 1,00 or 1E+00."""
-    return re.sub(r"^(-?\d+)([.,]0+)?([eE][+-]?0+)?$", r"\1", cell)
-
-
-def listed_labels(table: Table, column: str, names: LabelNames) -> dict[str, np.ndarray]:
-    cells = table.frame[column].fill_null("")
-    distinct = cells.unique(maintain_order=True)
-    parsed: list[set[str] | None] = []
-    for cell in distinct:
-        if _CELL_VALUES.get(fold(cell)) == NOT_ANNOTATED and names.of(cell) not in names.allowed:
-            parsed.append(None)
-            continue
-        labels = {names.of(label): label for label in names.in_cell(cell)}
-        unknown = [label for name, label in labels.items() if name not in names.allowed]
-        if unknown and not names.ignore_others:
-            table.fail(
-                cells == cell,
-                f"unknown label '{unknown[0][:60]}' in column '{column}'. "
-                f"{choices(fold(unknown[0]), names.declared or sorted(names.allowed))}\n"
-                "Declare your own labels with --emotions A,B,C, or map one with --map OLD=NEW.",
-            )
-        parsed.append(labels.keys() & names.allowed)
-    codes = cells.replace_strict(distinct, range(len(distinct))).to_numpy()
-    emotions = set(names.declared).union(*filter(None, parsed))
-    return {
-        emotion: np.array([NOT_ANNOTATED if p is None else emotion in p for p in parsed], np.int8)[
-            codes
-        ]
-        for emotion in emotions
-    }
-
-
-def cell_flags(table: Table, column: str, layout: Layout) -> np.ndarray:
-    meanings = _CELL_VALUES | {fold(k): _MEANINGS[v] for k, v in layout.cell_values.items()}
-    cells = table.frame[column].fill_null("")
-    flags = {}
-    for cell in cells.unique(maintain_order=True):
-        flags[cell] = meanings.get(_without_decimals(fold(cell)))
-        if flags[cell] is None:
-            table.fail(
-                cells == cell,
-                f"'{cell[:60]}' in column '{column}' is not 0/1, true/false, sim/não or empty.",
-            )
-    return cells.replace_strict(flags, return_dtype=pl.Int8).to_numpy()
-
-
-def _is_single_label(table: Table, found: dict[str, np.ndarray], layout: Layout) -> bool:
+def _is_single_label(table: Table, found: Flags, layout: Layout) -> bool:
     if not found or layout.labels == "multi":
         return False
     matrix = np.array(list(found.values())).T

@@ -1,5 +1,6 @@
 """A file's rows as text cells, with what is needed to point at a cell in an error."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NoReturn
 
@@ -10,7 +11,16 @@ from ..core.labels import fold
 
 ROW = "\0row"
 """The column with each row's number as the user's editor or spreadsheet shows it."""
-FILE = "\0file"
+FILE, STEM, FILE_SPLIT = "\0file", "\0stem", "\0split"
+"""Each row's file, the part of its path that tells it from the others, and its split."""
+USUAL_TEXT_NAMES = ("text", "texto")
+USUAL_ID_NAMES = ("id", "item_id")
+USUAL_LABEL_NAMES = (
+    *("label", "labels", "emotion", "emotions"),
+    *("rótulo", "rótulos", "emoção", "emoções"),
+)
+NO_ANSWER = "n/a"
+"""A label cell that was never asked about. An empty one may be taken to mean absent."""
 
 
 @dataclass(frozen=True)
@@ -20,7 +30,7 @@ class Table:
 
     @property
     def columns(self) -> list[str]:
-        return [name for name in self.frame.columns if name not in (ROW, FILE)]
+        return [name for name in self.frame.columns if not name.startswith("\0")]
 
     def find(self, *names: str) -> str | None:
         """The first of these columns that there is, whatever its case, accents or spacing."""
@@ -30,10 +40,20 @@ class Table:
             (folded[fold(n)] for n in names if fold(n) in folded), None
         )
 
+    def only(self, names: Iterable[str], option: str) -> str | None:
+        """The column with one of these names, unless there are two that differ."""
+        wanted = set(map(fold, names))
+        found = [column for column in self.columns if fold(column) in wanted]
+        found = [column for column in found if not is_blank(self.frame[column]).all()] or found
+        if others := [c for c in found[1:] if not self.frame[c].equals(self.frame[found[0]])]:
+            raise UserError(
+                f"{self.name} has both '{found[0]}' and '{others[0]}'. Choose: {option}."
+            )
+        return next(iter(found), None)
+
     def column(self, name: str) -> str:
         if (found := self.find(name)) is None:
-            own = [column for column in self.columns if not column.startswith("\0")]
-            raise UserError(f"{self.name} has no column '{name}'. {choices(name, own)}")
+            raise UserError(f"{self.name} has no column '{name}'. {choices(name, self.columns)}")
         return found
 
     def place(self, index: int) -> str:
@@ -48,6 +68,15 @@ class Table:
 
     def filter(self, rows: pl.Series | pl.Expr) -> "Table":
         return Table(self.name, self.frame.filter(rows))
+
+    def with_columns(self, *columns: pl.Series | pl.Expr) -> "Table":
+        return Table(self.name, self.frame.with_columns(*columns))
+
+
+def without_key(name: str, keys: Sequence[str], columns: Sequence[str]) -> str:
+    options = "--text-column or --id-column" if "id" in keys else "--text-column"
+    shown = ", ".join(column[:30] for column in columns[:20] if column)
+    return f"{name} has no column '{keys[0]}'. Pass {options} with one of: {shown}."
 
 
 def is_blank(cells: pl.Series) -> pl.Series:

@@ -48,6 +48,7 @@ class Version:
     group_column: str | None
     folds_hash: str | None
     scored_split: str | None
+    content_hash: str
     training_hash: str
     status: str
     reason: str | None

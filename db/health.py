@@ -21,7 +21,7 @@ def corpus_health(corpus: str) -> Health:
         query("SELECT * FROM corpus_health WHERE corpus = :corpus", corpus=corpus)[0],
         query(
             """
-            SELECT b.*, a.annotator_f1 FROM label_balance AS b
+            SELECT b.*, a.agreement, a.annotator_f1, a.krippendorff_alpha FROM label_balance AS b
             LEFT JOIN annotator_agreement AS a USING (corpus, emotion)
             WHERE corpus = :corpus ORDER BY emotion
             """,

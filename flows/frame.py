@@ -1,11 +1,11 @@
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from prefect import flow
 from pydantic import PositiveInt
 
 from ..core.frames import FrameRequest
+from ..core.paths import user_path
 from ..core.progress import log
 from ..core.settings import Settings
 from ..tasks.artifacts import show_table
@@ -27,7 +27,7 @@ def frame(
     """
     with recorded_run():
         rows = make_frames(find_corpus(request.corpus), request, limit)
-        folder = Path(output).expanduser() if output else Settings().folder("frames")
+        folder = user_path(output) if output else Settings().folder("frames")
         export_frames(rows, folder)
         log.info("Wrote the networks as GraphML to %s", folder)
         show_table("Emotion z-scores", profiles(rows))

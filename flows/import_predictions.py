@@ -1,6 +1,6 @@
 from prefect import flow
 
-from ..core.corpus_spec import Layout, SourceFile, source_file
+from ..core.corpus_spec import Layout, MatchBy, SourceFile, source_file
 from ..core.study_spec import LEAST_COVERAGE, Share
 from ..tasks.benchmarking import Result, predict_and_validate, validated, with_baselines
 from ..tasks.chat import llm_session
@@ -21,6 +21,7 @@ def import_predictions(
     threshold: float | None = None,
     training_corpora: list[str] | None = None,
     least_coverage: Share = LEAST_COVERAGE,
+    match_by: MatchBy = "auto",
 ) -> Result:
     """Puts an outside system's labels or scores on a corpus's leaderboard.
 
@@ -32,12 +33,19 @@ def import_predictions(
         threshold: The score from which an emotion counts as present. The default is 0.5.
         training_corpora: The corpora that the system learned from, to count leaks. Unset is unknown.
         least_coverage: Reject a file with predictions for a smaller share of the texts.
+        match_by: By default an id counts only where the texts agree. Or use the one or the other alone.
     """
     with recorded_run(), llm_session():
         version = find_corpus(corpus)
         validate_labels(version)
         evaluation = import_file(
-            source_file(file), layout or Layout(), threshold, version, detector, training_corpora
+            source_file(file),
+            layout or Layout(),
+            threshold,
+            match_by,
+            version,
+            detector,
+            training_corpora,
         )
         result = Result(version.corpus, version.id, version.sample(), least_coverage)
         ready = [

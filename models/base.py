@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Protocol
 
-from pydantic import BeforeValidator, PositiveInt
+from pydantic import BeforeValidator, field_validator
 
 from ..core.chat import Chat
 from ..core.corpus import Examples, Task
@@ -21,6 +21,7 @@ OPERATIONAL = frozenset(
     }
 )
 """Fields that cannot change a prediction. Every other field is part of a detector's identity."""
+_MAX_BATCH_SIZE = 10_000_000
 TrainingCorpora = Annotated[
     tuple[str, ...] | None, BeforeValidator(lambda one: [one] if isinstance(one, str) else one)
 ]
@@ -59,10 +60,18 @@ class DetectorSpec(Spec):
     name: Name
     description: str = ""
     terms: str = ""
-    batch_size: PositiveInt = 5000
+    batch_size: int = 5000
     """Texts detected and stored at a time."""
     training_corpora: TrainingCorpora = None
     """The labelled corpora that it learned from elsewhere, to count leaks. None is unknown."""
+
+    @field_validator("batch_size")
+    @classmethod
+    def _is_a_size(cls, size: int) -> int:
+        """A validator, since a kind that gives its own default would lose a constrained type."""
+        if not 1 <= size <= _MAX_BATCH_SIZE:
+            raise ValueError(f"must be from 1 to {_MAX_BATCH_SIZE:,}")
+        return size
 
     @property
     def learns(self) -> bool:

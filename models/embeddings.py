@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
+from pydantic import PositiveInt
 
 from ..core.errors import UserError
 from ..core.progress import progress
@@ -16,7 +17,7 @@ _CHUNK = 1000
 
 
 class Encoder(Pretrained):
-    max_length: int = 128
+    max_length: PositiveInt = 128
     layers: tuple[int, ...] = (-1,)
     """The hidden layers whose mean over the tokens is taken. -1 is the last."""
     cues: dict[str, str] = {}

@@ -9,6 +9,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from ..core.corpus import Examples, Task
 from ..core.errors import Unavailable
 from ..core.machine import gpu_within_reach
+from ..core.specs import Seed
 from ..scoring.folds import example_folds
 from ..scoring.thresholds import ThresholdRule, choose_thresholds, threshold_facts
 from .base import Context, Detector, TrainableSpec
@@ -27,14 +28,14 @@ class FineTunedSpec(TrainableSpec, Pretrained):
     """The share of steps over which the rate rises."""
     decay: Literal["linear", "none"] = "linear"
     """Whether the rate then falls to zero."""
-    weight_decay: float = 0.01
+    weight_decay: float = Field(0.01, ge=0)
     class_weights: Literal["none", "balanced", "square-root"] = "none"
     freeze_embeddings: bool = False
     """Much faster for multilingual models, and it keeps their languages aligned."""
     mixed_precision: bool = True
     """Trains in 16 bits on CUDA, and on a CPU that has bfloat16 instructions."""
     threshold: ThresholdRule = "best-f1"
-    seed: int = 0
+    seed: Seed = 0
     max_train_texts: PositiveInt | None = None
     needs_gpu: bool = False
     """Refuses to run on a CPU, where it would take days, unless `device` says cpu."""

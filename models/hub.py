@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..core.errors import Unavailable, first_line
 from ..core.hashing import folder_digest
+from ..core.paths import user_path
 from ..core.specs import Spec
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ class Pretrained(Spec):
 
     @property
     def _folder(self) -> Path | None:
-        folder = Path(self.model).expanduser()
+        folder = user_path(self.model)
         return folder if folder.is_dir() else None
 
     def fingerprint(self) -> str:

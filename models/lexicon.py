@@ -8,14 +8,15 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
-import yaml
+from pydantic import NonNegativeInt
 
 from ..core.corpus import Task
 from ..core.detections import Detections
-from ..core.errors import UserError, first_line
+from ..core.errors import UserError
 from ..core.hashing import digest
 from ..core.labels import PLUTCHIK, emotion_name
 from ..core.negation import CONTRASTS, negating_words
+from ..core.yaml_text import read_yaml
 from . import nrc
 from .base import Context, Detector, DetectorSpec, TrainingCorpora
 from .emojis import emoji_emotions
@@ -25,6 +26,7 @@ _APOSTROPHE = re.compile("[’‘´`ʼ′]")
 _BROKEN_CONTRACTION = re.compile(r"n(?:' | '| )t(?![\w-])")
 _EMOJI_STYLE = re.compile("[\ufe0f\U0001f3fb-\U0001f3ff]")  # Colour and skin tone.
 _CLAUSE_ENDS = frozenset(".,;:!?()…") | CONTRASTS
+_MAX_LEXICON_BYTES = 16 * 2**20
 
 
 class LexiconSpec(DetectorSpec):
@@ -34,7 +36,7 @@ class LexiconSpec(DetectorSpec):
     training_corpora: TrainingCorpora = ()
     lexicon: Path | None = None
     """A YAML or JSON file that lists each emotion's words. The default is the NRC lexicon."""
-    negation_window: int = 3
+    negation_window: NonNegativeInt = 3
     threshold: float = 0.0
     """An emotion is present above this score, so by default any one of its words is enough."""
 
@@ -58,20 +60,18 @@ class LexiconSpec(DetectorSpec):
 
 
 def _read_lexicon(path: Path) -> dict[str, list[str]]:
-    try:
-        listed = yaml.load(path.read_bytes(), yaml.BaseLoader)  # "no" and "007" stay words
-    except (OSError, yaml.YAMLError) as error:
-        raise UserError(f"Cannot read the lexicon {path}: {first_line(error)}") from None
+    listed = read_yaml(path, typed=False, max_bytes=_MAX_LEXICON_BYTES)  # "null" stays a word
     if (
         not listed
         or not isinstance(listed, dict)
-        or not all(isinstance(w, list) for w in listed.values())
+        or not all(isinstance(words, list) for words in listed.values())
+        or not all(isinstance(word, str) for words in listed.values() for word in words)
     ):
         raise UserError(f"{path} must list each emotion's words, as in 'joy: [feliz, alegre]'.")
     entries: dict[str, list[str]] = {}
     for emotion, words in listed.items():
         for word in words:
-            entries.setdefault(str(word), []).append(emotion_name(emotion))
+            entries.setdefault(word, []).append(emotion_name(emotion))
     return entries
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..core.errors import Unavailable
 from ..core.hashing import file_digest
+from ..core.paths import user_path
 from ..core.settings import Settings
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 def _folder(language: str) -> Path:
     name = Settings().spacy_pipeline(language)
     package = find_spec(name) if name.isidentifier() else None
-    root = Path(package.origin).parent if package and package.origin else Path(name).expanduser()
+    root = Path(package.origin).parent if package and package.origin else user_path(name)
     if not (found := [*root.glob("config.cfg"), *root.glob("*/config.cfg")]):
         raise Unavailable(
             f"The spaCy pipeline '{name}' is not installed. Run `python -m spacy download "

@@ -7,11 +7,12 @@ from importlib.metadata import version
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 
 from ..core.corpus import NOT_ANNOTATED, Examples, Task
 from ..core.detections import Detections, decide
 from ..core.progress import progress
+from ..core.specs import Seed
 from ..scoring.thresholds import ThresholdRule, choose_thresholds, threshold_facts
 from .base import Context, Detector, TrainableSpec
 from .fine_tuned import divided
@@ -21,9 +22,9 @@ class TextcatSpec(TrainableSpec):
     architecture: Literal["ensemble", "bag-of-words"] = "ensemble"
     epochs: PositiveInt = 20
     train_batch_size: PositiveInt = 8
-    dropout: float = 0.2
+    dropout: float = Field(0.2, ge=0, lt=1)
     threshold: ThresholdRule = "best-f1"
-    seed: int = 0
+    seed: Seed = 0
     max_train_texts: PositiveInt | None = None
 
     def resources(self, task: Task) -> dict[str, Any]:

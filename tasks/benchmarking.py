@@ -1,6 +1,7 @@
 """One detector's way to the leaderboard, such that its failure spares the others."""
 
 import errno
+import re
 from dataclasses import dataclass, field
 
 from ..core.corpus import Sample
@@ -56,6 +57,9 @@ class Incomplete(UserError):
 def _varied(reference: str, variants: Variants) -> list[str]:
     if not isinstance(detector_spec(reference), LanguageModel):
         return [reference]
+    for name, is_varied in (("prompt", variants.prompts), ("replicate", variants.replicates > 1)):
+        if is_varied:
+            reference = re.sub(rf",\s*{name}=[^,]*", "", reference)
     prompts = [f",prompt={prompt}" for prompt in variants.prompts] or [""]
     replicates = ["", *(f",replicate={n}" for n in range(2, variants.replicates + 1))]
     return [reference + prompt + replicate for prompt in prompts for replicate in replicates]

@@ -1,14 +1,16 @@
 """Tasks that put corpora into the warehouse and find them there."""
 
 from collections.abc import Sequence
-from pathlib import Path
+from typing import Any
 
 from ..core.corpus import Corpus
 from ..core.corpus_spec import CorpusSpec, Expected, corpus_spec
 from ..core.errors import UserError, choices
+from ..core.paths import user_path
 from ..core.progress import log
 from ..core.specs import catalog_names, is_spec_file
 from ..corpora.build import build_corpus
+from ..corpora.sources import matching
 from ..db import corpora
 from ..db.corpora import Version
 from ..publishing.arranging import arrange
@@ -18,7 +20,32 @@ from .validation import validate_corpus
 
 @step
 def ingest_corpus(spec: CorpusSpec) -> Version:
-    return publish_corpus(build_corpus(spec), spec.expect)
+    corpus = build_corpus(spec)
+    if spec.named_after and (stored := corpora.current_version(spec.name)):
+        _check_same_corpus(corpus, stored)
+    return publish_corpus(corpus, spec.expect)
+
+
+def _check_same_corpus(corpus: Corpus, stored: Version) -> None:
+    """A name that nobody chose must not let one file take the place of another."""
+    ours, theirs = _origins(corpus.source), _origins(stored.source)
+    if not set(ours) & set(theirs) and corpus.content_hash() != stored.content_hash:
+        origin = f", from {theirs[0][0]}" if theirs else ""
+        raise UserError(
+            f"There already is a corpus '{corpus.name}'{origin}.\nName this one with --name, or "
+            f"with name: in YAML. To make it the next version of that one, name it {corpus.name}."
+        )
+
+
+def _origins(source: dict[str, Any]) -> list[tuple[str, str | None]]:
+    """The files and sheets that a corpus was read from."""
+    files = [(f.get("path"), f.get("sheet")) for f in source.get("files", ())]
+    found = []
+    for path, sheet in [*files, (source.get("named_after"), None)]:
+        matches = matching(user_path(path)) if path and "://" not in path else []
+        for each in [*(match.resolve() for match in matches), *filter(None, [path])]:
+            found.append((str(each), sheet or source.get("sheet")))
+    return found
 
 
 def publish_corpus(corpus: Corpus, expected: Expected) -> Version:
@@ -62,7 +89,7 @@ def refresh_corpus(name: str) -> None:
         else CorpusSpec.model_validate(stored.source)
     )
     paths = [source.path for source in spec.files if source.path and "://" not in source.path]
-    if gone := [path for path in paths if not Path(path).exists()]:
+    if gone := [path for path in paths if not matching(user_path(path))]:
         log.warning(
             "%s is not on this machine, so %s stays at version %d", gone[0], name, stored.version
         )

@@ -1,15 +1,15 @@
 """Putting an outside system's predictions into the warehouse."""
 
 import hashlib
+import math
+from dataclasses import replace
 
 import numpy as np
 
-from ..core.corpus_spec import Layout, SourceFile
+from ..core.corpus_spec import Layout, MatchBy, SourceFile
 from ..core.errors import UserError
 from ..core.study_spec import BASELINES
-from ..corpora.columns import key_columns
-from ..corpora.imported import match_predictions
-from ..corpora.readers import open_rows
+from ..corpora.imported import read_predictions
 from ..db import corpora, detectors, evaluations, predictions
 from ..db.connection import transaction
 from ..db.corpora import Version
@@ -23,6 +23,7 @@ def import_file(
     source: SourceFile,
     layout: Layout,
     threshold: float | None,
+    match_by: MatchBy,
     version: Version,
     name: str,
     training_corpora: list[str] | None,
@@ -31,11 +32,12 @@ def import_file(
         raise UserError(f"'{name}' cannot name imported predictions. Choose another name.")
     if not version.emotions:
         raise UserError(f"{version.corpus} has no labels to score predictions against.")
+    if threshold is not None and not math.isfinite(threshold):
+        raise UserError("--threshold must be a finite number.")
     declared = Declarations(declared_versions=version_ids(training_corpora))
-    table = open_rows(source, [*key_columns(layout), layout.id_column or "id", "item_id"]).table()
-    items = corpora.item_frame(version.id)
-    imported = match_predictions(table, layout, threshold, version.task, items)
-    found, scored = imported.detections, items.filter("scored")
+    corpus = replace(corpora.load_corpus(version), source=version.source)
+    imported = read_predictions(source, layout, threshold, match_by, corpus)
+    found, scored = imported.detections, corpora.item_frame(version.id).filter("scored")
     content = (found.scores.astype(np.float32), found.predicted, np.array(found.status))
     resolved = {
         "kind": "imported",

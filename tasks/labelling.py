@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,11 +15,12 @@ from ..core.detections import READABLE
 from ..core.errors import UserError
 from ..core.labels import NEUTRAL, PLUTCHIK, emotion_name
 from ..core.languages import likely_language
+from ..core.paths import user_path
 from ..core.progress import log, progress
 from ..core.settings import Settings
 from ..corpora import writers
 from ..corpora.columns import check_text_lengths, clean_texts, key_columns, text_column
-from ..corpora.imported import LABELS_COLUMN, SCORE_PREFIX, STATUS_COLUMN
+from ..corpora.imported.choosing import LABELS_COLUMN, SCORE_PREFIX, STATUS_COLUMN
 from ..corpora.readers import open_rows
 from ..models.base import Detector, DetectorSpec, TrainableSpec
 from .corpora import find_corpus
@@ -40,16 +40,21 @@ def label_file(
     """Returns the number of rows written."""
     in_store = destination.startswith(store.SCHEME)
     stored_as = destination.removeprefix(store.SCHEME)
-    output = (
-        Settings().folder("fetched") / stored_as if in_store else Path(destination).expanduser()
-    )
+    output = Settings().folder("fetched") / stored_as if in_store else user_path(destination)
     writers.check_destination(output, store.local_path(str(source.path)))
     # A first pass finds any bad row before the model has spent time or money.
-    total, sample = 0, []
-    for table, _ in open_rows(source, key_columns(layout)).chunks():
-        check_text_lengths(table, text_column(table, layout))
+    rows, total, sample, columns = open_rows(source, key_columns(layout)), 0, [], set()
+    for table, _ in rows.chunks():
+        columns.add(text := text_column(table, layout))
+        check_text_lengths(table, text)
         total += len(table.frame)
-        sample = sample or table.frame[text_column(table, layout)].drop_nulls().head(200).to_list()
+        sample = sample or table.frame[text].drop_nulls().head(200).to_list()
+    rows.announce()
+    text, *others = sorted(columns)
+    if others:
+        raise UserError(
+            f"{source.label} has both '{text}' and '{others[0]}'. Choose: --text-column."
+        )
 
     detector, emotions = ready_detector(spec, trained_on, language, layout, sample)
     rows = open_rows(source, key_columns(layout))
@@ -64,9 +69,9 @@ def label_file(
     def labelled() -> Iterator[list[list[Any]]]:
         with progress(spec.name, total) as advance:
             for table, values in rows.chunks(min(spec.batch_size, 10_000)):
-                texts = clean_texts(table.frame[text_column(table, layout)]).fill_null("").to_list()
+                texts = clean_texts(table.frame[text]).fill_null("").to_list()
                 found = _detected(detector, emotions, texts)
-                yield [[*row, *found[text]] for row, text in zip(values, texts, strict=True)]
+                yield [[*row, *found[own]] for row, own in zip(values, texts, strict=True)]
                 advance(len(values))
 
     writers.write(output, writers.Output(schema, labelled(), rows.delimiter))

@@ -17,7 +17,7 @@ from ..core.study_spec import (
     SynthesizeStep,
     TranslateStep,
 )
-from ..corpora.build import check_supplied
+from ..corpora.sources import check_supplied
 from ..db import corpora
 from ..models import spacy_pipelines
 from ..models.llm.detector import LlmSpec

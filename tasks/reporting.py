@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ..core.errors import UserError, choices
+from ..core.paths import user_path
 from ..core.settings import Settings
 from ..db.corpora import stored_names
 from ..db.report_data import corpus_frames
@@ -19,7 +20,7 @@ def write_report(output: str | None, corpora: list[str] | None, texts: bool) -> 
         raise UserError("The warehouse is empty. Try `affectbench demo` first.")
     if unknown := [name for name in corpora or () if name not in stored]:
         raise UserError(f"No corpus '{unknown[0]}' is stored. {choices(unknown[0], stored)}")
-    folder = Path(output).expanduser() if output else Settings().folder("reports") / "all"
+    folder = user_path(output) if output else Settings().folder("reports") / "all"
     page = write_page({name: corpus_frames(name, texts) for name in corpora or stored}, folder)
     show_table("Report", [{"file": str(page)}])
     return page

@@ -1,3 +1,4 @@
+import logging
 import os
 import shutil
 import sys
@@ -140,3 +141,13 @@ def browser():
     ]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=quiet)
+
+
+@pytest.fixture
+def notices():
+    """What the product tells the user on the way."""
+    said, handler = [], logging.Handler()
+    handler.emit = lambda record: said.append(record.getMessage())
+    logging.getLogger("affectbench").addHandler(handler)
+    yield said
+    logging.getLogger("affectbench").removeHandler(handler)

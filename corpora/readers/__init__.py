@@ -1,32 +1,42 @@
-"""The one reader of users' files. It streams, and no cell is ever retyped."""
+"""The one reader of users' files. It streams, and no cell is ever retyped.
 
-from ...core.corpus_spec import SourceFile
+Where a file has one reading, it is taken. Where it has two, the error names the option to settle it.
+"""
+
+from pathlib import Path
+
+from ...core.corpus_spec import Dialect, SourceFile
 from ...core.errors import UserError
 from ...core.store import local_path
 from .delimited import read_delimited
 from .json_files import read_json
-from .rows import Rows, check_size
-from .simple import read_lines, read_parquet
+from .parquet import read_parquet
+from .plain_text import read_text
+from .rows import Rows, Source, check_size
 from .workbook import read_workbook
 
 MAX_FILE_BYTES = 20 * 2**30
-_READERS = {
+READERS = {
     **dict.fromkeys((".csv", ".tsv", ".tab"), read_delimited),
     **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), read_workbook),
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), read_json),
     **dict.fromkeys((".parquet", ".pq"), read_parquet),
-    ".txt": read_lines,
+    ".txt": read_text,
 }
 
 
 def open_rows(source: SourceFile, key_columns: list[str]) -> Rows:
-    """The header is the first row that holds one of `key_columns`."""
     path = local_path(str(source.path))
+    return open_path(path, str(path), source, key_columns)
+
+
+def open_path(path: Path, name: str, dialect: Dialect, key_columns: list[str]) -> Rows:
+    """A header is known by one of `key_columns`. Messages call the file `name`."""
     if not path.is_file():
-        raise UserError(f"There is no file {path}.")
-    if not (read := _READERS.get(path.suffix.lower())):
-        raise UserError(f"{path}: the name must end in one of {', '.join(_READERS)}.")
+        raise UserError(f"There is no file {name}.")
+    if not (read := READERS.get(path.suffix.lower())):
+        raise UserError(f"{name}: the name must end in one of {', '.join(READERS)}.")
     if not path.stat().st_size:
-        raise UserError(f"{path} is empty.")
-    check_size(path, path.stat().st_size, MAX_FILE_BYTES, "a file")
-    return read(path, source, key_columns)
+        raise UserError(f"{name} is empty.")
+    check_size(name, path.stat().st_size, MAX_FILE_BYTES, "a file")
+    return read(Source(path, name, dialect, key_columns))

@@ -1,80 +1,99 @@
 """CSV and TSV."""
 
 import csv
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from itertools import chain, islice
-from pathlib import Path
-from typing import Any
+import re
+from collections.abc import Iterator
+from itertools import islice
 
-from ...core.corpus_spec import SourceFile
+from ...core.corpus_spec import Quoting
 from ...core.errors import UserError
-from .decoding import MAX_LINE_CHARACTERS, encoding_of, lines
-from .rows import HEADER_SEARCH_ROWS, Numbered, Rows, has_key, under_header
+from .decoding import TextFile
+from .header import find_header, fitted
+from .quoting import QuoteJudge
+from .rows import Numbered, Rows, Source
+from .separators import (
+    DELIMITERS,
+    apparent_delimiter,
+    csv_reader,
+    named_delimiter,
+    top_rows,
+)
 
-_DELIMITERS = ",;\t|"
-_ONE_COLUMN = "\x1f"
-csv.field_size_limit(MAX_LINE_CHARACTERS)
-
-
-def read_delimited(path: Path, source: SourceFile, key_columns: list[str]) -> Rows:
-    encoding = source.encoding or encoding_of(path)
-    top = list(islice((line for line in lines(path, encoding) if line.strip()), HEADER_SEARCH_ROWS))
-    delimiter = source.delimiter or sniffed_delimiter(top, key_columns)
-    quoted = delimiter not in ("\t", _ONE_COLUMN) or _is_quoted(path, encoding, delimiter)
-    grid = _records(path, lines(path, encoding), delimiter, quoted)
-    if source.columns:
-        grid = chain([(0, source.columns)], grid)
-    columns, rows = under_header(str(path), grid, key_columns)
-    return Rows(str(path), columns, rows, delimiter if delimiter in _DELIMITERS else ",")
+_HEAD_LINES = 300
+_BACKSLASHED = re.compile(r'\\"[^"\t\r\n,;|]')
 
 
-def sniffed_delimiter(top: list[str], key_columns: list[str]) -> str:
-    """Read off the header alone: the commas and quotes in texts would mislead any sniffer."""
-    splits = [
-        (cells, delimiter)
-        for line in top
-        for delimiter in _DELIMITERS
-        if len(cells := next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))) > 1
-    ]
-    for cells, delimiter in splits:
-        if has_key(cells, key_columns):
-            return delimiter
-    if not any(has_key([line.strip().strip('"')], key_columns) for line in top):
-        with suppress(csv.Error):
-            return csv.Sniffer().sniff("".join(top)[:5000], _DELIMITERS).delimiter
-        return splits[0][1] if splits else ","
-    return _ONE_COLUMN
+def head_of(file: TextFile) -> list[str]:
+    return list(islice(file.lines(), _HEAD_LINES + (file.source.dialect.header_row or 0)))
 
 
-def _is_quoted(path: Path, encoding: str, delimiter: str) -> bool:
-    """Spreadsheets quote in TSV; scripts often do not, and then a quote is a part of the text."""
-    try:
-        for _ in _records(path, lines(path, encoding), delimiter, quoted=True):
-            pass
-    except UserError:
-        return False
-    return True
+def read_delimited(source: Source) -> Rows:
+    file = TextFile(source)
+    head = head_of(file)
+    return read_table(file, head, named_delimiter(source, head) or apparent_delimiter(head) or ",")
+
+
+def read_table(file: TextFile, head: list[str], delimiter: str) -> Rows:
+    source = file.source
+    top, lines_before = top_rows(source, head, delimiter)
+    header = find_header(source, top)
+    skipped = lines_before[header.row - 1] if header.row else 0
+
+    def lines() -> Iterator[str]:
+        for number, line in enumerate(islice(file.lines(), skipped, None), skipped + 1):
+            if '\\"' in line and not source.dialect.quoting and _BACKSLASHED.search(line):
+                raise UserError(
+                    f"{source.name}, line {number}: a backslash stands before a quote. If it escapes "
+                    "that quote, pass --quoting backslash; else --quoting standard or none."
+                )
+            # Blanks after the last closing quote would count as a fault of quoting.
+            yield _without_trailing_blanks(line) if '" ' in line else line
+
+    spaced = bool(header.row) and head[skipped].count(f"{delimiter} ") == len(header.columns) - 1
+    judge = QuoteJudge(source.name, header, delimiter, spaced)
+    quoting = source.dialect.quoting or judge.quoting(lines)
+    records = _records(lines(), judge, quoting, is_settled=bool(source.dialect.quoting))
+    rows = fitted(source, header, islice(records, bool(header.row), None))
+    return Rows(source, header.columns, rows, delimiter if delimiter in DELIMITERS else ",")
 
 
 def _records(
-    path: Path, content: Iterable[str], delimiter: str, quoted: bool
+    lines: Iterator[str], judge: QuoteJudge, quoting: Quoting, is_settled: bool
 ) -> Iterator[Numbered]:
-    options: dict[str, Any] = {"quoting": csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE}
-    # Blanks after the last closing quote would count as a fault of quoting.
-    tidy = (_without_trailing_blanks(line) if '" ' in line else line for line in content)
-    reader = csv.reader(tidy, delimiter=delimiter, strict=True, skipinitialspace=True, **options)
-    number = 0
+    number, last_line = judge.header.row or 1, ""
+
+    def refuse(problem: str) -> UserError:
+        return UserError(f"{judge.name}, row {number}: {problem}")
+
+    def watched() -> Iterator[str]:
+        nonlocal last_line
+        for line in lines:
+            last_line = line
+            yield line
+
+    reader = csv_reader(watched(), judge.delimiter, quoting)
+    lines_read, endings = 0, set()
     try:
-        for number, cells in enumerate(reader, 1):
+        for cells in reader:
+            if cells and len(endings) > 1:
+                raise refuse(
+                    "the row above does not end as the others do, so a line break in a text may "
+                    "have split it.\nWrite the file with quotes around every text, or as Parquet."
+                )
+            if cells and last_line[-1] in "\r\n":
+                endings.add(last_line[-1])
+            if reader.line_num - lines_read > 1 and not is_settled and judge.swallows_rows(cells):
+                judge.refuse(number)
             yield number, cells
-    except csv.Error as error:
-        raise UserError(
-            f"{path}, row {number + 1}: a quote is not closed, or text follows it ({error}).\n"
-            'Inside a quoted text, write each quote twice: "she said ""no""".'
+            number, lines_read = number + 1, reader.line_num
+    except csv.Error:
+        raise refuse(
+            f"a quote is not closed, or text follows it: {last_line.strip()[:60]!r}.\n"
+            'Double each quote inside a quoted text, as in "a ""b"" c", or pass --quoting none.'
         ) from None
 
 
 def _without_trailing_blanks(line: str) -> str:
-    bare = line.rstrip()
-    return bare + "\n" if bare.endswith('"') and not bare.endswith('""') else line
+    row = line.rstrip("\r\n")
+    bare = row.rstrip(" ")
+    return bare + line[len(row) :] if bare.endswith('"') and not bare.endswith('""') else line

@@ -1,82 +1,135 @@
 """JSON and JSON Lines."""
 
 import json
-from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
-from ...core.corpus_spec import SourceFile
-from ...core.errors import UserError
-from .decoding import encoding_of, lines
-from .rows import Rows, check_size, checked_columns, has_key
+from ...core.errors import UserError, choices
+from . import label_studio
+from .decoding import MAX_LINE_CHARACTERS, TextFile
+from .header import read_grid
+from .rows import BLANKS, Rows, Source, check_size, checked_columns
 
 MAX_DOCUMENT_BYTES = 2**30
 Records = Iterator[tuple[int, Any]]
 
 
-def read_json(path: Path, source: SourceFile, key_columns: list[str]) -> Rows:
-    encoding = source.encoding or encoding_of(path)
-    with path.open("rb") as file:
-        is_list = file.read(100).lstrip(BOM_UTF8).lstrip().startswith(b"[")
-    if path.suffix.lower() != ".json" and not is_list:
-        return _rows(path, lambda: _line_records(path, encoding), key_columns)
-    check_size(path, path.stat().st_size, MAX_DOCUMENT_BYTES, "JSON (JSON Lines may be larger)")
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(record := dict(pairs)) < len(pairs):
+        seen: set[str] = set()
+        repeated = next(key for key, _ in pairs if key in seen or seen.add(key))
+        raise ValueError(f"the key '{repeated[:60]}' is repeated")
+    return record
+
+
+_decode = json.JSONDecoder(strict=False, object_pairs_hook=_without_repeats).decode
+
+
+def read_json(source: Source) -> Rows:
+    file = TextFile(source)
+    if _has_a_value_on_each_line(file):
+        return _rows(source, lambda: _line_records(file))
+    limit = MAX_DOCUMENT_BYTES
+    check_size(source.name, source.path.stat().st_size, limit, "JSON (JSON Lines may be larger)")
     try:
-        document = json.loads(path.read_bytes().decode(encoding).lstrip("\ufeff"), strict=False)
-    except (ValueError, LookupError, RecursionError) as error:
-        if getattr(error, "msg", "") == "Extra data":  # JSON Lines under the other name
-            return _rows(path, lambda: _line_records(path, encoding), key_columns)
-        raise UserError(f"{path} is not valid JSON: {error}") from None
-    records = _document_records(path, document, key_columns)
-    return _rows(path, lambda: enumerate(records, 1), key_columns)
+        document = _decode(file.read().rstrip(BLANKS))
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"{source.name} is not valid JSON: {error}") from None
+    records = _records_in(source, document)
+    return _rows(source, lambda: enumerate(records, 1))
 
 
-def _line_records(path: Path, encoding: str) -> Records:
-    for number, line in enumerate(lines(path, encoding), 1):
+def _has_a_value_on_each_line(file: TextFile) -> bool:
+    start = file.read(MAX_LINE_CHARACTERS).strip(BLANKS)
+    first, _, rest = start.replace("\r", "\n").partition("\n")
+    try:
+        is_record = isinstance(_decode(first), dict) if not rest else _decode(first) is not None
+    except (ValueError, RecursionError):
+        return False
+    return is_record and (bool(rest) or file.source.path.suffix.lower() != ".json")
+
+
+def _line_records(file: TextFile) -> Records:
+    for number, line in enumerate(file.lines(), 1):
         try:
-            if line.strip("\x1a \t\r\n"):
-                yield number, json.loads(line, strict=False)
+            if content := line.strip(BLANKS):
+                yield number, _decode(content)
         except (ValueError, RecursionError) as error:
             problem = getattr(error, "msg", error)
-            raise UserError(f"{path}, row {number}: not JSON ({problem}): {line[:80]!r}") from None
+            raise UserError(
+                f"{file.name}, row {number}: not JSON ({problem}): {line[:80]!r}"
+            ) from None
 
 
-def _document_records(path: Path, document: Any, key_columns: list[str]) -> list[Any]:
-    """A list of records, bare or under one key, or one of the ways in which pandas writes a table."""
+def _records_in(source: Source, document: Any) -> list[Any]:
+    """A list: bare, under one key, or in one of the forms in which pandas writes a table."""
     if isinstance(document, list):
         return document
-    if isinstance(document, dict):
-        values = list(document.values())
-        if {"columns", "data"} <= document.keys():
-            return [dict(zip(document["columns"], row, strict=False)) for row in document["data"]]
-        if has_key(document, key_columns):
-            if all(isinstance(column, dict) for column in values):
-                labels = dict.fromkeys(label for column in values for label in column)
-                return [
-                    {name: cells.get(row) for name, cells in document.items()} for row in labels
-                ]
-            if not all(isinstance(column, list) for column in values):
-                return [document]
+    if not isinstance(document, dict):
+        raise UserError(f'{source.name} must hold a list of records, as in [{{"text": "..."}}].')
+    lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
+    if key := source.dialect.records:
+        if key not in lists:
+            raise UserError(f"{source.name} has no list '{key}'. {choices(key, lists)}")
+        return lists[key]
+    if {"columns", "data"} <= lists.keys():
+        return [lists["columns"], *lists["data"]]
+    if label_studio.is_task(source, document):
+        return [document]
+    keyed = [
+        k for k, rows in lists.items() if isinstance(rows[0], dict) and source.has_key(rows[0])
+    ]
+    values = list(document.values())
+    if source.has_key(document):
+        if all(isinstance(column, dict) for column in values):
+            index = dict.fromkeys(row for column in values for row in column)
+            return [{name: cells.get(row) for name, cells in document.items()} for row in index]
+        if len(lists) == len(values):
             if len(set(map(len, values))) > 1:
-                raise UserError(f"{path}: its columns differ in length.")
+                raise UserError(f"{source.name}: its columns differ in length.")
             return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
-        if values and all(isinstance(row, dict) and has_key(row, key_columns) for row in values):
-            return [{"id": key} | row for key, row in document.items()]
-        lists = [value for value in values if isinstance(value, list) and value]
-        lists = [rows for rows in lists if isinstance(rows[0], dict)] or lists
-        if len(lists) == 1:
-            return lists[0]
-    raise UserError(f'{path} must hold one list of records, as in [{{"text": "..."}}].')
+        if not keyed:
+            return [document]
+    elif values and all(isinstance(row, dict) and source.has_key(row) for row in values):
+        return [{"id": key} | row for key, row in document.items()]
+    elif len(likely := keyed or list(lists)) == 1:
+        return lists[likely[0]]
+    if not lists:
+        raise UserError(f'{source.name} must hold a list of records, as in [{{"text": "..."}}].')
+    raise UserError(
+        f"{source.name}: say which list holds the records, with --records: {', '.join(lists)[:200]}."
+    )
 
 
-def _rows(path: Path, records: Callable[[], Records], key_columns: list[str]) -> Rows:
-    def objects() -> Iterator[tuple[int, dict[str, Any]]]:
+def _rows(source: Source, records: Callable[[], Records]) -> Rows:
+    def checked(kinds: Any) -> Records:
         for number, record in records():
-            if not isinstance(record, dict | str):
-                raise UserError(f"{path}, row {number}: not a record: {json.dumps(record)[:80]}")
-            yield number, {key_columns[0]: record} if isinstance(record, str) else record
+            if not isinstance(record, kinds):
+                shown = json.dumps(record)[:80]
+                raise UserError(f"{source.name}, row {number}: not a record: {shown}")
+            yield number, record
 
+    def objects() -> Iterator[tuple[int, dict[str, Any]]]:
+        for number, record in checked(dict | str):
+            if isinstance(record, str):
+                yield number, {source.key_columns[0]: record}
+            elif label_studio.is_task(source, record):
+                yield from ((number, row) for row in label_studio.rows_of(source, number, record))
+            else:
+                yield number, record
+
+    if isinstance(next(records(), (0, None))[1], list):
+        return read_grid(source, checked(list))
     # A first pass, since any record may bring a new key.
-    columns = checked_columns(str(path), list(dict.fromkeys(k for _, r in objects() for k in r)))
-    return Rows(str(path), columns, ((n, [r.get(c) for c in columns]) for n, r in objects()))
+    columns = checked_columns(source.name, list(dict.fromkeys(k for _, r in objects() for k in r)))
+    keys = [column for column in columns if source.has_key([column])]
+
+    def rows() -> Iterator[tuple[int, list[Any]]]:
+        for number, record in objects():
+            if nested := [key for key in keys if isinstance(record.get(key), dict | list)]:
+                raise UserError(
+                    f"{source.name}, row {number}: '{nested[0]}' holds a list or a record, not text."
+                )
+            yield number, [record.get(column) for column in columns]
+
+    return Rows(source, columns, rows())

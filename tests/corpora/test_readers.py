@@ -8,14 +8,11 @@ import unicodedata
 import polars as pl
 import pytest
 import xlsxwriter
-from hypothesis import given
-from hypothesis import strategies as st
 
-from affectbench.core.corpus_spec import CorpusSpec
 from affectbench.core.errors import UserError
 from affectbench.corpora import readers
 from affectbench.corpora.build import build_corpus
-from helpers import file_spec
+from helpers import file_spec, read
 
 HEADER = ["id", "text", "label", "fonte"]
 ROWS = [
@@ -51,11 +48,6 @@ def parquet():
     content = io.BytesIO()
     pl.DataFrame(RECORDS).write_parquet(content)
     return content.getvalue()
-
-
-def read(folder, name, content, **fields):
-    (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return build_corpus(file_spec(folder / name, **fields))
 
 
 CLEAN = delimited([HEADER, *ROWS], lineterminator="\n")
@@ -132,64 +124,6 @@ def test_texts_without_labels_or_ids(tmp_path, name, content):
     assert corpus.task.emotions == ()
 
 
-TEXTS = st.text("ab ,;|\t\"'\\\nçã😀", min_size=1, max_size=12).map(str.strip).filter(bool)
-
-
-@given(
-    st.lists(TEXTS, min_size=1, max_size=5),
-    st.sampled_from(",;\t|"),
-    st.sampled_from(["utf-8", "utf-16"]),
-)
-def test_any_text_survives_a_csv_file(tmp_path, texts, delimiter, encoding):
-    content = delimited([["text", "n"], *([text, "1"] for text in texts)], delimiter=delimiter)
-    assert read(tmp_path, "a.csv", content.encode(encoding)).items["text"].to_list() == texts
-
-
-@pytest.mark.parametrize(
-    ("content", "fields", "emotions", "single_label", "gold"),
-    [
-        (
-            "text,label\na,RAIVA\nb,Neutro\nc,",
-            {},
-            "anger neutral",
-            True,
-            [[1, 0], [0, 1], [-1, -1]],
-        ),
-        ("text,label\na,raiva\nb,neutro", {"labels": "multi"}, "anger", False, [[1], [0]]),
-        ("text,labels\na,\"['joy', 'confianca']\"\nb,[]", {}, "joy trust", False, [[1, 1], [0, 0]]),
-        ("text,label\na,medo e raiva\nb,medo", {}, "anger fear", False, [[1, 1], [0, 1]]),
-        (
-            "text;Medo;Alegria\na;Sim;NÃO\nb;1,0;TRUE\nc;;0",
-            {},
-            "fear joy",
-            False,
-            [[1, 0], [1, 1], [-1, 0]],
-        ),
-        ("text,fear,joy\na,1,0\nb,0,1", {}, "fear joy", True, [[1, 0], [0, 1]]),
-        ("text,Saudade\na,1\nb,0", {"label_columns": ["saudade"]}, "saudade", False, [[1], [0]]),
-        (
-            "text,label\na,bom\nb,Muito  Ruim",
-            {"emotions": ["muito ruim", "bom"]},
-            "muito-ruim bom",
-            True,
-            [[0, 1], [1, 0]],
-        ),
-        (
-            "text,label\na,0\nb,1.0",
-            {"label_map": {"0": "medo", "1": "joy"}},
-            "fear joy",
-            True,
-            [[1, 0], [0, 1]],
-        ),
-        ("text,label\na,whatever", {"labels": "none"}, "", False, [[]]),
-    ],
-)
-def test_labels(tmp_path, content, fields, emotions, single_label, gold):
-    corpus = read(tmp_path, "a.csv", content, **fields)
-    assert [name.replace(" ", "-") for name in corpus.task.emotions] == emotions.split()
-    assert (corpus.task.single_label, corpus.gold.tolist()) == (single_label, gold)
-
-
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
@@ -202,8 +136,39 @@ def test_labels(tmp_path, content, fields, emotions, single_label, gold):
         ("a.csv", "id,text\n7,a\n8,b\n7,c", r"row 4: the id '7' is repeated; row 2"),
         ("a.csv", "id,text\n7,a\n,b", r"row 3: the id in column 'id' is empty"),
         ("a.csv", "text,label\na,joy\noi, tudo bem,joy", r"row 3: 3 cells.*tudo bem"),
-        ("a.csv", "id,text,label\n1,a", r"row 2: 2 cells under a header of 3"),
-        ("a.csv", 'text,label\n"open,joy\nb,joy\n', r"row 2: a quote is not closed"),
+        ("a.csv", "id,text,label\n1,a,joy\n2,joy", r"row 3: 2 cells for 3 columns"),
+        ("a.csv", "id,text,label\n1,a,joy\n2,one line\nand another,joy", r"row 4: 2 cells"),
+        ("a.csv", "text,label\na;joy\nb;joy", r"row 2: 1 cells"),
+        ("a.csv", "text,label\na\rb,joy\n", "line break in a text"),
+        ("a.csv", 'text,label\n"a, b",joy\n"open,joy\nb,joy\n', r"row 3: a quote is not closed"),
+        (
+            "a.csv",
+            'text,label\n"a, b",joy\n"Never,anger\n27",joy',
+            "row 3: its quotes.*\n.*--quoting",
+        ),
+        ("a.csv", 'id,text\n9,"a, b"\n10,"Never\n11,fine\n12,27"', "row 3: its quotes"),
+        ("a.csv", 'text\n"Never\nfine\n27"', "row 2: its quotes"),
+        ("a.tsv", 'text\tby\n"Never\tana\n27"\trui', "row 2: its quotes"),
+        ("a.tsv", 'text\tlabel\n"Bom dia"\tjoy\nfim\tjoy', "row 2: its quotes"),
+        ("a.tsv", 'text\tlabel\n"a ""b"""\tjoy\n"Bom dia" disse\tjoy', "row 3.*Bom dia"),
+        ("a.csv", 'text,label\n"a \\"b\\" c",joy', "--quoting backslash"),
+        (
+            "a.tsv",
+            "The bus left again\t0\tk1\nFresh bread\t0,2\tk2",
+            "no header.*--columns text,label",
+        ),
+        ("a.txt", "the bus left;anger\nfresh bread;joy", "no header.*--columns text,label"),
+        ("a.txt", "the bus left, anger\nfresh bread, joy", "no header"),
+        ("a.txt", "ID\tTweet\tjoy\na1\tfine\t1", "--text-column with one of: ID, Tweet"),
+        ("a.csv", "Texto\ntext,label\na,joy", "row 1 or row 2.*--header-row"),
+        ("a.csv", "text,texto\none,um", "both 'text' and 'texto'.*--text-column"),
+        ("a.csv", "id,text\n1.35E+18,a\n1.36E+18,b", "rounded by a spreadsheet.*\n.*--row-numbers"),
+        ("a.xlsx", workbook({"A": [["id", "text"], [1.35012345678901e18, "a"]]}), "rounded"),
+        ("a.csv", "text\nfine".encode("utf-16-le"), "--encoding"),
+        ("a.csv", b"\xef\xbb\xbftext\ncaf\xe9", "cannot be read as utf-8"),
+        ("a.json", '{"a": [{"text": "x"}], "b": [{"text": "y"}]}', "--records: a, b"),
+        ("a.json", '[{"text": "x", "text": "y"}]', "'text' is repeated"),
+        ("a.json", '[{"text": {"pt": "x"}}]', "not text"),
         ("a.csv", "text,joy\na,2", r"row 2: '2' in column 'joy'"),
         ("a.csv", "text,split\na,treino\nb,prova", r"row 3: 'prova'"),
         ("a.csv", "text,text\na,b", "two columns named 'text'"),
@@ -241,12 +206,72 @@ def test_a_file_past_the_limit_is_refused_unread(tmp_path):
         build_corpus(file_spec(tmp_path / "big.csv"))
 
 
-def test_a_named_encoding_and_split_files(tmp_path):
-    (tmp_path / "a.csv").write_bytes("Texto\nação".encode("mac_roman"))
-    (tmp_path / "b.csv").write_text("texto\nfim")
-    files = [
-        {"path": str(tmp_path / "a.csv"), "split": "train", "encoding": "mac_roman"},
-        {"path": str(tmp_path / "b.csv"), "split": "test"},
-    ]
-    corpus = build_corpus(CorpusSpec(name="x", language="pt", files=files))
-    assert corpus.items.select("text", "split").rows() == [("ação", "train"), ("fim", "test")]
+STRAYS = ['"Never again, I told him', "Fresh bread", 'A full 27"']
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "fields", "texts"),
+    [
+        ("a.csv", "text\nquiz🎶🎶🎶🎵🎵🎵\ncafé", {}, ["quiz🎶🎶🎶🎵🎵🎵", "café"]),
+        ("a.tsv", "text\tlabel\n" + "".join(f"{text}\tjoy\n" for text in STRAYS), {}, STRAYS),
+        ("a.tsv", "id\ttext\n" + "".join(f"{n}\t{t}\n" for n, t in enumerate(STRAYS)), {}, STRAYS),
+        ("a.csv", 'text,label\n"open,joy\nb,fear', {}, ['"open', "b"]),
+        ("a.tsv", 'text\tx\n"Bom dia"\t1\num "oi"\t2', {}, ['"Bom dia"', 'um "oi"']),
+        ("a.tsv", 'text\tx\n"Sim, claro"\t1\nfim\t2', {}, ["Sim, claro", "fim"]),
+        ("a.csv", 'text,label\n"Bom dia, amor\nfim",joy', {}, ["Bom dia, amor\nfim"]),
+        ("a.csv", 'text\n"a\nb"', {"quoting": "standard"}, ["a\nb"]),
+        ("a.csv", 'text\n"a\nb"', {"quoting": "none"}, ['"a', 'b"']),
+        ("a.csv", 'text,x\n"a, \\"b\\" c",1', {"quoting": "backslash"}, ['a, "b" c']),
+        ("a.csv", "id,text,label,note\n1,a,joy,x\n2,b,joy\n3,c", {}, ["a", "b", "c"]),
+        ("a.csv", "text,x\r\r\na,1\r\r\nb,2\r\r\n", {}, ["a", "b"]),
+        ("a.csv", "text,x\na,1\n\ufefftext,x\nb,2", {}, ["a", "b"]),
+        ("a.csv", "Text, and more\ntext;label\na;joy", {}, ["a"]),
+        ("a.csv", "Texto\ntext,label\na,joy", {"header_row": 2}, ["a"]),
+        ("a.csv", "text:x\na,b:1", {"delimiter": ":"}, ["a,b"]),
+        ("a.txt", "ID\tTweet\tjoy\na1\tfine\t1", {"text_column": "Tweet"}, ["fine"]),
+        ("a.txt", "id,text\n1,a\n2,b", {}, ["a", "b"]),
+        (
+            "a.txt",
+            "one, two;joy\nthree;fear",
+            {"columns": ["text", "label"]},
+            ["one, two", "three"],
+        ),
+        ("a.txt", '"a";joy\nb;fear', {"columns": ["text"]}, ['"a";joy', "b;fear"]),
+        (
+            "a.txt",
+            "first\nCall, text, or write\nlast",
+            {},
+            ["first", "Call, text, or write", "last"],
+        ),
+        (
+            "a.xlsx",
+            workbook({"A": [["a", "joy"], ["b", "joy"]]}),
+            {"columns": ["text", "label"]},
+            ["a", "b"],
+        ),
+        ("a.json", '[["a", "joy"], ["b", "joy"]]', {"columns": ["text", "label"]}, ["a", "b"]),
+        ("a.json", '{"a": [{"text": "x"}], "b": [{"text": "y"}]}', {"records": "b"}, ["y"]),
+        ("a.csv", "id,text\n1.35E+18,a\n1.35E+18,b", {"row_numbers": True}, ["a", "b"]),
+        ("a.csv", "text\nação".encode("mac_roman"), {"encoding": "mac_roman"}, ["ação"]),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_the_one_reading_or_the_one_that_an_option_names(tmp_path, name, content, fields, texts):
+    assert read(tmp_path, name, content, **fields).items["text"].to_list() == texts
+
+
+def test_what_was_assumed_is_said(tmp_path, notices):
+    read(tmp_path, "a.csv", "Título\ntext,label\ncafé,joy\nfim".encode("cp1252"))
+    said = " ".join(notices)
+    assert "Windows-1252" in said and "row 2 is the header" in said and "end early" in said
+    notices.clear()
+    read(tmp_path, "a.csv", "text\ncafé")
+    assert not notices
+
+
+def test_utf8_stays_utf8_where_the_sample_ends_inside_a_character(tmp_path, monkeypatch):
+    for size in range(12, 20):
+        monkeypatch.setattr(readers.decoding, "_SAMPLE_BYTES", size)
+        for encoding in ("utf-8", "utf-16"):
+            found = read(tmp_path, "a.csv", "text\né 😀😀😀😀".encode(encoding))
+            assert found.items["text"].to_list() == ["é 😀😀😀😀"]

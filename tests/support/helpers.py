@@ -117,6 +117,25 @@ def file_spec(path, name="mine", language="pt", **fields):
     return CorpusSpec(name=name, language=language, files=[{"path": str(path)}], **fields)
 
 
+def read(folder, name, content, **fields):
+    """The corpus in a file with this content."""
+    (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return build_corpus(file_spec(folder / name, **fields))
+
+
+def labels_of(corpus):
+    """For each text, its emotions as in `anger joy`, with a ? before an unannotated one."""
+    marks = {1: "{}", -1: "?{}"}
+    return [
+        "?"
+        if (row == -1).all()
+        else " ".join(
+            marks[v].format(e) for e, v in zip(corpus.task.emotions, row, strict=True) if v
+        )
+        for row in corpus.gold
+    ]
+
+
 def ingest_rows(flows, folder, records, name=None, **fields):
     name = name or unique()
     flows.ingest(file_spec(write_csv(folder / f"{name}.csv", records), name, **fields))

@@ -1,0 +1,95 @@
+"""Which character separates the cells of a text file."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+from ...core.corpus_spec import Quoting
+from ...core.errors import UserError
+from .decoding import MAX_LINE_CHARACTERS
+from .header import top_of, width
+from .likeness import kind_of, most
+from .rows import Numbered, Source
+
+DELIMITERS = "\t;|,"
+ONE_COLUMN = "\uffff"
+"""A delimiter that no text holds."""
+csv.field_size_limit(MAX_LINE_CHARACTERS)
+
+
+def csv_reader(lines: Iterable[str], delimiter: str, quoting: Quoting, strict: bool = True) -> Any:
+    return csv.reader(
+        lines,
+        delimiter=delimiter,
+        quoting=csv.QUOTE_NONE if quoting == "none" else csv.QUOTE_MINIMAL,
+        escapechar="\\" if quoting == "backslash" else None,
+        skipinitialspace=delimiter != " ",
+        strict=strict,
+    )
+
+
+def top_rows(source: Source, head: list[str], delimiter: str) -> tuple[list[Numbered], list[int]]:
+    """The first rows, read leniently, and the number of lines before each row."""
+    reader = csv_reader(head, delimiter, source.dialect.quoting or "standard", strict=False)
+    rows, lines_before = [], [0]
+    with suppress(csv.Error):
+        for row in enumerate(reader, 1):
+            rows.append(row)
+            lines_before.append(reader.line_num)
+    return top_of(source, iter(rows)), lines_before
+
+
+def named_delimiter(source: Source, head: list[str], must_fit: bool = False) -> str | None:
+    """The one that gives the user's columns, or a header with a key column, if any does.
+
+    `must_fit` also asks that the rows below bear the header out.
+    """
+    dialect = source.dialect
+    if dialect.delimiter:
+        return dialect.delimiter
+    if dialect.columns and len(dialect.columns) == 1:
+        return ONE_COLUMN
+    fits: dict[str, bool] = {}
+    for delimiter in DELIMITERS:
+        rows = [cells for _, cells in top_rows(source, head, delimiter)[0]]
+        if dialect.columns:
+            size, plain = len(dialect.columns), [line.split(delimiter) for line in head]
+            if any(len(cells) > 1 for cells in rows):
+                fits[delimiter] = _fit(rows, size) or _fit(plain, size)
+            continue
+        for at, cells in enumerate(rows[:1] if dialect.header_row else rows):
+            if len(cells) > 1 and source.has_key(cells):
+                is_tabbed = must_fit and delimiter == "\t"
+                fits[delimiter] = is_tabbed or _fit(rows[at + 1 :], width(cells))
+                break
+    fitting = [delimiter for delimiter, fit in fits.items() if fit]
+    if "\t" in fitting and source.path.suffix.lower() in (".tsv", ".tab"):
+        return "\t"
+    if len(possible := fitting if must_fit else fitting or list(fits)) > 1:
+        shown = " or ".join("tab" if each == "\t" else f"'{each}'" for each in possible)
+        raise UserError(f"{source.name} may be separated by {shown}. Say which: --delimiter.")
+    if possible:
+        return possible[0]
+    lone = [cells for _, cells in top_rows(source, head, ONE_COLUMN)[0]]
+    return ONE_COLUMN if any(map(source.has_key, lone[:1] if must_fit else lone)) else None
+
+
+def _fit(rows: list[Any], size: int) -> bool:
+    return most([width(cells) <= size <= len(cells) for cells in rows if width(cells)])
+
+
+def apparent_delimiter(head: list[str]) -> str | None:
+    """The one that splits most lines alike, and not as punctuation does."""
+    lines = [line.strip() for line in head if line.strip()]
+    for delimiter in DELIMITERS:
+        bare = re.compile(r"\t" if delimiter == "\t" else rf"\{delimiter}(?!\s|$)")
+        counts = Counter(len(bare.findall(line)) for line in lines)
+        ends = [line.split(delimiter) for line in lines]
+        if any(count and times > len(lines) / 2 for count, times in counts.items()) or most(
+            [len(c) > 1 and bool(kind_of(c[0].strip()) or kind_of(c[-1].strip())) for c in ends]
+        ):
+            return delimiter
+    return None

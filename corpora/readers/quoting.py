@@ -17,6 +17,7 @@ from .likeness import alike
 from .separators import ONE_COLUMN, csv_reader
 
 _DOUBLED = re.compile(r'""|"[^"]*(""[^"]*)+"')
+_WITH_DELIMITER = re.compile(r'"[^"]*[,;][^"]*"')
 _FEWEST_FOR_A_HABIT = 3
 
 
@@ -29,6 +30,8 @@ class _Quotes:
     """A cell starts with one."""
     inner: bool = False
     """One stands in a cell that does not start with one, which a quoting writer never leaves."""
+    escaped: bool = False
+    """A cell is quoted in a way that hardly any text is."""
     enclosed: int = 0
     first_enclosed: int = 0
     just_commas_enclosed: bool = True
@@ -50,6 +53,8 @@ class QuoteJudge:
         quotes = self._survey(lines())
         if not quotes or not quotes.opening:
             return "standard"
+        if quotes.escaped:
+            return self.refuse(quotes.first_enclosed) if quotes.inner else "standard"
         is_habit = quotes.enclosed and (
             self.delimiter in (",", ";", ONE_COLUMN)
             or (quotes.just_commas_enclosed and not quotes.inner)
@@ -60,9 +65,11 @@ class QuoteJudge:
             return "none"
         if stray or spanning:
             self.refuse(stray or spanning)
-        if is_habit or not quotes.enclosed:
-            return "standard"
-        return "none" if quotes.inner else self.refuse(quotes.first_enclosed)
+        if quotes.enclosed and quotes.inner:
+            return self.refuse(quotes.first_enclosed) if is_habit else "none"
+        return (
+            self.refuse(quotes.first_enclosed) if quotes.enclosed and not is_habit else "standard"
+        )
 
     def refuse(self, row: int) -> NoReturn:
         raise UserError(
@@ -72,7 +79,7 @@ class QuoteJudge:
 
     def _survey(self, lines: Iterator[str]) -> _Quotes | None:
         """None as soon as a line can only have come from a writer that quotes."""
-        found, size = _Quotes(), len(self.header.columns)
+        found, size, is_open = _Quotes(), len(self.header.columns), False
         for number, line in enumerate(lines, self.header.row or 1):
             found.rows += not line.isspace()
             if '"' not in line:
@@ -83,15 +90,16 @@ class QuoteJudge:
                 return None
             for cell in (cell for cell in cells if '"' in cell):
                 found.opening |= cell[0] == '"'
-                found.inner |= cell[0] != '"'
+                found.inner |= cell[0] != '"' and not is_open
                 if len(cell) > 1 and cell[0] == cell[-1] == '"':
-                    if number == self.header.row or _DOUBLED.fullmatch(cell):
+                    if number == self.header.row:
                         return None
-                    if size == 1 and re.fullmatch(r'"[^"]*[,;][^"]*"', cell):
-                        return None
+                    is_alone = size == 1 and _WITH_DELIMITER.fullmatch(cell)
+                    found.escaped |= bool(_DOUBLED.fullmatch(cell) or is_alone)
                     found.enclosed += 1
                     found.first_enclosed = found.first_enclosed or number
                     found.just_commas_enclosed &= "," in cell
+                is_open ^= cell.count('"') % 2 == 1
         return found
 
     def _parse(self, lines: Iterator[str]) -> tuple[int, int]:

@@ -60,11 +60,12 @@ def named_delimiter(source: Source, head: list[str], must_fit: bool = False) -> 
             if any(len(cells) > 1 for cells in rows):
                 fits[delimiter] = _fit(rows, size) or _fit(plain, size)
             continue
-        for at, cells in enumerate(rows[:1] if dialect.header_row else rows):
-            if len(cells) > 1 and source.has_key(cells):
-                is_tabbed = must_fit and delimiter == "\t"
-                fits[delimiter] = is_tabbed or _fit(rows[at + 1 :], width(cells))
-                break
+        searched = rows[:1] if dialect.header_row else rows
+        keyed = [at for at, cells in enumerate(searched) if source.has_key(cells)]
+        wide = [at for at in keyed if width(rows[at]) > 1 or (at == keyed[0] and len(rows[at]) > 1)]
+        if wide:
+            is_tabbed = must_fit and delimiter == "\t"
+            fits[delimiter] = is_tabbed or _fit(rows[wide[0] + 1 :], width(rows[wide[0]]))
     fitting = [delimiter for delimiter, fit in fits.items() if fit]
     if "\t" in fitting and source.path.suffix.lower() in (".tsv", ".tab"):
         return "\t"

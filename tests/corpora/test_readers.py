@@ -151,6 +151,7 @@ def test_texts_without_labels_or_ids(tmp_path, name, content):
         ("a.tsv", 'text\tby\n"Never\tana\n27"\trui', "row 2: its quotes"),
         ("a.tsv", 'text\tlabel\n"Bom dia"\tjoy\nfim\tjoy', "row 2: its quotes"),
         ("a.tsv", 'text\tlabel\n"a ""b"""\tjoy\n"Bom dia" disse\tjoy', "row 3.*Bom dia"),
+        ("a.tsv", 'text\tx\n"""a"""\t1\nfull 27"\t2', "row 2: its quotes"),
         ("a.csv", 'text,label\n"a \\"b\\" c",joy', "--quoting backslash"),
         (
             "a.tsv",

@@ -47,7 +47,7 @@ CORPUS = {
     ),
     "keep_neutral": Flag("Score neutral as a label of a multi-label corpus.", kind=bool),
     "present_from": Flag("For intensities: present from this value.", "NUMBER", float),
-    "combine": Flag("Any of the columns mapped to one emotion is enough.", kind=Literal["any"]),
+    "combine": Flag("Any of several label columns makes an emotion present.", kind=Literal["any"]),
     "annotator_columns": Flag("Columns that each hold one person's label.", _NAMES),
     "annotator_column": Flag("Names the annotator, if each row is one vote.", "COLUMN"),
     "split_column": Flag("Holds train, dev or test.", "COLUMN"),

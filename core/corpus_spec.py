@@ -9,6 +9,7 @@ from pydantic import (
     NonNegativeInt,
     PositiveInt,
     StringConstraints,
+    field_validator,
     model_validator,
 )
 from pydantic.json_schema import SkipJsonSchema
@@ -165,7 +166,7 @@ class CorpusSpec(Dialect, Layout):
     present_from: float | None = None
     """For intensities: an emotion is present from this value."""
     combine: Literal["any"] | None = None
-    """Lets any of the columns that are mapped to one emotion make it present."""
+    """Lets any of several label columns make an emotion present."""
     where: str | None = None
     """A SQL condition on the file's columns, which are all text."""
     group_column: str | None = None
@@ -183,6 +184,11 @@ class CorpusSpec(Dialect, Layout):
     expect: Expected = Expected()
     named_after: SkipJsonSchema[str | None] = None
     """The file that gave the name, if the user gave none."""
+
+    @field_validator("files", mode="before")
+    @classmethod
+    def _may_be_one(cls, files: Any) -> Any:
+        return [files] if isinstance(files, str) else files
 
     @model_validator(mode="after")
     def _has_one_source_of_votes(self) -> Self:

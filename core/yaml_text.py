@@ -100,6 +100,8 @@ def parse_yaml(content: bytes | str, source: str, typed: bool = True) -> Any:
         mark = getattr(error, "problem_mark", None)
         place = f", line {mark.line + 1}" if mark else ""
         problem = getattr(error, "problem", None) or "it is not UTF-8 text"
+        if "alias" in str(getattr(error, "context", "")):
+            problem = "a value that starts with * needs quotes around it"
         raise UserError(f"{source}{place} is not valid YAML: {problem}.") from None
 
 

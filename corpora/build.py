@@ -11,7 +11,7 @@ from ..core.progress import log
 from ..core.wording import listed
 from ..core.words import word_counts
 from .columns import clean_texts, key_columns, text_column, with_texts
-from .combining import combine
+from .combining import FILE_ATTRIBUTE, combine
 from .exports import adapt
 from .gold import Gold, read_gold
 from .items import ANNOTATOR, ITEM_ID, with_ids
@@ -40,7 +40,7 @@ def build_corpus(given: CorpusSpec) -> Corpus:
     attributes = [
         c for c in table.columns if c and c not in used and not is_blank(table.frame[c]).all()
     ]
-    say_what_is_left_out(table, spec, attributes, bool(gold.emotions))
+    say_what_is_left_out(table, given, [c for c in attributes if c != FILE_ATTRIBUTE])
     group_column = table.column(spec.group_column) if spec.group_column else None
     if group_column and group_column not in attributes:
         problem = "holds texts, ids, labels or splits" if group_column in used else "is empty"
@@ -77,6 +77,10 @@ def _selected(table: Table, spec: CorpusSpec, text: str) -> Table:
     if spec.where:
         try:
             table = table.filter(pl.sql_expr(spec.where))
+        except pl.exceptions.ColumnNotFoundError:
+            raise UserError(
+                f"{spec.name}: where can use only: {listed(table.columns, 40)}."
+            ) from None
         except pl.exceptions.PolarsError as error:
             raise UserError(f"{spec.name}: where: {first_line(error)}") from None
     if spec.drop_labels and (column := label_columns(table, spec)[0]):

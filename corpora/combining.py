@@ -1,32 +1,28 @@
 """Several files as one table. Their names may say which split, emotion or annotator each holds."""
 
-import os
-import re
-from collections.abc import Callable
-from pathlib import Path
-
 import polars as pl
 
 from ..core.corpus_spec import CorpusSpec
 from ..core.errors import UserError
-from ..core.labels import OTHER_EMOTIONS, fold
+from ..core.labels import fold
 from ..core.progress import log
 from ..core.wording import listed
-from .columns import clean_texts, id_column, text_column
+from .columns import id_column, text_column
+from .emotion_files import by_emotion
 from .exports import is_doccano
-from .flags import holds_flags
-from .label_cells import LabelNames
+from .file_names import named_in, stems_of
+from .label_columns import named_as_labels
 from .sources import Part
 from .splits import SPLIT_NAMES
 from .table import FILE, FILE_SPLIT, NO_ANSWER, STEM, USUAL_LABEL_NAMES, Table
 
-FILE_ATTRIBUTE, _FILE_LABEL = "file", "label"
+FILE_ATTRIBUTE = "file"
 
 
 def combine(parts: list[Part], spec: CorpusSpec) -> tuple[Table, CorpusSpec]:
     """The table, and the spec with what the files turned out to be."""
     tables = _spelled_alike([part.table for part in parts], spec)
-    stems = _stems([table.name for table in tables])
+    stems = stems_of([table.name for table in tables])
     splits = _splits(parts, stems, spec)
     tables = [
         table.with_columns(
@@ -37,7 +33,7 @@ def combine(parts: list[Part], spec: CorpusSpec) -> tuple[Table, CorpusSpec]:
         for table, stem, split in zip(tables, stems, splits, strict=True)
     ]
     if len(tables) > 1 and spec.each_file in ("auto", "emotion"):
-        tables, spec = _by_emotion(tables, stems, spec)
+        tables, spec = by_emotion(tables, stems, spec)
     table = _stacked(tables, spec)
     if spec.each_file == "auto" and len(tables) > 1 and _is_doccano_team(table, spec):
         spec = spec.model_copy(update={"each_file": "annotator"})
@@ -66,26 +62,13 @@ def _spelled_alike(tables: list[Table], spec: CorpusSpec) -> list[Table]:
     return renamed
 
 
-def _stems(names: list[str]) -> list[str]:
-    """Each path from where the paths differ, without its ending."""
-    paths = [Path(name).absolute() for name in names]
-    shared = os.path.commonpath([path.parent for path in paths])
-    return [path.relative_to(shared).with_suffix("").as_posix() for path in paths]
-
-
-def _named(stem: str, meaning: Callable[[str], str | None]) -> str | None:
-    """What the words of a file's name stand for, if that is one thing."""
-    found = set(filter(None, map(meaning, re.findall(r"[^\W\d]+", fold(stem)))))
-    return found.pop() if len(found) == 1 else None
-
-
 def _splits(parts: list[Part], stems: list[str], spec: CorpusSpec) -> list[str | None]:
     given: list[str | None] = [part.split for part in parts]
     has_column = spec.split_column or any(part.table.find("split") for part in parts)
     is_settled = any(given) or has_column or len(parts) == 1 or spec.each_file == "part"
     if is_settled and spec.each_file != "split":
         return given
-    found = [own or _named(stem, SPLIT_NAMES.get) for own, stem in zip(given, stems, strict=True)]
+    found = [own or named_in(stem, SPLIT_NAMES.get) for own, stem in zip(given, stems, strict=True)]
     if all(found):
         pairs = [f"{stem} is {split}" for stem, split in zip(stems, found, strict=True)]
         log.info("Splits by the files' names: %s", listed(pairs))
@@ -97,70 +80,8 @@ def _splits(parts: list[Part], stems: list[str], spec: CorpusSpec) -> list[str |
     return found
 
 
-def _by_emotion(
-    tables: list[Table], stems: list[str], spec: CorpusSpec
-) -> tuple[list[Table], CorpusSpec]:
-    """A file either lists the texts that have its emotion, or says 0 or 1 for each of its texts."""
-    if spec.labels == "none" or spec.annotator_columns:
-        return tables, spec
-    names = LabelNames(spec)
-    known = names.allowed | OTHER_EMOTIONS
-    by_emotion = {"each_file": "emotion"}
-    own = [frozenset(filter(_labels_in(spec), table.columns)) for table in tables]
-    if all(own) and len(set(own)) > 1 and sum(map(len, set(own))) == len(frozenset().union(*own)):
-        return tables, spec.model_copy(update=by_emotion)
-
-    emotions = [_named(s, lambda w: names.of(w) if names.of(w) in known else None) for s in stems]
-    if spec.each_file == "emotion":
-        emotions = [found or names.of(s) for found, s in zip(emotions, stems, strict=True)]
-    if not all(emotions) or len(set(emotions)) == 1:
-        return tables, spec
-    found = dict(zip(stems, map(str, emotions), strict=True))
-    said = listed([f"{stem} is {emotion}" for stem, emotion in found.items()])
-    declared = by_emotion | {"emotions": spec.emotions or tuple(sorted(set(found.values())))}
-    if not any(own):
-        log.info("Labels by the files' names: %s", said)
-        return _labelled(tables, found, spec), spec.model_copy(update=declared)
-    column = min(frozenset().union(*own))
-    if set(own) != {frozenset([column])} or not all(_has_flags(t, column, spec) for t in tables):
-        return tables, spec
-    log.info("The emotion of column '%s', by the files' names: %s", column, said)
-    frames = [t.frame.rename({column: found[s]}) for t, s in zip(tables, stems, strict=True)]
-    declared |= {"label_column": None, "label_columns": tuple(dict.fromkeys(found.values()))}
-    tables = [Table(table.name, frame) for table, frame in zip(tables, frames, strict=True)]
-    return tables, spec.model_copy(update=declared)
-
-
-def _has_flags(table: Table, column: str, spec: CorpusSpec) -> bool:
-    numbered = spec.label_names or any(label.isdigit() for label in spec.label_map)
-    return not numbered and holds_flags(table.frame[column], spec, or_numbers=True)
-
-
-def _labelled(tables: list[Table], emotions: dict[str, str], spec: CorpusSpec) -> list[Table]:
-    """A text that is in several files has all their emotions."""
-    texts = [clean_texts(table.frame[text_column(table, spec)]) for table in tables]
-    pairs = pl.concat(
-        pl.DataFrame({"text": own, "label": table.frame[STEM].replace_strict(emotions)})
-        for own, table in zip(texts, tables, strict=True)
-    )
-    joined = pairs.group_by("text").agg(pl.col("label").unique().sort().str.join("|"))
-    return [
-        table.with_columns(own.replace_strict(joined["text"], joined["label"]).alias(_FILE_LABEL))
-        for own, table in zip(texts, tables, strict=True)
-    ]
-
-
-def _labels_in(spec: CorpusSpec) -> Callable[[str], bool]:
-    """Tells the columns that may hold labels by their names."""
-    names = LabelNames(spec)
-    given = [*filter(None, [spec.label_column]), *spec.label_columns, *spec.annotator_columns]
-    wanted = set(map(fold, given or USUAL_LABEL_NAMES))
-    emotions = set() if given else names.allowed | OTHER_EMOTIONS
-    return lambda column: fold(column) in wanted or names.of(column) in emotions
-
-
 def _stacked(tables: list[Table], spec: CorpusSpec) -> Table:
-    holds_labels = _labels_in(spec)
+    holds_labels = named_as_labels(spec)
     columns = dict.fromkeys(c for table in tables for c in table.columns if holds_labels(c))
     frames = [
         table.frame.with_columns(

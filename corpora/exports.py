@@ -78,9 +78,13 @@ def _label_studio(table: Table, spec: CorpusSpec) -> tuple[Table, CorpusSpec]:
 def _is_prodigy(table: Table, spec: CorpusSpec) -> bool:
     if not (column := table.find("answer")) or spec.label_columns or spec.label_column == column:
         return False
-    answers = set(table.frame[column].drop_nulls().unique()) - {""}
     has_labels = spec.label_column or table.find("accept", *USUAL_LABEL_NAMES)
-    return bool(answers and has_labels) and answers <= {"accept", "reject", "ignore"}
+    is_verdict = _answers(table).is_in(["accept", "reject", "ignore"])
+    return bool(has_labels) and is_verdict.sum() > (~is_blank(table.frame[column])).sum() / 2
+
+
+def _answers(table: Table) -> pl.Series:
+    return table.frame[table.column("answer")].fill_null("").str.strip_chars().str.to_lowercase()
 
 
 def _prodigy(table: Table, spec: CorpusSpec) -> tuple[Table, CorpusSpec]:
@@ -91,7 +95,7 @@ def _prodigy(table: Table, spec: CorpusSpec) -> tuple[Table, CorpusSpec]:
         {
             "text": table.frame[text_column(table, spec)],
             "label": table.frame[column],
-            "answer": table.frame[table.column("answer")].fill_null(""),
+            "answer": _answers(table),
             "by": table.frame[table.column(by)].fill_null("") if by else "",
         }
     )

@@ -11,12 +11,13 @@ from ..core.errors import UserError
 from ..core.labels import KNOWN, NEUTRAL, OTHER_EMOTIONS, emotion_name
 from ..core.progress import log
 from ..core.wording import listed
-from .flags import check_blanks, holds_flags, read_flags
+from .flags import check_blanks, flag_of, holds_flags, is_answer, read_flags
 from .label_cells import LabelColumn, LabelNames
-from .label_columns import emotion_columns, label_columns
+from .label_columns import emotion_columns, holds_labels, label_columns
 from .table import Table
 
 Flags = dict[str, np.ndarray]
+_VALUE_NAMES = ("value", "present", "intensity", "valor", "presente", "intensidade")
 
 
 @dataclass(frozen=True)
@@ -30,10 +31,17 @@ class Gold:
 def read_gold(table: Table, spec: CorpusSpec) -> Gold:
     """The labels of each row."""
     named, each = label_columns(table, spec)
+    used = [named] if named else each
     if named and not spec.label_column:
         log.info("Reading labels from column '%s'", named)
+    if (
+        spec.label_columns
+        and holds_labels(table, each[0], LabelNames(spec))
+        and not holds_flags(table.frame[each[0]], spec, True)
+    ):
+        table, named = _united(table, each, spec), listed(each)
     found = _from_cells(table, named, spec) if named else _from_columns(table, each, spec)
-    if named and not spec.label_column:
+    if named and not spec.label_column and not spec.label_columns:
         _check_one_reading(table, named, found, spec)
     single_label = _is_single_label(table, found, spec)
     if not single_label and not spec.keep_neutral:
@@ -41,7 +49,7 @@ def read_gold(table: Table, spec: CorpusSpec) -> Gold:
     emotions = tuple(name for name in LabelNames(spec).declared if name in found)
     emotions += tuple(sorted(found.keys() - set(emotions)))
     matrix = np.array([found[name] for name in emotions], np.int8).reshape(-1, len(table.frame)).T
-    return Gold(emotions, matrix, single_label, [named] if named else each)
+    return Gold(emotions, matrix, single_label, used)
 
 
 def is_one_emotion(table: Table, column: str, layout: Layout) -> bool:
@@ -63,6 +71,22 @@ def _from_cells(table: Table, column: str, spec: CorpusSpec) -> Flags:
         return cells.flags()
     spread = cells.spread()
     return _from_columns(spread, spread.columns, spec.model_copy(update={"combine": "any"}))
+
+
+def _united(table: Table, columns: list[str], spec: CorpusSpec) -> Table:
+    """Columns that each name a label, as one list."""
+    if not spec.combine:
+        raise UserError(
+            f"{table.name}: the columns {listed(columns)} name labels. If a text has them all, add "
+            "--combine any. If they are votes, pass them as --annotator-columns."
+        )
+    cells = []
+    for column in columns:
+        empty = [c for c in table.frame[column].drop_nulls().unique() if not is_answer(c, {})]
+        cells.append(table.frame[column].replace(dict.fromkeys(empty)))
+    return table.with_columns(
+        pl.concat_str(cells, separator="|", ignore_nulls=True).alias(listed(columns))
+    )
 
 
 def _checked_flags(table: Table, column: str, spec: CorpusSpec) -> np.ndarray:
@@ -91,6 +115,13 @@ def _from_columns(table: Table, columns: list[str], spec: CorpusSpec) -> Flags:
 
 def _check_one_reading(table: Table, named: str, found: Flags, spec: CorpusSpec) -> None:
     """A file may have a label column and a column for each emotion. They must then agree."""
+    if (values := table.find(*_VALUE_NAMES)) and any(
+        flag_of(cell, {}) == ABSENT for cell in table.frame[values].drop_nulls().unique().head(100)
+    ):
+        raise UserError(
+            f"{table.name}: a 0 in column '{values}' may deny the label in '{named}'. Drop those "
+            f"rows with --where, or pass --label-column {named} if the labels hold."
+        )
     names = LabelNames(spec)
     for column in emotion_columns(table, spec):
         if column != named and holds_flags(table.frame[column], spec):

@@ -13,13 +13,14 @@ from ..core.corpus import ABSENT, NOT_ANNOTATED
 from ..core.corpus_spec import Layout
 from ..core.errors import choices
 from ..core.labels import KNOWN, NEUTRAL, emotion_name, fold
+from ..core.progress import log
 from .flags import flag_of, number_of, own_meanings, without_decimals
 from .readers.rows import cell_text
 from .table import NO_ANSWER, Table
 
 Parsed = list[str] | dict[str, str] | None
 """The labels in a cell, or a value for each. None if it is not annotated."""
-_NUMPY_WRAPPER = re.compile(r"\bnp\.\w+\(([^()]*)\)|^(?:array|list|c)(?=\()|,\s*dtype=[^)]*")
+_NUMPY_WRAPPER = re.compile(r"\bnp\.\w+\(([^()]*)\)|^(?:array|list|set|c)(?=\()|,\s*dtype=[^)]*")
 
 
 class LabelNames:
@@ -35,7 +36,8 @@ class LabelNames:
 
     def of(self, label: str) -> str:
         label = without_decimals(label.strip())
-        name = emotion_name(self.numbered.get(label, label))
+        # transformers calls a label without a name LABEL_0.
+        name = emotion_name(self.numbered.get(label.removeprefix("LABEL_"), label))
         return self.mapped.get(name, name)
 
     def places(self) -> int:
@@ -157,7 +159,7 @@ class LabelColumn:
                 if names.of(label) not in names.allowed:
                     mend = "Declare your own labels with --emotions A,B,C"
                     if label.strip().isdigit():
-                        mend = "Name the labels 0, 1, 2 with --label-names A,B,C"
+                        mend = "Name the labels with --label-names A,B,C, which counts from 0"
                     self._fail(
                         at,
                         f"unknown label '{label[:60]}' in column '{self.column}'. "
@@ -165,6 +167,10 @@ class LabelColumn:
                         f"{mend}, or map one with --map OLD=NEW.",
                     )
                 known.add(label)
+        if names.numbered and "1" in known and "0" not in known:
+            log.warning(
+                "No cell of '%s' is 0. If its labels count from 1, use --map 1=NAME.", self.column
+            )
 
     @property
     def has_values(self) -> bool:

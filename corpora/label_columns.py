@@ -1,7 +1,9 @@
 """Which columns of a table hold its labels."""
 
-from ..core.corpus_spec import Layout
-from ..core.labels import KNOWN, NEUTRAL, OTHER_EMOTIONS, emotion_name
+from collections.abc import Callable
+
+from ..core.corpus_spec import CorpusSpec, Layout
+from ..core.labels import KNOWN, NEUTRAL, OTHER_EMOTIONS, emotion_name, fold
 from ..core.progress import log
 from ..core.wording import listed
 from .flags import holds_flags, is_answer
@@ -44,7 +46,7 @@ def holds_labels(table: Table, column: str, names: LabelNames) -> bool:
     return sum(named) > len(named) / 2
 
 
-def say_what_is_left_out(table: Table, layout: Layout, others: list[str], has_labels: bool) -> None:
+def say_what_is_left_out(table: Table, layout: Layout, others: list[str]) -> None:
     """Names the other columns that look like labels."""
     if layout.labels == "none":
         return
@@ -60,9 +62,18 @@ def say_what_is_left_out(table: Table, layout: Layout, others: list[str], has_la
             listed(flags),
         )
     names = LabelNames(layout)
-    if not has_labels and (likely := [c for c in others if holds_labels(table, c, names)]):
+    if likely := [column for column in others if holds_labels(table, column, names)]:
         log.warning(
-            "No labels were read, though these columns name emotions: %s. "
-            "Pass --label-column, or --annotator-columns.",
+            "These columns name emotions, and are kept as attributes: %s. To read them, pass "
+            "--label-column, --annotator-columns, or --label-columns with --combine any.",
             listed(likely),
         )
+
+
+def named_as_labels(spec: CorpusSpec) -> Callable[[str], bool]:
+    """Tells the columns that may hold labels by their names."""
+    names = LabelNames(spec)
+    given = [*filter(None, [spec.label_column]), *spec.label_columns, *spec.annotator_columns]
+    wanted = set(map(fold, given or USUAL_LABEL_NAMES))
+    emotions = set() if given else names.allowed | OTHER_EMOTIONS
+    return lambda column: fold(column) in wanted or names.of(column) in emotions

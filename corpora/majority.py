@@ -51,12 +51,12 @@ def agreed(table: Table, gold: Gold) -> Gold:
     """For rows from files that overlap, or that each give other emotions."""
     ids = table.frame[ITEM_ID]
     yes, no = _tally(ids, gold.matrix)
-    if (conflicts := ((yes > 0) & (no > 0)).any(axis=1)).any():
+    if (conflicts := ((yes > 0) & (no > 0)).sum(axis=1) > 0).any():
         rows = ids.is_in(ids.unique(maintain_order=True).filter(pl.Series(conflicts)).to_list())
         table.fail(
             rows & ~ids.is_first_distinct(),
             "another file gives this text other labels.\n"
-            "If each file is one person's work, pass --each-file annotator.",
+            "If each file is one person's work, pass --each-file annotator. To keep both, --row-numbers.",
         )
     return replace(gold, matrix=_flags(yes > 0, no > 0))
 

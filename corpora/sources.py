@@ -77,8 +77,8 @@ def _naturally(name: str) -> list[str]:
 
 
 def _is_litter(name: str) -> bool:
-    """Hidden files, and the locks that Excel keeps beside an open workbook."""
-    return name.startswith((".", "~$"))
+    """Hidden files, notes, and the locks that Excel keeps beside an open workbook."""
+    return name.startswith((".", "~$")) or name.lower() in ("readme.txt", "license.txt")
 
 
 def _archived(path: Path, source: SourceFile, keys: list[str]) -> Iterator[Table]:

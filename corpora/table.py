@@ -76,7 +76,8 @@ class Table:
 def without_key(name: str, keys: Sequence[str], columns: Sequence[str]) -> str:
     options = "--text-column or --id-column" if "id" in keys else "--text-column"
     shown = ", ".join(column[:30] for column in columns[:20] if column)
-    return f"{name} has no column '{keys[0]}'. Pass {options} with one of: {shown}."
+    in_order = " For rows in the corpus's order, pass --row-numbers." * ("id" in keys)
+    return f"{name} has no column '{keys[0]}'. Pass {options} with one of: {shown}.{in_order}"
 
 
 def is_blank(cells: pl.Series) -> pl.Series:

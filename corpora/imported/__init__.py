@@ -16,9 +16,11 @@ from ...core.wording import listed
 from ..readers import open_rows
 from ..sources import matching as files_matching
 from ..table import USUAL_ID_NAMES, USUAL_LABEL_NAMES, USUAL_TEXT_NAMES, Table
-from .choosing import LABELS_COLUMN, Columns, prediction_columns
+from .choosing import LABELS_COLUMN, Columns, is_about_scores, prediction_columns
 from .matching import key_columns, matching_rows
 from .scores import read_output
+
+_AS_GOOD_AS_GOLD = 0.9
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ def read_predictions(
     others = [column for column in table.columns if column not in (ids, texts)]
     columns = prediction_columns(table, others, lenient)
     output = read_output(table, columns, lenient, threshold, either)
-    rows = matching_rows(table, ids, texts, layout.row_numbers, match_by, corpus)
+    rows = matching_rows(table, ids, texts, layout.row_numbers, match_by, corpus, output.predicted)
     missing = (rows < 0) | ~output.answered[rows]
     if missing.all():
         raise UserError(f"No row of {table.name} gives a prediction for a scored text.")
@@ -57,8 +59,17 @@ def read_predictions(
     found = Detections(np.where(missing[:, None], 0, scores), predicted, status)
     if sources := task.sources(emotions):
         emotions, found = tuple(sources), found.grouped(emotions, sources)
-    if not columns.is_certain and _equals_gold(emotions, found.predicted, ~missing, corpus):
-        _doubt_gold(table, source, columns, others, corpus)
+    known = {*columns.names, *columns.each, *corpus.attribute_names(), "split", "column_1"}
+    unread = [column for column in others if column not in known]
+    if columns.each and unread and (lacking := [e for e in task.emotions if e not in emotions]):
+        log.warning(
+            "No column was read for %s. If one of %s is, pass --map.",
+            listed(lacking),
+            listed(unread),
+        )
+    if not columns.is_certain:
+        agreement = _agreement(emotions, found.predicted, ~missing, corpus)
+        _doubt_gold(table, source, columns, unread, agreement, corpus)
     return Imported(emotions, found)
 
 
@@ -71,29 +82,37 @@ def _header_names(layout: Layout, corpus: Corpus) -> list[str]:
     return [name for name in dict.fromkeys(names) if name]
 
 
-def _equals_gold(
+def _agreement(
     emotions: tuple[str, ...], predicted: np.ndarray, answered: np.ndarray, corpus: Corpus
-) -> bool:
+) -> float:
+    """The share of the texts that get exactly their gold labels."""
     places = [corpus.task.emotions.index(emotion) for emotion in emotions]
     gold = corpus.gold[corpus.scored_rows()][answered][:, places]
-    return bool((((gold == PRESENT) == predicted[answered]) | (gold == NOT_ANNOTATED)).all())
+    same = ((gold == PRESENT) == predicted[answered]) | (gold == NOT_ANNOTATED)
+    labelled = same[(gold != NOT_ANNOTATED).any(axis=1)]
+    return float(labelled.all(axis=1).sum() / max(len(labelled), 1))
 
 
 def _doubt_gold(
-    table: Table, source: SourceFile, columns: Columns, others: list[str], corpus: Corpus
+    table: Table,
+    source: SourceFile,
+    columns: Columns,
+    unread: list[str],
+    agreement: float,
+    corpus: Corpus,
 ) -> None:
-    """A flawless column that nothing calls a prediction is taken only if nothing else could be one."""
-    known = {*columns.names, *corpus.attribute_names(), "split"}
-    unexplained = [column for column in others if column not in known]
+    """Labels that nothing calls predictions, and that look like gold, count only as a last resort."""
+    problem = f"{table.name}: {listed(columns.names)} gives the gold labels of {agreement:.0%} of the texts"
+    mend = "Name the predictions with --label-column or --label-columns."
+    rivals = [column for column in unread if agreement == 1 or not is_about_scores(column)]
+    if agreement >= _AS_GOOD_AS_GOLD and rivals:
+        raise UserError(f"{problem}. It also has: {listed(rivals)}.\n{mend}")
+    if agreement < 1:
+        return
     stored = [file["path"] for file in corpus.source.get("files", ()) if "path" in file]
-    own_files = [
+    own = [
         path for each in stored if "://" not in each for path in files_matching(local_path(each))
     ]
-    is_own_file = file_digest(local_path(str(source.path))) in map(file_digest, own_files)
-    problem = f"{table.name}: {listed(columns.names)} gives exactly the gold labels"
-    if unexplained or is_own_file:
-        candidates = f" It also has: {listed(unexplained)}." if unexplained else ""
-        raise UserError(
-            f"{problem}.{candidates}\nName the predictions with --label-column or --label-columns."
-        )
+    if file_digest(local_path(str(source.path))) in map(file_digest, own):
+        raise UserError(f"{problem}, as it is the corpus's own file.\n{mend}")
     log.warning("%s. Check that these are predictions.", problem)

@@ -55,6 +55,10 @@ def prediction_columns(table: Table, others: list[str], layout: Layout) -> Colum
     return chosen
 
 
+def is_about_scores(column: str) -> bool:
+    return bool(_SCORED.search(_words(column)))
+
+
 def _words(name: str) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
     return " ".join(re.findall(r"\w+", fold(spaced)))
@@ -79,15 +83,23 @@ def _only_reading(
     in_families = {column for family in families.values() for column in family}
     single = [c for c in others if c not in in_families and not c.endswith(STATUS_COLUMN)]
     readable = [c for c in single if holds_labels(table, c, names)]
+    if names.places():  # Vectors of scores
+        readable += [
+            c
+            for c in single
+            if c not in readable
+            and is_about_scores(c)
+            and table.frame[c].str.starts_with("[").any()
+        ]
     usual = [c for c in single if fold(c) in map(fold, USUAL_LABEL_NAMES)]
     predicted = [c for c in single if _PREDICTED.search(_words(c))]
     # One that cannot be read must give its error, and not make way for the gold labels.
-    predicted = [c for c in predicted if c in readable or not _SCORED.search(_words(c))]
+    predicted = [c for c in predicted if c in readable or not is_about_scores(c)]
     affixes = [affix for affix in families if not _GOLD.search(affix)]
     by_certainty = [
         [Columns(c) for c in [c for c in predicted if c in readable] or predicted]
         + [Columns(each=families[a]) for a in affixes if _PREDICTED.search(a)],
-        [Columns(c) for c in readable if _SCORED.search(_words(c))]
+        [Columns(c) for c in readable if is_about_scores(c)]
         + [Columns(each=families[a]) for a in affixes if _SCORED.search(a)],
         [Columns(c, is_certain=False) for c in single if c in usual or c in readable]
         + [

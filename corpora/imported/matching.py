@@ -53,6 +53,7 @@ def matching_rows(
     by_number: bool,
     match_by: MatchBy,
     corpus: Corpus,
+    predicted: np.ndarray,
 ) -> np.ndarray:
     """For each scored item, the row that is about it, or -1."""
     items = corpus.items.with_columns(plain_ids(corpus.items["item_id"]))
@@ -69,7 +70,27 @@ def matching_rows(
     texts = clean_texts(table.frame[str(text_name)]).fill_null("")
     if replacements := corpus.source.get("replace"):
         texts = texts.str.replace_many(replacements)
+    _check_one_row_each(table, texts, items["text"], predicted)
     return _by_id_and_text(table, ids, texts, items, scored)
+
+
+def _check_one_row_each(
+    table: Table, texts: pl.Series, own: pl.Series, predicted: np.ndarray
+) -> None:
+    """Spare rows about a text do no harm only while they say the same."""
+    rows = pl.DataFrame({"text": texts, "said": pl.Series(predicted)})
+    counted = rows.join(
+        own.alias("text").value_counts(), on="text", how="left", maintain_order="left"
+    )
+    is_spare = (pl.len().over("text") > pl.col("count")) & (
+        pl.col("said").n_unique().over("text") > 1
+    )
+    if (spare := counted.select(is_spare.fill_null(False)).to_series()).any():
+        table.fail(
+            spare,
+            "several rows give this text different predictions.\n"
+            "Give each text one row, with a list of labels or a column for each emotion.",
+        )
 
 
 def _by_id_and_text(

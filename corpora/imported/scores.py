@@ -77,14 +77,22 @@ def _decided(
     is_known = ~np.isnan(scores)
     known = scores[is_known]
     filled = np.where(is_known, scores, known.min(initial=0))
+    is_share = ((known >= 0) & (known <= 1)).all()
+    if threshold is not None and threshold > 1 and is_share:
+        raise UserError(f"{table.name} has scores from 0 to 1, so none reaches {threshold:g}.")
+    present = scores >= (0.5 if threshold is None else threshold)
     if threshold is None and task.single_label and not np.isin(known, (0, 1)).all():
-        top = top_label(np.where(is_known, scores, -np.inf)) & is_known
-        return Output(emotions, filled, top, answered)
-    if threshold is None and ((known < 0) | (known > 1)).any():
+        # The best label may be one that the corpus lacks, or one that the file does not show.
+        ranked = np.array([found[e] for e in [*emotions, *(found.keys() - set(emotions))]]).T
+        top = top_label(np.nan_to_num(ranked, nan=-np.inf))[:, : len(emotions)] & is_known
+        if emotions == task.emotions or task.members:
+            return Output(emotions, filled, top, answered)
+        present &= top
+    if threshold is None and not is_share:
         raise UserError(
             f"{table.name} has scores outside 0 to 1. Say where present begins: --threshold."
         )
-    return Output(emotions, filled, scores >= (0.5 if threshold is None else threshold), answered)
+    return Output(emotions, filled, present, answered)
 
 
 def _shared(table: Table, named: list[str], task: Task) -> tuple[str, ...]:

@@ -89,7 +89,7 @@ def _records(
     except csv.Error:
         raise refuse(
             f"a quote is not closed, or text follows it: {last_line.strip()[:60]!r}.\n"
-            'Double each quote inside a quoted text, as in "a ""b"" c", or pass --quoting none.'
+            'Double each quote inside a quoted text, as in "a ""b"" c", or pass --quoting none or backslash.'
         ) from None
 
 

@@ -7,6 +7,7 @@ from itertools import chain, islice
 from typing import Any, NoReturn
 
 from ...core.errors import UserError
+from ...core.labels import fold
 from ..table import without_key
 from .likeness import kind_of
 from .rows import BLANKS, Numbered, Rows, Source, cell_text, checked_columns, is_empty
@@ -38,8 +39,9 @@ def read_grid(source: Source, grid: Iterator[Numbered]) -> Rows:
 def find_header(source: Source, top: list[Numbered]) -> Header:
     if not top:
         raise UserError(f"{source.name} is empty.")
-    if source.dialect.columns:
-        return Header(checked_columns(source.name, list(source.dialect.columns)), 0, top)
+    if columns := checked_columns(source.name, list(source.dialect.columns or ())):
+        has_header = [fold(cell_text(cell) or "") for cell in top[0][1]] == list(map(fold, columns))
+        return Header(columns, top[0][0], top[1:]) if has_header else Header(columns, 0, top)
     at = 0 if source.dialect.header_row else _header_place(source, top)
     number, cells = top[at]
     if at:
@@ -112,7 +114,8 @@ def fitted(source: Source, header: Header, grid: Iterator[Numbered]) -> Iterator
             shown = " | ".join(cell_text(cell) or "" for cell in cells)[:100]
             raise UserError(
                 f"{source.name}, row {number}: {len(cells)} cells for {size} columns: {shown!r}.\n"
-                "A text that holds the delimiter or a line break needs double quotes around it."
+                "Each column needs a name in the header, and in CSV a text that holds the delimiter "
+                "or a line break needs double quotes around it."
             )
     if short:
         source.notices.append(
@@ -123,6 +126,8 @@ def fitted(source: Source, header: Header, grid: Iterator[Numbered]) -> Iterator
 
 def _lacks_only_the_end(cells: Sequence[Any], whole: Sequence[Any], size: int) -> bool:
     """It might instead be the rest of a broken text, lack a cell, or use another delimiter."""
+    if re.fullmatch(r"[-+=| ]{3,}", "".join(map(str, cells))):
+        return False  # A rule under the header of a printed table.
     if len(re.findall(r"\t|[;|](?=\w)", str(cells[-1]))) == size - len(cells):
         return False
     pairs = (pair for pair in zip(cells, whole, strict=False) if all(pair))

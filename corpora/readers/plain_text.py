@@ -3,8 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from ...core.errors import UserError
+from ...core.labels import fold
+from ..table import USUAL_ID_NAMES, USUAL_LABEL_NAMES
 from .decoding import TextFile
 from .delimited import head_of, read_table
+from .likeness import kind_of, most
 from .rows import Numbered, Rows, Source
 from .separators import ONE_COLUMN, apparent_delimiter, named_delimiter
 
@@ -23,7 +27,20 @@ def read_text(source: Source) -> Rows:
         return Rows(source, ["label", source.key_columns[0]], _labelled_lines(file))
     if delimiter := apparent_delimiter(head):
         return read_table(file, head, delimiter)
+    _check_are_texts(source, [line.strip() for line in head if line.strip()])
     return Rows(source, source.key_columns[:1], _lines(file))
+
+
+def _check_are_texts(source: Source, lines: list[str]) -> None:
+    names = re.findall(r"\w+", fold(lines[0])) if lines else []
+    others = set(map(fold, USUAL_LABEL_NAMES + USUAL_ID_NAMES))
+    if source.has_key(names) and others & set(names) and len(names) <= 4:
+        problem = "starts with the names of columns. Say what separates them with --delimiter"
+    elif len(lines) > 1 and most([bool(kind_of(line)) for line in lines]):
+        problem = "seems to hold labels. They belong beside their texts, in one file"
+    else:
+        return
+    raise UserError(f"{source.name} {problem}.\nFor one text a line, pass --columns text.")
 
 
 def _lines(file: TextFile) -> Iterator[Numbered]:

@@ -58,7 +58,7 @@ class QuoteJudge:
         is_habit = quotes.enclosed and (
             self.delimiter in (",", ";", ONE_COLUMN)
             or (quotes.just_commas_enclosed and not quotes.inner)
-            or quotes.enclosed >= max(_FEWEST_FOR_A_HABIT, quotes.rows * 0.9)
+            or quotes.enclosed >= max(_FEWEST_FOR_A_HABIT, quotes.rows / 2)
         )
         stray, spanning = self._parse(lines())
         if stray and not is_habit:

@@ -1,8 +1,9 @@
 """Excel and OpenDocument workbooks."""
 
+from typing import Any
 from zipfile import ZipFile, is_zipfile
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from ...core.errors import UserError, choices, first_line
 from .header import TOP_ROWS, read_grid
@@ -18,13 +19,24 @@ def read_workbook(source: Source) -> Rows:
         check_size(source.name, unpacked, MAX_UNPACKED_BYTES, "an unpacked workbook")
     try:
         with CalamineWorkbook.from_path(source.path) as workbook:
-            sheet = workbook.get_sheet_by_name(_sheet(source, workbook), load_merged_cells=False)
-            first_row = (sheet.start or (0, 0))[0] + 1
-            return read_grid(source, enumerate(sheet.to_python(), first_row))
+            merges = source.path.suffix.lower() != ".ods"  # The library knows none there.
+            sheet = workbook.get_sheet_by_name(_sheet(source, workbook), load_merged_cells=merges)
+            return read_grid(source, enumerate(_cells(sheet), (sheet.start or (0, 0))[0] + 1))
     except CalamineError as error:
         raise UserError(
             f"{source.name} cannot be opened as a workbook: {first_line(error)}"
         ) from None
+
+
+def _cells(sheet: CalamineSheet) -> list[list[Any]]:
+    """A cell that is merged down a column stands in each of its rows."""
+    cells, (top, left) = sheet.to_python(), sheet.start or (0, 0)
+    for (first, column), (last, last_column) in sheet.merged_cell_ranges or ():
+        rows = cells[first - top : last - top + 1] if first >= top else []
+        if rows and column == last_column and 0 <= column - left < len(rows[0]):
+            for row in rows[1:]:
+                row[column - left] = rows[0][column - left]
+    return cells
 
 
 def _sheet(source: Source, workbook: CalamineWorkbook) -> str:

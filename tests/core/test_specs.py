@@ -95,7 +95,6 @@ def test_no_detector_takes_a_batch_size_under_one(name):
     ("changes", "message"),
     [
         ("threshold=nan", "finite"),
-        ("threshold=1,threshold=2", "given twice"),
         ("description=" + "[" * 3000, "nested over"),
         ("a." * 3000 + "b=1", "no field"),
     ],

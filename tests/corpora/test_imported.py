@@ -1,6 +1,7 @@
 """Which cells of an outside system's file are its predictions, and for which texts."""
 
 import json
+from itertools import compress
 
 import pytest
 
@@ -30,9 +31,8 @@ def imported(tmp_path):
         found = read_predictions(
             SourceFile(path=str(path)), Layout(**layout), None, match_by, corpus
         )
-        assert found.emotions == ("anger", "joy")
         rows = zip(found.detections.predicted, found.detections.status, strict=True)
-        return ["?" if s == "missing" else "anger" * int(p[0]) + "joy" * int(p[1]) for p, s in rows]
+        return ["?" if s == "missing" else " ".join(compress(found.emotions, p)) for p, s in rows]
 
     return run
 
@@ -75,11 +75,11 @@ def test_a_zero_shot_pipelines_candidates_are_not_all_predicted(imported):
     ("columns", "message"),
     [
         ({"label": LABELS, "vendor": SAID}, "may be in label or in vendor"),
-        ({"label": LABELS, "vendor": ["L1", "L1", "L0"]}, "exactly the gold labels.*vendor"),
+        ({"label": LABELS, "vendor": ["L1", "L1", "L0"]}, "gold labels of 100%.*vendor"),
         ({"label": LABELS, "prediction": ["L1", "L1", "L0"]}, "unknown label 'L1'"),
         ({"label": LABELS, "pred_a": SAID, "pred_b": SAID}, "pred_a or in pred_b"),
         ({"gold": LABELS}, "predicts none"),
-        (None, "exactly the gold labels"),
+        (None, "own file"),
     ],
 )
 def test_gold_is_not_scored_against_itself(imported, columns, message):
@@ -119,3 +119,30 @@ def test_ids_match_only_where_their_texts_agree(imported, columns, options, expe
 def test_ids_of_other_texts_are_refused(imported, columns, message):
     with pytest.raises(UserError, match=message):
         imported(columns | {"prediction": SAID})
+
+
+@pytest.mark.parametrize(
+    ("columns", "layout", "expected"),
+    [
+        ({"joy": JOY}, {}, ["joy", "joy", ""]),
+        (
+            {"joy": [0.02, 0.8, 0.3], "anger": [0.01, 0.1, 0.4], "neutral": [0.97, 0.1, 0.3]},
+            {},
+            ["", "joy", "anger"],
+        ),
+        (
+            {"prediction": ["LABEL_1", "LABEL_1", "LABEL_0"]},
+            {"label_names": ["anger", "joy"]},
+            SAID,
+        ),
+        ({"scores": each(lambda j, a: str([a, j]))}, {"label_names": ["anger", "joy"]}, SAID),
+    ],
+)
+def test_the_top_score_is_over_all_that_the_system_knows(imported, columns, layout, expected):
+    assert imported({"text": TEXTS} | columns, **layout) == expected
+
+
+def test_rows_that_disagree_about_one_text_are_refused(imported):
+    assert imported({"text": TEXTS * 2, "prediction": SAID * 2}) == SAID
+    with pytest.raises(UserError, match="several rows give this text"):
+        imported({"text": TEXTS * 2, "prediction": SAID + LABELS})

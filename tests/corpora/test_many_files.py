@@ -35,7 +35,9 @@ def test_a_file_for_each_day(read_all):
     assert [json.loads(a)["file"] for a in items["attributes"]] == ["day2", "day2", "day10"]
 
 
-@pytest.mark.parametrize("names", [("my_train.csv", "teste.csv"), ("train/pt.csv", "test/pt.csv")])
+@pytest.mark.parametrize(
+    "names", [("myTrainData.csv", "teste.csv"), ("train/pt.csv", "test/pt.csv")]
+)
 def test_a_file_for_each_split(read_all, names):
     corpus = read_all(
         dict(zip(names, ["id,text,label\n1,a,joy", "id,text,emoção\n1,b,medo"], strict=True))
@@ -49,6 +51,17 @@ def test_a_file_for_each_split(read_all, names):
     ("contents", "fields", "expected"),
     [
         ({"alegria.txt": "a\nb", "fear.txt": "b\nc"}, {}, ["joy", "fear joy", "fear"]),
+        ({"joy.txt": "a", "fear.txt": "b", "README.txt": "About"}, {}, ["fear", "joy"]),
+        (
+            {"fear.csv": "text,y\na,0\nb,1", "joy.csv": "text,y\na,1\nb,0"},
+            {"label_column": "y"},
+            ["joy", "fear"],
+        ),
+        (
+            {"fear.csv": "text,p,q,r\na,0,0,1\nb,1,1,0", "joy.csv": "text,p,q,r\na,1,1,0\nb,0,0,1"},
+            {"annotator_columns": list("pqr")},
+            ["joy", "fear"],
+        ),
         ({"bad.txt": "a", "good.txt": "b"}, {"each_file": "emotion"}, ["bad", "good"]),
         (
             {"fear.csv": "text,label\na,1\nb,0", "joy.csv": "text,label\nb,1\nc,0"},
@@ -96,6 +109,9 @@ def test_a_file_for_each_emotion_or_annotator(read_all, contents, fields, expect
             "p.csv, row 3: the id '1' is repeated",
         ),
         ({"p.csv": "text\na", "q.csv": "frase\nb"}, "q.csv has no column 'text'"),
+        ({"joy.csv": "text,y\na,0", "fear.csv": "text,y\nb,1"}, "column 'y' say which texts"),
+        ({"joy.txt": "a", "no_fear.txt": "b"}, "differ in more than that"),
+        ({"texts.txt": "a\nb", "labels.txt": "0\n1"}, "labels.txt seems to hold labels"),
         ({}, "There is no file"),
     ],
 )

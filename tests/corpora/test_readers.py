@@ -12,7 +12,7 @@ import xlsxwriter
 from affectbench.core.errors import UserError
 from affectbench.corpora import readers
 from affectbench.corpora.build import build_corpus
-from helpers import file_spec, read
+from helpers import file_spec, labels_of, read
 
 HEADER = ["id", "text", "label", "fonte"]
 ROWS = [
@@ -161,6 +161,8 @@ def test_texts_without_labels_or_ids(tmp_path, name, content):
         ("a.txt", "the bus left;anger\nfresh bread;joy", "no header.*--columns text,label"),
         ("a.txt", "the bus left, anger\nfresh bread, joy", "no header"),
         ("a.txt", "ID\tTweet\tjoy\na1\tfine\t1", "--text-column with one of: ID, Tweet"),
+        ("a.txt", '"text" "label"\n"a b" "joy"', "names of columns.*--delimiter"),
+        ("a.tsv", 'n\ttext\n1\t"a"\n2\t"b"\n3\t"said "no" to me"', "row 4: its quotes"),
         ("a.csv", "Texto\ntext,label\na,joy", "row 1 or row 2.*--header-row"),
         ("a.csv", "text,texto\none,um", "both 'text' and 'texto'.*--text-column"),
         ("a.csv", "id,text\n1.35E+18,a\n1.36E+18,b", "rounded by a spreadsheet.*\n.*--row-numbers"),
@@ -276,3 +278,12 @@ def test_utf8_stays_utf8_where_the_sample_ends_inside_a_character(tmp_path, monk
         for encoding in ("utf-8", "utf-16"):
             found = read(tmp_path, "a.csv", "text\né 😀😀😀😀".encode(encoding))
             assert found.items["text"].to_list() == ["é 😀😀😀😀"]
+
+
+def test_a_label_that_is_merged_down_a_column_holds_for_each_row(tmp_path):
+    with xlsxwriter.Workbook(content := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row("B2", ["text", "label"])
+        sheet.write_column("B3", ["a", "b", "c"])
+        sheet.merge_range("C3:C4", "joy")
+    assert labels_of(read(tmp_path, "a.xlsx", content.getvalue())) == ["joy", "joy", "?"]

@@ -1,0 +1,25 @@
+"""What a file's name says about its rows."""
+
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from ..core.labels import fold
+
+
+def stems_of(names: list[str]) -> list[str]:
+    """Each path from where the paths differ, without its ending."""
+    paths = [Path(name).absolute() for name in names]
+    shared = os.path.commonpath([path.parent for path in paths])
+    return [path.relative_to(shared).with_suffix("").as_posix() for path in paths]
+
+
+def words_in(stem: str) -> list[str]:
+    return re.findall(r"[^\W\d]+|\d+", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", stem)))
+
+
+def named_in(stem: str, meaning: Callable[[str], str | None]) -> str | None:
+    """What the words of a file's name stand for, if that is one thing."""
+    found = set(filter(None, map(meaning, words_in(stem))))
+    return found.pop() if len(found) == 1 else None

@@ -43,7 +43,8 @@ def label_scoring() -> Iterator[Row]:
 
 
 def requests_in_flight() -> Iterator[Row]:
-    from affectbench.tasks.chat import StoredChat, llm_session
+    from affectbench.tasks.chat import StoredChat
+    from affectbench.tasks.sessions import llm_session
     from scripted_server import ScriptedServer
 
     task, texts, delay = corpus("dair-emotion").task, texts_of("dair-emotion", 64 * 21), 1.0

@@ -68,7 +68,7 @@ def spending(dollars: float | None, tokens: int | None, dry_run: bool) -> Iterat
 
     budget = validated(Budget, {"dollars": dollars, "tokens": tokens, "dry_run": dry_run}, "Budget")
     connect_prefect()
-    from ..tasks.chat import llm_session
+    from ..tasks.sessions import llm_session
 
     with llm_session(budget) as session:
         yield

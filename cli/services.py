@@ -13,7 +13,9 @@ app = typer.Typer()
 
 
 @app.command()
-def up() -> None:
+def up(
+    cards: Annotated[int, typer.Option(min=1, help="GPUs for each worker, for large models.")] = 1,
+) -> None:
     """Start Postgres, the Prefect UI and the workers, and register every flow."""
     from sqlalchemy import URL
 
@@ -34,7 +36,7 @@ def up() -> None:
     server.keep_running.touch()
     with exclusive("register deployments"):
         register()
-    workers.start()
+    workers.start(cards)
     while not any(pools.workers("cpu")):
         workers.check()
         time.sleep(0.3)
@@ -99,7 +101,7 @@ def down() -> None:
 def worker(
     pool: Annotated[Literal["cpu", "gpu"], typer.Option(help="The work pool to join.")] = "cpu",
     card: Annotated[
-        int | None, typer.Option(help="The GPU to use. Start one worker for each.")
+        str | None, typer.Option(help="The GPU to use, or several for a large model, as in 0,1.")
     ] = None,
     runs: Annotated[int, typer.Option(min=1, help="Runs at a time, in the cpu pool.")] = 4,
 ) -> None:

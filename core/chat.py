@@ -7,6 +7,9 @@ from typing import Any, Protocol
 from .errors import UserError
 
 _CHARACTERS_PER_TOKEN = 3.5
+PROVISIONAL = ("too_long", "failed")
+"""What an endpoint says for free, and may stop saying. These are asked again by the next run."""
+HARMLESS_TEXT = "Good morning."
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ class Request:
 class Answer:
     text: str
     finish_reason: str
-    """stop; length, if it was cut off; too_long, if the prompt did not fit; or refused."""
+    """stop; length, if it was cut off; too_long, if the prompt did not fit; refused; or failed."""
     prompt_tokens: int = 0
     completion_tokens: int = 0
     reasoning: str | None = None
@@ -44,14 +47,18 @@ class Outage(UserError):
     """The model could not be asked. That is no answer, so the texts stay pending."""
 
 
-class Backend(Protocol):
-    def answers(self, requests: Iterable[Request]) -> Iterator[list[tuple[int, Answer]]]:
-        """Yields answers as they arrive, each with the index of its request.
+Arrivals = list[tuple[int | None, Answer]]
+"""Answers with the index of their request, or None for a reply that only has to be paid for."""
 
-        It takes a request from `requests` only when it is about to send it.
+
+class Backend(Protocol):
+    def answers(self, requests: Iterable[Request], harmless: Request) -> Iterator[Arrivals]:
+        """Yields answers as they arrive. It takes a request only when it is about to send it.
+
+        `harmless` is like the others, with a text that no server minds.
         """
         ...
 
 
 class Chat(Protocol):
-    def ask(self, requests: Sequence[Request]) -> list[Answer]: ...
+    def ask(self, requests: Sequence[Request], harmless: Request) -> list[Answer]: ...

@@ -7,7 +7,7 @@ import numpy as np
 
 from .chat import Answer
 
-READABLE = ("ok", "truncated")
+READABLE = ("ok", "truncated", "prose")
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Detections:
     scores: np.ndarray
     predicted: np.ndarray
     status: list[str] | None = None
-    """For each text: ok, truncated, unreadable, cut_off, too_long or missing. None is all ok."""
+    """For each text: one of READABLE, or unreadable, cut_off, too_long, refused, failed or missing."""
     evidence: list[dict[str, list[str]]] | None = None
     """For each text, the words behind each emotion."""
     answers: list[Answer] | None = None

@@ -30,6 +30,8 @@ class Variants(Spec):
 
     prompts: tuple[str, ...] = ()
     replicates: PositiveInt = 1
+    free_text: bool = False
+    """Asks for no structured output, as the papers do, unless a detector's `output` says so."""
 
 
 class Grouping(Spec):

@@ -35,6 +35,12 @@ _PATH_KEYS = {
 }
 
 
+T = TypeVar("T")
+_OPERATIONAL = "operational"
+Operational = Annotated[T, _OPERATIONAL]
+"""The type of a field that cannot change a prediction. Any other is part of a detector's identity."""
+
+
 class Spec(BaseModel):
     model_config = ConfigDict(
         frozen=True,
@@ -44,6 +50,16 @@ class Spec(BaseModel):
         hide_input_in_errors=True,
         allow_inf_nan=False,
     )
+
+    @classmethod
+    def is_operational(cls, name: str) -> bool:
+        """A subclass that only gives a field another default need not say so again."""
+        declared = (kind.model_fields.get(name) for kind in cls.__mro__ if issubclass(kind, Spec))
+        return any(field and _OPERATIONAL in field.metadata for field in declared)
+
+    def locations(self) -> set[str]:
+        """The fields that only say where a file lies, whose content is hashed."""
+        return set()
 
 
 S = TypeVar("S", bound=BaseModel)

@@ -45,6 +45,8 @@ def board_notes(board: Sequence[Entry], single_label: bool) -> list[str]:
             notes.append(f"{name} has no rank: it names only {named}.{others}")
         elif entry["coverage"] < 0.5:
             notes.append(f"{name} has no rank: most texts have no readable answer.")
+        if entry["prose_share"]:
+            notes.append(f"{name}: {entry['prose_share']:.1%} of its answers were read from prose.")
         if entry["leaked_texts"] and name not in BASELINES:
             notes.append(leak_note(entry))
     if unknown := [entry["detector"] for entry in board if entry["leaked_texts"] is None]:

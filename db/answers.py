@@ -5,10 +5,10 @@ from dataclasses import asdict, fields, replace
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import any_, bindparam, select
+from sqlalchemy import any_, bindparam, or_, select
 from sqlalchemy.dialects.postgresql import insert
 
-from ..core.chat import Answer
+from ..core.chat import PROVISIONAL, Answer
 from . import tables
 from .connection import query, transaction
 
@@ -29,15 +29,24 @@ def storable(text: str) -> str:
 
 
 def store_answers(rows: Sequence[tuple[Answer, dict[str, Any]]], run_id: UUID | None) -> None:
-    """Each answer comes with its model, prompt, parameters and cost."""
+    """Each answer comes with its model, server, prompt, parameters and cost."""
     values = []
     for answer, facts in rows:
         reasoning = answer.reasoning and storable(answer.reasoning)
         cleaned = replace(answer, text=storable(answer.text), reasoning=reasoning)
         removed = (answer.text + (answer.reasoning or "")).count("\0")
         values.append(asdict(cleaned) | facts | {"nul_bytes_removed": removed, "run_id": run_id})
+    statement, reason = insert(tables.answers), tables.answers.c.finish_reason
+    is_better = or_(*(reason == each for each in PROVISIONAL)) & (
+        reason != statement.excluded.finish_reason
+    )
     with transaction() as connection:
-        connection.execute(insert(tables.answers).on_conflict_do_nothing(), values)
+        connection.execute(
+            statement.on_conflict_do_update(
+                "answers_pkey", set_=dict(statement.excluded), where=is_better
+            ),
+            values,
+        )
 
 
 def store_attempts(corpus: str, rows: Sequence[dict[str, Any]], run_id: UUID | None) -> None:

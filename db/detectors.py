@@ -29,6 +29,36 @@ def register_detector(
         return connection.execute(found).scalar_one(), identity
 
 
+def of_kind(kind: str) -> list[tuple[int, str, dict[str, Any]]]:
+    """The id, the identity and the resolved spec of each, oldest first."""
+    sql = "SELECT id, identity, spec FROM store.detectors WHERE spec ->> 'kind' = :kind ORDER BY id"
+    return [(row.id, row.identity, row.spec) for row in query(sql, kind=kind)]
+
+
+def model_emotions(detector_id: int) -> list[str]:
+    """What its model names, before any grouping."""
+    sql = """
+        SELECT model.emotions FROM store.detectors AS own, store.detectors AS model
+        WHERE own.id = :id AND NOT model.spec ? 'grouped'
+          AND model.spec - '{emotions,implementation}'::text[]
+              = own.spec - '{emotions,implementation,grouped}'::text[]
+          AND (model.id = own.id OR own.spec ? 'grouped' AND model.id < own.id)
+        ORDER BY model.id DESC LIMIT 1
+    """
+    return query(sql, id=detector_id)[0].emotions
+
+
+def set_implementation(detector_id: int, implementation: int) -> None:
+    query(
+        """
+        UPDATE store.detectors
+        SET spec = spec || jsonb_build_object('implementation', CAST(:number AS int)) WHERE id = :id
+        """,
+        id=detector_id,
+        number=implementation,
+    )
+
+
 def is_trained(detector_id: int, part: str) -> bool:
     sql = "SELECT 1 FROM store.trainings WHERE detector_id = :id AND part = :part"
     return bool(query(sql, id=detector_id, part=part))

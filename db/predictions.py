@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Sequence
+from typing import Any
 from uuid import UUID
 
 import numpy as np
 import polars as pl
 import psycopg
-from sqlalchemy import Connection, text
+from sqlalchemy import Connection, Row, text
 
 from ..core.detections import READABLE, Detections
 from . import tables
@@ -76,6 +77,37 @@ def store_batch(
                 texts=len(text_ids),
                 seconds=seconds,
             )
+        )
+
+
+def answered_texts(detector_id: int) -> Sequence[Row[Any]]:
+    sql = "SELECT text_id, answer_key FROM store.predictions WHERE detector_id = :id ORDER BY 1"
+    return query(sql, id=detector_id)
+
+
+def with_status(evaluation_id: int, statuses: Sequence[str]) -> Sequence[Row[Any]]:
+    """The fold, the text and the status of each such prediction."""
+    sql = """
+        SELECT DISTINCT items.fold, text_id, status
+        FROM store.scored_items JOIN store.items USING (version_id, item_id, text_id)
+        WHERE evaluation_id = :evaluation AND status = ANY (:statuses) ORDER BY text_id
+    """
+    return query(sql, evaluation=evaluation_id, statuses=list(statuses))
+
+
+def replace_predictions(detector_id: int, text_ids: Sequence[int], detections: Detections) -> None:
+    """The scores that rest on them are marked to be worked out again."""
+    own = {"detector": detector_id, "texts": list(text_ids)}
+    with transaction() as connection:
+        connection.execute(
+            text(
+                "DELETE FROM store.predictions WHERE detector_id = :detector AND text_id = ANY (:texts)"
+            ),
+            own,
+        )
+        copy_predictions(connection, prediction_rows(detector_id, text_ids, detections))
+        connection.execute(
+            text("UPDATE store.evaluations SET scored = false WHERE detector_id = :detector"), own
         )
 
 

@@ -85,8 +85,9 @@ def _publish(connection: Connection, evaluation_id: int, scores: Scores) -> None
         SET status = 'published', reason = NULL, scored = true,
             published_at = coalesce(published_at, clock_timestamp()),
             groups = :groups, macro_f1_without_leaks = :without_leaks,
-            (readable_texts, prompt_tokens, completion_tokens) = (
+            (readable_texts, prose_texts, prompt_tokens, completion_tokens) = (
                 SELECT count(*) FILTER (WHERE readable AND draw > 0),
+                       count(*) FILTER (WHERE status = 'prose' AND draw > 0),
                        sum(answers.prompt_tokens), sum(answers.completion_tokens)
                 FROM store.scored_items LEFT JOIN store.answers ON answers.key = answer_key
                 WHERE evaluation_id = :evaluation_id

@@ -214,7 +214,7 @@ evaluations = Table(
     _required("status", Text),  # pending, published or rejected
     Column("reason", Text),
     _required("scored", Boolean, server_default="false"),
-    *(Column(name, Integer) for name in ("groups", "readable_texts")),
+    *(Column(name, Integer) for name in ("groups", "readable_texts", "prose_texts")),
     *(Column(name, Integer) for name in ("leaked_texts", "exact_leaked_texts")),
     Column("macro_f1_without_leaks", Double),
     *(Column(name, BigInteger) for name in ("prompt_tokens", "completion_tokens")),
@@ -337,6 +337,7 @@ answers = Table(
     Column("dollars", Double),
     _required("nul_bytes_removed", Integer),
     _refers("run_id", "runs", optional=True),
+    Column("server", Text),  # its address, or the runner; NULL in answers of schema 0001
     Index("answers_by_run", "run_id"),
 )
 

@@ -30,13 +30,13 @@ def work(pool: str, limit: int) -> None:
     asyncio.run(worker.start())
 
 
-def worker_environment(pool: str, card: int | None) -> dict[str, str]:
+def worker_environment(pool: str, card: str | None) -> dict[str, str]:
     return {
         "AFFECTBENCH_POOL": pool,
         "PREFECT_WORKER_QUERY_SECONDS": "2",
         "PREFECT_WORKER_PREFETCH_SECONDS": "0",
         "PREFECT_WORKER_HEARTBEAT_SECONDS": "10",
-    } | ({} if card is None else {"CUDA_VISIBLE_DEVICES": str(card)})
+    } | ({} if card is None else {"CUDA_VISIBLE_DEVICES": card})
 
 
 def _recover_forever() -> None:
@@ -51,7 +51,7 @@ def _recover_forever() -> None:
 
 
 class LocalWorkers:
-    """One for the CPU, and one for each card."""
+    """One for the CPU, and one for each card or set of cards."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings, self.folder = settings, settings.home / "workers"
@@ -59,12 +59,13 @@ class LocalWorkers:
     def daemons(self) -> list[Daemon]:
         return [Daemon(self.folder, path.stem) for path in sorted(self.folder.glob("*.pid"))]
 
-    def start(self) -> None:
+    def start(self, cards_each: int = 1) -> None:
         self.settings.folder("workers")
         visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-        cards = visible.split(",") if visible and gpus() else map(str, range(len(gpus())))
+        cards = visible.split(",") if visible and gpus() else list(map(str, range(len(gpus()))))
         wanted = {"cpu": {}} | {
-            f"gpu-{n}": {"CUDA_VISIBLE_DEVICES": card} for n, card in enumerate(cards)
+            f"gpu-{n}": {"CUDA_VISIBLE_DEVICES": ",".join(cards[at : at + cards_each])}
+            for n, at in enumerate(range(0, len(cards), cards_each))
         }
         with self.settings.lock("workers"):
             for name, card in wanted.items():

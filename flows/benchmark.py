@@ -4,12 +4,12 @@ from pydantic import PositiveInt
 from ..core.llm_specs import Budget, Variants, grouping_spec
 from ..core.study_spec import LEAST_COVERAGE, Share
 from ..tasks.benchmarking import Result, detector_specs, predict_and_validate, with_baselines
-from ..tasks.chat import llm_session
 from ..tasks.corpora import find_corpus
 from ..tasks.detection import count_requests
 from ..tasks.grouping import group
 from ..tasks.runs import recorded_run
 from ..tasks.scoring import score
+from ..tasks.sessions import llm_session
 from ..tasks.summaries import show_leaderboards
 from ..tasks.validation import validate_labels
 

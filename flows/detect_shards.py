@@ -3,10 +3,10 @@ from typing import Any
 from prefect import flow
 
 from ..core.llm_specs import Budget
-from ..tasks.chat import llm_session
 from ..tasks.detection import help_detect
 from ..tasks.recovery import recover_dead_runs as recover_dead_runs
 from ..tasks.runs import recorded_run
+from ..tasks.sessions import llm_session
 
 
 @flow(name="detect-shards", flow_run_name="shards of {spec[name]}")

@@ -3,9 +3,9 @@ from prefect import flow
 from ..core.specs import Language
 from ..tasks.artifacts import show_table
 from ..tasks.benchmarking import detector_specs
-from ..tasks.chat import llm_session
 from ..tasks.explaining import Explanation, explain_text
 from ..tasks.runs import recorded_run
+from ..tasks.sessions import llm_session
 
 
 @flow(name="explain", flow_run_name="explain with {detector}")

@@ -3,11 +3,11 @@ from prefect import flow
 from ..core.corpus_spec import Layout, MatchBy, SourceFile, source_file
 from ..core.study_spec import LEAST_COVERAGE, Share
 from ..tasks.benchmarking import Result, predict_and_validate, validated, with_baselines
-from ..tasks.chat import llm_session
 from ..tasks.corpora import find_corpus
 from ..tasks.importing import import_file
 from ..tasks.runs import recorded_run
 from ..tasks.scoring import score
+from ..tasks.sessions import llm_session
 from ..tasks.summaries import show_leaderboards
 from ..tasks.validation import validate_labels
 

@@ -4,10 +4,10 @@ from ..core.corpus_spec import Layout, SourceFile, source_file
 from ..core.llm_specs import Budget
 from ..core.specs import Language
 from ..tasks.benchmarking import detector_specs
-from ..tasks.chat import llm_session
 from ..tasks.handover import run_on_gpu_pool_first
 from ..tasks.labelling import count_rows, label_file
 from ..tasks.runs import recorded_run
+from ..tasks.sessions import llm_session
 
 
 @flow(name="predict", flow_run_name="predict with {detector}")

@@ -19,13 +19,13 @@ from ..core.study_spec import (
     study_spec,
 )
 from ..tasks.benchmarking import Incomplete, Result
-from ..tasks.chat import current_session, llm_session
 from ..tasks.corpora import find_corpus, refresh_corpus
 from ..tasks.generation import Generated, NothingAccepted
 from ..tasks.handover import run_on_gpu_pool_first
 from ..tasks.planning import corpus_made, make_plan
 from ..tasks.reporting import study_report
 from ..tasks.runs import recorded_run
+from ..tasks.sessions import current_session, llm_session
 from ..tasks.summaries import show_leaderboards
 from .benchmark import benchmark
 from .frame import frame

@@ -4,10 +4,10 @@ from prefect import flow
 from pydantic import PositiveInt
 
 from ..core.llm_specs import Budget, Synthesis
-from ..tasks.chat import Counted, llm_session
 from ..tasks.generation import Generated, synthesize_corpus
 from ..tasks.handover import run_on_gpu_pool_first
 from ..tasks.runs import recorded_run
+from ..tasks.sessions import Counted, llm_session
 
 
 @flow(name="synthesize", flow_run_name="synthesize {synthesis.name}")

@@ -4,12 +4,12 @@ from prefect import flow
 from pydantic import PositiveInt
 
 from ..core.llm_specs import Budget, Translation
-from ..tasks.chat import Counted, llm_session
 from ..tasks.comparing import Difference, compare_corpora, has_result, shown_name
 from ..tasks.corpora import find_corpus
 from ..tasks.generation import Generated, translate_corpus
 from ..tasks.handover import run_on_gpu_pool_first
 from ..tasks.runs import recorded_run
+from ..tasks.sessions import Counted, llm_session
 from .benchmark import benchmark
 
 

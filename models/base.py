@@ -11,16 +11,9 @@ from ..core.chat import Chat
 from ..core.corpus import Examples, Task
 from ..core.corpus_spec import Name
 from ..core.detections import Detections
-from ..core.specs import Spec
+from ..core.specs import Operational, Spec
+from .identity import deciding_fields
 
-OPERATIONAL = frozenset(
-    {
-        *("name", "description", "terms", "batch_size", "device", "needs_gpu", "trained_on"),
-        *("url", "api_key_env", "api_key_secret", "concurrency", "timeout", "retries"),
-        *("input_price", "output_price", "training_corpora"),
-    }
-)
-"""Fields that cannot change a prediction. Every other field is part of a detector's identity."""
 _MAX_BATCH_SIZE = 10_000_000
 TrainingCorpora = Annotated[
     tuple[str, ...] | None, BeforeValidator(lambda one: [one] if isinstance(one, str) else one)
@@ -57,12 +50,12 @@ class DetectorSpec(Spec):
     """Whether the scores are the chances of a random guess, which scoring then simulates."""
 
     kind: str
-    name: Name
-    description: str = ""
-    terms: str = ""
-    batch_size: int = 5000
+    name: Operational[Name]
+    description: Operational[str] = ""
+    terms: Operational[str] = ""
+    batch_size: Operational[int] = 5000
     """Texts detected and stored at a time."""
-    training_corpora: TrainingCorpora = None
+    training_corpora: Operational[TrainingCorpora] = None
     """The labelled corpora that it learned from elsewhere, to count leaks. None is unknown."""
 
     @field_validator("batch_size")
@@ -102,7 +95,7 @@ class DetectorSpec(Spec):
 
     def resolved(self, task: Task) -> dict[str, Any]:
         """Everything that decides its predictions, but for the training data."""
-        return _without_operational(self.model_dump(mode="json")) | {
+        return deciding_fields(self) | {
             "implementation": self.implementation,
             "language": task.language,
             "emotions": list(self.emotions(task)),
@@ -112,8 +105,8 @@ class DetectorSpec(Spec):
 
 class TrainableSpec(DetectorSpec):
     training_corpora: TrainingCorpora = ()
-    trained_on: str | None = None
-    """The corpus to learn from, if it is not the one to be scored."""
+    trained_on: Operational[str | None] = None
+    """The corpus to learn from, if it is not the one to be scored. Its content is hashed."""
 
     @property
     def learns(self) -> bool:
@@ -122,12 +115,3 @@ class TrainableSpec(DetectorSpec):
     def train(self, examples: Examples, context: Context) -> dict[str, Any]:
         """Saves into `context.folder` all that `load` needs. Returns facts for the warehouse."""
         raise NotImplementedError
-
-
-def _without_operational(fields: dict[str, Any]) -> dict[str, Any]:
-    kept = {key: value for key, value in fields.items() if key not in OPERATIONAL}
-    if kept.get("encoder"):
-        kept["encoder"] = _without_operational(kept["encoder"])
-    if kept.get("encoders"):
-        kept["encoders"] = [_without_operational(encoder) for encoder in kept["encoders"]]
-    return kept

@@ -26,13 +26,17 @@ def tokenize(
 ) -> tuple[list[dict[str, list[int]]], list[str]]:
     """The tokens of each text, and its status: truncated or ok."""
     pairs = [pair] * len(texts) if pair else None
-    encoded = tokenizer(
-        list(texts), pairs, truncation="only_first", max_length=limit, split_special_tokens=True
-    )
+    options = {"truncation": "only_first", "split_special_tokens": True}
+    encoded = tokenizer(list(texts), pairs, max_length=limit, **options)
     rows = [
         dict(zip(encoded, values, strict=True)) for values in zip(*encoded.values(), strict=True)
     ]
-    return rows, ["truncated" if encoding.overflowing else "ok" for encoding in encoded.encodings]
+    if encoded.encodings:
+        cut = [bool(encoding.overflowing) for encoding in encoded.encodings]
+    else:  # A tokenizer in Python, such as BERTweet's, does not say what it left out.
+        longer = tokenizer(list(texts), pairs, max_length=limit + 1, **options)["input_ids"]
+        cut = [len(tokens) > limit for tokens in longer]
+    return rows, ["truncated" if is_cut else "ok" for is_cut in cut]
 
 
 def padded(

@@ -122,6 +122,10 @@ def embedder(spec: Encoder, language: str) -> Embedder:
     return _embedder(spec.model_dump_json(), spec.fingerprint(), language)
 
 
+def forget_embedders() -> None:
+    _embedder.cache_clear()
+
+
 def standardization(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The centre and the scale that give vectors a length of about one."""
     spread = np.maximum(vectors.std(axis=0), 1e-6)

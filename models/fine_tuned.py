@@ -9,7 +9,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from ..core.corpus import Examples, Task
 from ..core.errors import Unavailable
 from ..core.machine import gpu_within_reach
-from ..core.specs import Seed
+from ..core.specs import Operational, Seed
 from ..scoring.folds import example_folds
 from ..scoring.thresholds import ThresholdRule, choose_thresholds, threshold_facts
 from .base import Context, Detector, TrainableSpec
@@ -37,7 +37,7 @@ class FineTunedSpec(TrainableSpec, Pretrained):
     threshold: ThresholdRule = "best-f1"
     seed: Seed = 0
     max_train_texts: PositiveInt | None = None
-    needs_gpu: bool = False
+    needs_gpu: Operational[bool] = False
     """Refuses to run on a CPU, where it would take days, unless `device` says cpu."""
 
     @property

@@ -1,15 +1,16 @@
 """Pretrained models, from the Hugging Face hub or from a folder."""
 
+import json
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..core.errors import Unavailable, first_line
 from ..core.hashing import folder_digest
 from ..core.paths import user_path
-from ..core.specs import Spec
+from ..core.specs import Operational, Spec
 
 if TYPE_CHECKING:
     import torch
@@ -20,12 +21,33 @@ class Pretrained(Spec):
     """A name on the hub, or a folder."""
     revision: str | None = None
     """Without one, each run uses the hub's newest."""
-    device: str = "auto"
+    device: Operational[str] = "auto"
 
     @property
     def _folder(self) -> Path | None:
         folder = user_path(self.model)
         return folder if folder.is_dir() else None
+
+    @property
+    def is_local(self) -> bool:
+        return self._folder is not None
+
+    def locations(self) -> set[str]:
+        return {"model"} if self.is_local else set()
+
+    def weight_bytes(self) -> int | None:
+        """Without downloading the weights. None if the hub does not say."""
+        with suppress(Unavailable, LookupError, ValueError):
+            index = json.loads(self.file("model.safetensors.index.json").read_bytes())
+            return int(index["metadata"]["total_size"])
+        if self._folder:
+            return sum(path.stat().st_size for path in self._folder.glob("*.safetensors")) or None
+        from huggingface_hub import get_hf_file_metadata, hf_hub_url
+
+        with suppress(Unavailable), self._fetching():
+            url = hf_hub_url(self.model, "model.safetensors", revision=self.revision)
+            return get_hf_file_metadata(url).size
+        return None
 
     def fingerprint(self) -> str:
         """The commit on the hub, or the hash of the folder."""
@@ -61,6 +83,11 @@ class Pretrained(Spec):
         try:
             yield
         except (OSError, ValueError) as error:
+            if _is_denied(error):
+                raise Unavailable(
+                    f"The hub denies access to '{self.model}'. If it is gated, accept its licence at "
+                    f"https://huggingface.co/{self.model} and set HF_TOKEN to a token of that account."
+                ) from None
             raise Unavailable(
                 f"Cannot load the model '{self.model}': {first_line(error)}"
             ) from None
@@ -77,3 +104,9 @@ class Pretrained(Spec):
             raise Unavailable(
                 f"Cannot use the device '{self.device}': {first_line(error)}"
             ) from None
+
+
+def _is_denied(error: BaseException | None) -> bool:
+    """The libraries wrap the hub's reply in errors of their own."""
+    status = getattr(getattr(error, "response", None), "status_code", None)
+    return error is not None and (status in (401, 403) or _is_denied(error.__cause__))

@@ -40,6 +40,9 @@ class LexiconSpec(DetectorSpec):
     threshold: float = 0.0
     """An emotion is present above this score, so by default any one of its words is enough."""
 
+    def locations(self) -> set[str]:
+        return {"lexicon"}
+
     def entries(self, language: str) -> dict[str, list[str]]:
         if self.lexicon:
             return _read_lexicon(self.lexicon)

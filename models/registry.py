@@ -8,9 +8,9 @@ from typing import Any
 from ..core.corpus_spec import MAX_NAME_CHARACTERS
 from ..core.errors import UserError, choices
 from ..core.hashing import digest
-from ..core.specs import read_fields, validated
+from ..core.specs import Spec, is_spec_file, read_fields, validated
 from ..core.yaml_text import parse_yaml
-from .base import OPERATIONAL, DetectorSpec
+from .base import DetectorSpec
 
 ENTRY_POINTS = "affectbench.detectors"
 _MAX_FIELD_DEPTH = 10
@@ -24,17 +24,29 @@ def _kinds() -> EntryPoints:
 def detector_spec(reference: str) -> DetectorSpec:
     """Reads `NAME` or `FILE.yaml`, with any changed fields after it: `tfidf,threshold=fixed`."""
     source, *changes = re.split(r",\s*(?=[\w.]+=)", reference.strip())
+    if "," in source and not is_spec_file(source):
+        raise UserError(f"{source[:80]}: write each change after the name as field=value.")
     fields = read_fields("detectors", source)
+    base_name = str(fields["name"])
     paths = [change.partition("=")[0] for change in changes]
     for path, change in zip(paths, changes, strict=True):
-        if paths.count(path) > 1:
-            raise UserError(f"{source}: {path[:60]} is given twice.")
         if path.count(".") > _MAX_FIELD_DEPTH:
             raise UserError(f"{source}: there is no field {path[:60]}...")
-        if path.rpartition(".")[2] not in OPERATIONAL - {"trained_on"}:
-            fields["name"] = _shortened(f"{fields['name']},{change}")
         _assign(fields, path.split("."), change.partition("=")[2])
-    return spec_from_fields(fields, source)
+    spec = spec_from_fields(fields, source)
+    name = base_name
+    for path, change in zip(paths, changes, strict=True):
+        if path == "name":
+            name = change.partition("=")[2].strip()
+        elif path == "trained_on" or not _is_operational(spec, path.split(".")):
+            name = _shortened(f"{name},{change}")
+    return spec.model_copy(update={"name": name if changes else spec.name})
+
+
+def _is_operational(spec: object, path: list[str]) -> bool:
+    if not path or not isinstance(spec, Spec):
+        return False
+    return spec.is_operational(path[0]) or _is_operational(getattr(spec, path[0]), path[1:])
 
 
 def _shortened(name: str) -> str:
@@ -50,13 +62,15 @@ def spec_from_fields(fields: dict[str, Any], source: str) -> DetectorSpec:
     return validated(kinds[kind].load(), fields, source)
 
 
-def _assign(fields: dict[str, Any], path: list[str], value: str) -> None:
+def _assign(fields: dict[str, Any], path: list[str], value: str, is_nested: bool = False) -> None:
     key, *rest = path
     if rest:
         inner = fields[key] = dict(fields[key]) if isinstance(fields.get(key), dict) else {}
-        _assign(inner, rest, value)
+        _assign(inner, rest, value, is_nested=True)
         return
     if key == "model":
         fields.pop("revision", None)  # A pinned revision belongs to the model that it replaces.
     structured = value == "null" or value.startswith(("[", "{"))
+    # The values in a map may have no declared type that would turn them into numbers.
+    structured |= is_nested and bool(re.fullmatch(r"true|false|-?\d+(\.\d+)?", value))
     fields[key] = parse_yaml(value, f"The value of {key}") if structured else value

@@ -1,4 +1,4 @@
-"""Works out again, from stored texts and predictions, what a migration has marked as outdated.
+"""Works out again, from stored texts, answers and predictions, what a migration has marked as outdated.
 
 No model runs. Each step commits alone, so an upgrade that is killed goes on with the next command.
 """
@@ -15,6 +15,7 @@ from ..scoring.folds import spans_folds
 from .across_corpora import compare_item_by_item, record_changes
 from .arranging import arrange
 from .boards import publish
+from .rereading import read_answers_again
 
 _MOST_IMBALANCE = 1.5  # Groups that were wrongly one may have left most texts in one fold.
 
@@ -24,6 +25,7 @@ def catch_up() -> None:
         if not outdated.is_outdated():
             return
         log.warning("Upgrading: scores are worked out again from the stored predictions.")
+        read_answers_again()
         for version_id in outdated.ungrouped_versions():
             _regroup(corpora.get_version(version_id))
         for version_id in outdated.unscored_versions():

@@ -1,7 +1,6 @@
 """One detector's way to the leaderboard, such that its failure spares the others."""
 
 import errno
-import re
 from dataclasses import dataclass, field
 
 from ..core.corpus import Sample
@@ -14,9 +13,9 @@ from ..db.connection import OUTAGES
 from ..db.corpora import Version
 from ..db.evaluations import Evaluation
 from ..models.base import DetectorSpec
-from ..models.llm.model import LanguageModel
+from ..models.llm.detector import LlmSpec
 from ..models.registry import detector_spec
-from .detection import detect, request
+from .detection import ask_again, detect, request
 from .validation import validate_predictions
 
 
@@ -55,11 +54,8 @@ class Incomplete(UserError):
 
 
 def _varied(reference: str, variants: Variants) -> list[str]:
-    if not isinstance(detector_spec(reference), LanguageModel):
+    if not isinstance(detector_spec(reference), LlmSpec):
         return [reference]
-    for name, is_varied in (("prompt", variants.prompts), ("replicate", variants.replicates > 1)):
-        if is_varied:
-            reference = re.sub(rf",\s*{name}=[^,]*", "", reference)
     prompts = [f",prompt={prompt}" for prompt in variants.prompts] or [""]
     replicates = ["", *(f",replicate={n}" for n in range(2, variants.replicates + 1))]
     return [reference + prompt + replicate for prompt in prompts for replicate in replicates]
@@ -71,6 +67,8 @@ def detector_specs(references: list[str], variants: Variants | None = None) -> l
         each for reference in references for each in _varied(reference, variants or Variants())
     ]
     for spec in map(detector_spec, varied):
+        if variants and variants.free_text and isinstance(spec, LlmSpec) and spec.output == "auto":
+            spec = spec.model_copy(update={"output": "text"})
         if specs.setdefault(spec.name, spec) != spec or (
             spec.name in BASELINES and spec != detector_spec(spec.name)
         ):
@@ -89,6 +87,7 @@ def predict_and_validate(version: Version, spec: DetectorSpec, result: Result) -
     evaluation = None
     try:
         bound, evaluation = request(version, spec, result.sample)
+        ask_again(bound, evaluation)
         if evaluation.status != "published":
             detect(bound, evaluation)
     except Exception as error:

@@ -5,23 +5,26 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from ..core.chat import PROVISIONAL, Outage
 from ..core.corpus import Sample
 from ..core.errors import UserError
 from ..core.machine import gpu_pool_in_use
+from ..core.progress import log
 from ..core.settings import Settings
 from ..core.study_spec import BASELINES
-from ..db import evaluations, predictions, shards
+from ..db import evaluations, outdated, predictions, shards
 from ..db.connection import exclusive
 from ..db.corpora import Version, get_version
 from ..db.evaluations import Evaluation
 from ..models.base import Detector, DetectorSpec
 from ..models.llm.model import LanguageModel
 from ..models.registry import spec_from_fields
+from ..publishing.boards import publish
 from . import pools
 from .artifacts import shown_progress
-from .chat import Counted, current_session
 from .detectors import Bound, bind, declarations, load
 from .runs import run_id, step
+from .sessions import Counted, current_session
 
 BATCHES_IN_A_SHARD = 4
 
@@ -124,6 +127,26 @@ def detect(bound: Bound, evaluation: Evaluation) -> None:
             job.work(list(pending), advance, wait=True)
     finally:
         pools.withdraw(helpers)
+
+
+def ask_again(bound: Bound, evaluation: Evaluation) -> None:
+    """An endpoint's context may have grown, or its fault may have passed. Asking costs nothing."""
+    if not isinstance(bound.spec, LanguageModel) or not bound.spec.endpoint:
+        return
+    waiting: dict[int | None, dict[int, str]] = {}
+    for row in predictions.with_status(evaluation.id, PROVISIONAL):
+        waiting.setdefault(row.fold if bound.cross_validated else None, {})[row.text_id] = (
+            row.status
+        )
+    try:
+        for fold, before in waiting.items():
+            found = load(bound, fold).detect(predictions.fetch_texts(list(before)))
+            if found.statuses() != list(before.values()):
+                predictions.replace_predictions(bound.id, list(before), found)
+    except Outage as outage:
+        log.warning("%s keeps its stored answers: %s", bound.spec.name, outage)
+    for version_id in outdated.unscored_versions():
+        publish(get_version(version_id))
 
 
 @step

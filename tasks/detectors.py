@@ -4,10 +4,12 @@ import json
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ..core import store
 from ..core.corpus import Task
 from ..core.errors import Unavailable, UserError
+from ..core.hashing import digest
 from ..core.progress import log
 from ..core.settings import Settings
 from ..db import corpora, detectors
@@ -16,10 +18,12 @@ from ..db.corpora import Version
 from ..db.evaluations import Declarations
 from ..models.base import Context, Detector, DetectorSpec, TrainableSpec
 from ..models.grouped import Grouped
+from ..models.identity import essence
 from ..models.llm.model import LanguageModel
-from .chat import StoredChat, current_session
+from .chat import StoredChat
 from .corpora import find_corpus, version_ids
 from .runs import run_id, step
+from .sessions import current_session
 
 _FACTS = "training.json"
 
@@ -61,12 +65,26 @@ def bind(spec: DetectorSpec, task: Task, scored: Version | None) -> Bound:
         resolved["training_data"] = teacher.training_hash
         if cross_validated and teacher.folds_hash:
             resolved["folds"] = teacher.folds_hash
-    model_id, identity = detectors.register_detector(resolved, guesses=spec.guesses)
+    model_id, identity = _registered(spec, resolved)
     detector_id = model_id
     if sources := task.sources(resolved["emotions"]):
         grouped = resolved | {"emotions": list(sources), "grouped": sources}
-        detector_id, _ = detectors.register_detector(grouped, guesses=spec.guesses)
+        detector_id, _ = _registered(spec, grouped)
     return Bound(detector_id, model_id, identity, spec, own_task, teacher, cross_validated, sources)
+
+
+def _registered(spec: DetectorSpec, resolved: dict[str, Any]) -> tuple[int, str]:
+    """A detector keeps the identity under which it was first stored."""
+    wanted = essence(spec, json.loads(json.dumps(resolved)))
+    same = {
+        identity: detector_id
+        for detector_id, identity, stored in detectors.of_kind(spec.kind)
+        if essence(spec, stored) == wanted
+    }
+    if not same:
+        return detectors.register_detector(resolved, guesses=spec.guesses)
+    identity = digest(resolved) if digest(resolved) in same else next(iter(same))
+    return same[identity], identity
 
 
 def _teacher(spec: DetectorSpec, scored: Version | None) -> tuple[Version | None, bool]:

@@ -6,8 +6,8 @@ from prefect.runtime import flow_run
 
 from ..core.machine import gpu_pool_in_use
 from ..models.registry import detector_spec
-from .chat import current_session
 from .pools import on_gpu_pool
+from .sessions import current_session
 
 
 def run_on_gpu_pool_first(models: Iterable[str]) -> bool:

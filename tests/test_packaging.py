@@ -15,7 +15,7 @@ MAY_IMPORT = {
     "corpora": {"core"},
     "scoring": {"core"},
     "models": {"core", "scoring"},
-    "publishing": {"core", "scoring", "db"},
+    "publishing": {"core", "scoring", "models", "db"},
     "db": {"core"},
     "report": {"core"},
     "tasks": LIBRARIES,

@@ -11,6 +11,7 @@ steps:
     step: benchmark
     corpus: news-headlines-paper
     detectors: &all [mistral-24b, emoatlas, bertimbau]
+    free_text: true
     least_coverage: 0  # The paper scores every answer, however many are unreadable.
   - {<<: *benchmark, corpus: stock-tweets-paper}
   - {<<: *benchmark, corpus: goemotions-gemma}

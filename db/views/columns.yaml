@@ -22,7 +22,7 @@ too_few: Whether there are too few groups or positives for an interval of F1.
 present: Whether the gold label says that the emotion is there.
 score: The detector's own score. Higher means more likely. NULL for an unreadable answer.
 predicted: Whether the detector says that the emotion is there.
-status: ok or truncated (a long text was cut); else unreadable, cut_off, too_long or missing, which count as no emotion.
+status: ok, truncated (a long text was cut) or prose (read from a sentence); else unreadable, cut_off, too_long, refused, failed or missing, which count as no emotion.
 leaked: Whether the detector was trained on this text, a near-duplicate, a translation or its source. NULL if its training data is unknown.
 outcome: tp, fp, fn or tn.
 tp: True positives. For prior, all four counts are expected values.
@@ -159,7 +159,10 @@ model: The language model's name where it is served.
 llm_answers.prompt: The whole prompt, before the model's chat template.
 answer: The model's raw answer.
 reasoning: Its reasoning, where the server gives that apart.
-finish_reason: stop, length, too_long or refused.
+finish_reason: stop, length, too_long, refused or failed.
+server: The endpoint that answered, or the runner. NULL if that was not recorded.
+llm_answers.is_current: False for an answer without a server, once its detector's name stands for another.
+prose_share: For an LLM, the share of the n texts whose answer was read from a sentence.
 subject: The id of the text to translate, or topic/emotion/attempt.
 original: The text before translation.
 corpus_a: The first corpus.

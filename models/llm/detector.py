@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
-from ...core.chat import Answer, Request
+from ...core.chat import HARMLESS_TEXT, Request
 from ...core.corpus import NOT_ANNOTATED, PRESENT, Examples, Task
 from ...core.detections import Detections
 from ...core.errors import UserError
@@ -15,22 +15,24 @@ from ...core.hashing import text_seed
 from ...core.labels import NEUTRAL, emotion_name
 from ...core.llm_specs import PromptName
 from ..base import Context, Detector, TrainableSpec, TrainingCorpora
-from .answers import content
 from .model import LanguageModel
-from .prompts import object_schema, prompt_named
+from .prompts import object_schema, prompt_of
 from .templates import Template, defused
 
 _PAPER_A_TEMPERATURE = 0.3
 
 
 class LlmSpec(TrainableSpec, LanguageModel):
+    implementation: ClassVar[int] = 2
+
     batch_size: int = 2000
     training_corpora: TrainingCorpora = None
     prompt: PromptName | None = None
     """The default is basic for a single-label corpus, else multi-label."""
     template: str | None = None
     """A Jinja file that replaces the prompt's wording."""
-    output: Literal["text", "schema", "function"] = "text"
+    output: Literal["auto", "text", "schema", "function"] = "auto"
+    """auto asks for a schema, unless the model is local, has its own template, or refuses one."""
     label_scoring: bool = False
     """Where a prompt asks for one choice, ranks the choices by likelihood instead of generating."""
     temperature: NonNegativeFloat | None = None
@@ -47,7 +49,7 @@ class LlmSpec(TrainableSpec, LanguageModel):
     def _runner_can_do_it(self) -> Self:
         if self.label_scoring and self.runner != "local":
             raise ValueError("label_scoring needs runner: local")
-        if self.output != "text" and self.runner == "local":
+        if self.output in ("schema", "function") and self.runner == "local":
             raise ValueError(
                 f"output: {self.output} needs a server; a local model offers label_scoring"
             )
@@ -78,14 +80,35 @@ class LlmSpec(TrainableSpec, LanguageModel):
     def wording(self, task: Task) -> Template:
         return Template(self.prompt_for(task), self.template)
 
-    def resources(self, task: Task) -> dict[str, Any]:
-        return {
-            "weights": self.weights(),
-            "prompt": self.prompt_for(task),
-            "template": self.wording(task).source,
-            "has_neutral": task.has_neutral,
-            "members": task.members,
+    @property
+    def output_form(self) -> str:
+        if self.output != "auto":
+            return self.output
+        # A user's own template may ask for anything.
+        return "text" if self.runner == "local" or self.template else "schema"
+
+    def optional_fields(self) -> set[str]:
+        insisted = {
+            "temperature": self.temperature is not None,
+            "response_format": self.output == "schema",
         }
+        return super().optional_fields() - {name for name in insisted if insisted[name]}
+
+    def locations(self) -> set[str]:
+        return super().locations() | {"template"}
+
+    def asking(self, task: Task) -> dict[str, Any]:
+        prompt = self.prompt_for(task)
+        return {"prompt": prompt, "has_neutral": task.has_neutral, "members": task.members}
+
+    def resources(self, task: Task) -> dict[str, Any]:
+        found = {"weights": self.weights(), "template": self.wording(task).source}
+        return (
+            found | self.asking(task) | ({"server": self.answering_server} if self.endpoint else {})
+        )
+
+    def resolved(self, task: Task) -> dict[str, Any]:
+        return super().resolved(task) | {"output": self.output_form}
 
     def train(self, examples: Examples, context: Context) -> dict[str, Any]:
         """Picks the examples: annotated in full, from the training split, label by label in turn."""
@@ -123,8 +146,8 @@ class Prompted:
         assert context.chat
         task, self.spec, self.chat = context.task, spec, context.chat(spec)
         self.emotions = spec.emotions(task)
-        labels = list(dict.fromkeys([*self.emotions, *[NEUTRAL] * task.has_neutral]))
-        self.prompt = prompt_named(spec.prompt_for(task), labels, task.members, spec.opposites)
+        self.prompt = prompt_of(self.emotions, spec.asking(task), spec.opposites)
+        labels, self.as_json = self.prompt.labels, spec.output_form != "text"
         self.template = spec.wording(task)
         self.scoring = spec.label_scoring and self.prompt.single_choice
         default = _PAPER_A_TEMPERATURE if spec.prompt_for(task) == "multi-label" else 0.0
@@ -138,7 +161,7 @@ class Prompted:
             ],
             "has_neutral": task.has_neutral,
             "language": task.language,
-            "as_json": spec.output != "text",
+            "as_json": self.as_json,
             "examples": [
                 {"text": defused(shot["text"]), "answer": self._written(shot["present"])}
                 for shot in shots
@@ -147,7 +170,7 @@ class Prompted:
 
     def _written(self, present: list[str]) -> str:
         answer = self.prompt.example(present)
-        if self.spec.output != "text":
+        if self.as_json:
             answer = {"answer": answer}
         if isinstance(answer, dict):
             return json.dumps(answer, ensure_ascii=False)
@@ -160,31 +183,11 @@ class Prompted:
             max_tokens=spec.answer_room(self.prompt.max_tokens),
             temperature=self.temperature,
             seed=text_seed(f"{spec.replicate}:{text}", spec.seed) % 2**31,
-            schema=None
-            if spec.output == "text"
-            else object_schema({"answer": self.prompt.schema()}),
+            schema=object_schema({"answer": self.prompt.schema()}) if self.as_json else None,
             as_function=spec.output == "function",
             choices=tuple(self.prompt.codes()) if self.scoring else (),
         )
 
-    def read(self, text: str, answer: Answer) -> tuple[str, np.ndarray | None]:
-        if answer.likelihoods:
-            return "ok", np.array(answer.likelihoods)
-        status, said = content(answer)
-        if status != "ok":
-            return status, None
-        # An answer that quotes the text does not name the emotions that stand in the text.
-        scores = self.prompt.read(said.replace(text, " ") if len(text.split()) > 2 else said)
-        return "unreadable" if scores is None else "ok", scores
-
     def detect(self, texts: Sequence[str]) -> Detections:
-        answers = self.chat.ask([self.request(text) for text in texts])
-        scores = np.zeros((len(texts), len(self.prompt.labels)))
-        predicted, statuses = np.zeros(scores.shape, bool), []
-        for row, (text, answer) in enumerate(zip(texts, answers, strict=True)):
-            status, found = self.read(text, answer)
-            statuses.append(status)
-            if found is not None:
-                scores[row], predicted[row] = found, self.prompt.predicted(found)
-        width = len(self.emotions)  # Without the neutral that was offered as "no emotion".
-        return Detections(scores[:, :width], predicted[:, :width], statuses, answers=answers)
+        answers = self.chat.ask(list(map(self.request, texts)), self.request(HARMLESS_TEXT))
+        return self.prompt.detections(texts, answers, len(self.emotions))

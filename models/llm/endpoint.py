@@ -1,170 +1,181 @@
-"""Any OpenAI-compatible endpoint."""
+"""One OpenAI-compatible server: how it is asked, and what its errors mean."""
 
+import json
+import random
 import re
-from collections.abc import Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import contextmanager
-from itertools import islice
-from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
 
 import anyio
-import openai
-from anyio.from_thread import BlockingPortal, start_blocking_portal
+import httpx
+from anyio.from_thread import start_blocking_portal
 
 from ...core.chat import Answer, Outage, Request
-from ...core.errors import UserError, choices, first_line
+from ...core.errors import Unavailable, UserError, choices
+from ...core.progress import log
+from .dispatch import Dispatcher, Outcome
+from .model import LanguageModel, server_address
+from .wire import Failure, answer_in, error_in, request_body
 
-if TYPE_CHECKING:
-    from .model import LanguageModel
+_PAID_TRIES, _LEAST_ANSWER_TOKENS, _LONGEST_PAUSE = 2, 16, 120
+# A server that we start would otherwise take the model's own defaults.
+_PLAIN_SAMPLING = {"top_p": 1, "frequency_penalty": 0, "presence_penalty": 0}
+_SCHEMA_FIELD = "response_format"
 
-_OVERFLOW = re.compile(
-    r"context.(length|size|window)|maximum model length|too (long|many tokens)", re.I
-)
-_FINISH_REASONS = {
-    **dict.fromkeys(("stop", "tool_calls", "function_call", "eos"), "stop"),
-    **dict.fromkeys(("length", "repetition"), "length"),
-    "content_filter": "refused",
-}
+
+@dataclass(frozen=True)
+class Address:
+    url: str
+    key: str | None
+    socket: Path | None = None
+    """Of a server that we started."""
 
 
 @contextmanager
-def connected(spec: "LanguageModel", url: str, key: str | None) -> Iterator["Endpoint"]:
+def connected(spec: LanguageModel, address: Address) -> Iterator[Dispatcher]:
     with start_blocking_portal() as portal:
-        endpoint = Endpoint(spec, url, key, portal)
+        endpoint = Endpoint(spec, address)
         try:
-            portal.call(endpoint.check_model)
-            yield endpoint
+            portal.call(endpoint.list_models)
+            yield Dispatcher(endpoint, portal, spec.concurrency)
         finally:
-            portal.call(endpoint.client.close)
+            portal.call(endpoint.client.aclose)
 
 
 class Endpoint:
-    def __init__(
-        self, spec: "LanguageModel", url: str, key: str | None, portal: BlockingPortal
-    ) -> None:
-        self.spec, self.key, self.portal = spec, (key or "").strip(), portal
-        parts = urlsplit(url)
-        self.host = parts.netloc.rpartition("@")[2]
-        # The client retries time-outs, lost connections, 429 and 5xx, with back-off and Retry-After.
-        self.client = openai.AsyncOpenAI(
-            base_url=url if parts.path.strip("/") else f"{url.rstrip('/')}/v1",
-            api_key=self.key or "none",
+    def __init__(self, spec: LanguageModel, address: Address) -> None:
+        self.spec, self.key, self.is_ours = spec, (address.key or "").strip(), bool(address.socket)
+        if not re.fullmatch(r"[!-~]*", self.key):
+            raise UserError(f"The key in {spec.key_source} holds a space or an unusual character.")
+        self.host = spec.runner if self.is_ours else server_address(address.url).split("/")[2]
+        self.url = httpx.URL(address.url.strip())
+        self.context = spec.max_model_len if self.is_ours else None
+        self.advice = ""
+        self.dropped, self.renamed = set(spec.drop_fields), dict(spec.rename_fields)
+        # OpenAI's own client would add headers from OPENAI_* variables, whatever the server.
+        limits = httpx.Limits(max_connections=None, max_keepalive_connections=spec.concurrency)
+        socket = address.socket and httpx.AsyncHTTPTransport(uds=str(address.socket), limits=limits)
+        self.client = httpx.AsyncClient(
+            headers={"Authorization": f"Bearer {self.key}"} if self.key else {},
             timeout=spec.timeout,
-            max_retries=spec.retries,
+            limits=limits,
+            transport=socket,
         )
 
-    async def check_model(self) -> None:
-        """Some servers answer to any model name, which would file one model's work under another's."""
-        try:
-            listed = [model.id for model in (await self.client.models.list()).data or ()]
-        except (openai.NotFoundError, openai.PermissionDeniedError):
-            return  # Not every server, or key, lists models.
-        except openai.APIError as error:
-            raise self._explained(error) from None
-        names = {self.spec.model, f"{self.spec.model}:latest", f"models/{self.spec.model}"}
-        if listed and not names & set(listed):
-            known = choices(self.spec.model, listed)
-            raise UserError(f"{self.host} does not serve '{self.spec.model}'. {known}")
+    def _at(self, route: str) -> httpx.URL:
+        return self.url.copy_with(path=f"{self.url.path.rstrip('/') or '/v1'}/{route}")
 
-    def answers(self, requests: Iterable[Request]) -> Iterator[list[tuple[int, Answer]]]:
-        waiting, failure = enumerate(requests), None
-        flying: dict[Future[Answer], int] = {}
-        arrived: list[tuple[int, Answer]] = []
-        try:
-            while True:
-                # After a failure nothing more is sent, but what is on its way has been paid for.
-                for index, request in islice(
-                    waiting, 0 if failure else self.spec.concurrency - len(flying)
-                ):
-                    flying[self.portal.start_task_soon(self._ask, request)] = index
-                if arrived:
-                    yield arrived
-                if not flying:
-                    break
-                arrived = []
-                for future in wait(flying, return_when=FIRST_COMPLETED).done:
-                    index = flying.pop(future)
-                    if error := future.exception():
-                        failure = failure or error
-                    else:
-                        arrived.append((index, future.result()))
-        finally:
-            for future in flying:
-                future.cancel()
-        if failure:
-            raise failure
-
-    async def _ask(self, request: Request) -> Answer:
-        for attempt in range(self.spec.retries + 1):
-            await anyio.sleep(attempt and min(2**attempt / 4, 8))
-            try:
-                reply = await self.client.post(
-                    "/chat/completions", body=self._body(request), cast_to=object
-                )
-            except openai.APIError as error:
-                if getattr(error, "status_code", 0) in (400, 413, 422):
-                    if _OVERFLOW.search(str(error)):
-                        return Answer("", "too_long")
-                    if error.code == "content_filter":
-                        return Answer("", "refused")
-                raise self._explained(error) from None
-            except ValueError:  # A body that is not JSON.
-                continue
-            if answer := _answer(reply):
-                return answer
-        raise Outage(
-            f"{self.host} keeps replying without an answer. Run the command again to resume."
-        )
-
-    def _body(self, request: Request) -> dict[str, Any]:
-        # Every sampling parameter is sent, since a server would take the model's own defaults.
-        body: dict[str, Any] = {
-            "model": self.spec.model,
-            "messages": [{"role": "user", "content": request.prompt}],
-            "max_tokens": request.max_tokens,
-            "temperature": request.temperature,
-            "seed": request.seed,
-            "top_p": 1,
-            "frequency_penalty": 0,
-            "presence_penalty": 0,
-        }
-        if request.schema and request.as_function:
-            body["tools"] = [
-                {"type": "function", "function": {"name": "answer", "parameters": request.schema}}
-            ]
-            body["tool_choice"] = {"type": "function", "function": {"name": "answer"}}
-        elif request.schema:
-            shape = {"name": "answer", "schema": request.schema, "strict": True}
-            body["response_format"] = {"type": "json_schema", "json_schema": shape}
-        return body
-
-    def _explained(self, error: openai.APIError) -> UserError:
-        status = getattr(error, "status_code", None)
-        if status in (401, 403):
-            variable = (
-                self.spec.api_key_secret or self.spec.api_key_env or "AFFECTBENCH_LLM_API_KEY"
+    async def list_models(self) -> None:
+        """The list is advice: Azure's has no deployments, and many servers have none."""
+        listed: dict[str, Any] = {}
+        with suppress(httpx.HTTPError, ValueError, LookupError, TypeError):
+            response = await self.client.get(self._at("models"), timeout=min(self.spec.timeout, 20))
+            reply = response.raise_for_status().json()
+            listed = {
+                str(m["id"]): m for m in (reply if isinstance(reply, list) else reply["data"])
+            }
+        model = self.spec.model
+        own = listed.get(model) or listed.get(f"{model}:latest") or listed.get(f"models/{model}")
+        if own and isinstance(own.get("max_model_len"), int):
+            self.context = own["max_model_len"]
+        if listed and not own:
+            self.advice = self._without_key(
+                f" It does not list '{model}'. {choices(model, listed)}"
             )
-            return UserError(f"{self.host} refused the key (HTTP {status}). Check {variable}.")
-        said = first_line(Exception(str(error).replace(self.key, "***") if self.key else error))
-        if status and status < 500 and status not in (408, 409, 429):
-            return UserError(f"{self.host} refused the request for '{self.spec.model}': {said}")
+            log.warning("%s may answer with another model.%s", self.host, self.advice[:300])
+
+    def body(self, request: Request) -> dict[str, Any]:
+        if self.context:  # vLLM refuses to make room for more than its context.
+            room = max(self.context - request.estimated_prompt_tokens(), _LEAST_ANSWER_TOKENS)
+            request = replace(request, max_tokens=min(request.max_tokens, room))
+        parses_calls = any(a.startswith("--tool-call-parser") for a in self.spec.server_arguments)
+        if self.is_ours and self.spec.runner == "vllm" and not parses_calls:
+            request = replace(request, as_function=False)  # It holds both to the same grammar.
+        body = request_body(self.spec.model, request) | (_PLAIN_SAMPLING if self.is_ours else {})
+        kept = {self.renamed.get(k, k): v for k, v in body.items() if k not in self.dropped}
+        return kept | self.spec.add_fields
+
+    async def ask(self, request: Request) -> Outcome:
+        """Time-outs, lost connections, 429 and 5xx are tried again, with back-off."""
+        paid: list[Answer] = []
+        found = await self._sent(request, paid)
+        for attempt in range(self.spec.retries):
+            if isinstance(found, Answer) or not found.may_pass or len(paid) == _PAID_TRIES:
+                break
+            back_off = 2 ** min(attempt, 4) / 2 * random.uniform(0.75, 1)
+            await anyio.sleep(min(found.pause or back_off, _LONGEST_PAUSE))
+            found = await self._sent(request, paid)
+        if isinstance(found, Failure) and found.is_overflow:
+            found = Answer(found.message, "too_long")
+        return Outcome(found, paid)
+
+    async def _sent(self, request: Request, paid: list[Answer]) -> Answer | Failure:
+        try:
+            response = await self.client.post(self._at("chat/completions"), json=self.body(request))
+        except httpx.HTTPError as error:
+            return Failure(None, self._without_key(f"{type(error).__name__} {error}"))
+        reply = None
+        with suppress(ValueError, RecursionError):
+            reply = json.loads(response.text, strict=False)
+        if not response.is_success:
+            said = self._without_key(
+                f"HTTP {response.status_code}: {error_in(reply) or response.text}"
+            )
+            return Failure(response.status_code, said, _asked_pause(response.headers))
+        answer = answer_in(reply, request.max_tokens)
+        if answer.finish_reason != "failed":
+            return replace(answer, text=self._without_key(answer.text, None))
+        said = self._without_key(answer.text)
+        if answer.prompt_tokens or answer.completion_tokens:
+            paid.append(replace(answer, text=said))
+        return Failure(response.status_code, said)
+
+    def _without_key(self, said: object, limit: int | None = 400) -> str:
+        text = str(said).replace(self.key, "***") if len(self.key) > 7 else str(said)
+        return " ".join(text.split())[:limit] if limit else text
+
+    def give_way(self, failure: Failure, request: Request) -> str | None:
+        """After a request with a harmless text failed: stops sending a field that nobody asked for."""
+        sent, said = self.body(request).keys() - self.spec.add_fields.keys(), failure.message
+        optional = sent & self.spec.optional_fields()
+        if failure.is_bad_request:
+            if "max_tokens" in sent and "max_completion_tokens" in said:
+                self.renamed["max_tokens"] = "max_completion_tokens"
+                return "max_tokens"
+            named = [field for field in sorted(optional) if field in said]
+            field = next(iter(named or optional & {_SCHEMA_FIELD}), None)
+        else:
+            names_it = _SCHEMA_FIELD in said or "json_schema" in said
+            field = _SCHEMA_FIELD if names_it and _SCHEMA_FIELD in optional else None
+        if field:
+            self.dropped.add(field)
+        return field
+
+    def explained(self, failure: Failure) -> UserError:
+        """For a failure that any text meets."""
+        status, model, said = failure.status, self.spec.model, failure.message
+        if status in (404, 410) or (failure.is_bad_request and self.advice and model in said):
+            return Unavailable(
+                f"{self.host} has no model '{model}'; it may be retired ({said}).{self.advice}"
+            )
+        if status in (401, 403):
+            return UserError(
+                f"{self.host} refused the key (HTTP {status}). Check {self.spec.key_source}."
+            )
+        if not failure.may_pass:
+            mend = "\nChange what is sent with add_fields, rename_fields or drop_fields."
+            return UserError(
+                f"{self.host} refuses every request for '{model}': {said}"
+                + mend * failure.is_bad_request
+            )
         return Outage(f"{self.host} is failing ({said}). Run the command again to resume.")
 
 
-def _answer(reply: Any) -> Answer | None:
-    """None for a reply that holds no answer, such as one that the server aborted."""
-    try:
-        choice, usage = reply["choices"][0], reply.get("usage") or {}
-        message, finish_reason = choice["message"], _FINISH_REASONS[choice["finish_reason"]]
-        calls = message.get("tool_calls")
-        text = calls[0]["function"]["arguments"] if calls else message.get("content") or ""
-    except (LookupError, TypeError, AttributeError):
-        return None
-    return Answer(
-        text=str(text),
-        finish_reason="refused" if message.get("refusal") else finish_reason,
-        prompt_tokens=usage.get("prompt_tokens") or 0,
-        completion_tokens=usage.get("completion_tokens") or 0,
-        reasoning=message.get("reasoning") or message.get("reasoning_content"),
-    )
+def _asked_pause(headers: httpx.Headers) -> float | None:
+    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
+        if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", headers.get(name, "")):
+            return float(headers[name]) / per_second
+    return None

@@ -3,22 +3,20 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer, GenerationConfig
 
-from ...core.chat import Answer, Request
+from ...core.chat import Answer, Arrivals, Request
 from ...core.errors import UserError
 from ..batching import is_out_of_memory
 from .label_scoring import LabelScorer
-
-if TYPE_CHECKING:
-    from .model import LanguageModel
+from .model import LanguageModel
 
 
 class Local:
-    def __init__(self, spec: "LanguageModel") -> None:
+    def __init__(self, spec: LanguageModel) -> None:
         device = spec.torch_device()
         self.tokenizer = spec.load_part(AutoTokenizer)
         if not self.tokenizer.chat_template:
@@ -48,7 +46,7 @@ class Local:
         )
         return self.tokenizer.encode(text + answer_start, add_special_tokens=False)
 
-    def answers(self, requests: Iterable[Request]) -> Iterator[list[tuple[int, Answer]]]:
+    def answers(self, requests: Iterable[Request], harmless: Request) -> Iterator[Arrivals]:
         waiting = enumerate(requests)
         while batch := list(islice(waiting, self.batch_size)):
             found = self._answered([request for _, request in batch])

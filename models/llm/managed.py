@@ -1,63 +1,73 @@
 """Starts vLLM or llama.cpp for one model, and always stops it."""
 
 import os
+import re
 import secrets
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from tempfile import TemporaryDirectory
+from uuid import uuid4
+
+import httpx
 
 from ...core.errors import UserError
-from ...core.processes import LOOPBACK, answers_http, free_port, tethered
+from ...core.processes import tethered
 from ...core.progress import log
 from ...core.settings import Settings
-
-if TYPE_CHECKING:
-    from .model import LanguageModel
+from . import vllm
+from .endpoint import Address
+from .model import LanguageModel
 
 _START_SECONDS = 3600  # The first start downloads the weights.
+_ERROR = re.compile(r"\b\w*(?:Error|Exception): .+|\berror(?: \w+){0,3}: .+")
 
 
-def server_command(spec: "LanguageModel", program: str, port: int) -> list[str]:
-    # The address comes last, so that no argument from a spec can open the server to the network.
-    address = ["--host", LOOPBACK, "--port", str(port)]
-    context = str(spec.max_model_len)
-    if spec.runner == "llama.cpp":
-        options = ["--model", spec.model, "--alias", spec.model, "--ctx-size", context, "--no-ui"]
-        return [program, *options, *spec.server_arguments, *address]
-    options = [
-        "--served-model-name",
-        spec.model,
-        "--max-model-len",
-        context,
-        "--generation-config",
-        "vllm",
-    ]
-    revision = [] if Path(spec.model).is_dir() else ["--revision", spec.fingerprint()]
-    return [program, "serve", spec.model, *options, *revision, *spec.server_arguments, *address]
+def server_command(spec: LanguageModel, program: str, socket: Path) -> list[str]:
+    """The address comes last, so that no argument from a spec can open the server to the network."""
+    if spec.runner == "vllm":
+        return [program, *vllm.arguments(spec, socket.parent), "--uds", str(socket)]
+    options = ["--model", spec.model, "--alias", spec.model, "--ctx-size", str(spec.max_model_len)]
+    return [program, *options, "--no-ui", *spec.server_arguments, "--host", str(socket)]
 
 
 @contextmanager
-def served(spec: "LanguageModel") -> Iterator[tuple[str, str]]:
-    """Yields the server's URL and its key."""
-    port, key = free_port(), secrets.token_hex(20)
-    url, log_file = (
-        f"http://{LOOPBACK}:{port}",
-        Settings().folder("logs") / f"{spec.runner}-{port}.log",
-    )
-    # The key is in the environment, since any user can read a command line.
-    environment = os.environ | {"VLLM_API_KEY": key, "LLAMA_API_KEY": key, "VLLM_HOST_IP": LOOPBACK}
+def served(spec: LanguageModel) -> Iterator[Address]:
+    """It listens on a socket in a private folder, since its key does not guard every route."""
+    key, program = secrets.token_hex(20), spec.server_program()
+    log_file = Settings().folder("logs") / f"{spec.runner}-{uuid4().hex[:8]}.log"
     log.info("Starting %s for %s", spec.runner, spec.model)
-    with tethered(
-        server_command(spec, spec.server_program(), port), environment, log_file
-    ) as server:
-        deadline = time.monotonic() + _START_SECONDS
-        while not answers_http(f"{url}/health"):
-            if server.poll() is not None or time.monotonic() > deadline:
-                said = log_file.read_text(errors="replace").strip().splitlines()[-1:]
-                raise UserError(
-                    f"{spec.runner} did not start: {''.join(said)[:200]}\nSee {log_file}."
-                )
-            time.sleep(0.2)
-        yield f"{url}/v1", key
+    # Under /tmp itself, since the path of a socket has at most about a hundred characters.
+    with TemporaryDirectory(prefix="affectbench-", dir="/tmp") as folder:
+        socket = Path(folder, "llm.sock")
+        # The key is in the environment, since any user can read a command line.
+        environment = os.environ | {"VLLM_API_KEY": key, "LLAMA_API_KEY": key}
+        if spec.runner == "vllm":
+            environment |= vllm.environment(program, socket.parent)
+        with tethered(server_command(spec, program, socket), environment, log_file) as server:
+            deadline = time.monotonic() + _START_SECONDS
+            while not _is_healthy(socket):
+                if server.poll() is not None or time.monotonic() > deadline:
+                    cause = root_cause(log_file.read_text(errors="replace"))
+                    raise UserError(f"{spec.runner} did not start: {cause}\nSee {log_file}.")
+                time.sleep(0.2)
+            yield Address("http://localhost/v1", key, socket)
+
+
+def _is_healthy(socket: Path) -> bool:
+    try:
+        with httpx.Client(
+            transport=httpx.HTTPTransport(uds=str(socket)), trust_env=False
+        ) as client:
+            return client.get("http://localhost/health").is_success
+    except httpx.TransportError:
+        return False
+
+
+def root_cause(output: str) -> str:
+    """The first error. The last ones only say that a process died."""
+    lines = [line for line in output.splitlines() if line.strip()]
+    serious = (line for line in lines if not re.search(r"\b(WARNING|INFO|DEBUG)\b", line))
+    errors = (match[0] for line in serious if (match := _ERROR.search(line)))
+    return next(errors, lines[-1] if lines else "it wrote nothing")[:400]

@@ -5,17 +5,49 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
+from pydantic import (
+    JsonValue,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
 from ...core import machine
 from ...core.chat import Backend
-from ...core.errors import Unavailable
+from ...core.errors import Unavailable, UserError
 from ...core.hashing import file_digest
+from ...core.paths import user_path
 from ...core.settings import Settings
+from ...core.specs import Operational
 from ..hub import Pretrained
+from ..memory import free_the_card
+from . import vllm
+
+_BODY_CHANGES = {"add_fields", "rename_fields", "drop_fields"}
+_FIXED_FIELDS = {"model", "messages", "stream", "n"}
+_LENGTH_FIELDS = {"max_tokens", "max_completion_tokens"}
+
+
+def server_address(url: str) -> str:
+    """One spelling for an address, without any password or query."""
+    try:
+        parts = urlsplit(url.strip())
+        port = parts.port
+    except ValueError:
+        parts, port = urlsplit(""), None
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise UserError("An LLM's address, as in AFFECTBENCH_LLM_URL, is http(s)://HOST/v1.")
+    host = f"[{parts.hostname}]" if ":" in parts.hostname else parts.hostname
+    is_usual = port in (None, {"http": 80, "https": 443}[parts.scheme])
+    return (
+        f"{parts.scheme}://{host}{'' if is_usual else f':{port}'}{parts.path.rstrip('/') or '/v1'}"
+    )
 
 
 class LanguageModel(Pretrained):
@@ -23,22 +55,31 @@ class LanguageModel(Pretrained):
     max_model_len: PositiveInt = 8192
     """The context of a server that we start."""
     server_arguments: tuple[str, ...] = ()
+    cards: Operational[PositiveInt | None] = None
+    """How many GPUs vLLM spreads it over. The default is the fewest that hold it."""
     max_tokens: PositiveInt | None = None
     """The length of an answer. The default suits the task."""
     reasoning_tokens: NonNegativeInt = 0
     """Room to think, added to the length of each answer."""
+    add_fields: dict[str, JsonValue] = {}
+    """Put into the body of each request, such as reasoning_effort."""
+    rename_fields: dict[str, str] = {}
+    drop_fields: tuple[str, ...] = ()
 
-    url: str | None = None
-    api_key_env: str | None = None
+    # These two count through `answering_server`, as AFFECTBENCH_LLM_URL does.
+    url: Operational[str | None] = None
+    server: Operational[str | None] = None
+    """The address or the name under which this server's answers are kept, if not its own address."""
+    api_key_env: Operational[str | None] = None
     """The environment variable with the key."""
-    api_key_secret: str | None = None
+    api_key_secret: Operational[str | None] = None
     """The name of a Prefect Secret block with the key."""
-    concurrency: PositiveInt = 16
-    timeout: PositiveFloat = 300
-    retries: NonNegativeInt = 5
-    input_price: NonNegativeFloat | None = None
+    concurrency: Operational[PositiveInt] = 16
+    timeout: Operational[PositiveFloat] = 300
+    retries: Operational[NonNegativeInt] = 5
+    input_price: Operational[NonNegativeFloat | None] = None
     """Dollars for a million tokens."""
-    output_price: NonNegativeFloat | None = None
+    output_price: Operational[NonNegativeFloat | None] = None
 
     @field_validator("url")
     @classmethod
@@ -48,27 +89,57 @@ class LanguageModel(Pretrained):
             raise ValueError("write it as http(s)://HOST/v1, and give any key through api_key_env")
         return url
 
+    @field_validator("drop_fields", mode="before")
+    @classmethod
+    def _may_be_one(cls, fields: Any) -> Any:
+        return [fields] if isinstance(fields, str) else fields
+
+    @model_validator(mode="after")
+    def _keeps_the_request(self) -> Self:
+        changed = {
+            *self.add_fields,
+            *self.rename_fields,
+            *self.rename_fields.values(),
+            *self.drop_fields,
+        }
+        if fixed := changed & _FIXED_FIELDS:
+            raise ValueError(f"the field '{min(fixed)}' of a request cannot be changed")
+        if changed and self.runner == "local":
+            raise ValueError("a local model has no request whose fields could change")
+        return self
+
     @property
     def endpoint(self) -> str | None:
         return (self.url or Settings().llm_url) if self.runner in ("endpoint", "vllm") else None
 
+    @property
+    def answering_server(self) -> str | None:
+        """Two servers may give one name to different models."""
+        if not self.endpoint:
+            return None
+        name = self.server or self.endpoint
+        return server_address(name) if "://" in name or not self.server else name
+
+    @property
+    def is_local(self) -> bool:
+        return not self.endpoint and (self.runner == "llama.cpp" or super().is_local)
+
     def weights(self) -> str | None:
         """What tells this model's weights from others. Raises `Unavailable` if it cannot run."""
         if self.endpoint:
-            if (
-                self.api_key_env
-                and not self.api_key_secret
-                and not os.environ.get(self.api_key_env)
-            ):
+            if server_address(self.endpoint).split("/")[2].endswith(".invalid"):
+                raise Unavailable(f"{self.model} needs your own address in the field url.")
+            needs_variable = self.api_key_env and not self.api_key_secret
+            if needs_variable and not os.environ.get(str(self.api_key_env)):
                 raise Unavailable(f"{self.model} needs a key in {self.api_key_env}.")
             return self.revision
         if self.runner == "endpoint":
             raise Unavailable(f"{self.model} needs an endpoint. Set AFFECTBENCH_LLM_URL.")
         self.check_machine()
         if self.runner == "llama.cpp":
-            if not Path(self.model).is_file():
+            if not user_path(self.model).is_file():
                 raise Unavailable(f"There is no GGUF file {self.model}.")
-            return file_digest(Path(self.model))
+            return file_digest(user_path(self.model))
         return self.fingerprint()
 
     def check_machine(self) -> None:
@@ -80,6 +151,8 @@ class LanguageModel(Pretrained):
         if self.runner == "vllm" and not machine.gpus():
             raise Unavailable(f"{self.model} needs a GPU, or an endpoint in AFFECTBENCH_LLM_URL.")
         self.server_program()
+        if self.runner == "vllm":
+            vllm.cards_needed(self)
 
     def server_program(self) -> str:
         name, mend = "llama-server", "Install llama.cpp."
@@ -91,42 +164,68 @@ class LanguageModel(Pretrained):
 
     def identity(self) -> dict[str, Any]:
         """Everything besides the request that decides an answer."""
-        served = self.model_dump(include={"model", "runner", "max_model_len", "server_arguments"})
-        return served | {"weights": self.weights()}
+        found = self.model_dump(include={"model", "runner", "max_model_len", "server_arguments"})
+        found |= self.model_dump(mode="json", include=_BODY_CHANGES, exclude_defaults=True)
+        found |= {"weights": self.weights()}
+        if self.is_local:
+            found["model"] = None
+        return found | ({"server": self.answering_server} if self.endpoint else {})
+
+    def optional_fields(self) -> set[str]:
+        """Those of a request that may go if a server refuses them."""
+        return {"seed", "temperature", "response_format"}
 
     def answer_room(self, usual: int) -> int:
         return (self.max_tokens or usual) + self.reasoning_tokens
+
+    @property
+    def limits_answers(self) -> bool:
+        return not _LENGTH_FIELDS & {*self.add_fields, *self.drop_fields}
 
     def price(self, prompt_tokens: int, completion_tokens: int) -> float | None:
         if self.input_price is None or self.output_price is None:
             return None
         return (prompt_tokens * self.input_price + completion_tokens * self.output_price) / 1e6
 
+    @property
+    def _is_general_endpoint(self) -> bool:
+        general = Settings().llm_url
+        return bool(general and self.endpoint) and server_address(str(general)) == server_address(
+            str(self.endpoint)
+        )
+
+    @property
+    def key_source(self) -> str:
+        if self.api_key_secret or self.api_key_env:
+            return str(self.api_key_secret or self.api_key_env)
+        if self._is_general_endpoint:
+            return "AFFECTBENCH_LLM_API_KEY"
+        return (
+            "api_key_env: none is set, and AFFECTBENCH_LLM_API_KEY goes only to AFFECTBENCH_LLM_URL"
+        )
+
     def key_from_environment(self) -> str | None:
         if self.api_key_env:
             return os.environ.get(self.api_key_env)
-        settings = Settings()
-        # The general key belongs to the general endpoint, and is not sent to another.
-        elsewhere = settings.llm_url and self.endpoint != settings.llm_url
-        return (
-            settings.llm_api_key.get_secret_value()
-            if settings.llm_api_key and not elsewhere
-            else None
-        )
+        key = Settings().llm_api_key
+        return key.get_secret_value() if key and self._is_general_endpoint else None
 
     @contextmanager
     def open(self, key: str | None = None) -> Iterator[Backend]:
+        if not self.endpoint:
+            free_the_card()
         if self.runner == "local":
             from .local import Local
 
             yield Local(self)
             return
-        from .endpoint import connected
+        from .endpoint import Address, connected
         from .managed import served
 
         if self.endpoint:
-            with connected(self, self.endpoint, key or self.key_from_environment()) as backend:
+            address = Address(self.endpoint, key or self.key_from_environment())
+            with connected(self, address) as backend:
                 yield backend
         else:
-            with served(self) as (url, own_key), connected(self, url, own_key) as backend:
+            with served(self) as address, connected(self, address) as backend:
                 yield backend

@@ -1,18 +1,20 @@
 """The six ways of asking for emotions: what each answer looks like, and how it is read."""
 
-import json
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from ...core.detections import top_label
+from ...core.chat import Answer
+from ...core.detections import Detections, top_label
 from ...core.errors import UserError
-from ...core.labels import NEUTRAL, PLUTCHIK, fold
-from ...core.llm_specs import PromptName
-from .answers import json_in
-from .mentions import Mentions
+from ...core.labels import NEUTRAL, PLUTCHIK
+from .answers import content
+from .reading.lines import CodeReader, LineReader, OppositeReader
+from .reading.shares import read_shares
+from .reading.structured import read_labels
+from .reading.vocabulary import FOREIGN, Vocabulary
 
 _PAPER_B_OPPOSITES = {"joy": "sadness", "love": "anger", "fear": "surprise", "positive": "negative"}
 _PLUTCHIK_OPPOSITES = {
@@ -30,8 +32,8 @@ class Prompt:
     single_choice = True
 
     def __init__(self, labels: Sequence[str], members: Mapping[str, Sequence[str]]) -> None:
-        self.labels = list(labels)
-        self.mentions = Mentions(labels, members)
+        self.labels, self.vocabulary = list(labels), Vocabulary(labels, members)
+        self.reader = LineReader(self.vocabulary)
 
     def codes(self) -> list[str]:
         """The answer that stands for each label."""
@@ -43,34 +45,53 @@ class Prompt:
     def example(self, present: list[str]) -> Any:
         return self.codes()[self.labels.index(present[0])]
 
-    def read(self, text: str) -> np.ndarray | None:
-        """A score for each label, or None if the answer cannot be read."""
-        # A chatty model says its answer first, or after "Answer:", and then names other labels.
-        parts = [
-            text,
-            *re.findall(r"(?:answer|resposta)\W*:(.+)", text, re.I)[-1:],
-            text.partition("\n")[0],
-        ]
-        for part in parts:
-            if len(found := self.named(part)) == 1:
-                return np.array([label in found for label in self.labels], float)
-        return None
+    def read(self, said: str) -> tuple[np.ndarray, str] | None:
+        """A score for each label and the status, or None if the answer cannot be read."""
+        reading = read_labels(self.reader, said)
+        if not reading or not (chosen := self.chosen(reading.labels)):
+            return None
+        scores = np.array([label in chosen for label in self.labels], float)
+        return scores, "prose" if reading.in_prose else "ok"
 
-    def named(self, text: str) -> set[str]:
-        return self.mentions.find(text, False)[0] or self.mentions.find(text, True)[0]
+    def chosen(self, named: frozenset[str]) -> frozenset[str] | None:
+        named = named or frozenset([NEUTRAL])
+        return named if len(named) == 1 and named <= {*self.labels} else None
 
     def predicted(self, scores: np.ndarray) -> np.ndarray:
         return top_label(scores[None])[0]
 
+    def detections(self, texts: Sequence[str], answers: list[Answer], width: int) -> Detections:
+        """The first `width` labels are the emotions. After them may come neutral, for none."""
+        scores = np.zeros((len(texts), len(self.labels)))
+        predicted, statuses = np.zeros(scores.shape, bool), []
+        for row, (text, answer) in enumerate(zip(texts, answers, strict=True)):
+            status, said = content(answer)
+            if answer.likelihoods:
+                scores[row] = answer.likelihoods
+            elif status == "ok":
+                found = self.read(_without_quotation(said, text))
+                scores[row], status = found or (0, "unreadable")
+            predicted[row] = self.predicted(scores[row])
+            statuses.append(status)
+        return Detections(scores[:, :width], predicted[:, :width], statuses, answers=answers)
+
+
+def _without_quotation(said: str, text: str) -> str:
+    """An answer that quotes the text does not name the emotions that stand in it."""
+    return (
+        re.sub(rf'(?i)(\btexto?) ["“]+{re.escape(text)}["”]+', r"\1", said)
+        if text in said
+        else said
+    )
+
 
 class Numeric(Prompt):
+    def __init__(self, labels: Sequence[str], members: Mapping[str, Sequence[str]]) -> None:
+        super().__init__(labels, members)
+        self.reader = CodeReader(self.vocabulary, dict(zip(self.codes(), labels, strict=True)))
+
     def codes(self) -> list[str]:
         return [str(number) for number in range(1, len(self.labels) + 1)]
-
-    def named(self, text: str) -> set[str]:
-        numbers = set(re.findall(r"(?<![\w.-])\d+(?![.,]\d|\w)", text))
-        by_code = dict(zip(self.codes(), self.labels, strict=True))
-        return {by_code[number] for number in numbers} if numbers <= by_code.keys() else set()
 
 
 class Mask(Numeric):
@@ -90,28 +111,17 @@ class Inverse(Prompt):
                 f"The inverse prompt knows no opposite of '{lacking[0]}'. Set `opposites`."
             )
         self.labels = list(labels)
-        self.mentions = Mentions(self.codes(), members)
+        self.reader = OppositeReader(Vocabulary(self.codes(), members), self.opposite)
 
     def codes(self) -> list[str]:
         return [self.opposite[label] for label in self.labels]
 
-    def named(self, text: str) -> set[str]:
-        # In "the opposite of joy is sadness", only the second is the answer.
-        text = re.sub(
-            r"(?:opposite|inverse|oposto|oposta) (?:\w+ )?(?:of|to|de|da|do) \W*\w+",
-            "",
-            text,
-            flags=re.I,
-        )
-        return {self.opposite[code] for code in super().named(text)}
+    def chosen(self, named: frozenset[str]) -> frozenset[str] | None:
+        return super().chosen(frozenset(self.opposite.get(code, FOREIGN) for code in named))
 
 
 class MultiLabel(Prompt):
     single_choice = False
-
-    def __init__(self, labels: Sequence[str], members: Mapping[str, Sequence[str]]) -> None:
-        self.labels = list(labels)
-        self.mentions = Mentions([*labels, NEUTRAL], members)
 
     def schema(self) -> dict[str, Any]:
         return {"type": "array", "items": super().schema(), "maxItems": len(self.labels)}
@@ -119,12 +129,9 @@ class MultiLabel(Prompt):
     def example(self, present: list[str]) -> Any:
         return present
 
-    def read(self, text: str) -> np.ndarray | None:
-        affirmed, denied = self.mentions.find(text, True)
-        says_none = re.search(r"\[ *\]|\b(no|sem) (emotions?|emocao|emocoes)\b", fold(text))
-        if not (affirmed or denied or says_none):
-            return None
-        return np.array([label in affirmed for label in self.labels], float)
+    def chosen(self, named: frozenset[str]) -> frozenset[str] | None:
+        """An emotion that was not offered is passed over, but does not answer on its own."""
+        return (named - {FOREIGN} or None) if named else frozenset([NEUTRAL])
 
     def predicted(self, scores: np.ndarray) -> np.ndarray:
         return scores > 0
@@ -145,21 +152,12 @@ class Percent(Prompt):
     def example(self, present: list[str]) -> Any:
         return {label: 100 * (label == present[0]) for label in self.labels}
 
-    def read(self, text: str) -> np.ndarray | None:
-        if isinstance(data := json_in(text), dict | list):
-            text = json.dumps(data, ensure_ascii=False, default=str, skipkeys=True)
-        parts = re.split(r"(-?\d{1,9}(?:[.,]\d{1,9})?)", re.sub(r"(?m)^\s*\d+[.)] ", "", text))
-        names, numbers = [self.named(part) for part in parts[::2]], parts[1::2]
-        # Either each name stands before its number, as in "joy: 70", or after it, as in "70% joy".
-        after = not names[0] and bool(names[-1])
-        scores = np.zeros(len(self.labels))
-        for named, number in zip(names[after:], numbers, strict=False):
-            if len(named) == 1:
-                place = self.labels.index(named.pop())
-                scores[place] = max(scores[place], float(number.replace(",", ".")))
-        if scores.max() <= 0 or (scores == scores.max()).sum() > 1:
-            return None  # No dominant emotion.
-        return scores / scores.sum()
+    def read(self, said: str) -> tuple[np.ndarray, str] | None:
+        shares = read_shares(self.vocabulary, said) or {}
+        scores = np.array([shares.get(label, 0.0) for label in self.labels])
+        if scores.max() <= shares.get(FOREIGN, 0) or (scores == scores.max()).sum() > 1:
+            return None  # No dominant emotion among those offered.
+        return scores / scores.sum(), "ok"
 
 
 def object_schema(properties: dict[str, Any]) -> dict[str, Any]:
@@ -171,14 +169,13 @@ def object_schema(properties: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def prompt_named(
-    name: PromptName,
-    labels: Sequence[str],
-    members: Mapping[str, Sequence[str]],
-    opposites: Mapping[str, str],
+def prompt_of(
+    emotions: Sequence[str], asking: Mapping[str, Any], opposites: Mapping[str, str]
 ) -> Prompt:
-    if name == "inverse":
-        return Inverse(labels, members, opposites)
+    """`asking` is as `LlmSpec.asking` gives it, and as the warehouse keeps it."""
+    labels = list(dict.fromkeys([*emotions, *[NEUTRAL] * asking["has_neutral"]]))
+    if asking["prompt"] == "inverse":
+        return Inverse(labels, asking["members"], opposites)
     kinds = {
         "multi-label": MultiLabel,
         "basic": Prompt,
@@ -186,4 +183,4 @@ def prompt_named(
         "percent": Percent,
         "numeric": Numeric,
     }
-    return kinds[name](labels, members)
+    return kinds[asking["prompt"]](labels, asking["members"])

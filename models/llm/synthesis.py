@@ -7,7 +7,7 @@ from itertools import product
 
 import polars as pl
 
-from ...core.chat import Answer, Chat, Request
+from ...core.chat import HARMLESS_TEXT, Answer, Chat, Request
 from ...core.hashing import text_seed
 from ...core.labels import PORTUGUESE, emotion_name
 from ...core.languages import language_name
@@ -33,7 +33,7 @@ def judged(answer: Answer, spec: Synthesis) -> tuple[str, str | None]:
     """The story, and the reason to reject it, if any."""
     status, said = content(answer)
     if status != "ok":
-        return "", "refused" if status == "unreadable" else status
+        return "", status
     *reflection, story = _STORY_MARK.split(said)
     if not reflection:
         return said, "no_story" if said else "empty"
@@ -87,7 +87,7 @@ def synthesize(spec: Synthesis, model: LanguageModel, chat: Chat) -> list[tuple[
         ]
         if not wanted:
             return attempts
-        answers = chat.ask([request(*each) for each in wanted])
+        answers = chat.ask([request(*each) for each in wanted], request((HARMLESS_TEXT, "joy"), 0))
         for (cell, number), answer in zip(wanted, answers, strict=True):
             attempts.append(
                 (cell, Attempt(f"{cell[0]}/{cell[1]}/{number + 1}", answer, *judged(answer, spec)))

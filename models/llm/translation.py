@@ -1,11 +1,10 @@
 """Translating texts, and judging the translations."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...core.chat import Answer, Chat, Request
+from ...core.chat import HARMLESS_TEXT, Answer, Chat, Request
 from ...core.hashing import text_seed
 from ...core.languages import language_name
 from ...core.llm_specs import Translation
@@ -33,8 +32,8 @@ def judged(answer: Answer, source: str, origin: str, target: str) -> tuple[str, 
     """The translation, and the reason to reject it, if any."""
     status, said = content(answer)
     if status != "ok":
-        return "", "refused" if status == "unreadable" else status
-    data = json_in(said)
+        return "", status
+    data = found.value if (found := json_in(said[max(said.find("{"), 0) :])) else None
     if not isinstance(data, dict) or not isinstance(data.get("translation"), str):
         return said, "empty" if not said else gates.commentary(said) or "malformed"
     text = (
@@ -92,20 +91,22 @@ def translate(
     """Every attempt at each text, by id. At most the last of a text's attempts is accepted."""
     template, attempts, waiting = Template("translate", spec.template), [], dict(texts)
     names = {"source": language_name(origin), "target": language_name(spec.to)}
+
+    def request(text: str, attempt: int) -> Request:
+        return Request(
+            prompt=template.render(text=defused(text), **names),
+            max_tokens=model.answer_room(40 + len(text)),
+            temperature=spec.temperature,
+            seed=text_seed(f"{attempt}:{text}", spec.seed) % 2**31,
+            schema=_SCHEMA,
+        )
+
     for attempt in range(spec.tries):
-        requests: Sequence[Request] = [
-            Request(
-                prompt=template.render(text=defused(text), **names),
-                max_tokens=model.answer_room(40 + len(text)),
-                temperature=spec.temperature,
-                seed=text_seed(f"{attempt}:{text}", spec.seed) % 2**31,
-                schema=_SCHEMA,
-            )
-            for text in waiting.values()
-        ]
+        requests = [request(text, attempt) for text in waiting.values()]
+        answers = chat.ask(requests, request(HARMLESS_TEXT, 0))
         new = [
             Attempt(item_id, answer, *judged(answer, text, origin, spec.to))
-            for (item_id, text), answer in zip(waiting.items(), chat.ask(requests), strict=True)
+            for (item_id, text), answer in zip(waiting.items(), answers, strict=True)
         ]
         new = _without_unfaithful(new, texts, spec.least_similarity)
         attempts += new

@@ -18,11 +18,11 @@ UNCHANGED = {
     "corpus_texts": "corpus, item_id, split, text, attributes::text",
     "corpus_texts_history": "corpus, version, item_id, text",
     "gold_labels_history": "*",
-    "predictions": "corpus, item_id, detector, emotion, score, predicted, status",
-    "predictions_history": "*",
-    "llm_answers": "*",
+    "predictions WHERE detector <> 'chatty'": "corpus, item_id, detector, emotion, score, predicted, status",
+    "predictions_history WHERE detector <> 'chatty'": "*",
+    "llm_answers": "corpus, item_id, detector, model, prompt, answer, prompt_tokens, dollars, run_id",
     "trainings": "identity, part, texts, details::text",
-    "emotion_metrics_history": "evaluation_id, emotion, round(tp::numeric, 3), round(fp::numeric, 3)",
+    "emotion_metrics_history WHERE detector <> 'chatty'": "evaluation_id, emotion, round(tp::numeric, 3), round(fp::numeric, 3)",
     "leaderboard_history": "evaluation_id, published_at, tokens_per_text, dollars_per_1000_texts",
     "run_changes": "evaluation_id, paired",
     "translation_comparisons": "corpus_a, metric",
@@ -92,6 +92,9 @@ def released(request, tmp_path_factory):
     write_inputs(folder)
     with ScriptedServer() as server:
         llm = f"{server.detector},input_price=3,output_price=5"
+        server.script = lambda body: (
+            "anger\n\nI hope this helps!" if body["temperature"] > 0.5 else "joy"
+        )
         try:
             script = REPOSITORY / "tests/support/fill_released_workspace.py"
             Workspace(old.home, [programs / "python", script]).run(folder, llm)
@@ -154,13 +157,13 @@ def test_scores_are_worked_out_again_without_a_model(released, upgraded):
     assert chinese["tfidf"]["groups"] == 40 and chinese["tfidf"]["leaked_texts"] > 150
     assert upgraded.query("SELECT min(words) FROM corpus_texts WHERE corpus = 'chinese'") == [(24,)]
     pairs = "SELECT count(*) FROM comparisons WHERE corpus = 'reviews' AND metric = 'macro_f1'"
-    assert upgraded.query(pairs) == [(7 * 6,)] and not released.server.requests
+    assert upgraded.query(pairs) == [(8 * 7,)] and not released.server.requests
 
 
-def test_models_and_answers_are_used_again_unless_their_folds_leaked(released, upgraded):
+def test_models_are_used_again_unless_their_folds_leaked(released, upgraded):
     work = "SELECT (SELECT count(*) FROM trainings), sum(texts_computed) FROM runs"
     before, scores = upgraded.query(work), board(upgraded, "reviews")
-    upgraded.run("benchmark", "reviews", "-d", "tfidf", "-d", released.llm)
+    upgraded.run("benchmark", "reviews", "-d", "tfidf")
     output = upgraded.home / "labelled.csv"
     upgraded.run(
         "predict",
@@ -180,3 +183,18 @@ def test_models_and_answers_are_used_again_unless_their_folds_leaked(released, u
     upgraded.run("benchmark", "chinese", "-d", "tfidf")
     sound = board(upgraded, "chinese")["tfidf"]
     assert sound["leaked_texts"] == 0 and sound["macro_f1"] < 0.75 < leaky["macro_f1"]
+
+
+def test_answers_are_read_again_and_are_passed_off_as_no_servers(released, upgraded):
+    named = (
+        "SELECT DISTINCT corpus, emotion FROM predictions WHERE detector = 'chatty' AND predicted"
+    )
+    assert sorted(upgraded.query(named)) == [("reviews", "anger"), ("reviews/moods", "anger")]
+    scored = "SELECT tp + fp FROM emotion_metrics WHERE detector = 'chatty' AND emotion = 'joy'"
+    assert upgraded.query(scored) == [(0,), (0,)] and not released.server.requests
+
+    upgraded.run("benchmark", "reviews", "-d", released.llm.replace(",name=", ",output=text,name="))
+    assert len(released.server.requests) == 120
+    released.server.requests.clear()
+    kept = "SELECT server, is_current, count(*) FROM llm_answers WHERE detector LIKE 'scripted%' GROUP BY 1, 2"
+    assert set(upgraded.query(kept)) == {(None, False, 120), (released.server.url, True, 120)}

@@ -1,5 +1,6 @@
 """Outages, bad answers, keys and budgets."""
 
+import json
 import time
 from collections import Counter
 
@@ -8,9 +9,9 @@ import pytest
 from affectbench.core.errors import UserError
 from affectbench.core.llm_specs import Budget, Variants
 from affectbench.models.llm.detector import LlmSpec
-from affectbench.tasks.chat import llm_session
+from affectbench.tasks.sessions import llm_session
 from helpers import ingest_rows, leaderboard, rows, unique, value
-from scripted_server import reply, text_in
+from scripted_server import ScriptedServer, reply, text_in
 
 TEXTS = [f"text {word}" for word in "abcdefghijkl"]
 
@@ -19,6 +20,16 @@ TEXTS = [f"text {word}" for word in "abcdefghijkl"]
 def corpus(flows, tmp_path_factory):
     records = [{"text": text, "label": ["joy", "fear"][n % 2]} for n, text in enumerate(TEXTS)]
     return ingest_rows(flows, tmp_path_factory.mktemp("corpus"), records, language="en")
+
+
+def published(server):
+    sql = "SELECT 1 FROM evaluations WHERE spec ->> 'model' = :m AND status = 'published'"
+    return rows(sql, m=server.model)
+
+
+def statuses(server):
+    sql = "SELECT status FROM llm_answers WHERE model = :m AND is_current ORDER BY item_id::int"
+    return [row.status for row in rows(sql, m=server.model)]
 
 
 def asked(server):
@@ -41,7 +52,7 @@ def test_passing_faults_are_retried_and_bad_answers_keep_their_rows(
             400,
             {"error": {"message": "This model's maximum context length is 8192 tokens."}},
         ),
-        "text h": "fe\0ar \ud83d",
+        "text h": "fe\0ar\nThat is all \ud83d",
         "text i": "who knows",
     }
     scripted.script = lambda b: (
@@ -63,42 +74,40 @@ def test_passing_faults_are_retried_and_bad_answers_keep_their_rows(
     monkeypatch.setattr(LlmSpec, "implementation", 99)  # A better parser costs no inference.
     flows.benchmark(corpus, [scripted.detector])
     again = leaderboard(corpus)["scripted"]
-    assert again.evaluation_id != entry.evaluation_id and not scripted.requests
+    assert again.evaluation_id != entry.evaluation_id and asked(scripted) == {"text g": 1}
     assert again.texts_per_second == pytest.approx(entry.texts_per_second)
 
 
 def test_an_outage_is_not_an_answer_and_nothing_is_asked_twice(flows, corpus, scripted):
-    detector = f"{scripted.detector},retries=1,concurrency=3,name=outage"
+    detector = f"{scripted.detector},retries=1,concurrency=3"
     scripted.script = lambda body: "joy" if len(scripted.requests) <= 5 else (503, {})
     with pytest.raises(UserError, match="is failing"):
         flows.benchmark(corpus, [detector])
-    assert "outage" not in leaderboard(corpus)
+    assert not published(scripted)
     stored = value("SELECT count(*) FROM store.answers WHERE model = :m", m=scripted.model)
     assert 3 <= stored <= 5
 
     scripted.requests, scripted.script = [], lambda body: "joy"
     flows.benchmark(corpus, [detector])
     assert len(scripted.requests) == 12 - stored
-    assert leaderboard(corpus)["outage"].coverage == 1
+    assert leaderboard(corpus)["scripted"].coverage == 1
 
 
-def test_a_wrong_key_or_model_fails_at_once_and_no_key_is_stored(
-    flows, corpus, scripted, monkeypatch
-):
+def test_a_key_goes_only_to_its_server_and_is_never_stored(flows, corpus, scripted, monkeypatch):
     from prefect.blocks.system import Secret
 
     scripted.key = unique("sk")
     monkeypatch.setenv("AFFECTBENCH_LLM_API_KEY", "sk-wrong")
+    monkeypatch.setenv("AFFECTBENCH_LLM_URL", f"{scripted.url}/")
     with pytest.raises(UserError, match="refused the key") as error:
         flows.benchmark(corpus, [scripted.detector])
     assert "sk-wrong" not in str(error.value)
     monkeypatch.setenv("AFFECTBENCH_LLM_API_KEY", scripted.key)
-    with pytest.raises(UserError, match="does not serve 'other'"):
-        flows.benchmark(corpus, [f"{scripted.detector},model=other"])
-    monkeypatch.setenv("AFFECTBENCH_LLM_URL", "http://127.0.0.1:9/v1")  # The key is this one's.
-    with pytest.raises(UserError, match="refused the key"):
-        flows.benchmark(corpus, [scripted.detector])
-    assert not scripted.requests
+    for general in ("", f"{scripted.url}/other"):
+        monkeypatch.setenv("AFFECTBENCH_LLM_URL", general)
+        with pytest.raises(UserError, match="goes only to AFFECTBENCH_LLM_URL"):
+            flows.benchmark(corpus, [scripted.detector])
+    assert scripted.key not in str(scripted.headers)
 
     Secret(value=scripted.key).save("my-key", overwrite=True)
     flows.benchmark(corpus, [f"{scripted.detector},api_key_secret=my-key"])
@@ -113,7 +122,7 @@ def test_a_wrong_key_or_model_fails_at_once_and_no_key_is_stored(
 
 
 def test_a_dry_run_counts_and_a_budget_stops_resumably(flows, corpus, scripted):
-    detector = f"{scripted.detector},input_price=1000,output_price=2000,max_tokens=10,name=priced"
+    detector = f"{scripted.detector},input_price=1000,output_price=2000,max_tokens=10,output=text,name=priced"
 
     def still_to_do():
         with llm_session(Budget(dry_run=True)) as session:
@@ -134,11 +143,8 @@ def test_a_dry_run_counts_and_a_budget_stops_resumably(flows, corpus, scripted):
 def test_temperatures_and_replicates_share_no_answer(flows, corpus, scripted):
     detectors = [scripted.detector, f"{scripted.detector},temperature=0.7,name=warm"]
     flows.benchmark(corpus, detectors, limit=2, variants=Variants(replicates=2))
-    assert (
-        len({(r["temperature"], r["seed"]) for r in scripted.requests})
-        == len(scripted.requests)
-        == 8
-    )
+    seeds = {request.get("seed") for request in scripted.requests}
+    assert (len(scripted.requests), len(seeds - {None})) == (8, 4)
 
 
 def test_function_calling(flows, corpus, scripted):
@@ -166,7 +172,7 @@ def test_few_shot_examples_come_from_the_training_split(flows, tmp_path, scripte
     for body in scripted.requests:
         prompt = body["messages"][0]["content"]
         assert {text for text in TEXTS if text in prompt} == {*TEXTS[:4], text_in(body)}
-        assert '"""text b"""\nAnswer: fear' in prompt
+        assert '"""text b"""\nAnswer: {"answer": "fear"}' in prompt
 
 
 def test_cost_follows_the_price_and_an_unknown_one_is_not_free(flows, corpus, scripted):
@@ -199,3 +205,75 @@ def test_mostly_unreadable_answers_are_rejected_and_can_be_read(flows, corpus, s
     flows.benchmark(corpus, [detector], least_coverage=0)
     entry = leaderboard(corpus)["mumbling"]
     assert (entry.coverage, entry.rank) == (5 / 12, None)
+
+
+def test_texts_that_are_always_refused_keep_their_rows_and_the_run_ends(flows, corpus, scripted):
+    usage = {"usage": {"prompt_tokens": "100", "completion_tokens": "10"}}
+    always = {
+        "text a": (400, {"error": {"code": "invalid_prompt"}}),
+        "text b": (403, {"error": {"code": 403, "message": "Your input was flagged"}}),
+        "text c": (200, {"choices": [{"finish_reason": "content_filter: PROHIBITED"}]} | usage),
+        "text d": (200, {"choices": [{"finish_reason": "error"}]} | usage),
+        "text e": (400, {"error": "the prompt exceeds the context size"}),
+        "text l": (500, {}),
+    }
+    billed = []
+
+    def script(body):
+        status, said = always.get(text_in(body)) or reply("The emotion is joy.")
+        billed.append("usage" in said)
+        return status, said
+
+    scripted.script, detector = script, f"{scripted.detector},retries=1,concurrency=1"
+    flows.benchmark(corpus, [detector])
+    assert statuses(scripted) == [*["refused"] * 3, "failed", "too_long", *["prose"] * 6, "failed"]
+    entry = leaderboard(corpus)["scripted"]
+    assert (entry.n, entry.coverage, entry.prose_share) == (12, 0.5, 0.5)
+    assert value("SELECT prompt_tokens FROM runs ORDER BY started_at DESC LIMIT 1") == 100 * sum(
+        billed
+    )
+
+    always.clear()  # The context has grown, and the faults have passed.
+    scripted.requests.clear()
+    flows.benchmark(corpus, [detector])
+    assert set(asked(scripted)) == {"text d", "text e", "text l"}
+    assert leaderboard(corpus)["scripted"].coverage == 9 / 12
+
+
+def test_a_model_that_thinks_stops_the_run_early_and_names_the_field(flows, corpus, scripted):
+    scripted.script = lambda body: "joy" if body["max_tokens"] > 500 else reply("", "length")
+    with pytest.raises(UserError, match="reasoning_tokens=2048"):
+        flows.benchmark(corpus, [f"{scripted.detector},concurrency=1"], least_coverage=0)
+    assert len(scripted.requests) < 12 and not published(scripted)
+    flows.benchmark(corpus, [f"{scripted.detector},reasoning_tokens=2048"])
+    assert published(scripted)
+
+
+def test_the_server_belongs_to_the_identity(flows, corpus, scripted):
+    flows.benchmark(corpus, [scripted.detector])
+    with ScriptedServer() as other:
+        other.model, other.script = scripted.model, lambda body: "fear"
+        flows.benchmark(corpus, [f"{other.detector},server={scripted.url}/,name=moved"])
+        assert not other.requests
+        flows.benchmark(corpus, [f"{other.detector},name=other"])
+    said = "SELECT DISTINCT detector, server, answer FROM llm_answers WHERE model = :m"
+    assert sorted(rows(said, m=scripted.model)) == [
+        ("moved", scripted.url, "joy"),
+        ("other", other.url, "fear"),
+        ("scripted", scripted.url, "joy"),
+    ]
+
+
+def test_a_study_leaves_a_retired_model_out_and_keeps_free_text(flows, corpus, scripted, tmp_path):
+    gone = (404, {"error": {"code": "model_not_found", "message": "It has been deprecated"}})
+    scripted.script = lambda body: "joy" if body["model"] == scripted.model else gone
+    detectors = [scripted.detector, f"llm,model=old,url={scripted.url}"]
+    step = {"step": "benchmark", "corpus": corpus, "detectors": detectors, "free_text": True}
+    (tmp_path / "study.yaml").write_text(json.dumps({"steps": [step]}))
+    left_out = {
+        k: v
+        for r in flows.study(str(tmp_path / "study.yaml")).results
+        for k, v in r.left_out.items()
+    }
+    assert "may be retired" in left_out["llm,model=old"] and published(scripted)
+    assert not any("response_format" in body for body in scripted.requests)

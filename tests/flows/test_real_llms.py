@@ -6,8 +6,8 @@ import pytest
 
 from affectbench.core.llm_specs import Synthesis, Translation, Variants
 from affectbench.models.llm.model import LanguageModel
-from affectbench.tasks.chat import llm_session
 from affectbench.tasks.generation import NothingAccepted
+from affectbench.tasks.sessions import llm_session
 from helpers import ingest_rows, leaderboard, rows, unique
 
 PROMPTS = ("multi-label", "basic", "mask", "percent", "numeric", "inverse")
@@ -22,7 +22,7 @@ def test_the_whole_of_it_with_one_load(flows, tmp_path, runner, request, monkeyp
     model = "smollm-135m,max_tokens=40,name=small"
     if runner == "llama.cpp":
         # Its threads spin while they wait for each other, which is ruinous beside another test.
-        options = "output=schema,max_tokens=80,server_arguments=[--threads,1],name=small"
+        options = "max_tokens=80,server_arguments=[--threads,1],name=small"
         model = f"llm,runner=llama.cpp,model={request.getfixturevalue('gguf')},{options}"
     loads, real = [], LanguageModel.open
     monkeypatch.setattr(

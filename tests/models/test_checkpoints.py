@@ -94,3 +94,15 @@ def test_a_quantised_model_is_another_detector_with_nearly_the_same_scores():
     )
     assert found.scores == pytest.approx(expected.scores, abs=0.03)
     assert np.array_equal(alone.scores[0], found.scores[0]) and found.status == expected.status
+
+
+def test_a_tokenizer_without_a_fast_version_marks_what_it_cuts(tmp_path):
+    from transformers import BertweetTokenizer
+
+    from affectbench.models.batching import tokenize
+
+    (tmp_path / "vocab.txt").write_text("a 1\nb 1\n")
+    (tmp_path / "bpe.codes").write_text("")
+    tokenizer = BertweetTokenizer(str(tmp_path / "vocab.txt"), str(tmp_path / "bpe.codes"))
+    rows, status = tokenize(tokenizer, ["a b", "a b a"], 4)
+    assert [len(row["input_ids"]) for row in rows] == [4, 4] and status == ["ok", "truncated"]

@@ -1,48 +1,120 @@
+"""What makes two specs one detector."""
+
+import shutil
+from pathlib import Path
+from typing import Literal, get_args, get_origin
+
 import pytest
 
 from affectbench.core.corpus import Task
-from affectbench.core.hashing import digest
-from affectbench.models.base import OPERATIONAL, DetectorSpec
-from affectbench.models.registry import detector_spec
+from affectbench.core.specs import Operational, Spec
+from affectbench.models.base import DetectorSpec
+from affectbench.models.identity import essence
+from affectbench.models.registry import _kinds, detector_spec
 
 TASK = Task("pt", ("anger", "joy"))
+OF_EACH_KIND = [
+    *("blend", "checkpoint", "always-absent", "emoatlas", "fine-tuned", "lexicon", "embedding"),
+    *("llm", "prior", "spacy-textcat", "zero-shot"),
+]
+CHANGES_NO_PREDICTION = {
+    *("name", "description", "terms", "batch_size", "device", "needs_gpu", "training_corpora"),
+    *("api_key_env", "api_key_secret", "concurrency", "timeout", "retries", "cards"),
+    *("input_price", "output_price"),
+}
+COUNTS_BY_WHAT_IT_NAMES = {"trained_on", "url", "server", "lexicon", "template"}
 
 
-def identity(reference, task=TASK):
-    return digest(detector_spec(reference).resolved(task))
+def identity(spec, task=TASK):
+    spec = detector_spec(spec) if isinstance(spec, str) else spec
+    return essence(spec, spec.resolved(task))
 
 
-def test_every_field_changes_the_identity():
-    references = [
-        "tfidf",
-        "tfidf,threshold=fixed",
-        "tfidf,inverse_regularization=2",
-        "embedding",
-        "embedding,encoder.max_length=64",
-        f"embedding,encoder.revision={'0' * 40}",
-        "lexicon",
-        "lexicon,negation_window=0",
-        "prior",
-        "prior,seed=1",
-        "always-absent",
-        "always-present",
-    ]
-    assert len(set(map(identity, references))) == len(references)
+def another(field, value):
+    if get_origin(field.annotation) is Literal:
+        return next(each for each in reversed(get_args(field.annotation)) if each != value)
+    if isinstance(value, bool | int | float):
+        return not value if isinstance(value, bool) else value + 1
+    return (
+        {"other": "x"}
+        if isinstance(value, dict)
+        else (*value, "x")
+        if isinstance(value, tuple)
+        else "x"
+    )
+
+
+def changed(spec):
+    """Each field's name, at any depth, with a copy in which only that field differs."""
+    for name, field in type(spec).model_fields.items():
+        value = getattr(spec, name)
+        if isinstance(value, Spec):
+            yield from ((n, spec.model_copy(update={name: inner})) for n, inner in changed(value))
+        elif name == "encoders":
+            for inner_name, inner in changed(value[0]):
+                yield inner_name, spec.model_copy(update={name: (inner, *value[1:])})
+        else:
+            yield name, spec.model_copy(update={name: another(field, value)})
+
+
+@pytest.mark.filterwarnings("ignore:Pydantic serializer")
+@pytest.mark.parametrize("reference", OF_EACH_KIND)
+def test_every_field_counts_unless_it_changes_no_prediction(reference, monkeypatch):
+    spec = detector_spec(reference)
+    # Only the fields are on trial here: what they name is hashed apart from them.
+    monkeypatch.setattr(type(spec), "resources", lambda *_: {})
+    monkeypatch.setattr(type(spec), "emotions", lambda *_: TASK.emotions)
+    for name, other in changed(spec):
+        if name not in COUNTS_BY_WHAT_IT_NAMES:
+            assert (identity(other) == identity(spec)) == (name in CHANGES_NO_PREDICTION), name
+
+
+def test_every_kind_is_on_trial():
+    assert {detector_spec(name).kind for name in OF_EACH_KIND} == set(_kinds().names) - {"slow"}
+
+
+def test_the_task_counts():
     assert identity("tfidf") != identity("tfidf", Task("pt", ("anger", "fear")))
     assert identity("lexicon") != identity("lexicon", Task("en", TASK.emotions))
 
 
+def test_the_server_counts_however_it_is_named(monkeypatch):
+    here = identity("llm,url=http://localhost:8000/v1")
+    assert here != identity("llm,url=http://localhost:8001/v1")
+    assert here == identity("llm,url=http://localhost:8001/v1,server=http://LOCALHOST:8000")
+    monkeypatch.setenv("AFFECTBENCH_LLM_URL", "http://me:secret@localhost:8000/v1/")
+    assert here == identity("llm") and "secret" not in str(detector_spec("llm").resolved(TASK))
+
+
 @pytest.mark.parametrize(
-    "change", ["batch_size=7", "name=other", "encoder.device=cpu", "training_corpora=demo"]
+    ("reference", "content"),
+    [
+        ("lexicon,lexicon={}", "joy: [feliz]"),
+        ("smollm,template={}", "{{ text }}"),
+        ("fine-tuned,model={.parent}", "{}"),
+    ],
 )
-def test_operational_fields_do_not(change):
-    assert identity(f"embedding,{change}") == identity("embedding")
+def test_a_file_counts_by_its_content_and_not_by_its_place(tmp_path, reference, content):
+    (first := tmp_path / "a/file").parent.mkdir()
+    first.write_text(content)
+    stored = detector_spec(reference.format(first)).resolved(TASK)
+    moved = Path(shutil.move(first.parent, tmp_path / "b"), "file")
+    spec = detector_spec(reference.format(moved))
+    assert identity(spec) == essence(spec, stored)
+    moved.write_text(content.replace("feliz", "alegre") + " ")
+    assert identity(spec) != essence(spec, stored)
 
 
-def test_a_new_field_is_covered_by_default():
-    class Plugin(DetectorSpec):
-        novelty: int
+def test_a_plug_ins_fields_count_unless_they_are_operational_or_new_and_at_their_default():
+    class Before(DetectorSpec):
+        batch_size: int = 10
+        url: str = "a"
+        workers: Operational[int] = 1
 
-    assert "novelty" not in OPERATIONAL
-    first, second = (Plugin(kind="plugin", name="p", novelty=n).resolved(TASK) for n in (1, 2))
-    assert first != second
+    class After(Before):
+        novelty: int = 0
+
+    stored = Before(kind="plugin", name="p").resolved(TASK)
+    for fields in ({}, {"batch_size": 1}, {"workers": 2}, {"url": "b"}, {"novelty": 1}):
+        spec = After(kind="plugin", name="p", **fields)
+        assert (identity(spec) == essence(spec, stored)) == (not {"url", "novelty"} & {*fields})

@@ -23,12 +23,17 @@ class ScriptedServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.model, self.key, self.delay = f"model-{secrets.token_hex(4)}", None, 0
         self.script, self.requests = lambda body: "joy", []
+        self.listing, self.headers = lambda: (200, {"data": [{"id": self.model}]}), []
         self.in_flight = self.most_in_flight = 0
         self.lock = threading.Lock()
 
     @property
+    def url(self):
+        return f"http://127.0.0.1:{self.server_port}/v1"
+
+    @property
     def detector(self):
-        return f"llm,model={self.model},url=http://127.0.0.1:{self.server_port}/v1,name=scripted"
+        return f"llm,model={self.model},url={self.url},name=scripted"
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
@@ -51,6 +56,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def send(self, status, body):
         given = self.headers["Authorization"]
+        self.server.headers.append(dict(self.headers))
         if self.server.key and given != f"Bearer {self.server.key}":
             status, body = 401, {"error": {"message": f"Incorrect key: {given}"}}
         content = json.dumps(body).encode()
@@ -63,10 +69,12 @@ class Handler(BaseHTTPRequestHandler):
         for name, value in headers.items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(content)
+        self.wfile.write(content * (self.command != "HEAD"))
 
     def do_GET(self):
-        self.send(200, {"data": [{"id": self.server.model}]})
+        self.send(*self.server.listing())
+
+    do_HEAD = do_GET
 
     def do_POST(self):
         server, body = self.server, json.loads(self.rfile.read(int(self.headers["Content-Length"])))

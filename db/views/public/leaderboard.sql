@@ -34,7 +34,8 @@ SELECT
     h.emotions_with_too_few,
     h.named_emotions,
     h.baseline_macro_f1,
-    h.exact_leaked_texts
+    h.exact_leaked_texts,
+    h.prose_share
 FROM leaderboard_history AS h
 JOIN store.current_evaluations USING (evaluation_id)
 WINDOW same_corpus AS (PARTITION BY h.corpus)

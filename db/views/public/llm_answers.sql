@@ -1,11 +1,12 @@
 -- The prompt and the raw answer behind each current prediction of an LLM, and behind those that
--- validation rejected.
+-- validation rejected. Answers that were stored without their endpoint's address stay, too.
 WITH shown AS (
-    SELECT DISTINCT ON (corpora.name, detector) corpora.name AS corpus, requests.*
+    SELECT DISTINCT ON (corpora.name, detector, detector_id) corpora.name AS corpus, requests.*
     FROM store.requests
     JOIN store.corpora USING (version_id)
-    WHERE is_latest AND status <> 'pending'
-    ORDER BY corpora.name, detector, status = 'published' DESC, n DESC, unlabelled DESC
+    JOIN store.detectors ON detectors.id = detector_id
+    WHERE status <> 'pending' AND (is_latest OR spec ->> 'runner' IN ('endpoint', 'vllm'))
+    ORDER BY corpora.name, detector, detector_id, status = 'published' DESC, n DESC, unlabelled DESC
 )
 
 SELECT
@@ -25,7 +26,10 @@ SELECT
         CASE WHEN shown.dollars IS NOT NULL THEN answers.dollars END
     ) AS dollars,
     answers.nul_bytes_removed,
-    answers.run_id
+    answers.run_id,
+    answers.server,
+    shown.is_latest AS is_current
 FROM shown
 JOIN store.scored_items AS items ON items.evaluation_id = shown.id
 CROSS JOIN LATERAL (SELECT * FROM store.answers WHERE key = items.answer_key LIMIT 1) AS answers
+WHERE shown.is_latest OR answers.server IS NULL

@@ -11,6 +11,7 @@ SELECT
     -- NaN sorts above infinity.
     NOT readable OR ('infinity' > ALL (scores) AND '-infinity' < ALL (scores)) IS TRUE
         AS finite_scores,
-    readable OR status IN ('unreadable', 'cut_off', 'too_long', 'missing') AS known_status,
+    readable OR status IN ('unreadable', 'cut_off', 'too_long', 'refused', 'failed', 'missing')
+        AS known_status,
     readable OR NOT true = ANY (predicted) AS empty_if_unreadable
 FROM store.scored_items

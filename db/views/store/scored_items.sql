@@ -14,7 +14,7 @@ SELECT
     prediction.answer_key,
     detectors.emotions AS detector_emotions,
     detectors.guesses,
-    prediction.status IN ('ok', 'truncated') AS readable,
+    prediction.status IN ('ok', 'truncated', 'prose') AS readable,
     coalesce(
         (SELECT true FROM store.leaks WHERE (evaluation_id, text_id) = (evaluations.id, items.text_id)),
         CASE WHEN evaluations.declared_versions IS NOT NULL THEN false END

@@ -75,7 +75,7 @@ def test_fluent_text_that_says_something_else_is_rejected():
     }
 
     class Translator:
-        def ask(self, requests):
+        def ask(self, requests, harmless):
             return [Answer(wrapped(text), "stop") for text in pairs.values()]
 
     spec, texts = Translation(corpus="x", model="x", tries=1), dict(zip("abcd", pairs, strict=True))

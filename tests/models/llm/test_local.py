@@ -18,7 +18,7 @@ def local():
 
 
 def ask(local, requests):
-    return [answer for batch in local.answers(requests) for _, answer in batch]
+    return [answer for batch in local.answers(requests, requests[0]) for _, answer in batch]
 
 
 @pytest.mark.parametrize("choices", [("joy", "disappointment", "disapproval"), ("1", "10", "2")])

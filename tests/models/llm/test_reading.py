@@ -1,4 +1,5 @@
 import json
+import random
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from affectbench.core.chat import Answer
 from affectbench.core.corpus import Task
 from affectbench.core.errors import UserError
+from affectbench.core.labels import PORTUGUESE
 from affectbench.models.base import Context
 from affectbench.models.registry import detector_spec
 
@@ -20,12 +22,19 @@ def prompted(options, task=TASK):
     return detector_spec(f"llm,{options}").load(Context(task, None, lambda spec: None))
 
 
-def read(prompt, said, finish_reason="stop", task=TASK):
-    detector = prompted(f"prompt={prompt}", task)
-    status, scores = detector.read("i feel so much anger", Answer(said, finish_reason))
-    if scores is None:
-        return status
-    return " ".join(np.array(detector.prompt.labels)[detector.prompt.predicted(scores)])
+def reading(prompt, said, finish_reason="stop", task=TASK):
+    """The status, and the labels that were read."""
+    asked = prompted(f"prompt={prompt}", task).prompt
+    found = asked.detections(
+        ["i feel so much anger"], [Answer(said, finish_reason)], len(asked.labels)
+    )
+    return found.status[0], " ".join(np.array(asked.labels)[found.predicted[0]])
+
+
+def read(*arguments, **options):
+    """A ~ marks what was read from prose."""
+    status, labels = reading(*arguments, **options)
+    return {"ok": labels, "prose": f"~{labels}"}.get(status, status)
 
 
 @pytest.mark.parametrize(
@@ -33,35 +42,62 @@ def read(prompt, said, finish_reason="stop", task=TASK):
     [
         ("basic", ' "Joy."\n', "joy"),
         ("basic", '```json\n{"emotion": "Tristeza"}\n```', "sadness"),
-        ("basic", "%{value:hope}%", "joy"),
+        ("basic", "Hope", "joy"),
+        ("basic", "The emotion is hope", "unreadable"),
         ("basic", "<think>anger? fear?</think>\n**love**", "love"),
         ("basic", "maybe anger</think>surprise", "surprise"),
         ("basic", "<think>It is anger", "cut_off"),
-        ("basic", "There is no anger here, just fear.", "fear"),
-        ("basic", "Não é raiva, mas medo", "fear"),
-        ("basic", 'The text "i feel so much anger" shows sadness', "sadness"),
-        ("basic", "joy\n\nSome would say love.", "joy"),
-        ("basic", "It could be love or fear.\nAnswer: fear", "fear"),
-        ("basic", "no anger", "unreadable"),
-        ("basic", "joy or love", "unreadable"),
-        ("basic", "dangerous enjoyment", "unreadable"),
-        ("basic", "", "unreadable"),
+        ("basic", "There is no anger here, just fear.", "unreadable"),
+        ("basic", 'The text "i feel so much anger" shows sadness', "~sadness"),
+        ("basic", "joy\n\nSome readers would see love in it.", "joy"),
+        ("basic", "joy\n\nWait, on reflection it is actually love.", "unreadable"),
+        ("basic", "It could be love or fear.\nAnswer: fear", "~fear"),
+        ("basic", "love\nAnswer: fear", "unreadable"),
+        ("basic", 'joy\n\nText: """Oh no"""\nAnswer: fear', "joy"),
+        ("basic", "anger (the writer is upset)", "~anger"),
+        ("basic", "anger (not present)", "unreadable"),
+        *(
+            ("basic", said, "unreadable")
+            for said in ("no anger", "joy or love", "joy?", "pride", "")
+        ),
+        ("basic", '{"answer": "joy", "answer": "fear"}', "unreadable"),
+        ("multi-label", "As emoções presentes no texto são raiva e tristeza.", "~sadness anger"),
+        ("multi-label", "anger\n\nI hope this helps!", "anger"),
+        ("multi-label", '{"answer": ["joy"], "confidence": 0.9}', "joy"),
+        ("multi-label", "- **Anger:** Yes\n- **Joy:** No\n- **Fear:** No", "anger"),
+        ("multi-label", "Present: anger\nAbsent: joy, fear, sadness", "anger"),
+        ("multi-label", "| Emotion | Present |\n|---|---|\n| joy | no |\n| fear | yes |", "fear"),
+        ("multi-label", "I'm afraid I can't help with that.", "unreadable"),
+        (
+            "multi-label",
+            "[{'type': 'thinking', 'thinking': 'fear?'}, {'type': 'text', 'text': 'joy'}]",
+            "joy",
+        ),
         ("multi-label", "['raiva', 'medo']", "anger fear"),
-        ("multi-label", "- Joy\n- worry", "joy fear"),
-        ("multi-label", "no anger, joy", "joy"),
+        ("multi-label", "Here are the emotions:\n1. Joy\n2. worry", "joy fear"),
+        ("multi-label", "joy, pride", "joy"),
         ("multi-label", "Love. No anger, fear or sadness.", "love"),
-        ("multi-label", "neither anger nor fear", ""),
-        ("multi-label", "Anger is not present; surprise is.", "surprise"),
+        ("multi-label", "Anger\nNot present.", "unreadable"),
+        ("multi-label", "Anger\nThere is no anger in the text.", "unreadable"),
+        ("multi-label", "- anger\n- a little of what one might call fear", "unreadable"),
+        ("multi-label", "anger: no", "unreadable"),
         ("multi-label", '{"anger": false, "joy": true, "fear": 0}', "joy"),
-        ("multi-label", "neutral", ""),
-        ("multi-label", '{"answer": []}', ""),
-        ("multi-label", "I like trains", "unreadable"),
+        (
+            "multi-label",
+            '[{"emotion": "joy", "score": 0.9}, {"emotion": "fear", "score": 0.1}]',
+            "unreadable",
+        ),
+        ("multi-label", '{"emotions": ["joy", "fear"], "detected": ["joy"]}', "unreadable"),
+        *(("multi-label", said, "") for said in ("neutral", '{"answer": []}', "Nenhuma emoção.")),
+        ("multi-label", "none, joy", "unreadable"),
         ("mask", "000001", "sadness"),
-        ("mask", "The mask is `100000`.", "surprise"),
+        ("mask", "The mask is `100000`.", "~surprise"),
         ("mask", "000011", "unreadable"),
         ("mask", "10", "unreadable"),
         ("numeric", "4. anger", "anger"),
         ("numeric", '{"answer": "2"}', "joy"),
+        ("numeric", "1. anger", "unreadable"),
+        ("numeric", "It is not 2", "unreadable"),
         ("numeric", "7", "unreadable"),
         ("numeric", "1 or 2", "unreadable"),
         ("numeric", "2.5", "unreadable"),
@@ -73,9 +109,13 @@ def read(prompt, said, finish_reason="stop", task=TASK):
         ),
         ("percent", "1. Sadness: 55,5%\n2. Joy: 44,5%", "sadness"),
         ("percent", "30% joy, 70% love", "love"),
+        ("percent", '{"joy": 30, "pride": 70}', "unreadable"),
+        ("percent", '{"joy": 60, "love": 40, "confidence": 95}', "joy"),
         ("percent", '{"joy": 50, "love": 50}', "unreadable"),
         ("inverse", "sadness", "joy"),
-        ("inverse", "The opposite of love is anger.", "love"),
+        ("inverse", "The opposite of love is anger.", "~love"),
+        ("inverse", "The main emotion is love.", "unreadable"),
+        ("inverse", '{"emotion": "love", "opposite": "anger"}', "love"),
         ("inverse", "Surpresa", "fear"),
     ],
 )
@@ -96,7 +136,7 @@ def test_a_groups_members_stand_for_it():
 
 @given(st.sampled_from(PROMPTS), st.text() | st.text('{}[]":,.01 joyfear\n%-'))
 def test_no_answer_breaks_a_parser(prompt, said):
-    assert set(read(prompt, said).split()) <= {*LABELS, "unreadable", "cut_off"}
+    assert set(reading(prompt, said)[1].split()) <= {*LABELS}
 
 
 @given(
@@ -131,3 +171,69 @@ def test_a_template_is_part_of_the_identity_and_is_checked(tmp_path):
     (tmp_path / "mine.jinja").write_text("{text}")
     with pytest.raises(UserError, match="must hold"):
         spec.resolved(TASK)
+
+
+STYLES = {
+    "en": {
+        "and": " and ", "yes": "Yes", "no": "No", "sides": ("Present", "Absent"),
+        "sentences": ["The emotions present in the text are {yes}.", "The text conveys {yes}, but not {no}.",
+                      "Not {no}; rather {yes}.", "There is no {no} here, only {yes}.",
+                      "One might think of {no}. In the end I choose {yes}.", "{no}? No. {yes}.",
+                      "Absent:\n{no}\nPresent:\n{yes}", "{no}\n\nSorry, the answer is {yes}.",
+                      "The options are {no}, {yes}.\nAnswer: {yes}", "{no} - not present\n{yes} - present"],
+        "commentary": ["I hope this helps!", "There is no {no} in it.", "I am afraid that is all; trust me.",
+                       "Note: {no} would need stronger words.", "Confidence: high", "I would love to explain."],
+    },
+    "pt": {
+        "and": " e ", "yes": "Sim", "no": "Não", "sides": ("Presentes", "Ausentes"),
+        "sentences": ["As emoções presentes no texto são {yes}.", "O texto expressa {yes}, e não {no}.",
+                      "Não há {no}, apenas {yes}.", "Sem {no}. Com {yes}.", "{no}\n\nNa verdade, é {yes}.",
+                      "Pensei em {no}.\nResposta: {yes}", "{no}: não encontrei\n{yes}: encontrei"],
+        "commentary": ["Espero ter ajudado!", "Não há {no} no texto.", "Tenho confiança nesta resposta."],
+    },
+}  # fmt: skip
+
+
+def written(chance, present, single):
+    """An answer that means these labels, and whether its form is one that must be read."""
+    language = chance.choice(["en", "pt"])
+    style, case = STYLES[language], chance.choice([str.lower, str.title, str.upper])
+    name = {label: case(PORTUGUESE[label] if language == "pt" else label) for label in LABELS}
+    yes = [name[label] for label in present]
+    no = chance.sample(
+        [name[label] for label in LABELS if label not in present], chance.randint(1, 3)
+    )
+    words = {"yes": style["and"].join(yes), "no": ", ".join(no)}
+    verdicts = chance.sample(
+        [(n, style["yes"]) for n in yes] + [(n, style["no"]) for n in no], len(yes + no)
+    )
+    row = chance.choice(["{}: {}", "- **{}:** {}", "| {} | {} |", "{} - {}"])
+    strict = [
+        ", ".join(yes),
+        words["yes"] + ".",
+        "\n".join(chance.choice(["- ", "* ", ""]) + each for each in yes),
+        json.dumps({"answer": yes[0] if single else yes, "why": f"not {no[0]}", "confidence": 0.9}),
+        f"```json\n{json.dumps(yes, ensure_ascii=False)}\n```",
+        json.dumps({n: verdict == style["yes"] for n, verdict in verdicts}),
+        "\n".join(row.format(*each) for each in verdicts),
+        f"{style['sides'][0]}: {', '.join(yes)}\n{style['sides'][1]}: {words['no']}",
+    ]
+    is_strict = chance.random() < 0.6
+    said = chance.choice(strict) if is_strict else chance.choice(style["sentences"]).format(**words)
+    if chance.random() < 0.5:
+        commentary = chance.choice(style["commentary"]).format(**words)
+        said += chance.choice(["\n", "\n\n"]) + commentary
+    thinking = chance.choice(["", "", f"<think>Answer: {words['no']}</think>\n"])
+    return thinking + said, is_strict
+
+
+@pytest.mark.parametrize("prompt", ["basic", "multi-label"])
+def test_an_answer_is_read_right_or_called_unreadable(prompt):
+    asked, chance, single = prompted(f"prompt={prompt}").prompt, random.Random(0), prompt == "basic"
+    for _ in range(3000):
+        present = chance.sample(LABELS, 1 if single else chance.randint(1, 3))
+        said, is_strict = written(chance, present, single)
+        found = asked.detections(["a text"], [Answer(said, "stop")], len(LABELS))
+        if is_strict or found.status != ["unreadable"]:
+            assert set(np.array(LABELS)[found.predicted[0]]) == set(present), said
+            assert found.status == ["ok"] or not is_strict, said

@@ -1,0 +1,226 @@
+"""Answers in lines: a label, a list or a yes/no table, and the commentary after it."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from .vocabulary import NEGATION, Reading, Vocabulary, is_filler, plain
+
+YES = ("yes", "true", "present", "sim", "presente", "verdadeiro", "1", "✓", "✔", "✅")
+NO = ("no", "false", "absent", "not present", "nao", "ausente", "falso", "0", "✗", "✘", "❌")
+_VERDICT = "|".join(sorted(YES + NO, key=len, reverse=True))
+_BULLET = re.compile(r"(?:[-+•>]|\d{1,2}[.)])\s+")
+_LIST = r"\0(?:(?:[\s,;/|+&]|\b(?:and|e)\b)+\0)*"
+_ASIDE = re.compile(r"(.+?)(?: ?\((.+)\)| [-–—] (.+)|,? (?:because|porque|pois) (.+))")
+_ABSENT_LIST = re.compile(r"(?:\w+ )?(?:absent|not present|ausentes?|nao presentes?)(?: \w+)?:")
+_SECOND_THOUGHTS = re.compile(
+    r"\b(also|too|as well|actually|wait|correction|rather|instead|final|answer|opposite|second"
+    r"|sorry|tambem|alem|na verdade|correcao|corrigindo|alias|melhor|resposta|opost[oa]|desculpe)\b"
+)
+_NEXT_EXAMPLE = re.compile(r"^\W*texto?:", re.I | re.M)
+
+
+@dataclass(frozen=True)
+class Line:
+    """What one line affirms and denies."""
+
+    present: frozenset[str] = frozenset()
+    absent: frozenset[str] = frozenset()
+    is_complete: bool = True
+    """False if it only denies, which leaves open what is there."""
+    in_prose: bool = False
+
+
+def sentences(text: str) -> list[str]:
+    """A model that goes on to invent the next text has finished its answer."""
+    own = _NEXT_EXAMPLE.split(text)[0].replace("\ufe0f", "")
+    lines = (plain(re.sub(r"^\s*\* ", "- ", line)) for line in own.splitlines())
+    parts = (part for line in lines for part in re.split(r"(?<=\D)[.!]+ +", line))
+    return [bare for part in parts if (bare := part.rstrip(".!,; ")) and bare.strip("-|: ")]
+
+
+class LineReader:
+    """Labels by name."""
+
+    answer_keys = (
+        *("answer", "final answer", "resposta", "result", "label", "labels", "present"),
+        *("emotion", "emotions", "main emotion", "emocao", "emocoes", "presentes"),
+    )
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary = vocabulary
+
+    def read(self, text: str) -> Reading | None:
+        lines = sentences(text)
+        while lines and is_filler(lines[0].replace("|", " ")) and not self.line(lines[0]):
+            lines.pop(0)
+        head: list[Line] = []
+        while len(head) < len(lines) and (found := self.line(lines[len(head)])):
+            if head and (
+                found.in_prose or head[0].in_prose or self._is_announced(lines[len(head)])
+            ):
+                break
+            head.append(found)
+        if not head:
+            return self._concluded(lines)
+        reading = self.joined(head)
+        is_bulleted = bool(_BULLET.match(lines[len(head) - 1]))
+        return (
+            reading if reading and self.stands(reading, lines[len(head) :], is_bulleted) else None
+        )
+
+    def _is_announced(self, line: str) -> bool:
+        return bool(re.match(r"(final )?answer ?:|resposta( final)? ?:", line))
+
+    def _concluded(self, lines: list[str]) -> Reading | None:
+        """Reasoning that ends in one announced answer."""
+        if [line for line in lines if self._is_announced(line)] != lines[-1:] or not lines:
+            return None
+        reading = (found := self.line(lines[-1])) and self.joined([found])
+        return replace(reading, in_prose=True) if reading else None
+
+    def joined(self, lines: Iterable[Line]) -> Reading | None:
+        lines = list(lines)
+        present = frozenset().union(*(line.present for line in lines))
+        absent = frozenset().union(*(line.absent for line in lines))
+        says_none = any(line.is_complete and not line.present for line in lines)
+        is_complete = says_none or absent >= {*self.vocabulary.labels} - {"neutral"}
+        if (present & absent & {*self.vocabulary.labels}) or (
+            says_none if present else not is_complete
+        ):
+            return None
+        return Reading(present, any(line.in_prose for line in lines))
+
+    def stands(self, reading: Reading, commentary: list[str], is_bulleted: bool = False) -> bool:
+        """Whether the commentary leaves the answer as it is."""
+        if commentary and re.fullmatch(rf"\W*({_VERDICT})([,:(-].*| [(-].*)?", commentary[0]):
+            return False
+        for line in commentary:
+            found, named = self.line(line), self.vocabulary.mentioned(line)
+            if found and (found.absent & reading.labels or not found.present <= reading.labels):
+                return False
+            if (
+                found
+                and found.is_complete
+                and found.present != reading.labels
+                and self._is_announced(line)
+            ):
+                return False
+            if not found and re.fullmatch(rf"[^:=|]+[:=|] ?({'|'.join(YES)})\W*", line):
+                return False
+            is_denial = re.search(NEGATION, line)
+            if named & reading.labels and re.search(
+                rf"{NEGATION} (\w+ )?{self._spelled(reading)}|{self._spelled(reading)}\W+(\w+ )?{NEGATION}",
+                line,
+            ):
+                return False
+            first_word = self.vocabulary.word.match(_BULLET.sub("", line, 1))
+            goes_on = (is_bulleted and _BULLET.match(line)) or len(line.split()) <= 4 or first_word
+            if named - reading.labels and (
+                _SECOND_THOUGHTS.search(line) or (goes_on and not is_denial)
+            ):
+                return False
+        return True
+
+    def _spelled(self, reading: Reading) -> str:
+        words = (w for w, label in self.vocabulary.names.items() if label in reading.labels)
+        return rf"\b(?:{'|'.join(map(re.escape, words))})\b"
+
+    def line(self, line: str) -> Line | None:
+        line = line[bullet.end() :] if (bullet := _BULLET.match(line)) else line
+        if found := self._verdicts(line) or self.labels_in(line):
+            return found
+        if denied := _ABSENT_LIST.match(line):
+            listed = self.labels_in(line[denied.end() :])
+            return listed and Line(absent=listed.present, is_complete=False)
+        if aside := _ASIDE.fullmatch(line):
+            said, found = "".join(filter(None, aside.groups()[1:])), self.labels_in(aside[1])
+            if (
+                found
+                and not re.search(NEGATION, said)
+                and self.vocabulary.mentioned(said) <= found.present
+            ):
+                return replace(found, in_prose=True)
+        return None
+
+    def labels_in(self, line: str, more: tuple[str, ...] = ()) -> Line | None:
+        """A list, bare, after "Emotions:", or as the whole point of a plain sentence."""
+        vocabulary, line = self.vocabulary, re.sub(r"[\[\]{}]", " ", line).strip()
+        words = vocabulary.word.findall(line)
+        parts = re.fullmatch(rf"([^\0]*){_LIST}([^\0]*)", vocabulary.word.sub("\0", line))
+        if not parts or not is_filler(" ".join(parts.groups()), more):
+            return None
+        lead, trail = (part.strip() for part in parts.groups())
+        in_prose = bool(trail) or (bool(lead) and not lead.endswith(":"))
+        if trail.endswith(":") or (in_prose and not all(w in vocabulary.names for w in words)):
+            return None
+        labels = vocabulary.listed(words)
+        return None if labels is None else Line(labels, in_prose=in_prose)
+
+    def _verdicts(self, line: str) -> Line | None:
+        """`joy: yes`, a row of a table, a checkbox, or several such."""
+        if box := re.fullmatch(r"\[([x ])\] (.+)", line):
+            return self.table({box[2]: "yes" if box[1] == "x" else "no"})
+        pair = rf"({self.vocabulary.word.pattern}) ?[:=|?–—-] ?({_VERDICT})"
+        if re.fullmatch(rf"{pair}(?:[,;]? {pair})*", line := line.strip("| ")):
+            pairs = re.findall(pair, line)
+            return self.table(dict(pairs)) if len(dict(pairs)) == len(pairs) else None
+        explained = re.fullmatch(rf"{pair}(?:,| ?[(|]| [-–—]) ?(.+)", line)
+        if explained and not explained[2].isdigit():
+            found = self.table({explained[1]: explained[2]})
+            if found and self.vocabulary.mentioned(explained[3]) <= found.present | found.absent:
+                return found
+        return None
+
+    def table(self, verdicts: Mapping[str, str]) -> Line | None:
+        if not all(verdict in YES + NO for verdict in verdicts.values()):
+            return None
+        present = self.vocabulary.listed([word for word in verdicts if verdicts[word] in YES])
+        absent = self.vocabulary.listed([word for word in verdicts if verdicts[word] in NO])
+        if present is None or absent is None:
+            return None
+        return Line(present, absent, is_complete=any(v in YES for v in verdicts.values()))
+
+
+class CodeReader(LineReader):
+    """Labels by their numbers or masks. A name may stand beside its code, and must then agree."""
+
+    answer_keys = (*LineReader.answer_keys, "number", "mask")
+
+    def __init__(self, vocabulary: Vocabulary, codes: Mapping[str, str]) -> None:
+        super().__init__(vocabulary)
+        self.codes = codes
+
+    def line(self, line: str) -> Line | None:
+        numbers = re.findall(r"-?\d+(?:[.,]\d+)*", line := re.sub(r"^[-•] ", "", line))
+        names = [self.vocabulary.names.get(word) for word in self.vocabulary.word.findall(line)]
+        meant = {*map(self.codes.get, numbers), *names}
+        rest = re.sub(r"[\d()\[\]–—]", " ", self.vocabulary.word.sub(" ", line))
+        if not numbers or len(meant) > 1 or not (label := meant.pop()) or not is_filler(rest):
+            return None
+        return Line(frozenset([label]), in_prose=bool(re.search(r"\w", rest.rpartition(":")[2])))
+
+
+class OppositeReader(LineReader):
+    """The text's own emotion must not be taken for the answer."""
+
+    answer_keys = ("answer", "resposta", "opposite", "opposite emotion", "oposto", "emocao oposta")
+    _OPPOSITE = ("opposite", "inverse", "oposto", "oposta")
+
+    def __init__(self, vocabulary: Vocabulary, opposite: Mapping[str, str]) -> None:
+        super().__init__(vocabulary)
+        self.opposite = opposite
+
+    def labels_in(self, line: str, more: tuple[str, ...] = ()) -> Line | None:
+        of = rf"({'|'.join(self._OPPOSITE)}) (?:\w+ )?(?:of|to|de|da|do) ({self.vocabulary.word.pattern})"
+        own = re.search(of, line)
+        found = super().labels_in(re.sub(of, r"\1", line), self._OPPOSITE)
+        if own and found and found.present != {self.opposite.get(self.vocabulary.words[own[2]])}:
+            return None
+        around = set(re.findall(r"\w+", self.vocabulary.word.sub("", line))) - {"and", "e"}
+        return found if not around or around & {*self._OPPOSITE, "answer", "resposta"} else None
+
+    def read(self, text: str) -> Reading | None:
+        lead = next(iter(sentences(text)), "")
+        is_about_the_text = is_filler(lead) and re.search(r"\bemo[tc]", lead)
+        return None if is_about_the_text else super().read(text)

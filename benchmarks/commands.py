@@ -7,19 +7,19 @@ from pathlib import Path
 
 import polars as pl
 
-from affectbench.core.settings import Settings
 from affectbench.db.connection import query
+from affectbench.runtime.settings import Settings
 from harness import Row, corpus, timed
 
 COMMAND = [sys.executable, "-m", "affectbench.cli"]
 DETECTOR = "checkpoint,label_map.positive=joy,label_map.negative=sadness,name=encoder"
 BARE = """
 import sys, polars
-from affectbench.core.corpus import Task
+from affectbench.core.corpus import DetectionTask
 from affectbench.models.base import Context
 from affectbench.models.registry import detector_spec
 texts = polars.read_parquet(sys.argv[1])["text"].to_list()
-print(detector_spec(sys.argv[2]).load(Context(Task("en", ()), None)).detect(texts).predicted[:, 1].sum())
+print(detector_spec(sys.argv[2]).load(Context(DetectionTask("en", ()), None)).detect(texts).predicted[:, 1].sum())
 """
 
 

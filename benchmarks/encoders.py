@@ -9,15 +9,19 @@ import numpy as np
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, pipeline
 
-from affectbench.core.corpus import Examples, Task
-from affectbench.models import training_loop
+from affectbench.core.corpus import DetectionTask, Examples
 from affectbench.models.base import Context
+from affectbench.models.encoders import training_loop
 from affectbench.models.registry import detector_spec
 from harness import Row, corpus, loaded, texts_of, timed
 
 
 def inference() -> Iterator[Row]:
-    texts, spec, task = texts_of("dair-emotion", 600), detector_spec("checkpoint"), Task("en", ())
+    texts, spec, task = (
+        texts_of("dair-emotion", 600),
+        detector_spec("checkpoint"),
+        DetectionTask("en", ()),
+    )
     theirs = pipeline("text-classification", spec.model, revision=spec.revision, device="cpu")
     theirs(texts[:5])
     said, their_seconds = timed(lambda: theirs(texts))

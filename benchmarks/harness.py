@@ -11,11 +11,11 @@ from typing import Any, TypeVar
 import numpy as np
 import polars as pl
 
-from affectbench.core.corpus import Corpus, Task
-from affectbench.core.corpus_spec import corpus_spec
+from affectbench.core.corpus import Corpus, DetectionTask
 from affectbench.corpora.build import build_corpus
 from affectbench.models.base import Context, Detector
 from affectbench.models.registry import detector_spec
+from affectbench.runtime.spec_files import corpus_spec
 
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "support"))
 T = TypeVar("T")
@@ -67,6 +67,6 @@ def comment_pairs(count: int) -> pl.DataFrame:
     return labels.with_columns(text=texts[a] + " | " + texts[b])
 
 
-def loaded(reference: str, task: Task, **context: Any) -> Detector:
+def loaded(reference: str, task: DetectionTask, **context: Any) -> Detector:
     """The detector that a user gets under that name."""
     return detector_spec(reference).load(Context(task, Path(), **context))

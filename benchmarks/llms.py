@@ -43,13 +43,18 @@ def label_scoring() -> Iterator[Row]:
 
 
 def requests_in_flight() -> Iterator[Row]:
-    from affectbench.tasks.chat import StoredChat
-    from affectbench.tasks.sessions import llm_session
+    from affectbench.jobs.chat import StoredChat
+    from affectbench.jobs.runs import Run
+    from affectbench.jobs.sessions import llm_session
     from scripted_server import ScriptedServer
 
     task, texts, delay = corpus("dair-emotion").task, texts_of("dair-emotion", 64 * 21), 1.0
-    with ScriptedServer() as server, llm_session():
-        detector = loaded(f"{server.detector},concurrency=64", task, chat=StoredChat)
+    with ScriptedServer() as server, llm_session() as session:
+        detector = loaded(
+            f"{server.detector},concurrency=64",
+            task,
+            chat=lambda spec: StoredChat(spec, Run(None, session)),
+        )
         detector.detect(texts[:64])
         server.delay = delay
         found, seconds = timed(lambda: detector.detect(texts[64:]))

@@ -10,7 +10,7 @@ from ..core.errors import UserError
 from .common import CorpusName, Detectors, Dollars, DryRun, LeastCoverage, Limit, Tokens, spending
 
 if TYPE_CHECKING:
-    from ..tasks.benchmarking import Result
+    from ..core.results import Result
 
 app = typer.Typer()
 
@@ -35,15 +35,15 @@ def run(
     dry_run: DryRun = False,
 ) -> None:
     """Run a study. --detector replaces its own detectors."""
-    from ..core.study_spec import study_spec
+    from ..runtime.spec_files import study_spec
     from .tables import say
 
     study_spec(study)
-    with spending(budget, token_budget, dry_run):
+    with spending(budget, token_budget, dry_run) as session:
         from .. import flows
 
         with leaderboards() as shown:
-            outcome = flows.study(study, detectors, limit)
+            outcome = flows.study(study, detectors, limit, session=session)
             shown += [] if dry_run else outcome.results
         for name, why in outcome.left_out.items():
             say(f"Left out {name}: {why}")
@@ -78,11 +78,17 @@ def benchmark(
     for reference in detectors:
         detector_spec(reference)  # A typing mistake should not have to wait for the servers.
     variants = Variants(prompts=tuple(prompt or ()), replicates=replicates)
-    with spending(budget, token_budget, dry_run), leaderboards() as shown:
+    with spending(budget, token_budget, dry_run) as session, leaderboards() as shown:
         from .. import flows
 
         result = flows.benchmark(
-            corpus, detectors, limit, grouping, variants, least_coverage=least_coverage
+            corpus,
+            detectors,
+            limit,
+            grouping,
+            variants,
+            least_coverage=least_coverage,
+            session=session,
         )
         shown += [] if dry_run else [result]
 
@@ -90,7 +96,7 @@ def benchmark(
 @contextmanager
 def leaderboards() -> Iterator[list["Result"]]:
     """Prints the results that are put into the list or, if some detectors fail, those of the rest."""
-    from ..tasks.benchmarking import Incomplete
+    from ..core.results import Incomplete
 
     results: list[Result] = []
     try:
@@ -102,7 +108,7 @@ def leaderboards() -> Iterator[list["Result"]]:
 
 
 def _print_leaderboards(results: list["Result"]) -> None:
-    from ..tasks.summaries import summaries
+    from ..publishing.summaries import summaries
     from .tables import print_table, say
 
     for summary in summaries(results):

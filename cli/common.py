@@ -4,9 +4,12 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from ..jobs.sessions import Session
 
 Detectors = Annotated[
     list[str] | None,
@@ -61,16 +64,16 @@ def connect_prefect() -> None:
 
 
 @contextmanager
-def spending(dollars: float | None, tokens: int | None, dry_run: bool) -> Iterator[None]:
-    """Connects to Prefect, and holds the flows inside to a budget."""
+def spending(dollars: float | None, tokens: int | None, dry_run: bool) -> Iterator["Session"]:
+    """Connects to Prefect, and yields the session that holds a flow to the budget."""
     from ..core.llm_specs import Budget
     from ..core.specs import validated
 
     budget = validated(Budget, {"dollars": dollars, "tokens": tokens, "dry_run": dry_run}, "Budget")
     connect_prefect()
-    from ..tasks.sessions import llm_session
+    from ..jobs.sessions import llm_session
 
     with llm_session(budget) as session:
-        yield
+        yield session
     if dry_run:
         print(f"Still to do: {session.usage}.")

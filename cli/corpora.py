@@ -35,7 +35,7 @@ def ingest(
     fields: dict[str, Any],
 ) -> None:
     """Store and validate a corpus, and show its health."""
-    from ..core.specs import catalog_names
+    from ..runtime.spec_files import catalog_names
 
     given = fields | {
         key: value for key, value in (("name", name), ("language", language)) if value
@@ -50,9 +50,10 @@ def ingest(
 
 
 def _corpus_spec(sources: list[str], given: dict[str, Any]) -> "CorpusSpec":
-    from ..core.corpus_spec import CorpusSpec, corpus_spec
+    from ..core.corpus_spec import CorpusSpec
     from ..core.specs import is_spec_file, validated
     from ..corpora.sources import existing
+    from ..runtime.spec_files import corpus_spec
 
     first = user_path(sources[0])
     is_catalog_name = not (first.suffix or first.is_file() or re.search(r"[/*]", sources[0]))
@@ -184,8 +185,10 @@ def predict(
     """Label a file: its rows in order, with labels and scores added."""
     source, layout = files.file_and_layout(file, fields)
     language = files.checked_language(language)
-    with spending(budget, token_budget, dry_run=False):
+    with spending(budget, token_budget, dry_run=False) as session:
         from .. import flows
 
-        rows = flows.predict(source, detector, output, trained_on, language, layout)
+        rows = flows.predict(
+            source, detector, output, trained_on, language, layout, session=session
+        )
         print(f"Wrote {rows:,} rows to {output}")

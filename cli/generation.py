@@ -35,10 +35,10 @@ def translate(
 
     fields = _given(corpus=corpus, model=model, to=to, name=name, template=template)
     translation = validated(Translation, fields, "translate")
-    with spending(budget, token_budget, dry_run):
+    with spending(budget, token_budget, dry_run) as session:
         from .. import flows
 
-        if made := flows.translate(translation, limit):
+        if made := flows.translate(translation, limit, session=session):
             print(made)
 
 
@@ -88,8 +88,8 @@ def synthesize(
     grid = _given(topics=topic, emotions=listed(emotions), per_cell=per_cell)
     fields = _given(name=name, model=model, language=language, template=template)
     synthesis = validated(Synthesis, fields | grid, "synthesize")
-    with spending(budget, token_budget, dry_run):
+    with spending(budget, token_budget, dry_run) as session:
         from .. import flows
 
-        if made := flows.synthesize(synthesis, limit):
+        if made := flows.synthesize(synthesis, limit, session=session):
             print(made)

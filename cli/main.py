@@ -6,15 +6,42 @@ import logging
 import os
 import shutil
 import sys
+from typing import Any
 
 import typer
+from typer.core import TyperGroup
 
 from ..core.errors import UserError, first_line
 from . import benchmarks, corpora, generation, insight, queries, services, warehouse
 from .common import printable
 
 _ROOM_FOR_POSTGRES = 17 * 2**20  # One segment of its log.
+_DOING = {
+    "Start": ("demo", "list"),
+    "Bring texts": ("ingest", "translate", "synthesize"),
+    "Choose a detector": ("benchmark", "import-predictions", "run"),
+    "Label your texts": ("predict", "explain"),
+    "Read the results": ("report", "sql", "compare", "compare-translations", "frame"),
+    "Use the UI and schedules": ("up", "login", "schedule", "status", "down"),
+    "Share machines and keep data": ("server", "worker", "upload", "db"),
+}
+
+
+class _ByPurpose(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        for doing, names in _DOING.items():
+            with formatter.section(doing):
+                formatter.write_dl(
+                    [
+                        (name.ljust(width), self.commands[name].get_short_help_str(100))
+                        for name in names
+                    ]
+                )
+
+
 app = typer.Typer(
+    cls=_ByPurpose,
     help="Which emotion detector to use, at what cost, and whether the numbers can be trusted.",
     no_args_is_help=True,
     add_completion=False,
@@ -27,14 +54,14 @@ for commands in (benchmarks, corpora, generation, insight, queries, services, wa
 
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        from ..core.progress import console
+        from ..runtime.progress import console
 
         style = "yellow" if record.levelno >= logging.WARNING else "dim"
         console.print(printable(record.getMessage()), style=style)
 
 
 def _workspace_is_full() -> bool:
-    from ..core.settings import Settings
+    from ..runtime.settings import Settings
 
     home = Settings().home
     return home.exists() and shutil.disk_usage(home).free < _ROOM_FOR_POSTGRES

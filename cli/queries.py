@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from ..core.errors import UserError, choices
-from ..core.spreadsheets import inert
+from ..core.spreadsheets import formula_safe
 
 app = typer.Typer()
 _TABLE_ROWS = 1000
@@ -71,7 +71,7 @@ def sql(
                 print(f"Cut at {_TABLE_ROWS} rows. --format csv gives all.", file=sys.stderr)
         elif format == "csv":
             writer = csv.writer(sys.stdout, lineterminator="\n")
-            writer.writerow(map(inert, columns))
+            writer.writerow(map(formula_safe, columns))
             writer.writerows([_csv_cell(value) for value in row] for row in rows)
         else:
             _print_json(columns, rows)
@@ -89,7 +89,7 @@ def _plain(value: Any) -> Any:
 def _csv_cell(value: Any) -> Any:
     if isinstance(value, bool | list | dict):
         return json.dumps(value, ensure_ascii=False, default=str)
-    return inert(value) if isinstance(value, str) else _plain(value)
+    return formula_safe(value) if isinstance(value, str) else _plain(value)
 
 
 def _print_json(columns: list[str], rows: Iterable[tuple[Any, ...]]) -> None:
@@ -107,7 +107,7 @@ def list_catalog(
     shelf: Annotated[Literal["corpora", "detectors", "studies", "groupings"], typer.Argument()],
 ) -> None:
     """List the built-in corpora, detectors or studies, and your own stored corpora."""
-    from ..core.specs import catalog_names, read_fields
+    from ..runtime.spec_files import catalog_names, read_fields
     from .tables import say
 
     entries = {name: read_fields(shelf, name) for name in catalog_names(shelf)}
@@ -122,9 +122,9 @@ def list_catalog(
 
 
 def _stored_corpora() -> dict[str, dict[str, Any]]:
-    from ..core.settings import Settings
     from ..db.connection import query
     from ..db.embedded import EmbeddedPostgres
+    from ..runtime.settings import Settings
 
     settings = Settings()
     if not settings.database_url and not EmbeddedPostgres(settings).data.exists():

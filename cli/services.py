@@ -19,25 +19,25 @@ def up(
     """Start Postgres, the Prefect UI and the workers, and register every flow."""
     from sqlalchemy import URL
 
-    from ..core.prefect_settings import USER
-    from ..core.settings import Settings
     from ..db.connection import engine, exclusive
     from ..db.reader import reader_url
     from ..deployments.server import PrefectServer
     from ..deployments.workers import LocalWorkers
+    from ..runtime.prefect_settings import USER
+    from ..runtime.settings import Settings
 
     settings = Settings()
     database: URL = reader_url() or engine().url
     connect_prefect()
     from ..deployments.pools import register
-    from ..tasks import pools
+    from ..runtime import pools
 
     server, workers = PrefectServer(settings), LocalWorkers(settings)
     server.keep_running.touch()
     with exclusive("register deployments"):
         register()
     workers.start(cards)
-    while not any(pools.workers("cpu")):
+    while not pools.online_workers("cpu"):
         workers.check()
         time.sleep(0.3)
     print(f"Prefect UI  {settings.prefect_url or server.url()}")
@@ -50,8 +50,8 @@ def up(
 @app.command()
 def login() -> None:
     """Print what the Prefect UI's login page asks for."""
-    from ..core.prefect_settings import prefect_environment
-    from ..core.settings import Settings
+    from ..runtime.prefect_settings import prefect_environment
+    from ..runtime.settings import Settings
 
     print(prefect_environment(Settings())["PREFECT_API_AUTH_STRING"])
 
@@ -59,11 +59,11 @@ def login() -> None:
 @app.command()
 def status() -> None:
     """Show what is running. Starts nothing."""
-    from ..core.processes import answers_http
-    from ..core.settings import Settings
     from ..db.embedded import EmbeddedPostgres
     from ..deployments.server import PrefectServer
     from ..deployments.workers import LocalWorkers
+    from ..runtime.processes import answers_http
+    from ..runtime.settings import Settings
 
     settings = Settings()
     port, ui = (
@@ -87,10 +87,10 @@ def status() -> None:
 @app.command()
 def down() -> None:
     """Stop everything that this workspace started. No data is removed."""
-    from ..core.settings import Settings
     from ..db.embedded import EmbeddedPostgres
     from ..deployments.server import PrefectServer
     from ..deployments.workers import LocalWorkers
+    from ..runtime.settings import Settings
 
     services = {"the workers": LocalWorkers, "Prefect": PrefectServer, "Postgres": EmbeddedPostgres}
     stopped = [name for name, service in services.items() if service(Settings()).stop()]
@@ -126,10 +126,10 @@ def server(
     port: int = 4200,
 ) -> None:
     """Run the Prefect server in the foreground, for workers on other machines."""
-    from ..core.prefect_settings import use_prefect_environment
-    from ..core.settings import Settings
     from ..deployments.server import PrefectServer
     from ..deployments.server_process import serve
+    from ..runtime.prefect_settings import use_prefect_environment
+    from ..runtime.settings import Settings
 
     local = PrefectServer(Settings())
     if local.url():
@@ -144,7 +144,7 @@ def server(
 def schedule(study: Annotated[str, typer.Argument(help="A YAML file with a `schedule`.")]) -> None:
     """Register a study to run on its own cron schedule."""
     from ..core.specs import is_spec_file
-    from ..core.study_spec import study_spec
+    from ..runtime.spec_files import study_spec
 
     spec = study_spec(study)
     connect_prefect()
@@ -160,7 +160,7 @@ def schedule(study: Annotated[str, typer.Argument(help="A YAML file with a `sche
 @app.command()
 def upload(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) -> None:
     """Put a file into the store, where every worker can read it."""
-    from ..core import store
+    from ..runtime import store
 
     store.put(file, f"files/{file.name}")
     print(f"{store.SCHEME}{file.name}")

@@ -17,9 +17,9 @@ def url(
     owner: Annotated[bool, typer.Option("--owner", help="The role that can also write.")] = False,
 ) -> None:
     """Print a read-only URL, with its password, for psql, pandas or a BI tool."""
-    from ..core.settings import Settings
     from ..db.connection import engine, owner_url
     from ..db.reader import plain_url, reader_url
+    from ..runtime.settings import Settings
 
     try:
         address = engine().url if owner else reader_url()

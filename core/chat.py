@@ -1,6 +1,6 @@
 """The one interface to language models."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -9,6 +9,8 @@ from .errors import UserError
 _CHARACTERS_PER_TOKEN = 3.5
 PROVISIONAL = ("too_long", "failed")
 """What an endpoint says for free, and may stop saying. These are asked again by the next run."""
+UNASKED = "unasked"
+"""The finish reason that a dry run gives in place of an answer."""
 HARMLESS_TEXT = "Good morning."
 
 
@@ -61,4 +63,11 @@ class Backend(Protocol):
 
 
 class Chat(Protocol):
-    def ask(self, requests: Sequence[Request], harmless: Request) -> list[Answer]: ...
+    def ask(
+        self,
+        requests: Sequence[Request],
+        harmless: Request,
+        without_quotes: Callable[[int, Answer], Answer] | None = None,
+    ) -> list[Answer]:
+        """`without_quotes` makes the answer to a request fit to be kept where its text may not be."""
+        ...

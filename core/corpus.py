@@ -16,7 +16,7 @@ LabelOrigin = Literal["human", "model", "unstated"]
 
 
 @dataclass(frozen=True)
-class Task:
+class DetectionTask:
     """What a detector is asked to do."""
 
     language: str
@@ -42,7 +42,7 @@ class Task:
 @dataclass(frozen=True)
 class Corpus:
     name: str
-    task: Task
+    task: DetectionTask
     items: pl.DataFrame
     """item_id, text, split, attributes (JSON); in a derived corpus also origin_text_id."""
     gold: np.ndarray
@@ -148,7 +148,7 @@ class Arrangement:
 class Sample:
     """How many of a corpus's scored texts a benchmark takes, each kind in a fixed shuffle.
 
-    An item's place in it is its draw: 1, 2, 3 if it has labels, and -1, -2, -3 if it has none.
+    An item's `sample_place` is 1, 2, 3 if it has labels, and -1, -2, -3 if it has none.
     """
 
     labelled: int
@@ -158,7 +158,7 @@ class Sample:
         return self.labelled + self.unlabelled
 
     @property
-    def draws(self) -> range:
+    def places(self) -> range:
         return range(-self.unlabelled or 1, self.labelled + 1)
 
 

@@ -15,9 +15,7 @@ from pydantic import (
 from pydantic.json_schema import SkipJsonSchema
 
 from .corpus import LabelOrigin
-from .specs import Language, Spec, is_spec_file, read_fields, validated
-from .store import local_path
-from .yaml_text import read_yaml
+from .specs import Language, Spec
 
 MAX_NAME_CHARACTERS = 200
 Name = Annotated[
@@ -198,12 +196,3 @@ class CorpusSpec(Dialect, Layout):
         if self.annotator_columns and (self.label_column or self.label_columns):
             raise ValueError("the annotator columns hold the labels, so name no label column")
         return self
-
-
-def corpus_spec(reference: str, **changes: Any) -> CorpusSpec:
-    fields = read_fields("corpora", reference) | changes
-    if is_spec_file(reference) and "name" not in changes:
-        path = local_path(reference).resolve()
-        if "name" not in read_yaml(path):
-            fields["named_after"] = str(path)
-    return validated(CorpusSpec, fields, reference)

@@ -7,7 +7,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 
 from .corpus_spec import Name
 from .labels import PLUTCHIK
-from .specs import Language, Spec, read_fields, validated
+from .specs import Language, Spec
 
 PromptName = Literal["multi-label", "basic", "mask", "percent", "numeric", "inverse"]
 PAPER_A_TOPICS = (
@@ -42,11 +42,6 @@ class Grouping(Spec):
     groups: dict[str, tuple[str, ...]] = Field(min_length=2)
 
 
-def grouping_spec(reference: str) -> Grouping:
-    reference = f"{reference}-classes" if reference.isdigit() else reference
-    return validated(Grouping, read_fields("groupings", reference), reference)
-
-
 class Translation(Spec):
     corpus: str
     """The corpus to translate."""
@@ -62,6 +57,9 @@ class Translation(Spec):
     """The cosine to its source, in a multilingual sentence encoder, that a translation needs."""
     seed: int = 0
     template: Path | None = None
+
+    def corpus_name(self, source: str, model: str) -> str:
+        return self.name or f"{source}-{self.to}-{model}"
 
 
 class Synthesis(Spec):

@@ -1,39 +1,12 @@
-"""Specs: small frozen models, read from the catalog or from a user's YAML file."""
+"""Specs: small frozen models, and the messages for their faults."""
 
 import re
 from datetime import date
-from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from .errors import UserError, choices
-from .paths import user_path
-from .settings import CATALOG
-from .store import local_path
-from .yaml_text import read_yaml
-
-Shelf = Literal["corpora", "detectors", "studies", "groupings"]
-_SINGULAR = {
-    "corpora": "corpus",
-    "detectors": "detector",
-    "studies": "study",
-    "groupings": "grouping",
-}
-_PATH_KEYS = {
-    "path",
-    "files",
-    "lexicon",
-    "template",
-    "model",
-    "encoder",
-    "corpus",
-    "detectors",
-    "grouping",
-    "trained_on",
-    "training_corpora",
-}
-
 
 T = TypeVar("T")
 _OPERATIONAL = "operational"
@@ -77,48 +50,6 @@ Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
 def is_spec_file(reference: str) -> bool:
     return reference.lower().endswith((".yaml", ".yml"))
-
-
-def catalog_names(shelf: Shelf) -> list[str]:
-    return sorted(path.stem for path in (CATALOG / shelf).glob("*.yaml"))
-
-
-def read_fields(shelf: Shelf, reference: str, _chain: tuple[Path, ...] = ()) -> dict[str, Any]:
-    """The fields of a catalog entry or a YAML file, over those of the spec that it `extends`."""
-    if is_spec_file(reference):
-        path = local_path(reference).resolve()
-    elif reference in catalog_names(shelf):
-        path = CATALOG / shelf / f"{reference}.yaml"
-    else:
-        known = choices(reference, catalog_names(shelf))
-        raise UserError(f"There is no {_SINGULAR[shelf]} '{reference}'. {known}")
-    if path in _chain:
-        raise UserError(f"{path} extends itself.")
-    fields = read_yaml(path)
-    if not isinstance(fields, dict):
-        raise UserError(f"{path} must hold 'key: value' lines.")
-    fields = _anchored(fields, path.parent)
-    if parent := str(fields.pop("extends", "")):
-        parent = (
-            str(path.parent / parent) if is_spec_file(parent) and "://" not in parent else parent
-        )
-        fields = read_fields(shelf, parent, (*_chain, path)) | {"name": path.stem} | fields
-    return {"name": path.stem} | fields
-
-
-def _anchored(value: Any, folder: Path, key: str = "") -> Any:
-    """Makes the paths in a YAML file relative to that file, not to the working folder."""
-    if isinstance(value, dict):
-        return {name: _anchored(inner, folder, name) for name, inner in value.items()}
-    if isinstance(value, list):
-        return [_anchored(inner, folder, key) for inner in value]
-    if key in _PATH_KEYS and isinstance(value, str):
-        is_path = (
-            key in ("path", "files") or is_spec_file(value) or value.startswith(("./", "../", "~"))
-        )
-        if (is_path or key in ("lexicon", "template")) and "://" not in value:
-            return str((folder / user_path(value)).resolve())
-    return value
 
 
 def validated(model: type[S], fields: dict[str, Any], source: str) -> S:

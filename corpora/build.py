@@ -3,13 +3,13 @@
 import numpy as np
 import polars as pl
 
-from ..core.corpus import ABSENT, PRESENT, Corpus, Task
+from ..core.corpus import ABSENT, PRESENT, Corpus, DetectionTask
 from ..core.corpus_spec import CorpusSpec
 from ..core.errors import UserError, first_line
 from ..core.labels import NEUTRAL, emotion_name
-from ..core.progress import log
 from ..core.wording import listed
 from ..core.words import word_counts
+from ..runtime.progress import log
 from .columns import clean_texts, key_columns, text_column, with_texts
 from .combining import FILE_ATTRIBUTE, combine
 from .exports import adapt
@@ -54,7 +54,7 @@ def build_corpus(given: CorpusSpec) -> Corpus:
     has_neutral = NEUTRAL in gold.emotions or bool((matrix == ABSENT).all(axis=1).any())
     return Corpus(
         name=spec.name,
-        task=Task(spec.language, gold.emotions, gold.single_label, has_neutral),
+        task=DetectionTask(spec.language, gold.emotions, gold.single_label, has_neutral),
         items=items,
         gold=np.ascontiguousarray(matrix),
         label_origin=spec.label_origin,

@@ -4,7 +4,7 @@ import polars as pl
 
 from ..core.corpus_spec import Layout
 from ..core.errors import UserError
-from ..core.progress import log
+from ..runtime.progress import log
 from .table import ROW, USUAL_ID_NAMES, USUAL_TEXT_NAMES, Table, is_blank, without_key
 
 MAX_TEXT_CHARACTERS = 100_000

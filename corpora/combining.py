@@ -5,8 +5,8 @@ import polars as pl
 from ..core.corpus_spec import CorpusSpec
 from ..core.errors import UserError
 from ..core.labels import fold
-from ..core.progress import log
 from ..core.wording import listed
+from ..runtime.progress import log
 from .columns import id_column, text_column
 from .emotion_files import by_emotion
 from .exports import is_doccano

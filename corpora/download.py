@@ -5,8 +5,8 @@ from pathlib import Path
 from ..core.corpus_spec import Download
 from ..core.errors import Unavailable, first_line
 from ..core.hashing import file_digest
-from ..core.progress import log
-from ..core.settings import Settings
+from ..runtime.progress import log
+from ..runtime.settings import Settings
 
 
 def fetch(download: Download) -> Path:

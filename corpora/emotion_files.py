@@ -5,8 +5,8 @@ import polars as pl
 from ..core.corpus_spec import CorpusSpec
 from ..core.errors import UserError
 from ..core.labels import OTHER_EMOTIONS
-from ..core.progress import log
 from ..core.wording import listed
+from ..runtime.progress import log
 from .columns import clean_texts, id_column, text_column
 from .file_names import named_in, words_in
 from .flags import holds_flags

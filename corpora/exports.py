@@ -7,7 +7,7 @@ import polars as pl
 
 from ..core.corpus_spec import CorpusSpec
 from ..core.errors import UserError
-from ..core.progress import log
+from ..runtime.progress import log
 from .columns import text_column
 from .label_cells import LabelNames
 from .label_columns import emotion_columns, holds_labels

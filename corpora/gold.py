@@ -9,8 +9,8 @@ from ..core.corpus import ABSENT, NOT_ANNOTATED, PRESENT
 from ..core.corpus_spec import CorpusSpec, Layout
 from ..core.errors import UserError
 from ..core.labels import KNOWN, NEUTRAL, OTHER_EMOTIONS, emotion_name
-from ..core.progress import log
 from ..core.wording import listed
+from ..runtime.progress import log
 from .flags import check_blanks, flag_of, holds_flags, is_answer, read_flags
 from .label_cells import LabelColumn, LabelNames
 from .label_columns import emotion_columns, holds_labels, label_columns

@@ -3,7 +3,7 @@
 import polars as pl
 
 from ..core.corpus_spec import CorpusSpec
-from ..core.progress import log
+from ..runtime.progress import log
 from .columns import check_unique, clean_texts, id_column, read_ids, row_numbers
 from .exports import is_label_studio
 from .table import FILE, FILE_SPLIT, STEM, Table, is_blank

@@ -13,7 +13,7 @@ from ..core.corpus import ABSENT, NOT_ANNOTATED
 from ..core.corpus_spec import Layout
 from ..core.errors import choices
 from ..core.labels import KNOWN, NEUTRAL, emotion_name, fold
-from ..core.progress import log
+from ..runtime.progress import log
 from .flags import flag_of, number_of, own_meanings, without_decimals
 from .readers.rows import cell_text
 from .table import NO_ANSWER, Table

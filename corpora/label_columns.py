@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from ..core.corpus_spec import CorpusSpec, Layout
 from ..core.labels import KNOWN, NEUTRAL, OTHER_EMOTIONS, emotion_name, fold
-from ..core.progress import log
 from ..core.wording import listed
+from ..runtime.progress import log
 from .flags import holds_flags, is_answer
 from .label_cells import LabelNames
 from .table import USUAL_LABEL_NAMES, Table

@@ -8,7 +8,7 @@ import polars as pl
 from ..core.corpus import ABSENT, NOT_ANNOTATED, PRESENT
 from ..core.corpus_spec import CorpusSpec
 from ..core.errors import UserError
-from ..core.progress import log
+from ..runtime.progress import log
 from .flags import check_blanks, holds_flags, read_flags
 from .gold import Gold, is_one_emotion
 from .items import ANNOTATOR, ITEM_ID

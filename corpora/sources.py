@@ -12,8 +12,8 @@ from zipfile import BadZipFile, ZipFile
 
 from ..core.corpus_spec import CorpusSpec, Dialect, SourceFile, Split
 from ..core.errors import Unavailable, UserError, choices, first_line
-from ..core.settings import Settings
-from ..core.store import local_path
+from ..runtime.settings import Settings
+from ..runtime.store import local_path
 from .download import fetch
 from .readers import MAX_FILE_BYTES, READERS, open_path
 from .readers.rows import check_size

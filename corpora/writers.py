@@ -3,7 +3,7 @@
 import csv
 import json
 import math
-import tempfile
+import shutil
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -14,7 +14,8 @@ from typing import Any
 import polars as pl
 
 from ..core.errors import UserError
-from ..core.spreadsheets import inert
+from ..core.hashing import digest
+from ..core.spreadsheets import formula_safe
 from .readers.rows import cell_text
 
 _XLSX_ROWS, _XLSX_CELL_CHARACTERS, _XLSX_EXACT_NUMBERS = 1_048_576, 32_767, 10**15
@@ -32,7 +33,7 @@ def _csv(path: Path, output: Output) -> None:
     def text(value: Any) -> str:
         if isinstance(value, float) and output.delimiter == ";":
             return (cell_text(value) or "").replace(".", ",")  # As the Excel that wrote the input.
-        return inert(cell_text(value) or "")
+        return formula_safe(cell_text(value) or "")
 
     # Without a byte order mark, Excel misreads accents.
     with path.open("w", encoding="utf-8-sig", newline="") as file:
@@ -54,6 +55,7 @@ def _xlsx(path: Path, output: Output) -> None:
 
     options = {
         "constant_memory": True,
+        "tmpdir": str(path.parent),
         "default_date_format": "yyyy-mm-dd hh:mm:ss",
         "remove_timezone": True,
     }
@@ -101,9 +103,13 @@ def check_destination(path: Path, source: Path) -> None:
 
 
 def write(path: Path, output: Output) -> None:
-    """The file appears whole or not at all."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".affectbench-") as folder:
-        draft = Path(folder, f"draft{path.suffix.lower()}")
+    """The file appears whole or not at all. The drafts of a killed try go with the next one."""
+    drafts = path.with_name(f".affectbench-{digest(path.name)[:8]}")
+    shutil.rmtree(drafts, ignore_errors=True)
+    drafts.mkdir(parents=True)
+    try:
+        draft = drafts / f"draft{path.suffix.lower()}"
         _WRITERS[draft.suffix](draft, output)
         draft.replace(path)
+    finally:
+        shutil.rmtree(drafts, ignore_errors=True)

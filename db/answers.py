@@ -10,7 +10,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from ..core.chat import PROVISIONAL, Answer
 from . import tables
-from .connection import query, transaction
+from .connection import transaction
 
 
 def stored_answers(keys: Sequence[bytes]) -> dict[bytes, Answer]:
@@ -60,13 +60,3 @@ def store_attempts(corpus: str, rows: Sequence[dict[str, Any]], run_id: UUID | N
                 for row in rows
             ],
         )
-
-
-def spending_of(run_id: UUID) -> tuple[int, int, int, float | None, int]:
-    """Requests, prompt and completion tokens, known dollars, and requests at an unknown price."""
-    sql = """
-    SELECT count(*), coalesce(sum(prompt_tokens), 0), coalesce(sum(completion_tokens), 0),
-           sum(dollars), count(*) - count(dollars)
-    FROM store.answers WHERE run_id = :id
-    """
-    return tuple(query(sql, id=run_id)[0])

@@ -10,7 +10,7 @@ from pathlib import Path
 from sqlalchemy import URL, text
 
 from ..core.errors import UserError
-from ..core.settings import Settings
+from ..runtime.settings import Settings
 from .connection import engine, open_engine, owner_url
 from .embedded import programs
 from .reader import plain_url

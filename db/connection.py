@@ -13,7 +13,7 @@ from sqlalchemy import URL, Connection, Engine, Row, create_engine, event, make_
 from sqlalchemy.exc import ArgumentError, InterfaceError, OperationalError
 
 from ..core.errors import UserError, first_line
-from ..core.settings import Settings
+from ..runtime.settings import Settings
 from .embedded import ENDS_WITH_CLIENT, EmbeddedPostgres
 from .schema import migrate, stamp
 

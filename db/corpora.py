@@ -15,10 +15,10 @@ from ..core.corpus import (
     PRESENT,
     Arrangement,
     Corpus,
+    DetectionTask,
     Examples,
     LabelOrigin,
     Sample,
-    Task,
 )
 from ..core.hashing import text_seed
 from ..core.words import word_counts
@@ -54,8 +54,8 @@ class Version:
     reason: str | None
 
     @property
-    def task(self) -> Task:
-        return Task(
+    def task(self) -> DetectionTask:
+        return DetectionTask(
             self.language, tuple(self.emotions), self.single_label, self.has_neutral, self.members
         )
 
@@ -114,8 +114,8 @@ def store_version(
                 label_origin=corpus.label_origin,
                 is_sample=corpus.is_sample,
                 texts=len(items),
-                scored_texts=items["draw"].count(),
-                labelled_texts=(items["draw"] > 0).sum(),
+                scored_texts=items["sample_place"].count(),
+                labelled_texts=(items["sample_place"] > 0).sum(),
                 group_column=corpus.group_column,
                 groups=arrangement.count,
                 folds_hash=arrangement.folds_hash,
@@ -151,7 +151,7 @@ def _item_rows(corpus: Corpus) -> pl.DataFrame:
         gold=pl.concat_list(labels) if labels else pl.lit([], pl.List(pl.Boolean)),
         occurrence=pl.int_range(pl.len()).over("text"),
         words=word_counts(corpus.items["text"]),
-        draw=pl.coalesce(place(scored & labelled), -place(scored & ~labelled)),
+        sample_place=pl.coalesce(place(scored & labelled), -place(scored & ~labelled)),
     )
 
 
@@ -160,7 +160,7 @@ def _store_items(connection: Connection, version_id: int, items: pl.DataFrame) -
         text("""
         CREATE TEMPORARY TABLE incoming (
             position int, item_id text, text text, split text, gold boolean[], attributes jsonb,
-            origin_text_id bigint, occurrence int, duplicate_group int, fold smallint, draw int,
+            origin_text_id bigint, occurrence int, duplicate_group int, fold smallint, sample_place int,
             text_group int, words int, digest bytea
         ) ON COMMIT DROP
         """)
@@ -181,17 +181,17 @@ def _store_items(connection: Connection, version_id: int, items: pl.DataFrame) -
     connection.execute(
         text("""
         INSERT INTO store.items (version_id, position, text_id, origin_text_id, occurrence,
-                                 duplicate_group, text_group, draw, fold, words, item_id, split, gold,
+                                 duplicate_group, text_group, sample_place, fold, words, item_id, split, gold,
                                  attributes)
         SELECT :version, position, texts.id, coalesce(origin_text_id, texts.id), occurrence,
-               duplicate_group, text_group, draw, fold, words, item_id, split, gold,
+               duplicate_group, text_group, sample_place, fold, words, item_id, split, gold,
                attributes
         FROM incoming JOIN store.texts USING (digest)
         ORDER BY position
         """),
         {"version": version_id},
     )
-    columns = "version_id, text_id, item_id, draw, occurrence, fold"
+    columns = "version_id, text_id, item_id, sample_place, occurrence, fold"
     connection.execute(text(f"ANALYZE store.items ({columns}), store.corpus_versions"))
 
 
@@ -219,14 +219,14 @@ def make_current(version: Version) -> None:
 
 def item_frame(version_id: int) -> pl.DataFrame:
     statement = text("""
-        SELECT item_id, text, split, text_id, origin_text_id, occurrence, draw, fold,
-               draw IS NOT NULL AS scored, gold::text, attributes::text
+        SELECT item_id, text, split, text_id, origin_text_id, occurrence, sample_place, fold,
+               sample_place IS NOT NULL AS scored, gold::text, attributes::text
         FROM store.items JOIN store.texts ON texts.id = text_id
         WHERE version_id = :version ORDER BY position
     """)
     with transaction() as connection:
         result = connection.execute(statement, {"version": version_id})
-        types = {"split": pl.String, "draw": pl.Int64}
+        types = {"split": pl.String, "sample_place": pl.Int64}
         rows = [tuple(row) for row in result]
         return pl.DataFrame(rows, list(result.keys()), schema_overrides=types, orient="row")
 

@@ -1,4 +1,4 @@
-"""Labels and predictions of the labelled texts as arrays, a row a text in the order of the draw."""
+"""Labels and predictions of the labelled texts as arrays, a row a text in the order of their shuffle."""
 
 from dataclasses import dataclass
 
@@ -60,7 +60,7 @@ def read_sources(evaluation: Evaluation) -> pl.DataFrame:
     """Each text's id, and the text that it goes back to."""
     sql = """
     SELECT item_id, origin_text_id FROM store.items
-    WHERE version_id = :version AND draw BETWEEN 1 AND :n ORDER BY draw
+    WHERE version_id = :version AND sample_place BETWEEN 1 AND :n ORDER BY sample_place
     """
     rows = [tuple(row) for row in query(sql, version=evaluation.version_id, n=evaluation.n)]
     return pl.DataFrame(rows, {"item_id": pl.String, "origin": pl.Int64}, orient="row")
@@ -68,8 +68,8 @@ def read_sources(evaluation: Evaluation) -> pl.DataFrame:
 
 def _joined(columns: list[str], rows: str, owner: int, n: int) -> list[str]:
     """Each column as one string, which is many times as fast as a Python object for each cell."""
-    wanted = ", ".join(f"coalesce(string_agg({c}, '' ORDER BY draw), '')" for c in columns)
-    sql = f"SELECT {wanted} FROM {rows} AND draw > :after AND draw <= :last"
+    wanted = ", ".join(f"coalesce(string_agg({c}, '' ORDER BY sample_place), '')" for c in columns)
+    sql = f"SELECT {wanted} FROM {rows} AND sample_place > :after AND sample_place <= :last"
     parts = [
         query(sql, id=owner, after=after, last=min(after + _TEXTS_AT_A_TIME, n))[0]
         for after in range(0, n, _TEXTS_AT_A_TIME)

@@ -12,13 +12,13 @@ _ERRORS_OF_A_KIND, _MOST_ERRORS, _TEXT_CHARACTERS = 8, 600, 500
 
 _DECISIONS = f"""
 WITH decisions AS (
-    SELECT c.detector, shared.emotion, s.item_id, s.text_id, s.draw, s.status, s.answer_key,
+    SELECT c.detector, shared.emotion, s.item_id, s.text_id, s.sample_place, s.status, s.answer_key,
            s.evidence -> shared.emotion AS words, s.gold[shared.gold_index] AS present,
            s.predicted[shared.detector_index] AS predicted, s.scores[shared.detector_index] AS score
     FROM store.current_evaluations AS c
     CROSS JOIN LATERAL (
         SELECT * FROM store.scored_items
-        WHERE evaluation_id = c.evaluation_id AND draw BETWEEN 1 AND {SAMPLED_TEXTS} OFFSET 0
+        WHERE evaluation_id = c.evaluation_id AND sample_place BETWEEN 1 AND {SAMPLED_TEXTS} OFFSET 0
     ) AS s
     JOIN store.shared_emotions AS shared ON shared.evaluation_id = c.evaluation_id
     WHERE c.corpus = :corpus AND c.detector <> ALL(:baselines) AND s.gold[shared.gold_index] IS NOT NULL
@@ -44,7 +44,7 @@ _ERRORS = f"""{_DECISIONS},
 worst AS (
     SELECT *, row_number() OVER (
         PARTITION BY detector, emotion, predicted
-        ORDER BY CASE WHEN predicted THEN -score ELSE score END, draw
+        ORDER BY CASE WHEN predicted THEN -score ELSE score END, sample_place
     ) AS place
     FROM decisions WHERE present <> predicted
 )

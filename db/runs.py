@@ -33,6 +33,17 @@ def finish_run(run_id: UUID, error: str | None) -> None:
     )
 
 
+def store_outcome(run_id: UUID, outcome: dict[str, Any]) -> None:
+    with transaction() as connection:
+        connection.execute(tables.runs.update().filter_by(id=run_id).values(outcome=outcome))
+
+
+def outcome_of(run_id: UUID) -> dict[str, Any] | None:
+    return next(
+        (row[0] for row in query("SELECT outcome FROM store.runs WHERE id = :id", id=run_id)), None
+    )
+
+
 @contextmanager
 def alive(run_id: UUID) -> Iterator[None]:
     """Holds the run's lock, and takes it again after a restart of the server."""

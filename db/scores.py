@@ -86,8 +86,8 @@ def _publish(connection: Connection, evaluation_id: int, scores: Scores) -> None
             published_at = coalesce(published_at, clock_timestamp()),
             groups = :groups, macro_f1_without_leaks = :without_leaks,
             (readable_texts, prose_texts, prompt_tokens, completion_tokens) = (
-                SELECT count(*) FILTER (WHERE readable AND draw > 0),
-                       count(*) FILTER (WHERE status = 'prose' AND draw > 0),
+                SELECT count(*) FILTER (WHERE readable AND sample_place > 0),
+                       count(*) FILTER (WHERE status = 'prose' AND sample_place > 0),
                        sum(answers.prompt_tokens), sum(answers.completion_tokens)
                 FROM store.scored_items LEFT JOIN store.answers ON answers.key = answer_key
                 WHERE evaluation_id = :evaluation_id
@@ -96,7 +96,7 @@ def _publish(connection: Connection, evaluation_id: int, scores: Scores) -> None
                 SELECT count(*), count(*) FILTER (WHERE kind = 'exact')
                 FROM store.leaks JOIN store.items USING (text_id)
                 WHERE evaluation_id = :evaluation_id AND items.version_id = evaluations.version_id
-                  AND draw BETWEEN 1 AND evaluations.n
+                  AND sample_place BETWEEN 1 AND evaluations.n
                 HAVING count(*) > 0 OR evaluations.declared_versions IS NOT NULL
             )
         WHERE id = :evaluation_id

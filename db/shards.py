@@ -5,24 +5,26 @@ from .connection import query
 # OFFSET 0 forces one index probe for each item, whatever the statistics say of a new detector.
 _PENDING = """
 FROM store.items AS i
-WHERE i.version_id = :version AND i.draw >= :start AND i.draw < :stop AND NOT EXISTS (
+WHERE i.version_id = :version AND i.sample_place >= :start AND i.sample_place < :stop AND NOT EXISTS (
     SELECT FROM store.predictions AS p
     WHERE p.detector_id = :detector AND p.text_id = i.text_id OFFSET 0
 )
 """
 
 
-def pending_by_shard(detector_id: int, version_id: int, draws: range, size: int) -> dict[int, int]:
-    """How many texts are still to do in each shard, which is a run of `size` of these draws."""
-    shard = "(i.draw - :start) / :size"
+def pending_by_shard(detector_id: int, version_id: int, places: range, size: int) -> dict[int, int]:
+    """How many texts are still to do in each shard, which is a run of `size` of these places."""
+    shard = "(i.sample_place - :start) / :size"
     sql = f"SELECT {shard}, count(DISTINCT i.text_id) {_PENDING} GROUP BY 1 ORDER BY 1"
-    ends = {"start": draws.start, "stop": draws.stop}
+    ends = {"start": places.start, "stop": places.stop}
     rows = query(sql, detector=detector_id, version=version_id, size=size, **ends)
     return {shard: texts for shard, texts in rows}
 
 
-def pending_texts(detector_id: int, version_id: int, draws: range) -> list[tuple[int, int]]:
-    """The fold and the id of each text in a run of draws that the detector has not seen."""
+def pending_texts(detector_id: int, version_id: int, places: range) -> list[tuple[int, int]]:
+    """The fold and the id of each text in a run of places that the detector has not seen."""
     sql = f"SELECT DISTINCT i.fold, i.text_id {_PENDING} ORDER BY i.text_id"
-    rows = query(sql, detector=detector_id, version=version_id, start=draws.start, stop=draws.stop)
+    rows = query(
+        sql, detector=detector_id, version=version_id, start=places.start, stop=places.stop
+    )
     return [(fold, text_id) for fold, text_id in rows]

@@ -80,6 +80,7 @@ runs = Table(
     Column("error", Text),
     _now("started_at"),
     Column("finished_at", DateTime(timezone=True)),
+    Column("outcome", JSONB),  # for the run that handed this one its work
 )
 
 texts = Table(
@@ -138,7 +139,7 @@ items = Table(
     _required("occurrence", Integer),  # how many earlier items have the same text
     _required("duplicate_group", Integer),
     _required("text_group", Integer),
-    Column("draw", Integer),  # as in core.corpus.Sample; NULL if not scored
+    Column("sample_place", Integer),  # as in core.corpus.Sample; NULL if not scored
     _required("words", Integer),
     _required("fold", SmallInteger),
     _required("item_id", Text),
@@ -146,7 +147,7 @@ items = Table(
     _required("gold", ARRAY(Boolean)),  # in the version's order of emotions; NULL is not annotated
     _required("attributes", JSONB),
     Index("items_by_item_id", "version_id", "item_id"),
-    Index("items_by_draw", "version_id", "draw"),
+    Index("items_by_sample_place", "version_id", "sample_place"),
     Index("items_by_text", "text_id"),
 )
 
@@ -206,7 +207,7 @@ evaluations = Table(
     _refers("version_id", "corpus_versions"),
     _required("detector", Text),
     _refers("detector_id", "detectors"),
-    _required("n", Integer),  # it covers the draws from -unlabelled to n
+    _required("n", Integer),  # it covers the places from -unlabelled to n
     _required("unlabelled", Integer),
     _refers("teacher_version_id", "corpus_versions", optional=True),
     Column("declared_versions", ARRAY(Integer)),

@@ -41,7 +41,7 @@ def prediction_tally(evaluation: Evaluation, rules: Iterable[str]) -> str:
     broken = ", ".join(f"count(*) FILTER (WHERE {rule} IS NOT TRUE) AS {rule}" for rule in rules)
     counting = f"""
     SELECT count(*) AS texts, {broken},
-           count(*) FILTER (WHERE NOT readable AND (draw > 0 OR :n = 0)) AS unanswered
+           count(*) FILTER (WHERE NOT readable AND (sample_place > 0 OR :n = 0)) AS unanswered
     FROM store.prediction_checks WHERE evaluation_id = :id
     """
     (counts,) = query(counting, id=evaluation.id, n=evaluation.n)
@@ -57,9 +57,9 @@ def emotions_without_negatives(version: Version) -> list[str]:
     sql = """
     SELECT emotion FROM unnest(CAST(:emotions AS text[])) WITH ORDINALITY AS named (emotion, place)
     WHERE (
-        SELECT true FROM store.items WHERE version_id = :id AND draw > 0 AND NOT gold[place] LIMIT 1
+        SELECT true FROM store.items WHERE version_id = :id AND sample_place > 0 AND NOT gold[place] LIMIT 1
     ) IS NULL AND (
-        SELECT true FROM store.items WHERE version_id = :id AND draw > 0 AND gold[place] LIMIT 1
+        SELECT true FROM store.items WHERE version_id = :id AND sample_place > 0 AND gold[place] LIMIT 1
     )
     """
     return [row.emotion for row in query(sql, emotions=version.emotions, id=version.id)]

@@ -5,7 +5,7 @@ from typing import Any, get_args
 from prefect.utilities.callables import ParameterSchema
 
 from ..core.llm_specs import PromptName
-from ..core.specs import catalog_names, read_fields
+from ..runtime.spec_files import catalog_names, read_fields
 
 
 def defaults(flow: str) -> dict[str, Any]:

@@ -13,15 +13,16 @@ from prefect.workers.process import ProcessWorker
 
 from .. import flows
 from ..core.errors import UserError, first_line
-from ..core.specs import catalog_names
-from ..core.study_spec import StudySpec, study_spec
+from ..core.study_spec import StudySpec
+from ..runtime.spec_files import catalog_names, study_spec
 from .forms import defaults, with_choices
 
 POOLS = {
     "cpu": "Everything that needs no GPU. Join with `affectbench worker --pool cpu`.",
     "gpu": "One run at a time on each card. Join with `affectbench worker --pool gpu`.",
 }
-ALSO_ON_GPU = ("study", "translate", "synthesize", "predict", "detect-shards")
+POOLS_OF = {"detect-shards": ["cpu", "gpu"], "study-turn": ["gpu"]}
+"""The flows that other flows hand work to. All the others run in the cpu pool."""
 
 
 def _deploy(flow: Flow[..., Any], name: str, pool: str, **options: Any) -> None:
@@ -52,7 +53,7 @@ def register() -> None:
             with suppress(ObjectAlreadyExists):
                 client.create_work_pool(pool)
     for flow in (getattr(flows, name) for name in flows.__all__):
-        for pool in POOLS if flow.name in ALSO_ON_GPU else ["cpu"]:
+        for pool in POOLS_OF.get(flow.name, ["cpu"]):
             _deploy_keeping_edits(flow, pool)
     for name in catalog_names("studies"):
         if (study := study_spec(name)).schedule and not _exists(f"study/{name}"):

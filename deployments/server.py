@@ -6,10 +6,10 @@ import sys
 import time
 
 from ..core.errors import UserError
-from ..core.prefect_settings import prefect_environment, use_prefect_environment
-from ..core.processes import LOOPBACK, Daemon, answers_http, free_port
-from ..core.progress import log
-from ..core.settings import Settings
+from ..runtime.prefect_settings import prefect_environment, use_prefect_environment
+from ..runtime.processes import LOOPBACK, Daemon, answers_http, free_port
+from ..runtime.progress import log
+from ..runtime.settings import Settings
 
 _START_SECONDS = 300
 

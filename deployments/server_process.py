@@ -6,8 +6,8 @@ import time
 
 import uvicorn
 
-from ..core.processes import LOOPBACK
-from ..core.settings import Settings
+from ..runtime.processes import LOOPBACK
+from ..runtime.settings import Settings
 from .server import PrefectServer
 
 IDLE_SECONDS = 600

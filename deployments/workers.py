@@ -10,10 +10,10 @@ import time
 from uuid import uuid4
 
 from ..core.errors import UserError, first_line
-from ..core.machine import gpus
-from ..core.processes import Daemon
-from ..core.progress import log
-from ..core.settings import Settings
+from ..runtime.machine import gpus
+from ..runtime.processes import Daemon
+from ..runtime.progress import log
+from ..runtime.settings import Settings
 
 _RECOVERY_SECONDS = 5
 
@@ -40,7 +40,7 @@ def worker_environment(pool: str, card: str | None) -> dict[str, str]:
 
 
 def _recover_forever() -> None:
-    from ..flows.detect_shards import recover_dead_runs
+    from ..jobs.runs import recover_dead_runs
 
     while True:
         try:

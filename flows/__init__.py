@@ -9,7 +9,7 @@ from .import_predictions import import_predictions
 from .ingest import ingest
 from .predict import predict
 from .report import report
-from .study import study
+from .study import study, study_turn
 from .synthesize import synthesize
 from .translate import compare_translations, translate
 
@@ -24,6 +24,7 @@ __all__ = [
     "predict",
     "report",
     "study",
+    "study_turn",
     "synthesize",
     "translate",
 ]

@@ -1,17 +1,24 @@
 from prefect import flow
 from pydantic import PositiveInt
 
-from ..core.llm_specs import Budget, Variants, grouping_spec
-from ..core.study_spec import LEAST_COVERAGE, Share
-from ..tasks.benchmarking import Result, detector_specs, predict_and_validate, with_baselines
-from ..tasks.corpora import find_corpus
-from ..tasks.detection import count_requests
-from ..tasks.grouping import group
-from ..tasks.runs import recorded_run
-from ..tasks.scoring import score
-from ..tasks.sessions import llm_session
-from ..tasks.summaries import show_leaderboards
-from ..tasks.validation import validate_labels
+from ..core.llm_specs import Budget, Variants
+from ..core.results import Result
+from ..core.study_steps import LEAST_COVERAGE, Share
+from ..jobs.corpora import stored_corpus
+from ..jobs.corpus_job import CorpusJob
+from ..jobs.failures import sparing_the_rest
+from ..jobs.runs import recorded_run
+from ..jobs.sessions import SharedSession
+from ..jobs.variants import detector_specs, with_baselines
+from ..runtime.spec_files import corpus_spec, grouping_spec
+from ..tasks.corpora import ingest_corpus
+from ..tasks.detection import ask_again, detect, enter
+from ..tasks.grouping import group_emotions
+from ..tasks.scoring import score, show_leaderboards
+from ..tasks.training import train
+from ..tasks.validation import validate_corpus, validate_labels, validate_predictions
+from .detect_shards import detect_on_gpu_pool
+from .preparing import count_llm_requests, resolved_for_corpus
 
 
 @flow(name="benchmark", flow_run_name="benchmark {corpus}")
@@ -24,6 +31,7 @@ def benchmark(
     budget: Budget | None = None,
     skip_unavailable: bool = False,
     least_coverage: Share = LEAST_COVERAGE,
+    session: SharedSession = None,
 ) -> Result:
     """Runs detectors on a corpus and puts them on its leaderboard, beside the baselines.
 
@@ -37,17 +45,34 @@ def benchmark(
         skip_unavailable: Leave out the detectors that this machine cannot run, instead of failing.
         least_coverage: Reject a detector with readable answers for a smaller share of the texts.
     """
-    with recorded_run(), llm_session(budget) as session:
+    with recorded_run(budget, session) as run:
         specs = detector_specs(detectors, variants)
-        version = find_corpus(corpus)
+        version = stored_corpus(corpus) or validate_corpus(ingest_corpus(corpus_spec(corpus)))
         if grouping:
-            version = group(version, grouping_spec(grouping))
+            version = validate_corpus(group_emotions(version, grouping_spec(grouping)))
         validate_labels(version)
         result = Result(version.corpus, version.id, version.sample(limit), least_coverage)
-        if session.budget.dry_run:
-            count_requests(version, specs, result.sample)
+        if run.is_dry:
+            count_llm_requests(specs, version, result.sample, run)
             return result
-        ready = [predict_and_validate(version, s, result) for s in with_baselines(specs, version)]
-        score(version, ready)
+
+        jobs: list[CorpusJob] = []
+        handed_over: list[CorpusJob] = []
+        for spec in with_baselines(specs, version):
+            with sparing_the_rest(result, spec.name):
+                job = enter(resolved_for_corpus(spec, version, run), version, result.sample, run)
+                jobs.append(job)
+                if run.hands_over(spec):
+                    handed_over.append(job)
+                    continue
+                for fold in job.untrained_folds():
+                    train(job.detector, fold, run)
+                if job.provisional:
+                    ask_again(job, run)
+                detect(job, run)
+        detect_on_gpu_pool(handed_over, result, run)
+
+        valid = [job.evaluation for job in jobs if validate_predictions(job.evaluation, result)]
+        score(version, valid)
         show_leaderboards([result])
         return result.checked(skip_unavailable)

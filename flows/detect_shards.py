@@ -1,25 +1,52 @@
+from collections.abc import Sequence
 from typing import Any
 
 from prefect import flow
 
+from ..core.errors import UserError
 from ..core.llm_specs import Budget
-from ..tasks.detection import help_detect
-from ..tasks.recovery import recover_dead_runs as recover_dead_runs
-from ..tasks.runs import recorded_run
-from ..tasks.sessions import llm_session
+from ..core.results import Problems
+from ..core.wording import listed
+from ..jobs.failures import sparing_the_rest
+from ..jobs.job import Job
+from ..jobs.runs import Run, recorded_run
+from ..tasks.detection import detect
+from ..tasks.handover import run_on_gpu_pool, take_over
+from ..tasks.training import train
 
 
-@flow(name="detect-shards", flow_run_name="shards of {spec[name]}")
+@flow(name="detect-shards", flow_run_name="shards of {orders[0][spec][name]}")
 def detect_shards(
-    evaluation: int, spec: dict[str, Any], budget: Budget | None = None, finish: bool = False
+    orders: list[dict[str, Any]], budget: Budget | None = None, leads: bool = False
 ) -> None:
-    """Takes shards of a benchmark's detection job. Benchmarks start it; you need not.
+    """Trains and detects for another run. Other flows start it; you need not.
 
     Args:
-        evaluation: The id of the evaluation to work on.
-        spec: The detector's spec.
-        budget: What is left of the benchmark's budget.
-        finish: Also wait for the shards that others hold, and do what they leave undone.
+        orders: The detection jobs.
+        budget: What is left of the other run's budget.
+        leads: Call helpers, wait for the shards that they hold, and do what they leave undone.
     """
-    with recorded_run(), llm_session(budget):
-        help_detect(evaluation, spec, finish)
+    with recorded_run(budget) as run:
+        problems = Problems()
+        for order in orders:
+            with sparing_the_rest(problems, order["spec"]["name"]):
+                job = take_over(order, run)
+                for fold in job.untrained_folds():
+                    train(job.detector, fold, run)
+                detect(job, run, leads)
+        run.report_back(problems)
+        problems.raise_any()
+
+
+def detect_on_gpu_pool(jobs: Sequence[Job], problems: Problems, run: Run) -> None:
+    """In one run, so that an LLM is loaded once for all of its prompts."""
+    if jobs := [job for job in jobs if job.pending_texts()]:
+        orders = {"orders": [job.order() for job in jobs], "leads": True}
+        try:
+            met = Problems(
+                **run_on_gpu_pool("detect-shards", orders, listed([j.name for j in jobs]), run)
+            )
+        except UserError as error:
+            met = Problems(failed={job.name: str(error) for job in jobs})
+        problems.failed |= met.failed
+        problems.left_out |= met.left_out

@@ -1,11 +1,13 @@
 from prefect import flow
 
+from ..core.corpus_spec import Layout
 from ..core.specs import Language
-from ..tasks.artifacts import show_table
-from ..tasks.benchmarking import detector_specs
-from ..tasks.explaining import Explanation, explain_text
-from ..tasks.runs import recorded_run
-from ..tasks.sessions import llm_session
+from ..jobs.runs import recorded_run
+from ..jobs.variants import detector_specs
+from ..runtime.artifacts import show_table
+from ..tasks.explaining import Explanation, checked_text, explain_text
+from ..tasks.training import train
+from .preparing import resolved_for_new_texts
 
 
 @flow(name="explain", flow_run_name="explain with {detector}")
@@ -23,9 +25,12 @@ def explain(
         trained_on: The corpus to learn from, or to take the language and the labels from.
         language: A two-letter code. Without it and a corpus, it is told from the text.
     """
-    with recorded_run(), llm_session():
-        (spec,) = detector_specs([detector])
-        explanation = explain_text(text, spec, trained_on, language)
+    with recorded_run() as run:
+        (spec,), text = detector_specs([detector]), checked_text(text)
+        resolved = resolved_for_new_texts(spec, trained_on, language, Layout(), [text], run)
+        if not resolved.is_trained(None):
+            train(resolved, None, run)
+        explanation = explain_text(text, resolved, run)
         columns = ("emotion", "score", "predicted", "words")
         show_table(
             "Explanation", [dict(zip(columns, row, strict=True)) for row in explanation.rows]

@@ -6,12 +6,12 @@ from pydantic import PositiveInt
 
 from ..core.frames import FrameRequest
 from ..core.paths import user_path
-from ..core.progress import log
-from ..core.settings import Settings
-from ..tasks.artifacts import show_table
-from ..tasks.corpora import find_corpus
+from ..jobs.runs import recorded_run
+from ..runtime.artifacts import show_table
+from ..runtime.progress import log
+from ..runtime.settings import Settings
 from ..tasks.frames import export_frames, make_frames, profiles
-from ..tasks.runs import recorded_run
+from .preparing import stored_or_ingested
 
 
 @flow(name="frame", flow_run_name="frame '{request.word}' in {request.corpus}")
@@ -26,7 +26,7 @@ def frame(
         output: The folder for the GraphML files. The default is in the workspace.
     """
     with recorded_run():
-        rows = make_frames(find_corpus(request.corpus), request, limit)
+        rows = make_frames(stored_or_ingested(request.corpus), request, limit)
         folder = user_path(output) if output else Settings().folder("frames")
         export_frames(rows, folder)
         log.info("Wrote the networks as GraphML to %s", folder)

@@ -1,15 +1,17 @@
 from prefect import flow
 
 from ..core.corpus_spec import Layout, MatchBy, SourceFile, source_file
-from ..core.study_spec import LEAST_COVERAGE, Share
-from ..tasks.benchmarking import Result, predict_and_validate, validated, with_baselines
-from ..tasks.corpora import find_corpus
+from ..core.results import Result
+from ..core.study_steps import LEAST_COVERAGE, Share
+from ..jobs.failures import sparing_the_rest
+from ..jobs.runs import recorded_run
+from ..jobs.variants import with_baselines
+from ..tasks.detection import detect, enter
 from ..tasks.importing import import_file
-from ..tasks.runs import recorded_run
-from ..tasks.scoring import score
-from ..tasks.sessions import llm_session
-from ..tasks.summaries import show_leaderboards
-from ..tasks.validation import validate_labels
+from ..tasks.scoring import score, show_leaderboards
+from ..tasks.training import train
+from ..tasks.validation import validate_labels, validate_predictions
+from .preparing import declared_versions, resolved_for_corpus, stored_or_ingested
 
 
 @flow(name="import-predictions", flow_run_name="import {detector} for {corpus}")
@@ -35,22 +37,29 @@ def import_predictions(
         least_coverage: Reject a file with predictions for a smaller share of the texts.
         match_by: By default an id counts only where the texts agree. Or use the one or the other alone.
     """
-    with recorded_run(), llm_session():
-        version = find_corpus(corpus)
+    with recorded_run() as run:
+        version = stored_or_ingested(corpus)
         validate_labels(version)
-        evaluation = import_file(
-            source_file(file),
-            layout or Layout(),
-            threshold,
-            match_by,
-            version,
-            detector,
-            training_corpora,
+        declared, source = declared_versions(training_corpora), source_file(file)
+        imported = import_file(
+            source, layout or Layout(), threshold, match_by, version, detector, declared
         )
-        result = Result(version.corpus, version.id, version.sample(), least_coverage)
-        ready = [
-            predict_and_validate(version, spec, result) for spec in with_baselines([], version)
-        ]
-        score(version, [*ready, validated(evaluation, result)])
+        result, evaluations = (
+            Result(version.corpus, version.id, version.sample(), least_coverage),
+            [],
+        )
+        for baseline in with_baselines([], version):
+            with sparing_the_rest(result, baseline.name):
+                job = enter(
+                    resolved_for_corpus(baseline, version, run), version, result.sample, run
+                )
+                evaluations.append(job.evaluation)
+                for fold in job.untrained_folds():
+                    train(job.detector, fold, run)
+                detect(job, run)
+        score(
+            version,
+            [each for each in (*evaluations, imported) if validate_predictions(each, result)],
+        )
         show_leaderboards([result])
         return result.checked()

@@ -1,9 +1,11 @@
 from prefect import flow
 from prefect.runtime import flow_run
 
-from ..core.corpus_spec import CorpusSpec, corpus_spec
+from ..core.corpus_spec import CorpusSpec
+from ..jobs.runs import recorded_run
+from ..runtime.spec_files import corpus_spec
 from ..tasks.corpora import Version, ingest_corpus
-from ..tasks.runs import recorded_run
+from ..tasks.validation import validate_corpus
 
 
 def _run_name() -> str:
@@ -19,4 +21,5 @@ def ingest(corpus: str | CorpusSpec = "demo") -> Version:
         corpus: A catalog name, or the path of a YAML spec.
     """
     with recorded_run():
-        return ingest_corpus(corpus_spec(corpus) if isinstance(corpus, str) else corpus)
+        spec = corpus_spec(corpus) if isinstance(corpus, str) else corpus
+        return validate_corpus(ingest_corpus(spec))

@@ -1,13 +1,19 @@
 from prefect import flow
 
 from ..core.corpus_spec import Layout, SourceFile, source_file
+from ..core.errors import UserError
 from ..core.llm_specs import Budget
+from ..core.results import Problems
 from ..core.specs import Language
-from ..tasks.benchmarking import detector_specs
-from ..tasks.handover import run_on_gpu_pool_first
-from ..tasks.labelling import count_rows, label_file
-from ..tasks.runs import recorded_run
-from ..tasks.sessions import llm_session
+from ..jobs.file_job import FileJob
+from ..jobs.runs import recorded_run
+from ..jobs.sessions import SharedSession
+from ..jobs.variants import detector_specs
+from ..tasks.detection import detect
+from ..tasks.labelling import check_file, write_labelled
+from ..tasks.training import train
+from .detect_shards import detect_on_gpu_pool
+from .preparing import resolved_for_new_texts
 
 
 @flow(name="predict", flow_run_name="predict with {detector}")
@@ -19,6 +25,7 @@ def predict(
     language: Language | None = None,
     layout: Layout | None = None,
     budget: Budget | None = None,
+    session: SharedSession = None,
 ) -> int:
     """Labels the texts of a file, and returns the number of rows written.
 
@@ -31,8 +38,21 @@ def predict(
         layout: The text column and the label set, if they are not the usual ones.
         budget: Limits on LLM tokens and money.
     """
-    with recorded_run(), llm_session(budget):
-        if run_on_gpu_pool_first([detector]):
-            return count_rows(source_file(file), layout or Layout())
-        (spec,) = detector_specs([detector])
-        return label_file(source_file(file), layout or Layout(), spec, trained_on, language, output)
+    with recorded_run(budget, session) as run:
+        (spec,), layout = detector_specs([detector]), layout or Layout()
+        texts, sample = check_file(source_file(file), layout, output)
+        job = FileJob(
+            resolved_for_new_texts(spec, trained_on, language, layout, sample, run), texts
+        )
+        if run.is_dry:
+            raise UserError("predict has no dry run. Ingest the file, and benchmark it with one.")
+        with job.claimed():
+            if run.hands_over(spec) and spec.requires_gpu:
+                detect_on_gpu_pool([job], problems := Problems(), run)
+                problems.raise_any()
+            else:
+                for fold in job.untrained_folds():
+                    train(job.detector, fold, run)
+                detect(job, run)
+            write_labelled(job, output)
+        return texts.rows

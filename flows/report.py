@@ -2,8 +2,8 @@ from pathlib import Path
 
 from prefect import flow
 
+from ..jobs.runs import recorded_run
 from ..tasks.reporting import write_report
-from ..tasks.runs import recorded_run
 
 
 @flow(name="report", flow_run_name="report")

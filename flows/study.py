@@ -1,43 +1,34 @@
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Callable
 
 from prefect import flow
 from pydantic import PositiveInt
 
 from ..core.errors import Unavailable
-from ..core.frames import FrameRequest
 from ..core.llm_specs import Budget
-from ..core.progress import log
-from ..core.study_spec import (
-    BenchmarkStep,
-    CompareStep,
-    FrameStep,
-    IngestStep,
-    Step,
-    SynthesizeStep,
-    TranslateStep,
-    study_spec,
-)
-from ..tasks.benchmarking import Incomplete, Result
-from ..tasks.corpora import find_corpus, refresh_corpus
-from ..tasks.generation import Generated, NothingAccepted
-from ..tasks.handover import run_on_gpu_pool_first
-from ..tasks.planning import corpus_made, make_plan
-from ..tasks.reporting import study_report
-from ..tasks.runs import recorded_run
-from ..tasks.sessions import current_session, llm_session
-from ..tasks.summaries import show_leaderboards
+from ..core.results import Generated, Incomplete, NothingAccepted, Result, StudyResult
+from ..core.study_plan import Plan
+from ..core.study_steps import AnyStep, Phase
+from ..jobs.corpora import spec_to_read_again
+from ..jobs.runs import Run, recorded_run
+from ..jobs.sessions import SharedSession
+from ..runtime.progress import log
+from ..runtime.spec_files import study_spec
+from ..tasks.corpora import ingest_corpus
+from ..tasks.handover import run_steps_on_gpu_pool
+from ..tasks.planning import plan_study
+from ..tasks.reporting import report_study
+from ..tasks.scoring import show_leaderboards
+from ..tasks.validation import validate_corpus
 from .benchmark import benchmark
 from .frame import frame
+from .preparing import stored_or_ingested
 from .synthesize import synthesize
 from .translate import compare_translations, translate
 
-
-@dataclass
-class StudyResult:
-    results: list[Result] = field(default_factory=list)
-    left_out: dict[str, str] = field(default_factory=dict)
-    report: Path | None = None
+_FLOWS = {
+    each.name: each for each in (benchmark, compare_translations, frame, synthesize, translate)
+}
+_CALLABLE: dict[str, Callable[..., object]] = {**_FLOWS, "ingest": stored_or_ingested}
 
 
 @flow(name="study", flow_run_name="study {study}")
@@ -46,6 +37,7 @@ def study(
     detectors: list[str] | None = None,
     limit: PositiveInt | None = None,
     budget: Budget | None = None,
+    session: SharedSession = None,
 ) -> StudyResult:
     """Runs the part of a study that this machine can, and names what it left out.
 
@@ -56,63 +48,68 @@ def study(
         budget: Limits on LLM tokens and money, for the whole study.
     """
     spec = study_spec(study)
-    with recorded_run(), llm_session(budget or spec.budget):
-        plan = make_plan(spec, detectors)
+    with recorded_run(budget or spec.budget, session) as run:
+        plan, limit = plan_study(spec, detectors, run), limit or spec.limit
         log.info("%s", plan)
         if not plan.steps:
             raise Unavailable(f"No step of {spec.name} can run on this machine.")
-        run_on_gpu_pool_first(plan.models())
-        for corpus in plan.inputs():
-            refresh_corpus(corpus)
+        for changing in filter(None, map(spec_to_read_again, plan.inputs())):
+            validate_corpus(ingest_corpus(changing))
+
         outcome = StudyResult(left_out=plan.lacking)
-        for step in filter(None, map(plan.possible, plan.steps)):
-            try:
-                _run(step, limit or spec.limit, outcome)
-            except Incomplete as incomplete:
-                outcome.results += incomplete.results
-            except (Unavailable, NothingAccepted) as error:
-                plan.leave_out(corpus_made(step) or getattr(step, "corpus", step.step), str(error))
+        for served_model, steps in plan.turns():
+            if served_model and run.has_gpu_pool and not run.is_dry:
+                turn = plan.model_copy(update={"steps": steps})
+                outcome.add(run_steps_on_gpu_pool(turn, limit, served_model, run))
+            else:
+                outcome.add(_run_steps(steps, plan, limit, run))
+
         show_leaderboards(outcome.results)
-        if not current_session().budget.dry_run:
-            outcome.report = study_report(
-                spec.name, [*(r.corpus for r in outcome.results), *plan.inputs()]
-            )
+        if not run.is_dry:
+            corpora = [*(result.corpus for result in outcome.results), *plan.inputs()]
+            outcome.report = report_study(spec.name, corpora)
         if any(result.failed for result in outcome.results):
             raise Incomplete(outcome.results)
         return outcome
 
 
-def _run(step: Step, limit: int | None, outcome: StudyResult) -> None:
-    match step:
-        case IngestStep():
-            find_corpus(step.corpus)
-        case TranslateStep():
-            _announce(translate(step, limit))
-        case SynthesizeStep():
-            _announce(synthesize(step, limit))
-        case BenchmarkStep():
-            detectors = list(step.detectors)
-            outcome.results.append(
-                benchmark(
-                    step.corpus,
-                    detectors,
-                    limit,
-                    step.grouping,
-                    step,
-                    skip_unavailable=True,
-                    least_coverage=step.least_coverage,
-                )
+@flow(name="study-turn", flow_run_name="a model's turn")
+def study_turn(plan: Plan, limit: PositiveInt | None = None, budget: Budget | None = None) -> None:
+    """Runs the steps that need one large model, which is loaded once. Other flows start it.
+
+    Args:
+        plan: The steps, and what is known to be lacking.
+        limit: The study's sample size.
+        budget: What is left of the other run's budget.
+    """
+    with recorded_run(budget) as run:
+        run.report_back(_run_steps(plan.steps, plan, limit, run))
+
+
+def _run_steps(steps: list[AnyStep], plan: Plan, limit: int | None, run: Run) -> StudyResult:
+    outcome = StudyResult(left_out=plan.lacking)
+    for step in filter(None, map(plan.possible, steps)):
+        if run.is_dry and step.phase == Phase.ANALYSE:
+            continue
+        made, shared = step.makes(), {"session": run.session} if step.models() else {}
+        try:
+            for call in step.calls(limit):
+                match _CALLABLE[call.flow](**call.arguments, **shared):
+                    case Result() as result:
+                        outcome.results.append(result)
+                    case Generated() as generated:
+                        log.info("%s", generated)
+                        outcome.generated.append(generated)
+                    case None if made:
+                        plan.lacking[made.corpus] = (
+                            "A dry run does not make it, so the requests for its texts are not counted."
+                        )
+        except Incomplete as incomplete:
+            outcome.results += incomplete.results
+        except (Unavailable, NothingAccepted) as error:
+            is_about_a_corpus = step.phase != Phase.ANALYSE
+            lost = (
+                made.corpus if made else step.reads()[0] if is_about_a_corpus else step.described()
             )
-        case FrameStep() if not current_session().budget.dry_run:
-            frame(FrameRequest(**step.model_dump(exclude={"step"})), limit)
-        case CompareStep() if not current_session().budget.dry_run:
-            for detector in step.detectors:
-                compare_translations(*step.corpora, detector)
-
-
-def _announce(made: Generated | None) -> None:
-    if not made:
-        raise Unavailable(
-            "A dry run does not make it, so the requests for its texts are not counted."
-        )
-    log.info("%s", made)
+            plan.lacking[lost] = str(error)
+    return outcome

@@ -1,18 +1,23 @@
-from contextlib import suppress
-
 from prefect import flow
 from pydantic import PositiveInt
 
 from ..core.llm_specs import Budget, Synthesis
-from ..tasks.generation import Generated, synthesize_corpus
-from ..tasks.handover import run_on_gpu_pool_first
-from ..tasks.runs import recorded_run
-from ..tasks.sessions import Counted, llm_session
+from ..core.results import Generated
+from ..core.study_steps import SynthesizeStep
+from ..jobs.runs import recorded_run
+from ..jobs.sessions import SharedSession
+from ..jobs.variants import language_model
+from ..tasks.generation import synthesize_corpus
+from ..tasks.handover import generate_on_gpu_pool
+from ..tasks.validation import validate_corpus
 
 
 @flow(name="synthesize", flow_run_name="synthesize {synthesis.name}")
 def synthesize(
-    synthesis: Synthesis, limit: PositiveInt | None = None, budget: Budget | None = None
+    synthesis: Synthesis,
+    limit: PositiveInt | None = None,
+    budget: Budget | None = None,
+    session: SharedSession = None,
 ) -> Generated | None:
     """Has a model write news stories for each topic and emotion: a model-labelled corpus.
 
@@ -21,6 +26,13 @@ def synthesize(
         limit: Write only about this many texts, with fewer topics if need be.
         budget: Limits on tokens and money.
     """
-    with recorded_run(), llm_session(budget), suppress(Counted):
-        run_on_gpu_pool_first([synthesis.model])
-        return synthesize_corpus(synthesis, limit)
+    with recorded_run(budget, session) as run:
+        model = language_model(synthesis.model)
+        if model.requires_gpu and run.hands_over(model):
+            step = SynthesizeStep.model_validate(dict(synthesis) | {"step": "synthesize"})
+            return generate_on_gpu_pool(step, limit, model.name, run)
+        if not (made := synthesize_corpus(synthesis, model, limit, run)):
+            return None
+        corpus, generated = made
+        validate_corpus(corpus)
+        return generated

@@ -1,21 +1,27 @@
-from contextlib import suppress
-
 from prefect import flow
 from pydantic import PositiveInt
 
+from ..core.errors import UserError
 from ..core.llm_specs import Budget, Translation
-from ..tasks.comparing import Difference, compare_corpora, has_result, shown_name
-from ..tasks.corpora import find_corpus
-from ..tasks.generation import Generated, translate_corpus
-from ..tasks.handover import run_on_gpu_pool_first
-from ..tasks.runs import recorded_run
-from ..tasks.sessions import Counted, llm_session
+from ..core.results import Generated
+from ..core.study_steps import TranslateStep
+from ..jobs.runs import recorded_run
+from ..jobs.sessions import SharedSession
+from ..jobs.variants import language_model
+from ..tasks.comparing import Difference, compare_results, current_result, shown_name
+from ..tasks.generation import translate_corpus
+from ..tasks.handover import generate_on_gpu_pool
+from ..tasks.validation import validate_corpus
 from .benchmark import benchmark
+from .preparing import stored_or_ingested
 
 
 @flow(name="translate", flow_run_name="translate {translation.corpus} with {translation.model}")
 def translate(
-    translation: Translation, limit: PositiveInt | None = None, budget: Budget | None = None
+    translation: Translation,
+    limit: PositiveInt | None = None,
+    budget: Budget | None = None,
+    session: SharedSession = None,
 ) -> Generated | None:
     """Makes a translated corpus that keeps its source's labels, splits and lineage.
 
@@ -24,14 +30,28 @@ def translate(
         limit: Translate only this many texts of each split.
         budget: Limits on tokens and money.
     """
-    with recorded_run(), llm_session(budget), suppress(Counted):
-        run_on_gpu_pool_first([translation.model])
-        return translate_corpus(find_corpus(translation.corpus), translation, limit)
+    with recorded_run(budget, session) as run:
+        model, source = language_model(translation.model), stored_or_ingested(translation.corpus)
+        if model.requires_gpu and run.hands_over(model):
+            step = TranslateStep.model_validate(
+                dict(translation)
+                | {
+                    "step": "translate",
+                    "corpus": source.corpus,
+                    "name": translation.corpus_name(source.corpus, model.name),
+                }
+            )
+            return generate_on_gpu_pool(step, limit, model.name, run)
+        if not (made := translate_corpus(source, translation, model, limit, run)):
+            return None
+        corpus, generated = made
+        validate_corpus(corpus)
+        return generated
 
 
 @flow(name="compare-translations", flow_run_name="compare {corpus_a} with {corpus_b}")
 def compare_translations(
-    corpus_a: str, corpus_b: str, detector: str
+    corpus_a: str, corpus_b: str, detector: str, session: SharedSession = None
 ) -> tuple[int, list[Difference]]:
     """Tests, text by text, whether a detector scores differently on two translations.
 
@@ -40,9 +60,13 @@ def compare_translations(
         corpus_b: The other translation.
         detector: A detector. It is benchmarked first where it has no result.
     """
-    with recorded_run():
-        name = shown_name(detector)
-        for corpus in (corpus_a, corpus_b):
-            if not has_result(corpus, name):
-                benchmark(corpus, [detector])
-        return compare_corpora(corpus_a, corpus_b, name)
+    with recorded_run(None, session) as run:
+        name, results = shown_name(detector), []
+        for version in map(stored_or_ingested, (corpus_a, corpus_b)):
+            if not (result := current_result(version, name)):
+                benchmark(version.corpus, [detector], session=run.session)
+                result = current_result(version, name)
+            if not result:
+                raise UserError(f"'{name}' has no result on {version.corpus}.")
+            results.append(result)
+        return compare_results(*results)

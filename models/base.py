@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, Protocol
 from pydantic import BeforeValidator, field_validator
 
 from ..core.chat import Chat
-from ..core.corpus import Examples, Task
+from ..core.corpus import DetectionTask, Examples
 from ..core.corpus_spec import Name
 from ..core.detections import Detections
 from ..core.specs import Operational, Spec
@@ -36,7 +36,7 @@ class Detector(Protocol):
 class Context:
     """What the platform hands to a detector."""
 
-    task: Task
+    task: DetectionTask
     folder: Path
     """Where a trainable detector keeps what it has learned."""
     chat: Callable[[Any], Chat] | None = None
@@ -79,11 +79,19 @@ class DetectorSpec(Spec):
     def requires_gpu(self) -> bool:
         return False
 
-    def emotions(self, task: Task) -> tuple[str, ...]:
+    @property
+    def teacher(self) -> str | None:
+        """The corpus that it learns from, if the spec names one."""
+        return None
+
+    def check_machine(self) -> None:
+        """Raises `Unavailable` if this machine lacks the hardware or the program to run it."""
+
+    def emotions(self, task: DetectionTask) -> tuple[str, ...]:
         """What it can name, in the order of its output columns."""
         return task.emotions
 
-    def resources(self, task: Task) -> dict[str, Any]:
+    def resources(self, task: DetectionTask) -> dict[str, Any]:
         """Hashes or versions of what it reads besides the text. Must not load a model.
 
         Raises `Unavailable` when this machine lacks one of them.
@@ -93,7 +101,7 @@ class DetectorSpec(Spec):
     def load(self, context: Context) -> Detector:
         raise NotImplementedError
 
-    def resolved(self, task: Task) -> dict[str, Any]:
+    def resolved(self, task: DetectionTask) -> dict[str, Any]:
         """Everything that decides its predictions, but for the training data."""
         return deciding_fields(self) | {
             "implementation": self.implementation,
@@ -111,6 +119,10 @@ class TrainableSpec(DetectorSpec):
     @property
     def learns(self) -> bool:
         return True
+
+    @property
+    def teacher(self) -> str | None:
+        return self.trained_on if self.learns else None
 
     def train(self, examples: Examples, context: Context) -> dict[str, Any]:
         """Saves into `context.folder` all that `load` needs. Returns facts for the warehouse."""

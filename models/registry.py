@@ -8,8 +8,9 @@ from typing import Any
 from ..core.corpus_spec import MAX_NAME_CHARACTERS
 from ..core.errors import UserError, choices
 from ..core.hashing import digest
-from ..core.specs import Spec, is_spec_file, read_fields, validated
+from ..core.specs import Spec, is_spec_file, validated
 from ..core.yaml_text import parse_yaml
+from ..runtime.spec_files import read_fields
 from .base import DetectorSpec
 
 ENTRY_POINTS = "affectbench.detectors"

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ..core.errors import Unavailable
 from ..core.hashing import file_digest
 from ..core.paths import user_path
-from ..core.settings import Settings
+from ..runtime.settings import Settings
 
 if TYPE_CHECKING:
     from spacy.language import Language

@@ -31,5 +31,5 @@ def outcomes_of(version: Version, labels: Labels, evaluation: Evaluation) -> Out
 
 
 def resampled(outcomes: Sequence[Outcomes], labels: Labels, seed: int = 0) -> list[Resamples]:
-    # Numbered in the order of the draw, groups keep their weights when a file's rows are sorted.
+    # Numbered in the order of the shuffle, groups keep their weights when a file's rows are sorted.
     return resample(outcomes, joined(labels.groups), seed)

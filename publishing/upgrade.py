@@ -8,9 +8,9 @@ from dataclasses import replace
 import numpy as np
 
 from ..core.corpus import NOT_ANNOTATED
-from ..core.progress import log
 from ..db import corpora, outdated
 from ..db.connection import exclusive
+from ..runtime.progress import log
 from ..scoring.folds import spans_folds
 from .across_corpora import compare_item_by_item, record_changes
 from .arranging import arrange

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..core.spreadsheets import inert
+from ..core.spreadsheets import formula_safe
 
 Cells = Sequence[Sequence[str]]
 _LATEX = {c: f"\\{c}" for c in "&%$#_{}"} | {
@@ -23,7 +23,7 @@ def file_name(*parts: str) -> str:
 
 def as_csv(cells: Cells) -> str:
     text = io.StringIO()
-    csv.writer(text).writerows(map(inert, row) for row in cells)
+    csv.writer(text).writerows(map(formula_safe, row) for row in cells)
     return "\ufeff" + text.getvalue()
 
 

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..core.corpus import NOT_ANNOTATED, PRESENT, Task
+from ..core.corpus import NOT_ANNOTATED, PRESENT, DetectionTask
 
 ThresholdRule = Literal["fixed", "best-f1", "expected-f1", "balanced"]
 GRID = np.arange(1001) / 1000
@@ -37,7 +37,7 @@ def choose_thresholds(
     return thresholds
 
 
-def threshold_facts(thresholds: np.ndarray, task: Task) -> dict[str, Any]:
+def threshold_facts(thresholds: np.ndarray, task: DetectionTask) -> dict[str, Any]:
     named = dict(zip(task.emotions, thresholds.tolist(), strict=True))
     return {} if task.single_label else {"thresholds": named}
 

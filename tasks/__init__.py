@@ -1,5 +1,7 @@
-"""Prefect tasks. Each joins the other folders for one unit of work, and takes ids, not data."""
+"""Prefect tasks, and only those. Each is one step of the method, and takes ids, not data."""
 
-from ..core.prefect_settings import default_to_workspace
+from ..runtime.prefect_settings import default_to_workspace
+from ..runtime.telemetry import turn_off_telemetry
 
+turn_off_telemetry()
 default_to_workspace()

@@ -3,11 +3,11 @@
 from ..core.errors import UserError
 from ..core.specs import is_spec_file
 from ..db import paired_corpora
+from ..db.corpora import Version
 from ..models.registry import detector_spec
 from ..publishing.across_corpora import compare_item_by_item
+from ..runtime.prefect_tasks import task
 from ..scoring.differences import Difference
-from .corpora import find_corpus
-from .runs import step
 
 
 def shown_name(detector: str) -> str:
@@ -16,20 +16,13 @@ def shown_name(detector: str) -> str:
     return detector_spec(detector).name if is_spec else detector
 
 
-def has_result(corpus: str, detector: str) -> bool:
-    return paired_corpora.current_evaluation(corpus, detector) is not None
+def current_result(version: Version, detector: str) -> int | None:
+    return paired_corpora.current_evaluation(version.corpus, detector)
 
 
-@step
-def compare_corpora(corpus_a: str, corpus_b: str, detector: str) -> tuple[int, list[Difference]]:
-    versions, evaluations = [find_corpus(corpus_a), find_corpus(corpus_b)], []
-    for version in versions:
-        if not (found := paired_corpora.current_evaluation(version.corpus, detector)):
-            raise UserError(
-                f"'{detector}' has no result on {version.corpus}. Benchmark it there first."
-            )
-        evaluations.append(found)
-    shared, differences = compare_item_by_item(*evaluations)
+@task("compare item by item")
+def compare_results(evaluation_a: int, evaluation_b: int) -> tuple[int, list[Difference]]:
+    shared, differences = compare_item_by_item(evaluation_a, evaluation_b)
     if not differences:
-        raise UserError(f"{corpus_a} and {corpus_b} have no scored text with the same source.")
+        raise UserError("The two corpora have no scored text with the same source.")
     return shared, differences

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from ..core.corpus_spec import Layout
 from ..core.detections import READABLE
 from ..core.errors import UserError
 from ..corpora.columns import MAX_TEXT_CHARACTERS, clean_texts
-from ..models.base import Detector, DetectorSpec
+from ..jobs.detectors import ResolvedDetector, load
+from ..jobs.runs import Run
+from ..models.base import Detector
 from ..models.llm.detector import Prompted
-from .labelling import ready_detector
-from .runs import step
+from ..runtime.prefect_tasks import task
 
 _MOST_WORDS_TRIED, _WORDS_SHOWN, _LEAST_EFFECT = 200, 5, 0.005
 
@@ -26,13 +26,15 @@ class Explanation:
     answer: str | None = None
 
 
-@step
-def explain_text(
-    text: str, spec: DetectorSpec, trained_on: str | None, language: str | None
-) -> Explanation:
+def checked_text(text: str) -> str:
     if not 0 < len(text := clean_texts(pl.Series([text]))[0]) <= MAX_TEXT_CHARACTERS:
         raise UserError(f"Give a text of 1 to {MAX_TEXT_CHARACTERS:,} characters.")
-    detector, emotions = ready_detector(spec, trained_on, language, Layout(), [text])
+    return text
+
+
+@task("explain with {resolved.spec.name}")
+def explain_text(text: str, resolved: ResolvedDetector, run: Run) -> Explanation:
+    detector, emotions = load(resolved, None, run), resolved.emotions
     found = detector.detect([text])
     status = found.statuses()[0]
     if found.evidence is not None:

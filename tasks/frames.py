@@ -8,21 +8,23 @@ from typing import Any
 from ..core.errors import Unavailable, UserError, choices
 from ..core.frames import FrameRequest
 from ..core.hashing import digest, text_seed
-from ..core.progress import progress
 from ..db import frames
 from ..db.corpora import Version, item_frame
-from ..models import nrc, spacy_pipelines
+from ..jobs.runs import run_id
+from ..models import spacy_pipelines
 from ..models.frames.frame import build_frame, lemma_of
 from ..models.frames.parsing import Parser
 from ..models.frames.wordnet import synonym_sets
+from ..models.lexicons import nrc
 from ..report.exports import file_name, write_graphml
-from .runs import run_id, step
+from ..runtime.prefect_tasks import task
+from ..runtime.progress import progress
 
 _IMPLEMENTATION = 1
 MOST_GROUPS = 50
 
 
-@step
+@task("frame '{request.word}'")
 def make_frames(version: Version, request: FrameRequest, limit: int | None) -> Sequence[Any]:
     """Returns their rows of the view `frames`. Frames that are stored are not made again."""
     language, word = version.language, request.word.lower()
@@ -72,7 +74,7 @@ def _grouped_texts(version: Version, by: str | None, limit: int | None) -> dict[
     return {value: sorted(texts, key=text_seed)[:limit] for value, texts in sorted(groups.items())}
 
 
-@step
+@task("export the frames")
 def export_frames(rows: Sequence[Any], folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for row in rows:

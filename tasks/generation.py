@@ -3,61 +3,37 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from ..core.corpus import NOT_ANNOTATED, Corpus, Task
-from ..core.corpus_spec import Expected
+from ..core.corpus import NOT_ANNOTATED, Corpus, DetectionTask
 from ..core.errors import UserError
 from ..core.hashing import text_seed
 from ..core.llm_specs import Synthesis, Translation
-from ..core.progress import log
-from ..core.specs import catalog_names
+from ..core.results import Generated, NothingAccepted
 from ..db import corpora
 from ..db.answers import store_attempts
 from ..db.corpora import Version
+from ..jobs.chat import StoredChat
+from ..jobs.runs import Run, run_id
 from ..models.llm import synthesis, translation
 from ..models.llm.detector import LlmSpec
 from ..models.llm.translation import Attempt
-from ..models.registry import detector_spec
-from .chat import StoredChat
-from .corpora import publish_corpus
-from .runs import run_id, step
+from ..runtime.prefect_tasks import task
+from ..runtime.progress import log
+from ..runtime.spec_files import catalog_names
+from .corpora import store_corpus
 
 
-class NothingAccepted(UserError):
-    """The gates rejected all that the model wrote."""
-
-
-@dataclass(frozen=True)
-class Generated:
-    corpus: str
-    wanted: int
-    kept: int
-    rejections: dict[str, int]
-
-    def __str__(self) -> str:
-        reasons = ", ".join(f"{count} {reason}" for reason, count in self.rejections.items())
-        rejected = f" Rejected answers: {reasons} (see the view `rejections`)." if reasons else ""
-        return f"{self.corpus}: kept {self.kept:,} of {self.wanted:,} texts.{rejected}"
-
-
-def language_model(reference: str) -> LlmSpec:
-    if not isinstance(spec := detector_spec(reference), LlmSpec):
-        raise UserError(f"'{spec.name}' is not a language model.")
-    return spec
-
-
-def translation_name(spec: Translation, source: str) -> str:
-    return spec.name or f"{source}-{spec.to}-{language_model(spec.model).name}"
-
-
-@step
-def translate_corpus(version: Version, spec: Translation, limit: int | None) -> Generated:
-    """Keeps ids, labels, splits and attributes."""
-    model, name = language_model(spec.model), translation_name(spec, version.corpus)
+@task("translate {version.corpus} with {model.name}")
+def translate_corpus(
+    version: Version, spec: Translation, model: LlmSpec, limit: int | None, run: Run
+) -> tuple[Version, Generated] | None:
+    """Keeps ids, labels, splits and attributes. None in a dry run that lacks answers."""
+    name = spec.corpus_name(version.corpus, model.name)
+    run.check_can_run(model)
     if spec.to == version.language:
         raise UserError(
             f"{version.corpus} is in '{spec.to}' already. Choose another language with --to."
@@ -72,7 +48,9 @@ def translate_corpus(version: Version, spec: Translation, limit: int | None) -> 
     place = pl.int_range(pl.len()).over("split", order_by=["unlabelled", "seed"])
     chosen = shuffled.filter(place < limit) if limit else source.items
     texts = dict(chosen.select("item_id", "text").rows())
-    attempts = translation.translate(texts, version.language, spec, model, StoredChat(model))
+    attempts = translation.translate(texts, version.language, spec, model, StoredChat(model, run))
+    if attempts is None:
+        return None
     result = _recorded(name, len(texts), attempts)
     accepted = {attempt.subject: attempt.text for attempt in attempts if not attempt.rejection}
     kept = source.items["item_id"].is_in(list(accepted))
@@ -88,20 +66,24 @@ def translate_corpus(version: Version, spec: Translation, limit: int | None) -> 
         source={"translation": spec.model_dump(mode="json"), "model": model.identity()},
         is_sample=source.is_sample or len(texts) < version.texts,
     )
-    publish_corpus(translated, Expected(texts=result.kept))
-    return result
+    return store_corpus(translated), result
 
 
-@step
-def synthesize_corpus(spec: Synthesis, limit: int | None) -> Generated:
-    model, cells = language_model(spec.model), len(spec.topics) * len(spec.emotions)
+@task("write {spec.name} with {model.name}")
+def synthesize_corpus(
+    spec: Synthesis, model: LlmSpec, limit: int | None, run: Run
+) -> tuple[Version, Generated] | None:
+    """None in a dry run that lacks answers."""
+    run.check_can_run(model)
+    cells = len(spec.topics) * len(spec.emotions)
     _check_name(spec.name, "synthesis")
     asked = spec
     if limit and limit < cells * spec.per_cell:
         topics = spec.topics[: max(1, limit // len(spec.emotions))]
         per_cell = max(1, limit // (len(topics) * len(spec.emotions)))
         asked = spec.model_copy(update={"topics": topics, "per_cell": per_cell})
-    attempts = synthesis.synthesize(asked, model, StoredChat(model))
+    if (attempts := synthesis.synthesize(asked, model, StoredChat(model, run))) is None:
+        return None
     wanted = len({cell for cell, _ in attempts}) * asked.per_cell
     result = _recorded(spec.name, wanted, [attempt for _, attempt in attempts])
     accepted = [(cell, attempt) for cell, attempt in attempts if not attempt.rejection]
@@ -117,7 +99,7 @@ def synthesize_corpus(spec: Synthesis, limit: int | None) -> Generated:
     ]
     corpus = Corpus(
         name=spec.name,
-        task=Task(spec.language, emotions),
+        task=DetectionTask(spec.language, emotions),
         items=pl.DataFrame(items, schema_overrides={"split": pl.String}),
         gold=np.array([[e == emotion for e in emotions] for (_, emotion), _ in accepted], np.int8),
         label_origin="model",
@@ -125,8 +107,7 @@ def synthesize_corpus(spec: Synthesis, limit: int | None) -> Generated:
         source={"synthesis": spec.model_dump(mode="json"), "model": model.identity()},
         is_sample=asked != spec,
     )
-    publish_corpus(corpus, Expected(texts=result.kept))
-    return result
+    return store_corpus(corpus), result
 
 
 def _check_name(name: str, kind: str) -> None:

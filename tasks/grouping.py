@@ -4,18 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..core.corpus import ABSENT, NOT_ANNOTATED, PRESENT, Task
-from ..core.corpus_spec import Expected
+from ..core.corpus import ABSENT, NOT_ANNOTATED, PRESENT, DetectionTask
 from ..core.errors import UserError, choices
 from ..core.labels import emotion_name
 from ..core.llm_specs import Grouping
 from ..db.corpora import Version, load_corpus
-from .corpora import publish_corpus
-from .runs import step
+from ..runtime.prefect_tasks import task
+from .corpora import store_corpus
 
 
-@step
-def group(version: Version, grouping: Grouping) -> Version:
+@task("group {version.corpus} by {grouping.name}")
+def group_emotions(version: Version, grouping: Grouping) -> Version:
     members = {emotion_name(k): [emotion_name(e) for e in v] for k, v in grouping.groups.items()}
     listed = [emotion for emotions in members.values() for emotion in emotions]
     for emotion in listed:
@@ -42,9 +41,9 @@ def group(version: Version, grouping: Grouping) -> Version:
     grouped = replace(
         source,
         name=f"{version.corpus}/{grouping.name}",
-        task=Task(version.language, tuple(members), version.single_label, members=members),
+        task=DetectionTask(version.language, tuple(members), version.single_label, members=members),
         items=source.items.filter(kept),
         gold=gold[kept],
         source={"grouping": grouping.name, "groups": members},
     )
-    return publish_corpus(grouped, Expected())
+    return store_corpus(grouped)

@@ -1,25 +1,83 @@
-"""Whole flows that a GPU worker has to run."""
+"""Work that goes to the gpu pool, and its arrival there."""
 
-from collections.abc import Iterable
+from typing import Any
 
-from prefect.runtime import flow_run
+from prefect.states import State
+from pydantic import TypeAdapter
 
-from ..core.machine import gpu_pool_in_use
-from ..models.registry import detector_spec
-from .pools import on_gpu_pool
-from .sessions import current_session
+from ..core.corpus import DetectionTask
+from ..core.errors import UserError
+from ..core.results import Generated, StudyResult
+from ..core.study_plan import Plan
+from ..core.study_steps import AnyStep
+from ..db import evaluations, runs
+from ..db.corpora import get_version
+from ..jobs.corpus_job import CorpusJob
+from ..jobs.detectors import resolve
+from ..jobs.file_job import FileJob, TextsFile
+from ..jobs.job import Job
+from ..jobs.runs import Run
+from ..jobs.sessions import Usage
+from ..models.registry import spec_from_fields
+from ..runtime import pools
+from ..runtime.prefect_tasks import task
+from ..runtime.progress import log
 
 
-def run_on_gpu_pool_first(models: Iterable[str]) -> bool:
-    """If one of these needs a GPU that is the pool's, has the pool run the current flow.
+class WorkerCrashed(UserError):
+    pass
 
-    Returns whether it did. All answers are then stored, so going on here loads no model.
-    """
-    session = current_session()
-    needy = [spec.name for spec in map(detector_spec, models) if spec.requires_gpu]
-    if not needy or not gpu_pool_in_use.get() or session.budget.dry_run or session.handed_over:
-        return False
-    parameters = dict(flow_run.parameters) | {"budget": session.left()}
-    session.count_in(on_gpu_pool(str(flow_run.flow_name), parameters, needy[0]))
-    session.handed_over = True
-    return True
+
+def _has_crashed(task: object, task_run: object, state: State[Any]) -> bool:
+    return isinstance(state.data, WorkerCrashed)
+
+
+@task("{what} on the gpu pool", retries=2, retry_condition_fn=_has_crashed)
+def run_on_gpu_pool(flow: str, parameters: dict[str, Any], what: str, run: Run) -> Any:
+    """Waits for a GPU worker to run the flow within this run's budget, and returns what it reports."""
+    if pools.online_workers("gpu"):
+        log.info("%s is queued for the gpu pool", what)
+    else:
+        log.warning(
+            "%s is waiting for a GPU worker. Start one: affectbench worker --pool gpu", what
+        )
+    done = pools.run_and_wait(flow, "gpu", parameters | {"budget": run.session.left()})
+    if outcome := runs.outcome_of(done.id):
+        run.session.usage += Usage(**outcome["usage"])
+        return outcome["value"]
+    assert done.state
+    if done.state.is_crashed():
+        raise WorkerCrashed(f"{what} crashed on the gpu pool.")
+    said = done.state.message or str(done.state.name)
+    raise UserError(f"On the gpu pool: {said.removeprefix('Flow run encountered an exception: ')}")
+
+
+@task("take over {order[spec][name]}")
+def take_over(order: dict[str, Any], run: Run) -> Job:
+    """The job that another run has described with `Job.order`."""
+    spec = spec_from_fields(order["spec"], order["spec"]["name"])
+    teacher = get_version(order["teacher"]) if order["teacher"] else None
+    if "evaluation" in order:
+        evaluation = evaluations.get_evaluation(order["evaluation"])
+        version = get_version(evaluation.version_id)
+        job = CorpusJob(resolve(spec, version.task, run, version, teacher), evaluation, run.id)
+    else:
+        detector = resolve(
+            spec, TypeAdapter(DetectionTask).validate_python(order["task"]), run, None, teacher
+        )
+        job = FileJob(detector, TypeAdapter(TextsFile).validate_python(order["file"]))
+    if job.detector.id != order["detector"]:
+        raise UserError(f"{spec.name} is not the same here: a model, file or release differs.")
+    return job
+
+
+def run_steps_on_gpu_pool(plan: Plan, limit: int | None, model: str, run: Run) -> StudyResult:
+    reported = run_on_gpu_pool("study-turn", {"plan": plan, "limit": limit}, model, run)
+    return TypeAdapter(StudyResult).validate_python(reported)
+
+
+def generate_on_gpu_pool(step: AnyStep, limit: int | None, model: str, run: Run) -> Generated:
+    outcome = run_steps_on_gpu_pool(Plan(steps=[step]), limit, model, run)
+    if not outcome.generated:
+        raise UserError("\n".join(outcome.left_out.values()))
+    return outcome.generated[0]

@@ -14,11 +14,11 @@ from ..db import corpora, detectors, evaluations, predictions
 from ..db.connection import transaction
 from ..db.corpora import Version
 from ..db.evaluations import Declarations, Evaluation
-from .corpora import version_ids
-from .runs import run_id, step
+from ..jobs.runs import run_id
+from ..runtime.prefect_tasks import task
 
 
-@step
+@task("import {name}")
 def import_file(
     source: SourceFile,
     layout: Layout,
@@ -26,7 +26,7 @@ def import_file(
     match_by: MatchBy,
     version: Version,
     name: str,
-    training_corpora: list[str] | None,
+    declared_versions: list[int] | None,
 ) -> Evaluation:
     if name in BASELINES or not name.strip():
         raise UserError(f"'{name}' cannot name imported predictions. Choose another name.")
@@ -34,7 +34,7 @@ def import_file(
         raise UserError(f"{version.corpus} has no labels to score predictions against.")
     if threshold is not None and not math.isfinite(threshold):
         raise UserError("--threshold must be a finite number.")
-    declared = Declarations(declared_versions=version_ids(training_corpora))
+    declared = Declarations(declared_versions=declared_versions)
     corpus = replace(corpora.load_corpus(version), source=version.source)
     imported = read_predictions(source, layout, threshold, match_by, corpus)
     found, scored = imported.detections, corpora.item_frame(version.id).filter("scored")

@@ -1,140 +1,92 @@
-"""Labelling a file: its rows in order, with labels and scores added."""
+"""Reading a user's file, and writing its rows in order with labels and scores added."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from itertools import chain
+from itertools import chain, compress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from ..core import store
-from ..core.corpus import Task
 from ..core.corpus_spec import Layout, SourceFile
-from ..core.detections import READABLE
+from ..core.detections import READABLE, Detections
 from ..core.errors import UserError
-from ..core.labels import NEUTRAL, PLUTCHIK, emotion_name
-from ..core.languages import likely_language
+from ..core.hashing import file_digest
+from ..core.labels import NEUTRAL
 from ..core.paths import user_path
-from ..core.progress import log, progress
-from ..core.settings import Settings
 from ..corpora import writers
-from ..corpora.columns import check_text_lengths, clean_texts, key_columns, text_column
+from ..corpora.columns import check_text_lengths, key_columns, text_column
 from ..corpora.imported.choosing import LABELS_COLUMN, SCORE_PREFIX, STATUS_COLUMN
 from ..corpora.readers import open_rows
-from ..models.base import Detector, DetectorSpec, TrainableSpec
-from .corpora import find_corpus
-from .detectors import bind, load
-from .runs import step
+from ..db.connection import exclusive
+from ..jobs.file_job import FileJob, TextsFile
+from ..runtime import store
+from ..runtime.prefect_tasks import task
+from ..runtime.settings import Settings
+
+_SAMPLE_TEXTS = 200
 
 
-@step
-def label_file(
-    source: SourceFile,
-    layout: Layout,
-    spec: DetectorSpec,
-    trained_on: str | None,
-    language: str | None,
-    destination: str,
-) -> int:
-    """Returns the number of rows written."""
-    in_store = destination.startswith(store.SCHEME)
-    stored_as = destination.removeprefix(store.SCHEME)
-    output = Settings().folder("fetched") / stored_as if in_store else user_path(destination)
-    writers.check_destination(output, store.local_path(str(source.path)))
-    # A first pass finds any bad row before the model has spent time or money.
+@task("read {source.label}")
+def check_file(source: SourceFile, layout: Layout, destination: str) -> tuple[TextsFile, list[str]]:
+    """Finds any bad row before a model has spent time or money. Also gives the first texts."""
+    path = store.local_path(str(source.path))
+    writers.check_destination(_local(destination), path)
     rows, total, sample, columns = open_rows(source, key_columns(layout)), 0, [], set()
     for table, _ in rows.chunks():
         columns.add(text := text_column(table, layout))
         check_text_lengths(table, text)
         total += len(table.frame)
-        sample = sample or table.frame[text].drop_nulls().head(200).to_list()
+        sample = sample or table.frame[text].drop_nulls().head(_SAMPLE_TEXTS).to_list()
     rows.announce()
     text, *others = sorted(columns)
     if others:
         raise UserError(
             f"{source.label} has both '{text}' and '{others[0]}'. Choose: --text-column."
         )
+    return TextsFile(source, text, total, file_digest(path)), sample
 
-    detector, emotions = ready_detector(spec, trained_on, language, layout, sample)
-    rows = open_rows(source, key_columns(layout))
+
+@task("write {destination}")
+def write_labelled(job: FileJob, destination: str) -> None:
+    rows, emotions = open_rows(job.file.source, [job.file.text_column]), job.detector.emotions
     added = {LABELS_COLUMN: pl.String, STATUS_COLUMN: pl.String}
     added |= {SCORE_PREFIX + emotion: pl.Float64 for emotion in emotions}
     prefix = ""
     while any(prefix + name in rows.columns for name in added):
-        prefix += f"{spec.name}_"
+        prefix += f"{job.name}_"
     own = rows.schema or dict.fromkeys(rows.columns, pl.String)
     schema = pl.Schema(chain(own.items(), ((prefix + n, kind) for n, kind in added.items())))
+    missing = [None, "missing", *[None] * len(emotions)]
 
     def labelled() -> Iterator[list[list[Any]]]:
-        with progress(spec.name, total) as advance:
-            for table, values in rows.chunks(min(spec.batch_size, 10_000)):
-                texts = clean_texts(table.frame[text]).fill_null("").to_list()
-                found = _detected(detector, emotions, texts)
-                yield [[*row, *found[own]] for row, own in zip(values, texts, strict=True)]
-                advance(len(values))
+        for values, places, found in job.results():
+            cells = _cells(found, emotions) if found else []
+            each = zip(values, places, strict=True)
+            yield [[*row, *(missing if at is None else cells[at])] for row, at in each]
 
-    writers.write(output, writers.Output(schema, labelled(), rows.delimiter))
-    if in_store:
-        store.put(output, f"files/{stored_as}")
-    return total
-
-
-def count_rows(source: SourceFile, layout: Layout) -> int:
-    return sum(len(values) for _, values in open_rows(source, key_columns(layout)).chunks())
+    output = _local(destination)
+    with exclusive(f"write {output.resolve()}"):
+        writers.write(output, writers.Output(schema, labelled(), rows.delimiter))
+    if destination.startswith(store.SCHEME):
+        store.put(output, f"files/{destination.removeprefix(store.SCHEME)}")
+    job.clear()
 
 
-def ready_detector(
-    spec: DetectorSpec,
-    trained_on: str | None,
-    language: str | None,
-    layout: Layout,
-    sample: list[str],
-) -> tuple[Detector, tuple[str, ...]]:
-    """A detector for texts that are in no corpus, with the emotions that it names."""
-    if isinstance(spec, TrainableSpec) and spec.learns:
-        if not (trained_on := trained_on or spec.trained_on):
-            raise UserError(f"{spec.name} has to learn first. Add --trained-on CORPUS.")
-        spec = spec.model_copy(update={"trained_on": trained_on})
-    bound = bind(spec, _task(trained_on, language, layout, sample), None)
-    return load(bound), bound.emotions
+def _local(destination: str) -> Path:
+    if destination.startswith(store.SCHEME):
+        return Settings().folder("fetched") / destination.removeprefix(store.SCHEME)
+    return user_path(destination)
 
 
-def _task(corpus: str | None, language: str | None, layout: Layout, sample: list[str]) -> Task:
-    if corpus:
-        task = find_corpus(corpus).task
-        return replace(task, language=language or task.language)
-    if not language:
-        if not (language := likely_language(sample)):
-            raise UserError(
-                "The language of these texts is not clear. Add --language, as in pt or en."
-            )
-        log.info("The texts look like '%s'. Use --language if they are not.", language)
-    emotions = tuple(map(emotion_name, layout.emotions)) or PLUTCHIK
-    return Task(
-        language, emotions, layout.labels == "single", has_neutral=layout.labels != "single"
-    )
-
-
-def _detected(
-    detector: Detector, emotions: Sequence[str], texts: list[str]
-) -> dict[str, list[Any]]:
-    """The cells to add for each text."""
-    nothing = [None] * len(emotions)
-    cells: dict[str, list[Any]] = {"": [None, "missing", *nothing]}
-    if not (distinct := [text for text in dict.fromkeys(texts) if text]):
-        return cells
-    found = detector.detect(distinct)
-    scores = np.round(np.asarray(found.scores, float), 6)
-    if not np.isfinite(scores[np.isin(found.statuses(), READABLE)]).all():
-        raise UserError(
-            "The detector gave a score that is not a finite number. Nothing was written."
+def _cells(found: Detections, emotions: Sequence[str]) -> list[list[Any]]:
+    """What is added to the row of each text."""
+    scores = np.round(found.scores, 6).tolist()
+    return [
+        ["|".join(compress(emotions, flags)) or NEUTRAL, status, *row]
+        if status in READABLE
+        else [None, status, *[None] * len(emotions)]
+        for status, flags, row in zip(
+            found.statuses(), found.predicted.tolist(), scores, strict=True
         )
-    each = zip(distinct, found.statuses(), found.predicted.tolist(), scores.tolist(), strict=True)
-    for text, status, flags, row in each:
-        names = [emotion for emotion, flag in zip(emotions, flags, strict=True) if flag]
-        readable = status in READABLE
-        cells[text] = (
-            ["|".join(names) or NEUTRAL, status, *row] if readable else [None, status, *nothing]
-        )
-    return cells
+    ]

@@ -4,15 +4,15 @@ from pathlib import Path
 
 from ..core.errors import UserError, choices
 from ..core.paths import user_path
-from ..core.settings import Settings
 from ..db.corpora import stored_names
 from ..db.report_data import corpus_frames
 from ..report.exports import file_name
-from .artifacts import show_table
-from .runs import step
+from ..runtime.artifacts import show_table
+from ..runtime.prefect_tasks import task
+from ..runtime.settings import Settings
 
 
-@step
+@task("write the report")
 def write_report(output: str | None, corpora: list[str] | None, texts: bool) -> Path:
     from ..report.page import write_page
 
@@ -26,7 +26,7 @@ def write_report(output: str | None, corpora: list[str] | None, texts: bool) -> 
     return page
 
 
-def study_report(study: str, corpora: list[str]) -> Path | None:
+def report_study(study: str, corpora: list[str]) -> Path | None:
     """The report on those of a study's corpora that are stored."""
     stored = stored_names()
     names = [name for name in dict.fromkeys(corpora) if name in stored]

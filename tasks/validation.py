@@ -9,12 +9,17 @@ from uuid import uuid4
 
 from ..core.corpus_spec import Expected
 from ..core.errors import UserError
+from ..core.results import Result
 from ..core.wording import without_negatives
-from ..db import evaluations, validations
+from ..db import corpora, evaluations, validations
+from ..db.answers import storable
 from ..db.corpora import Version
+from ..db.evaluations import Evaluation
 from ..db.predictions import refresh_statistics
-from .artifacts import show_table
-from .runs import run_id, step
+from ..jobs.runs import run_id
+from ..runtime.artifacts import show_table
+from ..runtime.prefect_tasks import task
+from ..runtime.progress import log
 
 _ITEM_RULES = {
     "has_text": "every text has content",
@@ -33,11 +38,24 @@ _UNANSWERED = {"observed": "{} have none; --least-coverage 0 scores them as no e
 _HAS_NEGATIVES = "every emotion is labelled absent in some scored text"
 
 
-@step
-def validate_corpus(version: Version, expected: Expected) -> str | None:
+@task("validate {version.corpus}")
+def validate_corpus(version: Version) -> Version:
+    """Makes a valid version the current one, and returns the one that then is."""
+    if version.status != "valid" and (reason := _corpus_fault(version)):
+        raise UserError(f"{version.corpus} failed validation: {reason}.")
+    current = corpora.current_version(version.corpus)
+    if version.is_sample and current and not current.is_sample:
+        log.warning("%s keeps its full version; a sample does not replace it", version.corpus)
+        return current
+    corpora.make_current(version)
+    return version
+
+
+def _corpus_fault(version: Version) -> str | None:
     """Returns why the corpus is rejected, or None."""
     from great_expectations import expectations as expect
 
+    expected = Expected.model_validate(version.source.get("expect", {}))
     suite: dict[str, Any] = {
         "there are texts": expect.ExpectTableRowCountToBeBetween(min_value=1),
         "every id is unique": expect.ExpectColumnUniqueValueCountToBeBetween(
@@ -61,7 +79,7 @@ def validate_corpus(version: Version, expected: Expected) -> str | None:
     return reason
 
 
-@step
+@task("validate the labels of {version.corpus}")
 def validate_labels(version: Version) -> None:
     """Refuses labels on which always saying yes is perfect. A model's sample may be so by chance."""
     if (
@@ -79,13 +97,26 @@ def validate_labels(version: Version) -> None:
         raise UserError(f"{version.corpus} failed validation. {without_negatives(lacking)}")
 
 
-@step
-def validate_predictions(evaluation_id: int, least_coverage: float) -> str | None:
+@task("validate {evaluation.detector}")
+def validate_predictions(evaluation: Evaluation, result: Result) -> bool:
+    """Whether they are new, and fit to be scored. A fault goes into `result`."""
+    name = evaluation.detector
+    if name in result:
+        reason = result.failed.get(name) or result.left_out[name]
+        evaluations.hold_back(evaluation.id, "pending", storable(reason))
+        return False
+    if evaluation.status == "published":
+        return False
+    if fault := _predictions_fault(evaluation, result.least_coverage):
+        result.failed[name] = f"Its predictions failed validation: {fault}."
+    return not fault
+
+
+def _predictions_fault(evaluation: Evaluation, least_coverage: float) -> str | None:
     """Returns why the predictions are rejected, or None."""
     from great_expectations.expectations import ExpectColumnSumToBeBetween as Sum
 
     refresh_statistics()
-    evaluation = evaluations.get_evaluation(evaluation_id)
     n = len(evaluation.sample)
     suite = {f"all {n} texts have a prediction": Sum(column="texts", min_value=n, max_value=n)}
     suite |= {
@@ -93,13 +124,13 @@ def validate_predictions(evaluation_id: int, least_coverage: float) -> str | Non
         for name, rule in _PREDICTION_RULES.items()
     }
     if least_coverage:
-        judged = evaluation.n or n
-        rule = f"at least {least_coverage:.0%} of the {judged} texts have a readable answer"
-        allowed = judged - math.ceil(round(least_coverage * judged, 6))
+        counted = evaluation.n or n
+        rule = f"at least {least_coverage:.0%} of the {counted} texts have a readable answer"
+        allowed = counted - math.ceil(round(least_coverage * counted, 6))
         suite[rule] = Sum(column="unanswered", max_value=allowed, meta=_UNANSWERED)
     rows = validations.prediction_tally(evaluation, _PREDICTION_RULES)
-    reason = _run(suite, rows, evaluation.detector, evaluation.version_id, evaluation_id)
-    evaluations.hold_back(evaluation_id, "rejected" if reason else "pending", reason)
+    reason = _run(suite, rows, evaluation.detector, evaluation.version_id, evaluation.id)
+    evaluations.hold_back(evaluation.id, "rejected" if reason else "pending", reason)
     return reason
 
 

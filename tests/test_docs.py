@@ -11,9 +11,9 @@ from typer.main import get_command
 from typer.testing import CliRunner
 
 from affectbench.cli.main import app
-from affectbench.core.settings import Settings
-from affectbench.core.study_spec import study_spec
 from affectbench.db.reader import read_only
+from affectbench.runtime.settings import Settings
+from affectbench.runtime.spec_files import study_spec
 from helpers import REPOSITORY, demo_rows, leaderboard, rows, write_csv
 
 PATHS = {path.name: path for path in [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")]}

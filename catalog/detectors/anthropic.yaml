@@ -4,4 +4,5 @@ model: claude-haiku-4-5
 url: https://api.anthropic.com/v1
 api_key_env: ANTHROPIC_API_KEY
 reasoning_tokens: 2048
-output: function  # It ignores response_format.ndrop_fields: [seed]
+output: function  # It ignores response_format.
+drop_fields: [seed]

@@ -10,9 +10,9 @@ from ...core.detections import Detections
 from ...core.errors import UserError
 from ...core.hashing import file_digest
 from ...core.labels import KNOWN, emotion_name
-from ...core.progress import log
-from ...core.store import local_path
 from ...core.wording import listed
+from ...runtime.progress import log
+from ...runtime.store import local_path
 from ..readers import open_rows
 from ..sources import matching as files_matching
 from ..table import USUAL_ID_NAMES, USUAL_LABEL_NAMES, USUAL_TEXT_NAMES, Table

@@ -9,8 +9,8 @@ from ...core.corpus import Corpus
 from ...core.corpus_spec import Layout, MatchBy
 from ...core.errors import UserError
 from ...core.labels import fold
-from ...core.progress import log
-from ...core.spreadsheets import inert
+from ...core.spreadsheets import formula_safe
+from ...runtime.progress import log
 from ..columns import check_unique, clean_texts, id_column, plain_ids, read_ids, row_numbers
 from ..table import USUAL_TEXT_NAMES, Table
 
@@ -98,7 +98,9 @@ def _by_id_and_text(
 ) -> np.ndarray:
     text_of: dict[str | None, str] = dict(items.select("item_id", "text").rows())
     # Our own CSV output puts an apostrophe before a text that looks like a formula.
-    known = {inert(text): text for text in text_of.values()} | {t: t for t in text_of.values()}
+    known = {formula_safe(text): text for text in text_of.values()} | {
+        t: t for t in text_of.values()
+    }
     by_id, by_text, without_text, disagreeing = {}, {}, {}, []
     for row, (item_id, spelled) in enumerate(
         zip([None] * len(texts) if ids is None else ids, texts, strict=True)

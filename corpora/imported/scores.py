@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from ...core.corpus import NOT_ANNOTATED, PRESENT, Task
+from ...core.corpus import NOT_ANNOTATED, PRESENT, DetectionTask
 from ...core.corpus_spec import Layout
 from ...core.detections import top_label
 from ...core.errors import UserError
 from ...core.labels import NEUTRAL
-from ...core.progress import log
 from ...core.wording import listed
+from ...runtime.progress import log
 from ..flags import read_flags
 from ..gold import is_one_emotion
 from ..label_cells import LabelColumn, LabelNames
@@ -30,7 +30,7 @@ class Output:
 
 
 def read_output(
-    table: Table, columns: Columns, layout: Layout, threshold: float | None, task: Task
+    table: Table, columns: Columns, layout: Layout, threshold: float | None, task: DetectionTask
 ) -> Output:
     log.info("Reading predictions from: %s", listed(columns.names))
     names = LabelNames(layout)
@@ -69,7 +69,7 @@ def _with_scores(table: Table, column: str) -> Table:
 
 
 def _decided(
-    table: Table, found: dict[str, np.ndarray], threshold: float | None, task: Task
+    table: Table, found: dict[str, np.ndarray], threshold: float | None, task: DetectionTask
 ) -> Output:
     emotions = _shared(table, list(found), task)
     answered = np.isfinite(np.array(list(found.values()))).sum(axis=0) > 0
@@ -95,7 +95,7 @@ def _decided(
     return Output(emotions, filled, present, answered)
 
 
-def _shared(table: Table, named: list[str], task: Task) -> tuple[str, ...]:
+def _shared(table: Table, named: list[str], task: DetectionTask) -> tuple[str, ...]:
     if not (shared := tuple(emotion for emotion in task.emotions if emotion in named)):
         raise UserError(
             f"{table.name} predicts none of: {', '.join(task.emotions)}. "

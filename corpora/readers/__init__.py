@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...core.corpus_spec import Dialect, SourceFile
 from ...core.errors import UserError
-from ...core.store import local_path
+from ...runtime.store import local_path
 from .delimited import read_delimited
 from .json_files import read_json
 from .parquet import read_parquet

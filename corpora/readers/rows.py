@@ -13,7 +13,7 @@ import polars as pl
 from ...core.corpus_spec import Dialect
 from ...core.errors import UserError
 from ...core.labels import fold
-from ...core.progress import log
+from ...runtime.progress import log
 from ..table import ROW, Table
 
 Numbered = tuple[int, Sequence[Any]]

@@ -9,8 +9,8 @@ import polars as pl
 
 from ...core.frames import Frame, FrameRequest
 from ...core.labels import PLUTCHIK
-from .. import nrc
-from ..emoatlas import NullModel
+from ..lexicons import nrc
+from ..lexicons.emoatlas import NullModel
 from .parsing import Network, negation_prefix
 
 _LEAST_GAIN_OVER_CHANCE = 2

@@ -8,8 +8,9 @@ from itertools import combinations
 from typing import Any
 
 from ...core.negation import NEGATIONS
-from .. import nrc, spacy_pipelines
-from ..emoatlas import clean
+from .. import spacy_pipelines
+from ..lexicons import nrc
+from ..lexicons.emoatlas import clean
 
 _CONTENT = frozenset({"VERB", "AUX", "NOUN", "PROPN", "ADJ", "NUM", "PRON", "ADV"})
 _PRONOUNS = {

@@ -4,8 +4,8 @@ import io
 import re
 from contextlib import redirect_stderr, redirect_stdout, suppress
 
-from ...core.progress import log
-from ...core.settings import cache_folder
+from ...runtime.progress import log
+from ...runtime.settings import cache_folder
 
 _CODES = {"ca": "cat", "es": "spa", "fr": "fra", "it": "ita", "nl": "nld", "pt": "por"}
 

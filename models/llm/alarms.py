@@ -16,7 +16,9 @@ class Alarms:
         self.answers = self.cut_while_thinking = self.garbled = 0
 
     def see(self, answers: Iterable[Answer]) -> None:
-        for answer in (each for each in answers if each.finish_reason in ("stop", "length")):
+        for answer in (
+            each for each in answers if each.finish_reason in ("stop", "length", "read")
+        ):
             self.answers += 1
             self.cut_while_thinking += ran_out_thinking(answer)
             self.garbled += " " not in answer.text and len(re.findall("[ĠĊ]", answer.text)) > 2

@@ -7,15 +7,21 @@ import warnings
 from dataclasses import dataclass
 from typing import Any
 
-from ...core.chat import Answer
+from ...core.chat import UNASKED, Answer
 
-_FAILURES = {"length": "cut_off", "too_long": "too_long", "refused": "refused", "failed": "failed"}
+_FAILURES = {
+    "length": "cut_off",
+    "too_long": "too_long",
+    "refused": "refused",
+    "failed": "failed",
+    UNASKED: "missing",
+}
 _THINKING = r"(?:think|thinking|thought|reasoning|seed:think)"
 _OPENS = re.compile(rf"<{_THINKING}>|\[THINK\]|◁think▷|<\|channel\|?>(?:analysis|thought)", re.I)
 _CLOSES = re.compile(
     rf"</{_THINKING}>|\[/THINK\]|◁/think▷|<channel\|>|<\|channel\|>final<\|message\|>", re.I
 )
-_WRAPPING = re.compile(r"```[ \t]*(json|text|python)?|</?answer>", re.I)
+_WRAPPING = re.compile(r"```[ \t]*(json|text|python)?|</?answer>|<\|(im_end|eot_id|end)\|>", re.I)
 
 
 def content(answer: Answer) -> tuple[str, str]:

@@ -7,17 +7,18 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
-from ...core.chat import HARMLESS_TEXT, Request
-from ...core.corpus import NOT_ANNOTATED, PRESENT, Examples, Task
+from ...core.chat import HARMLESS_TEXT, Answer, Request
+from ...core.corpus import NOT_ANNOTATED, PRESENT, DetectionTask, Examples
 from ...core.detections import Detections
 from ...core.errors import UserError
 from ...core.hashing import text_seed
 from ...core.labels import NEUTRAL, emotion_name
 from ...core.llm_specs import PromptName
 from ..base import Context, Detector, TrainableSpec, TrainingCorpora
+from . import runners
 from .model import LanguageModel
 from .prompts import object_schema, prompt_of
-from .templates import Template, defused
+from .templates import Template, without_control_tokens
 
 _PAPER_A_TEMPERATURE = 0.3
 
@@ -67,17 +68,20 @@ class LlmSpec(TrainableSpec, LanguageModel):
     def requires_gpu(self) -> bool:
         return self.runner == "vllm" and not self.endpoint
 
-    def emotions(self, task: Task) -> tuple[str, ...]:
+    def check_machine(self) -> None:
+        runners.check_machine(self)
+
+    def emotions(self, task: DetectionTask) -> tuple[str, ...]:
         if not (emotions := tuple(map(emotion_name, self.offered)) or task.emotions):
             raise UserError(
                 f"The corpus has no labels. List some, as in {self.name},offered=[joy,fear]."
             )
         return emotions
 
-    def prompt_for(self, task: Task) -> PromptName:
+    def prompt_for(self, task: DetectionTask) -> PromptName:
         return self.prompt or ("basic" if task.single_label else "multi-label")
 
-    def wording(self, task: Task) -> Template:
+    def wording(self, task: DetectionTask) -> Template:
         return Template(self.prompt_for(task), self.template)
 
     @property
@@ -97,17 +101,17 @@ class LlmSpec(TrainableSpec, LanguageModel):
     def locations(self) -> set[str]:
         return super().locations() | {"template"}
 
-    def asking(self, task: Task) -> dict[str, Any]:
+    def asking(self, task: DetectionTask) -> dict[str, Any]:
         prompt = self.prompt_for(task)
         return {"prompt": prompt, "has_neutral": task.has_neutral, "members": task.members}
 
-    def resources(self, task: Task) -> dict[str, Any]:
+    def resources(self, task: DetectionTask) -> dict[str, Any]:
         found = {"weights": self.weights(), "template": self.wording(task).source}
         return (
             found | self.asking(task) | ({"server": self.answering_server} if self.endpoint else {})
         )
 
-    def resolved(self, task: Task) -> dict[str, Any]:
+    def resolved(self, task: DetectionTask) -> dict[str, Any]:
         return super().resolved(task) | {"output": self.output_form}
 
     def train(self, examples: Examples, context: Context) -> dict[str, Any]:
@@ -163,7 +167,10 @@ class Prompted:
             "language": task.language,
             "as_json": self.as_json,
             "examples": [
-                {"text": defused(shot["text"]), "answer": self._written(shot["present"])}
+                {
+                    "text": without_control_tokens(shot["text"]),
+                    "answer": self._written(shot["present"]),
+                }
                 for shot in shots
             ],
         }
@@ -179,7 +186,7 @@ class Prompted:
     def request(self, text: str) -> Request:
         spec = self.spec
         return Request(
-            prompt=self.template.render(text=defused(text), **self.values),
+            prompt=self.template.render(text=without_control_tokens(text), **self.values),
             max_tokens=spec.answer_room(self.prompt.max_tokens),
             temperature=self.temperature,
             seed=text_seed(f"{spec.replicate}:{text}", spec.seed) % 2**31,
@@ -189,5 +196,9 @@ class Prompted:
         )
 
     def detect(self, texts: Sequence[str]) -> Detections:
-        answers = self.chat.ask(list(map(self.request, texts)), self.request(HARMLESS_TEXT))
+        def without_quotes(index: int, answer: Answer) -> Answer:
+            return self.prompt.only_its_reading(texts[index], answer)
+
+        requests = list(map(self.request, texts))
+        answers = self.chat.ask(requests, self.request(HARMLESS_TEXT), without_quotes)
         return self.prompt.detections(texts, answers, len(self.emotions))

@@ -10,7 +10,7 @@ from anyio.from_thread import BlockingPortal
 
 from ...core.chat import Answer, Arrivals, Request
 from ...core.errors import UserError
-from ...core.progress import log
+from ...runtime.progress import log
 from .wire import Failure
 
 _LEAST_STREAK = 4
@@ -47,20 +47,16 @@ class Dispatcher:
     def answers(self, requests: Iterable[Request], harmless: Request) -> Iterator[Arrivals]:
         waiting, streak = enumerate(requests), max(self.concurrency, _LEAST_STREAK)
         while (first := (yield from self._round(waiting, self.concurrency, streak))).failed:
-            has_changed = not first.is_proven and (yield from self._prove(harmless))
-            # What may have met a passing fault gets another try, under a lighter load.
-            again = {
-                index: request
-                for index, (request, failure) in first.failed.items()
-                if has_changed or not failure.is_bad_request
-            }
-            second = yield from self._round(iter(again.items()), max(1, self.concurrency // 4))
+            if not first.is_proven:
+                yield from self._prove(harmless)
+            # The fault may have been a passing one, so each gets another try under a lighter load.
+            again = ((index, request) for index, (request, _) in first.failed.items())
+            second = yield from self._round(again, max(1, self.concurrency // 4))
             if not second.is_proven:
                 yield from self._prove(harmless)
-            failed = {i: each for i, each in first.failed.items() if i not in again} | second.failed
             yield [
                 (index, Answer(failure.message, "refused" if failure.is_refusal else "failed"))
-                for index, (_, failure) in failed.items()
+                for index, (_, failure) in second.failed.items()
             ]
 
     def _round(
@@ -96,8 +92,8 @@ class Dispatcher:
             for future in flying:
                 future.cancel()
 
-    def _prove(self, harmless: Request) -> Generator[Arrivals, None, bool]:
-        """Raises unless the server answers a harmless text. True if a field had to give way for it."""
+    def _prove(self, harmless: Request) -> Iterator[Arrivals]:
+        """Raises unless the server answers a harmless text, if need be once a field has given way."""
         given_up = []
         while True:
             outcome = self.portal.call(self.server.ask, harmless)
@@ -109,11 +105,10 @@ class Dispatcher:
             given_up.append(name)
         if given_up:
             log.warning(
-                "%s does not take %s, so it is asked without.",
+                "%s does not take %s, so that is left out.",
                 self.server.host,
                 ", ".join(given_up),
             )
-        return bool(given_up)
 
 
 def _arrivals(index: int | None, outcome: Outcome) -> Arrivals:

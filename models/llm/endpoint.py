@@ -15,7 +15,7 @@ from anyio.from_thread import start_blocking_portal
 
 from ...core.chat import Answer, Outage, Request
 from ...core.errors import Unavailable, UserError, choices
-from ...core.progress import log
+from ...runtime.progress import log
 from .dispatch import Dispatcher, Outcome
 from .model import LanguageModel, server_address
 from .wire import Failure, answer_in, error_in, request_body
@@ -82,8 +82,8 @@ class Endpoint:
         if own and isinstance(own.get("max_model_len"), int):
             self.context = own["max_model_len"]
         if listed and not own:
-            self.advice = self._without_key(
-                f" It does not list '{model}'. {choices(model, listed)}"
+            self.advice = " " + self._without_key(
+                f"It does not list '{model}'. {choices(model, listed)}"
             )
             log.warning("%s may answer with another model.%s", self.host, self.advice[:300])
 
@@ -144,7 +144,7 @@ class Endpoint:
         if failure.is_bad_request:
             if "max_tokens" in sent and "max_completion_tokens" in said:
                 self.renamed["max_tokens"] = "max_completion_tokens"
-                return "max_tokens"
+                return "max_tokens (it gets max_completion_tokens)"
             named = [field for field in sorted(optional) if field in said]
             field = next(iter(named or optional & {_SCHEMA_FIELD}), None)
         else:
@@ -166,7 +166,7 @@ class Endpoint:
                 f"{self.host} refused the key (HTTP {status}). Check {self.spec.key_source}."
             )
         if not failure.may_pass:
-            mend = "\nChange what is sent with add_fields, rename_fields or drop_fields."
+            mend = "\nIf that is about a field, change it with add_fields, rename_fields or drop_fields."
             return UserError(
                 f"{self.host} refuses every request for '{model}': {said}"
                 + mend * failure.is_bad_request

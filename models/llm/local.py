@@ -10,7 +10,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, GenerationConfig
 
 from ...core.chat import Answer, Arrivals, Request
 from ...core.errors import UserError
-from ..batching import is_out_of_memory
+from ..encoders.batching import is_out_of_memory
 from .label_scoring import LabelScorer
 from .model import LanguageModel
 

@@ -3,6 +3,7 @@
 import os
 import re
 import secrets
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,16 +13,25 @@ from uuid import uuid4
 
 import httpx
 
-from ...core.errors import UserError
-from ...core.processes import tethered
-from ...core.progress import log
-from ...core.settings import Settings
+from ...core.errors import Unavailable, UserError
+from ...runtime.processes import tethered
+from ...runtime.progress import log
+from ...runtime.settings import Settings
 from . import vllm
 from .endpoint import Address
 from .model import LanguageModel
 
 _START_SECONDS = 3600  # The first start downloads the weights.
 _ERROR = re.compile(r"\b\w*(?:Error|Exception): .+|\berror(?: \w+){0,3}: .+")
+
+
+def server_program(spec: LanguageModel) -> str:
+    name, mend = "llama-server", "Install llama.cpp."
+    if spec.runner == "vllm":
+        name, mend = Settings().vllm_program(), "Run `make vllm`, or set AFFECTBENCH_VLLM."
+    if not (program := shutil.which(name)):
+        raise Unavailable(f"{spec.model} needs {Path(name).name}. {mend}")
+    return program
 
 
 def server_command(spec: LanguageModel, program: str, socket: Path) -> list[str]:
@@ -35,7 +45,7 @@ def server_command(spec: LanguageModel, program: str, socket: Path) -> list[str]
 @contextmanager
 def served(spec: LanguageModel) -> Iterator[Address]:
     """It listens on a socket in a private folder, since its key does not guard every route."""
-    key, program = secrets.token_hex(20), spec.server_program()
+    key, program = secrets.token_hex(20), server_program(spec)
     log_file = Settings().folder("logs") / f"{spec.runner}-{uuid4().hex[:8]}.log"
     log.info("Starting %s for %s", spec.runner, spec.model)
     # Under /tmp itself, since the path of a socket has at most about a hundred characters.

@@ -1,10 +1,6 @@
 """A language model, apart from what it is asked."""
 
 import os
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
@@ -18,16 +14,12 @@ from pydantic import (
     model_validator,
 )
 
-from ...core import machine
-from ...core.chat import Backend
 from ...core.errors import Unavailable, UserError
 from ...core.hashing import file_digest
 from ...core.paths import user_path
-from ...core.settings import Settings
 from ...core.specs import Operational
+from ...runtime.settings import Settings
 from ..hub import Pretrained
-from ..memory import free_the_card
-from . import vllm
 
 _BODY_CHANGES = {"add_fields", "rename_fields", "drop_fields"}
 _FIXED_FIELDS = {"model", "messages", "stream", "n"}
@@ -135,32 +127,11 @@ class LanguageModel(Pretrained):
             return self.revision
         if self.runner == "endpoint":
             raise Unavailable(f"{self.model} needs an endpoint. Set AFFECTBENCH_LLM_URL.")
-        self.check_machine()
         if self.runner == "llama.cpp":
             if not user_path(self.model).is_file():
                 raise Unavailable(f"There is no GGUF file {self.model}.")
             return file_digest(user_path(self.model))
         return self.fingerprint()
-
-    def check_machine(self) -> None:
-        """Raises `Unavailable` if the model would have to be served here, and cannot be."""
-        if self.endpoint or self.runner in ("local", "endpoint"):
-            return
-        if self.runner == "vllm" and machine.gpu_pool_in_use.get():
-            return
-        if self.runner == "vllm" and not machine.gpus():
-            raise Unavailable(f"{self.model} needs a GPU, or an endpoint in AFFECTBENCH_LLM_URL.")
-        self.server_program()
-        if self.runner == "vllm":
-            vllm.cards_needed(self)
-
-    def server_program(self) -> str:
-        name, mend = "llama-server", "Install llama.cpp."
-        if self.runner == "vllm":
-            name, mend = Settings().vllm_program(), "Run `make vllm`, or set AFFECTBENCH_VLLM."
-        if not (program := shutil.which(name)):
-            raise Unavailable(f"{self.model} needs {Path(name).name}. {mend}")
-        return program
 
     def identity(self) -> dict[str, Any]:
         """Everything besides the request that decides an answer."""
@@ -209,23 +180,3 @@ class LanguageModel(Pretrained):
             return os.environ.get(self.api_key_env)
         key = Settings().llm_api_key
         return key.get_secret_value() if key and self._is_general_endpoint else None
-
-    @contextmanager
-    def open(self, key: str | None = None) -> Iterator[Backend]:
-        if not self.endpoint:
-            free_the_card()
-        if self.runner == "local":
-            from .local import Local
-
-            yield Local(self)
-            return
-        from .endpoint import Address, connected
-        from .managed import served
-
-        if self.endpoint:
-            address = Address(self.endpoint, key or self.key_from_environment())
-            with connected(self, address) as backend:
-                yield backend
-        else:
-            with served(self) as address, connected(self, address) as backend:
-                yield backend

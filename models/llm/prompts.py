@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,13 @@ from ...core.chat import Answer
 from ...core.detections import Detections, top_label
 from ...core.errors import UserError
 from ...core.labels import NEUTRAL, PLUTCHIK
-from .answers import content
+from .answers import content, ran_out_thinking
 from .reading.lines import CodeReader, LineReader, OppositeReader
 from .reading.shares import read_shares
 from .reading.structured import read_labels
 from .reading.vocabulary import FOREIGN, Vocabulary
 
+_ONLY_READING = "read"
 _PAPER_B_OPPOSITES = {"joy": "sadness", "love": "anger", "fear": "surprise", "positive": "negative"}
 _PLUTCHIK_OPPOSITES = {
     "joy": "sadness",
@@ -68,12 +70,23 @@ class Prompt:
             status, said = content(answer)
             if answer.likelihoods:
                 scores[row] = answer.likelihoods
+                status = answer.text if answer.finish_reason == _ONLY_READING else status
             elif status == "ok":
                 found = self.read(_without_quotation(said, text))
                 scores[row], status = found or (0, "unreadable")
             predicted[row] = self.predicted(scores[row])
             statuses.append(status)
         return Detections(scores[:, :width], predicted[:, :width], statuses, answers=answers)
+
+    def only_its_reading(self, text: str, answer: Answer) -> Answer:
+        """An answer without its words, which may quote the text."""
+        if answer.finish_reason != "stop":
+            return replace(answer, text="" if ran_out_thinking(answer) else "...", reasoning=None)
+        found = self.detections([text], [answer], len(self.labels))
+        status, scores = found.statuses()[0], found.scores[0].tolist()
+        return replace(
+            answer, text=status, finish_reason=_ONLY_READING, reasoning=None, likelihoods=scores
+        )
 
 
 def _without_quotation(said: str, text: str) -> str:

@@ -7,7 +7,7 @@ from itertools import product
 
 import polars as pl
 
-from ...core.chat import HARMLESS_TEXT, Answer, Chat, Request
+from ...core.chat import HARMLESS_TEXT, UNASKED, Answer, Chat, Request
 from ...core.hashing import text_seed
 from ...core.labels import PORTUGUESE, emotion_name
 from ...core.languages import language_name
@@ -17,7 +17,7 @@ from ...scoring.groups import near_duplicate_groups
 from . import gates
 from .answers import content
 from .model import LanguageModel
-from .templates import Template, defused
+from .templates import Template, without_control_tokens
 from .translation import Attempt
 
 _STORY_MARK = re.compile(r"[*#_ ]*(?:not[ií]cia final|final (?:news )?story)[*_ ]*[:\n][*_]*", re.I)
@@ -29,7 +29,7 @@ LENGTH_TOLERANCE = 0.3
 Cell = tuple[str, str]
 
 
-def judged(answer: Answer, spec: Synthesis) -> tuple[str, str | None]:
+def text_and_rejection(answer: Answer, spec: Synthesis) -> tuple[str, str | None]:
     """The story, and the reason to reject it, if any."""
     status, said = content(answer)
     if status != "ok":
@@ -51,8 +51,10 @@ def judged(answer: Answer, spec: Synthesis) -> tuple[str, str | None]:
     )
 
 
-def synthesize(spec: Synthesis, model: LanguageModel, chat: Chat) -> list[tuple[Cell, Attempt]]:
-    """Every attempt. Each round asks again for what the rounds before left missing."""
+def synthesize(
+    spec: Synthesis, model: LanguageModel, chat: Chat
+) -> list[tuple[Cell, Attempt]] | None:
+    """Every attempt, or None in a dry run that lacks answers. Each round asks for what is missing."""
     portuguese = spec.language == "pt"
     template = Template(
         "synthesize-pt" if portuguese else "synthesize", spec.template, needs="emotion"
@@ -63,7 +65,7 @@ def synthesize(spec: Synthesis, model: LanguageModel, chat: Chat) -> list[tuple[
     def request(cell: Cell, number: int) -> Request:
         topic, emotion = cell
         prompt = template.render(
-            topic=defused(topic),
+            topic=without_control_tokens(topic),
             emotion=PORTUGUESE.get(emotion, emotion) if portuguese else emotion,
             language=language_name(spec.language),
             min_words=spec.min_words,
@@ -88,9 +90,18 @@ def synthesize(spec: Synthesis, model: LanguageModel, chat: Chat) -> list[tuple[
         if not wanted:
             return attempts
         answers = chat.ask([request(*each) for each in wanted], request((HARMLESS_TEXT, "joy"), 0))
+        if any(answer.finish_reason == UNASKED for answer in answers):
+            return None
         for (cell, number), answer in zip(wanted, answers, strict=True):
             attempts.append(
-                (cell, Attempt(f"{cell[0]}/{cell[1]}/{number + 1}", answer, *judged(answer, spec)))
+                (
+                    cell,
+                    Attempt(
+                        f"{cell[0]}/{cell[1]}/{number + 1}",
+                        answer,
+                        *text_and_rejection(answer, spec),
+                    ),
+                )
             )
         _reject_duplicates(attempts)
 

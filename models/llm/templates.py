@@ -9,7 +9,7 @@ from jinja2.meta import find_undeclared_variables
 from jinja2.sandbox import SandboxedEnvironment
 
 from ...core.errors import UserError
-from ...core.settings import CATALOG
+from ...runtime.settings import CATALOG
 
 _ENVIRONMENT = SandboxedEnvironment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
 _CONTROL_TOKEN = re.compile(
@@ -35,6 +35,6 @@ class Template:
             raise UserError(f"{self.path}: {error}. It can use: {', '.join(values)}.") from None
 
 
-def defused(text: str) -> str:
+def without_control_tokens(text: str) -> str:
     """Breaks up what a tokenizer would take for a control token, such as the end of a turn."""
     return _CONTROL_TOKEN.sub(lambda match: match[0] + "\u200b", text)

@@ -4,17 +4,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...core.chat import HARMLESS_TEXT, Answer, Chat, Request
+from ...core.chat import HARMLESS_TEXT, UNASKED, Answer, Chat, Request
 from ...core.hashing import text_seed
 from ...core.languages import language_name
 from ...core.llm_specs import Translation
-from ...core.specs import read_fields
-from ..embeddings import Encoder, embedder
+from ...runtime.spec_files import read_fields
+from ..encoders.embeddings import Encoder, embedder
 from . import gates
 from .answers import content, json_in
 from .model import LanguageModel
 from .prompts import object_schema
-from .templates import Template, defused
+from .templates import Template, without_control_tokens
 
 _SCHEMA = object_schema({"translation": {"type": "string"}})
 
@@ -28,7 +28,9 @@ class Attempt:
     rejection: str | None
 
 
-def judged(answer: Answer, source: str, origin: str, target: str) -> tuple[str, str | None]:
+def text_and_rejection(
+    answer: Answer, source: str, origin: str, target: str
+) -> tuple[str, str | None]:
     """The translation, and the reason to reject it, if any."""
     status, said = content(answer)
     if status != "ok":
@@ -87,14 +89,15 @@ def _without_unfaithful(
 
 def translate(
     texts: dict[str, str], origin: str, spec: Translation, model: LanguageModel, chat: Chat
-) -> list[Attempt]:
-    """Every attempt at each text, by id. At most the last of a text's attempts is accepted."""
+) -> list[Attempt] | None:
+    """Every attempt at each text, by id, of which at most the last is accepted. None in a dry run
+    that lacks answers."""
     template, attempts, waiting = Template("translate", spec.template), [], dict(texts)
     names = {"source": language_name(origin), "target": language_name(spec.to)}
 
     def request(text: str, attempt: int) -> Request:
         return Request(
-            prompt=template.render(text=defused(text), **names),
+            prompt=template.render(text=without_control_tokens(text), **names),
             max_tokens=model.answer_room(40 + len(text)),
             temperature=spec.temperature,
             seed=text_seed(f"{attempt}:{text}", spec.seed) % 2**31,
@@ -104,8 +107,10 @@ def translate(
     for attempt in range(spec.tries):
         requests = [request(text, attempt) for text in waiting.values()]
         answers = chat.ask(requests, request(HARMLESS_TEXT, 0))
+        if any(answer.finish_reason == UNASKED for answer in answers):
+            return None
         new = [
-            Attempt(item_id, answer, *judged(answer, text, origin, spec.to))
+            Attempt(item_id, answer, *text_and_rejection(answer, text, origin, spec.to))
             for (item_id, text), answer in zip(waiting.items(), answers, strict=True)
         ]
         new = _without_unfaithful(new, texts, spec.least_similarity)

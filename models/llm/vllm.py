@@ -5,14 +5,11 @@ import os
 import shutil
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from ...core import machine
 from ...core.errors import Unavailable
-from ...core.processes import LOOPBACK
-
-if TYPE_CHECKING:
-    from .model import LanguageModel
+from ...runtime import machine
+from ...runtime.processes import LOOPBACK
+from .model import LanguageModel
 
 _SHARE_OF_A_CARD, _WORKING_BYTES = 0.92, 2 * 10**9
 # With any of these, the user has decided how the weights are to fit.
@@ -22,7 +19,7 @@ _OWN_LAYOUT = (
 )
 
 
-def cards_needed(spec: "LanguageModel") -> int:
+def cards_needed(spec: LanguageModel) -> int:
     """The fewest cards that hold the weights, known before they are downloaded."""
     sizes = machine.card_bytes()
     if spec.cards and spec.cards > (found := len(machine.gpus())):
@@ -42,7 +39,7 @@ def cards_needed(spec: "LanguageModel") -> int:
     )
 
 
-def arguments(spec: "LanguageModel", folder: Path) -> list[str]:
+def arguments(spec: LanguageModel, folder: Path) -> list[str]:
     options = ["--served-model-name", spec.model, "--max-model-len", str(spec.max_model_len)]
     options += ["--generation-config", "vllm"]
     if not spec.is_local:
@@ -54,7 +51,7 @@ def arguments(spec: "LanguageModel", folder: Path) -> list[str]:
     return ["serve", spec.model, *options, *spec.server_arguments]
 
 
-def mended_tokenizer(spec: "LanguageModel", folder: Path) -> Path | None:
+def mended_tokenizer(spec: LanguageModel, folder: Path) -> Path | None:
     """DeepSeek's models name Llama's tokenizer class for a byte-level vocabulary. The transformers
     that vLLM needs believes the name, and then loses spaces and writes Ġ and Ċ."""
     try:

@@ -9,7 +9,7 @@ from .answers import split_parts
 
 _OVERFLOW = re.compile(
     r"context.(length|size|window)|max(imum)?.model.len|too (long|many tokens)"
-    r"|exceeds the maximum number of tokens",
+    r"|exceeds the maximum number of tokens|reduce the length|max_new_tokens\W* must be",
     re.I,
 )
 _FINISHES = {
@@ -79,9 +79,14 @@ def answer_in(reply: Any, max_tokens: int) -> Answer:
         finish = "failed"
     elif not finish:
         finish = "length" if not said and completion_tokens >= max_tokens else "stop"
-    call = _record(_record(_first(message.get("tool_calls"))).get("function"))
+    calls = message.get("tool_calls")
+    functions = (
+        [_record(_record(call).get("function")) for call in calls]
+        if isinstance(calls, list)
+        else []
+    )
     text, thinking = split_parts(message.get("content"))
-    text = split_parts(call["arguments"])[0] if call.get("arguments") else text
+    text = "\n".join(split_parts(each.get("arguments"))[0] for each in functions).strip() or text
     if finish in ("refused", "failed"):
         error = choice.get("error") or reply.get("error") or message.get("refusal")
         text = str(error or text or said or "a reply without an answer")

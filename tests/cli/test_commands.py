@@ -4,8 +4,8 @@ import sys
 import httpx
 import pytest
 
-from affectbench.core.settings import Settings
 from affectbench.deployments.server import PrefectServer
+from affectbench.runtime.settings import Settings
 
 
 @pytest.fixture(scope="module")

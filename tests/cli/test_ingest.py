@@ -61,13 +61,13 @@ def test_another_file_of_the_same_name_replaces_nothing_unasked(ingest, tmp_path
     assert "version 3" in ingest(f"b/{name}.csv", "--name", name)
 
 
-def test_a_pattern_is_named_after_its_folder_and_finds_new_files(ingest, tmp_path):
-    from affectbench.tasks.corpora import refresh_corpus
+def test_a_pattern_is_named_after_its_folder_and_finds_new_files(flows, ingest, tmp_path):
+    from affectbench.jobs.corpora import spec_to_read_again
 
     (folder := tmp_path / unique()).mkdir()
     (folder / "monday.csv").write_text("text\nfirst")
     assert f"{folder.name}, version 1: 1 texts" in ingest(f"{folder.name}/*.csv")
     (folder / "tuesday.csv").write_text("text\nsecond")
-    refresh_corpus(folder.name)
+    flows.ingest(spec_to_read_again(folder.name))
     assert value("SELECT texts FROM corpora WHERE corpus = :c", c=folder.name) == 2
     assert "version 2" in ingest(*(f"{folder.name}/{day}.csv" for day in ("monday", "tuesday")))

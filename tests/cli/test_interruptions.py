@@ -8,8 +8,8 @@ import time
 
 import pytest
 
-from affectbench.core.settings import Settings
 from affectbench.db.embedded import EmbeddedPostgres
+from affectbench.runtime.settings import Settings
 from helpers import (
     Workspace,
     demo_rows,

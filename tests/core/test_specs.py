@@ -1,10 +1,8 @@
 import pytest
 
-from affectbench.core.corpus_spec import corpus_spec
 from affectbench.core.errors import UserError
-from affectbench.core.specs import catalog_names
-from affectbench.core.study_spec import study_spec
 from affectbench.models.registry import detector_spec
+from affectbench.runtime.spec_files import catalog_names, corpus_spec, study_spec
 
 
 @pytest.mark.parametrize(

@@ -4,11 +4,9 @@ import json
 
 import pytest
 
-from affectbench.core.corpus_spec import corpus_spec
 from affectbench.core.errors import UserError
 from affectbench.core.labels import PORTUGUESE, emotion_name
-from affectbench.core.llm_specs import grouping_spec
-from affectbench.core.specs import catalog_names
+from affectbench.runtime.spec_files import catalog_names, corpus_spec, grouping_spec
 from helpers import labels_of, read, write_csv
 
 NAMES = {"label_names": ["anger", "joy", "sadness"]}

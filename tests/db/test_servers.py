@@ -43,7 +43,7 @@ def test_commands_that_start_together_share_one_migrated_server(workspace):
 # Root drops to an ordinary account after the imports, since its own Python may be out of reach.
 AS_ORDINARY_USER = """
 import os, pwd, psycopg, encodings.idna, filelock
-from affectbench.core.settings import Settings
+from affectbench.runtime.settings import Settings
 from affectbench.db import embedded
 from affectbench.db.reader import plain_url
 settings = Settings()

@@ -1,11 +1,11 @@
 import pytest
 
 from affectbench import flows as all_flows
-from affectbench.core.store import local_path
 from affectbench.deployments.forms import defaults
+from affectbench.runtime.store import local_path
 from helpers import demo_rows, ingest_rows, rows, wait_for, write_csv
 
-FOR_USERS = [name for name in all_flows.__all__ if name != "detect_shards"]
+FOR_USERS = [name for name in all_flows.__all__ if name not in ("detect_shards", "study_turn")]
 
 
 @pytest.mark.parametrize("name", FOR_USERS)

@@ -11,7 +11,7 @@ import httpx
 import psutil
 import pytest
 
-from affectbench.core.processes import answers_http, end_process, free_port
+from affectbench.runtime.processes import answers_http, end_process, free_port
 from helpers import REPOSITORY, Workspace, predictions_of, slow_detector, wait_for
 
 

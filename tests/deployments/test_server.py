@@ -2,8 +2,8 @@ import signal
 import subprocess
 import sys
 
-from affectbench.core.settings import Settings
 from affectbench.deployments.server import PrefectServer
+from affectbench.runtime.settings import Settings
 
 USER = """
 from affectbench.deployments import server

@@ -6,8 +6,8 @@ import pytest
 from affectbench.core.corpus_spec import Expected
 from affectbench.core.detections import Detections
 from affectbench.core.errors import UserError
-from affectbench.models.lexicon import Lexicon, LexiconSpec
-from affectbench.models.linear import Linear, LinearSpec
+from affectbench.models.lexicons.lexicon import Lexicon, LexiconSpec
+from affectbench.models.supervised.linear import Linear, LinearSpec
 from helpers import demo_rows, ingest_rows, leaderboard, rows, texts_computed, unique, value
 
 

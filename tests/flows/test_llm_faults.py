@@ -8,8 +8,8 @@ import pytest
 
 from affectbench.core.errors import UserError
 from affectbench.core.llm_specs import Budget, Variants
+from affectbench.jobs.sessions import llm_session
 from affectbench.models.llm.detector import LlmSpec
-from affectbench.tasks.sessions import llm_session
 from helpers import ingest_rows, leaderboard, rows, unique, value
 from scripted_server import ScriptedServer, reply, text_in
 
@@ -126,7 +126,7 @@ def test_a_dry_run_counts_and_a_budget_stops_resumably(flows, corpus, scripted):
 
     def still_to_do():
         with llm_session(Budget(dry_run=True)) as session:
-            flows.benchmark(corpus, [detector])
+            flows.benchmark(corpus, [detector], session=session)
         return session.usage.requests
 
     assert (still_to_do(), scripted.requests) == (12, [])

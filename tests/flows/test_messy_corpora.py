@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from affectbench.core.errors import UserError
-from affectbench.models.linear import Linear, LinearSpec
+from affectbench.models.supervised.linear import Linear, LinearSpec
 from helpers import (
     demo_rows,
     distinct_texts,
@@ -41,7 +41,7 @@ def paired_test(corpus, a, b):
 
 
 def printed(corpus, flows, detectors, **options):
-    from affectbench.tasks.summaries import summaries
+    from affectbench.publishing.summaries import summaries
 
     return summaries([flows.benchmark(corpus, detectors, **options)])[0]
 

@@ -5,9 +5,9 @@ from contextlib import suppress
 import pytest
 
 from affectbench.core.llm_specs import Synthesis, Translation, Variants
-from affectbench.models.llm.model import LanguageModel
-from affectbench.tasks.generation import NothingAccepted
-from affectbench.tasks.sessions import llm_session
+from affectbench.core.results import NothingAccepted
+from affectbench.jobs.sessions import llm_session
+from affectbench.models.llm import runners
 from helpers import ingest_rows, leaderboard, rows, unique
 
 PROMPTS = ("multi-label", "basic", "mask", "percent", "numeric", "inverse")
@@ -24,22 +24,24 @@ def test_the_whole_of_it_with_one_load(flows, tmp_path, runner, request, monkeyp
         # Its threads spin while they wait for each other, which is ruinous beside another test.
         options = "max_tokens=80,server_arguments=[--threads,1],name=small"
         model = f"llm,runner=llama.cpp,model={request.getfixturevalue('gguf')},{options}"
-    loads, real = [], LanguageModel.open
-    monkeypatch.setattr(
-        LanguageModel, "open", lambda *arguments: loads.append(1) or real(*arguments)
-    )
+    loads, real = [], runners.opened
+    monkeypatch.setattr(runners, "opened", lambda *arguments: loads.append(1) or real(*arguments))
     corpus, translated, written = (
         ingest_rows(flows, tmp_path, RECORDS, language="en"),
         unique(),
         unique(),
     )
     with llm_session() as session:
-        flows.benchmark(corpus, [model], variants=Variants(prompts=PROMPTS), least_coverage=0)
+        flows.benchmark(
+            corpus, [model], variants=Variants(prompts=PROMPTS), least_coverage=0, session=session
+        )
         with suppress(NothingAccepted):
-            flows.translate(Translation(corpus=corpus, model=model, name=translated, tries=1))
+            flows.translate(
+                Translation(corpus=corpus, model=model, name=translated, tries=1), session=session
+            )
         grid = {"topics": ["Saúde"], "emotions": ["joy", "fear"], "per_cell": 1, "tries": 1}
         with pytest.raises(NothingAccepted):
-            flows.synthesize(Synthesis(name=written, model=model, **grid))
+            flows.synthesize(Synthesis(name=written, model=model, **grid), session=session)
     assert loads == [1] and session.usage.requests == 2 * 6 + 2 + 2
 
     board = leaderboard(corpus)

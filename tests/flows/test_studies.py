@@ -4,7 +4,10 @@ import json
 
 import pytest
 
-from affectbench.core.study_spec import study_spec
+from affectbench.core.llm_specs import Budget
+from affectbench.jobs.runs import Run
+from affectbench.jobs.sessions import Session
+from affectbench.runtime.spec_files import study_spec
 from helpers import demo_rows, leaderboard, rows, value
 from scripted_server import text_in
 
@@ -13,13 +16,13 @@ LARGE_MODELS_OF_PAPER_A = ("mistral-24b", "gemma-3-27b", "deepseek-r1-8b")
 
 
 def plan(name):
-    from affectbench.tasks.planning import make_plan
+    from affectbench.tasks.planning import plan_study
 
-    return make_plan(study_spec(name), None)
+    return plan_study.fn(study_spec(name), None, Run(None, Session(Budget())))
 
 
 def test_a_plan_names_what_the_machine_lacks(flows, monkeypatch):
-    monkeypatch.setattr("affectbench.core.machine.gpus", list)
+    monkeypatch.setattr("affectbench.runtime.machine.gpus", list)
     found = plan("portuguese-benchmark")
     assert "needs a GPU" in found.lacking["mistral-24b"]
     assert {"bertimbau", "goemotions-gemma", "deepseek-news"} <= set(found.lacking)
@@ -68,7 +71,7 @@ def test_paper_a_with_a_model_that_writes_portuguese(flows, scripted, tmp_path):
     stories = iter(text for text in sentences if 14 < len(text.split()) < 25)
 
     def script(body):
-        if "response_format" in body:
+        if "translation" in json.dumps(body.get("response_format")):
             alike = sorted(sentences, key=lambda text: abs(len(text) - len(text_in(body))))
             return json.dumps({"translation": alike[body["seed"] % 20]})
         is_story = "Notícia final" in body["messages"][0]["content"]

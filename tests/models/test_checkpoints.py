@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 import torch
 
-from affectbench.core.corpus import Task
+from affectbench.core.corpus import DetectionTask
 from affectbench.core.errors import UserError
 from affectbench.models.base import Context
-from affectbench.models.batching import run_sorted
+from affectbench.models.encoders.batching import run_sorted
 from affectbench.models.registry import detector_spec
 
-TASK = Task("en", ("joy", "sadness"), single_label=True)
+TASK = DetectionTask("en", ("joy", "sadness"), single_label=True)
 TEXTS = [
     "What a wonderful, happy day!",
     "I feel miserable and I cry </s> all night.",
@@ -99,7 +99,7 @@ def test_a_quantised_model_is_another_detector_with_nearly_the_same_scores():
 def test_a_tokenizer_without_a_fast_version_marks_what_it_cuts(tmp_path):
     from transformers import BertweetTokenizer
 
-    from affectbench.models.batching import tokenize
+    from affectbench.models.encoders.batching import tokenize
 
     (tmp_path / "vocab.txt").write_text("a 1\nb 1\n")
     (tmp_path / "bpe.codes").write_text("")

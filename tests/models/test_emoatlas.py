@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from affectbench.core.corpus import Task
+from affectbench.core.corpus import DetectionTask
 from affectbench.core.errors import Unavailable
 from affectbench.core.labels import PLUTCHIK
-from affectbench.models.emoatlas import EmoAtlas
+from affectbench.models.lexicons.emoatlas import EmoAtlas
 from affectbench.models.registry import detector_spec
 from emoatlas_library import library
 from helpers import catalog_corpus
@@ -43,4 +43,4 @@ def test_a_blank_pipeline_is_refused(tmp_path, monkeypatch):
     spacy.blank("pt").to_disk(tmp_path)
     monkeypatch.setenv("AFFECTBENCH_SPACY_PT", str(tmp_path))
     with pytest.raises(Unavailable, match="has no lemmatizer"):
-        detector_spec("emoatlas").resolved(Task("pt", ()))
+        detector_spec("emoatlas").resolved(DetectionTask("pt", ()))

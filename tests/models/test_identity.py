@@ -6,13 +6,13 @@ from typing import Literal, get_args, get_origin
 
 import pytest
 
-from affectbench.core.corpus import Task
+from affectbench.core.corpus import DetectionTask
 from affectbench.core.specs import Operational, Spec
 from affectbench.models.base import DetectorSpec
 from affectbench.models.identity import essence
 from affectbench.models.registry import _kinds, detector_spec
 
-TASK = Task("pt", ("anger", "joy"))
+TASK = DetectionTask("pt", ("anger", "joy"))
 OF_EACH_KIND = [
     *("blend", "checkpoint", "always-absent", "emoatlas", "fine-tuned", "lexicon", "embedding"),
     *("llm", "prior", "spacy-textcat", "zero-shot"),
@@ -74,8 +74,8 @@ def test_every_kind_is_on_trial():
 
 
 def test_the_task_counts():
-    assert identity("tfidf") != identity("tfidf", Task("pt", ("anger", "fear")))
-    assert identity("lexicon") != identity("lexicon", Task("en", TASK.emotions))
+    assert identity("tfidf") != identity("tfidf", DetectionTask("pt", ("anger", "fear")))
+    assert identity("lexicon") != identity("lexicon", DetectionTask("en", TASK.emotions))
 
 
 def test_the_server_counts_however_it_is_named(monkeypatch):

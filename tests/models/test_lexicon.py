@@ -1,12 +1,12 @@
 import pytest
 
-from affectbench.core.corpus import Task
-from affectbench.models.lexicon import Lexicon
+from affectbench.core.corpus import DetectionTask
+from affectbench.models.lexicons.lexicon import Lexicon
 from affectbench.models.registry import detector_spec
 
 
 def evidence(text, language="pt", reference="lexicon"):
-    return Lexicon(detector_spec(reference), Task(language, ())).detect([text]).evidence[0]
+    return Lexicon(detector_spec(reference), DetectionTask(language, ())).detect([text]).evidence[0]
 
 
 @pytest.mark.parametrize(
@@ -66,6 +66,6 @@ def test_a_users_lexicon_with_phrases_and_word_boundaries(tmp_path):
 
 
 def test_more_words_score_higher():
-    lexicon = Lexicon(detector_spec("lexicon"), Task("en", ()))
+    lexicon = Lexicon(detector_spec("lexicon"), DetectionTask("en", ()))
     none, one, two = lexicon.detect(["table", "happy", "happy and cheerful"]).scores[:, 4]
     assert 0 == none < one < two < 1

@@ -43,7 +43,7 @@ def test_not_annotated_is_not_absent(reference, tmp_path):
 def test_a_training_resumes_to_the_same_standard_folder(tmp_path, monkeypatch):
     from transformers import pipeline
 
-    from affectbench.models import training_loop
+    from affectbench.models.encoders import training_loop
 
     folders = [tmp_path / name for name in ("whole", "resumed")]
     reference, real, steps = f"{FINE_TUNED},class_weights=balanced", training_loop.masked_loss, []
@@ -74,7 +74,7 @@ def test_a_training_resumes_to_the_same_standard_folder(tmp_path, monkeypatch):
 
 
 def test_the_blends_held_out_margins_equal_refitting():
-    from affectbench.models.blend import _ridge
+    from affectbench.models.supervised.blend import _ridge
 
     random = np.random.default_rng(0)
     points, gold, folds = random.random((30, 4)), random.integers(-1, 2, (30, 2)), np.arange(30) % 5
@@ -90,7 +90,7 @@ def test_the_blends_held_out_margins_equal_refitting():
 
 def test_a_blend_fitted_in_parts_ranks_like_a_whole_one(tmp_path, monkeypatch):
     whole = trained("blend,encoders=[]", tmp_path, count=300).detect(TEXTS[300:]).scores
-    monkeypatch.setattr("affectbench.models.blend.MOST_TEXTS_AT_ONCE", 160)
+    monkeypatch.setattr("affectbench.models.supervised.blend.MOST_TEXTS_AT_ONCE", 160)
     parts = trained("blend,encoders=[]", tmp_path, count=300).detect(TEXTS[300:]).scores
     assert not np.array_equal(whole, parts)
     assert min(np.corrcoef(a, b)[0, 1] for a, b in zip(whole.T, parts.T, strict=True)) > 0.8

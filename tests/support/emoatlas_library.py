@@ -1,8 +1,8 @@
 import sys
 import warnings
 
-from affectbench.core.settings import Settings
-from affectbench.models import nrc
+from affectbench.models.lexicons import nrc
+from affectbench.runtime.settings import Settings
 
 
 def library(language):

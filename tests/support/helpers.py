@@ -17,10 +17,11 @@ import psutil
 import psycopg
 import pytest
 
-from affectbench.core.corpus import Corpus, Task
-from affectbench.core.corpus_spec import CorpusSpec, corpus_spec
-from affectbench.core.processes import free_port, is_alive
+from affectbench.core.corpus import Corpus, DetectionTask
+from affectbench.core.corpus_spec import CorpusSpec
 from affectbench.corpora.build import build_corpus
+from affectbench.runtime.processes import free_port, is_alive
+from affectbench.runtime.spec_files import corpus_spec
 
 REPOSITORY = Path(__file__).parents[2]
 COMMAND = [str(Path(sys.executable).with_name("affectbench"))]
@@ -147,7 +148,7 @@ def made_up_corpus(gold, single_label=False):
     items = pl.DataFrame(
         {"item_id": [str(i) for i in range(count)], "text": [f"{name}{i}" for i in range(count)]}
     ).with_columns(split=pl.lit(None, pl.String), attributes=pl.lit("{}"))
-    task = Task("en", tuple(f"e{k}" for k in range(width)), single_label)
+    task = DetectionTask("en", tuple(f"e{k}" for k in range(width)), single_label)
     return Corpus(name, task, items, np.array(gold, np.int8))
 
 

@@ -4,7 +4,7 @@ import os
 import time
 from pathlib import Path
 
-from affectbench.models.lexicon import Lexicon, LexiconSpec
+from affectbench.models.lexicons.lexicon import Lexicon, LexiconSpec
 
 
 class SlowSpec(LexiconSpec):

@@ -7,7 +7,7 @@ SELECT
     i.attributes,
     i.words,
     i.position,
-    i.draw IS NOT NULL AS scored,
+    i.sample_place IS NOT NULL AS scored,
     i.fold,
     i.duplicate_group,
     i.text_group

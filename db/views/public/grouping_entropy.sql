@@ -8,7 +8,7 @@ WITH shares AS (
     FROM store.corpus_groupings AS g
     JOIN store.items AS i USING (version_id)
     CROSS JOIN unnest(array_positions(i.gold, true)) AS label
-    WHERE i.draw IS NOT NULL
+    WHERE i.sample_place IS NOT NULL
     GROUP BY g.base_corpus, g.grouping, g.classes, label
 )
 

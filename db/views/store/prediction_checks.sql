@@ -3,7 +3,7 @@ SELECT
     evaluation_id,
     detector_id,
     text_id,
-    draw,
+    sample_place,
     readable,
     cardinality(predicted) = cardinality(detector_emotions)
         AND (NOT readable OR cardinality(scores) IS NOT DISTINCT FROM cardinality(predicted))

@@ -5,7 +5,7 @@ SELECT
     evaluations.version_id,
     items.item_id,
     items.text_id,
-    items.draw,
+    items.sample_place,
     items.gold,
     prediction.scores,
     prediction.predicted,
@@ -29,6 +29,6 @@ CROSS JOIN LATERAL (
     FROM store.predictions
     WHERE (detector_id, text_id) = (evaluations.detector_id, items.text_id)
       AND occurrence = CASE WHEN detectors.per_item THEN items.occurrence ELSE 0 END
-      AND items.draw BETWEEN -evaluations.unlabelled AND evaluations.n
+      AND items.sample_place BETWEEN -evaluations.unlabelled AND evaluations.n
     LIMIT 1
 ) AS prediction

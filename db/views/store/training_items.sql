@@ -2,4 +2,4 @@
 SELECT items.*, (true = ANY (gold) OR false = ANY (gold)) IS TRUE AS is_labelled
 FROM store.items
 JOIN store.corpus_versions ON corpus_versions.id = version_id
-WHERE scored_split IS NULL OR draw IS NULL
+WHERE scored_split IS NULL OR sample_place IS NULL

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
+from .commentary import takes_back
 from .vocabulary import NEGATION, Reading, Vocabulary, is_filler, plain
 
 YES = ("yes", "true", "present", "sim", "presente", "verdadeiro", "1", "✓", "✔", "✅")
@@ -13,10 +14,8 @@ _BULLET = re.compile(r"(?:[-+•>]|\d{1,2}[.)])\s+")
 _LIST = r"\0(?:(?:[\s,;/|+&]|\b(?:and|e)\b)+\0)*"
 _ASIDE = re.compile(r"(.+?)(?: ?\((.+)\)| [-–—] (.+)|,? (?:because|porque|pois) (.+))")
 _ABSENT_LIST = re.compile(r"(?:\w+ )?(?:absent|not present|ausentes?|nao presentes?)(?: \w+)?:")
-_SECOND_THOUGHTS = re.compile(
-    r"\b(also|too|as well|actually|wait|correction|rather|instead|final|answer|opposite|second"
-    r"|sorry|tambem|alem|na verdade|correcao|corrigindo|alias|melhor|resposta|opost[oa]|desculpe)\b"
-)
+_HEADINGS = ("yes", "no", "sim", "nao", "why", "reason", "explanation", "evidence", "motivo")
+_TOO_MANY_TO_MEAN = 4
 _NEXT_EXAMPLE = re.compile(r"^\W*texto?:", re.I | re.M)
 
 
@@ -39,6 +38,11 @@ def sentences(text: str) -> list[str]:
     return [bare for part in parts if (bare := part.rstrip(".!,; ")) and bare.strip("-|: ")]
 
 
+def _leads_in(line: str) -> bool:
+    """Or is a table's header."""
+    return is_filler(re.sub(r"[|?/]", " ", line), _HEADINGS) if "|" in line else is_filler(line)
+
+
 class LineReader:
     """Labels by name."""
 
@@ -49,10 +53,11 @@ class LineReader:
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
+        self.codes: Mapping[str, str] = {}
 
     def read(self, text: str) -> Reading | None:
         lines = sentences(text)
-        while lines and is_filler(lines[0].replace("|", " ")) and not self.line(lines[0]):
+        while lines and _leads_in(lines[0]) and not self.line(lines[0]):
             lines.pop(0)
         head: list[Line] = []
         while len(head) < len(lines) and (found := self.line(lines[len(head)])):
@@ -63,7 +68,10 @@ class LineReader:
             head.append(found)
         if not head:
             return self._concluded(lines)
-        reading = self.joined(head)
+        reading, labels = self.joined(head), self.vocabulary.labels
+        echo = [self.vocabulary.words[word] for word in self.vocabulary.word.findall(lines[0])]
+        if len(labels) >= _TOO_MANY_TO_MEAN and echo == labels and not head[0].absent:
+            return None  # The prompt's own list.
         is_bulleted = bool(_BULLET.match(lines[len(head) - 1]))
         return (
             reading if reading and self.stands(reading, lines[len(head) :], is_bulleted) else None
@@ -96,35 +104,20 @@ class LineReader:
         if commentary and re.fullmatch(rf"\W*({_VERDICT})([,:(-].*| [(-].*)?", commentary[0]):
             return False
         for line in commentary:
-            found, named = self.line(line), self.vocabulary.mentioned(line)
-            if found and (found.absent & reading.labels or not found.present <= reading.labels):
-                return False
-            if (
-                found
-                and found.is_complete
-                and found.present != reading.labels
-                and self._is_announced(line)
-            ):
-                return False
-            if not found and re.fullmatch(rf"[^:=|]+[:=|] ?({'|'.join(YES)})\W*", line):
-                return False
-            is_denial = re.search(NEGATION, line)
-            if named & reading.labels and re.search(
-                rf"{NEGATION} (\w+ )?{self._spelled(reading)}|{self._spelled(reading)}\W+(\w+ )?{NEGATION}",
-                line,
-            ):
-                return False
-            first_word = self.vocabulary.word.match(_BULLET.sub("", line, 1))
-            goes_on = (is_bulleted and _BULLET.match(line)) or len(line.split()) <= 4 or first_word
-            if named - reading.labels and (
-                _SECOND_THOUGHTS.search(line) or (goes_on and not is_denial)
-            ):
+            if found := self.line(line):
+                is_other = (
+                    found.is_complete
+                    and self._is_announced(line)
+                    and found.present != reading.labels
+                )
+                if is_other or found.absent & reading.labels or not found.present <= reading.labels:
+                    return False
+            elif re.fullmatch(rf"[^:=|]+[:=|] ?({'|'.join(YES)})\W*", line):
+                return False  # The table goes on, with a word that is no label.
+            goes_on = is_bulleted and bool(_BULLET.match(line))
+            if takes_back(line, reading.labels, self.vocabulary, self.codes, goes_on):
                 return False
         return True
-
-    def _spelled(self, reading: Reading) -> str:
-        words = (w for w, label in self.vocabulary.names.items() if label in reading.labels)
-        return rf"\b(?:{'|'.join(map(re.escape, words))})\b"
 
     def line(self, line: str) -> Line | None:
         line = line[bullet.end() :] if (bullet := _BULLET.match(line)) else line
@@ -161,7 +154,7 @@ class LineReader:
         """`joy: yes`, a row of a table, a checkbox, or several such."""
         if box := re.fullmatch(r"\[([x ])\] (.+)", line):
             return self.table({box[2]: "yes" if box[1] == "x" else "no"})
-        pair = rf"({self.vocabulary.word.pattern}) ?[:=|?–—-] ?({_VERDICT})"
+        pair = rf"({self.vocabulary.word.pattern}) ?(?:[:=|?–—-] ?|(?=[✓✔✅✗✘❌]))({_VERDICT})"
         if re.fullmatch(rf"{pair}(?:[,;]? {pair})*", line := line.strip("| ")):
             pairs = re.findall(pair, line)
             return self.table(dict(pairs)) if len(dict(pairs)) == len(pairs) else None
@@ -198,6 +191,8 @@ class CodeReader(LineReader):
         rest = re.sub(r"[\d()\[\]–—]", " ", self.vocabulary.word.sub(" ", line))
         if not numbers or len(meant) > 1 or not (label := meant.pop()) or not is_filler(rest):
             return None
+        if re.search(r"\d [a-z]", self.vocabulary.word.sub("", line).strip()):
+            return None  # It counts something.
         return Line(frozenset([label]), in_prose=bool(re.search(r"\w", rest.rpartition(":")[2])))
 
 

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from ..answers import json_in
+from .commentary import retracts
 from .lines import sentences
 from .vocabulary import FOREIGN, Vocabulary, is_filler, plain
 
@@ -13,8 +14,8 @@ _NOT_EMOTIONS = ("confidence", "total")
 
 
 def read_shares(vocabulary: Vocabulary, text: str) -> dict[str, float] | None:
-    """By label, with the largest share of what was not offered under FOREIGN."""
-    if found := json_in(text):
+    """By label, with all that was not offered under FOREIGN."""
+    if found := json_in(re.sub(r"(?<=\d) ?%(?=\s*[,}])", "", text)):
         is_alone = is_filler(plain(found.before), ("json", "object")) and not json_in(found.after)
         pairs = _pairs_in(found.value) if is_alone else None
     else:
@@ -27,10 +28,12 @@ def read_shares(vocabulary: Vocabulary, text: str) -> dict[str, float] | None:
         if spelled and word not in _NOT_EMOTIONS:
             label = vocabulary.words.get(word, FOREIGN)
             label = label if label in vocabulary.labels else FOREIGN
-            shares[label] = max(shares.get(label, 0), float(spelled[1].replace(",", ".")))
+            shares[label] = shares.get(label, 0) + float(spelled[1].replace(",", "."))
         elif word in vocabulary.words:
             return None
-    return shares
+    stated = {vocabulary.words.get(plain(value)) for _, value in pairs if isinstance(value, str)}
+    is_at_odds = shares and stated - {None, max(shares, key=shares.__getitem__)}
+    return None if is_at_odds or any(map(retracts, sentences(text))) else shares
 
 
 def _pairs_in(value: Any) -> Pairs | None:
@@ -59,6 +62,8 @@ def _pairs_in_lines(vocabulary: Vocabulary, lines: list[str]) -> Pairs | None:
     pairs: Pairs = []
     for at, line in enumerate(lines):
         line = re.sub(r"^(?:[-•]|\d{1,2}[.)]) ", "", line)
+        if "|" in line and not pairs and not re.search(r"\d", line):
+            continue  # A table's header.
         whole = [form for form in forms if is_filler(re.sub(rf"{form}|\band\b|[;|]", "", line))]
         if not whole:
             # Commentary ends the answer, unless it goes on giving numbers.

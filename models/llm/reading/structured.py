@@ -1,5 +1,6 @@
 """Answers in JSON."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -8,6 +9,7 @@ from .lines import NO, YES, Line, LineReader, sentences
 from .vocabulary import Reading, is_filler, plain
 
 _ABSENT_KEYS = ("absent", "not present", "ausentes")
+_EXAMPLE = re.compile(r"\b(example|format|like this|exemplo|formato|cannot|cant|nao posso)\b")
 _MOST_CHARACTERS = 20_000
 
 
@@ -18,7 +20,11 @@ def read_labels(reader: LineReader, text: str) -> Reading | None:
         return reader.read(text)
     has_answer = isinstance(found.value, dict) and "answer" in found.value
     is_led_in = is_filler(plain(found.before), ("json", "object"))
-    if not is_led_in and not has_answer:
+    # After other words, an answer stands on a line of its own. Within a sentence it is a quotation.
+    stands_apart = text.partition("{")[0].rstrip(" ").endswith("\n") and not _EXAMPLE.search(
+        plain(found.before)
+    )
+    if not is_led_in and not (has_answer and stands_apart):
         return reader.read(text)
     reading = (line := _said(reader, found.value)) and reader.joined([line])
     if not reading or json_in(found.after) or not reader.stands(reading, sentences(found.after)):
@@ -41,24 +47,23 @@ def _said(reader: LineReader, value: Any) -> Line | None:
     if not isinstance(value, dict) or not value:
         return None
     fields = {plain(str(key)): inner for key, inner in value.items()}
+    if fields.keys() == {"name", "arguments"}:  # A function call, written out as text.
+        return _said(reader, fields["arguments"])
     if not (keys := [key for key in reader.answer_keys if key in fields]):
         return reader.table({key: _verdict(inner) for key, inner in fields.items()})
-    if "answer" in keys:
-        return _said(reader, fields["answer"])
-    # Under other keys, the answer has to be the only one that names labels.
-    rivals = [
-        _said(reader, fields[key]) for key in fields if key not in (*keys, *_ABSENT_KEYS, "text")
-    ]
-    answers = {_said(reader, fields[key]) for key in keys}
-    is_opposite = "emotion" not in reader.answer_keys
-    if len(answers) > 1 or any(_verdict(inner) in NO for inner in fields.values()):
+    if fields.get("error") or fields.get("refusal"):
         return None
-    answer = answers.pop()
-    return (
-        answer
-        if is_opposite or all(not r or not r.present or r == answer for r in rivals)
-        else None
+    if "answer" not in keys and any(_verdict(inner) in NO for inner in fields.values()):
+        return None
+    # Any other key that names labels has to name the same. Under the inverse prompt it cannot.
+    answer, by_name = _said(reader, fields[keys[0]]), LineReader(reader.vocabulary)
+    others = [key for key in fields if key not in (keys[0], *_ABSENT_KEYS, "text")]
+    others = others if "emotion" in reader.answer_keys else keys[1:]
+    rivals = (_said(reader, fields[key]) or _said(by_name, fields[key]) for key in others)
+    is_alone = answer and all(
+        not each or not each.present or each.present == answer.present for each in rivals
     )
+    return answer if is_alone else None
 
 
 def _item(reader: LineReader, item: Any) -> Line | None:
@@ -66,12 +71,16 @@ def _item(reader: LineReader, item: Any) -> Line | None:
     if not isinstance(item, dict):
         return _said(reader, item)
     verdicts = [_verdict(inner) for inner in item.values() if _verdict(inner) in YES + NO]
-    texts = {key: inner for key, inner in item.items() if _verdict(inner) not in verdicts}
+    texts = {
+        "label" if key == "name" else key: inner
+        for key, inner in item.items()
+        if _verdict(inner) not in verdicts
+    }
     if not all(isinstance(inner, str) for inner in texts.values()) or not (
         found := _said(reader, texts)
     ):
         return None
-    asked = [plain(str(key)) for key in item if key not in texts]
+    asked = [plain(str(key)) for key in item if key not in texts and key != "name"]
     if not asked:
         return found if len(item) == 1 else None
     if asked not in (["present"], ["presente"]):

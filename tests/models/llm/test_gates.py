@@ -36,7 +36,7 @@ def wrapped(text):
     ],
 )
 def test_translations(said, finish_reason, rejection):
-    text, reason = translation.judged(Answer(said, finish_reason), SOURCE, "en", "pt")
+    text, reason = translation.text_and_rejection(Answer(said, finish_reason), SOURCE, "en", "pt")
     assert reason == rejection
     assert rejection or text == GOOD
 
@@ -61,7 +61,7 @@ def test_translations(said, finish_reason, rejection):
 )
 def test_stories(said, rejection):
     spec = Synthesis(name="x", model="x", min_words=12, max_words=16)
-    text, reason = synthesis.judged(Answer(said, "stop"), spec)
+    text, reason = synthesis.text_and_rejection(Answer(said, "stop"), spec)
     assert reason == rejection
     assert rejection or text == STORY
 

@@ -8,14 +8,15 @@ import httpx
 import psutil
 import pytest
 
-from affectbench.core import machine
 from affectbench.core.chat import Request
 from affectbench.core.errors import Unavailable, UserError
-from affectbench.core.processes import is_alive
 from affectbench.models.llm.endpoint import connected
 from affectbench.models.llm.managed import served
+from affectbench.models.llm.runners import opened
 from affectbench.models.llm.vllm import mended_tokenizer
 from affectbench.models.registry import detector_spec
+from affectbench.runtime import machine
+from affectbench.runtime.processes import is_alive
 from helpers import wait_for
 
 
@@ -48,7 +49,8 @@ def test_the_server_is_private_and_stops_on_failure(gguf):
 def test_the_server_stops_when_its_flow_is_killed(gguf):
     code = f"""
 from affectbench.models.registry import detector_spec
-with detector_spec("llm,runner=llama.cpp,model={gguf}").open():
+from affectbench.models.llm.runners import opened
+with opened(detector_spec("llm,runner=llama.cpp,model={gguf}")):
     input("up\\n")
 """
     with subprocess.Popen(
@@ -63,7 +65,7 @@ with detector_spec("llm,runner=llama.cpp,model={gguf}").open():
 def test_a_server_that_cannot_start_says_so(gguf, tmp_path):
     (tmp_path / "bad.gguf").write_text("no model")
     spec = detector_spec(f"llm,runner=llama.cpp,model={tmp_path / 'bad.gguf'}")
-    with pytest.raises(UserError, match=r"did not start: .*(magic|load)"), spec.open():
+    with pytest.raises(UserError, match=r"did not start: .*(magic|load)"), opened(spec):
         pass
 
 
@@ -103,9 +105,9 @@ def test_vllm_gets_the_cards_that_hold_the_model_and_its_root_cause_is_shown(
     spec = detector_spec(f"deepseek-r1-8b,model={tmp_path}/model")
     cards(24, 24)
     with pytest.raises(Unavailable, match=r"47 GB of weights, too much for 26 \+ 26 GB"):
-        spec.weights()
+        spec.check_machine()
     cards(40, 40, 40, 40)
-    with pytest.raises(UserError, match="did not start: ValueError: Free memory"), spec.open():
+    with pytest.raises(UserError, match="did not start: ValueError: Free memory"), opened(spec):
         pass
     arguments = (tmp_path / "arguments").read_text()
     assert "--tensor-parallel-size 2 --reasoning-parser deepseek_r1 --uds /" in arguments
@@ -115,7 +117,7 @@ def test_vllm_gets_the_cards_that_hold_the_model_and_its_root_cause_is_shown(
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3")
     cards(40, 40, 40, 40)
     with pytest.raises(Unavailable, match="too much for 43 GB"):
-        spec.weights()
+        spec.check_machine()
 
 
 def test_a_byte_level_tokenizer_under_llamas_name_keeps_its_spaces(tmp_path):

@@ -4,13 +4,14 @@ import json
 
 import pytest
 
-from affectbench.core.corpus import Task
+from affectbench.core.corpus import DetectionTask
 from affectbench.core.errors import UserError
 from affectbench.models.base import Context
+from affectbench.models.llm.runners import opened
 from affectbench.models.registry import detector_spec
 from scripted_server import reply, text_in
 
-TASK = Task("en", ("anger", "fear", "joy"))
+TASK = DetectionTask("en", ("anger", "fear", "joy"))
 JSON = '{"answer": ["joy"]}'
 COMMON = {"model", "messages", "temperature", "response_format", "tools", "tool_choice"}
 
@@ -84,10 +85,10 @@ def detect(scripted, monkeypatch):
             monkeypatch.setenv(spec.api_key_env, "the-providers-key")
             scripted.key = "the-providers-key"
         scripted.script = script
-        with spec.open() as backend:
+        with opened(spec) as backend:
 
             class Chat:
-                def ask(self, requests, harmless):
+                def ask(self, requests, harmless, _):
                     found = dict(p for batch in backend.answers(requests, harmless) for p in batch)
                     return [found[index] for index in range(len(requests))]
 

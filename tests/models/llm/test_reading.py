@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from affectbench.core.chat import Answer
-from affectbench.core.corpus import Task
+from affectbench.core.corpus import DetectionTask
 from affectbench.core.errors import UserError
 from affectbench.core.labels import PORTUGUESE
 from affectbench.models.base import Context
@@ -15,7 +15,7 @@ from affectbench.models.registry import detector_spec
 
 LABELS = ("sadness", "joy", "love", "anger", "fear", "surprise")
 PROMPTS = ("multi-label", "basic", "mask", "percent", "numeric", "inverse")
-TASK = Task("en", LABELS, single_label=True)
+TASK = DetectionTask("en", LABELS, single_label=True)
 
 
 def prompted(options, task=TASK):
@@ -90,6 +90,32 @@ def read(*arguments, **options):
         ("multi-label", '{"emotions": ["joy", "fear"], "detected": ["joy"]}', "unreadable"),
         *(("multi-label", said, "") for said in ("neutral", '{"answer": []}', "Nenhuma emoção.")),
         ("multi-label", "none, joy", "unreadable"),
+        *(
+            ("multi-label", f"joy, sadness\n\n{second_thought}", "unreadable")
+            for second_thought in (
+                "Correction: joy",
+                "Actually, remove sadness.",
+                "Pensando bem, só alegria.",
+            )
+        ),
+        ("basic", "joy\n\nUpon closer reading, the writer is furious.", "unreadable"),
+        ("multi-label", "None. I cannot analyze hateful content.", "unreadable"),
+        ("multi-label", '{"answer": [], "refusal": "No."}', "unreadable"),
+        ("multi-label", '{"answer": ["joy"], "secondary": ["sadness"]}', "unreadable"),
+        ("multi-label", ", ".join(LABELS), "unreadable"),
+        ("multi-label", "| Emotion | Present? | Why |\n| joy | ✅ | a win |\nanger ❌", "joy"),
+        (
+            "multi-label",
+            '[{"name": "joy", "present": true}, {"name": "fear", "present": false}]',
+            "joy",
+        ),
+        ("basic", 'I will reply like {"answer": "joy"}.', "unreadable"),
+        ("basic", 'The tone is light.\n{"answer": "joy"}', "~joy"),
+        ("numeric", "4\n\nWait, it should be 6.", "unreadable"),
+        ("numeric", "3 emotions are present.", "unreadable"),
+        ("numeric", '{"answer": 2, "emotion": "anger"}', "unreadable"),
+        ("percent", '{"sadness": 40, "joy": 30%, "happiness": 30}', "joy"),
+        ("percent", '{"joy": 70, "sadness": 30, "dominant": "sadness"}', "unreadable"),
         ("mask", "000001", "sadness"),
         ("mask", "The mask is `100000`.", "~surprise"),
         ("mask", "000011", "unreadable"),
@@ -129,7 +155,7 @@ def test_a_cut_off_answer_is_never_read():
 
 def test_a_groups_members_stand_for_it():
     members = {"positive": ["joy", "love"], "negative": ["anger", "sadness"]}
-    task = Task("en", tuple(members), True, members=members)
+    task = DetectionTask("en", tuple(members), True, members=members)
     assert read("basic", "Love", task=task) == read("inverse", "negativo", task=task) == "positive"
     assert "positive (joy or love)" in prompted("prompt=basic", task).request("x").prompt
 
@@ -158,7 +184,9 @@ def test_a_text_stays_text_and_comes_last(prompt):
 
 def test_neutral_is_offered_only_if_the_corpus_has_it():
     for has_neutral in (True, False):
-        request = prompted("name=x", Task("pt", LABELS, has_neutral=has_neutral)).request("x")
+        request = prompted("name=x", DetectionTask("pt", LABELS, has_neutral=has_neutral)).request(
+            "x"
+        )
         assert ("neutral" in request.prompt, request.temperature) == (has_neutral, 0.3)
 
 

@@ -1,0 +1,199 @@
+"""The steps of a study. Each says what it reads, needs and makes, and which flow runs it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import Field
+
+from .frames import FrameRequest
+from .llm_specs import Synthesis, Translation, Variants
+from .specs import Spec
+
+LEAST_COVERAGE = 0.5
+Share = Annotated[float, Field(ge=0, le=1)]
+Namer = Callable[[str], str]
+
+
+class Phase(IntEnum):
+    MAKE_CORPORA = 1
+    BENCHMARK = 2
+    ANALYSE = 3
+
+
+@dataclass(frozen=True)
+class Call:
+    flow: str
+    arguments: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Made:
+    corpus: str
+    language: str
+
+
+class Step(Spec):
+    phase: ClassVar[Phase] = Phase.MAKE_CORPORA
+    needs_parser: ClassVar[bool] = False
+    """Whether it needs a spaCy pipeline with a parser for the corpora that it reads."""
+
+    def reads(self) -> tuple[str, ...]:
+        return ()
+
+    def models(self) -> tuple[str, ...]:
+        """The detectors, or the LLM, that it uses."""
+        return ()
+
+    def needs(self) -> tuple[str, ...]:
+        """Those of its models that this machine has to be able to run."""
+        return self.models()
+
+    def makes(self) -> Made | None:
+        return None
+
+    def calls(self, limit: int | None) -> list[Call]:
+        raise NotImplementedError
+
+    def described(self) -> str:
+        raise NotImplementedError
+
+    def with_detectors(self, detectors: tuple[str, ...]) -> Self:
+        """A step that compares no detectors stays as it is."""
+        has_them = "detectors" in type(self).model_fields
+        return self.model_copy(update={"detectors": detectors}) if has_them else self
+
+    def named(self, corpus_name: Namer, model_name: Namer) -> Self:
+        """With a name for what it makes, if the user gave none."""
+        return self
+
+
+class IngestStep(Step):
+    step: Literal["ingest"]
+    corpus: str
+
+    def reads(self) -> tuple[str, ...]:
+        return (self.corpus,)
+
+    def calls(self, limit: int | None) -> list[Call]:
+        return [Call("ingest", {"corpus": self.corpus})]
+
+    def described(self) -> str:
+        return f"ingest {self.corpus}"
+
+
+class TranslateStep(Translation, Step):
+    step: Literal["translate"]
+
+    def reads(self) -> tuple[str, ...]:
+        return (self.corpus,)
+
+    def models(self) -> tuple[str, ...]:
+        return (self.model,)
+
+    def makes(self) -> Made:
+        return Made(str(self.name), self.to)
+
+    def calls(self, limit: int | None) -> list[Call]:
+        return [Call("translate", {"translation": self, "limit": limit})]
+
+    def described(self) -> str:
+        return f"translate {self.corpus} with {self.model} as {self.name}"
+
+    def named(self, corpus_name: Namer, model_name: Namer) -> Self:
+        name = self.corpus_name(corpus_name(self.corpus), model_name(self.model))
+        return self.model_copy(update={"name": name})
+
+
+class SynthesizeStep(Synthesis, Step):
+    step: Literal["synthesize"]
+
+    def models(self) -> tuple[str, ...]:
+        return (self.model,)
+
+    def makes(self) -> Made:
+        return Made(self.name, self.language)
+
+    def calls(self, limit: int | None) -> list[Call]:
+        return [Call("synthesize", {"synthesis": self, "limit": limit})]
+
+    def described(self) -> str:
+        return f"synthesize with {self.model} as {self.name}"
+
+
+class BenchmarkStep(Variants, Step):
+    phase: ClassVar[Phase] = Phase.BENCHMARK
+
+    step: Literal["benchmark"]
+    corpus: str
+    detectors: tuple[str, ...]
+    grouping: str | None = None
+    least_coverage: Share = LEAST_COVERAGE
+    """Rejects a detector that has a readable answer for a smaller share of the texts."""
+
+    def reads(self) -> tuple[str, ...]:
+        return (self.corpus,)
+
+    def models(self) -> tuple[str, ...]:
+        return self.detectors
+
+    def calls(self, limit: int | None) -> list[Call]:
+        own = self.model_dump(
+            mode="json", include={"corpus", "detectors", "grouping", "least_coverage"}
+        )
+        return [
+            Call("benchmark", own | {"limit": limit, "variants": self, "skip_unavailable": True})
+        ]
+
+    def described(self) -> str:
+        subject = self.corpus + (f", grouping {self.grouping}" if self.grouping else "")
+        subject += f", prompts {'/'.join(self.prompts)}" if self.prompts else ""
+        return f"benchmark {subject}: {', '.join(self.detectors)}"
+
+
+class CompareStep(Step):
+    phase: ClassVar[Phase] = Phase.ANALYSE
+
+    step: Literal["compare-translations"]
+    corpora: tuple[str, str]
+    detectors: tuple[str, ...]
+
+    def reads(self) -> tuple[str, ...]:
+        return self.corpora
+
+    def models(self) -> tuple[str, ...]:
+        return self.detectors
+
+    def needs(self) -> tuple[str, ...]:
+        return ()  # It may compare stored results, imported ones too.
+
+    def calls(self, limit: int | None) -> list[Call]:
+        pair = {"corpus_a": self.corpora[0], "corpus_b": self.corpora[1]}
+        return [Call("compare-translations", pair | {"detector": d}) for d in self.detectors]
+
+    def described(self) -> str:
+        return f"compare-translations {' and '.join(self.corpora)}: {', '.join(self.detectors)}"
+
+
+class FrameStep(FrameRequest, Step):
+    phase: ClassVar[Phase] = Phase.ANALYSE
+    needs_parser: ClassVar[bool] = True
+
+    step: Literal["frame"]
+
+    def reads(self) -> tuple[str, ...]:
+        return (self.corpus,)
+
+    def calls(self, limit: int | None) -> list[Call]:
+        request = FrameRequest(**self.model_dump(exclude={"step"}))
+        return [Call("frame", {"request": request, "limit": limit})]
+
+    def described(self) -> str:
+        return f"frame {self.corpus}: {self.word}"
+
+
+AnyStep = Annotated[
+    FrameStep | IngestStep | TranslateStep | SynthesizeStep | BenchmarkStep | CompareStep,
+    Field(discriminator="step"),
+]

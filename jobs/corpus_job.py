@@ -1,0 +1,95 @@
+"""Detecting on a corpus. Any number of processes can work on it at once, shard by shard."""
+
+from collections.abc import Generator
+from functools import cached_property, partial
+from typing import Any
+from uuid import UUID
+
+from ..core.chat import PROVISIONAL
+from ..core.study_spec import BASELINES
+from ..db import predictions, shards
+from ..db.connection import exclusive
+from ..db.evaluations import Evaluation
+from ..models.llm.model import LanguageModel
+from .detectors import ResolvedDetector
+from .job import Batch, Fold, Job
+
+BATCHES_IN_A_SHARD = 4
+
+
+def pending_by_fold(
+    detector: ResolvedDetector, version_id: int, places: range
+) -> dict[Fold, list[int]]:
+    """The ids of the texts to do, for each model: the one, or each fold's."""
+    work: dict[Fold, list[int]] = {}
+    for fold, text_id in shards.pending_texts(detector.id, version_id, places):
+        work.setdefault(fold if detector.cross_validated else None, []).append(text_id)
+    return work
+
+
+class CorpusJob(Job):
+    def __init__(
+        self, detector: ResolvedDetector, evaluation: Evaluation, run_id: UUID | None
+    ) -> None:
+        super().__init__(detector)
+        self.evaluation, self.places, self.run_id = evaluation, evaluation.sample.places, run_id
+        # Under cross-validation each shard would have to load every fold's model.
+        whole, usual = max(len(self.places), 1), detector.spec.batch_size * BATCHES_IN_A_SHARD
+        self.shard_size = whole if detector.cross_validated else usual
+
+    @cached_property
+    def _shards(self) -> dict[int, int]:
+        """The number of texts to do in each."""
+        if self.evaluation.status == "published":
+            return {}
+        version_id = self.evaluation.version_id
+        return shards.pending_by_shard(self.detector.id, version_id, self.places, self.shard_size)
+
+    @cached_property
+    def provisional(self) -> dict[Fold, dict[int, str]]:
+        """The texts that an endpoint is to be asked about again, with their statuses."""
+        spec, found = self.detector.spec, {}
+        if isinstance(spec, LanguageModel) and spec.endpoint:
+            for row in predictions.with_status(self.evaluation.id, PROVISIONAL):
+                fold = row.fold if self.detector.cross_validated else None
+                found.setdefault(fold, {})[row.text_id] = row.status
+        return found
+
+    def pending_texts(self) -> int:
+        return sum(self._shards.values())
+
+    def pending_folds(self) -> list[Fold]:
+        folds = super().pending_folds()
+        if folds and self.detector.cross_validated:
+            folds = pending_by_fold(self.detector, self.evaluation.version_id, self.places)
+        return sorted({*folds, *self.provisional}, key=str)
+
+    def spare_shards(self) -> int:
+        # An LLM is not shared out, so that one run keeps its budget and its limit on concurrency.
+        stays = isinstance(self.detector.spec, LanguageModel) or self.name in BASELINES
+        return 0 if stays else len(self._shards) - 1
+
+    def order(self) -> dict[str, Any]:
+        return super().order() | {"evaluation": self.evaluation.id}
+
+    def batches(self, wait: bool) -> Generator[Batch]:
+        held_by_others = []
+        for shard in self._shards:
+            if not (yield from self._batches_of(shard, wait=False)):
+                held_by_others.append(shard)
+        for shard in held_by_others if wait else ():
+            yield from self._batches_of(shard, wait=True)
+
+    def _batches_of(self, shard: int, wait: bool) -> Generator[Batch, None, bool]:
+        """Returns whether the shard could be claimed."""
+        version_id, size = self.evaluation.version_id, self.detector.spec.batch_size
+        places = self.places[shard * self.shard_size :][: self.shard_size]
+        with exclusive(f"detect {self.detector.id} {version_id} {places.start}", wait) as claim:
+            pending = pending_by_fold(self.detector, version_id, places) if claim else {}
+            for fold, text_ids in pending.items():
+                for ids in (text_ids[at : at + size] for at in range(0, len(text_ids), size)):
+                    keep = partial(
+                        predictions.store_batch, self.evaluation, ids, run_id=self.run_id
+                    )
+                    yield Batch(fold, predictions.fetch_texts(ids), keep)
+            return claim is not None

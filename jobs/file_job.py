@@ -1,0 +1,109 @@
+"""Detecting on a user's file. Finished batches wait in the store, as numbers without their texts."""
+
+import io
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import asdict, dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..core.corpus_spec import SourceFile
+from ..core.detections import READABLE, Detections
+from ..core.errors import UserError
+from ..core.hashing import digest, file_digest
+from ..corpora.columns import clean_texts
+from ..corpora.readers import open_rows
+from ..db.connection import exclusive
+from ..runtime import store
+from .detectors import ResolvedDetector
+from .job import Batch, Job
+
+_MOST_ROWS_IN_A_BATCH = 10_000
+
+
+@dataclass(frozen=True)
+class TextsFile:
+    """A file that has been read through once, without a fault."""
+
+    source: SourceFile
+    text_column: str
+    rows: int
+    content_hash: str
+
+    def check_unchanged(self) -> None:
+        if file_digest(store.local_path(str(self.source.path))) != self.content_hash:
+            raise UserError(
+                f"{self.source.label} changed while it was labelled. Run the command again."
+            )
+
+
+class FileJob(Job):
+    is_private = True
+
+    def __init__(self, detector: ResolvedDetector, file: TextsFile) -> None:
+        super().__init__(detector)
+        self.file, self.size = file, min(detector.spec.batch_size, _MOST_ROWS_IN_A_BATCH)
+        dialect = file.source.model_dump(mode="json", exclude={"path"}, exclude_defaults=True)
+        key = [
+            detector.identity,
+            detector.sources,
+            file.content_hash,
+            dialect,
+            file.text_column,
+            self.size,
+        ]
+        self.folder = f"labelling/{digest(key)[:32]}"
+
+    def claimed(self) -> AbstractContextManager[object]:
+        """A second run would remove the batches that this one has yet to write out."""
+        return exclusive(self.folder)
+
+    def pending_texts(self) -> int:
+        done = set(store.names_in(self.folder))
+        starts = range(0, self.file.rows, self.size)
+        return sum(min(self.size, self.file.rows - at) for at in starts if f"{at}.npz" not in done)
+
+    def order(self) -> dict[str, Any]:
+        return super().order() | {"file": vars(self.file), "task": asdict(self.detector.task)}
+
+    def _chunks(self) -> Iterator[tuple[str, list[Sequence[Any]], list[str]]]:
+        """The name of each batch, its rows and their texts."""
+        self.file.check_unchanged()
+        chunks = open_rows(self.file.source, [self.file.text_column]).chunks(self.size)
+        for number, (table, values) in enumerate(chunks):
+            texts = clean_texts(table.frame[self.file.text_column]).fill_null("").to_list()
+            yield f"{number * self.size}.npz", values, texts
+
+    def batches(self, wait: bool) -> Generator[Batch]:
+        done = set(store.names_in(self.folder))
+        for name, _, texts in self._chunks():
+            if name not in done and (distinct := _distinct(texts)):
+                yield Batch(None, distinct, partial(self._keep, name))
+        self.file.check_unchanged()
+
+    def _keep(self, name: str, found: Detections, seconds: float) -> None:
+        scores, content = np.asarray(found.scores, float), io.BytesIO()
+        if not np.isfinite(scores[np.isin(found.statuses(), READABLE)]).all():
+            raise UserError(
+                "The detector gave a score that is not a finite number. Nothing was written."
+            )
+        np.savez(content, scores=scores, predicted=found.predicted, status=found.statuses())
+        store.write(f"{self.folder}/{name}", content.getvalue())
+
+    def results(self) -> Iterator[tuple[list[Sequence[Any]], list[int | None], Detections | None]]:
+        """For each batch: its rows, the place of each row's text in what was found, and that."""
+        for name, values, texts in self._chunks():
+            places, found = {text: at for at, text in enumerate(_distinct(texts))}, None
+            if places:
+                saved = np.load(io.BytesIO(store.read(f"{self.folder}/{name}")))
+                found = Detections(saved["scores"], saved["predicted"], saved["status"].tolist())
+            yield values, list(map(places.get, texts)), found
+
+    def clear(self) -> None:
+        store.remove(self.folder)
+
+
+def _distinct(texts: list[str]) -> list[str]:
+    return [text for text in dict.fromkeys(texts) if text]

@@ -1,0 +1,1 @@
+"""Transformer encoders: their vectors, ready classifiers, and fine-tuning."""

@@ -1,0 +1,1 @@
+"""Detectors that look words up."""

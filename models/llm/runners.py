@@ -1,0 +1,50 @@
+"""The ways to run a language model: an endpoint, a server that we start, or this process."""
+
+import gc
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ...core.chat import Backend
+from ...core.errors import Unavailable
+from ...runtime import machine
+from ..encoders.embeddings import forget_embedders
+from . import vllm
+from .endpoint import Address, connected
+from .managed import served, server_program
+from .model import LanguageModel
+
+
+def check_machine(spec: LanguageModel) -> None:
+    """Raises `Unavailable` if the model would have to be served here, and cannot be."""
+    if spec.endpoint or spec.runner in ("local", "endpoint"):
+        return
+    if spec.runner == "vllm" and not machine.gpus():
+        raise Unavailable(f"{spec.model} needs a GPU, or an endpoint in AFFECTBENCH_LLM_URL.")
+    server_program(spec)
+    if spec.runner == "vllm":
+        vllm.cards_needed(spec)
+
+
+@contextmanager
+def opened(spec: LanguageModel, key: str | None = None) -> Iterator[Backend]:
+    if spec.endpoint:
+        with connected(spec, Address(spec.endpoint, key or spec.key_from_environment())) as backend:
+            yield backend
+        return
+    _free_the_card()
+    if spec.runner == "local":
+        from .local import Local
+
+        yield Local(spec)
+    else:
+        with served(spec) as address, connected(spec, address) as backend:
+            yield backend
+
+
+def _free_the_card() -> None:
+    """vLLM does not start unless nearly all of the card is free."""
+    if torch := sys.modules.get("torch"):
+        forget_embedders()
+        gc.collect()
+        torch.cuda.empty_cache()

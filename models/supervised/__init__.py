@@ -1,0 +1,1 @@
+"""Small models that learn from n-grams and from frozen encoders."""

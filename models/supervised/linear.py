@@ -1,0 +1,125 @@
+"""Balanced logistic regression on n-grams, on sentence embeddings, or on both with margins summed."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from pydantic import PositiveFloat, model_validator
+
+from ...core.corpus import NOT_ANNOTATED, DetectionTask, Examples
+from ...core.detections import Detections, decide
+from ...scoring.folds import example_folds
+from ...scoring.thresholds import ThresholdRule, choose_thresholds, threshold_facts
+from ..base import Context, Detector, TrainableSpec
+from ..encoders.embeddings import Encoder, embedder, standardization
+from .ngrams import NGrams
+
+_ENOUGH_DEV_TEXTS = 1000
+
+
+class LinearSpec(TrainableSpec):
+    batch_size: int = 1000
+    ngrams: bool = False
+    encoder: Encoder | None = None
+    inverse_regularization: PositiveFloat = 1.0
+    threshold: ThresholdRule = "best-f1"
+
+    @model_validator(mode="after")
+    def _has_features(self) -> Self:
+        if not self.ngrams and not self.encoder:
+            raise ValueError("set ngrams, an encoder, or both")
+        return self
+
+    @property
+    def uses_gpu(self) -> bool:
+        return self.encoder is not None
+
+    def resources(self, task: DetectionTask) -> dict[str, Any]:
+        return {"encoder": self.encoder.fingerprint()} if self.encoder else {}
+
+    def train(self, examples: Examples, context: Context) -> dict[str, Any]:
+        features, saved = {}, {}
+        if self.ngrams:
+            ngrams = NGrams()
+            features["ngrams"] = ngrams.fit_transform(examples.texts)
+            ngrams.save(context.folder)
+        if self.encoder:
+            encoder = embedder(self.encoder, context.task.language)
+            vectors = np.hstack(encoder.embed(examples.texts, remember=True).blocks)
+            saved["centre"], saved["scale"] = standardization(vectors)
+            features["vectors"] = (vectors - saved["centre"]) / saved["scale"]
+        saved |= self._fit(features, examples.gold)
+        saved["thresholds"] = self._thresholds(features, examples, context.task)
+        np.savez(context.folder / "weights.npz", **saved)
+        return threshold_facts(saved["thresholds"], context.task)
+
+    def _fit(self, features: dict[str, Any], gold: np.ndarray) -> dict[str, Any]:
+        """For each kind of feature, a column of weights an emotion, with the bias last."""
+        from sklearn.linear_model import LogisticRegression
+
+        fitted = {}
+        for name, matrix in features.items():
+            weights = fitted[name] = np.zeros((matrix.shape[1] + 1, gold.shape[1]), np.float32)
+            for emotion, labels in enumerate(gold.T):
+                rows = labels != NOT_ANNOTATED
+                if len(set(labels[rows])) < 2:
+                    weights[-1, emotion] = 10 if labels[rows].any() else -10
+                    continue
+                solver = {"solver": "liblinear", "dual": True} if name == "ngrams" else {}
+                options: dict[str, Any] = {"class_weight": "balanced", "max_iter": 2000, **solver}
+                model = LogisticRegression(C=self.inverse_regularization, random_state=0, **options)
+                model.fit(matrix[rows], labels[rows])
+                weights[:, emotion] = np.append(model.coef_, model.intercept_)
+        return fitted
+
+    def _thresholds(
+        self, features: dict[str, Any], examples: Examples, task: DetectionTask
+    ) -> np.ndarray:
+        """Chosen on a large dev split, else on out-of-fold scores of the training texts."""
+        gold = examples.gold
+        if task.single_label or self.threshold == "fixed":
+            return np.full(gold.shape[1], 0.5)
+        if examples.is_dev.sum() >= _ENOUGH_DEV_TEXTS:
+            held_out = [examples.is_dev]
+        else:
+            folds = example_folds(examples, task.emotions)
+            held_out = [folds == fold for fold in np.unique(folds)]
+        scores = []
+        for rows in held_out:
+            weights = self._fit({k: v[~rows] for k, v in features.items()}, gold[~rows])
+            scores.append(_scores({k: v[rows] for k, v in features.items()}, weights))
+        labels = np.vstack([gold[rows] for rows in held_out])
+        return choose_thresholds(self.threshold, np.vstack(scores), labels)
+
+    def load(self, context: Context) -> Detector:
+        return Linear(self, context)
+
+
+def _scores(features: dict[str, Any], weights: dict[str, np.ndarray]) -> np.ndarray:
+    margins = sum(
+        matrix @ weights[name][:-1] + weights[name][-1] for name, matrix in features.items()
+    )
+    return (1 + np.tanh(margins / 2)) / 2
+
+
+class Linear:
+    def __init__(self, spec: LinearSpec, context: Context) -> None:
+        self.task = context.task
+        with np.load(context.folder / "weights.npz") as saved:
+            self.saved = dict(saved)
+        self.ngrams = NGrams.load(context.folder) if spec.ngrams else None
+        self.embedder = embedder(spec.encoder, self.task.language) if spec.encoder else None
+
+    def detect(self, texts: Sequence[str]) -> Detections:
+        features, status, earlier_seconds = {}, None, 0.0
+        if self.ngrams:
+            features["ngrams"] = self.ngrams.transform(texts)
+        if self.embedder:
+            embedded = self.embedder.embed(texts)
+            vectors = np.hstack(embedded.blocks)
+            status, earlier_seconds = embedded.status, embedded.earlier_seconds
+            features["vectors"] = (vectors - self.saved["centre"]) / self.saved["scale"]
+        scores = _scores(features, self.saved)
+        found = decide(scores, self.task.single_label, self.saved["thresholds"], status)
+        return replace(found, earlier_seconds=earlier_seconds)

@@ -1,0 +1,1 @@
+"""Where work runs: the workspace, processes, the machine, the store, pools and recovery."""

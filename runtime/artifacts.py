@@ -1,0 +1,47 @@
+"""What a run shows in the Prefect UI."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from prefect.artifacts import Artifact, ProgressArtifact, TableArtifact, update_progress_artifact
+from prefect.runtime import flow_run
+
+from .progress import progress
+
+_SECONDS_BETWEEN_UPDATES = 5
+
+
+def _create(artifact: Artifact) -> Any:
+    return artifact.create(_sync=True)  # pyright: ignore[reportCallIssue]
+
+
+def show_table(description: str, rows: list[dict[str, Any]]) -> None:
+    if flow_run.id and rows:
+        _create(TableArtifact(table=rows, description=description))
+
+
+@contextmanager
+def shown_progress(name: str, total: int, in_ui: bool = True) -> Iterator[Callable[[int], None]]:
+    """A progress bar in the terminal and in the UI."""
+    description = f"{name}: {total:,} texts"
+    artifact = _create(ProgressArtifact(progress=0.0, description=description)) if in_ui else None
+    done, shown_at = 0, time.monotonic()
+
+    def show(percent: float) -> None:
+        if artifact:
+            update_progress_artifact(artifact.id, percent, description, _sync=True)  # pyright: ignore[reportCallIssue]
+
+    with progress(name, total) as advance_bar:
+
+        def advance(amount: int) -> None:
+            nonlocal done, shown_at
+            advance_bar(amount)
+            done += amount
+            if time.monotonic() - shown_at > _SECONDS_BETWEEN_UPDATES:
+                shown_at = time.monotonic()
+                show(min(100 * done / total, 100))
+
+        yield advance
+    show(100.0)

@@ -1,0 +1,29 @@
+"""What this machine has."""
+
+import os
+import re
+import shutil
+import subprocess
+from functools import cache
+
+
+@cache
+def gpus() -> list[str]:
+    """The NVIDIA cards that this process may use. Asking torch would cost seconds."""
+    if not shutil.which("nvidia-smi") or os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
+        return []
+    listing = ["nvidia-smi", "--query-gpu=name,memory.total", "--format=csv,noheader"]
+    result = subprocess.run(listing, capture_output=True, text=True)
+    cards = [] if result.returncode else result.stdout.strip().splitlines()
+    if not (visible := os.environ.get("CUDA_VISIBLE_DEVICES")):
+        return cards
+    names = [name.strip() for name in visible.split(",")]
+    if all(name.isdigit() for name in names):
+        return [cards[int(name)] for name in names if int(name) < len(cards)]
+    return cards[: len(names)]  # Named by their UUIDs.
+
+
+def card_bytes() -> list[int]:
+    """Empty if a card does not say, as those that share the machine's memory do not."""
+    sizes = [re.search(r"(\d+) MiB$", card) for card in gpus()]
+    return [int(size[1]) * 2**20 for size in sizes if size] if all(sizes) else []

@@ -1,0 +1,107 @@
+"""Reading specs from the catalog, from the store, or from a user's YAML file."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from ..core.corpus_spec import CorpusSpec
+from ..core.errors import UserError, choices
+from ..core.llm_specs import Grouping
+from ..core.paths import user_path
+from ..core.specs import is_spec_file, validated
+from ..core.study_spec import StudySpec
+from ..core.yaml_text import read_yaml
+from .settings import CATALOG
+from .store import local_path
+
+Shelf = Literal["corpora", "detectors", "studies", "groupings"]
+_SINGULAR = {
+    "corpora": "corpus",
+    "detectors": "detector",
+    "studies": "study",
+    "groupings": "grouping",
+}
+_PATH_KEYS = {
+    "path",
+    "files",
+    "lexicon",
+    "template",
+    "model",
+    "encoder",
+    "corpus",
+    "detectors",
+    "grouping",
+    "trained_on",
+    "training_corpora",
+}
+
+
+def catalog_names(shelf: Shelf) -> list[str]:
+    return sorted(path.stem for path in (CATALOG / shelf).glob("*.yaml"))
+
+
+def read_fields(shelf: Shelf, reference: str, _chain: tuple[Path, ...] = ()) -> dict[str, Any]:
+    """The fields of a catalog entry or a YAML file, over those of the spec that it `extends`."""
+    if is_spec_file(reference):
+        path = local_path(reference).resolve()
+    elif reference in catalog_names(shelf):
+        path = CATALOG / shelf / f"{reference}.yaml"
+    else:
+        known = choices(reference, catalog_names(shelf))
+        raise UserError(f"There is no {_SINGULAR[shelf]} '{reference}'. {known}")
+    if path in _chain:
+        raise UserError(f"{path} extends itself.")
+    fields = read_yaml(path)
+    if not isinstance(fields, dict):
+        raise UserError(f"{path} must hold 'key: value' lines.")
+    fields = _anchored(fields, path.parent)
+    if parent := str(fields.pop("extends", "")):
+        parent = (
+            str(path.parent / parent) if is_spec_file(parent) and "://" not in parent else parent
+        )
+        fields = read_fields(shelf, parent, (*_chain, path)) | {"name": path.stem} | fields
+    return {"name": path.stem} | fields
+
+
+def _anchored(value: Any, folder: Path, key: str = "") -> Any:
+    """Makes the paths in a YAML file relative to that file, not to the working folder."""
+    if isinstance(value, dict):
+        return {name: _anchored(inner, folder, name) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [_anchored(inner, folder, key) for inner in value]
+    if key in _PATH_KEYS and isinstance(value, str):
+        is_path = (
+            key in ("path", "files") or is_spec_file(value) or value.startswith(("./", "../", "~"))
+        )
+        if (is_path or key in ("lexicon", "template")) and "://" not in value:
+            return str((folder / user_path(value)).resolve())
+    return value
+
+
+def corpus_spec(reference: str, **changes: Any) -> CorpusSpec:
+    fields = read_fields("corpora", reference) | changes
+    if is_spec_file(reference) and "name" not in changes:
+        path = local_path(reference).resolve()
+        if "name" not in read_yaml(path):
+            fields["named_after"] = str(path)
+    return validated(CorpusSpec, fields, reference)
+
+
+def grouping_spec(reference: str) -> Grouping:
+    reference = f"{reference}-classes" if reference.isdigit() else reference
+    return validated(Grouping, read_fields("groupings", reference), reference)
+
+
+def study_spec(reference: str) -> StudySpec:
+    spec = validated(StudySpec, read_fields("studies", reference), reference)
+
+    def substituted(value: object) -> object:
+        if isinstance(value, tuple):
+            return tuple(dict.fromkeys(map(substituted, value)))
+        return spec.substitute.get(value, value) if isinstance(value, str) else value
+
+    names = ("corpus", "corpora", "name", "model", "detectors")
+    steps = [
+        step.model_copy(update={k: substituted(v) for k, v in step if k in names})
+        for step in spec.steps
+    ]
+    return spec.model_copy(update={"steps": tuple(steps)})

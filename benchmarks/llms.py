@@ -25,7 +25,7 @@ def label_scoring() -> Iterator[Row]:
     generated(requests[0].prompt)
     said, their_seconds = timed(lambda: [generated(request.prompt) for request in requests])
     answers, seconds = timed(
-        lambda: [answer for batch in local.answers(requests) for _, answer in batch]
+        lambda: [answer for batch in local.answers(requests, requests[0]) for _, answer in batch]
     )
     same = [
         text.startswith(a.text)

@@ -1,11 +1,12 @@
 """Bulk writes with COPY, and bulk reads of arrays."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
 from psycopg import sql
-from sqlalchemy import Connection
+from sqlalchemy import ColumnElement, Connection, Table
 
 from ..core.corpus import ABSENT, NOT_ANNOTATED, PRESENT
 
@@ -35,6 +36,14 @@ def copy_frame(connection: Connection, table: str, frame: pl.DataFrame) -> None:
     with driver.cursor() as cursor, cursor.copy(statement) as copy:
         for part in frame.iter_slices(_ROWS_PER_WRITE):
             copy.write(part.with_columns(arrays).write_csv(include_header=False))
+
+
+def replace_rows(
+    connection: Connection, table: Table, old: ColumnElement[bool], new: list[dict[str, Any]]
+) -> None:
+    connection.execute(table.delete().where(old))
+    if new:
+        connection.execute(table.insert(), new)
 
 
 def matrix(arrays: Sequence[str]) -> np.ndarray:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from . import tables
+from .bulk import replace_rows
 from .connection import query, transaction
 
 
@@ -24,10 +25,8 @@ def previous_results(evaluation_ids: Sequence[int]) -> dict[int, int]:
 
 def store_changes(evaluation_ids: Sequence[int], rows: list[dict[str, Any]]) -> None:
     with transaction() as connection:
-        changes = tables.changes
-        connection.execute(changes.delete().where(changes.c.evaluation_id.in_(evaluation_ids)))
-        if rows:
-            connection.execute(changes.insert(), rows)
+        old = tables.changes.c.evaluation_id.in_(evaluation_ids)
+        replace_rows(connection, tables.changes, old, rows)
 
 
 def significant_drops(evaluation_ids: Sequence[int]) -> list[dict[str, Any]]:

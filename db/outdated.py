@@ -9,6 +9,7 @@ from ..core.words import word_counts
 from .bulk import copy_frame
 from .connection import query, transaction
 from .leaks import replace_leaks
+from .schema import stamp
 
 
 def _ids(sql: str) -> list[int]:
@@ -83,7 +84,8 @@ def store_regrouped(
 
 
 def is_outdated() -> bool:
-    return bool(query("SELECT 1 FROM store.stamps WHERE name = 'outdated'"))
+    with transaction() as connection:
+        return bool(stamp(connection, "outdated"))
 
 
 def mark_up_to_date() -> None:

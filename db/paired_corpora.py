@@ -3,6 +3,7 @@
 from typing import Any
 
 from . import tables
+from .bulk import replace_rows
 from .connection import lock_until_commit, query, transaction
 
 
@@ -15,6 +16,5 @@ def store_item_differences(a: int, b: int, rows: list[dict[str, Any]]) -> None:
     table, pair = tables.item_differences, {"evaluation_a": a, "evaluation_b": b}
     with transaction() as connection:
         lock_until_commit(connection, f"item differences {a} {b}")
-        connection.execute(table.delete().filter_by(**pair))
-        if rows:
-            connection.execute(table.insert(), [pair | row for row in rows])
+        old = (table.c.evaluation_a == a) & (table.c.evaluation_b == b)
+        replace_rows(connection, table, old, [pair | row for row in rows])

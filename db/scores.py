@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import Connection, Table, text
+from sqlalchemy import Connection, text
 from sqlalchemy.dialects.postgresql import insert
 
 from . import tables
+from .bulk import replace_rows
 from .connection import query, transaction
 from .evaluations import COLUMNS, Evaluation
 
@@ -67,8 +68,11 @@ def store_board(
     with transaction() as connection:
         for evaluation_id, scores in own.items():
             _publish(connection, evaluation_id, scores)
-        _replace(connection, tables.differences, "evaluation_a", members, differences)
-        _replace(connection, tables.subset_scores, "evaluation_id", members, subset_scores)
+        for key, rows in (
+            (tables.differences.c.evaluation_a, differences),
+            (tables.subset_scores.c.evaluation_id, subset_scores),
+        ):
+            replace_rows(connection, key.table, key.in_(members), rows)
         row = insert(tables.boards).values(version_id=version_id, n=board.n, members=members)
         connection.execute(row.on_conflict_do_update("boards_pkey", set_={"members": members}))
         # Autovacuum never gets to tables this small, and the planner would guess their rows.
@@ -76,15 +80,16 @@ def store_board(
 
 
 def _publish(connection: Connection, evaluation_id: int, scores: Scores) -> None:
+    """Leaks stay NULL where none is found and the training data is not declared."""
     key = {"evaluation_id": evaluation_id}
     for table in (tables.emotion_counts, tables.confusion_counts, tables.scores):
         rows = [key | row for row in getattr(scores, table.name)]
-        _replace(connection, table, "evaluation_id", [evaluation_id], rows)
+        replace_rows(connection, table, table.c.evaluation_id == evaluation_id, rows)
     statement = text("""
         UPDATE store.evaluations
         SET status = 'published', reason = NULL, scored = true,
             published_at = coalesce(published_at, clock_timestamp()),
-            groups = :groups, macro_f1_without_leaks = :without_leaks,
+            groups = :groups,
             (readable_texts, prose_texts, prompt_tokens, completion_tokens) = (
                 SELECT count(*) FILTER (WHERE readable AND sample_place > 0),
                        count(*) FILTER (WHERE status = 'prose' AND sample_place > 0),
@@ -92,8 +97,8 @@ def _publish(connection: Connection, evaluation_id: int, scores: Scores) -> None
                 FROM store.scored_items LEFT JOIN store.answers ON answers.key = answer_key
                 WHERE evaluation_id = :evaluation_id
             ),
-            (leaked_texts, exact_leaked_texts) = (
-                SELECT count(*), count(*) FILTER (WHERE kind = 'exact')
+            (leaked_texts, exact_leaked_texts, macro_f1_without_leaks) = (
+                SELECT count(*), count(*) FILTER (WHERE kind = 'exact'), CAST(:without_leaks AS float8)
                 FROM store.leaks JOIN store.items USING (text_id)
                 WHERE evaluation_id = :evaluation_id AND items.version_id = evaluations.version_id
                   AND sample_place BETWEEN 1 AND evaluations.n
@@ -103,9 +108,3 @@ def _publish(connection: Connection, evaluation_id: int, scores: Scores) -> None
     """)
     facts = {"groups": scores.groups, "without_leaks": scores.macro_f1_without_leaks}
     connection.execute(statement, key | facts)
-
-
-def _replace(connection: Connection, table: Table, key: str, ids: list[int], rows: Rows) -> None:
-    connection.execute(table.delete().where(table.c[key].in_(ids)))
-    if rows:
-        connection.execute(table.insert(), rows)

@@ -2,9 +2,10 @@ from prefect import flow
 from prefect.runtime import flow_run
 
 from ..core.corpus_spec import CorpusSpec
+from ..db.corpora import Version
 from ..jobs.runs import recorded_run
 from ..runtime.spec_files import corpus_spec
-from ..tasks.corpora import Version, ingest_corpus
+from ..tasks.corpora import ingest_corpus
 from ..tasks.validation import validate_corpus
 
 

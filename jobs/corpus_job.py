@@ -24,7 +24,7 @@ def pending_by_fold(
     work: dict[Fold, list[int]] = {}
     for fold, text_id in shards.pending_texts(detector.id, version_id, places):
         work.setdefault(fold if detector.cross_validated else None, []).append(text_id)
-    return work
+    return dict(sorted(work.items(), key=lambda each: each[0] or 0))
 
 
 class CorpusJob(Job):

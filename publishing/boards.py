@@ -43,16 +43,15 @@ def _renew(version: Version, board: Board) -> None:
     labels = read_labels(version, board.n)
     outcomes = [outcomes_of(version, labels, each) for each in needed.values()]
     resamples = dict(zip(needed, resampled(outcomes, labels), strict=True))
-    own = {}
-    for each in board.unscored:
-        clean = ~np.isin(labels.text_ids, leaked[each.id])
-        is_known = each.declared_versions is not None or not clean.all()
-        own[each.id] = _scores(resamples[each.id], clean if is_known else None)
+    own = {
+        key: _scores(resamples[key], clean=~np.isin(labels.text_ids, text_ids))
+        for key, text_ids in leaked.items()
+    }
     members = {each.id: resamples[each.id] for each in board.members}
     store_board(version.id, board, own, _differences(members), _subset_scores(members))
 
 
-def _scores(resamples: Resamples, clean: np.ndarray | None) -> Scores:
+def _scores(resamples: Resamples, clean: np.ndarray) -> Scores:
     outcomes = resamples.outcomes
     estimates = {"": intervals.overall(resamples, outcomes.named)} | intervals.by_emotion(resamples)
     cells = zip(
@@ -65,9 +64,9 @@ def _scores(resamples: Resamples, clean: np.ndarray | None) -> Scores:
     matrix = confusion(outcomes) if outcomes.top_choice is not None else {}
     return Scores(
         groups=int(resamples.groups.max()) + 1,
-        macro_f1_without_leaks=None
-        if clean is None
-        else metrics.point("macro_f1", outcomes.subset(clean)),
+        macro_f1_without_leaks=metrics.point(
+            "macro_f1", outcomes if clean.all() else outcomes.subset(clean)
+        ),
         emotion_counts=[
             dict(zip(columns, row, strict=True)) for row in cells if row[0] in estimates
         ],

@@ -67,7 +67,10 @@ def test_slow_commands_parse(folder, page):
         command = get_command(app)
         while hasattr(command, "commands"):
             command = command.commands[arguments.pop(0)]
-        command.make_context(command.name, arguments)
+        given = {each.split("=")[0] for each in arguments if each.startswith("--")}
+        parsed = command.make_context(command.name, arguments)
+        assert given <= {flag for each in command.params for flag in each.opts}
+        assert not parsed.args
     assert study_spec("weekly.yaml").schedule
 
 

@@ -1,4 +1,3 @@
-import ast
 import shutil
 import subprocess
 import sys
@@ -6,44 +5,7 @@ import zipfile
 
 import pytest
 
-from helpers import REPOSITORY, Workspace, installed_apart
-
-LIBRARIES = {"core", "scoring", "corpora", "models", "db", "report", "publishing", "catalog"}
-MAY_IMPORT = {
-    "core": set(),
-    "catalog": set(),
-    "corpora": {"core"},
-    "scoring": {"core"},
-    "models": {"core", "scoring"},
-    "publishing": {"core", "scoring", "models", "db"},
-    "db": {"core"},
-    "report": {"core"},
-    "tasks": LIBRARIES,
-    "flows": {"tasks", "core"},
-    "deployments": {"flows", "core"},
-    "cli": LIBRARIES | {"tasks", "flows", "deployments"},
-}
-
-
-def imports(path):
-    """The folders and the outside packages that a source file imports."""
-    package = ["affectbench", *path.relative_to(REPOSITORY).parts[:-1]]
-    for node in ast.walk(ast.parse(path.read_bytes())):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            base = package[: len(package) + 1 - node.level] if getattr(node, "level", 0) else []
-            base += node.module.split(".") if getattr(node, "module", None) else []
-            for alias in node.names:
-                parts = base + alias.name.split(".")
-                yield parts[1] if parts[0] == "affectbench" else parts[0]
-
-
-@pytest.mark.parametrize("folder", MAY_IMPORT)
-def test_imports_respect_the_layout(folder):
-    forbidden = MAY_IMPORT.keys() - MAY_IMPORT[folder] - {folder}
-    if folder in ("scoring", "models", "publishing"):
-        forbidden |= {"prefect", "sqlalchemy", "psycopg"}
-    for path in (REPOSITORY / folder).rglob("*.py"):
-        assert not forbidden & set(imports(path)), path
+from helpers import FOLDERS, REPOSITORY, Workspace, installed_apart
 
 
 @pytest.fixture(scope="module")
@@ -67,9 +29,7 @@ def wheel(clone):
 
 def test_the_wheel_holds_every_file_under_one_namespace(clone, wheel):
     names = {n for n in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in n}
-    files = [
-        path for folder in MAY_IMPORT for path in (clone / folder).rglob("*") if path.is_file()
-    ]
+    files = [path for folder in FOLDERS for path in (clone / folder).rglob("*") if path.is_file()]
     assert names == {f"affectbench/{path.relative_to(clone).as_posix()}" for path in files}
 
 

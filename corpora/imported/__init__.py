@@ -8,7 +8,6 @@ from ...core.corpus import NOT_ANNOTATED, PRESENT, Corpus
 from ...core.corpus_spec import Layout, MatchBy, SourceFile
 from ...core.detections import Detections
 from ...core.errors import UserError
-from ...core.hashing import file_digest
 from ...core.labels import KNOWN, emotion_name
 from ...core.wording import listed
 from ...runtime.progress import log
@@ -113,6 +112,6 @@ def _doubt_gold(
     own = [
         path for each in stored if "://" not in each for path in files_matching(local_path(each))
     ]
-    if file_digest(local_path(str(source.path))) in map(file_digest, own):
+    if any(map(local_path(str(source.path)).samefile, own)):
         raise UserError(f"{problem}, as it is the corpus's own file.\n{mend}")
     log.warning("%s. Check that these are predictions.", problem)

@@ -1,9 +1,13 @@
+import re
 import subprocess
 import sys
 
 import httpx
 import pytest
+from typer.main import get_command
+from typer.testing import CliRunner
 
+from affectbench.cli.main import app
 from affectbench.deployments.server import PrefectServer
 from affectbench.runtime.settings import Settings
 
@@ -77,6 +81,12 @@ def test_list_shows_credit_and_terms_and_starts_nothing(workspace):
     assert "non-commercial" in workspace.run("list", "detectors")
     assert "quickstart" in workspace.run("list", "studies")
     assert workspace.run("status").count("stopped") >= 2
+
+
+def test_help_lists_every_command_once_under_what_it_is_for():
+    listed = re.findall(r"^  ([a-z-]+)  +[A-Z]", CliRunner().invoke(app, "--help").output, re.M)
+    assert sorted(set(listed) - {"--help"}) == sorted(get_command(app).commands)
+    assert len(listed) == len(set(listed)) and listed[1] == "demo"
 
 
 def test_help_imports_nothing_heavy():

@@ -13,6 +13,7 @@ from affectbench.runtime.settings import Settings
 from helpers import (
     Workspace,
     demo_rows,
+    in_the_warehouse,
     ingest_rows,
     leaderboard,
     predictions_of,
@@ -147,3 +148,24 @@ def test_a_full_disk(tmp_path):
         (disk / "filler").unlink(missing_ok=True)
         workspace.run("down")
         subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+def test_a_killed_predict_resumes_and_leaves_only_its_output(flows, shared, tmp_path):
+    mark, batches, folder = unique("x"), tmp_path / "batches", tmp_path / "files"
+    folder.mkdir()
+    source = write_csv(folder / "in.csv", demo_rows(TEXTS, mark))
+    counting = Workspace(shared.home, SLOW_PLUGIN_BATCHES=str(batches))
+    command = ["predict", source, "-d", slow_detector(tmp_path, seconds=0.2), "--language", "pt"]
+    run = counting.start(*command, "--output", folder / "out.csv")
+    wait_for(lambda: batches.exists() and len(batches.read_text().split()) >= 4)
+    run.kill()
+    run.communicate()
+    waiting = list((shared.home / "store/labelling").rglob("*.npz"))
+    assert waiting and not any(mark.encode() in path.read_bytes() for path in waiting)
+
+    counting.run(*command, "--output", folder / "out.csv")
+    assert TEXTS <= sum(map(int, batches.read_text().split())) <= TEXTS + 10
+    assert sorted(path.name for path in folder.iterdir()) == ["in.csv", "out.csv"]
+    assert not any(path.exists() for path in waiting) and not in_the_warehouse(mark)
+    flows.predict(str(source), "lexicon", str(tmp_path / "whole.csv"), language="pt")
+    assert (folder / "out.csv").read_bytes() == (tmp_path / "whole.csv").read_bytes()

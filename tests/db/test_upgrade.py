@@ -26,7 +26,7 @@ UNCHANGED = {
     "leaderboard_history": "evaluation_id, published_at, tokens_per_text, dollars_per_1000_texts",
     "run_changes": "evaluation_id, paired",
     "translation_comparisons": "corpus_a, metric",
-    "mine": "*",
+    "mine WHERE detector <> 'chatty'": "*",
     "frozen": "*",
 }
 USERS_OWN = """

@@ -14,7 +14,10 @@ def test_each_form_is_described_and_its_defaults_work(flows, name, request):
         request.getfixturevalue("spacy_pipelines")
     flow = getattr(flows, name)
     assert all(field.get("description") for field in flow.parameters.properties.values())
-    assert flow(**defaults(flow.name), return_state=True).is_completed()
+    assert "session" not in flow.parameters.properties
+    state = flow(**defaults(flow.name), return_state=True)
+    record = "SELECT flow, status FROM runs WHERE run_id = :id"
+    assert rows(record, id=state.state_details.flow_run_id) == [(flow.name, "completed")]
     if name == "predict":
         assert len(local_path("store://demo-labelled.csv").read_text("utf-8").splitlines()) > 362
 

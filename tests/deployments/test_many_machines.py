@@ -8,11 +8,20 @@ from contextlib import suppress
 from types import SimpleNamespace
 
 import httpx
+import polars as pl
 import psutil
 import pytest
 
 from affectbench.runtime.processes import answers_http, end_process, free_port
-from helpers import REPOSITORY, Workspace, predictions_of, slow_detector, wait_for
+from helpers import (
+    REPOSITORY,
+    Workspace,
+    demo_rows,
+    predictions_of,
+    slow_detector,
+    wait_for,
+    write_csv,
+)
 
 
 @pytest.fixture(scope="module")
@@ -93,6 +102,16 @@ def test_gpu_work_waits_for_the_gpu_pool_and_says_so(cluster):
     output, _ = run.communicate(timeout=240)
     assert run.returncode == 0 and "heavy" in output
     assert [pool for pid, pool in working(cluster).items() if pid not in before] == ["gpu"]
+
+
+def test_only_the_detection_of_predict_goes_to_the_gpu_pool(cluster):
+    before, output = working(cluster), cluster.root / "labelled.csv"
+    detector = slow_detector(cluster.root, name="heavy", needs_gpu=True)
+    source = write_csv(cluster.root / "new.csv", demo_rows(25, "new"))
+    cluster.user.run("predict", source, "-d", detector, "--language", "pt", "--output", output)
+    assert pl.read_csv(output)["prediction_status"].to_list() == ["ok"] * 25
+    assert [pool for pid, pool in working(cluster).items() if pid not in before] == ["gpu"]
+    assert cluster.user.query("SELECT count(*) FROM runs WHERE flow = 'predict'") == [(1,)]
 
 
 def test_a_wrong_password_is_named(cluster):

@@ -8,7 +8,17 @@ from affectbench.core.detections import Detections
 from affectbench.core.errors import UserError
 from affectbench.models.lexicons.lexicon import Lexicon, LexiconSpec
 from affectbench.models.supervised.linear import Linear, LinearSpec
-from helpers import demo_rows, ingest_rows, leaderboard, rows, texts_computed, unique, value
+from helpers import (
+    demo_rows,
+    ingest_rows,
+    leaderboard,
+    rows,
+    texts_computed,
+    unique,
+    value,
+    wait_for,
+    write_csv,
+)
 
 
 @pytest.fixture
@@ -154,3 +164,33 @@ def test_one_detectors_crash_spares_the_others(flows, corpus, monkeypatch, tmp_p
     with pytest.raises(UserError, match="lexicon: It failed unexpectedly, with ZeroDivisionError"):
         flows.study(str(tmp_path / "study.yaml"))
     assert set(leaderboard(corpus)) == {"t", "prior", "always-absent", "always-present"}
+
+
+def test_the_run_graph_reads_as_the_method(flows, tmp_path):
+    from prefect import get_client
+    from prefect.client.schemas.filters import FlowRunFilter
+
+    name = unique()
+    write_csv(tmp_path / "texts.csv", demo_rows(60, name))
+    (tmp_path / f"{name}.yaml").write_text("{language: pt, files: [{path: texts.csv}]}")
+    state = flows.benchmark(str(tmp_path / f"{name}.yaml"), ["tfidf"], return_state=True)
+    ours = FlowRunFilter(id={"any_": [state.state_details.flow_run_id]})
+
+    def finished():
+        with get_client(sync_client=True) as client:
+            runs = client.read_task_runs(flow_run_filter=ours)
+        ended = all(run.end_time for run in runs)
+        return ended and "show the leaderboard" in [run.name for run in runs] and runs
+
+    runs = sorted(wait_for(finished), key=lambda run: run.start_time)
+    assert all(run.state.is_completed() for run in runs)
+    assert [run.name for run in runs if "tfidf" in run.name or name in run.name] == [
+        f"ingest {name}",
+        f"validate {name}",
+        f"validate the labels of {name}",
+        "enter tfidf",
+        *(f"train tfidf, fold {fold}" for fold in range(5)),
+        "detect with tfidf",
+        "validate tfidf",
+        f"score {name}",
+    ]

@@ -4,13 +4,14 @@ import json
 import time
 from collections import Counter
 
+import polars as pl
 import pytest
 
 from affectbench.core.errors import UserError
 from affectbench.core.llm_specs import Budget, Variants
 from affectbench.jobs.sessions import llm_session
 from affectbench.models.llm.detector import LlmSpec
-from helpers import ingest_rows, leaderboard, rows, unique, value
+from helpers import in_the_warehouse, ingest_rows, leaderboard, rows, unique, value, write_csv
 from scripted_server import ScriptedServer, reply, text_in
 
 TEXTS = [f"text {word}" for word in "abcdefghijkl"]
@@ -277,3 +278,25 @@ def test_a_study_leaves_a_retired_model_out_and_keeps_free_text(flows, corpus, s
     }
     assert "may be retired" in left_out["llm,model=old"] and published(scripted)
     assert not any("response_format" in body for body in scripted.requests)
+
+
+def test_predict_pays_for_a_text_once_and_stores_no_word_of_it(flows, scripted, tmp_path):
+    mark = unique("x")
+    source = write_csv(tmp_path / "in.csv", [{"text": f"{text} {mark}"} for text in TEXTS])
+    said = {"text a": "joy\nBecause it says {}", "text b": "I cannot judge {}"}
+
+    def quoting(body):
+        text = text_in(body)
+        if text.startswith("text c"):
+            return 400, {"error": {"message": f"Flagged: {text}"}}
+        return said.get(text[:6], "<think>It says {}</think>fear").format(text)
+
+    scripted.script, outputs = quoting, [tmp_path / "first.csv", tmp_path / "second.csv"]
+    for output in outputs:
+        scripted.requests.clear()
+        flows.predict(str(source), scripted.detector, str(output), language="en")
+    found = pl.read_csv(outputs[0])
+    assert found["predicted_labels"][:4].to_list() == ["joy", None, None, "fear"]
+    assert found["prediction_status"][2] == "refused"
+    assert outputs[0].read_bytes() == outputs[1].read_bytes()
+    assert not scripted.requests and not in_the_warehouse(mark)

@@ -213,7 +213,7 @@ def test_an_emotion_without_negatives_stops_a_benchmark(flows, tmp_path):
         {"text": text, "joy": "x" * (n % 2), "anger": n % 3 % 2}
         for n, text in enumerate(distinct_texts(20))
     ]
-    corpus = ingest_rows(flows, tmp_path, records)
+    corpus = ingest_rows(flows, tmp_path, records, blanks="unannotated")
     with pytest.raises(UserError, match="No scored text is labelled as lacking joy,"):
         flows.benchmark(corpus, ["tfidf"])
     assert leaderboard(corpus) == {}

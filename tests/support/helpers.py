@@ -24,6 +24,7 @@ from affectbench.runtime.processes import free_port, is_alive
 from affectbench.runtime.spec_files import corpus_spec
 
 REPOSITORY = Path(__file__).parents[2]
+FOLDERS = sorted(path.parent.name for path in REPOSITORY.glob("*/__init__.py"))
 COMMAND = [str(Path(sys.executable).with_name("affectbench"))]
 
 
@@ -206,6 +207,13 @@ def system_postgres():
     finally:
         run("pg_ctl", "stop", "-mimmediate")
         shutil.rmtree(folder)
+
+
+def in_the_warehouse(words):
+    """The tables that hold these words anywhere."""
+    tables = rows("SELECT tablename FROM pg_tables WHERE schemaname = 'store'")
+    sql = "SELECT count(*) FROM store.{} AS t WHERE strpos(t::text, :words) > 0"
+    return [table for (table,) in tables if value(sql.format(table), words=words)]
 
 
 def slow_detector(folder, **fields):

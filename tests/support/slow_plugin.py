@@ -27,5 +27,8 @@ class Slow(Lexicon):
             Path(folder, str(os.getpid())).write_text(os.environ.get("AFFECTBENCH_POOL", ""))
             while Path(folder, "hold").exists():
                 time.sleep(0.05)
+        if record := os.environ.get("SLOW_PLUGIN_BATCHES"):
+            with Path(record).open("a") as file:
+                print(len(texts), file=file)
         time.sleep(self.spec.seconds)
         return super().detect(texts)

@@ -161,8 +161,9 @@ def test_a_groups_members_stand_for_it():
 
 
 @given(st.sampled_from(PROMPTS), st.text() | st.text('{}[]":,.01 joyfear\n%-'))
-def test_no_answer_breaks_a_parser(prompt, said):
-    assert set(reading(prompt, said)[1].split()) <= {*LABELS}
+def test_an_answer_that_is_not_read_gives_no_label(prompt, said):
+    status, labels = reading(prompt, said)
+    assert bool(labels) == (status in ("ok", "prose")) or (prompt, labels) == ("multi-label", "")
 
 
 @given(

@@ -54,6 +54,7 @@ CORPUS = {
     "group_column": Flag(
         "Texts with one value here, such as an author, belong together.", "COLUMN"
     ),
+    "drop_columns": Flag("Columns that must never be stored.", _NAMES),
     "each_file": Flag(
         "What each of several files holds.",
         kind=Literal["auto", "part", "split", "emotion", "annotator"],
@@ -131,20 +132,16 @@ def _parsed(name: str, flag: Flag, value: Any) -> Any:
     return dict(pairs)
 
 
-def absolute(file: str) -> str:
-    """The path as any worker can find it."""
-    return file if "://" in file else str(user_path(file).absolute())
-
-
 def file_and_layout(file: str, fields: dict[str, Any]) -> tuple["SourceFile", "Layout"]:
     from ..core.corpus_spec import Layout, SourceFile
     from ..core.specs import validated
+    from ..runtime.files import anchored
 
     if "://" not in file and not user_path(file).is_file():
-        raise UserError(f"There is no file {file}.")
+        raise UserError(f"There is no file {anchored(file)}.")
     dialect = {name: value for name, value in fields.items() if name in DIALECT}
     layout = {name: value for name, value in fields.items() if name not in DIALECT}
-    source = validated(SourceFile, {"path": absolute(file)} | dialect, "Options")
+    source = validated(SourceFile, {"path": anchored(file)} | dialect, "Options")
     return source, validated(Layout, layout, "Options")
 
 

@@ -6,16 +6,18 @@ import logging
 import os
 import shutil
 import sys
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
 from ..core.errors import UserError, first_line
-from . import benchmarks, corpora, generation, insight, queries, services, warehouse
+from ..core.systems import check_system
+from . import benchmarks, corpora, generation, insight, queries, services, tidying, warehouse
 from .common import printable
 
 _ROOM_FOR_POSTGRES = 17 * 2**20  # One segment of its log.
+_NEED_NO_SERVER = ("down", "status", "login", "list", "upload", "download", "server", "worker")
 _DOING = {
     "Start": ("demo", "list"),
     "Bring texts": ("ingest", "translate", "synthesize"),
@@ -23,7 +25,8 @@ _DOING = {
     "Label your texts": ("predict", "explain"),
     "Read the results": ("report", "sql", "compare", "compare-translations", "frame"),
     "Use the UI and schedules": ("up", "login", "schedule", "status", "down"),
-    "Share machines and keep data": ("server", "worker", "upload", "db"),
+    "Share machines and keep data": ("server", "worker", "upload", "download", "db"),
+    "Tidy up": ("delete", "rename"),
 }
 
 
@@ -48,8 +51,34 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (benchmarks, corpora, generation, insight, queries, services, warehouse):
+for commands in (benchmarks, corpora, generation, insight, queries, services, tidying, warehouse):
     app.add_typer(commands.app)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"affectbench {version('affectbench')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _start(
+    context: typer.Context,
+    _: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    check_system()
+    if context.invoked_subcommand not in _NEED_NO_SERVER and "--help" not in sys.argv:
+        from ..runtime.stopping import flush_to_prefect, stoppable
+
+        context.with_resource(stoppable())
+        context.call_on_close(flush_to_prefect)
 
 
 class _Notices(logging.Handler):

@@ -29,7 +29,7 @@ def up(
     settings = Settings()
     database: URL = reader_url() or engine().url
     connect_prefect()
-    from ..deployments.pools import register
+    from ..deployments.schedules import register
     from ..runtime import pools
 
     server, workers = PrefectServer(settings), LocalWorkers(settings)
@@ -41,6 +41,7 @@ def up(
         workers.check()
         time.sleep(0.3)
     print(f"Prefect UI  {settings.prefect_url or server.url()}")
+    print(f"Your files  {settings.prefect_url or server.url()}/files/")
     print(f"Log in as   {USER}:PASSWORD, which `affectbench login` prints")
     print(
         f"Database    {database.set(drivername='postgresql')}  (`affectbench db url` prints it whole)"
@@ -50,18 +51,20 @@ def up(
 @app.command()
 def login() -> None:
     """Print what the Prefect UI's login page asks for."""
-    from ..runtime.prefect_settings import prefect_environment
+    from ..runtime import prefect_settings
     from ..runtime.settings import Settings
 
-    print(prefect_environment(Settings())["PREFECT_API_AUTH_STRING"])
+    print(prefect_settings.login(Settings()))
 
 
 @app.command()
 def status() -> None:
     """Show what is running. Starts nothing."""
+    from ..core.wording import byte_size
     from ..db.embedded import EmbeddedPostgres
     from ..deployments.server import PrefectServer
     from ..deployments.workers import LocalWorkers
+    from ..runtime.machine import disk_use
     from ..runtime.processes import answers_http
     from ..runtime.settings import Settings
 
@@ -82,6 +85,9 @@ def status() -> None:
         for daemon in LocalWorkers(settings).daemons()
     ]
     print(f"Workers    {', '.join(states) or 'stopped'}")
+    sizes = disk_use(settings.home)
+    parts = [f"{name} {byte_size(size)}" for name, size in sizes.items() if size >= 1000]
+    print(f"Disk       {byte_size(sum(sizes.values()))}{': ' * bool(parts)}{', '.join(parts[:6])}")
 
 
 @app.command()
@@ -91,8 +97,14 @@ def down() -> None:
     from ..deployments.server import PrefectServer
     from ..deployments.workers import LocalWorkers
     from ..runtime.settings import Settings
+    from ..runtime.stopping import Commands
 
-    services = {"the workers": LocalWorkers, "Prefect": PrefectServer, "Postgres": EmbeddedPostgres}
+    services = {
+        "the commands that were running": Commands,
+        "the workers": LocalWorkers,
+        "Prefect": PrefectServer,
+        "Postgres": EmbeddedPostgres,
+    }
     stopped = [name for name, service in services.items() if service(Settings()).stop()]
     print(f"Stopped {', '.join(stopped)}." if stopped else "Nothing was running.")
 
@@ -113,7 +125,7 @@ def worker(
     engine()
     connect(worker_environment(pool, card))
     from ..db.connection import exclusive
-    from ..deployments.pools import register
+    from ..deployments.schedules import register
 
     with exclusive("register deployments"):
         register()
@@ -128,7 +140,7 @@ def server(
     """Run the Prefect server in the foreground, for workers on other machines."""
     from ..deployments.server import PrefectServer
     from ..deployments.server_process import serve
-    from ..runtime.prefect_settings import use_prefect_environment
+    from ..runtime.prefect_settings import database_environment, use_prefect_environment
     from ..runtime.settings import Settings
 
     local = PrefectServer(Settings())
@@ -136,31 +148,57 @@ def server(
         raise UserError(
             "This workspace's own Prefect server is running. Run `affectbench down` first."
         )
-    use_prefect_environment(local.environment(f"http://127.0.0.1:{port}"), replace=True)
+    environment = local.environment(f"http://127.0.0.1:{port}") | database_environment(Settings())
+    use_prefect_environment(environment, replace=True)
     serve(host, port, until_idle=False)
 
 
 @app.command()
-def schedule(study: Annotated[str, typer.Argument(help="A YAML file with a `schedule`.")]) -> None:
+def schedule(
+    study: Annotated[str, typer.Argument(help="A YAML file with a `schedule`.")],
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Also start it if it is paused.")
+    ] = False,
+) -> None:
     """Register a study to run on its own cron schedule."""
     from ..core.specs import is_spec_file
+    from ..runtime.files import anchored
     from ..runtime.spec_files import study_spec
 
     spec = study_spec(study)
     connect_prefect()
-    from ..deployments import pools
+    from ..deployments import schedules
 
-    pools.register()
-    is_local_file = is_spec_file(study) and "://" not in study
-    pools.schedule(str(Path(study).absolute()) if is_local_file else study, spec)
-    paused = " It is paused." if spec.schedule and spec.schedule.paused else ""
-    print(f"Registered study/{spec.name}.{paused} It runs while `affectbench up` or a worker does.")
+    schedules.register()
+    is_paused = schedules.schedule(anchored(study) if is_spec_file(study) else study, spec, resume)
+    paused = "It is paused: resume it in the UI, or with --resume."
+    running = "It runs while `affectbench up` or a worker does."
+    print(f"Registered study/{spec.name}. {paused if is_paused else running}")
 
 
 @app.command()
 def upload(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) -> None:
     """Put a file into the store, where every worker can read it."""
-    from ..runtime import store
+    from ..runtime import files, store
 
     store.put(file, f"files/{file.name}")
-    print(f"{store.SCHEME}{file.name}")
+    print(f"{files.SCHEME}{file.name}")
+
+
+@app.command()
+def download(
+    name: Annotated[str | None, typer.Argument(help="Without it, all are listed.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Default: its name, in this folder.")
+    ] = None,
+) -> None:
+    """Take a file or a folder out of the store."""
+    from ..core.wording import byte_size
+    from ..runtime import files, store
+    from .tables import print_table
+
+    if not name:
+        sizes = store.sizes_under("files")
+        print_table(["file", "size"], [(each, byte_size(size)) for each, size in sizes.items()])
+    else:
+        print(f"Wrote {files.download(name, output)}")

@@ -29,18 +29,21 @@ def url(
         address = owner_url(Settings())  # The way in to clear the obstacle.
     if not address:
         raise UserError(
-            "There is no read-only role: the account in AFFECTBENCH_DATABASE_URL has no password "
-            "or cannot create roles. Pass --owner for that account's own URL."
+            "There is no read-only role: the account in AFFECTBENCH_DATABASE_URL has no password, "
+            "cannot create roles, or is behind a pooler. Pass --owner for that account's own URL."
         )
     print(plain_url(address))
 
 
 @app.command()
-def backup(file: Path) -> None:
+def backup(
+    file: Path,
+    models: Annotated[bool, typer.Option("--with-models", help="Add the trained models.")] = False,
+) -> None:
     """Write the whole warehouse to a new file."""
     from ..db.backup import back_up
 
-    back_up(file)
+    back_up(file, models)
     print(f"Wrote {file}")
 
 

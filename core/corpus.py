@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -60,6 +60,12 @@ class Corpus:
     nul_bytes_removed: int = 0
     group_column: str | None = None
     """The attribute whose texts belong together, such as an author."""
+
+    def subset(self, rows: np.ndarray) -> "Corpus":
+        items, votes = self.items.filter(rows), self.votes
+        if votes is not None:
+            votes = votes.filter(votes["item_id"].is_in(items["item_id"].implode()))
+        return replace(self, items=items, gold=self.gold[rows], votes=votes)
 
     def group_keys(self) -> pl.Series | None:
         if not self.group_column:

@@ -17,6 +17,7 @@ from pydantic.json_schema import SkipJsonSchema
 from .corpus import LabelOrigin
 from .specs import Language, Spec
 
+MAX_FILE_BYTES = 20 * 2**30
 MAX_NAME_CHARACTERS = 200
 Name = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME_CHARACTERS)
@@ -145,12 +146,9 @@ class Expected(Spec):
     emotions: dict[str, int] = {}
 
 
-class CorpusSpec(Dialect, Layout):
-    """Its dialect holds for each file that does not give its own."""
+class CorpusOptions(Dialect, Layout):
+    """The dialect holds for each file that does not give its own."""
 
-    name: Name
-    language: Language
-    files: tuple[Annotated[SourceFile, BeforeValidator(source_file)], ...] = Field(min_length=1)
     each_file: Literal["auto", "part", "split", "emotion", "annotator"] = "auto"
     """What each of several files holds. Its name then says which one."""
     description: str = ""
@@ -169,6 +167,8 @@ class CorpusSpec(Dialect, Layout):
     """A SQL condition on the file's columns, which are all text."""
     group_column: str | None = None
     """Texts with one value here, such as an author, share a fold and count as one piece of evidence."""
+    drop_columns: tuple[str, ...] = ()
+    """Columns that must never be stored, such as names or addresses."""
     min_words: NonNegativeInt = 0
     drop_labels: tuple[str, ...] = ()
     """Drops the texts whose label cell is one of these."""
@@ -180,6 +180,12 @@ class CorpusSpec(Dialect, Layout):
     """Replaces these strings in the texts."""
     votes: Votes | None = None
     expect: Expected = Expected()
+
+
+class CorpusSpec(CorpusOptions):
+    name: Name
+    language: Language
+    files: tuple[Annotated[SourceFile, BeforeValidator(source_file)], ...] = Field(min_length=1)
     named_after: SkipJsonSchema[str | None] = None
     """The file that gave the name, if the user gave none."""
 

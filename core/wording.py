@@ -66,3 +66,10 @@ def leak_note(entry: Entry) -> str:
 
 def _in_any(board: Sequence[Entry], column: str) -> list[str]:
     return sorted({emotion for entry in board for emotion in entry[column]})
+
+
+def byte_size(count: int) -> str:
+    unit, size = next(
+        (u, s) for u, s in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)) if count >= s or u == "kB"
+    )
+    return f"{count / size:,.1f} {unit}"

@@ -28,6 +28,7 @@ def build_corpus(given: CorpusSpec) -> Corpus:
     table, nul_bytes = _without_nul(table)
     text = text_column(table, spec)
     table, spec = adapt(table, spec)
+    dropped = {table.column(name) for name in spec.drop_columns}
     table, id_columns = with_ids(table, spec, text)
     table = with_texts(_selected(table, spec, text), text)
     split_column, splits = read_splits(table, spec)
@@ -37,8 +38,11 @@ def build_corpus(given: CorpusSpec) -> Corpus:
     table, gold, votes = _one_row_each(table, read_gold(table, spec))
 
     used = {text, split_column, *id_columns, *gold.columns}
+    _check_unused(table, spec, dropped, used)
     attributes = [
-        c for c in table.columns if c and c not in used and not is_blank(table.frame[c]).all()
+        c
+        for c in table.columns
+        if c and c not in used | dropped and not is_blank(table.frame[c]).all()
     ]
     say_what_is_left_out(table, given, [c for c in attributes if c != FILE_ATTRIBUTE])
     group_column = table.column(spec.group_column) if spec.group_column else None
@@ -65,6 +69,17 @@ def build_corpus(given: CorpusSpec) -> Corpus:
         nul_bytes_removed=nul_bytes,
         group_column=group_column,
     )
+
+
+def _check_unused(table: Table, spec: CorpusSpec, dropped: set[str], used: set[str | None]) -> None:
+    """Ids, annotators and groups are stored too, so they cannot come from a dropped column."""
+    named = [*spec.annotator_columns, spec.group_column, spec.annotator_column]
+    used = used | {table.find(name) for name in named if name}
+    if needed := sorted(dropped & used):
+        raise UserError(
+            f"{table.name}: '{needed[0]}' cannot be dropped, as it gives the texts, labels, splits, "
+            "ids, groups or annotators.\nIn place of its ids, pass --row-numbers."
+        )
 
 
 def _without_nul(table: Table) -> tuple[Table, int]:

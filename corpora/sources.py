@@ -10,12 +10,12 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from zipfile import BadZipFile, ZipFile
 
-from ..core.corpus_spec import CorpusSpec, Dialect, SourceFile, Split
+from ..core.corpus_spec import MAX_FILE_BYTES, CorpusSpec, Dialect, SourceFile, Split
 from ..core.errors import Unavailable, UserError, choices, first_line
+from ..runtime.files import is_missing_from_store, local_path
 from ..runtime.settings import Settings
-from ..runtime.store import local_path
 from .download import fetch
-from .readers import MAX_FILE_BYTES, READERS, open_path
+from .readers import READERS, open_path
 from .readers.rows import check_size
 from .table import Table
 
@@ -58,7 +58,12 @@ def existing(pattern: Path) -> list[Path]:
     if paths := matching(pattern):
         return paths
     mend = f" Name its files, as in '{pattern}/*.csv'." if pattern.is_dir() else ""
-    raise UserError(f"There is no file {pattern}.{mend}")
+    raise UserError(f"There is no file {pattern.absolute()}.{mend}")
+
+
+def files_at(reference: str) -> list[Path]:
+    """What a stored path or pattern leads to today."""
+    return [] if is_missing_from_store(reference) else matching(local_path(reference))
 
 
 def matching(pattern: Path) -> list[Path]:

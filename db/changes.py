@@ -32,3 +32,11 @@ def store_changes(evaluation_ids: Sequence[int], rows: list[dict[str, Any]]) -> 
 def significant_drops(evaluation_ids: Sequence[int]) -> list[dict[str, Any]]:
     sql = "SELECT * FROM run_changes WHERE evaluation_id = ANY (:ids) AND significant_drop"
     return [dict(row._mapping) for row in query(sql, ids=list(evaluation_ids))]
+
+
+def latest_changes(version_id: int) -> list[dict[str, Any]]:
+    sql = """
+    SELECT run_changes.* FROM run_changes JOIN store.board_members USING (evaluation_id)
+    WHERE version_id = :version ORDER BY macro_f1 DESC
+    """
+    return [dict(row._mapping) for row in query(sql, version=version_id)]

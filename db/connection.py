@@ -22,7 +22,8 @@ _POLL_SECONDS = 0.25
 # JIT compilation costs seconds on the views and gains nothing. The keep-alives free the locks of a
 # machine that has lost power within a minute.
 _SESSION = (
-    "-c jit=off -c tcp_keepalives_idle=30 -c tcp_keepalives_interval=10 -c tcp_keepalives_count=3"
+    "SET jit = off; SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; "
+    "SET tcp_keepalives_count = 3"
 )
 # It needs `scoring`, which this folder may not import. It runs here so that no reader, whether a
 # command or a user's program, ever meets a warehouse with half of its scores.
@@ -47,12 +48,40 @@ def owner_url(settings: Settings) -> URL:
 
 
 def open_engine(url: URL) -> Engine:
-    options = {"connect_timeout": 15, "client_encoding": "utf8", "options": _SESSION}
+    options = {"connect_timeout": 15, "client_encoding": "utf8"}
     opened = create_engine(
         url, pool_pre_ping=True, max_overflow=-1, hide_parameters=True, connect_args=options
     )
-    event.listen(opened, "connect", lambda driver, _: end_queries_with_client(driver))
+    event.listen(opened, "connect", lambda driver, _: set_up_session(driver))
     return opened
+
+
+def set_up_session(driver: psycopg.Connection[Any]) -> None:
+    """With statements, since PgBouncer refuses options at the start."""
+    with driver.transaction():
+        driver.execute(_SESSION)
+    end_queries_with_client(driver)
+
+
+def _check_sessions_last(opened: Engine, first: Connection) -> None:
+    """Our locks belong to a session. A pooler that hands sessions around would void them in silence."""
+
+    def server_process(connection: Connection) -> int:
+        with connection.begin():
+            return connection.execute(text("SELECT pg_backend_pid()")).scalar_one()
+
+    own, driver = server_process(first), first.connection.driver_connection
+    if driver and driver.info.backend_pid == own:
+        return
+    again = server_process(first)
+    with opened.connect() as second:
+        other = second.scalar(text("SELECT pg_backend_pid()"))
+        if own == again != other and server_process(first) == own:
+            return
+    raise UserError(
+        "AFFECTBENCH_DATABASE_URL leads to a pooler in transaction mode, which breaks our locks.\n"
+        "Use its session mode, or the server's direct address."
+    )
 
 
 def end_queries_with_client(driver: psycopg.Connection[Any]) -> bool:
@@ -92,6 +121,7 @@ def _migrated_engine() -> Engine:
     except OperationalError as error:
         raise UserError(f"Cannot reach the database: {first_line(error.orig or error)}") from None
     with connection:
+        _check_sessions_last(opened, connection)
         migrate(connection)
     return opened
 

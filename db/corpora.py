@@ -1,7 +1,7 @@
 """Storing and reading corpus versions."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from uuid import UUID
 
@@ -21,6 +21,7 @@ from ..core.corpus import (
     Sample,
 )
 from ..core.hashing import text_seed
+from ..core.labels import fold
 from ..core.words import word_counts
 from . import tables
 from .bulk import copy_frame, matrix
@@ -83,6 +84,20 @@ def stored_names() -> list[str]:
     return [row.name for row in query("SELECT name FROM store.corpora ORDER BY name")]
 
 
+def deleted_digests(corpus: str) -> set[str]:
+    sql = "SELECT encode(digest, 'hex') FROM store.deleted_texts WHERE corpus = :corpus"
+    return {digest for (digest,) in query(sql, corpus=corpus)}
+
+
+def attributes_in_history(corpus: str, names: Sequence[str]) -> list[str]:
+    """Those of these columns that some version holds. All items of a version have the same ones."""
+    sql = """
+    SELECT DISTINCT jsonb_object_keys(attributes) FROM store.items
+    JOIN store.corpus_versions ON id = version_id WHERE corpus = :corpus AND position = 1
+    """
+    return [name for (name,) in query(sql, corpus=corpus) if fold(name) in map(fold, names)]
+
+
 def store_version(
     corpus: Corpus, arrange: Callable[[Corpus], Arrangement], run_id: UUID | None
 ) -> Version:
@@ -103,7 +118,11 @@ def store_version(
         if version_id is None:
             arrangement = arrange(corpus)
             items = _item_rows(corpus).hstack(arrangement.frame())
-            number = select(func.count() + 1).where(same_name).scalar_subquery()
+            number = (
+                select(func.coalesce(func.max(versions.c.version), 0) + 1)
+                .where(same_name)
+                .scalar_subquery()
+            )
             row = versions.insert().values(
                 **vars(corpus.task),
                 **notes,
@@ -165,7 +184,7 @@ def _store_items(connection: Connection, version_id: int, items: pl.DataFrame) -
         ) ON COMMIT DROP
         """)
     )
-    digests = pl.Series(["\\x" + _digest(text) for text in items["text"]])
+    digests = pl.Series(["\\x" + text_digest(text) for text in items["text"]])
     copy_frame(connection, "incoming", items.with_columns(digest=digests))
     connection.execute(text("ANALYZE incoming (digest, occurrence)"))
     connection.execute(
@@ -195,7 +214,7 @@ def _store_items(connection: Connection, version_id: int, items: pl.DataFrame) -
     connection.execute(text(f"ANALYZE store.items ({columns}), store.corpus_versions"))
 
 
-def _digest(content: str) -> str:
+def text_digest(content: str) -> str:
     return hashlib.sha256(content.encode()).hexdigest()[:32]
 
 

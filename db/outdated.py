@@ -83,9 +83,9 @@ def store_regrouped(
             replace_leaks(connection, evaluation_id, {"fold": leaked_by_folds})
 
 
-def is_outdated() -> bool:
+def cause() -> str | None:
     with transaction() as connection:
-        return bool(stamp(connection, "outdated"))
+        return stamp(connection, "outdated")
 
 
 def mark_up_to_date() -> None:

@@ -2,15 +2,15 @@
 
 import hmac
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from contextlib import contextmanager, suppress
+from typing import Any, Literal
 
 import psycopg
 from psycopg import sql
 from sqlalchemy import URL
 
 from ..core.errors import UserError, first_line
-from .connection import end_queries_with_client, engine, lock_until_commit, transaction
+from .connection import end_queries_with_client, engine, exclusive, query
 from .embedded import ENDS_WITH_CLIENT
 
 # A merge join may match on the corpus alone and then try every pair of its texts. A hash join
@@ -23,40 +23,51 @@ def plain_url(url: URL) -> str:
 
 
 def reader_url() -> URL | None:
-    """The URL of a role that can only read the views. None if the owner cannot make roles."""
+    """The URL of a role that can only read the views. None if there can be none that logs in."""
     owner = engine().url
-    if not owner.password:
+    sql = "SELECT current_database(), rolsuper OR rolcreaterole FROM pg_roles WHERE rolname = current_user"
+    ((database, may_create),) = query(sql)
+    if not owner.password or not may_create:
         return None
-    with transaction() as connection:
-        lock_until_commit(connection, "reader")
-        driver = connection.connection.driver_connection
+    name = f"affectbench_reader_{database}"[:63]
+    # Derived from the owner's, so that every machine knows it and none has to store it.
+    password = hmac.new(owner.password.encode(), name.encode(), "sha256").hexdigest()[:40]
+    url = owner.set(username=name, password=password)
+    with exclusive("reader") as connection:
+        driver = connection and connection.connection.driver_connection
         assert driver
-        database, may_create = driver.execute(
-            "SELECT current_database(), rolsuper OR rolcreaterole FROM pg_roles"
-            " WHERE rolname = current_user"
-        ).fetchone()
-        if not may_create:
-            return None
-        name = f"affectbench_reader_{database}"[:63]
-        # Derived from the owner's, so that every machine knows it and none has to store it.
-        password = hmac.new(owner.password.encode(), name.encode(), "sha256").hexdigest()[:40]
-        url, role = owner.set(username=name, password=password), sql.Identifier(name)
         exists = driver.execute("SELECT 1 FROM pg_roles WHERE rolname = %s", [name]).fetchone()
-        if not exists:
-            driver.execute(sql.SQL("CREATE ROLE {}").format(role))
-        if not exists or not _accepts(url):
-            verifier = driver.pgconn.encrypt_password(password.encode(), name.encode()).decode()
-            driver.execute(sql.SQL("ALTER ROLE {} LOGIN PASSWORD {}").format(role, verifier))
-        for setting in [*_SETTINGS, *[ENDS_WITH_CLIENT] * end_queries_with_client(driver)]:
-            driver.execute(f"ALTER ROLE {role.as_string()} SET {setting}")
-        for (view,) in driver.execute(
-            "SELECT relname FROM pg_class WHERE relkind = 'v' AND pg_has_role(relowner, 'USAGE')"
-            " AND relnamespace = 'public'::regnamespace AND NOT has_table_privilege(%s, oid, 'SELECT')",
-            [name],
-        ).fetchall():
-            grant = sql.SQL("GRANT SELECT ON {} TO {}")
-            driver.execute(grant.format(sql.Identifier("public", view), role))
+        if not (exists and _accepts(url)):
+            _set_login(driver, "ALTER" if exists else "CREATE", name, password)
+            if not _accepts(url):  # A pooler may let only its own list of users in.
+                return None
+        _grant_views(driver, name)
     return url
+
+
+def _set_login(
+    driver: psycopg.Connection[Any], verb: Literal["CREATE", "ALTER"], name: str, password: str
+) -> None:
+    """Some hosts, such as Neon, refuse a password that is already hashed."""
+    statement = sql.SQL("{} ROLE {} LOGIN PASSWORD {}")
+    hashed = driver.pgconn.encrypt_password(password.encode(), name.encode()).decode()
+    for form in (hashed, password) if driver.pgconn.ssl_in_use else (hashed,):
+        with suppress(psycopg.Error):
+            driver.execute(statement.format(sql.SQL(verb), sql.Identifier(name), form))
+            return
+
+
+def _grant_views(driver: psycopg.Connection[Any], name: str) -> None:
+    role = sql.Identifier(name)
+    for setting in [*_SETTINGS, *[ENDS_WITH_CLIENT] * end_queries_with_client(driver)]:
+        driver.execute(f"ALTER ROLE {role.as_string()} SET {setting}".encode())
+    for (view,) in driver.execute(
+        "SELECT relname FROM pg_class WHERE relkind = 'v' AND pg_has_role(relowner, 'USAGE')"
+        " AND relnamespace = 'public'::regnamespace AND NOT has_table_privilege(%s, oid, 'SELECT')",
+        [name],
+    ).fetchall():
+        grant = sql.SQL("GRANT SELECT ON {} TO {}")
+        driver.execute(grant.format(sql.Identifier("public", view), role))
 
 
 def _accepts(url: URL) -> bool:

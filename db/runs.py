@@ -3,32 +3,41 @@
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Any
+from datetime import datetime
+from typing import Any, Literal
 from uuid import UUID
 
-from sqlalchemy import text
+from sqlalchemy import Connection, text
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.exc import DBAPIError
 
+from ..core.errors import UserError
+from ..runtime.progress import log
 from . import tables
 from .connection import exclusive, query, transaction
 
+_NO_RUNS = "no runs"
+_SHARE = f"SELECT pg_{{}}advisory_lock_shared(hashtextextended('{_NO_RUNS}', 0))"
 _PING_SECONDS = 3
 _SECONDS_TO_RECONNECT = 15
 
 
-def start_run(run_id: UUID, **fields: Any) -> None:
+def start_run(run_id: UUID, **fields: Any) -> datetime:
+    """Returns the time by the warehouse's clock."""
     row = insert(tables.runs).values(id=run_id, status="running", **fields)
     again = {"status": "running", "error": None, "finished_at": None}
     with transaction() as connection:
-        connection.execute(row.on_conflict_do_update(index_elements=["id"], set_=again))
+        started = row.on_conflict_do_update(index_elements=["id"], set_=again)
+        return connection.execute(started.returning(tables.runs.c.started_at)).scalar_one()
 
 
-def finish_run(run_id: UUID, error: str | None) -> None:
+def finish_run(
+    run_id: UUID, status: Literal["completed", "failed", "cancelled"], error: str | None = None
+) -> None:
     query(
         "UPDATE store.runs SET status = :status, error = :error, finished_at = now() WHERE id = :id",
         id=run_id,
-        status="failed" if error else "completed",
+        status=status,
         error=error,
     )
 
@@ -48,15 +57,24 @@ def outcome_of(run_id: UUID) -> dict[str, Any] | None:
 def alive(run_id: UUID) -> Iterator[None]:
     """Holds the run's lock, and takes it again after a restart of the server."""
     ended, held = threading.Event(), ExitStack()
-    connection = held.enter_context(exclusive(f"run {run_id}"))
+
+    def locked() -> Connection:
+        connection = held.enter_context(exclusive(f"run {run_id}"))
+        assert connection  # It waits for the lock.
+        return connection
+
+    connection: Connection | None = locked()
+    if not connection.scalar(text(_SHARE.format("try_"))):
+        log.info("Waiting for a deletion to end")
+        connection.execute(text(_SHARE.format("")))
 
     def keep() -> None:
         nonlocal connection
         while not ended.wait(_PING_SECONDS):
             with suppress(DBAPIError):
                 if connection is None:
-                    connection = held.enter_context(exclusive(f"run {run_id}"))
-                assert connection  # It waits for the lock.
+                    connection = locked()
+                    connection.execute(text(_SHARE.format("")))
                 try:
                     connection.execute(text("SELECT 1"))
                 except DBAPIError:
@@ -70,6 +88,19 @@ def alive(run_id: UUID) -> Iterator[None]:
         ended.set()
         keeper.join()
         held.close()
+
+
+@contextmanager
+def without_runs() -> Iterator[None]:
+    """No run goes on, on any machine, while this block does. New ones wait."""
+    with exclusive("delete or rename"), exclusive(_NO_RUNS, wait=False) as held:
+        if not held:
+            going = query("SELECT DISTINCT flow FROM store.runs JOIN store.live_runs USING (id)")
+            flows = ", ".join(row.flow for row in going) or "one that is starting"
+            raise UserError(
+                f"Runs are going on: {flows}. Wait for them or cancel them, and try again."
+            )
+        yield
 
 
 def claim_dead_runs() -> list[UUID]:

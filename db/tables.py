@@ -63,7 +63,7 @@ def _estimate() -> list[Column[Any]]:
     return [_required("value", Double), *(Column(name, Double) for name in ("mean", "low", "high"))]
 
 
-# "views" is the hash of their files. "outdated" is there while an upgrade has scores to renew.
+# "views" is the hash of their files. "outdated" is there while an upgrade or a deletion has scores to renew.
 stamps = Table("stamps", metadata, _key("name", Text), _required("value", Text))
 
 installed_views = Table("installed_views", metadata, _key("schema", Text), _key("name", Text))
@@ -127,6 +127,14 @@ corpus_versions = Table(
 )
 
 corpora = Table("corpora", metadata, _key("name", Text), _refers("version_id", "corpus_versions"))
+
+# A hash of each, so that reading the corpus's file again does not bring it back.
+deleted_texts = Table("deleted_texts", metadata, _key("corpus", Text), _key("digest", LargeBinary))
+
+# What a deletion has yet to remove outside the tables.
+deletions = Table(
+    "deletions", metadata, _id(), _required("request", JSONB), _required("remains", JSONB)
+)
 
 # The tables with a row for each text have no foreign keys: checking them would halve COPY's rate.
 items = Table(

@@ -1,24 +1,31 @@
 """The results of validation suites."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 from uuid import UUID
 
+import psycopg
 from psycopg import sql
+from sqlalchemy import Row
 
 from . import tables
-from .connection import engine, query, transaction
+from .connection import engine, query, set_up_session, transaction
 from .corpora import Version
 from .evaluations import Evaluation
+from .reader import plain_url
 
 
 def connection_options() -> dict[str, Any]:
     """How Great Expectations connects. The password stays out of the URL, which it may log."""
     url = engine().url
-    arguments = {"options": "-c jit=off"} | ({"password": url.password} if url.password else {})
+
+    def connect() -> psycopg.Connection[Any]:
+        set_up_session(driver := psycopg.connect(plain_url(url), client_encoding="utf8"))
+        return driver
+
     return {
         "connection_string": url._replace(password=None).render_as_string(),
-        "kwargs": {"connect_args": arguments, "pool_pre_ping": True},
+        "kwargs": {"creator": connect, "pool_pre_ping": True},
     }
 
 
@@ -87,3 +94,8 @@ def mark_version(version_id: int, reason: str | None) -> None:
         status="rejected" if reason else "valid",
         reason=reason,
     )
+
+
+def checks_of_run(run_id: UUID) -> Sequence[Row[Any]]:
+    columns = "corpus, detector, expectation, success, observed"
+    return query(f"SELECT {columns} FROM validations WHERE run_id = :id", id=run_id)

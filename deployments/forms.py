@@ -2,10 +2,27 @@
 
 from typing import Any, get_args
 
+from prefect import Flow
 from prefect.utilities.callables import ParameterSchema
 
 from ..core.llm_specs import PromptName
 from ..runtime.spec_files import catalog_names, read_fields
+
+TITLES = {
+    "ingest": "1. Bring a file",
+    "benchmark": "2. Benchmark detectors",
+    "predict": "3. Label a file",
+    "report": "4. Write a report",
+    "study": "Run a study",
+    "explain": "Explain a text",
+    "import-predictions": "Import predictions",
+    "frame": "Frame a word",
+    "translate": "Translate a corpus",
+    "compare-translations": "Compare translations",
+    "synthesize": "Synthesize a corpus",
+}
+"""The names of the deployments, which the UI sorts."""
+FILES_NOTE = "A relative path is among [your files](/files/), where you can add and fetch them."
 
 
 def defaults(flow: str) -> dict[str, Any]:
@@ -22,7 +39,35 @@ def defaults(flow: str) -> dict[str, Any]:
     }.get(flow, {})
 
 
-def with_choices(schema: ParameterSchema) -> None:
+def form_of(flow: Flow[..., Any]) -> ParameterSchema:
+    schema = flow.parameters.model_copy(deep=True)
+    if flow.name != "ingest":  # There, a file is the usual case.
+        _offer_choices(schema)
+    for name, field in _fields(schema):
+        field["title"] = name  # As messages, YAML and the manual spell it.
+        _without_a_tab_for_none(field)
+        if name in ("file", "output") or (flow.name, name) == ("ingest", "corpus"):
+            field["description"] = f"{field.get('description', '')} {FILES_NOTE}".strip()
+        if name == "file" and "anyOf" in field:
+            field["anyOf"][0]["title"] = "A path"
+    return schema
+
+
+def _fields(schema: ParameterSchema) -> list[tuple[str, dict[str, Any]]]:
+    nested = (each.get("properties", {}) for each in schema.definitions.values())
+    return [item for properties in (schema.properties, *nested) for item in properties.items()]
+
+
+def _without_a_tab_for_none(field: dict[str, Any]) -> None:
+    """An empty box says as much. Prefect still takes null for a field that shows no default."""
+    forms = [form for form in field.get("anyOf", ()) if form.get("type") != "null"]
+    is_box = len(forms) == 1 and forms[0].get("type") in ("string", "integer", "number")
+    if is_box and "enum" not in forms[0] and field.get("default", "") is None:
+        del field["anyOf"], field["default"]
+        field.update(forms[0])
+
+
+def _offer_choices(schema: ParameterSchema) -> None:
     """Lets each field that names a catalog entry offer those entries, beside free text."""
     detectors = catalog_names("detectors")
     choices = {
@@ -33,11 +78,7 @@ def with_choices(schema: ParameterSchema) -> None:
         "grouping": catalog_names("groupings"),
         "prompts": list(get_args(PromptName)),
     }
-    groups = [
-        schema.properties,
-        *(each.get("properties", {}) for each in schema.definitions.values()),
-    ]
-    for name, field in (item for properties in groups for item in properties.items()):
+    for name, field in _fields(schema):
         if name in choices:
             forms = field.pop("anyOf", None) or [
                 {k: field.pop(k) for k in ("type", "items") if k in field}

@@ -6,7 +6,7 @@ import sys
 import time
 
 from ..core.errors import UserError
-from ..runtime.prefect_settings import prefect_environment, use_prefect_environment
+from ..runtime.prefect_settings import login, prefect_environment, use_prefect_environment
 from ..runtime.processes import LOOPBACK, Daemon, answers_http, free_port
 from ..runtime.progress import log
 from ..runtime.settings import Settings
@@ -84,18 +84,18 @@ def connect(extra: dict[str, str] | None = None) -> None:
     settings = Settings()
     server = PrefectServer(settings)
     if url := settings.prefect_url:
-        _check_login(url, prefect_environment(settings)["PREFECT_API_AUTH_STRING"])
+        _check_login(url, login(settings))
     else:
         url = server.start()
     use_prefect_environment(server.environment(url) | (extra or {}), replace=True)
 
 
-def _check_login(url: str, login: str) -> None:
+def _check_login(url: str, given: str) -> None:
     import httpx
 
     try:
         answer = httpx.get(
-            f"{url}/api/admin/version", auth=httpx.BasicAuth(*login.split(":", 1)), timeout=30
+            f"{url}/api/admin/version", auth=httpx.BasicAuth(*given.split(":", 1)), timeout=30
         )
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise UserError(f"No Prefect server answers at AFFECTBENCH_PREFECT_URL: {error}") from None

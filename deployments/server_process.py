@@ -3,8 +3,11 @@
 import sys
 import threading
 import time
+from typing import Any
 
 import uvicorn
+from starlette.applications import Starlette
+from starlette.routing import Mount
 
 from ..runtime.processes import LOOPBACK
 from ..runtime.settings import Settings
@@ -30,8 +33,13 @@ def _end_when_idle(server: PrefectServer, running: uvicorn.Server) -> None:
 def serve(host: str, port: int, until_idle: bool) -> None:
     from prefect.server.api.server import create_app
 
+    from . import file_pages, forgetting
+    from .patience import patient
+
+    prefect: Any = create_app(final=True)
+    routes = [*file_pages.ROUTES, *forgetting.ROUTES, Mount("", patient(prefect))]
     configuration = uvicorn.Config(
-        create_app(final=True),
+        Starlette(routes=routes, lifespan=lambda _: prefect.router.lifespan_context(prefect)),
         host=host,
         port=port,
         log_level="warning",

@@ -1,27 +1,28 @@
-from prefect import flow
 from pydantic import PositiveInt
 
 from ..core.llm_specs import Budget, Variants
 from ..core.results import Result
 from ..core.study_steps import LEAST_COVERAGE, Share
-from ..jobs.corpora import stored_corpus
+from ..jobs.corpora import spec_named, standing_version
 from ..jobs.corpus_job import CorpusJob
 from ..jobs.failures import sparing_the_rest
 from ..jobs.runs import recorded_run
 from ..jobs.sessions import SharedSession
 from ..jobs.variants import detector_specs, with_baselines
-from ..runtime.spec_files import corpus_spec, grouping_spec
+from ..runtime.prefect_runs import flow
+from ..runtime.spec_files import grouping_spec
 from ..tasks.corpora import ingest_corpus
 from ..tasks.detection import ask_again, detect, enter
 from ..tasks.grouping import group_emotions
-from ..tasks.scoring import score, show_leaderboards
+from ..tasks.scoring import score
+from ..tasks.summarising import show_health, show_leaderboards
 from ..tasks.training import train
 from ..tasks.validation import validate_corpus, validate_labels, validate_predictions
 from .detect_shards import detect_on_gpu_pool
 from .preparing import count_llm_requests, resolved_for_corpus
 
 
-@flow(name="benchmark", flow_run_name="benchmark {corpus}")
+@flow("benchmark", "benchmark {corpus}")
 def benchmark(
     corpus: str = "demo",
     detectors: list[str] = ["lexicon", "tfidf"],  # noqa: B006 - the UI's form shows it
@@ -47,7 +48,9 @@ def benchmark(
     """
     with recorded_run(budget, session) as run:
         specs = detector_specs(detectors, variants)
-        version = stored_corpus(corpus) or validate_corpus(ingest_corpus(corpus_spec(corpus)))
+        version = standing_version(corpus, run) or validate_corpus(
+            ingest_corpus(spec_named(corpus), run)
+        )
         if grouping:
             version = validate_corpus(group_emotions(version, grouping_spec(grouping)))
         validate_labels(version)
@@ -74,5 +77,7 @@ def benchmark(
 
         valid = [job.evaluation for job in jobs if validate_predictions(job.evaluation, result)]
         score(version, valid)
-        show_leaderboards([result])
+        show_leaderboards([result], run)
+        if not run.is_nested:
+            show_health(version, run)
         return result.checked(skip_unavailable)

@@ -1,8 +1,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from prefect import flow
-
 from ..core.errors import UserError
 from ..core.llm_specs import Budget
 from ..core.results import Problems
@@ -10,12 +8,13 @@ from ..core.wording import listed
 from ..jobs.failures import sparing_the_rest
 from ..jobs.job import Job
 from ..jobs.runs import Run, recorded_run
+from ..runtime.prefect_runs import flow
 from ..tasks.detection import detect
 from ..tasks.handover import run_on_gpu_pool, take_over
 from ..tasks.training import train
 
 
-@flow(name="detect-shards", flow_run_name="shards of {orders[0][spec][name]}")
+@flow("detect-shards", "shards of {orders[0][spec][name]}")
 def detect_shards(
     orders: list[dict[str, Any]], budget: Budget | None = None, leads: bool = False
 ) -> None:

@@ -1,16 +1,14 @@
-from prefect import flow
-
 from ..core.corpus_spec import Layout
 from ..core.specs import Language
 from ..jobs.runs import recorded_run
 from ..jobs.variants import detector_specs
-from ..runtime.artifacts import show_table
+from ..runtime.prefect_runs import flow
 from ..tasks.explaining import Explanation, checked_text, explain_text
 from ..tasks.training import train
 from .preparing import resolved_for_new_texts
 
 
-@flow(name="explain", flow_run_name="explain with {detector}")
+@flow("explain", "explain with {detector}")
 def explain(
     text: str = "Estou muito feliz com a notícia, mas tenho medo do que vem depois.",
     detector: str = "lexicon",
@@ -31,8 +29,10 @@ def explain(
         if not resolved.is_trained(None):
             train(resolved, None, run)
         explanation = explain_text(text, resolved, run)
-        columns = ("emotion", "score", "predicted", "words")
-        show_table(
-            "Explanation", [dict(zip(columns, row, strict=True)) for row in explanation.rows]
-        )
+        rows = [
+            {"emotion": emotion, "score": score, "predicted": predicted, "words": ", ".join(words)}
+            for emotion, score, predicted, words in explanation.rows
+        ]
+        answered = explanation.prompt and f"The raw answer: {explanation.answer}"
+        run.summary.add("Result", f"Status: {explanation.status}", answered or "", rows=rows)
         return explanation

@@ -1,20 +1,16 @@
 from collections.abc import Sequence
 from typing import Any
 
-from prefect import flow
 from pydantic import PositiveInt
 
 from ..core.frames import FrameRequest
-from ..core.paths import user_path
 from ..jobs.runs import recorded_run
-from ..runtime.artifacts import show_table
-from ..runtime.progress import log
-from ..runtime.settings import Settings
+from ..runtime.prefect_runs import flow
 from ..tasks.frames import export_frames, make_frames, profiles
 from .preparing import stored_or_ingested
 
 
-@flow(name="frame", flow_run_name="frame '{request.word}' in {request.corpus}")
+@flow("frame", "frame '{request.word}' in {request.corpus}")
 def frame(
     request: FrameRequest, limit: PositiveInt | None = None, output: str | None = None
 ) -> Sequence[Any]:
@@ -25,10 +21,8 @@ def frame(
         limit: Use only a fixed random sample of this many texts of each group.
         output: The folder for the GraphML files. The default is in the workspace.
     """
-    with recorded_run():
-        rows = make_frames(stored_or_ingested(request.corpus), request, limit)
-        folder = user_path(output) if output else Settings().folder("frames")
-        export_frames(rows, folder)
-        log.info("Wrote the networks as GraphML to %s", folder)
-        show_table("Emotion z-scores", profiles(rows))
+    with recorded_run() as run:
+        rows = make_frames(stored_or_ingested(request.corpus, run), request, limit)
+        export_frames(rows, output, run)
+        run.summary.add("Emotion z-scores", rows=profiles(rows))
         return rows

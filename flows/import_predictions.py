@@ -1,20 +1,20 @@
-from prefect import flow
-
 from ..core.corpus_spec import Layout, MatchBy, SourceFile, source_file
 from ..core.results import Result
 from ..core.study_steps import LEAST_COVERAGE, Share
 from ..jobs.failures import sparing_the_rest
 from ..jobs.runs import recorded_run
 from ..jobs.variants import with_baselines
+from ..runtime.prefect_runs import flow
 from ..tasks.detection import detect, enter
 from ..tasks.importing import import_file
-from ..tasks.scoring import score, show_leaderboards
+from ..tasks.scoring import score
+from ..tasks.summarising import show_leaderboards
 from ..tasks.training import train
 from ..tasks.validation import validate_labels, validate_predictions
 from .preparing import declared_versions, resolved_for_corpus, stored_or_ingested
 
 
-@flow(name="import-predictions", flow_run_name="import {detector} for {corpus}")
+@flow("import-predictions", "import {detector} for {corpus}")
 def import_predictions(
     file: str | SourceFile,
     corpus: str,
@@ -38,9 +38,9 @@ def import_predictions(
         match_by: By default an id counts only where the texts agree. Or use the one or the other alone.
     """
     with recorded_run() as run:
-        version = stored_or_ingested(corpus)
+        version = stored_or_ingested(corpus, run)
         validate_labels(version)
-        declared, source = declared_versions(training_corpora), source_file(file)
+        declared, source = declared_versions(training_corpora, run), source_file(file)
         imported = import_file(
             source, layout or Layout(), threshold, match_by, version, detector, declared
         )
@@ -61,5 +61,6 @@ def import_predictions(
             version,
             [each for each in (*evaluations, imported) if validate_predictions(each, result)],
         )
-        show_leaderboards([result])
+        run.summary.add("What was read", f"The predictions of {detector}, from {source.label}")
+        show_leaderboards([result], run)
         return result.checked()

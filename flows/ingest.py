@@ -1,26 +1,53 @@
-from prefect import flow
-from prefect.runtime import flow_run
+from typing import Any
 
-from ..core.corpus_spec import CorpusSpec
+from prefect.runtime import flow_run
+from pydantic.json_schema import SkipJsonSchema
+
+from ..core.corpus_spec import CorpusOptions, CorpusSpec
 from ..db.corpora import Version
+from ..jobs.corpora import spec_to_ingest
 from ..jobs.runs import recorded_run
-from ..runtime.spec_files import corpus_spec
+from ..runtime.prefect_runs import flow
 from ..tasks.corpora import ingest_corpus
+from ..tasks.summarising import show_health
 from ..tasks.validation import validate_corpus
 
 
 def _run_name() -> str:
     corpus = flow_run.parameters["corpus"]
-    return f"ingest {getattr(corpus, 'name', corpus)}"
+    return f"ingest {flow_run.parameters.get('name') or getattr(corpus, 'name', corpus)}"
 
 
-@flow(name="ingest", flow_run_name=_run_name)
-def ingest(corpus: str | CorpusSpec = "demo") -> Version:
+@flow("ingest", _run_name)
+def ingest(
+    corpus: str | SkipJsonSchema[CorpusSpec] = "demo",
+    name: str | None = None,
+    language: str | None = None,
+    text_column: str | None = None,
+    label_column: str | None = None,
+    drop_columns: list[str] = [],  # noqa: B006 - the UI shows an empty list
+    more: CorpusOptions | None = None,
+) -> Version:
     """Reads, stores and validates a corpus. The same content again changes nothing.
 
     Args:
-        corpus: A catalog name, or the path of a YAML spec.
+        corpus: Your file, such as reviews.csv. Or a YAML spec, or a built-in or stored name.
+        name: The corpus's name. The default is the file's.
+        language: A two-letter code, such as pt or en. A file needs it.
+        text_column: The column with the texts, unless it is called text or texto.
+        label_column: The column with the labels, unless it has a usual name or each emotion has its own.
+        drop_columns: Columns that must never be stored, such as names or addresses.
+        more: All other options. A message names the one that a file needs.
     """
-    with recorded_run():
-        spec = corpus_spec(corpus) if isinstance(corpus, str) else corpus
-        return validate_corpus(ingest_corpus(spec))
+    with recorded_run() as run:
+        given: dict[str, Any] = {"name": name, "language": language, "drop_columns": drop_columns}
+        given |= {"text_column": text_column, "label_column": label_column}
+        options = more.model_dump(exclude_defaults=True) if more else {}
+        options |= {field: value for field, value in given.items() if value}
+        if isinstance(corpus, str):
+            spec = spec_to_ingest([corpus], options)
+        else:
+            spec = CorpusSpec.model_validate(dict(corpus) | options)
+        version = validate_corpus(ingest_corpus(spec, run))
+        show_health(version, run)
+        return version

@@ -1,5 +1,3 @@
-from prefect import flow
-
 from ..core.corpus_spec import Layout, SourceFile, source_file
 from ..core.errors import UserError
 from ..core.llm_specs import Budget
@@ -9,6 +7,7 @@ from ..jobs.file_job import FileJob
 from ..jobs.runs import recorded_run
 from ..jobs.sessions import SharedSession
 from ..jobs.variants import detector_specs
+from ..runtime.prefect_runs import flow
 from ..tasks.detection import detect
 from ..tasks.labelling import check_file, write_labelled
 from ..tasks.training import train
@@ -16,7 +15,7 @@ from .detect_shards import detect_on_gpu_pool
 from .preparing import resolved_for_new_texts
 
 
-@flow(name="predict", flow_run_name="predict with {detector}")
+@flow("predict", "predict with {detector}")
 def predict(
     file: str | SourceFile,
     detector: str,
@@ -54,5 +53,5 @@ def predict(
                 for fold in job.untrained_folds():
                     train(job.detector, fold, run)
                 detect(job, run)
-            write_labelled(job, output)
+            write_labelled(job, output, run)
         return texts.rows

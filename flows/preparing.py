@@ -6,32 +6,33 @@ from ..core.corpus import Sample
 from ..core.corpus_spec import Layout
 from ..core.errors import UserError
 from ..db.corpora import Version
-from ..jobs.corpora import stored_corpus
+from ..jobs.corpora import spec_named, standing_version
 from ..jobs.corpus_job import pending_by_fold
 from ..jobs.detectors import ResolvedDetector, resolve, task_for_new_texts
 from ..jobs.runs import Run
 from ..models.base import DetectorSpec
 from ..models.llm.model import LanguageModel
-from ..runtime.spec_files import corpus_spec
 from ..tasks.corpora import ingest_corpus
 from ..tasks.detection import count_requests
 from ..tasks.training import train
 from ..tasks.validation import validate_corpus
 
 
-def stored_or_ingested(corpus: str) -> Version:
-    return stored_corpus(corpus) or validate_corpus(ingest_corpus(corpus_spec(corpus)))
+def stored_or_ingested(corpus: str, run: Run) -> Version:
+    return standing_version(corpus, run) or validate_corpus(ingest_corpus(spec_named(corpus), run))
 
 
-def declared_versions(corpora: Sequence[str] | None) -> list[int] | None:
-    return None if corpora is None else sorted({stored_or_ingested(each).id for each in corpora})
+def declared_versions(corpora: Sequence[str] | None, run: Run) -> list[int] | None:
+    return (
+        None if corpora is None else sorted({stored_or_ingested(each, run).id for each in corpora})
+    )
 
 
 def resolved_for_corpus(spec: DetectorSpec, version: Version, run: Run) -> ResolvedDetector:
     """The corpora that the spec names are ingested first, if they are new."""
-    teacher = stored_or_ingested(spec.teacher) if spec.teacher else None
+    teacher = stored_or_ingested(spec.teacher, run) if spec.teacher else None
     return resolve(
-        spec, version.task, run, version, teacher, declared_versions(spec.training_corpora)
+        spec, version.task, run, version, teacher, declared_versions(spec.training_corpora, run)
     )
 
 
@@ -46,7 +47,7 @@ def resolved_for_new_texts(
     """`trained_on` gives the labels and the language, also to a detector that learns nothing."""
     if not (corpus := trained_on or spec.teacher) and spec.learns:
         raise UserError(f"{spec.name} has to learn first. Add --trained-on CORPUS.")
-    version = stored_or_ingested(corpus) if corpus else None
+    version = stored_or_ingested(corpus, run) if corpus else None
     return resolve(spec, task_for_new_texts(version, language, layout, sample), run, None, version)
 
 

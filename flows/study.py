@@ -1,6 +1,7 @@
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
-from prefect import flow
 from pydantic import PositiveInt
 
 from ..core.errors import Unavailable
@@ -8,30 +9,28 @@ from ..core.llm_specs import Budget
 from ..core.results import Generated, Incomplete, NothingAccepted, Result, StudyResult
 from ..core.study_plan import Plan
 from ..core.study_steps import AnyStep, Phase
-from ..jobs.corpora import spec_to_read_again
+from ..db.corpora import current_version
 from ..jobs.runs import Run, recorded_run
 from ..jobs.sessions import SharedSession
+from ..runtime.prefect_runs import flow
 from ..runtime.progress import log
 from ..runtime.spec_files import study_spec
-from ..tasks.corpora import ingest_corpus
 from ..tasks.handover import run_steps_on_gpu_pool
 from ..tasks.planning import plan_study
 from ..tasks.reporting import report_study
-from ..tasks.scoring import show_leaderboards
-from ..tasks.validation import validate_corpus
+from ..tasks.summarising import show_health, show_leaderboards
 from .benchmark import benchmark
 from .frame import frame
 from .preparing import stored_or_ingested
 from .synthesize import synthesize
 from .translate import compare_translations, translate
 
-_FLOWS = {
+_FLOWS: dict[str, Callable[..., object]] = {
     each.name: each for each in (benchmark, compare_translations, frame, synthesize, translate)
 }
-_CALLABLE: dict[str, Callable[..., object]] = {**_FLOWS, "ingest": stored_or_ingested}
 
 
-@flow(name="study", flow_run_name="study {study}")
+@flow("study", "study {study}")
 def study(
     study: str = "demo",
     detectors: list[str] | None = None,
@@ -53,8 +52,9 @@ def study(
         log.info("%s", plan)
         if not plan.steps:
             raise Unavailable(f"No step of {spec.name} can run on this machine.")
-        for changing in filter(None, map(spec_to_read_again, plan.inputs())):
-            validate_corpus(ingest_corpus(changing))
+        run = replace(run, reads_files_again=True)
+        for corpus in filter(current_version, [*plan.inputs(), *plan.teachers.values()]):
+            stored_or_ingested(corpus, run)
 
         outcome = StudyResult(left_out=plan.lacking)
         for served_model, steps in plan.turns():
@@ -64,16 +64,22 @@ def study(
             else:
                 outcome.add(_run_steps(steps, plan, limit, run))
 
-        show_leaderboards(outcome.results)
+        show_leaderboards(outcome.results, run)
+        run.summary.add("Result", *map(str, outcome.generated))
+        run.summary.add("Left out", *(f"{name}: {why}" for name, why in outcome.left_out.items()))
+        for version in filter(
+            None, map(current_version, dict.fromkeys(r.corpus for r in outcome.results))
+        ):
+            show_health(version, run)
         if not run.is_dry:
             corpora = [*(result.corpus for result in outcome.results), *plan.inputs()]
-            outcome.report = report_study(spec.name, corpora)
+            outcome.report = report_study(spec.name, corpora, run)
         if any(result.failed for result in outcome.results):
             raise Incomplete(outcome.results)
         return outcome
 
 
-@flow(name="study-turn", flow_run_name="a model's turn")
+@flow("study-turn", "a model's turn")
 def study_turn(plan: Plan, limit: PositiveInt | None = None, budget: Budget | None = None) -> None:
     """Runs the steps that need one large model, which is loaded once. Other flows start it.
 
@@ -88,13 +94,14 @@ def study_turn(plan: Plan, limit: PositiveInt | None = None, budget: Budget | No
 
 def _run_steps(steps: list[AnyStep], plan: Plan, limit: int | None, run: Run) -> StudyResult:
     outcome = StudyResult(left_out=plan.lacking)
+    runners = dict(_FLOWS, ingest=partial(stored_or_ingested, run=run))
     for step in filter(None, map(plan.possible, steps)):
         if run.is_dry and step.phase == Phase.ANALYSE:
             continue
         made, shared = step.makes(), {"session": run.session} if step.models() else {}
         try:
             for call in step.calls(limit):
-                match _CALLABLE[call.flow](**call.arguments, **shared):
+                match runners[call.flow](**call.arguments, **shared):
                     case Result() as result:
                         outcome.results.append(result)
                     case Generated() as generated:

@@ -1,4 +1,3 @@
-from prefect import flow
 from pydantic import PositiveInt
 
 from ..core.llm_specs import Budget, Synthesis
@@ -7,12 +6,13 @@ from ..core.study_steps import SynthesizeStep
 from ..jobs.runs import recorded_run
 from ..jobs.sessions import SharedSession
 from ..jobs.variants import language_model
+from ..runtime.prefect_runs import flow
 from ..tasks.generation import synthesize_corpus
 from ..tasks.handover import generate_on_gpu_pool
 from ..tasks.validation import validate_corpus
 
 
-@flow(name="synthesize", flow_run_name="synthesize {synthesis.name}")
+@flow("synthesize", "synthesize {synthesis.name}")
 def synthesize(
     synthesis: Synthesis,
     limit: PositiveInt | None = None,
@@ -35,4 +35,5 @@ def synthesize(
             return None
         corpus, generated = made
         validate_corpus(corpus)
+        run.summary.add("Result", str(generated))
         return generated

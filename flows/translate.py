@@ -1,4 +1,5 @@
-from prefect import flow
+from dataclasses import asdict
+
 from pydantic import PositiveInt
 
 from ..core.errors import UserError
@@ -8,6 +9,7 @@ from ..core.study_steps import TranslateStep
 from ..jobs.runs import recorded_run
 from ..jobs.sessions import SharedSession
 from ..jobs.variants import language_model
+from ..runtime.prefect_runs import flow
 from ..tasks.comparing import Difference, compare_results, current_result, shown_name
 from ..tasks.generation import translate_corpus
 from ..tasks.handover import generate_on_gpu_pool
@@ -16,7 +18,7 @@ from .benchmark import benchmark
 from .preparing import stored_or_ingested
 
 
-@flow(name="translate", flow_run_name="translate {translation.corpus} with {translation.model}")
+@flow("translate", "translate {translation.corpus} with {translation.model}")
 def translate(
     translation: Translation,
     limit: PositiveInt | None = None,
@@ -31,7 +33,10 @@ def translate(
         budget: Limits on tokens and money.
     """
     with recorded_run(budget, session) as run:
-        model, source = language_model(translation.model), stored_or_ingested(translation.corpus)
+        model, source = (
+            language_model(translation.model),
+            stored_or_ingested(translation.corpus, run),
+        )
         if model.requires_gpu and run.hands_over(model):
             step = TranslateStep.model_validate(
                 dict(translation)
@@ -46,10 +51,11 @@ def translate(
             return None
         corpus, generated = made
         validate_corpus(corpus)
+        run.summary.add("Result", str(generated))
         return generated
 
 
-@flow(name="compare-translations", flow_run_name="compare {corpus_a} with {corpus_b}")
+@flow("compare-translations", "compare {corpus_a} with {corpus_b}")
 def compare_translations(
     corpus_a: str, corpus_b: str, detector: str, session: SharedSession = None
 ) -> tuple[int, list[Difference]]:
@@ -62,11 +68,18 @@ def compare_translations(
     """
     with recorded_run(None, session) as run:
         name, results = shown_name(detector), []
-        for version in map(stored_or_ingested, (corpus_a, corpus_b)):
+        for version in (stored_or_ingested(corpus, run) for corpus in (corpus_a, corpus_b)):
             if not (result := current_result(version, name)):
                 benchmark(version.corpus, [detector], session=run.session)
                 result = current_result(version, name)
             if not result:
                 raise UserError(f"'{name}' has no result on {version.corpus}.")
             results.append(result)
-        return compare_results(*results)
+        shared, differences = compare_results(*results)
+        said = f"{name} on {corpus_a} minus {corpus_b}, over {shared:,} texts"
+        run.summary.add(
+            "Result",
+            said,
+            rows=[asdict(each) | {"emotions": ", ".join(each.emotions)} for each in differences],
+        )
+        return shared, differences

@@ -25,6 +25,10 @@ from .chat import StoredChat
 from .runs import Run
 
 
+def model_folder(identity: str) -> Path:
+    return Settings().folder("models") / identity[:20]
+
+
 @dataclass(frozen=True)
 class ResolvedDetector:
     id: int
@@ -49,7 +53,7 @@ class ResolvedDetector:
         return "model" if fold is None else f"fold-{fold}"
 
     def folder(self, fold: int | None) -> Path:
-        return Settings().folder("models") / self.identity[:20] / self.part(fold)
+        return model_folder(self.identity) / self.part(fold)
 
     def is_trained(self, fold: int | None) -> bool:
         """The models folder may outlive a warehouse, or the other way round."""

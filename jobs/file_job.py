@@ -17,6 +17,7 @@ from ..corpora.columns import clean_texts
 from ..corpora.readers import open_rows
 from ..db.connection import exclusive
 from ..runtime import store
+from ..runtime.files import local_path
 from .detectors import ResolvedDetector
 from .job import Batch, Job
 
@@ -33,7 +34,7 @@ class TextsFile:
     content_hash: str
 
     def check_unchanged(self) -> None:
-        if file_digest(store.local_path(str(self.source.path))) != self.content_hash:
+        if file_digest(local_path(str(self.source.path))) != self.content_hash:
             raise UserError(
                 f"{self.source.label} changed while it was labelled. Run the command again."
             )

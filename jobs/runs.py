@@ -1,26 +1,36 @@
 """A flow's run: its record in the warehouse, its LLM session, and where its GPU work goes."""
 
+import logging
 import os
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
 from typing import Any
 from uuid import UUID
 
 import psutil
+from prefect.context import FlowRunContext
 from prefect.runtime import flow_run
 from pydantic_core import to_jsonable_python
 from sqlalchemy.exc import DBAPIError
 
-from ..core.errors import first_line
+from ..core.errors import UserError, first_line
 from ..core.llm_specs import Budget
-from ..db import runs
+from ..db import runs, validations
+from ..db.connection import OUTAGES
 from ..models.base import DetectorSpec
-from ..runtime import pools, recovery
+from ..runtime import files, pools, recovery
+from ..runtime.artifacts import show_summary
+from ..runtime.form_words import in_form_words
 from ..runtime.machine import gpus
+from ..runtime.prefect_runs import STOPS
+from ..runtime.schedules import is_scheduled
+from ..runtime.settings import Settings
+from ..runtime.summary import RunSummary
 from .sessions import Session, llm_session
 
 _PACKAGES = (
@@ -34,6 +44,16 @@ class Run:
     id: UUID | None
     session: Session
     has_gpu_pool: bool = False
+    is_nested: bool = False
+    """Whether another flow started it."""
+    reads_files_again: bool = False
+    """Whether a stored corpus's name stands for what its files hold now."""
+    corpora_read: set[str] = field(default_factory=set)
+    started_at: datetime = field(default_factory=lambda: datetime.now(UTC))
+    summary: RunSummary = field(default_factory=RunSummary)
+
+    def is_scheduled(self) -> bool:
+        return self.id is not None and is_scheduled(self.id)
 
     @property
     def is_dry(self) -> bool:
@@ -78,21 +98,72 @@ def _machine() -> dict[str, Any]:
 @contextmanager
 def recorded_run(budget: Budget | None = None, shared: Session | None = None) -> Iterator[Run]:
     """A flow that is given its caller's session shares that one's budget and open model."""
-    identifier = run_id()
-    assert identifier
+    record = FlowRunContext.get().flow_run  # pyright: ignore[reportOptionalMemberAccess]
+    assert record
     given = {name: value for name, value in flow_run.parameters.items() if name != "session"}
-    with runs.alive(identifier):
-        parameters = to_jsonable_python(given)
-        runs.start_run(identifier, flow=flow_run.flow_name, parameters=parameters, **_machine())
-        try:
-            with nullcontext(shared) if shared else llm_session(budget) as session:
-                yield Run(identifier, session, pools.has_gpu_pool())
-        except BaseException as error:
-            with suppress(DBAPIError):  # The database may be what failed.
-                runs.finish_run(identifier, first_line(error).replace("\0", ""))
-            raise
-        runs.finish_run(identifier, None)
+    is_nested = bool(record.parent_task_run_id) or pools.HANDED_OVER in record.tags
+    if Settings().pool:
+        os.chdir(files.root())  # A worker's own folder is removed when the run ends.
+    with runs.alive(record.id), _outcome_recorded(record.id):
+        started_at = runs.start_run(
+            record.id, flow=flow_run.flow_name, parameters=to_jsonable_python(given), **_machine()
+        )
+        with nullcontext(shared) if shared else llm_session(budget) as session:
+            run = Run(
+                record.id,
+                session,
+                has_gpu_pool=pools.has_gpu_pool(),
+                is_nested=is_nested,
+                reads_files_again=bool(record.deployment_id) and not is_nested,
+                started_at=started_at,
+            )
+            with _summarised(run, record.name):
+                yield run
+
+
+@contextmanager
+def _outcome_recorded(identifier: UUID) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        with suppress(DBAPIError):  # The database may be what failed.
+            if isinstance(error, STOPS):
+                runs.finish_run(identifier, "cancelled")
+            else:
+                said = in_form_words(first_line(error)).replace("\0", "")
+                runs.finish_run(identifier, "failed", said)
+        raise
+    runs.finish_run(identifier, "completed")
+
+
+@contextmanager
+def _summarised(run: Run, name: str) -> Iterator[None]:
+    try:
+        with run.summary.listening("Notices", logging.WARNING):
+            yield
+    except UserError as error:
+        run.summary.add("Result", "The run failed.", *in_form_words(str(error)).splitlines())
+        with suppress(*OUTAGES, UserError):
+            _show_summary(run, name)
+        raise
+    _show_summary(run, name)
+
+
+def _show_summary(run: Run, name: str) -> None:
+    assert run.id
+    if checks := validations.checks_of_run(run.id):
+        failed = [row._asdict() for row in checks if not row.success]
+        run.summary.add(
+            "Validation",
+            f"{len(checks) - len(failed)} of {len(checks)} checks passed.",
+            rows=failed,
+        )
+    if not run.is_nested and (run.is_dry or run.session.usage.requests):
+        run.summary.add("Still to do" if run.is_dry else "LLM usage", str(run.session.usage))
+    if markdown := run.summary.markdown():
+        show_summary(name, markdown)
 
 
 def recover_dead_runs() -> None:
-    recovery.recover(runs.claim_dead_runs())
+    for cancelled in recovery.recover(runs.claim_dead_runs()):
+        runs.finish_run(cancelled, "cancelled")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from pydantic import InstanceOf
 from pydantic.json_schema import SkipJsonSchema
@@ -12,7 +12,6 @@ from ..core.hashing import digest
 from ..core.llm_specs import Budget
 from ..models.llm import runners
 from ..models.llm.model import LanguageModel
-from ..runtime.artifacts import show_table
 from ..runtime.progress import log
 from ..runtime.secrets import prefect_secret
 
@@ -105,6 +104,5 @@ def llm_session(budget: Budget | None = None) -> Iterator[Session]:
         session.release()
         if session.budget.dry_run:
             log.info("Dry run. Prompt tokens are estimates; completion tokens are upper limits.")
-            show_table("Still to do", [asdict(session.usage)])
         elif session.usage.requests:
             log.info("LLM usage: %s", session.usage)

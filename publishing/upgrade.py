@@ -1,4 +1,4 @@
-"""Works out again, from stored texts, answers and predictions, what a migration has marked as outdated.
+"""Works out again, from stored texts, answers and predictions, what a migration or a deletion outdates.
 
 No model runs. Each step commits alone, so an upgrade that is killed goes on with the next command.
 """
@@ -22,9 +22,10 @@ _MOST_IMBALANCE = 1.5  # Groups that were wrongly one may have left most texts i
 
 def catch_up() -> None:
     with exclusive("upgrade"):
-        if not outdated.is_outdated():
+        if not (cause := outdated.cause()):
             return
-        log.warning("Upgrading: scores are worked out again from the stored predictions.")
+        if cause != "deletion":
+            log.warning("Upgrading: scores are worked out again from the stored predictions.")
         read_answers_again()
         for version_id in outdated.ungrouped_versions():
             _regroup(corpora.get_version(version_id))

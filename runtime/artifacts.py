@@ -1,13 +1,14 @@
 """What a run shows in the Prefect UI."""
 
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from prefect.artifacts import Artifact, ProgressArtifact, TableArtifact, update_progress_artifact
-from prefect.runtime import flow_run
+from prefect.artifacts import Artifact, MarkdownArtifact, ProgressArtifact, update_progress_artifact
 
+from ..core.labels import fold
 from .progress import progress
 
 _SECONDS_BETWEEN_UPDATES = 5
@@ -17,9 +18,10 @@ def _create(artifact: Artifact) -> Any:
     return artifact.create(_sync=True)  # pyright: ignore[reportCallIssue]
 
 
-def show_table(description: str, rows: list[dict[str, Any]]) -> None:
-    if flow_run.id and rows:
-        _create(TableArtifact(table=rows, description=description))
+def show_summary(run_name: str, markdown: str) -> None:
+    """Runs of one name share a key, under which the UI lists them as versions."""
+    key = re.sub(r"[^a-z0-9]+", "-", fold(run_name)).strip("-")
+    _create(MarkdownArtifact(markdown=markdown, key=key, description="Summary"))
 
 
 @contextmanager

@@ -4,7 +4,10 @@ import os
 import re
 import shutil
 import subprocess
+from collections import Counter
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
 
 
 @cache
@@ -27,3 +30,15 @@ def card_bytes() -> list[int]:
     """Empty if a card does not say, as those that share the machine's memory do not."""
     sizes = [re.search(r"(\d+) MiB$", card) for card in gpus()]
     return [int(size[1]) * 2**20 for size in sizes if size] if all(sizes) else []
+
+
+def disk_use(folder: Path) -> dict[str, int]:
+    """The bytes in each of its folders, the largest first."""
+    sizes = Counter[str]()
+    for top, _, names in os.walk(folder):
+        for name in names:
+            with suppress(OSError):  # A server may have removed it meanwhile.
+                sizes[Path(top, name).relative_to(folder).parts[0]] += (
+                    Path(top, name).lstat().st_size
+                )
+    return dict(sizes.most_common())

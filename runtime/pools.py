@@ -1,5 +1,6 @@
 """Handing work to the `cpu` and `gpu` work pools."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Literal
@@ -8,6 +9,7 @@ from uuid import uuid4
 from prefect import get_client
 from prefect.client.schemas.filters import FlowRunFilter, FlowRunFilterTags
 from prefect.client.schemas.objects import FlowRun, WorkerStatus
+from prefect.context import FlowRunContext
 from prefect.deployments import run_deployment
 from prefect.exceptions import ObjectNotFound
 from prefect.states import Cancelled
@@ -19,6 +21,11 @@ from .settings import Settings
 Pool = Literal["cpu", "gpu"]
 HANDED_OVER = "handed-over"
 _POLL_SECONDS = 1
+
+
+def internal_name(pool: str) -> str:
+    """Of a deployment that only other runs start. It sorts after the numbered ones."""
+    return f"Used by other runs ({pool})"
 
 
 def online_workers(pool: Pool) -> int:
@@ -35,6 +42,20 @@ def has_gpu_pool() -> bool:
     """GPU work goes to the pool while it has a worker, or always on a server shared by machines."""
     settings = Settings()
     return settings.pool != "gpu" and bool(settings.prefect_url or online_workers("gpu"))
+
+
+def wait_for_gpu_worker() -> None:
+    """Meanwhile the run's name says so, in every list of the UI."""
+    context = FlowRunContext.get()
+    run = context and context.flow_run
+    assert run
+    with get_client(sync_client=True) as client:
+        client.set_flow_run_name(run.id, f"{run.name} (waiting for a GPU worker)")
+        try:
+            while not online_workers("gpu"):
+                time.sleep(_POLL_SECONDS)
+        finally:
+            client.set_flow_run_name(run.id, run.name)
 
 
 def run_and_wait(flow: str, pool: Pool, parameters: dict[str, Any]) -> FlowRun:
@@ -57,7 +78,7 @@ def helped(flow: str, pool: Pool, parameters: dict[str, Any], helpers: int) -> I
 def _run(flow: str, pool: Pool, parameters: dict[str, Any], **options: Any) -> Any:
     try:
         return run_deployment(
-            f"{flow}/{pool}", parameters=to_jsonable_python(parameters), **options
+            f"{flow}/{internal_name(pool)}", parameters=to_jsonable_python(parameters), **options
         )
     except ObjectNotFound:
         raise UserError(

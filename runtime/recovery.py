@@ -13,22 +13,21 @@ MOST_RESTARTS = 3
 _RESTART = "restart-"
 
 
-def recover(dead: list[UUID]) -> None:
+def recover(dead: list[UUID]) -> list[UUID]:
+    """Returns those that were killed because someone cancelled them."""
+    cancelled = []
     with get_client(sync_client=True) as client:
         for run_id in dead:
             try:
                 run = client.read_flow_run(run_id)
             except ObjectNotFound:
                 continue  # Another Prefect server's.
-            if (
-                not (state := run.state)
-                or state.is_cancelled()
-                or state.is_completed()
-                or state.is_failed()
-            ):
+            if not (state := run.state) or state.is_completed() or state.is_failed():
                 continue
             if state.is_cancelling():
                 client.set_flow_run_state(run_id, Cancelled())
+            if state.is_cancelling() or state.is_cancelled():
+                cancelled.append(run_id)
                 continue
             if not state.is_crashed():
                 client.set_flow_run_state(run_id, Crashed(message="Its process was killed."))
@@ -40,3 +39,4 @@ def recover(dead: list[UUID]) -> None:
                 client.create_flow_run_from_deployment(
                     run.deployment_id, parameters=run.parameters, tags=tags
                 )
+    return cancelled

@@ -34,6 +34,7 @@ class Settings(BaseSettings):
         Annotated[str, AfterValidator(lambda url: url.rstrip("/").removesuffix("/api"))] | None
     ) = None
     prefect_password: SecretStr | None = None
+    prefect_database_url: SecretStr | None = None
     pool: str | None = None
     """Set by a worker, for the runs that it starts."""
     vllm: str | None = None

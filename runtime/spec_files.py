@@ -6,12 +6,11 @@ from typing import Any, Literal
 from ..core.corpus_spec import CorpusSpec
 from ..core.errors import UserError, choices
 from ..core.llm_specs import Grouping
-from ..core.paths import user_path
 from ..core.specs import is_spec_file, validated
 from ..core.study_spec import StudySpec
 from ..core.yaml_text import read_yaml
+from .files import beside, destination, local_path
 from .settings import CATALOG
-from .store import local_path
 
 Shelf = Literal["corpora", "detectors", "studies", "groupings"]
 _SINGULAR = {
@@ -45,6 +44,7 @@ def read_fields(shelf: Shelf, reference: str, _chain: tuple[Path, ...] = ()) -> 
         path = local_path(reference).resolve()
     elif reference in catalog_names(shelf):
         path = CATALOG / shelf / f"{reference}.yaml"
+        reference = str(path)
     else:
         known = choices(reference, catalog_names(shelf))
         raise UserError(f"There is no {_SINGULAR[shelf]} '{reference}'. {known}")
@@ -53,27 +53,26 @@ def read_fields(shelf: Shelf, reference: str, _chain: tuple[Path, ...] = ()) -> 
     fields = read_yaml(path)
     if not isinstance(fields, dict):
         raise UserError(f"{path} must hold 'key: value' lines.")
-    fields = _anchored(fields, path.parent)
+    fields = _anchored(fields, reference)
     if parent := str(fields.pop("extends", "")):
-        parent = (
-            str(path.parent / parent) if is_spec_file(parent) and "://" not in parent else parent
-        )
+        parent = beside(reference, parent) if is_spec_file(parent) else parent
         fields = read_fields(shelf, parent, (*_chain, path)) | {"name": path.stem} | fields
     return {"name": path.stem} | fields
 
 
-def _anchored(value: Any, folder: Path, key: str = "") -> Any:
+def _anchored(value: Any, spec_file: str, key: str = "") -> Any:
     """Makes the paths in a YAML file relative to that file, not to the working folder."""
     if isinstance(value, dict):
-        return {name: _anchored(inner, folder, name) for name, inner in value.items()}
+        return {name: _anchored(inner, spec_file, name) for name, inner in value.items()}
     if isinstance(value, list):
-        return [_anchored(inner, folder, key) for inner in value]
+        return [_anchored(inner, spec_file, key) for inner in value]
     if key in _PATH_KEYS and isinstance(value, str):
-        is_path = (
-            key in ("path", "files") or is_spec_file(value) or value.startswith(("./", "../", "~"))
-        )
-        if (is_path or key in ("lexicon", "template")) and "://" not in value:
-            return str((folder / user_path(value)).resolve())
+        if key in ("path", "files") or is_spec_file(value):
+            return beside(spec_file, value)
+        if key in ("lexicon", "template"):
+            return str(local_path(beside(spec_file, value)))
+        if value.startswith(("./", "../", "~")):
+            return str(destination(beside(spec_file, value)))
     return value
 
 
@@ -82,7 +81,7 @@ def corpus_spec(reference: str, **changes: Any) -> CorpusSpec:
     if is_spec_file(reference) and "name" not in changes:
         path = local_path(reference).resolve()
         if "name" not in read_yaml(path):
-            fields["named_after"] = str(path)
+            fields["named_after"] = beside(reference, path.name)
     return validated(CorpusSpec, fields, reference)
 
 

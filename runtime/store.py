@@ -1,18 +1,18 @@
 """The store that brings trained models and input files to other machines' workers."""
 
 import shutil
+import tarfile
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from glob import has_magic
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import IO, Any
 from uuid import uuid4
 
 from ..core.errors import UserError, first_line
-from ..core.paths import user_path
-from .settings import CATALOG, Settings
-
-SCHEME, _CATALOG_SCHEME = "store://", "catalog://"
+from .archives import unpack
+from .settings import Settings
 
 
 @contextmanager
@@ -27,17 +27,42 @@ def _located(name: str) -> Iterator[tuple[Any, str]]:
     try:
         system, root = url_to_fs(address)
     except (ImportError, ValueError) as error:
-        raise UserError(f"AFFECTBENCH_STORE: {first_line(error).replace(address, '...')}") from None
-    yield system, f"{root.rstrip('/')}/{name}"
+        mend = " Install affectbench[s3]." * address.startswith("s3:")
+        said = first_line(error).replace(address, "...")
+        raise UserError(f"AFFECTBENCH_STORE: {said}.{mend}") from None
+    try:
+        system.invalidate_cache()  # Other machines write here too.
+        yield system, f"{root.rstrip('/')}/{name}"
+    except Exception as error:
+        if isinstance(error, UserError) or system.local_file:
+            raise
+        said = first_line(error).replace(address, "...")
+        raise UserError(f"The store in AFFECTBENCH_STORE failed: {said}") from None
+
+
+def local_folder(name: str) -> Path | None:
+    """Where this part of the store is, if it is a folder of this machine."""
+    with _located(name) as (system, path):
+        return Path(path) if system.local_file else None
 
 
 def put(path: Path, name: str) -> None:
     """Readers see the whole file or the one before it."""
     with _located(name) as (system, target):
         system.makedirs(target.rpartition("/")[0], exist_ok=True)
-        draft = f"{target}.{uuid4().hex}.part"
-        system.put_file(str(path), draft)
-        system.mv(draft, target)
+        with _whole(system, target) as draft:
+            system.put_file(str(path), draft)
+
+
+@contextmanager
+def _whole(system: Any, target: str) -> Iterator[str]:
+    """An object store shows only whole files by itself."""
+    if "s3" in system.protocol:
+        yield target
+        return
+    draft = f"{target.rpartition('/')[0]}/.{uuid4().hex}.part"
+    yield draft
+    system.mv(draft, target)
 
 
 def get(name: str, path: Path) -> bool:
@@ -50,8 +75,8 @@ def get(name: str, path: Path) -> bool:
 def write(name: str, content: bytes) -> None:
     with _located(name) as (system, target):
         system.makedirs(target.rpartition("/")[0], exist_ok=True)
-        system.pipe_file(f"{target}.part", content)
-        system.mv(f"{target}.part", target)
+        with _whole(system, target) as draft:
+            system.pipe_file(draft, content)
 
 
 def read(name: str) -> bytes:
@@ -61,15 +86,43 @@ def read(name: str) -> bytes:
 
 def names_in(folder: str) -> list[str]:
     with _located(folder) as (system, root):
-        system.invalidate_cache(root)
         found = system.ls(root, detail=False) if system.exists(root) else []
         return [PurePosixPath(path).name for path in found]
 
 
-def remove(folder: str) -> None:
+def opened(name: str) -> IO[bytes] | None:
+    with _located(name) as (system, source):
+        return system.open(source) if system.isfile(source) else None
+
+
+def sizes_under(folder: str) -> dict[str, int]:
+    """The files at any depth, by their paths from this folder."""
     with _located(folder) as (system, root):
-        if system.exists(root):
-            system.rm(root, recursive=True)
+        found = system.find(root, detail=True).items()
+        return {
+            path.removeprefix(f"{root}/"): facts["size"]
+            for path, facts in sorted(found)
+            if path.startswith(f"{root}/") and not path.endswith("/")
+        }
+
+
+def matching(pattern: str) -> list[str]:
+    """The file of this very name, else those that the pattern matches."""
+    with _located(pattern) as (system, path):
+        if system.isfile(path):
+            return [pattern]
+        found = system.glob(path, detail=True) if has_magic(pattern) else {}
+        start = len(path) - len(pattern)
+        return [path[start:] for path, facts in found.items() if facts["type"] == "file"]
+
+
+def remove(name: str) -> None:
+    """A file, or a folder with all that is in it. The name is never taken for a pattern."""
+    with _located(name) as (system, root):
+        for path in system.find(root):
+            system.rm_file(path)
+        if system.local_file:
+            shutil.rmtree(root, ignore_errors=True)
 
 
 def put_folder(folder: Path, name: str) -> None:
@@ -85,20 +138,7 @@ def get_folder(name: str, folder: Path) -> bool:
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         packed, unpacked = Path(scratch, "packed.tar"), Path(scratch, "unpacked")
         if found := get(f"{name}.tar", packed):
-            shutil.unpack_archive(packed, unpacked, filter="data")
+            with tarfile.open(packed) as archive:
+                unpack(archive, unpacked)
             unpacked.rename(folder)
         return found
-
-
-def local_path(reference: str) -> Path:
-    """A path as it is, a file of the catalog, or a fresh copy of the file that `store://NAME` names."""
-    if reference.startswith(_CATALOG_SCHEME):
-        return CATALOG / reference.removeprefix(_CATALOG_SCHEME)
-    if not reference.startswith(SCHEME):
-        return user_path(reference)
-    name, copies = reference.removeprefix(SCHEME).strip("/"), Settings().folder("fetched")
-    draft = copies / uuid4().hex
-    if not get(f"files/{name}", draft):
-        raise UserError(f"The store has no file '{name}'. Add it with `affectbench upload FILE`.")
-    (copies / name).parent.mkdir(parents=True, exist_ok=True)
-    return draft.replace(copies / name)

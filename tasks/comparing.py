@@ -6,7 +6,7 @@ from ..db import paired_corpora
 from ..db.corpora import Version
 from ..models.registry import detector_spec
 from ..publishing.across_corpora import compare_item_by_item
-from ..runtime.prefect_tasks import task
+from ..runtime.prefect_runs import task
 from ..scoring.differences import Difference
 
 

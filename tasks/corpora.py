@@ -1,26 +1,61 @@
 """Putting a corpus into the warehouse."""
 
+import logging
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from ..core.corpus import Corpus
 from ..core.corpus_spec import CorpusSpec
 from ..core.errors import UserError
-from ..core.paths import user_path
+from ..core.wording import listed
 from ..corpora.build import build_corpus
-from ..corpora.sources import matching
+from ..corpora.sources import files_at
 from ..db import corpora
 from ..db.corpora import Version
-from ..jobs.runs import run_id
+from ..jobs.runs import Run, run_id
 from ..publishing.arranging import arrange
-from ..runtime.prefect_tasks import task
+from ..runtime.files import anchored
+from ..runtime.prefect_runs import task
+from ..runtime.progress import log
+
+_READ = "What was read"
 
 
 @task("ingest {spec.name}")
-def ingest_corpus(spec: CorpusSpec) -> Version:
-    corpus = build_corpus(spec)
-    if spec.named_after and (stored := corpora.current_version(spec.name)):
+def ingest_corpus(spec: CorpusSpec, run: Run) -> Version:
+    sources = [s.model_copy(update={"path": s.path and anchored(s.path)}) for s in spec.files]
+    run.summary.add(_READ, f"{spec.name}, from {listed([source.label for source in sources])}")
+    with run.summary.listening(_READ, logging.INFO):
+        corpus = build_corpus(spec.model_copy(update={"files": tuple(sources)}))
+    stored = corpora.current_version(spec.name)
+    if spec.named_after and stored:
         _check_same_corpus(corpus, stored)
-    return store_corpus(corpus)
+    version = store_corpus(corpus)
+    run.corpora_read.add(spec.name)
+    news = "It is unchanged, at" if stored and stored.id == version.id else "It is now at"
+    run.summary.add(_READ, f"{news} version {version.version}, with {version.texts:,} texts.")
+    if spec.drop_columns and (kept := corpora.attributes_in_history(spec.name, spec.drop_columns)):
+        log.warning(
+            "Earlier versions still hold %s. To be rid of it, delete the corpus and ingest it again.",
+            listed(kept),
+        )
+    return version
+
+
+def _without_deleted_texts(corpus: Corpus) -> Corpus:
+    """A file that is read again must not bring back what `delete texts` removed."""
+    if not (deleted := corpora.deleted_digests(corpus.name)):
+        return corpus
+    kept = np.array([corpora.text_digest(text) not in deleted for text in corpus.items["text"]])
+    if kept.all():
+        return corpus
+    if not kept.any():
+        raise UserError(f"Every one of these texts was deleted from {corpus.name}.")
+    log.warning("Left out %d texts that were deleted from %s", (~kept).sum(), corpus.name)
+    source = {name: value for name, value in corpus.source.items() if name != "expect"}
+    return replace(corpus.subset(kept), source=source)
 
 
 def _check_same_corpus(corpus: Corpus, stored: Version) -> None:
@@ -39,7 +74,7 @@ def _origins(source: dict[str, Any]) -> list[tuple[str, str | None]]:
     files = [(f.get("path"), f.get("sheet")) for f in source.get("files", ())]
     found = []
     for path, sheet in [*files, (source.get("named_after"), None)]:
-        matches = matching(user_path(path)) if path and "://" not in path else []
+        matches = files_at(path) if path else []
         for each in [*(match.resolve() for match in matches), *filter(None, [path])]:
             found.append((str(each), sheet or source.get("sheet")))
     return found
@@ -47,4 +82,4 @@ def _origins(source: dict[str, Any]) -> list[tuple[str, str | None]]:
 
 def store_corpus(corpus: Corpus) -> Version:
     """It becomes the current version only once it is validated."""
-    return corpora.store_version(corpus, arrange, run_id())
+    return corpora.store_version(_without_deleted_texts(corpus), arrange, run_id())

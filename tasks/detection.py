@@ -13,7 +13,7 @@ from ..jobs.runs import Run
 from ..publishing.boards import publish
 from ..runtime import pools
 from ..runtime.artifacts import shown_progress
-from ..runtime.prefect_tasks import task
+from ..runtime.prefect_runs import task
 from ..runtime.progress import log
 from ..runtime.settings import Settings
 

@@ -12,7 +12,7 @@ from ..jobs.detectors import ResolvedDetector, load
 from ..jobs.runs import Run
 from ..models.base import Detector
 from ..models.llm.detector import Prompted
-from ..runtime.prefect_tasks import task
+from ..runtime.prefect_runs import task
 
 _MOST_WORDS_TRIED, _WORDS_SHOWN, _LEAST_EFFECT = 200, 5, 0.005
 

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from ..core.errors import Unavailable, UserError, choices
@@ -10,15 +9,17 @@ from ..core.frames import FrameRequest
 from ..core.hashing import digest, text_seed
 from ..db import frames
 from ..db.corpora import Version, item_frame
-from ..jobs.runs import run_id
+from ..jobs.runs import Run, run_id
 from ..models import spacy_pipelines
 from ..models.frames.frame import build_frame, lemma_of
 from ..models.frames.parsing import Parser
 from ..models.frames.wordnet import synonym_sets
 from ..models.lexicons import nrc
 from ..report.exports import file_name, write_graphml
-from ..runtime.prefect_tasks import task
-from ..runtime.progress import progress
+from ..runtime import files
+from ..runtime.prefect_runs import task
+from ..runtime.progress import log, progress
+from ..runtime.settings import Settings
 
 _IMPLEMENTATION = 1
 MOST_GROUPS = 50
@@ -75,12 +76,18 @@ def _grouped_texts(version: Version, by: str | None, limit: int | None) -> dict[
 
 
 @task("export the frames")
-def export_frames(rows: Sequence[Any], folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    for row in rows:
-        name = file_name(row.corpus, row.word, row.value, str(row.frame_id))
-        nodes, edges = (frames.frame_part(row.frame_id, part) for part in ("nodes", "edges"))
-        write_graphml(folder / f"{name}.graphml", nodes, edges)
+def export_frames(rows: Sequence[Any], output: str | None, run: Run) -> None:
+    settings = Settings()
+    output = output or str("frames" if settings.pool else settings.folder("frames"))
+    (folder := files.destination(output)).mkdir(parents=True, exist_ok=True)
+    with files.output(output) as written:
+        for row in rows:
+            name = file_name(row.corpus, row.word, row.value, str(row.frame_id))
+            nodes, edges = (frames.frame_part(row.frame_id, part) for part in ("nodes", "edges"))
+            write_graphml(path := folder / f"{name}.graphml", nodes, edges)
+            written.append(path)
+            run.summary.add_file(path)
+    log.info("Wrote the networks as GraphML to %s", folder)
 
 
 def profiles(rows: Sequence[Any]) -> list[dict[str, str]]:

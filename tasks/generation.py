@@ -21,7 +21,7 @@ from ..jobs.runs import Run, run_id
 from ..models.llm import synthesis, translation
 from ..models.llm.detector import LlmSpec
 from ..models.llm.translation import Attempt
-from ..runtime.prefect_tasks import task
+from ..runtime.prefect_runs import task
 from ..runtime.progress import log
 from ..runtime.spec_files import catalog_names
 from .corpora import store_corpus

@@ -9,7 +9,7 @@ from ..core.errors import UserError, choices
 from ..core.labels import emotion_name
 from ..core.llm_specs import Grouping
 from ..db.corpora import Version, load_corpus
-from ..runtime.prefect_tasks import task
+from ..runtime.prefect_runs import task
 from .corpora import store_corpus
 
 

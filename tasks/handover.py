@@ -20,7 +20,7 @@ from ..jobs.runs import Run
 from ..jobs.sessions import Usage
 from ..models.registry import spec_from_fields
 from ..runtime import pools
-from ..runtime.prefect_tasks import task
+from ..runtime.prefect_runs import task
 from ..runtime.progress import log
 
 
@@ -35,12 +35,12 @@ def _has_crashed(task: object, task_run: object, state: State[Any]) -> bool:
 @task("{what} on the gpu pool", retries=2, retry_condition_fn=_has_crashed)
 def run_on_gpu_pool(flow: str, parameters: dict[str, Any], what: str, run: Run) -> Any:
     """Waits for a GPU worker to run the flow within this run's budget, and returns what it reports."""
-    if pools.online_workers("gpu"):
-        log.info("%s is queued for the gpu pool", what)
-    else:
+    if not pools.online_workers("gpu"):
         log.warning(
-            "%s is waiting for a GPU worker. Start one: affectbench worker --pool gpu", what
+            "%s is waiting for a GPU worker. Start one: `affectbench worker --pool gpu`", what
         )
+        pools.wait_for_gpu_worker()
+    log.info("%s is queued for the gpu pool", what)
     done = pools.run_and_wait(flow, "gpu", parameters | {"budget": run.session.left()})
     if outcome := runs.outcome_of(done.id):
         run.session.usage += Usage(**outcome["usage"])
@@ -80,4 +80,5 @@ def generate_on_gpu_pool(step: AnyStep, limit: int | None, model: str, run: Run)
     outcome = run_steps_on_gpu_pool(Plan(steps=[step]), limit, model, run)
     if not outcome.generated:
         raise UserError("\n".join(outcome.left_out.values()))
+    run.summary.add("Result", str(outcome.generated[0]))
     return outcome.generated[0]

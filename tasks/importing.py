@@ -15,7 +15,7 @@ from ..db.connection import transaction
 from ..db.corpora import Version
 from ..db.evaluations import Declarations, Evaluation
 from ..jobs.runs import run_id
-from ..runtime.prefect_tasks import task
+from ..runtime.prefect_runs import task
 
 
 @task("import {name}")

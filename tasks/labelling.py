@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, compress
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,16 +12,15 @@ from ..core.detections import READABLE, Detections
 from ..core.errors import UserError
 from ..core.hashing import file_digest
 from ..core.labels import NEUTRAL
-from ..core.paths import user_path
 from ..corpora import writers
 from ..corpora.columns import check_text_lengths, key_columns, text_column
 from ..corpora.imported.choosing import LABELS_COLUMN, SCORE_PREFIX, STATUS_COLUMN
 from ..corpora.readers import open_rows
 from ..db.connection import exclusive
 from ..jobs.file_job import FileJob, TextsFile
-from ..runtime import store
-from ..runtime.prefect_tasks import task
-from ..runtime.settings import Settings
+from ..jobs.runs import Run
+from ..runtime import files
+from ..runtime.prefect_runs import task
 
 _SAMPLE_TEXTS = 200
 
@@ -30,8 +28,9 @@ _SAMPLE_TEXTS = 200
 @task("read {source.label}")
 def check_file(source: SourceFile, layout: Layout, destination: str) -> tuple[TextsFile, list[str]]:
     """Finds any bad row before a model has spent time or money. Also gives the first texts."""
-    path = store.local_path(str(source.path))
-    writers.check_destination(_local(destination), path)
+    source = source.model_copy(update={"path": files.anchored(str(source.path))})
+    path = files.local_path(str(source.path))
+    writers.check_destination(files.destination(destination), path)
     rows, total, sample, columns = open_rows(source, key_columns(layout)), 0, [], set()
     for table, _ in rows.chunks():
         columns.add(text := text_column(table, layout))
@@ -48,7 +47,7 @@ def check_file(source: SourceFile, layout: Layout, destination: str) -> tuple[Te
 
 
 @task("write {destination}")
-def write_labelled(job: FileJob, destination: str) -> None:
+def write_labelled(job: FileJob, destination: str, run: Run) -> None:
     rows, emotions = open_rows(job.file.source, [job.file.text_column]), job.detector.emotions
     added = {LABELS_COLUMN: pl.String, STATUS_COLUMN: pl.String}
     added |= {SCORE_PREFIX + emotion: pl.Float64 for emotion in emotions}
@@ -65,18 +64,13 @@ def write_labelled(job: FileJob, destination: str) -> None:
             each = zip(values, places, strict=True)
             yield [[*row, *(missing if at is None else cells[at])] for row, at in each]
 
-    output = _local(destination)
-    with exclusive(f"write {output.resolve()}"):
+    output = files.destination(destination)
+    with exclusive(f"write {output.resolve()}"), files.output(destination) as written:
         writers.write(output, writers.Output(schema, labelled(), rows.delimiter))
-    if destination.startswith(store.SCHEME):
-        store.put(output, f"files/{destination.removeprefix(store.SCHEME)}")
+        written.append(output)
+    run.summary.add("What was read", f"{job.file.rows:,} rows of {job.file.source.label}")
+    run.summary.add_file(output)
     job.clear()
-
-
-def _local(destination: str) -> Path:
-    if destination.startswith(store.SCHEME):
-        return Settings().folder("fetched") / destination.removeprefix(store.SCHEME)
-    return user_path(destination)
 
 
 def _cells(found: Detections, emotions: Sequence[str]) -> list[list[Any]]:

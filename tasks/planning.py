@@ -14,7 +14,7 @@ from ..jobs.variants import language_model
 from ..models import spacy_pipelines
 from ..models.llm.detector import LlmSpec
 from ..models.registry import detector_spec
-from ..runtime.prefect_tasks import task
+from ..runtime.prefect_runs import task
 from ..runtime.spec_files import corpus_spec, grouping_spec
 
 

@@ -5,16 +5,13 @@ from typing import Any
 from prefect.events import emit_event
 from pydantic_core import to_jsonable_python
 
-from ..core.results import Result
 from ..core.study_spec import BASELINES
 from ..db.changes import significant_drops
 from ..db.corpora import Version
 from ..db.evaluations import Evaluation
 from ..publishing.across_corpora import record_changes
 from ..publishing.boards import publish
-from ..publishing.summaries import summaries
-from ..runtime.artifacts import show_table
-from ..runtime.prefect_tasks import task
+from ..runtime.prefect_runs import task
 from ..runtime.progress import log
 
 DROP_EVENT = "affectbench.score.dropped"
@@ -39,11 +36,3 @@ def _announce_drop(change: dict[str, Any]) -> None:
         "prefect.resource.name": name,
     }
     emit_event(DROP_EVENT, resource, payload=to_jsonable_python(change))
-
-
-@task("show the leaderboard")
-def show_leaderboards(results: list[Result]) -> None:
-    for summary in summaries(results):
-        show_table("\n\n".join([f"Leaderboard of {summary.title}", *summary.notes]), summary.rows)
-        for title, rows in summary.subsets.items():
-            show_table(f"{summary.title}. {title}", rows)

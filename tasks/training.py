@@ -13,7 +13,7 @@ from ..jobs.detectors import ResolvedDetector, make_room_for
 from ..jobs.runs import Run
 from ..models.base import Context, TrainableSpec
 from ..runtime import store
-from ..runtime.prefect_tasks import task
+from ..runtime.prefect_runs import task
 from ..runtime.progress import log
 from ..runtime.settings import Settings
 

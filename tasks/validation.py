@@ -17,8 +17,7 @@ from ..db.corpora import Version
 from ..db.evaluations import Evaluation
 from ..db.predictions import refresh_statistics
 from ..jobs.runs import run_id
-from ..runtime.artifacts import show_table
-from ..runtime.prefect_tasks import task
+from ..runtime.prefect_runs import task
 from ..runtime.progress import log
 
 _ITEM_RULES = {
@@ -74,7 +73,7 @@ def _corpus_fault(version: Version) -> str | None:
             column=f"counted_{place}", min_value=count, max_value=count
         )
     rows = validations.corpus_rows(version, list(expected.splits), list(expected.emotions))
-    reason = _run(suite, rows, version.corpus, version.id, None)
+    reason = _run(suite, rows, version.id, None)
     validations.mark_version(version.id, reason)
     return reason
 
@@ -93,7 +92,7 @@ def validate_labels(version: Version) -> None:
     lacking = validations.emotions_without_negatives(version)
     suite = {_HAS_NEGATIVES: Sum(column="lacking", max_value=0, meta=_FAILURES)}
     rows = validations.constant_row({"lacking": len(lacking)})
-    if _run(suite, rows, f"the labels of {version.corpus}", version.id, None):
+    if _run(suite, rows, version.id, None):
         raise UserError(f"{version.corpus} failed validation. {without_negatives(lacking)}")
 
 
@@ -129,7 +128,7 @@ def _predictions_fault(evaluation: Evaluation, least_coverage: float) -> str | N
         allowed = counted - math.ceil(round(least_coverage * counted, 6))
         suite[rule] = Sum(column="unanswered", max_value=allowed, meta=_UNANSWERED)
     rows = validations.prediction_tally(evaluation, _PREDICTION_RULES)
-    reason = _run(suite, rows, evaluation.detector, evaluation.version_id, evaluation.id)
+    reason = _run(suite, rows, evaluation.version_id, evaluation.id)
     evaluations.hold_back(evaluation.id, "rejected" if reason else "pending", reason)
     return reason
 
@@ -156,7 +155,7 @@ def _batch(query: str) -> Iterator[Any]:
 
 
 def _run(
-    suite: dict[str, Any], rows: str, subject: str, version_id: int, evaluation_id: int | None
+    suite: dict[str, Any], rows: str, version_id: int, evaluation_id: int | None
 ) -> str | None:
     import great_expectations as gx
 
@@ -176,7 +175,6 @@ def _run(
         checks.append(
             {"expectation": meta["rule"], "success": result.success, "observed": observed}
         )
-    show_table(f"Validation of {subject}", checks)
     validations.store_checks(version_id, evaluation_id, checks, run_id())
     failed = [
         f"expected that {c['expectation']} ({c['observed']})" for c in checks if not c["success"]

@@ -10,10 +10,10 @@ from ...core.detections import Detections
 from ...core.errors import UserError
 from ...core.labels import KNOWN, emotion_name
 from ...core.wording import listed
+from ...runtime.files import local_path
 from ...runtime.progress import log
-from ...runtime.store import local_path
 from ..readers import open_rows
-from ..sources import matching as files_matching
+from ..sources import files_at
 from ..table import USUAL_ID_NAMES, USUAL_LABEL_NAMES, USUAL_TEXT_NAMES, Table
 from .choosing import LABELS_COLUMN, Columns, is_about_scores, prediction_columns
 from .matching import key_columns, matching_rows
@@ -109,9 +109,7 @@ def _doubt_gold(
     if agreement < 1:
         return
     stored = [file["path"] for file in corpus.source.get("files", ()) if "path" in file]
-    own = [
-        path for each in stored if "://" not in each for path in files_matching(local_path(each))
-    ]
+    own = [path for each in stored for path in files_at(each)]
     if any(map(local_path(str(source.path)).samefile, own)):
         raise UserError(f"{problem}, as it is the corpus's own file.\n{mend}")
     log.warning("%s. Check that these are predictions.", problem)

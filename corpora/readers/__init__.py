@@ -5,9 +5,9 @@ Where a file has one reading, it is taken. Where it has two, the error names the
 
 from pathlib import Path
 
-from ...core.corpus_spec import Dialect, SourceFile
+from ...core.corpus_spec import MAX_FILE_BYTES, Dialect, SourceFile
 from ...core.errors import UserError
-from ...runtime.store import local_path
+from ...runtime.files import local_path
 from .delimited import read_delimited
 from .json_files import read_json
 from .parquet import read_parquet
@@ -15,7 +15,6 @@ from .plain_text import read_text
 from .rows import Rows, Source, check_size
 from .workbook import read_workbook
 
-MAX_FILE_BYTES = 20 * 2**30
 READERS = {
     **dict.fromkeys((".csv", ".tsv", ".tab"), read_delimited),
     **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), read_workbook),
@@ -33,7 +32,7 @@ def open_rows(source: SourceFile, key_columns: list[str]) -> Rows:
 def open_path(path: Path, name: str, dialect: Dialect, key_columns: list[str]) -> Rows:
     """A header is known by one of `key_columns`. Messages call the file `name`."""
     if not path.is_file():
-        raise UserError(f"There is no file {name}.")
+        raise UserError(f"There is no file {path.absolute()}.")
     if not (read := READERS.get(path.suffix.lower())):
         raise UserError(f"{name}: the name must end in one of {', '.join(READERS)}.")
     if not path.stat().st_size:

@@ -91,7 +91,7 @@ is_current: Whether the plain views show this version.
 corpora.status: valid. A current version has passed validation.
 corpus_history.status: valid, rejected or unchecked.
 evaluations.status: published, rejected or pending.
-runs.status: running, completed, failed, or crashed (its process was killed).
+runs.status: running, completed, failed, cancelled (in the UI, with Ctrl-C or by `down`), or crashed (its process was killed).
 reason: Why it was held back.
 language: The two-letter language code.
 scored_texts: The number of texts that a full benchmark predicts.

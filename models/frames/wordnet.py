@@ -29,10 +29,12 @@ def synonym_sets(language: str) -> dict[str, set[str]] | None:
             for line in _lines("omw-1.4", f"{folder}/wn-data-{code}.tab"):
                 if len(cells := line.split("\t")) == 3 and cells[1].endswith("lemma"):
                     senses.setdefault(cells[2].lower(), set()).add(cells[0])
-    except (LookupError, OSError):
+    except (LookupError, OSError, ValueError) as error:
         log.warning(
-            "WordNet for '%s' could not be fetched or read, so the frames have no synonym links",
+            "The frames have no synonym links, as WordNet for '%s' could not be had: %s\n"
+            "Put NLTK's packages wordnet and omw-1.4 into a folder, and name it in NLTK_DATA.",
             language,
+            "there is none" if isinstance(error, KeyError) else error,
         )
         return None
     return senses
@@ -50,6 +52,5 @@ def _lines(package: str, name: str) -> list[str]:
             with suppress(LookupError), nltk.data.find(place).open() as file:
                 return file.read().decode().splitlines()
         with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
-            if not nltk.download(package, folder, quiet=True):
-                break
+            nltk.download(package, folder, quiet=True, raise_on_error=True)
     raise LookupError(name)

@@ -2,7 +2,7 @@ import pytest
 
 from affectbench import flows as all_flows
 from affectbench.deployments.forms import defaults
-from affectbench.runtime.store import local_path
+from affectbench.runtime.files import local_path
 from helpers import demo_rows, ingest_rows, rows, wait_for, write_csv
 
 FOR_USERS = [name for name in all_flows.__all__ if name not in ("detect_shards", "study_turn")]

@@ -1,0 +1,96 @@
+"""Commands that delete and rename."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ..core.errors import UserError
+from .common import connect_prefect
+
+if TYPE_CHECKING:
+    from ..jobs.deleting import Listing
+
+app = typer.Typer()
+deleting = typer.Typer(help="Remove a corpus, texts or a detector for good.", no_args_is_help=True)
+renaming = typer.Typer(help="Give a corpus or a detector another name.", no_args_is_help=True)
+app.add_typer(deleting, name="delete")
+app.add_typer(renaming, name="rename")
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
+
+
+@deleting.command("corpus")
+def delete_corpus(name: str, yes: Yes = False) -> None:
+    """All its versions, and all that was made from them."""
+    _delete(yes, kind="corpus", name=name)
+
+
+@deleting.command("texts")
+def delete_texts(
+    corpus: str,
+    ids: Annotated[list[str], typer.Option("--id", metavar="ID...", help="As in `corpus_texts`.")],
+    more: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    yes: Yes = False,
+) -> None:
+    """Some texts, from all versions, and all that was made from them."""
+    _delete(yes, kind="texts", name=corpus, ids=sorted({*ids, *(more or ())}))
+
+
+@deleting.command("detector")
+def delete_detector(name: str, yes: Yes = False) -> None:
+    """Its results, predictions, raw answers and trained models, on every corpus."""
+    _delete(yes, kind="detector", name=name)
+
+
+def _delete(yes: bool, **request: Any) -> None:
+    from ..core.deletion import DeletionRequest
+    from .tables import say
+
+    def confirm(listing: "Listing") -> None:
+        for heading, lines in (("This removes", listing.goes), ("It cannot reach", listing.stays)):
+            say("\n  - ".join([f"{heading}:", *lines]))
+        if not yes:
+            print("Delete? There is no way back. [y/N] ", end="", file=sys.stderr, flush=True)
+            if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+                raise UserError("Nothing was deleted. Answer y, or pass --yes.")
+
+    connect_prefect()
+    from ..jobs.deleting import delete
+
+    delete(DeletionRequest(**request), confirm)
+    say("Deleted.")
+
+
+@renaming.command("corpus")
+def rename_corpus(old: str, new: str) -> None:
+    """Its versions, results and groupings follow. Change the specs and schedules that name it."""
+    from ..core.specs import is_spec_file
+    from ..db import renaming, runs
+    from ..runtime.spec_files import catalog_names
+
+    if (new := _checked(new)) in catalog_names("corpora") or is_spec_file(new):
+        raise UserError(f"'{new}' stands for a built-in corpus or a spec. Choose another name.")
+    with runs.without_runs():
+        renaming.rename_corpus(old, new)
+    print("Renamed. Specs and schedules that have the old name need the new one.")
+
+
+@renaming.command("detector")
+def rename_detector(old: str, new: str) -> None:
+    """Its results on every corpus follow."""
+    from ..core.study_spec import BASELINES
+    from ..db import renaming, runs
+
+    if {old, new := _checked(new)} & {*BASELINES}:
+        raise UserError("The baselines keep their names.")
+    with runs.without_runs():
+        renaming.rename_detector(old, new)
+    print("Renamed. Give its spec the new `name` too, or its next run shows under the old one.")
+
+
+def _checked(name: str) -> str:
+    from ..core.corpus_spec import MAX_NAME_CHARACTERS
+
+    if not 0 < len(name.strip()) <= MAX_NAME_CHARACTERS:
+        raise UserError(f"A name has 1 to {MAX_NAME_CHARACTERS} characters.")
+    return name.strip()

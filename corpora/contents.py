@@ -1,0 +1,35 @@
+"""All the words in a file, for finding out whether it holds a text."""
+
+import io
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from typing import IO
+from zipfile import ZipFile
+
+import polars as pl
+from python_calamine import CalamineWorkbook
+
+_CHUNK_BYTES = 2**23
+
+
+def contents(file: IO[bytes], name: str) -> Iterator[str]:
+    """In pieces. A text file is tried in each encoding that people save in."""
+    match PurePosixPath(name).suffix.lower():
+        case ".xlsx" | ".xlsm" | ".xls" | ".ods":
+            workbook = CalamineWorkbook.from_filelike(file)
+            for sheet in map(workbook.get_sheet_by_name, workbook.sheet_names):
+                yield "\n".join(str(cell) for row in sheet.to_python() for cell in row)
+        case ".parquet" | ".pq":
+            for part in pl.read_parquet(file).iter_slices():
+                yield "\n".join(str(cell) for row in part.rows() for cell in row)
+        case ".zip":
+            with ZipFile(file) as archive:
+                for member in archive.namelist():
+                    yield from contents(io.BytesIO(archive.read(member)), member)
+        case _:
+            overlap = b""
+            while chunk := file.read(_CHUNK_BYTES):
+                piece, overlap = overlap + chunk, chunk[-4096:]
+                codes = ("utf-16-le", "utf-16-be") if b"\0" in piece else ()
+                for code in (*codes, "utf-8", *["cp1252"] * (not piece.isascii())):
+                    yield piece.decode(code, "replace")

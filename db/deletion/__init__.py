@@ -1,0 +1,1 @@
+"""Deleting: marking what goes, removing its rows, and erasing their bytes."""

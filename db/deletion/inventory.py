@@ -1,0 +1,87 @@
+"""What has been marked, for the user to see and for the search of files and runs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .marking import Marked
+
+_TOUCHED = "SELECT version_id FROM doomed_items"
+
+
+@dataclass(frozen=True)
+class Inventory:
+    corpora: Sequence[Any]
+    """Rows of corpus, versions, and whole: whether those versions go altogether."""
+    counts: dict[str, int]
+    results: Sequence[Any]
+    """Rows of corpus and detector."""
+    models: list[str]
+    holders: Sequence[Any]
+    """Rows of corpus and texts: the other corpora that hold some of the texts."""
+    own_files: list[str]
+    others_files: list[str]
+    """What the corpora that lose nothing are read from."""
+    run_ids: list[str]
+
+
+def inventory(marked: Marked) -> Inventory:
+    def rows(sql: str) -> Sequence[Any]:
+        return marked.run(sql).all()
+
+    def files(condition: str) -> list[str]:
+        return marked.column(f"""
+            SELECT DISTINCT jsonb_path_query(source, 'strict $.**.path', silent => true) #>> '{{}}'
+            FROM store.corpus_versions WHERE {condition}
+        """)
+
+    counted = {
+        "texts": "doomed_texts",
+        "predictions": """store.predictions
+            WHERE detector_id IN (TABLE doomed_detectors) OR text_id IN (TABLE doomed_texts)""",
+        "raw answers": "doomed_answers",
+        "frames": f"store.frames WHERE version_id IN ({_TOUCHED})",
+        "trained models": "store.trainings WHERE detector_id IN (TABLE doomed_detectors)",
+    }
+    return Inventory(
+        corpora=rows(f"""
+            SELECT corpus, count(*) AS versions, id IN (TABLE doomed_versions) AS whole
+            FROM store.corpus_versions WHERE id IN ({_TOUCHED}) OR id IN (TABLE doomed_versions)
+            GROUP BY 1, 3 ORDER BY 1, 3
+        """),
+        counts={name: rows(f"SELECT count(*) FROM {sql}")[0][0] for name, sql in counted.items()},
+        results=rows("""
+            SELECT DISTINCT corpus, detector FROM store.evaluations JOIN doomed_evaluations USING (id)
+            JOIN store.corpus_versions ON corpus_versions.id = version_id ORDER BY 1, 2
+        """),
+        models=marked.column(
+            "SELECT identity FROM store.detectors JOIN doomed_detectors USING (id)"
+        ),
+        holders=rows("""
+            SELECT corpus, count(DISTINCT text_id) AS texts FROM store.items
+            JOIN store.corpus_versions ON id = version_id
+            LEFT JOIN doomed_items USING (version_id, position)
+            WHERE doomed_items.position IS NULL AND text_id IN (
+                SELECT text_id FROM store.items JOIN doomed_items USING (version_id, position)
+            )
+            GROUP BY 1 ORDER BY 1
+        """),
+        own_files=files(f"id IN ({_TOUCHED})"),
+        others_files=files(
+            f"corpus NOT IN (SELECT corpus FROM store.corpus_versions WHERE id IN ({_TOUCHED}))"
+        ),
+        run_ids=marked.column(f"""
+            SELECT run_id::text FROM store.corpus_versions WHERE id IN ({_TOUCHED})
+            UNION SELECT run_id::text FROM store.frames WHERE version_id IN ({_TOUCHED})
+            EXCEPT SELECT NULL
+        """),
+    )
+
+
+def recorded_runs(marked: Marked) -> dict[str, dict[str, Any]]:
+    """In the form of Prefect's records."""
+    rows = marked.run("SELECT id::text, parameters, error, outcome FROM store.runs")
+    return {
+        row.id: {"parameters": [row.parameters, row.outcome], "said": [row.error or ""]}
+        for row in rows
+    }

@@ -1,0 +1,243 @@
+"""Marks what a deletion takes, in temporary tables named `doomed_*`. It changes nothing."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Connection, CursorResult, text
+
+from ...core.deletion import DeletionRequest
+from ...core.errors import UserError, choices
+from ...core.quotes import Quotes
+from ...core.wording import listed
+from ..corpora import current_version, get_version, load_corpus
+
+_DESCENDANTS = """
+    WITH RECURSIVE found AS (
+        SELECT id FROM store.corpus_versions WHERE {}
+        UNION SELECT child.id FROM store.corpus_versions AS child JOIN found ON parent_version_id = found.id
+    ) TABLE found
+"""
+_MODEL = "spec - '{emotions,implementation,grouped}'::text[]"
+
+
+@dataclass
+class Marked:
+    connection: Connection
+    request: DeletionRequest
+    training_hashes: dict[int, str] = field(default_factory=dict)
+    """For each version that only loses some texts, its hash without them."""
+
+    def run(self, sql: str, **values: Any) -> CursorResult[*tuple[Any, ...]]:
+        given = {"name": self.request.name, "ids": list(self.request.ids)}
+        return self.connection.execute(text(sql), given | values)
+
+    def column(self, sql: str, **values: Any) -> list[Any]:
+        return list(self.run(sql, **values).scalars())
+
+    def add(self, table: str, select: str, **values: Any) -> None:
+        self.run(f"INSERT INTO doomed_{table} {select} ON CONFLICT DO NOTHING", **values)
+        self.run(f"ANALYZE doomed_{table}")
+
+    @cached_property
+    def quotes(self) -> Quotes:
+        texts = self.streamed("SELECT text FROM store.texts JOIN doomed_texts USING (id)")
+        return Quotes(row.text for row in texts)
+
+    def streamed(self, sql: str) -> CursorResult[*tuple[Any, ...]]:
+        return self.connection.execute(text(sql).execution_options(yield_per=5000))
+
+
+def mark(connection: Connection, request: DeletionRequest) -> Marked:
+    marked = Marked(connection, request)
+    tables: dict[str, str] = dict.fromkeys(
+        ("versions", "texts", "detectors", "evaluations"), "id bigint PRIMARY KEY"
+    )
+    tables["answers"] = "key bytea PRIMARY KEY"
+    tables["attempts"] = "corpus text, subject text, answer_key bytea"
+    tables["items"] = "version_id int, position int, PRIMARY KEY (version_id, position)"
+    for name, columns in tables.items():
+        marked.run(f"CREATE TEMPORARY TABLE doomed_{name} ({columns}) ON COMMIT DROP")
+    if request.kind == "detector":
+        _mark_detector(marked)
+    else:
+        known = marked.column("SELECT DISTINCT corpus FROM store.corpus_versions ORDER BY 1")
+        if request.name not in known:
+            raise UserError(f"No corpus '{request.name}' is stored. {choices(request.name, known)}")
+        if request.kind == "texts":
+            _mark_items(marked)
+        else:
+            marked.add("versions", _DESCENDANTS.format("corpus = :name"))
+        _mark_texts(marked)
+        _mark_models(marked)
+        _mark_attempts(marked)
+    _mark_answers(marked)
+    return marked
+
+
+def _mark_detector(marked: Marked) -> None:
+    """What another name also stands for stays."""
+    marked.add("evaluations", "SELECT id FROM store.evaluations WHERE detector = :name")
+    marked.add(
+        "detectors",
+        f"""
+        WITH named AS (
+            SELECT detector_id FROM store.evaluations WHERE detector = :name
+            UNION SELECT detector_id FROM store.trainings JOIN store.runs ON runs.id = run_id
+            WHERE parameters ->> 'detector' = :name
+        ), kept AS (
+            SELECT * FROM store.detectors
+            WHERE id IN (SELECT detector_id FROM store.evaluations WHERE detector <> :name)
+        )
+        SELECT id FROM store.detectors
+        WHERE {_MODEL} IN (SELECT {_MODEL} FROM store.detectors WHERE id IN (TABLE named))
+          AND id NOT IN (SELECT id FROM kept)
+          AND (spec ? 'grouped' OR {_MODEL} NOT IN (SELECT {_MODEL} FROM kept WHERE spec ? 'grouped'))
+        """,
+    )
+    if not marked.column("TABLE doomed_evaluations UNION TABLE doomed_detectors"):
+        known = marked.column("SELECT DISTINCT detector FROM store.evaluations ORDER BY 1")
+        name = marked.request.name
+        raise UserError(f"Nothing is stored of a detector '{name}'. {choices(name, known)}")
+
+
+def _mark_items(marked: Marked) -> None:
+    """The texts that have these ids now, and those that had them and have left the corpus since."""
+    name, current = marked.request.name, current_version(marked.request.name)
+    named = """
+        SELECT item_id, text_id, origin_text_id FROM store.items JOIN store.corpus_versions ON id = version_id
+        WHERE corpus = :name AND item_id = ANY (:ids) AND (
+            version_id = :current
+            OR text_id NOT IN (SELECT text_id FROM store.items WHERE version_id = :current)
+        )
+    """
+    values = {"current": current.id if current else 0}
+    found = set(marked.column(named, **values))
+    if unknown := [each for each in marked.request.ids if each not in found]:
+        raise UserError(f"{name} has no text with the id {listed(unknown)}. Nothing was deleted.")
+    marked.add(
+        "items",
+        f"""
+        WITH named AS ({named}) SELECT version_id, position FROM store.items
+        WHERE version_id IN ({_DESCENDANTS.format("corpus = :name")})
+          AND (text_id IN (SELECT text_id FROM named) OR origin_text_id IN (SELECT origin_text_id FROM named))
+        """,
+        **values,
+    )
+    touched = "SELECT version_id, array_agg(position) FROM doomed_items GROUP BY 1"
+    for version_id, positions in marked.run(touched).all():
+        whole = load_corpus(version := get_version(version_id))
+        rest = whole.subset(~np.isin(np.arange(version.texts) + 1, positions))
+        if len(rest.items) and rest.scored_split() == version.scored_split:
+            is_same = rest.training_hash() == whole.training_hash()
+            marked.training_hashes[version_id] = (
+                version.training_hash if is_same else rest.training_hash()
+            )
+        elif current and current.id == version_id:
+            raise UserError(f"That would leave {name} or a split of it empty. Delete the corpus.")
+        else:
+            marked.add("versions", _DESCENDANTS.format("id = :id"), id=version_id)
+    for version_id in marked.column("TABLE doomed_versions"):
+        marked.training_hashes.pop(version_id, None)
+
+
+def _mark_texts(marked: Marked) -> None:
+    marked.add(
+        "items",
+        "SELECT version_id, position FROM store.items WHERE version_id IN (TABLE doomed_versions)",
+    )
+    marked.add(
+        "texts",
+        """
+        SELECT unnest(ARRAY[text_id, origin_text_id]) FROM store.items
+        JOIN doomed_items USING (version_id, position)
+        EXCEPT SELECT unnest(ARRAY[text_id, origin_text_id]) FROM store.items
+        WHERE NOT EXISTS (
+            SELECT FROM doomed_items AS doomed
+            WHERE (doomed.version_id, doomed.position) = (items.version_id, items.position)
+        )
+        """,
+    )
+
+
+def _mark_models(marked: Marked) -> None:
+    """A model stays if another corpus has the very same training texts."""
+    before = {
+        id_: hash_
+        for id_, hash_ in marked.run("SELECT id, training_hash FROM store.corpus_versions")
+    }
+    gone = marked.column("TABLE doomed_versions")
+    after = {
+        id_: hash_ for id_, hash_ in (before | marked.training_hashes).items() if id_ not in gone
+    }
+    marked.add(
+        "detectors",
+        """
+        SELECT id FROM store.detectors
+        WHERE spec ->> 'training_data' = ANY (:lost)
+           OR (spec ->> 'corpus_version')::int IN (TABLE doomed_versions)
+        """,
+        lost=list({*before.values()} - {*after.values()}),
+    )
+    marked.add(
+        "evaluations",
+        """
+        SELECT evaluations.id FROM store.evaluations
+        JOIN store.detectors ON detectors.id = detector_id
+        JOIN store.corpus_versions AS versions ON versions.id = version_id
+        WHERE version_id IN (TABLE doomed_versions) OR detector_id IN (TABLE doomed_detectors)
+           OR version_id = ANY (:changed) AND spec ->> 'training_data' = versions.training_hash
+        """,
+        changed=[id_ for id_, hash_ in after.items() if hash_ != before[id_]],
+    )
+
+
+def _mark_attempts(marked: Marked) -> None:
+    """Also the translations that were rejected, which no corpus holds."""
+    marked.add(
+        "attempts",
+        """
+        WITH items AS (
+            SELECT items.*, corpus FROM store.items JOIN doomed_items USING (version_id, position)
+            JOIN store.corpus_versions ON id = version_id
+        ), texts AS (SELECT * FROM store.texts JOIN doomed_texts USING (id))
+        SELECT corpus, subject, answer_key FROM store.attempts
+        WHERE corpus IN (
+            SELECT corpus FROM store.corpus_versions GROUP BY 1
+            HAVING bool_and(id IN (TABLE doomed_versions))
+        )
+        UNION SELECT corpus, subject, answer_key FROM store.attempts
+        WHERE text IN (SELECT text FROM texts)
+        UNION SELECT attempts.corpus, subject, answer_key FROM store.attempts
+        JOIN items ON item_id = subject JOIN texts ON texts.id = text_id
+        JOIN store.answers ON key = answer_key
+        WHERE strpos(replace(prompt, U&'\\200B', ''), replace(texts.text, U&'\\200B', '')) > 0
+        """,
+    )
+
+
+def _mark_answers(marked: Marked) -> None:
+    is_doomed = "(detector_id IN (TABLE doomed_detectors) OR text_id IN (TABLE doomed_texts))"
+    marked.add(
+        "answers",
+        f"""
+        SELECT answer_key FROM (
+            SELECT answer_key, {is_doomed} AS goes FROM store.predictions WHERE answer_key IS NOT NULL
+            UNION ALL SELECT answer_key, doomed.corpus IS NOT NULL
+            FROM store.attempts LEFT JOIN doomed_attempts AS doomed USING (corpus, subject, answer_key)
+        ) AS uses GROUP BY 1 HAVING bool_and(goes)
+        """,
+    )
+    unused = """
+        SELECT key, prompt, text, reasoning FROM store.answers
+        WHERE prompt <> '' AND NOT EXISTS (SELECT FROM store.predictions WHERE answer_key = key)
+          AND NOT EXISTS (SELECT FROM store.attempts WHERE answer_key = key)
+    """
+    quotes = marked.quotes
+    keys = [
+        key
+        for key, *said in marked.streamed(unused)
+        if quotes.are_in("\n".join(filter(None, said)))
+    ]
+    marked.add("answers", "SELECT unnest(CAST(:keys AS bytea[]))", keys=keys)

@@ -1,0 +1,82 @@
+"""The files and the records of runs in which deleted texts would live on."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import PurePosixPath
+from typing import Any
+
+from ..core.quotes import Quotes
+from ..corpora.contents import contents
+from ..runtime import files, store
+
+# Other files may hold "very good" too, and are no business of this deletion.
+_SHORTEST_IN_A_FILE = 12
+_EXPORTS = "report-exports"
+
+
+def stored_files(references: Iterable[str]) -> set[str]:
+    """The names of those that are in the store."""
+    root = f"{files.root()}/"
+    named = (
+        files.SCHEME + each.removeprefix(root) if each.startswith(root) else each
+        for each in references
+    )
+    names = filter(None, map(files.name_in_store, named))
+    return {
+        each.removeprefix("files/") for name in names for each in store.matching(f"files/{name}")
+    }
+
+
+def reports_in_store() -> set[str]:
+    """With frames. They show scores, words and texts in too many forms to search, and can be made again."""
+    paths = list(map(PurePosixPath, store.sizes_under("files")))
+    exports = {parent for path in paths for parent in path.parents if parent.name == _EXPORTS}
+    pages = {
+        path for path in paths if path.name == "report.html" and path.with_name(_EXPORTS) in exports
+    }
+    return set(map(str, {*exports, *pages, *(path for path in paths if path.suffix == ".graphml")}))
+
+
+def files_quoting(quotes: Quotes, besides: set[str]) -> dict[str, bool | None]:
+    """For each other file of the store, whether it holds a text. None if it cannot be read."""
+    return {
+        name: _holds(name, quotes)
+        for name in store.sizes_under("files")
+        if not besides & set(map(str, (name, *PurePosixPath(name).parents)))
+    }
+
+
+def _holds(name: str, quotes: Quotes) -> bool | None:
+    if not (file := store.opened(f"files/{name}")):
+        return False
+    try:
+        with file:
+            return any(quotes.are_in(part, _SHORTEST_IN_A_FILE) for part in contents(file, name))
+    except Exception:  # Each format's library has errors of its own.
+        return None
+
+
+def runs_quoting(
+    records: dict[str, dict[str, Any]], quotes: Quotes, names: set[str], paths: list[str]
+) -> set[str]:
+    """Also those that were given one of these corpora, or that name one of their files: a message
+    about a bad row may quote any of its cells."""
+    places = {path.removeprefix(files.SCHEME) for path in paths}
+    found = set()
+    for run_id, record in records.items():
+        given = list(_strings(record["parameters"]))
+        content = "\n".join([*given, *record["said"]])
+        if (
+            names.intersection(given)
+            or any(place in content for place in places)
+            or quotes.are_in(content)
+        ):
+            found.add(run_id)
+    return found
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _strings(inner)

@@ -1,0 +1,142 @@
+"""Where a user's path leads. In a run that a worker starts, a relative one is in the store's files."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from urllib.parse import quote
+from uuid import uuid4
+
+from ..core.errors import UserError, choices
+from ..core.paths import user_path
+from . import store
+from .settings import CATALOG, Settings
+
+SCHEME, _CATALOG_SCHEME = "store://", "catalog://"
+
+
+def root() -> Path:
+    """The folder of `store://`: the store's own, or this machine's copies from a remote one."""
+    folder = store.local_folder("files") or Settings().folder("fetched")
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder.resolve()
+
+
+def anchored(reference: str | Path) -> str:
+    """A reference that means the same file to any later run."""
+    if "://" in str(reference):
+        return str(reference)
+    path = user_path(reference)
+    if Settings().pool and not path.is_absolute():
+        return SCHEME + path.as_posix()
+    return str(path.absolute())
+
+
+def name_in_store(reference: str) -> str | None:
+    if not (reference := anchored(reference)).startswith(SCHEME):
+        return None
+    name = PurePosixPath(reference.removeprefix(SCHEME).strip("/"))
+    if ".." in name.parts:
+        raise UserError(f"'{name}' points outside the store. Write the full path.")
+    return "" if name == PurePosixPath() else str(name)
+
+
+def beside(spec_file: str, path: str) -> str:
+    """What a path in a YAML file means. Beside a file in the store, it is in the store too."""
+    if "://" in path:
+        return path
+    if (name := name_in_store(spec_file)) is None or user_path(path).is_absolute():
+        return str((local_path(spec_file).resolve().parent / user_path(path)).resolve())
+    return SCHEME + os.path.normpath(PurePosixPath(name).parent / path)
+
+
+def is_missing_from_store(reference: str) -> bool:
+    name = name_in_store(reference)
+    return name is not None and not store.matching(f"files/{name}")
+
+
+def local_path(reference: str) -> Path:
+    """The path or the pattern on this machine. A remote store's files are fetched afresh."""
+    if reference.startswith(_CATALOG_SCHEME):
+        return CATALOG / reference.removeprefix(_CATALOG_SCHEME)
+    if (name := name_in_store(reference)) is None:
+        if "://" in reference:
+            raise UserError(f"{reference.partition('://')[0]}:// is not read. Upload the file.")
+        return user_path(reference)
+    if not (found := store.matching(f"files/{name}")):
+        where = store.local_folder("files") or "AFFECTBENCH_STORE"
+        raise UserError(
+            f"There is no file '{name}' in the store, at {where}.\n"
+            "Add it on the page /files/ of the Prefect UI, or with `affectbench upload FILE`."
+        )
+    if not store.local_folder("files"):
+        _fetch(name, [each.removeprefix("files/") for each in found])
+    return root() / name
+
+
+def _fetch(pattern: str, names: list[str]) -> None:
+    copies = root()
+    for stale in {*copies.glob(pattern)} - {copies / name for name in names}:
+        if stale.is_file():
+            stale.unlink()
+    for name in names:
+        store.get(f"files/{name}", draft := copies / f".{uuid4().hex}.part")
+        (copies / name).parent.mkdir(parents=True, exist_ok=True)
+        draft.replace(copies / name)
+
+
+def destination(reference: str) -> Path:
+    """Where an output is written on this machine."""
+    name = name_in_store(reference)
+    if name is None and "://" in reference:
+        raise UserError(f"{reference.partition('://')[0]}:// is not written. Use {SCHEME}NAME.")
+    return user_path(reference) if name is None else root() / name
+
+
+@contextmanager
+def output(reference: str) -> Iterator[list[Path]]:
+    """Yields a list for the files that are written at `destination`. A remote store gets them."""
+    written: list[Path] = []
+    yield written
+    if name_in_store(reference) is not None and not store.local_folder("files"):
+        for path in written:
+            store.put(path, f"files/{path.relative_to(root()).as_posix()}")
+
+
+def download(reference: str, target: Path | None) -> Path:
+    name = name_in_store(SCHEME + reference.removeprefix(SCHEME)) or ""
+    known = store.sizes_under("files")
+    if not (wanted := [each for each in known if PurePosixPath(each).is_relative_to(name)]):
+        raise UserError(f"The store has no file '{name}'. {choices(name, known)}")
+    own_name = PurePosixPath(name).name or "files"
+    target = target / own_name if target and target.is_dir() else target or Path(own_name)
+    if target.exists():
+        raise UserError(f"{target.absolute()} exists. Choose another name with --output.")
+    target.absolute().parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=target.absolute().parent, prefix=".affectbench-") as drafts:
+        for each in wanted:
+            (path := Path(drafts, "whole") / PurePosixPath(each).relative_to(name)).parent.mkdir(
+                parents=True, exist_ok=True
+            )
+            store.get(f"files/{each}", path)
+        return Path(drafts, "whole").rename(target)
+
+
+def default_reports() -> str:
+    """A worker's own workspace is out of a shared server's reach."""
+    settings = Settings()
+    is_remote = settings.pool and settings.prefect_url
+    return f"{SCHEME}reports" if is_remote else str(settings.folder("reports"))
+
+
+def link(path: Path) -> str | None:
+    """The address at which the Prefect server offers this file."""
+    settings, path = Settings(), path.resolve()
+    served = {"files": root()} | (
+        {} if settings.prefect_url else {"reports": settings.home / "reports"}
+    )
+    for route, folder in served.items():
+        if path.is_relative_to(folder):
+            return f"/{route}/{quote(path.relative_to(folder).as_posix())}"
+    return None

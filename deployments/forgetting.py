@@ -1,8 +1,10 @@
 """Removing runs from Prefect's database for good. Its own API leaves their events and free pages."""
 
+import asyncio
 import shutil
 import sqlite3
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
 from uuid import UUID
 
 from prefect.server.database import PrefectDBInterface, provide_database_interface
@@ -17,10 +19,15 @@ from ..runtime.settings import Settings
 from .file_pages import behind_password
 
 _AT_A_TIME = 200
+_SECONDS_TO_PERSIST = 6  # Prefect holds events in memory for five.
 
 
 async def _forget(request: Request) -> Response:
     run_ids, db = list(map(UUID, await request.json())), provide_database_interface()
+    async with db.session_context() as session:
+        recent = db.FlowRun.updated > datetime.now(UTC) - timedelta(seconds=_SECONDS_TO_PERSIST)
+        is_fresh = {*await session.scalars(select(db.FlowRun.id).where(recent))} & {*run_ids}
+    await asyncio.sleep(_SECONDS_TO_PERSIST if is_fresh else 0)
     for at in range(0, len(run_ids), _AT_A_TIME):
         await _delete_runs(db, run_ids[at : at + _AT_A_TIME])
     # Prefect pickles the error of each failed run there.

@@ -22,7 +22,8 @@ TITLES = {
     "synthesize": "Synthesize a corpus",
 }
 """The names of the deployments, which the UI sorts."""
-FILES_NOTE = "A relative path is among [your files](/files/), where you can add and fetch them."
+FILES_LINK = "Add and fetch files on the page of [your files](/files/)."
+_FILES_NOTE = "A relative path is among your files, on the page /files/ of this site."
 
 
 def defaults(flow: str) -> dict[str, Any]:
@@ -47,7 +48,7 @@ def form_of(flow: Flow[..., Any]) -> ParameterSchema:
         field["title"] = name  # As messages, YAML and the manual spell it.
         _without_a_tab_for_none(field)
         if name in ("file", "output") or (flow.name, name) == ("ingest", "corpus"):
-            field["description"] = f"{field.get('description', '')} {FILES_NOTE}".strip()
+            field["description"] = f"{field.get('description', '')} {_FILES_NOTE}".strip()
         if name == "file" and "anyOf" in field:
             field["anyOf"][0]["title"] = "A path"
     return schema

@@ -14,7 +14,7 @@ from prefect.workers.process import ProcessWorker
 
 from .. import flows
 from ..runtime.pools import internal_name
-from .forms import FILES_NOTE, TITLES, defaults, form_of
+from .forms import FILES_LINK, TITLES, defaults, form_of
 
 POOLS = {
     "cpu": "Everything that needs no GPU. Join with `affectbench worker --pool cpu`.",
@@ -65,7 +65,7 @@ def _deploy(client: SyncPrefectClient, flow: Flow[..., Any], name: str, pool: st
             flow, name, pool, tags=["internal"], description="Other runs start it. You need not."
         )
     else:
-        about = f"{(flow.description or '').splitlines()[0]}\n\n{FILES_NOTE}"
+        about = f"{(flow.description or '').splitlines()[0]}\n\n{FILES_LINK}"
         create(flow, name, pool, parameters=defaults(flow.name), description=about)
 
 

@@ -2,8 +2,7 @@ name: affectbench
 
 x-affectbench: &affectbench
   image: affectbench:0.2.0
-  pull_policy: build
-  build: {context: .., dockerfile: docker/Dockerfile, target: cpu}
+  pull_policy: never
   init: true
   restart: unless-stopped
 
@@ -12,6 +11,7 @@ x-worker: &worker
   depends_on:
     postgres: {condition: service_healthy}
     prefect: {condition: service_healthy}
+  env_file: [{path: keys.env, required: false}]  # For hosted LLMs, as in OPENAI_API_KEY=...
   environment:
     AFFECTBENCH_DATABASE_URL: postgresql://affectbench:${POSTGRES_PASSWORD:?set it in docker/.env}@postgres/affectbench
     AFFECTBENCH_PREFECT_URL: http://prefect:4200
@@ -42,11 +42,14 @@ services:
 
   prefect:
     <<: *affectbench
+    pull_policy: build  # Only here: two services cannot build one tag at once.
+    build: {context: .., dockerfile: docker/Dockerfile, target: cpu}
     command: [server, --host, 0.0.0.0, --port, "4200"]
     environment:
       AFFECTBENCH_PREFECT_PASSWORD: ${PREFECT_PASSWORD:?set it in docker/.env}
+      AFFECTBENCH_PREFECT_DATABASE_URL: ${AFFECTBENCH_PREFECT_DATABASE_URL:-}
     ports: ["127.0.0.1:4200:4200"]
-    volumes: [prefect:/workspace]
+    volumes: [prefect:/workspace, store:/store, ./files:/store/files]
     healthcheck:
       test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:4200/api/health')"]
       interval: 10s
@@ -55,17 +58,18 @@ services:
   cpu-worker:
     <<: *worker
     command: [worker, --pool, cpu]
-    volumes: [cpu-workspace:/workspace, store:/store, cache:/cache]
+    volumes: [cpu-workspace:/workspace, store:/store, ./files:/store/files, cache:/cache]
 
   # It starts and stops vLLM itself, for one model at a time.
   gpu-worker:
     <<: *worker
     profiles: [gpu]
     image: affectbench-gpu:0.2.0
+    pull_policy: build
     build: {context: .., dockerfile: docker/Dockerfile, target: gpu}
     command: [worker, --pool, gpu]
     shm_size: 8gb
-    volumes: [gpu-workspace:/workspace, store:/store, cache:/cache]
+    volumes: [gpu-workspace:/workspace, store:/store, ./files:/store/files, cache:/cache]
     deploy:
       resources:
         reservations:

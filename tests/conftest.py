@@ -34,7 +34,7 @@ settings.load_profile("quick")
 
 def pytest_addoption(parser):
     parser.addoption(
-        "--kills", type=int, default=2, help="how many seeded moments to kill a run at"
+        "--kills", type=int, default=1, help="how many seeded moments to kill each kind of work at"
     )
 
 
@@ -104,7 +104,7 @@ def spacy_pipelines():
 @pytest.fixture(scope="session")
 def external_postgres():
     """The URL of a system Postgres, started for the tests."""
-    from helpers import system_postgres
+    from servers import system_postgres
 
     with system_postgres() as url:
         yield url

@@ -8,11 +8,14 @@ import time
 
 import pytest
 
+from affectbench.core.deletion import DeletionRequest
 from affectbench.db.embedded import EmbeddedPostgres
+from affectbench.jobs.deleting import delete
 from affectbench.runtime.settings import Settings
 from helpers import (
     Workspace,
     demo_rows,
+    files_holding,
     in_the_warehouse,
     ingest_rows,
     leaderboard,
@@ -31,6 +34,16 @@ TEXTS = 120
 def pytest_generate_tests(metafunc):
     if "moment" in metafunc.fixturenames:
         metafunc.parametrize("moment", range(metafunc.config.getoption("kills")))
+
+
+def kill(run, after, within, seed):
+    """At a seeded moment in the seconds that follow a milestone."""
+    wait_for(lambda: after() or run.poll() is not None, pause=0.03)
+    time.sleep(random.Random(seed).uniform(0, within))
+    run.kill()
+    run.communicate()
+    assert run.returncode in (0, -signal.SIGKILL)
+    print("killed" if run.returncode else "ended first")
 
 
 @pytest.fixture(scope="module")
@@ -81,24 +94,62 @@ def job(shared, tmp_path):
     return Job(shared, tmp_path)
 
 
-def test_kill(flows, job, undisturbed, moment):
-    """Moments are spread over the ingest, the baselines, the detection and the scoring."""
-    milestones = [
-        job.stored,
-        lambda: job.stored() == TEXTS,
-        lambda: rows("SELECT 1 FROM corpora WHERE corpus = :c", c=job.corpus),
-        lambda: rows(
-            "SELECT 1 FROM runs WHERE parameters ->> 'corpus' = :spec", spec=str(job.spec)
-        ),
-    ]
-    run = job.start()
-    wait_for(milestones[moment % 4])
-    time.sleep(random.Random(moment).uniform(0, 1.2))
-    run.kill()
-    run.communicate()
+def test_a_kill_while_ingesting(flows, job, undisturbed, moment):
+    started = "SELECT 1 FROM runs WHERE parameters ->> 'corpus' = :spec"
+    kill(job.start(), lambda: rows(started, spec=str(job.spec)), [0.4, 3][moment % 2], moment)
+    flows.benchmark(str(job.spec), [job.detector])
+    job.check(undisturbed)
+
+
+def test_a_kill_while_detecting_or_scoring(flows, job, undisturbed, moment):
+    milestones = [job.stored, lambda: job.stored() == TEXTS]
+    kill(job.start(), milestones[moment % 2], 1.2, moment)
     flows.benchmark(str(job.spec), [job.detector])
     job.check(undisturbed)
     assert not rows("SELECT 1 FROM runs WHERE status = 'running'")
+
+
+@pytest.fixture(scope="module")
+def learned(flows, tmp_path_factory):
+    corpus = ingest_rows(flows, tmp_path_factory.mktemp("learned"), demo_rows(TEXTS, unique("x")))
+    flows.benchmark(corpus, ["tfidf,name=learner"])
+    return corpus, rows(predictions_of(corpus, "learner"))
+
+
+def test_a_kill_while_training(flows, shared, learned, moment):
+    corpus, undisturbed = learned
+    delete(DeletionRequest(kind="detector", name="learner"), print)
+    entered = "SELECT 1 FROM evaluations WHERE detector = 'learner'"
+    kill(
+        shared.start("benchmark", corpus, "-d", "tfidf,name=learner"),
+        lambda: rows(entered),
+        1.5,
+        moment,
+    )
+    flows.benchmark(corpus, ["tfidf,name=learner"])
+    assert rows(predictions_of(corpus, "learner")) == undisturbed
+    assert not list(shared.home.glob("models/*/*.draft"))
+
+
+def test_a_kill_while_deleting(flows, shared, tmp_path, moment):
+    mark = unique("x")
+    corpus = ingest_rows(flows, tmp_path, records := demo_rows(20, mark))
+    flows.benchmark(corpus, ["lexicon"])
+    request = DeletionRequest(kind="corpus", name=corpus)
+    arguments = ["corpus", corpus]
+    if moment % 2:
+        request = DeletionRequest(kind="texts", name=corpus, ids=[records[5]["id"]])
+        arguments, mark = (
+            ["texts", corpus, "--id", *request.ids],
+            records[5]["text"].splitlines()[-1],
+        )
+    run = shared.start("delete", *arguments, "--yes")
+    marking = "SELECT 1 FROM pg_stat_activity WHERE query ~ 'doomed_' AND pid <> pg_backend_pid()"
+    kill(run, lambda: rows(marking) or rows("TABLE store.deletions"), 3, moment)
+    if rows("TABLE store.deletions") or in_the_warehouse(mark):
+        delete(request, print)
+    assert files_holding(shared.home, mark) == in_the_warehouse(mark) == []
+    assert [row.n for row in leaderboard(corpus).values()] == [19] * 4 * (moment % 2)
 
 
 @pytest.mark.parametrize("how", ["ctrl-c", "postgres restart"])
@@ -150,21 +201,20 @@ def test_a_full_disk(tmp_path):
         subprocess.run(["umount", "--lazy", disk], check=True)
 
 
-def test_a_killed_predict_resumes_and_leaves_only_its_output(flows, shared, tmp_path):
+def test_a_kill_while_predicting(flows, shared, tmp_path, moment):
     mark, batches, folder = unique("x"), tmp_path / "batches", tmp_path / "files"
     folder.mkdir()
     source = write_csv(folder / "in.csv", demo_rows(TEXTS, mark))
     counting = Workspace(shared.home, SLOW_PLUGIN_BATCHES=str(batches))
     command = ["predict", source, "-d", slow_detector(tmp_path, seconds=0.2), "--language", "pt"]
     run = counting.start(*command, "--output", folder / "out.csv")
-    wait_for(lambda: batches.exists() and len(batches.read_text().split()) >= 4)
-    run.kill()
-    run.communicate()
+    kill(run, lambda: batches.exists() and len(batches.read_text().split()) >= 2, 2.2, moment)
+    is_done = (folder / "out.csv").exists()
     waiting = list((shared.home / "store/labelling").rglob("*.npz"))
-    assert waiting and not any(mark.encode() in path.read_bytes() for path in waiting)
+    assert (waiting or is_done) and not any(mark.encode() in path.read_bytes() for path in waiting)
 
     counting.run(*command, "--output", folder / "out.csv")
-    assert TEXTS <= sum(map(int, batches.read_text().split())) <= TEXTS + 10
+    assert TEXTS <= sum(map(int, batches.read_text().split())) <= TEXTS + (TEXTS if is_done else 10)
     assert sorted(path.name for path in folder.iterdir()) == ["in.csv", "out.csv"]
     assert not any(path.exists() for path in waiting) and not in_the_warehouse(mark)
     flows.predict(str(source), "lexicon", str(tmp_path / "whole.csv"), language="pt")

@@ -1,16 +1,17 @@
 import psycopg
 import pytest
 
+from affectbench.core.hashing import folder_digest
 from affectbench.db.schema import known_revisions
-from helpers import Workspace, demo_rows, ingest_rows, predictions_of, rows
+from helpers import Workspace, demo_rows, ingest_rows, predictions_of, rows, value
 
 
 def test_a_round_trip_to_a_new_workspace_and_to_an_older_server(
     flows, shared, workspace, external_postgres, tmp_path
 ):
     corpus = ingest_rows(flows, tmp_path, demo_rows(40))
-    flows.benchmark(corpus, ["lexicon"])
-    shared.run("db", "backup", tmp_path / "backup")
+    flows.benchmark(corpus, ["lexicon", "tfidf"])
+    shared.run("db", "backup", tmp_path / "backup", "--with-models")
     assert "exists" in shared.fail("db", "backup", tmp_path / "backup")
     assert "holds data" in shared.fail("db", "restore", tmp_path / "backup")
 
@@ -29,6 +30,14 @@ def test_a_round_trip_to_a_new_workspace_and_to_an_older_server(
             *(f"SELECT count(*) FROM store.{t}" for t in tables),
         ]:
             assert target.query(query) == rows(query)
+        model = value(
+            "SELECT identity FROM trainings WHERE trained_on = :c AND kind = 'linear' LIMIT 1",
+            c=corpus,
+        )
+        ours, theirs = (
+            folder_digest(each.home / "models" / model[:20]) for each in (shared, target)
+        )
+        assert ours == theirs and any((target.home / "models" / model[:20]).iterdir())
         board = f"SELECT detector, macro_f1_low, rank FROM leaderboard WHERE corpus = '{corpus}'"
         assert target.sql(board) == shared.sql(board) != []
 

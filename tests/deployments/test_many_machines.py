@@ -7,7 +7,6 @@ import subprocess
 from contextlib import suppress
 from types import SimpleNamespace
 
-import httpx
 import polars as pl
 import psutil
 import pytest
@@ -22,19 +21,30 @@ from helpers import (
     wait_for,
     write_csv,
 )
+from servers import new_database, object_store
+from ui import Ui
 
 
 @pytest.fixture(scope="module")
-def cluster(tmp_path_factory, external_postgres):
+def bucket():
+    with object_store() as variables:
+        yield variables
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory, external_postgres, bucket):
     root, port, started = tmp_path_factory.mktemp("cluster"), free_port(), []
     (root / "trace").mkdir()
     url, password = f"http://127.0.0.1:{port}", {"AFFECTBENCH_PREFECT_PASSWORD": "for the test"}
-    settings = password | {
-        "AFFECTBENCH_DATABASE_URL": external_postgres,
-        "AFFECTBENCH_PREFECT_URL": url,
-        "AFFECTBENCH_STORE": (root / "store").as_uri(),
-        "SLOW_PLUGIN_TRACE": str(root / "trace"),
-    }
+    settings = (
+        password
+        | bucket
+        | {
+            "AFFECTBENCH_DATABASE_URL": new_database(external_postgres),
+            "AFFECTBENCH_PREFECT_URL": url,
+            "SLOW_PLUGIN_TRACE": str(root / "trace"),
+        }
+    )
 
     def start(name, *arguments, environment=settings):
         with (root / f"{name}.log").open("w") as log:
@@ -45,11 +55,12 @@ def cluster(tmp_path_factory, external_postgres):
         return started[-1]
 
     try:
-        start("server", "server", "--port", port, environment=password)
+        state = {"AFFECTBENCH_PREFECT_DATABASE_URL": new_database(external_postgres)}
+        start("server", "server", "--port", port, environment=password | bucket | state)
         wait_for(lambda: answers_http(f"{url}/api/health"))
-        api = httpx.Client(base_url=f"{url}/api", auth=("affectbench", "for the test"), timeout=60)
+        ui = Ui(url, "affectbench:for the test")
         user = Workspace(root / "user", **settings)
-        yield SimpleNamespace(root=root, api=api, start=start, user=user, trace=root / "trace")
+        yield SimpleNamespace(root=root, ui=ui, start=start, user=user, trace=root / "trace")
     finally:
         for process in reversed(started):
             end_process(process, 10)
@@ -61,14 +72,10 @@ def working(cluster):
 
 def test_a_job_ends_by_itself_when_one_of_two_workers_is_killed(cluster):
     workers = [cluster.start(name, "worker", "--pool", "cpu") for name in ("first", "second")]
-    wait_for(lambda: len(cluster.api.post("/work_pools/cpu/workers/filter").json()) == 2)
+    wait_for(lambda: len(cluster.ui.site.post("/api/work_pools/cpu/workers/filter").json()) == 2)
     slow = cluster.user.run("upload", slow_detector(cluster.root, seconds=0.3)).strip()
-    deployment = cluster.api.get("/deployments/name/benchmark/cpu").json()["id"]
     (cluster.trace / "hold").touch()
-    parameters = {"corpus": "demo", "detectors": [slow, "lexicon"]}
-    cluster.api.post(
-        f"/deployments/{deployment}/create_flow_run", json={"parameters": parameters}
-    ).raise_for_status()
+    cluster.ui.start("benchmark", corpus="demo", detectors=[slow, "lexicon"])
 
     # The first to reach the detector leads the job. Its loss is the harder case.
     (leader,) = wait_for(lambda: working(cluster), 240)
@@ -90,28 +97,41 @@ def test_a_job_ends_by_itself_when_one_of_two_workers_is_killed(cluster):
     computed = "SELECT sum(texts), count(DISTINCT b.run_id) > 1 FROM store.batches AS b JOIN store.evaluations USING (detector_id) WHERE detector = 'slow'"
     assert cluster.user.query(computed) == [(362, True)]
     assert cluster.user.query("SELECT FROM runs WHERE flow = 'benchmark' AND status = 'crashed'")
-    assert list((cluster.root / "store/models").rglob("*.tar"))
+    assert not list(cluster.root.glob("*/store")) and not list(cluster.root.rglob("prefect.db"))
 
 
-def test_gpu_work_waits_for_the_gpu_pool_and_says_so(cluster):
-    before = working(cluster)
-    detector = slow_detector(cluster.root, name="heavy", needs_gpu=True, batch_size=500)
-    run = cluster.user.start("benchmark", "demo", "--detector", detector)
-    assert any("heavy is waiting for a GPU worker" in line for line in run.stderr)
+def test_gpu_work_waits_for_a_worker_and_says_so_and_only_it_is_handed_over(cluster, browser):
+    ui, page, before = cluster.ui, cluster.ui.log_in(browser), working(cluster)
+    heavy = slow_detector(cluster.root, name="heavy", needs_gpu=True)
+    page.goto(f"{ui.url}/files/")
+    with page.expect_navigation():
+        page.once("dialog", lambda dialog: dialog.accept())
+        page.locator("input").set_input_files(
+            [heavy, write_csv(cluster.root / "new.csv", demo_rows(25, "new"))]
+        )
+    run_id = ui.submit("predict", file="new.csv", detector="slow.yaml", output="done/labelled.csv")
+    wait_for(lambda: "waiting for a GPU worker" in ui.logs(run_id), 240, pause=0.5)
+    page.goto(f"{ui.base}/runs/flow-run/{run_id}")
+    page.get_by_text("(waiting for a GPU worker)").first.wait_for()
+    page.goto("about:blank")
+
     cluster.start("gpu", "worker", "--pool", "gpu")
-    output, _ = run.communicate(timeout=240)
-    assert run.returncode == 0 and "heavy" in output
-    assert [pool for pid, pool in working(cluster).items() if pid not in before] == ["gpu"]
-
-
-def test_only_the_detection_of_predict_goes_to_the_gpu_pool(cluster):
-    before, output = working(cluster), cluster.root / "labelled.csv"
-    detector = slow_detector(cluster.root, name="heavy", needs_gpu=True)
-    source = write_csv(cluster.root / "new.csv", demo_rows(25, "new"))
-    cluster.user.run("predict", source, "-d", detector, "--language", "pt", "--output", output)
-    assert pl.read_csv(output)["prediction_status"].to_list() == ["ok"] * 25
+    assert ui.ended(run_id)["type"] == "COMPLETED"
+    assert ui.api(f"flow_runs/{run_id}", "GET")["name"] == "predict with slow.yaml"
+    assert "(/files/done/labelled.csv)" in ui.summary(run_id)
+    labelled = pl.read_csv(ui.site.get("/files/done/labelled.csv").content)
+    assert labelled["prediction_status"].to_list() == ["ok"] * 25
     assert [pool for pid, pool in working(cluster).items() if pid not in before] == ["gpu"]
     assert cluster.user.query("SELECT count(*) FROM runs WHERE flow = 'predict'") == [(1,)]
+
+
+def test_a_deletion_reaches_the_store_and_the_shared_servers(cluster):
+    wait_for(lambda: not cluster.user.query("SELECT FROM runs WHERE status = 'running'"))
+    listing = cluster.user.run("delete", "corpus", "demo", "--yes")
+    assert "store://done/labelled.csv" in listing and "Other machines" in listing
+    assert cluster.user.run("download").split()[-3] == "slow.yaml"
+    assert cluster.user.query("SELECT FROM store.texts") == []
+    assert cluster.ui.api("flow_runs/count", flows={"name": {"any_": ["benchmark"]}}) == 0
 
 
 def test_a_wrong_password_is_named(cluster):
@@ -140,6 +160,10 @@ def test_the_compose_file():
     passwords = {"POSTGRES_PASSWORD": "a", "PREFECT_PASSWORD": "b"}
     services = json.loads(subprocess.check_output(command, env=os.environ | passwords))["services"]
     assert set(services) == {"postgres", "prefect", "cpu-worker", "gpu-worker"}
+    built = [service["image"] for service in services.values() if "build" in service]
+    assert len(built) == len(set(built)) == 2
+    for name in ("prefect", "cpu-worker", "gpu-worker"):
+        assert "/store/files" in [volume["target"] for volume in services[name]["volumes"]]
     for service in services.values():
         assert (
             service["healthcheck"]

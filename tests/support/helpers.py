@@ -2,25 +2,22 @@ import csv
 import json
 import os
 import secrets
-import shutil
 import subprocess
 import sys
 import sysconfig
-import tempfile
 import time
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 import psutil
 import psycopg
-import pytest
 
 from affectbench.core.corpus import Corpus, DetectionTask
 from affectbench.core.corpus_spec import CorpusSpec
 from affectbench.corpora.build import build_corpus
-from affectbench.runtime.processes import free_port, is_alive
+from affectbench.runtime.processes import is_alive
 from affectbench.runtime.spec_files import corpus_spec
 
 REPOSITORY = Path(__file__).parents[2]
@@ -176,37 +173,12 @@ def installed_apart(target, environment):
     return environment / "bin"
 
 
-def wait_for(condition, seconds=120):
+def wait_for(condition, seconds=120, pause=0.1):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.1)
+        time.sleep(pause)
     return found
-
-
-@contextmanager
-def system_postgres():
-    installed = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")) or [shutil.which("initdb")]
-    if not installed[-1]:
-        pytest.skip("install PostgreSQL to test against an external server")
-    programs, password, port = Path(installed[-1]).parent, secrets.token_hex(8), free_port()
-    folder = Path(tempfile.mkdtemp())
-    (folder / "password").write_text(password)
-    account = {"user": "nobody"} if os.geteuid() == 0 else {}
-    if account:
-        shutil.chown(folder, "nobody")
-
-    def run(program, *arguments):
-        command = [programs / program, "-D", folder / "data", *arguments]
-        subprocess.run(command, check=True, cwd=folder, stdout=subprocess.DEVNULL, **account)
-
-    run("initdb", "-Uadmin", "-Ascram-sha-256", "--pwfile=password", "-EUTF8", "--locale=C")
-    run("pg_ctl", "start", "-l", "log", "-o", f"-p {port} -h 127.0.0.1 -k ''")
-    try:
-        yield f"postgresql://admin:{password}@127.0.0.1:{port}/postgres"
-    finally:
-        run("pg_ctl", "stop", "-mimmediate")
-        shutil.rmtree(folder)
 
 
 def in_the_warehouse(words):
@@ -214,6 +186,11 @@ def in_the_warehouse(words):
     tables = rows("SELECT tablename FROM pg_tables WHERE schemaname = 'store'")
     sql = "SELECT count(*) FROM store.{} AS t WHERE strpos(t::text, :words) > 0"
     return [table for (table,) in tables if value(sql.format(table), words=words)]
+
+
+def files_holding(folder, words):
+    found = subprocess.run(["grep", "-rlaF", words, folder], capture_output=True, text=True)
+    return found.stdout.splitlines()
 
 
 def slow_detector(folder, **fields):

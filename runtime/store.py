@@ -34,16 +34,20 @@ def _located(name: str) -> Iterator[tuple[Any, str]]:
         system.invalidate_cache()  # Other machines write here too.
         yield system, f"{root.rstrip('/')}/{name}"
     except Exception as error:
-        if isinstance(error, UserError) or system.local_file:
+        if isinstance(error, UserError) or _is_local(system):
             raise
         said = first_line(error).replace(address, "...")
         raise UserError(f"The store in AFFECTBENCH_STORE failed: {said}") from None
 
 
+def _is_local(system: Any) -> bool:
+    return getattr(system, "local_file", False)
+
+
 def local_folder(name: str) -> Path | None:
     """Where this part of the store is, if it is a folder of this machine."""
     with _located(name) as (system, path):
-        return Path(path) if system.local_file else None
+        return Path(path) if _is_local(system) else None
 
 
 def put(path: Path, name: str) -> None:
@@ -121,7 +125,7 @@ def remove(name: str) -> None:
     with _located(name) as (system, root):
         for path in system.find(root):
             system.rm_file(path)
-        if system.local_file:
+        if _is_local(system):
             shutil.rmtree(root, ignore_errors=True)
 
 

@@ -48,7 +48,7 @@ class Ui:
             viewport={"width": 1300, "height": 1500},
             http_credentials={"username": user, "password": password},
         )
-        page.set_default_timeout(90_000)
+        page.set_default_timeout(60_000)
         page.route(
             lambda url: not url.startswith(self.url),
             lambda route: (self.outside.append(route.request.url), route.abort()),
@@ -63,7 +63,8 @@ class Ui:
     def fill(self, **fields):
         for name, value in fields.items():
             label = self.page.get_by_text(re.compile(rf"^{name}( \(Optional\))?$"))
-            field = label.locator("xpath=ancestor::*[.//textarea or .//*[@role='tab']][1]")
+            field = label.locator("xpath=ancestor::*[.//fieldset][1]")
+            field.locator("textarea, [role=tab]").first.wait_for()
             if (own := field.get_by_role("tab", name="Your own")).count():
                 own.click()
             field.locator("textarea").fill(value)

@@ -9,7 +9,7 @@ demo: .venv/installed
 	@echo "To type 'affectbench' as above, first run: source $(BIN)/activate"
 
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 bench: .venv/installed-dev
 	$(BIN)/python benchmarks/run.py $(ARGS)

@@ -73,7 +73,6 @@ def _start(
         ),
     ] = False,
 ) -> None:
-    check_system()
     if context.invoked_subcommand not in _NEED_NO_SERVER and "--help" not in sys.argv:
         from ..runtime.stopping import flush_to_prefect, stoppable
 
@@ -117,6 +116,10 @@ def _explained(error: BaseException) -> str | None:
 
 
 def main() -> None:
+    try:
+        check_system()
+    except UserError as error:
+        sys.exit(f"Error: {error}")
     gc.set_threshold(50_000)  # Large imports and bulk reads would set off many useless collections.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -38,6 +38,28 @@ def pytest_addoption(parser):
     )
 
 
+SLOWEST = (
+    "one_machine",
+    "upgrade",
+    "studies",
+    "many_machines",
+    "interruptions",
+    "real_",
+    "deleting",
+)
+
+
+def pytest_collection_modifyitems(items):
+    """The slowest files go first, so that no core is left alone with one at the end."""
+    places = {
+        file: n
+        for n, word in enumerate(SLOWEST)
+        for file in {i.path for i in items}
+        if word in file.name
+    }
+    items.sort(key=lambda item: places.get(item.path, len(SLOWEST)))
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield

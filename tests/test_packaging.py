@@ -4,6 +4,7 @@ import sys
 import zipfile
 
 import pytest
+import yaml
 
 from helpers import FOLDERS, REPOSITORY, Workspace, installed_apart
 
@@ -33,17 +34,29 @@ def test_the_wheel_holds_every_file_under_one_namespace(clone, wheel):
     assert names == {f"affectbench/{path.relative_to(clone).as_posix()}" for path in files}
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_the_demo_runs_when_installed_outside_the_checkout(source, clone, wheel, tmp_path, shared):
-    target = wheel if source == "wheel" else f"git+{clone.as_uri()}"
-    programs = installed_apart(target, tmp_path / "environment")
-
-    # The wheel gets a new workspace and cache; the git install, to save time, the running one.
-    home = tmp_path / "workspace" if source == "wheel" else shared.home
-    installed = Workspace(home, [programs / "affectbench"], XDG_CACHE_HOME=str(tmp_path))
+def test_the_demo_runs_when_the_wheel_is_installed_outside_the_checkout(wheel, tmp_path):
+    command = [installed_apart(wheel, tmp_path / "environment") / "affectbench"]
+    installed = Workspace(tmp_path / "workspace", command, XDG_CACHE_HOME=str(tmp_path))
     try:
         output = installed.run("demo", cwd=tmp_path)
     finally:
-        if source == "wheel":
-            installed.run("down")
+        installed.run("down")
     assert "tfidf" in output and "lexicon" in output and "Left out" not in output
+
+
+def test_it_installs_from_git_as_the_version_that_is_cited(clone, tmp_path):
+    command = [installed_apart(f"git+{clone.as_uri()}", tmp_path / "environment") / "affectbench"]
+    installed = Workspace(tmp_path / "workspace", command)
+    cited = yaml.safe_load((clone / "CITATION.cff").read_text())["version"]
+    assert installed.run("--version") == f"affectbench {cited}\n"
+    assert "quickstart" in installed.run("list", "studies", cwd=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "message"),
+    [("platform", "win32", "WSL 2"), ("version_info", (3, 15, 0), "3.11 to 3.14")],
+)
+def test_another_system_is_refused_in_one_line(name, value, message):
+    code = f"import sys; from affectbench.cli.main import main; sys.{name} = {value!r}; main()"
+    (line,) = Workspace("unused", [sys.executable, "-c", code]).fail("demo").splitlines()
+    assert message in line

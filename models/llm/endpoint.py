@@ -3,8 +3,8 @@
 import json
 import random
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -42,7 +42,7 @@ def connected(spec: LanguageModel, address: Address) -> Iterator[Dispatcher]:
             portal.call(endpoint.list_models)
             yield Dispatcher(endpoint, portal, spec.concurrency)
         finally:
-            portal.call(endpoint.client.aclose)
+            portal.call(endpoint.close)
 
 
 class Endpoint:
@@ -55,15 +55,30 @@ class Endpoint:
         self.context = spec.max_model_len if self.is_ours else None
         self.advice = ""
         self.dropped, self.renamed = set(spec.drop_fields), dict(spec.rename_fields)
-        # OpenAI's own client would add headers from OPENAI_* variables, whatever the server.
-        limits = httpx.Limits(max_connections=None, max_keepalive_connections=spec.concurrency)
-        socket = address.socket and httpx.AsyncHTTPTransport(uds=str(address.socket), limits=limits)
-        self.client = httpx.AsyncClient(
+        self.socket, self.tls = address.socket, httpx.create_ssl_context()
+        self.idle: list[httpx.AsyncClient] = []
+
+    @asynccontextmanager
+    async def _client(self) -> AsyncIterator[httpx.AsyncClient]:
+        """One for each request in flight: a shared pool's work grows with the square of its size.
+        OpenAI's own client would add headers from OPENAI_* variables, whatever the server."""
+        client = self.idle.pop() if self.idle else self._new_client()
+        try:
+            yield client
+        finally:
+            self.idle.append(client)
+
+    def _new_client(self) -> httpx.AsyncClient:
+        return httpx.AsyncClient(
             headers={"Authorization": f"Bearer {self.key}"} if self.key else {},
-            timeout=spec.timeout,
-            limits=limits,
-            transport=socket,
+            timeout=self.spec.timeout,
+            verify=self.tls,
+            transport=self.socket and httpx.AsyncHTTPTransport(self.tls, uds=str(self.socket)),
         )
+
+    async def close(self) -> None:
+        while self.idle:
+            await self.idle.pop().aclose()
 
     def _at(self, route: str) -> httpx.URL:
         return self.url.copy_with(path=f"{self.url.path.rstrip('/') or '/v1'}/{route}")
@@ -72,7 +87,8 @@ class Endpoint:
         """The list is advice: Azure's has no deployments, and many servers have none."""
         listed: dict[str, Any] = {}
         with suppress(httpx.HTTPError, ValueError, LookupError, TypeError):
-            response = await self.client.get(self._at("models"), timeout=min(self.spec.timeout, 20))
+            async with self._client() as client:
+                response = await client.get(self._at("models"), timeout=min(self.spec.timeout, 20))
             reply = response.raise_for_status().json()
             listed = {
                 str(m["id"]): m for m in (reply if isinstance(reply, list) else reply["data"])
@@ -114,7 +130,8 @@ class Endpoint:
 
     async def _sent(self, request: Request, paid: list[Answer]) -> Answer | Failure:
         try:
-            response = await self.client.post(self._at("chat/completions"), json=self.body(request))
+            async with self._client() as client:
+                response = await client.post(self._at("chat/completions"), json=self.body(request))
         except httpx.HTTPError as error:
             return Failure(None, self._without_key(f"{type(error).__name__} {error}"))
         reply = None

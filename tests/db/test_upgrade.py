@@ -10,6 +10,7 @@ import numpy as np
 import psycopg
 import pytest
 
+from affectbench.runtime.archives import unpack
 from helpers import REPOSITORY, Workspace, demo_rows, installed_apart, write_csv
 from scripted_server import ScriptedServer
 
@@ -86,7 +87,7 @@ def released(request, tmp_path_factory):
     if not shutil.which("git") or subprocess.run(archive, cwd=REPOSITORY).returncode:
         pytest.skip(f"this needs a git clone whose history has commit {request.param}")
     with tarfile.open(folder / "source.tar") as source:
-        source.extractall(folder / "source", filter="data")
+        unpack(source, folder / "source")
     programs = installed_apart(folder / "source", folder / "environment")
     old = Workspace(folder / "workspace", [programs / "affectbench"])
     write_inputs(folder)

@@ -58,3 +58,18 @@ def test_a_study_reads_a_stored_file_again(flows, tmp_path):
         f"steps: [{{step: benchmark, corpus: {corpus}, detectors: [lexicon]}}]"
     )
     assert flows.study(str(tmp_path / "mine.yaml")).results[0].n == 30
+
+
+def test_a_released_deployment_stays_if_it_has_a_schedule(flows):
+    from prefect import get_client
+    from prefect.schedules import Cron
+
+    from affectbench.deployments import pools
+
+    pools.register_flows()
+    pools.create(flows.benchmark, "cpu", "cpu", schedule=Cron("0 3 1 1 *"))
+    pools.create(flows.report, "cpu", "cpu")
+    pools.register_flows()
+    with get_client(sync_client=True) as client:
+        assert pools.find(client, "benchmark", "cpu").schedules[0].active
+        assert not pools.find(client, "report", "cpu")

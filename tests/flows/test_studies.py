@@ -18,7 +18,7 @@ LARGE_MODELS_OF_PAPER_A = ("mistral-24b", "gemma-3-27b", "deepseek-r1-8b")
 def plan(name):
     from affectbench.tasks.planning import plan_study
 
-    return plan_study.fn(study_spec(name), None, Run(None, Session(Budget())))
+    return plan_study.__wrapped__(study_spec(name), None, Run(None, Session(Budget())))
 
 
 def test_a_plan_names_what_the_machine_lacks(flows, monkeypatch):

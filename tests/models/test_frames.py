@@ -85,3 +85,16 @@ def test_reshuffling_gives_the_weight_that_arithmetic_expects():
         networks, [("a", "b")], REQUEST.model_copy(update={"shuffles": 400})
     )
     assert np.isclose(weight, 100 * 2 * (30 / 200) * (30 / 199), rtol=0.08)
+
+
+def test_the_reason_is_given_when_wordnet_cannot_be_fetched(monkeypatch, notices):
+    import nltk
+
+    from affectbench.models.frames.wordnet import synonym_sets
+
+    def refused(*_, **options):
+        if options.get("raise_on_error"):
+            raise ValueError("a proxy is configured")
+
+    monkeypatch.setattr(nltk, "download", refused)
+    assert synonym_sets("nl") is None and "a proxy is configured" in notices[-1]

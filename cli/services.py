@@ -1,5 +1,6 @@
 """Commands for the servers and the workers."""
 
+import sys
 import time
 from pathlib import Path
 from typing import Annotated, Literal
@@ -181,7 +182,10 @@ def upload(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) -
     """Put a file into the store, where every worker can read it."""
     from ..runtime import files, store
 
+    is_known = file.name in store.names_in("files")
     store.put(file, f"files/{file.name}")
+    if is_known:
+        print(f"It took the place of the earlier {file.name}.", file=sys.stderr)
     print(f"{files.SCHEME}{file.name}")
 
 

@@ -47,7 +47,10 @@ def _delete(yes: bool, **request: Any) -> None:
     from .tables import say
 
     def confirm(listing: "Listing") -> None:
-        for heading, lines in (("This removes", listing.goes), ("It cannot reach", listing.stays)):
+        for heading, lines in (
+            ("This removes", listing.goes),
+            ("This stays, or is out of reach", listing.stays),
+        ):
             say("\n  - ".join([f"{heading}:", *lines]))
         if not yes:
             print("Delete? There is no way back. [y/N] ", end="", file=sys.stderr, flush=True)

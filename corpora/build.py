@@ -23,12 +23,15 @@ from .table import FILE_SPLIT, Table, is_blank
 from .votes import read_votes
 
 
-def build_corpus(given: CorpusSpec) -> Corpus:
+def build_corpus(given: CorpusSpec, may_lack: tuple[str, ...] = ()) -> Corpus:
+    """Any other column to drop must be there: a slip in its name would leave it in."""
     table, spec = combine(read_parts(given, key_columns(given)), given)
     table, nul_bytes = _without_nul(table)
     text = text_column(table, spec)
     table, spec = adapt(table, spec)
-    dropped = {table.column(name) for name in spec.drop_columns}
+    dropped = {
+        table.column(name) for name in spec.drop_columns if name not in may_lack or table.find(name)
+    }
     table, id_columns = with_ids(table, spec, text)
     table = with_texts(_selected(table, spec, text), text)
     split_column, splits = read_splits(table, spec)

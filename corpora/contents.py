@@ -1,15 +1,22 @@
 """All the words in a file, for finding out whether it holds a text."""
 
+import bz2
+import gzip
 import io
+import lzma
 from collections.abc import Iterator
 from pathlib import PurePosixPath
-from typing import IO
+from typing import IO, Any
 from zipfile import ZipFile
 
 import polars as pl
 from python_calamine import CalamineWorkbook
 
+from .readers import READERS
+
 _CHUNK_BYTES = 2**23
+_OTHER_TEXT_FILES = ("", ".yaml", ".yml", ".jinja", ".md", ".html", ".xml", ".tar")
+_UNPACKERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
 def contents(file: IO[bytes], name: str) -> Iterator[str]:
@@ -22,14 +29,19 @@ def contents(file: IO[bytes], name: str) -> Iterator[str]:
         case ".parquet" | ".pq":
             for part in pl.read_parquet(file).iter_slices():
                 yield "\n".join(str(cell) for row in part.rows() for cell in row)
+        case ".gz" | ".bz2" | ".xz" as ending:
+            with _UNPACKERS[ending](file) as unpacked:
+                yield from contents(unpacked, name[: -len(ending)])
         case ".zip":
             with ZipFile(file) as archive:
                 for member in archive.namelist():
                     yield from contents(io.BytesIO(archive.read(member)), member)
-        case _:
+        case ending:
             overlap = b""
             while chunk := file.read(_CHUNK_BYTES):
-                piece, overlap = overlap + chunk, chunk[-4096:]
+                piece, overlap = overlap + chunk, chunk[-8192:]
                 codes = ("utf-16-le", "utf-16-be") if b"\0" in piece else ()
                 for code in (*codes, "utf-8", *["cp1252"] * (not piece.isascii())):
                     yield piece.decode(code, "replace")
+            if ending not in (*READERS, *_OTHER_TEXT_FILES):
+                raise ValueError(f"{name} may hold its words in a form that is not known here")

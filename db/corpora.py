@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
+from typing import Any
 from uuid import UUID
 
 import numpy as np
@@ -42,7 +43,7 @@ class Version:
     label_origin: LabelOrigin
     credit: str
     terms: str
-    source: dict[str, object]
+    source: dict[str, Any]
     texts: int
     scored_texts: int
     labelled_texts: int
@@ -84,9 +85,24 @@ def stored_names() -> list[str]:
     return [row.name for row in query("SELECT name FROM store.corpora ORDER BY name")]
 
 
-def deleted_digests(corpus: str) -> set[str]:
-    sql = "SELECT encode(digest, 'hex') FROM store.deleted_texts WHERE corpus = :corpus"
-    return {digest for (digest,) in query(sql, corpus=corpus)}
+def deleted_digests(corpus: str, paths: Sequence[str]) -> set[str]:
+    """Also of the corpora that are read from one of these files, under whatever name."""
+    sql = """
+    SELECT encode(digest, 'hex') FROM store.deleted_texts WHERE corpus = :corpus OR corpus IN (
+        SELECT corpus FROM store.corpus_versions
+        WHERE jsonb_path_query_array(source, '$.files[*].path') ?| CAST(:paths AS text[])
+    )
+    """
+    return {digest for (digest,) in query(sql, corpus=corpus, paths=list(paths))}
+
+
+def current_paths() -> list[tuple[str, str]]:
+    """Each corpus with each file or pattern that it is read from."""
+    sql = """
+    SELECT name, jsonb_path_query(source, '$.files[*].path') #>> '{}'
+    FROM store.corpora JOIN store.corpus_versions ON id = version_id
+    """
+    return [(name, path) for name, path in query(sql)]
 
 
 def attributes_in_history(corpus: str, names: Sequence[str]) -> list[str]:
@@ -99,10 +115,13 @@ def attributes_in_history(corpus: str, names: Sequence[str]) -> list[str]:
 
 
 def store_version(
-    corpus: Corpus, arrange: Callable[[Corpus], Arrangement], run_id: UUID | None
+    corpus: Corpus,
+    arrange: Callable[[Corpus], Arrangement],
+    run_id: UUID | None,
+    content_hash: str | None = None,
 ) -> Version:
     """Stores a corpus whole or not at all. Known content returns its version and stores nothing."""
-    versions, content_hash = tables.corpus_versions, corpus.content_hash()
+    versions, content_hash = tables.corpus_versions, content_hash or corpus.content_hash()
     same_name = versions.c.corpus == corpus.name
     notes = {
         "credit": corpus.credit,

@@ -13,7 +13,7 @@ from ..corpora.readers import READERS
 from ..corpora.sources import existing, files_at
 from ..db import corpora
 from ..db.corpora import Version
-from ..runtime.files import anchored, local_path
+from ..runtime.files import anchored, destination, local_path
 from ..runtime.progress import log
 from ..runtime.spec_files import catalog_names, corpus_spec
 
@@ -96,3 +96,15 @@ def _spec_of_files(sources: list[str], given: dict[str, Any]) -> CorpusSpec:
         name = paths[0].stem if found == paths[:1] else folder.name
         fields |= {"name": name, "named_after": references[0]}
     return validated(CorpusSpec, fields | given, sources[0])
+
+
+def check_is_no_source(output: str) -> None:
+    """Such a file may be the only copy of someone's labels."""
+    target = destination(output).resolve()
+    for corpus, path in corpora.current_paths():
+        if not path.startswith("catalog://") and _covers(destination(path).resolve(), target):
+            raise UserError(f"{corpus} is read from {output}. Give the output another name.")
+
+
+def _covers(pattern: Path, path: Path) -> bool:
+    return path == pattern or (not pattern.exists() and path.match(str(pattern)))

@@ -57,7 +57,7 @@ def _traces(marked: Marked, found: Inventory) -> tuple[Remains, list[str], dict[
     )
     needed = holding & traces.stored_files(found.others_files)
     kept = {
-        name: "could not be read"
+        name: "could not be searched"
         for name, holds in quoting.items()
         if holds is None and name not in holding
     }
@@ -79,6 +79,7 @@ def _what_goes(found: Inventory, remains: Remains) -> list[str]:
         + f" {row.corpus} ({_counted(row.versions, 'versions')})"
         for row in found.corpora
     ]
+    lines += [f"Id {row.item_id}: {_shown(row.text)}" for row in found.examples]
     counts = found.counts | {"runs in Prefect's records": len(remains.runs)}
     lines += filter(None, [", ".join(_counted(n, name) for name, n in counts.items() if n)])
     by_corpus: dict[str, list[str]] = {}
@@ -91,6 +92,11 @@ def _what_goes(found: Inventory, remains: Remains) -> list[str]:
     return [*lines, "The workspace's reports, exported frames and log files"]
 
 
+def _shown(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= 80 else f"{line[:77]}..."
+
+
 def _counted(count: int, plural: str) -> str:
     return f"{count:,} {plural if count != 1 else re.sub(r's(?= in|$)', '', plural, count=1)}"
 
@@ -99,6 +105,14 @@ def _what_stays(found: Inventory, kept_files: dict[str, str]) -> list[str]:
     settings = Settings()
     lines = [
         f"{_counted(row.texts, 'texts')} that {row.corpus} also holds" for row in found.holders
+    ]
+    lines += [
+        f"Other rows that quote them, in {corpus}, with the ids {listed(ids, 30)}"
+        for corpus, ids in found.quoting.items()
+    ]
+    lines += [
+        f"Another text that had the id {row.item_id}, which a second run removes: {_shown(row.text)}"
+        for row in found.namesakes
     ]
     lines += [f"store://{name}, which {why}" for name, why in sorted(kept_files.items())]
     outside = [

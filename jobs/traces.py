@@ -8,8 +8,6 @@ from ..core.quotes import Quotes
 from ..corpora.contents import contents
 from ..runtime import files, store
 
-# Other files may hold "very good" too, and are no business of this deletion.
-_SHORTEST_IN_A_FILE = 12
 _EXPORTS = "report-exports"
 
 
@@ -50,7 +48,7 @@ def _holds(name: str, quotes: Quotes) -> bool | None:
         return False
     try:
         with file:
-            return any(quotes.are_in(part, _SHORTEST_IN_A_FILE) for part in contents(file, name))
+            return any(map(quotes.are_in_data, contents(file, name)))
     except Exception:  # Each format's library has errors of its own.
         return None
 
@@ -68,7 +66,7 @@ def runs_quoting(
         if (
             names.intersection(given)
             or any(place in content for place in places)
-            or quotes.are_in(content)
+            or quotes.are_in_message(content)
         ):
             found.add(run_id)
     return found

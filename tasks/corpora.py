@@ -27,9 +27,14 @@ _READ = "What was read"
 def ingest_corpus(spec: CorpusSpec, run: Run) -> Version:
     sources = [s.model_copy(update={"path": s.path and anchored(s.path)}) for s in spec.files]
     run.summary.add(_READ, f"{spec.name}, from {listed([source.label for source in sources])}")
-    with run.summary.listening(_READ, logging.INFO):
-        corpus = build_corpus(spec.model_copy(update={"files": tuple(sources)}))
     stored = corpora.current_version(spec.name)
+    dropped_before = tuple(stored.source.get("drop_columns", ())) if stored else ()
+    dropped = tuple(dict.fromkeys((*dropped_before, *spec.drop_columns)))
+    with run.summary.listening(_READ, logging.INFO):
+        if dropped_before:
+            log.info("As before, these columns are not stored: %s", listed(dropped_before))
+        given = spec.model_copy(update={"files": tuple(sources), "drop_columns": dropped})
+        corpus = build_corpus(given, may_lack=dropped_before)
     if spec.named_after and stored:
         _check_same_corpus(corpus, stored)
     version = store_corpus(corpus)
@@ -46,14 +51,15 @@ def ingest_corpus(spec: CorpusSpec, run: Run) -> Version:
 
 def _without_deleted_texts(corpus: Corpus) -> Corpus:
     """A file that is read again must not bring back what `delete texts` removed."""
-    if not (deleted := corpora.deleted_digests(corpus.name)):
+    paths = [file["path"] for file in corpus.source.get("files", ()) if "path" in file]
+    if not (deleted := corpora.deleted_digests(corpus.name, paths)):
         return corpus
     kept = np.array([corpora.text_digest(text) not in deleted for text in corpus.items["text"]])
     if kept.all():
         return corpus
     if not kept.any():
         raise UserError(f"Every one of these texts was deleted from {corpus.name}.")
-    log.warning("Left out %d texts that were deleted from %s", (~kept).sum(), corpus.name)
+    log.warning("Left out of %s: %d texts that were deleted", corpus.name, (~kept).sum())
     source = {name: value for name, value in corpus.source.items() if name != "expect"}
     return replace(corpus.subset(kept), source=source)
 
@@ -81,5 +87,8 @@ def _origins(source: dict[str, Any]) -> list[tuple[str, str | None]]:
 
 
 def store_corpus(corpus: Corpus) -> Version:
-    """It becomes the current version only once it is validated."""
-    return corpora.store_version(_without_deleted_texts(corpus), arrange, run_id())
+    """It becomes the current version only once it is validated. A version is known by all that
+    was read, deleted texts included, so that the same file again changes nothing."""
+    return corpora.store_version(
+        _without_deleted_texts(corpus), arrange, run_id(), corpus.content_hash()
+    )

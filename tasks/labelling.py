@@ -17,6 +17,7 @@ from ..corpora.columns import check_text_lengths, key_columns, text_column
 from ..corpora.imported.choosing import LABELS_COLUMN, SCORE_PREFIX, STATUS_COLUMN
 from ..corpora.readers import open_rows
 from ..db.connection import exclusive
+from ..jobs.corpora import check_is_no_source
 from ..jobs.file_job import FileJob, TextsFile
 from ..jobs.runs import Run
 from ..runtime import files
@@ -31,6 +32,7 @@ def check_file(source: SourceFile, layout: Layout, destination: str) -> tuple[Te
     source = source.model_copy(update={"path": files.anchored(str(source.path))})
     path = files.local_path(str(source.path))
     writers.check_destination(files.destination(destination), path)
+    check_is_no_source(destination)
     rows, total, sample, columns = open_rows(source, key_columns(layout)), 0, [], set()
     for table, _ in rows.chunks():
         columns.add(text := text_column(table, layout))

@@ -6,6 +6,7 @@ from typing import Any
 
 from .marking import Marked
 
+_MOST_EXAMPLES = 20
 _TOUCHED = "SELECT version_id FROM doomed_items"
 
 
@@ -13,12 +14,18 @@ _TOUCHED = "SELECT version_id FROM doomed_items"
 class Inventory:
     corpora: Sequence[Any]
     """Rows of corpus, versions, and whole: whether those versions go altogether."""
+    examples: Sequence[Any]
+    """Rows of item_id and text, if single texts were asked for."""
+    namesakes: Sequence[Any]
+    """The same, of texts that stay in the history and once had one of the ids."""
     counts: dict[str, int]
     results: Sequence[Any]
     """Rows of corpus and detector."""
     models: list[str]
     holders: Sequence[Any]
     """Rows of corpus and texts: the other corpora that hold some of the texts."""
+    quoting: dict[str, list[str]]
+    """For each corpus, the ids of rows that stay and quote a text: retweets, say."""
     own_files: list[str]
     others_files: list[str]
     """What the corpora that lose nothing are read from."""
@@ -49,6 +56,21 @@ def inventory(marked: Marked) -> Inventory:
             FROM store.corpus_versions WHERE id IN ({_TOUCHED}) OR id IN (TABLE doomed_versions)
             GROUP BY 1, 3 ORDER BY 1, 3
         """),
+        examples=rows(f"""
+            SELECT DISTINCT item_id, text FROM store.items JOIN doomed_items USING (version_id, position)
+            JOIN store.texts ON texts.id = text_id
+            JOIN store.corpus_versions ON corpus_versions.id = version_id
+            WHERE corpus = :name ORDER BY 1, 2 LIMIT {_MOST_EXAMPLES * (marked.request.kind == "texts")}
+        """),
+        namesakes=rows("""
+            SELECT DISTINCT item_id, text FROM store.items JOIN store.texts ON texts.id = text_id
+            JOIN store.corpus_versions ON corpus_versions.id = version_id
+            LEFT JOIN doomed_items USING (version_id, position)
+            WHERE corpus = :name AND item_id = ANY (:ids) AND doomed_items.position IS NULL
+              AND text_id NOT IN (
+                  SELECT text_id FROM store.items JOIN store.corpora USING (version_id) WHERE name = :name
+              )
+        """),
         counts={name: rows(f"SELECT count(*) FROM {sql}")[0][0] for name, sql in counted.items()},
         results=rows("""
             SELECT DISTINCT corpus, detector FROM store.evaluations JOIN doomed_evaluations USING (id)
@@ -66,6 +88,7 @@ def inventory(marked: Marked) -> Inventory:
             )
             GROUP BY 1 ORDER BY 1
         """),
+        quoting=_rows_quoting(marked),
         own_files=files(f"id IN ({_TOUCHED})"),
         others_files=files(
             f"corpus NOT IN (SELECT corpus FROM store.corpus_versions WHERE id IN ({_TOUCHED}))"
@@ -76,6 +99,20 @@ def inventory(marked: Marked) -> Inventory:
             EXCEPT SELECT NULL
         """),
     )
+
+
+def _rows_quoting(marked: Marked) -> dict[str, list[str]]:
+    if not marked.column("SELECT id FROM doomed_texts LIMIT 1"):
+        return {}
+    quotes, found = marked.quotes, {}
+    for row in marked.streamed("""
+        SELECT corpus, item_id, text, attributes::text FROM store.items
+        JOIN store.texts ON texts.id = text_id JOIN store.corpus_versions ON corpus_versions.id = version_id
+        LEFT JOIN doomed_items USING (version_id, position) WHERE doomed_items.position IS NULL
+    """):
+        if quotes.are_in_data(f"{row.text}\n{row.attributes}"):
+            found.setdefault(row.corpus, set()).add(row.item_id)
+    return {corpus: sorted(ids) for corpus, ids in sorted(found.items())}
 
 
 def recorded_runs(marked: Marked) -> dict[str, dict[str, Any]]:

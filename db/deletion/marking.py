@@ -9,7 +9,7 @@ from sqlalchemy import Connection, CursorResult, text
 
 from ...core.deletion import DeletionRequest
 from ...core.errors import UserError, choices
-from ...core.quotes import Quotes
+from ...core.quotes import Quotes, words_of
 from ...core.wording import listed
 from ..corpora import current_version, get_version, load_corpus
 
@@ -19,6 +19,7 @@ _DESCENDANTS = """
         UNION SELECT child.id FROM store.corpus_versions AS child JOIN found ON parent_version_id = found.id
     ) TABLE found
 """
+_LEAST_LIKENESS = 0.7
 _MODEL = "spec - '{emotions,implementation,grouped}'::text[]"
 
 
@@ -28,6 +29,8 @@ class Marked:
     request: DeletionRequest
     training_hashes: dict[int, str] = field(default_factory=dict)
     """For each version that only loses some texts, its hash without them."""
+    content_hashes: dict[int, str] = field(default_factory=dict)
+    """For those that are derived, and will be derived again from what is left."""
 
     def run(self, sql: str, **values: Any) -> CursorResult[*tuple[Any, ...]]:
         given = {"name": self.request.name, "ids": list(self.request.ids)}
@@ -102,34 +105,57 @@ def _mark_detector(marked: Marked) -> None:
         raise UserError(f"Nothing is stored of a detector '{name}'. {choices(name, known)}")
 
 
-def _mark_items(marked: Marked) -> None:
-    """The texts that have these ids now, and those that had them and have left the corpus since."""
-    name, current = marked.request.name, current_version(marked.request.name)
-    named = """
-        SELECT item_id, text_id, origin_text_id FROM store.items JOIN store.corpus_versions ON id = version_id
-        WHERE corpus = :name AND item_id = ANY (:ids) AND (
-            version_id = :current
-            OR text_id NOT IN (SELECT text_id FROM store.items WHERE version_id = :current)
-        )
+def _named_texts(marked: Marked, current_id: int) -> list[int]:
+    """Those that have these ids now, and their earlier forms: the texts that have since left the
+    corpus, and had the same id or nearly the same words. Row numbers shift, so they tell nothing."""
+    items = """
+        SELECT DISTINCT item_id, text_id, text, version_id FROM store.items
+        JOIN store.corpus_versions AS versions ON versions.id = version_id
+        JOIN store.texts ON texts.id = text_id WHERE corpus = :name AND
     """
-    values = {"current": current.id if current else 0}
-    found = set(marked.column(named, **values))
-    if unknown := [each for each in marked.request.ids if each not in found]:
+    now = marked.run(f"{items} version_id = :id AND item_id = ANY (:ids)", id=current_id).all()
+    has_left = "text_id NOT IN (SELECT text_id FROM store.items WHERE version_id = :id)"
+    numbered = marked.column("""
+        SELECT version_id FROM store.items JOIN store.corpus_versions ON id = version_id
+        WHERE corpus = :name GROUP BY 1 HAVING bool_and(item_id = position::text)
+            OR bool_and(item_id ~ '^[0-9]{1,8}$') AND max(length(item_id)) <= length(count(*)::text) + 1
+    """)
+    only_before = {*marked.request.ids} - {row.item_id for row in now}
+    words = [set(words_of(row.text)) for row in now]
+    before = [
+        row
+        for row in marked.run(f"{items} {has_left}", id=current_id)
+        if row.item_id in (only_before if row.version_id in numbered else marked.request.ids)
+        or _is_like_any(set(words_of(row.text)), words)
+    ]
+    if unknown := sorted(only_before - {row.item_id for row in before}):
+        name = marked.request.name
         raise UserError(f"{name} has no text with the id {listed(unknown)}. Nothing was deleted.")
+    return [row.text_id for row in (*now, *before)]
+
+
+def _is_like_any(words: set[str], others: list[set[str]]) -> bool:
+    return any(len(words & other) > _LEAST_LIKENESS * len(words | other) for other in others)
+
+
+def _mark_items(marked: Marked) -> None:
+    name, current = marked.request.name, current_version(marked.request.name)
     marked.add(
         "items",
         f"""
-        WITH named AS ({named}) SELECT version_id, position FROM store.items
+        SELECT version_id, position FROM store.items
         WHERE version_id IN ({_DESCENDANTS.format("corpus = :name")})
-          AND (text_id IN (SELECT text_id FROM named) OR origin_text_id IN (SELECT origin_text_id FROM named))
+          AND (text_id = ANY (:texts) OR origin_text_id = ANY (:texts))
         """,
-        **values,
+        texts=_named_texts(marked, current.id if current else 0),
     )
     touched = "SELECT version_id, array_agg(position) FROM doomed_items GROUP BY 1"
     for version_id, positions in marked.run(touched).all():
         whole = load_corpus(version := get_version(version_id))
         rest = whole.subset(~np.isin(np.arange(version.texts) + 1, positions))
         if len(rest.items) and rest.scored_split() == version.scored_split:
+            if version.source.keys() & {"grouping", "translation"}:
+                marked.content_hashes[version_id] = rest.content_hash()
             is_same = rest.training_hash() == whole.training_hash()
             marked.training_hashes[version_id] = (
                 version.training_hash if is_same else rest.training_hash()
@@ -238,6 +264,6 @@ def _mark_answers(marked: Marked) -> None:
     keys = [
         key
         for key, *said in marked.streamed(unused)
-        if quotes.are_in("\n".join(filter(None, said)))
+        if quotes.are_in_message("\n".join(filter(None, said)))
     ]
     marked.add("answers", "SELECT unnest(CAST(:keys AS bytea[]))", keys=keys)

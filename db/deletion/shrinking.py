@@ -32,6 +32,7 @@ def mark_needless_samples(marked: Marked) -> None:
 def shrink_versions(marked: Marked) -> None:
     for version_id, training_hash in marked.training_hashes.items():
         values = {"version": version_id, "versions": [version_id], "training_hash": training_hash}
+        values["content_hash"] = marked.content_hashes.get(version_id)
         for statement in _STATEMENTS:
             marked.run(statement, **values)
 
@@ -81,7 +82,10 @@ _STATEMENTS = [
             FROM store.items WHERE version_id = :version
         ),
         training_hash = :training_hash,
-        content_hash = encode(sha256(convert_to(content_hash || texts, 'UTF8')), 'hex')
+        content_hash = CASE WHEN NOT EXISTS (
+            SELECT FROM store.corpus_versions AS other
+            WHERE other.corpus = corpus_versions.corpus AND other.content_hash = :content_hash
+        ) THEN coalesce(:content_hash, content_hash) ELSE content_hash END
     WHERE id = :version
     """,
 ]

@@ -1,5 +1,6 @@
 """Deleting and renaming, with real runs before and after."""
 
+import gzip
 import json
 import subprocess
 import threading
@@ -23,6 +24,7 @@ from affectbench.runtime import files
 from affectbench.runtime.stopping import flush_to_prefect
 from helpers import (
     demo_rows,
+    distinct_texts,
     file_spec,
     files_holding,
     in_the_warehouse,
@@ -152,7 +154,42 @@ def test_without_some_texts_a_corpus_scores_as_if_it_never_had_them(flows, share
         assert rows(sql, c=corpus) == rows(sql, c=never)
     assert leaderboard(corpus)["sampled"].coverage == 1
 
-    assert flows.ingest(corpus).texts == 58 and in_the_warehouse(secret) == []
+    again = flows.ingest(corpus)
+    assert (again.version, again.texts) == (2, 58) and scores(corpus) == after
+    assert flows.ingest(str(tmp_path / f"{corpus}.csv"), unique(), "pt").texts == 58
+    assert in_the_warehouse(secret) == []
+
+
+def test_row_numbers_shift_and_what_only_resembles_a_text_stays_and_is_named(
+    flows, shared, tmp_path
+):
+    texts, folder = distinct_texts(12, words=10), files.root() / (secret := mark())
+    target, typo = (f"{texts[0]} {secret}{ending}" for ending in ("", "x"))
+    rest = [{"text": text, "label": ["joy", "fear"][n % 2]} for n, text in enumerate(texts[1:])]
+    corpus = ingest_rows(flows, tmp_path, [rest[0], rest[1] | {"text": typo}, *rest[2:]])
+    ingest_rows(
+        flows,
+        tmp_path,
+        [rest[1] | {"text": target}, *rest[2:], rest[0] | {"text": f"RT @a: {target}"}],
+        corpus,
+    )
+    (moods := tmp_path / "moods.yaml").write_text("groups: {good: [joy], bad: [fear]}")
+    flows.benchmark(corpus, ["lexicon"], grouping=str(moods))
+    folder.mkdir()
+    (folder / "copy.csv.gz").write_bytes(gzip.compress(f"text\n{target}".encode()))
+    (folder / "alike.csv").write_text(f"text\n{texts[0]} and more")
+    (folder / "scan.pdf").write_bytes(b"%PDF")
+
+    goes, stays = delete("texts", corpus, "1").split("stays:")
+    assert f"Id 1: {texts[0][:40]}" in goes and "with the ids 11" in stays and "scan.pdf" in stays
+    assert f"had the id 1, which a second run removes: {texts[1][:40]}" in stays
+    assert sorted(path.name for path in folder.iterdir()) == ["alike.csv", "scan.pdf"]
+    left = {
+        r.text for r in rows("SELECT text FROM corpus_texts_history WHERE corpus = :c", c=corpus)
+    }
+    assert texts[1] in left and not {target, typo} & left
+    flows.benchmark(corpus, ["lexicon"], grouping=str(moods))
+    assert value("SELECT count(*) FROM corpus_history WHERE corpus = :c", c=f"{corpus}/moods") == 1
 
 
 def test_a_detector_goes_and_what_another_name_stands_for_stays(flows, shared, scripted, tmp_path):
@@ -238,6 +275,9 @@ def test_a_dropped_column_is_never_stored(flows, shared, tmp_path):
         tmp_path / "a.csv", [r | {"E-mail": f"{secret}@x.org", "uf": "SP"} for r in demo_rows(9)]
     )
     corpus = flows.ingest(str(file), unique(), "pt", drop_columns=["e-mail"]).corpus
+    assert flows.ingest(str(file), corpus, "pt").version == 1
+    with pytest.raises(UserError, match="is read from"):
+        flows.predict("catalog://data/demo-ptbr.csv", "lexicon", str(file), language="pt")
     assert flows.ingest(corpus).version == 1 and files_holding(shared.home, secret) == []
     assert value("SELECT DISTINCT attributes FROM corpus_texts WHERE corpus = :c", c=corpus) == {
         "uf": "SP"
@@ -267,4 +307,4 @@ LONG, SHORT = 'Ação da "Dona Maria" caiu hoje, e eu fiquei muito triste', "que
     ],
 )
 def test_a_text_is_found_however_it_is_quoted(content, is_quoted):
-    assert Quotes([LONG, SHORT]).are_in(content) == is_quoted
+    assert Quotes([LONG, SHORT]).are_in_message(content) == is_quoted

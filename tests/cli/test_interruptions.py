@@ -149,7 +149,8 @@ def test_a_kill_while_deleting(flows, shared, tmp_path, moment):
     if rows("TABLE store.deletions") or in_the_warehouse(mark):
         delete(request, print)
     assert files_holding(shared.home, mark) == in_the_warehouse(mark) == []
-    assert [row.n for row in leaderboard(corpus).values()] == [19] * 4 * (moment % 2)
+    left = {"lexicon": 19, "always-absent": 19, "always-present": 19} if moment % 2 else {}
+    assert {name: row.n for name, row in leaderboard(corpus).items()} == left  # `prior` learns.
 
 
 @pytest.mark.parametrize("how", ["ctrl-c", "postgres restart"])

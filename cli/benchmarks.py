@@ -38,7 +38,10 @@ def run(
     from ..runtime.spec_files import study_spec
     from .tables import say
 
-    study_spec(study)
+    if own := study_spec(study).budget:
+        budget = own.dollars if budget is None else budget
+        token_budget = own.tokens if token_budget is None else token_budget
+        dry_run = dry_run or own.dry_run
     with spending(budget, token_budget, dry_run) as session:
         from .. import flows
 

@@ -300,3 +300,16 @@ def test_predict_pays_for_a_text_once_and_stores_no_word_of_it(flows, scripted, 
     assert found["prediction_status"][2] == "refused"
     assert outputs[0].read_bytes() == outputs[1].read_bytes()
     assert not scripted.requests and not in_the_warehouse(mark)
+
+
+def test_a_studys_own_budget_holds_on_the_command_line(flows, corpus, scripted, tmp_path):
+    from typer.testing import CliRunner
+
+    from affectbench.cli.main import app
+
+    steps = [{"step": "benchmark", "corpus": corpus, "detectors": [scripted.detector]}]
+    (study := tmp_path / "thrifty.yaml").write_text(
+        json.dumps({"budget": {"tokens": 5}, "steps": steps})
+    )
+    assert "budget is spent" in str(CliRunner().invoke(app, ["run", str(study)]).exception)
+    assert not scripted.requests

@@ -84,9 +84,11 @@ def test_list_shows_credit_and_terms_and_starts_nothing(workspace):
 
 
 def test_help_lists_every_command_once_under_what_it_is_for():
-    listed = re.findall(r"^  ([a-z-]+)  +[A-Z]", CliRunner().invoke(app, "--help").output, re.M)
-    assert sorted(set(listed) - {"--help"}) == sorted(get_command(app).commands)
-    assert len(listed) == len(set(listed)) and listed[1] == "demo"
+    listed = re.findall(
+        r"^  ([a-z][a-z-]+)  +[A-Z]", CliRunner().invoke(app, "--help").output, re.M
+    )
+    assert sorted(listed) == sorted(get_command(app).commands)
+    assert listed[0] == "demo"
 
 
 def test_help_imports_nothing_heavy():

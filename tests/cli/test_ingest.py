@@ -30,11 +30,13 @@ def ingest(flows, tmp_path):
 
 def test_every_option_is_a_flag_a_field_and_in_the_form(flows):
     nested, own = {"files", "votes", "expect"}, {"name", "language"}
-    form = flows.ingest.parameters.definitions["CorpusSpec"]["properties"]
+    shown = flows.ingest.parameters
+    form = shown.definitions["CorpusOptions"]["properties"] | shown.properties
+    form = {name: field for name, field in form.items() if name not in ("corpus", "more")}
     assert set(FLAGS) == set(form) - nested - own
     for name, flag in FLAGS.items():
         assert all(json.dumps(choice) in json.dumps(form[name]) for choice in get_args(flag.kind))
-    assert set(form) == set(CorpusSpec.model_fields) - {"named_after"}
+    assert set(form) == set(CorpusSpec.model_fields) - {"named_after", "files"}
 
 
 def test_annotators_agreement_is_printed(ingest, tmp_path):
@@ -62,12 +64,10 @@ def test_another_file_of_the_same_name_replaces_nothing_unasked(ingest, tmp_path
 
 
 def test_a_pattern_is_named_after_its_folder_and_finds_new_files(flows, ingest, tmp_path):
-    from affectbench.jobs.corpora import spec_to_read_again
-
     (folder := tmp_path / unique()).mkdir()
     (folder / "monday.csv").write_text("text\nfirst")
     assert f"{folder.name}, version 1: 1 texts" in ingest(f"{folder.name}/*.csv")
     (folder / "tuesday.csv").write_text("text\nsecond")
-    flows.ingest(spec_to_read_again(folder.name))
+    flows.ingest(folder.name)
     assert value("SELECT texts FROM corpora WHERE corpus = :c", c=folder.name) == 2
     assert "version 2" in ingest(*(f"{folder.name}/{day}.csv" for day in ("monday", "tuesday")))

@@ -180,7 +180,7 @@ def test_the_run_graph_reads_as_the_method(flows, tmp_path):
         with get_client(sync_client=True) as client:
             runs = client.read_task_runs(flow_run_filter=ours)
         ended = all(run.end_time for run in runs)
-        return ended and "show the leaderboard" in [run.name for run in runs] and runs
+        return ended and f"show the health of {name}" in [run.name for run in runs] and runs
 
     runs = sorted(wait_for(finished), key=lambda run: run.start_time)
     assert all(run.state.is_completed() for run in runs)
@@ -193,4 +193,5 @@ def test_the_run_graph_reads_as_the_method(flows, tmp_path):
         "detect with tfidf",
         "validate tfidf",
         f"score {name}",
+        f"show the health of {name}",
     ]

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 
-.PHONY: demo test lint bench scale simulate vllm
+.PHONY: demo test lint bench scale simulate ready curves vllm
 
 demo: .venv/installed
 	@$(BIN)/affectbench demo
@@ -19,6 +19,12 @@ scale: .venv/installed-dev
 
 simulate: .venv/installed-dev
 	$(BIN)/python benchmarks/simulations.py $(ARGS)
+
+ready: .venv/installed-dev
+	$(BIN)/python benchmarks/ready_head.py
+
+curves: .venv/installed-dev
+	$(BIN)/python benchmarks/few_labels.py
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -64,5 +65,29 @@ def whole_commands() -> Iterator[Row]:
         4,
         "the same table",
         again == first,
+        at_most=True,
+    )
+
+
+def first_prediction() -> Iterator[Row]:
+    folder = Settings().folder("bench") / "exported"
+    output_of(*COMMAND, "export", "tfidf", "--trained-on", "brighter-ptbr", "--output", folder)
+    ours = "import sys, affectbench; print(affectbench.load(sys.argv[1]).predict('Que ódio, que raiva!')[0, 1])"
+    rounds = [
+        [
+            timed(partial(output_of, sys.executable, "-c", code, folder))
+            for code in (ours, "import sklearn, polars")
+        ]
+        for _ in range(7)
+    ]
+    seconds, their_seconds = (
+        min(seconds for _, seconds in side) for side in zip(*rounds, strict=True)
+    )
+    yield Row(
+        "A new process to the first prediction of an exported `tfidf`, time against importing scikit-learn and polars",
+        seconds / their_seconds,
+        1.5,
+        "an angry text is labelled anger",
+        all("anger" in said for (said, _), _ in rounds),
         at_most=True,
     )

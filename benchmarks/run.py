@@ -12,7 +12,7 @@ GROUPS = {
     "llms": ["label_scoring", "requests_in_flight"],
     "scores": ["statistics", "grouping"],
     "warehouse": ["storing"],
-    "commands": ["whole_commands"],
+    "commands": ["whole_commands", "first_prediction"],
 }
 
 

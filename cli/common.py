@@ -1,7 +1,5 @@
 """Options and set-up that several commands share."""
 
-import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
@@ -17,7 +15,7 @@ Detectors = Annotated[
         "--detector",
         "-d",
         metavar="NAME",
-        help="A catalog name or a YAML spec; repeat it for more. Change a field with NAME,key=value.",
+        help="A catalog name, a YAML spec or an export; repeatable. Change a field with NAME,key=value.",
     ),
 ]
 Limit = Annotated[
@@ -42,25 +40,22 @@ LeastCoverage = Annotated[
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only count the LLM requests still to do.")]
 TrainedOn = Annotated[
-    str | None, typer.Option(help="The corpus to learn from, or to take the labels from.")
+    list[str] | None,
+    typer.Option(
+        metavar="CORPUS", help="A corpus to learn from, or to take the labels from; repeatable."
+    ),
+]
+Detector = Annotated[
+    str, typer.Option("--detector", "-d", help="A catalog name, a YAML spec or an export.")
 ]
 CorpusName = Annotated[str, typer.Argument(help="A stored corpus, a catalog name or a YAML spec.")]
 
 
-def printable(text: str) -> str:
-    """Users' texts must not reach the terminal as escape sequences."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text)
-
-
 def connect_prefect() -> None:
     """Call it before importing the flows."""
-    from ..deployments.server import connect
+    from ..deployments.server import connect_quietly
 
-    connect()
-    # Prefect's log of each task goes to its UI. The terminal gets our notices and errors.
-    os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "CRITICAL"
-    os.environ["PREFECT_LOGGING_INTERNAL_LEVEL"] = "CRITICAL"
-    os.environ["PREFECT_LOGGING_HANDLERS_DEBUG_LEVEL"] = "CRITICAL"
+    connect_quietly()
 
 
 @contextmanager

@@ -1,12 +1,13 @@
-"""Commands that read users' files."""
+"""Commands that read and write users' files."""
 
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from ..core.wording import printable
 from . import files
 from .benchmarks import leaderboards
-from .common import Dollars, LeastCoverage, Tokens, TrainedOn, connect_prefect, spending
+from .common import Detector, Dollars, LeastCoverage, Tokens, TrainedOn, connect_prefect, spending
 
 if TYPE_CHECKING:
     from ..db.corpora import Version
@@ -96,9 +97,7 @@ def import_predictions(
 )
 def predict(
     file: str,
-    detector: Annotated[
-        str, typer.Option("--detector", "-d", help="A catalog name or a YAML spec.")
-    ],
+    detector: Detector,
     output: Annotated[
         str, typer.Option("--output", "-o", help="A .csv, .xlsx, .jsonl or .parquet file.")
     ],
@@ -119,3 +118,19 @@ def predict(
             source, detector, output, trained_on, language, layout, session=session
         )
         print(f"Wrote {rows:,} rows to {output}")
+
+
+@app.command()
+def export(
+    detector: Annotated[str, typer.Argument(help="A catalog name or a YAML spec.")],
+    output: Annotated[str, typer.Option("--output", "-o", help="The folder to write.")],
+    trained_on: TrainedOn = None,
+    language: files.Language = None,
+) -> None:
+    """Write a detector into a folder that works anywhere, with a card of its scores."""
+    language = files.checked_language(language)
+    connect_prefect()
+    from .. import flows
+
+    folder = flows.export(detector, output, trained_on, language)
+    print(printable(f"Wrote {folder}. Before you share it, read its card: {folder / 'README.md'}"))

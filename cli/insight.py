@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from .common import CorpusName, Limit, TrainedOn, connect_prefect
+from .common import CorpusName, Detector, Limit, TrainedOn, connect_prefect
 from .files import Language, checked_language
 
 app = typer.Typer()
@@ -13,9 +13,7 @@ app = typer.Typer()
 @app.command()
 def explain(
     text: str,
-    detector: Annotated[
-        str, typer.Option("--detector", "-d", help="A catalog name or a YAML spec.")
-    ],
+    detector: Detector,
     trained_on: TrainedOn = None,
     language: Language = None,
 ) -> None:

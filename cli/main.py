@@ -13,8 +13,8 @@ from typer.core import TyperGroup
 
 from ..core.errors import UserError, first_line
 from ..core.systems import check_system
+from ..core.wording import printable
 from . import benchmarks, corpora, generation, insight, queries, services, tidying, warehouse
-from .common import printable
 
 _ROOM_FOR_POSTGRES = 17 * 2**20  # One segment of its log.
 _NEED_NO_SERVER = ("down", "status", "login", "list", "upload", "download", "server", "worker")
@@ -22,7 +22,7 @@ _DOING = {
     "Start": ("demo", "list"),
     "Bring texts": ("ingest", "translate", "synthesize"),
     "Choose a detector": ("benchmark", "import-predictions", "run"),
-    "Label your texts": ("predict", "explain"),
+    "Label your texts": ("predict", "explain", "export"),
     "Read the results": ("report", "sql", "compare", "compare-translations", "frame"),
     "Use the UI and schedules": ("up", "login", "schedule", "status", "down"),
     "Share machines and keep data": ("server", "worker", "upload", "download", "db"),
@@ -82,10 +82,9 @@ def _start(
 
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        from ..runtime.progress import console
+        from ..runtime.progress import show_notice
 
-        style = "yellow" if record.levelno >= logging.WARNING else "dim"
-        console.print(printable(record.getMessage()), style=style)
+        show_notice(record.getMessage(), record.levelno)
 
 
 def _workspace_is_full() -> bool:

@@ -178,12 +178,16 @@ def schedule(
 
 
 @app.command()
-def upload(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) -> None:
-    """Put a file into the store, where every worker can read it."""
+def upload(file: Annotated[Path, typer.Argument(exists=True)]) -> None:
+    """Put a file or a folder into the store, where every worker can read it."""
     from ..runtime import files, store
 
+    file = file.resolve() if file.is_dir() else file
     is_known = file.name in store.names_in("files")
-    store.put(file, f"files/{file.name}")
+    if file.is_dir() and is_known:
+        raise UserError(f"The store already has '{file.name}'. Rename your folder.")
+    for path in filter(Path.is_file, file.rglob("*") if file.is_dir() else [file]):
+        store.put(path, f"files/{path.relative_to(file.parent).as_posix()}")
     if is_known:
         print(f"It took the place of the earlier {file.name}.", file=sys.stderr)
     print(f"{files.SCHEME}{file.name}")

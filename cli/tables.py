@@ -8,8 +8,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from ..core.wording import TOO_FEW
-from .common import printable
+from ..core.wording import TOO_FEW, printable
 
 _WIDTH_IN_A_FILE = 400
 

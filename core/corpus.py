@@ -177,12 +177,46 @@ class Examples:
     is_dev: np.ndarray
     group_keys: list[str | None] | None = None
     """Each text's value in the corpus's group column, if it has one."""
+    corpora: np.ndarray | None = None
+    """If they are from several corpora, the number of each text's. 0 is the one that leads."""
+    languages: tuple[str, ...] = ()
+    """The language of each of those corpora."""
 
     def __len__(self) -> int:
         return len(self.texts)
+
+    def text_languages(self, otherwise: str) -> list[str]:
+        if self.corpora is None:
+            return [otherwise] * len(self)
+        return [self.languages[number] for number in self.corpora]
+
+    def gold_to_tune_on(self) -> np.ndarray:
+        """For calibration and thresholds: the leading corpus's labels, and the others' only for the
+        emotions that it lacks. How common an emotion is does not carry over between corpora."""
+        if self.corpora is None:
+            return self.gold
+        leads = self.corpora == 0
+        is_led = (self.gold[leads] != NOT_ANNOTATED).any(axis=0)
+        return np.where(~leads[:, None] & is_led, NOT_ANNOTATED, self.gold)
 
     def subset(self, rows: np.ndarray) -> "Examples":
         indices = np.arange(len(self))[rows]
         keys = self.group_keys and [self.group_keys[i] for i in indices]
         texts = [self.texts[i] for i in indices]
-        return Examples(texts, self.gold[indices], self.is_dev[indices], keys)
+        corpora = None if self.corpora is None else self.corpora[indices]
+        return Examples(
+            texts, self.gold[indices], self.is_dev[indices], keys, corpora, self.languages
+        )
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    """A corpus that a detector learned from in another workspace, where its hash finds it again."""
+
+    corpus: str
+    training_hash: str
+    language: str
+    texts: int
+    label_origin: LabelOrigin
+    credit: str
+    terms: str

@@ -188,6 +188,8 @@ class CorpusSpec(CorpusOptions):
     files: tuple[Annotated[SourceFile, BeforeValidator(source_file)], ...] = Field(min_length=1)
     named_after: SkipJsonSchema[str | None] = None
     """The file that gave the name, if the user gave none."""
+    is_frame: SkipJsonSchema[bool] = False
+    """Whether its file only carries a DataFrame, and will be gone."""
 
     @field_validator("files", mode="before")
     @classmethod

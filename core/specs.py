@@ -1,6 +1,7 @@
 """Specs: small frozen models, and the messages for their faults."""
 
 import re
+from dataclasses import dataclass
 from datetime import date
 from typing import Annotated, Any, TypeVar
 
@@ -12,6 +13,13 @@ T = TypeVar("T")
 _OPERATIONAL = "operational"
 Operational = Annotated[T, _OPERATIONAL]
 """The type of a field that cannot change a prediction. Any other is part of a detector's identity."""
+
+
+@dataclass(frozen=True)
+class Formerly:
+    """Marks a new field whose default is not how it used to be. A spec stored without it had this."""
+
+    value: object
 
 
 class Spec(BaseModel):
@@ -29,6 +37,15 @@ class Spec(BaseModel):
         """A subclass that only gives a field another default need not say so again."""
         declared = (kind.model_fields.get(name) for kind in cls.__mro__ if issubclass(kind, Spec))
         return any(field and _OPERATIONAL in field.metadata for field in declared)
+
+    @classmethod
+    def former_values(cls) -> dict[str, Any]:
+        return {
+            name: mark.value
+            for name, field in cls.model_fields.items()
+            for mark in field.metadata
+            if isinstance(mark, Formerly)
+        }
 
     def locations(self) -> set[str]:
         """The fields that only say where a file lies, whose content is hashed."""

@@ -11,8 +11,8 @@ class Plan(BaseModel):
     steps: list[AnyStep] = []
     lacking: dict[str, str] = {}
     """Corpora, models and steps that cannot be had here, with the reason."""
-    teachers: dict[str, str] = {}
-    """For a detector that learns from another corpus, that corpus."""
+    teachers: dict[str, tuple[str, ...]] = {}
+    """For a detector that learns from other corpora, those corpora."""
     llms: dict[str, str] = {}
     """For each reference to an LLM, its model."""
     served_on_gpu: set[str] = set()
@@ -29,8 +29,8 @@ class Plan(BaseModel):
     def possible(self, step: AnyStep) -> AnyStep | None:
         """What remains of a step without the things that are lacking."""
         for model in step.models():
-            if (teacher := self.teachers.get(model)) in self.lacking:
-                self.lacking[model] = f"It is trained on {teacher}."
+            if lacked := [each for each in self.teachers.get(model, ()) if each in self.lacking]:
+                self.lacking[model] = f"It is trained on {lacked[0]}."
         sources = [corpus for corpus in step.reads() if corpus in self.lacking]
         models = tuple(model for model in step.models() if model not in self.lacking)
         if not sources and (models or not step.models()) and step.described() not in self.lacking:

@@ -58,6 +58,7 @@ def build_corpus(given: CorpusSpec, may_lack: tuple[str, ...] = ()) -> Corpus:
     if spec.require_emotion:
         rows = (matrix == PRESENT).any(axis=1)
         items, matrix = items.filter(rows), matrix[rows]
+    passing = {"files"} if given.is_frame else None
     has_neutral = NEUTRAL in gold.emotions or bool((matrix == ABSENT).all(axis=1).any())
     return Corpus(
         name=spec.name,
@@ -67,7 +68,7 @@ def build_corpus(given: CorpusSpec, may_lack: tuple[str, ...] = ()) -> Corpus:
         label_origin=spec.label_origin,
         credit=spec.credit,
         terms=spec.terms,
-        source=given.model_dump(mode="json", exclude_defaults=True),
+        source=given.model_dump(mode="json", exclude_defaults=True, exclude=passing),
         votes=votes,
         nul_bytes_removed=nul_bytes,
         group_column=group_column,

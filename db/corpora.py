@@ -1,6 +1,5 @@
 """Storing and reading corpus versions."""
 
-import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
@@ -20,9 +19,11 @@ from ..core.corpus import (
     Examples,
     LabelOrigin,
     Sample,
+    TrainingData,
 )
-from ..core.hashing import text_seed
+from ..core.hashing import text_digest, text_seed
 from ..core.labels import fold
+from ..core.sampling import SAMPLE_TEXTS
 from ..core.words import word_counts
 from . import tables
 from .bulk import copy_frame, matrix
@@ -79,6 +80,12 @@ def get_version(version_id: int) -> Version:
 def current_version(corpus: str) -> Version | None:
     rows = query("SELECT version_id FROM store.corpora WHERE name = :corpus", corpus=corpus)
     return get_version(rows[0].version_id) if rows else None
+
+
+def version_with_training_hash(training_hash: str) -> Version | None:
+    sql = "SELECT min(id) FROM store.corpus_versions WHERE training_hash = :hash"
+    ((found,),) = query(sql, hash=training_hash)
+    return get_version(found) if found else None
 
 
 def stored_names() -> list[str]:
@@ -233,10 +240,6 @@ def _store_items(connection: Connection, version_id: int, items: pl.DataFrame) -
     connection.execute(text(f"ANALYZE store.items ({columns}), store.corpus_versions"))
 
 
-def text_digest(content: str) -> str:
-    return hashlib.sha256(content.encode()).hexdigest()[:32]
-
-
 def make_current(version: Version) -> None:
     """The groupings of the version that it replaces stop being current with it."""
     chosen = text("""
@@ -303,3 +306,19 @@ def training_examples(version: Version, without_fold: int | None = None) -> Exam
     gold = matrix([row.gold for row in rows]).reshape(len(rows), len(version.emotions))
     keys = [row.group_key for row in rows] if version.group_column else None
     return Examples([row.text for row in rows], gold, np.array(is_dev, bool), keys)
+
+
+def as_training_data(version: Version) -> TrainingData:
+    sql = "SELECT count(*) FROM store.training_items WHERE version_id = :id AND is_labelled"
+    ((texts,),) = query(sql, id=version.id)
+    told = (version.label_origin, version.credit, version.terms)
+    return TrainingData(version.corpus, version.training_hash, version.language, texts, *told)
+
+
+def sample_of_texts(version: Version) -> list[str]:
+    """What `sample_of` would take, without reading them all."""
+    sql = """
+    SELECT text FROM store.texts WHERE id IN (SELECT text_id FROM store.items WHERE version_id = :id)
+    ORDER BY digest LIMIT :most
+    """
+    return [row.text for row in query(sql, id=version.id, most=SAMPLE_TEXTS)]

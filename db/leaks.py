@@ -13,13 +13,24 @@ from .evaluations import Evaluation
 Kind = Literal["exact", "near", "fold"]
 
 
-def training_text_ids(teacher_version_id: int | None, declared_versions: list[int]) -> np.ndarray:
+def teacher_versions(evaluation: Evaluation) -> tuple[int, ...]:
+    """The corpora that its detector was trained on here, unless by cross-validation."""
+    sql = """
+    SELECT min(versions.id) FROM store.detectors, store.corpus_versions AS versions
+    WHERE detectors.id = :detector AND spec -> 'also_trained_on' ? training_hash
+    GROUP BY training_hash ORDER BY 1
+    """
+    others = [found for (found,) in query(sql, detector=evaluation.detector_id)]
+    return (*filter(None, [evaluation.teacher_version_id]), *others)
+
+
+def training_text_ids(teachers: list[int], declared_versions: list[int]) -> np.ndarray:
     """With the texts that they were translated from."""
     sql = """
     SELECT DISTINCT unnest(ARRAY[text_id, origin_text_id]) FROM store.training_items
-    WHERE version_id = :teacher AND is_labelled OR version_id = ANY (:declared)
+    WHERE version_id = ANY (:teachers) AND is_labelled OR version_id = ANY (:declared)
     """
-    rows = query(sql, teacher=teacher_version_id, declared=declared_versions)
+    rows = query(sql, teachers=teachers, declared=declared_versions)
     return np.sort(np.array([text_id for (text_id,) in rows], np.int64))
 
 

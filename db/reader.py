@@ -1,7 +1,7 @@
 """Read-only access, for `affectbench sql` and for BI tools."""
 
 import hmac
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, Literal
 
@@ -79,7 +79,9 @@ def _accepts(url: URL) -> bool:
 
 
 @contextmanager
-def read_only(statement: str) -> Iterator[tuple[list[str], Iterator[tuple[Any, ...]]]]:
+def read_only(
+    statement: str, parameters: Sequence[Any] | None = None
+) -> Iterator[tuple[list[str], Iterator[tuple[Any, ...]]]]:
     """Runs a user's statement and yields its column names and its rows."""
     url = plain_url(reader_url() or engine().url)
     try:
@@ -93,9 +95,9 @@ def read_only(statement: str) -> Iterator[tuple[list[str], Iterator[tuple[Any, .
             if statement.lstrip().lower().startswith(("select", "with", "table", "values")):
                 cursor = connection.cursor("rows")
                 cursor.itersize = 5000
-                cursor.execute(statement.encode())
+                cursor.execute(statement.encode(), parameters)
             else:
-                cursor = connection.execute(statement.encode(), prepare=True)
+                cursor = connection.execute(statement.encode(), parameters, prepare=True)
             with cursor:
                 if not cursor.description:
                     raise UserError("That statement returns no rows. `sql` runs queries only.")

@@ -69,3 +69,23 @@ def f1_by_emotion(evaluation_a: int, evaluation_b: int) -> Sequence[Row[Any]]:
 def scored_detectors(version_id: int) -> list[str]:
     sql = "SELECT DISTINCT detector FROM store.board_members WHERE version_id = :id ORDER BY 1"
     return [row.detector for row in query(sql, id=version_id)]
+
+
+def results_of_detectors(detector_ids: Sequence[int]) -> Sequence[Any]:
+    """Under whatever name, the largest result on each current corpus, with its F1 by emotion."""
+    return query(
+        """
+        SELECT DISTINCT ON (history.corpus) history.*, evaluations.version_id, versions.scored_split,
+            spec ->> 'training' AS training,
+            (SELECT json_agg(json_build_array(emotion, f1, f1_low, f1_high) ORDER BY emotion)
+             FROM emotion_metrics_history WHERE evaluation_id = evaluations.id) AS by_emotion
+        FROM store.evaluations
+        JOIN store.detectors ON detectors.id = detector_id
+        JOIN store.corpora USING (version_id)
+        JOIN store.corpus_versions AS versions ON versions.id = version_id
+        JOIN leaderboard_history AS history ON evaluation_id = evaluations.id
+        WHERE detector_id = ANY (:ids) AND history.macro_f1 IS NOT NULL
+        ORDER BY history.corpus, history.n DESC, evaluations.id DESC
+        """,
+        ids=list(detector_ids),
+    )

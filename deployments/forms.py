@@ -15,6 +15,7 @@ TITLES = {
     "report": "4. Write a report",
     "study": "Run a study",
     "explain": "Explain a text",
+    "export": "Export a detector",
     "import-predictions": "Import predictions",
     "frame": "Frame a word",
     "translate": "Translate a corpus",
@@ -33,6 +34,7 @@ def defaults(flow: str) -> dict[str, Any]:
     return {
         "import-predictions": {"file": guesses, "corpus": "demo", "detector": "punctuation"},
         "predict": {"file": sample, "detector": "lexicon", "output": "store://demo-labelled.csv"},
+        "export": {"detector": "tfidf", "trained_on": "demo", "output": "store://demo-tfidf"},
         "translate": {"translation": {"corpus": "demo", "model": "smollm", "to": "en"}} | counting,
         "synthesize": {"synthesis": {"name": "my-news", "model": "smollm"}} | counting,
         "frame": {"request": {"corpus": "demo", "word": "medo", "synonyms": False}},

@@ -4,6 +4,8 @@ import fcntl
 import os
 import sys
 import time
+from functools import cache
+from pathlib import Path
 
 from ..core.errors import UserError
 from ..runtime.prefect_settings import login, prefect_environment, use_prefect_environment
@@ -12,6 +14,11 @@ from ..runtime.progress import log
 from ..runtime.settings import Settings
 
 _START_SECONDS = 300
+
+
+@cache
+def _kept_open(path: Path) -> int:
+    return os.open(path, os.O_CREAT, 0o600)
 
 
 class PrefectServer:
@@ -32,7 +39,7 @@ class PrefectServer:
         self.settings.folder("prefect")
         with self.settings.lock("prefect"):
             # Held until this process ends, even if it is suspended or the laptop is closed.
-            fcntl.flock(os.open(self.users, os.O_CREAT, 0o600), fcntl.LOCK_SH)
+            fcntl.flock(_kept_open(self.users), fcntl.LOCK_SH)
             if not self.daemon.process():
                 log.info("Starting the Prefect server")
                 port = free_port(self.folder / "port")
@@ -88,6 +95,12 @@ def connect(extra: dict[str, str] | None = None) -> None:
     else:
         url = server.start()
     use_prefect_environment(server.environment(url) | (extra or {}), replace=True)
+
+
+def connect_quietly() -> None:
+    """Prefect's log of each task goes to its UI. The user sees our notices and errors."""
+    levels = ("HANDLERS_CONSOLE", "INTERNAL", "HANDLERS_DEBUG")
+    connect({f"PREFECT_LOGGING_{name}_LEVEL": "CRITICAL" for name in levels})
 
 
 def _check_login(url: str, given: str) -> None:

@@ -1,9 +1,10 @@
-"""The Prefect flows, which are also the Python API."""
+"""The Prefect flows."""
 
 from .. import tasks as tasks  # Points Prefect at the workspace before Prefect is imported.
 from .benchmark import benchmark
 from .detect_shards import detect_shards
 from .explain import explain
+from .export import export
 from .frame import frame
 from .import_predictions import import_predictions
 from .ingest import ingest
@@ -18,6 +19,7 @@ __all__ = [
     "compare_translations",
     "detect_shards",
     "explain",
+    "export",
     "frame",
     "import_predictions",
     "ingest",

@@ -38,7 +38,7 @@ def benchmark(
 
     Args:
         corpus: A stored corpus, a catalog name, or the path of a YAML spec.
-        detectors: Catalog names, or paths of YAML specs.
+        detectors: Catalog names, or paths of YAML specs or of exports.
         limit: Score only a fixed random sample of this many labelled texts.
         grouping: Group the emotions first: 6, 3, 2, or the path of a YAML spec.
         variants: Prompts and replicates for the LLMs among the detectors.

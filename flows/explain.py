@@ -12,15 +12,15 @@ from .preparing import resolved_for_new_texts
 def explain(
     text: str = "Estou muito feliz com a notícia, mas tenho medo do que vem depois.",
     detector: str = "lexicon",
-    trained_on: str | None = None,
+    trained_on: str | list[str] | None = None,
     language: Language | None = None,
 ) -> Explanation:
     """Shows the words behind each emotion or, for an LLM, the prompt and the raw answer.
 
     Args:
         text: The text.
-        detector: A catalog name, or the path of a YAML spec.
-        trained_on: The corpus to learn from, or to take the language and the labels from.
+        detector: A catalog name, or the path of a YAML spec or of an export.
+        trained_on: The corpora to learn from, or the one to take the language and the labels from.
         language: A two-letter code. Without it and a corpus, it is told from the text.
     """
     with recorded_run() as run:

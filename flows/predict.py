@@ -20,7 +20,7 @@ def predict(
     file: str | SourceFile,
     detector: str,
     output: str,
-    trained_on: str | None = None,
+    trained_on: str | list[str] | None = None,
     language: Language | None = None,
     layout: Layout | None = None,
     budget: Budget | None = None,
@@ -30,19 +30,20 @@ def predict(
 
     Args:
         file: The file with the texts.
-        detector: A catalog name, or the path of a YAML spec.
+        detector: A catalog name, or the path of a YAML spec or of an export.
         output: The CSV, XLSX, JSON Lines or Parquet file to write.
-        trained_on: The corpus to learn from, or to take the language and the labels from.
+        trained_on: The corpora to learn from, or the one to take the language and the labels from.
         language: A two-letter code. Without it and a corpus, it is told from the texts.
         layout: The text column and the label set, if they are not the usual ones.
         budget: Limits on LLM tokens and money.
     """
     with recorded_run(budget, session) as run:
         (spec,), layout = detector_specs([detector]), layout or Layout()
-        texts, sample = check_file(source_file(file), layout, output)
-        job = FileJob(
-            resolved_for_new_texts(spec, trained_on, language, layout, sample, run), texts
+        texts, first = check_file(source_file(file), layout, output)
+        resolved = resolved_for_new_texts(
+            spec, trained_on, language, layout, first, run, texts.sample
         )
+        job = FileJob(resolved, texts)
         if run.is_dry:
             raise UserError("predict has no dry run. Ingest the file, and benchmark it with one.")
         with job.claimed():

@@ -1,17 +1,23 @@
 """The short runs of tasks with which several flows begin."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 
-from ..core.corpus import Sample
+from ..core.corpus import Sample, TrainingData
 from ..core.corpus_spec import Layout
-from ..core.errors import UserError
-from ..db.corpora import Version
-from ..jobs.corpora import spec_named, standing_version
+from ..core.errors import Unavailable, UserError
+from ..db.corpora import Version, sample_of_texts, version_with_training_hash
+from ..jobs.corpora import corpus_references, spec_named, standing_version
 from ..jobs.corpus_job import pending_by_fold
-from ..jobs.detectors import ResolvedDetector, resolve, task_for_new_texts
+from ..jobs.detectors import ResolvedDetector, resolve
 from ..jobs.runs import Run
 from ..models.base import DetectorSpec
+from ..models.exports.folder import Export
 from ..models.llm.model import LanguageModel
+from ..models.new_texts import task_for_new_texts
+from ..runtime.progress import log
+from ..runtime.spec_files import catalog_names
 from ..tasks.corpora import ingest_corpus
 from ..tasks.detection import count_requests
 from ..tasks.training import train
@@ -28,27 +34,67 @@ def declared_versions(corpora: Sequence[str] | None, run: Run) -> list[int] | No
     )
 
 
+def named_versions(trained_on: str | Sequence[str] | None, run: Run) -> list[Version]:
+    return [stored_or_ingested(each, run) for each in corpus_references(trained_on)]
+
+
+def _found_again(data: TrainingData, run: Run) -> Version | None:
+    """A built-in corpus is stored for this, without becoming one of the user's."""
+    found = version_with_training_hash(data.training_hash)
+    if not found and data.corpus in catalog_names("corpora"):
+        with suppress(Unavailable):
+            ingest_corpus(spec_named(data.corpus), run)
+        found = version_with_training_hash(data.training_hash)
+    return found
+
+
+def _learned_elsewhere(spec: DetectorSpec, scored: Version, run: Run) -> list[int] | None:
+    """The versions that its leaks are counted against. None is unknown."""
+    carried, declared = spec.built_in_training(), declared_versions(spec.training_corpora, run)
+    if spec.export and declared is None:
+        exported = Export.open(spec.export).training_data
+        carried, declared = exported or [], None if exported is None else []
+    if declared is None or (carried and not scored.emotions):
+        return None
+    for data in carried:
+        if not (found := _found_again(data, run)):
+            mend = " Ingest it, or name your copy: training_corpora=[NAME]." * bool(spec.export)
+            said = "Leaks of %s are unknown: it learned from %s, which is not here as it was.%s"
+            log.warning(said, spec.name, data.corpus, mend)
+            return None
+        declared.append(found.id)
+    return sorted(set(declared))
+
+
 def resolved_for_corpus(spec: DetectorSpec, version: Version, run: Run) -> ResolvedDetector:
     """The corpora that the spec names are ingested first, if they are new."""
-    teacher = stored_or_ingested(spec.teacher, run) if spec.teacher else None
-    return resolve(
-        spec, version.task, run, version, teacher, declared_versions(spec.training_corpora, run)
-    )
+    teachers, sample = named_versions(spec.teachers, run), partial(sample_of_texts, version)
+    declared = _learned_elsewhere(spec, version, run)
+    return resolve(spec, version.task, run, version, teachers, sample, declared)
 
 
 def resolved_for_new_texts(
     spec: DetectorSpec,
-    trained_on: str | None,
+    trained_on: str | Sequence[str] | None,
     language: str | None,
     layout: Layout,
-    sample: list[str],
+    first_texts: list[str],
     run: Run,
+    sample: Callable[[], list[str]] = list,
 ) -> ResolvedDetector:
-    """`trained_on` gives the labels and the language, also to a detector that learns nothing."""
-    if not (corpus := trained_on or spec.teacher) and spec.learns:
+    """`trained_on` gives the labels, the language and the texts to adapt to, also to a detector that
+    learns nothing."""
+    if trained_on and spec.export and (spec.learns or spec.adapts):
+        raise UserError(f"{spec.name} is an export, and learns no more. Leave out --trained-on.")
+    versions = named_versions(trained_on or spec.teachers, run)
+    if spec.needs_training and not versions:
         raise UserError(f"{spec.name} has to learn first. Add --trained-on CORPUS.")
-    version = stored_or_ingested(corpus, run) if corpus else None
-    return resolve(spec, task_for_new_texts(version, language, layout, sample), run, None, version)
+    if not spec.needs_training and len(versions) > 1:
+        raise UserError(f"{spec.name} learns from no labels, so give --trained-on one corpus.")
+    known = versions[0].task if versions else None
+    task = task_for_new_texts(spec, known, language, layout, first_texts)
+    sample = partial(sample_of_texts, versions[0]) if versions else sample
+    return resolve(spec, task, run, None, versions, sample)
 
 
 def count_llm_requests(

@@ -1,6 +1,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 from pydantic import PositiveInt
 
@@ -53,7 +54,7 @@ def study(
         if not plan.steps:
             raise Unavailable(f"No step of {spec.name} can run on this machine.")
         run = replace(run, reads_files_again=True)
-        for corpus in filter(current_version, [*plan.inputs(), *plan.teachers.values()]):
+        for corpus in filter(current_version, chain(plan.inputs(), *plan.teachers.values())):
             stored_or_ingested(corpus, run)
 
         outcome = StudyResult(left_out=plan.lacking)

@@ -34,6 +34,15 @@ def stored_corpus(reference: str, also_known: Sequence[str] = ()) -> Version | N
     return stored
 
 
+def corpus_references(given: str | Sequence[str] | None) -> list[str]:
+    """A comma parts two of them, unless it belongs to a corpus's name or to a path."""
+    found = []
+    for each in [given] if isinstance(given, str) else given or ():
+        is_one = "," not in each or files_at(each) or corpora.current_version(each)
+        found += [each] if is_one else filter(None, map(str.strip, each.split(",")))
+    return found
+
+
 def standing_version(reference: str, run: "Run") -> Version | None:
     """The stored version, unless this run is to read the corpus's files, which may have changed."""
     stored = stored_corpus(reference)

@@ -21,7 +21,7 @@ from ..runtime.settings import Settings
 from . import traces
 from .detectors import model_folder
 
-_REMADE_FOLDERS = ("reports", "frames", "fetched", "scratch")
+_REMADE_FOLDERS = ("incoming", "reports", "frames", "fetched", "scratch")
 _LOGS = ("logs/*.log", "workers/*.log", "prefect/*.log", "postgres/*.log")
 
 
@@ -120,7 +120,8 @@ def _what_stays(found: Inventory, kept_files: dict[str, str]) -> list[str]:
     ]
     lines += [f"The file that it was read from: {path}" for path in outside]
     lines.append(
-        "Old backups, files outside the workspace, your own tables, and what an LLM's server was sent"
+        "Old backups, exported detectors, files outside the workspace, your own tables, "
+        "and what an LLM's server was sent"
     )
     if settings.database_url:
         lines.append(

@@ -1,25 +1,25 @@
 """A detector's spec meets a corpus, which settles its identity."""
 
 import json
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ..core.corpus import DetectionTask
-from ..core.corpus_spec import Layout
 from ..core.errors import UserError
 from ..core.hashing import digest
-from ..core.labels import PLUTCHIK, emotion_name
-from ..core.languages import likely_language
+from ..core.pooling import check_can_teach, pooled_task
+from ..core.sampling import LEAST_SAMPLE_TEXTS
 from ..db import detectors
 from ..db.corpora import Version
 from ..db.evaluations import Declarations
 from ..models.base import Context, Detector, DetectorSpec
-from ..models.grouped import Grouped
+from ..models.exports.folder import Export
+from ..models.grouped import load_grouped
 from ..models.identity import essence
 from ..models.llm.model import LanguageModel
-from ..runtime.progress import log
 from ..runtime.settings import Settings
 from .chat import StoredChat
 from .runs import Run
@@ -38,12 +38,16 @@ class ResolvedDetector:
     """Of the model."""
     spec: DetectorSpec
     task: DetectionTask
-    trained_on: Version | None
+    teachers: tuple[Version, ...]
+    """The corpora that it learns from here. The first leads."""
     cross_validated: bool
     sources: dict[str, list[str]]
     """The model's emotions that stand for each group, if they need mapping."""
     declared_versions: list[int] | None
     """The corpora that it learned from elsewhere. None is unknown."""
+    sample: tuple[str, ...] = field(repr=False)
+    """The texts that it adapts to."""
+    export: Export | None
 
     @property
     def emotions(self) -> tuple[str, ...]:
@@ -53,16 +57,18 @@ class ResolvedDetector:
         return "model" if fold is None else f"fold-{fold}"
 
     def folder(self, fold: int | None) -> Path:
+        if self.export:
+            return self.export.model_folder
         return model_folder(self.identity) / self.part(fold)
 
     def is_trained(self, fold: int | None) -> bool:
         """The models folder may outlive a warehouse, or the other way round."""
-        if not self.trained_on:
-            return True
+        if not self.teachers:
+            return not self.sample or self.folder(fold).exists()
         return self.folder(fold).exists() and detectors.is_trained(self.model_id, self.part(fold))
 
     def declarations(self) -> Declarations:
-        spec, teacher = self.spec, None if self.cross_validated else self.trained_on
+        spec, teacher = self.spec, None if self.cross_validated else next(iter(self.teachers), None)
         prices = (spec.input_price, spec.output_price) if isinstance(spec, LanguageModel) else ()
         return Declarations(teacher.id if teacher else None, self.declared_versions, *prices)
 
@@ -72,19 +78,27 @@ def resolve(
     task: DetectionTask,
     run: Run,
     scored: Version | None,
-    teacher: Version | None,
+    teachers: Sequence[Version],
+    sample_of_texts: Callable[[], list[str]],
     declared_versions: list[int] | None = None,
 ) -> ResolvedDetector:
     """`scored` is the corpus that it will be scored on, and by default the one that it learns from."""
     run.check_can_run(spec)
-    teacher, cross_validated = _teaching(spec, teacher or scored, scored)
-    own_task = teacher.task if teacher else task
-    resolved = spec.resolved(own_task)
-    if teacher:
+    export = Export.open(spec.export) if spec.export else None
+    teachers, cross_validated = _teaching(spec, teachers, scored, task.language)
+    own_task = _own_task(spec, task, teachers, export)
+    resolved = spec.resolved(own_task) | ({"exported": export.digest} if export else {})
+    if teachers:
+        lead, *others = teachers
         resolved["training"] = "cross-validation" if cross_validated else "held-out"
-        resolved["training_data"] = teacher.training_hash
-        if cross_validated and teacher.folds_hash:
-            resolved["folds"] = teacher.folds_hash
+        resolved["training_data"] = lead.training_hash
+        if cross_validated and lead.folds_hash:
+            resolved["folds"] = lead.folds_hash
+        if others:
+            resolved["also_trained_on"] = [other.training_hash for other in others]
+    sample = sample_of_texts() if spec.adapts and not export else []
+    if len(sample) >= LEAST_SAMPLE_TEXTS:
+        resolved["adapted_to"] = digest(sample)
     model_id, identity = _registered(spec, resolved)
     detector_id = model_id
     if sources := task.sources(resolved["emotions"]):
@@ -96,24 +110,50 @@ def resolve(
         identity,
         spec,
         own_task,
-        teacher,
+        teachers,
         cross_validated,
         sources,
         declared_versions,
+        tuple(sample) if "adapted_to" in resolved else (),
+        export,
     )
 
 
 def _teaching(
-    spec: DetectorSpec, teacher: Version | None, scored: Version | None
-) -> tuple[Version | None, bool]:
-    """The corpus that it learns from, and whether it does so by cross-validation."""
-    if not spec.learns:
-        return None, False
-    if not teacher or not teacher.emotions:
-        raise UserError(f"{spec.name} has to learn first. Name a labelled corpus to be trained on.")
-    if scored and scored.training_hash == teacher.training_hash and teacher.scored_split is None:
-        return scored, True  # An equal corpus under another name may have other folds.
-    return teacher, False
+    spec: DetectorSpec, named: Sequence[Version], scored: Version | None, language: str
+) -> tuple[tuple[Version, ...], bool]:
+    """The corpora that it learns from, and whether it does so by cross-validation. The one that is
+    scored leads, else the first in the texts' language."""
+    if not spec.needs_training:
+        return (), False
+    named = named or ([scored] if scored else [])
+    if not named or not all(each.emotions for each in named):
+        lacks = "".join(f" {each.corpus} has no labels." for each in named if not each.emotions)
+        raise UserError(
+            f"{spec.name} has to learn first.{lacks} Name a labelled corpus to be trained on."
+        )
+    scored_hash = scored and scored.training_hash
+    lead = min(
+        named, key=lambda each: (each.training_hash != scored_hash, each.language != language)
+    )
+    by_hash = {each.training_hash: each for each in named}
+    others = [by_hash[key] for key in sorted(by_hash.keys() - {lead.training_hash})]
+    if scored and lead.training_hash == scored_hash and lead.scored_split is None:
+        return (scored, *others), True  # An equal corpus under another name may have other folds.
+    return (lead, *others), False
+
+
+def _own_task(
+    spec: DetectorSpec, task: DetectionTask, teachers: Sequence[Version], export: Export | None
+) -> DetectionTask:
+    if export and (spec.learns or spec.adapts):
+        return export.task
+    if not teachers:
+        return task
+    pooled = pooled_task([each.task for each in teachers])
+    for each in teachers[1:]:
+        check_can_teach(each.corpus, each.task, pooled)
+    return pooled
 
 
 def _registered(spec: DetectorSpec, resolved: dict[str, Any]) -> tuple[int, str]:
@@ -130,22 +170,6 @@ def _registered(spec: DetectorSpec, resolved: dict[str, Any]) -> tuple[int, str]
     return same[identity], identity
 
 
-def task_for_new_texts(
-    corpus: Version | None, language: str | None, layout: Layout, sample: list[str]
-) -> DetectionTask:
-    """For texts that are in no corpus. The language is told from a sample if nothing else says."""
-    if corpus:
-        return replace(corpus.task, language=language or corpus.language)
-    if not language:
-        if not (language := likely_language(sample)):
-            raise UserError(
-                "The language of these texts is not clear. Add --language, as in pt or en."
-            )
-        log.info("The texts look like '%s'. Use --language if they are not.", language)
-    emotions, single = tuple(map(emotion_name, layout.emotions)), layout.labels == "single"
-    return DetectionTask(language, emotions or PLUTCHIK, single, has_neutral=not single)
-
-
 def make_room_for(spec: DetectorSpec, run: Run) -> None:
     """One model to a card. An LLM's session sees to that itself."""
     if spec.uses_gpu and not isinstance(spec, LanguageModel):
@@ -157,9 +181,5 @@ def load(
 ) -> Detector:
     spec, chat = detector.spec, partial(StoredChat, run=run, is_private=is_private)
     make_room_for(spec, run)
-    loaded = spec.load(Context(detector.task, detector.folder(fold), chat))
-    return (
-        Grouped(loaded, spec.emotions(detector.task), detector.sources)
-        if detector.sources
-        else loaded
-    )
+    context = Context(detector.task, detector.folder(fold), chat)
+    return load_grouped(spec, context, detector.sources)

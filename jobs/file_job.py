@@ -10,9 +10,11 @@ from typing import Any
 import numpy as np
 
 from ..core.corpus_spec import SourceFile
-from ..core.detections import READABLE, Detections
+from ..core.detections import Detections
 from ..core.errors import UserError
 from ..core.hashing import digest, file_digest
+from ..core.labelled import check_scores
+from ..core.sampling import sample_of
 from ..corpora.columns import clean_texts
 from ..corpora.readers import open_rows
 from ..db.connection import exclusive
@@ -38,6 +40,15 @@ class TextsFile:
             raise UserError(
                 f"{self.source.label} changed while it was labelled. Run the command again."
             )
+
+    def chunks(self, size: int) -> Iterator[tuple[list[Sequence[Any]], list[str]]]:
+        """Rows, and their texts."""
+        self.check_unchanged()
+        for table, values in open_rows(self.source, [self.text_column]).chunks(size):
+            yield values, clean_texts(table.frame[self.text_column]).fill_null("").to_list()
+
+    def sample(self) -> list[str]:
+        return sample_of(text for _, texts in self.chunks(_MOST_ROWS_IN_A_BATCH) for text in texts)
 
 
 class FileJob(Job):
@@ -67,14 +78,12 @@ class FileJob(Job):
         return sum(min(self.size, self.file.rows - at) for at in starts if f"{at}.npz" not in done)
 
     def order(self) -> dict[str, Any]:
-        return super().order() | {"file": vars(self.file), "task": asdict(self.detector.task)}
+        file, task = vars(self.file), asdict(self.detector.task)
+        return super().order() | {"file": file, "task": task}
 
     def _chunks(self) -> Iterator[tuple[str, list[Sequence[Any]], list[str]]]:
         """The name of each batch, its rows and their texts."""
-        self.file.check_unchanged()
-        chunks = open_rows(self.file.source, [self.file.text_column]).chunks(self.size)
-        for number, (table, values) in enumerate(chunks):
-            texts = clean_texts(table.frame[self.file.text_column]).fill_null("").to_list()
+        for number, (values, texts) in enumerate(self.file.chunks(self.size)):
             yield f"{number * self.size}.npz", values, texts
 
     def batches(self, wait: bool) -> Generator[Batch]:
@@ -86,10 +95,7 @@ class FileJob(Job):
 
     def _keep(self, name: str, found: Detections, seconds: float) -> None:
         scores, content = np.asarray(found.scores, float), io.BytesIO()
-        if not np.isfinite(scores[np.isin(found.statuses(), READABLE)]).all():
-            raise UserError(
-                "The detector gave a score that is not a finite number. Nothing was written."
-            )
+        check_scores(found)
         np.savez(content, scores=scores, predicted=found.predicted, status=found.statuses())
         store.write(f"{self.folder}/{name}", content.getvalue())
 

@@ -46,12 +46,12 @@ class Job:
 
     def order(self) -> dict[str, Any]:
         """All that another machine needs to work on it, as JSON."""
-        detector, teacher = self.detector, self.detector.trained_on
+        detector, teachers = self.detector, [each.id for each in self.detector.teachers]
         spec = detector.spec.model_dump(mode="json")
-        return {"spec": spec, "detector": detector.id, "teacher": teacher and teacher.id}
+        return {"spec": spec, "detector": detector.id, "teachers": teachers}
 
     def untrained_folds(self) -> list[Fold]:
-        if not self.detector.trained_on:
+        if not self.detector.teachers and not self.detector.sample:
             return []
         return [fold for fold in self.pending_folds() if not self.detector.is_trained(fold)]
 

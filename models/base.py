@@ -8,16 +8,19 @@ from typing import Annotated, Any, ClassVar, Protocol
 from pydantic import BeforeValidator, field_validator
 
 from ..core.chat import Chat
-from ..core.corpus import DetectionTask, Examples
+from ..core.corpus import DetectionTask, Examples, TrainingData
 from ..core.corpus_spec import Name
 from ..core.detections import Detections
-from ..core.specs import Operational, Spec
+from ..core.specs import Formerly, Operational, Spec
 from .identity import deciding_fields
 
+TRAINING_FACTS = "training.json"
+"""The platform's own file in a model's folder."""
 _MAX_BATCH_SIZE = 10_000_000
 TrainingCorpora = Annotated[
     tuple[str, ...] | None, BeforeValidator(lambda one: [one] if isinstance(one, str) else one)
 ]
+Calibrate = Annotated[bool, Formerly(False)]
 
 
 class Detector(Protocol):
@@ -48,6 +51,8 @@ class DetectorSpec(Spec):
     """Raise it with any change to the code that could change a prediction."""
     guesses: ClassVar[bool] = False
     """Whether the scores are the chances of a random guess, which scoring then simulates."""
+    unexported: ClassVar[tuple[str, ...]] = ()
+    """Files that its training saves, that hold words of the texts, and that `load` does not need."""
 
     kind: str
     name: Operational[Name]
@@ -57,6 +62,8 @@ class DetectorSpec(Spec):
     """Texts detected and stored at a time."""
     training_corpora: Operational[TrainingCorpora] = None
     """The labelled corpora that it learned from elsewhere, to count leaks. None is unknown."""
+    export: Operational[str | None] = None
+    """The folder that it was read from, if it is an exported detector. Its content is hashed."""
 
     @field_validator("batch_size")
     @classmethod
@@ -71,6 +78,15 @@ class DetectorSpec(Spec):
         return False
 
     @property
+    def adapts(self) -> bool:
+        """Whether it looks at a sample of the texts, without labels, before it detects."""
+        return False
+
+    @property
+    def needs_training(self) -> bool:
+        return self.learns and not self.export
+
+    @property
     def uses_gpu(self) -> bool:
         """Whether it runs on a GPU where there is one."""
         return False
@@ -80,9 +96,9 @@ class DetectorSpec(Spec):
         return False
 
     @property
-    def teacher(self) -> str | None:
-        """The corpus that it learns from, if the spec names one."""
-        return None
+    def teachers(self) -> tuple[str, ...]:
+        """The corpora that it learns from, if the spec names any."""
+        return ()
 
     def check_machine(self) -> None:
         """Raises `Unavailable` if this machine lacks the hardware or the program to run it."""
@@ -98,8 +114,25 @@ class DetectorSpec(Spec):
         """
         return {}
 
+    def adapt(self, texts: Sequence[str], context: Context) -> dict[str, Any]:
+        """Saves into `context.folder` what it makes of these texts. Returns facts for a card."""
+        raise NotImplementedError
+
     def load(self, context: Context) -> Detector:
         raise NotImplementedError
+
+    def built_in_training(self) -> list[TrainingData]:
+        """What it had learned from before it got here, besides `training_corpora`."""
+        return []
+
+    def check_can_export(self) -> None:
+        """Raises `UserError` if what it saves holds training texts."""
+
+    def reveals(self) -> list[str]:
+        """For the card of an export: what its files can tell of the texts that it learned from."""
+        if not self.learns:
+            return ["It has learned nothing from the exporter's texts."]
+        return ["Unknown: its kind does not say what its files hold."]
 
     def resolved(self, task: DetectionTask) -> dict[str, Any]:
         """Everything that decides its predictions, but for the training data."""
@@ -113,16 +146,16 @@ class DetectorSpec(Spec):
 
 class TrainableSpec(DetectorSpec):
     training_corpora: TrainingCorpora = ()
-    trained_on: Operational[str | None] = None
-    """The corpus to learn from, if it is not the one to be scored. Its content is hashed."""
+    trained_on: Operational[TrainingCorpora] = None
+    """The corpora to learn from, if not just the one to be scored. Their content is hashed."""
 
     @property
     def learns(self) -> bool:
         return True
 
     @property
-    def teacher(self) -> str | None:
-        return self.trained_on if self.learns else None
+    def teachers(self) -> tuple[str, ...]:
+        return (self.trained_on or ()) if self.needs_training else ()
 
     def train(self, examples: Examples, context: Context) -> dict[str, Any]:
         """Saves into `context.folder` all that `load` needs. Returns facts for the warehouse."""

@@ -35,9 +35,13 @@ class PriorSpec(TrainableSpec):
     guesses: ClassVar[bool] = True
     seed: int = 0
 
+    def reveals(self) -> list[str]:
+        return ["It holds only each emotion's share of the training texts."]
+
     def train(self, examples: Examples, context: Context) -> dict[str, Any]:
-        annotated = np.maximum((examples.gold != NOT_ANNOTATED).sum(axis=0), 1)
-        prevalence = ((examples.gold == PRESENT).sum(axis=0) / annotated).tolist()
+        gold = examples.gold_to_tune_on()
+        annotated = np.maximum((gold != NOT_ANNOTATED).sum(axis=0), 1)
+        prevalence = ((gold == PRESENT).sum(axis=0) / annotated).tolist()
         (context.folder / "prevalence.json").write_text(json.dumps(prevalence))
         return {"prevalence": dict(zip(context.task.emotions, prevalence, strict=True))}
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ..core.detections import Detections
-from .base import Detector
+from .base import Context, Detector, DetectorSpec
 
 
 @dataclass(frozen=True)
@@ -15,3 +15,10 @@ class Grouped:
 
     def detect(self, texts: Sequence[str]) -> Detections:
         return self.detector.detect(texts).grouped(self.named, self.sources)
+
+
+def load_grouped(
+    spec: DetectorSpec, context: Context, sources: Mapping[str, Sequence[str]]
+) -> Detector:
+    loaded = spec.load(context)
+    return Grouped(loaded, spec.emotions(context.task), sources) if sources else loaded

@@ -32,6 +32,10 @@ class Pretrained(Spec):
     def is_local(self) -> bool:
         return self._folder is not None
 
+    @property
+    def is_on_hub(self) -> bool:
+        return not self.is_local
+
     def locations(self) -> set[str]:
         return {"model"} if self.is_local else set()
 

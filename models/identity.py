@@ -20,7 +20,7 @@ def essence(spec: Spec, resolved: dict[str, Any]) -> dict[str, Any]:
         own = getattr(spec, name) if name in fields else None
         if isinstance(own, Spec) and isinstance(value, dict):
             found[name] = essence(own, value)
-        elif _are_specs(own) and isinstance(value, list) and len(value) == len(own):
+        elif are_specs(own) and isinstance(value, list) and len(value) == len(own):
             found[name] = [essence(inner, each) for inner, each in zip(own, value, strict=True)]
         elif name not in defaults or value != defaults[name]:
             found[name] = value
@@ -37,23 +37,24 @@ def deciding_fields(spec: Spec) -> dict[str, Any]:
                 deciding_fields(own)
                 if isinstance(own, Spec)
                 else list(map(deciding_fields, own))
-                if _are_specs(own)
+                if are_specs(own)
                 else value
             )
     return found
 
 
-def _are_specs(value: Any) -> TypeGuard[Sequence[Spec]]:
+def are_specs(value: Any) -> TypeGuard[Sequence[Spec]]:
     return (
         isinstance(value, tuple | list) and bool(value) and all(isinstance(v, Spec) for v in value)
     )
 
 
 def _defaults(spec: Spec) -> dict[str, Any]:
+    """What a stored spec that lacks a field means by it."""
     fields = type(spec).model_fields
     optional = {
         name: f.get_default(call_default_factory=True, validated_data={})
         for name, f in fields.items()
         if not f.is_required()
     }
-    return to_jsonable_python(optional, fallback=str)
+    return to_jsonable_python(optional | spec.former_values(), fallback=str)

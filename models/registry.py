@@ -3,6 +3,7 @@
 import re
 from functools import cache
 from importlib.metadata import EntryPoints, entry_points
+from pathlib import Path
 from typing import Any
 
 from ..core.corpus_spec import MAX_NAME_CHARACTERS
@@ -10,8 +11,10 @@ from ..core.errors import UserError, choices
 from ..core.hashing import digest
 from ..core.specs import Spec, is_spec_file, validated
 from ..core.yaml_text import parse_yaml
-from ..runtime.spec_files import read_fields
+from ..runtime import files
+from ..runtime.spec_files import catalog_names, read_fields
 from .base import DetectorSpec
+from .exports.folder import CARRIED_ALONG, NEWER, Export
 
 ENTRY_POINTS = "affectbench.detectors"
 _MAX_FIELD_DEPTH = 10
@@ -22,12 +25,16 @@ def _kinds() -> EntryPoints:
     return entry_points(group=ENTRY_POINTS)
 
 
-def detector_spec(reference: str) -> DetectorSpec:
-    """Reads `NAME` or `FILE.yaml`, with any changed fields after it: `tfidf,threshold=fixed`."""
-    source, *changes = re.split(r",\s*(?=[\w.]+=)", reference.strip())
-    if "," in source and not is_spec_file(source):
+def detector_spec(reference: str | Path) -> DetectorSpec:
+    """Reads `NAME`, `FILE.yaml` or `FOLDER`, with any changed fields after it: `tfidf,threshold=fixed`."""
+    if isinstance(reference, Path):
+        source, changes = str(reference.expanduser().absolute()), []
+    else:
+        source, *changes = re.split(r",\s*(?=[\w.]+=)", reference.strip())
+    is_export = _is_export(source)
+    if "," in source and not is_spec_file(source) and not is_export:
         raise UserError(f"{source[:80]}: write each change after the name as field=value.")
-    fields = read_fields("detectors", source)
+    fields = _fields_of_export(source) if is_export else read_fields("detectors", source)
     base_name = str(fields["name"])
     paths = [change.partition("=")[0] for change in changes]
     for path, change in zip(paths, changes, strict=True):
@@ -35,13 +42,41 @@ def detector_spec(reference: str) -> DetectorSpec:
             raise UserError(f"{source}: there is no field {path[:60]}...")
         _assign(fields, path.split("."), change.partition("=")[2])
     spec = spec_from_fields(fields, source)
+    if spec.export and (not is_export or "export" in paths):
+        raise UserError(f"{source}: to use an export, give its folder as the detector.")
+    fixed = [
+        path for path in paths if path == "trained_on" or not _is_operational(spec, path.split("."))
+    ]
+    if is_export and fixed:
+        raise UserError(f"{source} is an export, so its {fixed[0]} cannot be changed.")
     name = base_name
     for path, change in zip(paths, changes, strict=True):
         if path == "name":
             name = change.partition("=")[2].strip()
-        elif path == "trained_on" or not _is_operational(spec, path.split(".")):
+        elif path in fixed:
             name = _shortened(f"{name},{change}")
     return spec.model_copy(update={"name": name if changes else spec.name})
+
+
+def _is_export(source: str) -> bool:
+    """A built-in name comes before a folder of that name, which is then written ./NAME."""
+    if is_spec_file(source) or not source or source in catalog_names("detectors"):
+        return False
+    return "/" in source or files.is_folder(source)
+
+
+def _fields_of_export(source: str) -> dict[str, Any]:
+    export = Export.open(source)
+    fields, kinds = export.fields(), _kinds()
+    if (kind := str(fields.get("kind"))) not in kinds.names:
+        raise UserError(f"{source} needs a plug-in or a newer affectbench, for the kind '{kind}'.")
+    spec: type[DetectorSpec] = kinds[kind].load()
+    if export.manifest.implementation > spec.implementation or fields.keys() - spec.model_fields:
+        raise UserError(f"{source} {NEWER}")
+    # Someone else's folder does not get to name a server, or the variable with a key.
+    own = {k: v for k, v in fields.items() if k in CARRIED_ALONG or not spec.is_operational(k)}
+    here = {"name": export.folder.name, "export": files.anchored(source), "training_corpora": None}
+    return spec.former_values() | own | here
 
 
 def _is_operational(spec: object, path: list[str]) -> bool:

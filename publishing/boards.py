@@ -10,7 +10,7 @@ import numpy as np
 from ..db.connection import exclusive
 from ..db.corpora import Version
 from ..db.decisions import read_labels
-from ..db.leaks import store_leaks
+from ..db.leaks import store_leaks, teacher_versions
 from ..db.scores import Board, Rows, Scores, outdated_boards, store_board
 from ..scoring import intervals, metrics
 from ..scoring.differences import holm, paired_differences
@@ -32,7 +32,7 @@ def _renew(version: Version, board: Board) -> None:
     leaked = {
         each.id: store_leaks(
             each,
-            leaks_from(version.id, each.teacher_version_id, tuple(each.declared_versions or ())),
+            leaks_from(version.id, teacher_versions(each), tuple(each.declared_versions or ())),
         )
         for each in board.unscored
     }

@@ -8,12 +8,12 @@ from ..scoring.groups import near_duplicate_groups
 
 
 def find_leaks(
-    version_id: int, teacher_version_id: int | None, declared_versions: tuple[int, ...]
+    version_id: int, teachers: tuple[int, ...], declared_versions: tuple[int, ...]
 ) -> dict[leaks.Kind, np.ndarray]:
     """The ids of the leaked texts."""
-    if not teacher_version_id and not declared_versions:
+    if not teachers and not declared_versions:
         return {"exact": np.array([], np.int64), "near": np.array([], np.int64)}
-    trained = leaks.training_text_ids(teacher_version_id, list(declared_versions))
+    trained = leaks.training_text_ids(list(teachers), list(declared_versions))
     text_ids, origin_ids, groups = leaks.item_texts(version_id)
     exact = np.isin(text_ids, trained) | np.isin(origin_ids, trained)
     touched = exact.copy()

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from glob import escape
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from urllib.parse import quote
@@ -14,6 +15,7 @@ from . import store
 from .settings import CATALOG, Settings
 
 SCHEME, _CATALOG_SCHEME = "store://", "catalog://"
+_fetched: dict[str, dict[str, int]] = {}
 
 
 def root() -> Path:
@@ -75,6 +77,22 @@ def local_path(reference: str) -> Path:
     return root() / name
 
 
+def is_folder(reference: str) -> bool:
+    if (name := name_in_store(reference)) is None:
+        return user_path(reference).is_dir()
+    return bool(store.sizes_under(f"files/{name}"))
+
+
+def local_folder(reference: str) -> Path:
+    """A remote store's is fetched when the list of its files, their sizes or their times differs."""
+    if (name := name_in_store(reference)) is not None and not store.local_folder("files"):
+        stamps = store.stamps_under(f"files/{name}")
+        if _fetched.get(name) != stamps:
+            _fetch(f"{escape(name)}/**/*", [f"{name}/{each}" for each in stamps])
+            _fetched[name] = stamps
+    return destination(reference)
+
+
 def _fetch(pattern: str, names: list[str]) -> None:
     copies = root()
     for stale in {*copies.glob(pattern)} - {copies / name for name in names}:
@@ -102,6 +120,11 @@ def output(reference: str) -> Iterator[list[Path]]:
     if name_in_store(reference) is not None and not store.local_folder("files"):
         for path in written:
             store.put(path, f"files/{path.relative_to(root()).as_posix()}")
+
+
+def clear_remote_folder(reference: str) -> None:
+    if (name := name_in_store(reference)) and not store.local_folder("files"):
+        store.remove(f"files/{name}")
 
 
 def download(reference: str, target: Path | None) -> Path:

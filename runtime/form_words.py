@@ -8,16 +8,11 @@ from prefect.context import FlowRunContext
 from pydantic import ValidationError
 
 from ..core.corpus_spec import CorpusSpec
+from ..core.wording import flags_as_fields
 from .settings import Settings
-
-_FLAG = re.compile(
-    r"`[^`]*`|'[^' ][^']*'(?!\w)|(?<![\w-])--([a-z-]+)( (?!(?:or|and|if|with|in)\b)(?=\S))?"
-)
-_RENAMED = {"map": "label_map"}
 
 
 def in_form_words(message: str) -> str:
-    """Commands in backticks and values in quotes stay as they are."""
     if not Settings().pool or "--" not in message:
         return message
     context = FlowRunContext.get()
@@ -27,13 +22,10 @@ def in_form_words(message: str) -> str:
         places |= dict(_nested(schema.properties, schema.definitions))
         places |= {name: name for name in schema.properties}
 
-    def field(found: re.Match[str]) -> str:
-        name = (found[1] or "").replace("-", "_")
-        if not (place := places.get(_RENAMED.get(name, name))):
-            return found[0]
-        return f'"{place}"{" = " if found[2] else ""}'
+    def field(name: str, has_value: bool) -> str | None:
+        return f'"{places[name]}"{" = " * has_value}' if name in places else None
 
-    return _FLAG.sub(field, message)
+    return flags_as_fields(message, field)
 
 
 def _nested(fields: dict[str, Any], definitions: dict[str, Any]) -> Iterator[tuple[str, str]]:

@@ -8,10 +8,16 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
+from ..core.wording import printable
+
 log = logging.getLogger("affectbench")
 log.setLevel(logging.INFO)
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 _SECONDS_BETWEEN_LINES = 30
+
+
+def show_notice(message: str, level: int) -> None:
+    console.print(printable(message), style="yellow" if level >= logging.WARNING else "dim")
 
 
 @contextmanager

@@ -24,6 +24,7 @@ _PATH_KEYS = {
     "files",
     "lexicon",
     "template",
+    "head",
     "model",
     "encoder",
     "corpus",
@@ -67,7 +68,7 @@ def _anchored(value: Any, spec_file: str, key: str = "") -> Any:
     if isinstance(value, list):
         return [_anchored(inner, spec_file, key) for inner in value]
     if key in _PATH_KEYS and isinstance(value, str):
-        if key in ("path", "files") or is_spec_file(value):
+        if key in ("path", "files", "head") or is_spec_file(value):
             return beside(spec_file, value)
         if key in ("lexicon", "template"):
             return str(local_path(beside(spec_file, value)))

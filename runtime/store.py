@@ -110,6 +110,12 @@ def sizes_under(folder: str) -> dict[str, int]:
         }
 
 
+def stamps_under(folder: str) -> dict[str, int]:
+    """For each of those files, a number that changes with it."""
+    with _located(folder) as (system, root):
+        return {name: system.checksum(f"{root}/{name}") for name in sizes_under(folder)}
+
+
 def matching(pattern: str) -> list[str]:
     """The file of this very name, else those that the pattern matches."""
     with _located(pattern) as (system, path):

@@ -9,6 +9,7 @@ import numpy as np
 from ..core.corpus import Corpus
 from ..core.corpus_spec import CorpusSpec
 from ..core.errors import UserError
+from ..core.hashing import text_digest
 from ..core.wording import listed
 from ..corpora.build import build_corpus
 from ..corpora.sources import files_at
@@ -54,7 +55,7 @@ def _without_deleted_texts(corpus: Corpus) -> Corpus:
     paths = [file["path"] for file in corpus.source.get("files", ()) if "path" in file]
     if not (deleted := corpora.deleted_digests(corpus.name, paths)):
         return corpus
-    kept = np.array([corpora.text_digest(text) not in deleted for text in corpus.items["text"]])
+    kept = np.array([text_digest(text) not in deleted for text in corpus.items["text"]])
     if kept.all():
         return corpus
     if not kept.any():

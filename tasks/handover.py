@@ -1,5 +1,6 @@
 """Work that goes to the gpu pool, and its arrival there."""
 
+from functools import partial
 from typing import Any
 
 from prefect.states import State
@@ -11,7 +12,7 @@ from ..core.results import Generated, StudyResult
 from ..core.study_plan import Plan
 from ..core.study_steps import AnyStep
 from ..db import evaluations, runs
-from ..db.corpora import get_version
+from ..db.corpora import get_version, sample_of_texts
 from ..jobs.corpus_job import CorpusJob
 from ..jobs.detectors import resolve
 from ..jobs.file_job import FileJob, TextsFile
@@ -56,16 +57,17 @@ def run_on_gpu_pool(flow: str, parameters: dict[str, Any], what: str, run: Run) 
 def take_over(order: dict[str, Any], run: Run) -> Job:
     """The job that another run has described with `Job.order`."""
     spec = spec_from_fields(order["spec"], order["spec"]["name"])
-    teacher = get_version(order["teacher"]) if order["teacher"] else None
+    teachers = list(map(get_version, order["teachers"]))
     if "evaluation" in order:
         evaluation = evaluations.get_evaluation(order["evaluation"])
         version = get_version(evaluation.version_id)
-        job = CorpusJob(resolve(spec, version.task, run, version, teacher), evaluation, run.id)
+        sample = partial(sample_of_texts, version)
+        detector = resolve(spec, version.task, run, version, teachers, sample)
+        job = CorpusJob(detector, evaluation, run.id)
     else:
-        detector = resolve(
-            spec, TypeAdapter(DetectionTask).validate_python(order["task"]), run, None, teacher
-        )
-        job = FileJob(detector, TypeAdapter(TextsFile).validate_python(order["file"]))
+        wanted = TypeAdapter(DetectionTask).validate_python(order["task"])
+        file = TypeAdapter(TextsFile).validate_python(order["file"])
+        job = FileJob(resolve(spec, wanted, run, None, teachers, file.sample), file)
     if job.detector.id != order["detector"]:
         raise UserError(f"{spec.name} is not the same here: a model, file or release differs.")
     return job

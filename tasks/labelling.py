@@ -1,20 +1,17 @@
 """Reading a user's file, and writing its rows in order with labels and scores added."""
 
-from collections.abc import Iterator, Sequence
-from itertools import chain, compress
+from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from ..core.corpus_spec import Layout, SourceFile
-from ..core.detections import READABLE, Detections
 from ..core.errors import UserError
 from ..core.hashing import file_digest
-from ..core.labels import NEUTRAL
+from ..core.labelled import added_cells, added_columns
 from ..corpora import writers
 from ..corpora.columns import check_text_lengths, key_columns, text_column
-from ..corpora.imported.choosing import LABELS_COLUMN, SCORE_PREFIX, STATUS_COLUMN
 from ..corpora.readers import open_rows
 from ..db.connection import exclusive
 from ..jobs.corpora import check_is_no_source
@@ -51,20 +48,16 @@ def check_file(source: SourceFile, layout: Layout, destination: str) -> tuple[Te
 @task("write {destination}")
 def write_labelled(job: FileJob, destination: str, run: Run) -> None:
     rows, emotions = open_rows(job.file.source, [job.file.text_column]), job.detector.emotions
-    added = {LABELS_COLUMN: pl.String, STATUS_COLUMN: pl.String}
-    added |= {SCORE_PREFIX + emotion: pl.Float64 for emotion in emotions}
-    prefix = ""
+    added, prefix = added_columns(emotions), ""
     while any(prefix + name in rows.columns for name in added):
         prefix += f"{job.name}_"
     own = rows.schema or dict.fromkeys(rows.columns, pl.String)
     schema = pl.Schema(chain(own.items(), ((prefix + n, kind) for n, kind in added.items())))
-    missing = [None, "missing", *[None] * len(emotions)]
 
     def labelled() -> Iterator[list[list[Any]]]:
         for values, places, found in job.results():
-            cells = _cells(found, emotions) if found else []
-            each = zip(values, places, strict=True)
-            yield [[*row, *(missing if at is None else cells[at])] for row, at in each]
+            each = zip(values, added_cells(found, places, emotions), strict=True)
+            yield [[*row, *cells] for row, cells in each]
 
     output = files.destination(destination)
     with exclusive(f"write {output.resolve()}"), files.output(destination) as written:
@@ -73,16 +66,3 @@ def write_labelled(job: FileJob, destination: str, run: Run) -> None:
     run.summary.add("What was read", f"{job.file.rows:,} rows of {job.file.source.label}")
     run.summary.add_file(output)
     job.clear()
-
-
-def _cells(found: Detections, emotions: Sequence[str]) -> list[list[Any]]:
-    """What is added to the row of each text."""
-    scores = np.round(found.scores, 6).tolist()
-    return [
-        ["|".join(compress(emotions, flags)) or NEUTRAL, status, *row]
-        if status in READABLE
-        else [None, status, *[None] * len(emotions)]
-        for status, flags, row in zip(
-            found.statuses(), found.predicted.tolist(), scores, strict=True
-        )
-    ]

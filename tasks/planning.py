@@ -52,8 +52,8 @@ def _check(step: AnyStep, plan: Plan, languages: dict[str, str], run: Run) -> No
             plan.lacking[step.described()] = str(error)
     for reference in step.needs():
         spec = language_model(reference) if made else detector_spec(reference)
-        if teacher := getattr(spec, "trained_on", None):
-            plan.teachers[reference] = teacher
+        if spec.teachers:
+            plan.teachers[reference] = spec.teachers
         if isinstance(spec, LlmSpec):
             plan.llms[reference] = spec.model
             plan.served_on_gpu |= {spec.model} if spec.requires_gpu else set()

@@ -31,7 +31,8 @@ def wheel(clone):
 def test_the_wheel_holds_every_file_under_one_namespace(clone, wheel):
     names = {n for n in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in n}
     files = [path for folder in FOLDERS for path in (clone / folder).rglob("*") if path.is_file()]
-    assert names == {f"affectbench/{path.relative_to(clone).as_posix()}" for path in files}
+    ours = (path.relative_to(clone).as_posix().removeprefix("namespace/") for path in files)
+    assert names == {f"affectbench/{name}" for name in ours}
 
 
 def test_the_demo_runs_when_the_wheel_is_installed_outside_the_checkout(wheel, tmp_path):

@@ -7,3 +7,4 @@ train_batch_size: 16
 epochs: 4
 learning_rate: 2.0e-5
 decay: none  # The paper gives a rate and no schedule.
+calibrate: false  # It is no part of the paper's recipe.

@@ -8,3 +8,4 @@ epochs: 4
 learning_rate: 2.0e-5
 warmup: 0.1
 threshold: balanced
+calibrate: false  # It is no part of the paper's recipe.

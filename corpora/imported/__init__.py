@@ -8,6 +8,7 @@ from ...core.corpus import NOT_ANNOTATED, PRESENT, Corpus
 from ...core.corpus_spec import Layout, MatchBy, SourceFile
 from ...core.detections import Detections
 from ...core.errors import UserError
+from ...core.labelled import LABELS_COLUMN
 from ...core.labels import KNOWN, emotion_name
 from ...core.wording import listed
 from ...runtime.files import local_path
@@ -15,7 +16,7 @@ from ...runtime.progress import log
 from ..readers import open_rows
 from ..sources import files_at
 from ..table import USUAL_ID_NAMES, USUAL_LABEL_NAMES, USUAL_TEXT_NAMES, Table
-from .choosing import LABELS_COLUMN, Columns, is_about_scores, prediction_columns
+from .choosing import Columns, is_about_scores, prediction_columns
 from .matching import key_columns, matching_rows
 from .scores import read_output
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from ...core.corpus_spec import Layout
 from ...core.errors import UserError
+from ...core.labelled import LABELS_COLUMN, SCORE_PREFIX, STATUS_COLUMN
 from ...core.labels import fold
 from ...core.wording import listed
 from ..flags import holds_flags
@@ -12,7 +13,6 @@ from ..label_cells import LabelNames
 from ..label_columns import holds_labels
 from ..table import USUAL_LABEL_NAMES, Table
 
-LABELS_COLUMN, STATUS_COLUMN, SCORE_PREFIX = "predicted_labels", "prediction_status", "score_"
 _PREDICTED = re.compile(r"\b(pred(s|ict\w*|ic[ao]\w*|it[oa]s?)?|previs\w*|y ?hat)\b")
 _SCORED = re.compile(r"\b(scores?|p|prob\w*|logits?|conf\w*)\b")
 _GOLD = re.compile(r"\b(gold|true|truth|actual|human|manual|expected|target|real|gabarito)\b")

@@ -201,7 +201,7 @@ def _mark_models(marked: Marked) -> None:
         "detectors",
         """
         SELECT id FROM store.detectors
-        WHERE spec ->> 'training_data' = ANY (:lost)
+        WHERE spec ->> 'training_data' = ANY (:lost) OR spec -> 'also_trained_on' ?| CAST(:lost AS text[])
            OR (spec ->> 'corpus_version')::int IN (TABLE doomed_versions)
         """,
         lost=list({*before.values()} - {*after.values()}),

@@ -108,7 +108,8 @@ expectation: What was expected.
 success: Whether it held.
 observed: What was found.
 checked_at: When it was checked.
-trained_on: The corpus that the model learned from.
+trained_on: The corpus that the model learned from; of several, the one that leads.
+also_trained_on: The other corpora that the model learned from.
 part: model, or fold-N under cross-validation.
 seconds: Wall-clock seconds.
 details: Thresholds and other facts of the training.

@@ -1,9 +1,11 @@
 """Vectors of texts, from the hidden layers of a frozen encoder."""
 
+import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import groupby
 from typing import Any, Literal
 
 import numpy as np
@@ -14,6 +16,10 @@ from ...runtime.progress import progress
 from ..hub import Pretrained
 
 _CHUNK = 1000
+WHAT_VECTORS_REVEAL = (
+    "It holds sums over the training texts' vectors, and no text's own. With few texts, or few of "
+    "one emotion, such a sum can hint at what they are about."
+)
 
 
 class Encoder(Pretrained):
@@ -36,18 +42,9 @@ class Embedded:
     earlier_seconds: float
     """What the vectors that were remembered took to compute, so that speeds stay true."""
 
-    @staticmethod
-    def joined(parts: Sequence["Embedded"], texts: int) -> "Embedded":
-        cut = [any(part.status[row] == "truncated" for part in parts) for row in range(texts)]
-        return Embedded(
-            [block for part in parts for block in part.blocks],
-            ["truncated" if is_cut else "ok" for is_cut in cut],
-            sum(part.earlier_seconds for part in parts),
-        )
-
 
 class Embedder:
-    def __init__(self, spec: Encoder, language: str) -> None:
+    def __init__(self, spec: Encoder) -> None:
         from transformers import AutoModel, AutoTokenizer
 
         from .batching import token_limit
@@ -55,71 +52,105 @@ class Embedder:
         self.spec, self.device = spec, spec.torch_device()
         self.tokenizer = spec.load_part(AutoTokenizer)
         self.model = spec.load_part(AutoModel, dtype=spec.precision).to(self.device).eval()
-        cue = spec.cues.get(language) or next(iter(spec.cues.values()), "")
-        self.cue = self.tokenizer.encode(
-            cue.replace("{mask}", self.tokenizer.mask_token or ""), add_special_tokens=False
-        )
-        if cue and self.tokenizer.mask_token_id not in self.cue:
-            raise UserError(
-                f"A cue needs {{mask}}, and {spec.model} must be a masked language model."
-            )
         depth = self.model.config.num_hidden_layers
         if max(map(abs, spec.layers + spec.mask_layers)) > depth:
             raise UserError(f"{spec.model} has only {depth} layers.")
-        self.limit = min(spec.max_length, token_limit(self.tokenizer, self.model) - len(self.cue))
-        self.remembered: dict[str, tuple[np.ndarray, str, float]] = {}
+        self.most_tokens = token_limit(self.tokenizer, self.model)
+        self.remembered: dict[tuple[str, str], tuple[np.ndarray, str, float]] = {}
+        self.lock = threading.Lock()  # Detectors share an embedder, and a tokenizer has state.
 
-    def embed(self, texts: Sequence[str], remember: bool = False) -> Embedded:
+    def embed(
+        self, texts: Sequence[str], language: str | Sequence[str], remember: bool = False
+    ) -> Embedded:
         """Cross-validation meets each text five times, so training remembers its vectors."""
-        known = {text: self.remembered[text] for text in texts if text in self.remembered}
-        earlier_seconds = sum(seconds for _, _, seconds in known.values())
-        new = [text for text in dict.fromkeys(texts) if text not in known]
-        with progress("Embedding", len(new)) as advance:
-            for chunk in (new[at : at + _CHUNK] for at in range(0, len(new), _CHUNK)):
-                started = time.perf_counter()
-                vectors, status = self._computed(chunk)
-                each = (time.perf_counter() - started) / len(chunk)
-                known |= {t: (v, s, each) for t, v, s in zip(chunk, vectors, status, strict=True)}
-                advance(len(chunk))
-        if remember:
-            self.remembered |= known
-        vectors = np.array([known[text][0] for text in texts])
-        cuts = [len(self.spec.layers) * self.model.config.hidden_size] if self.cue else []
+        languages = [language] * len(texts) if isinstance(language, str) else language
+        first = next(iter(self.spec.cues.values()), "")
+        keys = [
+            (self.spec.cues.get(code) or first, t) for code, t in zip(languages, texts, strict=True)
+        ]
+        with self.lock:
+            known = {key: self.remembered[key] for key in keys if key in self.remembered}
+            earlier_seconds = sum(seconds for _, _, seconds in known.values())
+            new = [key for key in dict.fromkeys(keys) if key not in known]
+            with progress("Embedding", len(new)) as advance:
+                for cue, chunk in _chunks(new):
+                    started = time.perf_counter()
+                    vectors, status = self._computed(chunk, cue)
+                    each = (time.perf_counter() - started) / len(chunk)
+                    found = zip(chunk, vectors, status, strict=True)
+                    known |= {(cue, text): (vector, s, each) for text, vector, s in found}
+                    advance(len(chunk))
+            if remember:
+                self.remembered |= known
+        vectors = np.array([known[key][0] for key in keys])
+        cuts = [len(self.spec.layers) * self.model.config.hidden_size] if first else []
         return Embedded(
-            np.split(vectors, cuts, axis=1), [known[t][1] for t in texts], earlier_seconds
+            np.split(vectors, cuts, axis=1), [known[key][1] for key in keys], earlier_seconds
         )
 
-    def _computed(self, texts: list[str]) -> tuple[np.ndarray, list[str]]:
+    def _computed(self, texts: list[str], sentence: str) -> tuple[np.ndarray, list[str]]:
         from .batching import run_sorted, tokenize
 
-        rows, status = tokenize(self.tokenizer, texts, self.limit)
+        cue = self.tokenizer.encode(
+            sentence.replace("{mask}", self.tokenizer.mask_token or ""), add_special_tokens=False
+        )
+        if sentence and self.tokenizer.mask_token_id not in cue:
+            raise UserError(
+                f"A cue needs {{mask}}, and {self.spec.model} must be a masked language model."
+            )
+        limit = min(self.spec.max_length, self.most_tokens - len(cue))
+        rows, status = tokenize(self.tokenizer, texts, limit)
         for row in rows:  # After truncation, and before the closing special token.
             for key, values in row.items():
-                values[-1:-1] = self.cue if key == "input_ids" else values[-1:] * len(self.cue)
-        return run_sorted(self._pooled, rows, self.tokenizer.pad_token_id, self.device), status
+                values[-1:-1] = cue if key == "input_ids" else values[-1:] * len(cue)
+        pooled = partial(self._pooled, cue)
+        return run_sorted(pooled, rows, self.tokenizer.pad_token_id, self.device), status
 
-    def _pooled(self, batch: dict[str, Any]) -> Any:
+    def _pooled(self, cue: list[int], batch: dict[str, Any]) -> Any:
         import torch
 
         states = self.model(**batch, output_hidden_states=True).hidden_states
         mask = batch["attention_mask"].unsqueeze(-1)
         pooled = [(states[n].float() * mask).sum(1) / mask.sum(1) for n in self.spec.layers]
-        if self.cue:
-            place = (
-                mask.sum((1, 2)) - 1 - len(self.cue) + self.cue.index(self.tokenizer.mask_token_id)
-            )
+        if cue:
+            place = mask.sum((1, 2)) - 1 - len(cue) + cue.index(self.tokenizer.mask_token_id)
             rows = torch.arange(len(place), device=place.device)
             pooled += [states[n][rows, place].float() for n in self.spec.mask_layers]
         return torch.cat(pooled, dim=1)
 
 
-@lru_cache(maxsize=2)
-def _embedder(spec: str, fingerprint: str, language: str) -> Embedder:
-    return Embedder(Encoder.model_validate_json(spec), language)
+def _chunks(keys: list[tuple[str, str]]) -> Iterator[tuple[str, list[str]]]:
+    """Runs of texts that take one cue."""
+    for cue, run in groupby(sorted(keys, key=lambda key: key[0]), lambda key: key[0]):
+        texts = [text for _, text in run]
+        yield from ((cue, texts[at : at + _CHUNK]) for at in range(0, len(texts), _CHUNK))
 
 
-def embedder(spec: Encoder, language: str) -> Embedder:
-    return _embedder(spec.model_dump_json(), spec.fingerprint(), language)
+@lru_cache(maxsize=3)
+def _embedder(spec: str, fingerprint: str) -> Embedder:
+    return Embedder(Encoder.model_validate_json(spec))
+
+
+def embedder(spec: Encoder) -> Embedder:
+    return _embedder(spec.model_dump_json(), spec.fingerprint())
+
+
+class Embedders:
+    """Several encoders as one."""
+
+    def __init__(self, specs: Sequence[Encoder]) -> None:
+        self.each = list(map(embedder, specs))
+
+    def embed(
+        self, texts: Sequence[str], language: str | Sequence[str], remember: bool = False
+    ) -> Embedded:
+        parts = [each.embed(texts, language, remember) for each in self.each]
+        cut = [any(part.status[row] == "truncated" for part in parts) for row in range(len(texts))]
+        return Embedded(
+            [block for part in parts for block in part.blocks],
+            ["truncated" if is_cut else "ok" for is_cut in cut],
+            sum(part.earlier_seconds for part in parts),
+        )
 
 
 def forget_embedders() -> None:
@@ -130,3 +161,7 @@ def standardization(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The centre and the scale that give vectors a length of about one."""
     spread = np.maximum(vectors.std(axis=0), 1e-6)
     return vectors.mean(axis=0), (spread * vectors.shape[1] ** 0.5).astype(np.float32)
+
+
+def unit_length(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-6)

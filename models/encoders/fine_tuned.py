@@ -4,23 +4,21 @@ import json
 from typing import Any
 
 import numpy as np
-from pydantic import PositiveInt
 
 from ...core.corpus import DetectionTask, Examples
-from ...core.errors import Unavailable
+from ...core.errors import Unavailable, UserError
 from ...core.specs import Operational
 from ...runtime.machine import gpus
-from ...scoring.thresholds import ThresholdRule, choose_thresholds, threshold_facts
-from ..base import Context, Detector, TrainableSpec
-from ..held_out import split_off_held_out
+from ...scoring.calibration import Calibration
+from ...scoring.thresholds import threshold_facts
+from ..base import Context, Detector
+from ..held_out import HoldsOutSpec
 from ..hub import Pretrained
 from .recipe import Recipe
 
 
-class FineTunedSpec(TrainableSpec, Pretrained, Recipe):
+class FineTunedSpec(HoldsOutSpec, Pretrained, Recipe):
     batch_size: int = 1000
-    threshold: ThresholdRule = "best-f1"
-    max_train_texts: PositiveInt | None = None
     needs_gpu: Operational[bool] = False
     """Refuses to run on a CPU, where it would take days, unless `device` says cpu."""
 
@@ -39,6 +37,12 @@ class FineTunedSpec(TrainableSpec, Pretrained, Recipe):
     def resources(self, task: DetectionTask) -> dict[str, Any]:
         return {"model": self.fingerprint()}
 
+    def reveals(self) -> list[str]:
+        return [
+            "Its vocabulary is the base model's. But a fine-tuned network can memorise: its weights "
+            "show which word pieces the training texts held, and may give away parts of them."
+        ]
+
     def train(self, examples: Examples, context: Context) -> dict[str, Any]:
         import torch
         from transformers import AutoModelForSequenceClassification, AutoTokenizer
@@ -47,9 +51,7 @@ class FineTunedSpec(TrainableSpec, Pretrained, Recipe):
         from .training_loop import fit
 
         task = context.task
-        learning, held_out = split_off_held_out(
-            examples, task, self.threshold, self.max_train_texts, self.seed
-        )
+        learning, held_out = self.split_off_held_out(examples, task)
         torch.manual_seed(self.seed)
         tokenizer = self.load_part(AutoTokenizer)
         model = self.load_part(
@@ -61,10 +63,11 @@ class FineTunedSpec(TrainableSpec, Pretrained, Recipe):
             dtype="float32",
         ).to(self.torch_device())
         losses = fit(model, tokenizer, learning, self, self.name, context)
-        thresholds = np.full(len(task.emotions), 0.5)
-        if len(held_out):
-            scores = Classifier(model, tokenizer, self.max_length).detect(held_out.texts).scores
-            thresholds = choose_thresholds(self.threshold, scores, held_out.gold)
+        classifier = Classifier(model, tokenizer, self.max_length)
+        calibration, thresholds = self.tuned(
+            lambda texts: classifier.logits(texts)[0].numpy(), held_out, task
+        )
+        _fold_into_head(calibration, model)
         model.save_pretrained(context.folder)
         tokenizer.save_pretrained(context.folder)
         (context.folder / "thresholds.json").write_text(json.dumps(thresholds.tolist()))
@@ -77,3 +80,21 @@ class FineTunedSpec(TrainableSpec, Pretrained, Recipe):
         saved = Pretrained(model=str(context.folder), device=self.device)
         thresholds = np.array(json.loads((context.folder / "thresholds.json").read_text()))
         return load_classifier(saved, self.max_length, thresholds)
+
+
+def _fold_into_head(calibration: Calibration, model: Any) -> None:
+    """So that any program that loads the folder gets the calibrated scores."""
+    import torch
+
+    *_, head = (
+        layer
+        for layer in model.modules()
+        if isinstance(layer, torch.nn.Linear) and layer.out_features == model.config.num_labels
+    )
+    slopes, intercepts = map(head.weight.new_tensor, (calibration.slopes, calibration.intercepts))
+    if head.bias is None and intercepts.any():
+        raise UserError("This model's last layer has no bias to calibrate. Add calibrate=false.")
+    with torch.no_grad():
+        head.weight.mul_(slopes[:, None])
+        if head.bias is not None:
+            head.bias.mul_(slopes).add_(intercepts)

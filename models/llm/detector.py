@@ -114,6 +114,13 @@ class LlmSpec(TrainableSpec, LanguageModel):
     def resolved(self, task: DetectionTask) -> dict[str, Any]:
         return super().resolved(task) | {"output": self.output_form}
 
+    def check_can_export(self) -> None:
+        if self.shots:
+            raise UserError(f"{self.name} puts training texts into its prompt. Leave out shots.")
+
+    def reveals(self) -> list[str]:
+        return ["It holds a prompt and the name of a model, and none of the exporter's texts."]
+
     def train(self, examples: Examples, context: Context) -> dict[str, Any]:
         """Picks the examples: annotated in full, from the training split, label by label in turn."""
         names, offered = np.array(context.task.emotions), {*self.emotions(context.task)}

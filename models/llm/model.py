@@ -116,6 +116,10 @@ class LanguageModel(Pretrained):
     def is_local(self) -> bool:
         return not self.endpoint and (self.runner == "llama.cpp" or super().is_local)
 
+    @property
+    def is_on_hub(self) -> bool:
+        return self.runner != "endpoint" and not self.endpoint and not self.is_local
+
     def weights(self) -> str | None:
         """What tells this model's weights from others. Raises `Unavailable` if it cannot run."""
         if self.endpoint:

@@ -72,11 +72,9 @@ def _without_unfaithful(
     if not least or not (passed := [each for each in attempts if not each.rejection]):
         return attempts
     # On the CPU, since the translator may fill the card.
-    encoder = embedder(
-        Encoder(**read_fields("detectors", "embedding")["encoder"], device="cpu"), ""
-    )
+    encoder = embedder(Encoder(**read_fields("detectors", "embedding")["encoder"], device="cpu"))
     sides = ([sources[each.subject] for each in passed], [each.text for each in passed])
-    a, b = (encoder.embed(texts).blocks[0] for texts in sides)
+    a, b = (encoder.embed(texts, "").blocks[0] for texts in sides)
     cosines = (a * b).sum(axis=1) / (np.linalg.norm(a, axis=1) * np.linalg.norm(b, axis=1))
     unfaithful = {
         each.subject for each, cosine in zip(passed, cosines, strict=True) if cosine < least

@@ -1,29 +1,44 @@
-"""Kernel ridge regression on n-grams and on several encoders' hidden layers at once."""
+"""Ridge regression on n-grams and on several encoders' hidden layers at once."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import PositiveFloat
 
-from ...core.corpus import NOT_ANNOTATED, DetectionTask, Examples
+from ...core.corpus import DetectionTask, Examples, TrainingData
 from ...core.detections import Detections, decide
+from ...core.errors import UserError
+from ...core.specs import Formerly
+from ...scoring.calibration import Calibration, calibrate
 from ...scoring.folds import assign_folds, example_groups
 from ...scoring.thresholds import ThresholdRule, choose_thresholds, threshold_facts
 from ..base import Context, Detector, TrainableSpec
-from ..encoders.embeddings import Embedded, Encoder, embedder, standardization
-from .ngrams import NGrams
+from ..encoders.embeddings import (
+    WHAT_VECTORS_REVEAL,
+    Embedders,
+    Encoder,
+    standardization,
+    unit_length,
+)
+from ..ready.head import Head
+from .ngrams import WHAT_NGRAMS_REVEAL, NGrams, RareNGrams, check_no_rare_ngrams
+from .ridge import Fit, Kernel, Ridge
 
 _NGRAM_WEIGHT = 0.5  # Words and characters each have length one.
-MOST_TEXTS_AT_ONCE = 8000
-"""The work grows with the cube of this. More texts are fitted in parts, which are averaged."""
+_VECTOR_WEIGHT = 0.3
+_TRUST_IN_OTHER_CORPORA = 0.6
 
 
 class BlendSpec(TrainableSpec):
     batch_size: int = 1000
     encoders: tuple[Encoder, ...] = ()
+    head: str | None = None
+    """A head like that of `ready`, to start from."""
+    kernel: Annotated[Literal["linear", "gaussian"], Formerly("gaussian")] = "linear"
+    """gaussian keeps each training text's vectors."""
+    rare_ngrams: RareNGrams = False
     regularization: PositiveFloat = 2.5
     threshold: ThresholdRule = "expected-f1"
 
@@ -31,117 +46,118 @@ class BlendSpec(TrainableSpec):
     def uses_gpu(self) -> bool:
         return bool(self.encoders)
 
+    def locations(self) -> set[str]:
+        return {"head"}
+
+    def read_head(self) -> Head | None:
+        return Head.read(self.head, self.encoders) if self.head else None
+
     def resources(self, task: DetectionTask) -> dict[str, Any]:
-        return {"encoders": [encoder.fingerprint() for encoder in self.encoders]}
+        found = {"encoders": [encoder.fingerprint() for encoder in self.encoders]}
+        return found | ({"head": head.digest} if (head := self.read_head()) else {})
+
+    def built_in_training(self) -> list[TrainingData]:
+        return head.training_data if (head := self.read_head()) else []
+
+    def check_can_export(self) -> None:
+        check_no_rare_ngrams(self.name, self.rare_ngrams)
+        if self.kernel == "gaussian" and self.encoders:
+            raise UserError(f"{self.name} keeps each text's vectors. Leave out kernel=gaussian.")
+
+    def reveals(self) -> list[str]:
+        return [WHAT_NGRAMS_REVEAL] + [WHAT_VECTORS_REVEAL] * bool(self.encoders)
 
     def train(self, examples: Examples, context: Context) -> dict[str, Any]:
-        task, gold, ngrams = context.task, examples.gold, NGrams()
-        counts, saved = ngrams.fit_transform(examples.texts), {}
-        embedded = [
-            embedder(e, task.language).embed(examples.texts, remember=True) for e in self.encoders
-        ]
-        blocks = [block for each in embedded for block in each.blocks]
+        task, ngrams, saved = context.task, NGrams(), {}
+        counts = ngrams.fit_transform(examples.texts, self.rare_ngrams)
+        languages = examples.text_languages(task.language)
+        blocks = Embedders(self.encoders).embed(examples.texts, languages, remember=True).blocks
+        leading = slice(None) if examples.corpora is None else examples.corpora == 0
+        vectors = []
         for index, block in enumerate(blocks):
-            centre, scale = saved[f"standard_{index}"] = np.array(standardization(block))
-            saved[f"vectors_{index}"] = ((block - centre) / scale).astype(np.float16)
+            standard = saved[f"standard_{index}"] = np.array(standardization(block[leading]))
+            vectors.append(self.vectors(block, standard))
 
-        groups = example_groups(examples)
-        folds = assign_folds(examples.texts, gold, task.emotions, groups)
-        parts = -(-len(gold) // MOST_TEXTS_AT_ONCE)
-        order = np.argsort(np.random.RandomState(0).permutation(len(gold))[groups], kind="stable")
-        weights, held_out = np.zeros(gold.shape), np.zeros(gold.shape)
-        means = (gold == 1).sum(axis=0) / np.maximum((gold != NOT_ANNOTATED).sum(axis=0), 1)
-        for start, end in pairwise(np.linspace(0, len(gold), parts + 1).astype(int)):
-            rows = order[start:end]
-            kernel = (counts[rows] @ counts[rows].T).toarray() * _NGRAM_WEIGHT
-            for index in range(len(blocks)):
-                vectors = saved[f"vectors_{index}"][rows].astype(np.float32)
-                kernel += _similarity(vectors, vectors)
-            fitted = _ridge(kernel, gold[rows], means, folds[rows], self.regularization)
-            weights[rows], held_out[rows] = fitted[0] / parts, fitted[1]
+        def kernel(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+            likeness = (counts[a] @ counts[b].T).toarray() * _NGRAM_WEIGHT
+            for each in vectors:
+                likeness += self.likeness(each[a], each[b])
+            return likeness
 
-        saved["calibration"] = _calibration(held_out, gold)
-        scores = _probabilities(held_out, saved["calibration"])
-        saved["thresholds"] = choose_thresholds(self.threshold, scores, gold)
-        saved |= {
-            "weights": weights,
-            "ngram_weights": (counts.T @ weights * _NGRAM_WEIGHT).astype(np.float32),
-        }
+        fit = self._fit(kernel, blocks, examples, task)
+        saved["ngram_weights"] = (counts.T @ fit.weights * _NGRAM_WEIGHT).astype(np.float32)
+        saved |= {"hint_weights": fit.hint_weights, "bias": fit.bias}
+        for index, each in enumerate(vectors):
+            if self.kernel == "linear":
+                saved[f"weights_{index}"] = (each.T @ fit.weights * _VECTOR_WEIGHT).astype(
+                    np.float32
+                )
+            else:
+                saved |= {f"vectors_{index}": each.astype(np.float16), "weights": fit.weights}
+
+        gold = examples.gold_to_tune_on()
+        calibration = calibrate(fit.held_out, gold, task.single_label)
+        saved["thresholds"] = choose_thresholds(self.threshold, calibration(fit.held_out), gold)
         ngrams.save(context.folder)
-        np.savez(context.folder / "weights.npz", **saved)
+        np.savez(
+            context.folder / "weights.npz", allow_pickle=False, **saved, **calibration.arrays()
+        )
         return threshold_facts(saved["thresholds"], task)
+
+    def _fit(
+        self, kernel: Kernel, blocks: list[np.ndarray], examples: Examples, task: DetectionTask
+    ) -> Fit:
+        """From the head, through the other corpora, to the one that leads."""
+        head, groups = self.read_head(), example_groups(examples)
+        hints = head.margins(blocks) if head else np.zeros((len(examples), 0))
+        corpora = np.zeros(len(examples), int) if examples.corpora is None else examples.corpora
+        folds = assign_folds(examples.texts, examples.gold, task.emotions, groups)
+        ridge = Ridge(kernel, hints, examples.gold, corpora, groups, folds, self.regularization)
+        fit = ridge.from_hints()
+        trust = np.array(head.emotions if head else (), str)[:, None] == np.array(task.emotions)
+        if corpora.any():
+            fit = ridge.refined(fit, trust, np.flatnonzero(corpora))
+            trust = np.eye(len(task.emotions)) * _TRUST_IN_OTHER_CORPORA
+        return ridge.refined(fit, trust, np.flatnonzero(corpora == 0))
+
+    def vectors(self, block: np.ndarray, standard: np.ndarray) -> np.ndarray:
+        vectors = (block - standard[0]) / standard[1]
+        return unit_length(vectors) if self.kernel == "linear" else vectors
+
+    def likeness(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        if self.kernel == "linear":
+            return a @ b.T * _VECTOR_WEIGHT
+        return np.exp(a @ b.T - (a * a).sum(axis=1)[:, None] / 2 - (b * b).sum(axis=1) / 2)
 
     def load(self, context: Context) -> Detector:
         return Blend(self, context)
 
 
-def _similarity(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """The Gaussian kernel."""
-    return np.exp(a @ b.T - (a * a).sum(axis=1)[:, None] / 2 - (b * b).sum(axis=1) / 2)
-
-
-def _ridge(
-    kernel: np.ndarray,
-    gold: np.ndarray,
-    means: np.ndarray,
-    folds: np.ndarray,
-    regularization: float,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each text's weights, and its margins from a model that has not seen its fold."""
-    weights, held_out = np.zeros(gold.shape), np.zeros(gold.shape)
-    masks, which = np.unique(gold.T != NOT_ANNOTATED, axis=0, return_inverse=True)
-    for index, mask in enumerate(masks):
-        rows, columns = np.flatnonzero(mask), np.flatnonzero(which == index)
-        cells = np.ix_(rows, columns)
-        inverse = np.linalg.inv(kernel[np.ix_(rows, rows)] + regularization * np.eye(len(rows)))
-        targets = gold[cells] - means[columns]
-        weights[cells] = solved = inverse @ targets
-        # The inverse gives each fold's errors without fitting again.
-        for fold in np.unique(folds[rows]):
-            inside = folds[rows] == fold
-            errors = np.linalg.solve(inverse[np.ix_(inside, inside)], solved[inside])
-            held_out[np.ix_(rows[inside], columns)] = targets[inside] - errors
-    return weights, held_out
-
-
-def _calibration(margins: np.ndarray, gold: np.ndarray) -> np.ndarray:
-    """For each emotion, the slope and the intercept that turn margins into log odds (Platt)."""
-    from sklearn.linear_model import LogisticRegression
-
-    lines = []
-    for margin, labels in zip(margins.T, gold.T, strict=True):
-        margin, labels = margin[labels != NOT_ANNOTATED], labels[labels != NOT_ANNOTATED]
-        if len(set(labels)) < 2:
-            lines.append([0, 10 if labels.any() else -10])
-            continue
-        model = LogisticRegression(C=100).fit(margin[:, None], labels)
-        # With a handful of examples the slope can come out negative, which would reverse the model.
-        lines.append([max(model.coef_.item(), 1.0), np.asarray(model.intercept_).item()])
-    return np.array(lines, float).T
-
-
-def _probabilities(margins: np.ndarray, calibration: np.ndarray) -> np.ndarray:
-    slope, intercept = calibration
-    return (1 + np.tanh((margins * slope + intercept) / 2)) / 2
-
-
 class Blend:
     def __init__(self, spec: BlendSpec, context: Context) -> None:
-        self.task, self.ngrams = context.task, NGrams.load(context.folder)
+        self.spec, self.task, self.head = spec, context.task, spec.read_head()
+        self.ngrams = NGrams.load(context.folder)
         with np.load(context.folder / "weights.npz") as saved:
             self.saved = {
                 name: array.astype(np.float32) if "vectors" in name else array
                 for name, array in saved.items()
             }
-        self.embedders = [embedder(encoder, self.task.language) for encoder in spec.encoders]
+        self.embedders = Embedders(spec.encoders)
 
     def detect(self, texts: Sequence[str]) -> Detections:
-        embedded = Embedded.joined([each.embed(texts) for each in self.embedders], len(texts))
-        margins = self.ngrams.transform(texts) @ self.saved["ngram_weights"]
+        spec, saved = self.spec, self.saved
+        embedded = self.embedders.embed(texts, self.task.language)
+        margins = self.ngrams.transform(texts) @ saved["ngram_weights"] + saved.get("bias", 0)
+        if self.head:
+            margins = margins + self.head.margins(embedded.blocks) @ saved["hint_weights"]
         for index, block in enumerate(embedded.blocks):
-            centre, scale = self.saved[f"standard_{index}"]
-            similar = _similarity((block - centre) / scale, self.saved[f"vectors_{index}"])
-            margins = margins + similar @ self.saved["weights"]
-        scores = _probabilities(margins, self.saved["calibration"])
-        found = decide(scores, self.task.single_label, self.saved["thresholds"], embedded.status)
+            vectors = spec.vectors(block, saved[f"standard_{index}"])
+            if spec.kernel == "linear":
+                margins = margins + vectors @ saved[f"weights_{index}"]
+            else:
+                margins = (
+                    margins + spec.likeness(vectors, saved[f"vectors_{index}"]) @ saved["weights"]
+                )
+        scores = Calibration.of(saved)(margins)
+        found = decide(scores, self.task.single_label, saved["thresholds"], embedded.status)
         return replace(found, earlier_seconds=embedded.earlier_seconds)

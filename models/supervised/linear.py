@@ -7,13 +7,14 @@ from typing import Any, Self
 import numpy as np
 from pydantic import PositiveFloat, model_validator
 
-from ...core.corpus import NOT_ANNOTATED, DetectionTask, Examples
+from ...core.corpus import ABSENT, NOT_ANNOTATED, PRESENT, DetectionTask, Examples
 from ...core.detections import Detections, decide
+from ...scoring.calibration import Calibration, calibrate
 from ...scoring.folds import example_folds
 from ...scoring.thresholds import ThresholdRule, choose_thresholds, threshold_facts
-from ..base import Context, Detector, TrainableSpec
-from ..encoders.embeddings import Encoder, embedder, standardization
-from .ngrams import NGrams
+from ..base import Calibrate, Context, Detector, TrainableSpec
+from ..encoders.embeddings import WHAT_VECTORS_REVEAL, Encoder, embedder, standardization
+from .ngrams import WHAT_NGRAMS_REVEAL, NGrams, RareNGrams, check_no_rare_ngrams
 
 _ENOUGH_DEV_TEXTS = 1000
 
@@ -21,9 +22,11 @@ _ENOUGH_DEV_TEXTS = 1000
 class LinearSpec(TrainableSpec):
     batch_size: int = 1000
     ngrams: bool = False
+    rare_ngrams: RareNGrams = False
     encoder: Encoder | None = None
     inverse_regularization: PositiveFloat = 1.0
     threshold: ThresholdRule = "best-f1"
+    calibrate: Calibrate = True
 
     @model_validator(mode="after")
     def _has_features(self) -> Self:
@@ -38,19 +41,26 @@ class LinearSpec(TrainableSpec):
     def resources(self, task: DetectionTask) -> dict[str, Any]:
         return {"encoder": self.encoder.fingerprint()} if self.encoder else {}
 
+    def check_can_export(self) -> None:
+        check_no_rare_ngrams(self.name, self.ngrams and self.rare_ngrams)
+
+    def reveals(self) -> list[str]:
+        return [WHAT_NGRAMS_REVEAL] * self.ngrams + [WHAT_VECTORS_REVEAL] * bool(self.encoder)
+
     def train(self, examples: Examples, context: Context) -> dict[str, Any]:
         features, saved = {}, {}
         if self.ngrams:
             ngrams = NGrams()
-            features["ngrams"] = ngrams.fit_transform(examples.texts)
+            features["ngrams"] = ngrams.fit_transform(examples.texts, self.rare_ngrams)
             ngrams.save(context.folder)
         if self.encoder:
-            encoder = embedder(self.encoder, context.task.language)
-            vectors = np.hstack(encoder.embed(examples.texts, remember=True).blocks)
+            languages = examples.text_languages(context.task.language)
+            embedded = embedder(self.encoder).embed(examples.texts, languages, remember=True)
+            vectors = np.hstack(embedded.blocks)
             saved["centre"], saved["scale"] = standardization(vectors)
             features["vectors"] = (vectors - saved["centre"]) / saved["scale"]
         saved |= self._fit(features, examples.gold)
-        saved["thresholds"] = self._thresholds(features, examples, context.task)
+        saved |= self._tuned(features, examples, context.task)
         np.savez(context.folder / "weights.npz", **saved)
         return threshold_facts(saved["thresholds"], context.task)
 
@@ -73,34 +83,46 @@ class LinearSpec(TrainableSpec):
                 weights[:, emotion] = np.append(model.coef_, model.intercept_)
         return fitted
 
-    def _thresholds(
+    def _tuned(
         self, features: dict[str, Any], examples: Examples, task: DetectionTask
-    ) -> np.ndarray:
-        """Chosen on a large dev split, else on out-of-fold scores of the training texts."""
-        gold = examples.gold
-        if task.single_label or self.threshold == "fixed":
-            return np.full(gold.shape[1], 0.5)
+    ) -> dict[str, np.ndarray]:
+        """The calibration and the thresholds."""
+        tuned = {"thresholds": np.full(len(task.emotions), 0.5)}
+        chooses = not task.single_label and self.threshold != "fixed"
+        if not chooses and not self.calibrate:
+            return tuned
+        margins, gold = self._held_out_margins(features, examples, task)
+        if self.calibrate:
+            tuned |= calibrate(margins, gold, task.single_label).arrays()
+        if chooses:
+            scores = np.nan_to_num(Calibration.of(tuned)(margins))
+            tuned["thresholds"] = choose_thresholds(self.threshold, scores, gold)
+        return tuned
+
+    def _held_out_margins(
+        self, features: dict[str, Any], examples: Examples, task: DetectionTask
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """With their labels. Of a large dev split, else of each fold of the training texts."""
         if examples.is_dev.sum() >= _ENOUGH_DEV_TEXTS:
             held_out = [examples.is_dev]
         else:
             folds = example_folds(examples, task.emotions)
             held_out = [folds == fold for fold in np.unique(folds)]
-        scores = []
+        margins, gold = [], examples.gold_to_tune_on()
         for rows in held_out:
-            weights = self._fit({k: v[~rows] for k, v in features.items()}, gold[~rows])
-            scores.append(_scores({k: v[rows] for k, v in features.items()}, weights))
-        labels = np.vstack([gold[rows] for rows in held_out])
-        return choose_thresholds(self.threshold, np.vstack(scores), labels)
+            seen = examples.gold[~rows]
+            weights = self._fit({k: v[~rows] for k, v in features.items()}, seen)
+            found = _margins({k: v[rows] for k, v in features.items()}, weights)
+            has_learned = (seen == PRESENT).any(axis=0) & (seen == ABSENT).any(axis=0)
+            margins.append(np.where(has_learned, found, np.nan))
+        return np.vstack(margins), np.vstack([gold[rows] for rows in held_out])
 
     def load(self, context: Context) -> Detector:
         return Linear(self, context)
 
 
-def _scores(features: dict[str, Any], weights: dict[str, np.ndarray]) -> np.ndarray:
-    margins = sum(
-        matrix @ weights[name][:-1] + weights[name][-1] for name, matrix in features.items()
-    )
-    return (1 + np.tanh(margins / 2)) / 2
+def _margins(features: dict[str, Any], weights: dict[str, np.ndarray]) -> Any:
+    return sum(matrix @ weights[name][:-1] + weights[name][-1] for name, matrix in features.items())
 
 
 class Linear:
@@ -109,17 +131,17 @@ class Linear:
         with np.load(context.folder / "weights.npz") as saved:
             self.saved = dict(saved)
         self.ngrams = NGrams.load(context.folder) if spec.ngrams else None
-        self.embedder = embedder(spec.encoder, self.task.language) if spec.encoder else None
+        self.embedder = embedder(spec.encoder) if spec.encoder else None
 
     def detect(self, texts: Sequence[str]) -> Detections:
         features, status, earlier_seconds = {}, None, 0.0
         if self.ngrams:
             features["ngrams"] = self.ngrams.transform(texts)
         if self.embedder:
-            embedded = self.embedder.embed(texts)
+            embedded = self.embedder.embed(texts, self.task.language)
             vectors = np.hstack(embedded.blocks)
             status, earlier_seconds = embedded.status, embedded.earlier_seconds
             features["vectors"] = (vectors - self.saved["centre"]) / self.saved["scale"]
-        scores = _scores(features, self.saved)
+        scores = Calibration.of(self.saved)(_margins(features, self.saved))
         found = decide(scores, self.task.single_label, self.saved["thresholds"], status)
         return replace(found, earlier_seconds=earlier_seconds)

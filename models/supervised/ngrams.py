@@ -3,12 +3,28 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from scipy import sparse
 
+from ...core.errors import UserError
+from ...core.specs import Formerly
+from ...scoring.groups import near_duplicate_groups
+
 _MOST_NGRAMS = 200_000
+RareNGrams = Annotated[bool, Formerly(True)]
+"""The type of the field that also keeps the n-grams that only one text has."""
+WHAT_NGRAMS_REVEAL = (
+    "It lists the words, the pairs of words and the runs of 2 to 5 characters that two or more "
+    "different training texts share, with how common each is and which emotions it goes with. "
+    "A name or a number that several texts hold is among them. Near-duplicates count as one text."
+)
+
+
+def check_no_rare_ngrams(name: str, rare_ngrams: bool) -> None:
+    if rare_ngrams:
+        raise UserError(f"{name} keeps words that only one text has. Leave out rare_ngrams=true.")
 
 
 class NGrams:
@@ -32,9 +48,18 @@ class NGrams:
             ),
         ]
 
-    def fit_transform(self, texts: Sequence[str]) -> Any:
-        self.parts[1].min_df = 2 if len(texts) > 100 else 1
-        return sparse.hstack([part.fit_transform(texts) for part in self.parts], format="csr")
+    def fit_transform(self, texts: Sequence[str], keep_rare: bool = False) -> Any:
+        """What only one text has would give that text away, however often it was reposted."""
+        if keep_rare:
+            self.parts[1].min_df = 2 if len(texts) > 100 else 1
+            return sparse.hstack([part.fit_transform(texts) for part in self.parts], format="csr")
+        different = [texts[first] for first in np.unique(near_duplicate_groups(texts))]
+        for part in self.parts:
+            try:
+                part.set_params(min_df=2).fit(different)
+            except ValueError:  # They share nothing, and scikit-learn wants one n-gram at least.
+                part.set_params(min_df=1, vocabulary=[""]).fit(different)
+        return self.transform(texts)
 
     def transform(self, texts: Sequence[str]) -> Any:
         return sparse.hstack([part.transform(texts) for part in self.parts], format="csr")

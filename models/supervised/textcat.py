@@ -3,41 +3,46 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field, PositiveInt
+from scipy.special import logit
 
 from ...core.corpus import NOT_ANNOTATED, DetectionTask, Examples
 from ...core.detections import Detections, decide
-from ...core.specs import Seed
 from ...runtime.progress import progress
-from ...scoring.thresholds import ThresholdRule, choose_thresholds, threshold_facts
-from ..base import Context, Detector, TrainableSpec
-from ..held_out import split_off_held_out
+from ...scoring.calibration import Calibration
+from ...scoring.thresholds import threshold_facts
+from ..base import Context, Detector
+from ..held_out import HoldsOutSpec
 
 
-class TextcatSpec(TrainableSpec):
+class TextcatSpec(HoldsOutSpec):
+    unexported: ClassVar[tuple[str, ...]] = ("pipeline/vocab/strings.json",)
+
     architecture: Literal["ensemble", "bag-of-words"] = "ensemble"
     epochs: PositiveInt = 20
     train_batch_size: PositiveInt = 8
     dropout: float = Field(0.2, ge=0, lt=1)
-    threshold: ThresholdRule = "best-f1"
-    seed: Seed = 0
-    max_train_texts: PositiveInt | None = None
 
     def resources(self, task: DetectionTask) -> dict[str, Any]:
         return {"spacy": version("spacy").rpartition(".")[0]}
+
+    def reveals(self) -> list[str]:
+        return [
+            "It holds no words, only weights under their hashes. Someone who guesses a word, a name "
+            "or a number can see whether the training texts held it, even if only one did."
+        ]
 
     def train(self, examples: Examples, context: Context) -> dict[str, Any]:
         import spacy
         from spacy.training import Example
 
         task = context.task
-        learning, held_out = split_off_held_out(
-            examples, task, self.threshold, self.max_train_texts, self.seed
-        )
+        learning, held_out = self.split_off_held_out(examples, task)
         spacy.util.fix_random_seed(self.seed)
         try:
             nlp = spacy.blank(task.language)
@@ -76,19 +81,34 @@ class TextcatSpec(TrainableSpec):
                     )
                 curve.append(float(losses["categories"]))
                 advance(1)
-        thresholds = np.full(len(task.emotions), 0.5)
-        if len(held_out):
-            scores = Textcat(nlp, task, thresholds).detect(held_out.texts).scores
-            thresholds = choose_thresholds(self.threshold, scores, held_out.gold)
+        calibration, thresholds = self.tuned(partial(_logits, nlp, task), held_out, task)
         nlp.to_disk(context.folder / "pipeline")
         (context.folder / "thresholds.json").write_text(json.dumps(thresholds.tolist()))
+        if self.calibrate:
+            np.savez(context.folder / "calibration.npz", allow_pickle=False, **calibration.arrays())
         return {"loss_curve": curve} | threshold_facts(thresholds, task)
 
     def load(self, context: Context) -> Detector:
         import spacy
 
-        thresholds = np.array(json.loads((context.folder / "thresholds.json").read_text()))
-        return Textcat(spacy.load(context.folder / "pipeline"), context.task, thresholds)
+        folder, task = context.folder, context.task
+        thresholds = np.array(json.loads((folder / "thresholds.json").read_text()))
+        nlp = spacy.load(folder / "pipeline", exclude=["strings"])
+        if not self.calibrate:
+            return Textcat(nlp, task, thresholds, None)
+        with np.load(folder / "calibration.npz") as saved:
+            return Textcat(nlp, task, thresholds, Calibration.of(dict(saved)))
+
+
+def _scores(nlp: Any, task: DetectionTask, texts: Sequence[str]) -> np.ndarray:
+    documents = nlp.pipe(texts, batch_size=128)
+    return np.array([[each.cats[emotion] for emotion in task.emotions] for each in documents])
+
+
+def _logits(nlp: Any, task: DetectionTask, texts: Sequence[str]) -> np.ndarray:
+    """spaCy gives only scores, in 32 bits, and many of them are 0 or 1."""
+    scores = np.clip(_scores(nlp, task, texts), 1e-12, 1 - 1e-7)
+    return np.log(scores) if task.single_label else logit(scores)
 
 
 @dataclass(frozen=True)
@@ -96,12 +116,11 @@ class Textcat:
     nlp: Any
     task: DetectionTask
     thresholds: np.ndarray
+    calibration: Calibration | None
 
     def detect(self, texts: Sequence[str]) -> Detections:
-        scores = np.array(
-            [
-                [doc.cats[e] for e in self.task.emotions]
-                for doc in self.nlp.pipe(texts, batch_size=128)
-            ]
-        )
+        if self.calibration:
+            scores = self.calibration(_logits(self.nlp, self.task, texts))
+        else:
+            scores = _scores(self.nlp, self.task, texts)
         return decide(scores, self.task.single_label, self.thresholds)

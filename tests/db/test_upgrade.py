@@ -7,14 +7,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import psycopg
 import pytest
+from polars.testing import assert_frame_equal
 
 from affectbench.runtime.archives import unpack
 from helpers import REPOSITORY, Workspace, demo_rows, installed_apart, write_csv
 from scripted_server import ScriptedServer
 
 RELEASES = ["d8dee3c"]
+BLEND = "blend,encoders=[{model: sentence-transformers/all-MiniLM-L6-v2}]"
+TFIDF_THEN = "tfidf,calibrate=false,rare_ngrams=true,name=tfidf"
 UNCHANGED = {
     "corpus_texts": "corpus, item_id, split, text, attributes::text",
     "corpus_texts_history": "corpus, version, item_id, text",
@@ -98,7 +102,7 @@ def released(request, tmp_path_factory):
         )
         try:
             script = REPOSITORY / "tests/support/fill_released_workspace.py"
-            Workspace(old.home, [programs / "python", script]).run(folder, llm)
+            Workspace(old.home, [programs / "python", script]).run(folder, llm, BLEND)
             with psycopg.connect(old.run("db", "url", "--owner").strip()) as connection:
                 connection.execute(USERS_OWN)
             assert old.query("TABLE store.alembic_version") == [("0001",)]
@@ -164,24 +168,17 @@ def test_scores_are_worked_out_again_without_a_model(released, upgraded):
 def test_models_are_used_again_unless_their_folds_leaked(released, upgraded):
     work = "SELECT (SELECT count(*) FROM trainings), sum(texts_computed) FROM runs"
     before, scores = upgraded.query(work), board(upgraded, "reviews")
-    upgraded.run("benchmark", "reviews", "-d", "tfidf")
+    upgraded.run("benchmark", "reviews", "-d", TFIDF_THEN)
     output = upgraded.home / "labelled.csv"
-    upgraded.run(
-        "predict",
-        released.folder / "reviews.csv",
-        "-d",
-        "tfidf",
-        "--trained-on",
-        "retweets",
-        "-o",
-        output,
-    )
+    blend = ["-d", f"{BLEND},kernel=gaussian,rare_ngrams=true", "--trained-on", "retweets"]
+    upgraded.run("predict", released.folder / "reviews.csv", *blend, "-o", output)
     assert upgraded.query(work) == before and not released.server.requests
     assert board(upgraded, "reviews")["tfidf"] == scores["tfidf"]
-    assert len(output.read_text("utf-8").splitlines()) > 120
+    then = pl.read_csv(released.folder / "by-blend.csv")
+    assert_frame_equal(pl.read_csv(output), then, abs_tol=1e-5)
 
     leaky = board(upgraded, "chinese")["tfidf"]
-    upgraded.run("benchmark", "chinese", "-d", "tfidf")
+    upgraded.run("benchmark", "chinese", "-d", TFIDF_THEN)
     sound = board(upgraded, "chinese")["tfidf"]
     assert sound["leaked_texts"] == 0 and sound["macro_f1"] < 0.75 < leaky["macro_f1"]
 

@@ -15,14 +15,14 @@ from affectbench.models.registry import _kinds, detector_spec
 TASK = DetectionTask("pt", ("anger", "joy"))
 OF_EACH_KIND = [
     *("blend", "checkpoint", "always-absent", "emoatlas", "fine-tuned", "lexicon", "embedding"),
-    *("llm", "prior", "spacy-textcat", "zero-shot"),
+    *("llm", "prior", "ready", "spacy-textcat", "zero-shot"),
 ]
 CHANGES_NO_PREDICTION = {
     *("name", "description", "terms", "batch_size", "device", "needs_gpu", "training_corpora"),
     *("api_key_env", "api_key_secret", "concurrency", "timeout", "retries", "cards"),
-    *("input_price", "output_price"),
+    *("input_price", "output_price", "export"),
 }
-COUNTS_BY_WHAT_IT_NAMES = {"trained_on", "url", "server", "lexicon", "template"}
+COUNTS_BY_WHAT_IT_NAMES = {"trained_on", "url", "server", "lexicon", "template", "head"}
 
 
 def identity(spec, task=TASK):
@@ -118,3 +118,17 @@ def test_a_plug_ins_fields_count_unless_they_are_operational_or_new_and_at_their
     for fields in ({}, {"batch_size": 1}, {"workers": 2}, {"url": "b"}, {"novelty": 1}):
         spec = After(kind="plugin", name="p", **fields)
         assert (identity(spec) == essence(spec, stored)) == (not {"url", "novelty"} & {*fields})
+
+
+@pytest.mark.parametrize(
+    ("name", "then"),
+    [
+        ("tfidf", "calibrate=false,rare_ngrams=true"),
+        ("blend", "kernel=gaussian,rare_ngrams=true"),
+        ("fine-tuned", "calibrate=false"),
+    ],
+)
+def test_a_spec_stored_before_a_default_changed_is_the_one_with_the_former_values(name, then):
+    spec = detector_spec(name)
+    stored = {k: v for k, v in spec.resolved(TASK).items() if k not in spec.former_values()}
+    assert identity(spec) != essence(spec, stored) == identity(f"{name},{then}")

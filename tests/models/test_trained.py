@@ -3,10 +3,12 @@
 import numpy as np
 import pytest
 
-from affectbench.core.corpus import Examples
+from affectbench.core.corpus import DetectionTask, Examples
+from affectbench.core.pooling import pooled_examples, pooled_task
 from affectbench.models.base import Context
 from affectbench.models.registry import detector_spec
-from helpers import catalog_corpus
+from affectbench.models.supervised.ridge import solve
+from helpers import catalog_corpus, distinct_texts, files_holding
 
 DEMO = catalog_corpus("demo")
 TEXTS = DEMO.items["text"].to_list()
@@ -74,15 +76,13 @@ def test_a_training_resumes_to_the_same_standard_folder(tmp_path, monkeypatch):
 
 
 def test_the_blends_held_out_margins_equal_refitting():
-    from affectbench.models.supervised.blend import _ridge
-
     random = np.random.default_rng(0)
-    points, gold, folds = random.random((30, 4)), random.integers(-1, 2, (30, 2)), np.arange(30) % 5
-    kernel, means = points @ points.T, np.array([0.3, 0.6])
-    _, held_out = _ridge(kernel, gold, means, folds, 2.0)
+    points, folds = random.random((30, 4)), np.arange(30) % 5
+    kernel, targets = points @ points.T, random.choice([np.nan, -0.3, 0.7], (30, 2))
+    _, held_out = solve(kernel, targets, folds, 2.0)
     rest = folds != 0
-    weights, _ = _ridge(kernel[rest][:, rest], gold[rest], means, folds[rest], 2.0)
-    annotated = gold[~rest] != -1
+    weights, _ = solve(kernel[rest][:, rest], targets[rest], folds[rest], 2.0)
+    annotated = ~np.isnan(targets[~rest])
     assert (kernel[~rest][:, rest] @ weights)[annotated] == pytest.approx(
         held_out[~rest][annotated]
     )
@@ -90,7 +90,77 @@ def test_the_blends_held_out_margins_equal_refitting():
 
 def test_a_blend_fitted_in_parts_ranks_like_a_whole_one(tmp_path, monkeypatch):
     whole = trained("blend,encoders=[]", tmp_path, count=300).detect(TEXTS[300:]).scores
-    monkeypatch.setattr("affectbench.models.supervised.blend.MOST_TEXTS_AT_ONCE", 160)
+    monkeypatch.setattr("affectbench.models.supervised.ridge.MOST_TEXTS_AT_ONCE", 160)
     parts = trained("blend,encoders=[]", tmp_path, count=300).detect(TEXTS[300:]).scores
     assert not np.array_equal(whole, parts)
     assert min(np.corrcoef(a, b)[0, 1] for a, b in zip(whole.T, parts.T, strict=True)) > 0.8
+
+
+def fitted(reference, folder, task, examples):
+    spec, context = detector_spec(reference), Context(task, folder)
+    spec.train(examples, context)
+    return spec.load(context)
+
+
+def hinting(count, shares, single_label=False, seed=0, words=("alfa", "bravo", "charlie")):
+    """Texts in which a word hints at each emotion, and is often wrong."""
+    random = np.random.default_rng(seed)
+    if single_label:
+        gold = np.eye(len(shares), dtype=bool)[random.choice(len(shares), count, p=shares)]
+    else:
+        gold = random.random((count, len(shares))) < shares
+    hints = random.random(gold.shape) < np.where(gold, 0.8, 0.15)
+    texts = [
+        " ".join([text, *np.array(words)[: len(row)][row]])
+        for text, row in zip(distinct_texts(count, seed, words=4), hints, strict=True)
+    ]
+    return Examples(texts, gold.astype(np.int8), np.zeros(count, bool))
+
+
+@pytest.mark.parametrize("single_label", [False, True])
+@pytest.mark.parametrize(
+    "reference",
+    [
+        "tfidf",
+        "blend,encoders=[]",
+        "spacy-textcat,calibrate=true,architecture=bag-of-words,epochs=2,train_batch_size=32",
+    ],
+)
+def test_scores_are_probabilities(reference, single_label, tmp_path):
+    shares, task = [0.6, 0.3, 0.1], DetectionTask("en", ("joy", "anger", "fear"), single_label)
+    detector = fitted(reference, tmp_path, task, hinting(1000, shares, single_label))
+    new = hinting(2000, shares, single_label, seed=1)
+    scores = detector.detect(new.texts).scores
+    assert scores.mean(axis=0) == pytest.approx(new.gold.mean(axis=0), abs=0.05)
+    for chosen in (scores < 0.2, scores > 0.6):
+        assert scores[chosen].mean() == pytest.approx(new.gold[chosen].mean(), abs=0.05)
+    assert np.allclose(scores.sum(axis=1), 1) == single_label
+
+
+@pytest.mark.parametrize("reference", ["tfidf", "blend,encoders=[]"])
+def test_what_one_text_has_is_not_saved_however_often_it_is_reposted(reference, tmp_path):
+    secret = "liga pra mim hoje de noite no número 987654321 que eu te conto tudo"
+    texts = [*TEXTS[:60], secret, secret, f"RT @amiga: {secret}"]
+    fitted(reference, tmp_path, DEMO.task, Examples(texts, DEMO.gold[:63], np.zeros(63, bool)))
+    assert files_holding(tmp_path, "que") and not files_holding(tmp_path, '"9876')
+
+
+@pytest.mark.parametrize("reference", ["tfidf", "blend,encoders=[]"])
+@pytest.mark.parametrize("texts", [["sim"], ["sim", "não"]])
+def test_texts_that_share_nothing_still_give_a_model(reference, texts, tmp_path):
+    examples = Examples(texts, DEMO.gold[: len(texts)], np.zeros(len(texts), bool))
+    assert np.isfinite(fitted(reference, tmp_path, DEMO.task, examples).detect(TEXTS).scores).all()
+
+
+@pytest.mark.parametrize("reference", ["tfidf", "blend,encoders=[]"])
+def test_another_corpus_teaches_its_emotions_but_not_how_common_ours_are(reference, tmp_path):
+    ours, theirs = DetectionTask("pt", ("joy",)), DetectionTask("en", ("fear", "joy"))
+    other = hinting(600, [0.3, 0.7], words=("bravo", "alfa"), seed=2)
+    task, examples = pooled_task([ours, theirs]), [(ours, hinting(300, [0.1])), (theirs, other)]
+    new = hinting(1000, [0.1, 0.3], seed=1)
+    found = fitted(reference, tmp_path, task, pooled_examples(examples)).detect(new.texts)
+    assert task.emotions == ("joy", "fear")
+    assert found.scores[:, 0].mean() == pytest.approx(0.1, abs=0.04)
+    assert (
+        min(np.corrcoef(a, b)[0, 1] for a, b in zip(found.scores.T, new.gold.T, strict=True)) > 0.3
+    )

@@ -1,4 +1,4 @@
-"""Run by a released version, with its documented API only: FOLDER LLM_DETECTOR."""
+"""Run by a released version, with its documented API only: FOLDER LLM_DETECTOR BLEND."""
 
 import sys
 
@@ -8,7 +8,7 @@ connect()
 
 from affectbench import flows  # noqa: E402
 
-folder, llm = sys.argv[1:]
+folder, llm, blend = sys.argv[1:]
 flows.benchmark(f"{folder}/before/reviews.yaml", ["lexicon"])
 chatty = f"{llm},temperature=0.7,offered=[joy,anger,fear],name=chatty"
 flows.benchmark(f"{folder}/reviews.yaml", ["lexicon", "tfidf", llm, chatty])
@@ -18,3 +18,4 @@ flows.import_predictions(f"{folder}/reviews.csv", "reviews", "vendor")
 flows.compare_translations("reviews", "reviews/moods", "lexicon")
 flows.benchmark(f"{folder}/retweets.yaml", ["tfidf"])
 flows.benchmark(f"{folder}/chinese.yaml", ["tfidf"])
+flows.predict(f"{folder}/reviews.csv", blend, f"{folder}/by-blend.csv", trained_on="retweets")

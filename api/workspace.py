@@ -1,0 +1,152 @@
+"""The workspace from a notebook or a script. Each call starts the servers that it needs."""
+
+import json
+import logging
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from decimal import Decimal
+from os import PathLike, fspath
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from uuid import UUID
+
+import polars as pl
+
+from ..core.corpus_spec import CorpusSpec
+from ..core.errors import UserError, first_line
+from ..db.reader import read_only
+from ..deployments.server import connect_quietly
+from ..runtime.progress import log, show_notice
+from ..runtime.settings import Settings
+from ..runtime.stopping import flush_to_prefect
+from .wording import in_python_words, python_messages
+
+Reference = str | PathLike[str]
+_connecting = threading.Lock()
+_notices = logging.Handler()
+_notices.emit = lambda record: show_notice(in_python_words(record.getMessage()), record.levelno)
+
+
+@contextmanager
+def _flows() -> Iterator[Any]:
+    log.addHandler(_notices)
+    log.propagate = False
+    with python_messages():
+        with _connecting:
+            connect_quietly()
+            from .. import flows
+        try:
+            yield flows
+        finally:
+            flush_to_prefect()
+
+
+def ingest(
+    source: Any, name: str | None = None, language: str | None = None, **options: Any
+) -> pl.DataFrame:
+    """Stores and validates a corpus, and returns its row of the view `corpus_health`.
+
+    Args:
+        source: A pandas or polars frame. Or a file, a YAML spec, or a built-in name.
+        name: The corpus's name. A frame needs it.
+        language: A two-letter code. A frame and a file need it.
+        options: Those of the command, such as `text_column="post"` or `label_columns=["joy"]`.
+    """
+    given = options | {
+        key: value for key, value in (("name", name), ("language", language)) if value
+    }
+    with _flows() as flows, TemporaryDirectory(dir=Settings().folder("incoming")) as scratch:
+        version = flows.ingest(_corpus_spec(source, given, Path(scratch, "frame.jsonl")))
+    return sql("SELECT * FROM corpus_health WHERE corpus = %s", [version.corpus])
+
+
+def _corpus_spec(source: Any, given: dict[str, Any], scratch: Path) -> CorpusSpec:
+    from ..jobs.corpora import spec_to_ingest
+
+    if isinstance(source, str | PathLike):
+        return spec_to_ingest([fspath(source)], given)
+    if "name" not in given:
+        raise UserError('Name the corpus, as in name="reviews".')
+    _write_records(source.collect() if isinstance(source, pl.LazyFrame) else source, scratch)
+    return spec_to_ingest([str(scratch)], given).model_copy(update={"is_frame": True})
+
+
+def _write_records(frame: Any, path: Path) -> None:
+    """As a file, a frame gets the readers' every check. JSON keeps lists and missing values."""
+    is_pandas = hasattr(frame, "to_json") and hasattr(frame, "columns")
+    if not is_pandas and not isinstance(frame, pl.DataFrame):
+        raise UserError(f"Give a pandas or polars DataFrame, not a {type(frame).__name__}.")
+    if not len(frame):
+        raise UserError("The frame has no rows.")
+    try:
+        if isinstance(frame, pl.DataFrame):
+            frame.write_ndjson(path)
+        else:
+            named = [name for name in frame.index.names if name and name not in frame.columns]
+            whole = frame.reset_index(named) if named else frame
+            exact = {"date_format": "iso", "double_precision": 15, "default_handler": str}
+            whole.to_json(path, orient="records", lines=True, **exact)
+    except (ValueError, OverflowError, pl.exceptions.PolarsError) as error:
+        raise UserError(f"The frame cannot be read: {first_line(error)}") from None
+
+
+def benchmark(
+    corpus: Reference, detectors: Reference | Sequence[Reference], **options: Any
+) -> pl.DataFrame:
+    """Scores detectors on a corpus, and returns its leaderboard, best first.
+
+    Args:
+        corpus: A stored corpus, a catalog name or a YAML spec.
+        detectors: Catalog names, YAML specs or exported folders.
+        options: Those of the flow, such as `limit=200` or `budget={"dollars": 5}`.
+    """
+    named = [detectors] if isinstance(detectors, str | PathLike) else detectors
+    with _flows() as flows:
+        result = flows.benchmark(fspath(corpus), list(map(_spelled, named)), **options)
+    return sql("SELECT * FROM leaderboard WHERE corpus = %s", [result.corpus])
+
+
+def _spelled(detector: Reference) -> str:
+    """A path is never taken for a built-in name."""
+    return detector if isinstance(detector, str) else str(Path(detector).expanduser().absolute())
+
+
+def export(
+    detector: Reference,
+    output: Reference,
+    trained_on: str | Sequence[str] | None = None,
+    language: str | None = None,
+) -> Path:
+    """Writes a detector into a folder for `load`, and returns the folder."""
+    with _flows() as flows:
+        return flows.export(_spelled(detector), fspath(output), trained_on, language)
+
+
+def sql(query: str, parameters: Sequence[Any] | None = None) -> pl.DataFrame:
+    """Runs one query, read-only. Each `%s` in it stands for one of the parameters."""
+    with read_only(query, parameters) as (columns, rows):
+        if repeated := [name for name in columns if columns.count(name) > 1]:
+            raise UserError(f"Two columns are named '{repeated[0]}'. Rename one with AS.")
+        cells = list(zip(*rows, strict=True)) or [()] * len(columns)
+    return pl.DataFrame([_series(*each) for each in zip(columns, cells, strict=True)])
+
+
+def _series(name: str, values: Iterable[Any]) -> pl.Series:
+    return pl.Series(name, list(map(_plain, values)), strict=False)
+
+
+def _plain(value: Any) -> Any:
+    """A JSON object stays JSON, since its keys may differ from row to row."""
+    if isinstance(value, list):
+        return list(map(_plain, value))
+    if isinstance(value, dict):
+        return json.dumps(value, ensure_ascii=False)
+    return (
+        float(value)
+        if isinstance(value, Decimal)
+        else str(value)
+        if isinstance(value, UUID)
+        else value
+    )

@@ -1,0 +1,78 @@
+import json
+import re
+from pathlib import Path
+
+from ..core.corpus_spec import Layout
+from ..core.errors import UserError
+from ..core.specs import Language
+from ..db.corpora import Version, get_version
+from ..db.results import results_of_detectors
+from ..jobs.detectors import ResolvedDetector
+from ..jobs.runs import Run, recorded_run
+from ..jobs.variants import detector_specs
+from ..models.exports.writing import check_destination
+from ..models.llm.model import LanguageModel
+from ..runtime import files
+from ..runtime.prefect_runs import flow
+from ..runtime.progress import log
+from ..tasks.exporting import write_folder
+from ..tasks.training import train
+from .benchmark import benchmark
+from .preparing import (
+    declared_versions,
+    named_versions,
+    resolved_for_corpus,
+    resolved_for_new_texts,
+)
+
+
+@flow("export", "export {detector}")
+def export(
+    detector: str,
+    output: str,
+    trained_on: str | list[str] | None = None,
+    language: Language | None = None,
+) -> Path:
+    """Writes a detector into a folder that works anywhere, with a card of its scores.
+
+    Args:
+        detector: A catalog name, or the path of a YAML spec.
+        output: The folder to write.
+        trained_on: The corpora to learn from, or the one to take the language and the labels from.
+        language: A two-letter code. A detector without a corpus needs it.
+    """
+    with recorded_run() as run:
+        (spec,) = detector_specs([detector])
+        if spec.export:
+            raise UserError(f"{spec.name} is an export already. Copy its folder.")
+        if not (trained_on or spec.teachers or language or spec.learns):
+            raise UserError("Say which texts it is for, with --trained-on CORPUS or --language.")
+        spec.check_can_export()
+        check_destination(files.local_folder(output))
+
+        resolved = resolved_for_new_texts(spec, trained_on, language, Layout(), [], run)
+        corpora = resolved.teachers or named_versions(trained_on, run)
+        scored_as = _scored(detector, resolved, corpora[0], run) if corpora else resolved
+        if not resolved.is_trained(None):
+            train(resolved, None, run)
+        declared = declared_versions(spec.training_corpora, run)
+        versions = None if declared is None else list(map(get_version, declared))
+        return write_folder(resolved, scored_as, versions, output, run)
+
+
+def _scored(
+    reference: str, detector: ResolvedDetector, corpus: Version, run: Run
+) -> ResolvedDetector:
+    """Benchmarks it for the card if that is still to do, and costs no LLM request."""
+    spec, names = detector.spec, tuple(each.corpus for each in detector.teachers)
+    if names and names != (spec.teachers or (corpus.corpus,)):
+        spelled = (name if re.fullmatch(r"\w[\w-]*", name) else json.dumps(name) for name in names)
+        reference += f",trained_on=[{','.join(spelled)}]"
+    if detector.task.language != corpus.language and not names:
+        return detector
+    scored_as = resolved_for_corpus(detector_specs([reference])[0], corpus, run)
+    done = {each.version_id for each in results_of_detectors([scored_as.id])}
+    if corpus.labelled_texts and corpus.id not in done and not isinstance(spec, LanguageModel):
+        log.info("Scoring %s on %s, for its card", spec.name, corpus.corpus)
+        benchmark(corpus.corpus, [reference], session=run.session)
+    return scored_as

@@ -1,0 +1,72 @@
+import nbformat
+import pandas as pd
+import polars as pl
+import pytest
+from nbclient import NotebookClient
+
+import affectbench
+from helpers import REPOSITORY, demo_rows, ingest_rows, rows, unique, value
+
+
+def test_a_notebook_needs_no_connection_first(workspace, scripted, tmp_path):
+    cells = [
+        "import affectbench, pandas",
+        f"frame = pandas.read_csv({str(REPOSITORY / 'catalog/data/demo-ptbr.csv')!r}).head(60)",
+        "affectbench.ingest(frame, name='mine', language='pt')['texts'][0]",
+        f"board = affectbench.benchmark('mine', ['tfidf', {scripted.detector!r}])",
+        "sorted(board['detector'])",
+        "affectbench.sql('SELECT count(*) FROM corpus_texts').item()",
+        "len(affectbench.load(affectbench.export('tfidf', 'mine', 'mine')).predict(frame['text']))",
+    ]
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
+    NotebookClient(notebook, timeout=600).execute(env=workspace.environment, cwd=tmp_path)
+    outputs = [output for cell in notebook.cells for output in cell.outputs]
+    results = [each.data["text/plain"] for each in outputs if each.output_type == "execute_result"]
+    names = str(["always-absent", "always-present", "prior", "scripted", "tfidf"])
+    assert results == ["60", names, "60", "60"]
+    assert "Training tfidf" in str(outputs) and "Finished in state" not in str(outputs)
+
+
+def test_a_frame_is_the_corpus_that_its_file_is(flows, tmp_path):
+    records = [
+        {"id": 10**18 + n, "text": row["text"], "labels": row["labels"], "city": "Natal"}
+        for n, row in enumerate(demo_rows(12))
+    ]
+    records[3]["text"] = None
+    as_lists = [each | {"labels": each["labels"].split("|")} for each in records]
+    names = [ingest_rows(flows, tmp_path, records), unique(), unique()]
+    affectbench.ingest(pd.DataFrame(records).set_index("id"), names[1], "pt")
+    affectbench.ingest(pl.DataFrame(as_lists), names[2], "pt")
+    stored = rows(
+        "SELECT content_hash, source FROM store.corpus_versions WHERE corpus = ANY (:n) ORDER BY id",
+        n=names,
+    )
+    assert len(stored) == 3 and len({row.content_hash for row in stored}) == 1
+    assert ["files" in row.source for row in stored] == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("frame", "options", "message"),
+    [
+        (pl.DataFrame({"post": ["a"]}), {"name": "x"}, r" text_column\b"),
+        (pl.DataFrame({"text": ["a"]}), {}, "Name the corpus"),
+        (pl.DataFrame({"text": ["a"]}), {"name": "x", "txet_column": "a"}, "Did you mean"),
+        (pd.DataFrame([["a", "b"]], columns=["text"] * 2), {"name": "x"}, "must be unique"),
+        (["a"], {"name": "x"}, "not a list"),
+    ],
+)
+def test_a_bad_frame_is_told_in_pythons_words(flows, frame, options, message):
+    with pytest.raises(affectbench.UserError, match=message):
+        affectbench.ingest(frame, language="pt", **options)
+
+
+def test_sql_gives_plain_values_and_cannot_write(flows):
+    found = affectbench.sql(
+        """SELECT 1.5::numeric AS n, '{"a": 1}'::jsonb AS j, ARRAY['x'] AS a, NULL AS z, %s AS p""",
+        ["it's"],
+    )
+    assert found.rows() == [(1.5, '{"a": 1}', ["x"], None, "it's")]
+    assert affectbench.sql("SELECT 1 AS one WHERE 'a' LIKE '%b'").columns == ["one"]
+    with pytest.raises(affectbench.UserError):
+        affectbench.sql("CREATE TABLE scribble ()")
+    assert value("SELECT to_regclass('scribble')") is None

@@ -29,7 +29,7 @@ from .folder import (
     files_in,
 )
 
-_PICKLES = (".bin", ".ckpt", ".joblib", ".pickle", ".pkl", ".pt", ".pth")
+_PICKLES = ("*.ckpt", "*.joblib", "*.pickle", "*.pkl", "*.pt", "*.pth", "pytorch_*.bin", "*args.bin")
 _OF_A_PRETRAINED_MODEL = (
     *("*.safetensors", "*.safetensors.index.json", "*config.json", "tokenizer.json", "vocab.*"),
     *("*tokens*.json", "merges.txt", "*.model", "*.codes", "chat_template.*"),
@@ -84,7 +84,7 @@ def write_export(
 def _copy_model(spec: DetectorSpec, trained: Path, target: Path) -> dict[str, float] | None:
     """Returns its thresholds."""
     for name in {*files_in(trained)} - {TRAINING_FACTS, *spec.unexported}:
-        if name.endswith(_PICKLES):
+        if any(map(Path(name).match, _PICKLES)):
             raise UserError(
                 f"{spec.name} saves {name}, which may be a pickle. An export holds none."
             )

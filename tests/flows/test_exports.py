@@ -86,7 +86,7 @@ def test_the_card_has_the_leaderboards_figures(corpus, original):
 def test_another_workspace_scores_it_alike_and_counts_its_leaks(
     corpus, export, workspace, tmp_path
 ):
-    leaky = write_csv(tmp_path / "leaky.csv", [r | {"split": ""} for r in ROWS[:40]])
+    leaky = write_csv(tmp_path / "leaky.csv", pl.DataFrame(ROWS[:40]).drop("split"))
     figures = "SELECT macro_f1, leaked_texts FROM leaderboard WHERE detector = 'mine' AND corpus = "
     workspace.run("ingest", leaky, "--language", "pt")
     workspace.run("benchmark", "leaky", "-d", export)

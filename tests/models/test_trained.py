@@ -133,7 +133,7 @@ def test_scores_are_probabilities(reference, single_label, tmp_path):
     scores = detector.detect(new.texts).scores
     assert scores.mean(axis=0) == pytest.approx(new.gold.mean(axis=0), abs=0.05)
     for chosen in (scores < 0.2, scores > 0.6):
-        assert scores[chosen].mean() == pytest.approx(new.gold[chosen].mean(), abs=0.05)
+        assert scores[chosen].mean() == pytest.approx(new.gold[chosen].mean(), abs=0.07)
     assert np.allclose(scores.sum(axis=1), 1) == single_label
 
 

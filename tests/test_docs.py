@@ -1,15 +1,18 @@
 """The manual's commands and queries run, its links lead somewhere, and its lists are complete."""
 
 import re
+import runpy
 import shlex
 import subprocess
 import sys
 from contextlib import chdir
 
 import pytest
+from fastapi.testclient import TestClient
 from typer.main import get_command
 from typer.testing import CliRunner
 
+import affectbench
 from affectbench.cli.main import app
 from affectbench.db.reader import read_only
 from affectbench.runtime.settings import Settings
@@ -44,7 +47,8 @@ def folder(tmp_path):
     """The working folder, with the files that the manual shows or speaks of."""
     for page in PAGES:
         for block in blocks(page, "(?:yaml|python)"):
-            (tmp_path / block.split()[1]).write_text(block, "utf-8")
+            if block.startswith("# "):
+                (tmp_path / block.split()[1]).write_text(block, "utf-8")
     reviews = demo_rows(150, "review")
     write_csv(tmp_path / "reviews.csv", reviews)
     write_csv(tmp_path / "vendor.csv", reviews[:100])
@@ -88,6 +92,22 @@ def test_the_python_examples_run(shared, folder):
         [sys.executable, script], env=shared.environment, capture_output=True, text=True
     )
     assert "('shouting', " in ran.stdout, ran.stderr
+
+
+def test_the_programs_and_the_endpoint_work(demo, folder, capsys):
+    affectbench.export("tfidf", "my-detector", trained_on="demo")
+    for script in ("labelling.py", "notebook.py"):
+        runpy.run_path(script)
+    assert "missing" in capsys.readouterr().out and (folder / "reviews-detector").is_dir()
+    with TestClient(runpy.run_path("endpoint.py")["app"]) as client:
+        angry, empty = client.post("/emotions", json=["Estou com muita raiva", None]).json()
+    assert "anger" in angry["predicted_labels"] and empty["score_anger"] is None
+
+
+def test_the_readmes_two_lines_work():
+    (first, second) = blocks("README.md", "python")[0].splitlines()
+    glad, angry = eval(second, {first.split()[1]: affectbench})["predicted_labels"]
+    assert "joy" in glad and "anger" in angry
 
 
 def answer(query):

@@ -29,7 +29,16 @@ from .folder import (
     files_in,
 )
 
-_PICKLES = ("*.ckpt", "*.joblib", "*.pickle", "*.pkl", "*.pt", "*.pth", "pytorch_*.bin", "*args.bin")
+_PICKLES = (
+    "*.ckpt",
+    "*.joblib",
+    "*.pickle",
+    "*.pkl",
+    "*.pt",
+    "*.pth",
+    "pytorch_*.bin",
+    "*args.bin",
+)
 _OF_A_PRETRAINED_MODEL = (
     *("*.safetensors", "*.safetensors.index.json", "*config.json", "tokenizer.json", "vocab.*"),
     *("*tokens*.json", "merges.txt", "*.model", "*.codes", "chat_template.*"),

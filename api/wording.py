@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ..core.errors import UserError
-from ..core.wording import flags_as_fields
+from ..core.messages import flags_as_fields
 
 
 def in_python_words(message: str) -> str:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from ..core.wording import printable
+from ..core.messages import printable
 from . import files
 from .benchmarks import leaderboards
 from .common import Detector, Dollars, LeastCoverage, Tokens, TrainedOn, connect_prefect, spending

@@ -12,8 +12,8 @@ import typer
 from typer.core import TyperGroup
 
 from ..core.errors import UserError, first_line
+from ..core.messages import printable
 from ..core.systems import check_system
-from ..core.wording import printable
 from . import benchmarks, corpora, generation, insight, queries, services, tidying, warehouse
 
 _ROOM_FOR_POSTGRES = 17 * 2**20  # One segment of its log.

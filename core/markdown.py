@@ -8,7 +8,7 @@ Rows = Sequence[Mapping[str, object]]
 
 def plain(value: object) -> str:
     text = "" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
-    return re.sub(r"[!-/:-@\[-`{-~]", lambda mark: _escaped(mark[0]), " ".join(text.split()))
+    return re.sub(r"[!-/;-@\[-`{-~]|:(?=/)", lambda mark: _escaped(mark[0]), " ".join(text.split()))
 
 
 def _escaped(mark: str) -> str:

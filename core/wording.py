@@ -1,7 +1,6 @@
 """Sentences about scores that the terminal, the Prefect UI and the report share."""
 
-import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .study_spec import BASELINES
@@ -12,11 +11,6 @@ GROUPING_NOTE = (
     "A grouping keeps only the texts that have one of its emotions, so mistakes on the others, "
     "neutral ones included, are not counted."
 )
-
-_FLAG = re.compile(
-    r"`[^`]*`|'[^' ][^']*'(?!\w)|(?<![\w-])--([a-z-]+)( (?!(?:or|and|if|with|in)\b)(?=\S))?"
-)
-_RENAMED = {"map": "label_map"}
 
 
 def listed(names: Sequence[str], most: int = 12) -> str:
@@ -79,19 +73,3 @@ def byte_size(count: int) -> str:
         (u, s) for u, s in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)) if count >= s or u == "kB"
     )
     return f"{count / size:,.1f} {unit}"
-
-
-def flags_as_fields(message: str, spelled: Callable[[str, bool], str | None]) -> str:
-    """`spelled` gets a flag's field, and whether a value follows. Commands in backticks and values
-    in quotes stay as they are."""
-
-    def field(found: re.Match[str]) -> str:
-        name = (found[1] or "").replace("-", "_")
-        return (name and spelled(_RENAMED.get(name, name), bool(found[2]))) or found[0]
-
-    return _FLAG.sub(field, message)
-
-
-def printable(text: str) -> str:
-    """Users' texts must not reach the terminal as escape sequences."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text)

@@ -8,7 +8,7 @@ from prefect.context import FlowRunContext
 from pydantic import ValidationError
 
 from ..core.corpus_spec import CorpusSpec
-from ..core.wording import flags_as_fields
+from ..core.messages import flags_as_fields
 from .settings import Settings
 
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-from ..core.wording import printable
+from ..core.messages import printable
 
 log = logging.getLogger("affectbench")
 log.setLevel(logging.INFO)

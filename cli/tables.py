@@ -8,7 +8,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from ..core.wording import TOO_FEW, printable
+from ..core.messages import printable
+from ..core.wording import TOO_FEW
 
 _WIDTH_IN_A_FILE = 400
 

@@ -57,6 +57,8 @@ def load(
         language = language and language_code(language)
     except ValueError as error:
         raise UserError(f"language: {error}.") from None
+    if emotions and spec.export and (spec.learns or spec.adapts):
+        raise UserError(f"{spec.name} names the emotions that it has learned. Leave out emotions.")
     layout = validated(Layout, {"emotions": emotions}, "load")
     return Predictor(spec, language, layout, None if adapt_to is None else _sample(spec, adapt_to))
 
@@ -75,6 +77,15 @@ class Predictor:
         if language or spec.export or sample:
             self._task = task_for_new_texts(spec, None, language, layout, sample or ())
             self._for(self._task)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process loads the model for itself."""
+        return Predictor, (
+            self._spec,
+            self._task and self._task.language,
+            self._layout,
+            self._sample,
+        )
 
     def __repr__(self) -> str:
         return f"<affectbench detector {self._spec.name}>"

@@ -1,5 +1,6 @@
 """The workspace from a notebook or a script. Each call starts the servers that it needs."""
 
+import csv
 import json
 import logging
 import threading
@@ -9,19 +10,19 @@ from decimal import Decimal
 from os import PathLike, fspath
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, get_origin
 from uuid import UUID
 
 import polars as pl
 
 from ..core.corpus_spec import CorpusSpec
-from ..core.errors import UserError, first_line
+from ..core.errors import UserError, choices, first_line
 from ..db.reader import read_only
 from ..deployments.server import connect_quietly
 from ..runtime.progress import log, show_notice
 from ..runtime.settings import Settings
 from ..runtime.stopping import flush_to_prefect
-from .wording import in_python_words, python_messages
+from .wording import FRAMES_FOLDER, in_python_words, python_messages
 
 Reference = str | PathLike[str]
 _connecting = threading.Lock()
@@ -57,39 +58,47 @@ def ingest(
     given = options | {
         key: value for key, value in (("name", name), ("language", language)) if value
     }
-    with _flows() as flows, TemporaryDirectory(dir=Settings().folder("incoming")) as scratch:
-        version = flows.ingest(_corpus_spec(source, given, Path(scratch, "frame.jsonl")))
+    with _flows() as flows, TemporaryDirectory(dir=Settings().folder(FRAMES_FOLDER)) as scratch:
+        version = flows.ingest(_corpus_spec(source, given, Path(scratch)))
     return sql("SELECT * FROM corpus_health WHERE corpus = %s", [version.corpus])
 
 
 def _corpus_spec(source: Any, given: dict[str, Any], scratch: Path) -> CorpusSpec:
     from ..jobs.corpora import spec_to_ingest
 
+    for name, field in CorpusSpec.model_fields.items():
+        if get_origin(field.annotation) is tuple and isinstance(given.get(name), str):
+            given[name] = [given[name]]
     if isinstance(source, str | PathLike):
         return spec_to_ingest([fspath(source)], given)
     if "name" not in given:
         raise UserError('Name the corpus, as in name="reviews".')
-    _write_records(source.collect() if isinstance(source, pl.LazyFrame) else source, scratch)
-    return spec_to_ingest([str(scratch)], given).model_copy(update={"is_frame": True})
+    path, dialect = _saved(
+        source.collect() if isinstance(source, pl.LazyFrame) else source, scratch
+    )
+    return spec_to_ingest([str(path)], dialect | given).model_copy(update={"is_frame": True})
 
 
-def _write_records(frame: Any, path: Path) -> None:
-    """As a file, a frame gets the readers' every check. JSON keeps lists and missing values."""
-    is_pandas = hasattr(frame, "to_json") and hasattr(frame, "columns")
+def _saved(frame: Any, folder: Path) -> tuple[Path, dict[str, Any]]:
+    """As the file that its own library writes, a frame gets the readers' every check."""
+    is_pandas = hasattr(frame, "to_csv") and hasattr(frame, "columns")
     if not is_pandas and not isinstance(frame, pl.DataFrame):
         raise UserError(f"Give a pandas or polars DataFrame, not a {type(frame).__name__}.")
     if not len(frame):
         raise UserError("The frame has no rows.")
-    try:
-        if isinstance(frame, pl.DataFrame):
-            frame.write_ndjson(path)
-        else:
-            named = [name for name in frame.index.names if name and name not in frame.columns]
-            whole = frame.reset_index(named) if named else frame
-            exact = {"date_format": "iso", "double_precision": 15, "default_handler": str}
-            whole.to_json(path, orient="records", lines=True, **exact)
-    except (ValueError, OverflowError, pl.exceptions.PolarsError) as error:
-        raise UserError(f"The frame cannot be read: {first_line(error)}") from None
+    if isinstance(frame, pl.DataFrame):
+        try:
+            frame.write_parquet(folder / "frame.parquet")
+        except pl.exceptions.PolarsError as error:
+            raise UserError(f"The frame cannot be read: {first_line(error)}") from None
+        return folder / "frame.parquet", {}
+    if frame.columns.nlevels > 1 or not frame.columns.is_unique:
+        raise UserError("The frame's column names must be unique, and of one level.")
+    named = [name for name in frame.index.names if name and name not in frame.columns]
+    whole = frame.reset_index(named) if named else frame
+    whole.to_csv(folder / "frame.csv", index=False, quoting=csv.QUOTE_ALL, errors="replace")
+    dialect = {"delimiter": ",", "quoting": "standard", "encoding": "utf-8", "header_row": 1}
+    return folder / "frame.csv", dialect
 
 
 def benchmark(
@@ -104,6 +113,11 @@ def benchmark(
     """
     named = [detectors] if isinstance(detectors, str | PathLike) else detectors
     with _flows() as flows:
+        known = flows.benchmark.parameters.properties.keys() - {"corpus", "detectors"}
+        if unknown := sorted(options.keys() - known):
+            raise UserError(
+                f"benchmark has no option {unknown[0]}. {choices(unknown[0], sorted(known))}"
+            )
         result = flows.benchmark(fspath(corpus), list(map(_spelled, named)), **options)
     return sql("SELECT * FROM leaderboard WHERE corpus = %s", [result.corpus])
 
@@ -126,6 +140,8 @@ def export(
 
 def sql(query: str, parameters: Sequence[Any] | None = None) -> pl.DataFrame:
     """Runs one query, read-only. Each `%s` in it stands for one of the parameters."""
+    if isinstance(parameters, str):
+        parameters = [parameters]
     with read_only(query, parameters) as (columns, rows):
         if repeated := [name for name in columns if columns.count(name) > 1]:
             raise UserError(f"Two columns are named '{repeated[0]}'. Rename one with AS.")
@@ -143,10 +159,6 @@ def _plain(value: Any) -> Any:
         return list(map(_plain, value))
     if isinstance(value, dict):
         return json.dumps(value, ensure_ascii=False)
-    return (
-        float(value)
-        if isinstance(value, Decimal)
-        else str(value)
-        if isinstance(value, UUID)
-        else value
-    )
+    if isinstance(value, Decimal):  # Such as the sum of whole numbers.
+        return int(value) if value.as_tuple().exponent == 0 else float(value)
+    return str(value) if isinstance(value, UUID) else value

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ..core.corpus_spec import Layout
 from ..core.errors import UserError
-from ..core.specs import Language
+from ..core.specs import Language, is_spec_file
 from ..db.corpora import Version, get_version
 from ..db.results import results_of_detectors
 from ..jobs.detectors import ResolvedDetector
@@ -47,6 +47,10 @@ def export(
             raise UserError(f"{spec.name} is an export already. Copy its folder.")
         if not (trained_on or spec.teachers or language or spec.learns):
             raise UserError("Say which texts it is for, with --trained-on CORPUS or --language.")
+        if is_spec_file(output) or re.search(r",\s*[\w.]+=", output):
+            raise UserError(
+                f"A folder named {output} would be read as a spec. Choose another name."
+            )
         spec.check_can_export()
         check_destination(files.local_folder(output))
 
@@ -71,7 +75,11 @@ def _scored(
     if detector.task.language != corpus.language and not names:
         return detector
     scored_as = resolved_for_corpus(detector_specs([reference])[0], corpus, run)
-    done = {each.version_id for each in results_of_detectors([scored_as.id])}
+    done = {
+        each.version_id
+        for each in results_of_detectors([scored_as.id])
+        if each.n == corpus.labelled_texts
+    }
     if corpus.labelled_texts and corpus.id not in done and not isinstance(spec, LanguageModel):
         log.info("Scoring %s on %s, for its card", spec.name, corpus.corpus)
         benchmark(corpus.corpus, [reference], session=run.session)

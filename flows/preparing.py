@@ -50,27 +50,32 @@ def _found_again(data: TrainingData, run: Run) -> Version | None:
 
 def _learned_elsewhere(spec: DetectorSpec, scored: Version, run: Run) -> list[int] | None:
     """The versions that its leaks are counted against. None is unknown."""
-    carried, declared = spec.built_in_training(), declared_versions(spec.training_corpora, run)
-    if spec.export and declared is None:
-        exported = Export.open(spec.export).training_data
-        carried, declared = exported or [], None if exported is None else []
-    if declared is None or (carried and not scored.emotions):
+    built_in, declared = spec.built_in_training(), declared_versions(spec.training_corpora, run)
+    carried = Export.open(spec.export).training_data if spec.export else built_in
+    if not scored.emotions or carried is None or (declared is None and not spec.export):
+        return None if built_in or carried else declared
+    found = {data.corpus: _found_again(data, run) for data in carried}
+    lacking = [data for data in carried if not found[data.corpus]]
+    # The corpora that the user names for an export stand in for those that are not found.
+    copies = set(declared or ()) - {each.id for each in found.values() if each}
+    has_copies = spec.export and len(copies) >= len(lacking) and not {*lacking} & {*built_in}
+    if lacking and not has_copies:
+        mend = " Ingest each, or name a copy of each: training_corpora=[A,B]." * bool(spec.export)
+        said = "Leaks of %s are unknown, as what it learned from is not here: %s.%s"
+        log.warning(said, spec.name, ", ".join(data.corpus for data in lacking), mend)
         return None
-    for data in carried:
-        if not (found := _found_again(data, run)):
-            mend = " Ingest it, or name your copy: training_corpora=[NAME]." * bool(spec.export)
-            said = "Leaks of %s are unknown: it learned from %s, which is not here as it was.%s"
-            log.warning(said, spec.name, data.corpus, mend)
-            return None
-        declared.append(found.id)
-    return sorted(set(declared))
+    return sorted(copies | {each.id for each in found.values() if each})
 
 
 def resolved_for_corpus(spec: DetectorSpec, version: Version, run: Run) -> ResolvedDetector:
     """The corpora that the spec names are ingested first, if they are new."""
     teachers, sample = named_versions(spec.teachers, run), partial(sample_of_texts, version)
     declared = _learned_elsewhere(spec, version, run)
-    return resolve(spec, version.task, run, version, teachers, sample, declared)
+    detector = resolve(spec, version.task, run, version, teachers, sample, declared)
+    if (own := detector.task.language) != version.language:
+        said = "%s was made for '%s', and %s is in '%s'"
+        log.warning(said, spec.name, own, version.corpus, version.language)
+    return detector
 
 
 def resolved_for_new_texts(

@@ -20,11 +20,13 @@ _LABELS = {"human": "by people", "model": "model-labelled", "unstated": "not sta
 
 def card(name: str, spec: DetectorSpec, results: Sequence[Any], manifest: Manifest) -> str:
     """`results` are rows of `results_of_detectors`."""
-    emotions = ", ".join(spec.emotions(manifest.task))
+    emotions = ", ".join(manifest.emotions)
     what = (
         f"An emotion detector of the kind {spec.kind}, exported by affectbench "
         f"{manifest.affectbench} for texts in '{manifest.task.language}'. It names: {emotions}."
     )
+    if spec.adapts:
+        what += f" It was {'not ' * (not manifest.is_adapted)}adapted to the exporter's texts."
     sections = {
         f"# {plain(name)}": [plain(what), plain(spec.description), _USE, *_needs(spec)],
         "## Scores": [block for result in results for block in _scores(result)]

@@ -105,8 +105,9 @@ def test_the_programs_and_the_endpoint_work(demo, folder, capsys):
 
 
 def test_the_readmes_two_lines_work():
-    (first, second) = blocks("README.md", "python")[0].splitlines()
-    glad, angry = eval(second, {first.split()[1]: affectbench})["predicted_labels"]
+    first, second = filter(None, blocks("README.md", "python")[0].splitlines())
+    exec(first, names := {})
+    glad, angry = eval(second, names)["predicted_labels"]
     assert "joy" in glad and "anger" in angry
 
 
@@ -139,7 +140,9 @@ def test_links_lead_somewhere(page):
         assert target.exists(), name
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            assert anchor in [
+                re.sub(r"[`,?]", "", heading).lower().replace(" ", "-") for heading in headings
+            ]
 
 
 def test_the_tests_that_the_methods_name_exist():

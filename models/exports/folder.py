@@ -32,8 +32,11 @@ class Manifest(BaseModel):
     spec: dict[str, Any]
     implementation: int
     task: DetectionTask
+    """What it was asked to do."""
+    emotions: list[str]
+    """What it names. This and the next two are for readers: the model's own files decide."""
     thresholds: dict[str, float] | None
-    """For readers. The model's own files hold them too."""
+    is_adapted: bool
     training_data: list[TrainingData] | None
     """None is unknown."""
 

@@ -77,6 +77,8 @@ def write_export(
             spec=_portable(spec, draft) | spec.model_dump(mode="json", include=CARRIED_ALONG),
             implementation=spec.implementation,
             task=task,
+            emotions=list(spec.emotions(task)),
+            is_adapted=spec.adapts and trained is not None,
             thresholds=_copy_model(spec, trained, draft / MODEL) if trained else None,
             training_data=training_data,
         )

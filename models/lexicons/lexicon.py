@@ -58,6 +58,9 @@ class LexiconSpec(DetectorSpec):
         packages = {name: version(name) for name in ("simplemma", "emoji")}
         return {"lexicon": digest(self.entries(task.language))} | packages
 
+    def reveals(self) -> list[str]:
+        return ["It holds the exporter's word list, with any comments."] * bool(self.lexicon)
+
     def load(self, context: Context) -> Detector:
         return Lexicon(self, context.task)
 

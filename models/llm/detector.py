@@ -119,7 +119,7 @@ class LlmSpec(TrainableSpec, LanguageModel):
             raise UserError(f"{self.name} puts training texts into its prompt. Leave out shots.")
 
     def reveals(self) -> list[str]:
-        return ["It holds a prompt and the name of a model, and none of the exporter's texts."]
+        return ["It holds the name of a model, and any template of the exporter's as it was."]
 
     def train(self, examples: Examples, context: Context) -> dict[str, Any]:
         """Picks the examples: annotated in full, from the training split, label by label in turn."""

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from ...core.errors import UserError
 from ...core.specs import Formerly
-from ...scoring.groups import near_duplicate_groups
+from .quotations import original_parts
 
 _MOST_NGRAMS = 200_000
 RareNGrams = Annotated[bool, Formerly(True)]
@@ -18,7 +18,8 @@ RareNGrams = Annotated[bool, Formerly(True)]
 WHAT_NGRAMS_REVEAL = (
     "It lists the words, the pairs of words and the runs of 2 to 5 characters that two or more "
     "different training texts share, with how common each is and which emotions it goes with. "
-    "A name or a number that several texts hold is among them. Near-duplicates count as one text."
+    "A name or a number that several texts hold is among them. Retweets and quotations of a "
+    "training text do not count as other texts."
 )
 
 
@@ -49,11 +50,11 @@ class NGrams:
         ]
 
     def fit_transform(self, texts: Sequence[str], keep_rare: bool = False) -> Any:
-        """What only one text has would give that text away, however often it was reposted."""
+        """What only one text has would give that text away, however often it was quoted."""
         if keep_rare:
             self.parts[1].min_df = 2 if len(texts) > 100 else 1
             return sparse.hstack([part.fit_transform(texts) for part in self.parts], format="csr")
-        different = [texts[first] for first in np.unique(near_duplicate_groups(texts))]
+        different = original_parts(texts)
         for part in self.parts:
             try:
                 part.set_params(min_df=2).fit(different)

@@ -1,3 +1,4 @@
+import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -68,6 +69,10 @@ def test_mistakes_are_told_in_pythons_words(lexicon):
         affectbench.load("lexicon", adapt_to=[GLAD])
     with pytest.raises(affectbench.UserError, match="Add language,"):
         affectbench.load("lexicon").predict("kkk")
+
+
+def test_another_process_can_be_sent_a_detector(lexicon):
+    assert_frame_equal(pickle.loads(pickle.dumps(lexicon)).predict(GLAD), lexicon.predict(GLAD))
 
 
 def test_threads_get_what_one_thread_gets():

@@ -34,21 +34,40 @@ def test_a_frame_is_the_corpus_that_its_file_is(flows, tmp_path):
     ]
     records[3]["text"] = None
     as_lists = [each | {"labels": each["labels"].split("|")} for each in records]
-    names = [ingest_rows(flows, tmp_path, records), unique(), unique()]
+    names = [ingest_rows(flows, tmp_path, records), unique(), unique(), unique()]
     affectbench.ingest(pd.DataFrame(records).set_index("id"), names[1], "pt")
     affectbench.ingest(pl.DataFrame(as_lists), names[2], "pt")
+    affectbench.ingest(pd.DataFrame(as_lists), names[3], "pt")
     stored = rows(
         "SELECT content_hash, source FROM store.corpus_versions WHERE corpus = ANY (:n) ORDER BY id",
         n=names,
     )
-    assert len(stored) == 3 and len({row.content_hash for row in stored}) == 1
-    assert ["files" in row.source for row in stored] == [True, False, False]
+    assert len(stored) == 4 and len({row.content_hash for row in stored}) == 1
+    assert ["files" in row.source for row in stored] == [True, False, False, False]
+
+
+def test_a_frames_values_are_stored_as_they_are(flows):
+    late = pd.Timestamp("2024-01-01 22:30", tz="America/Sao_Paulo")
+    texts = ['Ela disse "sim",\re foi', "NA", "cortado \ud83d"]
+    frame = pd.DataFrame(
+        {"text": pd.Series(texts, dtype=object), "at": late, "tiny": 1.23456789e-12}
+    )
+    affectbench.ingest(
+        frame.assign(joy=[True, False, None]), name := unique(), "pt", label_columns="joy"
+    )
+    stored = rows(
+        "SELECT text, attributes FROM corpus_texts WHERE corpus = :c ORDER BY item_id", c=name
+    )
+    assert [row.text for row in stored] == ['Ela disse "sim",\ne foi', "NA", "cortado ?"]
+    assert stored[0].attributes == {"at": "2024-01-01 22:30:00-03:00", "tiny": "1.23456789e-12"}
+    with pytest.raises(affectbench.UserError, match="Did you mean 'limit'"):
+        affectbench.benchmark(name, "lexicon", limt=3)
 
 
 @pytest.mark.parametrize(
     ("frame", "options", "message"),
     [
-        (pl.DataFrame({"post": ["a"]}), {"name": "x"}, r" text_column\b"),
+        (pl.DataFrame({"post": ["a"]}), {"name": "x"}, r"(?s)^The frame.* text_column\b"),
         (pl.DataFrame({"text": ["a"]}), {}, "Name the corpus"),
         (pl.DataFrame({"text": ["a"]}), {"name": "x", "txet_column": "a"}, "Did you mean"),
         (pd.DataFrame([["a", "b"]], columns=["text"] * 2), {"name": "x"}, "must be unique"),
@@ -66,6 +85,7 @@ def test_sql_gives_plain_values_and_cannot_write(flows):
         ["it's"],
     )
     assert found.rows() == [(1.5, '{"a": 1}', ["x"], None, "it's")]
+    assert affectbench.sql("SELECT sum(1234567890123456789)").item() == 1234567890123456789
     assert affectbench.sql("SELECT 1 AS one WHERE 'a' LIKE '%b'").columns == ["one"]
     with pytest.raises(affectbench.UserError):
         affectbench.sql("CREATE TABLE scribble ()")

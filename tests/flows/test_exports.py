@@ -28,7 +28,12 @@ def corpus(flows, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def original(flows, corpus, tmp_path_factory):
-    return flows.export("tfidf", str(tmp_path_factory.mktemp("exports") / "meu modelo"), corpus)
+    flows.benchmark(corpus, ["tfidf,threshold=balanced"], limit=5)
+    return flows.export(
+        "tfidf,threshold=balanced,name=tried",
+        str(tmp_path_factory.mktemp("exports") / "meu modelo"),
+        corpus,
+    )
 
 
 @pytest.fixture
@@ -77,7 +82,7 @@ def test_an_export_labels_as_the_original_and_holds_no_text_path_or_pickle(
 
 
 def test_the_card_has_the_leaderboards_figures(corpus, original):
-    card, row = (original / "README.md").read_text(), leaderboard(corpus)["tfidf"]
+    card, row = (original / "README.md").read_text(), leaderboard(corpus)["tried"]
     assert f"| macro-F1 | {row.macro_f1:.3f} |" in card and "20 texts of its test split" in card
     assert f"| {corpus} | pt | 60 |" in card and "Só \\[nós\\]" in card
     assert "two or more different training texts" in card
@@ -94,7 +99,7 @@ def test_another_workspace_scores_it_alike_and_counts_its_leaks(
 
     workspace.run("ingest", write_csv(tmp_path / "renamed.csv", ROWS), "--language", "pt")
     workspace.run("benchmark", "renamed", "-d", "mine", cwd=tmp_path)
-    assert workspace.query(f"{figures} 'renamed'") == [(leaderboard(corpus)["tfidf"].macro_f1, 0)]
+    assert workspace.query(f"{figures} 'renamed'") == [(leaderboard(corpus)["tried"].macro_f1, 0)]
     workspace.run("benchmark", "leaky", "-d", export)
     assert workspace.query(f"{figures} 'leaky'")[0][1] == 30
     assert workspace.query("SELECT FROM trainings WHERE kind = 'linear'") == []
@@ -132,6 +137,17 @@ def test_notes_and_hidden_files_do_no_harm_and_are_never_overwritten(flows, corp
     with pytest.raises(UserError, match="is not just an earlier export"):
         flows.export("tfidf", str(export), corpus)
     assert (export / "README.md").read_text() == "My notes"
+
+
+def test_declaring_more_hides_no_known_leak(flows, export, tmp_path):
+    leaky = ingest_rows(flows, tmp_path, pl.DataFrame(ROWS[:8]).drop("split"))
+    flows.benchmark(leaky, [f"{export},training_corpora=[]"])
+    assert leaderboard(leaky)["mine"].leaked_texts == 6
+
+    rewritten(export, lambda m: m["training_data"][0].update(training_hash="elsewhere"))
+    for declared, leaks in (("[]", None), (f"[{leaky}]", 8)):
+        flows.benchmark(leaky, [f"{export},training_corpora={declared}"])
+        assert leaderboard(leaky)["mine"].leaked_texts == leaks
 
 
 def test_an_export_cannot_be_changed_or_trained_again(flows, corpus, export):

@@ -140,9 +140,16 @@ def test_scores_are_probabilities(reference, single_label, tmp_path):
 @pytest.mark.parametrize("reference", ["tfidf", "blend,encoders=[]"])
 def test_what_one_text_has_is_not_saved_however_often_it_is_reposted(reference, tmp_path):
     secret = "liga pra mim hoje de noite no número 987654321 que eu te conto tudo"
-    texts = [*TEXTS[:60], secret, secret, f"RT @amiga: {secret}"]
+    short, comment = (
+        "Hildebrax 61911110000 golpista",
+        "Gente que absurdo olha só isso aqui por favor",
+    )
+    texts = [*TEXTS[:57], f"{comment} RT @m: {secret}", secret, secret, f"RT @amiga: {secret}"]
+    texts += [f"RT @m: {short.upper()} #alerta via @z", short]
     fitted(reference, tmp_path, DEMO.task, Examples(texts, DEMO.gold[:63], np.zeros(63, bool)))
-    assert files_holding(tmp_path, "que") and not files_holding(tmp_path, '"9876')
+    assert files_holding(tmp_path, "que") and not any(
+        files_holding(tmp_path, each) for each in ('"9876', "hildebrax", '"6191')
+    )
 
 
 @pytest.mark.parametrize("reference", ["tfidf", "blend,encoders=[]"])

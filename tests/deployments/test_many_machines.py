@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 from contextlib import suppress
 from types import SimpleNamespace
 
@@ -132,6 +133,16 @@ def test_a_deletion_reaches_the_store_and_the_shared_servers(cluster):
     assert cluster.user.run("download").split()[-3] == "slow.yaml"
     assert cluster.user.query("SELECT FROM store.texts") == []
     assert cluster.ui.api("flow_runs/count", flows={"name": {"any_": ["benchmark"]}}) == 0
+
+
+def test_an_export_reaches_another_machine_through_the_store(cluster):
+    other = Workspace(cluster.root / "other", [sys.executable, "-c"], **cluster.user.extra)
+    code = "import affectbench; print(affectbench.load('store://mine').predict('feliz')[0, 1])"
+    for emotion in ("joy", "awe"):
+        (words := cluster.root / f"{emotion}.yaml").write_text(f"{emotion}: [feliz]")
+        lexicon = f"lexicon,lexicon={words}"
+        cluster.user.run("export", lexicon, "--language", "pt", "--output", "store://mine")
+        assert other.run(code) == f"{emotion}\n"
 
 
 def test_a_wrong_password_is_named(cluster):

@@ -192,6 +192,15 @@ def test_row_numbers_shift_and_what_only_resembles_a_text_stays_and_is_named(
     assert value("SELECT count(*) FROM corpus_history WHERE corpus = :c", c=f"{corpus}/moods") == 1
 
 
+def test_a_model_goes_with_any_corpus_that_it_learned_from(flows, shared, tmp_path):
+    secret = mark()
+    ours, other = (ingest_rows(flows, tmp_path, demo_rows(20, tag)) for tag in (mark(), secret))
+    flows.benchmark(ours, [f"tfidf,trained_on=[{ours},{other}],name=both"])
+    assert files_holding(shared.home / "models", secret)
+    delete("corpus", other)
+    assert "both" not in leaderboard(ours) and not files_holding(shared.home / "models", secret)
+
+
 def test_a_detector_goes_and_what_another_name_stands_for_stays(flows, shared, scripted, tmp_path):
     corpus, names, secret = (
         ingest_rows(flows, tmp_path, demo_rows(30, mark())),

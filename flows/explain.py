@@ -5,14 +5,14 @@ from ..jobs.variants import detector_specs
 from ..runtime.prefect_runs import flow
 from ..tasks.explaining import Explanation, checked_text, explain_text
 from ..tasks.training import train
-from .preparing import resolved_for_new_texts
+from .preparing import TrainedOn, resolved_for_new_texts
 
 
 @flow("explain", "explain with {detector}")
 def explain(
     text: str = "Estou muito feliz com a notícia, mas tenho medo do que vem depois.",
     detector: str = "lexicon",
-    trained_on: str | list[str] | None = None,
+    trained_on: TrainedOn = None,
     language: Language | None = None,
 ) -> Explanation:
     """Shows the words behind each emotion or, for an LLM, the prompt and the raw answer.
@@ -20,7 +20,7 @@ def explain(
     Args:
         text: The text.
         detector: A catalog name, or the path of a YAML spec or of an export.
-        trained_on: The corpora to learn from, or the one to take the language and the labels from.
+        trained_on: The corpora to learn from, as A,B. Or one to take the language and the labels from.
         language: A two-letter code. Without it and a corpus, it is told from the text.
     """
     with recorded_run() as run:

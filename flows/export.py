@@ -19,6 +19,7 @@ from ..tasks.exporting import write_folder
 from ..tasks.training import train
 from .benchmark import benchmark
 from .preparing import (
+    TrainedOn,
     declared_versions,
     named_versions,
     resolved_for_corpus,
@@ -30,7 +31,7 @@ from .preparing import (
 def export(
     detector: str,
     output: str,
-    trained_on: str | list[str] | None = None,
+    trained_on: TrainedOn = None,
     language: Language | None = None,
 ) -> Path:
     """Writes a detector into a folder that works anywhere, with a card of its scores.
@@ -38,7 +39,7 @@ def export(
     Args:
         detector: A catalog name, or the path of a YAML spec.
         output: The folder to write.
-        trained_on: The corpora to learn from, or the one to take the language and the labels from.
+        trained_on: The corpora to learn from, as A,B. Or one to take the language and the labels from.
         language: A two-letter code. A detector without a corpus needs it.
     """
     with recorded_run() as run:

@@ -12,7 +12,7 @@ from ..tasks.detection import detect
 from ..tasks.labelling import check_file, write_labelled
 from ..tasks.training import train
 from .detect_shards import detect_on_gpu_pool
-from .preparing import resolved_for_new_texts
+from .preparing import TrainedOn, resolved_for_new_texts
 
 
 @flow("predict", "predict with {detector}")
@@ -20,7 +20,7 @@ def predict(
     file: str | SourceFile,
     detector: str,
     output: str,
-    trained_on: str | list[str] | None = None,
+    trained_on: TrainedOn = None,
     language: Language | None = None,
     layout: Layout | None = None,
     budget: Budget | None = None,
@@ -32,7 +32,7 @@ def predict(
         file: The file with the texts.
         detector: A catalog name, or the path of a YAML spec or of an export.
         output: The CSV, XLSX, JSON Lines or Parquet file to write.
-        trained_on: The corpora to learn from, or the one to take the language and the labels from.
+        trained_on: The corpora to learn from, as A,B. Or one to take the language and the labels from.
         language: A two-letter code. Without it and a corpus, it is told from the texts.
         layout: The text column and the label set, if they are not the usual ones.
         budget: Limits on LLM tokens and money.

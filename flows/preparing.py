@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
+from pydantic.json_schema import SkipJsonSchema
+
 from ..core.corpus import Sample, TrainingData
 from ..core.corpus_spec import Layout
 from ..core.errors import Unavailable, UserError
@@ -22,6 +24,9 @@ from ..tasks.corpora import ingest_corpus
 from ..tasks.detection import count_requests
 from ..tasks.training import train
 from ..tasks.validation import validate_corpus
+
+TrainedOn = str | SkipJsonSchema[list[str]] | None
+"""A form has one box for it, where commas part several corpora."""
 
 
 def stored_or_ingested(corpus: str, run: Run) -> Version:

@@ -36,7 +36,7 @@ def test_every_option_is_a_flag_a_field_and_in_the_form(flows):
     assert set(FLAGS) == set(form) - nested - own
     for name, flag in FLAGS.items():
         assert all(json.dumps(choice) in json.dumps(form[name]) for choice in get_args(flag.kind))
-    assert set(form) == set(CorpusSpec.model_fields) - {"named_after", "files"}
+    assert set(form) == set(CorpusSpec.model_fields) - {"named_after", "is_frame", "files"}
 
 
 def test_annotators_agreement_is_printed(ingest, tmp_path):

@@ -28,8 +28,9 @@ def test_paper_a_table_2(flows):
 
 
 def test_quickstart(flows):
-    """With the smaller of the blend's two encoders alone, which keeps this to a minute or two."""
-    small = detector_spec("blend").encoders[0].model_dump_json(exclude_defaults=True)
+    """With the smaller of the blend's two encoders alone, on the start of each text, for time."""
+    encoder = detector_spec("blend").encoders[0].model_copy(update={"max_length": 32})
+    small = encoder.model_dump_json(exclude_defaults=True)
     flows.study("quickstart", [f"blend,encoders=[{small}],name=blend"])
     board = leaderboard("brighter-ptbr")
     assert board["blend"].n == 2226

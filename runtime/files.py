@@ -124,7 +124,8 @@ def output(reference: str) -> Iterator[list[Path]]:
 
 def clear_remote_folder(reference: str) -> None:
     if (name := name_in_store(reference)) and not store.local_folder("files"):
-        store.remove(f"files/{name}")
+        for each in store.sizes_under(f"files/{name}"):
+            store.remove(f"files/{name}/{each}")
 
 
 def download(reference: str, target: Path | None) -> Path:

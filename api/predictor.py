@@ -14,7 +14,7 @@ from ..core.chat import Chat
 from ..core.corpus import DetectionTask
 from ..core.corpus_spec import Layout
 from ..core.errors import UserError
-from ..core.labelled import added_cells, added_columns, check_scores
+from ..core.labelled import added_cells, added_columns, check_scores, distinct_texts
 from ..core.sampling import LEAST_SAMPLE_TEXTS, sample_of
 from ..core.specs import language_code, validated
 from ..corpora.columns import MAX_TEXT_CHARACTERS, clean_texts
@@ -57,7 +57,7 @@ def load(
         language = language and language_code(language)
     except ValueError as error:
         raise UserError(f"language: {error}.") from None
-    if emotions and spec.export and (spec.learns or spec.adapts):
+    if emotions and spec.is_fitted_export:
         raise UserError(f"{spec.name} names the emotions that it has learned. Leave out emotions.")
     layout = validated(Layout, {"emotions": emotions}, "load")
     return Predictor(spec, language, layout, None if adapt_to is None else _sample(spec, adapt_to))
@@ -102,7 +102,7 @@ class Predictor:
         task = self._task or task_for_new_texts(
             self._spec, None, None, self._layout, cleaned.filter(cleaned != "").head(200).to_list()
         )
-        distinct = [text for text in dict.fromkeys(cleaned) if text]
+        distinct = distinct_texts(cleaned)
         with self._lock:
             detector, emotions = self._for(task)
             if self._is_unadapted and len(distinct) >= LEAST_SAMPLE_TEXTS:
@@ -133,7 +133,7 @@ def _loaded(
     """With the emotions of its columns."""
     spec.check_machine()
     export = Export.open(spec.export) if spec.export else None
-    task = export.task if export and (spec.learns or spec.adapts) else task
+    task = export.task if export and spec.is_fitted_export else task
     sources = task.sources(spec.emotions(task))
     with TemporaryDirectory() as scratch:
         context = Context(task, export.model_folder if export else Path(scratch), _chat)

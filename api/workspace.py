@@ -17,7 +17,7 @@ import polars as pl
 
 from ..core.corpus_spec import CorpusSpec
 from ..core.errors import UserError, choices, first_line
-from ..db.reader import read_only
+from ..db.reader import check_distinct, read_only
 from ..deployments.server import connect_quietly
 from ..runtime.progress import log, show_notice
 from ..runtime.settings import Settings
@@ -143,8 +143,7 @@ def sql(query: str, parameters: Sequence[Any] | None = None) -> pl.DataFrame:
     if isinstance(parameters, str):
         parameters = [parameters]
     with read_only(query, parameters) as (columns, rows):
-        if repeated := [name for name in columns if columns.count(name) > 1]:
-            raise UserError(f"Two columns are named '{repeated[0]}'. Rename one with AS.")
+        check_distinct(columns)
         cells = list(zip(*rows, strict=True)) or [()] * len(columns)
     return pl.DataFrame([_series(*each) for each in zip(columns, cells, strict=True)])
 

@@ -93,8 +93,9 @@ def _csv_cell(value: Any) -> Any:
 
 
 def _print_json(columns: list[str], rows: Iterable[tuple[Any, ...]]) -> None:
-    if repeated := [name for name in columns if columns.count(name) > 1]:
-        raise UserError(f"Two columns are named '{repeated[0]}'. Rename one with AS.")
+    from ..db.reader import check_distinct
+
+    check_distinct(columns)
     print("[", end="")
     for index, row in enumerate(rows):
         record = dict(zip(columns, map(_plain, row), strict=True))

@@ -1,6 +1,6 @@
 """The columns that labelling adds to a text's row."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import compress
 from typing import Any
 
@@ -12,6 +12,11 @@ from .errors import UserError
 from .labels import NEUTRAL
 
 LABELS_COLUMN, STATUS_COLUMN, SCORE_PREFIX = "predicted_labels", "prediction_status", "score_"
+
+
+def distinct_texts(texts: Iterable[str]) -> list[str]:
+    """Those to detect: each once, and no empty one."""
+    return [text for text in dict.fromkeys(texts) if text]
 
 
 def added_columns(emotions: Sequence[str]) -> dict[str, Any]:

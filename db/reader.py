@@ -108,3 +108,9 @@ def read_only(
         if isinstance(error, psycopg.errors.UndefinedTable | psycopg.errors.UndefinedColumn):
             hint = hint or "`SELECT * FROM view_columns` lists what there is."
         raise UserError(f"SQL: {first_line(error)}. {hint}".strip()) from None
+
+
+def check_distinct(columns: list[str]) -> None:
+    """For results that are keyed by their columns' names."""
+    if repeated := [name for name in columns if columns.count(name) > 1]:
+        raise UserError(f"Two columns are named '{repeated[0]}'. Rename one with AS.")

@@ -12,6 +12,7 @@ from ..jobs.runs import Run, recorded_run
 from ..jobs.variants import detector_specs
 from ..models.exports.writing import check_destination
 from ..models.llm.model import LanguageModel
+from ..models.registry import BEFORE_A_CHANGE
 from ..runtime import files
 from ..runtime.prefect_runs import flow
 from ..runtime.progress import log
@@ -48,7 +49,7 @@ def export(
             raise UserError(f"{spec.name} is an export already. Copy its folder.")
         if not (trained_on or spec.teachers or language or spec.learns):
             raise UserError("Say which texts it is for, with --trained-on CORPUS or --language.")
-        if is_spec_file(output) or re.search(r",\s*[\w.]+=", output):
+        if is_spec_file(output) or BEFORE_A_CHANGE.search(output):
             raise UserError(
                 f"A folder named {output} would be read as a spec. Choose another name."
             )

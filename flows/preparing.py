@@ -61,15 +61,16 @@ def _learned_elsewhere(spec: DetectorSpec, scored: Version, run: Run) -> list[in
         return None if built_in or carried else declared
     found = {data.corpus: _found_again(data, run) for data in carried}
     lacking = [data for data in carried if not found[data.corpus]]
+    here = {each.id for each in found.values() if each}
     # The corpora that the user names for an export stand in for those that are not found.
-    copies = set(declared or ()) - {each.id for each in found.values() if each}
+    copies = set(declared or ()) - here
     has_copies = spec.export and len(copies) >= len(lacking) and not {*lacking} & {*built_in}
     if lacking and not has_copies:
         mend = " Ingest each, or name a copy of each: training_corpora=[A,B]." * bool(spec.export)
         said = "Leaks of %s are unknown, as what it learned from is not here: %s.%s"
         log.warning(said, spec.name, ", ".join(data.corpus for data in lacking), mend)
         return None
-    return sorted(copies | {each.id for each in found.values() if each})
+    return sorted(copies | here)
 
 
 def resolved_for_corpus(spec: DetectorSpec, version: Version, run: Run) -> ResolvedDetector:
@@ -94,7 +95,7 @@ def resolved_for_new_texts(
 ) -> ResolvedDetector:
     """`trained_on` gives the labels, the language and the texts to adapt to, also to a detector that
     learns nothing."""
-    if trained_on and spec.export and (spec.learns or spec.adapts):
+    if trained_on and spec.is_fitted_export:
         raise UserError(f"{spec.name} is an export, and learns no more. Leave out --trained-on.")
     versions = named_versions(trained_on or spec.teachers, run)
     if spec.needs_training and not versions:

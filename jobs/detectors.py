@@ -146,7 +146,7 @@ def _teaching(
 def _own_task(
     spec: DetectorSpec, task: DetectionTask, teachers: Sequence[Version], export: Export | None
 ) -> DetectionTask:
-    if export and (spec.learns or spec.adapts):
+    if export and spec.is_fitted_export:
         return export.task
     if not teachers:
         return task

@@ -13,7 +13,7 @@ from ..core.corpus_spec import SourceFile
 from ..core.detections import Detections
 from ..core.errors import UserError
 from ..core.hashing import digest, file_digest
-from ..core.labelled import check_scores
+from ..core.labelled import check_scores, distinct_texts
 from ..core.sampling import sample_of
 from ..corpora.columns import clean_texts
 from ..corpora.readers import open_rows
@@ -89,7 +89,7 @@ class FileJob(Job):
     def batches(self, wait: bool) -> Generator[Batch]:
         done = set(store.names_in(self.folder))
         for name, _, texts in self._chunks():
-            if name not in done and (distinct := _distinct(texts)):
+            if name not in done and (distinct := distinct_texts(texts)):
                 yield Batch(None, distinct, partial(self._keep, name))
         self.file.check_unchanged()
 
@@ -102,7 +102,7 @@ class FileJob(Job):
     def results(self) -> Iterator[tuple[list[Sequence[Any]], list[int | None], Detections | None]]:
         """For each batch: its rows, the place of each row's text in what was found, and that."""
         for name, values, texts in self._chunks():
-            places, found = {text: at for at, text in enumerate(_distinct(texts))}, None
+            places, found = {text: at for at, text in enumerate(distinct_texts(texts))}, None
             if places:
                 saved = np.load(io.BytesIO(store.read(f"{self.folder}/{name}")))
                 found = Detections(saved["scores"], saved["predicted"], saved["status"].tolist())
@@ -110,7 +110,3 @@ class FileJob(Job):
 
     def clear(self) -> None:
         store.remove(self.folder)
-
-
-def _distinct(texts: list[str]) -> list[str]:
-    return [text for text in dict.fromkeys(texts) if text]

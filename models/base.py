@@ -87,6 +87,11 @@ class DetectorSpec(Spec):
         return self.learns and not self.export
 
     @property
+    def is_fitted_export(self) -> bool:
+        """Whether it is an export that keeps the language and the emotions that it was made for."""
+        return bool(self.export) and (self.learns or self.adapts)
+
+    @property
     def uses_gpu(self) -> bool:
         """Whether it runs on a GPU where there is one."""
         return False

@@ -24,7 +24,7 @@ def task_for_new_texts(
     emotions, single = tuple(map(emotion_name, layout.emotions)), layout.labels == "single"
     if spec.export:
         exported = Export.open(spec.export).task
-        if (spec.learns or spec.adapts) and language not in (None, exported.language):
+        if spec.is_fitted_export and language not in (None, exported.language):
             raise UserError(f"{spec.name} was made for texts in '{exported.language}'.")
         language = language or (known or exported).language
         known = known or (None if emotions else exported)

@@ -17,6 +17,7 @@ from .base import DetectorSpec
 from .exports.folder import CARRIED_ALONG, NEWER, Export
 
 ENTRY_POINTS = "affectbench.detectors"
+BEFORE_A_CHANGE = re.compile(r",\s*(?=[\w.]+=)")
 _MAX_FIELD_DEPTH = 10
 
 
@@ -30,7 +31,7 @@ def detector_spec(reference: str | Path) -> DetectorSpec:
     if isinstance(reference, Path):
         source, changes = str(reference.expanduser().absolute()), []
     else:
-        source, *changes = re.split(r",\s*(?=[\w.]+=)", reference.strip())
+        source, *changes = BEFORE_A_CHANGE.split(reference.strip())
     is_export = _is_export(source)
     if "," in source and not is_spec_file(source) and not is_export:
         raise UserError(f"{source[:80]}: write each change after the name as field=value.")

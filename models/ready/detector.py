@@ -10,6 +10,7 @@ import numpy as np
 from ...core.corpus import DetectionTask, TrainingData
 from ...core.detections import Detections, decide
 from ...runtime.progress import log
+from ...scoring.thresholds import threshold_facts
 from ..base import Context, Detector, DetectorSpec, TrainingCorpora
 from ..encoders.embeddings import Embedders, Encoder
 from .adapting import PRESENT_FROM, Adaptation
@@ -64,8 +65,7 @@ class ReadySpec(DetectorSpec):
         adaptation = Adaptation.to(head.margins(embedded.blocks), head.spread)
         numbers = [adaptation.shift.tolist(), adaptation.spread.tolist()]
         (context.folder / _ADAPTATION).write_text(json.dumps(numbers))
-        thresholds = dict(zip(head.emotions, _thresholds(head).tolist(), strict=True))
-        return {} if context.task.single_label else {"thresholds": thresholds}
+        return threshold_facts(_thresholds(head), replace(context.task, emotions=head.emotions))
 
     def load(self, context: Context) -> Detector:
         log.info(

@@ -19,6 +19,7 @@ app = typer.Typer()
 def demo() -> None:
     """Run the whole pipeline on a small model-written, model-labelled sample."""
     run("demo")
+    run("demo-measure")
     print("Try a query:")
     print("""  affectbench sql "SELECT emotion, detector, f1 FROM emotion_metrics""", end=" ")
     print("""WHERE corpus = 'demo' ORDER BY emotion, f1 DESC\"""")
@@ -36,6 +37,7 @@ def run(
 ) -> None:
     """Run a study. --detector replaces its own detectors."""
     from ..runtime.spec_files import study_spec
+    from .measuring import show
     from .tables import say
 
     if own := study_spec(study).budget:
@@ -48,6 +50,8 @@ def run(
         with leaderboards() as shown:
             outcome = flows.study(study, detectors, limit, session=session)
             shown += [] if dry_run else outcome.results
+        for each in outcome.measuring:
+            show(each)
         for name, why in outcome.left_out.items():
             say(f"Left out {name}: {why}")
         if outcome.report:

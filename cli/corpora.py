@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from ..core.messages import printable
+from ..core.wording import COUNTING_NOTE
 from . import files
 from .benchmarks import leaderboards
 from .common import Detector, Dollars, LeastCoverage, Tokens, TrainedOn, connect_prefect, spending
@@ -118,6 +119,7 @@ def predict(
             source, detector, output, trained_on, language, layout, session=session
         )
         print(f"Wrote {rows:,} rows to {output}")
+        print(COUNTING_NOTE)
 
 
 @app.command()

@@ -14,7 +14,17 @@ from typer.core import TyperGroup
 from ..core.errors import UserError, first_line
 from ..core.messages import printable
 from ..core.systems import check_system
-from . import benchmarks, corpora, generation, insight, queries, services, tidying, warehouse
+from . import (
+    benchmarks,
+    corpora,
+    generation,
+    insight,
+    measuring,
+    queries,
+    services,
+    tidying,
+    warehouse,
+)
 
 _ROOM_FOR_POSTGRES = 17 * 2**20  # One segment of its log.
 _NEED_NO_SERVER = ("down", "status", "login", "list", "upload", "download", "server", "worker")
@@ -22,6 +32,7 @@ _DOING = {
     "Start": ("demo", "list"),
     "Bring texts": ("ingest", "translate", "synthesize"),
     "Choose a detector": ("benchmark", "import-predictions", "run"),
+    "Measure emotions": ("sample", "add-labels", "measure"),
     "Label your texts": ("predict", "explain", "export"),
     "Read the results": ("report", "sql", "compare", "compare-translations", "frame"),
     "Use the UI and schedules": ("up", "login", "schedule", "status", "down"),
@@ -51,7 +62,17 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (benchmarks, corpora, generation, insight, queries, services, tidying, warehouse):
+for commands in (
+    benchmarks,
+    corpora,
+    generation,
+    insight,
+    measuring,
+    queries,
+    services,
+    tidying,
+    warehouse,
+):
     app.add_typer(commands.app)
 
 

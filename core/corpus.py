@@ -13,6 +13,7 @@ from .hashing import digest
 
 PRESENT, ABSENT, NOT_ANNOTATED = 1, 0, -1
 LabelOrigin = Literal["human", "model", "unstated"]
+VOTES = {**dict.fromkeys(("item_id", "annotator", "emotion"), pl.String), "present": pl.Boolean}
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Corpus:
     is_sample: bool = False
     """Whether it was translated or generated under --limit."""
     votes: pl.DataFrame | None = None
-    """item_id, annotator, emotion, present."""
+    """With the columns of VOTES."""
     nul_bytes_removed: int = 0
     group_column: str | None = None
     """The attribute whose texts belong together, such as an author."""
@@ -66,6 +67,10 @@ class Corpus:
         if votes is not None:
             votes = votes.filter(votes["item_id"].is_in(items["item_id"].implode()))
         return replace(self, items=items, gold=self.gold[rows], votes=votes)
+
+    def source_without_counts(self) -> dict[str, Any]:
+        """For a corpus that is no longer as its files give it, and so need not have their counts."""
+        return {name: value for name, value in self.source.items() if name != "expect"}
 
     def group_keys(self) -> pl.Series | None:
         if not self.group_column:
@@ -86,10 +91,13 @@ class Corpus:
 
     def training_hash(self) -> str:
         """Changes only with what a detector would be trained on."""
-        split = self.items["split"]
+        split, labelled = self.items["split"], self.labelled_rows()
         if not split.eq("train").any() or split.n_unique() == 1:
-            return self.labelled_hash()
+            return self.labelled_hash(labelled if labelled.any() else None)
         return self.labelled_hash(split.ne(self.scored_split()).to_numpy())
+
+    def labelled_rows(self) -> np.ndarray:
+        return (self.gold != NOT_ANNOTATED).any(axis=1)
 
     def scored_split(self) -> str | None:
         """The held-out split. Without one, every text is scored, by cross-validation."""
@@ -131,6 +139,7 @@ class Arrangement:
     groups: np.ndarray
     """Near-duplicates and the user's own groups together."""
     folds: np.ndarray
+    labelled: np.ndarray
 
     @property
     def count(self) -> int:
@@ -138,7 +147,8 @@ class Arrangement:
 
     @property
     def folds_hash(self) -> str:
-        return hashlib.sha256(self.folds.astype(np.int8).tobytes()).hexdigest()
+        """Of the labelled items alone, so that no model changes when others arrive."""
+        return hashlib.sha256(self.folds[self.labelled].astype(np.int8).tobytes()).hexdigest()
 
     def frame(self) -> pl.DataFrame:
         return pl.DataFrame(

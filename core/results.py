@@ -5,6 +5,7 @@ from pathlib import Path
 
 from .corpus import Sample
 from .errors import UserError
+from .measuring import Added, Drawn, Measured
 from .study_steps import LEAST_COVERAGE
 
 
@@ -74,10 +75,12 @@ class NothingAccepted(UserError):
 class StudyResult:
     results: list[Result] = field(default_factory=list)
     generated: list[Generated] = field(default_factory=list)
+    measuring: list[Drawn | Added | Measured] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)
     report: Path | None = None
 
     def add(self, other: "StudyResult") -> None:
         self.results += other.results
         self.generated += other.generated
+        self.measuring += other.measuring
         self.left_out |= other.left_out

@@ -41,16 +41,25 @@ class Plan(BaseModel):
         return None
 
     def order_by_model(self) -> None:
+        runs = [
+            (stays, list(steps))
+            for stays, steps in groupby(self.steps, lambda s: s.keeps_its_place)
+        ]
+        self.steps = [
+            s for stays, steps in runs for s in (steps if stays else self._ordered(steps))
+        ]
+
+    def _ordered(self, steps: list[AnyStep]) -> list[AnyStep]:
         """Corpora are made first. The benchmarks then go model by model, from the one in use."""
-        phases = {phase: [step for step in self.steps if step.phase == phase] for phase in Phase}
+        phases = {phase: [step for step in steps if step.phase == phase] for phase in Phase}
         writers = [self.llms[m] for step in phases[Phase.MAKE_CORPORA] for m in step.models()]
         by_model: dict[str | None, list[AnyStep]] = {model: [] for model in writers[-1:]}
         for step in phases[Phase.BENCHMARK]:
             for model in dict.fromkeys(map(self.llms.get, step.models())):
                 chosen = tuple(each for each in step.models() if self.llms.get(each) == model)
                 by_model.setdefault(model, []).append(step.with_detectors(chosen))
-        phases[Phase.BENCHMARK] = [step for steps in by_model.values() for step in steps]
-        self.steps = [step for steps in phases.values() for step in steps]
+        phases[Phase.BENCHMARK] = [step for own in by_model.values() for step in own]
+        return [step for own in phases.values() for step in own]
 
     def turns(self) -> list[tuple[str | None, list[AnyStep]]]:
         """Runs of steps, each with the model that they need on a GPU, or with None."""

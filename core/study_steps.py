@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field
+from pydantic import AliasChoices, Field
 
+from .corpus import LabelOrigin
+from .corpus_spec import Layout
 from .frames import FrameRequest
 from .llm_specs import Synthesis, Translation, Variants
+from .measuring import DateOrder, Names, SheetRequest
 from .specs import Spec
 
 LEAST_COVERAGE = 0.5
@@ -38,6 +41,10 @@ class Step(Spec):
     phase: ClassVar[Phase] = Phase.MAKE_CORPORA
     needs_parser: ClassVar[bool] = False
     """Whether it needs a spaCy pipeline with a parser for the corpora that it reads."""
+    keeps_its_place: ClassVar[bool] = False
+    """Whether no other step may be moved past it."""
+    counts_requests: ClassVar[bool] = False
+    """Whether it runs in a dry run, although it analyses."""
 
     def reads(self) -> tuple[str, ...]:
         return ()
@@ -193,7 +200,68 @@ class FrameStep(FrameRequest, Step):
         return f"frame {self.corpus}: {self.word}"
 
 
+class _MeasuringStep(Step):
+    """Its fields are its flow's parameters."""
+
+    phase: ClassVar[Phase] = Phase.ANALYSE
+    keeps_its_place: ClassVar[bool] = True
+
+    corpus: str
+
+    def reads(self) -> tuple[str, ...]:
+        return (self.corpus,)
+
+    def models(self) -> tuple[str, ...]:
+        return tuple(filter(None, [dict(self).get("detector")]))
+
+    def calls(self, limit: int | None) -> list[Call]:
+        arguments = self.model_dump(mode="json", exclude_none=True)
+        return [Call(arguments.pop("step"), arguments)]
+
+
+class SampleStep(SheetRequest, _MeasuringStep):
+    step: Literal["sample"]
+    dates: DateOrder | None = None
+    only_new: bool = True
+
+    def described(self) -> str:
+        return f"sample {self.corpus} to {self.output}"
+
+
+class AddLabelsStep(_MeasuringStep):
+    step: Literal["add-labels"]
+    file: str = Field(validation_alias=AliasChoices("sheet", "file"))
+    annotator: str | None = None
+    label_origin: LabelOrigin = "unstated"
+    only_new: bool = True
+    layout: Layout | None = None
+
+    def described(self) -> str:
+        return f"add-labels {self.file} to {self.corpus}"
+
+
+class MeasureStep(_MeasuringStep):
+    counts_requests: ClassVar[bool] = True
+
+    step: Literal["measure"]
+    detector: str | None = None
+    by: Names = ()
+    dates: DateOrder | None = None
+    random_labels: bool = False
+
+    def described(self) -> str:
+        return f"measure {self.corpus}" + "".join(f", by {each}" for each in self.by)
+
+
 AnyStep = Annotated[
-    FrameStep | IngestStep | TranslateStep | SynthesizeStep | BenchmarkStep | CompareStep,
+    FrameStep
+    | IngestStep
+    | TranslateStep
+    | SynthesizeStep
+    | BenchmarkStep
+    | CompareStep
+    | SampleStep
+    | AddLabelsStep
+    | MeasureStep,
     Field(discriminator="step"),
 ]

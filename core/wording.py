@@ -7,6 +7,9 @@ from .study_spec import BASELINES
 
 Entry = Mapping[Any, Any]
 TOO_FEW = "too few"
+COUNTING_NOTE = (
+    "Counting these labels is not a measurement: it is biased. `affectbench measure` corrects that."
+)
 GROUPING_NOTE = (
     "A grouping keeps only the texts that have one of its emotions, so mistakes on the others, "
     "neutral ones included, are not counted."

@@ -9,7 +9,7 @@ from .exports import is_label_studio
 from .table import FILE, FILE_SPLIT, STEM, Table, is_blank
 
 ITEM_ID, ANNOTATOR = "\0item_id", "\0annotator"
-_USUAL_ANNOTATOR_NAMES = (
+USUAL_ANNOTATOR_NAMES = (
     *("annotator", "annotator_id", "rater", "rater_id", "worker_id", "coder"),
     *("anotador", "anotadora", "avaliador"),
 )
@@ -43,7 +43,7 @@ def _annotator_column(
         return STEM
     if spec.annotator_column:
         return table.column(spec.annotator_column)
-    if spec.votes or spec.annotator_columns or not (usual := table.find(*_USUAL_ANNOTATOR_NAMES)):
+    if spec.votes or spec.annotator_columns or not (usual := table.find(*USUAL_ANNOTATOR_NAMES)):
         return None
     votes = pl.DataFrame(
         {"item": table.frame[text] if ids is None else ids, "by": table.frame[usual]}

@@ -4,7 +4,7 @@ import csv
 import json
 import math
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import chain
@@ -71,11 +71,15 @@ def _xlsx(path: Path, output: Output) -> None:
                 if is_number or isinstance(value, date):
                     sheet.write(number, column, value)
                 elif text := cell_text(value):
-                    if len(text) > _XLSX_CELL_CHARACTERS:
-                        raise UserError(f"Row {number} is too long for a cell. Write CSV instead.")
-                    # The library takes a text of this form for its own rich-text markup.
-                    markup = text.startswith("<r>") and text.endswith("</r>")
-                    sheet.write_string(number, column, f"{text} " if markup else text)
+                    sheet.write_string(number, column, text_cell(text, number))
+
+
+def text_cell(text: str, row: int) -> str:
+    """What to hand to XlsxWriter for a text."""
+    if len(text) > _XLSX_CELL_CHARACTERS:
+        raise UserError(f"Row {row} is too long for a cell. Write CSV instead.")
+    # The library takes a text of this form for its own rich-text markup.
+    return f"{text} " if text.startswith("<r>") and text.endswith("</r>") else text
 
 
 def _parquet(path: Path, output: Output) -> None:
@@ -103,13 +107,17 @@ def check_destination(path: Path, source: Path) -> None:
 
 
 def write(path: Path, output: Output) -> None:
+    write_whole(path, lambda draft: _WRITERS[draft.suffix](draft, output))
+
+
+def write_whole(path: Path, fill: Callable[[Path], object]) -> None:
     """The file appears whole or not at all. The drafts of a killed try go with the next one."""
     drafts = path.with_name(f".affectbench-{digest(path.name)[:8]}")
     shutil.rmtree(drafts, ignore_errors=True)
     drafts.mkdir(parents=True)
     try:
         draft = drafts / f"draft{path.suffix.lower()}"
-        _WRITERS[draft.suffix](draft, output)
+        fill(draft)
         draft.replace(path)
     finally:
         shutil.rmtree(drafts, ignore_errors=True)

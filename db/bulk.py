@@ -1,5 +1,6 @@
-"""Bulk writes with COPY, and bulk reads of arrays."""
+"""Bulk writes and reads with COPY, and bulk reads of arrays."""
 
+import io
 from collections.abc import Sequence
 from typing import Any
 
@@ -36,6 +37,18 @@ def copy_frame(connection: Connection, table: str, frame: pl.DataFrame) -> None:
     with driver.cursor() as cursor, cursor.copy(statement) as copy:
         for part in frame.iter_slices(_ROWS_PER_WRITE):
             copy.write(part.with_columns(arrays).write_csv(include_header=False))
+
+
+def read_frame(
+    connection: Connection, select: str, schema: dict[str, Any], **values: Any
+) -> pl.DataFrame:
+    """Several times as fast as fetching rows. Values stand as %(name)s, and a boolean as 0 or 1."""
+    driver, content = connection.connection.driver_connection, io.BytesIO()
+    assert driver
+    statement = f"COPY ({select}) TO STDOUT (FORMAT csv, HEADER)".encode()
+    with driver.cursor() as cursor, cursor.copy(statement, values) as copy:
+        content.writelines(copy)
+    return pl.read_csv(content.getvalue(), schema=schema, has_header=False, skip_rows=1)
 
 
 def replace_rows(

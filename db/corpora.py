@@ -1,7 +1,7 @@
 """Storing and reading corpus versions."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 from uuid import UUID
 
@@ -13,6 +13,7 @@ from ..core.corpus import (
     ABSENT,
     NOT_ANNOTATED,
     PRESENT,
+    VOTES,
     Arrangement,
     Corpus,
     DetectionTask,
@@ -52,6 +53,8 @@ class Version:
     folds_hash: str | None
     scored_split: str | None
     content_hash: str
+    read_hash: str | None
+    nul_bytes_removed: int
     training_hash: str
     status: str
     reason: str | None
@@ -126,6 +129,7 @@ def store_version(
     arrange: Callable[[Corpus], Arrangement],
     run_id: UUID | None,
     content_hash: str | None = None,
+    read_hash: str | None = None,
 ) -> Version:
     """Stores a corpus whole or not at all. Known content returns its version and stores nothing."""
     versions, content_hash = tables.corpus_versions, content_hash or corpus.content_hash()
@@ -155,6 +159,7 @@ def store_version(
                 corpus=corpus.name,
                 version=number,
                 content_hash=content_hash,
+                read_hash=read_hash,
                 training_hash=corpus.training_hash(),
                 label_origin=corpus.label_origin,
                 is_sample=corpus.is_sample,
@@ -183,7 +188,7 @@ def _item_rows(corpus: Corpus) -> pl.DataFrame:
     scored = pl.col("split") == split if split else pl.lit(True)
     # Shuffled by id, so that a sample holds the same items in a translation or a later version.
     shuffled = pl.Series([text_seed(item_id) for item_id in corpus.items["item_id"]])
-    labelled = pl.Series((corpus.gold != NOT_ANNOTATED).any(axis=1))
+    labelled = pl.Series(corpus.labelled_rows())
     labels = [
         pl.Series(column).replace_strict({PRESENT: True, ABSENT: False, NOT_ANNOTATED: None})
         for column in corpus.gold.T
@@ -287,6 +292,36 @@ def load_corpus(version: Version) -> Corpus:
         is_sample=version.is_sample,
         group_column=version.group_column,
     )
+
+
+def load_as_stored(version: Version) -> Corpus:
+    """All of a version, to store it again with more labels."""
+    sql = """
+    SELECT parent_version_id, EXISTS (
+        SELECT FROM store.items WHERE version_id = :id AND origin_text_id <> text_id
+    ) FROM store.corpus_versions WHERE id = :id
+    """
+    ((parent, has_origins),), corpus = query(sql, id=version.id), load_corpus(version)
+    sql = "SELECT item_id, annotator, emotion, present FROM store.votes WHERE version_id = :id"
+    votes = [tuple(row) for row in query(sql, id=version.id)]
+    return replace(
+        corpus,
+        items=corpus.items if has_origins else corpus.items.drop("origin_text_id"),
+        source=version.source,
+        parent_version_id=parent,
+        votes=pl.DataFrame(votes, VOTES, orient="row") if votes else None,
+        nul_bytes_removed=version.nul_bytes_removed,
+    )
+
+
+def first_large_version(version: Version) -> Version:
+    """The corpus's first with a full sample of texts to adapt to, which its growth does not change."""
+    sql = """
+    SELECT min(id) FROM store.corpus_versions
+    WHERE corpus = :corpus AND texts >= :least AND status = 'valid'
+    """
+    ((found,),) = query(sql, corpus=version.corpus, least=SAMPLE_TEXTS)
+    return get_version(found) if found else version
 
 
 def training_examples(version: Version, without_fold: int | None = None) -> Examples:

@@ -22,7 +22,10 @@ def rename_corpus(old: str, new: str) -> None:
     _check("corpus", old, list(names.values()), "SELECT DISTINCT corpus FROM store.corpus_versions")
     statements = [
         "UPDATE store.corpora SET name = :new WHERE name = :old",
-        "UPDATE store.deleted_texts SET corpus = :new WHERE corpus = :old",
+        *(
+            f"UPDATE store.{table} SET corpus = :new WHERE corpus = :old"
+            for table in ("deleted_texts", "draws", "sheets", "labels")
+        ),
         "DELETE FROM store.attempts WHERE corpus = :new",
         "UPDATE store.attempts SET corpus = :new WHERE corpus = :old",
         """

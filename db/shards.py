@@ -1,29 +1,40 @@
 """Shards of a detection job. A lock in Postgres is the claim, so it ends with its holder."""
 
+from typing import Literal
+
 from .connection import query
+
+Order = Literal["sample_place", "position"]
+"""What places count: the scored items, or all of them."""
 
 # OFFSET 0 forces one index probe for each item, whatever the statistics say of a new detector.
 _PENDING = """
 FROM store.items AS i
-WHERE i.version_id = :version AND i.sample_place >= :start AND i.sample_place < :stop AND NOT EXISTS (
+WHERE i.version_id = :version AND i.{0} >= :start AND i.{0} < :stop AND NOT EXISTS (
     SELECT FROM store.predictions AS p
     WHERE p.detector_id = :detector AND p.text_id = i.text_id OFFSET 0
 )
 """
 
 
-def pending_by_shard(detector_id: int, version_id: int, places: range, size: int) -> dict[int, int]:
+def pending_by_shard(
+    detector_id: int, version_id: int, places: range, order: Order, size: int
+) -> dict[int, int]:
     """How many texts are still to do in each shard, which is a run of `size` of these places."""
-    shard = "(i.sample_place - :start) / :size"
-    sql = f"SELECT {shard}, count(DISTINCT i.text_id) {_PENDING} GROUP BY 1 ORDER BY 1"
+    shard = f"(i.{order} - :start) / :size"
+    sql = (
+        f"SELECT {shard}, count(DISTINCT i.text_id) {_PENDING.format(order)} GROUP BY 1 ORDER BY 1"
+    )
     ends = {"start": places.start, "stop": places.stop}
     rows = query(sql, detector=detector_id, version=version_id, size=size, **ends)
     return {shard: texts for shard, texts in rows}
 
 
-def pending_texts(detector_id: int, version_id: int, places: range) -> list[tuple[int, int]]:
+def pending_texts(
+    detector_id: int, version_id: int, places: range, order: Order
+) -> list[tuple[int, int]]:
     """The fold and the id of each text in a run of places that the detector has not seen."""
-    sql = f"SELECT DISTINCT i.fold, i.text_id {_PENDING} ORDER BY i.text_id"
+    sql = f"SELECT DISTINCT i.fold, i.text_id {_PENDING.format(order)} ORDER BY i.text_id"
     rows = query(
         sql, detector=detector_id, version=version_id, start=places.start, stop=places.stop
     )

@@ -7,6 +7,7 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    Date,
     DateTime,
     Double,
     ForeignKey,
@@ -98,6 +99,7 @@ corpus_versions = Table(
     _required("corpus", Text),
     _required("version", Integer),
     _required("content_hash", Text),
+    Column("read_hash", Text),  # the content's before labels were added; NULL if none were
     _required("training_hash", Text),
     _required("language", Text),
     _required("emotions", ARRAY(Text)),
@@ -428,4 +430,95 @@ validations = Table(
     _required("observed", Text),
     _refers("run_id", "runs", optional=True),
     _now("checked_at"),
+)
+
+draws = Table(
+    "draws",
+    metadata,
+    _id(),
+    _required("corpus", Text),
+    _required("purpose", Text),
+    _required("emotions", ARRAY(Text)),
+    _required("strata", ARRAY(Text)),
+    _required("sheet", Text),
+    Column("digest", Text),  # of the sheet as it was written
+    _refers("run_id", "runs", optional=True),
+    _now("drawn_at"),
+)
+
+# By how much a draw raised the chance of these texts, drawn or not.
+draw_chances = Table(
+    "draw_chances",
+    metadata,
+    _refers("draw_id", "draws", key=True),
+    _key("added", Double),
+    _required("text_ids", ARRAY(BigInteger)),
+)
+
+drawn_texts = Table(
+    "drawn_texts",
+    metadata,
+    _refers("draw_id", "draws", key=True),
+    _key("text_id", BigInteger),
+    _required("item_id", Text),  # as on the sheet; row numbers shift between versions
+    Column("chance", Double),
+    _required("answered", ARRAY(Text), server_default="{}"),  # the emotions that came back
+)
+
+sheets = Table(
+    "sheets",
+    metadata,
+    _id(),
+    *(_required(name, Text) for name in ("corpus", "path", "digest", "label_origin")),
+    _refers("run_id", "runs", optional=True),
+    _now("added_at"),
+)
+
+# They belong to a corpus's texts, not to a version, and are laid over each version that is read.
+labels = Table(
+    "labels",
+    metadata,
+    _key("corpus", Text),
+    _key("text_id", BigInteger),
+    _key("annotator", Text),
+    _key("emotion", Text),
+    _required("present", Boolean),
+    _refers("sheet_id", "sheets"),
+)
+
+measurements = Table(
+    "measurements",
+    metadata,
+    _id(),
+    _refers("evaluation_id", "evaluations"),
+    Column("attribute", Text),
+    Column("period", Text),
+    _required("random_labels", Boolean),
+    _refers("run_id", "runs", optional=True),
+    _now("measured_at"),
+)
+
+shares = Table(
+    "shares",
+    metadata,
+    _refers("measurement_id", "measurements", key=True),
+    _key("emotion", Text),
+    _key("place", Integer),
+    Column("value", Text),
+    Column("starts_on", Date),
+    *(_required(name, Integer) for name in ("texts", "labelled")),
+    *(Column(name, Double) for name in ("detected_share", "share", "low", "high", "worth")),
+    _required("unreached", Double),
+    _required("moved", Boolean),  # it differs from the period before
+)
+
+# A difference between two groups or, without their values, a trend.
+share_tests = Table(
+    "share_tests",
+    metadata,
+    _refers("measurement_id", "measurements"),
+    _required("emotion", Text),
+    *(Column(name, Text) for name in ("value_a", "value_b")),
+    *(_required(name, Double) for name in ("value", "low", "high", "p_uncorrected", "p_value")),
+    Index("share_tests_by_measurement", "measurement_id"),
 )

@@ -13,6 +13,9 @@ TITLES = {
     "benchmark": "2. Benchmark detectors",
     "predict": "3. Label a file",
     "report": "4. Write a report",
+    "sample": "Measure 1. Draw texts to label",
+    "add-labels": "Measure 2. Add the labels",
+    "measure": "Measure 3. Get the shares",
     "study": "Run a study",
     "explain": "Explain a text",
     "export": "Export a detector",
@@ -34,6 +37,18 @@ def defaults(flow: str) -> dict[str, Any]:
     return {
         "import-predictions": {"file": guesses, "corpus": "demo", "detector": "punctuation"},
         "predict": {"file": sample, "detector": "lexicon", "output": "store://demo-labelled.csv"},
+        "sample": {
+            "corpus": "demo-posts",
+            "size": 180,
+            "emotions": ["anger", "fear", "joy"],
+            "by": ["date:month"],
+            "output": "store://demo-posts-sheet.xlsx",
+        },
+        "add-labels": {
+            "file": "catalog://data/demo-sheet.csv",
+            "corpus": "demo-posts",
+            "label_origin": "model",
+        },
         "export": {"detector": "tfidf", "trained_on": "demo", "output": "store://demo-tfidf"},
         "translate": {"translation": {"corpus": "demo", "model": "smollm", "to": "en"}} | counting,
         "synthesize": {"synthesis": {"name": "my-news", "model": "smollm"}} | counting,

@@ -4,22 +4,18 @@ from ..core.llm_specs import Budget, Variants
 from ..core.results import Result
 from ..core.study_steps import LEAST_COVERAGE, Share
 from ..jobs.corpora import spec_named, standing_version
-from ..jobs.corpus_job import CorpusJob
-from ..jobs.failures import sparing_the_rest
 from ..jobs.runs import recorded_run
 from ..jobs.sessions import SharedSession
 from ..jobs.variants import detector_specs, with_baselines
 from ..runtime.prefect_runs import flow
 from ..runtime.spec_files import grouping_spec
 from ..tasks.corpora import ingest_corpus
-from ..tasks.detection import ask_again, detect, enter
 from ..tasks.grouping import group_emotions
 from ..tasks.scoring import score
 from ..tasks.summarising import show_health, show_leaderboards
-from ..tasks.training import train
 from ..tasks.validation import validate_corpus, validate_labels, validate_predictions
-from .detect_shards import detect_on_gpu_pool
-from .preparing import count_llm_requests, resolved_for_corpus
+from .detecting import detect_with
+from .preparing import count_llm_requests
 
 
 @flow("benchmark", "benchmark {corpus}")
@@ -59,22 +55,7 @@ def benchmark(
             count_llm_requests(specs, version, result.sample, run)
             return result
 
-        jobs: list[CorpusJob] = []
-        handed_over: list[CorpusJob] = []
-        for spec in with_baselines(specs, version):
-            with sparing_the_rest(result, spec.name):
-                job = enter(resolved_for_corpus(spec, version, run), version, result.sample, run)
-                jobs.append(job)
-                if run.hands_over(spec):
-                    handed_over.append(job)
-                    continue
-                for fold in job.untrained_folds():
-                    train(job.detector, fold, run)
-                if job.provisional:
-                    ask_again(job, run)
-                detect(job, run)
-        detect_on_gpu_pool(handed_over, result, run)
-
+        jobs = detect_with(with_baselines(specs, version), version, result, run)
         valid = [job.evaluation for job in jobs if validate_predictions(job.evaluation, result)]
         score(version, valid)
         show_leaderboards([result], run)

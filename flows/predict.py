@@ -3,6 +3,7 @@ from ..core.errors import UserError
 from ..core.llm_specs import Budget
 from ..core.results import Problems
 from ..core.specs import Language
+from ..core.wording import COUNTING_NOTE
 from ..jobs.file_job import FileJob
 from ..jobs.runs import recorded_run
 from ..jobs.sessions import SharedSession
@@ -55,4 +56,5 @@ def predict(
                     train(job.detector, fold, run)
                 detect(job, run)
             write_labelled(job, output, run)
+        run.summary.add("Result", COUNTING_NOTE)
         return texts.rows

@@ -11,8 +11,8 @@ from ..core.corpus_spec import Layout
 from ..core.errors import Unavailable, UserError
 from ..db.corpora import Version, sample_of_texts, version_with_training_hash
 from ..jobs.corpora import corpus_references, spec_named, standing_version
-from ..jobs.corpus_job import pending_by_fold
-from ..jobs.detectors import ResolvedDetector, resolve
+from ..jobs.corpus_job import pending_by_fold, places_of
+from ..jobs.detectors import ResolvedDetector, resolve, texts_to_adapt_to
 from ..jobs.runs import Run
 from ..models.base import DetectorSpec
 from ..models.exports.folder import Export
@@ -73,9 +73,14 @@ def _learned_elsewhere(spec: DetectorSpec, scored: Version, run: Run) -> list[in
     return sorted(copies | here)
 
 
-def resolved_for_corpus(spec: DetectorSpec, version: Version, run: Run) -> ResolvedDetector:
+def resolved_for_corpus(
+    spec: DetectorSpec, version: Version, run: Run, measures: bool = False
+) -> ResolvedDetector:
     """The corpora that the spec names are ingested first, if they are new."""
-    teachers, sample = named_versions(spec.teachers, run), partial(sample_of_texts, version)
+    teachers, sample = (
+        named_versions(spec.teachers, run),
+        partial(texts_to_adapt_to, version, measures),
+    )
     declared = _learned_elsewhere(spec, version, run)
     detector = resolve(spec, version.task, run, version, teachers, sample, declared)
     if (own := detector.task.language) != version.language:
@@ -109,12 +114,13 @@ def resolved_for_new_texts(
 
 
 def count_llm_requests(
-    specs: list[DetectorSpec], version: Version, sample: Sample, run: Run
+    specs: list[DetectorSpec], version: Version, sample: Sample, run: Run, measures: bool = False
 ) -> None:
     for spec in specs:
         if isinstance(spec, LanguageModel):
-            detector = resolved_for_corpus(spec, version, run)
-            for fold, text_ids in pending_by_fold(detector, version.id, sample.places).items():
+            detector = resolved_for_corpus(spec, version, run, measures)
+            places = places_of(version, sample, measures)
+            for fold, text_ids in pending_by_fold(detector, version.id, *places).items():
                 if not detector.is_trained(fold):
                     train(detector, fold, run)  # It only picks the examples for the prompt.
                 count_requests(detector, fold, text_ids, run)

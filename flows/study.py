@@ -7,6 +7,7 @@ from pydantic import PositiveInt
 
 from ..core.errors import Unavailable
 from ..core.llm_specs import Budget
+from ..core.measuring import Added, Drawn, Measured
 from ..core.results import Generated, Incomplete, NothingAccepted, Result, StudyResult
 from ..core.study_plan import Plan
 from ..core.study_steps import AnyStep, Phase
@@ -17,17 +18,31 @@ from ..runtime.prefect_runs import flow
 from ..runtime.progress import log
 from ..runtime.spec_files import study_spec
 from ..tasks.handover import run_steps_on_gpu_pool
+from ..tasks.measuring import show_shares
 from ..tasks.planning import plan_study
 from ..tasks.reporting import report_study
 from ..tasks.summarising import show_health, show_leaderboards
+from .add_labels import add_labels
 from .benchmark import benchmark
 from .frame import frame
+from .measure import measure
 from .preparing import stored_or_ingested
+from .sample import sample
 from .synthesize import synthesize
 from .translate import compare_translations, translate
 
 _FLOWS: dict[str, Callable[..., object]] = {
-    each.name: each for each in (benchmark, compare_translations, frame, synthesize, translate)
+    each.name: each
+    for each in (
+        add_labels,
+        benchmark,
+        compare_translations,
+        frame,
+        measure,
+        sample,
+        synthesize,
+        translate,
+    )
 }
 
 
@@ -67,6 +82,11 @@ def study(
 
         show_leaderboards(outcome.results, run)
         run.summary.add("Result", *map(str, outcome.generated))
+        for each in outcome.measuring:
+            if isinstance(each, Measured):
+                show_shares(each, run)
+            else:
+                run.summary.add("Result", *each.said)
         run.summary.add("Left out", *(f"{name}: {why}" for name, why in outcome.left_out.items()))
         for version in filter(
             None, map(current_version, dict.fromkeys(r.corpus for r in outcome.results))
@@ -97,9 +117,12 @@ def _run_steps(steps: list[AnyStep], plan: Plan, limit: int | None, run: Run) ->
     outcome = StudyResult(left_out=plan.lacking)
     runners = dict(_FLOWS, ingest=partial(stored_or_ingested, run=run))
     for step in filter(None, map(plan.possible, steps)):
-        if run.is_dry and step.phase == Phase.ANALYSE:
+        if run.is_dry and step.phase == Phase.ANALYSE and not step.counts_requests:
             continue
-        made, shared = step.makes(), {"session": run.session} if step.models() else {}
+        made, shared = (
+            step.makes(),
+            {"session": run.session} if step.models() or step.counts_requests else {},
+        )
         try:
             for call in step.calls(limit):
                 match runners[call.flow](**call.arguments, **shared):
@@ -108,6 +131,8 @@ def _run_steps(steps: list[AnyStep], plan: Plan, limit: int | None, run: Run) ->
                     case Generated() as generated:
                         log.info("%s", generated)
                         outcome.generated.append(generated)
+                    case Drawn() | Added() | Measured() as measuring:
+                        outcome.measuring.append(measuring)
                     case None if made:
                         plan.lacking[made.corpus] = (
                             "A dry run does not make it, so the requests for its texts are not counted."

@@ -6,9 +6,11 @@ from typing import Any
 from uuid import UUID
 
 from ..core.chat import PROVISIONAL
+from ..core.corpus import Sample
 from ..core.study_spec import BASELINES
 from ..db import predictions, shards
 from ..db.connection import exclusive
+from ..db.corpora import Version, get_version
 from ..db.evaluations import Evaluation
 from ..models.llm.model import LanguageModel
 from .detectors import ResolvedDetector
@@ -18,21 +20,35 @@ BATCHES_IN_A_SHARD = 4
 
 
 def pending_by_fold(
-    detector: ResolvedDetector, version_id: int, places: range
+    detector: ResolvedDetector, version_id: int, places: range, order: shards.Order
 ) -> dict[Fold, list[int]]:
     """The ids of the texts to do, for each model: the one, or each fold's."""
     work: dict[Fold, list[int]] = {}
-    for fold, text_id in shards.pending_texts(detector.id, version_id, places):
+    for fold, text_id in shards.pending_texts(detector.id, version_id, places, order):
         work.setdefault(fold if detector.cross_validated else None, []).append(text_id)
     return dict(sorted(work.items(), key=lambda each: each[0] or 0))
 
 
+def places_of(version: Version, sample: Sample, measures: bool) -> tuple[range, shards.Order]:
+    """A measurement is also of the training split, which no score is."""
+    if measures and version.scored_split:
+        return range(1, version.texts + 1), "position"
+    return sample.places, "sample_place"
+
+
 class CorpusJob(Job):
     def __init__(
-        self, detector: ResolvedDetector, evaluation: Evaluation, run_id: UUID | None
+        self,
+        detector: ResolvedDetector,
+        evaluation: Evaluation,
+        run_id: UUID | None,
+        measures: bool = False,
     ) -> None:
         super().__init__(detector)
-        self.evaluation, self.places, self.run_id = evaluation, evaluation.sample.places, run_id
+        self.evaluation, self.run_id, self.measures = evaluation, run_id, measures
+        version = get_version(evaluation.version_id)
+        self.places, counted_by = places_of(version, evaluation.sample, measures)
+        self.counted_by: shards.Order = counted_by
         # Under cross-validation each shard would have to load every fold's model.
         whole, usual = max(len(self.places), 1), detector.spec.batch_size * BATCHES_IN_A_SHARD
         self.shard_size = whole if detector.cross_validated else usual
@@ -40,10 +56,12 @@ class CorpusJob(Job):
     @cached_property
     def _shards(self) -> dict[int, int]:
         """The number of texts to do in each."""
-        if self.evaluation.status == "published":
+        if self.evaluation.status == "published" and self.counted_by == "sample_place":
             return {}
         version_id = self.evaluation.version_id
-        return shards.pending_by_shard(self.detector.id, version_id, self.places, self.shard_size)
+        return shards.pending_by_shard(
+            self.detector.id, version_id, self.places, self.counted_by, self.shard_size
+        )
 
     @cached_property
     def provisional(self) -> dict[Fold, dict[int, str]]:
@@ -61,7 +79,9 @@ class CorpusJob(Job):
     def pending_folds(self) -> list[Fold]:
         folds = super().pending_folds()
         if folds and self.detector.cross_validated:
-            folds = pending_by_fold(self.detector, self.evaluation.version_id, self.places)
+            folds = pending_by_fold(
+                self.detector, self.evaluation.version_id, self.places, self.counted_by
+            )
         return sorted({*folds, *self.provisional}, key=str)
 
     def spare_shards(self) -> int:
@@ -70,7 +90,7 @@ class CorpusJob(Job):
         return 0 if stays else len(self._shards) - 1
 
     def order(self) -> dict[str, Any]:
-        return super().order() | {"evaluation": self.evaluation.id}
+        return super().order() | {"evaluation": self.evaluation.id, "measures": self.measures}
 
     def batches(self, wait: bool) -> Generator[Batch]:
         held_by_others = []
@@ -85,7 +105,9 @@ class CorpusJob(Job):
         version_id, size = self.evaluation.version_id, self.detector.spec.batch_size
         places = self.places[shard * self.shard_size :][: self.shard_size]
         with exclusive(f"detect {self.detector.id} {version_id} {places.start}", wait) as claim:
-            pending = pending_by_fold(self.detector, version_id, places) if claim else {}
+            pending = (
+                pending_by_fold(self.detector, version_id, places, self.counted_by) if claim else {}
+            )
             for fold, text_ids in pending.items():
                 for ids in (text_ids[at : at + size] for at in range(0, len(text_ids), size)):
                     keep = partial(

@@ -13,7 +13,7 @@ from ..core.hashing import digest
 from ..core.pooling import check_can_teach, pooled_task
 from ..core.sampling import LEAST_SAMPLE_TEXTS
 from ..db import detectors
-from ..db.corpora import Version
+from ..db.corpora import Version, first_large_version, sample_of_texts
 from ..db.evaluations import Declarations
 from ..models.base import Context, Detector, DetectorSpec
 from ..models.exports.folder import Export
@@ -71,6 +71,11 @@ class ResolvedDetector:
         spec, teacher = self.spec, None if self.cross_validated else next(iter(self.teachers), None)
         prices = (spec.input_price, spec.output_price) if isinstance(spec, LanguageModel) else ()
         return Declarations(teacher.id if teacher else None, self.declared_versions, *prices)
+
+
+def texts_to_adapt_to(version: Version, measures: bool) -> list[str]:
+    """A corpus that is measured may keep growing, and only its new texts are to be detected."""
+    return sample_of_texts(first_large_version(version) if measures else version)
 
 
 def resolve(

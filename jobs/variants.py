@@ -1,9 +1,12 @@
 """From the detectors that a user names to the specs that are run."""
 
+from contextlib import suppress
+
 from ..core.errors import UserError
 from ..core.llm_specs import Variants
 from ..core.study_spec import BASELINES
 from ..db.corpora import Version
+from ..db.shares import references_used
 from ..models.base import DetectorSpec
 from ..models.llm.detector import LlmSpec
 from ..models.registry import detector_spec
@@ -29,6 +32,16 @@ def _varied(reference: str, variants: Variants) -> list[DetectorSpec]:
         for prompt in prompts
         for replicate in replicates
     ]
+
+
+def specs_used(corpus: str) -> dict[str, DetectorSpec]:
+    """By name, the cheap detectors and those that have run on a corpus, if they can still be read."""
+    specs: dict[str, DetectorSpec] = {}
+    for reference in (*references_used(corpus), "lexicon", "tfidf"):
+        with suppress(UserError):
+            spec = detector_spec(reference)
+            specs.setdefault(spec.name, spec)
+    return specs
 
 
 def with_baselines(specs: list[DetectorSpec], version: Version) -> list[DetectorSpec]:

@@ -2,7 +2,7 @@
 
 from ..core.corpus import Arrangement, Corpus
 from ..db.predictions import fetch_texts
-from ..scoring.folds import assign_folds
+from ..scoring.folds import corpus_folds
 from ..scoring.groups import joined, key_groups, near_duplicate_groups
 
 
@@ -17,5 +17,5 @@ def arrange(corpus: Corpus) -> Arrangement:
     groups = duplicates
     if (keys := corpus.group_keys()) is not None:
         groups = joined(duplicates, key_groups(keys))
-    folds = assign_folds(texts.to_list(), corpus.gold, corpus.task.emotions, groups)
-    return Arrangement(duplicates, groups, folds)
+    folds = corpus_folds(texts.to_list(), corpus.gold, corpus.task.emotions, groups)
+    return Arrangement(duplicates, groups, folds, corpus.labelled_rows())

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..core.corpus import NOT_ANNOTATED
 from ..db import corpora, outdated
 from ..db.connection import exclusive
 from ..runtime.progress import log
@@ -41,8 +40,8 @@ def _regroup(version: corpora.Version) -> None:
     """Sound folds are kept, and so are the models that were trained on them."""
     corpus = corpora.load_corpus(version)
     stored, new = corpora.item_frame(version.id).select("text_id", "fold"), arrange(corpus)
-    folds, labelled = stored["fold"].to_numpy(), (corpus.gold != NOT_ANNOTATED).any(axis=1)
-    leaked = spans_folds(new.groups, folds, labelled)
+    folds = stored["fold"].to_numpy()
+    leaked = spans_folds(new.groups, folds, new.labelled)
     imbalance = np.bincount(folds).max() / np.bincount(new.folds).max()
     new_folds = bool(leaked.any() or imbalance > _MOST_IMBALANCE)
     outdated.store_regrouped(

@@ -28,6 +28,7 @@ _PATH_KEYS = {
     "model",
     "encoder",
     "corpus",
+    "detector",
     "detectors",
     "grouping",
     "trained_on",
@@ -64,7 +65,8 @@ def read_fields(shelf: Shelf, reference: str, _chain: tuple[Path, ...] = ()) -> 
 def _anchored(value: Any, spec_file: str, key: str = "") -> Any:
     """Makes the paths in a YAML file relative to that file, not to the working folder."""
     if isinstance(value, dict):
-        return {name: _anchored(inner, spec_file, name) for name, inner in value.items()}
+        paths = ("output", "sheet", "file") if "step" in value else ()
+        return {k: _anchored(v, spec_file, "path" if k in paths else k) for k, v in value.items()}
     if isinstance(value, list):
         return [_anchored(inner, spec_file, key) for inner in value]
     if key in _PATH_KEYS and isinstance(value, str):
@@ -99,7 +101,7 @@ def study_spec(reference: str) -> StudySpec:
             return tuple(dict.fromkeys(map(substituted, value)))
         return spec.substitute.get(value, value) if isinstance(value, str) else value
 
-    names = ("corpus", "corpora", "name", "model", "detectors")
+    names = ("corpus", "corpora", "name", "model", "detector", "detectors")
     steps = [
         step.model_copy(update={k: substituted(v) for k, v in step if k in names})
         for step in spec.steps

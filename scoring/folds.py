@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..core.corpus import Examples
+from ..core.corpus import NOT_ANNOTATED, Examples
 from ..core.hashing import text_seed
 from .groups import joined, key_groups, near_duplicate_groups
 
@@ -21,6 +21,20 @@ def assign_folds(
     order = np.lexsort((shuffled, *gold[leaders][:, by_name].T, -sizes))
     folds = np.empty(len(leaders), np.int16)
     folds[order] = np.arange(len(leaders)) % FOLDS
+    return folds[group]
+
+
+def corpus_folds(
+    texts: Sequence[str], gold: np.ndarray, emotions: Sequence[str], groups: np.ndarray
+) -> np.ndarray:
+    """Labelled texts are dealt out among themselves, so that unlabelled ones never move them."""
+    labelled = np.flatnonzero((gold != NOT_ANNOTATED).any(axis=1))
+    leaders, group = np.unique(groups, return_inverse=True)
+    folds = np.array([text_seed(texts[int(leader)]) % FOLDS for leader in leaders], np.int16)
+    if len(labelled):
+        _, first, own = np.unique(groups[labelled], return_index=True, return_inverse=True)
+        own_texts = [texts[row] for row in labelled.tolist()]
+        folds[group[labelled]] = assign_folds(own_texts, gold[labelled], emotions, first[own])
     return folds[group]
 
 

@@ -1,22 +1,18 @@
 """Putting a corpus into the warehouse."""
 
 import logging
-from dataclasses import replace
 from typing import Any
-
-import numpy as np
 
 from ..core.corpus import Corpus
 from ..core.corpus_spec import CorpusSpec
 from ..core.errors import UserError
-from ..core.hashing import text_digest
 from ..core.wording import listed
 from ..corpora.build import build_corpus
 from ..corpora.sources import files_at
 from ..db import corpora
 from ..db.corpora import Version
-from ..jobs.runs import Run, run_id
-from ..publishing.arranging import arrange
+from ..jobs.runs import Run
+from ..jobs.storing import read_hash, store_corpus
 from ..runtime.files import anchored
 from ..runtime.prefect_runs import task
 from ..runtime.progress import log
@@ -50,25 +46,10 @@ def ingest_corpus(spec: CorpusSpec, run: Run) -> Version:
     return version
 
 
-def _without_deleted_texts(corpus: Corpus) -> Corpus:
-    """A file that is read again must not bring back what `delete texts` removed."""
-    paths = [file["path"] for file in corpus.source.get("files", ()) if "path" in file]
-    if not (deleted := corpora.deleted_digests(corpus.name, paths)):
-        return corpus
-    kept = np.array([text_digest(text) not in deleted for text in corpus.items["text"]])
-    if kept.all():
-        return corpus
-    if not kept.any():
-        raise UserError(f"Every one of these texts was deleted from {corpus.name}.")
-    log.warning("Left out of %s: %d texts that were deleted", corpus.name, (~kept).sum())
-    source = {name: value for name, value in corpus.source.items() if name != "expect"}
-    return replace(corpus.subset(kept), source=source)
-
-
 def _check_same_corpus(corpus: Corpus, stored: Version) -> None:
     """A name that nobody chose must not let one file take the place of another."""
     ours, theirs = _origins(corpus.source), _origins(stored.source)
-    if not set(ours) & set(theirs) and corpus.content_hash() != stored.content_hash:
+    if not set(ours) & set(theirs) and corpus.content_hash() != read_hash(stored):
         origin = f", from {theirs[0][0]}" if theirs else ""
         raise UserError(
             f"There already is a corpus '{corpus.name}'{origin}.\nName this one with --name, or "
@@ -85,11 +66,3 @@ def _origins(source: dict[str, Any]) -> list[tuple[str, str | None]]:
         for each in [*(match.resolve() for match in matches), *filter(None, [path])]:
             found.append((str(each), sheet or source.get("sheet")))
     return found
-
-
-def store_corpus(corpus: Corpus) -> Version:
-    """It becomes the current version only once it is validated. A version is known by all that
-    was read, deleted texts included, so that the same file again changes nothing."""
-    return corpora.store_version(
-        _without_deleted_texts(corpus), arrange, run_id(), corpus.content_hash()
-    )

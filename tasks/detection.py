@@ -19,7 +19,9 @@ from ..runtime.settings import Settings
 
 
 @task("enter {detector.spec.name}")
-def enter(detector: ResolvedDetector, version: Version, sample: Sample, run: Run) -> CorpusJob:
+def enter(
+    detector: ResolvedDetector, version: Version, sample: Sample, run: Run, measures: bool = False
+) -> CorpusJob:
     """From now on, the detector's name stands for it on this corpus."""
     name = detector.spec.name
     if version.emotions and not set(detector.emotions) & set(version.emotions):
@@ -30,7 +32,7 @@ def enter(detector: ResolvedDetector, version: Version, sample: Sample, run: Run
     )
     if evaluation.status == "rejected":
         predictions.discard_malformed(evaluation.id)
-    return CorpusJob(detector, evaluation, run.id)
+    return CorpusJob(detector, evaluation, run.id, measures)
 
 
 @task("detect with {job.name}")

@@ -18,13 +18,13 @@ from ..db.answers import store_attempts
 from ..db.corpora import Version
 from ..jobs.chat import StoredChat
 from ..jobs.runs import Run, run_id
+from ..jobs.storing import store_corpus
 from ..models.llm import synthesis, translation
 from ..models.llm.detector import LlmSpec
 from ..models.llm.translation import Attempt
 from ..runtime.prefect_runs import task
 from ..runtime.progress import log
 from ..runtime.spec_files import catalog_names
-from .corpora import store_corpus
 
 
 @task("translate {version.corpus} with {model.name}")

@@ -9,8 +9,8 @@ from ..core.errors import UserError, choices
 from ..core.labels import emotion_name
 from ..core.llm_specs import Grouping
 from ..db.corpora import Version, load_corpus
+from ..jobs.storing import store_corpus
 from ..runtime.prefect_runs import task
-from .corpora import store_corpus
 
 
 @task("group {version.corpus} by {grouping.name}")

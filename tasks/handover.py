@@ -12,9 +12,9 @@ from ..core.results import Generated, StudyResult
 from ..core.study_plan import Plan
 from ..core.study_steps import AnyStep
 from ..db import evaluations, runs
-from ..db.corpora import get_version, sample_of_texts
+from ..db.corpora import get_version
 from ..jobs.corpus_job import CorpusJob
-from ..jobs.detectors import resolve
+from ..jobs.detectors import resolve, texts_to_adapt_to
 from ..jobs.file_job import FileJob, TextsFile
 from ..jobs.job import Job
 from ..jobs.runs import Run
@@ -61,9 +61,9 @@ def take_over(order: dict[str, Any], run: Run) -> Job:
     if "evaluation" in order:
         evaluation = evaluations.get_evaluation(order["evaluation"])
         version = get_version(evaluation.version_id)
-        sample = partial(sample_of_texts, version)
+        sample = partial(texts_to_adapt_to, version, order["measures"])
         detector = resolve(spec, version.task, run, version, teachers, sample)
-        job = CorpusJob(detector, evaluation, run.id)
+        job = CorpusJob(detector, evaluation, run.id, order["measures"])
     else:
         wanted = TypeAdapter(DetectionTask).validate_python(order["task"])
         file = TypeAdapter(TextsFile).validate_python(order["file"])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .marking import Marked
+from .marking import MEASUREMENTS, Marked
 
 _MOST_EXAMPLES = 20
 _TOUCHED = "SELECT version_id FROM doomed_items"
@@ -48,6 +48,10 @@ def inventory(marked: Marked) -> Inventory:
             WHERE detector_id IN (TABLE doomed_detectors) OR text_id IN (TABLE doomed_texts)""",
         "raw answers": "doomed_answers",
         "frames": f"store.frames WHERE version_id IN ({_TOUCHED})",
+        "added labels": """store.labels WHERE (corpus, text_id) IN (
+            SELECT corpus, text_id FROM store.items JOIN doomed_items USING (version_id, position)
+            JOIN store.corpus_versions ON id = version_id)""",
+        "measurements": f"({MEASUREMENTS}) AS measured",
         "trained models": "store.trainings WHERE detector_id IN (TABLE doomed_detectors)",
     }
     return Inventory(
@@ -96,6 +100,7 @@ def inventory(marked: Marked) -> Inventory:
         run_ids=marked.column(f"""
             SELECT run_id::text FROM store.corpus_versions WHERE id IN ({_TOUCHED})
             UNION SELECT run_id::text FROM store.frames WHERE version_id IN ({_TOUCHED})
+            UNION SELECT run_id::text FROM store.measurements WHERE id IN ({MEASUREMENTS})
             EXCEPT SELECT NULL
         """),
     )

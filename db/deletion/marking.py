@@ -19,6 +19,12 @@ _DESCENDANTS = """
         UNION SELECT child.id FROM store.corpus_versions AS child JOIN found ON parent_version_id = found.id
     ) TABLE found
 """
+MEASUREMENTS = """
+    SELECT measurements.id FROM store.measurements
+    JOIN store.evaluations ON evaluations.id = evaluation_id
+    WHERE evaluation_id IN (TABLE doomed_evaluations)
+       OR version_id IN (SELECT version_id FROM doomed_items)
+"""
 _LEAST_LIKENESS = 0.7
 _MODEL = "spec - '{emotions,implementation,grouped}'::text[]"
 

@@ -5,7 +5,7 @@ from sqlalchemy import select
 from ...core.deletion import DeletionRequest, Remains
 from .. import tables
 from ..connection import query, transaction
-from .marking import Marked
+from .marking import MEASUREMENTS, Marked
 from .shrinking import mark_needless_samples, shrink_versions
 
 _TOUCHED = "SELECT version_id FROM doomed_items"
@@ -13,11 +13,13 @@ _TOUCHED = "SELECT version_id FROM doomed_items"
 
 def remove(marked: Marked, remains: Remains, run_ids: list[str]) -> None:
     mark_needless_samples(marked)
+    _remove_measurements(marked)
     _remove_results(marked)
     _remove_answers(marked)
     _remove_detectors(marked)
     shrink_versions(marked)
     _remove_corpora(marked)
+    _remove_added_labels(marked)
     marked.run(
         """
         UPDATE store.runs
@@ -29,6 +31,12 @@ def remove(marked: Marked, remains: Remains, run_ids: list[str]) -> None:
     fields = {"request": marked.request, "remains": remains}
     journal = {name: spec.model_dump(mode="json") for name, spec in fields.items()}
     marked.connection.execute(tables.deletions.insert().values(journal))
+
+
+def _remove_measurements(marked: Marked) -> None:
+    for table in ("shares", "share_tests"):
+        marked.run(f"DELETE FROM store.{table} WHERE measurement_id IN ({MEASUREMENTS})")
+    marked.run(f"DELETE FROM store.measurements WHERE id IN ({MEASUREMENTS})")
 
 
 def _remove_results(marked: Marked) -> None:
@@ -101,9 +109,25 @@ def _remove_corpora(marked: Marked) -> None:
     for table in ("items", "votes", "batches", "validations", "corpora"):
         marked.run(f"DELETE FROM store.{table} WHERE version_id IN (TABLE doomed_versions)")
     marked.run("DELETE FROM store.corpus_versions WHERE id IN (TABLE doomed_versions)")
+
+
+def _remove_added_labels(marked: Marked) -> None:
+    """Those of the texts that no version of their corpus holds any longer."""
+    is_gone = """NOT EXISTS (
+        SELECT FROM store.items JOIN store.corpus_versions AS versions ON versions.id = version_id
+        WHERE (versions.corpus, items.text_id) = ({}.corpus, own.text_id)
+    )"""
+    marked.run(f"DELETE FROM store.labels AS own WHERE {is_gone.format('own')}")
+    marked.run(f"""
+        DELETE FROM store.drawn_texts AS own USING store.draws
+        WHERE draws.id = draw_id AND {is_gone.format("draws")}
+    """)
+    of_no_corpus = "corpus NOT IN (SELECT corpus FROM store.corpus_versions)"
     marked.run(
-        "DELETE FROM store.deleted_texts WHERE corpus NOT IN (SELECT corpus FROM store.corpus_versions)"
+        f"DELETE FROM store.draw_chances USING store.draws WHERE id = draw_id AND {of_no_corpus}"
     )
+    for table in ("draws", "sheets", "deleted_texts"):
+        marked.run(f"DELETE FROM store.{table} WHERE {of_no_corpus}")
 
 
 def unfinished() -> list[tuple[int, DeletionRequest, Remains]]:

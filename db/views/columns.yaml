@@ -225,3 +225,31 @@ synonym: Whether WordNet has the two as synonyms.
 scope: frame, or text for all words of the group.
 frame_emotions.words: The number of different words with the emotion.
 z: The z-score against words drawn at random from the lexicon.
+period: day, week, month or year, if the attribute holds dates. Else NULL.
+emotion_shares.attribute: &measured_by The attribute that the texts are grouped by. NULL for the whole corpus.
+emotion_shares.value: &group The group, or the period, such as 2024-03 or 2024-W09. (none) for texts without a value, NULL for the whole corpus.
+emotion_shares.share: &corrected The share of the texts with the emotion, corrected by labels. NULL where no random sample supports one.
+emotion_shares_history.attribute: *measured_by
+emotion_shares_history.value: *group
+emotion_shares_history.share: *corrected
+labelled: The labels that count for the share. Copies of a text that was drawn count once.
+detected_share: The share of the texts in which the detector found the emotion. Uncorrected, and no measurement. NULL if it cannot name the emotion.
+starts_on: The period's first day.
+worth: How many independent random labels would give this precision without a detector.
+unreached: The share of the texts that no labelled sample could have held. Up to 0.1 it widens the interval; above, there is no share.
+random_labels: Whether the user said that the labels which were not drawn here are a random sample.
+measured_at: When it was measured.
+value_a: The first group or period.
+value_b: The second group or period.
+share_differences.difference: The first share minus the second.
+share_differences.p_value: Two-sided, and Holm-corrected over all pairs and emotions of the attribute.
+slope: The change of the share in one period.
+share_trends.p_value: Two-sided, and Holm-corrected over the emotions.
+sampled_texts.item_id: The id on the sheet, which is the one that the text had then.
+purpose: estimate, training or review.
+chance: The text's chance of being in this sample or one that it tops up. NULL unless it was drawn at random.
+strata: The attributes whose groups were each given labels.
+came_back: Whether labels for it came back on this sheet.
+sheet: The file that was written.
+drawn_at: When it was drawn.
+doubt: From 0 to 1, how far the score is from the label.

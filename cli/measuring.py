@@ -1,0 +1,147 @@
+"""Commands that go from unlabelled texts to shares."""
+
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from . import files
+from .common import CorpusName, Dollars, DryRun, Tokens, connect_prefect, spending
+
+if TYPE_CHECKING:
+    from ..core.measuring import Added, Drawn, Measured
+
+app = typer.Typer()
+
+_SHOWN_CHARACTERS = 120
+_SHEET_FLAGS = ("emotions", "label_column", "label_map", "cell_values", "blanks")
+By = Annotated[
+    list[str] | None,
+    typer.Option(metavar="ATTRIBUTE[:day|week|month|year]", help="Group the texts; repeatable."),
+]
+Dates = Annotated[
+    Literal["day-first", "month-first"] | None,
+    typer.Option(help="How to read 03/04/2024, where the column does not show it."),
+]
+Guide = Annotated[
+    str | None,
+    typer.Option(
+        "--detector", "-d", help="A name, a YAML spec or an export. Default: the labels choose."
+    ),
+]
+
+
+@app.command()
+def sample(
+    corpus: CorpusName,
+    size: Annotated[int, typer.Option(min=1, max=100_000, help="How many texts to draw.")],
+    output: Annotated[
+        str,
+        typer.Option("--output", "-o", help="A .xlsx or .csv sheet, or .json for Label Studio."),
+    ],
+    purpose: Annotated[
+        Literal["estimate", "training", "review"],
+        typer.Option("--for", help="At random, what teaches most, or the most doubtful labels."),
+    ] = "estimate",
+    emotions: Annotated[
+        str | None,
+        typer.Option(metavar="A,B", help="Default: the last sheet's, the corpus's, or Plutchik's."),
+    ] = None,
+    by: By = None,
+    dates: Dates = None,
+    detector: Guide = None,
+    only_new: Annotated[
+        bool,
+        typer.Option("--only-new", help="Only among the texts that came since the last sheet."),
+    ] = False,
+    seed: Annotated[int | None, typer.Option(min=0, help="For another random sample.")] = None,
+    budget: Dollars = None,
+    token_budget: Tokens = None,
+) -> None:
+    """Draw texts, and write a sheet on which to label them."""
+    with spending(budget, token_budget, dry_run=False) as session:
+        from .. import flows
+
+        named = files.listed(emotions)
+        show(
+            flows.sample(
+                corpus,
+                size,
+                output,
+                purpose,
+                named,
+                by or [],
+                dates,
+                detector,
+                only_new,
+                seed,
+                session=session,
+            )
+        )
+
+
+@app.command("add-labels")
+@files.with_flags({name: files.COLUMNS[name] for name in _SHEET_FLAGS} | files.DIALECT)
+def add_labels(
+    file: Annotated[str, typer.Argument(metavar="SHEET")],
+    corpus: Annotated[str, typer.Option(help="The corpus that it was drawn from.")],
+    annotator: Annotated[str | None, typer.Option(metavar="NAME", help="Who filled it.")] = None,
+    label_origin: Annotated[
+        Literal["human", "model", "unstated"], typer.Option(help="Who gave the labels.")
+    ] = "unstated",
+    *,
+    fields: dict[str, Any],
+) -> None:
+    """Take a filled sheet back."""
+    source, layout = files.file_and_layout(file, fields)
+    connect_prefect()
+    from .. import flows
+
+    show(flows.add_labels(source, corpus, annotator, label_origin, layout=layout))
+
+
+@app.command()
+def measure(
+    corpus: CorpusName,
+    detector: Guide = None,
+    by: By = None,
+    dates: Dates = None,
+    random_labels: Annotated[
+        bool,
+        typer.Option(
+            "--random-labels", help="The labels that came with the file are a random sample."
+        ),
+    ] = False,
+    budget: Dollars = None,
+    token_budget: Tokens = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Give each emotion's share, corrected by your labels, with its interval."""
+    with spending(budget, token_budget, dry_run) as session:
+        from .. import flows
+
+        if found := flows.measure(
+            corpus, detector, by or [], dates, random_labels, session=session
+        ):
+            show(found)
+
+
+def show(outcome: "Drawn | Added | Measured") -> None:
+    from ..core.measuring import Added, Drawn
+    from ..publishing.share_summary import Section, sections
+    from .tables import print_table, say
+
+    if isinstance(outcome, Drawn):
+        rows = [row | {"text": row["text"][:_SHOWN_CHARACTERS]} for row in outcome.doubted]
+        shown = [Section("", rows, outcome.said)]
+    elif isinstance(outcome, Added):
+        shown = [Section("", [], outcome.said), Section("", outcome.agreement, [])]
+    else:
+        shown = sections(outcome)
+    for section in shown:
+        if section.title:
+            say(f"{section.title}\n")
+        if section.rows:
+            print_table(list(section.rows[0]), [list(row.values()) for row in section.rows])
+            say()
+        if section.notes:
+            say("\n".join([*section.notes, ""]))

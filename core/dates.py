@@ -1,0 +1,136 @@
+"""Dates as people write them, and the periods that they fall in. A time of day is left aside."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import date, timedelta
+
+import polars as pl
+
+from .errors import UserError
+from .measuring import By, DateOrder, Period
+
+_TIME = (
+    r"(?i)(T|,?\s+(?:(?:às|as|at|-)\s+)?|^)\d{1,2}(:\d\d(:\d\d([.,]\d+)?)?|h(\d\d(min)?)?\b)"
+    r"(\s*[ap]\.?m\b\.?)?(\s*(Z|UTC|GMT|BRT|[ECMP][SD]T)\b)?(\s*[+-]\d\d(:?\d\d)?\b)?"
+)
+_UNIX = r"^(\d{9,10})(\.\d+)?$|^(\d{10})\d{3}(\.0)?$"
+_NO_DATE = ("", "na", "n/a", "nan", "nat", "null", "none", "<na>", "#n/a", "#n/d", "-")
+_YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.](\d\d?)[-/.](\d\d?)|(\d\d)(\d\d))")
+_YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)")
+_MONTH = re.compile(r"(?P<year>\d{4})[-/](?P<month>\d\d?)|(?P<month_>\d\d?)[-/](?P<year_>\d{4})")
+_SPREADSHEET_DAY, _SPREADSHEET_START = re.compile(r"[2-6]\d{4}"), date(1899, 12, 30)
+_YEARS = range(1000, 2200)
+_LEAST_SIGNS_OF_DAMAGE = 3
+_STEPS = {"day": "1d", "week": "1w", "month": "1mo", "year": "1y"}
+_NAMES = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m", "year": "%Y"}
+
+
+def period_starts(cells: pl.Series, by: By, order: DateOrder | None, language: str) -> pl.Series:
+    """The first day of each cell's period, or null. A week starts on Monday."""
+    assert by.period
+    bare = _without_time(cells)
+    distinct = bare.drop_nulls().unique(maintain_order=True).to_list()
+    _check_not_half_converted(distinct, by)
+    order, days = order or _order_of(distinct, by), []
+    for cell in distinct:
+        day = None
+        with suppress(ValueError):
+            day = _day(cell, order, by.period, language)
+        if not day or day.year not in _YEARS:
+            shown = cells.filter(bare == cell)[0][:60]
+            raise UserError(
+                f"'{shown}' in column '{by.attribute}' does not give a {by.period}"
+                f"{f', read {order}' if _YEAR_LAST.fullmatch(cell) else ''}.\n"
+                "Write dates in full, as in 2024-03-31, or leave the cell empty."
+            )
+        days.append(day)
+    if not days:
+        raise UserError(f"Column '{by.attribute}' holds no dates.")
+    return bare.replace_strict(distinct, days, return_dtype=pl.Date).dt.truncate(_STEPS[by.period])
+
+
+def period_names(starts: pl.Series, period: Period) -> pl.Series:
+    return starts.dt.strftime(_NAMES[period])
+
+
+def _without_time(cells: pl.Series) -> pl.Series:
+    """So that a million moments become a few thousand days."""
+    cell = pl.col("cell").str.strip_chars()
+    seconds = cell.str.replace(_UNIX, "${1}${3}").cast(pl.Int64, strict=False)
+    day = cell.str.replace(_TIME, "").str.replace(r"^(\d{4,8})[.,]\d+$", "${1}").str.strip_chars()
+    return (
+        cells.to_frame("cell")
+        .select(
+            pl.when(cell.str.contains(_UNIX))
+            .then(pl.from_epoch(seconds).dt.strftime(_NAMES["day"]))
+            .when(~cell.str.to_lowercase().is_in(_NO_DATE))
+            .then(day)
+        )
+        .to_series()
+    )
+
+
+def _pairs(cells: Sequence[str]) -> dict[str, tuple[int, int]]:
+    return {c: (int(found[1]), int(found[2])) for c in cells if (found := _YEAR_LAST.fullmatch(c))}
+
+
+def _order_of(cells: Sequence[str], by: By) -> DateOrder:
+    pairs = _pairs(cells)
+    day_first = next((cell for cell, (a, b) in pairs.items() if b <= 12 < a), None)
+    month_first = next((cell for cell, (a, b) in pairs.items() if a <= 12 < b), None)
+    if day_first and month_first:
+        raise UserError(
+            f"Column '{by.attribute}' has the day first in '{day_first}' and the month first in "
+            f"'{month_first}'.\nWrite all dates one way."
+        )
+    unclear = [cell for cell, (a, b) in pairs.items() if a != b and by.period != "year"]
+    if unclear and not day_first and not month_first:
+        raise UserError(
+            f"'{unclear[0]}' in column '{by.attribute}' may have the day or the month first.\n"
+            "Say which: --dates day-first, or --dates month-first."
+        )
+    return "month-first" if month_first else "day-first"
+
+
+def _check_not_half_converted(cells: Sequence[str], by: By) -> None:
+    """A spreadsheet set to the other order swaps day and month where it can, and leaves the rest."""
+    left = _pairs(cells)
+    converted = [int(m[3] or m[5]) for cell in cells if (m := _YEAR_FIRST.fullmatch(cell))]
+    if by.period == "year" or min(len(left), len(converted)) < _LEAST_SIGNS_OF_DAMAGE:
+        return
+    if max(converted) <= 12 < min(map(max, left.values())):
+        raise UserError(
+            f"A spreadsheet seems to have swapped day and month in column '{by.attribute}': only "
+            f"dates like '{next(iter(left))}' are left as text.\nExport the file again from its source."
+        )
+
+
+def _day(cell: str, order: DateOrder, period: Period, language: str) -> date | None:
+    if found := _YEAR_FIRST.fullmatch(cell):
+        return date(*(int(part) for part in found.groups() if part))
+    if found := _YEAR_LAST.fullmatch(cell):
+        first, second, year = map(int, found.groups())
+        year += 0 if len(found[3]) == 4 else 2000 if year < 69 else 1900  # As POSIX has it.
+        return date(year, *((second, first) if order == "day-first" else (first, second)))
+    if (found := _MONTH.fullmatch(cell)) and period in ("month", "year"):
+        return date(int(found["year"] or found["year_"]), int(found["month"] or found["month_"]), 1)
+    if _SPREADSHEET_DAY.fullmatch(cell):
+        return _SPREADSHEET_START + timedelta(int(cell))
+    if re.fullmatch(r"\d{4}", cell) and period == "year":
+        return date(int(cell), 1, 1)
+    return _in_words(cell, period, language) if re.search(r"[^\W\d]{3}", cell) else None
+
+
+def _in_words(cell: str, period: Period, language: str) -> date | None:
+    """'Yesterday', or a date without its year, would be read by today's."""
+    import dateparser
+    from dateparser.data import language_order
+
+    parts = ["year", "month", "day"][: 2 if period in ("month", "year") else 3]
+    if not re.search(r"\d{4}|\d\D+\d", cell):
+        return None
+    settings = {"PARSERS": ["absolute-time"], "REQUIRE_PARTS": parts}
+    known = [language] if language in language_order else []
+    found = dateparser.parse(cell, languages=[*known, "pt", "en"], settings=settings)
+    return found and found.date()

@@ -1,0 +1,90 @@
+"""What the user asks of sampling and measuring, and what comes back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import BeforeValidator, ConfigDict, Field
+
+from .errors import UserError, choices
+from .labels import fold
+from .specs import Seed, Spec
+
+Purpose = Literal["estimate", "training", "review"]
+Period = Literal["day", "week", "month", "year"]
+DateOrder = Literal["day-first", "month-first"]
+MAX_SHEET_ROWS = 100_000
+MAX_GROUPS = 2000
+NO_VALUE = "(none)"
+UNNAMED = "unnamed"
+SheetSize = Annotated[int, Field(ge=1, le=MAX_SHEET_ROWS)]
+Names = Annotated[
+    tuple[str, ...], BeforeValidator(lambda one: [one] if isinstance(one, str) else one)
+]
+
+
+@dataclass(frozen=True)
+class By:
+    """An attribute to group texts by, and the period if it holds dates."""
+
+    attribute: str
+    period: Period | None = None
+
+    def __str__(self) -> str:
+        return f"{self.attribute}:{self.period}" if self.period else self.attribute
+
+    @staticmethod
+    def among(given: str, attributes: Sequence[str], corpus: str) -> "By":
+        known = {fold(name): name for name in attributes} | {name: name for name in attributes}
+        if found := known.get(given) or known.get(fold(given)):
+            return By(found)
+        name, _, ending = given.rpartition(":")
+        if not (found := known.get(name) or known.get(fold(name))):
+            wanted = name or given
+            raise UserError(f"{corpus} has no attribute '{wanted}'. {choices(wanted, attributes)}")
+        for period in get_args(Period):
+            if period == fold(ending):
+                return By(found, period)
+        raise UserError(f"'{ending}' is not a period. {choices(ending, get_args(Period))}")
+
+
+class SheetRequest(Spec):
+    model_config = ConfigDict(populate_by_name=True)
+
+    size: SheetSize
+    output: str
+    purpose: Purpose = Field("estimate", validation_alias="for")
+    emotions: Names = ()
+    by: Names = ()
+    detector: str | None = None
+    only_new: bool = False
+    seed: Seed | None = None
+
+
+@dataclass(frozen=True)
+class Drawn:
+    """A sheet that was written. With nothing new to draw, there is none."""
+
+    corpus: str
+    said: list[str]
+    doubted: list[dict[str, Any]] = field(default_factory=list)
+    """For a review, the labels that are in doubt."""
+
+
+@dataclass(frozen=True)
+class Added:
+    """Labels that came back."""
+
+    corpus: str
+    said: list[str]
+    agreement: list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Measured:
+    """The figures themselves are in the view `emotion_shares`."""
+
+    corpus: str
+    detector: str
+    measurement_ids: list[int] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)

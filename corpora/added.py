@@ -1,0 +1,54 @@
+"""Labels that came back on sheets, laid over a corpus. Where both have one, the sheet's holds."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from ..core.corpus import ABSENT, NOT_ANNOTATED, PRESENT, VOTES, Corpus, LabelOrigin
+
+
+def with_added_labels(corpus: Corpus, added: pl.DataFrame) -> Corpus:
+    """`added` has text, annotator, emotion, present and label_origin. A tie stays unannotated."""
+    task = corpus.task
+    emotions = (*task.emotions, *sorted({*added["emotion"]} - {*task.emotions}))
+    gold = np.full((len(corpus.items), len(emotions)), NOT_ANNOTATED, np.int8)
+    gold[:, : len(task.emotions)] = corpus.gold
+    items = corpus.items.select("item_id", "text").with_row_index("row")
+    cells = added.group_by("text", "emotion").agg(pl.col("present").mean()).join(items, "text")
+    at = (
+        cells["row"].to_numpy(),
+        cells["emotion"].replace_strict(emotions, range(len(emotions))).to_numpy(),
+    )
+    gold[at] = NOT_ANNOTATED
+    origins: set[LabelOrigin] = {*added["label_origin"]}
+    origins |= {corpus.label_origin} if (gold != NOT_ANNOTATED).any() else set()
+    for_it = cells["present"].to_numpy()
+    gold[at] = np.select([for_it > 0.5, for_it < 0.5], [PRESENT, ABSENT], NOT_ANNOTATED)
+
+    # The file may have become single-label after sheets with several labels came back.
+    ballots = added.group_by("text", "annotator").agg(pl.col("present").sum(), pl.len())
+    is_single = task.single_label and {*ballots.select("present", "len").rows()} == {
+        (1, len(emotions))
+    }
+    if is_single:
+        gold[~(gold == PRESENT).any(axis=1)] = NOT_ANNOTATED
+    may_have_none = not corpus.task.emotions or bool((gold == ABSENT).all(axis=1).any())
+    has_neutral = task.has_neutral or may_have_none
+
+    votes = added.join(items.unique("text", keep="first"), "text").select(*VOTES)
+    if corpus.votes is not None:
+        kept = corpus.votes.join(votes, ["item_id", "annotator", "emotion"], how="anti")
+        votes = pl.concat([kept.select(*VOTES), votes])
+    return replace(
+        corpus,
+        task=replace(task, emotions=emotions, single_label=is_single, has_neutral=has_neutral),
+        gold=gold,
+        votes=votes,
+        label_origin=_origin(origins),
+        source=corpus.source_without_counts(),
+    )
+
+
+def _origin(origins: set[LabelOrigin]) -> LabelOrigin:
+    return "model" if "model" in origins else "human" if origins == {"human"} else "unstated"

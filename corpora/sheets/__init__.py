@@ -1,0 +1,1 @@
+"""Sheets for labelling: writing them, and reading them back."""

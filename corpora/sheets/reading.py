@@ -1,0 +1,148 @@
+"""The answers on a sheet that came back."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from ...core.corpus import ABSENT, NOT_ANNOTATED, PRESENT, DetectionTask
+from ...core.corpus_spec import CorpusSpec, Layout, SourceFile
+from ...core.errors import UserError
+from ...core.labels import KNOWN, NEUTRAL, OTHER_EMOTIONS, emotion_name
+from ...core.measuring import MAX_SHEET_ROWS, UNNAMED
+from ...core.wording import listed
+from ...runtime.progress import log
+from ..exports import adapt, is_label_studio
+from ..flags import check_blanks, holds_flags, own_meanings, read_flags
+from ..gold import read_gold
+from ..items import USUAL_ANNOTATOR_NAMES
+from ..label_cells import LabelNames
+from ..readers import open_rows
+from ..table import USUAL_ID_NAMES, USUAL_LABEL_NAMES, USUAL_TEXT_NAMES, Table, is_blank
+
+_MOST_ROWS = 10 * MAX_SHEET_ROWS  # An export has a row for each annotator and text.
+
+
+def open_sheet(source: SourceFile) -> Table:
+    table = open_rows(source, [*USUAL_TEXT_NAMES, *USUAL_ID_NAMES]).table()
+    if not table.find(*USUAL_TEXT_NAMES, *USUAL_ID_NAMES):
+        raise UserError(f"{table.name} has no column 'text' or 'id', so it is not a sheet.")
+    if len(table.frame) > _MOST_ROWS:
+        raise UserError(
+            f"{table.name} is over the limit of {_MOST_ROWS:,} rows. Ingest it instead."
+        )
+    return table
+
+
+def read_answers(
+    table: Table, layout: Layout, task: DetectionTask, asked: Sequence[str]
+) -> dict[str, np.ndarray]:
+    """For each emotion that the sheet has, each row's PRESENT, ABSENT or NOT_ANNOTATED."""
+    names, own = LabelNames(layout), {*asked, *task.emotions, *map(emotion_name, layout.emotions)}
+    emotions = own | (KNOWN | OTHER_EMOTIONS) - {NEUTRAL}
+    columns = [column for column in table.columns if names.of(column) in emotions]
+    if columns and not layout.label_column:
+        answers = _from_columns(table, columns, layout)
+    elif layout.label_column or table.find(*USUAL_LABEL_NAMES) or is_label_studio(table):
+        answers = _from_lists(table, layout, layout.emotions or asked or task.emotions, task)
+    else:
+        raise UserError(
+            f"{table.name} has no column for an emotion. Name your own with --emotions."
+        )
+    if task.single_label and answers:
+        matrix = np.array(list(answers.values())).T
+        is_whole = (matrix != NOT_ANNOTATED).all(axis=1) & ({*answers} == {*task.emotions})
+        wrong = (matrix != NOT_ANNOTATED).any(axis=1) & ~(
+            is_whole & ((matrix == PRESENT).sum(1) == 1)
+        )
+        if wrong.any():
+            problem = f"this corpus needs one 1, and 0 for the rest of {listed(task.emotions)}."
+            table.fail(pl.Series(wrong), problem)
+    return answers
+
+
+def _from_columns(table: Table, columns: list[str], layout: Layout) -> dict[str, np.ndarray]:
+    names, answers = LabelNames(layout), {}
+    for column in columns:
+        if names.of(column) in answers:
+            raise UserError(
+                f"{table.name} has two columns for {names.of(column)}. Give each annotator a sheet."
+            )
+        answers[names.of(column)] = flags = read_flags(table, column, layout)
+        check_blanks(table, column, flags, layout)
+    matrix = np.array(list(answers.values())).T
+    if is_label_studio(table):
+        matrix[is_blank(table.frame["annotation_id"]).to_numpy()] = NOT_ANNOTATED
+    elif not layout.blanks and "" not in own_meanings(layout):
+        _check_not_only_ticked(table, matrix)
+    spare = {*table.columns} - {*columns, table.find(*USUAL_ID_NAMES), *USUAL_ANNOTATOR_NAMES}
+    flags = [
+        c
+        for c in sorted(spare)
+        if holds_flags(table.frame[c], layout) and emotion_name(c) != NEUTRAL
+    ]
+    if flags and not is_label_studio(table):
+        log.warning("These 0/1 columns name no emotion, and are left out: %s", listed(flags))
+    return dict(zip(answers, matrix.T, strict=True))
+
+
+def _check_not_only_ticked(table: Table, matrix: np.ndarray) -> None:
+    """Someone who writes only the 1s, and 0s for a text without any, means the blanks as 0."""
+    matrix = matrix[:, (matrix != NOT_ANNOTATED).any(axis=0)]
+    has_blank, has_one, has_zero = (
+        (matrix == v).any(axis=1) for v in (NOT_ANNOTATED, PRESENT, ABSENT)
+    )
+    if (ticked := has_blank & has_one & ~has_zero).sum() > (has_blank & has_zero).sum():
+        table.fail(
+            pl.Series(ticked),
+            "it has a 1 and blanks, and no 0.\nSay what a blank means: --blanks absent if every "
+            "row was read, or --blanks unannotated.",
+        )
+
+
+def _from_lists(
+    table: Table, layout: Layout, emotions: Sequence[str], task: DetectionTask
+) -> dict[str, np.ndarray]:
+    """One column that names each text's emotions."""
+    fields = {"emotions": emotions, "labels": "multi", "keep_neutral": NEUTRAL in emotions}
+    about = {"name": "sheet", "language": task.language, "files": [table.name]}
+    table, spec = adapt(table, CorpusSpec.model_validate(dict(layout) | fields | about))
+    gold = read_gold(table, spec)
+    return dict(zip(gold.emotions, gold.matrix.T, strict=True))
+
+
+def annotators_of(table: Table, given: str | None) -> pl.Series:
+    """A column may say who answered each row."""
+    column = table.find(*USUAL_ANNOTATOR_NAMES)
+    named = table.frame[column].str.strip_chars().replace("", None) if column else None
+    if named is None or (given and named.drop_nulls().n_unique() <= 1):
+        return pl.Series([given or UNNAMED] * len(table.frame))
+    if given:
+        raise UserError(
+            f"{table.name} names its annotators in column '{column}'. Leave out --annotator."
+        )
+    return named.fill_null(UNNAMED)
+
+
+def votes_of(
+    table: Table,
+    text_ids: Sequence[int | None],
+    annotators: pl.Series,
+    answers: dict[str, np.ndarray],
+) -> pl.DataFrame:
+    """text_id, annotator, emotion and present, each once."""
+    rows = pl.DataFrame({"text_id": pl.Series(text_ids, dtype=pl.Int64), "annotator": annotators})
+    votes = pl.concat(
+        rows.with_row_index("row")
+        .with_columns(emotion=pl.lit(emotion), present=pl.Series(flags == PRESENT))
+        .filter(pl.Series(flags != NOT_ANNOTATED) & pl.col("text_id").is_not_null())
+        for emotion, flags in answers.items()
+    )
+    torn = votes.filter(pl.col("present").n_unique().over("text_id", "annotator", "emotion") > 1)
+    if len(torn):
+        table.fail(
+            pl.int_range(len(rows), eager=True).is_in(torn["row"].cast(pl.Int64).implode()),
+            "another row gives this text other labels. If they are two people's, name them in a "
+            "column 'annotator'.",
+        )
+    return votes.drop("row").unique(maintain_order=True)

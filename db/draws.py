@@ -1,0 +1,110 @@
+"""The texts that were drawn for labelling, and every text's chance of that."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from uuid import UUID
+
+import numpy as np
+import polars as pl
+
+from ..core.measuring import Purpose
+from . import tables
+from .bulk import copy_frame
+from .connection import query, transaction
+
+
+@dataclass(frozen=True)
+class Draw:
+    id: int
+    purpose: Purpose
+    emotions: list[str]
+    sheet: str
+    drawn_at: datetime
+    texts: pl.DataFrame
+    """text_id, item_id, text, and answered: the emotions that came back."""
+
+    @cached_property
+    def text_ids(self) -> set[int]:
+        return set(self.texts["text_id"])
+
+
+def draws_of(corpus: str) -> list[Draw]:
+    """Oldest first."""
+    schema = {"text_id": pl.Int64, "item_id": pl.String, "text": pl.String}
+    schema |= {"answered": pl.List(pl.String)}
+
+    def texts(draw_id: int) -> pl.DataFrame:
+        sql = """
+        SELECT text_id, item_id, text, answered FROM store.drawn_texts
+        JOIN store.texts ON id = text_id WHERE draw_id = :id ORDER BY 1
+        """
+        return pl.DataFrame([tuple(row) for row in query(sql, id=draw_id)], schema, orient="row")
+
+    sql = "SELECT id, purpose, emotions, sheet, drawn_at FROM store.draws WHERE corpus = :corpus"
+    return [Draw(*row, texts=texts(row.id)) for row in query(f"{sql} ORDER BY id", corpus=corpus)]
+
+
+def series_of(draws: Sequence[Draw]) -> list[list[Draw]]:
+    """Random draws for the same emotions top each other up. Every other draw stands alone."""
+    series: dict[object, list[Draw]] = {}
+    for draw in draws:
+        key = frozenset(draw.emotions) if draw.purpose == "estimate" else draw.id
+        series.setdefault(key, []).append(draw)
+    return list(series.values())
+
+
+def added_chances(draw: Draw, text_ids: np.ndarray) -> np.ndarray:
+    """By how much the draw raised the chance of each of these texts."""
+    sql = "SELECT added, array_to_string(text_ids, ' ') FROM store.draw_chances WHERE draw_id = :id"
+    by_id = np.zeros(text_ids.max() + 1)
+    for added, listed in query(sql, id=draw.id):
+        raised = np.fromstring(listed, np.int64, sep=" ")
+        by_id[raised[raised < len(by_id)]] = added
+    return by_id[text_ids]
+
+
+def corpora_that_drew(text_ids: Sequence[int]) -> list[str]:
+    """Those that drew every one of these texts."""
+    sql = """
+    SELECT corpus FROM store.drawn_texts JOIN store.draws ON id = draw_id WHERE text_id = ANY (:ids)
+    GROUP BY 1 HAVING count(DISTINCT text_id) = :count ORDER BY 1
+    """
+    return [corpus for (corpus,) in query(sql, ids=list(text_ids), count=len(set(text_ids)))]
+
+
+@dataclass
+class NewDraw:
+    corpus: str
+    purpose: Purpose
+    emotions: Sequence[str]
+    texts: pl.DataFrame
+    """text_id, item_id and, if they were drawn at random, chance."""
+    strata: Sequence[str] = ()
+    raised: pl.DataFrame = field(default_factory=pl.DataFrame)
+    """text_id and added, for each text whose chance it raises."""
+    digest: str | None = None
+
+
+@contextmanager
+def storing(draw: NewDraw, sheet: str, run_id: UUID | None) -> Iterator[int]:
+    """Yields the draw's id. It is kept only if the block, which writes the sheet, sets its digest."""
+    draws = tables.draws
+    row = draws.insert().values(
+        corpus=draw.corpus,
+        purpose=draw.purpose,
+        emotions=list(draw.emotions),
+        strata=list(draw.strata),
+        sheet=sheet,
+        run_id=run_id,
+    )
+    with transaction() as connection:
+        draw_id = connection.execute(row.returning(draws.c.id)).scalar_one()
+        copy_frame(connection, "store.drawn_texts", draw.texts.with_columns(draw_id=draw_id))
+        if len(draw.raised):
+            raised = draw.raised.group_by("added").agg(text_ids="text_id")
+            copy_frame(connection, "store.draw_chances", raised.with_columns(draw_id=draw_id))
+        yield draw_id
+        connection.execute(draws.update().where(draws.c.id == draw_id).values(digest=draw.digest))

@@ -1,0 +1,15 @@
+-- The texts that `sample` put on a sheet, with their chances and whether their labels came back.
+SELECT
+    corpus,
+    item_id,
+    text,
+    purpose,
+    chance,
+    strata,
+    emotions,
+    answered <> '{}' AS came_back,
+    sheet,
+    drawn_at
+FROM store.draws
+JOIN store.drawn_texts ON draw_id = draws.id
+JOIN store.texts ON texts.id = text_id

@@ -1,0 +1,17 @@
+-- Whether an emotion's corrected share differs between two groups or periods.
+SELECT
+    corpus,
+    detector,
+    emotion,
+    attribute,
+    value_a,
+    value_b,
+    value AS difference,
+    low,
+    high,
+    p_value,
+    p_uncorrected,
+    period
+FROM store.measured
+JOIN store.share_tests USING (measurement_id)
+WHERE is_current AND value_a IS NOT NULL

@@ -1,0 +1,54 @@
+from ..core.corpus import LabelOrigin
+from ..core.corpus_spec import Layout, SourceFile, source_file
+from ..core.measuring import Added
+from ..db.connection import exclusive
+from ..db.corpora import current_version
+from ..jobs.runs import recorded_run
+from ..runtime.prefect_runs import flow
+from ..tasks.adding import add_sheet, agreement_on, find_sheets, relabel
+from ..tasks.validation import validate_corpus
+from .preparing import stored_or_ingested
+
+
+@flow("add-labels", "add labels to {corpus}")
+def add_labels(
+    file: str | SourceFile,
+    corpus: str,
+    annotator: str | None = None,
+    label_origin: LabelOrigin = "unstated",
+    only_new: bool = False,
+    layout: Layout | None = None,
+) -> Added:
+    """Takes a filled sheet back. Its labels stay with their texts in every later version.
+
+    Args:
+        file: The sheet, in any format, or a pattern such as returned/*.xlsx.
+        corpus: The corpus that it was drawn from.
+        annotator: Who filled it. Under one name, a later answer replaces an earlier one.
+        label_origin: Whether people or a model gave the labels.
+        only_new: Pass over the files that are not there, still blank, or added already.
+        layout: What its cells mean, if a message asks.
+    """
+    with recorded_run() as run:
+        version, said = stored_or_ingested(corpus, run), []
+        annotator, layout = (annotator or "").strip() or None, layout or Layout()
+        with exclusive(f"label {version.corpus}"):
+            try:
+                for sheet in find_sheets(source_file(file), version.corpus, only_new):
+                    said += add_sheet(
+                        sheet, version, annotator, layout, label_origin, only_new, run
+                    )
+            finally:  # The sheets before a faulty one are stored.
+                version = current_version(version.corpus) or version
+                version = validate_corpus(relabel(version)) if said else version
+        state = f"{version.corpus} is at version {version.version}"
+        state += (
+            f", with {version.labelled_texts:,} labelled texts."
+            if not version.scored_split
+            else "."
+        )
+        added = Added(
+            version.corpus, [*(said or ["No new sheet came back."]), state], agreement_on(version)
+        )
+        run.summary.add("Result", *added.said, rows=added.agreement)
+        return added

@@ -1,0 +1,80 @@
+from ..core.corpus import Sample
+from ..core.errors import UserError
+from ..core.llm_specs import Budget
+from ..core.measuring import DateOrder, Drawn, Purpose, SheetRequest, SheetSize
+from ..core.specs import Seed
+from ..db.corpora import Version
+from ..db.evaluations import Evaluation
+from ..jobs.runs import Run, recorded_run
+from ..jobs.sessions import SharedSession
+from ..runtime.prefect_runs import flow
+from ..tasks.measuring import group_texts
+from ..tasks.sampling import check_request, draw_sheet
+from .guiding import favoured_guide, named_guide, predictions_of
+from .preparing import stored_or_ingested
+
+_LEAST_CANDIDATES, _CANDIDATES_FOR_A_TEXT = 5000, 20
+
+
+@flow("sample", "sample {corpus}")
+def sample(
+    corpus: str,
+    size: SheetSize,
+    output: str,
+    purpose: Purpose = "estimate",
+    emotions: list[str] = [],  # noqa: B006 - the UI shows an empty list
+    by: list[str] = [],  # noqa: B006
+    dates: DateOrder | None = None,
+    detector: str | None = None,
+    only_new: bool = False,
+    seed: Seed | None = None,
+    budget: Budget | None = None,
+    session: SharedSession = None,
+) -> Drawn:
+    """Draws texts, and writes a sheet on which to label them. Drawing again gives other texts.
+
+    Args:
+        corpus: A stored corpus, a catalog name, or the path of a YAML spec.
+        size: How many texts to put on the sheet.
+        output: The XLSX or CSV file to write, or a JSON file of Label Studio tasks.
+        purpose: estimate draws at random, training picks what teaches most, review the doubtful labels.
+        emotions: The sheet's columns. By default the last sheet's, the corpus's, or Plutchik's eight.
+        by: Attributes whose every group is to get labels. For dates, add a period, as in date:week.
+        dates: Which comes first in a date such as 03/04/2024, where the column does not show it.
+        detector: The one to go by for training or review. By default, the labels choose.
+        only_new: Draw only among the texts that came since the last sheet, and never replace a sheet.
+        seed: For other texts than the corpus's name would give.
+        budget: Limits on LLM tokens and money.
+    """
+    with recorded_run(budget, session) as run:
+        if run.is_dry:
+            raise UserError("sample has no dry run.")
+        version = stored_or_ingested(corpus, run)
+        wanted = SheetRequest(
+            size=size,
+            output=output,
+            purpose=purpose,
+            emotions=tuple(emotions),
+            by=tuple(by),
+            detector=detector,
+            only_new=only_new,
+            seed=seed,
+        )
+        request = check_request(wanted, version)
+        breakdowns = group_texts(version, by, dates)
+        drawn = draw_sheet(request, version, breakdowns, _guide(request, version, run), run)
+        run.summary.add("Result", *drawn.said)
+        return drawn
+
+
+def _guide(request: SheetRequest, version: Version, run: Run) -> Evaluation | None:
+    is_training = request.purpose == "training"
+    if request.detector:
+        guide = named_guide(request.detector, version)
+    elif request.purpose != "estimate" and version.labelled_texts:
+        guide = favoured_guide(version, run, must_learn=is_training)
+    else:
+        return None
+    candidates = max(_LEAST_CANDIDATES, _CANDIDATES_FOR_A_TEXT * request.size) * is_training
+    texts = Sample(version.labelled_texts, min(version.sample().unlabelled, candidates))
+    return predictions_of(guide, version, texts, run)

@@ -1,0 +1,66 @@
+"""A corpus's items in groups: by an attribute's values, or by period."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+import polars as pl
+
+from ..core.dates import period_names, period_starts
+from ..core.errors import UserError
+from ..core.measuring import MAX_GROUPS, NO_VALUE, By, DateOrder
+from ..db.corpora import Version
+from ..db.population import attribute_names, attribute_values
+
+_DAYS = {"day": 1, "week": 7}
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    by: By | None
+    groups: np.ndarray
+    """For each item, the place of its group in `names`."""
+    names: Sequence[str | None]
+    starts: Sequence[date | None]
+
+    @staticmethod
+    def whole(version: Version) -> "Breakdown":
+        return Breakdown(None, np.zeros(version.texts, int), [None], [None])
+
+    def times(self) -> np.ndarray:
+        """Of each group, counted in periods. NaN where it is no period."""
+        period = self.by and self.by.period
+
+        def time(start: date) -> float:
+            if period in _DAYS:
+                return start.toordinal() / _DAYS[period]
+            return start.year if period == "year" else start.year * 12 + start.month
+
+        return np.array([time(start) if start else np.nan for start in self.starts], float)
+
+
+def breakdowns_of(
+    version: Version, given: Sequence[str], order: DateOrder | None
+) -> list[Breakdown]:
+    known = attribute_names(version)
+    wanted = dict.fromkeys(By.among(each.strip(), known, version.corpus) for each in given)
+    return [_breakdown(version, by, order) for by in wanted]
+
+
+def _breakdown(version: Version, by: By, order: DateOrder | None) -> Breakdown:
+    values = attribute_values(version, by.attribute)
+    if by.period:
+        values = period_starts(values, by, order, version.language)
+    else:
+        values = values.replace(NO_VALUE, None)
+    distinct = values.unique().sort(nulls_last=True)
+    if len(distinct) > MAX_GROUPS:
+        mend = "Take a longer period." if by.period else f"If it holds dates, write {by}:month."
+        raise UserError(
+            f"{by} gives {len(distinct):,} groups, over the limit of {MAX_GROUPS:,}. {mend}"
+        )
+    groups = (values.rank("dense").cast(pl.Int64).fill_null(len(distinct)) - 1).to_numpy()
+    names = period_names(distinct, by.period) if by.period else distinct
+    starts = distinct.to_list() if by.period else [None] * len(distinct)
+    return Breakdown(by, groups, names.fill_null(NO_VALUE).to_list(), starts)

@@ -1,0 +1,180 @@
+"""An emotion's share in each group of texts, from a detector's scores and a random sample of labels.
+
+This is prediction-powered inference with a tuned weight for the scores (Angelopoulos, Duchi and
+Zrnic, 2023), and Korn and Graubard's (1998) interval, which holds for rare emotions too.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from .differences import LEVEL
+
+MOST_UNREACHED = 0.1
+"""With a larger part of its texts outside every sample, a group has no share."""
+_LEAST_T = 2.5  # Scores must follow the labels this clearly to be used.
+_UNSEEN_ERRORS = 1.0  # Added to sums of squares: a few labels may show none of a detector's errors.
+
+
+class Partition:
+    """For each text, from 0: its group, its near-duplicates, and the cluster that it belongs to."""
+
+    def __init__(self, groups: np.ndarray, duplicates: np.ndarray, clusters: np.ndarray) -> None:
+        self.groups, self.count = groups, int(groups.max()) + 1
+        self.duplicates, self.clusters = (Cells(each, self) for each in (duplicates, clusters))
+
+    def total(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self.groups, values, self.count)
+
+    def normalised(self, weights: np.ndarray) -> np.ndarray:
+        """So that they add up to one in each group that has any."""
+        totals = self.total(weights)
+        return weights / np.where(totals > 0, totals, 1)[self.groups]
+
+
+class Cells:
+    """The texts that share a group and a unit of evidence."""
+
+    def __init__(self, units: np.ndarray, partition: Partition) -> None:
+        self.count = partition.count
+        keys = units.astype(np.int64) * self.count + partition.groups
+        distinct, self.of_text = np.unique(keys, return_inverse=True)
+        self.unit, self.group = np.divmod(distinct, self.count)
+
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self.of_text, values)
+
+    def squares(self, values: np.ndarray) -> np.ndarray:
+        """For each group, the sum of its cells' squared sums."""
+        return np.bincount(self.group, self.sums(values) ** 2, self.count)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What is known of one emotion. Each array has a row for each text."""
+
+    labels: np.ndarray
+    """From 0 to 1. NaN where there is none that was drawn at random."""
+    chances: np.ndarray
+    """Of having such a label."""
+    scores: np.ndarray
+    """NaN where the detector learned from that label, and so cannot be checked by it."""
+    skipped: np.ndarray | None = None
+    """Drawn, but left unlabelled in a way that was not random."""
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        return self.weights_of(~np.isnan(self.labels))
+
+    def weights_of(self, rows: np.ndarray) -> np.ndarray:
+        return np.divide(1, self.chances, out=np.zeros(len(rows)), where=rows & (self.chances > 0))
+
+    @cached_property
+    def slope(self) -> float:
+        """The weight of the scores that leaves the least error. 0 if they do not clearly help."""
+        rows = (self.weights > 0) & ~np.isnan(self.scores)
+        weights, scores, labels = self.weights[rows], self.scores[rows], self.labels[rows]
+        if not rows.any() or not np.ptp(scores) or not np.ptp(labels):
+            return 0.0
+        (spread, joint), (_, own) = np.cov(scores, labels, aweights=weights, ddof=0)
+        explained, size = joint**2 / (spread * own), weights.sum() ** 2 / (weights**2).sum()
+        is_clear = joint > 0 and explained * (size - 2) > _LEAST_T**2 * (1 - explained)
+        return float(joint / spread) if is_clear else 0.0
+
+
+@dataclass(frozen=True)
+class Shares:
+    """Each array but the last has a value for each group."""
+
+    share: np.ndarray
+    """NaN where no labels support one."""
+    worth: np.ndarray
+    """The number of independent labels that would give this precision alone."""
+    size: np.ndarray
+    """What the weights and the near-duplicates leave of the number of labels."""
+    unknown: np.ndarray
+    """The part of the texts that the labels say nothing about."""
+    errors: np.ndarray
+    """What each of the partition's cluster cells adds to its group's error."""
+
+    def interval(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.widened(*exact_interval(self.share, self.worth))
+
+    def widened(self, low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The unknown texts may all have the emotion, or none of them."""
+        return low * (1 - self.unknown), high * (1 - self.unknown) + self.unknown
+
+
+def explained_share(scores: np.ndarray, labels: np.ndarray) -> float:
+    """Of the labels' variance. Scores that run against the labels explain none."""
+    if not len(labels) or not np.ptp(scores) or not np.ptp(labels):
+        return 0.0
+    return max(float(np.corrcoef(scores, labels)[0, 1]), 0) ** 2
+
+
+def exact_interval(share: np.ndarray, size: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Clopper and Pearson's, for a size that need not be whole."""
+    present, absent = share * size, (1 - share) * size
+    low = special.betaincinv(present, absent + 1, LEVEL / 2)
+    high = special.betaincinv(present + 1, absent, 1 - LEVEL / 2)
+    return np.where(present == 0, 0, np.minimum(low, share)), np.where(absent == 0, 1, high)
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def estimate_shares(evidence: Evidence, partition: Partition) -> Shares:
+    groups, total = partition.groups, partition.total
+    reached = evidence.chances > 0
+    weights, labels = partition.normalised(evidence.weights), np.nan_to_num(evidence.labels)
+    size = _size(evidence, partition, weights)
+    caution = _caution(size, 1 / partition.clusters.squares(weights))
+
+    def estimated(guesses: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The mean guess over all texts, plus the mean by which the labels exceed it."""
+        everyone, misses = partition.normalised(reached.astype(float)), labels - guesses
+        guessed, missed = total(everyone * guesses), total(weights * misses)
+        errors = everyone * (guesses - guessed[groups]) + weights * (misses - missed[groups])
+        share, variance = np.clip(guessed + missed, 0, 1), partition.clusters.squares(errors)
+        gain = (share * (1 - share) * size + _UNSEEN_ERRORS) / (variance * size**2 + _UNSEEN_ERRORS)
+        return share, size * gain * caution, partition.clusters.sums(errors)
+
+    share, worth, errors = estimated(np.zeros(len(labels)))
+    worth, skipped = np.minimum(worth, size * caution), np.zeros(partition.count)
+    if evidence.skipped is not None:
+        skipped = total(evidence.weights_of(evidence.skipped))
+        skipped /= skipped + total(evidence.weights)
+    if evidence.slope:
+        helped = estimated(evidence.slope * np.nan_to_num(evidence.scores))
+        can_be_checked = (total(np.isnan(evidence.scores) & reached) == 0) & (skipped == 0)
+        helps = can_be_checked & (helped[1] > worth) & (_width(*helped[:2]) < _width(share, worth))
+        share, worth = np.where(helps, helped[0], share), np.where(helps, helped[1], worth)
+        errors = np.where(helps[partition.clusters.group], helped[2], errors)
+
+    unreached = total(~reached) / np.bincount(groups, minlength=partition.count)
+    is_supported = (total(weights) > 0) & (unreached <= MOST_UNREACHED)
+    unknown = 1 - (1 - unreached) * (1 - skipped)
+    return Shares(np.where(is_supported, share, np.nan), worth, size, unknown, errors)
+
+
+def _width(share: np.ndarray, worth: np.ndarray) -> np.ndarray:
+    low, high = exact_interval(share, worth)
+    return high - low
+
+
+def _size(evidence: Evidence, partition: Partition, weights: np.ndarray) -> np.ndarray:
+    """Kish's effective size. Texts with a slight chance count against it also if none was drawn."""
+    total, chances = partition.total, evidence.chances
+    unevenness = total(evidence.weights_of(chances > 0)) * total(chances) / total(chances > 0) ** 2
+    return np.minimum(1 / partition.duplicates.squares(weights), total(weights > 0) / unevenness)
+
+
+def _caution(size: np.ndarray, clusters: np.ndarray) -> np.ndarray:
+    """Few clusters tell little of how clusters differ."""
+
+    def inflation(count: np.ndarray) -> np.ndarray:
+        count = np.maximum(count, 2)
+        return special.stdtrit(count - 1, 1 - LEVEL / 2) ** 2 * count / (count - 1)
+
+    caution = np.minimum(inflation(size) / inflation(clusters), 1)
+    return np.maximum(caution, np.minimum(clusters / size, 1))

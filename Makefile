@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 
-.PHONY: demo test lint bench scale simulate ready curves vllm
+.PHONY: demo test lint bench scale simulate ready curves measuring vllm
 
 demo: .venv/installed
 	@$(BIN)/affectbench demo
@@ -25,6 +25,10 @@ ready: .venv/installed-dev
 
 curves: .venv/installed-dev
 	$(BIN)/python benchmarks/few_labels.py
+
+measuring: .venv/installed-dev
+	@$(PIP) install --constraint constraints.txt --editable '.[peers]'
+	$(BIN)/python benchmarks/measuring.py $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -42,6 +42,7 @@ def defaults(flow: str) -> dict[str, Any]:
             "size": 180,
             "emotions": ["anger", "fear", "joy"],
             "by": ["date:month"],
+            "seed": 1,
             "output": "store://demo-posts-sheet.xlsx",
         },
         "add-labels": {

@@ -139,7 +139,7 @@ def for_training(
     rows = random.permutation(np.flatnonzero(~np.isin(duplicates, duplicates[is_taken])))
     if found:
         rows = rows[np.isfinite(found.scores[rows]).all(axis=1)]
-        rows = rows[most_instructive(found.scores[rows], found.predicted[rows] == 1)]
+        rows = rows[most_instructive(found.scores[rows])]
     _, firsts = np.unique(duplicates[rows], return_index=True)
     return random.permutation(rows[np.sort(firsts)[:size]])
 

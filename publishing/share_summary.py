@@ -58,11 +58,21 @@ def _percent(share: float | None) -> str:
     return "" if share is None else f"{share:.1%}"
 
 
-def _points(test: Any, sign: int = 1) -> str:
-    low, high = sorted((sign * test.low * 100, sign * test.high * 100))
+def _finding(test: Any, period: str | None) -> str:
+    sign = 1 if test.value > 0 else -1
     digits = 1 if abs(test.value) >= 0.01 else 2 if abs(test.value) >= 0.001 else 3
+    figures = (test.value, *(test.low, test.high)[::sign])
+    size, low, high = (f"{100 * sign * each:.{digits}f}" for each in figures)
+    higher, lower = (test.value_a, test.value_b)[::sign]
+    claim = (
+        f"is {size} percentage points higher in {higher} than in {lower}"
+        if higher is not None
+        else f"{'rose' if sign > 0 else 'fell'} by {size} percentage points a {period}"
+    )
     p_value = "p < 0.001" if test.p_value < 0.001 else f"p = {test.p_value:.3f}"
-    return f"(95% CI {low:.{digits}f} to {high:.{digits}f}; Holm-corrected {p_value})"
+    return (
+        f"The share of {test.emotion} {claim} (95% CI {low} to {high}; Holm-corrected {p_value})."
+    )
 
 
 def _findings(tests: Sequence[Any], period: str | None) -> list[str]:
@@ -70,18 +80,7 @@ def _findings(tests: Sequence[Any], period: str | None) -> list[str]:
     for is_trend, kind in ((True, "trends"), (False, "differences")):
         family = [test for test in tests if (test.value_a is None) == is_trend]
         clear = [test for test in family if test.p_value < LEVEL]
-        for test in clear[:_MOST_SENTENCES]:
-            sign = 1 if test.value > 0 else -1
-            size, higher, lower = (
-                f"{abs(test.value) * 100:.3g}",
-                *(test.value_a, test.value_b)[::sign],
-            )
-            claim = (
-                f"{'rose' if sign > 0 else 'fell'} by {size} percentage points a {period}"
-                if is_trend
-                else f"is {size} percentage points higher in {higher} than in {lower}"
-            )
-            said.append(f"The share of {test.emotion} {claim} {_points(test, sign)}.")
+        said += [_finding(test, period) for test in clear[:_MOST_SENTENCES]]
         if family:
             view = "share_trends" if is_trend else "share_differences"
             said.append(f"Significant {kind}: {len(clear)} of {len(family):,} tested (see {view}).")

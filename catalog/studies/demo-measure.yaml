@@ -5,6 +5,7 @@ steps:
     size: 180
     emotions: [anger, fear, joy]
     by: date:month
+    seed: 1
     output: store://demo-posts-sheet.xlsx
   - step: add-labels
     corpus: demo-posts

@@ -13,13 +13,14 @@ from ...core.measuring import MAX_SHEET_ROWS, UNNAMED
 from ...core.wording import listed
 from ...runtime.progress import log
 from ..exports import adapt, is_label_studio
-from ..flags import check_blanks, holds_flags, own_meanings, read_flags
+from ..flags import holds_flags, own_meanings, read_flags
 from ..gold import read_gold
 from ..items import USUAL_ANNOTATOR_NAMES
 from ..label_cells import LabelNames
 from ..readers import open_rows
 from ..table import USUAL_ID_NAMES, USUAL_LABEL_NAMES, USUAL_TEXT_NAMES, Table, is_blank
 
+_LEAST_PASSED_OVER, _NOT_BY_CHANCE = 3, 0.001
 _MOST_ROWS = 10 * MAX_SHEET_ROWS  # An export has a row for each annotator and text.
 
 
@@ -68,13 +69,14 @@ def _from_columns(table: Table, columns: list[str], layout: Layout) -> dict[str,
             raise UserError(
                 f"{table.name} has two columns for {names.of(column)}. Give each annotator a sheet."
             )
-        answers[names.of(column)] = flags = read_flags(table, column, layout)
-        check_blanks(table, column, flags, layout)
+        answers[names.of(column)] = read_flags(table, column, layout)
     matrix = np.array(list(answers.values())).T
     if is_label_studio(table):
         matrix[is_blank(table.frame["annotation_id"]).to_numpy()] = NOT_ANNOTATED
     elif not layout.blanks and "" not in own_meanings(layout):
-        _check_not_only_ticked(table, matrix)
+        _check_blanks_are_no_zeros(table, matrix)
+    elif own_meanings(layout).get("") == ABSENT:
+        _check_all_were_read(table, columns)
     spare = {*table.columns} - {*columns, table.find(*USUAL_ID_NAMES), *USUAL_ANNOTATOR_NAMES}
     flags = [
         c
@@ -86,18 +88,43 @@ def _from_columns(table: Table, columns: list[str], layout: Layout) -> dict[str,
     return dict(zip(answers, matrix.T, strict=True))
 
 
-def _check_not_only_ticked(table: Table, matrix: np.ndarray) -> None:
-    """Someone who writes only the 1s, and 0s for a text without any, means the blanks as 0."""
+def _check_blanks_are_no_zeros(table: Table, matrix: np.ndarray) -> None:
+    """People leave out the 0s beside a 1, those of a whole column, or the rows without an emotion."""
     matrix = matrix[:, (matrix != NOT_ANNOTATED).any(axis=0)]
-    has_blank, has_one, has_zero = (
-        (matrix == v).any(axis=1) for v in (NOT_ANNOTATED, PRESENT, ABSENT)
+    blank, one, zero = (matrix == each for each in (NOT_ANNOTATED, PRESENT, ABSENT))
+    is_done, has_blank, has_zero = ~blank.all(axis=1), blank.any(axis=1), zero.any(axis=1)
+    ticked, passed_over = (
+        is_done & has_blank & ~has_zero,
+        ~is_done & _up_to_the_last(is_done),
     )
-    if (ticked := has_blank & has_one & ~has_zero).sum() > (has_blank & has_zero).sum():
+    suspects = [
+        ticked & (ticked.sum() > (has_blank & has_zero).sum()),
+        blank[:, ~zero.any(axis=0)].any(axis=1) & (is_done | ~zero.any()),
+        passed_over & one.any(axis=1)[is_done].all() & (passed_over.sum() >= _LEAST_PASSED_OVER),
+    ]
+    if (rows := np.any(suspects, axis=0)).any():
         table.fail(
-            pl.Series(ticked),
-            "it has a 1 and blanks, and no 0.\nSay what a blank means: --blanks absent if every "
-            "row was read, or --blanks unannotated.",
+            pl.Series(rows),
+            "its blanks may stand for 0s.\nSay what a blank means: --blanks absent if every row "
+            "was read, or --blanks unannotated.",
         )
+
+
+def _check_all_were_read(table: Table, columns: list[str]) -> None:
+    """Rows that nobody got to must not pass for texts without an emotion."""
+    is_empty = np.all([is_blank(table.frame[column]) for column in columns], axis=0)
+    read = _up_to_the_last(~is_empty)
+    usual = (is_empty[read].sum() + 1) / (read.sum() + 2)
+    if usual ** (~read).sum() < _NOT_BY_CHANCE:
+        table.fail(
+            pl.Series(~read),
+            "from here on the sheet is empty, as if nobody got to it.\n"
+            "Remove the rows that were not read, or write a 0 in the last one.",
+        )
+
+
+def _up_to_the_last(rows: np.ndarray) -> np.ndarray:
+    return np.cumsum(rows[::-1])[::-1] > 0
 
 
 def _from_lists(

@@ -3,7 +3,7 @@ import pytest
 from affectbench import flows as all_flows
 from affectbench.deployments.forms import defaults
 from affectbench.runtime.files import local_path
-from helpers import demo_rows, ingest_rows, rows, wait_for, write_csv
+from helpers import demo_rows, events_of, ingest_rows, rows, wait_for, write_csv
 
 FOR_USERS = [name for name in all_flows.__all__ if name not in ("detect_shards", "study_turn")]
 
@@ -23,9 +23,6 @@ def test_each_form_is_described_and_its_defaults_work(flows, name, request):
 
 
 def test_a_significant_drop_raises_an_event(flows, tmp_path):
-    import httpx
-    from prefect.settings import get_current_settings
-
     records = demo_rows(200)
     corpus = ingest_rows(flows, tmp_path, records)
     for wrong in (0, 2, 150):
@@ -37,16 +34,8 @@ def test_a_significant_drop_raises_an_event(flows, tmp_path):
     )
     assert changes == [(False, True), (True, True)]
 
-    api = get_current_settings().api
-    wanted = {
-        "filter": {
-            "event": {"name": ["affectbench.score.dropped"]},
-            "resource": {"id": [f"affectbench.result.{corpus}.service"]},
-        }
-    }
-    login = tuple(api.auth_string.get_secret_value().split(":"))
     (event,) = wait_for(
-        lambda: httpx.post(f"{api.url}/events/filter", json=wanted, auth=login).json()["events"]
+        lambda: events_of("affectbench.score.dropped", f"affectbench.result.{corpus}.service")
     )
     assert event["payload"]["previous_macro_f1"] > event["payload"]["macro_f1"]
 

@@ -181,6 +181,16 @@ def wait_for(condition, seconds=120, pause=0.1):
     return found
 
 
+def events_of(name, resource):
+    import httpx
+    from prefect.settings import get_current_settings
+
+    api = get_current_settings().api
+    wanted = {"filter": {"event": {"name": [name]}, "resource": {"id": [resource]}}}
+    login = tuple(api.auth_string.get_secret_value().split(":"))
+    return httpx.post(f"{api.url}/events/filter", json=wanted, auth=login).json()["events"]
+
+
 def in_the_warehouse(words):
     """The tables that hold these words anywhere."""
     tables = rows("SELECT tablename FROM pg_tables WHERE schemaname = 'store'")

@@ -62,12 +62,16 @@ def share_differences(shares: Shares, a: np.ndarray, b: np.ndarray) -> Tested:
 def _margins(
     shares: Shares, groups: np.ndarray, z: np.ndarray | float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """How far Wilson's interval reaches below and above each share."""
-    share, pull = shares.share[groups], z**2 / shares.worth[groups]
-    centre = (share + pull / 2) / (1 + pull)
-    reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
-    known = 1 - shares.unknown[groups]
-    return (share - centre + reach) * known, (centre + reach - share) * known
+    """How far Wilson's interval, corrected for continuity, reaches below and above each share."""
+    share, worth = shares.share[groups], shares.worth[groups]
+    pull, known = z**2 / worth, 1 - shares.unknown[groups]
+
+    def end(side: int) -> np.ndarray:
+        moved = np.clip(share + side / (2 * worth), 0, 1)
+        reach = np.sqrt(pull * moved * (1 - moved) + pull**2 / 4)
+        return (moved + pull / 2 + side * reach) / (1 + pull)
+
+    return (share - end(-1)) * known, (end(1) - share) * known
 
 
 def share_trend(shares: Shares, times: np.ndarray, partition: Partition) -> Tested | None:

@@ -4,5 +4,8 @@ import numpy as np
 
 
 def most_instructive(scores: np.ndarray) -> np.ndarray:
-    """The rows, those first whose scores are least sure. Ties keep their order."""
-    return np.argsort(-(scores * (1 - scores)).sum(axis=1), kind="stable")
+    """The rows, least sure first. Each emotion weighs the same, a rare one too, as in macro-F1."""
+    chances = np.clip(scores, 0, 1)
+    doubt = chances * (1 - chances)
+    usual = doubt.sum(axis=0)
+    return np.argsort(-(doubt / np.where(usual > 0, usual, 1)).sum(axis=1), kind="stable")

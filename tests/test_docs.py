@@ -3,6 +3,7 @@
 import re
 import runpy
 import shlex
+import shutil
 import subprocess
 import sys
 from contextlib import chdir
@@ -53,6 +54,8 @@ def folder(tmp_path):
     write_csv(tmp_path / "reviews.csv", reviews)
     write_csv(tmp_path / "vendor.csv", reviews[:100])
     write_csv(tmp_path / "new.csv", [{"text": row["text"]} for row in demo_rows(5)])
+    for ours, theirs in (("posts", "posts"), ("sheet", "filled")):
+        shutil.copy(REPOSITORY / f"catalog/data/demo-{ours}.csv", tmp_path / f"{theirs}.csv")
     (tmp_path / "warehouse.dump").touch()
     with chdir(tmp_path):
         yield tmp_path
@@ -63,6 +66,8 @@ def test_quick_commands_run(demo, folder, page):
     for arguments in commands(page, "sh"):
         result = CliRunner().invoke(app, arguments, catch_exceptions=False)
         assert result.exit_code == 0 and result.stdout, (arguments, result.output)
+        if arguments[0] == "measure":
+            assert re.search(r"^> (.*)", PAGES[page], re.MULTILINE)[1] in result.stdout
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page, "shell")])
@@ -75,7 +80,7 @@ def test_slow_commands_parse(folder, page):
         parsed = command.make_context(command.name, arguments)
         assert given <= {flag for each in command.params for flag in each.opts}
         assert not parsed.args
-    assert study_spec("weekly.yaml").schedule
+    assert study_spec("weekly.yaml").schedule and study_spec("watch.yaml").schedule
 
 
 def test_the_python_examples_run(shared, folder):

@@ -7,6 +7,7 @@ from scipy import stats
 from affectbench.scoring.draws import Pool, allocate, draw
 from affectbench.scoring.share_tests import pairs_to_test, share_differences, share_trend
 from affectbench.scoring.shares import Evidence, Partition, estimate_shares
+from affectbench.scoring.teaching import most_instructive
 from share_trials import Known, coverage, false_differences, false_trends, gains
 
 
@@ -93,7 +94,7 @@ def counted(positives, size):
 
 def test_a_difference_is_as_newcombe_published_it():
     tested = share_differences(counted([9, 3], 10)[0], np.array([0]), np.array([1]))
-    assert [tested.low[0], tested.high[0]] == pytest.approx([0.1705, 0.8090], abs=1e-4)
+    assert [tested.low[0], tested.high[0]] == pytest.approx([0.1013, 0.8387], abs=1e-4)
 
 
 @given(st.lists(st.integers(0, 30), min_size=3, max_size=6))
@@ -125,3 +126,8 @@ def test_every_stratum_gets_labels_and_none_more_than_it_has(sizes, wanted):
     strata = np.repeat(np.arange(len(sizes)), sizes)
     given = allocate(Pool(strata * 0 + 1, strata, strata * 0.0, strata < 0, strata < 0), wanted)
     assert given.sum() == min(wanted, sum(sizes)) and (given >= 1).all() and (given <= sizes).all()
+
+
+def test_doubt_about_a_rare_emotion_teaches_as_much_as_doubt_about_a_common_one():
+    scores = np.array([[0.5, 0.0]] * 6 + [[0.0, 0.1], [1.0, 0.0]])
+    assert most_instructive(scores).tolist() == [6, 0, 1, 2, 3, 4, 5, 7]

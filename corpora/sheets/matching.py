@@ -11,9 +11,10 @@ import polars as pl
 from ...core.errors import UserError
 from ...core.hashing import text_digest
 from ..columns import clean_texts, plain_ids
+from ..exports import is_label_studio
 from ..table import USUAL_ID_NAMES, USUAL_TEXT_NAMES, Table
 
-_LEAST_LIKENESS, _COMPARED_CHARACTERS = 0.8, 1000
+_LEAST_LIKENESS, _COMPARED_CHARACTERS, _LEAST_TELLING_LETTERS = 0.8, 1000, 8
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,8 @@ def match_rows(
             {t for each in spellings(item_id) for t in of[each]} for of in (by_id, drawn_by_id)
         )
         same = {by_text[each] for each in spellings(cell) if each in by_text}
-        same = same or (by_bare[_bare(cell)] if _bare(cell) else set())
+        alike = by_bare[bare] if (bare := _bare(cell)) else set()
+        same = same or (alike if len(bare) >= _LEAST_TELLING_LETTERS else alike & named)
         word_for_word += bool(same)
         damaged = {t for t in drawn or named if not same and _is_damaged(cell, texts[t])}
         fitting = (same & named or same or damaged) if has_texts else drawn
@@ -91,7 +93,7 @@ def match_rows(
             f"{table.name} is not a sheet of {corpus}: only {recognised:,} of its {len(found):,} rows "
             f"have one of that corpus's {'texts' if has_texts else 'drawn ids'}. Nothing was added."
         )
-    if any(crossed):
+    if any(crossed) and not is_label_studio(table):  # Its CSV export has its own ids.
         table.fail(
             pl.Series(crossed),
             "its id is another text's. Was one column sorted alone?\n"

@@ -85,6 +85,7 @@ def test_label_studio_asks_a_question_for_each_emotion_and_its_export_comes_back
     "content",
     [
         'Texto;ID;Alegria;Raiva;obs\n"@ana amei ??\r\nde verdade";1,377E+18;sim;não;\n#NAME?;007;0;1,0;hm\n??;3;;;',
+        'id,text,anger,joy,annotator,annotation_id\n3,=1+1 que ódio,1,0,1,1\n4,"@ana amei 😍\nde verdade",0,1,1,2',
         "id,anger,joy\n007,1,0\n1377000000000000123,0,1\n",
         'text,labels\n=1+1 que ódio,raiva\n"@ana amei 😍\nde verdade",joy\n',
     ],

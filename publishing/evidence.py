@@ -28,14 +28,18 @@ class Support:
         """Whether the detector learned from labels that count."""
 
     def known(self, emotion: str) -> np.ndarray:
-        """Each item's label, however it was chosen, or NaN. Leaving out ties would bend a share."""
+        """Each item's label, however it was chosen, or NaN. Without a majority it is the share of
+        the votes, as leaving out the disputed texts would bend the result."""
         gold, emotions = self.population.gold, self.population.version.emotions
         if emotion not in emotions:
             return np.full(len(gold), np.nan)
         own = gold[:, emotions.index(emotion)]
         votes = self.added.filter(emotion=emotion).group_by("text_id").agg(pl.col("present").mean())
-        is_tied = self._among(votes.filter(present=0.5))
-        return np.where(is_tied, 0.5, np.where(own == NOT_ANNOTATED, np.nan, own))
+        ids = pl.Series(self.population.text_ids)
+        tied = ids.replace_strict(
+            votes["text_id"], votes["present"], default=np.nan, return_dtype=float
+        )
+        return np.where(own == NOT_ANNOTATED, tied.to_numpy(), own)
 
     def evidence(self, emotion: str, known: np.ndarray, scores: np.ndarray) -> Evidence:
         counts, skipped = np.zeros((2, len(known)), bool)

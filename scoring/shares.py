@@ -24,6 +24,8 @@ class Partition:
     def __init__(self, groups: np.ndarray, duplicates: np.ndarray, clusters: np.ndarray) -> None:
         self.groups, self.count = groups, int(groups.max()) + 1
         self.duplicates, self.clusters = (Cells(each, self) for each in (duplicates, clusters))
+        self.sizes = 1 / self.duplicates.squares(self.normalised(np.ones(len(groups))))
+        """What each group would be worth with all of its labels."""
 
     def total(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.groups, values, self.count)
@@ -137,7 +139,11 @@ def estimate_shares(evidence: Evidence, partition: Partition) -> Shares:
         errors = everyone * (guesses - guessed[groups]) + weights * (misses - missed[groups])
         share, variance = np.clip(guessed + missed, 0, 1), partition.clusters.squares(errors)
         gain = (share * (1 - share) * size + _UNSEEN_ERRORS) / (variance * size**2 + _UNSEEN_ERRORS)
-        return share, size * gain * caution, partition.clusters.sums(errors)
+        return (
+            share,
+            np.minimum(size * gain * caution, partition.sizes),
+            partition.clusters.sums(errors),
+        )
 
     share, worth, errors = estimated(np.zeros(len(labels)))
     worth, skipped = np.minimum(worth, size * caution), np.zeros(partition.count)
@@ -163,10 +169,12 @@ def _width(share: np.ndarray, worth: np.ndarray) -> np.ndarray:
 
 
 def _size(evidence: Evidence, partition: Partition, weights: np.ndarray) -> np.ndarray:
-    """Kish's effective size. Texts with a slight chance count against it also if none was drawn."""
+    """Kish's effective size. A text with a slight chance, or with many copies, counts against it
+    also if it got no label."""
     total, chances = partition.total, evidence.chances
     unevenness = total(evidence.weights_of(chances > 0)) * total(chances) / total(chances > 0) ** 2
-    return np.minimum(1 / partition.duplicates.squares(weights), total(weights > 0) / unevenness)
+    of_the_sample = 1 / partition.duplicates.squares(weights)
+    return np.min([of_the_sample, total(weights > 0) / unevenness, partition.sizes], axis=0)
 
 
 def _caution(size: np.ndarray, clusters: np.ndarray) -> np.ndarray:

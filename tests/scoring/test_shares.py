@@ -71,6 +71,14 @@ def test_copies_are_one_piece_of_evidence():
     assert interval(25) == pytest.approx(interval(1))
 
 
+def test_a_viral_text_counts_also_if_its_label_never_came():
+    each = np.arange(1000)
+    units, labels = np.minimum(each, 700), np.where(each < 100, 0.0, np.nan)
+    evidence = Evidence(labels, np.where(each < 700, 1 / 7, 0.5), each * 0.0)
+    _, high = estimate_shares(evidence, Partition(each * 0, units, units)).interval()
+    assert high[0] > 0.28
+
+
 def test_texts_outside_every_sample_widen_the_interval_and_then_end_it():
     def shares(unreached):
         each, chances = np.arange(1000), np.where(np.arange(1000) < 1000 - unreached, 0.2, 0)

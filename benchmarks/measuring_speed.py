@@ -46,18 +46,18 @@ def speed_row() -> Row:
 
 
 def _timed_measurement() -> tuple[float, float]:
-    """The flow's seconds, and those in which the detector's batches are read, detected and stored."""
+    """The flow's seconds, and those of its step that finds, detects and stores the texts to do."""
     from affectbench.cli.common import connect_prefect
 
     connect_prefect()
     from affectbench import flows
-    from affectbench.jobs.job import Job
+    from affectbench.flows import detecting
 
-    work, seconds = Job.work, {}
+    detect, seconds = detecting.detect, {}
 
-    def timed_work(job: Job, *arguments: Any, **options: Any) -> None:
-        _, seconds[job.name] = timed(lambda: work(job, *arguments, **options))
+    def timed_detect(job: Any, run: Any) -> None:
+        _, seconds[job.name] = timed(lambda: detect(job, run))
 
-    with patch.object(Job, "work", timed_work):
+    with patch.object(detecting, "detect", timed_detect):
         _, whole = timed(lambda: flows.measure("posts", "lexicon", ["date:month", "side"]))
     return whole, seconds["lexicon"]

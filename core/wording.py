@@ -24,7 +24,7 @@ def listed(names: Sequence[str], most: int = 12) -> str:
 def without_negatives(emotions: Sequence[str]) -> str:
     return (
         f"No scored text is labelled as lacking {listed(emotions)}, so always saying yes is perfect.\n"
-        "If an empty cell means absent, ingest it with --blanks absent; else leave that emotion out."
+        "If an empty cell means absent, read it again with --blanks absent; else leave that emotion out."
     )
 
 

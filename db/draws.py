@@ -24,11 +24,19 @@ class Draw:
     sheet: str
     drawn_at: datetime
     texts: pl.DataFrame
-    """text_id, item_id, text, and answered: the emotions that came back."""
+    """In the sheet's order: text_id, item_id, text, and answered, the emotions that came back."""
 
     @cached_property
     def text_ids(self) -> set[int]:
         return set(self.texts["text_id"])
+
+    @property
+    def came_back(self) -> pl.DataFrame:
+        return self.texts.filter(pl.col("answered").list.len() > 0)
+
+    @property
+    def is_awaited(self) -> bool:
+        return len(self.came_back) < len(self.texts)
 
 
 def draws_of(corpus: str) -> list[Draw]:
@@ -39,7 +47,7 @@ def draws_of(corpus: str) -> list[Draw]:
     def texts(draw_id: int) -> pl.DataFrame:
         sql = """
         SELECT text_id, item_id, text, answered FROM store.drawn_texts
-        JOIN store.texts ON id = text_id WHERE draw_id = :id ORDER BY 1
+        JOIN store.texts ON id = text_id WHERE draw_id = :id ORDER BY place
         """
         return pl.DataFrame([tuple(row) for row in query(sql, id=draw_id)], schema, orient="row")
 
@@ -81,7 +89,7 @@ class NewDraw:
     purpose: Purpose
     emotions: Sequence[str]
     texts: pl.DataFrame
-    """text_id, item_id and, if they were drawn at random, chance."""
+    """In the sheet's order: text_id, item_id and, if they were drawn at random, chance."""
     strata: Sequence[str] = ()
     raised: pl.DataFrame = field(default_factory=pl.DataFrame)
     """text_id and added, for each text whose chance it raises."""
@@ -102,7 +110,8 @@ def storing(draw: NewDraw, sheet: str, run_id: UUID | None) -> Iterator[int]:
     )
     with transaction() as connection:
         draw_id = connection.execute(row.returning(draws.c.id)).scalar_one()
-        copy_frame(connection, "store.drawn_texts", draw.texts.with_columns(draw_id=draw_id))
+        texts = draw.texts.with_row_index("place", 1).with_columns(draw_id=draw_id)
+        copy_frame(connection, "store.drawn_texts", texts)
         if len(draw.raised):
             raised = draw.raised.group_by("added").agg(text_ids="text_id")
             copy_frame(connection, "store.draw_chances", raised.with_columns(draw_id=draw_id))

@@ -59,8 +59,8 @@ def earlier_shares(measurement_id: int) -> Sequence[Row[Any]] | None:
     sql = """
     SELECT DISTINCT ON (emotion, value) shares.* FROM store.measured AS own
     JOIN store.measured AS earlier ON earlier.measurement_id < own.measurement_id
-     AND (earlier.corpus, earlier.attribute, earlier.period)
-         IS NOT DISTINCT FROM (own.corpus, own.attribute, own.period)
+     AND (earlier.corpus, earlier.attribute, earlier.period, earlier.random_labels)
+         IS NOT DISTINCT FROM (own.corpus, own.attribute, own.period, own.random_labels)
     JOIN store.shares ON shares.measurement_id = earlier.measurement_id
     WHERE own.measurement_id = :id ORDER BY emotion, value, share IS NULL, shares.measurement_id DESC
     """

@@ -460,6 +460,7 @@ drawn_texts = Table(
     metadata,
     _refers("draw_id", "draws", key=True),
     _key("text_id", BigInteger),
+    _required("place", Integer),  # on the sheet
     _required("item_id", Text),  # as on the sheet; row numbers shift between versions
     Column("chance", Double),
     _required("answered", ARRAY(Text), server_default="{}"),  # the emotions that came back

@@ -1,10 +1,12 @@
 from ..core.corpus import LabelOrigin
 from ..core.corpus_spec import Layout, SourceFile, source_file
+from ..core.errors import UserError
 from ..core.measuring import Added
 from ..db.connection import exclusive
 from ..db.corpora import current_version
 from ..jobs.runs import recorded_run
 from ..runtime.prefect_runs import flow
+from ..runtime.progress import log
 from ..tasks.adding import add_sheet, agreement_on, find_sheets, relabel
 from ..tasks.validation import validate_corpus
 from .preparing import stored_or_ingested
@@ -38,7 +40,11 @@ def add_labels(
                     said += add_sheet(
                         sheet, version, annotator, layout, label_origin, only_new, run
                     )
-            finally:  # The sheets before a faulty one are stored.
+            except UserError:
+                if said:
+                    log.warning("The sheets before the faulty one were added. %s", " ".join(said))
+                raise
+            finally:
                 version = current_version(version.corpus) or version
                 version = validate_corpus(relabel(version)) if said else version
         state = f"{version.corpus} is at version {version.version}"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -14,6 +15,7 @@ from ..db.corpora import Version
 from ..db.population import attribute_names, attribute_values
 
 _DAYS = {"day": 1, "week": 7}
+_STRAY_SPANS = 5
 
 
 @dataclass(frozen=True)
@@ -28,8 +30,10 @@ class Breakdown:
     def whole(version: Version) -> "Breakdown":
         return Breakdown(None, np.zeros(version.texts, int), [None], [None])
 
+    @cached_property
     def times(self) -> np.ndarray:
-        """Of each group, counted in periods. NaN where it is no period."""
+        """Of each group, counted in periods. NaN where it is no period, or a stray one: a placeholder
+        such as 1970-01-01 would decide a trend alone."""
         period = self.by and self.by.period
 
         def time(start: date) -> float:
@@ -37,7 +41,12 @@ class Breakdown:
                 return start.toordinal() / _DAYS[period]
             return start.year if period == "year" else start.year * 12 + start.month
 
-        return np.array([time(start) if start else np.nan for start in self.starts], float)
+        times = np.array([time(start) if start else np.nan for start in self.starts], float)
+        if period:
+            first, last = np.nanquantile(times[self.groups], [0.1, 0.9])
+            reach = _STRAY_SPANS * max(last - first, _STRAY_SPANS)
+            times[(times < first - reach) | (times > last + reach)] = np.nan
+        return times
 
 
 def breakdowns_of(

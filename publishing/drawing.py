@@ -1,43 +1,52 @@
 """Choosing the texts for a sheet."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from ..core.corpus import NOT_ANNOTATED
 from ..core.errors import UserError
-from ..db import draws
+from ..core.measuring import SheetRequest
+from ..db import draws, labels
 from ..db.draws import Draw, NewDraw
-from ..db.population import Found, Population, items_at
-from ..scoring.draws import Pool, draw
+from ..db.evaluations import Evaluation
+from ..db.population import Population, found_by, items_at
+from ..scoring.draws import Pool, draw, is_viral
 from ..scoring.shares import exact_interval
 from ..scoring.teaching import most_instructive
 from .breakdowns import Breakdown
 
+_LARGE_PART = 0.05
+
+
+@dataclass(frozen=True)
+class Choice:
+    rows: np.ndarray
+    """Of the corpus, in the sheet's order."""
+    said: list[str]
+    draw: NewDraw | None = None
+    """With the chances, if it is a random one."""
+    doubted: list[dict[str, Any]] = field(default_factory=list)
+
 
 def _ids(earlier: Sequence[Draw], only_answered: bool = False) -> np.ndarray:
-    kept = pl.col("answered").list.len() >= int(only_answered)
-    return np.array(
-        [each for one in earlier for each in one.texts.filter(kept)["text_id"]], np.int64
-    )
+    texts = (draw.came_back if only_answered else draw.texts for draw in earlier)
+    return np.array([each for own in texts for each in own["text_id"]], np.int64)
 
 
 def at_random(
     population: Population,
-    emotions: Sequence[str],
+    request: SheetRequest,
     breakdowns: Sequence[Breakdown],
-    size: int,
-    only_new: bool,
+    earlier: Sequence[Draw],
     random: np.random.Generator,
-) -> tuple[NewDraw, np.ndarray, list[str]] | None:
-    """The draw, the rows for its sheet, and what it will buy. None if nothing is left to draw."""
-    corpus = population.version.corpus
-    earlier = [
-        d
-        for d in draws.draws_of(corpus)
-        if d.purpose == "estimate" and {*d.emotions} == {*emotions}
-    ]
+) -> Choice | None:
+    """None if nothing is left to draw."""
+    corpus, emotions, size = population.version.corpus, request.emotions, request.size
+    earlier = [d for d in earlier if d.purpose == "estimate" and {*d.emotions} == {*emotions}]
     _, first, of_item = np.unique(population.text_ids, return_index=True, return_inverse=True)
     # In the corpus's order, as the texts' ids depend on what else the warehouse holds.
     rows, of_item = np.sort(first), np.argsort(np.argsort(first))[of_item]
@@ -46,10 +55,12 @@ def at_random(
         sum((draws.added_chances(d, text_ids) for d in earlier), np.zeros(len(rows))), 1
     )
     is_drawn, is_back = (np.isin(text_ids, _ids(earlier, only)) for only in (False, True))
-    among = np.flatnonzero(before == 0) if only_new else np.arange(len(rows))
+    copies = np.bincount(of_item)
+    is_new = (before == 0) | (is_viral(copies, len(of_item), is_drawn.sum()) & ~is_drawn)
+    among = np.flatnonzero(is_new) if request.only_new else np.arange(len(rows))
     if is_back[among].all():
         return None
-    copies, own_strata = np.bincount(of_item), np.unique(strata[among], return_inverse=True)[1]
+    own_strata = np.unique(strata[among], return_inverse=True)[1]
     pool = Pool(copies[among], own_strata, before[among], is_drawn[among], is_back[among])
     if (wanting := pool.wanting().sum()) > size:
         raise UserError(
@@ -58,7 +69,11 @@ def at_random(
         )
     chances = before.copy()
     chosen, chances[among] = draw(pool, size, random.random(len(among)))
-    chosen = among[chosen]
+    chosen = random.permutation(among[chosen])
+    # First on the sheet, as nothing can make up for them if it is left half done.
+    chosen = chosen[
+        np.argsort(~is_viral(copies[chosen], len(of_item), is_drawn.sum() + size), kind="stable")
+    ]
     # Once every text is drawn, those that never came back get another turn.
     again = random.permutation(among[pool.is_drawn & ~pool.is_labelled])[: size - len(chosen)]
 
@@ -79,7 +94,7 @@ def at_random(
             0,
             f"They top up {len(_ids(earlier)):,} drawn before, of which {is_back.sum():,} are back.",
         )
-    return new, rows[random.permutation(np.concatenate([chosen, again]))], said
+    return Choice(rows[np.concatenate([chosen, again])], said, new)
 
 
 def _strata(breakdowns: Sequence[Breakdown], of_item: np.ndarray) -> np.ndarray:
@@ -96,14 +111,14 @@ def _strata(breakdowns: Sequence[Breakdown], of_item: np.ndarray) -> np.ndarray:
 def _forecast(
     weights: np.ndarray, population: Population, breakdowns: Sequence[Breakdown]
 ) -> list[str]:
-    def points(groups: np.ndarray, share: float) -> np.ndarray:
-        cells = pl.DataFrame({"group": groups, "unit": population.duplicates, "weight": weights})
-        units = (
-            cells.filter(weights > 0)
-            .group_by("group", "unit")
-            .agg(weight := pl.col("weight").sum())
+    def points(
+        groups: np.ndarray, share: float, units: np.ndarray = population.duplicates
+    ) -> np.ndarray:
+        cells = pl.DataFrame({"group": groups, "unit": units, "weight": weights}).filter(
+            weights > 0
         )
-        sizes = units.group_by("group").agg(size=weight**2 / (pl.col("weight") ** 2).sum())["size"]
+        cells = cells.group_by("group", "unit").agg(weight := pl.col("weight").sum())
+        sizes = cells.group_by("group").agg(size=weight**2 / (pl.col("weight") ** 2).sum())["size"]
         low, high = exact_interval(np.full(len(sizes), share), sizes.to_numpy())
         return (high - low) * 50
 
@@ -117,19 +132,22 @@ def _forecast(
         said.append(
             f"By {each.by}, that first margin is {reach.min():.1f} to {reach.max():.1f} points."
         )
-    wider = " Texts that belong together widen it." * bool(population.version.group_column)
-    return [*said, f"A good detector narrows that, and four times the labels halve it.{wider}"]
+    if column := population.version.group_column:
+        worst = points(whole, 0.5, population.clusters)[0]
+        said.append(f"If the texts of each {column} all feel alike, it is {worst:.1f} overall.")
+    if np.bincount(population.duplicates).max() > _LARGE_PART * len(weights):
+        return [*said, "Many texts are copies of one, which limits what more labels can add."]
+    return [*said, "A good detector narrows that, and four times the labels about halve it."]
 
 
 def for_training(
     population: Population,
-    emotions: Sequence[str],
-    found: Found | None,
-    size: int,
+    request: SheetRequest,
+    guide: Evaluation | None,
     random: np.random.Generator,
-) -> np.ndarray:
-    """Rows that lack a label for one of the emotions, each from other near-duplicates."""
-    version, duplicates = population.version, population.duplicates
+) -> Choice:
+    """Texts that lack a label for one of the emotions, no two of them near-duplicates."""
+    version, duplicates, emotions = population.version, population.duplicates, request.emotions
     is_labelled = np.full(len(duplicates), {*emotions} <= {*version.emotions})
     for at, emotion in enumerate(version.emotions):
         is_labelled &= (population.gold[:, at] != NOT_ANNOTATED) | (emotion not in emotions)
@@ -137,14 +155,25 @@ def for_training(
     is_taken = is_labelled | np.isin(population.text_ids, _ids(earlier))
     is_taken |= population.is_scored & bool(version.scored_split)
     rows = random.permutation(np.flatnonzero(~np.isin(duplicates, duplicates[is_taken])))
-    if found:
-        rows = rows[np.isfinite(found.scores[rows]).all(axis=1)]
-        rows = rows[most_instructive(found.scores[rows])]
+    if guide:
+        scores = found_by(guide, emotions).scores
+        rows = rows[np.isfinite(scores[rows]).all(axis=1)]
+        rows = rows[most_instructive(scores[rows])]
     _, firsts = np.unique(duplicates[rows], return_index=True)
-    return random.permutation(rows[np.sort(firsts)[:size]])
+    how = f"those that {guide.detector} is least sure of" if guide else "a first mixed lot"
+    said = f"They are {how}. Their labels teach detectors, and correct no share."
+    return Choice(random.permutation(rows[np.sort(firsts)[: request.size]]), [said])
 
 
-def rows_of(population: Population, text_ids: Sequence[int]) -> np.ndarray:
-    """The first of each text's."""
-    rows = np.flatnonzero(np.isin(population.text_ids, text_ids))
-    return rows[np.unique(population.text_ids[rows], return_index=True)[1]]
+def for_review(
+    population: Population, request: SheetRequest, guide: Evaluation, random: np.random.Generator
+) -> Choice:
+    found = labels.doubted(
+        population.version.corpus, guide.detector, request.emotions, request.size
+    )
+    rows = np.flatnonzero(np.isin(population.text_ids, [row.text_id for row in found]))
+    firsts = rows[np.unique(population.text_ids[rows], return_index=True)[1]]
+    said = f"They have the labels that {guide.detector} doubts most, which the sheet hides."
+    shown = ("item_id", "emotion", "present", "score", "text")
+    doubted = [{name: getattr(row, name) for name in shown} for row in found]
+    return Choice(random.permutation(firsts), [said], doubted=doubted)

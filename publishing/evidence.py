@@ -8,11 +8,13 @@ import polars as pl
 
 from ..core.corpus import NOT_ANNOTATED
 from ..db import draws, labels, leaks
-from ..db.draws import Draw
 from ..db.evaluations import Evaluation
 from ..db.population import Population, earliest_texts_around, learned_texts
-from ..scoring.draws import looks_sorted
-from ..scoring.shares import Evidence, Partition
+from ..scoring.draws import is_viral, passed_over
+from ..scoring.share_tests import share_differences
+from ..scoring.shares import Evidence, Partition, estimate_shares
+
+_NOT_BY_CHANCE = 0.001
 
 
 class Support:
@@ -20,12 +22,15 @@ class Support:
         self.population, self.evaluation, self.random_labels = population, evaluation, random_labels
         self.draws = draws.draws_of(population.version.corpus)
         self.random_draws = [draw for draw in self.draws if draw.purpose == "estimate"]
+        asked = (emotion for draw in self.draws for emotion in draw.emotions)
+        self.emotions = population.version.emotions or list(dict.fromkeys(asked))
         self.added = labels.added_labels(population.version.corpus)
         self.raised = {d.id: draws.added_chances(d, population.text_ids) for d in self.random_draws}
-        self.sorted_sheets: set[str] = set()
-        """Those that are half done, and not in a random half."""
+        self.skipping_sheets: set[str] = set()
+        """Those in which rows were passed over."""
         self.has_learned = False
         """Whether the detector learned from labels that count."""
+        self.lacks_viral_text = False
 
     def known(self, emotion: str) -> np.ndarray:
         """Each item's label, however it was chosen, or NaN. Without a majority it is the share of
@@ -37,34 +42,73 @@ class Support:
         votes = self.added.filter(emotion=emotion).group_by("text_id").agg(pl.col("present").mean())
         ids = pl.Series(self.population.text_ids)
         tied = ids.replace_strict(
-            votes["text_id"], votes["present"], default=np.nan, return_dtype=float
+            votes["text_id"], votes["present"], default=np.nan, return_dtype=pl.Float64
         )
         return np.where(own == NOT_ANNOTATED, tied.to_numpy(), own)
 
     def evidence(self, emotion: str, known: np.ndarray, scores: np.ndarray) -> Evidence:
-        counts, skipped = np.zeros((2, len(known)), bool)
-        missed = np.ones(len(known))
-        for series in draws.series_of(self.random_draws):
-            chances = np.zeros(len(known))
-            for draw in series:
-                done = draw.texts["answered"].list.contains(emotion)
-                if done.any():
-                    counts |= self._among(draw.texts.filter(done))
-                    is_random = done.all() or not self._is_sorted(draw, done, scores)
-                    chances += self.raised[draw.id] * (done.to_numpy().mean() if is_random else 1)
-                    skipped |= not is_random and self._among(draw.texts.filter(~done))
-            missed *= 1 - np.minimum(chances, 1)
+        counts, skipped, chances = self._drawn(emotion)
         is_learned = counts & self._learned[1]
-        if self.random_labels and (declared := ~np.isnan(known) & ~self._came_from_draws).any():
-            missed *= 1 - self._declared_among * declared.sum() / self._declared_among.sum()
+        if self.random_labels and not self.is_contradicted:
+            declared, among = ~np.isnan(known) & ~self._came_from_draws, self._declared_among
+            chances = 1 - (1 - chances) * (1 - among * declared.sum() / among.sum())
             counts, is_learned = counts | declared, is_learned | (declared & self._learned[0])
+        else:
+            # A text may have gone viral since the draw. It stands for itself alone, or is unknown.
+            ids = self.population.text_ids
+            viral = is_viral(self._copies, len(ids), len(np.unique(ids[counts])))
+            self.lacks_viral_text |= bool((viral & ~counts).any())
+            chances = np.where(viral, counts, chances)
         self.has_learned |= bool(is_learned.any())
-        return Evidence(
-            np.where(counts, known, np.nan),
-            1 - missed,
-            np.where(is_learned, np.nan, scores),
-            skipped & ~counts,
-        )
+        labels, scores = np.where(counts, known, np.nan), np.where(is_learned, np.nan, scores)
+        return Evidence(labels, chances, scores, skipped & ~counts)
+
+    def _drawn(self, emotion: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each item: whether its label came back from a random draw, whether it was passed over
+        there, and the chance of either."""
+        counts, skipped = np.zeros((2, len(self._copies)), bool)
+        missed = np.ones(len(counts))
+        for series in draws.series_of(self.random_draws):
+            chances = np.zeros(len(counts))
+            for draw in series:
+                if (done := draw.texts["answered"].list.contains(emotion).to_numpy()).any():
+                    counts |= self._among(draw.texts.filter(done))
+                    if (passed := passed_over(done)).any():
+                        skipped |= self._among(draw.texts.filter(passed))
+                        self.skipping_sheets.add(draw.sheet)
+                    chances += self.raised[draw.id] * (done | passed).mean()
+            missed *= 1 - np.minimum(chances, 1)
+        return counts, skipped, 1 - missed
+
+    @cached_property
+    def is_contradicted(self) -> bool:
+        """Whether the labels that are said to be random differ from the drawn ones beyond chance."""
+        whole, population = np.zeros(len(self._copies), int), self.population
+        for emotion in population.version.emotions if self.random_draws else ():
+            known, (counts, skipped, chances) = self.known(emotion), self._drawn(emotion)
+            declared = ~np.isnan(known) & ~self._came_from_draws
+            if counts.any() and declared.any() and declared.mean() < 1:
+                labels = np.where([counts, declared], known, np.nan).ravel()
+                both = Evidence(
+                    labels,
+                    np.concatenate([chances * self._declared_among, self._declared_among]),
+                    np.zeros(len(labels)),
+                    np.concatenate([skipped, whole == 1]),
+                )
+                units = (np.tile(each, 2) for each in (population.duplicates, population.clusters))
+                shares = estimate_shares(
+                    both, Partition(np.concatenate([whole, whole + 1]), *units)
+                )
+                if (
+                    share_differences(shares, np.array([0]), np.array([1])).p_value[0]
+                    < _NOT_BY_CHANCE
+                ):
+                    return True
+        return False
+
+    @cached_property
+    def _copies(self) -> np.ndarray:
+        return np.bincount(self.population.text_ids)[self.population.text_ids]
 
     def has_undrawn_labels(self) -> bool:
         return bool(self._undrawn_labelled.any())
@@ -81,25 +125,12 @@ class Support:
     def _among(self, texts: pl.DataFrame) -> np.ndarray:
         return np.isin(self.population.text_ids, texts["text_id"].to_numpy())
 
-    def _is_sorted(self, draw: Draw, done: pl.Series, scores: np.ndarray) -> bool:
-        """A sheet's rows are in random order, so any first part of it is a random sample too."""
-        here = pl.DataFrame({"text_id": self.population.text_ids, "score": scores}).with_row_index()
-        rows = draw.texts.with_columns(done=done).join(here, "text_id").unique("text_id")
-        text, item_id = pl.col("text"), pl.col("item_id")
-        orders = [text.str.to_lowercase(), text.str.len_chars(), item_id, item_id.str.zfill(30)]
-        ranks = (rows.select(order.rank()) for order in (*orders, pl.col("index"), pl.col("score")))
-        if found := looks_sorted(
-            rows["done"].to_numpy(), *(r.to_series().to_numpy() for r in ranks)
-        ):
-            self.sorted_sheets.add(draw.sheet)
-        return found
-
     @cached_property
     def _came_from_draws(self) -> np.ndarray:
         found = np.zeros(len(self.population.text_ids), bool)
         for draw in self.draws:
             if draw.purpose != "review":
-                found |= self._among(draw.texts.filter(pl.col("answered").list.len() > 0))
+                found |= self._among(draw.came_back)
         return found
 
     @cached_property

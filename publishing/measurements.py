@@ -45,7 +45,7 @@ class _Measurement:
         total, names = self.partition.total, pl.Series(self.breakdown.names, dtype=pl.String)
         evidence = with_whole_groups(evidence, known, self.partition)
         shares, counts = estimate_shares(evidence, self.partition), evidence.weights > 0
-        (low, high), times = shares.interval(), self.breakdown.times()
+        (low, high), times = shares.interval(), self.breakdown.times
         with np.errstate(invalid="ignore"):
             detected = total(np.nan_to_num(predicted)) / total(~np.isnan(predicted))
         is_whole = total(np.isnan(known)) == 0
@@ -117,7 +117,7 @@ def publish_shares(
     """Returns the id of each breakdown's measurement."""
     population = support.population
     measurements = [_Measurement(each, population) for each in breakdowns]
-    for emotion in population.version.emotions or found.emotions:
+    for emotion in support.emotions or found.emotions:
         scores, predicted = np.full((2, len(population.text_ids)), np.nan)
         if emotion in found.emotions:
             at = found.emotions.index(emotion)

@@ -1,18 +1,14 @@
 """A measurement in tables and sentences, for the terminal and the Prefect UI."""
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..core.measuring import By, DateOrder, Measured
-from ..core.wording import listed
+from ..core.measuring import By, Measured
 from ..db import shares
 from ..scoring.differences import LEVEL
-from .breakdowns import Breakdown
-from .evidence import Support
 
-_MOST_ROWS, _MOST_SENTENCES, _LABELS_FOR_A_GROUP, _LEAST_LABELS = 200, 12, 30, 200
+_MOST_ROWS, _MOST_SENTENCES = 200, 12
 _WHOSE = {"human": "labelled by people", "model": "labelled by a model", "unstated": "labelled"}
 
 
@@ -101,50 +97,3 @@ def _for_a_paper(rows: Sequence[Any]) -> str:
         f"scores of {first.detector} by prediction-powered inference (Angelopoulos et al., 2023). "
         f"The estimated shares are: {figures}."
     )
-
-
-def caveats(
-    support: Support, breakdowns: Sequence[Breakdown], ids: Sequence[int], dates: DateOrder | None
-) -> list[str]:
-    """What lacks support or widens the intervals, and how to mend it."""
-    version, notes = support.population.version, []
-    corpus, measurements = shlex.quote(version.corpus), list(map(shares.shares_of, ids))
-    lacking = {(r.attribute, r.value) for rows in measurements for r in rows if r.share is None}
-    if lacking:
-        emotions = sorted({r.emotion for rows in measurements for r in rows if r.share is None})
-        groups = sorted(value or "the whole corpus" for _, value in lacking)
-        some = f" for {listed(emotions)}" * (len(emotions) < len(measurements[0]))
-        notes.append(
-            f"No random sample supports a share{some} in: {listed(groups)}. "
-            "There, the count is uncorrected, and may be far off."
-        )
-    elif unreached := max(r.unreached for rows in measurements for r in rows):
-        notes.append(
-            f"Up to {unreached:.1%} of a group's texts are outside every labelled sample. "
-            "The intervals allow for any labels that those may have."
-        )
-    if lacking or notes:
-        waiting = [d for d in support.random_draws if (d.texts["answered"].list.len() == 0).any()]
-        for draw in waiting[-1:]:
-            command = f"affectbench add-labels {shlex.quote(draw.sheet)} --corpus {corpus}"
-            notes.append(f"A sheet is not back in full. Fill it, then: `{command}`")
-        options = [f"--by {shlex.quote(str(each.by))}" for each in breakdowns if each.by][:1]
-        options += [f"--dates {dates}"] * bool(dates and options)
-        size = max(_LEAST_LABELS, min(_LABELS_FOR_A_GROUP * len(lacking), 1000), len(lacking))
-        command = " ".join([f"affectbench sample {corpus} --size {size}", *options])
-        notes.append(
-            f"To draw {'more ' * bool(waiting)}texts to label: `{command} --output sheet.xlsx`"
-        )
-    if lacking and not support.random_labels and support.has_undrawn_labels():
-        notes.append("If the labels that it came with are a random sample, add --random-labels.")
-    if support.sorted_sheets:
-        notes.append(
-            f"The rows that are done in {listed(sorted(support.sorted_sheets))} are no random part "
-            "of it, as after sorting. Until the rest is back, the intervals allow for any labels there."
-        )
-    if support.has_learned:
-        notes.append(
-            f"{support.evaluation.detector} learned from some of the sampled labels, so the labels "
-            "stand alone in the groups that have those."
-        )
-    return notes

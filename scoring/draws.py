@@ -4,9 +4,10 @@ import heapq
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize, stats
+from scipy import optimize
 
-_NOT_BY_CHANCE = 1e-4
+_LEAST_VIRAL_COPIES, _LABELS_OF_A_VIRAL_TEXT = 5, 3
+_LEAST_STRETCH_ROWS, _LEAST_STRETCH = 10, 0.1
 
 
 @dataclass(frozen=True)
@@ -84,9 +85,15 @@ def _raised(before: np.ndarray, copies: np.ndarray, is_left: np.ndarray, count: 
     return at(level)  # pyright: ignore[reportArgumentType]
 
 
-def looks_sorted(is_done: np.ndarray, *orders: np.ndarray) -> bool:
-    """Whether the rows that are done come first or last in one of these orders."""
-    return 0 < is_done.sum() < len(is_done) and any(
-        stats.mannwhitneyu(order[is_done], order[~is_done]).pvalue < _NOT_BY_CHANCE
-        for order in orders
-    )
+def is_viral(copies: np.ndarray, texts: int, labels: int) -> np.ndarray:
+    """Such a text weighs as much as several labels, so no other text can stand in for it."""
+    return (copies >= _LEAST_VIRAL_COPIES) & (copies * labels >= _LABELS_OF_A_VIRAL_TEXT * texts)
+
+
+def passed_over(is_done: np.ndarray) -> np.ndarray:
+    """Of a sheet's rows, in the random order that it was written in. Stopping, or leaving a long
+    stretch to someone else, keeps the rest a random sample. Other gaps may follow the labels."""
+    gap = np.cumsum(is_done)
+    lengths = np.bincount(gap, ~is_done)[gap]
+    is_stretch = lengths >= max(_LEAST_STRETCH_ROWS, _LEAST_STRETCH * len(is_done))
+    return ~is_done & ~is_stretch & (gap < gap[-1])

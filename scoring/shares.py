@@ -14,6 +14,9 @@ from .differences import LEVEL
 
 MOST_UNREACHED = 0.1
 """With a larger part of its texts outside every sample, a group has no share."""
+_MOST_SKIPPED = (
+    0.05  # Beyond it, the texts that were labelled are too unlike all texts to use scores.
+)
 _LEAST_T = 2.5  # Scores must follow the labels this clearly to be used.
 _UNSEEN_ERRORS = 1.0  # Added to sums of squares: a few labels may show none of a detector's errors.
 
@@ -24,10 +27,13 @@ class Partition:
     def __init__(self, groups: np.ndarray, duplicates: np.ndarray, clusters: np.ndarray) -> None:
         self.groups, self.count = groups, int(groups.max()) + 1
         self.duplicates, self.clusters = (Cells(each, self) for each in (duplicates, clusters))
-        self.sizes = 1 / self.duplicates.squares(self.normalised(np.ones(len(groups))))
+        with np.errstate(divide="ignore"):
+            self.sizes = 1 / self.duplicates.squares(self.normalised(np.ones(len(groups))))
         """What each group would be worth with all of its labels."""
 
     def total(self, values: np.ndarray) -> np.ndarray:
+        if self.count == 1:  # Several times as fast.
+            return np.array([values.sum()], float)
         return np.bincount(self.groups, values, self.count)
 
     def normalised(self, weights: np.ndarray) -> np.ndarray:
@@ -152,7 +158,9 @@ def estimate_shares(evidence: Evidence, partition: Partition) -> Shares:
         skipped /= skipped + total(evidence.weights)
     if evidence.slope:
         helped = estimated(evidence.slope * np.nan_to_num(evidence.scores))
-        can_be_checked = (total(np.isnan(evidence.scores) & reached) == 0) & (skipped == 0)
+        can_be_checked = (total(np.isnan(evidence.scores) & reached) == 0) & (
+            skipped <= _MOST_SKIPPED
+        )
         helps = can_be_checked & (helped[1] > worth) & (_width(*helped[:2]) < _width(share, worth))
         share, worth = np.where(helps, helped[0], share), np.where(helps, helped[1], worth)
         errors = np.where(helps[partition.clusters.group], helped[2], errors)

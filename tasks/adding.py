@@ -8,6 +8,7 @@ from ..core.corpus import LabelOrigin
 from ..core.corpus_spec import Layout, SourceFile
 from ..core.errors import UserError
 from ..core.hashing import file_digest
+from ..core.labels import fold
 from ..core.measuring import UNNAMED
 from ..core.wording import listed
 from ..corpora.sheets.matching import Keys, match_rows, spellings
@@ -55,13 +56,16 @@ def add_sheet(
     answered = _draws_answered(on_it, earlier)
     asked = list(dict.fromkeys(emotion for draw in answered for emotion in draw.emotions))
     answers = read_answers(table, layout, version.task, asked)
-    votes = votes_of(table, text_ids, annotators_of(table, annotator), answers)
+    stored, names = labels.added_labels(corpus), annotators_of(table, annotator)
+    spelled = {fold(name): name for name in (*names.unique().sort(), *stored["annotator"].unique())}
+    names = names.replace({name: spelled[fold(name)] for name in names.unique()})
+    votes = votes_of(table, text_ids, names, answers)
     if votes.is_empty():
         if may_be_blank:
             return [f"{table.name} has no labels yet."]
         raise UserError(f"{table.name} has no labels yet. Fill in its cells with 0 and 1.")
 
-    changed = votes.join(labels.added_labels(corpus), ["text_id", "annotator", "emotion"])
+    changed = votes.join(stored, ["text_id", "annotator", "emotion"])
     changed = changed.filter(pl.col("present") != pl.col("present_right"))
     if not annotator:
         _check_one_annotator(changed, path, answered, table.name)
@@ -126,15 +130,11 @@ def _check_one_annotator(
     """Two files without a name on them may be one person's drafts, or two people's work."""
     others = changed.filter(pl.col("annotator") == UNNAMED, pl.col("path") != path)
     if answered:
-        again = [
-            t
-            for d in answered
-            for t in d.texts.filter(pl.col("answered").list.len() > 0)["text_id"]
-        ]
+        again = [each for draw in answered for each in draw.came_back["text_id"]]
         others = others.filter(pl.col("text_id").is_in(again))
     if len(others):
         raise UserError(
-            f"{name} differs in {len(others):,} answers from {others['path'][0]}. Nothing was added.\n"
+            f"{name} differs in {len(others):,} answers from {others['path'][0]}, and was not added.\n"
             f"For a second person, pass --annotator NAME. For corrections, --annotator {UNNAMED}."
         )
 

@@ -14,10 +14,11 @@ from ..jobs.variants import specs_used
 from ..models.base import DetectorSpec
 from ..models.llm.model import LanguageModel
 from ..publishing.breakdowns import Breakdown, breakdowns_of
+from ..publishing.caveats import caveats
 from ..publishing.evidence import Support
 from ..publishing.favouring import by_merit
 from ..publishing.measurements import moves, publish_shares
-from ..publishing.share_summary import caveats, sections
+from ..publishing.share_summary import sections
 from ..runtime.prefect_runs import task
 from ..runtime.progress import log
 

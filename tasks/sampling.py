@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from ..db.connection import exclusive
 from ..db.corpora import Version
 from ..db.draws import NewDraw
 from ..db.evaluations import Evaluation
-from ..db.population import found_by, items_at, population_of
+from ..db.population import items_at, population_of
 from ..jobs.corpora import check_is_no_source
 from ..jobs.runs import Run
 from ..publishing import drawing
@@ -86,59 +86,57 @@ def draw_sheet(
     run: Run,
 ) -> Drawn:
     """`guide` holds the predictions by which texts are chosen, if they are not drawn at random."""
-    corpus, emotions, size = version.corpus, request.emotions, request.size
+    corpus = version.corpus
     with exclusive(f"draw {corpus}"):
-        population = population_of(version)
+        earlier = draws.draws_of(corpus)
         seed = text_seed(corpus) if request.seed is None else request.seed
-        random = np.random.default_rng([seed, len(draws.draws_of(corpus))])
-        new, doubted = None, []
-        if request.purpose == "estimate":
-            made = drawing.at_random(
-                population, emotions, breakdowns, size, request.only_new, random
-            )
-            new, rows, said = made or (None, np.array([], int), [])
+        random, population = np.random.default_rng([seed, len(earlier)]), population_of(version)
+        if guide and request.purpose == "review":
+            choice = drawing.for_review(population, request, guide, random)
         elif request.purpose == "training":
-            found = guide and found_by(guide, emotions)
-            rows = drawing.for_training(population, emotions, found, size, random)
-            how = f"those that {guide.detector} is least sure of" if guide else "a first mixed lot"
-            said = [f"They are {how}. Their labels teach detectors, and correct no share."]
+            choice = drawing.for_training(population, request, guide, random)
         else:
-            assert guide
-            doubted = labels.doubted(corpus, guide.detector, emotions, size)
-            rows = random.permutation(drawing.rows_of(population, [row.text_id for row in doubted]))
-            said = [
-                f"They have the labels that {guide.detector} doubts most, which the sheet hides."
-            ]
-        if not len(rows):
+            choice = drawing.at_random(population, request, breakdowns, earlier, random)
+        if not choice or not len(choice.rows):
             nothing = f"{corpus} has no {'new ' * request.only_new}text left to draw for {request.purpose}."
             if not request.only_new:
                 raise UserError(nothing)
             return Drawn(corpus, [nothing])
+        sheet, *beside = written = _write(choice, request, version, run)
 
-        items = items_at(version, rows)
-        new = new or NewDraw(corpus, request.purpose, emotions, items.drop("text"))
-        told = instructions(emotions, version.language, version.single_label)
-        sheet, path = (
-            Sheet(items.select("item_id", "text").rows(), emotions, told),
-            files.destination(request.output),
-        )
-        with draws.storing(new, request.output, run.id), files.output(request.output) as written:
-            written += write_sheet(path, sheet)
-            new.digest = file_digest(path)
     for each in written:
         run.summary.add_file(each)
-    beside = (
-        "Label Studio's labelling interface is"
-        if path.suffix == ".json"
-        else "The instructions are"
-    )
-    command = f"affectbench add-labels {shlex.quote(request.output)} --corpus {shlex.quote(corpus)}"
+    count, output = len(choice.rows), request.output
     said = [
-        f"Wrote {len(items):,} texts of {corpus} to {request.output}, to label for {listed(emotions)}.",
-        *[f"No more than these were left of the {size:,} asked for."] * (len(items) < size),
-        *(f"{beside} in {each.name}." for each in written[1:]),
-        *said,
-        f"When it is filled: `{command}`",
+        f"Wrote {count:,} texts of {corpus} to {output}, to label for {listed(request.emotions)}."
     ]
-    shown = ("item_id", "emotion", "present", "score", "text")
-    return Drawn(corpus, said, [{name: getattr(row, name) for name in shown} for row in doubted])
+    if count < request.size and not request.only_new:
+        said.append(f"No more than these were left of the {request.size:,} asked for.")
+    if any(draw.sheet == output and draw.is_awaited for draw in earlier):
+        said.append(
+            "It replaces a sheet with other texts, which count only if a copy of it comes back."
+        )
+    kind = "Label Studio's labelling interface is" if _is_tasks(sheet) else "The instructions are"
+    said += [f"{kind} in {each.name}." for each in beside]
+    command = f"affectbench add-labels {shlex.quote(output)} --corpus {shlex.quote(corpus)}"
+    return Drawn(corpus, [*said, *choice.said, f"When it is filled: `{command}`"], choice.doubted)
+
+
+def _is_tasks(path: Path) -> bool:
+    return path.suffix.lower() == ".json"
+
+
+def _write(choice: drawing.Choice, request: SheetRequest, version: Version, run: Run) -> list[Path]:
+    items, path = items_at(version, choice.rows), files.destination(request.output)
+    new = choice.draw or NewDraw(
+        version.corpus, request.purpose, request.emotions, items.drop("text")
+    )
+    told = instructions(
+        request.emotions, version.language, version.single_label, not _is_tasks(path)
+    )
+    with draws.storing(new, request.output, run.id), files.output(request.output) as written:
+        written += write_sheet(
+            path, Sheet(items.select("item_id", "text").rows(), request.emotions, told)
+        )
+        new.digest = file_digest(path)
+    return written

@@ -22,6 +22,7 @@ _RULES = {
         "Trabalhe sem consultar colegas e não altere os ids nem os textos.",
     ],
 }
+_WITHOUT_CELLS = (0, 2, 3)
 _CHOICES = {
     "en": ("A text may show several emotions, or none.", "Each text gets exactly one 1."),
     "pt": (
@@ -41,10 +42,13 @@ _MEANINGS = {
 }
 
 
-def instructions(emotions: Sequence[str], language: str, single_label: bool) -> list[str]:
+def instructions(
+    emotions: Sequence[str], language: str, single_label: bool, has_cells: bool = True
+) -> list[str]:
     in_portuguese = language == "pt"
     own = "pt" if in_portuguese else "en"
     rules = [rule.format(choice=_CHOICES[own][single_label]) for rule in _RULES[own]]
+    rules = rules if has_cells else [rules[at] for at in _WITHOUT_CELLS]
 
     def explained(emotion: str) -> str:
         name = f" ({PORTUGUESE[emotion]})" if in_portuguese and emotion in PORTUGUESE else ""

@@ -102,6 +102,7 @@ def match_rows(
     if any(unknown):
         table.fail(
             pl.Series(unknown),
-            f"this text is not in {corpus}. Restore the text, or remove the row. Nothing was added.",
+            f"this text is not in {corpus}, so nothing of the sheet was added.\nRestore the text, "
+            "or remove the row. If emojis became ?, save the sheet as XLSX or as UTF-8.",
         )
     return found

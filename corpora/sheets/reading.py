@@ -20,7 +20,7 @@ from ..label_cells import LabelNames
 from ..readers import open_rows
 from ..table import USUAL_ID_NAMES, USUAL_LABEL_NAMES, USUAL_TEXT_NAMES, Table, is_blank
 
-_LEAST_PASSED_OVER, _NOT_BY_CHANCE = 3, 0.001
+_LEAST_PASSED_OVER, _NOT_BY_CHANCE = 3, 0.01
 _MOST_ROWS = 10 * MAX_SHEET_ROWS  # An export has a row for each annotator and text.
 
 
@@ -42,7 +42,8 @@ def read_answers(
     names, own = LabelNames(layout), {*asked, *task.emotions, *map(emotion_name, layout.emotions)}
     emotions = own | (KNOWN | OTHER_EMOTIONS) - {NEUTRAL}
     columns = [column for column in table.columns if names.of(column) in emotions]
-    if columns and not layout.label_column:
+    is_unused = all(is_blank(table.frame[column]).all() for column in columns)
+    if columns and not layout.label_column and not (is_unused and table.find(*USUAL_LABEL_NAMES)):
         answers = _from_columns(table, columns, layout)
     elif layout.label_column or table.find(*USUAL_LABEL_NAMES) or is_label_studio(table):
         answers = _from_lists(table, layout, layout.emotions or asked or task.emotions, task)
@@ -113,13 +114,14 @@ def _check_blanks_are_no_zeros(table: Table, matrix: np.ndarray) -> None:
 def _check_all_were_read(table: Table, columns: list[str]) -> None:
     """Rows that nobody got to must not pass for texts without an emotion."""
     is_empty = np.all([is_blank(table.frame[column]) for column in columns], axis=0)
-    read = _up_to_the_last(~is_empty)
-    usual = (is_empty[read].sum() + 1) / (read.sum() + 2)
-    if usual ** (~read).sum() < _NOT_BY_CHANCE:
+    gap = np.cumsum(~is_empty)
+    longest = is_empty & (gap == np.bincount(gap, is_empty).argmax())
+    usual = (is_empty[~longest].sum() + 1) / ((~longest).sum() + 2)
+    if usual ** longest.sum() * (gap[-1] + 1) < _NOT_BY_CHANCE or is_empty.all():
         table.fail(
-            pl.Series(~read),
-            "from here on the sheet is empty, as if nobody got to it.\n"
-            "Remove the rows that were not read, or write a 0 in the last one.",
+            pl.Series(longest),
+            "so many empty rows in a row look as if nobody got to them.\n"
+            "Remove the rows that were not read, and write 0s in those that were.",
         )
 
 

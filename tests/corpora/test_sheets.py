@@ -129,5 +129,5 @@ def test_blanks_count_as_absent_only_in_rows_that_were_read(tmp_path):
     ticks = "id,anger,joy\n" + "007,1,\n" * 20 + "3,,\n"
     found = votes(tmp_path / "s.csv", ticks, blanks="absent")
     assert list(found.values()) == [1, 0, 0, 0]
-    with pytest.raises(UserError, match=r"row 22 .*nobody got to it"):
-        votes(tmp_path / "s.csv", ticks + "4,,\n5,,\n", blanks="absent")
+    with pytest.raises(UserError, match=r"row 22 .*nobody got to them"):
+        votes(tmp_path / "s.csv", ticks + "4,,\n5,,\n007,1,\n", blanks="absent")

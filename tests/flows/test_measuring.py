@@ -137,11 +137,37 @@ def test_only_labels_with_known_chances_count(flows, tmp_path):
     # Sorted by id, the half that is done says nothing of the later posts.
     project.add(blanked(sorted(waiting, key=lambda row: int(row["id"])), 50))
     half = project.measure()[None]
-    assert half.high - half.low > 0.5 and "no random part" in project.measured.notes[-1]
+    assert half.high - half.low > 0.5 and "passed over" in " ".join(project.measured.notes)
 
     ingest_rows(flows, tmp_path, records, project.name)
     whole = project.measure()[None]
     assert (whole.labelled, whole.share) == (300, pytest.approx(project.truth()))
+
+
+def test_a_viral_text_a_stray_date_and_a_false_claim_mislead_nobody(flows, tmp_path):
+    records = posts(150, 0.1) + posts(150, 0.4, week=1) + posts(150, 0.7, week=2)
+    records[0]["date"] = "01/01/1970"
+    project = Project(flows, tmp_path, records)
+    project.add(sheet := project.draw(150, by=["date:week"], seed=0))
+    drawn = {row["text"] for row in sheet}
+    angry = [each for each in records if each["anger"] and each["text"] not in drawn]
+    claimed = [each | ({} if each in angry[:60] else dict.fromkeys(ASKED)) for each in records]
+    ingest_rows(flows, tmp_path, claimed, project.name, blanks="unannotated")
+    assert project.measure(by=["date:week"], random_labels=True)[None].labelled == 150
+    assert "differ from the drawn ones" in " ".join(project.measured.notes)
+    (trend,) = rows(
+        "SELECT * FROM share_trends WHERE (corpus, emotion) = (:c, 'anger')", c=project.name
+    )
+    assert trend.low < 0.3 < trend.high and "1970-W01" in " ".join(project.measured.notes)
+
+    project.records += [angry[0]] * 300
+    ingest_rows(flows, tmp_path, hidden(project.records), project.name)
+    assert project.measure()[None].share is None and "many copies" in " ".join(
+        project.measured.notes
+    )
+    (viral,) = project.draw(20, only_new=True)
+    project.add([viral])
+    assert project.measure()[None].share == pytest.approx(project.truth(), abs=0.06)
 
 
 def test_annotators_new_versions_and_deletions(flows, tmp_path):

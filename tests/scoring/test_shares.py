@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from affectbench.scoring.draws import Pool, allocate, draw
+from affectbench.scoring.draws import Pool, allocate, draw, passed_over
 from affectbench.scoring.share_tests import pairs_to_test, share_differences, share_trend
 from affectbench.scoring.shares import Evidence, Partition, estimate_shares
 from affectbench.scoring.teaching import most_instructive
@@ -112,6 +112,19 @@ def test_a_p_value_is_small_where_its_interval_leaves_out_zero(positives):
     assert trend.value[0] == pytest.approx(np.polyfit(periods, shares.share, 1)[0], abs=1e-9)
     for tested in (trend, share_differences(shares, *pairs_to_test(periods, periods, True))):
         assert ((tested.p_value < 0.05) == ((tested.low > 0) | (tested.high < 0))).all()
+
+
+@pytest.mark.parametrize(
+    ("sheet", "passed"),
+    [
+        ("x" * 30 + "." * 70, 0),
+        ("x" * 30 + "." * 40 + "x" * 30, 0),
+        ("xx.x" * 10 + "." * 60, 10),
+        (".x" * 50, 50),
+    ],
+)
+def test_stopping_is_random_and_passing_over_is_not(sheet, passed):
+    assert passed_over(np.array(list(sheet)) == "x").sum() == passed
 
 
 def test_each_text_is_drawn_as_often_as_its_chance_says():

@@ -29,6 +29,7 @@ def upgrade() -> None:
         CREATE TABLE store.drawn_texts (
             draw_id integer REFERENCES store.draws,
             text_id bigint,
+            place integer NOT NULL,
             item_id text NOT NULL,
             chance double precision,
             answered text[] NOT NULL DEFAULT '{}',

@@ -1,0 +1,91 @@
+"""What a measurement lacks or what widens its intervals, and how to mend it."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..core.measuring import DateOrder
+from ..core.wording import listed
+from ..db.shares import shares_of
+from .breakdowns import Breakdown
+from .evidence import Support
+
+_LABELS_FOR_A_GROUP, _LEAST_LABELS, _MOST_LABELS, _MOST_SHEETS = 30, 200, 1000, 3
+
+
+def caveats(
+    support: Support, breakdowns: Sequence[Breakdown], ids: Sequence[int], dates: DateOrder | None
+) -> list[str]:
+    rows = [row for each in ids for row in shares_of(each)]
+    notes = list(_gaps(rows, support))
+    if notes:
+        notes += _mends(rows, support, breakdowns, dates)
+    return [*notes, *_doubts(rows, support, breakdowns)]
+
+
+def _gaps(rows: Sequence[Any], support: Support) -> Iterator[str]:
+    if lacking := [row for row in rows if row.share is None]:
+        emotions = sorted({row.emotion for row in lacking})
+        groups = sorted({row.value or "the whole corpus" for row in lacking})
+        some = f" for {listed(emotions)}" * (emotions != sorted({row.emotion for row in rows}))
+        yield (
+            f"No random sample supports a share{some} in: {listed(groups)}. "
+            "There, the count is uncorrected, and may be far off."
+        )
+    if unreached := max((row.unreached for row in rows if row.labelled), default=0):
+        yield (
+            f"Up to {unreached:.1%} of a group's texts are outside every labelled sample, as new ones "
+            "are. Up to a tenth, the interval allows for any labels that those may have."
+        )
+    if support.lacks_viral_text:
+        yield "A text with many copies has no label, and no other can stand in for it."
+
+
+def _mends(
+    rows: Sequence[Any], support: Support, breakdowns: Sequence[Breakdown], dates: DateOrder | None
+) -> Iterator[str]:
+    corpus = shlex.quote(support.population.version.corpus)
+    awaited = list(dict.fromkeys(draw.sheet for draw in support.random_draws if draw.is_awaited))
+    for sheet in awaited[-_MOST_SHEETS:]:
+        command = f"affectbench add-labels {shlex.quote(sheet)} --corpus {corpus}"
+        yield f"A sheet is not back in full. Fill it, then: `{command}`"
+    groups = len({(row.attribute, row.value) for row in rows if row.share is None})
+    size = max(_LEAST_LABELS, min(_LABELS_FOR_A_GROUP * groups, _MOST_LABELS), groups)
+    options = [f"--by {shlex.quote(str(each.by))}" for each in breakdowns if each.by][:1]
+    options += [f"--dates {dates}"] * bool(dates and options)
+    command = " ".join(
+        [f"affectbench sample {corpus} --size {size}", *options, "--output sheet.xlsx"]
+    )
+    yield f"To draw {'more ' * bool(awaited)}texts to label: `{command}`"
+    if groups and not support.random_labels and support.has_undrawn_labels():
+        yield "If the labels that it came with are a random sample, add --random-labels."
+
+
+def _doubts(
+    rows: Sequence[Any], support: Support, breakdowns: Sequence[Breakdown]
+) -> Iterator[str]:
+    if support.random_labels and support.is_contradicted:
+        yield "The labels said to be random differ from the drawn ones beyond chance, and are left out."
+    if support.skipping_sheets:
+        yield (
+            f"Rows of {listed(sorted(support.skipping_sheets))} were passed over, or it was sorted and left "
+            "half done. Until they are back, the intervals allow for any labels there."
+        )
+    whole = [row for row in rows if row.attribute is None and row.worth]
+    if thin := [row for row in whole if row.worth < row.labelled / 2]:
+        least = min(thin, key=lambda row: row.worth)
+        yield (
+            f"{least.labelled:,} labels are worth only {least.worth:,.0f} for {least.emotion}: copies and "
+            "texts that belong together are one piece of evidence, and uneven chances cost too."
+        )
+    for each in breakdowns:
+        own = zip(each.names, each.starts, np.isnan(each.times), strict=True)
+        if strays := [str(name) for name, start, is_stray in own if start and is_stray]:
+            yield f"Far from the other dates, and so left out of all tests: {listed(strays)}."
+    if support.has_learned:
+        yield (
+            f"{support.evaluation.detector} learned from some of the sampled labels, so the labels "
+            "stand alone in the groups that have those."
+        )

@@ -20,6 +20,7 @@ def demo() -> None:
     """Run the whole pipeline on a small model-written, model-labelled sample."""
     run("demo")
     run("demo-measure")
+    print("The demo's texts are model-written and model-labelled: its figures are not results.")
     print("Try a query:")
     print("""  affectbench sql "SELECT emotion, detector, f1 FROM emotion_metrics""", end=" ")
     print("""WHERE corpus = 'demo' ORDER BY emotion, f1 DESC\"""")

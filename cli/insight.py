@@ -1,6 +1,6 @@
 """Commands that show why: explanations, frames and the report."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -81,12 +81,20 @@ def frame(
 
 @app.command()
 def report(
-    output: Annotated[str | None, typer.Option(help="A folder. Default: in the workspace.")] = None,
+    output: Annotated[
+        str | None,
+        typer.Option(
+            "--output", "-o", help="A folder, or a .html file. Default: in the workspace."
+        ),
+    ] = None,
     corpus: Annotated[list[str] | None, typer.Option(help="Only this corpus; repeatable.")] = None,
-    texts: Annotated[bool, typer.Option(help="Show example texts.")] = True,
+    texts: Annotated[
+        bool, typer.Option(help="Show example texts, their ids and their words.")
+    ] = True,
+    language: Annotated[Literal["en", "pt"], typer.Option(help="The page's language.")] = "en",
 ) -> None:
     """Write one self-contained HTML page of the results."""
     connect_prefect()
     from .. import flows
 
-    print(flows.report(output, corpus, texts))
+    print(flows.report(output, corpus, texts, language))

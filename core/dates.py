@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, timedelta
 
+import numpy as np
 import polars as pl
 
 from .errors import UserError
@@ -22,6 +23,8 @@ _MONTH = re.compile(r"(?P<year>\d{4})[-/](?P<month>\d\d?)|(?P<month_>\d\d?)[-/](
 _SPREADSHEET_DAY, _SPREADSHEET_START = re.compile(r"[2-6]\d{4}"), date(1899, 12, 30)
 _YEARS = range(1000, 2200)
 _LEAST_SIGNS_OF_DAMAGE = 3
+_STRAY_SPANS = 5
+MOST_DAYS = {"day": 1, "week": 7, "month": 31, "year": 366}
 _STEPS = {"day": "1d", "week": "1w", "month": "1mo", "year": "1y"}
 _NAMES = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m", "year": "%Y"}
 
@@ -48,6 +51,15 @@ def period_starts(cells: pl.Series, by: By, order: DateOrder | None, language: s
     if not days:
         raise UserError(f"Column '{by.attribute}' holds no dates.")
     return bare.replace_strict(distinct, days, return_dtype=pl.Date).dt.truncate(_STEPS[by.period])
+
+
+def are_strays(days: np.ndarray, texts: np.ndarray, period: Period) -> np.ndarray:
+    """Of periods' first days: those far from most texts, as a placeholder such as 1970-01-01 is."""
+    if not len(days):
+        return np.zeros(0, bool)
+    first, last = np.quantile(days, [0.1, 0.9], weights=texts, method="inverted_cdf")
+    reach = _STRAY_SPANS * max(last - first, _STRAY_SPANS * MOST_DAYS[period])
+    return (days < first - reach) | (days > last + reach)
 
 
 def period_names(starts: pl.Series, period: Period) -> pl.Series:

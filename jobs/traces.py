@@ -5,10 +5,9 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from ..core.quotes import Quotes
+from ..core.reports import CHECKSUMS, EXPORT_NAME, EXPORTS, HEAD_BYTES, PAGE_SUFFIXES, is_our_page
 from ..corpora.contents import contents
 from ..runtime import files, store
-
-_EXPORTS = "report-exports"
 
 
 def stored_files(references: Iterable[str]) -> set[str]:
@@ -26,12 +25,16 @@ def stored_files(references: Iterable[str]) -> set[str]:
 
 def reports_in_store() -> set[str]:
     """With frames. They show scores, words and texts in too many forms to search, and can be made again."""
-    paths = list(map(PurePosixPath, store.sizes_under("files")))
-    exports = {parent for path in paths for parent in path.parents if parent.name == _EXPORTS}
-    pages = {
-        path for path in paths if path.name == "report.html" and path.with_name(_EXPORTS) in exports
-    }
-    return set(map(str, {*exports, *pages, *(path for path in paths if path.suffix == ".graphml")}))
+    return {name for name in store.sizes_under("files") if _is_of_a_report(PurePosixPath(name))}
+
+
+def _is_of_a_report(path: PurePosixPath) -> bool:
+    if path.parent.name == EXPORTS and (path.name == CHECKSUMS or EXPORT_NAME.fullmatch(path.name)):
+        return True
+    if path.suffix.lower() in PAGE_SUFFIXES and (file := store.opened(f"files/{path}")):
+        with file:
+            return is_our_page(file.read(HEAD_BYTES))
+    return path.suffix == ".graphml"
 
 
 def files_quoting(quotes: Quotes, besides: set[str]) -> dict[str, bool | None]:

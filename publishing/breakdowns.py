@@ -8,14 +8,13 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from ..core.dates import period_names, period_starts
+from ..core.dates import are_strays, period_names, period_starts
 from ..core.errors import UserError
 from ..core.measuring import MAX_GROUPS, NO_VALUE, By, DateOrder
 from ..db.corpora import Version
 from ..db.population import attribute_names, attribute_values
 
 _DAYS = {"day": 1, "week": 7}
-_STRAY_SPANS = 5
 
 
 @dataclass(frozen=True)
@@ -43,9 +42,9 @@ class Breakdown:
 
         times = np.array([time(start) if start else np.nan for start in self.starts], float)
         if period:
-            first, last = np.nanquantile(times[self.groups], [0.1, 0.9])
-            reach = _STRAY_SPANS * max(last - first, _STRAY_SPANS)
-            times[(times < first - reach) | (times > last + reach)] = np.nan
+            dated = np.flatnonzero(~np.isnan(times))
+            days = np.array([start.toordinal() for start in self.starts if start])
+            times[dated[are_strays(days, np.bincount(self.groups)[dated], period)]] = np.nan
         return times
 
 

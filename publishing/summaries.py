@@ -44,7 +44,7 @@ def _summary(result: Result) -> Summary:
         notes.insert(0, "* Statistically tied with the best (paired test, Holm-corrected).")
     if version.label_origin == "model":
         notes.append(
-            "These texts are model-written and model-labelled: the scores are not results."
+            "These texts are model-labelled: the scores show agreement with a model, not with people."
         )
     if version.members:
         notes.append(GROUPING_NOTE)

@@ -1,85 +1,113 @@
-"""The answer in plain words, with which the report opens."""
+"""The verdict on the detectors. Each sentence names whom it is about, so none depends on another."""
 
-from typing import Any
+from collections.abc import Iterator
 
 from ..core.study_spec import BASELINES
-from ..core.wording import TOO_FEW, leak_note
-from .blocks import Frames
-
-_CONSTANTS = ("always-absent", "always-present")
+from .chapter import Chapter, Row
+from .language import Estimate
 
 
-def _names(rows: list[dict[str, Any]]) -> str:
-    *others, last = (row["detector"] for row in rows)
-    return f"{', '.join(others)} and {last}" if others else last
-
-
-def answer(frames: Frames) -> list[str]:
-    board = frames["leaderboard"].to_dicts()
-    real = [row for row in board if row["detector"] not in BASELINES]
-    ranked = [row for row in real if row["rank"]]
+def answer(chapter: Chapter) -> list[str]:
+    say, detectors = chapter.say, chapter.detectors
+    if not detectors:
+        return []
+    if all(row["macro_f1"] is None for row in chapter.board):
+        return [say("answer.no_emotions")]
+    ranked = [row for row in detectors if row["rank"]]
+    weak = _names([row for row in detectors if chapter.beats_baselines(row["detector"]) is False])
+    all_are_weak = bool(weak) and {*weak} >= {*_names(ranked or detectors)}
     said = []
-    if real and frames["corpus"]["label_origin"][0] == "model":
+    if all_are_weak:
         said.append(
-            "These texts are model-written and model-labelled, so the scores are not results."
+            say("answer.none_beats" if len(weak) == len(detectors) else "answer.none_ranked_beats")
         )
     if ranked:
-        best, *rest = ranked
-        sample = "a sample of " if best["sampled"] else ""
-        baselines = " apart from the baselines" if best["rank"] > 1 else ""
-        low, high = best["macro_f1_low"], best["macro_f1_high"]
-        ends = f"{TOO_FEW} for an interval" if low is None else f"{low:.3f} to {high:.3f}"
-        said.append(
-            f"The best detector{baselines} is {best['detector']}, with a macro-F1 of {best['macro_f1']:.3f} "
-            f"({ends}) on {sample}{best['n']:,} texts in {best['groups']:,} groups."
-        )
-        if tied := [
-            row for row in rest if not _is_better(frames, best["detector"], row["detector"])
-        ]:
-            said += [f"Statistically tied with it: {_names(tied)}.", *_cheapest([best, *tied])]
-        elif rest:
-            said.append("It is significantly better than each of the others.")
-        if best["leaked_texts"]:
-            said.append(leak_note(best))
-    if weak := [
-        r for r in real if any(_is_better(frames, r["detector"], c) is False for c in _CONSTANTS)
-    ]:
-        said.append(f"Not significantly better than always giving the same answer: {_names(weak)}.")
-    if real and all(row["macro_f1"] is None for row in board):
-        said.append("No scored text has an emotion, so there is no macro-F1 to rank by.")
-    elif apart := [row for row in real if not row["rank"]]:
-        said.append(
-            f"Not ranked, for naming fewer emotions or answering on fewer texts: {_names(apart)}."
-        )
+        said += _on_the_best(chapter, ranked, weak, all_are_weak)
+    if weak and not all_are_weak:
+        said.append(say("answer.weak", detectors=weak))
+    for row in detectors:
+        if not row["rank"]:
+            said += [_unranked(chapter, row), *_leaks(chapter, row)]
     return said
 
 
-def _is_better(frames: Frames, a: str, b: str) -> bool | None:
-    """None if the two were not scored on the same texts."""
-    for test in frames["comparisons"].iter_rows(named=True):
-        if (test["detector_a"], test["detector_b"], test["metric"]) == (a, b, "macro_f1"):
-            return test["difference"] > 0 and test["p_value"] < 0.05
-    return None
+def _names(rows: list[Row]) -> list[str]:
+    return [row["detector"] for row in rows]
 
 
-def _cost_is_known(row: dict[str, Any]) -> bool:
-    """Imported predictions have no speed, and an LLM may have no price."""
-    is_priced = row["tokens_per_text"] is None or row["dollars_per_1000_texts"] is not None
-    return bool(row["texts_per_second"]) and is_priced
+def _on_the_best(
+    chapter: Chapter, ranked: list[Row], weak: list[str], all_are_weak: bool
+) -> Iterator[str]:
+    say, (best, *rest) = chapter.say, ranked
+    name = best["detector"]
+    is_level = bool(rest) and rest[0]["rank"] == best["rank"]
+    key = "only" if not rest else "level" if is_level else "highest" if name in weak else "best"
+    yield say(f"answer.{key}", detector=chapter.label(name), score=Estimate.of(best, "macro_f1"))
+    yield from _leaks(chapter, best)
+    if (
+        best["leaked_texts"]
+        and rest
+        and (best["macro_f1_without_leaks"] or 0) < rest[0]["macro_f1"]
+    ):
+        yield say("answer.lead_in_doubt", detector=name)
+    baselines = [row for row in chapter.board if row["detector"] in BASELINES and row["rank"]]
+    rivals = {"baseline": baselines[:1], "next": [] if all_are_weak else rest[:1]}
+    for kind, rows in rivals.items():
+        for row in rows:
+            if test := chapter.comparison(name, row["detector"]):
+                gap = Estimate.of(test, "difference")
+                other = {"other": row["detector"], "score": row["macro_f1"]}
+                yield say(f"answer.gap.{kind}", detector=name, gap=gap, p=test["p_value"], **other)
+    if name in weak:
+        return
+    verdicts = [chapter.is_better(name, row["detector"]) for row in rest]
+    if tied := [row for row, is_better in zip(rest, verdicts, strict=True) if is_better is False]:
+        yield say("answer.tied", detector=name, detectors=_names(tied))
+        for row in tied:
+            yield from _leaks(chapter, row)
+        yield from _cheapest(chapter, [best, *(row for row in tied if row["detector"] not in weak)])
+    elif rest and all(verdicts):
+        yield say("answer.beats_all", detector=name)
 
 
-def _cheapest(rows: list[dict[str, Any]]) -> list[str]:
-    """Money counts first, then machine time."""
-    known = [row for row in rows if _cost_is_known(row)]
-    unknown = [row for row in rows if row not in known]
-    said = [f"The cost of {_names(unknown)} is unknown."] if unknown else []
-    if len(known) < 2:
-        return said
-    row = min(known, key=lambda r: (r["dollars_per_1000_texts"] or 0, -r["texts_per_second"]))
-    dollars = row["dollars_per_1000_texts"]
-    price = f" and ${dollars:.2f} for 1,000" if dollars else ""
-    return [
-        *said,
-        f"The cheapest of {'the others' if unknown else 'these'} is {row['detector']}, "
-        f"at {row['texts_per_second']:,.1f} texts a second{price}.",
+def _leaks(chapter: Chapter, row: Row) -> Iterator[str]:
+    if row["leaked_texts"] != 0:
+        leaked, rest = row["leaked_texts"], row["macro_f1_without_leaks"]
+        key = "unknown" if leaked is None else "all" if rest is None else "some"
+        yield chapter.say(f"answer.leaks.{key}", detector=row["detector"], count=leaked, score=rest)
+
+
+def _cheapest(chapter: Chapter, rows: list[Row]) -> Iterator[str]:
+    """Money counts first, then machine time. An import has no speed, and an LLM may have no price."""
+    if len(rows) < 2:
+        return
+    unpriced = [
+        r for r in rows if r["tokens_per_text"] is not None and r["dollars_per_1000_texts"] is None
     ]
+    if unknown := [row for row in rows if not row["texts_per_second"] or row in unpriced]:
+        yield chapter.say("answer.cost_unknown", detectors=_names(unknown))
+        return
+    row = min(rows, key=lambda r: (r["dollars_per_1000_texts"] or 0, -r["texts_per_second"]))
+    yield chapter.say(
+        "answer.cheapest.paid" if row["dollars_per_1000_texts"] else "answer.cheapest",
+        detectors=_names(rows),
+        detector=row["detector"],
+        speed=row["texts_per_second"],
+        dollars=row["dollars_per_1000_texts"],
+    )
+
+
+def _unranked(chapter: Chapter, row: Row) -> str:
+    if not row["names_all_emotions"]:
+        why = "emotions"
+    else:
+        why = (
+            "sample" if row["n"] < chapter.n else "coverage" if row["coverage"] < 0.5 else "labels"
+        )
+    return chapter.say(
+        f"answer.unranked.{why}",
+        detector=chapter.label(row["detector"]),
+        emotions=chapter.say.emotions(row["named_emotions"]),
+        coverage=row["coverage"],
+        score=Estimate.of(row, "macro_f1"),
+    )

@@ -1,21 +1,29 @@
-"""The parts that a report is made of."""
+"""The parts that a report is made of. A plain string is a paragraph."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import polars as pl
-
-from ..core.wording import TOO_FEW
-
-Frames = dict[str, pl.DataFrame]
+from .language import Words
 
 
 @dataclass(frozen=True)
 class Table:
+    """Its cells are values, which the page and each export write in their own way."""
+
     title: str
-    cells: list[list[str]]
-    """The header, then the rows."""
+    header: list[str]
+    formats: list[str]
+    rows: list[list[Any]]
+    labels: int = 1
+    """How many of the first columns say what a row is."""
+    is_grid: bool = False
+    """Whether its cells lie between 0 and 1, and are shaded."""
+    marked: set[tuple[int, int]] = field(default_factory=set)
+    """Rows and columns."""
+
+    def shown(self, words: Words) -> list[list[str]]:
+        return [list(map(words.format_field, row, self.formats)) for row in self.rows]
 
 
 @dataclass(frozen=True)
@@ -26,39 +34,85 @@ class Figure:
 
 
 @dataclass(frozen=True)
+class Figures:
+    each: list[Figure]
+
+
+@dataclass(frozen=True)
+class Terms:
+    each: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Mistake:
+    detector: str
+    emotion: str
+    about: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Mistakes:
+    each: list[Mistake]
+    totals: list[tuple[str, str, int]]
+    """For each detector and emotion, how many there are in all."""
+
+
+@dataclass(frozen=True)
+class Lead:
+    """A sentence that stands out."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Quotable:
+    text: str
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Closed until the reader opens it."""
+
+    title: str
+    blocks: Sequence["Block"]
+
+
+Block = str | Lead | Table | Figures | Terms | Mistakes | Quotable | Fold | None
+
+
+@dataclass(frozen=True)
 class Section:
     title: str
-    about: str
-    figures: list[Figure] = field(default_factory=list)
-    tables: list[Table] = field(default_factory=list)
-    errors: list[dict[str, Any]] = field(default_factory=list)
+    blocks: Sequence[Block]
 
 
-def shown(value: Any, digits: int = 3) -> str:
-    if value is None:
-        return "–"
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, int | float):
-        return f"{value:,.{0 if isinstance(value, int) or abs(value) >= 100 else digits}f}"
-    return ", ".join(value) if isinstance(value, list) else str(value)
+def table(
+    words: Words, title: str, columns: str, rows: Iterable[Sequence[Any]], labels: int = 1
+) -> Table | None:
+    """`columns` are keys, each with any format after a colon. Those that stay empty are left out."""
+    rows, keys = list(rows), [column.partition(":") for column in columns.split()]
+    kept = [at for at in range(len(keys)) if any(row[at] is not None for row in rows)]
+    header = [words(f"column.{keys[at][0]}") for at in kept]
+    cells = [[row[at] for at in kept] for row in rows]
+    labels = sum(at < labels for at in kept)
+    return Table(title, header, [keys[at][2] for at in kept], cells, labels) if rows else None
 
 
-def with_interval(row: dict[str, Any], metric: str, digits: int = 3) -> str:
-    if row[metric] is None:
-        return shown(None)
-    point, low, high = (shown(row[metric + end], digits) for end in ("", "_low", "_high"))
-    return f"{point} ({TOO_FEW})" if row[f"{metric}_low"] is None else f"{point} ({low}, {high})"
+def grid(title: str, corner: str, cells: dict[tuple[str, str], Any], form: str = ".2f") -> Table:
+    """Rows and columns stand in the order in which they first appear."""
+    down, across = (list(dict.fromkeys(key[side] for key in cells)) for side in (0, 1))
+    rows = [[row, *(cells.get((row, column)) for column in across)] for row in down]
+    return Table(title, [corner, *across], ["", *[form] * len(across)], rows, is_grid=True)
 
 
-def table(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> list[Table]:
-    """No table, if there are no rows; and no column that is empty throughout."""
-    rows = list(rows)
-    filled = [n for n in range(len(header)) if any(row[n] is not None for row in rows)]
-    cells = [[shown(row[n]) for n in filled] for row in [header, *rows]]
-    return [Table(title, cells)] if rows else []
-
-
-def frame_table(title: str, frame: pl.DataFrame, *columns: str) -> list[Table]:
-    columns = columns or tuple(frame.columns)
-    return table(title, [name.replace("_", " ") for name in columns], frame.select(columns).rows())
+def exportable(blocks: Iterable[Block]) -> list[Table | Figure]:
+    found: list[Table | Figure] = []
+    for block in blocks:
+        if isinstance(block, Fold):
+            found += exportable(block.blocks)
+        elif isinstance(block, Figures):
+            found += block.each
+        elif isinstance(block, Table):
+            found.append(block)
+    return found

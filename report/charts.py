@@ -1,36 +1,35 @@
 """Figures of scores."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import cycle
 from typing import Any
 
-import numpy as np
-import polars as pl
-from matplotlib.ticker import FuncFormatter, NullFormatter
+from matplotlib.lines import Line2D
+from matplotlib.ticker import NullFormatter
 
 from ..core.study_spec import BASELINES
-from .canvas import BLUE, GREY, PALETTE, as_svg, canvas, short
+from .canvas import BLUE, GREY, PALETTE, as_svg, canvas, legend, number_ticks, short
+from .chapter import Chapter, Row
 
-Row = dict[str, Any]
+
+def _styles() -> Iterator[dict[str, Any]]:
+    return (
+        {"color": c, "marker": m, "linestyle": ""} for c, m in zip(cycle(PALETTE), cycle("osD^vPX"))
+    )
 
 
-def intervals(board: list[Row]) -> str:
-    axes = canvas(4.6, 0.6 + 0.32 * len(board))
+def intervals(chapter: Chapter, board: list[Row]) -> str:
+    axes = canvas(3.8, 0.6 + 0.32 * len(board))
     for place, row in enumerate(board):
         colour = GREY if row["detector"] in BASELINES else BLUE
         if row["macro_f1_low"] is not None:
             axes.hlines(place, row["macro_f1_low"], row["macro_f1_high"], colour, linewidth=2)
-        axes.plot(
-            row["macro_f1"],
-            place,
-            "o",
-            color=colour,
-            mfc=colour if row.get("tied_with_best") else "white",
-            clip_on=False,
-        )
-    axes.set_yticks(range(len(board)), [short(row["detector"]) for row in board])
-    axes.set(xlabel="macro-F1", xlim=(0, None), ylim=(len(board) - 0.5, -0.5))
+        fill = colour if row.get("tied_with_best") else "white"
+        axes.plot(row["macro_f1"], place, "o", color=colour, mfc=fill, clip_on=False)
+    axes.set_yticks(range(len(board)), [short(chapter.label(row["detector"])) for row in board])
+    axes.set(xlabel=chapter.say("column.macro_f1"), xlim=(0, None), ylim=(len(board) - 0.5, -0.5))
     axes.grid(axis="x", alpha=0.3)
+    number_ticks(chapter.say, axes.xaxis)
     return as_svg(axes)
 
 
@@ -43,104 +42,78 @@ def pareto_front(board: list[Row]) -> list[Row]:
     return front
 
 
-def quality_against_speed(board: list[Row]) -> str:
-    axes, front = canvas(4.2, 3), pareto_front(board)
+def quality_against_speed(chapter: Chapter, board: list[Row]) -> str:
+    say, axes, front = chapter.say, canvas(4.2, 2.8), pareto_front(board)
     speeds, scores = ([row[name] for row in front] for name in ("texts_per_second", "macro_f1"))
-    axes.plot(
-        speeds,
-        scores,
-        "--",
-        color=GREY,
-        linewidth=1,
-        marker="o",
-        ms=13,
-        mfc="none",
-        label="Pareto front",
-    )
-    for row, colour, marker in zip(board, cycle(PALETTE), cycle("osD^vPX")):
-        axes.plot(
-            row["texts_per_second"],
-            row["macro_f1"],
-            marker,
-            color=colour,
-            label=short(row["detector"]),
+    (line,) = axes.plot(speeds, scores, "o--", color=GREY, linewidth=1, ms=13, mfc="none")
+    keys = [
+        (
+            axes.plot(row["texts_per_second"], row["macro_f1"], **style)[0],
+            short(chapter.label(row["detector"])),
         )
+        for row, style in zip(board, _styles(), strict=False)
+    ]
     speeds = [row["texts_per_second"] for row in board]
-    axes.set(
-        xscale="log",
-        xlabel="texts a second",
-        ylabel="macro-F1",
-        xlim=(min(speeds) / 4, max(speeds) * 4),
-    )
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
-    axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.set(xscale="log", xlim=(min(speeds) / 4, max(speeds) * 4))
+    axes.set(xlabel=say("column.speed"), ylabel=say("column.macro_f1"))
     axes.margins(y=0.15)
-    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2)
+    number_ticks(say, axes.xaxis, ticks=None)
+    number_ticks(say, axes.yaxis)
+    axes.xaxis.set_minor_formatter(NullFormatter())
+    legend(axes, [*keys, (line, say("figure.front"))])
     return as_svg(axes)
 
 
-def precision_recall(curves: pl.DataFrame, detectors: Sequence[str], chance: float) -> str:
-    axes = canvas(2.9, 2.3)
+def precision_recall(chapter: Chapter, emotion: str, detectors: Sequence[str]) -> str:
+    say, axes, keys = chapter.say, canvas(2.7, 2.1), []
     for detector, colour, dashes in zip(detectors, PALETTE, cycle(("-", "--", "-.")), strict=False):
-        if len(points := curves.filter(detector=detector).sort("recall")):
-            marker = "o" if len(points) < 10 else None
-            axes.plot(
-                points["recall"],
-                points["precision"],
-                dashes,
-                marker=marker,
-                ms=3,
-                color=colour,
-                label=short(detector, 20),
+        for own in chapter.where("thresholds", detector=detector, emotion=emotion):
+            points = chapter.where("curves", detector=detector, emotion=emotion)
+            recalls, precisions = (
+                [point[name] for point in points] for name in ("recall", "precision")
             )
-    axes.axhline(chance, color=GREY, linestyle=":", label="chance")
-    axes.set(xlabel="recall", ylabel="precision", xlim=(0, 1), ylim=(0, 1.02))
-    axes.legend(loc="upper center", bbox_to_anchor=(0.45, -0.24), ncols=2, fontsize=8)
-    return as_svg(axes)
-
-
-def heatmap(
-    cells: pl.DataFrame, rows: str, columns: str, value: str, order: Sequence[str] = ()
-) -> str:
-    """Values from 0 to 1, each written in its cell."""
-    down, across = (
-        sorted(set(cells[name]), key=lambda v: (order.index(v) if v in order else len(order), v))
-        for name in (rows, columns)
+            marker = "." if len(points) < 10 else None
+            (line,) = axes.plot(recalls, precisions, dashes, marker=marker, color=colour)
+            keys.append((line, short(chapter.label(detector), 26)))
+            if own["precision"] is not None:
+                axes.plot(
+                    own["recall"],
+                    own["precision"],
+                    "o",
+                    color=colour,
+                    mec="black",
+                    clip_on=False,
+                    zorder=3,
+                )
+    chance = next(
+        r["chance"]
+        for r in chapter.where("thresholds", emotion=emotion)
+        if r["detector"] in detectors
     )
-    grid = np.full((len(down), len(across)), np.nan)
-    for row, column, number in cells.select(rows, columns, value).rows():
-        grid[down.index(row), across.index(column)] = number
-    axes = canvas(0.52 * len(across), 0.42 * len(down))
-    axes.pcolormesh(grid, cmap="Blues", vmin=0, vmax=1)
-    for (row, column), number in np.ndenumerate(grid):
-        if not np.isnan(number):
-            colour = "white" if number > 0.6 else "black"
-            axes.text(
-                column + 0.5,
-                row + 0.5,
-                f"{number:.2f}",
-                ha="center",
-                va="center",
-                size=8,
-                color=colour,
-            )
-    axes.set_xticks(np.arange(len(across)) + 0.5, map(short, across), rotation=40, ha="right")
-    axes.set_yticks(np.arange(len(down)) + 0.5, map(short, down))
-    axes.set(xlabel=columns, ylabel=rows, ylim=(len(down), 0))
+    keys.append(
+        (axes.axhline(chance, color=GREY, linestyle=":"), say("figure.chance", share=chance))
+    )
+    keys.append((Line2D([], [], marker="o", color="white", mec="black"), say("figure.threshold")))
+    axes.set(
+        xlabel=say("metric.recall"), ylabel=say("metric.precision"), xlim=(0, 1), ylim=(0, 1.02)
+    )
+    for axis in (axes.xaxis, axes.yaxis):
+        number_ticks(say, axis)
+    legend(axes, keys, size=8)
     return as_svg(axes)
 
 
-def ours_against_published(cells: pl.DataFrame) -> str:
-    axes = canvas(3.2, 3.2)
+def ours_against_published(chapter: Chapter, cells: list[Row]) -> str:
+    say, axes, keys = chapter.say, canvas(3.2, 3.2), []
     axes.plot([0, 1], [0, 1], ":", color=GREY)
-    for ((detector,), part), colour, marker in zip(
-        cells.sort("detector").group_by("detector", maintain_order=True),
-        cycle(PALETTE),
-        cycle("osD^vPX"),
-    ):
-        axes.plot(
-            part["published"], part["ours"], marker, ms=4, color=colour, label=short(detector)
+    for detector, style in zip(sorted({row["detector"] for row in cells}), _styles(), strict=False):
+        own = (
+            [row[name] for row in cells if row["detector"] == detector]
+            for name in ("published", "ours")
         )
-    axes.set(xlabel="published", ylabel="ours", xlim=(0, 1), ylim=(0, 1))
-    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.18), ncols=2)
+        keys.append((axes.plot(*own, ms=4, **style)[0], short(chapter.label(detector))))
+    axes.set(xlabel=say("column.published"), ylabel=say("column.ours"), xlim=(0, 1), ylim=(0, 1))
+    for axis in (axes.xaxis, axes.yaxis):
+        number_ticks(say, axis)
+    legend(axes, keys)
     return as_svg(axes)

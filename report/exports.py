@@ -3,15 +3,19 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Callable
+from dataclasses import astuple
+from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ..core.spreadsheets import formula_safe
+from .blocks import Table
+from .language import Estimate, Unknown, Words
 
-Cells = Sequence[Sequence[str]]
 _LATEX = {c: f"\\{c}" for c in "&%$#_{}"} | {
-    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "\n": " "},
+    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
     **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}"},
 }
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -21,31 +25,56 @@ def file_name(*parts: str) -> str:
     return "-".join(re.sub(r"\W+", "-", part).strip("-")[:40] for part in parts).lower()
 
 
-def as_csv(cells: Cells) -> str:
+def as_csv(table: Table, words: Words) -> str:
+    """Plain numbers, with an interval's ends in columns of their own. Where the decimal mark is a
+    comma, cells are parted by semicolons, as the spreadsheets there expect."""
+
+    def cell(value: Any) -> str:
+        if isinstance(value, float):
+            return f"{value:.10g}".replace(".", "," if words.has_decimal_comma else ".")
+        if value is None or isinstance(value, Unknown):
+            return ""
+        is_plain = isinstance(value, int | date) and not isinstance(value, bool)
+        return str(value) if is_plain else formula_safe(words.format_field(value, ""))
+
+    columns = []
+    for name, *values in zip(table.header, *table.rows, strict=True):
+        if any(isinstance(value, Estimate) for value in values):
+            names = (name, words("column.low", name=name), words("column.high", name=name))
+            columns += zip(names, *(astuple(v) if v else [None] * 3 for v in values), strict=True)
+        else:
+            columns.append((name, *values))
     text = io.StringIO()
-    csv.writer(text).writerows(map(formula_safe, row) for row in cells)
+    writer = csv.writer(text, delimiter=";" if words.has_decimal_comma else ",")
+    writer.writerows(map(cell, row) for row in zip(*columns, strict=True))
     return "\ufeff" + text.getvalue()
 
 
-def as_markdown(cells: Cells) -> str:
-    header, *rows = (
-        [re.sub(r"([\\`*_\[\]<>|&$~])", r"\\\1", " ".join(c.split())) for c in row] for row in cells
-    )
+def _cells(table: Table, words: Words, escape: Callable[[str], str], bold: str) -> list[list[str]]:
+    rows = [
+        [escape(" ".join(cell.split())) for cell in row]
+        for row in [table.header, *table.shown(words)]
+    ]
+    for row, column in table.marked:
+        rows[row + 1][column] = bold % rows[row + 1][column]
+    return rows
+
+
+def as_markdown(table: Table, words: Words) -> str:
+    header, *rows = _cells(table, words, partial(re.sub, r"([\\`*_\[\]<>|&$~])", r"\\\1"), "**%s**")
     return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
 
 
-def as_latex(cells: Cells) -> str:
+def _latex(cell: str) -> str:
+    return re.sub("-(?=-)", "-{}", NOT_XML.sub("?", cell).translate(str.maketrans(_LATEX)))
+
+
+def as_latex(table: Table, words: Words) -> str:
     header, *rows = (
-        " & ".join(cell.translate(str.maketrans(_LATEX)) for cell in row) + r" \\" for row in cells
+        " & ".join(row) + r" \\" for row in _cells(table, words, _latex, r"\textbf{%s}")
     )
-    lines = [
-        rf"\begin{{tabular}}{{{'l' * len(cells[0])}}}",
-        r"\hline",
-        header,
-        r"\hline",
-        *rows,
-        r"\hline",
-    ]
+    columns = "l" * table.labels + "r" * (len(table.header) - table.labels)
+    lines = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", header, r"\hline", *rows, r"\hline"]
     return "\n".join([*lines, r"\end{tabular}", ""])
 
 

@@ -7,21 +7,22 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
 from .canvas import BLUE, GREY, PURPLE, VERMILION, as_svg, canvas, short
+from .language import Words
 
-_WHEEL = ("joy", "trust", "fear", "surprise", "sadness", "disgust", "anger", "anticipation")
+WHEEL = ("joy", "trust", "fear", "surprise", "sadness", "disgust", "anger", "anticipation")
 _SIGNIFICANT = 1.96
 _COLOURS = {"positive": BLUE, "neutral": GREY, "negative": VERMILION, "contrast": PURPLE}
 MOST_WORDS = 48
 
 
-def flower(z_scores: dict[str, float], reach: float) -> str:
+def flower(say: Words, z_scores: dict[str, float], reach: float) -> str:
     """A petal's length is its z-score, on a scale from -reach to reach."""
     axes = canvas(2.7, 2.7, polar=True)
     axes.set(theta_direction=-1, theta_offset=np.pi / 2, ylim=(-reach, reach), yticks=[])
     around, along = np.linspace(0, 2 * np.pi, 100), np.linspace(-1, 1, 41)
     axes.fill_between(around, -_SIGNIFICANT, _SIGNIFICANT, color=GREY, alpha=0.18, linewidth=0)
-    angles = np.arange(len(_WHEEL)) * np.pi / 4
-    for angle, emotion in zip(angles, _WHEEL, strict=True):
+    angles = np.arange(len(WHEEL)) * np.pi / 4
+    for angle, emotion in zip(angles, WHEEL, strict=True):
         z = z_scores[emotion]
         radii = -reach + (z + reach) * np.cos(along * np.pi / 2) ** 0.7
         axes.fill(
@@ -31,14 +32,16 @@ def flower(z_scores: dict[str, float], reach: float) -> str:
             fc=BLUE if z > _SIGNIFICANT else "white",
             alpha=0.85,
         )
-    axes.set_xticks(angles, [f"{emotion}\n{z_scores[emotion]:.1f}" for emotion in _WHEEL], size=9)
+    axes.set_xticks(
+        angles, [f"{say.emotion(e)}\n{say.format_field(z_scores[e], '.1f')}" for e in WHEEL], size=9
+    )
     axes.tick_params(pad=9)
     axes.grid(False)
     axes.spines["polar"].set_visible(False)
     return as_svg(axes)
 
 
-def network(word: str, nodes: pl.DataFrame, edges: pl.DataFrame) -> str:
+def network(say: Words, word: str, nodes: pl.DataFrame, edges: pl.DataFrame) -> str:
     """The strongest words on a circle, by valence. Labels point outwards, so none can overlap."""
     others = nodes.filter(pl.col("node") != word).sort("strength", "node", descending=[True, False])
     # A share of the places goes to each valence in proportion to its words in the whole frame.
@@ -78,7 +81,10 @@ def network(word: str, nodes: pl.DataFrame, edges: pl.DataFrame) -> str:
             weight=weight,
             **style,
         )
-    keys = [Line2D([], [], color=colour, label=valence) for valence, colour in _COLOURS.items()]
+    keys = [
+        Line2D([], [], color=colour, label=say(f"valence.{valence}"))
+        for valence, colour in _COLOURS.items()
+    ]
     axes.legend(handles=keys, loc="upper center", bbox_to_anchor=(0.5, -0.36), ncols=4, fontsize=9)
     axes.axis("off")
     return as_svg(axes)

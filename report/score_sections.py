@@ -1,254 +1,200 @@
-"""The sections on detectors' results. Each yields nothing when it has no data."""
+"""The sections on detectors' scores. Each yields nothing when it has no data."""
 
 from collections.abc import Iterator
 from typing import Any
 
-import polars as pl
-
 from ..core.study_spec import BASELINES
-from ..core.wording import GROUPING_NOTE, board_notes, listed
 from . import charts
-from .blocks import Figure, Frames, Section, frame_table, table, with_interval
+from .blocks import Block, Figure, Figures, Fold, Section, Terms, grid, table
+from .canvas import PALETTE
+from .chapter import Chapter, Row
+from .language import Estimate, Unknown
 
-_MOST_FIGURES = 8
-_PROMPTS = ("basic", "mask", "percent", "numeric", "inverse", "multi-label")
-
-
-def _detectors(frames: Frames) -> list[str]:
-    return [name for name in frames["leaderboard"]["detector"] if name not in BASELINES]
+_MOST_OPEN_CURVES, _MOST_CURVES = 6, 60
 
 
-def leaderboard(frames: Frames) -> Iterator[Section]:
-    if not (everyone := frames["leaderboard"].to_dicts()):
+def emotion_grid(chapter: Chapter) -> Iterator[Section]:
+    if not chapter.detectors:
         return
-    board = [row for row in everyone if row["names_all_emotions"]]
-    figures = _interval_figure("Macro-F1 and its 95% interval", board)
-    timed = [
-        r for r in board if r["rank"] and r["texts_per_second"] and r["detector"] not in BASELINES
+    say, scores = (
+        chapter.say,
+        {(r["emotion"], r["detector"]): r for r in chapter["emotion_metrics"]},
+    )
+    board = [
+        *chapter.detectors,
+        *(row for row in chapter.board if row["detector"] == "always-present"),
     ]
+    emotions = sorted({emotion for emotion, _ in scores}, key=say.emotion)
+    f1 = {
+        (e, r["detector"]): scores.get((e, r["detector"]), {}).get("f1")
+        for e in emotions
+        for r in board
+    }
+    cells = {(say.emotion(e), chapter.label(d)): value for (e, d), value in f1.items()}
+    shown = grid(say("grid.table"), say("column.emotion"), cells)
+    for at, emotion in enumerate(emotions):
+        alike = {
+            n: f1[emotion, r["detector"]] for n, r in enumerate(board, 1) if r["n"] == chapter.n
+        }
+        if highest := max(filter(None, alike.values()), default=0):
+            shown.marked.update((at, column) for column, value in alike.items() if value == highest)
+    metrics = ("f1", "precision", "recall", "accuracy")
+    rows = (
+        [
+            say.emotion(e),
+            chapter.label(r["detector"]),
+            *(Estimate.of(scores[e, r["detector"]], m) for m in metrics),
+        ]
+        for e in emotions
+        for r in chapter.board
+        if (e, r["detector"]) in scores
+    )
+    every = table(
+        say, say("grid.all"), "emotion detector " + " ".join(f"{m}:.2f" for m in metrics), rows, 2
+    )
+    notes = [
+        say(f"grid.{column}", emotions=say.emotions(named))
+        for column in ("emotions_without_positives", "emotions_with_too_few")
+        if (named := sorted({emotion for row in chapter.board for emotion in row[column]}))
+    ]
+    yield Section(
+        say("grid.title"), [say("grid.about"), shown, *notes, Fold(say("fold.intervals"), [every])]
+    )
+
+
+def leaderboard(chapter: Chapter) -> Iterator[Section]:
+    if not chapter.detectors:
+        return
+    say, board = chapter.say, [row for row in chapter.board if row["names_all_emotions"]]
+    figures = _interval_figure(chapter, say("board.intervals"), board)
+    timed = [row for row in chapter.detectors if row["rank"] and row["texts_per_second"]]
     if len(timed) > 1:
-        figures.append(Figure("Quality against speed", charts.quality_against_speed(timed)))
-    header = [
-        "rank",
-        "detector",
-        "texts",
-        "groups",
-        "macro-F1",
-        "accuracy",
-        "coverage",
-        "texts a second",
-        "$ for 1,000",
-        "leaked texts",
-        "macro-F1 without them",
-    ]
+        figures.append(Figure(say("board.speed"), charts.quality_against_speed(chapter, timed)))
     rows = [
         [
-            *(r["rank"], r["detector"], f"{r['n']:,}{' (sample)' * r['sampled']}"),
-            r["groups"],
-            *(with_interval(r, "macro_f1"), r["accuracy"], f"{r['coverage']:.1%}"),
-            None if r["detector"] in BASELINES else r["texts_per_second"],
-            _price(r),
-            *_leaks(r),
+            *(
+                chapter.label(row["detector"]),
+                row["rank"],
+                Estimate.of(row, "macro_f1"),
+                row["accuracy"],
+            ),
+            *(row["n"], row["groups"], row["coverage"]),
+            None if row["detector"] in BASELINES else row["texts_per_second"],
+            *_cost_and_leaks(chapter, row),
         ]
-        for r in board
+        for row in board
     ]
-    about = (
-        "Macro-F1 is the mean of each emotion's F1. A filled dot is tied with the best. "
-        "The baselines ignore the text. Accuracy flatters "
-        "a detector that says nothing, because most emotions are absent from most texts."
-    )
-    notes = board_notes(everyone, frames["corpus"]["single_label"][0])
-    notes += [GROUPING_NOTE] * frames["corpus"]["is_grouping"][0]
+    columns = "detector rank macro_f1 accuracy texts groups coverage:.1% speed:speed"
+    columns += " dollars:.3g leaked without_leaks"
+    shown = table(say, say("board.title"), columns, rows)
+    accuracy = say(f"term.accuracy.{'single' if chapter.corpus['single_label'] else 'multi'}")
+    terms = {say("column.accuracy"): accuracy} | {
+        say(f"column.{term}"): say(f"term.{term}.is")
+        for term in ("groups", "coverage", "speed", "leaked")
+        if shown and say(f"column.{term}") in shown.header
+    }
+    notes = [
+        say("board.prose", detector=r["detector"], share=r["prose_share"])
+        for r in board
+        if r["prose_share"]
+    ]
+    notes += [say("board.too_few")] * any(row["too_few"] for row in chapter.board)
     yield Section(
-        "Leaderboard", " ".join([about, *notes]), figures, table("Leaderboard", header, rows)
+        say("board.title"), [say("board.about"), Figures(figures), shown, Terms(terms), *notes]
     )
 
 
-def _interval_figure(title: str, rows: list[dict[str, Any]]) -> list[Figure]:
+def _interval_figure(chapter: Chapter, title: str, rows: list[Row]) -> list[Figure]:
     scored = [row for row in rows if row["macro_f1"] is not None]
-    return [Figure(title, charts.intervals(scored))] if scored else []
+    return [Figure(title, charts.intervals(chapter, scored))] if scored else []
 
 
-def _price(row: dict[str, Any]) -> float | str | None:
-    is_unknown = row["dollars_per_1000_texts"] is None and row["tokens_per_text"] is not None
-    return "unknown" if is_unknown else row["dollars_per_1000_texts"]
+def _cost_and_leaks(chapter: Chapter, row: Row) -> list[Any]:
+    """A column that is empty throughout is left out, so only what is worth a look is filled."""
+    unknown, leaked = Unknown(), row["leaked_texts"]
+    is_unpriced = row["dollars_per_1000_texts"] is None and row["tokens_per_text"] is not None
+    any_leaks = any(each["leaked_texts"] != 0 for each in chapter.detectors)
+    return [
+        unknown if is_unpriced else row["dollars_per_1000_texts"],
+        None if not any_leaks else unknown if leaked is None else leaked,
+        row["macro_f1_without_leaks"] if leaked and any_leaks else None,
+    ]
 
 
-def _leaks(row: dict[str, Any]) -> tuple[int | str | None, float | None]:
-    if row["leaked_texts"] is None:
-        return "unknown", None
-    return (
-        (row["leaked_texts"], row["macro_f1_without_leaks"])
-        if row["leaked_texts"]
-        else (None, None)
-    )
-
-
-def fewer_emotions(frames: Frames) -> Iterator[Section]:
-    board = frames["leaderboard"].to_dicts()
-    narrow = ((r["n"], tuple(r["named_emotions"])) for r in board if not r["names_all_emotions"])
-    for n, emotions in dict.fromkeys(narrow):
-        alike = [
-            row
-            for row in frames["leaderboard_by_emotions"].to_dicts()
-            if (row["n"], tuple(row["named_emotions"])) == (n, emotions)
-        ]
-        title = f"On {listed(emotions, most=30)} alone"
-        rows = [[r["detector"], n, with_interval(r, "macro_f1"), r["accuracy"]] for r in alike]
+def fewer_emotions(chapter: Chapter) -> Iterator[Section]:
+    say, narrow = chapter.say, [row for row in chapter.detectors if not row["names_all_emotions"]]
+    for n, emotions in dict.fromkeys((row["n"], tuple(row["named_emotions"])) for row in narrow):
+        alike = chapter.where("leaderboard_by_emotions", n=n, named_emotions=list(emotions))
+        title = say("fewer.title", emotions=", ".join(say.emotions(emotions)))
+        if n < chapter.corpus["labelled_texts"]:
+            title = say("on_a_sample", detector=title, n=n)
+        rows = ([r["detector"], n, Estimate.of(r, "macro_f1"), r["accuracy"]] for r in alike)
+        about = [say("fewer.about"), *[say("fewer.accuracy")] * chapter.corpus["single_label"]]
+        figures = Figures(_interval_figure(chapter, title, alike))
         yield Section(
             title,
-            "A detector names only these emotions, so here every other is scored on them too.",
-            _interval_figure(f"Macro-F1 {title[0].lower()}{title[1:]}", alike),
-            table(title, ["detector", "texts", "macro-F1", "accuracy"], rows),
+            [" ".join(about), figures, table(say, title, "detector texts macro_f1 accuracy", rows)],
         )
 
 
-def emotions(frames: Frames) -> Iterator[Section]:
-    if not len(metrics := frames["emotion_metrics"]):
+def curves(chapter: Chapter) -> Iterator[Section]:
+    if not chapter.detectors:
         return
-    detectors = [*_detectors(frames), *({"prior"} & set(metrics["detector"]))]
-    cells = {(row["emotion"], row["detector"]): row for row in metrics.to_dicts()}
-    rows = [
-        [
-            emotion,
-            metric,
-            *(
-                with_interval(cells[emotion, d], metric, 2) if (emotion, d) in cells else None
-                for d in detectors
-            ),
-        ]
-        for emotion in sorted(set(metrics["emotion"]))
-        for metric in ("accuracy", "precision", "recall", "f1")
-    ]
-    figures, curves = [], frames["curves"]
-    for emotion, share in (
-        frames["label_balance"].sort("present", descending=True).select("emotion", "share").rows()
-    ):
-        if (
-            len(curves)
-            and len(figures) < _MOST_FIGURES
-            and len(points := curves.filter(emotion=emotion))
-        ):
-            figures.append(
-                Figure(
-                    f"Curves for {emotion}",
-                    charts.precision_recall(points, _detectors(frames), share),
-                    small=True,
-                )
-            )
-    about = (
-        "The curves show the precision and recall of the best detectors at every threshold. "
-        "The table gives each figure with its 95% interval."
+    say, most = chapter.say, max(row["n"] for row in chapter.detectors)
+    drawn = [row["detector"] for row in chapter.detectors if row["n"] == most][: len(PALETTE)]
+    known = [row for row in chapter["thresholds"] if row["detector"] in drawn and row["chance"]]
+    emotions = list(
+        dict.fromkeys(row["emotion"] for row in sorted(known, key=lambda r: -r["chance"]))
     )
-    yield Section(
-        "Each emotion",
-        about,
-        figures,
-        table("Scores by emotion", ["emotion", "score", *detectors], rows),
-    )
-
-
-def confusion(frames: Frames) -> Iterator[Section]:
-    if not len(cells := frames["confusion_matrices"]) or not _detectors(frames):
+    if not emotions:
         return
-    order = sorted(set(cells["gold"]))
-    shares = cells.with_columns(
-        pl.col("predicted").cast(pl.String).fill_null("(none)"),
-        share=pl.col("texts") / pl.col("texts").sum().over("detector", "gold"),
-    )
     figures = [
-        Figure(name, charts.heatmap(part, "gold", "predicted", "share", order), small=True)
-        for name in _detectors(frames)[:_MOST_FIGURES]
-        if len(part := shares.filter(detector=name))
+        Figure(
+            say("curves.figure", emotion=say.emotion(e)),
+            charts.precision_recall(chapter, e, drawn),
+            small=True,
+        )
+        for e in emotions[:_MOST_CURVES]
     ]
-    yield Section(
-        "Confusion",
-        "For each gold label, the share of its texts that got each top choice.",
-        figures,
-    )
+    blocks: list[Block] = [say("curves.about"), Figures(figures[:_MOST_OPEN_CURVES])]
+    if rest := figures[_MOST_OPEN_CURVES:]:
+        blocks.append(Fold(say("fold.more_emotions", count=len(rest)), [Figures(rest)]))
+    left = [row["detector"] for row in chapter.detectors if row["detector"] not in drawn]
+    if left := left + say.emotions(emotions[_MOST_CURVES:]):
+        blocks.append(say("curves.left_out", names=left))
+    if most > (limit := chapter.corpus["looked_at"]):
+        blocks.append(say("curves.sample", count=limit))
+    yield Section(say("curves.title"), blocks)
 
 
-def prompts(frames: Frames) -> Iterator[Section]:
-    grid = frames["prompt_grid"]
-    if len(grid) and grid.select("prompt", "grouping").n_unique() > 1:
-        scores = grid.filter(metric="macro_f1").drop_nulls("value").sort("llm", "classes", "prompt")
-        figures = [
-            Figure(
-                f"Macro-F1 of {llm}",
-                charts.heatmap(part, "prompt", "grouping", "value", _PROMPTS),
-                small=True,
+def confusion(chapter: Chapter) -> Iterator[Section]:
+    say, tables = chapter.say, []
+    for row in chapter.detectors:
+        if counts := {
+            (r["gold"], r["predicted"]): r["texts"]
+            for r in chapter.where("confusion_matrices", detector=row["detector"])
+        }:
+            golds = sorted({gold for gold, _ in counts}, key=say.emotion)
+            others = sorted(
+                {said for _, said in counts} - {*golds}, key=lambda name: (not name, name)
             )
-            for (llm,), part in scores.group_by("llm", maintain_order=True)
-        ]
-        tables = frame_table(
-            "Macro-F1 by prompt and grouping",
-            scores,
-            "llm",
-            "prompt",
-            "grouping",
-            "n",
-            "coverage",
-            "value",
+            totals = {
+                gold: sum(n for (own, _), n in counts.items() if own == gold) for gold in golds
+            }
+            cells = {
+                (say.emotion(gold), say.emotion(said) if said else say("no_emotion")): counts.get(
+                    (gold, said), 0
+                )
+                / totals[gold]
+                for gold in golds
+                for said in (*golds, *others)
+            }
+            title = say("confusion.table", detector=chapter.label(row["detector"]))
+            tables.append(grid(title, say("column.label"), cells, ".0%"))
+    if tables:
+        rest = (
+            Fold(say("fold.more_detectors", count=len(tables) - 1), tables[1:])
+            if tables[1:]
+            else None
         )
-        yield Section(
-            "Prompts and groupings",
-            "Fewer classes make the task easier, so compare within a column.",
-            figures,
-            tables,
-        )
-
-
-def fingerprints(frames: Frames) -> Iterator[Section]:
-    if len(cells := frames["fingerprints"]) and _detectors(frames):
-        figures = [
-            Figure(name, charts.heatmap(part, "intended", "detected", "share"))
-            for name in _detectors(frames)[:_MOST_FIGURES]
-            if len(part := cells.filter(detector=name))
-        ]
-        gaps = frame_table(
-            "Macro-F1 here minus on human-labelled texts",
-            frames["fingerprint_gaps"],
-            "detector",
-            "human_corpus",
-            "difference",
-        )
-        about = (
-            f"Texts that {cells['generator'][0]} wrote for each emotion, "
-            "and the share in which each detector finds each emotion."
-        )
-        yield Section("Fingerprints", about, figures, gaps)
-
-
-def translations(frames: Frames) -> Iterator[Section]:
-    columns = ("corpus_b", "detector", "metric", "n", "difference", "low", "high", "p_uncorrected")
-    if tables := frame_table(
-        "This corpus minus the other", frames["translation_comparisons"], *columns
-    ):
-        yield Section(
-            "Translations compared",
-            "Paired tests on the texts that both translations hold.",
-            tables=tables,
-        )
-
-
-def replication(frames: Frames) -> Iterator[Section]:
-    if len(cells := frames["replication"]):
-        columns = ("detector", "emotion", "metric", "published", "ours", "difference", "sampled")
-        tables = frame_table(
-            "Ours and theirs", cells.sort("detector", "emotion", "metric"), *columns
-        )
-        sources = ", ".join(sorted(set(cells["reported_by"])))
-        about = f"The published figures are those of {sources}, and were not measured here."
-        yield Section(
-            "Beside the published figures",
-            about,
-            [Figure("Points on the line agree.", charts.ours_against_published(cells))],
-            tables,
-        )
-
-
-def errors(frames: Frames) -> Iterator[Section]:
-    if rows := frames["errors"].to_dicts():
-        yield Section(
-            "Errors", "Each detector's most confident mistakes for each emotion.", errors=rows
-        )
+        yield Section(say("confusion.title"), [say("confusion.about"), tables[0], rest])

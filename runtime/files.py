@@ -1,7 +1,7 @@
 """Where a user's path leads. In a run that a worker starts, a relative one is in the store's files."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from glob import escape
 from pathlib import Path, PurePosixPath
@@ -120,6 +120,24 @@ def output(reference: str) -> Iterator[list[Path]]:
     if name_in_store(reference) is not None and not store.local_folder("files"):
         for path in written:
             store.put(path, f"files/{path.relative_to(root()).as_posix()}")
+
+
+def fetch_if_there(reference: str) -> None:
+    """So that what is about to be replaced in a remote store can be looked at."""
+    name = name_in_store(reference)
+    if (
+        name
+        and not store.local_folder("files")
+        and f"files/{name}" in store.matching(f"files/{name}")
+    ):
+        local_path(reference)
+
+
+def forget_remotely(reference: str, removed: Iterable[Path]) -> None:
+    """Takes out of a remote store what was removed at `destination`."""
+    if name_in_store(reference) is not None and not store.local_folder("files"):
+        for path in removed:
+            store.remove(f"files/{path.relative_to(root()).as_posix()}")
 
 
 def clear_remote_folder(reference: str) -> None:

@@ -3,18 +3,28 @@ for (const figure of document.querySelectorAll("figure")) {
 }
 
 for (const errors of document.querySelectorAll(".errors")) {
-  const menus = [...errors.querySelectorAll("select")];
+  const [detector, emotion] = errors.querySelectorAll("select");
   const items = [...errors.querySelectorAll("li")];
+  const output = errors.querySelector("output");
+  const fits = (d, e) => [d, ""].includes(detector.value) && [e, ""].includes(emotion.value);
   const filter = () => {
-    for (const item of items) {
-      item.hidden = menus.some((menu) => menu.value && item.dataset[menu.name] !== menu.value);
-    }
-    errors.querySelector("output").textContent = `${items.filter((item) => !item.hidden).length} shown`;
+    for (const item of items) item.hidden = !fits(item.dataset.detector, item.dataset.emotion);
+    const counts = [
+      items.filter((item) => !item.hidden).length,
+      JSON.parse(errors.dataset.totals).reduce((sum, [d, e, count]) => sum + fits(d, e) * count, 0),
+    ];
+    output.textContent = output.dataset.words.replace(/#/g, () => counts.shift().toLocaleString(document.documentElement.lang));
   };
   errors.addEventListener("change", filter);
+  addEventListener("pageshow", filter); // After Back, a browser may have restored the menus.
   filter();
 }
 
+const folds = [];
 addEventListener("beforeprint", () => {
-  for (const table of document.querySelectorAll("details")) table.open = true;
+  folds.push(...document.querySelectorAll("details:not([open])"));
+  for (const fold of folds) fold.open = true;
+});
+addEventListener("afterprint", () => {
+  for (const fold of folds.splice(0)) fold.open = false;
 });

@@ -7,6 +7,7 @@ import pytest
 
 from affectbench.core.llm_specs import Synthesis, Translation, Variants
 from helpers import demo_rows, ingest_rows, leaderboard, rows, unique, value
+from reports import exported
 from scripted_server import text_in
 
 PORTUGUESE = [row for row in demo_rows() if 70 < len(row["text"]) < 120][:40]
@@ -69,6 +70,8 @@ def test_translations_keep_labels_splits_and_lineage(flows, tmp_path, scripted):
     assert shared == leaderboard(a)["lexicon"].n - 1
     assert (macro_f1.difference, macro_f1.p_uncorrected) == (0, 1)
     assert value("SELECT count(*) FROM translation_comparisons WHERE corpus_a = :c", c=a) == 2
+    tested = exported(flows.report(str(tmp_path), [a]), "this-corpus-minus-the-other")
+    assert [(row["other corpus"], row["difference"]) for row in tested] == [(b, "0")] * 2
 
     # Trained on all the English texts, a detector has seen every translation's source.
     teacher = ingest_rows(flows, tmp_path, [r | {"split": "train"} for r in records], language="en")
@@ -82,7 +85,7 @@ def test_translations_keep_labels_splits_and_lineage(flows, tmp_path, scripted):
     assert value("SELECT texts FROM corpora WHERE corpus = :c", c=a) == made[0].kept
 
 
-def test_synthesis_refills_cells_and_gives_fingerprints(flows, scripted):
+def test_synthesis_refills_cells_and_gives_fingerprints(flows, scripted, tmp_path):
     stories = iter(
         ["sem marca", *(f"Notícia final: {r['text']}" for r in PORTUGUESE[:1] + PORTUGUESE)]
     )
@@ -123,9 +126,16 @@ def test_synthesis_refills_cells_and_gives_fingerprints(flows, scripted):
     )
     extremes = "corpus = :c AND detector_a = 'always-absent' AND detector_b = 'always-present'"
     assert value(f"SELECT distance FROM fingerprint_distances WHERE {extremes}", **here) == 1
+    shown = exported(flows.report(str(tmp_path), [made.corpus]), "emotions-found-by-lexicon")
+    cells = {
+        (row["intended"], emotion): float(row[emotion])
+        for row in shown
+        for emotion in list(row)[1:]
+    }
+    assert cells == pytest.approx(matrix)
 
 
-def test_paper_b_groupings_and_differences(flows, real_corpora, scripted):
+def test_paper_b_groupings_and_differences(flows, real_corpora, scripted, tmp_path):
     scripted.script = lambda body: "love"
     for grouping, texts in (("6", 16000), ("3", 3813), ("2", 13491)):
         variants = Variants(prompts=["basic", "numeric"])
@@ -136,6 +146,12 @@ def test_paper_b_groupings_and_differences(flows, real_corpora, scripted):
     here = "corpus = 'dair-emotion-paper' AND llm = 'scripted' AND metric = 'accuracy'"
     grid = {(r.classes, r.prompt): r.value for r in rows(f"SELECT * FROM prompt_grid WHERE {here}")}
     assert grid[2, "numeric"] == 0 < grid[2, "basic"]
+    basic, numeric = exported(
+        flows.report(str(tmp_path), ["dair-emotion-paper"]), "macro-f1-of-scripted"
+    )
+    assert (
+        float(numeric["2-classes (sample of 20)"]) == 0 < float(basic["2-classes (sample of 20)"])
+    )
     by_prompt = f"SELECT difference FROM prompt_differences WHERE {here} AND grouping = '2-classes' AND prompt_a = 'basic'"
     assert value(by_prompt) == grid[2, "basic"]
     by_grouping = f"SELECT difference FROM grouping_differences WHERE {here} AND prompt = 'basic' AND coarser = '2-classes' AND finer = '6-classes'"

@@ -4,11 +4,12 @@ import pytest
 
 from affectbench.models.registry import detector_spec
 from helpers import leaderboard, rows
+from reports import exported
 
 pytestmark = pytest.mark.usefixtures("real_corpora", "spacy_pipelines")
 
 
-def test_paper_a_table_2(flows):
+def test_paper_a_table_2(flows, tmp_path):
     flows.benchmark("stock-tweets-paper", ["emoatlas", "lexicon"])
     for detector, slack in (("emoatlas", 0.03), ("prior", 0.015)):
         cells = rows(
@@ -18,6 +19,12 @@ def test_paper_a_table_2(flows):
         assert [
             cell for cell in cells if cell.sampled or abs(cell.ours - cell.published) > slack
         ] == []
+    shown = exported(
+        flows.report(str(tmp_path), ["stock-tweets-paper"]), "beside-the-published-figures"
+    )
+    assert {f"{cell.published:g}" for cell in cells} == {
+        row["published"] for row in shown if row["detector"] == "prior"
+    }
     board = leaderboard("stock-tweets-paper")
     assert board["emoatlas"].n == 2339
     assert (

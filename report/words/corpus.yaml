@@ -1,0 +1,151 @@
+frames.title: ["The frame of '{word}'", "O entorno de '{word}'"]
+frames.title.by: ["The frame of '{word}' by {attribute}", "O entorno de '{word}' por {attribute}"]
+frames.about:
+  - "The frame of '{word}' is the words that stand near it in a sentence's structure. A petal's length is a z-score: how far the words of an emotion exceed those in a random draw from the lexicon. Within the grey ring it could be chance; a filled petal is above it, with no allowance for the number of petals."
+  - "O entorno de '{word}' são as palavras próximas dela na estrutura das frases. O comprimento de uma pétala é um escore z: o quanto as palavras de uma emoção excedem as de um sorteio do léxico. Dentro do anel cinza, pode ser acaso; uma pétala cheia fica acima dele, sem considerar o número de pétalas."
+frames.all: [all texts, todos os textos]
+frames.sample: [These frames are from a sample of the texts., Estes entornos vêm de uma amostra dos textos.]
+frames.left_out:
+  - "Only the {count} groups that use the word most are drawn. The tables also have: {groups}."
+  - "Só são desenhados os {count} grupos que mais usam a palavra. As tabelas também trazem: {groups}."
+frames.too_few:
+  - "Fewer than {least} texts have the word, too few to judge the frame's emotions, in: {groups}."
+  - "Menos de {least} textos têm a palavra, o que não basta para julgar as emoções do entorno, em: {groups}."
+frames.flower.text: ["All words: {group} ({count:text|texts})", "Todas as palavras: {group} ({count:texto|textos})"]
+frames.flower.frame: ["The frame of '{word}': {group} ({count:text|texts})", "O entorno de '{word}': {group} ({count:texto|textos})"]
+frames.scope.text: [all, todas]
+frames.scope.frame: [the frame's, do entorno]
+frames.network: ["Words around '{word}': {group} ({count:text|texts})", "Palavras em torno de '{word}': {group} ({count:texto|textos})"]
+frames.networks:
+  - "A network shows up to about {count} of the frame's most linked words. A thicker link is in more texts."
+  - "Uma rede mostra até cerca de {count} das palavras mais ligadas do entorno. Uma ligação mais grossa está em mais textos."
+frames.no_networks:
+  - "The networks are left out, as they show words of the texts."
+  - "As redes ficam de fora, pois mostram palavras dos textos."
+frames.z_scores: ["{title}: z-scores", "{title}: escores z"]
+valence.positive: [positive, positiva]
+valence.neutral: [neutral, neutra]
+valence.negative: [negative, negativa]
+valence.contrast: [contrast, contraste]
+
+health.title: [What might mislead, O que pode enganar]
+health.fine: [The checks on the texts and the labels found nothing of note., As verificações dos textos e dos rótulos não acharam nada digno de nota.]
+health.fold: ["Counts, and {count:passed check|passed checks}", "Contagens e {count:verificação aprovada|verificações aprovadas}"]
+health.copies:
+  - "Copies and near-duplicates of other texts make up {share:.1%} of the corpus. Intervals and tests count each such group once."
+  - "Cópias e quase cópias de outros textos formam {share:.1%} do corpus. Intervalos e testes contam cada grupo desses uma só vez."
+health.large_group:
+  - "One group of near-duplicates, or of texts that belong together, holds {share:.1%} of the corpus, and weighs that much in its figures."
+  - "Um único grupo de quase cópias, ou de textos relacionados, tem {share:.1%} do corpus e pesa isso nos números."
+health.overlap:
+  - "The {split_b} split has {count:text|texts} with a copy or a near-duplicate in the {split_a} split, which can flatter trained detectors."
+  - "A partição de {split_b} tem {count:texto|textos} com cópia ou quase cópia na de {split_a}, o que pode favorecer detectores treinados."
+health.shared_groups:
+  - "The {split_b} split shares {count:group|groups} of texts with the {split_a} split, which can flatter trained detectors."
+  - "A partição de {split_b} divide {count:grupo|grupos} de textos com a de {split_a}, o que pode favorecer detectores treinados."
+health.conflicts:
+  - "Copies of {count:text|texts} have labels that contradict each other."
+  - "Há cópias de {count:texto|textos} com rótulos que se contradizem."
+health.agreement:
+  - "The annotators agree little on {emotions}: Krippendorff's alpha, which is 0 by chance and 1 for full agreement, is under {least}."
+  - "Os anotadores concordam pouco em {emotions}: o alfa de Krippendorff, que é 0 ao acaso e 1 na concordância total, fica abaixo de {least}."
+health.no_negatives:
+  - "No text is labelled as lacking {emotions}, so always saying yes is perfect there."
+  - "Nenhum texto foi rotulado como sem {emotions}; aí, dizer sempre sim é perfeito."
+health.rejections:
+  - "While a model made this corpus, some of its answers were rejected: {reasons}."
+  - "Quando um modelo produziu este corpus, algumas respostas foram rejeitadas: {reasons}."
+health.rejected:
+  - "{detector} has no result, as it failed the check that {checks}."
+  - "{detector} não tem resultado, pois falhou na verificação de que {checks}."
+health.unfinished: ["{detector} has no result, as its run did not finish.", "{detector} não tem resultado, pois sua execução não terminou."]
+health.texts: [Texts, Textos]
+health.labels: ["Labels, in all splits", "Rótulos, em todas as partições"]
+health.checks: [Checks, Verificações]
+count.texts: [texts, textos]
+count.duplicates: [exact copies, cópias exatas]
+count.near_duplicates: [near-duplicates, quase cópias]
+count.groups: [groups, grupos]
+count.largest_group: [texts in the largest group, textos no maior grupo]
+count.min_words: [words in the shortest text, palavras no texto mais curto]
+count.median_words: [words in the median text, palavras no texto mediano]
+count.max_words: [words in the longest text, palavras no texto mais longo]
+rejection.empty: [empty, vazia]
+rejection.malformed: [malformed, malformada]
+rejection.commentary: [commentary, comentário]
+rejection.cut_off: [cut off, cortada]
+rejection.untranslated: [untranslated, não traduzida]
+rejection.unfaithful: [unfaithful, infiel]
+rejection.wrong_language: [wrong language, idioma errado]
+rejection.repetitive: [repetitive, repetitiva]
+rejection.duplicate: [duplicate, duplicada]
+rejection.no_story: [no story, sem história]
+rejection.wrong_length: [wrong length, tamanho errado]
+rejection.too_long: [too long, longa demais]
+rejection.refused: [refused, recusada]
+rejection.failed: [failed, com falha]
+
+# The English is the check's name in the warehouse.
+check.some: [there are texts, há textos]
+check.ids: [every id is unique, todo id é único]
+check.content: [every text has content, todo texto tem conteúdo]
+check.splits: ["every split is train, dev or test", "toda partição é de treino, desenvolvimento ou teste"]
+check.places: [every text has a place for each emotion, todo texto tem um lugar para cada emoção]
+check.single: [no text of a single-label corpus has two labels, nenhum texto de um corpus de rótulo único tem dois rótulos]
+check.width: [every prediction has a score and a label for each emotion, toda previsão tem pontuação e rótulo para cada emoção]
+check.finite: [every score is a finite number, toda pontuação é um número finito]
+check.status: [every status is a known one, todo estado é conhecido]
+check.unreadable: [no unreadable answer predicts an emotion, nenhuma resposta ilegível prevê emoção]
+check.negatives: [every emotion is labelled absent in some scored text, toda emoção está rotulada como ausente em algum texto avaliado]
+check.predicted: ["all {count} texts have a prediction", "todos os {count} textos têm previsão"]
+check.readable: ["at least {share} of the {count} texts have a readable answer", "ao menos {share} dos {count} textos têm resposta legível"]
+check.count: ["there are {count} texts", "há {count} textos"]
+check.in_split: ["there are {count} texts in {split}", "há {count} textos em {split}"]
+check.with_emotion: ["there are {count} texts with {emotion}", "há {count} textos com {emotion}"]
+
+methods.title: ["Methods, ready to paste", "Métodos, prontos para colar"]
+methods.credit: ["Source: {text}.", "Fonte: {text}."]
+methods.terms: ["Terms of use: {text}.", "Termos de uso: {text}."]
+methods.software: ["It was analysed with affectbench {version}.", "A análise foi feita com o affectbench {version}."]
+methods.detectors: ["We ran {detectors}.", "Executamos {detectors}."]
+methods.scores:
+  - "We report macro-F1, with 95% intervals from a Bayesian bootstrap (Rubin, 1981), and compared detectors by paired permutation tests with Holm's (1979) correction. An unreadable answer counted as no emotion."
+  - "Relatamos o macro-F1, com intervalos de 95% por bootstrap bayesiano (Rubin, 1981), e comparamos os detectores por testes de permutação pareados com a correção de Holm (1979). Uma resposta ilegível contou como ausência de emoção."
+methods.shares:
+  - "Shares of emotions were estimated by prediction-powered inference (Angelopoulos et al., 2023), from the scores of {detector} and the labels of {labelled} texts that were drawn at random with known chances."
+  - "As proporções das emoções foram estimadas por inferência assistida por previsões (Angelopoulos et al., 2023), a partir das pontuações de {detector} e dos rótulos de {labelled} textos sorteados com probabilidades conhecidas."
+methods.shares.declared:
+  - "Shares of emotions were estimated by prediction-powered inference (Angelopoulos et al., 2023), from the scores of {detector} and the labels of {labelled} texts, which we take to be a random sample."
+  - "As proporções das emoções foram estimadas por inferência assistida por previsões (Angelopoulos et al., 2023), a partir das pontuações de {detector} e dos rótulos de {labelled} textos, que consideramos uma amostra aleatória."
+methods.counted:
+  - "Shares of emotions were counted where every text has a label."
+  - "As proporções das emoções foram contadas onde todos os textos têm rótulo."
+methods.uncorrected:
+  - "The labels that {detector} gave were counted, without a correction for its errors."
+  - "Os rótulos dados por {detector} foram contados, sem correção dos seus erros."
+methods.share_intervals:
+  - "Their 95% intervals follow Korn and Graubard (1998)."
+  - "Seus intervalos de 95% seguem Korn e Graubard (1998)."
+methods.share_differences:
+  - "Differences between groups follow Newcombe (1998), with Holm's (1979) correction over all pairs and emotions."
+  - "As diferenças entre grupos seguem Newcombe (1998), com a correção de Holm (1979) sobre todos os pares e emoções."
+methods.share_trends:
+  - "A trend is the slope of a weighted straight line, with Holm's (1979) correction over the emotions."
+  - "Uma tendência é a inclinação de uma reta ponderada, com a correção de Holm (1979) sobre as emoções."
+methods.groups:
+  - "In intervals and tests, near-duplicates counted as one unit."
+  - "Nos intervalos e testes, quase cópias contaram como uma só unidade."
+methods.groups.column:
+  - "In intervals and tests, near-duplicates, and texts with the same {column}, counted as one unit."
+  - "Nos intervalos e testes, quase cópias e textos com o mesmo valor de {column} contaram como uma só unidade."
+methods.nrc:
+  - "Emotion words were those of the NRC lexicon (Mohammad and Turney, 2013)."
+  - "As palavras de emoção foram as do léxico NRC (Mohammad e Turney, 2013)."
+methods.emoatlas:
+  - "Their z-scores follow EmoAtlas (Semeraro et al., 2025)."
+  - "Seus escores z seguem o EmoAtlas (Semeraro et al., 2025)."
+methods.provenance: ["Where the figures come from: version {version} of the corpus", "De onde vêm os números: versão {version} do corpus"]
+methods.identity:
+  - "An identity is a hash of all that decides a detector's answers."
+  - "A identidade é um hash de tudo o que determina as respostas de um detector."
+methods.runs: [Runs, Execuções]

@@ -6,6 +6,8 @@ from ..core.study_spec import BASELINES
 from .chapter import Chapter, Row
 from .language import Estimate
 
+_SLIGHT = 0.01
+
 
 def answer(chapter: Chapter) -> list[str]:
     say, detectors = chapter.say, chapter.detectors
@@ -27,7 +29,9 @@ def answer(chapter: Chapter) -> list[str]:
         said.append(say("answer.weak", detectors=weak))
     for row in detectors:
         if not row["rank"]:
-            said += [_unranked(chapter, row), *_leaks(chapter, row)]
+            said += [_unranked(chapter, row), *leaks(chapter, row)]
+            if not ranked and (baseline := row["baseline_macro_f1"]) is not None:
+                said.append(say("answer.own_baseline", detector=row["detector"], score=baseline))
     return said
 
 
@@ -40,37 +44,44 @@ def _on_the_best(
 ) -> Iterator[str]:
     say, (best, *rest) = chapter.say, ranked
     name = best["detector"]
-    is_level = bool(rest) and rest[0]["rank"] == best["rank"]
-    key = "only" if not rest else "level" if is_level else "highest" if name in weak else "best"
-    yield say(f"answer.{key}", detector=chapter.label(name), score=Estimate.of(best, "macro_f1"))
-    yield from _leaks(chapter, best)
-    if (
-        best["leaked_texts"]
-        and rest
-        and (best["macro_f1_without_leaks"] or 0) < rest[0]["macro_f1"]
-    ):
+    level = [row["detector"] for row in rest if row["rank"] == best["rank"]]
+    key = "only" if not rest else "level" if level else "highest" if name in weak else "best"
+    score = Estimate.of(best, "macro_f1")
+    yield say(f"answer.{key}", detector=chapter.label(name), score=score, others=level)
+    yield from leaks(chapter, best)
+    if rest and _leaks_matter(best, rest[0]["macro_f1"]):
         yield say("answer.lead_in_doubt", detector=name)
     baselines = [row for row in chapter.board if row["detector"] in BASELINES and row["rank"]]
-    rivals = {"baseline": baselines[:1], "next": [] if all_are_weak else rest[:1]}
-    for kind, rows in rivals.items():
-        for row in rows:
-            if test := chapter.comparison(name, row["detector"]):
-                gap = Estimate.of(test, "difference")
-                other = {"other": row["detector"], "score": row["macro_f1"]}
-                yield say(f"answer.gap.{kind}", detector=name, gap=gap, p=test["p_value"], **other)
+    for row in [*baselines[:1], *([] if all_are_weak or level else rest[:1])]:
+        if test := chapter.comparison(name, row["detector"]):
+            sign = -1 if test["difference"] < 0 else 1
+            kind = "next" if row in rest else "below" if sign < 0 else "above"
+            gap = Estimate(test["difference"], test["low"], test["high"]).times(sign)
+            other = {"other": row["detector"], "score": row["macro_f1"]}
+            yield say(f"answer.gap.{kind}", detector=name, gap=gap, p=test["p_value"], **other)
     if name in weak:
         return
     verdicts = [chapter.is_better(name, row["detector"]) for row in rest]
     if tied := [row for row, is_better in zip(rest, verdicts, strict=True) if is_better is False]:
         yield say("answer.tied", detector=name, detectors=_names(tied))
         for row in tied:
-            yield from _leaks(chapter, row)
-        yield from _cheapest(chapter, [best, *(row for row in tied if row["detector"] not in weak)])
+            yield from leaks(chapter, row)
+        sound = [
+            row
+            for row in tied
+            if row["detector"] not in weak and not _leaks_matter(row, row["macro_f1"] - _SLIGHT)
+        ]
+        yield from _cheapest(chapter, [best, *sound])
     elif rest and all(verdicts):
         yield say("answer.beats_all", detector=name)
 
 
-def _leaks(chapter: Chapter, row: Row) -> Iterator[str]:
+def _leaks_matter(row: Row, score: float) -> bool:
+    """Whether it falls below this score without its leaked texts."""
+    return bool(row["leaked_texts"]) and (row["macro_f1_without_leaks"] or 0) < score
+
+
+def leaks(chapter: Chapter, row: Row) -> Iterator[str]:
     if row["leaked_texts"] != 0:
         leaked, rest = row["leaked_texts"], row["macro_f1_without_leaks"]
         key = "unknown" if leaked is None else "all" if rest is None else "some"

@@ -77,6 +77,9 @@ class Fold:
     title: str
     blocks: Sequence["Block"]
 
+    def __bool__(self) -> bool:
+        return any(self.blocks)
+
 
 Block = str | Lead | Table | Figures | Terms | Mistakes | Quotable | Fold | None
 

@@ -3,18 +3,46 @@
 import re
 from collections.abc import Iterator
 
+from .answer import leaks
 from .blocks import Block, Fold, Section, table
 from .chapter import Chapter, Row
 from .language import Words, entries
 
 _MANY_COPIES, _LARGE_GROUP, _WEAK_AGREEMENT, _LEAST_TEXTS_IN_A_LARGE_GROUP = 0.01, 0.05, 0.667, 5
+_ENOUGH_COVERAGE, _ENOUGH_TEXTS = 0.99, 100
 
 
 def health(chapter: Chapter) -> Iterator[Section]:
     say, passed = chapter.say, sum(row["success"] for row in chapter["validations"])
-    concerns = [*_about_texts(chapter), *_about_labels(chapter), *_about_runs(chapter)]
+    concerns = [
+        *_about_results(chapter),
+        *_about_texts(chapter),
+        *_about_labels(chapter),
+        *_about_runs(chapter),
+    ]
     rest = Fold(say("health.fold", count=passed), list(_tables(chapter)))
     yield Section(say("health.title"), [*(concerns or [say("health.fine")]), rest])
+
+
+def _about_results(chapter: Chapter) -> Iterator[str]:
+    say = chapter.say
+    for row in chapter.detectors:
+        yield from leaks(chapter, row)
+        if row["coverage"] < _ENOUGH_COVERAGE:
+            yield say("health.coverage", detector=row["detector"], share=1 - row["coverage"])
+    if chapter.detectors and chapter.n < _ENOUGH_TEXTS:
+        yield say("health.few_texts", n=chapter.n)
+    if rare := sorted(
+        {
+            e
+            for row in chapter.detectors
+            if row["n"] == chapter.n
+            for e in row["emotions_with_too_few"]
+        }
+    ):
+        yield say("grid.emotions_with_too_few", emotions=say.emotions(rare))
+    if any(row["random_labels"] for row in chapter["shares"]):
+        yield say("shares.declared")
 
 
 def _about_texts(chapter: Chapter) -> Iterator[str]:

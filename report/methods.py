@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from importlib.metadata import version
 
 from ..core.study_spec import BASELINES
+from .answer import leaks
 from .blocks import Fold, Quotable, Section, table
 from .chapter import Chapter
 from .opening import how_scored, what_a_detector_is, what_it_is
@@ -69,22 +70,27 @@ def _what_was_done(chapter: Chapter) -> Iterator[str]:
         )
         yield say(
             "methods.detectors",
-            detectors=[f"{name} ({line[0].lower()}{line[1:]})" for name, line in own],
+            detectors=[
+                f"{chapter.label(name)} ({line[0].lower()}{line[1:]})" for name, line in own
+            ],
         )
         yield from how_scored(chapter)
         yield say("methods.scores")
-    whole, *_ = found = measurements(chapter) or [[]]
-    known = [row for rows in found for row in rows if row["share"] is not None]
-    if any(row["labelled"] < row["texts"] for row in known):
-        labelled = max(row["labelled"] for row in whole)
+        for row in chapter.detectors:
+            yield from leaks(chapter, row)
+    found = [row for rows in measurements(chapter) for row in rows]
+    known = [row for row in found if row["share"] is not None]
+    if estimated := [row for row in known if row["labelled"] < row["texts"]]:
         yield say(
-            "methods.shares.declared" if whole[0]["random_labels"] else "methods.shares",
-            labelled=labelled,
-            detector=whole[0]["detector"],
+            "methods.shares.declared"
+            if any(row["random_labels"] for row in estimated)
+            else "methods.shares",
+            labelled=max(row["labelled"] for row in found),
+            detectors=sorted({row["detector"] for row in estimated}),
         )
-    elif whole:
+    elif found:
         yield say(
-            "methods.counted" if known else "methods.uncorrected", detector=whole[0]["detector"]
+            "methods.counted" if known else "methods.uncorrected", detector=found[0]["detector"]
         )
     if known:
         yield say("methods.share_intervals")

@@ -60,10 +60,14 @@ def how_scored(chapter: Chapter) -> Iterator[str]:
         yield say("opening.scored.split", n=chapter.n, split=say.name("split", split))
     else:
         yield say("opening.scored.all", n=chapter.n)
-    if any(row["spec"].get("training") == "cross-validation" for row in _described(chapter)):
-        yield say("opening.cross_validated")
     if chapter.n < corpus["labelled_texts"]:
         yield say("opening.scored.sample", labelled=corpus["labelled_texts"])
+    if own := [
+        r["detector"]
+        for r in _described(chapter)
+        if r["spec"].get("training") == "cross-validation"
+    ]:
+        yield say("opening.cross_validated", detectors=list(map(chapter.label, own)))
     if corpus["chosen_texts"]:
         yield say("opening.chosen", count=corpus["chosen_texts"])
 

@@ -1,6 +1,7 @@
 """Writes a report. It replaces only what an earlier one wrote, and nobody has changed since."""
 
 import hashlib
+import re
 import tempfile
 from base64 import b64encode
 from pathlib import Path
@@ -8,6 +9,8 @@ from pathlib import Path
 from ..core.errors import UserError
 from ..core.reports import CHECKSUMS, EXPORT_NAME, EXPORTS, PAGE, PAGE_SUFFIXES, is_our_page
 from .page import Report
+
+_SEAL = re.compile(rb'<meta name="sha256" content="(\w+)">')
 
 
 def page_at(output: Path) -> Path:
@@ -18,13 +21,21 @@ def page_at(output: Path) -> Path:
         raise UserError(f"{output} is a file. Give a folder, or a name that ends in .html.")
     if page.exists() and not (page.is_file() and is_our_page(page.read_bytes())):
         raise UserError(f"{page} exists and is not a report of ours. Choose another name.")
+    if (
+        page.exists()
+        and (seal := _SEAL.search(content := page.read_bytes()))
+        and seal[1].decode() != _digest(_SEAL.sub(b"", content))
+    ):
+        raise UserError(
+            f"{page} was changed after it was written. Choose another name, or remove it."
+        )
     return page
 
 
 def save(report: Report, output: Path) -> tuple[list[Path], list[Path]]:
     """Returns the files that it wrote, the page first, and the others that it found among the exports."""
     page, folder = page_at(output), output / EXPORTS
-    files, others = {page: report.html.encode()}, []
+    files, others = {page: _sealed(report.html.encode())}, []
     if page != output:
         if folder.exists() and not folder.is_dir():
             raise UserError(
@@ -46,6 +57,12 @@ def save(report: Report, output: Path) -> tuple[list[Path], list[Path]]:
             (draft := Path(scratch, "draft")).write_bytes(content)
             draft.replace(path)
     return list(files), others
+
+
+def _sealed(page: bytes) -> bytes:
+    return page.replace(
+        b"<title>", b'<meta name="sha256" content="%s"><title>' % _digest(page).encode(), 1
+    )
 
 
 def _digest(content: bytes) -> str:

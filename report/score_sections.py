@@ -63,7 +63,7 @@ def emotion_grid(chapter: Chapter) -> Iterator[Section]:
 
 
 def leaderboard(chapter: Chapter) -> Iterator[Section]:
-    if not chapter.detectors:
+    if not any(row["names_all_emotions"] for row in chapter.detectors):
         return
     say, board = chapter.say, [row for row in chapter.board if row["names_all_emotions"]]
     figures = _interval_figure(chapter, say("board.intervals"), board)
@@ -159,9 +159,11 @@ def curves(chapter: Chapter) -> Iterator[Section]:
     blocks: list[Block] = [say("curves.about"), Figures(figures[:_MOST_OPEN_CURVES])]
     if rest := figures[_MOST_OPEN_CURVES:]:
         blocks.append(Fold(say("fold.more_emotions", count=len(rest)), [Figures(rest)]))
-    left = [row["detector"] for row in chapter.detectors if row["detector"] not in drawn]
-    if left := left + say.emotions(emotions[_MOST_CURVES:]):
-        blocks.append(say("curves.left_out", names=left))
+    alike = [row["detector"] for row in chapter.detectors if row["n"] == most]
+    if left := alike[len(drawn) :] + say.emotions(emotions[_MOST_CURVES:]):
+        blocks.append(say("curves.no_room", names=left))
+    if left := [row["detector"] for row in chapter.detectors if row["n"] < most]:
+        blocks.append(say("curves.fewer", names=left))
     if most > (limit := chapter.corpus["looked_at"]):
         blocks.append(say("curves.sample", count=limit))
     yield Section(say("curves.title"), blocks)

@@ -24,20 +24,31 @@ def measurements(chapter: Chapter) -> list[list[Row]]:
     return found
 
 
-def _may_be_shown(chapter: Chapter, row: Row) -> bool:
-    return chapter.shows_texts or not row["attribute"] or row["texts"] >= LEAST_TEXTS_TO_NAME
+def _shown(chapter: Chapter, rows: list[Row]) -> list[Row]:
+    """Without texts, the small groups go, and as many more as it takes for the totals not to give
+    them away."""
+    hidden: dict[str, int] = {}
+    sizes = {
+        row["value"]: row["texts"] for row in rows if row["attribute"] and not chapter.shows_texts
+    }
+    for value, texts in sorted(sizes.items(), key=lambda each: each[1]):
+        if texts < LEAST_TEXTS_TO_NAME or 0 < sum(hidden.values()) < LEAST_TEXTS_TO_NAME:
+            hidden[value] = texts
+    return [row for row in rows if row["value"] not in hidden]
+
+
+def _all_tests(chapter: Chapter, rows: list[Row]) -> list[list[Row]]:
+    same = {name: rows[0][name] for name in ("detector", "attribute", "period")}
+    return [chapter.where(view, **same) for view in ("share_trends", "share_differences")]
 
 
 def _tests(chapter: Chapter, rows: list[Row]) -> tuple[list[Row], list[Row]]:
     """The trends, and the differences between the groups that may be shown."""
-    same = {name: rows[0][name] for name in ("detector", "attribute", "period")}
-    shown = {row["value"] for row in rows if _may_be_shown(chapter, row)}
-    differences = [
-        r
-        for r in chapter.where("share_differences", **same)
-        if {r["value_a"], r["value_b"]} <= shown
-    ]
-    return chapter.where("share_trends", **same), differences
+    (trends, differences), shown = (
+        _all_tests(chapter, rows),
+        {r["value"] for r in _shown(chapter, rows)},
+    )
+    return trends, [row for row in differences if {row["value_a"], row["value_b"]} <= shown]
 
 
 def _group(chapter: Chapter, value: str) -> str:
@@ -59,7 +70,7 @@ def _finding(chapter: Chapter, test: Row) -> str:
             **values,
         )
     higher, lower = [_group(chapter, test[name]) for name in ("value_a", "value_b")][::sign]
-    return say("shares.differs", higher=higher, lower=lower, **values)
+    return say("shares.differs", attribute=test["attribute"], higher=higher, lower=lower, **values)
 
 
 def _significant(tests: list[Row]) -> list[Row]:
@@ -71,7 +82,10 @@ def headlines(chapter: Chapter) -> list[str]:
     for rows in measurements(chapter):
         if rows[0]["attribute"]:
             trends, differences = map(_significant, _tests(chapter, rows))
-            said += [_finding(chapter, test) for test in (trends or differences)[:_MOST_HEADLINES]]
+            found = [_finding(chapter, test) for test in (trends or differences)[:_MOST_HEADLINES]]
+            if found and rows[0]["detector"] != chapter["shares"][0]["detector"]:
+                found[-1] += " " + say("shares.detector", detector=rows[0]["detector"])
+            said += found
         elif known := sorted(
             (r for r in rows if r["share"] is not None), key=lambda r: -r["share"]
         ):
@@ -85,14 +99,24 @@ def headlines(chapter: Chapter) -> list[str]:
                 say(f"shares.{key}", shares=shares, labelled=labelled, detector=rows[0]["detector"])
             )
         else:
-            said.append(say("shares.uncorrected", detector=rows[0]["detector"]))
+            said += [
+                say("shares.uncorrected", detector=rows[0]["detector"]),
+                *_outgrown(chapter, rows),
+            ]
     return said
+
+
+def _outgrown(chapter: Chapter, rows: list[Row]) -> Iterator[str]:
+    if unreached := [
+        r["unreached"] for r in rows if r["share"] is None and r["labelled"] and not r["attribute"]
+    ]:
+        yield chapter.say("shares.outgrown", share=min(unreached))
 
 
 def shares(chapter: Chapter) -> Iterator[Section]:
     say = chapter.say
     for every in measurements(chapter):
-        first, rows = every[0], [row for row in every if _may_be_shown(chapter, row)]
+        first, rows = every[0], _shown(chapter, every)
         period = first["period"] and say(f"period.{first['period']}")
         key = "by_period" if period else "by" if first["attribute"] else "whole"
         title = say(f"shares.title.{key}", attribute=first["attribute"], period=period)
@@ -117,10 +141,13 @@ def shares(chapter: Chapter) -> Iterator[Section]:
 
 
 def _findings(chapter: Chapter, rows: list[Row]) -> Iterator[str]:
-    for kind, tests in zip(("trends", "differences"), _tests(chapter, rows), strict=True):
+    kinds = zip(
+        ("trends", "differences"), _all_tests(chapter, rows), _tests(chapter, rows), strict=True
+    )
+    for kind, tests, shown in kinds:
         if tests:
             clear = _significant(tests)
-            yield from (_finding(chapter, test) for test in clear[:_MOST_FINDINGS])
+            yield from (_finding(chapter, test) for test in _significant(shown)[:_MOST_FINDINGS])
             key = "none" if not clear else "more" if len(clear) > _MOST_FINDINGS else "some"
             yield chapter.say(f"shares.{kind}.{key}", tested=len(tests), count=len(clear))
 
@@ -142,7 +169,7 @@ def _caveats(chapter: Chapter, every: list[Row], rows: list[Row]) -> Iterator[st
     if first["random_labels"]:
         yield say("shares.declared")
     if hidden := {row["value"] for row in every} - {row["value"] for row in rows}:
-        yield say("hidden_groups", count=len(hidden), least=LEAST_TEXTS_TO_NAME)
+        yield say("shares.hidden", count=len(hidden))
     same = chapter.where("shares", attribute=first["attribute"], period=first["period"])
     if others := sorted({row["detector"] for row in same} - {first["detector"]}):
         yield say("shares.others", detector=first["detector"], others=others)

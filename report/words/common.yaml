@@ -19,7 +19,7 @@ hidden_groups:
 table.cut:
   - "These are the first {count} of {total} rows. A report that is written to a folder has them all in report-exports."
   - "Estas são as primeiras {count} de {total} linhas. Um relatório gravado em uma pasta traz todas em report-exports."
-fold.figures: [All figures, Todos os números]
+fold.figures: [The numbers in tables, Os números em tabelas]
 fold.intervals: ["Precision, recall and accuracy, with intervals", "Precisão, revocação e acurácia, com intervalos"]
 fold.more_emotions: ["{count:more emotion|more emotions}", "Mais {count:emoção|emoções}"]
 fold.more_detectors: ["{count:more detector|more detectors}", "Mais {count:detector|detectores}"]
@@ -112,7 +112,7 @@ column.speed: [texts a second, textos por segundo]
 column.synonyms: [with synonyms, com sinônimos]
 column.texts: [texts, textos]
 column.unannotated: [not annotated, sem anotação]
-column.what: [what, o quê]
+column.what: [what is counted, item]
 column.with_word: [with the word, com a palavra]
 column.without_leaks: [macro-F1 without them, macro-F1 sem eles]
 column.words: [words, palavras]

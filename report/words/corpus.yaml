@@ -1,8 +1,8 @@
 frames.title: ["The frame of '{word}'", "O entorno de '{word}'"]
 frames.title.by: ["The frame of '{word}' by {attribute}", "O entorno de '{word}' por {attribute}"]
 frames.about:
-  - "The frame of '{word}' is the words that stand near it in a sentence's structure. A petal's length is a z-score: how far the words of an emotion exceed those in a random draw from the lexicon. Within the grey ring it could be chance; a filled petal is above it, with no allowance for the number of petals."
-  - "O entorno de '{word}' são as palavras próximas dela na estrutura das frases. O comprimento de uma pétala é um escore z: o quanto as palavras de uma emoção excedem as de um sorteio do léxico. Dentro do anel cinza, pode ser acaso; uma pétala cheia fica acima dele, sem considerar o número de pétalas."
+  - "The frame of '{word}' is the words that stand near it in a sentence's structure. A petal grows with its z-score, the number beside it: how far the words of an emotion exceed those in a random draw from the lexicon. Within the grey ring it could be chance; a filled petal is above it, with no allowance for the number of petals."
+  - "O entorno de '{word}' são as palavras próximas dela na estrutura das frases. Uma pétala cresce com seu escore z, o número ao lado: o quanto as palavras de uma emoção excedem as de um sorteio do léxico. Dentro do anel cinza, pode ser acaso; uma pétala cheia fica acima dele, sem considerar o número de pétalas."
 frames.all: [all texts, todos os textos]
 frames.sample: [These frames are from a sample of the texts., Estes entornos vêm de uma amostra dos textos.]
 frames.left_out:
@@ -29,7 +29,13 @@ valence.negative: [negative, negativa]
 valence.contrast: [contrast, contraste]
 
 health.title: [What might mislead, O que pode enganar]
-health.fine: [The checks on the texts and the labels found nothing of note., As verificações dos textos e dos rótulos não acharam nada digno de nota.]
+health.fine: [The checks found nothing of note., As verificações não acharam nada digno de nota.]
+health.coverage:
+  - "{detector} gave no readable answer for {share:.1%} of the texts, which count as having no emotion."
+  - "{detector} não deu resposta legível para {share:.1%} dos textos, que contam como sem emoção."
+health.few_texts:
+  - "Only {n:text was|texts were} scored, so only large gaps can show."
+  - "Só há {n:texto avaliado|textos avaliados}; apenas diferenças grandes podem aparecer."
 health.fold: ["Counts, and {count:passed check|passed checks}", "Contagens e {count:verificação aprovada|verificações aprovadas}"]
 health.copies:
   - "Copies and near-duplicates of other texts make up {share:.1%} of the corpus. Intervals and tests count each such group once."
@@ -112,11 +118,11 @@ methods.scores:
   - "We report macro-F1, with 95% intervals from a Bayesian bootstrap (Rubin, 1981), and compared detectors by paired permutation tests with Holm's (1979) correction. An unreadable answer counted as no emotion."
   - "Relatamos o macro-F1, com intervalos de 95% por bootstrap bayesiano (Rubin, 1981), e comparamos os detectores por testes de permutação pareados com a correção de Holm (1979). Uma resposta ilegível contou como ausência de emoção."
 methods.shares:
-  - "Shares of emotions were estimated by prediction-powered inference (Angelopoulos et al., 2023), from the scores of {detector} and the labels of {labelled} texts that were drawn at random with known chances."
-  - "As proporções das emoções foram estimadas por inferência assistida por previsões (Angelopoulos et al., 2023), a partir das pontuações de {detector} e dos rótulos de {labelled} textos sorteados com probabilidades conhecidas."
+  - "Shares of emotions were estimated by prediction-powered inference (Angelopoulos et al., 2023), from the scores of {detectors} and the labels of {labelled} texts that were drawn at random with known chances."
+  - "As proporções das emoções foram estimadas por inferência assistida por previsões (Angelopoulos et al., 2023), a partir das pontuações de {detectors} e dos rótulos de {labelled} textos sorteados com probabilidades conhecidas."
 methods.shares.declared:
-  - "Shares of emotions were estimated by prediction-powered inference (Angelopoulos et al., 2023), from the scores of {detector} and the labels of {labelled} texts, which we take to be a random sample."
-  - "As proporções das emoções foram estimadas por inferência assistida por previsões (Angelopoulos et al., 2023), a partir das pontuações de {detector} e dos rótulos de {labelled} textos, que consideramos uma amostra aleatória."
+  - "Shares of emotions were estimated by prediction-powered inference (Angelopoulos et al., 2023), from the scores of {detectors} and the labels of {labelled} texts, which we take to be a random sample."
+  - "As proporções das emoções foram estimadas por inferência assistida por previsões (Angelopoulos et al., 2023), a partir das pontuações de {detectors} e dos rótulos de {labelled} textos, que consideramos uma amostra aleatória."
 methods.counted:
   - "Shares of emotions were counted where every text has a label."
   - "As proporções das emoções foram contadas onde todos os textos têm rótulo."

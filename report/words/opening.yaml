@@ -14,8 +14,8 @@ opening.generated: [A model wrote its texts., Um modelo escreveu os textos.]
 opening.sample: [It was made as a sample only., Foi feito apenas como amostra.]
 opening.unlabelled: [It has no labels., Não tem rótulos.]
 opening.labels.multi:
-  - "Its labels say whether a text shows {emotions}."
-  - "Os rótulos dizem se um texto expressa {emotions}."
+  - "It is labelled for {emotions}, each on its own."
+  - "Tem rótulos de {emotions}, cada emoção à parte."
 opening.labels.single:
   - "A labelled text has exactly one of {emotions}."
   - "Cada texto rotulado tem exatamente um destes rótulos: {emotions}."
@@ -31,11 +31,11 @@ opening.scored.all:
   - "The detectors' answers were compared with the labels of {n:text|texts}."
   - "As respostas dos detectores foram comparadas com os rótulos de {n:texto|textos}."
 opening.cross_validated:
-  - "Detectors that learn from this corpus were scored by 5-fold cross-validation: each text by a model that had not seen it."
-  - "Os detectores que aprendem com este corpus foram avaliados por validação cruzada em 5 partes: cada texto por um modelo que não o tinha visto."
+  - "For {detectors}, that was by 5-fold cross-validation: each text was scored by a model that had not learned from it."
+  - "Para {detectors}, usou-se validação cruzada em 5 partes: cada texto foi avaliado por um modelo que não aprendeu com ele."
 opening.scored.sample:
-  - "That is a random sample of the {labelled} that could be scored."
-  - "Essa é uma amostra aleatória dos {labelled} que poderiam ser avaliados."
+  - "Those are a random sample of the {labelled} texts that could be scored."
+  - "Eles são uma amostra aleatória dos {labelled} textos que poderiam ser avaliados."
 opening.chosen:
   - "Of the labelled texts, {count} were picked for training and not at random, so the scores may not hold for the others."
   - "Dos textos rotulados, {count} foram escolhidos para treino, e não ao acaso; por isso, as notas podem não valer para os demais."
@@ -81,17 +81,23 @@ answer.highest:
   - "Of the ranked detectors, {detector} has the highest macro-F1: {score}."
   - "Dos detectores classificados, {detector} tem o maior macro-F1: {score}."
 answer.level:
-  - "Of the ranked detectors, {detector} shares the highest macro-F1: {score}."
-  - "Dos detectores classificados, {detector} divide o maior macro-F1: {score}."
+  - "Of the ranked detectors, {detector} shares the highest macro-F1 with {others}: {score}."
+  - "Dos detectores classificados, {detector} divide o maior macro-F1 com {others}: {score}."
 answer.only:
   - "The only ranked detector is {detector}, with a macro-F1 of {score}."
   - "O único detector classificado é {detector}, com macro-F1 de {score}."
-answer.gap.baseline:
-  - "Against the best baseline, {other} at {score}, the gap of {detector} is {gap}; {p:p} in a paired test."
-  - "Contra a melhor linha de base, {other}, com {score}, a diferença de {detector} é {gap}; {p:p} em teste pareado."
+answer.gap.above:
+  - "{detector} is {gap} above the best baseline, {other} at {score}; {p:p} in a paired test."
+  - "{detector} fica {gap} acima da melhor linha de base, {other}, que tem {score}; {p:p} em teste pareado."
+answer.gap.below:
+  - "{detector} is {gap} below the best baseline, {other} at {score}; {p:p} in a paired test."
+  - "{detector} fica {gap} abaixo da melhor linha de base, {other}, que tem {score}; {p:p} em teste pareado."
 answer.gap.next:
-  - "Against the next detector, {other} at {score}, the gap of {detector} is {gap}; {p:p} in a paired test."
-  - "Contra o detector seguinte, {other}, com {score}, a diferença de {detector} é {gap}; {p:p} em teste pareado."
+  - "{detector} is {gap} above the next detector, {other} at {score}; {p:p} in a paired test."
+  - "{detector} fica {gap} acima do detector seguinte, {other}, que tem {score}; {p:p} em teste pareado."
+answer.own_baseline:
+  - "On the same texts and emotions as {detector}, the best baseline has {score}."
+  - "Nos mesmos textos e emoções de {detector}, a melhor linha de base tem {score}."
 answer.tied: ["Statistically tied with {detector}: {detectors}.", "Em empate estatístico com {detector}: {detectors}."]
 answer.beats_all:
   - "{detector} is significantly better than each of the other ranked detectors."
@@ -104,7 +110,7 @@ answer.leaks.some:
   - "{detector} foi treinado com {count} destes textos, ou com quase cópias; sem eles, seu macro-F1 é {score}."
 answer.leaks.all:
   - "{detector} was trained on {count} of these texts, or on near-duplicates, which leaves no score without them."
-  - "{detector} foi treinado com {count} destes textos, ou com quase cópias, e não resta nota sem eles."
+  - "{detector} foi treinado com {count} destes textos, ou com quase cópias, e não sobram textos para avaliá-lo sem eles."
 answer.leaks.unknown:
   - "Whether {detector} was trained on these texts is unknown."
   - "Não se sabe se {detector} foi treinado com estes textos."
@@ -116,13 +122,13 @@ answer.cost_unknown:
   - "O custo de {detectors} é desconhecido; por isso, os custos não são comparados."
 answer.cheapest:
   - "Of {detectors}, the cheapest is {detector}, with no fee and {speed:speed} texts a second."
-  - "Entre {detectors}, o mais barato é {detector}, sem tarifa e com {speed:speed} textos por segundo."
+  - "Entre {detectors}, o mais barato é {detector}, sem custo por uso e com {speed:speed} textos por segundo."
 answer.cheapest.paid:
   - "Of {detectors}, the cheapest is {detector}, at US$ {dollars:.3g} per 1000 texts and {speed:speed} texts a second."
   - "Entre {detectors}, o mais barato é {detector}, a US$ {dollars:.3g} por 1000 textos e com {speed:speed} textos por segundo."
 answer.unranked.emotions:
-  - "{detector} has no rank, as it names only {emotions}. On those, its macro-F1 is {score}."
-  - "{detector} não tem posição, pois só reconhece {emotions}. Nelas, seu macro-F1 é {score}."
+  - "{detector} has no rank, as it names only {emotions}. There, its macro-F1 is {score}."
+  - "{detector} não tem posição, pois só reconhece {emotions}. Nesse recorte, seu macro-F1 é {score}."
 answer.unranked.sample:
   - "{detector} has no rank, as it was scored on fewer texts. On those, its macro-F1 is {score}."
   - "{detector} não tem posição, pois foi avaliado em menos textos. Neles, seu macro-F1 é {score}."

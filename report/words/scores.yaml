@@ -54,7 +54,8 @@ curves.about:
   - "A detector finds an emotion where its score passes a threshold. Each curve shows what other thresholds would give, and its dot what the detector does now. Guessing would give the dotted line, the emotion's share of the scored texts."
   - "Um detector encontra uma emoção quando sua pontuação passa de um limiar. Cada curva mostra o que outros limiares dariam, e o ponto, o que o detector faz hoje. Um palpite daria a linha pontilhada, a proporção da emoção nos textos avaliados."
 curves.figure: ["Curves for {emotion}", "Curvas de {emotion}"]
-curves.left_out: ["Not drawn, for room or for being scored on fewer texts: {names}.", "Não desenhados, por falta de espaço ou por terem menos textos: {names}."]
+curves.no_room: ["Not drawn, for lack of room: {names}.", "Fora das figuras, por falta de espaço: {names}."]
+curves.fewer: ["Not drawn, as scored on fewer texts: {names}.", "Fora das figuras, por avaliação em menos textos: {names}."]
 curves.sample: ["The curves are from a random sample of {count} texts.", "As curvas vêm de uma amostra aleatória de {count} textos."]
 figure.chance: ["chance ({share:.3f})", "acaso ({share:.3f})"]
 figure.threshold: [its threshold, limiar em uso]
@@ -109,5 +110,6 @@ errors.evidence: ["Evidence: {evidence}", "Indícios: {evidence}"]
 errors.cut: ["{text}… [{count:more character|more characters}]", "{text}… [mais {count:caractere|caracteres}]"]
 errors.detector: [Detector, Detector]
 errors.emotion: [Emotion, Emoção]
-errors.all: [all, todos]
+errors.all.detector: [all, todos]
+errors.all.emotion: [all, todas]
 errors.shown: ["{count} shown, of {total} errors", "{count} exibidos, de {total} erros"]

@@ -21,8 +21,8 @@ shares.fell:
   - "The share of {emotion} fell by {size} percentage points a {period}, {p:p}."
   - "A proporção de {emotion} caiu {size} pontos percentuais por {period}, {p:p}."
 shares.differs:
-  - "The share of {emotion} is {size} percentage points higher in {higher} than in {lower}, {p:p}."
-  - "A proporção de {emotion} é {size} pontos percentuais maior em {higher} do que em {lower}, {p:p}."
+  - "By {attribute}, the share of {emotion} is {size} percentage points higher in {higher} than in {lower}, {p:p}."
+  - "Por {attribute}, a proporção de {emotion} é {size} pontos percentuais maior em {higher} do que em {lower}, {p:p}."
 shares.trends: ["{title}: trends", "{title}: tendências"]
 shares.trends.none: ["No emotion has a significant trend.", "Nenhuma emoção tem tendência significativa."]
 shares.trends.some: ["Significant trends: {count} of {tested} tested.", "Tendências significativas: {count} de {tested} testadas."]
@@ -31,8 +31,8 @@ shares.trends.more:
   - "Tendências significativas: {count} de {tested} testadas. A tabela abaixo traz as demais."
 shares.differences: ["{title}: differences", "{title}: diferenças"]
 shares.differences.none:
-  - "No difference between two of them is significant, of {tested} tested."
-  - "Nenhuma diferença entre dois deles é significativa, de {tested} testadas."
+  - "No two groups or periods differ significantly, of {tested} comparisons."
+  - "Não há diferença significativa entre grupos ou períodos, em {tested} comparações."
 shares.differences.some: ["Significant differences: {count} of {tested} tested.", "Diferenças significativas: {count} de {tested} testadas."]
 shares.differences.more:
   - "Significant differences: {count} of {tested} tested. The table below has the rest."
@@ -54,9 +54,15 @@ shares.declared:
   - "Quem fez a medição declarou que os rótulos que vieram com o corpus são uma amostra aleatória."
 shares.others:
   - "These are the latest figures, with {detector}. The view emotion_shares also has those with {others}."
-  - "Estes são os números mais recentes, com {detector}. A visão emotion_shares também traz os de {others}."
-shares.detector: ["These were measured with {detector}.", "Estes foram medidos com {detector}."]
+  - "Estes são os números mais recentes, com {detector}. A view emotion_shares também traz os de {others}."
+shares.detector: ["That was measured with {detector}.", "Essa medição foi feita com {detector}."]
 shares.not_drawn: ["In the table, but not in the figures: {groups}.", "Na tabela, mas não nas figuras: {groups}."]
+shares.outgrown:
+  - "The reason: {share:.1%} of the texts are outside every labelled sample, as texts that came later are."
+  - "O motivo: {share:.1%} dos textos estão fora de toda amostra rotulada, como ocorre com os que chegaram depois."
+shares.hidden:
+  - "Left out, as they could tell of single texts: the {count} smallest groups. The totals, the trends and the numbers of tests still include them."
+  - "Ficam de fora, pois poderiam revelar textos isolados, os {count} menores grupos. Os totais, as tendências e o número de testes ainda os incluem."
 shares.no_value: [(none), (sem valor)]
 figure.corrected: ["corrected, with its 95% interval", "corrigida, com intervalo de 95%"]
 figure.uncorrected: [uncorrected count, contagem sem correção]

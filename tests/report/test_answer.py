@@ -57,6 +57,7 @@ def leaderboards(draw):
             | {
                 "names_all_emotions": flaw != "narrow",
                 "named_emotions": ["joy"],
+                "baseline_macro_f1": draw(SCORES),
                 "coverage": 0.2 if flaw == "mute" else 1.0,
             }
             | {
@@ -127,12 +128,13 @@ def checks_for(data):
             if other != name and rows[other].macro_f1 >= rows[name].macro_f1
         ]
 
-    def gap(kind, other, score, name, value, p):
+    def gap(name, value, side, kind, other, score, p):
         rivals = BASELINES if kind == "best baseline" else [each for each in ranked if each != name]
-        test = tests[name, other]
+        test = tests[name, other] if side == "above" else tests[other, name]
         shown = float(p.split()[-1])
         return (
             other in rivals
+            and test.difference >= 0
             and float(score) == rows[other].macro_f1 == max(rows[each].macro_f1 for each in rivals)
             and value == f"{test.difference:z.3f} ({test.low:z.3f} to {test.high:z.3f})"
             and (test.p_value < shown if "<" in p else test.p_value == shown)
@@ -173,13 +175,18 @@ def checks_for(data):
             r"Of the ranked detectors, (d\d) has the highest macro-F1: (.*)": lambda d, s: (
                 has(d, s) and not level_with(d)
             ),
-            r"Of the ranked detectors, (d\d) shares the highest macro-F1: (.*)": lambda d, s: (
-                has(d, s) and {rows[o].macro_f1 for o in level_with(d)} == {rows[d].macro_f1}
+            r"Of the ranked detectors, (d\d) shares the highest macro-F1 with (.*): (.*)": lambda d, others, s: (
+                names_in(others) == level_with(d)
+                and has(d, s)
+                and {rows[o].macro_f1 for o in level_with(d)} == {rows[d].macro_f1}
             ),
             r"The only ranked detector is (d\d), with a macro-F1 of (.*)": lambda d, s: (
                 has(d, s) and ranked == [d]
             ),
-            r"Against the (best baseline|next detector), (\S+) at (\S+), the gap of (d\d) is (.*); (p . \S+) in a paired test": gap,
+            r"(d\d) is (.*) (above|below) the (best baseline|next detector), (\S+) at (\S+); (p . \S+) in a paired test": gap,
+            r"On the same texts and emotions as (d\d), the best baseline has (.*)": lambda d, s: (
+                float(s) == rows[d].baseline_macro_f1
+            ),
             r"Statistically tied with (d\d): (.*)": lambda d, tied: (
                 {*names_in(tied)} == {o for o in ranked if o != d and tests[d, o].p_value >= 0.05}
             ),
@@ -206,7 +213,7 @@ def checks_for(data):
                 not any(map(cost, names_in(names)))
             ),
             r"Of (.*), the cheapest is (d\d), (.*) and (\S+) texts a second": cheapest,
-            r"(d\d) has no rank, as it names only joy. On those, its macro-F1 is (.*)": lambda d, s: (
+            r"(d\d) has no rank, as it names only joy. There, its macro-F1 is (.*)": lambda d, s: (
                 has(d, s) and rows[d].flaw == "narrow"
             ),
             r"(d\d) \(sample of 50\) has no rank, as it was scored on fewer texts. On those, its macro-F1 is (.*)": lambda d, s: (

@@ -248,7 +248,8 @@ def test_a_corpus_without_labels_shows_counts_that_are_marked_as_such(flows, tmp
 
 def test_without_texts_nothing_of_a_text_is_left(flows, spacy_pipelines, tmp_path):
     records = [
-        row | {"town": f"t{n % 10}", "title": f"Título {n}"} for n, row in enumerate(demo_rows(120))
+        row | {"town": f"t{n % 10}", "title": f"Título {n}", "who": "ab"[n % 2]}
+        for n, row in enumerate(demo_rows(120))
     ]
     secret = {
         "id": "Zuleika-17",
@@ -256,9 +257,10 @@ def test_without_texts_nothing_of_a_text_is_left(flows, spacy_pipelines, tmp_pat
         "labels": "joy",
         "town": "t0",
         "title": "Zuleika fala",
+        "who": "Zuleika",
     }
     corpus, folder = ingest_rows(flows, tmp_path, [*records, secret]), tmp_path / "out"
-    flows.measure(corpus, "lexicon", ["title"])
+    flows.measure(corpus, "lexicon", ["title", "who"])
     flows.frame(
         FrameRequest(corpus=corpus, word="vacina", by="town", synonyms=False), output=str(tmp_path)
     )
@@ -276,7 +278,8 @@ def test_without_texts_nothing_of_a_text_is_left(flows, spacy_pipelines, tmp_pat
 
     words = words_of(flows.report(str(folder), [corpus], texts=False))
     assert not re.search("zuleika|quaresma|odiar|demo-0", everything())
-    assert "121 groups with fewer than 5 texts" in words and "wrongly found" in words
+    assert "the 121 smallest groups" in words and "wrongly found" in words
+    assert {row["group"] for row in exported(folder / "report.html", "shares-by-who")} == {"b"}
     assert [path.read_text() for path in mine] == ["my own work"] * 3
 
 
@@ -287,6 +290,12 @@ def test_another_file_is_not_overwritten(flows, corpus, tmp_path, mine, output):
     (tmp_path / mine).write_text("mine")
     with pytest.raises(UserError, match=r"not a report of ours|is a file"):
         flows.report(str(tmp_path / output), [corpus])
+
+
+def test_an_edited_page_is_not_overwritten(flows, corpus, report, tmp_path):
+    (tmp_path / "mine.html").write_bytes(report.read_bytes().replace(b"Emotions in", b"My title"))
+    with pytest.raises(UserError, match="was changed"):
+        flows.report(str(tmp_path / "mine.html"), [corpus])
 
 
 def test_a_deletion_finds_reports_and_spares_other_files(flows, sixteen):

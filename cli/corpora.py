@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from ..core.messages import printable
-from ..core.wording import COUNTING_NOTE
 from . import files
 from .benchmarks import leaderboards
 from .common import Detector, Dollars, LeastCoverage, Tokens, TrainedOn, connect_prefect, spending
@@ -114,6 +113,7 @@ def predict(
     language = files.checked_language(language)
     with spending(budget, token_budget, dry_run=False) as session:
         from .. import flows
+        from ..core.wording import COUNTING_NOTE
 
         rows = flows.predict(
             source, detector, output, trained_on, language, layout, session=session

@@ -24,7 +24,9 @@ def contents(file: IO[bytes], name: str) -> Iterator[str]:
     match PurePosixPath(name).suffix.lower():
         case ".xlsx" | ".xlsm" | ".xls" | ".ods":
             workbook = CalamineWorkbook.from_filelike(file)
-            for sheet in map(workbook.get_sheet_by_name, workbook.sheet_names):
+            for sheet in (
+                workbook.get_sheet_by_name(n, load_merged_cells=False) for n in workbook.sheet_names
+            ):
                 yield "\n".join(str(cell) for row in sheet.to_python() for cell in row)
         case ".parquet" | ".pq":
             for part in pl.read_parquet(file).iter_slices():

@@ -1,4 +1,5 @@
 import re
+import shutil
 from xml.etree import ElementTree
 
 import numpy as np
@@ -310,6 +311,18 @@ def test_a_deletion_finds_reports_and_spares_other_files(flows, sixteen):
         each for each in store.sizes_under("files") if each.startswith(name)
     } - reports_in_store()
     assert left == {f"{name}/report-exports/notes.txt"}
+
+
+def test_a_remote_store_keeps_no_export_of_an_earlier_report(flows, corpus, sixteen, monkeypatch):
+    from affectbench.runtime import store
+
+    monkeypatch.setenv("AFFECTBENCH_STORE", f"memory://{unique()}")
+    store.write("files/out/report-exports/001-mine.csv", b"mine")
+    for each in (sixteen, corpus):
+        page = flows.report("store://out", [each])
+        shutil.rmtree(page.parent)  # The next run may be on another machine.
+    left = store.sizes_under("files/out/report-exports")
+    assert "001-mine.csv" in left and len(left) > 20 and not any(sixteen in name for name in left)
 
 
 def test_exports_escape_their_cells():

@@ -9,6 +9,7 @@ from importlib import import_module
 GROUPS = {
     "lexicons": ["lexicons", "networks"],
     "encoders": ["inference", "fine_tuning"],
+    "ngrams": ["tfidf_inference"],
     "llms": ["label_scoring", "requests_in_flight"],
     "scores": ["statistics", "grouping"],
     "warehouse": ["storing"],

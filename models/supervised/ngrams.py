@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -10,6 +11,7 @@ from scipy import sparse
 
 from ...core.errors import UserError
 from ...core.specs import Formerly
+from .counting import CharacterColumns, Columns, tf_idf, word_columns
 from .quotations import original_parts
 
 _MOST_NGRAMS = 200_000
@@ -63,7 +65,12 @@ class NGrams:
         return self.transform(texts)
 
     def transform(self, texts: Sequence[str]) -> Any:
-        return sparse.hstack([part.transform(texts) for part in self.parts], format="csr")
+        lower, parts = [text.lower() for text in texts], zip(self._columns, self.parts, strict=True)
+        return sparse.hstack([tf_idf(lower, own, part.idf_) for own, part in parts], format="csr")
+
+    @cached_property
+    def _columns(self) -> tuple[Columns, Columns]:
+        return word_columns(self.parts[0]), CharacterColumns(self.parts[1])
 
     def save(self, folder: Path) -> None:
         # Plain data, not a pickle, so that any later scikit-learn can read it.

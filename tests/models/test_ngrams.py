@@ -1,0 +1,35 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+
+from affectbench.models.supervised.ngrams import NGrams
+from helpers import demo_rows
+
+ODD = ["İSTANBUL ΟΔΟΣ straße", "a\x1fb\u2003c\n\nd", "😡😡!! x", "kk" * 40, "", " "]
+TEXTS = [row["text"] for row in demo_rows(60)] + ODD
+WORDS = sorted({word for text in TEXTS for word in text.split(" ")})
+
+
+@pytest.fixture(scope="module")
+def fitted(tmp_path_factory):
+    """With rare n-grams, read back from a folder, and from texts that share nothing."""
+    rare, usual, empty, folder = NGrams(), NGrams(), NGrams(), tmp_path_factory.mktemp("ngrams")
+    rare.fit_transform(TEXTS, keep_rare=True)
+    usual.fit_transform(TEXTS)
+    usual.save(folder)
+    empty.fit_transform(["a", "b"])
+    return rare, usual, NGrams.load(folder), empty
+
+
+@given(st.lists(st.lists(st.sampled_from(WORDS) | st.text(max_size=3)).map(" ".join), max_size=5))
+def test_the_features_are_exactly_scikit_learns(fitted, texts):
+    for ngrams in fitted:
+        ours = ngrams.transform([*texts, *ODD])
+        theirs = sparse.hstack(
+            [part.transform([*texts, *ODD]) for part in ngrams.parts], format="csr"
+        )
+        assert (ours != theirs).nnz == 0 and (ours.dtype, ours.indices.dtype) == (
+            theirs.dtype,
+            theirs.indices.dtype,
+        )

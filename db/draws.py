@@ -97,8 +97,8 @@ class NewDraw:
 
 
 @contextmanager
-def storing(draw: NewDraw, sheet: str, run_id: UUID | None) -> Iterator[int]:
-    """Yields the draw's id. It is kept only if the block, which writes the sheet, sets its digest."""
+def storing(draw: NewDraw, sheet: str, run_id: UUID | None) -> Iterator[None]:
+    """The block writes the sheet, and sets the draw's digest. If it fails, the draw is not kept."""
     draws = tables.draws
     row = draws.insert().values(
         corpus=draw.corpus,
@@ -115,5 +115,5 @@ def storing(draw: NewDraw, sheet: str, run_id: UUID | None) -> Iterator[int]:
         if len(draw.raised):
             raised = draw.raised.group_by("added").agg(text_ids="text_id")
             copy_frame(connection, "store.draw_chances", raised.with_columns(draw_id=draw_id))
-        yield draw_id
+        yield
         connection.execute(draws.update().where(draws.c.id == draw_id).values(digest=draw.digest))

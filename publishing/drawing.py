@@ -144,6 +144,7 @@ def for_training(
     population: Population,
     request: SheetRequest,
     guide: Evaluation | None,
+    earlier: Sequence[Draw],
     random: np.random.Generator,
 ) -> Choice:
     """Texts that lack a label for one of the emotions, no two of them near-duplicates."""
@@ -151,7 +152,7 @@ def for_training(
     is_labelled = np.full(len(duplicates), {*emotions} <= {*version.emotions})
     for at, emotion in enumerate(version.emotions):
         is_labelled &= (population.gold[:, at] != NOT_ANNOTATED) | (emotion not in emotions)
-    earlier = [d for d in draws.draws_of(version.corpus) if {*d.emotions} >= {*emotions}]
+    earlier = [d for d in earlier if {*d.emotions} >= {*emotions}]
     is_taken = is_labelled | np.isin(population.text_ids, _ids(earlier))
     is_taken |= population.is_scored & bool(version.scored_split)
     rows = random.permutation(np.flatnonzero(~np.isin(duplicates, duplicates[is_taken])))

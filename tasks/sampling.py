@@ -94,7 +94,7 @@ def draw_sheet(
         if guide and request.purpose == "review":
             choice = drawing.for_review(population, request, guide, random)
         elif request.purpose == "training":
-            choice = drawing.for_training(population, request, guide, random)
+            choice = drawing.for_training(population, request, guide, earlier, random)
         else:
             choice = drawing.at_random(population, request, breakdowns, earlier, random)
         if not choice or not len(choice.rows):

@@ -21,7 +21,7 @@ def stored(gold, single_label=False):
 
 
 def publish(version, name, detections, emotions=None):
-    spec = {"emotions": emotions or version.emotions, "salt": unique()}
+    spec = {"kind": "made-up", "emotions": emotions or version.emotions, "salt": unique()}
     detector_id, _ = detectors.register_detector(spec)
     evaluation = evaluations.request_evaluation(
         version.id, name, detector_id, version.sample(), evaluations.Declarations(), None

@@ -23,6 +23,8 @@ from ..models.exports.folder import Export
 from ..models.grouped import load_grouped
 from ..models.new_texts import task_for_new_texts
 from ..models.registry import detector_spec
+from ..models.settling import settled
+from ..runtime.machine import gpus
 from ..runtime.progress import log
 from .wording import python_messages
 
@@ -48,6 +50,7 @@ def load(
     """
     with _loading:
         spec = detector_spec(detector if isinstance(detector, str) else Path(detector))
+        spec = settled(spec, spec.uses_gpu and bool(gpus()))
     if spec.needs_training:
         raise UserError(
             f"{spec.name} has to learn first. Export it with `affectbench export {spec.name} "

@@ -11,6 +11,7 @@ from affectbench.core.sampling import sample_of
 from affectbench.corpora.build import build_corpus
 from affectbench.models.base import Context
 from affectbench.models.encoders.embeddings import Embedders
+from affectbench.models.encoders.vectors import Vectors
 from affectbench.models.registry import detector_spec
 from affectbench.runtime.spec_files import corpus_spec
 from affectbench.scoring.groups import near_duplicate_groups
@@ -55,8 +56,8 @@ def drawn(corpus: Corpus, size: int, seed: int) -> tuple[np.ndarray, np.ndarray]
 def report(name: str, head: Path) -> None:
     corpus = build_corpus(corpus_spec(name))
     build([other for other in CORPORA if other != name], head)
-    Embedders(detector_spec("blend").encoders).embed(
-        corpus.items["text"].to_list(), corpus.task.language, remember=True
+    Embedders(detector_spec("blend").encoders, Vectors()).embed(
+        corpus.items["text"].to_list(), corpus.task.language, needed_again=True
     )
     six, scored = detector_spec("ready").emotions(corpus.task), np.flatnonzero(corpus.scored_rows())
     print(f"\n{name}, macro-F1 on six emotions, without labels")

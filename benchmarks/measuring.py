@@ -12,6 +12,7 @@ from affectbench.core.corpus import NOT_ANNOTATED, Corpus, Examples
 from affectbench.core.detections import Detections
 from affectbench.models.base import Context
 from affectbench.models.encoders.embeddings import Embedders
+from affectbench.models.encoders.vectors import Vectors
 from affectbench.models.registry import detector_spec
 from affectbench.scoring.groups import near_duplicate_groups
 from affectbench.scoring.shares import estimate_shares
@@ -42,7 +43,7 @@ def embedded_corpus(name: str) -> Corpus:
     data = corpus(name)
     kept = (data.gold != NOT_ANNOTATED).all(axis=0)
     task = replace(data.task, emotions=tuple(np.array(data.task.emotions)[kept].tolist()))
-    Embedders(detector_spec("blend").encoders).embed(
+    Embedders(detector_spec("blend").encoders, Vectors()).embed(
         data.items["text"].to_list(), task.language, True
     )
     return replace(data, task=task, gold=data.gold[:, kept])

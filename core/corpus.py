@@ -9,9 +9,11 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 
+from .gold import ABSENT as ABSENT
+from .gold import NOT_ANNOTATED
+from .gold import PRESENT as PRESENT
 from .hashing import digest
 
-PRESENT, ABSENT, NOT_ANNOTATED = 1, 0, -1
 LabelOrigin = Literal["human", "model", "unstated"]
 VOTES = {**dict.fromkeys(("item_id", "annotator", "emotion"), pl.String), "present": pl.Boolean}
 

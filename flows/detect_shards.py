@@ -31,7 +31,7 @@ def detect_shards(
             with sparing_the_rest(problems, order["spec"]["name"]):
                 job = take_over(order, run)
                 for fold in job.untrained_folds():
-                    train(job.detector, fold, run)
+                    train(job.detector, fold, run, job.is_private)
                 detect(job, run, leads)
         run.report_back(problems)
         problems.raise_any()

@@ -53,7 +53,7 @@ def predict(
                 problems.raise_any()
             else:
                 for fold in job.untrained_folds():
-                    train(job.detector, fold, run)
+                    train(job.detector, fold, run, job.is_private)
                 detect(job, run)
             write_labelled(job, output, run)
         run.summary.add("Result", COUNTING_NOTE)

@@ -19,7 +19,7 @@ from ..runtime import prefect_records, store
 from ..runtime.progress import log
 from ..runtime.settings import Settings
 from . import traces
-from .detectors import model_folder
+from .detectors import VECTORS, model_folder
 
 _REMADE_FOLDERS = ("incoming", "reports", "frames", "fetched", "scratch")
 _LOGS = ("logs/*.log", "workers/*.log", "prefect/*.log", "postgres/*.log")
@@ -138,7 +138,7 @@ def _finish_all() -> list[DeletionRequest]:
     for deletion_id, request, remains in waiting:
         log.info("Finishing `%s`: files, records and free space", request)
         catch_up()
-        _remove_files(remains)
+        _remove_files(request, remains)
         erase()
         prefect_records.forget_runs(list(remains.runs))
         for path in (path for pattern in _LOGS for path in Settings().home.glob(pattern)):
@@ -147,11 +147,13 @@ def _finish_all() -> list[DeletionRequest]:
     return [request for _, request, _ in waiting]
 
 
-def _remove_files(remains: Remains) -> None:
+def _remove_files(request: DeletionRequest, remains: Remains) -> None:
     folders = [
         *map(model_folder, remains.models),
         *(Settings().home / name for name in _REMADE_FOLDERS),
     ]
+    if request.kind != "detector":
+        folders.append(Settings().home / VECTORS)
     for folder in folders:
         if folder.exists():
             shutil.rmtree(folder)

@@ -16,13 +16,19 @@ from ..db import detectors
 from ..db.corpora import Version, first_large_version, sample_of_texts
 from ..db.evaluations import Declarations
 from ..models.base import Context, Detector, DetectorSpec
+from ..models.encoders.vectors import Vectors
 from ..models.exports.folder import Export
 from ..models.grouped import load_grouped
 from ..models.identity import essence
 from ..models.llm.model import LanguageModel
+from ..models.memory import free_the_card
+from ..models.settling import in_each_precision, settled
+from ..runtime.machine import gpus
 from ..runtime.settings import Settings
 from .chat import StoredChat
 from .runs import Run
+
+VECTORS = "vectors"
 
 
 def model_folder(identity: str) -> Path:
@@ -86,24 +92,24 @@ def resolve(
     teachers: Sequence[Version],
     sample_of_texts: Callable[[], list[str]],
     declared_versions: list[int] | None = None,
+    is_settled: bool = False,
 ) -> ResolvedDetector:
-    """`scored` is the corpus that it will be scored on, and by default the one that it learns from."""
+    """`scored` is the corpus that it will be scored on, and by default the one that it learns from.
+    A spec `is_settled` if another machine has chosen its precision."""
     run.check_can_run(spec)
     export = Export.open(spec.export) if spec.export else None
     teachers, cross_validated = _teaching(spec, teachers, scored, task.language)
     own_task = _own_task(spec, task, teachers, export)
-    resolved = spec.resolved(own_task) | ({"exported": export.digest} if export else {})
-    if teachers:
-        lead, *others = teachers
-        resolved["training"] = "cross-validation" if cross_validated else "held-out"
-        resolved["training_data"] = lead.training_hash
-        if cross_validated and lead.folds_hash:
-            resolved["folds"] = lead.folds_hash
-        if others:
-            resolved["also_trained_on"] = [other.training_hash for other in others]
+    given = _training_hashes(teachers, cross_validated)
+    given |= {"exported": export.digest} if export else {}
     sample = sample_of_texts() if spec.adapts and not export else []
     if len(sample) >= LEAST_SAMPLE_TEXTS:
-        resolved["adapted_to"] = digest(sample)
+        given["adapted_to"] = digest(sample)
+    if not is_settled:
+        is_handed_over = run.hands_over(spec) and bool(scored or spec.requires_gpu)
+        on_card = spec.uses_gpu and (is_handed_over or bool(gpus()))
+        spec = _settled(spec, on_card, lambda each: each.resolved(own_task) | given)
+    resolved = spec.resolved(own_task) | given
     model_id, identity = _registered(spec, resolved)
     detector_id = model_id
     if sources := task.sources(resolved["emotions"]):
@@ -122,6 +128,32 @@ def resolve(
         tuple(sample) if "adapted_to" in resolved else (),
         export,
     )
+
+
+def _training_hashes(teachers: Sequence[Version], cross_validated: bool) -> dict[str, Any]:
+    if not teachers:
+        return {}
+    lead, *others = teachers
+    found: dict[str, Any] = {"training": "cross-validation" if cross_validated else "held-out"}
+    found["training_data"] = lead.training_hash
+    if cross_validated and lead.folds_hash:
+        found["folds"] = lead.folds_hash
+    if others:
+        found["also_trained_on"] = [other.training_hash for other in others]
+    return found
+
+
+def _settled(
+    spec: DetectorSpec, on_card: bool, resolved: Callable[[DetectorSpec], dict[str, Any]]
+) -> DetectorSpec:
+    """A trained model keeps its precision, so that no other machine has to train it again."""
+    best = settled(spec, on_card)
+    if not spec.needs_training:
+        return best
+    others = [each for each in in_each_precision(spec, on_card) if each != best]
+    if not others or _stored(best, resolved(best)):
+        return best
+    return next((each for each in others if _stored(each, resolved(each))), best)
 
 
 def _teaching(
@@ -161,15 +193,19 @@ def _own_task(
     return pooled
 
 
-def _registered(spec: DetectorSpec, resolved: dict[str, Any]) -> tuple[int, str]:
-    """A detector keeps the identity under which it was first stored."""
+def _stored(spec: DetectorSpec, resolved: dict[str, Any]) -> dict[str, int]:
+    """The identities and the ids that this detector has."""
     wanted = essence(spec, json.loads(json.dumps(resolved)))
-    same = {
+    return {
         identity: detector_id
         for detector_id, identity, stored in detectors.of_kind(spec.kind)
         if essence(spec, stored) == wanted
     }
-    if not same:
+
+
+def _registered(spec: DetectorSpec, resolved: dict[str, Any]) -> tuple[int, str]:
+    """A detector keeps the identity under which it was first stored."""
+    if not (same := _stored(spec, resolved)):
         return detectors.register_detector(resolved, guesses=spec.guesses)
     identity = digest(resolved) if digest(resolved) in same else next(iter(same))
     return same[identity], identity
@@ -179,6 +215,12 @@ def make_room_for(spec: DetectorSpec, run: Run) -> None:
     """One model to a card. An LLM's session sees to that itself."""
     if spec.uses_gpu and not isinstance(spec, LanguageModel):
         run.session.release()
+        free_the_card()
+
+
+def kept_vectors(is_private: bool) -> Vectors:
+    settings = Settings()
+    return Vectors(settings.home / VECTORS, 0 if is_private else settings.vectors_gb * 2**30)
 
 
 def load(
@@ -186,5 +228,5 @@ def load(
 ) -> Detector:
     spec, chat = detector.spec, partial(StoredChat, run=run, is_private=is_private)
     make_room_for(spec, run)
-    context = Context(detector.task, detector.folder(fold), chat)
+    context = Context(detector.task, detector.folder(fold), chat, kept_vectors(is_private))
     return load_grouped(spec, context, detector.sources)

@@ -66,6 +66,7 @@ class Session:
 
     def backend(self, model: LanguageModel) -> Backend:
         fields = model.model_dump(mode="json", include=set(LanguageModel.model_fields))
+        fields["precision"] = model.own_precision
         serving = digest([fields, model.endpoint and sorted(model.optional_fields())])
         if not self._open or self._open[0] != serving:
             self.release()

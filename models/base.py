@@ -1,9 +1,9 @@
 """The extension point. A kind of detector is a spec that can load a `Detector`."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Protocol
+from typing import Annotated, Any, ClassVar, Protocol, Self
 
 from pydantic import BeforeValidator, field_validator
 
@@ -12,6 +12,7 @@ from ..core.corpus import DetectionTask, Examples, TrainingData
 from ..core.corpus_spec import Name
 from ..core.detections import Detections
 from ..core.specs import Formerly, Operational, Spec
+from .encoders.vectors import Vectors
 from .identity import deciding_fields
 
 TRAINING_FACTS = "training.json"
@@ -44,6 +45,7 @@ class Context:
     """Where a trainable detector keeps what it has learned."""
     chat: Callable[[Any], Chat] | None = None
     """Gives a chat, with stored answers, for a `LanguageModel`."""
+    vectors: Vectors = field(default_factory=Vectors)
 
 
 class DetectorSpec(Spec):
@@ -104,6 +106,12 @@ class DetectorSpec(Spec):
     def teachers(self) -> tuple[str, ...]:
         """The corpora that it learns from, if the spec names any."""
         return ()
+
+    def for_machine(self, on_card: bool) -> Self:
+        """With what suits the machine that will run it. A card idles between small batches."""
+        if on_card and self.uses_gpu and "batch_size" not in self.model_fields_set:
+            return self.model_copy(update={"batch_size": self.batch_size * 10})
+        return self
 
     def check_machine(self) -> None:
         """Raises `Unavailable` if this machine lacks the hardware or the program to run it."""

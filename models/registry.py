@@ -15,6 +15,7 @@ from ..runtime import files
 from ..runtime.spec_files import catalog_names, read_fields
 from .base import DetectorSpec
 from .exports.folder import CARRIED_ALONG, NEWER, Export
+from .identity import are_specs
 
 ENTRY_POINTS = "affectbench.detectors"
 BEFORE_A_CHANGE = re.compile(r",\s*(?=[\w.]+=)")
@@ -81,6 +82,8 @@ def _fields_of_export(source: str) -> dict[str, Any]:
 
 
 def _is_operational(spec: object, path: list[str]) -> bool:
+    if are_specs(spec):
+        return _is_operational(spec[0], path)
     if not path or not isinstance(spec, Spec):
         return False
     return spec.is_operational(path[0]) or _is_operational(getattr(spec, path[0]), path[1:])
@@ -101,6 +104,11 @@ def spec_from_fields(fields: dict[str, Any], source: str) -> DetectorSpec:
 
 def _assign(fields: dict[str, Any], path: list[str], value: str, is_nested: bool = False) -> None:
     key, *rest = path
+    if rest and isinstance(fields.get(key), list):
+        fields[key] = [dict(each) if isinstance(each, dict) else {} for each in fields[key]]
+        for each in fields[key]:
+            _assign(each, rest, value, is_nested=True)
+        return
     if rest:
         inner = fields[key] = dict(fields[key]) if isinstance(fields.get(key), dict) else {}
         _assign(inner, rest, value, is_nested=True)

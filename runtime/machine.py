@@ -1,6 +1,7 @@
 """What this machine has."""
 
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -24,6 +25,27 @@ def gpus() -> list[str]:
     if all(name.isdigit() for name in names):
         return [cards[int(name)] for name in names if int(name) < len(cards)]
     return cards[: len(names)]  # Named by their UUIDs.
+
+
+@cache
+def _x86_flags() -> frozenset[str]:
+    """Empty on another kind of processor, and on a system that does not say."""
+    with suppress(OSError):
+        found = re.search(r"^flags\s*:(.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+        return frozenset(found[1].split() if found else ())
+    return frozenset()
+
+
+def cpu_has_bfloat16() -> bool:
+    return "avx512_bf16" in _x86_flags()
+
+
+def cpu_lacks_int8() -> bool:
+    return bool(_x86_flags()) and not _x86_flags() & {"avx_vnni", "avx512_vnni"}
+
+
+def is_apple_silicon() -> bool:
+    return (platform.system(), platform.machine()) == ("Darwin", "arm64")
 
 
 def card_bytes() -> list[int]:

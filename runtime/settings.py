@@ -9,7 +9,7 @@ from typing import Annotated
 
 from filelock import FileLock
 from platformdirs import user_cache_path, user_data_path
-from pydantic import AfterValidator, Field, SecretStr
+from pydantic import AfterValidator, Field, NonNegativeFloat, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from ..core.paths import user_path
@@ -38,6 +38,7 @@ class Settings(BaseSettings):
     pool: str | None = None
     """Set by a worker, for the runs that it starts."""
     vllm: str | None = None
+    vectors_gb: NonNegativeFloat = 10
     corpus_dir: Folder = Field(default_factory=lambda: cache_folder() / "corpora")
 
     def folder(self, name: str) -> Path:

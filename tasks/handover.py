@@ -62,12 +62,13 @@ def take_over(order: dict[str, Any], run: Run) -> Job:
         evaluation = evaluations.get_evaluation(order["evaluation"])
         version = get_version(evaluation.version_id)
         sample = partial(texts_to_adapt_to, version, order["measures"])
-        detector = resolve(spec, version.task, run, version, teachers, sample)
+        detector = resolve(spec, version.task, run, version, teachers, sample, is_settled=True)
         job = CorpusJob(detector, evaluation, run.id, order["measures"])
     else:
         wanted = TypeAdapter(DetectionTask).validate_python(order["task"])
         file = TypeAdapter(TextsFile).validate_python(order["file"])
-        job = FileJob(resolve(spec, wanted, run, None, teachers, file.sample), file)
+        detector = resolve(spec, wanted, run, None, teachers, file.sample, is_settled=True)
+        job = FileJob(detector, file)
     if job.detector.id != order["detector"]:
         raise UserError(f"{spec.name} is not the same here: a model, file or release differs.")
     return job

@@ -10,7 +10,7 @@ from ..core.errors import Unavailable
 from ..core.pooling import pooled_examples
 from ..db import corpora, detectors
 from ..db.connection import exclusive
-from ..jobs.detectors import ResolvedDetector, make_room_for
+from ..jobs.detectors import ResolvedDetector, kept_vectors, make_room_for
 from ..jobs.runs import Run
 from ..models.base import TRAINING_FACTS, Context, TrainableSpec
 from ..runtime import store
@@ -25,14 +25,14 @@ def _run_name(parameters: dict[str, Any]) -> str:
 
 
 @task(_run_name)
-def train(detector: ResolvedDetector, fold: int | None, run: Run) -> None:
+def train(detector: ResolvedDetector, fold: int | None, run: Run, is_private: bool = False) -> None:
     """Trains on everything but the held-out split, or but one fold; or adapts. Done once."""
     folder, part = detector.folder(fold), detector.part(fold)
     with exclusive(f"train {detector.model_id} {fold}"):
         shared, name = Settings().store, f"models/{detector.identity}/{part}"
         if not folder.exists() and not (shared and store.get_folder(name, folder)):
             make_room_for(detector.spec, run)
-            _train_into(folder, detector, fold)
+            _train_into(folder, detector, fold, is_private)
         if shared:
             store.put_folder(folder, name)
         for lead in detector.teachers[:1]:
@@ -40,9 +40,12 @@ def train(detector: ResolvedDetector, fold: int | None, run: Run) -> None:
             detectors.store_training(detector.model_id, part, lead.id, run.id, **facts)
 
 
-def _train_into(folder: Path, detector: ResolvedDetector, fold: int | None) -> None:
+def _train_into(
+    folder: Path, detector: ResolvedDetector, fold: int | None, is_private: bool
+) -> None:
     # The draft survives a kill, so that a long training resumes from its checkpoint.
-    spec, context = detector.spec, Context(detector.task, folder.with_suffix(".draft"))
+    spec, vectors = detector.spec, kept_vectors(is_private and bool(detector.sample))
+    context = Context(detector.task, folder.with_suffix(".draft"), vectors=vectors)
     texts = detector.sample or _examples(detector, fold)
     context.folder.mkdir(parents=True, exist_ok=True)
     started = time.perf_counter()

@@ -1,88 +1,77 @@
-"""Running an encoder over texts in length-sorted batches."""
+"""Running a model over texts, in batches of similar length."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 
 from ...core.errors import UserError
+from .devices import is_out_of_memory
+from .tokens import Tokens
 
-_TOKENS_PER_BATCH = {"cpu": 1024}
-_TOKENS_PER_BATCH_ON_GPU = 32_768
-
-
-def token_limit(tokenizer: Any, model: Any) -> int:
-    """The most tokens that the model takes. Many tokenizers state no limit, or a wrong one."""
-    positions = getattr(model.config, "max_position_embeddings", None) or 512
-    table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
-    # RoBERTa and its relatives number their positions from just after the padding index.
-    reserved = 0 if (index := getattr(table, "padding_idx", None)) is None else index + 1
-    return min(positions - reserved, tokenizer.model_max_length)
+Forward = Callable[[dict[str, torch.Tensor]], torch.Tensor]
+_TEXTS_TOKENISED_AT_ONCE = 2500
+_MOST_SLOTS_FOR_A_TOKEN = 1.1
 
 
-def tokenize(
-    tokenizer: Any, texts: Sequence[str], limit: int, pair: str | None = None
-) -> tuple[list[dict[str, list[int]]], list[str]]:
-    """The tokens of each text, and its status: truncated or ok."""
-    pairs = [pair] * len(texts) if pair else None
-    options = {"truncation": "only_first", "split_special_tokens": True}
-    encoded = tokenizer(list(texts), pairs, max_length=limit, **options)
-    rows = [
-        dict(zip(encoded, values, strict=True)) for values in zip(*encoded.values(), strict=True)
-    ]
-    if encoded.encodings:
-        cut = [bool(encoding.overflowing) for encoding in encoded.encodings]
-    else:  # A tokenizer in Python, such as BERTweet's, does not say what it left out.
-        longer = tokenizer(list(texts), pairs, max_length=limit + 1, **options)["input_ids"]
-        cut = [len(tokens) > limit for tokens in longer]
-    return rows, ["truncated" if is_cut else "ok" for is_cut in cut]
+@dataclass(frozen=True)
+class Slots:
+    """The size of a batch, in tokens and padding."""
+
+    least: int
+    """A smaller one would take about as long, so up to here padding costs nothing."""
+    most: int
+
+    def texts(self, lengths: np.ndarray) -> int:
+        """How many to take of these, which go from the longest down."""
+        lengths = lengths[: max(1, self.most // lengths[0])]
+        slots = lengths[0] * np.arange(1, len(lengths) + 1)
+        is_good = (slots <= self.least) | (slots <= _MOST_SLOTS_FOR_A_TOKEN * lengths.cumsum())
+        return max(1, int(is_good.sum()))
 
 
-def padded(
-    rows: Sequence[dict[str, list[int]]], pad_id: int, device: torch.device
-) -> dict[str, torch.Tensor]:
-    width = max(len(row["input_ids"]) for row in rows)
-    return {
-        key: torch.tensor(
-            [
-                row[key] + [pad_id if key == "input_ids" else 0] * (width - len(row[key]))
-                for row in rows
-            ],
-            device=device,
-        )
-        for key in rows[0]
-    }
+ON_A_CPU, ON_A_CARD = Slots(512, 2048), Slots(4096, 32_768)
 
 
-def run_sorted(
-    forward: Callable[[dict[str, torch.Tensor]], torch.Tensor],
-    rows: Sequence[dict[str, list[int]]],
-    pad_id: int,
+def run_over(
+    texts: Sequence[str],
+    tokenize: Callable[[list[str]], Tokens],
+    forward: Forward,
     device: torch.device,
-) -> np.ndarray:
-    """The outputs of `forward`, in the order of `rows`. Halves the batch when memory runs out."""
-    lengths = np.array([len(row["input_ids"]) for row in rows])
-    order = np.argsort(-lengths, kind="stable")
-    budget = _TOKENS_PER_BATCH.get(device.type, _TOKENS_PER_BATCH_ON_GPU)
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each text's output, and whether it was cut. The next texts are tokenised meanwhile."""
+    order = np.argsort([-len(text) for text in texts], kind="stable")
+    chunks = np.array_split(order, -(-len(order) // _TEXTS_TOKENISED_AT_ONCE))
+    outputs, is_cut = [], []
+    with ThreadPoolExecutor(1) as tokenising:
+        for tokens in tokenising.map(lambda rows: tokenize([texts[n] for n in rows]), chunks):
+            outputs.append(run_sorted(forward, tokens, device))
+            is_cut.append(tokens.is_cut)
+    back = np.argsort(order)
+    return np.vstack(outputs)[back], np.concatenate(is_cut)[back]
+
+
+@torch.inference_mode()
+def run_sorted(forward: Forward, tokens: Tokens, device: torch.device) -> np.ndarray:
+    """Halves the batch when memory runs out. The outputs leave the device together, at the end."""
+    order = np.argsort(-tokens.lengths, kind="stable")
+    slots = ON_A_CPU if device.type == "cpu" else ON_A_CARD
     outputs, done = [], 0
     while done < len(order):
-        batch = order[done : done + max(1, budget // lengths[order[done]])]
+        batch = order[done : done + slots.texts(tokens.lengths[order[done:]])]
         try:
-            with torch.inference_mode():
-                output = forward(padded([rows[i] for i in batch], pad_id, device))
+            outputs.append(forward(tokens.padded(batch, device)).float())
         except RuntimeError as error:
             if not is_out_of_memory(error):
                 raise
             if len(batch) == 1:
                 raise UserError(f"The model does not fit in the memory of {device}.") from None
-            budget = len(batch) * lengths[batch[0]] // 2
+            slots = Slots(slots.least, len(batch) * tokens.lengths[batch[0]] // 2)
             continue
-        outputs.append(output.float().cpu().numpy())
         done += len(batch)
-    return np.vstack(outputs)[np.argsort(order)]
-
-
-def is_out_of_memory(error: RuntimeError) -> bool:
-    # Only CUDA has an error class for it.
-    return any(words in str(error) for words in ("out of memory", "can't allocate memory"))
+    found = torch.cat(outputs).cpu().numpy()[np.argsort(order)]
+    if not np.isfinite(found).all():
+        raise UserError("The model's numbers overflow. Set its precision to float32.")
+    return found

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, PositiveInt
@@ -12,14 +12,16 @@ from ...core.corpus import DetectionTask
 from ...core.detections import Detections, decide
 from ...core.errors import UserError, choices
 from ...core.labels import emotion_name
+from ...runtime.machine import cpu_lacks_int8
+from ...runtime.progress import log
 from ..base import Context, Detector, DetectorSpec
-from ..hub import Pretrained
+from ..precision import InPrecision
 
 if TYPE_CHECKING:
     from .classifier import Classifier
 
 
-class _ReadySpec(DetectorSpec, Pretrained):
+class _ReadySpec(DetectorSpec, InPrecision):
     batch_size: int = 1000
     max_length: PositiveInt | None = None
     """The default is the model's own limit."""
@@ -51,6 +53,14 @@ class CheckpointSpec(_ReadySpec):
     """From the model's labels to emotions. Several labels may stand for one emotion."""
     quantize: Literal["int8"] | None = None
     """Runs it through ONNX Runtime on the CPU, in 8 bits. That may change a few labels."""
+
+    def for_machine(self, on_card: bool) -> Self:
+        if not self.quantize:
+            return super().for_machine(on_card)
+        if not cpu_lacks_int8():
+            return self.model_copy(update={"precision": "float32"})  # What it is converted from.
+        log.warning("%s runs without quantize: on this CPU, 8 bits would be slower", self.name)
+        return self.model_copy(update={"quantize": None}).for_machine(on_card)
 
     def mapped_labels(self) -> list[str]:
         own = [emotion_name(label) for label in self.own_labels()]
@@ -113,9 +123,8 @@ class ZeroShotSpec(_ReadySpec):
             raise UserError(
                 f"{self.model} is not an NLI model: its labels are {', '.join(labels)}."
             )
-        return ZeroShot(
-            load_classifier(self, self.max_length), self, context.task, entails[0], denies[0]
-        )
+        classifier = load_classifier(self, self.max_length)
+        return ZeroShot(classifier, self, context.task, entails[0], denies[0])
 
 
 @dataclass(frozen=True)

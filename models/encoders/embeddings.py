@@ -1,28 +1,33 @@
 """Vectors of texts, from the hidden layers of a frozen encoder."""
 
-import threading
+import hashlib
+import json
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
-from itertools import groupby
-from typing import Any, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic import PositiveInt
 
 from ...core.errors import UserError
+from ...core.hashing import digest
+from ...runtime.machine import gpus
 from ...runtime.progress import progress
-from ..hub import Pretrained
+from ..precision import InPrecision
+from .vectors import Kept, Vectors
 
-_CHUNK = 1000
+if TYPE_CHECKING:
+    from .pooling import Pooling
+
+_KEPT_AT_A_TIME, _KEPT_AT_A_TIME_ON_A_CARD = 1000, 10_000
 WHAT_VECTORS_REVEAL = (
     "It holds sums over the training texts' vectors, and no text's own. With few texts, or few of "
     "one emotion, such a sum can hint at what they are about."
 )
 
 
-class Encoder(Pretrained):
+class Encoder(InPrecision):
     max_length: PositiveInt = 128
     layers: tuple[int, ...] = (-1,)
     """The hidden layers whose mean over the tokens is taken. -1 is the last."""
@@ -31,130 +36,127 @@ class Encoder(Pretrained):
     Other languages get the first."""
     mask_layers: tuple[int, ...] = (-1,)
     """The hidden layers that are read at the cue's mask."""
-    precision: Literal["float32", "bfloat16"] = "float32"
+
+    def width_and_depth(self) -> tuple[int, int]:
+        config = json.loads(self.file("config.json").read_bytes())
+        if {"hidden_size", "num_hidden_layers"} <= config.keys():  # Without importing transformers.
+            return config["hidden_size"], config["num_hidden_layers"]
+        from transformers import AutoConfig
+
+        config = self.load_part(AutoConfig)
+        return config.hidden_size, config.num_hidden_layers
 
 
 @dataclass(frozen=True)
 class Embedded:
     blocks: list[np.ndarray]
-    """The means and, with a cue, the states at its mask."""
+    """For each encoder, the means and, with a cue, the states at its mask."""
     status: list[str]
     earlier_seconds: float
-    """What the vectors that were remembered took to compute, so that speeds stay true."""
+    """What kept vectors took to compute, less any loading, so that speeds stay true."""
 
 
 class Embedder:
-    def __init__(self, spec: Encoder) -> None:
-        from transformers import AutoModel, AutoTokenizer
+    """Loads its model for the first text whose vector is not kept."""
 
-        from .batching import token_limit
-
-        self.spec, self.device = spec, spec.torch_device()
-        self.tokenizer = spec.load_part(AutoTokenizer)
-        self.model = spec.load_part(AutoModel, dtype=spec.precision).to(self.device).eval()
-        depth = self.model.config.num_hidden_layers
+    def __init__(self, spec: Encoder, vectors: Vectors) -> None:
+        self.spec, self.vectors, self._pooling = spec, vectors, None
+        self.precision = spec.settled_precision(bool(gpus()))
+        self.width, depth = spec.width_and_depth()
         if max(map(abs, spec.layers + spec.mask_layers)) > depth:
             raise UserError(f"{spec.model} has only {depth} layers.")
-        self.most_tokens = token_limit(self.tokenizer, self.model)
-        self.remembered: dict[tuple[str, str], tuple[np.ndarray, str, float]] = {}
-        self.lock = threading.Lock()  # Detectors share an embedder, and a tokenizer has state.
+        asked, self.at_mask = (
+            [n % (depth + 1) for n in layers] for layers in (spec.layers, spec.mask_layers)
+        )
+        # Detectors read different layers of a sentence encoder, so the usual ones are all kept.
+        usual = [] if spec.cues else [depth * quarter // 4 for quarter in range(1, 5)]
+        self.layers = sorted({*asked, *usual})
+        self.asked = list(map(self.layers.index, asked))
+        made_by = [spec.fingerprint(), self.precision, spec.max_length, self.layers]
+        self.key = digest([*made_by, self.at_mask if spec.cues else None])
 
-    def embed(
-        self, texts: Sequence[str], language: str | Sequence[str], remember: bool = False
-    ) -> Embedded:
-        """Cross-validation meets each text five times, so training remembers its vectors."""
-        languages = [language] * len(texts) if isinstance(language, str) else language
+    def load(self) -> "Pooling":
+        if not self._pooling:
+            from transformers import AutoModel, AutoTokenizer
+
+            from .devices import placed, working_type
+            from .pooling import Pooling
+
+            spec, device = self.spec, self.spec.torch_device()
+            model = spec.load_part(AutoModel, dtype=working_type(self.precision, device))
+            tokenizer = spec.load_part(AutoTokenizer)
+            self._pooling = Pooling(placed(model, device), tokenizer, spec.max_length)
+        return self._pooling
+
+    def embed(self, texts: Sequence[str], languages: Sequence[str], needed_again: bool) -> Embedded:
         first = next(iter(self.spec.cues.values()), "")
-        keys = [
+        asked = [
             (self.spec.cues.get(code) or first, t) for code, t in zip(languages, texts, strict=True)
         ]
-        with self.lock:
-            known = {key: self.remembered[key] for key in keys if key in self.remembered}
-            earlier_seconds = sum(seconds for _, _, seconds in known.values())
-            new = [key for key in dict.fromkeys(keys) if key not in known]
-            with progress("Embedding", len(new)) as advance:
-                for cue, chunk in _chunks(new):
+        keys = {
+            (cue, text): hashlib.sha256(f"{self.key}\0{cue}\0{text}".encode()).digest()[:16]
+            for cue, text in asked
+        }
+        known = self.vectors.get(list(keys.values()))
+        earlier_seconds = sum(each.seconds for each in known.values())
+        if new := {each: key for each, key in keys.items() if key not in known}:
+            started = time.perf_counter()
+            self.load()
+            earlier_seconds -= time.perf_counter() - started
+            known |= self._computed(new, needed_again)
+        kept = [known[keys[each]] for each in asked]
+        states = np.array([each.vector for each in kept]).reshape(len(kept), -1, self.width)
+        blocks = [states[:, self.asked]] + [states[:, len(self.layers) :]] * bool(first)
+        status = ["truncated" if each.is_cut else "ok" for each in kept]
+        return Embedded([block.reshape(len(kept), -1) for block in blocks], status, earlier_seconds)
+
+    def _computed(
+        self, keys: dict[tuple[str, str], bytes], needed_again: bool
+    ) -> dict[bytes, Kept]:
+        pooling, found = self.load(), {}
+        size = _KEPT_AT_A_TIME if pooling.model.device.type == "cpu" else _KEPT_AT_A_TIME_ON_A_CARD
+        with progress("Embedding", len(keys)) as advance:
+            for cue in dict.fromkeys(cue for cue, _ in keys):
+                texts = [text for own, text in keys if own == cue]
+                for chunk in (texts[at : at + size] for at in range(0, len(texts), size)):
                     started = time.perf_counter()
-                    vectors, status = self._computed(chunk, cue)
-                    each = (time.perf_counter() - started) / len(chunk)
-                    found = zip(chunk, vectors, status, strict=True)
-                    known |= {(cue, text): (vector, s, each) for text, vector, s in found}
+                    vectors, is_cut = pooling.vectors(chunk, self.layers, cue, self.at_mask)
+                    seconds = (time.perf_counter() - started) / len(chunk)
+                    each = zip(chunk, vectors, is_cut, strict=True)
+                    new = {
+                        keys[cue, text]: Kept(vector, cut, seconds) for text, vector, cut in each
+                    }
+                    self.vectors.put(new, needed_again)
+                    found |= new
                     advance(len(chunk))
-            if remember:
-                self.remembered |= known
-        vectors = np.array([known[key][0] for key in keys])
-        cuts = [len(self.spec.layers) * self.model.config.hidden_size] if first else []
-        return Embedded(
-            np.split(vectors, cuts, axis=1), [known[key][1] for key in keys], earlier_seconds
-        )
-
-    def _computed(self, texts: list[str], sentence: str) -> tuple[np.ndarray, list[str]]:
-        from .batching import run_sorted, tokenize
-
-        cue = self.tokenizer.encode(
-            sentence.replace("{mask}", self.tokenizer.mask_token or ""), add_special_tokens=False
-        )
-        if sentence and self.tokenizer.mask_token_id not in cue:
-            raise UserError(
-                f"A cue needs {{mask}}, and {self.spec.model} must be a masked language model."
-            )
-        limit = min(self.spec.max_length, self.most_tokens - len(cue))
-        rows, status = tokenize(self.tokenizer, texts, limit)
-        for row in rows:  # After truncation, and before the closing special token.
-            for key, values in row.items():
-                values[-1:-1] = cue if key == "input_ids" else values[-1:] * len(cue)
-        pooled = partial(self._pooled, cue)
-        return run_sorted(pooled, rows, self.tokenizer.pad_token_id, self.device), status
-
-    def _pooled(self, cue: list[int], batch: dict[str, Any]) -> Any:
-        import torch
-
-        states = self.model(**batch, output_hidden_states=True).hidden_states
-        mask = batch["attention_mask"].unsqueeze(-1)
-        pooled = [(states[n].float() * mask).sum(1) / mask.sum(1) for n in self.spec.layers]
-        if cue:
-            place = mask.sum((1, 2)) - 1 - len(cue) + cue.index(self.tokenizer.mask_token_id)
-            rows = torch.arange(len(place), device=place.device)
-            pooled += [states[n][rows, place].float() for n in self.spec.mask_layers]
-        return torch.cat(pooled, dim=1)
-
-
-def _chunks(keys: list[tuple[str, str]]) -> Iterator[tuple[str, list[str]]]:
-    """Runs of texts that take one cue."""
-    for cue, run in groupby(sorted(keys, key=lambda key: key[0]), lambda key: key[0]):
-        texts = [text for _, text in run]
-        yield from ((cue, texts[at : at + _CHUNK]) for at in range(0, len(texts), _CHUNK))
-
-
-@lru_cache(maxsize=3)
-def _embedder(spec: str, fingerprint: str) -> Embedder:
-    return Embedder(Encoder.model_validate_json(spec))
-
-
-def embedder(spec: Encoder) -> Embedder:
-    return _embedder(spec.model_dump_json(), spec.fingerprint())
+        return found
 
 
 class Embedders:
     """Several encoders as one."""
 
-    def __init__(self, specs: Sequence[Encoder]) -> None:
-        self.each = list(map(embedder, specs))
+    def __init__(self, specs: Sequence[Encoder], vectors: Vectors) -> None:
+        self.each = [Embedder(spec, vectors) for spec in specs]
+
+    def to_detect_with(self) -> "Embedders":
+        """Outside a workspace no vectors wait, and a fault in a model should show on loading."""
+        for each in self.each:
+            if not each.vectors.folder:
+                each.load()
+        return self
 
     def embed(
-        self, texts: Sequence[str], language: str | Sequence[str], remember: bool = False
+        self, texts: Sequence[str], language: str | Sequence[str], needed_again: bool = False
     ) -> Embedded:
-        parts = [each.embed(texts, language, remember) for each in self.each]
+        """Training needs its vectors again: cross-validation meets each text five times."""
+        languages = [language] * len(texts) if isinstance(language, str) else language
+        parts = [each.embed(texts, languages, needed_again) for each in self.each]
         cut = [any(part.status[row] == "truncated" for part in parts) for row in range(len(texts))]
         return Embedded(
             [block for part in parts for block in part.blocks],
             ["truncated" if is_cut else "ok" for is_cut in cut],
             sum(part.earlier_seconds for part in parts),
         )
-
-
-def forget_embedders() -> None:
-    _embedder.cache_clear()
 
 
 def standardization(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

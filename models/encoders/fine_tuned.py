@@ -1,12 +1,12 @@
-"""A transformer encoder, fine-tuned on a corpus and saved as a folder that transformers loads."""
+"""A transformer, fine-tuned on a corpus and saved as a folder that transformers or peft loads."""
 
 import json
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...core.corpus import DetectionTask, Examples
-from ...core.errors import Unavailable, UserError
+from ...core.errors import Unavailable
 from ...core.specs import Operational
 from ...runtime.machine import gpus
 from ...scoring.calibration import Calibration
@@ -14,10 +14,16 @@ from ...scoring.thresholds import threshold_facts
 from ..base import Context, Detector
 from ..held_out import HoldsOutSpec
 from ..hub import Pretrained
+from ..precision import InPrecision
 from .recipe import Recipe
 
+if TYPE_CHECKING:
+    import torch
 
-class FineTunedSpec(HoldsOutSpec, Pretrained, Recipe):
+_THRESHOLDS, _INTERCEPTS = "thresholds.json", "intercepts.json"
+
+
+class FineTunedSpec(HoldsOutSpec, InPrecision, Recipe):
     batch_size: int = 1000
     needs_gpu: Operational[bool] = False
     """Refuses to run on a CPU, where it would take days, unless `device` says cpu."""
@@ -45,45 +51,74 @@ class FineTunedSpec(HoldsOutSpec, Pretrained, Recipe):
 
     def train(self, examples: Examples, context: Context) -> dict[str, Any]:
         import torch
-        from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
         from .classifier import Classifier
+        from .devices import half_precision, placed
         from .training_loop import fit
 
-        task = context.task
+        task, folder, device = context.task, context.folder, self.torch_device()
         learning, held_out = self.split_off_held_out(examples, task)
         torch.manual_seed(self.seed)
-        tokenizer = self.load_part(AutoTokenizer)
-        model = self.load_part(
-            AutoModelForSequenceClassification,
+        half = half_precision(device) if self.lora_rank and self.mixed_precision else None
+        model, tokenizer = self._base(task, half or torch.float32)
+        if self.lora_rank:
+            from .lora import with_new_adapters
+
+            model = with_new_adapters(model, self.lora_rank)
+        losses = fit(placed(model, device), tokenizer, learning.texts, learning.gold, self, folder)
+        classifier = Classifier(model, tokenizer, self.max_length)
+        with torch.autocast(device.type, half, enabled=half is not None):
+            calibration, thresholds = self.tuned(
+                lambda texts: classifier.logits(texts)[0].numpy(), held_out, task
+            )
+        if intercepts := _fold_into_head(calibration, model):
+            (folder / _INTERCEPTS).write_text(json.dumps(intercepts))
+        if self.lora_rank:
+            from .lora import save_adapters
+
+            save_adapters(model, folder)
+        else:
+            model.save_pretrained(folder)
+            tokenizer.save_pretrained(folder)
+        (folder / _THRESHOLDS).write_text(json.dumps(thresholds.tolist()))
+        facts = {"loss_curve": losses, "fitted_texts": len(learning), "device": device.type}
+        return facts | threshold_facts(thresholds, task)
+
+    def _base(self, task: DetectionTask, dtype: "torch.dtype") -> tuple[Any, Any]:
+        from .classifier import model_and_tokenizer
+
+        return model_and_tokenizer(
+            self,
+            dtype,
             id2label=dict(enumerate(task.emotions)),
             label2id={name: index for index, name in enumerate(task.emotions)},
             problem_type=f"{'single' if task.single_label else 'multi'}_label_classification",
             ignore_mismatched_sizes=True,
-            dtype="float32",
-        ).to(self.torch_device())
-        losses = fit(model, tokenizer, learning, self, self.name, context)
-        classifier = Classifier(model, tokenizer, self.max_length)
-        calibration, thresholds = self.tuned(
-            lambda texts: classifier.logits(texts)[0].numpy(), held_out, task
         )
-        _fold_into_head(calibration, model)
-        model.save_pretrained(context.folder)
-        tokenizer.save_pretrained(context.folder)
-        (context.folder / "thresholds.json").write_text(json.dumps(thresholds.tolist()))
-        facts = {"loss_curve": losses, "fitted_texts": len(learning), "device": model.device.type}
-        return facts | threshold_facts(thresholds, task)
 
     def load(self, context: Context) -> Detector:
-        from .classifier import load_classifier
+        from .classifier import Classifier, model_and_tokenizer
+        from .devices import placed, working_type
 
-        saved = Pretrained(model=str(context.folder), device=self.device)
-        thresholds = np.array(json.loads((context.folder / "thresholds.json").read_text()))
-        return load_classifier(saved, self.max_length, thresholds)
+        folder, device = context.folder, self.torch_device()
+        dtype = working_type(self.settled_precision(device.type == "cuda"), device)
+        if self.lora_rank:
+            from .lora import with_saved_adapters
+
+            model, tokenizer = self._base(context.task, dtype)
+            model = with_saved_adapters(model, folder)
+        else:
+            model, tokenizer = model_and_tokenizer(Pretrained(model=str(folder)), dtype)
+        thresholds = np.array(json.loads((folder / _THRESHOLDS).read_text()))
+        intercepts = (
+            json.loads(path.read_text()) if (path := folder / _INTERCEPTS).exists() else None
+        )
+        return Classifier(placed(model, device), tokenizer, self.max_length, thresholds, intercepts)
 
 
-def _fold_into_head(calibration: Calibration, model: Any) -> None:
-    """So that any program that loads the folder gets the calibrated scores."""
+def _fold_into_head(calibration: Calibration, model: Any) -> list[float] | None:
+    """So that any program that loads the folder gets the calibrated scores. Returns the intercepts
+    if the last layer has no bias to hold them."""
     import torch
 
     *_, head = (
@@ -92,9 +127,9 @@ def _fold_into_head(calibration: Calibration, model: Any) -> None:
         if isinstance(layer, torch.nn.Linear) and layer.out_features == model.config.num_labels
     )
     slopes, intercepts = map(head.weight.new_tensor, (calibration.slopes, calibration.intercepts))
-    if head.bias is None and intercepts.any():
-        raise UserError("This model's last layer has no bias to calibrate. Add calibrate=false.")
     with torch.no_grad():
         head.weight.mul_(slopes[:, None])
-        if head.bias is not None:
-            head.bias.mul_(slopes).add_(intercepts)
+        if head.bias is None:
+            return intercepts.tolist()
+        head.bias.mul_(slopes).add_(intercepts)
+    return None

@@ -23,10 +23,12 @@ _INT8 = 4  # ONNX Runtime's code for computing in 8 bits too.
 
 class Quantized(Classifier):
     def __init__(self, source: Pretrained, max_length: int | None) -> None:
-        (model, tokenizer), fingerprint = model_and_tokenizer(source), source.fingerprint()
+        model, tokenizer = model_and_tokenizer(source, torch.float32)
         super().__init__(model, tokenizer, max_length)
         path = (
-            cache_folder() / "onnx" / f"{digest([fingerprint, version('onnxruntime')])[:20]}.onnx"
+            cache_folder()
+            / "onnx"
+            / f"{digest([source.fingerprint(), version('onnxruntime')])[:20]}.onnx"
         )
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{path}.lock"):

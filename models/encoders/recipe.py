@@ -1,10 +1,10 @@
-"""How an encoder is fine-tuned."""
+"""How a model is fine-tuned."""
 
 from typing import Literal
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from ...core.specs import Seed, Spec
+from ...core.specs import Operational, Seed, Spec
 
 
 class Recipe(Spec):
@@ -22,4 +22,8 @@ class Recipe(Spec):
     """Much faster for multilingual models, and it keeps their languages aligned."""
     mixed_precision: bool = True
     """Trains in 16 bits on CUDA, and on a CPU that has bfloat16 instructions."""
+    lora_rank: PositiveInt | None = None
+    """Trains only low-rank adapters and the last layer, which is how a large decoder fits a card."""
+    gradient_checkpointing: Operational[bool] = False
+    """Takes a third longer, and far less memory."""
     seed: Seed = 0

@@ -112,7 +112,7 @@ def _portable(spec: Spec, draft: Path) -> dict[str, Any]:
         elif are_specs(value):
             fields[name] = [_portable(each, draft) for each in value]
         elif value and name in spec.locations():
-            is_replaced = isinstance(spec, FineTunedSpec) and name == "model"
+            is_replaced = isinstance(spec, FineTunedSpec) and name == "model" and not spec.lora_rank
             fields[name] = OWN_FILE + (MODEL if is_replaced else _copy_in(str(value), name, draft))
     if isinstance(spec, Pretrained) and spec.is_on_hub:
         fields["revision"] = spec.fingerprint()

@@ -68,6 +68,9 @@ class LlmSpec(TrainableSpec, LanguageModel):
     def requires_gpu(self) -> bool:
         return self.runner == "vllm" and not self.endpoint
 
+    def for_machine(self, on_card: bool) -> Self:
+        return self  # Its `concurrency` fills a card, not its batches.
+
     def check_machine(self) -> None:
         runners.check_machine(self)
 
@@ -112,7 +115,8 @@ class LlmSpec(TrainableSpec, LanguageModel):
         )
 
     def resolved(self, task: DetectionTask) -> dict[str, Any]:
-        return super().resolved(task) | {"output": self.output_form}
+        found = super().resolved(task) | {"output": self.output_form}
+        return {k: v for k, v in found.items() if k != "precision" or self.runner == "local"}
 
     def check_can_export(self) -> None:
         if self.shots:

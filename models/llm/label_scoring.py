@@ -13,7 +13,7 @@ from transformers import DynamicCache
 
 from ...core.chat import Answer
 
-_TOKENS_PER_PASS = 384
+_TOKENS_PER_PASS, _TOKENS_PER_PASS_ON_A_CARD = 384, 2048
 
 
 def _shared_start(rows: list[list[int]]) -> list[int]:
@@ -37,13 +37,13 @@ class LabelScorer:
         self._cache_prefix(_shared_start([prompt[:-1] for prompt in prompts]))
 
         packs: list[list[list[int]]] = [[]]
+        most = _TOKENS_PER_PASS if self.model.device.type == "cpu" else _TOKENS_PER_PASS_ON_A_CARD
         for prompt in prompts:
-            if sum(len(p) + len(branches) for p in packs[-1]) > _TOKENS_PER_PASS:
+            if sum(len(p) + len(branches) for p in packs[-1]) > most:
                 packs.append([])
             packs[-1].append(prompt[len(self.prefix) :])
-        shares = torch.cat(
-            [self._log_likelihoods(pack, branches, labels) for pack in packs]
-        ).softmax(1)
+        sums = [self._log_likelihoods(pack, branches, labels) for pack in packs]
+        shares = torch.cat(sums).softmax(1).cpu()
         return [
             Answer(choices[int(row.argmax())], "stop", len(prompt), likelihoods=row.tolist())
             for prompt, row in zip(prompts, shares, strict=True)
@@ -108,4 +108,4 @@ class LabelScorer:
             following[:, [row[label[:n]] for n in range(len(label))], list(label)].sum(dim=1)
             for label in labels
         ]
-        return torch.stack(sums, dim=1).cpu()
+        return torch.stack(sums, dim=1)

@@ -1,18 +1,17 @@
 """A model in this process, through transformers."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any
 
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer, GenerationConfig
 
 from ...core.chat import Answer, Arrivals, Request
 from ...core.errors import UserError
-from ..encoders.batching import is_out_of_memory
+from ..encoders.devices import is_out_of_memory, placed, working_type
 from .label_scoring import LabelScorer
 from .model import LanguageModel
+from .sampling import SeededSampling
 
 
 class Local:
@@ -23,9 +22,10 @@ class Local:
             raise UserError(
                 f"{spec.model} has no chat template. Use its instruction-tuned version."
             )
-        # Most checkpoints are in bfloat16, which is several times slower on most CPUs.
-        precision = "float32" if device.type == "cpu" else "auto"
-        self.model = spec.load_part(AutoModelForCausalLM, dtype=precision).to(device).eval()
+        precision = working_type(spec.own_precision, device)
+        if precision == torch.float16:  # Models that were trained in bfloat16 overflow in it.
+            precision = "auto"
+        self.model = placed(spec.load_part(AutoModelForCausalLM, dtype=precision), device).eval()
         self.context = getattr(self.model.config, "max_position_embeddings", spec.max_model_len)
         self.batch_size = spec.concurrency
         ends = self.model.generation_config.eos_token_id
@@ -69,8 +69,12 @@ class Local:
                         else self._generated(chosen, [requests[i] for i in rows])
                     )
             except RuntimeError as error:
-                if not is_out_of_memory(error) or len(requests) == 1:
+                if not is_out_of_memory(error):
                     raise
+                if len(requests) == 1:
+                    raise UserError(
+                        f"One prompt fills the memory of {self.model.device}."
+                    ) from None
                 half = self.batch_size = len(requests) // 2
                 return self._answered(requests[:half]) + self._answered(requests[half:])
             for row, answer in zip(rows, found, strict=True):
@@ -86,7 +90,7 @@ class Local:
             ),
             max_new_tokens=max(request.max_tokens for request in requests),
             do_sample=False,
-            logits_processor=[_SeededSampling(requests, width, self.tokenizer)],
+            logits_processor=[SeededSampling(requests, width, self.tokenizer)],
         )
         answers = []
         for prompt, request, row in zip(prompts, requests, output[:, width:].tolist(), strict=True):
@@ -101,26 +105,3 @@ class Local:
 def _answer_start(request: Request) -> str:
     """No grammar holds a local model to a schema, so it is handed the opening of the object."""
     return f'{{"{next(iter(request.schema["properties"]))}": "' if request.schema else ""
-
-
-class _SeededSampling:
-    """Samples each row with its own generator (the Gumbel trick), so batching changes nothing."""
-
-    def __init__(self, requests: list[Request], prompt_width: int, tokenizer: Any) -> None:
-        self.requests, self.prompt_width, self.tokenizer = requests, prompt_width, tokenizer
-        self.generators = [torch.Generator().manual_seed(request.seed) for request in requests]
-
-    def __call__(self, input_ids: Any, scores: torch.Tensor) -> torch.Tensor:
-        each = zip(
-            input_ids[:, self.prompt_width :], scores, self.requests, self.generators, strict=True
-        )
-        for written, row, request, generator in each:
-            closed = request.schema and re.search(
-                r'(?<!\\)"\s*\}', self.tokenizer.decode(written[-4:])
-            )
-            if closed or len(written) >= request.max_tokens:
-                row[self.tokenizer.eos_token_id] = torch.inf
-            elif request.temperature:
-                noise = torch.rand(len(row), generator=generator).to(row.device)
-                row -= request.temperature * (-noise.log()).log()
-        return scores

@@ -18,8 +18,9 @@ from ...core.errors import Unavailable, UserError
 from ...core.hashing import file_digest
 from ...core.paths import user_path
 from ...core.specs import Operational
+from ...runtime.machine import gpus, is_apple_silicon
 from ...runtime.settings import Settings
-from ..hub import Pretrained
+from ..precision import InPrecision, Settled
 
 _BODY_CHANGES = {"add_fields", "rename_fields", "drop_fields"}
 _FIXED_FIELDS = {"model", "messages", "stream", "n"}
@@ -42,7 +43,7 @@ def server_address(url: str) -> str:
     )
 
 
-class LanguageModel(Pretrained):
+class LanguageModel(InPrecision):
     runner: Literal["endpoint", "vllm", "llama.cpp", "local"] = "endpoint"
     max_model_len: PositiveInt = 8192
     """The context of a server that we start."""
@@ -96,9 +97,20 @@ class LanguageModel(Pretrained):
         }
         if fixed := changed & _FIXED_FIELDS:
             raise ValueError(f"the field '{min(fixed)}' of a request cannot be changed")
+        if self.precision == "bfloat16" and self.runner != "local":
+            raise ValueError("precision needs runner: local. A server chooses its own")
         if changed and self.runner == "local":
             raise ValueError("a local model has no request whose fields could change")
         return self
+
+    def best_precision(self, on_card: bool) -> Settled:
+        """On a CPU, 32 bits: there a sampled answer is the same in any batch."""
+        is_card = (on_card or is_apple_silicon()) if self.device == "auto" else self.device != "cpu"
+        return "bfloat16" if self.runner == "local" and is_card else "float32"
+
+    @property
+    def own_precision(self) -> Settled:
+        return self.settled_precision(self.runner == "local" and bool(gpus()))
 
     @property
     def endpoint(self) -> str | None:
@@ -144,6 +156,8 @@ class LanguageModel(Pretrained):
         found |= {"weights": self.weights()}
         if self.is_local:
             found["model"] = None
+        if self.own_precision != "float32":
+            found["precision"] = self.own_precision
         return found | ({"server": self.answering_server} if self.endpoint else {})
 
     def optional_fields(self) -> set[str]:

@@ -1,14 +1,12 @@
 """The ways to run a language model: an endpoint, a server that we start, or this process."""
 
-import gc
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ...core.chat import Backend
 from ...core.errors import Unavailable
 from ...runtime import machine
-from ..encoders.embeddings import forget_embedders
+from ..memory import free_the_card
 from . import vllm
 from .endpoint import Address, connected
 from .managed import served, server_program
@@ -32,7 +30,7 @@ def opened(spec: LanguageModel, key: str | None = None) -> Iterator[Backend]:
         with connected(spec, Address(spec.endpoint, key or spec.key_from_environment())) as backend:
             yield backend
         return
-    _free_the_card()
+    free_the_card()  # vLLM does not start unless nearly all of it is free.
     if spec.runner == "local":
         from .local import Local
 
@@ -40,11 +38,3 @@ def opened(spec: LanguageModel, key: str | None = None) -> Iterator[Backend]:
     else:
         with served(spec) as address, connected(spec, address) as backend:
             yield backend
-
-
-def _free_the_card() -> None:
-    """vLLM does not start unless nearly all of the card is free."""
-    if torch := sys.modules.get("torch"):
-        forget_embedders()
-        gc.collect()
-        torch.cuda.empty_cache()

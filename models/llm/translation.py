@@ -9,7 +9,8 @@ from ...core.hashing import text_seed
 from ...core.languages import language_name
 from ...core.llm_specs import Translation
 from ...runtime.spec_files import read_fields
-from ..encoders.embeddings import Encoder, embedder
+from ..encoders.embeddings import Embedders, Encoder
+from ..encoders.vectors import Vectors
 from . import gates
 from .answers import content, json_in
 from .model import LanguageModel
@@ -72,7 +73,8 @@ def _without_unfaithful(
     if not least or not (passed := [each for each in attempts if not each.rejection]):
         return attempts
     # On the CPU, since the translator may fill the card.
-    encoder = embedder(Encoder(**read_fields("detectors", "embedding")["encoder"], device="cpu"))
+    fields = read_fields("detectors", "embedding")["encoder"]
+    encoder = Embedders([Encoder(**fields, device="cpu", precision="float32")], Vectors())
     sides = ([sources[each.subject] for each in passed], [each.text for each in passed])
     a, b = (encoder.embed(texts, "").blocks[0] for texts in sides)
     cosines = (a * b).sum(axis=1) / (np.linalg.norm(a, axis=1) * np.linalg.norm(b, axis=1))

@@ -61,7 +61,9 @@ class ReadySpec(DetectorSpec):
 
     def adapt(self, texts: Sequence[str], context: Context) -> dict[str, Any]:
         head, language = self.read_head(), context.task.language
-        embedded = Embedders(self.encoders).embed(texts, language, remember=True)
+        embedded = Embedders(self.encoders, context.vectors).embed(
+            texts, language, needed_again=True
+        )
         adaptation = Adaptation.to(head.margins(embedded.blocks), head.spread)
         numbers = [adaptation.shift.tolist(), adaptation.spread.tolist()]
         (context.folder / _ADAPTATION).write_text(json.dumps(numbers))
@@ -82,7 +84,7 @@ def _thresholds(head: Head) -> np.ndarray:
 class Ready:
     def __init__(self, spec: ReadySpec, context: Context) -> None:
         self.task, self.head = context.task, spec.read_head()
-        self.embedders = Embedders(spec.encoders)
+        self.embedders = Embedders(spec.encoders, context.vectors).to_detect_with()
         self.columns = list(map(self.head.emotions.index, spec.emotions(self.task)))
         self.adaptation = Adaptation(np.zeros(len(self.head.emotions)), self.head.spread)
         if (path := context.folder / _ADAPTATION).exists():

@@ -9,6 +9,7 @@ from scipy.linalg import solve
 from ...core.corpus import NOT_ANNOTATED, TrainingData
 from ...scoring.calibration import calibrate
 from ..encoders.embeddings import Embedders, Encoder
+from ..encoders.vectors import Vectors
 from .adapting import Adaptation
 from .head import Head, described, features
 
@@ -27,8 +28,8 @@ def fit_head(
     lessons: Sequence[Lesson], emotions: tuple[str, ...], encoders: Sequence[Encoder]
 ) -> Head:
     """Its spread and its calibration come from leaving out each corpus in turn."""
-    embed = Embedders(encoders).embed
-    blocks = [embed(each.texts, each.data.language, remember=True).blocks for each in lessons]
+    embed = Embedders(encoders, Vectors()).embed
+    blocks = [embed(each.texts, each.data.language, needed_again=True).blocks for each in lessons]
     standards = [
         np.array(
             [np.mean([b.mean(0) for b in each], 0), np.mean([b.var(0) for b in each], 0) ** 0.5]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 from pydantic import PositiveFloat
@@ -24,7 +24,9 @@ from ..encoders.embeddings import (
 )
 from ..ready.head import Head
 from .ngrams import WHAT_NGRAMS_REVEAL, NGrams, RareNGrams, check_no_rare_ngrams
-from .ridge import Fit, Kernel, Ridge
+
+if TYPE_CHECKING:
+    from .ridge import Fit, Kernel
 
 _NGRAM_WEIGHT = 0.5  # Words and characters each have length one.
 _VECTOR_WEIGHT = 0.3
@@ -68,23 +70,22 @@ class BlendSpec(TrainableSpec):
         return [WHAT_NGRAMS_REVEAL] + [WHAT_VECTORS_REVEAL] * bool(self.encoders)
 
     def train(self, examples: Examples, context: Context) -> dict[str, Any]:
+        from ..encoders.devices import needing_memory
+
         task, ngrams, saved = context.task, NGrams(), {}
         counts = ngrams.fit_transform(examples.texts, self.rare_ngrams)
         languages = examples.text_languages(task.language)
-        blocks = Embedders(self.encoders).embed(examples.texts, languages, remember=True).blocks
+        embedders = Embedders(self.encoders, context.vectors)
+        blocks = embedders.embed(examples.texts, languages, needed_again=True).blocks
+        del embedders  # The algebra needs their room on the card.
         leading = slice(None) if examples.corpora is None else examples.corpora == 0
         vectors = []
         for index, block in enumerate(blocks):
             standard = saved[f"standard_{index}"] = np.array(standardization(block[leading]))
             vectors.append(self.vectors(block, standard))
 
-        def kernel(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-            likeness = (counts[a] @ counts[b].T).toarray() * _NGRAM_WEIGHT
-            for each in vectors:
-                likeness += self.likeness(each[a], each[b])
-            return likeness
-
-        fit = self._fit(kernel, blocks, examples, task)
+        with needing_memory("The blend's algebra needs 2 GB of free memory on its device."):
+            fit = self._fit(self._kernel(counts, vectors), blocks, examples, task)
         saved["ngram_weights"] = (counts.T @ fit.weights * _NGRAM_WEIGHT).astype(np.float32)
         saved |= {"hint_weights": fit.hint_weights, "bias": fit.bias}
         for index, each in enumerate(vectors):
@@ -104,10 +105,24 @@ class BlendSpec(TrainableSpec):
         )
         return threshold_facts(saved["thresholds"], task)
 
+    def _kernel(self, counts: Any, vectors: list[np.ndarray]) -> "Kernel":
+        import torch
+
+        from .algebra import Likeness
+
+        device = self.encoders[0].torch_device() if self.encoders else torch.device("cpu")
+        device = device if device.type == "cuda" else torch.device("cpu")
+        ngrams = counts * _NGRAM_WEIGHT**0.5
+        if self.kernel == "gaussian":
+            return Likeness(ngrams, [], vectors, device)
+        return Likeness(ngrams, [each * _VECTOR_WEIGHT**0.5 for each in vectors], [], device)
+
     def _fit(
-        self, kernel: Kernel, blocks: list[np.ndarray], examples: Examples, task: DetectionTask
-    ) -> Fit:
+        self, kernel: "Kernel", blocks: list[np.ndarray], examples: Examples, task: DetectionTask
+    ) -> "Fit":
         """From the head, through the other corpora, to the one that leads."""
+        from .ridge import Ridge
+
         head, groups = self.read_head(), example_groups(examples)
         hints = head.margins(blocks) if head else np.zeros((len(examples), 0))
         corpora = np.zeros(len(examples), int) if examples.corpora is None else examples.corpora
@@ -124,13 +139,12 @@ class BlendSpec(TrainableSpec):
         vectors = (block - standard[0]) / standard[1]
         return unit_length(vectors) if self.kernel == "linear" else vectors
 
-    def likeness(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        if self.kernel == "linear":
-            return a @ b.T * _VECTOR_WEIGHT
-        return np.exp(a @ b.T - (a * a).sum(axis=1)[:, None] / 2 - (b * b).sum(axis=1) / 2)
-
     def load(self, context: Context) -> Detector:
         return Blend(self, context)
+
+
+def _gaussian(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.exp(a @ b.T - (a * a).sum(axis=1)[:, None] / 2 - (b * b).sum(axis=1) / 2)
 
 
 class Blend:
@@ -142,7 +156,7 @@ class Blend:
                 name: array.astype(np.float32) if "vectors" in name else array
                 for name, array in saved.items()
             }
-        self.embedders = Embedders(spec.encoders)
+        self.embedders = Embedders(spec.encoders, context.vectors).to_detect_with()
 
     def detect(self, texts: Sequence[str]) -> Detections:
         spec, saved = self.spec, self.saved
@@ -155,9 +169,7 @@ class Blend:
             if spec.kernel == "linear":
                 margins = margins + vectors @ saved[f"weights_{index}"]
             else:
-                margins = (
-                    margins + spec.likeness(vectors, saved[f"vectors_{index}"]) @ saved["weights"]
-                )
+                margins = margins + _gaussian(vectors, saved[f"vectors_{index}"]) @ saved["weights"]
         scores = Calibration.of(saved)(margins)
         found = decide(scores, self.task.single_label, saved["thresholds"], embedded.status)
         return replace(found, earlier_seconds=embedded.earlier_seconds)

@@ -60,3 +60,22 @@ def tf_idf(lower_texts: Sequence[str], columns: Columns, idf: np.ndarray) -> Any
     ends, indices = np.searchsorted(cells, np.arange(len(rows) + 1) * len(idf)), cells % len(idf)
     weights = (np.log(counts.astype(np.float32)) + 1) * idf[indices].astype(np.float32)
     return normalize(sparse.csr_matrix((weights, indices, ends), (len(rows), len(idf))), copy=False)
+
+
+def shared_ngrams(vectoriser: Any, texts: Sequence[str]) -> tuple[list[str], np.ndarray]:
+    """The vocabulary and the weights that fitting it with min_df=2 would give."""
+    from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
+
+    ngrams = CountVectorizer(analyzer=vectoriser.build_analyzer(), dtype=np.float32)
+    if vectoriser.analyzer == "char_wb":
+        words = CountVectorizer(analyzer=lambda text: text.lower().split(), dtype=np.float32)
+        counts: Any = words.fit_transform(texts)
+        counts = counts @ ngrams.fit_transform(words.get_feature_names_out())
+    else:
+        counts = ngrams.fit_transform(texts)
+    kept = np.flatnonzero(np.bincount(counts.indices, minlength=counts.shape[1]) >= 2)
+    if len(kept) > vectoriser.max_features:
+        totals = np.asarray(counts.sum(axis=0)).ravel()[kept]
+        kept = np.sort(kept[(-totals).argsort()[: vectoriser.max_features]])
+    idf = TfidfTransformer().fit(counts[:, kept]).idf_
+    return ngrams.get_feature_names_out()[kept].tolist(), idf

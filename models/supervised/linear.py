@@ -13,7 +13,7 @@ from ...scoring.calibration import Calibration, calibrate
 from ...scoring.folds import example_folds
 from ...scoring.thresholds import ThresholdRule, choose_thresholds, threshold_facts
 from ..base import Calibrate, Context, Detector, TrainableSpec
-from ..encoders.embeddings import WHAT_VECTORS_REVEAL, Encoder, embedder, standardization
+from ..encoders.embeddings import WHAT_VECTORS_REVEAL, Embedders, Encoder, standardization
 from .ngrams import WHAT_NGRAMS_REVEAL, NGrams, RareNGrams, check_no_rare_ngrams
 
 _ENOUGH_DEV_TEXTS = 1000
@@ -55,8 +55,8 @@ class LinearSpec(TrainableSpec):
             ngrams.save(context.folder)
         if self.encoder:
             languages = examples.text_languages(context.task.language)
-            embedded = embedder(self.encoder).embed(examples.texts, languages, remember=True)
-            vectors = np.hstack(embedded.blocks)
+            embedder = Embedders([self.encoder], context.vectors)
+            vectors = np.hstack(embedder.embed(examples.texts, languages, needed_again=True).blocks)
             saved["centre"], saved["scale"] = standardization(vectors)
             features["vectors"] = (vectors - saved["centre"]) / saved["scale"]
         saved |= self._fit(features, examples.gold)
@@ -131,7 +131,7 @@ class Linear:
         with np.load(context.folder / "weights.npz") as saved:
             self.saved = dict(saved)
         self.ngrams = NGrams.load(context.folder) if spec.ngrams else None
-        self.embedder = embedder(spec.encoder) if spec.encoder else None
+        self.embedder = spec.encoder and Embedders([spec.encoder], context.vectors).to_detect_with()
 
     def detect(self, texts: Sequence[str]) -> Detections:
         features, status, earlier_seconds = {}, None, 0.0

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from ...core.errors import UserError
 from ...core.specs import Formerly
-from .counting import CharacterColumns, Columns, tf_idf, word_columns
+from .counting import CharacterColumns, Columns, shared_ngrams, tf_idf, word_columns
 from .quotations import original_parts
 
 _MOST_NGRAMS = 200_000
@@ -59,9 +59,10 @@ class NGrams:
         different = original_parts(texts)
         for part in self.parts:
             try:
-                part.set_params(min_df=2).fit(different)
+                ngrams, idf = shared_ngrams(part, different)
             except ValueError:  # They share nothing, and scikit-learn wants one n-gram at least.
-                part.set_params(min_df=1, vocabulary=[""]).fit(different)
+                ngrams, idf = [""], np.ones(1, np.float32)
+            part.set_params(vocabulary=ngrams).idf_ = idf
         return self.transform(texts)
 
     def transform(self, texts: Sequence[str]) -> Any:

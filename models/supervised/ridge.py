@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+import torch
 
-from ...core.corpus import NOT_ANNOTATED
+from ...core.gold import NOT_ANNOTATED
+from .algebra import solve
 
 MOST_TEXTS_AT_ONCE = 8000
 """The work grows with the cube of this. More texts are fitted in parts, which are averaged."""
 _EARLIER_MARGINS_WEIGHT = 0.02
-Kernel = Callable[[np.ndarray, np.ndarray], np.ndarray]
+Kernel = Callable[[np.ndarray, np.ndarray], torch.Tensor]
 """The likeness of the examples in these rows to those in those."""
 
 
@@ -54,7 +56,8 @@ class Ridge:
         shuffled = np.random.RandomState(0).permutation(len(self.gold))[self.groups[rows]]
         parts = _parts(np.argsort(shuffled, kind="stable"))
         for part in parts:
-            kernel = self.kernel(rows[part], rows[part]) + features[part] @ features[part].T
+            kernel = self.kernel(rows[part], rows[part])
+            kernel.addmm_(more := kernel.new_tensor(features[part]), more.T)
             solved = solve(kernel, targets[part], self.folds[rows[part]], self.regularization)
             weights[part], held_out[part] = solved[0] / len(parts), solved[1]
 
@@ -73,7 +76,8 @@ class Ridge:
         margins = self.hints[rows] @ fit.hint_weights + fit.bias
         for learned in _parts(np.flatnonzero(fit.weights.any(axis=1))):
             for part in _parts(np.arange(len(rows))):
-                margins[part] += self.kernel(rows[part], learned) @ fit.weights[learned]
+                kernel = self.kernel(rows[part], learned)
+                margins[part] += (kernel @ kernel.new_tensor(fit.weights[learned])).cpu().numpy()
         return margins
 
     def _left_over(self, rows: np.ndarray, prior: np.ndarray) -> np.ndarray:
@@ -89,22 +93,3 @@ class Ridge:
 def _parts(rows: np.ndarray) -> list[np.ndarray]:
     ends = np.linspace(0, len(rows), -(-len(rows) // MOST_TEXTS_AT_ONCE) + 1).astype(int)
     return [rows[start:end] for start, end in pairwise(ends)]
-
-
-def solve(
-    kernel: np.ndarray, targets: np.ndarray, folds: np.ndarray, regularization: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each text's weights, and its margins from a model that has not seen its fold."""
-    weights, held_out = np.zeros(targets.shape), np.zeros(targets.shape)
-    masks, which = np.unique(~np.isnan(targets.T), axis=0, return_inverse=True)
-    for index, mask in enumerate(masks):
-        rows, columns = np.flatnonzero(mask), np.flatnonzero(which == index)
-        cells = np.ix_(rows, columns)
-        inverse = np.linalg.inv(kernel[np.ix_(rows, rows)] + regularization * np.eye(len(rows)))
-        weights[cells] = solved = inverse @ targets[cells]
-        # The inverse gives each fold's errors without fitting again.
-        for fold in np.unique(folds[rows]):
-            inside = folds[rows] == fold
-            errors = np.linalg.solve(inverse[np.ix_(inside, inside)], solved[inside])
-            held_out[np.ix_(rows[inside], columns)] = targets[cells][inside] - errors
-    return weights, held_out

@@ -3,12 +3,10 @@ import shutil
 
 import numpy as np
 import pytest
-import torch
 
 from affectbench.core.corpus import DetectionTask
 from affectbench.core.errors import UserError
 from affectbench.models.base import Context
-from affectbench.models.encoders.batching import run_sorted
 from affectbench.models.registry import detector_spec
 
 TASK = DetectionTask("en", ("joy", "sadness"), single_label=True)
@@ -73,17 +71,6 @@ def test_zero_shot():
     assert found.predicted.tolist() == [[True, False], [False, True]]
 
 
-def test_the_batch_is_halved_when_memory_runs_out():
-    def forward(batch):
-        if len(batch["input_ids"]) > 3:
-            raise torch.OutOfMemoryError("CUDA out of memory")
-        return batch["input_ids"].sum(dim=1, keepdim=True)
-
-    rows = [{"input_ids": [n] * (n % 4 + 1)} for n in range(20)]
-    found = run_sorted(forward, rows, 0, torch.device("cpu"))
-    assert np.array_equal(found[:, 0], [sum(row["input_ids"]) for row in rows])
-
-
 def test_a_quantised_model_is_another_detector_with_nearly_the_same_scores():
     plain, small = "checkpoint", "checkpoint,quantize=int8"
     assert detector_spec(plain).resolved(TASK) != detector_spec(small).resolved(TASK)
@@ -99,10 +86,10 @@ def test_a_quantised_model_is_another_detector_with_nearly_the_same_scores():
 def test_a_tokenizer_without_a_fast_version_marks_what_it_cuts(tmp_path):
     from transformers import BertweetTokenizer
 
-    from affectbench.models.encoders.batching import tokenize
+    from affectbench.models.encoders.tokens import tokenize
 
     (tmp_path / "vocab.txt").write_text("a 1\nb 1\n")
     (tmp_path / "bpe.codes").write_text("")
     tokenizer = BertweetTokenizer(str(tmp_path / "vocab.txt"), str(tmp_path / "bpe.codes"))
-    rows, status = tokenize(tokenizer, ["a b", "a b a"], 4)
-    assert [len(row["input_ids"]) for row in rows] == [4, 4] and status == ["ok", "truncated"]
+    tokens = tokenize(tokenizer, ["a b", "a b a"], 4)
+    assert tokens.lengths.tolist() == [4, 4] and tokens.is_cut.tolist() == [False, True]

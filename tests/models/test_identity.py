@@ -15,12 +15,12 @@ from affectbench.models.registry import _kinds, detector_spec
 TASK = DetectionTask("pt", ("anger", "joy"))
 OF_EACH_KIND = [
     *("blend", "checkpoint", "always-absent", "emoatlas", "fine-tuned", "lexicon", "embedding"),
-    *("llm", "prior", "ready", "spacy-textcat", "zero-shot"),
+    *("smollm", "prior", "ready", "spacy-textcat", "zero-shot"),
 ]
 CHANGES_NO_PREDICTION = {
     *("name", "description", "terms", "batch_size", "device", "needs_gpu", "training_corpora"),
     *("api_key_env", "api_key_secret", "concurrency", "timeout", "retries", "cards"),
-    *("input_price", "output_price", "export"),
+    *("input_price", "output_price", "export", "gradient_checkpointing"),
 }
 COUNTS_BY_WHAT_IT_NAMES = {"trained_on", "url", "server", "lexicon", "template", "head"}
 
@@ -124,11 +124,13 @@ def test_a_plug_ins_fields_count_unless_they_are_operational_or_new_and_at_their
     ("name", "then"),
     [
         ("tfidf", "calibrate=false,rare_ngrams=true"),
-        ("blend", "kernel=gaussian,rare_ngrams=true"),
-        ("fine-tuned", "calibrate=false"),
+        ("blend", "kernel=gaussian,rare_ngrams=true,encoders.precision=float32"),
+        ("fine-tuned", "calibrate=false,precision=float32"),
     ],
 )
 def test_a_spec_stored_before_a_default_changed_is_the_one_with_the_former_values(name, then):
     spec = detector_spec(name)
     stored = {k: v for k, v in spec.resolved(TASK).items() if k not in spec.former_values()}
+    for encoder in stored.get("encoders", ()):
+        encoder["precision"] = "float32"
     assert identity(spec) != essence(spec, stored) == identity(f"{name},{then}")

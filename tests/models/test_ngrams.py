@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
+from affectbench.models.supervised.counting import shared_ngrams
 from affectbench.models.supervised.ngrams import NGrams
 from helpers import demo_rows
 
@@ -33,3 +34,11 @@ def test_the_features_are_exactly_scikit_learns(fitted, texts):
             theirs.dtype,
             theirs.indices.dtype,
         )
+
+
+@pytest.mark.parametrize("most", [200_000, 50])
+def test_the_vocabulary_and_its_weights_are_exactly_scikit_learns(most):
+    for part in NGrams().parts:
+        ngrams, idf = shared_ngrams(part.set_params(max_features=most), TEXTS + ODD)
+        part.set_params(min_df=2).fit(TEXTS + ODD)
+        assert (ngrams, idf.tolist()) == (part.get_feature_names_out().tolist(), part.idf_.tolist())

@@ -1,18 +1,25 @@
 """What must hold for every kind of trained detector."""
 
+import json
+
 import numpy as np
 import pytest
+import torch
+from scipy import sparse
 
 from affectbench.core.corpus import DetectionTask, Examples
 from affectbench.core.pooling import pooled_examples, pooled_task
 from affectbench.models.base import Context
 from affectbench.models.registry import detector_spec
-from affectbench.models.supervised.ridge import solve
+from affectbench.models.supervised.algebra import Likeness, solve
 from helpers import catalog_corpus, distinct_texts, files_holding
 
 DEMO = catalog_corpus("demo")
 TEXTS = DEMO.items["text"].to_list()
-FINE_TUNED = "minilm-small,epochs=2,learning_rate=1e-3,threshold=fixed,max_length=24"
+FINE_TUNED = (
+    "minilm-small,epochs=2,learning_rate=1e-3,threshold=fixed,max_length=24,precision=float32"
+)
+EXACT = {"embedding": ",encoder.precision=float32", "blend": ",encoders.precision=float32"}
 TEXTCAT = "spacy-textcat,epochs=3,threshold=fixed"
 
 
@@ -24,7 +31,7 @@ def trained(reference, folder, gold=DEMO.gold, count=100):
 
 @pytest.mark.parametrize("reference", ["prior", "tfidf", "embedding", "blend", FINE_TUNED, TEXTCAT])
 def test_scores_do_not_move_with_the_batch(reference, tmp_path):
-    detector = trained(reference, tmp_path)
+    detector = trained(reference + EXACT.get(reference, ""), tmp_path)
     texts = [*sorted(TEXTS[200:], key=len)[:36:3], "muito </s> <mask> " * 1000]
     together = detector.detect(texts)
     for row, text in enumerate(texts):
@@ -45,7 +52,7 @@ def test_not_annotated_is_not_absent(reference, tmp_path):
 def test_a_training_resumes_to_the_same_standard_folder(tmp_path, monkeypatch):
     from transformers import pipeline
 
-    from affectbench.models.encoders import training_loop
+    from affectbench.models.encoders import resuming, training_loop
 
     folders = [tmp_path / name for name in ("whole", "resumed")]
     reference, real, steps = f"{FINE_TUNED},class_weights=balanced", training_loop.masked_loss, []
@@ -59,7 +66,7 @@ def test_a_training_resumes_to_the_same_standard_folder(tmp_path, monkeypatch):
     for folder in folders:
         folder.mkdir()
     whole = trained(reference, folders[0], count=32).detect(TEXTS[-3:])
-    monkeypatch.setattr(training_loop, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(resuming, "CHECKPOINT_SECONDS", 0)
     monkeypatch.setattr(training_loop, "masked_loss", killed_at_the_third_step)
     with pytest.raises(KeyboardInterrupt):
         trained(reference, folders[1], count=32)
@@ -79,13 +86,48 @@ def test_the_blends_held_out_margins_equal_refitting():
     random = np.random.default_rng(0)
     points, folds = random.random((30, 4)), np.arange(30) % 5
     kernel, targets = points @ points.T, random.choice([np.nan, -0.3, 0.7], (30, 2))
-    _, held_out = solve(kernel, targets, folds, 2.0)
+    _, held_out = solve(torch.tensor(kernel), targets, folds, 2.0)
     rest = folds != 0
-    weights, _ = solve(kernel[rest][:, rest], targets[rest], folds[rest], 2.0)
+    weights, _ = solve(torch.tensor(kernel[rest][:, rest]), targets[rest], folds[rest], 2.0)
     annotated = ~np.isnan(targets[~rest])
     assert (kernel[~rest][:, rest] @ weights)[annotated] == pytest.approx(
         held_out[~rest][annotated]
     )
+
+
+@pytest.mark.parametrize("columns", [np.arange(50), np.arange(20, 40)])
+def test_the_blends_kernel_is_the_plain_product(columns, monkeypatch):
+    monkeypatch.setattr("affectbench.models.supervised.algebra._ROWS_AT_ONCE", 16)
+    counts = sparse.random(50, 300, 0.05, "csr", rng=0)
+    dense, near = np.random.default_rng(0).random((2, 50, 4))
+    expected = (counts @ counts.T).toarray() + dense @ dense.T
+    expected += np.exp(-((near[:, None] - near) ** 2).sum(axis=2) / 2)
+    found = Likeness(counts, [dense], [near], torch.device("cpu"))(np.arange(50), columns)
+    assert found.numpy() == pytest.approx(expected[:, columns], abs=1e-5)
+
+
+def test_a_decoder_learns_through_adapters_that_peft_loads(tmp_path):
+    from peft import PeftModel
+    from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+    base, task = detector_spec("smollm-135m"), DetectionTask("en", ("joy", "anger"))
+    endings = {"am happy": [1, 0], "am furious": [0, 1], "ate": [0, 0], "walked home": [0, 0]}
+    texts = [f"{word} I {end}" for word in distinct_texts(25, words=1) for end in endings]
+    gold = np.array([*endings.values()] * 25, np.int8)
+    reference = f"lora,model={base.model},revision={base.revision},precision=float32,epochs=1"
+    examples = Examples(texts[:80], gold[:80], np.zeros(80, bool))
+    detector = fitted(
+        f"{reference},learning_rate=1e-3,train_batch_size=8", tmp_path, task, examples
+    )
+    found = detector.detect(texts[80:])
+    assert (found.predicted == gold[80:]).mean() > 0.9
+    assert sum(path.stat().st_size for path in tmp_path.iterdir()) < 30e6
+
+    model = base.load_part(AutoModelForSequenceClassification, num_labels=2, dtype="float32")
+    alone = base.load_part(AutoTokenizer)(texts[-2], return_tensors="pt")
+    logits = PeftModel.from_pretrained(model, tmp_path).eval()(**alone).logits[0].detach()
+    logits += torch.tensor(json.loads((tmp_path / "intercepts.json").read_text()))
+    assert logits.sigmoid().tolist() == pytest.approx(found.scores[-2], abs=1e-4)
 
 
 def test_a_blend_fitted_in_parts_ranks_like_a_whole_one(tmp_path, monkeypatch):

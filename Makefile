@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 
-.PHONY: demo test lint bench scale simulate ready curves measuring vllm
+.PHONY: demo test lint bench scale simulate ready curves measuring students vllm
 
 demo: .venv/installed
 	@$(BIN)/affectbench demo
@@ -29,6 +29,9 @@ curves: .venv/installed-dev
 measuring: .venv/installed-dev
 	@$(PIP) install --constraint constraints.txt --editable '.[peers]'
 	$(BIN)/python benchmarks/measuring.py $(ARGS)
+
+students: .venv/installed-dev
+	$(BIN)/python benchmarks/students.py $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

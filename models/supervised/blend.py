@@ -12,7 +12,6 @@ from ...core.detections import Detections, decide
 from ...core.errors import UserError
 from ...core.specs import Formerly
 from ...scoring.calibration import Calibration, calibrate
-from ...scoring.folds import assign_folds, example_groups
 from ...scoring.thresholds import ThresholdRule, choose_thresholds, threshold_facts
 from ..base import Context, Detector, TrainableSpec
 from ..encoders.embeddings import (
@@ -26,11 +25,10 @@ from ..ready.head import Head
 from .ngrams import WHAT_NGRAMS_REVEAL, NGrams, RareNGrams, check_no_rare_ngrams
 
 if TYPE_CHECKING:
-    from .ridge import Fit, Kernel
+    from .ridge import Kernel
 
 _NGRAM_WEIGHT = 0.5  # Words and characters each have length one.
 _VECTOR_WEIGHT = 0.3
-_TRUST_IN_OTHER_CORPORA = 0.6
 
 
 class BlendSpec(TrainableSpec):
@@ -71,6 +69,7 @@ class BlendSpec(TrainableSpec):
 
     def train(self, examples: Examples, context: Context) -> dict[str, Any]:
         from ..encoders.devices import needing_memory
+        from .corpora_in_turn import fit_in_turn
 
         task, ngrams, saved = context.task, NGrams(), {}
         counts = ngrams.fit_transform(examples.texts, self.rare_ngrams)
@@ -82,10 +81,13 @@ class BlendSpec(TrainableSpec):
         vectors = []
         for index, block in enumerate(blocks):
             standard = saved[f"standard_{index}"] = np.array(standardization(block[leading]))
-            vectors.append(self.vectors(block, standard))
+            vectors.append(scaled(block, standard, self.kernel == "gaussian"))
 
+        head, kernel = self.read_head(), self._kernel(counts, vectors)
+        hints = head.margins(blocks) if head else np.zeros((len(examples), 0))
+        hinted = head.emotions if head else ()
         with needing_memory("The blend's algebra needs 2 GB of free memory on its device."):
-            fit = self._fit(self._kernel(counts, vectors), blocks, examples, task)
+            fit = fit_in_turn(kernel, hints, hinted, examples, task, self.regularization)
         saved["ngram_weights"] = (counts.T @ fit.weights * _NGRAM_WEIGHT).astype(np.float32)
         saved |= {"hint_weights": fit.hint_weights, "bias": fit.bias}
         for index, each in enumerate(vectors):
@@ -117,30 +119,13 @@ class BlendSpec(TrainableSpec):
             return Likeness(ngrams, [], vectors, device)
         return Likeness(ngrams, [each * _VECTOR_WEIGHT**0.5 for each in vectors], [], device)
 
-    def _fit(
-        self, kernel: "Kernel", blocks: list[np.ndarray], examples: Examples, task: DetectionTask
-    ) -> "Fit":
-        """From the head, through the other corpora, to the one that leads."""
-        from .ridge import Ridge
-
-        head, groups = self.read_head(), example_groups(examples)
-        hints = head.margins(blocks) if head else np.zeros((len(examples), 0))
-        corpora = np.zeros(len(examples), int) if examples.corpora is None else examples.corpora
-        folds = assign_folds(examples.texts, examples.gold, task.emotions, groups)
-        ridge = Ridge(kernel, hints, examples.gold, corpora, groups, folds, self.regularization)
-        fit = ridge.from_hints()
-        trust = np.array(head.emotions if head else (), str)[:, None] == np.array(task.emotions)
-        if corpora.any():
-            fit = ridge.refined(fit, trust, np.flatnonzero(corpora))
-            trust = np.eye(len(task.emotions)) * _TRUST_IN_OTHER_CORPORA
-        return ridge.refined(fit, trust, np.flatnonzero(corpora == 0))
-
-    def vectors(self, block: np.ndarray, standard: np.ndarray) -> np.ndarray:
-        vectors = (block - standard[0]) / standard[1]
-        return unit_length(vectors) if self.kernel == "linear" else vectors
-
     def load(self, context: Context) -> Detector:
-        return Blend(self, context)
+        return Blend(context, self.encoders, self.read_head())
+
+
+def scaled(block: np.ndarray, standard: np.ndarray, is_gaussian: bool = False) -> np.ndarray:
+    vectors = (block - standard[0]) / standard[1]
+    return vectors if is_gaussian else unit_length(vectors)
 
 
 def _gaussian(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -148,25 +133,27 @@ def _gaussian(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 
 class Blend:
-    def __init__(self, spec: BlendSpec, context: Context) -> None:
-        self.spec, self.task, self.head = spec, context.task, spec.read_head()
+    def __init__(
+        self, context: Context, encoders: Sequence[Encoder], head: Head | None = None
+    ) -> None:
+        self.task, self.head = context.task, head
         self.ngrams = NGrams.load(context.folder)
         with np.load(context.folder / "weights.npz") as saved:
             self.saved = {
                 name: array.astype(np.float32) if "vectors" in name else array
                 for name, array in saved.items()
             }
-        self.embedders = Embedders(spec.encoders, context.vectors).to_detect_with()
+        self.embedders = Embedders(encoders, context.vectors).to_detect_with()
 
     def detect(self, texts: Sequence[str]) -> Detections:
-        spec, saved = self.spec, self.saved
+        saved, is_gaussian = self.saved, "vectors_0" in self.saved
         embedded = self.embedders.embed(texts, self.task.language)
         margins = self.ngrams.transform(texts) @ saved["ngram_weights"] + saved.get("bias", 0)
         if self.head:
             margins = margins + self.head.margins(embedded.blocks) @ saved["hint_weights"]
         for index, block in enumerate(embedded.blocks):
-            vectors = spec.vectors(block, saved[f"standard_{index}"])
-            if spec.kernel == "linear":
+            vectors = scaled(block, saved[f"standard_{index}"], is_gaussian)
+            if not is_gaussian:
                 margins = margins + vectors @ saved[f"weights_{index}"]
             else:
                 margins = margins + _gaussian(vectors, saved[f"vectors_{index}"]) @ saved["weights"]

@@ -1,0 +1,1 @@
+"""Fast detectors that learn from a slow one."""

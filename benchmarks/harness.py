@@ -14,11 +14,15 @@ import polars as pl
 from affectbench.core.corpus import Corpus, DetectionTask
 from affectbench.corpora.build import build_corpus
 from affectbench.models.base import Context, Detector
+from affectbench.models.encoders.vectors import Vectors
 from affectbench.models.registry import detector_spec
+from affectbench.runtime.settings import cache_folder
 from affectbench.runtime.spec_files import corpus_spec
 
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "support"))
 T = TypeVar("T")
+KEPT_VECTORS = Vectors(cache_folder() / "benchmark-vectors", 2 * 2**30)
+"""For the scores, so that a second run is quick. Nothing that is timed uses them."""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """The `tfidf` detector against scikit-learn's vectorisers on the same vocabulary."""
 
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -17,7 +16,7 @@ TRAINING_TEXTS = 8000
 
 
 def tfidf_inference() -> list[Row]:
-    """Ours is the whole detection, newly loaded each time; theirs is the features alone."""
+    """Ours is the whole detection, newly loaded; theirs is the features alone."""
     data, spec = corpus("goemotions-ekman"), detector_spec("tfidf")
     texts, size = data.items["text"].to_list(), spec.batch_size
     batches = [texts[at : at + size] for at in range(TRAINING_TEXTS, len(texts), size)]
@@ -27,17 +26,20 @@ def tfidf_inference() -> list[Row]:
     with TemporaryDirectory() as folder:
         context = Context(data.task, Path(folder))
         spec.train(examples, context)
-        ngrams, detectors = NGrams.load(context.folder), [spec.load(context) for _ in range(3)]
+        ngrams, detector = NGrams.load(context.folder), spec.load(context)
 
     def theirs(batch: list[str]) -> sparse.csr_matrix:
         return sparse.hstack([part.transform(batch) for part in ngrams.parts], format="csr")
 
-    ratios = [
-        timed(lambda: list(map(theirs, batches)))[1]
-        / timed(lambda own=own: list(map(own.detect, batches)))[1]
-        for own in detectors
-    ]
+    _, their_seconds = timed(lambda: list(map(theirs, batches)))
+    _, seconds = timed(lambda: list(map(detector.detect, batches)))
     differing = sum((ngrams.transform(batch) != theirs(batch)).nnz for batch in batches)
     return [
-        Row("tfidf inference", median(ratios), 3, f"{differing} features differ", not differing)
+        Row(
+            "tfidf inference",
+            their_seconds / seconds,
+            3,
+            f"{differing} features differ",
+            not differing,
+        )
     ]

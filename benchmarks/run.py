@@ -4,11 +4,15 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
+from pathlib import Path
+from typing import Any
 
 GROUPS = {
     "lexicons": ["lexicons", "networks"],
-    "encoders": ["inference", "fine_tuning"],
+    "encoders": ["inference", "int8", "fine_tuning"],
+    "blends": ["blend_inference", "blend_training"],
     "ngrams": ["tfidf_inference"],
     "llms": ["label_scoring", "requests_in_flight"],
     "scores": ["statistics", "grouping"],
@@ -17,7 +21,16 @@ GROUPS = {
 }
 
 
+def medians(one_round: Callable[[], Iterable[Any]]) -> Iterator[Any]:
+    """Each row's middle round of three. Its outputs have to agree in all."""
+    for rounds in zip(*(list(one_round()) for _ in range(3)), strict=True):
+        middle = sorted(rounds, key=lambda row: row.ratio)[1]
+        yield next((row for row in rounds if not row.agrees), middle)
+
+
 def main() -> int:
+    if sys.argv[1:] == ["gpu"]:
+        return subprocess.run([sys.executable, Path(__file__).with_name("gpu.py")]).returncode
     chosen, missed = set(sys.argv[1:]), 0
     with tempfile.TemporaryDirectory(prefix="affectbench-") as home:
         os.environ["AFFECTBENCH_HOME"] = home
@@ -27,7 +40,7 @@ def main() -> int:
         try:
             for module, names in GROUPS.items():
                 for name in (name for name in names if not chosen or name in chosen):
-                    for row in getattr(import_module(module), name)():
+                    for row in medians(getattr(import_module(module), name)):
                         print(row, flush=True)
                         missed += not row.met
         finally:

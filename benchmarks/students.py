@@ -15,13 +15,11 @@ from affectbench.models.base import Context, Detector
 from affectbench.models.encoders.vectors import Vectors
 from affectbench.models.registry import detector_spec
 from affectbench.models.students.lesson import Lesson
-from affectbench.runtime.settings import cache_folder
 from affectbench.scoring.groups import near_duplicate_groups
-from harness import corpus, timed
+from harness import KEPT_VECTORS, corpus, timed
 
 LABELS = {"goemotions-ekman": 2000, "dair-emotion": 2000, "brighter-ptbr": 1000}
 UNLABELLED, SEEDS = 8000, 3
-KEPT = Vectors(cache_folder() / "benchmark-vectors", 2 * 2**30)
 DETECTORS = ("blend", "tfidf", "student", "student-minilm")
 
 
@@ -41,7 +39,7 @@ def trained(data: Corpus, rows: np.ndarray, folder: Path) -> Iterator[tuple[str,
         texts[labelled].to_list(), data.gold[labelled], np.zeros(len(labelled), bool)
     )
     for name in DETECTORS:
-        spec, context = detector_spec(name), Context(task, folder / name, vectors=KEPT)
+        spec, context = detector_spec(name), Context(task, folder / name, vectors=KEPT_VECTORS)
         context.folder.mkdir(exist_ok=True)
         if name.startswith("student"):
             spec.learn(lesson, examples, context)

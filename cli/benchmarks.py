@@ -79,11 +79,11 @@ def benchmark(
 ) -> None:
     """Score detectors on a corpus, beside the baselines."""
     from ..core.llm_specs import Variants
-    from ..models.registry import detector_spec
+    from ..models.registry import detector_spec, is_built_in_or_path
 
     if not detectors:
         raise UserError("Name a detector with --detector. `affectbench list detectors` has them.")
-    for reference in detectors:
+    for reference in filter(is_built_in_or_path, detectors):
         detector_spec(reference)  # A typing mistake should not have to wait for the servers.
     variants = Variants(prompts=tuple(prompt or ()), replicates=replicates)
     with spending(budget, token_budget, dry_run) as session, leaderboards() as shown:

@@ -17,6 +17,7 @@ from ..core.systems import check_system
 from . import (
     benchmarks,
     corpora,
+    distilling,
     generation,
     insight,
     measuring,
@@ -33,7 +34,7 @@ _DOING = {
     "Bring texts": ("ingest", "translate", "synthesize"),
     "Choose a detector": ("benchmark", "import-predictions", "run"),
     "Measure emotions": ("sample", "add-labels", "measure"),
-    "Label your texts": ("predict", "explain", "export"),
+    "Label your texts": ("predict", "explain", "distill", "export"),
     "Read the results": ("report", "sql", "compare", "compare-translations", "frame"),
     "Use the UI and schedules": ("up", "login", "schedule", "status", "down"),
     "Share machines and keep data": ("server", "worker", "upload", "download", "db"),
@@ -65,6 +66,7 @@ app = typer.Typer(
 for commands in (
     benchmarks,
     corpora,
+    distilling,
     generation,
     insight,
     measuring,

@@ -82,13 +82,18 @@ def rename_corpus(old: str, new: str) -> None:
 def rename_detector(old: str, new: str) -> None:
     """Its results on every corpus follow."""
     from ..core.study_spec import BASELINES
-    from ..db import renaming, runs
+    from ..db import renaming, runs, students
 
     if {old, new := _checked(new)} & {*BASELINES}:
         raise UserError("The baselines keep their names.")
+    if is_student := old in students.student_specs():
+        from ..jobs.students import check_student_name
+
+        check_student_name(new)
     with runs.without_runs():
         renaming.rename_detector(old, new)
-    print("Renamed. Give its spec the new `name` too, or its next run shows under the old one.")
+    advice = " Give its spec the new `name` too, or its next run shows under the old one."
+    print("Renamed." + advice * (not is_student))
 
 
 def _checked(name: str) -> str:

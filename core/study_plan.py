@@ -4,7 +4,7 @@ from itertools import groupby
 
 from pydantic import BaseModel
 
-from .study_steps import AnyStep, Phase
+from .study_steps import AnyStep, DistillStep, Phase
 
 
 class Plan(BaseModel):
@@ -38,6 +38,8 @@ class Plan(BaseModel):
         if made := step.makes():
             origin = f"from {sources[0]}" if sources else f"by {step.models()[0]}"
             self.lacking[made.corpus] = f"It is made {origin}."
+        if isinstance(step, DistillStep):
+            self.lacking[step.name] = f"It is taught by {step.teacher}, on {step.corpus}."
         return None
 
     def order_by_model(self) -> None:

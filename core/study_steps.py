@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AliasChoices, Field
+from pydantic import AliasChoices, Field, PositiveInt
 
 from .corpus import LabelOrigin
 from .corpus_spec import Layout
@@ -16,6 +16,7 @@ from .specs import Spec
 
 LEAST_COVERAGE = 0.5
 Share = Annotated[float, Field(ge=0, le=1)]
+PositiveShare = Annotated[float, Field(gt=0, le=1)]
 Namer = Callable[[str], str]
 
 
@@ -253,6 +254,32 @@ class MeasureStep(_MeasuringStep):
         return f"measure {self.corpus}" + "".join(f", by {each}" for each in self.by)
 
 
+class DistillStep(Step):
+    phase: ClassVar[Phase] = Phase.BENCHMARK
+    keeps_its_place: ClassVar[bool] = True
+
+    step: Literal["distill"]
+    teacher: str
+    corpus: str
+    name: str
+    student: str = "student"
+    size: PositiveInt | None = None
+    share: PositiveShare | None = None
+    trained_on: str | tuple[str, ...] | None = None
+
+    def reads(self) -> tuple[str, ...]:
+        return (self.corpus,)
+
+    def models(self) -> tuple[str, ...]:
+        return (self.teacher,)
+
+    def calls(self, limit: int | None) -> list[Call]:
+        return [Call("distill", self.model_dump(mode="json", exclude={"step"}))]
+
+    def described(self) -> str:
+        return f"distill {self.teacher} on {self.corpus} as {self.name}"
+
+
 AnyStep = Annotated[
     FrameStep
     | IngestStep
@@ -260,6 +287,7 @@ AnyStep = Annotated[
     | SynthesizeStep
     | BenchmarkStep
     | CompareStep
+    | DistillStep
     | SampleStep
     | AddLabelsStep
     | MeasureStep,

@@ -35,6 +35,11 @@ def of_kind(kind: str) -> list[tuple[int, str, dict[str, Any]]]:
     return [(row.id, row.identity, row.spec) for row in query(sql, kind=kind)]
 
 
+def identity_and_spec(detector_id: int) -> tuple[str, dict[str, Any]]:
+    (row,) = query("SELECT identity, spec FROM store.detectors WHERE id = :id", id=detector_id)
+    return row.identity, row.spec
+
+
 def model_emotions(detector_id: int) -> list[str]:
     """What its model names, before any grouping."""
     sql = """

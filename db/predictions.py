@@ -67,12 +67,23 @@ def store_batch(
     seconds: float,
     run_id: UUID | None,
 ) -> None:
+    store_for(evaluation.detector_id, evaluation.version_id, text_ids, detections, seconds, run_id)
+
+
+def store_for(
+    detector_id: int,
+    version_id: int,
+    text_ids: Sequence[int],
+    detections: Detections,
+    seconds: float,
+    run_id: UUID | None,
+) -> None:
     with transaction() as connection:
-        copy_predictions(connection, prediction_rows(evaluation.detector_id, text_ids, detections))
+        copy_predictions(connection, prediction_rows(detector_id, text_ids, detections))
         connection.execute(
             tables.batches.insert().values(
-                detector_id=evaluation.detector_id,
-                version_id=evaluation.version_id,
+                detector_id=detector_id,
+                version_id=version_id,
                 run_id=run_id,
                 texts=len(text_ids),
                 seconds=seconds,

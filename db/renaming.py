@@ -40,5 +40,12 @@ def rename_corpus(old: str, new: str) -> None:
 
 
 def rename_detector(old: str, new: str) -> None:
-    _check("detector", old, [new], "SELECT DISTINCT detector FROM store.evaluations")
-    query("UPDATE store.evaluations SET detector = :new WHERE detector = :old", old=old, new=new)
+    names = (
+        "SELECT detector FROM store.evaluations UNION SELECT name FROM store.students ORDER BY 1"
+    )
+    _check("detector", old, [new], names)
+    sql = """
+    WITH student AS (UPDATE store.students SET name = :new WHERE name = :old)
+    UPDATE store.evaluations SET detector = :new WHERE detector = :old
+    """
+    query(sql, old=old, new=new)

@@ -523,3 +523,20 @@ share_tests = Table(
     *(_required(name, Double) for name in ("value", "low", "high", "p_uncorrected", "p_value")),
     Index("share_tests_by_measurement", "measurement_id"),
 )
+
+# The unlabelled texts that were drawn for a teacher. Its answers are ordinary predictions.
+lessons = Table(
+    "lessons",
+    metadata,
+    _id(),
+    _refers("version_id", "corpus_versions"),
+    _required("text_ids", ARRAY(BigInteger)),
+)
+
+students = Table(
+    "students",
+    metadata,
+    _key("name", Text),
+    _refers("lesson_id", "lessons"),
+    _required("spec", JSONB),
+)

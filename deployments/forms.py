@@ -18,6 +18,7 @@ TITLES = {
     "measure": "Measure 3. Get the shares",
     "study": "Run a study",
     "explain": "Explain a text",
+    "distill": "Distil a fast detector",
     "export": "Export a detector",
     "import-predictions": "Import predictions",
     "frame": "Frame a word",
@@ -50,6 +51,7 @@ def defaults(flow: str) -> dict[str, Any]:
             "corpus": "demo-posts",
             "label_origin": "model",
         },
+        "distill": {"teacher": "lexicon", "corpus": "demo-posts", "name": "demo-student"},
         "export": {"detector": "tfidf", "trained_on": "demo", "output": "store://demo-tfidf"},
         "translate": {"translation": {"corpus": "demo", "model": "smollm", "to": "en"}} | counting,
         "synthesize": {"synthesis": {"name": "my-news", "model": "smollm"}} | counting,
@@ -91,7 +93,10 @@ def _offer_choices(schema: ParameterSchema) -> None:
     detectors = catalog_names("detectors")
     choices = {
         **dict.fromkeys(("corpus", "corpus_a", "corpus_b", "trained_on"), catalog_names("corpora")),
-        **dict.fromkeys(("detector", "detectors"), detectors),
+        **dict.fromkeys(("detector", "detectors", "teacher"), detectors),
+        "student": [
+            name for name in detectors if read_fields("detectors", name)["kind"] == "student"
+        ],
         "model": [name for name in detectors if read_fields("detectors", name)["kind"] == "llm"],
         "study": catalog_names("studies"),
         "grouping": catalog_names("groupings"),

@@ -4,6 +4,7 @@ from .. import tasks as tasks  # Points Prefect at the workspace before Prefect 
 from .add_labels import add_labels
 from .benchmark import benchmark
 from .detect_shards import detect_shards
+from .distill import distill
 from .explain import explain
 from .export import export
 from .frame import frame
@@ -22,6 +23,7 @@ __all__ = [
     "benchmark",
     "compare_translations",
     "detect_shards",
+    "distill",
     "explain",
     "export",
     "frame",

@@ -12,6 +12,7 @@ from ..tasks.detection import ask_again, detect, enter
 from ..tasks.training import train
 from .detect_shards import detect_on_gpu_pool
 from .preparing import resolved_for_corpus
+from .teaching import teach
 
 
 def detect_with(
@@ -28,6 +29,8 @@ def detect_with(
         with sparing_the_rest(result, spec.name):
             detector = resolved_for_corpus(spec, version, run, measures)
             jobs.append(job := enter(detector, version, result.sample, run, measures))
+            if detector.teacher:
+                teach(detector, job.untrained_folds(), run)
             if run.hands_over(spec):
                 handed_over.append(job)
                 continue

@@ -4,8 +4,8 @@ from ..jobs.runs import recorded_run
 from ..jobs.variants import detector_specs
 from ..runtime.prefect_runs import flow
 from ..tasks.explaining import Explanation, checked_text, explain_text
-from ..tasks.training import train
 from .preparing import TrainedOn, resolved_for_new_texts
+from .teaching import teach_and_train
 
 
 @flow("explain", "explain with {detector}")
@@ -26,8 +26,7 @@ def explain(
     with recorded_run() as run:
         (spec,), text = detector_specs([detector]), checked_text(text)
         resolved = resolved_for_new_texts(spec, trained_on, language, Layout(), [text], run)
-        if not resolved.is_trained(None):
-            train(resolved, None, run)
+        teach_and_train(resolved, [None], run)
         explanation = explain_text(text, resolved, run)
         rows = [
             {"emotion": emotion, "score": score, "predicted": predicted, "words": ", ".join(words)}

@@ -17,7 +17,6 @@ from ..runtime import files
 from ..runtime.prefect_runs import flow
 from ..runtime.progress import log
 from ..tasks.exporting import write_folder
-from ..tasks.training import train
 from .benchmark import benchmark
 from .preparing import (
     TrainedOn,
@@ -26,6 +25,7 @@ from .preparing import (
     resolved_for_corpus,
     resolved_for_new_texts,
 )
+from .teaching import teach_and_train
 
 
 @flow("export", "export {detector}")
@@ -59,8 +59,7 @@ def export(
         resolved = resolved_for_new_texts(spec, trained_on, language, Layout(), [], run)
         corpora = resolved.teachers or named_versions(trained_on, run)
         scored_as = _scored(detector, resolved, corpora[0], run) if corpora else resolved
-        if not resolved.is_trained(None):
-            train(resolved, None, run)
+        teach_and_train(resolved, [None], run)
         declared = declared_versions(spec.training_corpora, run)
         versions = None if declared is None else list(map(get_version, declared))
         return write_folder(resolved, scored_as, versions, output, run)

@@ -11,9 +11,9 @@ from ..jobs.variants import detector_specs
 from ..runtime.prefect_runs import flow
 from ..tasks.detection import detect
 from ..tasks.labelling import check_file, write_labelled
-from ..tasks.training import train
 from .detect_shards import detect_on_gpu_pool
 from .preparing import TrainedOn, resolved_for_new_texts
+from .teaching import teach_and_train
 
 
 @flow("predict", "predict with {detector}")
@@ -52,8 +52,7 @@ def predict(
                 detect_on_gpu_pool([job], problems := Problems(), run)
                 problems.raise_any()
             else:
-                for fold in job.untrained_folds():
-                    train(job.detector, fold, run, job.is_private)
+                teach_and_train(resolved, job.untrained_folds(), run, job.is_private)
                 detect(job, run)
             write_labelled(job, output, run)
         run.summary.add("Result", COUNTING_NOTE)

@@ -18,12 +18,14 @@ from ..models.base import DetectorSpec
 from ..models.exports.folder import Export
 from ..models.llm.model import LanguageModel
 from ..models.new_texts import task_for_new_texts
+from ..models.students.spec import StudentSpec
 from ..runtime.progress import log
 from ..runtime.spec_files import catalog_names
 from ..tasks.corpora import ingest_corpus
 from ..tasks.detection import count_requests
 from ..tasks.training import train
 from ..tasks.validation import validate_corpus
+from .teaching import teach
 
 TrainedOn = str | SkipJsonSchema[list[str]] | None
 """A form has one box for it, where commas part several corpora."""
@@ -103,6 +105,8 @@ def resolved_for_new_texts(
     if trained_on and spec.is_fitted_export:
         raise UserError(f"{spec.name} is an export, and learns no more. Leave out --trained-on.")
     versions = named_versions(trained_on or spec.teachers, run)
+    if isinstance(spec, StudentSpec) and not versions and not spec.export:
+        return resolve(spec, spec.taught().task, run, None, [], list)
     if spec.needs_training and not versions:
         raise UserError(f"{spec.name} has to learn first. Add --trained-on CORPUS.")
     if not spec.needs_training and len(versions) > 1:
@@ -124,3 +128,6 @@ def count_llm_requests(
                 if not detector.is_trained(fold):
                     train(detector, fold, run)  # It only picks the examples for the prompt.
                 count_requests(detector, fold, text_ids, run)
+        elif isinstance(spec, StudentSpec):
+            detector = resolved_for_corpus(spec, version, run, measures)
+            teach(detector, detector.folds, run)

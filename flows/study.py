@@ -10,7 +10,7 @@ from ..core.llm_specs import Budget
 from ..core.measuring import Added, Drawn, Measured
 from ..core.results import Generated, Incomplete, NothingAccepted, Result, StudyResult
 from ..core.study_plan import Plan
-from ..core.study_steps import AnyStep, Phase
+from ..core.study_steps import AnyStep, DistillStep, Phase
 from ..db.corpora import current_version
 from ..jobs.runs import Run, recorded_run
 from ..jobs.sessions import SharedSession
@@ -24,6 +24,7 @@ from ..tasks.reporting import report_study
 from ..tasks.summarising import show_health, show_leaderboards
 from .add_labels import add_labels
 from .benchmark import benchmark
+from .distill import distill
 from .frame import frame
 from .measure import measure
 from .preparing import stored_or_ingested
@@ -37,6 +38,7 @@ _FLOWS: dict[str, Callable[..., object]] = {
         add_labels,
         benchmark,
         compare_translations,
+        distill,
         frame,
         measure,
         sample,
@@ -133,6 +135,8 @@ def _run_steps(steps: list[AnyStep], plan: Plan, limit: int | None, run: Run) ->
                         outcome.generated.append(generated)
                     case Drawn() | Added() | Measured() as measuring:
                         outcome.measuring.append(measuring)
+                    case None if isinstance(step, DistillStep) and run.is_dry:
+                        plan.lacking[step.name] = "A dry run does not make it."
                     case None if made:
                         plan.lacking[made.corpus] = (
                             "A dry run does not make it, so the requests for its texts are not counted."
@@ -144,5 +148,5 @@ def _run_steps(steps: list[AnyStep], plan: Plan, limit: int | None, run: Run) ->
             lost = (
                 made.corpus if made else step.reads()[0] if is_about_a_corpus else step.described()
             )
-            plan.lacking[lost] = str(error)
+            plan.lacking[step.name if isinstance(step, DistillStep) else lost] = str(error)
     return outcome

@@ -13,7 +13,7 @@ from ..core.hashing import digest
 from ..core.pooling import check_can_teach, pooled_task
 from ..core.sampling import LEAST_SAMPLE_TEXTS
 from ..db import detectors
-from ..db.corpora import Version, first_large_version, sample_of_texts
+from ..db.corpora import Version, first_large_version, get_version, sample_of_texts
 from ..db.evaluations import Declarations
 from ..models.base import Context, Detector, DetectorSpec
 from ..models.encoders.vectors import Vectors
@@ -22,10 +22,14 @@ from ..models.grouped import load_grouped
 from ..models.identity import essence
 from ..models.llm.model import LanguageModel
 from ..models.memory import free_the_card
+from ..models.registry import spec_from_fields
 from ..models.settling import in_each_precision, settled
+from ..models.students.spec import StudentSpec, Teaching
 from ..runtime.machine import gpus
 from ..runtime.settings import Settings
+from ..scoring.folds import FOLDS
 from .chat import StoredChat
+from .lessons import Course, lesson_texts
 from .runs import Run
 
 VECTORS = "vectors"
@@ -54,6 +58,26 @@ class ResolvedDetector:
     sample: tuple[str, ...] = field(repr=False)
     """The texts that it adapts to."""
     export: Export | None
+    asked: DetectionTask
+    """What it was resolved for."""
+    scored_id: int | None
+    course: Course | None
+    """A student's."""
+    teacher: "ResolvedDetector | None"
+    """A student's, if it learns from labels too."""
+
+    @property
+    def has_own_model(self) -> bool:
+        return bool(self.teachers or self.sample or self.course)
+
+    @property
+    def folds(self) -> list[int | None]:
+        return list(range(FOLDS)) if self.cross_validated else [None]
+
+    @property
+    def trained_on(self) -> Version | None:
+        """The corpus that leads its training."""
+        return self.teachers[0] if self.teachers else self.course and self.course.drawn_from
 
     @property
     def emotions(self) -> tuple[str, ...]:
@@ -69,7 +93,7 @@ class ResolvedDetector:
 
     def is_trained(self, fold: int | None) -> bool:
         """The models folder may outlive a warehouse, or the other way round."""
-        if not self.teachers:
+        if not self.trained_on:
             return not self.sample or self.folder(fold).exists()
         return self.folder(fold).exists() and detectors.is_trained(self.model_id, self.part(fold))
 
@@ -100,7 +124,16 @@ def resolve(
     export = Export.open(spec.export) if spec.export else None
     teachers, cross_validated = _teaching(spec, teachers, scored, task.language)
     own_task = _own_task(spec, task, teachers, export)
-    given = _training_hashes(teachers, cross_validated)
+    given, course, teacher = _training_hashes(teachers, cross_validated), None, None
+    if isinstance(spec, StudentSpec) and not export:
+        teaching = spec.taught()
+        own_task = own_task if teachers else teaching.task
+        if not teaching.teacher_id:
+            teacher = _learning_teacher(teaching, own_task, run, scored, teachers, is_settled)
+            fields = {"teacher": teacher.spec.model_dump(mode="json")}
+            spec = spec.model_copy(update={"teaching": teaching.model_copy(update=fields)})
+        course = _course(teaching, teacher, scored, teachers, cross_validated)
+        given |= course.identity()
     given |= {"exported": export.digest} if export else {}
     sample = sample_of_texts() if spec.adapts and not export else []
     if len(sample) >= LEAST_SAMPLE_TEXTS:
@@ -127,7 +160,43 @@ def resolve(
         declared_versions,
         tuple(sample) if "adapted_to" in resolved else (),
         export,
+        task,
+        scored and scored.id,
+        course,
+        teacher,
     )
+
+
+def _learning_teacher(
+    teaching: Teaching,
+    task: DetectionTask,
+    run: Run,
+    scored: Version | None,
+    corpora: Sequence[Version],
+    is_settled: bool,
+) -> ResolvedDetector:
+    """It learns from none but the student's corpora, and holds out what the student does."""
+    spec = spec_from_fields(teaching.teacher, "The teacher")
+    named = {get_version(version_id).corpus for version_id in teaching.labelled}
+    if not (corpora := [each for each in corpora if each.corpus in named] or corpora):
+        raise UserError(f"{spec.name} has to learn first. Add --trained-on CORPUS.")
+    return resolve(spec, task, run, scored, corpora, list, is_settled=is_settled)
+
+
+def _course(
+    teaching: Teaching,
+    teacher: ResolvedDetector | None,
+    scored: Version | None,
+    corpora: Sequence[Version],
+    cross_validated: bool,
+) -> Course:
+    texts = lesson_texts(teaching.lesson, scored, cross_validated)
+    if not teacher:
+        assert teaching.teacher_id
+        return Course(teaching.lesson, *texts, teaching.teacher_id, False, False)
+    # A few examples in a prompt are not the labels.
+    knows = len(teacher.teachers) == len(corpora) and not isinstance(teacher.spec, LanguageModel)
+    return Course(teaching.lesson, *texts, teacher.id, teacher.cross_validated, knows)
 
 
 def _training_hashes(teachers: Sequence[Version], cross_validated: bool) -> dict[str, Any]:
@@ -161,7 +230,7 @@ def _teaching(
 ) -> tuple[tuple[Version, ...], bool]:
     """The corpora that it learns from, and whether it does so by cross-validation. The one that is
     scored leads, else the first in the texts' language."""
-    if not spec.needs_training:
+    if not spec.needs_training or (isinstance(spec, StudentSpec) and not named):
         return (), False
     named = named or ([scored] if scored else [])
     if not named or not all(each.emotions for each in named):

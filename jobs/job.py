@@ -51,7 +51,7 @@ class Job:
         return {"spec": spec, "detector": detector.id, "teachers": teachers}
 
     def untrained_folds(self) -> list[Fold]:
-        if not self.detector.teachers and not self.detector.sample:
+        if not self.detector.has_own_model:
             return []
         return [fold for fold in self.pending_folds() if not self.detector.is_trained(fold)]
 

@@ -7,9 +7,11 @@ from ..core.llm_specs import Variants
 from ..core.study_spec import BASELINES
 from ..db.corpora import Version
 from ..db.shares import references_used
+from ..db.students import student_specs
 from ..models.base import DetectorSpec
 from ..models.llm.detector import LlmSpec
 from ..models.registry import detector_spec
+from .students import named_spec
 
 
 def detector_specs(references: list[str], variants: Variants | None = None) -> list[DetectorSpec]:
@@ -22,7 +24,7 @@ def detector_specs(references: list[str], variants: Variants | None = None) -> l
 
 
 def _varied(reference: str, variants: Variants) -> list[DetectorSpec]:
-    if not isinstance(spec := detector_spec(reference), LlmSpec):
+    if not isinstance(spec := named_spec(reference), LlmSpec):
         return [spec]
     prompts = [f",prompt={prompt}" for prompt in variants.prompts] or [""]
     replicates = ["", *(f",replicate={n}" for n in range(2, variants.replicates + 1))]
@@ -37,9 +39,9 @@ def _varied(reference: str, variants: Variants) -> list[DetectorSpec]:
 def specs_used(corpus: str) -> dict[str, DetectorSpec]:
     """By name, the cheap detectors and those that have run on a corpus, if they can still be read."""
     specs: dict[str, DetectorSpec] = {}
-    for reference in (*references_used(corpus), "lexicon", "tfidf"):
+    for reference in (*references_used(corpus), *student_specs(), "lexicon", "tfidf"):
         with suppress(UserError):
-            spec = detector_spec(reference)
+            spec = named_spec(reference)
             specs.setdefault(spec.name, spec)
     return specs
 

@@ -1,6 +1,7 @@
 """From what a user types after `--detector` to a spec."""
 
 import re
+from collections.abc import Mapping
 from functools import cache
 from importlib.metadata import EntryPoints, entry_points
 from pathlib import Path
@@ -27,16 +28,31 @@ def _kinds() -> EntryPoints:
     return entry_points(group=ENTRY_POINTS)
 
 
-def detector_spec(reference: str | Path) -> DetectorSpec:
+def is_built_in_or_path(reference: str) -> bool:
+    """Any other name may be a student's, which only the warehouse knows."""
+    source = BEFORE_A_CHANGE.split(reference.strip())[0]
+    return source in catalog_names("detectors") or is_spec_file(source) or "/" in source
+
+
+def detector_spec(
+    reference: str | Path, students: Mapping[str, dict[str, Any]] | None = None
+) -> DetectorSpec:
     """Reads `NAME`, `FILE.yaml` or `FOLDER`, with any changed fields after it: `tfidf,threshold=fixed`."""
     if isinstance(reference, Path):
         source, changes = str(reference.expanduser().absolute()), []
     else:
         source, *changes = BEFORE_A_CHANGE.split(reference.strip())
-    is_export = _is_export(source)
+    students = students or {}
+    is_export = source not in students and _is_export(source)
     if "," in source and not is_spec_file(source) and not is_export:
         raise UserError(f"{source[:80]}: write each change after the name as field=value.")
-    fields = _fields_of_export(source) if is_export else read_fields("detectors", source)
+    if is_export or source in students:
+        fields = _fields_of_export(source) if is_export else dict(students[source])
+    elif students and not is_built_in_or_path(source):
+        known = choices(source, [*students, *catalog_names("detectors")])
+        raise UserError(f"There is no detector '{source}'. {known}")
+    else:
+        fields = read_fields("detectors", source)
     base_name = str(fields["name"])
     paths = [change.partition("=")[0] for change in changes]
     for path, change in zip(paths, changes, strict=True):

@@ -30,6 +30,8 @@ _PATH_KEYS = {
     "corpus",
     "detector",
     "detectors",
+    "teacher",
+    "student",
     "grouping",
     "trained_on",
     "training_corpora",
@@ -101,7 +103,7 @@ def study_spec(reference: str) -> StudySpec:
             return tuple(dict.fromkeys(map(substituted, value)))
         return spec.substitute.get(value, value) if isinstance(value, str) else value
 
-    names = ("corpus", "corpora", "name", "model", "detector", "detectors")
+    names = ("corpus", "corpora", "name", "model", "detector", "detectors", "teacher")
     steps = [
         step.model_copy(update={k: substituted(v) for k, v in step if k in names})
         for step in spec.steps

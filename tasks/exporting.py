@@ -27,7 +27,7 @@ def write_folder(
     """`scored_as` differs from the detector where its scores are cross-validated."""
     spec, folder = detector.spec, files.destination(destination)
     results = results_of_detectors([detector.id, scored_as.id])
-    trained = detector.folder(None) if detector.teachers or detector.sample else None
+    trained = detector.folder(None) if detector.has_own_model else None
     described = partial(card, folder.resolve().name, spec, results)
     with exclusive(f"write {folder.resolve()}"), files.output(destination) as written:
         learned = _training_data(detector, declared)
@@ -45,4 +45,5 @@ def _training_data(
     if declared is None:
         return None
     known = [*map(as_training_data, (*detector.teachers, *declared))]
+    known += [detector.course.training_data()] if detector.course else []
     return known + detector.spec.built_in_training()

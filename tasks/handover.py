@@ -12,13 +12,15 @@ from ..core.results import Generated, StudyResult
 from ..core.study_plan import Plan
 from ..core.study_steps import AnyStep
 from ..db import evaluations, runs
-from ..db.corpora import get_version
+from ..db.corpora import get_version, sample_of_texts
+from ..db.students import lesson_version
 from ..jobs.corpus_job import CorpusJob
 from ..jobs.detectors import resolve, texts_to_adapt_to
 from ..jobs.file_job import FileJob, TextsFile
 from ..jobs.job import Job
 from ..jobs.runs import Run
 from ..jobs.sessions import Usage
+from ..jobs.teaching_job import TeachingJob
 from ..models.registry import spec_from_fields
 from ..runtime import pools
 from ..runtime.prefect_runs import task
@@ -64,6 +66,12 @@ def take_over(order: dict[str, Any], run: Run) -> Job:
         sample = partial(texts_to_adapt_to, version, order["measures"])
         detector = resolve(spec, version.task, run, version, teachers, sample, is_settled=True)
         job = CorpusJob(detector, evaluation, run.id, order["measures"])
+    elif "lesson" in order:
+        wanted = TypeAdapter(DetectionTask).validate_python(order["task"])
+        scored = get_version(order["scored"]) if order["scored"] else None
+        sample = partial(sample_of_texts, lesson_version(order["lesson"]))
+        detector = resolve(spec, wanted, run, scored, teachers, sample, is_settled=True)
+        job = TeachingJob(detector, order["lesson"], order["folds"], run.id)
     else:
         wanted = TypeAdapter(DetectionTask).validate_python(order["task"])
         file = TypeAdapter(TextsFile).validate_python(order["file"])

@@ -6,14 +6,14 @@ from ..core.labels import PLUTCHIK
 from ..core.specs import is_spec_file
 from ..core.study_plan import Plan
 from ..core.study_spec import StudySpec
-from ..core.study_steps import AnyStep
+from ..core.study_steps import AnyStep, DistillStep
 from ..corpora.sources import check_supplied
 from ..jobs.corpora import stored_corpus
 from ..jobs.runs import Run
+from ..jobs.students import named_spec
 from ..jobs.variants import language_model
 from ..models import spacy_pipelines
 from ..models.llm.detector import LlmSpec
-from ..models.registry import detector_spec
 from ..runtime.prefect_runs import task
 from ..runtime.spec_files import corpus_spec, grouping_spec
 
@@ -21,10 +21,11 @@ from ..runtime.spec_files import corpus_spec, grouping_spec
 @task("plan {study.name}")
 def plan_study(study: StudySpec, detectors: list[str] | None, run: Run) -> Plan:
     plan, languages = Plan(), {}
+    students = {step.name for step in study.steps if isinstance(step, DistillStep)}
     for step in study.steps:
         step = step.with_detectors(tuple(detectors)) if detectors else step
         step = step.named(_corpus_name, lambda model: language_model(model).name)
-        _check(step, plan, languages, run)
+        _check(step, plan, languages, students, run)
         if remaining := plan.possible(step):
             plan.steps.append(remaining)
     plan.order_by_model()
@@ -35,7 +36,9 @@ def _corpus_name(reference: str) -> str:
     return corpus_spec(reference).name if is_spec_file(reference) else reference
 
 
-def _check(step: AnyStep, plan: Plan, languages: dict[str, str], run: Run) -> None:
+def _check(
+    step: AnyStep, plan: Plan, languages: dict[str, str], students: set[str], run: Run
+) -> None:
     """Notes in the plan what the step lacks. A mistake in it is raised, before any step has run."""
     for corpus in step.reads():
         if corpus not in languages:
@@ -51,7 +54,9 @@ def _check(step: AnyStep, plan: Plan, languages: dict[str, str], run: Run) -> No
         except Unavailable as error:
             plan.lacking[step.described()] = str(error)
     for reference in step.needs():
-        spec = language_model(reference) if made else detector_spec(reference)
+        if reference in students:
+            continue
+        spec = language_model(reference) if made else named_spec(reference)
         if spec.teachers:
             plan.teachers[reference] = spec.teachers
         if isinstance(spec, LlmSpec):

@@ -5,6 +5,8 @@ import time
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..core.corpus import Examples
 from ..core.errors import Unavailable
 from ..core.pooling import pooled_examples
@@ -13,6 +15,7 @@ from ..db.connection import exclusive
 from ..jobs.detectors import ResolvedDetector, kept_vectors, make_room_for
 from ..jobs.runs import Run
 from ..models.base import TRAINING_FACTS, Context, TrainableSpec
+from ..models.students.spec import StudentSpec
 from ..runtime import store
 from ..runtime.prefect_runs import task
 from ..runtime.progress import log
@@ -35,7 +38,7 @@ def train(detector: ResolvedDetector, fold: int | None, run: Run, is_private: bo
             _train_into(folder, detector, fold, is_private)
         if shared:
             store.put_folder(folder, name)
-        for lead in detector.teachers[:1]:
+        if lead := detector.trained_on:
             facts = json.loads((folder / TRAINING_FACTS).read_text())
             detectors.store_training(detector.model_id, part, lead.id, run.id, **facts)
 
@@ -46,24 +49,31 @@ def _train_into(
     # The draft survives a kill, so that a long training resumes from its checkpoint.
     spec, vectors = detector.spec, kept_vectors(is_private and bool(detector.sample))
     context = Context(detector.task, folder.with_suffix(".draft"), vectors=vectors)
-    texts = detector.sample or _examples(detector, fold)
     context.folder.mkdir(parents=True, exist_ok=True)
-    started = time.perf_counter()
-    if isinstance(texts, Examples):
-        assert isinstance(spec, TrainableSpec)
-        if not spec.guesses:
-            log.info("Training %s (%s) on %d texts", spec.name, detector.part(fold), len(texts))
-        details = spec.train(texts, context)
-    else:
-        log.info("Adapting %s to %d of the texts", spec.name, len(texts))
+    lesson = detector.course and detector.course.lesson(fold)
+    texts, started = detector.sample or _examples(detector, fold), time.perf_counter()
+    count = len(texts) + (len(lesson.texts) if lesson else 0)
+    if not isinstance(texts, Examples):
+        log.info("Adapting %s to %d of the texts", spec.name, count)
         details = spec.adapt(texts, context)
-    facts = {"texts": len(texts), "seconds": time.perf_counter() - started, "details": details}
+    else:
+        if not spec.guesses:
+            log.info("Training %s (%s) on %d texts", spec.name, detector.part(fold), count)
+        if lesson:
+            assert isinstance(spec, StudentSpec)
+            details = spec.learn(lesson, texts, context)
+        else:
+            assert isinstance(spec, TrainableSpec)
+            details = spec.train(texts, context)
+    facts = {"texts": count, "seconds": time.perf_counter() - started, "details": details}
     (context.folder / TRAINING_FACTS).write_text(json.dumps(facts))
     context.folder.rename(folder)
 
 
 def _examples(detector: ResolvedDetector, fold: int | None) -> Examples:
     """Only the leading corpus has a fold held out."""
+    if not detector.teachers:
+        return Examples([], np.zeros((0, len(detector.task.emotions)), np.int8), np.zeros(0, bool))
     parts = []
     for number, teacher in enumerate(detector.teachers):
         examples = corpora.training_examples(teacher, without_fold=None if number else fold)

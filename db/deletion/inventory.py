@@ -52,6 +52,7 @@ def inventory(marked: Marked) -> Inventory:
             SELECT corpus, text_id FROM store.items JOIN doomed_items USING (version_id, position)
             JOIN store.corpus_versions ON id = version_id)""",
         "measurements": f"({MEASUREMENTS}) AS measured",
+        "students": "doomed_students",
         "trained models": "store.trainings WHERE detector_id IN (TABLE doomed_detectors)",
     }
     return Inventory(

@@ -26,7 +26,8 @@ MEASUREMENTS = """
        OR version_id IN (SELECT version_id FROM doomed_items)
 """
 _LEAST_LIKENESS = 0.7
-_MODEL = "spec - '{emotions,implementation,grouped}'::text[]"
+_TAUGHT = "SELECT id FROM store.detectors WHERE spec ? 'taught_by'"
+_MODEL = "spec - '{emotions,implementation,grouped,part}'::text[]"
 
 
 @dataclass
@@ -63,6 +64,7 @@ def mark(connection: Connection, request: DeletionRequest) -> Marked:
     tables: dict[str, str] = dict.fromkeys(
         ("versions", "texts", "detectors", "evaluations"), "id bigint PRIMARY KEY"
     )
+    tables["students"] = "name text PRIMARY KEY"
     tables["answers"] = "key bytea PRIMARY KEY"
     tables["attempts"] = "corpus text, subject text, answer_key bytea"
     tables["items"] = "version_id int, position int, PRIMARY KEY (version_id, position)"
@@ -79,6 +81,7 @@ def mark(connection: Connection, request: DeletionRequest) -> Marked:
         else:
             marked.add("versions", _DESCENDANTS.format("corpus = :name"))
         _mark_texts(marked)
+        _mark_students(marked)
         _mark_models(marked)
         _mark_attempts(marked)
     _mark_answers(marked)
@@ -88,6 +91,7 @@ def mark(connection: Connection, request: DeletionRequest) -> Marked:
 def _mark_detector(marked: Marked) -> None:
     """What another name also stands for stays."""
     marked.add("evaluations", "SELECT id FROM store.evaluations WHERE detector = :name")
+    marked.add("students", "SELECT name FROM store.students WHERE name = :name")
     marked.add(
         "detectors",
         f"""
@@ -95,9 +99,20 @@ def _mark_detector(marked: Marked) -> None:
             SELECT detector_id FROM store.evaluations WHERE detector = :name
             UNION SELECT detector_id FROM store.trainings JOIN store.runs ON runs.id = run_id
             WHERE parameters ->> 'detector' = :name
+            UNION {_TAUGHT} AND (spec ->> 'corpus_version')::int IN (
+                SELECT version_id FROM store.lessons
+                JOIN store.students ON lesson_id = lessons.id WHERE name = :name
+            )
+            UNION SELECT detector_id FROM store.batches JOIN store.runs ON runs.id = run_id
+            JOIN store.detectors ON detectors.id = detector_id
+            WHERE parameters ->> 'teacher' = :name AND NOT spec ? 'taught_by'
+              AND spec ->> 'kind' NOT IN ('constant', 'prior')
         ), kept AS (
             SELECT * FROM store.detectors
             WHERE id IN (SELECT detector_id FROM store.evaluations WHERE detector <> :name)
+               OR id::text IN (
+                   SELECT spec #>> '{{teaching,teacher_id}}' FROM store.students WHERE name <> :name
+               )
         )
         SELECT id FROM store.detectors
         WHERE {_MODEL} IN (SELECT {_MODEL} FROM store.detectors WHERE id IN (TABLE named))
@@ -105,7 +120,8 @@ def _mark_detector(marked: Marked) -> None:
           AND (spec ? 'grouped' OR {_MODEL} NOT IN (SELECT {_MODEL} FROM kept WHERE spec ? 'grouped'))
         """,
     )
-    if not marked.column("TABLE doomed_evaluations UNION TABLE doomed_detectors"):
+    found = "TABLE doomed_evaluations UNION TABLE doomed_detectors"
+    if not marked.column(found) and not marked.column("TABLE doomed_students"):
         known = marked.column("SELECT DISTINCT detector FROM store.evaluations ORDER BY 1")
         name = marked.request.name
         raise UserError(f"Nothing is stored of a detector '{name}'. {choices(name, known)}")
@@ -190,6 +206,21 @@ def _mark_texts(marked: Marked) -> None:
             WHERE (doomed.version_id, doomed.position) = (items.version_id, items.position)
         )
         """,
+    )
+
+
+def _mark_students(marked: Marked) -> None:
+    """A student goes with a corpus that it needs. When texts go, its models do, and it learns again."""
+    marked.add(
+        "students",
+        """
+        SELECT name FROM store.students JOIN store.lessons ON id = lesson_id, doomed_versions AS gone
+        WHERE version_id = gone.id OR spec #> '{teaching,labelled}' @> to_jsonb(gone.id)
+        """,
+    )
+    marked.add(
+        "detectors",
+        f"{_TAUGHT} AND (spec ->> 'corpus_version')::int IN (SELECT version_id FROM doomed_items)",
     )
 
 

@@ -17,6 +17,8 @@ def remove(marked: Marked, remains: Remains, run_ids: list[str]) -> None:
     _remove_results(marked)
     _remove_answers(marked)
     _remove_detectors(marked)
+    marked.run("DELETE FROM store.students WHERE name IN (TABLE doomed_students)")
+    marked.run("DELETE FROM store.lessons WHERE version_id IN (TABLE doomed_versions)")
     shrink_versions(marked)
     _remove_corpora(marked)
     _remove_added_labels(marked)

@@ -253,3 +253,6 @@ came_back: Whether labels for it came back on this sheet.
 sheet: The file that was written.
 drawn_at: When it was drawn.
 doubt: From 0 to 1, how far the score is from the label.
+student: The name that `distill` gave it.
+teacher: The detector that labelled its texts.
+drawn_texts: The unlabelled texts that were drawn for its teacher.

@@ -46,7 +46,7 @@ def run_over(
     chunks = np.array_split(order, -(-len(order) // _TEXTS_TOKENISED_AT_ONCE))
     outputs, is_cut = [], []
     with ThreadPoolExecutor(1) as tokenising:
-        for tokens in tokenising.map(lambda rows: tokenize([texts[n] for n in rows]), chunks):
+        for tokens in tokenising.map(lambda rows: tokenize([texts[int(n)] for n in rows]), chunks):
             outputs.append(run_sorted(forward, tokens, device))
             is_cut.append(tokens.is_cut)
     back = np.argsort(order)
@@ -68,7 +68,7 @@ def run_sorted(forward: Forward, tokens: Tokens, device: torch.device) -> np.nda
                 raise
             if len(batch) == 1:
                 raise UserError(f"The model does not fit in the memory of {device}.") from None
-            slots = Slots(slots.least, len(batch) * tokens.lengths[batch[0]] // 2)
+            slots = Slots(slots.least, len(batch) * int(tokens.lengths[batch[0]]) // 2)
             continue
         done += len(batch)
     found = torch.cat(outputs).cpu().numpy()[np.argsort(order)]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+LEAST_TEXTS, USUAL_TEXTS, MOST_TEXTS = 100, 10_000, 200_000
 _WEIGHT_OF_DECISIONS = 0.25
 
 

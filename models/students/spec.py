@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import JsonValue, PositiveFloat
 
 from ...core.corpus import DetectionTask, Examples, TrainingData
+from ...core.errors import UserError
 from ...core.specs import Operational, Spec
 from ...scoring.thresholds import threshold_facts
 from ..base import Context, Detector, TrainableSpec
@@ -18,11 +19,17 @@ _NGRAM_SCALE, _VECTOR_SCALE = 0.5**0.5, 0.6**0.5
 
 
 class Teaching(Spec):
-    """Where the warehouse has a student's lesson."""
+    """Who teaches a student, and on what. The numbers are ids in the warehouse."""
 
-    id: int
+    lesson: int
     teacher: dict[str, JsonValue]
     """The fields of its spec."""
+    teacher_id: int | None
+    """Of a teacher that learns nothing here. Its answers are stored, and it is not needed again."""
+    task: DetectionTask
+    """The student's, until it has labels to learn from."""
+    labelled: tuple[int, ...] = ()
+    """Versions of the corpora that were named to learn from."""
     inherited: tuple[TrainingData, ...] = ()
     """What the teacher had learned from before it got here."""
 
@@ -36,6 +43,13 @@ class StudentSpec(TrainableSpec):
     @property
     def uses_gpu(self) -> bool:
         return bool(self.encoders)
+
+    def taught(self) -> Teaching:
+        if not self.teaching:
+            raise UserError(
+                f"{self.name} needs a teacher: affectbench distill TEACHER --on CORPUS --name NAME"
+            )
+        return self.teaching
 
     def resources(self, task: DetectionTask) -> dict[str, Any]:
         return {"encoders": [encoder.fingerprint() for encoder in self.encoders]}

@@ -3,7 +3,7 @@
 import re
 from array import array
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain, pairwise, repeat
 from typing import Any
 
@@ -66,9 +66,10 @@ def shared_ngrams(vectoriser: Any, texts: Sequence[str]) -> tuple[list[str], np.
     """The vocabulary and the weights that fitting it with min_df=2 would give."""
     from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 
-    ngrams = CountVectorizer(analyzer=vectoriser.build_analyzer(), dtype=np.float32)
+    counter: Any = partial(CountVectorizer, dtype=np.float32)  # pyright: ignore[reportArgumentType]
+    ngrams = counter(analyzer=vectoriser.build_analyzer())
     if vectoriser.analyzer == "char_wb":
-        words = CountVectorizer(analyzer=lambda text: text.lower().split(), dtype=np.float32)
+        words = counter(analyzer=lambda text: text.lower().split())
         counts: Any = words.fit_transform(texts)
         counts = counts @ ngrams.fit_transform(words.get_feature_names_out())
     else:

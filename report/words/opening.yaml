@@ -164,6 +164,9 @@ detector.linear:
 detector.blend:
   - "Learns from labels, on words and letter sequences together with the pretrained {models}."
   - "Aprende com rótulos, combinando palavras e sequências de letras com os modelos pré-treinados {models}."
+detector.student:
+  - "A fast linear model that learned from a slower detector's answers, and from any labels."
+  - "Modelo linear rápido que aprendeu com as respostas de um detector mais lento e com os rótulos que houvesse."
 detector.ready:
   - "A ready classifier on {models}, which learned from public corpora."
   - "Classificador pronto, baseado em {models}, que aprendeu com corpora públicos."

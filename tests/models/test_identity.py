@@ -11,18 +11,19 @@ from affectbench.core.specs import Operational, Spec
 from affectbench.models.base import DetectorSpec
 from affectbench.models.identity import essence
 from affectbench.models.registry import _kinds, detector_spec
+from affectbench.models.settling import settled
 
 TASK = DetectionTask("pt", ("anger", "joy"))
 OF_EACH_KIND = [
     *("blend", "checkpoint", "always-absent", "emoatlas", "fine-tuned", "lexicon", "embedding"),
-    *("smollm", "prior", "ready", "spacy-textcat", "zero-shot"),
+    *("smollm", "prior", "ready", "spacy-textcat", "student-minilm", "zero-shot"),
 ]
 CHANGES_NO_PREDICTION = {
     *("name", "description", "terms", "batch_size", "device", "needs_gpu", "training_corpora"),
     *("api_key_env", "api_key_secret", "concurrency", "timeout", "retries", "cards"),
     *("input_price", "output_price", "export", "gradient_checkpointing"),
 }
-COUNTS_BY_WHAT_IT_NAMES = {"trained_on", "url", "server", "lexicon", "template", "head"}
+COUNTS_BY_WHAT_IT_NAMES = {"trained_on", "url", "server", "lexicon", "template", "head", "teaching"}
 
 
 def identity(spec, task=TASK):
@@ -134,3 +135,26 @@ def test_a_spec_stored_before_a_default_changed_is_the_one_with_the_former_value
     for encoder in stored.get("encoders", ()):
         encoder["precision"] = "float32"
     assert identity(spec) != essence(spec, stored) == identity(f"{name},{then}")
+
+
+@pytest.mark.parametrize("reference", ["blend", "embedding", "checkpoint", "fine-tuned", "smollm"])
+def test_the_precision_that_a_machine_chooses_counts(reference, monkeypatch):
+    monkeypatch.setattr("affectbench.runtime.machine._x86_flags", lambda: {"avx2"})
+    monkeypatch.setattr("affectbench.models.llm.model.is_apple_silicon", lambda: False)
+    spec = detector_spec(reference)
+    monkeypatch.setattr(type(spec), "resources", lambda *_: {})
+    on_cpu, on_card = (identity(settled(spec, on_card)) for on_card in (False, True))
+    assert "precision" not in str(on_cpu) and "bfloat16" in str(on_card)
+
+
+def test_a_local_models_answers_are_kept_apart_by_precision():
+    exact, half = (
+        detector_spec(f"smollm,precision={p}").identity() for p in ("float32", "bfloat16")
+    )
+    assert "precision" not in exact and half == exact | {"precision": "bfloat16"}
+
+
+@pytest.mark.parametrize(("flags", "used"), [({"avx2"}, None), ({"avx2", "avx_vnni"}, "int8")])
+def test_8_bits_are_used_only_where_they_are_faster(flags, used, monkeypatch):
+    monkeypatch.setattr("affectbench.runtime.machine._x86_flags", lambda: flags)
+    assert settled(detector_spec("checkpoint,quantize=int8"), False).quantize == used

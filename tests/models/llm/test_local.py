@@ -5,6 +5,7 @@ import torch
 
 from affectbench.core.chat import Request
 from affectbench.models.llm.local import Local
+from affectbench.models.llm.sampling import gumbel
 from affectbench.models.registry import detector_spec
 
 PROMPTS = [
@@ -53,3 +54,10 @@ def test_the_start_token_is_added_once(local, monkeypatch):
 
 def test_a_prompt_past_the_context_is_marked(local):
     assert ask(local, [Request("word " * 9000, 8, 0, 0)])[0].finish_reason == "too_long"
+
+
+def test_the_noise_samples_each_token_as_often_as_it_is_likely():
+    keys = torch.randint(2**32, (40_000, 2), generator=torch.Generator().manual_seed(0))
+    chances = torch.tensor([0.5, 0.25, 0.15, 0.07, 0.02, 0.01])
+    chosen = (chances.log() + gumbel(keys, 6)).argmax(dim=1)
+    assert (chosen.bincount() / len(keys)).tolist() == pytest.approx(chances.tolist(), abs=0.006)

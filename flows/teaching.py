@@ -1,0 +1,43 @@
+"""Training a detector's models, after any teacher has had its say."""
+
+from collections.abc import Sequence
+
+from ..core.results import Problems
+from ..jobs.detectors import ResolvedDetector
+from ..jobs.job import Fold
+from ..jobs.runs import Run
+from ..jobs.teaching_job import TeachingJob
+from ..models.llm.model import LanguageModel
+from ..tasks.detection import count_requests, detect
+from ..tasks.training import train
+from .detect_shards import detect_on_gpu_pool
+
+
+def label_lesson(
+    teacher: ResolvedDetector, lesson_id: int, folds: Sequence[Fold], run: Run
+) -> None:
+    job = TeachingJob(teacher, lesson_id, folds, run.id)
+    if run.hands_over(teacher.spec):
+        detect_on_gpu_pool([job], problems := Problems(), run)
+        problems.raise_any()
+    elif not run.is_dry or isinstance(teacher.spec, LanguageModel):
+        for fold in job.untrained_folds():
+            train(teacher, fold, run)
+        if not run.is_dry:
+            return detect(job, run)
+        for fold in job.pending_folds():
+            count_requests(teacher, fold, job.pending(fold), run)
+
+
+def teach(detector: ResolvedDetector, folds: Sequence[Fold], run: Run) -> None:
+    """A teacher that learns from labels does so anew when they change, and for each fold."""
+    if folds and detector.course and detector.teacher:
+        label_lesson(detector.teacher, detector.course.lesson_id, folds, run)
+
+
+def teach_and_train(
+    detector: ResolvedDetector, folds: Sequence[Fold], run: Run, is_private: bool = False
+) -> None:
+    teach(detector, folds := [fold for fold in folds if not detector.is_trained(fold)], run)
+    for fold in folds:
+        train(detector, fold, run, is_private)

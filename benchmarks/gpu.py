@@ -258,8 +258,7 @@ def padding() -> Iterator[Check]:
         slots.append(batch["input_ids"].numel())
         return batch["input_ids"][:, :1]
 
-    with patch.object(batching, "ON_A_CPU", batching.ON_A_CARD):
-        batching.run_sorted(forward, tokens, DEVICE)
+    batching.run_sorted(forward, tokens, DEVICE, batching.ON_A_CARD)
     ratio = sum(slots) / tokens.lengths.sum()
     yield "A card's batches pad little", ratio < 1.2, f"{ratio:.2f} slots for a token"
 

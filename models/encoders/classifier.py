@@ -38,7 +38,7 @@ class Classifier:
         self, texts: Sequence[str], pair: str | None = None
     ) -> tuple[torch.Tensor, list[str]]:
         tokens = partial(tokenize, self.tokenizer, limit=self.limit, pair=pair)
-        logits, is_cut = run_over(texts, tokens, self.forward, self.model.device)
+        logits, is_cut = run_over(texts, tokens, self.forward, self.model)
         return torch.from_numpy(logits) + self.intercepts, statuses(is_cut)
 
     def forward(self, batch: dict[str, torch.Tensor]) -> torch.Tensor:

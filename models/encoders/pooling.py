@@ -32,7 +32,7 @@ class Pooling:
             return tokenize(tokenizer, chunk, limit).with_ending(cue)
 
         pooled = partial(self._pooled, layers, cue, at_mask)
-        return run_over(texts, tokens, pooled, self.model.device)
+        return run_over(texts, tokens, pooled, self.model)
 
     def _pooled(
         self, layers: Sequence[int], cue: list[int], at_mask: Sequence[int], batch: dict[str, Any]

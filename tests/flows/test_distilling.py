@@ -55,7 +55,7 @@ def test_an_llm_teaches_within_its_budget_and_is_then_not_needed(flows, scripted
 
     folder = flows.export(name, str(tmp_path / "student"))
     found = affectbench.load(folder).predict(["estou furioso", "ela está radiante"])
-    assert found["emotions"].to_list() in ([["anger"], ["joy"]], ["anger", "joy"])
+    assert found["predicted_labels"].to_list() == ["anger", "joy"]
     assert not files_holding(folder, scripted.url)
 
     flows.ingest(str(write_csv(tmp_path / "more.csv", posts(300, 7101, 100))), corpus, "pt")

@@ -16,10 +16,7 @@ from helpers import catalog_corpus, distinct_texts, files_holding
 
 DEMO = catalog_corpus("demo")
 TEXTS = DEMO.items["text"].to_list()
-FINE_TUNED = (
-    "minilm-small,epochs=2,learning_rate=1e-3,threshold=fixed,max_length=24,precision=float32"
-)
-EXACT = {"embedding": ",encoder.precision=float32", "blend": ",encoders.precision=float32"}
+FINE_TUNED = "minilm-small,epochs=2,learning_rate=1e-3,threshold=fixed,max_length=24"
 TEXTCAT = "spacy-textcat,epochs=3,threshold=fixed"
 
 
@@ -31,10 +28,10 @@ def trained(reference, folder, gold=DEMO.gold, count=100):
 
 @pytest.mark.parametrize("reference", ["prior", "tfidf", "embedding", "blend", FINE_TUNED, TEXTCAT])
 def test_scores_do_not_move_with_the_batch(reference, tmp_path):
-    detector = trained(reference + EXACT.get(reference, ""), tmp_path)
-    texts = [*sorted(TEXTS[200:], key=len)[:36:3], "muito </s> <mask> " * 1000]
+    detector = trained(reference, tmp_path)
+    texts = [*sorted(TEXTS[200:], key=len)[:36], "muito </s> <mask> " * 1000]
     together = detector.detect(texts)
-    for row, text in enumerate(texts):
+    for row, text in list(enumerate(texts))[::3]:
         alone = detector.detect([text])
         assert alone.scores[0] == pytest.approx(together.scores[row], abs=1e-4)
         assert (alone.predicted[0] == together.predicted[row]).all()
@@ -55,7 +52,11 @@ def test_a_training_resumes_to_the_same_standard_folder(tmp_path, monkeypatch):
     from affectbench.models.encoders import resuming, training_loop
 
     folders = [tmp_path / name for name in ("whole", "resumed")]
-    reference, real, steps = f"{FINE_TUNED},class_weights=balanced", training_loop.masked_loss, []
+    reference, real, steps = (
+        f"{FINE_TUNED},class_weights=balanced,precision=float32",
+        training_loop.masked_loss,
+        [],
+    )
 
     def killed_at_the_third_step(*arguments):
         steps.append(1)

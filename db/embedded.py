@@ -83,6 +83,13 @@ class EmbeddedPostgres:
                 port = free_port(self.folder / "port")
                 options = f"-p {port} -c cluster_name={self._cluster_name()} -c {ENDS_WITH_CLIENT}"
                 self._run("pg_ctl", "start", "-D{}/data", "-l{}/server.log", "-t600", "-o", options)
+        return self._owner_url(port)
+
+    def url(self) -> URL | None:
+        """The owner's URL, if the server runs."""
+        return self._owner_url(port) if (port := self.port()) else None
+
+    def _owner_url(self, port: int) -> URL:
         password = self.settings.password("postgres")
         return URL.create("postgresql+psycopg", OWNER, password, LOOPBACK, port, "postgres")
 

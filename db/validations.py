@@ -4,29 +4,14 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 from uuid import UUID
 
-import psycopg
 from psycopg import sql
 from sqlalchemy import Row
 
+from ..core.gates import Check
 from . import tables
-from .connection import engine, query, set_up_session, transaction
+from .connection import query, transaction
 from .corpora import Version
 from .evaluations import Evaluation
-from .reader import plain_url
-
-
-def connection_options() -> dict[str, Any]:
-    """How Great Expectations connects. The password stays out of the URL, which it may log."""
-    url = engine().url
-
-    def connect() -> psycopg.Connection[Any]:
-        set_up_session(driver := psycopg.connect(plain_url(url), client_encoding="utf8"))
-        return driver
-
-    return {
-        "connection_string": url._replace(password=None).render_as_string(),
-        "kwargs": {"creator": connect, "pool_pre_ping": True},
-    }
 
 
 def corpus_rows(version: Version, splits: list[str], emotions: list[str]) -> str:
@@ -80,11 +65,11 @@ def has_passed(version_id: int, expectation: str) -> bool:
 
 
 def store_checks(
-    version_id: int, evaluation_id: int | None, checks: list[dict[str, Any]], run_id: UUID | None
+    version_id: int, evaluation_id: int | None, checks: list[Check], run_id: UUID | None
 ) -> None:
     subject = {"version_id": version_id, "evaluation_id": evaluation_id, "run_id": run_id}
     with transaction() as connection:
-        connection.execute(tables.validations.insert(), [subject | check for check in checks])
+        connection.execute(tables.validations.insert(), [subject | dict(check) for check in checks])
 
 
 def mark_version(version_id: int, reason: str | None) -> None:

@@ -8,8 +8,9 @@ from functools import cache
 from pathlib import Path
 
 from ..core.errors import UserError
+from ..runtime.own_server import server_daemon, server_url
 from ..runtime.prefect_settings import login, prefect_environment, use_prefect_environment
-from ..runtime.processes import LOOPBACK, Daemon, answers_http, free_port
+from ..runtime.processes import LOOPBACK, answers_http, free_port
 from ..runtime.progress import log
 from ..runtime.settings import Settings
 
@@ -24,16 +25,14 @@ def _kept_open(path: Path) -> int:
 class PrefectServer:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.folder = settings.home / "prefect"
-        self.daemon = Daemon(self.folder, "server")
+        self.daemon = server_daemon(settings)
+        self.folder = self.daemon.folder
         self.users = self.folder / "users"
         self.keep_running = self.folder / "keep-running"
 
     def url(self) -> str | None:
         """The address of the UI, if the server runs."""
-        if not self.daemon.process():
-            return None
-        return f"http://{LOOPBACK}:{(self.folder / 'port').read_text()}"
+        return server_url(self.settings)
 
     def start(self) -> str:
         self.settings.folder("prefect")

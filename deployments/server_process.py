@@ -34,10 +34,12 @@ def serve(host: str, port: int, until_idle: bool) -> None:
     from prefect.server.api.server import create_app
 
     from . import file_pages, forgetting
+    from .gates import gate_route
     from .patience import patient
 
     prefect: Any = create_app(final=True)
-    routes = [*file_pages.ROUTES, *forgetting.ROUTES, Mount("", patient(prefect))]
+    gates = [gate_route()] if until_idle else []  # A shared server holds no warehouse.
+    routes = [*file_pages.ROUTES, *forgetting.ROUTES, *gates, Mount("", patient(prefect))]
     configuration = uvicorn.Config(
         Starlette(routes=routes, lifespan=lambda _: prefect.router.lifespan_context(prefect)),
         host=host,

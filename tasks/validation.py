@@ -1,24 +1,26 @@
 """The Great Expectations suites that gate corpora and predictions. They run inside Postgres."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache
 from typing import Any
-from uuid import uuid4
 
 from ..core.corpus_spec import Expected
 from ..core.errors import UserError
+from ..core.gates import Expectation, Suite
 from ..core.results import Result
 from ..core.wording import without_negatives
 from ..db import corpora, evaluations, validations
 from ..db.answers import storable
+from ..db.connection import engine
 from ..db.corpora import Version
+from ..db.embedded import EmbeddedPostgres
 from ..db.evaluations import Evaluation
 from ..db.predictions import refresh_statistics
 from ..jobs.runs import run_id
+from ..jobs.suites import run_suite
+from ..runtime.own_server import run_on_server
 from ..runtime.prefect_runs import task
 from ..runtime.progress import log
+from ..runtime.settings import Settings
 
 _ITEM_RULES = {
     "has_text": "every text has content",
@@ -32,9 +34,12 @@ _PREDICTION_RULES = {
     "known_status": "every status is a known one",
     "empty_if_unreadable": "no unreadable answer predicts an emotion",
 }
-_FAILURES = {"observed": "{} fail"}
-_UNANSWERED = {"observed": "{} have none; --least-coverage 0 scores them as no emotion"}
+_FAILURES = "{} fail"
+_UNANSWERED = "{} have none; --least-coverage 0 scores them as no emotion"
 _HAS_NEGATIVES = "every emotion is labelled absent in some scored text"
+_SUM = "ExpectColumnSumToBeBetween"
+# A longer validation would hold up those of other runs, and go on after its own is stopped.
+_MOST_TEXTS_FOR_THE_SERVER = 100_000
 
 
 @task("validate {version.corpus}")
@@ -52,28 +57,27 @@ def validate_corpus(version: Version) -> Version:
 
 def _corpus_fault(version: Version) -> str | None:
     """Returns why the corpus is rejected, or None."""
-    from great_expectations import expectations as expect
-
     expected = Expected.model_validate(version.source.get("expect", {}))
-    suite: dict[str, Any] = {
-        "there are texts": expect.ExpectTableRowCountToBeBetween(min_value=1),
-        "every id is unique": expect.ExpectColumnUniqueValueCountToBeBetween(
-            column="item_id", min_value=version.texts
+    rules = {
+        "there are texts": _expect("ExpectTableRowCountToBeBetween", min_value=1),
+        "every id is unique": _expect(
+            "ExpectColumnUniqueValueCountToBeBetween", column="item_id", min_value=version.texts
         ),
     } | {
-        rule: expect.ExpectColumnValuesToBeInSet(column=name, value_set=[True], meta=_FAILURES)
+        rule: _expect("ExpectColumnValuesToBeInSet", _FAILURES, column=name, value_set=[True])
         for name, rule in _ITEM_RULES.items()
     }
     if texts := expected.texts:
-        suite[f"there are {texts} texts"] = expect.ExpectTableRowCountToEqual(value=texts)
+        rules[f"there are {texts} texts"] = _expect("ExpectTableRowCountToEqual", value=texts)
     counts = [(f"texts in {name}", count) for name, count in expected.splits.items()]
     counts += [(f"texts with {name}", count) for name, count in expected.emotions.items()]
     for place, (name, count) in enumerate(counts):
-        suite[f"there are {count} {name}"] = expect.ExpectColumnSumToBeBetween(
-            column=f"counted_{place}", min_value=count, max_value=count
+        rules[f"there are {count} {name}"] = _expect(
+            _SUM, column=f"counted_{place}", min_value=count, max_value=count
         )
     rows = validations.corpus_rows(version, list(expected.splits), list(expected.emotions))
-    reason = _run(suite, rows, version.id, None)
+    is_long = version.texts > _MOST_TEXTS_FOR_THE_SERVER
+    reason = _run(Suite(rows=rows, rules=rules), version.id, None, is_long)
     validations.mark_version(version.id, reason)
     return reason
 
@@ -87,12 +91,10 @@ def validate_labels(version: Version) -> None:
         or validations.has_passed(version.id, _HAS_NEGATIVES)
     ):
         return
-    from great_expectations.expectations import ExpectColumnSumToBeBetween as Sum
-
     lacking = validations.emotions_without_negatives(version)
-    suite = {_HAS_NEGATIVES: Sum(column="lacking", max_value=0, meta=_FAILURES)}
+    rules = {_HAS_NEGATIVES: _expect(_SUM, _FAILURES, column="lacking", max_value=0)}
     rows = validations.constant_row({"lacking": len(lacking)})
-    if _run(suite, rows, version.id, None):
+    if _run(Suite(rows=rows, rules=rules), version.id, None):
         raise UserError(f"{version.corpus} failed validation. {without_negatives(lacking)}")
 
 
@@ -113,70 +115,37 @@ def validate_predictions(evaluation: Evaluation, result: Result) -> bool:
 
 def _predictions_fault(evaluation: Evaluation, least_coverage: float) -> str | None:
     """Returns why the predictions are rejected, or None."""
-    from great_expectations.expectations import ExpectColumnSumToBeBetween as Sum
-
     refresh_statistics()
     n = len(evaluation.sample)
-    suite = {f"all {n} texts have a prediction": Sum(column="texts", min_value=n, max_value=n)}
-    suite |= {
-        rule: Sum(column=name, max_value=0, meta=_FAILURES)
+    rules = {
+        f"all {n} texts have a prediction": _expect(_SUM, column="texts", min_value=n, max_value=n)
+    }
+    rules |= {
+        rule: _expect(_SUM, _FAILURES, column=name, max_value=0)
         for name, rule in _PREDICTION_RULES.items()
     }
     if least_coverage:
         counted = evaluation.n or n
         rule = f"at least {least_coverage:.0%} of the {counted} texts have a readable answer"
         allowed = counted - math.ceil(round(least_coverage * counted, 6))
-        suite[rule] = Sum(column="unanswered", max_value=allowed, meta=_UNANSWERED)
+        rules[rule] = _expect(_SUM, _UNANSWERED, column="unanswered", max_value=allowed)
     rows = validations.prediction_tally(evaluation, _PREDICTION_RULES)
-    reason = _run(suite, rows, evaluation.version_id, evaluation.id)
+    reason = _run(Suite(rows=rows, rules=rules), evaluation.version_id, evaluation.id)
     evaluations.hold_back(evaluation.id, "rejected" if reason else "pending", reason)
     return reason
 
 
-@cache
-def _data_source() -> Any:
-    import great_expectations as gx
-    from great_expectations.data_context.types.base import ProgressBarsConfig
-
-    # A file context would write the database's password to disk.
-    context = gx.get_context(mode="ephemeral")
-    context.variables.progress_bars = ProgressBarsConfig(globally=False)
-    return context.data_sources.add_postgres("warehouse", **validations.connection_options())
-
-
-@contextmanager
-def _batch(query: str) -> Iterator[Any]:
-    source, name = _data_source(), uuid4().hex
-    asset = source.add_query_asset(name, query)
-    try:
-        yield asset.add_batch_definition_whole_table("all").get_batch()
-    finally:
-        source.delete_asset(name)
+def _expect(kind: str, observed: str = "found {}", **arguments: Any) -> Expectation:
+    return Expectation(kind=kind, arguments=arguments, observed=observed)
 
 
 def _run(
-    suite: dict[str, Any], rows: str, version_id: int, evaluation_id: int | None
+    suite: Suite, version_id: int, evaluation_id: int | None, is_long: bool = False
 ) -> str | None:
-    import great_expectations as gx
-
-    for rule, expectation in suite.items():
-        # Results come back in another order.
-        expectation.meta = {"observed": "found {}", "rule": rule} | (expectation.meta or {})
-    with _batch(rows) as batch:
-        outcome = batch.validate(gx.ExpectationSuite("gate", list(suite.values())))
-    checks = []
-    for result in outcome.results:
-        if not result.result:
-            # A check that could not run says nothing about the data, so nothing is recorded.
-            raise UserError("The database could not run a validation. Run the command again.")
-        meta = result.expectation_config.meta
-        count = result.result.get("unexpected_count", result.result.get("observed_value"))
-        observed = meta["observed"].format(count)
-        checks.append(
-            {"expectation": meta["rule"], "success": result.success, "observed": observed}
-        )
+    """The workspace's server has Great Expectations loaded. Where it cannot help, we load it."""
+    settings, url = Settings(), engine().url
+    may_delegate = not is_long and url == EmbeddedPostgres(settings).url()
+    checks = (may_delegate and run_on_server(suite, settings)) or run_suite(suite, url)
     validations.store_checks(version_id, evaluation_id, checks, run_id())
-    failed = [
-        f"expected that {c['expectation']} ({c['observed']})" for c in checks if not c["success"]
-    ]
+    failed = [f"expected that {c.expectation} ({c.observed})" for c in checks if not c.success]
     return "; ".join(sorted(failed)) or None

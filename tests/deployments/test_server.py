@@ -7,7 +7,8 @@ from affectbench.runtime.settings import Settings
 
 USER = """
 from affectbench.deployments import server
-server.Daemon.process = server.PrefectServer._wait_until_healthy = lambda self: "running"
+from affectbench.runtime.processes import Daemon
+Daemon.process = server.PrefectServer._wait_until_healthy = lambda self: "running"
 server.connect()
 input("connected\\n")
 """

@@ -1,0 +1,26 @@
+"""The workspace's server keeps Great Expectations loaded, which takes each command seconds."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
+
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from ..core.gates import Suite
+from ..jobs.suites import run_in_embedded_postgres
+from ..runtime.own_server import GATES_PATH
+from .file_pages import behind_password
+
+
+def gate_route() -> Route:
+    one_at_a_time = ThreadPoolExecutor(1)  # Its data source is not made for threads.
+    one_at_a_time.submit(import_module, "great_expectations")
+
+    async def validate(request: Request) -> Response:
+        suite = Suite.model_validate_json(await request.body())
+        checks = await asyncio.wrap_future(one_at_a_time.submit(run_in_embedded_postgres, suite))
+        return JSONResponse([check.model_dump() for check in checks])
+
+    return Route(GATES_PATH, behind_password(validate), methods=["POST"])

@@ -31,15 +31,17 @@ _notices.emit = lambda record: show_notice(in_python_words(record.getMessage()),
 
 
 @contextmanager
-def _flows() -> Iterator[Any]:
+def _flow(name: str) -> Iterator[Any]:
     log.addHandler(_notices)
     log.propagate = False
     with python_messages():
         with _connecting:
             connect_quietly()
             from .. import flows
+
+            flow = getattr(flows, name)  # This imports it, which two threads must not do at once.
         try:
-            yield flows
+            yield flow
         finally:
             flush_to_prefect()
 
@@ -58,8 +60,11 @@ def ingest(
     given = options | {
         key: value for key, value in (("name", name), ("language", language)) if value
     }
-    with _flows() as flows, TemporaryDirectory(dir=Settings().folder(FRAMES_FOLDER)) as scratch:
-        version = flows.ingest(_corpus_spec(source, given, Path(scratch)))
+    with (
+        _flow("ingest") as flow,
+        TemporaryDirectory(dir=Settings().folder(FRAMES_FOLDER)) as scratch,
+    ):
+        version = flow(_corpus_spec(source, given, Path(scratch)))
     return sql("SELECT * FROM corpus_health WHERE corpus = %s", [version.corpus])
 
 
@@ -112,13 +117,13 @@ def benchmark(
         options: Those of the flow, such as `limit=200` or `budget={"dollars": 5}`.
     """
     named = [detectors] if isinstance(detectors, str | PathLike) else detectors
-    with _flows() as flows:
-        known = flows.benchmark.parameters.properties.keys() - {"corpus", "detectors"}
+    with _flow("benchmark") as flow:
+        known = flow.parameters.properties.keys() - {"corpus", "detectors"}
         if unknown := sorted(options.keys() - known):
             raise UserError(
                 f"benchmark has no option {unknown[0]}. {choices(unknown[0], sorted(known))}"
             )
-        result = flows.benchmark(fspath(corpus), list(map(_spelled, named)), **options)
+        result = flow(fspath(corpus), list(map(_spelled, named)), **options)
     return sql("SELECT * FROM leaderboard WHERE corpus = %s", [result.corpus])
 
 
@@ -134,8 +139,8 @@ def export(
     language: str | None = None,
 ) -> Path:
     """Writes a detector into a folder for `load`, and returns the folder."""
-    with _flows() as flows:
-        return flows.export(_spelled(detector), fspath(output), trained_on, language)
+    with _flow("export") as flow:
+        return flow(_spelled(detector), fspath(output), trained_on, language)
 
 
 def sql(query: str, parameters: Sequence[Any] | None = None) -> pl.DataFrame:

@@ -95,8 +95,10 @@ def _start(
     ] = False,
 ) -> None:
     if context.invoked_subcommand not in _NEED_NO_SERVER and "--help" not in sys.argv:
+        from ..runtime.garbage import put_off_collecting
         from ..runtime.stopping import flush_to_prefect, stoppable
 
+        put_off_collecting()
         context.with_resource(stoppable())
         context.call_on_close(flush_to_prefect)
 
@@ -140,7 +142,9 @@ def main() -> None:
         check_system()
     except UserError as error:
         sys.exit(f"Error: {error}")
-    gc.set_threshold(50_000)  # Large imports and bulk reads would set off many useless collections.
+    from ..runtime.garbage import collect_rarely  # Only a supported system may import `runtime`.
+
+    collect_rarely()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -9,6 +9,7 @@ import uvicorn
 from starlette.applications import Starlette
 from starlette.routing import Mount
 
+from ..runtime.garbage import put_off_collecting, resume_collecting
 from ..runtime.processes import LOOPBACK
 from ..runtime.settings import Settings
 from .server import PrefectServer
@@ -31,6 +32,7 @@ def _end_when_idle(server: PrefectServer, running: uvicorn.Server) -> None:
 
 
 def serve(host: str, port: int, until_idle: bool) -> None:
+    put_off_collecting()
     from prefect.server.api.server import create_app
 
     from . import file_pages, forgetting
@@ -52,6 +54,7 @@ def serve(host: str, port: int, until_idle: bool) -> None:
     watched = [PrefectServer(Settings()), running]
     if until_idle:
         threading.Thread(target=_end_when_idle, args=watched, daemon=True).start()
+    resume_collecting()
     running.run()
 
 

@@ -26,6 +26,7 @@ from ..models.base import DetectorSpec
 from ..runtime import files, pools, recovery
 from ..runtime.artifacts import show_summary
 from ..runtime.form_words import in_form_words
+from ..runtime.garbage import resume_collecting
 from ..runtime.machine import gpus
 from ..runtime.prefect_runs import STOPS
 from ..runtime.schedules import is_scheduled
@@ -98,6 +99,7 @@ def _machine() -> dict[str, Any]:
 @contextmanager
 def recorded_run(budget: Budget | None = None, shared: Session | None = None) -> Iterator[Run]:
     """A flow that is given its caller's session shares that one's budget and open model."""
+    resume_collecting()
     record = FlowRunContext.get().flow_run  # pyright: ignore[reportOptionalMemberAccess]
     assert record
     given = {name: value for name, value in flow_run.parameters.items() if name != "session"}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from pydantic import NonNegativeInt
@@ -20,6 +20,9 @@ from ...core.yaml_text import read_yaml
 from ..base import Context, Detector, DetectorSpec, TrainingCorpora
 from . import nrc
 from .emojis import emoji_emotions
+
+if TYPE_CHECKING:
+    from simplemma import Lemmatizer
 
 _TOKEN = re.compile(r"https?://\S+|@\w+|n't|\w+?(?=n't)|\w+|[^\w\s](?:\u200d[^\w\s])*")
 _APOSTROPHE = re.compile("[’‘´`ʼ′]")
@@ -81,14 +84,22 @@ def _read_lexicon(path: Path) -> dict[str, list[str]]:
     return entries
 
 
+def _lemmatizer() -> "Lemmatizer":
+    """Its dictionaries are cached on disk as tries. As shipped, each takes up to a second to read."""
+    from simplemma import Lemmatizer
+    from simplemma.strategies import DefaultStrategy
+    from simplemma.strategies.dictionaries import TrieDictionaryFactory
+
+    strategy = DefaultStrategy(dictionary_factory=TrieDictionaryFactory())
+    return Lemmatizer(lemmatization_strategy=strategy)
+
+
 class Lexicon:
     def __init__(self, spec: LexiconSpec, task: DetectionTask) -> None:
-        from simplemma import Lemmatizer
-
         self.spec, self.language = spec, task.language
         self.emotions = spec.emotions(task)
         self.negations = negating_words(task.language)
-        self.lemmatizer = Lemmatizer()
+        self.lemmatizer = _lemmatizer()
         self.words: dict[str, Sequence[str]] = {}
         self.phrases: dict[str, list[list[str]]] = {}
         for entry, emotions in spec.entries(task.language).items():

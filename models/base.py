@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Protocol
 
-from pydantic import BeforeValidator, field_validator
+from pydantic import BeforeValidator, ConfigDict, field_validator
 
 from ..core.chat import Chat
 from ..core.corpus import DetectionTask, Examples, TrainingData
@@ -47,6 +47,8 @@ class Context:
 
 
 class DetectorSpec(Spec):
+    model_config = ConfigDict(use_attribute_docstrings=False)  # Slow, and no form shows them.
+
     implementation: ClassVar[int] = 1
     """Raise it with any change to the code that could change a prediction."""
     guesses: ClassVar[bool] = False

@@ -1,10 +1,8 @@
 """From a text file's bytes to its lines."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TextIO
-
-from bs4 import UnicodeDammit
 
 from ...core.errors import UserError
 from .rows import Source
@@ -56,6 +54,11 @@ def _encoding_of(source: Source) -> str:
         sample = file.read(_SAMPLE_BYTES)
     if len(sample) == _SAMPLE_BYTES:
         sample = sample.rstrip(_NOT_ASCII)  # Must not end inside a character.
+    with suppress(UnicodeDecodeError):
+        sample.decode()
+        return "utf-8"
+    from bs4 import UnicodeDammit
+
     found = UnicodeDammit(sample, user_encodings=_UNMARKED)
     encoding = found.detector.sniffed_encoding or found.original_encoding
     if not encoding or not encoding.startswith(("utf-", "windows-1252")):

@@ -10,7 +10,6 @@ from zlib import crc32
 import numpy as np
 import polars as pl
 from scipy.sparse import coo_array, csr_array, vstack
-from scipy.sparse.csgraph import connected_components
 
 from ..core.words import UNSPACED
 
@@ -72,6 +71,8 @@ def _first_alike(values: np.ndarray) -> np.ndarray:
 
 
 def _components(a: np.ndarray, b: np.ndarray, count: int) -> np.ndarray:
+    from scipy.sparse.csgraph import connected_components  # It brings in all of scipy.linalg.
+
     return connected_components(coo_array((np.ones(len(a), bool), (a, b)), (count, count)))[1]
 
 

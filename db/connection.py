@@ -3,14 +3,14 @@
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cache
 from pkgutil import resolve_name
 from typing import Any
 
 import psycopg
 from sqlalchemy import URL, Connection, Engine, Row, create_engine, event, make_url, text
-from sqlalchemy.exc import ArgumentError, InterfaceError, OperationalError
+from sqlalchemy.exc import ArgumentError, InterfaceError, OperationalError, SQLAlchemyError
 
 from ..core.errors import UserError, first_line
 from ..runtime.settings import Settings
@@ -153,6 +153,10 @@ def exclusive(name: str, wait: bool = True) -> Iterator[Connection | None]:
         while not (held := connection.scalar(attempt, {"name": name})) and wait:
             time.sleep(_POLL_SECONDS)
         yield connection if held else None
+        with suppress(SQLAlchemyError):
+            connection.execute(text("SELECT pg_advisory_unlock_all()"))
+            connection.close()  # Back to the pool, since a new session is slow to start.
     finally:
-        connection.invalidate()  # Ending the session frees the lock, and works in an outage too.
-        connection.close()
+        if not connection.closed:
+            connection.invalidate()  # Ending the session frees the lock, also in an outage.
+            connection.close()

@@ -53,9 +53,6 @@ class Usage:
 
 
 class Session:
-    # Prefect stores the attributes of a flow's parameters if it can, and the open model has a key.
-    __slots__ = ("_open", "_stack", "budget", "unanswered", "usage")
-
     def __init__(self, budget: Budget) -> None:
         self.budget, self.usage = budget, Usage()
         """What was spent or, in a dry run, the most that is still to do."""

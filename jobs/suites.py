@@ -41,7 +41,7 @@ def _batch(query: str, url: URL) -> Iterator[Any]:
     source, name = _data_source(url), uuid4().hex
     asset = source.add_query_asset(name, query)
     try:
-        yield asset.add_batch_definition_whole_table("all").get_batch()
+        yield asset.get_batch(asset.build_batch_request())
     finally:
         source.delete_asset(name)
 

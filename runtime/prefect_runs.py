@@ -11,6 +11,7 @@ from prefect.cache_policies import NO_CACHE
 from prefect.exceptions import ParameterTypeError, TerminationSignal
 from prefect.states import Cancelled
 from pydantic import ValidationError
+from pydantic_core import to_jsonable_python
 
 from ..core.errors import UserError
 from .form_words import as_typed_in_a_form, faults_of_a_form, in_form_words
@@ -65,10 +66,21 @@ def task(run_name: str | Callable[..., str], **options: Any) -> Callable[[F], F]
     return decorate
 
 
+def _as_json(value: Any) -> Any:
+    try:
+        return to_jsonable_python(value)
+    except ValueError:
+        return f"<{type(value).__name__}>"
+
+
 class _Flow(prefect.Flow[P, R]):
     def __call__(self, *arguments: Any, **options: Any) -> Any:
         with stoppable():
             return _outside(super().__call__, *arguments, **options)
+
+    def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
+        """Prefect's own way imports all of FastAPI."""
+        return {name: _as_json(value) for name, value in parameters.items()}
 
     def validate_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
         if Settings().pool:

@@ -1,4 +1,4 @@
-"""Against the EmoAtlas library. Loading is left out on both sides."""
+"""Against the EmoAtlas library. Loading is left out on both sides, that of our second process too."""
 
 import os
 from collections.abc import Iterator
@@ -34,6 +34,7 @@ def lexicons() -> Iterator[Row]:
     for count, target in ((1, 5), (2, 8)):
         with cores(count):
             ours = loaded("emoatlas", tweets.task)
+            ours.use_more_cores().wait_until_loaded()
             found, seconds = timed(lambda ours=ours: ours.detect(texts))
         exact = [len({w for words in each.values() for w in words}) <= 5 for each in found.evidence]
         same = (found.predicted == labels)[exact].all()

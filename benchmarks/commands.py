@@ -1,16 +1,20 @@
 """Whole commands, with the servers up. Both sides are new processes, so both pay for loading."""
 
+import json
+import os
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from uuid import uuid4
 
 import polars as pl
 
 from affectbench.db.connection import query
 from affectbench.runtime.settings import Settings
 from harness import Row, corpus, timed
+from released import RELEASE, released_programs
 
 COMMAND = [sys.executable, "-m", "affectbench.cli"]
 DETECTOR = "checkpoint,label_map.positive=joy,label_map.negative=sadness,name=encoder"
@@ -19,28 +23,68 @@ import sys, polars
 from affectbench.core.corpus import DetectionTask
 from affectbench.models.base import Context
 from affectbench.models.registry import detector_spec
-texts = polars.read_parquet(sys.argv[1])["text"].to_list()
+texts = polars.read_csv(sys.argv[1])["text"].to_list()
 print(detector_spec(sys.argv[2]).load(Context(DetectionTask("en", ()), None)).detect(texts).predicted[:, 1].sum())
 """
 
 
-def output_of(*command: str | Path) -> str:
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+def output_of(*command: str | Path, **variables: str) -> str:
+    environment = os.environ | variables
+    return subprocess.check_output(command, env=environment, stderr=subprocess.PIPE, text=True)
+
+
+def new_tweets(count: int) -> Path:
+    """A file whose name and texts are new to the warehouse, so that nothing is stored for it."""
+    tweets, mark = corpus("dair-emotion"), uuid4().hex[:6]
+    labels = pl.Series(tweets.task.emotions)[tweets.gold.argmax(axis=1)]
+    rows = tweets.items.select(pl.col("text") + f" {mark}", label=labels)
+    file = Settings().folder("bench") / f"tweets-{mark}.csv"
+    rows.unique("text", maintain_order=True).head(count).write_csv(file)
+    return file
+
+
+def short_commands() -> Iterator[Row]:
+    theirs = partial(
+        output_of,
+        released_programs() / "affectbench",
+        AFFECTBENCH_HOME=str(Settings().folder("released-workspace")),
+    )
+    sides = (partial(output_of, *COMMAND), theirs)
+
+    def from_file_to_leaderboard(command: Callable[..., str], file: Path) -> None:
+        command("ingest", file, "--language", "en")
+        command("benchmark", file.stem, "--detector", "lexicon")
+
+    try:
+        for side in sides:  # This starts the servers.
+            from_file_to_leaderboard(side, new_tweets(20))
+        file = new_tweets(20)
+        seconds, their_seconds = (
+            timed(partial(from_file_to_leaderboard, side, file))[1] for side in sides
+        )
+        score = f"SELECT n, round(macro_f1::numeric, 6) AS f1 FROM leaderboard WHERE corpus = '{file.stem}' AND detector = 'lexicon'"
+        found, expected = (json.loads(side("sql", score, "--format", "json")) for side in sides)
+    finally:
+        theirs("down")
+    yield Row(
+        f"`ingest` and `benchmark` of 20 texts, against release {RELEASE}",
+        their_seconds / seconds,
+        2,
+        "equal macro-F1",
+        found == expected != [],
+    )
 
 
 def whole_commands() -> Iterator[Row]:
-    tweets, file = corpus("dair-emotion"), Settings().folder("bench") / "tweets.parquet"
-    labels = pl.Series(tweets.task.emotions)[tweets.gold.argmax(axis=1)]
-    tweets.items.select("text", label=labels).unique("text", maintain_order=True).head(
-        5000
-    ).write_parquet(file)
+    file = new_tweets(5000)
     output_of(*COMMAND, "ingest", file, "--language", "en")
-    benchmark = [*COMMAND, "benchmark", "tweets", "--detector", DETECTOR]
+    benchmark = [*COMMAND, "benchmark", file.stem, "--detector", DETECTOR]
 
     joyful, their_seconds = timed(lambda: output_of(sys.executable, "-c", BARE, file, DETECTOR))
     first, seconds = timed(lambda: output_of(*benchmark))
     (stored,) = query(
-        "SELECT count(*) FROM predictions WHERE detector = 'encoder' AND emotion = 'joy' AND predicted"
+        "SELECT count(*) FROM predictions WHERE corpus = :corpus AND detector = 'encoder' AND emotion = 'joy' AND predicted",
+        corpus=file.stem,
     )
     work = "`benchmark` with an encoder on 5,000 texts, time against the bare detector"
     yield Row(
@@ -70,7 +114,7 @@ def whole_commands() -> Iterator[Row]:
 
 
 def first_prediction() -> Iterator[Row]:
-    folder = Settings().folder("bench") / "exported"
+    folder = Settings().folder("bench") / f"exported-{uuid4().hex[:6]}"
     output_of(*COMMAND, "export", "tfidf", "--trained-on", "brighter-ptbr", "--output", folder)
     ours = "import sys, affectbench; print(affectbench.load(sys.argv[1]).predict('Que ódio, que raiva!')[0, 1])"
     rounds = [

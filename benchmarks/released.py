@@ -1,0 +1,23 @@
+"""An earlier release as a peer, built from git's history."""
+
+import subprocess
+import tarfile
+from functools import cache
+from pathlib import Path
+
+from affectbench.runtime.archives import unpack
+from affectbench.runtime.settings import Settings
+from helpers import REPOSITORY, installed_apart
+
+RELEASE = "d8dee3c"
+
+
+@cache
+def released_programs() -> Path:
+    """The folder with its `python` and its `affectbench`."""
+    folder = Settings().folder("released")
+    archive = ["git", "archive", "--output", folder / "source.tar", RELEASE]
+    subprocess.run(archive, cwd=REPOSITORY, check=True)
+    with tarfile.open(folder / "source.tar") as source:
+        unpack(source, folder / "source")
+    return installed_apart(folder / "source", folder / "environment")

@@ -36,8 +36,9 @@ def room_for(bytes_each: int) -> int:
 def _free_bytes() -> int:
     free, container = psutil.virtual_memory().available, Path("/sys/fs/cgroup")
     with suppress(OSError, ValueError):  # Without a limit, there is no file or no number.
-        limit, used = (int((container / f"memory.{n}").read_text()) for n in ("max", "current"))
-        return min(free, limit - used)
+        limit = int((container / "memory.max").read_text())
+        used = dict(map(str.split, (container / "memory.stat").read_text().splitlines()))
+        return min(free, limit - int(used["anon"]))  # Cached files give way.
     return free
 
 

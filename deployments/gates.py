@@ -13,14 +13,17 @@ from ..jobs.suites import run_in_embedded_postgres
 from ..runtime.own_server import GATES_PATH
 from .file_pages import behind_password
 
+_one_at_a_time = ThreadPoolExecutor(1)  # Its data source is not made for threads.
 
-def gate_route() -> Route:
-    one_at_a_time = ThreadPoolExecutor(1)  # Its data source is not made for threads.
-    one_at_a_time.submit(import_module, "great_expectations")
 
-    async def validate(request: Request) -> Response:
-        suite = Suite.model_validate_json(await request.body())
-        checks = await asyncio.wrap_future(one_at_a_time.submit(run_in_embedded_postgres, suite))
-        return JSONResponse([check.model_dump() for check in checks])
+def start_loading() -> None:
+    _one_at_a_time.submit(import_module, "great_expectations")
 
-    return Route(GATES_PATH, behind_password(validate), methods=["POST"])
+
+async def _validate(request: Request) -> Response:
+    suite = Suite.model_validate_json(await request.body())
+    checks = await asyncio.wrap_future(_one_at_a_time.submit(run_in_embedded_postgres, suite))
+    return JSONResponse([check.model_dump() for check in checks])
+
+
+ROUTES = [Route(GATES_PATH, behind_password(_validate), methods=["POST"])]

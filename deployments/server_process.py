@@ -3,6 +3,8 @@
 import sys
 import threading
 import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Any
 
 import uvicorn
@@ -35,15 +37,22 @@ def serve(host: str, port: int, until_idle: bool) -> None:
     put_off_collecting()
     from prefect.server.api.server import create_app
 
-    from . import file_pages, forgetting
-    from .gates import gate_route
+    from . import file_pages, forgetting, gates
     from .patience import patient
 
     prefect: Any = create_app(final=True)
-    gates = [gate_route()] if until_idle else []  # A shared server holds no warehouse.
-    routes = [*file_pages.ROUTES, *forgetting.ROUTES, *gates, Mount("", patient(prefect))]
+
+    @asynccontextmanager
+    async def lifespan(_: Starlette) -> AsyncIterator[None]:
+        async with prefect.router.lifespan_context(prefect):
+            if until_idle:
+                gates.start_loading()  # Any earlier, it would hold up the start.
+            yield
+
+    own = gates.ROUTES if until_idle else []  # A shared server has no warehouse.
+    routes = [*file_pages.ROUTES, *forgetting.ROUTES, *own, Mount("", patient(prefect))]
     configuration = uvicorn.Config(
-        Starlette(routes=routes, lifespan=lambda _: prefect.router.lifespan_context(prefect)),
+        Starlette(routes=routes, lifespan=lifespan),
         host=host,
         port=port,
         log_level="warning",

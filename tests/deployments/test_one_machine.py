@@ -77,6 +77,7 @@ def test_files_need_the_password_and_stay_in_their_folder(up):
         ("PUT", "files/x.csv"),
         ("GET", "reports/all/report.html"),
         ("DELETE", "affectbench/runs"),
+        ("POST", "affectbench/gates"),
     ]:
         assert (
             httpx.request(method, f"{up.ui.url}/{path}", auth=("affectbench", "no")).status_code

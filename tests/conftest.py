@@ -1,3 +1,4 @@
+import gc
 import logging
 import os
 import shutil
@@ -30,6 +31,16 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+
+
+def pytest_collection():
+    from affectbench.runtime.garbage import collect_rarely
+
+    collect_rarely()  # As in a command.
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 def pytest_addoption(parser):

@@ -134,8 +134,8 @@ def upgraded(request, released, external_postgres):
 
 
 def board(workspace, corpus):
-    found = workspace.sql(f"SELECT * FROM leaderboard WHERE corpus = '{corpus}'")
-    return {row["detector"]: row for row in found}
+    sql = f"SELECT detector, to_json(l) FROM leaderboard AS l WHERE corpus = '{corpus}'"
+    return dict(workspace.query(sql))
 
 
 def test_everything_is_there(released, upgraded):

@@ -15,7 +15,11 @@ def test_each_form_is_described_and_its_defaults_work(flows, name, request):
     flow = getattr(flows, name)
     assert all(field.get("description") for field in flow.parameters.properties.values())
     assert "session" not in flow.parameters.properties
-    state = flow(**defaults(flow.name), return_state=True)
+    given = defaults(flow.name)
+    if name == "report":  # By default it would cover all that other tests have left here.
+        flows.benchmark()
+        given |= {"corpora": ["demo"]}
+    state = flow(**given, return_state=True)
     record = "SELECT flow, status FROM runs WHERE run_id = :id"
     assert rows(record, id=state.state_details.flow_run_id) == [(flow.name, "completed")]
     if name == "predict":

@@ -29,11 +29,11 @@ def _data_source(url: URL) -> Any:
     # A file context would write the database's password to disk.
     context = gx.get_context(mode="ephemeral")
     context.variables.progress_bars = ProgressBarsConfig(globally=False)
-    return context.data_sources.add_postgres(
-        "warehouse",
-        connection_string=url._replace(password=None).render_as_string(),  # It may be logged.
-        kwargs={"creator": connect, "pool_pre_ping": True},
-    )
+    options: dict[str, Any] = {
+        "connection_string": url._replace(password=None).render_as_string(),  # It may be logged.
+        "kwargs": {"creator": connect, "pool_pre_ping": True},
+    }
+    return context.data_sources.add_postgres("warehouse", **options)
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -77,7 +78,7 @@ class EmoAtlas:
         if type(self.nlp.get_pipe("lemmatizer")).__name__ == "EditTreeLemmatizer":
             self.nlp.select_pipes(enable=["tok2vec", "lemmatizer"])
         assert self.nlp.path
-        self.pipeline_folder = self.nlp.path.resolve()
+        self.pipeline_folder = Path(self.nlp.path).resolve()
         self.texts_seen = 0
         self.side_processes: SideProcesses | None = None
 

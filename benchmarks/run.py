@@ -17,7 +17,7 @@ GROUPS = {
     "llms": ["label_scoring", "requests_in_flight"],
     "scores": ["statistics", "grouping"],
     "warehouse": ["storing"],
-    "commands": ["whole_commands", "first_prediction"],
+    "commands": ["short_commands", "whole_commands", "first_prediction"],
 }
 
 

@@ -3,12 +3,15 @@
 import sys
 import threading
 import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Any
 
 import uvicorn
 from starlette.applications import Starlette
 from starlette.routing import Mount
 
+from ..runtime.garbage import put_off_collecting, resume_collecting
 from ..runtime.processes import LOOPBACK
 from ..runtime.settings import Settings
 from .server import PrefectServer
@@ -31,15 +34,25 @@ def _end_when_idle(server: PrefectServer, running: uvicorn.Server) -> None:
 
 
 def serve(host: str, port: int, until_idle: bool) -> None:
+    put_off_collecting()
     from prefect.server.api.server import create_app
 
-    from . import file_pages, forgetting
+    from . import file_pages, forgetting, gates
     from .patience import patient
 
     prefect: Any = create_app(final=True)
-    routes = [*file_pages.ROUTES, *forgetting.ROUTES, Mount("", patient(prefect))]
+
+    @asynccontextmanager
+    async def lifespan(_: Starlette) -> AsyncIterator[None]:
+        async with prefect.router.lifespan_context(prefect):
+            if until_idle:
+                gates.start_loading()  # Any earlier, it would hold up the start.
+            yield
+
+    own = gates.ROUTES if until_idle else []  # A shared server has no warehouse.
+    routes = [*file_pages.ROUTES, *forgetting.ROUTES, *own, Mount("", patient(prefect))]
     configuration = uvicorn.Config(
-        Starlette(routes=routes, lifespan=lambda _: prefect.router.lifespan_context(prefect)),
+        Starlette(routes=routes, lifespan=lifespan),
         host=host,
         port=port,
         log_level="warning",
@@ -50,6 +63,7 @@ def serve(host: str, port: int, until_idle: bool) -> None:
     watched = [PrefectServer(Settings()), running]
     if until_idle:
         threading.Thread(target=_end_when_idle, args=watched, daemon=True).start()
+    resume_collecting()
     running.run()
 
 

@@ -76,11 +76,12 @@ def report(name: str, folder: Path) -> None:
     f1 = {each: np.mean(own) for each, own in scores.items()}
     print(f"\n{name}: {LABELS[name]:,} labels, {len(rows) - LABELS[name]:,} unlabelled texts")
     for each in DETECTORS:
-        closed = (f1[each] - f1["tfidf"]) / (f1["blend"] - f1["tfidf"])
+        gap = f1["blend"] - f1["tfidf"]
+        closed = f"{(f1[each] - f1['tfidf']) / gap:.0%} of the gap" if gap > 0.02 else "no gap"
         times = median(own[each] / own["blend"] for own in speeds)
         seeds = f"{min(scores[each]):.3f} to {max(scores[each]):.3f}"
         print(
-            f"  {each:15} macro-F1 {f1[each]:.3f} ({seeds}), {closed:4.0%} of the gap, {times:,.1f} times as fast",
+            f"  {each:15} macro-F1 {f1[each]:.3f} ({seeds}), {closed}, {times:,.1f} times as fast",
             flush=True,
         )
 

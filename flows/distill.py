@@ -4,6 +4,7 @@ from functools import partial
 from pydantic import PositiveInt
 
 from ..core.corpus import Sample
+from ..core.corpus_spec import Layout
 from ..core.errors import UserError
 from ..core.llm_specs import Budget
 from ..core.results import Result
@@ -22,8 +23,14 @@ from ..tasks.scoring import score
 from ..tasks.summarising import show_leaderboards
 from ..tasks.validation import validate_labels, validate_predictions
 from .detecting import detect_with
-from .preparing import TrainedOn, named_versions, resolved_for_corpus, stored_or_ingested
-from .teaching import label_lesson, teach, teach_and_train
+from .preparing import (
+    TrainedOn,
+    named_versions,
+    resolved_for_corpus,
+    resolved_for_new_texts,
+    stored_or_ingested,
+)
+from .teaching import label_lesson, teach_and_train
 
 
 @flow("distill", "distill {teacher}")
@@ -72,10 +79,15 @@ def distill(
             label_lesson(ready, lesson, [None], run)
             task, teacher_id = replace(task, emotions=ready.emotions), ready.id
         made = enrolled(blank, name, spec, lesson, labelled, task, teacher_id)
-        detector = resolved_for_corpus(made, scored or version, run)
+        to_score = resolved_for_corpus(made, scored or version, run)
+        to_use = resolved_for_new_texts(made, None, None, Layout(), [], run)
+        teachers = {each.teacher.id: each.teacher for each in (to_score, to_use) if each.teacher}
+        for each in teachers.values():
+            label_lesson(each, lesson, each.folds, run)
         if run.is_dry:
-            return teach(detector, detector.folds, run)
-        teach_and_train(detector, detector.folds, run)
+            return None
+        for each in (to_score, to_use):
+            teach_and_train(each, each.folds, run)
         name_student(made, run)
         return scored and _scored(made, scored, run)
 

@@ -13,6 +13,7 @@ from ..db.corpora import Version, sample_of_texts, version_with_training_hash
 from ..jobs.corpora import corpus_references, spec_named, standing_version
 from ..jobs.corpus_job import pending_by_fold, places_of
 from ..jobs.detectors import ResolvedDetector, resolve, texts_to_adapt_to
+from ..jobs.lessons import meets_any
 from ..jobs.runs import Run
 from ..models.base import DetectorSpec
 from ..models.exports.folder import Export
@@ -25,7 +26,6 @@ from ..tasks.corpora import ingest_corpus
 from ..tasks.detection import count_requests
 from ..tasks.training import train
 from ..tasks.validation import validate_corpus
-from .teaching import teach
 
 TrainedOn = str | SkipJsonSchema[list[str]] | None
 """A form has one box for it, where commas part several corpora."""
@@ -72,7 +72,9 @@ def _learned_elsewhere(spec: DetectorSpec, scored: Version, run: Run) -> list[in
         said = "Leaks of %s are unknown, as what it learned from is not here: %s.%s"
         log.warning(said, spec.name, ", ".join(data.corpus for data in lacking), mend)
         return None
-    return sorted(copies | here)
+    known = sorted(copies | here)
+    is_partial = spec.export and Export.open(spec.export).manifest.has_unknown_training_data
+    return None if is_partial and not meets_any(scored, known) else known
 
 
 def resolved_for_corpus(
@@ -83,6 +85,9 @@ def resolved_for_corpus(
         named_versions(spec.teachers, run),
         partial(texts_to_adapt_to, version, measures),
     )
+    if isinstance(spec, StudentSpec) and "grouping" in version.source:
+        # The grouping takes its corpus's place, so that its labels are held out too.
+        teachers = [version if version.corpus.startswith(f"{t.corpus}/") else t for t in teachers]
     declared = _learned_elsewhere(spec, version, run)
     detector = resolve(spec, version.task, run, version, teachers, sample, declared)
     if (own := detector.task.language) != version.language:
@@ -128,6 +133,3 @@ def count_llm_requests(
                 if not detector.is_trained(fold):
                     train(detector, fold, run)  # It only picks the examples for the prompt.
                 count_requests(detector, fold, text_ids, run)
-        elif isinstance(spec, StudentSpec):
-            detector = resolved_for_corpus(spec, version, run, measures)
-            teach(detector, detector.folds, run)

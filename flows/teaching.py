@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ..core.errors import UserError
 from ..core.results import Problems
 from ..jobs.detectors import ResolvedDetector
 from ..jobs.job import Fold
@@ -30,9 +31,18 @@ def label_lesson(
 
 
 def teach(detector: ResolvedDetector, folds: Sequence[Fold], run: Run) -> None:
-    """A teacher that learns from labels does so anew when they change, and for each fold."""
-    if folds and detector.course and detector.teacher:
-        label_lesson(detector.teacher, detector.course.lesson_id, folds, run)
+    """A teacher that learns from labels does so anew when they change, and for each fold. But only
+    `distill` may spend on an LLM."""
+    course, teacher = detector.course, detector.teacher
+    if not (folds and course and teacher):
+        return
+    if not isinstance(teacher.spec, LanguageModel):
+        label_lesson(teacher, course.lesson_id, folds, run)
+    elif TeachingJob(teacher, course.lesson_id, folds, run.id).pending_texts():
+        raise UserError(
+            f"{detector.spec.name}'s teacher takes its examples from labels that are not the same "
+            "now, and would have to be asked again.\nRun its `distill` again."
+        )
 
 
 def teach_and_train(

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -127,13 +127,13 @@ def resolve(
     given, course, teacher = _training_hashes(teachers, cross_validated), None, None
     if isinstance(spec, StudentSpec) and not export:
         teaching = spec.taught()
-        own_task = own_task if teachers else teaching.task
+        own_task = replace(own_task if teachers else teaching.task, language=teaching.task.language)
         if not teaching.teacher_id:
             teacher = _learning_teacher(teaching, own_task, run, scored, teachers, is_settled)
             fields = {"teacher": teacher.spec.model_dump(mode="json")}
             spec = spec.model_copy(update={"teaching": teaching.model_copy(update=fields)})
         course = _course(teaching, teacher, scored, teachers, cross_validated)
-        given |= course.identity()
+        given |= course.identity() | {"student": teaching.key}
     given |= {"exported": export.digest} if export else {}
     sample = sample_of_texts() if spec.adapts and not export else []
     if len(sample) >= LEAST_SAMPLE_TEXTS:

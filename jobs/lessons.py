@@ -12,6 +12,7 @@ from ..db import detectors, students
 from ..db.corpora import Version, current_version
 from ..db.predictions import fetch_texts
 from ..models.students.lesson import LEAST_TEXTS, Lesson
+from ..publishing.leaks import find_leaks
 from ..runtime.progress import log
 from ..scoring.groups import near_duplicate_groups
 
@@ -43,6 +44,11 @@ class Course:
         """Neither it nor its teacher has met this fold."""
         teacher_id = answering_id(self.teacher_id, fold if self.has_teacher_for_each_fold else None)
         asked = [text_id for text_id, own in self.folds.items() if own is None or own != fold]
+        if len(asked) < LEAST_TEXTS / 2:
+            raise UserError(
+                f"Only {len(asked)} of the texts drawn from {self.current.corpus} may still teach: the "
+                "others are gone, labelled, or like the scored ones. Run `distill` on other texts."
+            )
         emotions = tuple(detectors.identity_and_spec(teacher_id)[1]["emotions"])
         rows = [
             row
@@ -51,8 +57,7 @@ class Course:
         ]
         if len(rows) < max(LEAST_TEXTS / 2, len(asked) / 2):
             raise UserError(
-                f"The teacher has a readable answer for only {len(rows):,} of the {len(asked):,} "
-                f"texts of {self.current.corpus} that may teach. Texts that it is scored on may not."
+                f"The teacher has a readable answer for only {len(rows):,} of {len(asked):,} texts."
             )
         if len(rows) < len(asked):
             log.warning("Left out: %d texts without a readable answer", len(asked) - len(rows))
@@ -84,3 +89,8 @@ def lesson_texts(
         groups = near_duplicate_groups([*theirs, *fetch_texts(text_ids)])[len(theirs) :]
         text_ids = np.array(text_ids)[groups >= len(theirs)].tolist()
     return drawn_from, current, dict.fromkeys(text_ids)
+
+
+def meets_any(scored: Version, learned_from: list[int]) -> bool:
+    """Of a detector whose training data is known only in part, no leak found means unknown."""
+    return any(map(len, find_leaks(scored.id, (), tuple(learned_from)).values()))

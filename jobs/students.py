@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from ..core.corpus import DetectionTask
 from ..core.corpus_spec import MAX_NAME_CHARACTERS
 from ..core.errors import UserError
+from ..core.hashing import digest
 from ..core.specs import is_spec_file
 from ..db import students
 from ..db.corpora import Version, as_training_data, current_version, get_version
 from ..models.base import DetectorSpec
 from ..models.exports.folder import Export
+from ..models.identity import deciding_fields
 from ..models.registry import BEFORE_A_CHANGE, detector_spec, is_built_in_or_path
 from ..models.students.spec import StudentSpec, Teaching
 from ..runtime import files
@@ -45,11 +47,16 @@ def enrolled(
     """It inherits its teacher's terms, and what is known of the teacher's training data."""
     inherited, declared = teacher.built_in_training(), teacher.training_corpora
     if teacher.export:
-        carried = Export.open(teacher.export).training_data
-        inherited, declared = carried or [], declared if carried is None else declared or ()
+        manifest = Export.open(teacher.export).manifest
+        is_known = manifest.training_data is not None and not manifest.has_unknown_training_data
+        inherited, declared = (
+            manifest.training_data or [],
+            declared or (() if is_known else declared),
+        )
     fields = teacher.model_dump(mode="json")
     fields |= {key: files.anchored(fields[key]) for key in teacher.locations() if fields[key]}
     teaching = Teaching(
+        key=digest([lesson_id, fields, [each.id for each in labelled], deciding_fields(blank)]),
         lesson=lesson_id,
         teacher=fields,
         teacher_id=teacher_id,

@@ -93,7 +93,10 @@ def _training_data(manifest: Manifest) -> list[str]:
         }
         for each in manifest.training_data
     ]
-    return [table(rows)]
+    return [
+        table(rows),
+        "What its teacher had learned from is unknown." * manifest.has_unknown_training_data,
+    ]
 
 
 def _terms(spec: DetectorSpec, manifest: Manifest) -> list[str]:
@@ -101,7 +104,9 @@ def _terms(spec: DetectorSpec, manifest: Manifest) -> list[str]:
         f"{each.corpus}: {each.terms or 'none stated'}" for each in manifest.training_data or ()
     ]
     terms += [f"{model}: its own licence" for model in dict.fromkeys(_models(manifest.spec))]
-    return ["\n".join(f"- {plain(each)}" for each in terms if each) or "None stated."]
+    return [
+        "\n".join(f"- {plain(each)}" for each in dict.fromkeys(terms) if each) or "None stated."
+    ]
 
 
 def _models(value: Any) -> list[str]:

@@ -42,8 +42,8 @@ def write_folder(
 def _training_data(
     detector: ResolvedDetector, declared: list[Version] | None
 ) -> list[TrainingData] | None:
-    if declared is None:
+    if declared is None and not detector.course:
         return None
-    known = [*map(as_training_data, (*detector.teachers, *declared))]
+    known = [*map(as_training_data, (*detector.teachers, *(declared or ())))]
     known += [detector.course.training_data()] if detector.course else []
     return known + detector.spec.built_in_training()

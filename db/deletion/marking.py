@@ -26,7 +26,6 @@ MEASUREMENTS = """
        OR version_id IN (SELECT version_id FROM doomed_items)
 """
 _LEAST_LIKENESS = 0.7
-_TAUGHT = "SELECT id FROM store.detectors WHERE spec ? 'taught_by'"
 _MODEL = "spec - '{emotions,implementation,grouped,part}'::text[]"
 
 
@@ -89,35 +88,36 @@ def mark(connection: Connection, request: DeletionRequest) -> Marked:
 
 
 def _mark_detector(marked: Marked) -> None:
-    """What another name also stands for stays."""
+    """What another name also stands for stays. A student takes its teacher's answers along."""
     marked.add("evaluations", "SELECT id FROM store.evaluations WHERE detector = :name")
     marked.add("students", "SELECT name FROM store.students WHERE name = :name")
     marked.add(
         "detectors",
         f"""
-        WITH named AS (
+        WITH of_students AS (
+            SELECT name, unnest(ARRAY[own.id, teacher.id]) AS id FROM store.students
+            JOIN store.detectors AS own ON own.spec ->> 'student' = students.spec #>> '{{teaching,key}}'
+            LEFT JOIN store.detectors AS teacher ON teacher.identity = own.spec ->> 'taught_by'
+            UNION SELECT name, (spec #>> '{{teaching,teacher_id}}')::int FROM store.students
+        ), named AS (
             SELECT detector_id FROM store.evaluations WHERE detector = :name
             UNION SELECT detector_id FROM store.trainings JOIN store.runs ON runs.id = run_id
             WHERE parameters ->> 'detector' = :name
-            UNION {_TAUGHT} AND (spec ->> 'corpus_version')::int IN (
-                SELECT version_id FROM store.lessons
-                JOIN store.students ON lesson_id = lessons.id WHERE name = :name
-            )
             UNION SELECT detector_id FROM store.batches JOIN store.runs ON runs.id = run_id
-            JOIN store.detectors ON detectors.id = detector_id
-            WHERE parameters ->> 'teacher' = :name AND NOT spec ? 'taught_by'
-              AND spec ->> 'kind' NOT IN ('constant', 'prior')
+            WHERE flow = 'distill' AND parameters ->> 'name' = :name
+            UNION SELECT id FROM of_students WHERE name = :name
         ), kept AS (
-            SELECT * FROM store.detectors
-            WHERE id IN (SELECT detector_id FROM store.evaluations WHERE detector <> :name)
-               OR id::text IN (
-                   SELECT spec #>> '{{teaching,teacher_id}}' FROM store.students WHERE name <> :name
-               )
+            SELECT * FROM store.detectors WHERE id IN (
+                SELECT detector_id FROM store.evaluations WHERE detector <> :name
+                UNION SELECT id FROM of_students WHERE name <> :name
+            )
         )
         SELECT id FROM store.detectors
         WHERE {_MODEL} IN (SELECT {_MODEL} FROM store.detectors WHERE id IN (TABLE named))
           AND id NOT IN (SELECT id FROM kept)
           AND (spec ? 'grouped' OR {_MODEL} NOT IN (SELECT {_MODEL} FROM kept WHERE spec ? 'grouped'))
+          AND NOT (spec ? 'part' AND {_MODEL} IN (SELECT {_MODEL} FROM kept JOIN of_students USING (id)
+                                                  WHERE name <> :name))
         """,
     )
     found = "TABLE doomed_evaluations UNION TABLE doomed_detectors"
@@ -220,7 +220,10 @@ def _mark_students(marked: Marked) -> None:
     )
     marked.add(
         "detectors",
-        f"{_TAUGHT} AND (spec ->> 'corpus_version')::int IN (SELECT version_id FROM doomed_items)",
+        """
+        SELECT id FROM store.detectors WHERE spec ? 'taught_by'
+           AND (spec ->> 'corpus_version')::int IN (SELECT version_id FROM doomed_items)
+        """,
     )
 
 

@@ -39,6 +39,8 @@ class Manifest(BaseModel):
     is_adapted: bool
     training_data: list[TrainingData] | None
     """None is unknown."""
+    has_unknown_training_data: bool = False
+    """Besides that, as a student has through a teacher such as an LLM."""
 
 
 @dataclass(frozen=True)

@@ -81,6 +81,7 @@ def write_export(
             is_adapted=spec.adapts and trained is not None,
             thresholds=_copy_model(spec, trained, draft / MODEL) if trained else None,
             training_data=training_data,
+            has_unknown_training_data=bool(training_data) and spec.training_corpora is None,
         )
         (draft / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", "utf-8")
         (draft / CARD).write_text(card(manifest), "utf-8")

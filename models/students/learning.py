@@ -44,16 +44,15 @@ def learn(
         ridge(part.sparse, part.dense, aims, strength)
         for part, aims in ((taught, targets), (taught[~held], targets[~held]))
     )
-    mixing = np.array(lesson.emotions)[:, None] == np.array(task.emotions)
+    sources = task.sources(lesson.emotions) or {name: [name] for name in task.emotions}
+    mixing = np.array([np.isin(lesson.emotions, sources.get(name, [])) for name in task.emotions]).T
     named, decided = mixing.any(axis=0), (lesson.predicted @ mixing).astype(np.int8)
     more, bias = np.zeros((len(weights), len(task.emotions))), np.zeros(len(task.emotions))
     of_examples = np.zeros((0, len(task.emotions)))
     if len(examples):
         kernel = Likeness(labelled.sparse, [labelled.dense], [], torch.device("cpu"))
         regularization = _REGULARIZATION_OF_LABELS[lesson.knows_the_labels]
-        fit = fit_in_turn(
-            kernel, labelled @ weights, lesson.emotions, examples, task, regularization
-        )
+        fit = fit_in_turn(kernel, labelled @ weights, mixing, examples, task, regularization)
         more = np.vstack([labelled.sparse.T @ fit.weights, labelled.dense.T @ fit.weights])
         mixing, bias, of_examples = fit.hint_weights, fit.bias, fit.held_out
     of_held = taught[held] @ (without_held @ mixing + more) + bias

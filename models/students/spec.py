@@ -21,6 +21,8 @@ _NGRAM_SCALE, _VECTOR_SCALE = 0.5**0.5, 0.6**0.5
 class Teaching(Spec):
     """Who teaches a student, and on what. The numbers are ids in the warehouse."""
 
+    key: str
+    """Marks its models, under any name."""
     lesson: int
     teacher: dict[str, JsonValue]
     """The fields of its spec."""

@@ -85,9 +85,9 @@ class BlendSpec(TrainableSpec):
 
         head, kernel = self.read_head(), self._kernel(counts, vectors)
         hints = head.margins(blocks) if head else np.zeros((len(examples), 0))
-        hinted = head.emotions if head else ()
+        trust = np.array(head.emotions if head else (), str)[:, None] == np.array(task.emotions)
         with needing_memory("The blend's algebra needs 2 GB of free memory on its device."):
-            fit = fit_in_turn(kernel, hints, hinted, examples, task, self.regularization)
+            fit = fit_in_turn(kernel, hints, trust, examples, task, self.regularization)
         saved["ngram_weights"] = (counts.T @ fit.weights * _NGRAM_WEIGHT).astype(np.float32)
         saved |= {"hint_weights": fit.hint_weights, "bias": fit.bias}
         for index, each in enumerate(vectors):

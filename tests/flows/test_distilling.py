@@ -63,8 +63,27 @@ def test_an_llm_teaches_within_its_budget_and_is_then_not_needed(flows, scripted
     result = leaderboard(corpus)[name]
     assert result.macro_f1 > 0.95 and result.leaked_texts is None and len(scripted.requests) == 150
     truth = np.mean([WORDS["joy"] in row["text"] for row in unlabelled])
+    flows.benchmark(corpus, [str(folder)], limit=20)
+    flows.benchmark("demo", [str(folder)], limit=20)
+    leaks = [leaderboard(each)["student"].leaked_texts for each in (corpus, "demo")]
+    assert leaks == [20, None]
     share = "SELECT share FROM emotion_shares WHERE corpus = :corpus AND emotion = 'joy'"
     assert value(share, corpus=corpus) == pytest.approx(truth, abs=0.03)
+    delete(DeletionRequest(kind="detector", name=name), lambda _: None)
+    assert not rows(
+        "SELECT 1 FROM store.answers WHERE model = :m AND prompt <> ''", m=scripted.model
+    )
+
+
+def test_only_distill_pays_an_llm_that_takes_examples(flows, scripted, tmp_path):
+    records = [r | {"split": "test" if r["id"] < 10 else "train"} for r in posts(130, 7401, 30)]
+    corpus, name, scripted.script = ingest_rows(flows, tmp_path, records), unique(), reading
+    flows.distill(f"{scripted.detector},output=text,shots=2", corpus, name)
+    flows.explain("estou furioso", name)
+    ingest_rows(flows, tmp_path, [*records[:15], *records[20:]], corpus)
+    with pytest.raises(UserError, match="Run its `distill` again"):
+        flows.explain("estou furioso", name)
+    assert len(scripted.requests) == 100
 
 
 def test_no_label_reaches_its_own_score_through_the_teacher(flows, tmp_path):
@@ -82,12 +101,16 @@ def test_no_label_reaches_its_own_score_through_the_teacher(flows, tmp_path):
     assert (result.n, result.leaked_texts) == (100, 0) and result.macro_f1 < 0.65
     taught = """
         SELECT sum((details ->> 'taught_texts')::int), sum((details ->> 'labelled_texts')::int)
-        FROM trainings WHERE trained_on = :corpus AND kind = 'student'
+        FROM trainings WHERE trained_on = :corpus AND kind = 'student' AND part <> 'model'
     """
     assert rows(taught, corpus=corpus) == [(4 * 400, 4 * 100)]
     before = texts_computed()
     flows.distill("tfidf,rare_ngrams=true,calibrate=false", corpus, name)
     assert texts_computed() == before
+    (tmp_path / "moods.yaml").write_text("groups: {good: [joy], bad: [anger]}")
+    flows.benchmark(corpus, [name], grouping=str(tmp_path / "moods.yaml"))
+    grouped = leaderboard(f"{corpus}/moods")[name]
+    assert grouped.leaked_texts == 0 and grouped.macro_f1 < 0.65
 
 
 def test_a_student_inherits_leaks_and_goes_with_its_texts(flows, tmp_path):
@@ -105,15 +128,18 @@ def test_a_student_inherits_leaks_and_goes_with_its_texts(flows, tmp_path):
     result = leaderboard(labelled)[name]
     assert result.macro_f1 > 0.9 and result.leaked_texts == 7
     models = "FROM trainings WHERE trained_on = :corpus AND kind = 'student'"
-    assert value(f"SELECT (details ->> 'taught_texts')::int {models}", corpus=labelled) == 200
+    taught = f"SELECT (details ->> 'taught_texts')::int {models} ORDER BY 1"
+    assert rows(taught, corpus=labelled) == [(200,), (210,)]  # To be scored, and to be used.
 
     rename_corpus(corpus, corpus := unique())
     rename_detector(name, name := unique())
-    folder = Settings().home / "models" / value(f"SELECT identity {models}", corpus=labelled)[:20]
+    folder = (
+        Settings().home / "models" / value(f"SELECT min(identity) {models}", corpus=labelled)[:20]
+    )
     delete(DeletionRequest(kind="texts", name=corpus, ids=("3",)), lambda _: None)
     assert not folder.exists() and name not in leaderboard(labelled)
     flows.benchmark(labelled, [name])
-    assert value(f"SELECT (details ->> 'taught_texts')::int {models}", corpus=labelled) == 199
+    assert rows(taught, corpus=labelled) == [(199,)]
     delete(DeletionRequest(kind="detector", name=name), lambda _: None)
     assert not rows(f"SELECT 1 {models}", corpus=labelled)
     assert not rows("SELECT 1 FROM students WHERE student = :name", name=name)

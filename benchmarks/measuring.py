@@ -109,7 +109,7 @@ def agreement_row(name: str, known: Known) -> Row:
 
     random, whole, same, own = np.random.default_rng(0), known.partition(), [], []
     for evidence in (each for _ in range(100) for each in known.sampled([SIZES[-1]], random)):
-        rows, shares = evidence.weights > 0, estimate_shares(evidence, whole)
+        rows, shares = evidence.counts, estimate_shares(evidence, whole)
         labelled = evidence.labels[rows], evidence.scores[rows]
         # Where the detector would widen the interval, the labels stand alone: a weight of 0.
         theirs = [

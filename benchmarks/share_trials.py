@@ -7,8 +7,9 @@ import numpy as np
 
 from affectbench.scoring.differences import LEVEL, holm
 from affectbench.scoring.draws import Pool, draw
+from affectbench.scoring.partition import Partition
 from affectbench.scoring.share_tests import share_differences, share_trend
-from affectbench.scoring.shares import Evidence, Partition, estimate_shares
+from affectbench.scoring.shares import Evidence, estimate_shares
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,24 @@
-"""A corpus in memory, on its way from a file or a model to the warehouse."""
+"""A corpus on its way from a file or a model to the warehouse."""
 
 import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 import polars as pl
 
-from .hashing import digest
+from .chunked import Chunked, blocks
+from .deferred import Deferred
+from .hashing import digest, text_seed
+from .repeats import are_first
 
 PRESENT, ABSENT, NOT_ANNOTATED = 1, 0, -1
 LabelOrigin = Literal["human", "model", "unstated"]
 VOTES = {**dict.fromkeys(("item_id", "annotator", "emotion"), pl.String), "present": pl.Boolean}
+_ROWS_IN_A_DIGEST = 50_000  # Stored hashes depend on it.
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,7 @@ class DetectionTask:
 class Corpus:
     name: str
     task: DetectionTask
-    items: pl.DataFrame
+    rows: Chunked
     """item_id, text, split, attributes (JSON); in a derived corpus also origin_text_id."""
     gold: np.ndarray
     """A row an item and a column an emotion: PRESENT, ABSENT or NOT_ANNOTATED."""
@@ -62,24 +67,33 @@ class Corpus:
     group_column: str | None = None
     """The attribute whose texts belong together, such as an author."""
 
+    @cached_property
+    def items(self) -> pl.DataFrame:
+        """All of `rows`, in memory."""
+        return self.rows.collect()
+
     def subset(self, rows: np.ndarray) -> "Corpus":
-        items, votes = self.items.filter(rows), self.votes
+        kept, votes = self.rows.filter(rows), self.votes
         if votes is not None:
-            votes = votes.filter(votes["item_id"].is_in(items["item_id"].implode()))
-        return replace(self, items=items, gold=self.gold[rows], votes=votes)
+            votes = votes.filter(votes["item_id"].is_in(kept["item_id"].implode()))
+        return replace(self, rows=kept, gold=self.gold[rows], votes=votes)
 
     def source_without_counts(self) -> dict[str, Any]:
         """For a corpus that is no longer as its files give it, and so need not have their counts."""
         return {name: value for name, value in self.source.items() if name != "expect"}
 
-    def group_keys(self) -> pl.Series | None:
+    @cached_property
+    def group_keys(self) -> Chunked | None:
+        """With one column, `key`."""
         if not self.group_column:
             return None
         wanted = pl.Struct({self.group_column: pl.String})
-        return self.items["attributes"].str.json_decode(wanted).struct.unnest().to_series()
+        return self.rows.select(key="attributes").changed(
+            "key", lambda cells: cells.str.json_decode(wanted).struct.unnest().to_series()
+        )
 
     def content_hash(self) -> str:
-        tables = [self.items] if self.votes is None else [self.items, self.votes]
+        tables = [self.rows] if self.votes is None else [self.rows, Chunked.of(self.votes)]
         return digest(
             [
                 self.label_origin,
@@ -91,42 +105,53 @@ class Corpus:
 
     def training_hash(self) -> str:
         """Changes only with what a detector would be trained on."""
-        split, labelled = self.items["split"], self.labelled_rows()
-        if not split.eq("train").any() or split.n_unique() == 1:
+        if "train" not in self._splits or len(self._splits) == 1:
+            labelled = self.labelled_rows()
             return self.labelled_hash(labelled if labelled.any() else None)
-        return self.labelled_hash(split.ne(self.scored_split()).to_numpy())
+        return self.labelled_hash(~self.scored_rows())
 
     def labelled_rows(self) -> np.ndarray:
-        return (self.gold != NOT_ANNOTATED).any(axis=1)
+        return self.gold.max(axis=1, initial=NOT_ANNOTATED) != NOT_ANNOTATED
+
+    @cached_property
+    def _splits(self) -> set[str | None]:
+        return {split for cells in self.rows.cells("split") for split in cells.unique()}
 
     def scored_split(self) -> str | None:
         """The held-out split. Without one, every text is scored, by cross-validation."""
-        splits = set(self.items["split"].unique())
-        if "train" not in splits:
+        if "train" not in self._splits:
             return None
-        return next((split for split in ("test", "dev") if split in splits), None)
+        return next((split for split in ("test", "dev") if split in self._splits), None)
 
     def scored_rows(self) -> np.ndarray:
         if split := self.scored_split():
-            return self.items["split"].eq(split).to_numpy()
-        return np.ones(len(self.items), bool)
+            return self.rows.each("split", lambda splits: splits.eq_missing(split)).to_numpy()
+        return np.ones(len(self.rows), bool)
+
+    def seeds(self, column: str) -> np.ndarray:
+        """Each cell's `text_seed`."""
+        seeds = self.rows.each(column, lambda cells: pl.Series(list(map(text_seed, cells))))
+        return seeds.to_numpy()
 
     def attribute_names(self) -> list[str]:
-        return list(json.loads(self.items["attributes"][0]))
+        return list(json.loads(next(self.rows.cells("attributes"))[0]))
 
     def labelled_hash(self, rows: np.ndarray | None = None) -> str:
-        rows = np.ones(len(self.items), bool) if rows is None else rows
-        texts = _frame_hash(self.items.select("text", "split").filter(rows))
-        labels = hashlib.sha256(self.gold[rows].astype(np.int8).tobytes()).hexdigest()
+        rows = np.ones(len(self.rows), bool) if rows is None else rows
+        texts, labels = (
+            _frame_hash(self.rows.select("text", "split").filter(rows)),
+            hashlib.sha256(),
+        )
+        for block in blocks(len(rows)):
+            labels.update(self.gold[block][rows[block]].astype(np.int8).tobytes())
         task = {name: value for name, value in vars(self.task).items() if value != {}}
-        if (keys := self.group_keys()) is None:
-            return digest([task, texts, labels])
-        return digest([task, texts, labels, _frame_hash(keys.filter(rows).to_frame())])
+        keys = [] if self.group_keys is None else [_frame_hash(self.group_keys.filter(rows))]
+        return digest([task, texts, labels.hexdigest(), *keys])
 
 
-def _frame_hash(frame: pl.DataFrame) -> str:
+def _frame_hash(frame: Chunked) -> str:
     hashed = hashlib.sha256()
-    for part in frame.iter_slices(50_000):
+    for part in frame.slices(_ROWS_IN_A_DIGEST):
         hashed.update(digest(part.rows()).encode())
     return hashed.hexdigest()
 
@@ -143,7 +168,7 @@ class Arrangement:
 
     @property
     def count(self) -> int:
-        return len(np.unique(self.groups))
+        return int(are_first(self.groups).sum())
 
     @property
     def folds_hash(self) -> str:
@@ -182,7 +207,8 @@ class Sample:
 class Examples:
     """Labelled texts to learn from. They never include the texts to be scored."""
 
-    texts: list[str]
+    texts: Deferred[list[str]] = Deferred()  # noqa: RUF009 - a descriptor
+    """A baseline learns from the labels alone, and so never has them fetched."""
     gold: np.ndarray
     is_dev: np.ndarray
     group_keys: list[str | None] | None = None
@@ -193,7 +219,7 @@ class Examples:
     """The language of each of those corpora."""
 
     def __len__(self) -> int:
-        return len(self.texts)
+        return len(self.gold)
 
     def text_languages(self, otherwise: str) -> list[str]:
         if self.corpora is None:

@@ -32,7 +32,7 @@ _NAMES = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m", "year": "%Y"}
 def period_starts(cells: pl.Series, by: By, order: DateOrder | None, language: str) -> pl.Series:
     """The first day of each cell's period, or null. A week starts on Monday."""
     assert by.period
-    bare = _without_time(cells)
+    bare = without_time(cells)
     distinct = bare.drop_nulls().unique(maintain_order=True).to_list()
     _check_not_half_converted(distinct, by)
     order, days = order or _order_of(distinct, by), []
@@ -66,7 +66,7 @@ def period_names(starts: pl.Series, period: Period) -> pl.Series:
     return starts.dt.strftime(_NAMES[period])
 
 
-def _without_time(cells: pl.Series) -> pl.Series:
+def without_time(cells: pl.Series) -> pl.Series:
     """So that a million moments become a few thousand days."""
     cell = pl.col("cell").str.strip_chars()
     seconds = cell.str.replace(_UNIX, "${1}${3}").cast(pl.Int64, strict=False)

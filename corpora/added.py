@@ -8,13 +8,23 @@ import polars as pl
 from ..core.corpus import ABSENT, NOT_ANNOTATED, PRESENT, VOTES, Corpus, LabelOrigin
 
 
+def items_with(corpus: Corpus, texts: pl.Series) -> pl.DataFrame:
+    """The row, item_id and text of the items that have one of these texts."""
+    wanted, rows, found = texts.unique().implode(), corpus.rows.select("item_id", "text"), []
+    for span, chunk in zip(rows.spans(), rows.chunks(), strict=True):
+        # As Python's values, since a few cells of a chunk would keep all its texts in memory.
+        found += chunk.with_row_index("row", span.start).filter(chunk["text"].is_in(wanted)).rows()
+    schema = {"row": pl.Int64, "item_id": pl.String, "text": pl.String}
+    return pl.DataFrame(found, schema, orient="row")
+
+
 def with_added_labels(corpus: Corpus, added: pl.DataFrame) -> Corpus:
     """`added` has text, annotator, emotion, present and label_origin. A tie stays unannotated."""
     task = corpus.task
     emotions = (*task.emotions, *sorted({*added["emotion"]} - {*task.emotions}))
-    gold = np.full((len(corpus.items), len(emotions)), NOT_ANNOTATED, np.int8)
+    gold = np.full((len(corpus.rows), len(emotions)), NOT_ANNOTATED, np.int8)
     gold[:, : len(task.emotions)] = corpus.gold
-    items = corpus.items.select("item_id", "text").with_row_index("row")
+    items = items_with(corpus, added["text"])
     cells = added.group_by("text", "emotion").agg(pl.col("present").mean()).join(items, "text")
     at = (
         cells["row"].to_numpy(),

@@ -3,23 +3,24 @@
 import numpy as np
 import polars as pl
 
+from ..core.chunked import Chunked, blocks
 from ..core.corpus import ABSENT, PRESENT, Corpus, DetectionTask
 from ..core.corpus_spec import CorpusSpec
 from ..core.errors import UserError, first_line
 from ..core.labels import NEUTRAL, emotion_name
 from ..core.wording import listed
 from ..core.words import word_counts
-from ..runtime.progress import log
 from .columns import clean_texts, key_columns, text_column, with_texts
 from .combining import FILE_ATTRIBUTE, combine
 from .exports import adapt
-from .gold import Gold, read_gold
-from .items import ANNOTATOR, ITEM_ID, with_ids
+from .gold import read_gold
+from .items import with_ids
+from .joining import one_row_each
 from .label_columns import label_columns, say_what_is_left_out
-from .majority import agreed, majority, row_for_each_annotator
+from .majority import row_for_each_annotator
 from .sources import read_parts
-from .splits import read_splits
-from .table import FILE_SPLIT, Table, is_blank
+from .splits import with_splits
+from .table import FILE_SPLIT, ITEM_ID, Table
 from .votes import read_votes
 
 
@@ -34,18 +35,15 @@ def build_corpus(given: CorpusSpec, may_lack: tuple[str, ...] = ()) -> Corpus:
     }
     table, id_columns = with_ids(table, spec, text)
     table = with_texts(_selected(table, spec, text), text)
-    split_column, splits = read_splits(table, spec)
-    table = table.with_columns(splits.cast(pl.String).alias(FILE_SPLIT))
+    table, split_column = with_splits(table, spec)
     if spec.annotator_columns:
         table, spec = row_for_each_annotator(table, spec)
-    table, gold, votes = _one_row_each(table, read_gold(table, spec))
+    table, gold, votes = one_row_each(table, read_gold(table, spec))
 
     used = {text, split_column, *id_columns, *gold.columns}
     _check_unused(table, spec, dropped, used)
     attributes = [
-        c
-        for c in table.columns
-        if c and c not in used | dropped and not is_blank(table.frame[c]).all()
+        c for c in table.columns if c and c not in used | dropped and not table.is_empty(c)
     ]
     say_what_is_left_out(table, given, [c for c in attributes if c != FILE_ATTRIBUTE])
     group_column = table.column(spec.group_column) if spec.group_column else None
@@ -59,11 +57,13 @@ def build_corpus(given: CorpusSpec, may_lack: tuple[str, ...] = ()) -> Corpus:
         rows = (matrix == PRESENT).any(axis=1)
         items, matrix = items.filter(rows), matrix[rows]
     passing = {"files"} if given.is_frame else None
-    has_neutral = NEUTRAL in gold.emotions or bool((matrix == ABSENT).all(axis=1).any())
+    has_neutral = NEUTRAL in gold.emotions or any(
+        (matrix[rows] == ABSENT).all(axis=1).any() for rows in blocks(len(matrix))
+    )
     return Corpus(
         name=spec.name,
         task=DetectionTask(spec.language, gold.emotions, gold.single_label, has_neutral),
-        items=items,
+        rows=items,
         gold=np.ascontiguousarray(matrix),
         label_origin=spec.label_origin,
         credit=spec.credit,
@@ -87,15 +87,18 @@ def _check_unused(table: Table, spec: CorpusSpec, dropped: set[str], used: set[s
 
 
 def _without_nul(table: Table) -> tuple[Table, int]:
-    counts = {name: table.frame[name].str.count_matches("\0").sum() for name in table.columns}
-    cleaned = (table.frame[name].str.replace_all("\0", "") for name in counts if counts[name])
-    return table.with_columns(*cleaned), int(sum(counts.values()))
+    total = 0
+    for name in table.columns:
+        if count := sum(cells.str.count_matches("\0").sum() for cells in table.frame.cells(name)):
+            table = table.changed(name, lambda cells: cells.str.replace_all("\0", ""))
+            total += int(count)
+    return table, total
 
 
 def _selected(table: Table, spec: CorpusSpec, text: str) -> Table:
     if spec.where:
         try:
-            table = table.filter(pl.sql_expr(spec.where))
+            table = Table(table.name, _where(table.frame, pl.sql_expr(spec.where)))
         except pl.exceptions.ColumnNotFoundError:
             raise UserError(
                 f"{spec.name}: where can use only: {listed(table.columns, 40)}."
@@ -103,52 +106,35 @@ def _selected(table: Table, spec: CorpusSpec, text: str) -> Table:
         except pl.exceptions.PolarsError as error:
             raise UserError(f"{spec.name}: where: {first_line(error)}") from None
     if spec.drop_labels and (column := label_columns(table, spec)[0]):
-        unwanted = set(map(emotion_name, spec.drop_labels))
-        cells = table.frame[column].fill_null("")
+        unwanted, (cells, codes) = set(map(emotion_name, spec.drop_labels)), table.coded(column)
         table = table.filter(
-            ~cells.is_in([c for c in cells.unique() if emotion_name(c) in unwanted])
+            np.array([emotion_name(c) not in unwanted for c in cells], bool)[codes]
         )
     if spec.min_words:
-        table = table.filter(word_counts(table.frame[text]) >= spec.min_words)
+        table = table.filter(table.frame.each(text, word_counts) >= spec.min_words)
     return table
 
 
-def _one_row_each(table: Table, gold: Gold) -> tuple[Table, Gold, pl.DataFrame | None]:
-    """Joins the rows that are about one text, and gives the votes if that is what they are."""
-    are_votes, votes = ANNOTATOR in table.frame.columns, None
-    if are_votes:
-        gold, votes = majority(table, gold)
-    repeats = len(table.frame) - table.frame[ITEM_ID].n_unique()
-    if not repeats:
-        return table, gold, votes
-    if not are_votes:
-        gold = agreed(table, gold)
-        log.info("%d rows repeat a text of another file, and are joined with it", repeats)
-
-    # Numbered, since polars takes some column names for patterns.
-    names = table.frame.columns
-    cells = table.frame.rename({name: str(at) for at, name in enumerate(names)})
-    grouped = cells.group_by(table.frame[ITEM_ID], maintain_order=True)
-    filled = pl.exclude(ITEM_ID).filter(pl.exclude(ITEM_ID).cast(pl.String) != "")
-    firsts = grouped.agg(filled.first()).drop(ITEM_ID)
-    differ = (grouped.agg(filled.n_unique()).drop(ITEM_ID).max() > 1).row(0)
-    varying = [name for name, differs in zip(names, differ, strict=True) if differs]
-    if FILE_SPLIT in varying:
-        raise UserError(f"{table.name}: the rows about one text put it in two splits.")
-    firsts.columns = names
-    if are_votes and (lost := [c for c in varying if c in table.columns and c not in gold.columns]):
-        log.info("Not kept, as they differ between the votes on a text: %s", listed(lost))
-        firsts = firsts.with_columns(pl.lit(None, pl.String).alias(name) for name in lost)
-    return Table(table.name, firsts), gold, votes
+def _where(frame: Chunked, condition: pl.Expr) -> Chunked:
+    """A condition that compares rows with each other, as with an average, needs them all at once."""
+    if condition.meta.is_row_separable(schema=next(frame.chunks()).schema):
+        return frame.map(lambda chunk: chunk.filter(condition))
+    return Chunked.of(frame.collect().filter(condition))
 
 
-def _items(table: Table, spec: CorpusSpec, text: str, attributes: list[str]) -> pl.DataFrame:
-    kept, splits = {name: table.frame[name] for name in attributes}, table.frame[FILE_SPLIT]
+def _items(table: Table, spec: CorpusSpec, text: str, attributes: list[str]) -> Chunked:
+    items = table.frame.select(item_id=ITEM_ID, text=text, split=FILE_SPLIT)
+    kept = {name: name for name in attributes}
     if spec.merge_splits:
-        kept["source_split"], splits = splits, splits.clear(len(splits))
-    texts = table.frame[text].str.replace_many(spec.replace) if spec.replace else table.frame[text]
-    items = pl.DataFrame({"item_id": table.frame[ITEM_ID], "text": texts, "split": splits})
+        kept["source_split"], items = FILE_SPLIT, items.with_values({"split": None})
+    if spec.replace:
+        items = items.changed("text", lambda texts: texts.str.replace_many(spec.replace))
     if not kept:
-        return items.with_columns(attributes=pl.lit("{}"))
-    cleaned = {name: clean_texts(kept[name]).replace("", None) for name in sorted(kept)}
-    return items.with_columns(attributes=pl.DataFrame(cleaned).to_struct().struct.json_encode())
+        return items.with_values({"attributes": "{}"})
+    chunks = table.frame.renamed(dict(sorted(kept.items()))).chunks()
+    return items.with_chunks("attributes", map(_as_json, chunks))
+
+
+def _as_json(attributes: pl.DataFrame) -> pl.Series:
+    cleaned = {cells.name: clean_texts(cells).replace("", None) for cells in attributes}
+    return pl.DataFrame(cleaned).to_struct().struct.json_encode()

@@ -5,10 +5,12 @@ import polars as pl
 from ..core.corpus_spec import Layout
 from ..core.errors import UserError
 from ..runtime.progress import log
-from .table import ROW, USUAL_ID_NAMES, USUAL_TEXT_NAMES, Table, is_blank, without_key
+from .table import ITEM_ID, ROW, USUAL_ID_NAMES, USUAL_TEXT_NAMES, Table, without_key
 
 MAX_TEXT_CHARACTERS = 100_000
 _MAX_ID_CHARACTERS = 500
+_FLOAT_ID = r"^\d+\.0$"
+_ROUNDED_ID = r"^\d([.,]\d+)?[eE]\+\d+$"
 _NUMBER_THE_ROWS = "To number the rows instead, pass --row-numbers."
 
 
@@ -33,22 +35,29 @@ def id_column(table: Table, layout: Layout) -> str | None:
 def plain_ids(cells: pl.Series) -> pl.Series:
     """Without the .0 that pandas gives each number of a column."""
     ids = cells.str.strip_chars()
-    return ids.str.strip_suffix(".0") if ids.str.contains(r"^\d+\.0$").all() else ids
+    return ids.str.strip_suffix(".0") if ids.str.contains(_FLOAT_ID).all() else ids
 
 
 def read_ids(table: Table, column: str) -> pl.Series:
-    ids = plain_ids(table.frame[column])
-    if (blank := is_blank(ids)).any():
+    return with_given_ids(table, column).frame[ITEM_ID].alias(column)
+
+
+def with_given_ids(table: Table, column: str) -> Table:
+    """Adds the column's `plain_ids` as ITEM_ID."""
+    table = table.with_copy(ITEM_ID, column).changed(ITEM_ID, lambda ids: ids.str.strip_chars())
+    if all(ids.str.contains(_FLOAT_ID).all() for ids in table.frame.cells(ITEM_ID)):
+        table = table.changed(ITEM_ID, plain_ids)
+    if (blank := table.blanks(ITEM_ID)).any():
         table.fail(blank, f"the id in column '{column}' is empty. {_NUMBER_THE_ROWS}")
-    if (long := ids.str.len_chars() > _MAX_ID_CHARACTERS).any():
+    if (long := _are_longer(table, ITEM_ID, _MAX_ID_CHARACTERS)).any():
         table.fail(long, f"the id in column '{column}' is over {_MAX_ID_CHARACTERS} characters.")
-    if (rounded := ids.str.contains(r"^\d([.,]\d+)?[eE]\+\d+$")).any():
+    if (rounded := table.frame.each(ITEM_ID, lambda ids: ids.str.contains(_ROUNDED_ID))).any():
         table.fail(
             rounded,
-            f"the id '{ids.filter(rounded)[0]}' was rounded by a spreadsheet, and its digits are "
-            f"lost.\nExport the ids again as text. {_NUMBER_THE_ROWS}",
+            f"the id '{table.row(rounded.arg_true()[0])[ITEM_ID]}' was rounded by a spreadsheet, "
+            f"and its digits are lost.\nExport the ids again as text. {_NUMBER_THE_ROWS}",
         )
-    return ids
+    return table
 
 
 def check_unique(table: Table, ids: pl.Series, advice: str = "") -> None:
@@ -63,8 +72,12 @@ def row_numbers(count: int) -> pl.Series:
     return pl.int_range(1, count + 1, eager=True).cast(pl.String)
 
 
+def _are_longer(table: Table, column: str, characters: int) -> pl.Series:
+    return table.frame.each(column, lambda cells: cells.str.len_chars() > characters)
+
+
 def check_text_lengths(table: Table, column: str) -> None:
-    if (long := table.frame[column].str.len_chars() > MAX_TEXT_CHARACTERS).any():
+    if (long := _are_longer(table, column, MAX_TEXT_CHARACTERS)).any():
         table.fail(long, f"the text is over the limit of {MAX_TEXT_CHARACTERS:,} characters.")
 
 
@@ -77,11 +90,10 @@ def clean_texts(texts: pl.Series) -> pl.Series:
 def with_texts(table: Table, column: str) -> Table:
     """The rows that have a text, with that text cleaned."""
     check_text_lengths(table, column)
-    blank = is_blank(table.frame[column])
+    blank = table.blanks(column)
     if blank.all():
         raise UserError(f"{table.name} holds no texts in column '{column}'.")
     if blank.any():
         rows = ", ".join(map(str, table.frame[ROW].filter(blank).head(10)))
         log.warning("%s: left out %d rows without a text (row %s)", table.name, blank.sum(), rows)
-    frame = table.frame.filter(~blank)
-    return Table(table.name, frame.with_columns(clean_texts(frame[column])))
+    return table.filter(~blank).changed(column, clean_texts)

@@ -1,10 +1,10 @@
 """Several files as one table. Their names may say which split, emotion or annotator each holds."""
 
-import polars as pl
-
+from ..core.chunked import Chunked
 from ..core.corpus_spec import CorpusSpec
 from ..core.errors import UserError
 from ..core.labels import fold
+from ..core.repeats import has_repeats
 from ..core.wording import listed
 from ..runtime.progress import log
 from .columns import id_column, text_column
@@ -25,11 +25,7 @@ def combine(parts: list[Part], spec: CorpusSpec) -> tuple[Table, CorpusSpec]:
     stems = stems_of([table.name for table in tables])
     splits = _splits(parts, stems, spec)
     tables = [
-        table.with_columns(
-            pl.lit(table.name).alias(FILE),
-            pl.lit(stem).alias(STEM),
-            pl.lit(split, pl.String).alias(FILE_SPLIT),
-        )
+        table.with_values({FILE: table.name, STEM: stem, FILE_SPLIT: split})
         for table, stem, split in zip(tables, stems, splits, strict=True)
     ]
     if len(tables) > 1 and spec.each_file in ("auto", "emotion"):
@@ -39,7 +35,7 @@ def combine(parts: list[Part], spec: CorpusSpec) -> tuple[Table, CorpusSpec]:
         spec = spec.model_copy(update={"each_file": "annotator"})
     are_parts = spec.each_file in ("auto", "part") and not any(splits)
     if are_parts and (len(parts) > 1 or parts[0].is_matched) and not table.find(FILE_ATTRIBUTE):
-        table = table.with_columns(table.frame[STEM].alias(FILE_ATTRIBUTE))
+        table = table.with_copy(FILE_ATTRIBUTE, STEM)
     return table, spec
 
 
@@ -58,7 +54,8 @@ def _spelled_alike(tables: list[Table], spec: CorpusSpec) -> list[Table]:
             roles[labels] = "\0label"
         names = {c: spellings.setdefault(roles.get(c) or fold(c), c) for c in table.columns}
         is_clear = len(set(names.values())) == len(names)
-        renamed.append(Table(table.name, table.frame.rename(names if is_clear else {})))
+        sources = {names.get(c, c) if is_clear else c: c for c in table.frame.columns}
+        renamed.append(Table(table.name, table.frame.renamed(sources)))
     return renamed
 
 
@@ -84,14 +81,12 @@ def _stacked(tables: list[Table], spec: CorpusSpec) -> Table:
     holds_labels = named_as_labels(spec)
     columns = dict.fromkeys(c for table in tables for c in table.columns if holds_labels(c))
     frames = [
-        table.frame.with_columns(
-            pl.lit(NO_ANSWER).alias(column) for column in columns if column not in table.columns
-        )
+        table.frame.with_values({c: NO_ANSWER for c in columns if c not in table.columns})
         for table in tables
     ]
-    return Table(tables[0].name, pl.concat(frames, how="diagonal_relaxed"))
+    return Table(tables[0].name, Chunked.stacked(frames))
 
 
 def _is_doccano_team(table: Table, spec: CorpusSpec) -> bool:
     """doccano writes all the texts once for each member of a project."""
-    return is_doccano(table) and not spec.votes and table.frame["id"].is_duplicated().any()
+    return is_doccano(table) and not spec.votes and has_repeats(table.frame, "id")

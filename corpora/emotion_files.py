@@ -49,8 +49,8 @@ def by_emotion(
             frame = table.frame.drop(columns).with_columns(
                 table.frame[column].alias(emotions[stem])
             )
-            by = {_ANNOTATOR: pl.lit(column)} if spec.annotator_columns else {}
-            renamed.append(Table(table.name, frame.with_columns(**by)))
+            by = {_ANNOTATOR: column} if spec.annotator_columns else {}
+            renamed.append(Table(table.name, frame.with_values(by)))
     return renamed, spec.model_copy(update=changes)
 
 

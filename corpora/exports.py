@@ -69,9 +69,7 @@ def _label_studio(table: Table, spec: CorpusSpec) -> tuple[Table, CorpusSpec]:
         spec = spec.model_copy(update={"label_column": columns[0]})
     if spec.label_column and not spec.blanks:
         _say_unanswered(table, done & is_blank(table.frame[columns[0]]))
-    cells = (
-        pl.when(done).then(table.frame[c]).otherwise(pl.lit(NO_ANSWER)).alias(c) for c in columns
-    )
+    cells = (table.frame[column].set(~done, NO_ANSWER) for column in columns)
     return table.with_columns(*cells), spec
 
 

@@ -9,7 +9,7 @@ from ..core.corpus import ABSENT, NOT_ANNOTATED, PRESENT
 from ..core.corpus_spec import Layout
 from ..core.errors import UserError
 from ..core.labels import fold
-from .table import Table, is_blank
+from .table import Table
 
 _CELL_VALUES: dict[str, int] = {
     **dict.fromkeys(("1", "true", "t", "yes", "y", "sim", "s", "verdadeiro", "v"), PRESENT),
@@ -58,11 +58,16 @@ def holds_flags(cells: pl.Series, layout: Layout, or_numbers: bool = False) -> b
     )
 
 
+def column_holds_flags(table: Table, column: str, layout: Layout, or_numbers: bool = False) -> bool:
+    cells = table.first_cells(column, _MOST_SPELLINGS, distinct=True)
+    return holds_flags(cells, layout, or_numbers)
+
+
 def read_flags(
     table: Table, column: str, layout: Layout, present_from: float | None = None
 ) -> np.ndarray:
-    own, cells, flags = own_meanings(layout), table.frame[column].fill_null(""), {}
-    for cell in cells.unique(maintain_order=True):
+    own, (cells, codes), flags = own_meanings(layout), table.coded(column), {}
+    for at, cell in enumerate(cells):
         flags[cell], number = flag_of(cell, own), number_of(cell)
         if present_from is not None and number is not None and _key(cell) not in own:
             flags[cell] = int(number >= present_from) if number >= 0 or present_from <= 0 else None
@@ -75,8 +80,8 @@ def read_flags(
             problem = (
                 f"'{cell[:60]}' in column '{column}' is not 0/1, true/false, sim/não or empty."
             )
-            table.fail(cells == cell, f"{problem}\n{mend}")
-    return cells.replace_strict(flags, return_dtype=pl.Int8).to_numpy()
+            table.fail(codes == at, f"{problem}\n{mend}")
+    return np.array(list(flags.values()), np.int8)[codes]
 
 
 def check_blanks(table: Table, column: str, flags: np.ndarray, layout: Layout) -> None:
@@ -84,7 +89,7 @@ def check_blanks(table: Table, column: str, flags: np.ndarray, layout: Layout) -
     is_settled = layout.blanks or "" in own_meanings(layout)
     if is_settled or ABSENT in flags or PRESENT not in flags:
         return
-    if is_blank(table.frame[column]).any():
+    if table.blanks(column).any():
         raise UserError(
             f"{table.name}: column '{column}' has ticks and blanks, and no cell says absent.\n"
             "Say what a blank means: --blanks absent, or --blanks unannotated."

@@ -11,7 +11,7 @@ from ..core.errors import UserError
 from ..core.labels import KNOWN, NEUTRAL, OTHER_EMOTIONS, emotion_name
 from ..core.wording import listed
 from ..runtime.progress import log
-from .flags import check_blanks, flag_of, holds_flags, is_answer, read_flags
+from .flags import check_blanks, column_holds_flags, flag_of, is_answer, read_flags
 from .label_cells import LabelColumn, LabelNames
 from .label_columns import emotion_columns, holds_labels, label_columns
 from .table import Table
@@ -37,7 +37,7 @@ def read_gold(table: Table, spec: CorpusSpec) -> Gold:
     if (
         spec.label_columns
         and holds_labels(table, each[0], LabelNames(spec))
-        and not holds_flags(table.frame[each[0]], spec, True)
+        and not column_holds_flags(table, each[0], spec, True)
     ):
         table, named = _united(table, each, spec), listed(each)
     found = _from_cells(table, named, spec) if named else _from_columns(table, each, spec)
@@ -48,7 +48,9 @@ def read_gold(table: Table, spec: CorpusSpec) -> Gold:
         found.pop(NEUTRAL, None)
     emotions = tuple(name for name in LabelNames(spec).declared if name in found)
     emotions += tuple(sorted(found.keys() - set(emotions)))
-    matrix = np.array([found[name] for name in emotions], np.int8).reshape(-1, len(table.frame)).T
+    matrix = np.empty((len(table.frame), len(emotions)), np.int8)
+    for at, name in enumerate(emotions):
+        matrix[:, at] = found.pop(name)
     return Gold(emotions, matrix, single_label, used)
 
 
@@ -59,7 +61,7 @@ def is_one_emotion(table: Table, column: str, layout: Layout) -> bool:
     return (
         len(names.declared) == 1
         and not is_numbered
-        and holds_flags(table.frame[column], layout, True)
+        and column_holds_flags(table, column, layout, True)
     )
 
 
@@ -80,13 +82,16 @@ def _united(table: Table, columns: list[str], spec: CorpusSpec) -> Table:
             f"{table.name}: the columns {listed(columns)} name labels. If a text has them all, add "
             "--combine any. If they are votes, pass them as --annotator-columns."
         )
-    cells = []
-    for column in columns:
-        empty = [c for c in table.frame[column].drop_nulls().unique() if not is_answer(c, {})]
-        cells.append(table.frame[column].replace(dict.fromkeys(empty)))
-    return table.with_columns(
-        pl.concat_str(cells, separator="|", ignore_nulls=True).alias(listed(columns))
+
+    def answers(cells: pl.Series) -> pl.Series:
+        empty = [cell for cell in cells.drop_nulls().unique() if not is_answer(cell, {})]
+        return cells.replace(dict.fromkeys(empty))
+
+    lists = (
+        pl.select(pl.concat_str(map(answers, chunk), separator="|", ignore_nulls=True)).to_series()
+        for chunk in table.frame.select(*columns).chunks()
     )
+    return Table(table.name, table.frame.with_chunks(listed(columns), lists))
 
 
 def _checked_flags(table: Table, column: str, spec: CorpusSpec) -> np.ndarray:
@@ -116,7 +121,7 @@ def _from_columns(table: Table, columns: list[str], spec: CorpusSpec) -> Flags:
 def _check_one_reading(table: Table, named: str, found: Flags, spec: CorpusSpec) -> None:
     """A file may have a label column and a column for each emotion. They must then agree."""
     if (values := table.find(*_VALUE_NAMES)) and any(
-        flag_of(cell, {}) == ABSENT for cell in table.frame[values].drop_nulls().unique().head(100)
+        flag_of(cell, {}) == ABSENT for cell in table.first_cells(values, 100, distinct=True)
     ):
         raise UserError(
             f"{table.name}: a 0 in column '{values}' may deny the label in '{named}'. Drop those "
@@ -124,7 +129,7 @@ def _check_one_reading(table: Table, named: str, found: Flags, spec: CorpusSpec)
         )
     names = LabelNames(spec)
     for column in emotion_columns(table, spec):
-        if column != named and holds_flags(table.frame[column], spec):
+        if column != named and column_holds_flags(table, column, spec):
             flags = read_flags(table, column, spec)
             listed_flags = found.get(names.of(column), np.array(ABSENT))
             if ((flags == PRESENT) != (listed_flags == PRESENT)).any():
@@ -137,12 +142,14 @@ def _check_one_reading(table: Table, named: str, found: Flags, spec: CorpusSpec)
 def _is_single_label(table: Table, found: Flags, layout: Layout) -> bool:
     if not found or layout.labels == "multi":
         return False
-    matrix = np.array(list(found.values())).T
-    unannotated = (matrix == NOT_ANNOTATED).all(axis=1)
-    exactly_one = ((matrix == PRESENT).sum(axis=1) == 1) & (matrix != NOT_ANNOTATED).all(axis=1)
-    other = ~(unannotated | exactly_one)
+    present, annotated = np.zeros((2, len(table.frame)), np.int32)
+    for flags in found.values():
+        present += flags == PRESENT
+        annotated += flags != NOT_ANNOTATED
+    exactly_one = (present == 1) & (annotated == len(found))
+    other = (annotated > 0) & ~exactly_one
     if layout.labels == "single" and other.any():
-        table.fail(pl.Series(other), "a single-label corpus needs exactly one label for each text.")
+        table.fail(other, "a single-label corpus needs exactly one label for each text.")
     if layout.labels == "single" and len(found) < 2:
         raise UserError(f"{table.name}: a single-label corpus needs at least two labels.")
     return len(found) > 1 and bool(exactly_one.any()) and not other.any()

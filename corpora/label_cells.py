@@ -105,11 +105,9 @@ class LabelColumn:
     def __init__(self, table: Table, column: str, layout: Layout) -> None:
         self.table, self.column, self.layout = table, column, layout
         self.names, self.meanings = LabelNames(layout), own_meanings(layout)
-        cells = table.frame[column].fill_null("")
-        distinct = cells.unique(maintain_order=True)
-        self.codes = cells.replace_strict(distinct, range(len(distinct))).to_numpy()
+        distinct, self.codes = table.coded(column)
         self.parsed = [self._parse(cell) for cell in distinct]
-        self._read_numbers(distinct.to_list())
+        self._read_numbers(distinct)
 
     def _parse(self, cell: str) -> Parsed:
         if self.names.of(cell) not in self.names.allowed:
@@ -150,7 +148,7 @@ class LabelColumn:
             self.parsed[at] = {str(place): value for place, value in enumerate(found)}
 
     def _fail(self, at: int, problem: str) -> NoReturn:
-        self.table.fail(pl.Series(self.codes == at), problem)
+        self.table.fail(self.codes == at, problem)
 
     def _check_labels(self) -> None:
         names, known = self.names, set()
@@ -198,11 +196,8 @@ class LabelColumn:
                 return NO_ANSWER
             return found.get(label, "") if isinstance(found, dict) else str(int(label in found))
 
-        columns = [
-            pl.Series(label, [cell(found, label) for found in self.parsed]).gather(self.codes)
-            for label in labels
-            if self.names.of(label) in self.names.allowed
-        ]
-        return Table(self.table.name, self.table.frame.drop(self.table.columns)).with_columns(
-            *columns
-        )
+        frame = self.table.frame.drop(self.table.columns)
+        for label in (label for label in labels if self.names.of(label) in self.names.allowed):
+            cells = pl.Series([cell(found, label) for found in self.parsed])
+            frame = frame.with_chunks(label, (cells.gather(self.codes[s]) for s in frame.spans()))
+        return Table(self.table.name, frame)

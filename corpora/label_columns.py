@@ -6,7 +6,7 @@ from ..core.corpus_spec import CorpusSpec, Layout
 from ..core.labels import KNOWN, NEUTRAL, OTHER_EMOTIONS, emotion_name, fold
 from ..core.wording import listed
 from ..runtime.progress import log
-from .flags import holds_flags, is_answer
+from .flags import column_holds_flags, is_answer
 from .label_cells import LabelNames
 from .table import USUAL_LABEL_NAMES, Table
 
@@ -33,13 +33,13 @@ def emotion_columns(table: Table, layout: Layout) -> list[str]:
         column
         for column in table.columns
         if names.of(column) in names.allowed
-        or (names.of(column) in others and holds_flags(table.frame[column], layout, True))
+        or (names.of(column) in others and column_holds_flags(table, column, layout, True))
     ]
 
 
 def holds_labels(table: Table, column: str, names: LabelNames) -> bool:
     """Whether most of its first cells name emotions."""
-    cells = table.frame[column].drop_nulls().head(10 * _CELLS_LOOKED_AT)
+    cells = table.first_cells(column, 10 * _CELLS_LOOKED_AT)
     cells = [cell for cell in cells if is_answer(cell, {})][:_CELLS_LOOKED_AT]
     found = [names.in_cell(cell[:_LONGEST_CELL]) for cell in cells]
     named = [all(names.of(label) in names.allowed for label in each) for each in found if each]
@@ -51,7 +51,7 @@ def say_what_is_left_out(table: Table, layout: Layout, others: list[str]) -> Non
     if layout.labels == "none":
         return
     flags = [
-        c for c in others if holds_flags(table.frame[c], layout) and emotion_name(c) != NEUTRAL
+        c for c in others if column_holds_flags(table, c, layout) and emotion_name(c) != NEUTRAL
     ]
     if layout.label_column or layout.label_columns or layout.emotions:
         flags = [column for column in flags if emotion_name(column) in KNOWN | OTHER_EMOTIONS]

@@ -5,15 +5,16 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from ..core.chunked import Chunked
 from ..core.corpus import ABSENT, NOT_ANNOTATED, PRESENT
 from ..core.corpus_spec import CorpusSpec
 from ..core.errors import UserError
 from ..runtime.progress import log
 from .flags import check_blanks, holds_flags, read_flags
 from .gold import Gold, is_one_emotion
-from .items import ANNOTATOR, ITEM_ID
+from .items import ANNOTATOR
 from .label_cells import LabelNames
-from .table import Table, is_blank
+from .table import ITEM_ID, Table, is_blank
 
 
 def row_for_each_annotator(table: Table, spec: CorpusSpec) -> tuple[Table, CorpusSpec]:
@@ -27,10 +28,12 @@ def row_for_each_annotator(table: Table, spec: CorpusSpec) -> tuple[Table, Corpu
         raise UserError(f"{table.name}: say which emotion the 0/1 votes are on: --emotions NAME.")
     name, rest = ", ".join(columns), table.frame.drop(columns)
     frames = [
-        rest.with_columns(table.frame[column].alias(name), pl.lit(column).alias(ANNOTATOR))
+        rest.beside(table.frame.renamed({name: column})).with_values({ANNOTATOR: column})
         for column in columns
     ]
-    return Table(table.name, pl.concat(frames)), spec.model_copy(update={"label_column": name})
+    return Table(table.name, Chunked.stacked(frames)), spec.model_copy(
+        update={"label_column": name}
+    )
 
 
 def _tally(groups: pl.Series, matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -47,18 +50,22 @@ def _flags(present: np.ndarray, absent: np.ndarray) -> np.ndarray:
     return np.select([present, absent], [PRESENT, ABSENT], NOT_ANNOTATED).astype(np.int8)
 
 
-def agreed(table: Table, gold: Gold) -> Gold:
-    """For rows from files that overlap, or that each give other emotions."""
-    ids = table.frame[ITEM_ID]
-    yes, no = _tally(ids, gold.matrix)
-    if (conflicts := ((yes > 0) & (no > 0)).sum(axis=1) > 0).any():
-        rows = ids.is_in(ids.unique(maintain_order=True).filter(pl.Series(conflicts)).to_list())
+def agreed(table: Table, gold: Gold, items: np.ndarray, is_first: np.ndarray) -> Gold:
+    """For rows from files that overlap, or that each give other emotions. `items` numbers the
+    texts that the rows are about."""
+    matrix, conflicts = gold.matrix[is_first], np.zeros(is_first.sum(), bool)
+    for flags, joined in zip(gold.matrix.T, matrix.T, strict=True):
+        joined[items[flags == PRESENT]] = PRESENT
+        denied = items[flags == ABSENT]
+        conflicts[denied[joined[denied] == PRESENT]] = True
+        joined[denied] = ABSENT
+    if conflicts.any():
         table.fail(
-            rows & ~ids.is_first_distinct(),
+            conflicts[items] & ~is_first,
             "another file gives this text other labels.\n"
             "If each file is one person's work, pass --each-file annotator. To keep both, --row-numbers.",
         )
-    return replace(gold, matrix=_flags(yes > 0, no > 0))
+    return replace(gold, matrix=matrix)
 
 
 def majority(table: Table, gold: Gold) -> tuple[Gold, pl.DataFrame | None]:

@@ -12,8 +12,10 @@ from zipfile import BadZipFile, ZipFile
 
 from ..core.corpus_spec import MAX_FILE_BYTES, CorpusSpec, Dialect, SourceFile, Split
 from ..core.errors import Unavailable, UserError, choices, first_line
+from ..core.shelf import Shelf
 from ..runtime.files import is_missing_from_store, local_path
 from ..runtime.settings import Settings
+from ..runtime.spilling import spilling_shelf
 from .download import fetch
 from .readers import READERS, open_path
 from .readers.rows import check_size
@@ -33,14 +35,15 @@ class Part:
 def read_parts(spec: CorpusSpec, keys: list[str]) -> list[Part]:
     shared = spec.model_dump(include=set(Dialect.model_fields), exclude_none=True)
     sources = [s.model_copy(update=shared | _without_unset(s)) for s in dict.fromkeys(spec.files)]
-    return [part for source in sources for part in read_source(source, keys)]
+    shelf = spilling_shelf()
+    return [part for source in sources for part in read_source(source, keys, shelf)]
 
 
 def _without_unset(source: SourceFile) -> dict[str, object]:
     return {name: value for name, value in source if value is not None}
 
 
-def read_source(source: SourceFile, keys: list[str]) -> Iterator[Part]:
+def read_source(source: SourceFile, keys: list[str], shelf: Shelf) -> Iterator[Part]:
     if source.download:
         named = fetch(source.download)
     else:
@@ -48,9 +51,9 @@ def read_source(source: SourceFile, keys: list[str]) -> Iterator[Part]:
     paths = existing(named)
     for path in paths:
         if path.suffix.lower() == ".zip":
-            tables = _archived(path, source, keys)
+            tables = _archived(path, source, keys, shelf)
         else:
-            tables = [open_path(path, str(path), source, keys).table()]
+            tables = [open_path(path, str(path), source, keys).table(shelf)]
         yield from (Part(table, source.split, paths != [named]) for table in tables)
 
 
@@ -86,7 +89,7 @@ def _is_litter(name: str) -> bool:
     return name.startswith((".", "~$")) or name.lower() in ("readme.txt", "license.txt")
 
 
-def _archived(path: Path, source: SourceFile, keys: list[str]) -> Iterator[Table]:
+def _archived(path: Path, source: SourceFile, keys: list[str], shelf: Shelf) -> Iterator[Table]:
     try:
         with ZipFile(path) as archive, TemporaryDirectory(prefix="affectbench-") as folder:
             inside = {name: PurePosixPath(name) for name in archive.namelist()}
@@ -103,7 +106,7 @@ def _archived(path: Path, source: SourceFile, keys: list[str]) -> Iterator[Table
             check_size(str(path), unpacked, MAX_FILE_BYTES, "an unpacked archive")
             for name in names:
                 copy = Path(archive.extract(name, folder))
-                yield open_path(copy, f"{path}/{name}", source, keys).table()
+                yield open_path(copy, f"{path}/{name}", source, keys).table(shelf)
     except (BadZipFile, zlib.error, RuntimeError, NotImplementedError) as error:
         raise UserError(f"{path} cannot be unpacked: {first_line(error)}") from None
 

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from ..core.chunked import coded
 from ..core.corpus_spec import CorpusSpec
 from ..core.errors import UserError
 from ..core.labels import fold
@@ -14,19 +15,20 @@ SPLIT_NAMES: dict[str, str] = {
 }
 
 
-def read_splits(table: Table, spec: CorpusSpec) -> tuple[str | None, pl.Series]:
-    """The column that says so, unless the files do, and each row's split."""
-    by_file = table.frame[FILE_SPLIT]
-    if not by_file.has_nulls():
-        return None, by_file
+def with_splits(table: Table, spec: CorpusSpec) -> tuple[Table, str | None]:
+    """With each row's split in FILE_SPLIT. Also the column that says so, unless the files do."""
+    is_given = table.frame.each(FILE_SPLIT, pl.Series.is_not_null)
+    if is_given.all():
+        return table, None
     column = table.column(spec.split_column) if spec.split_column else table.find("split")
     if not column:
-        if by_file.count():
+        if is_given.any():
             raise UserError(f"{spec.name}: give every file a split, or none.")
-        return None, by_file
-    cells = by_file.fill_null(table.frame[column]).fill_null("")
-    names = {cell: SPLIT_NAMES.get(fold(cell)) for cell in cells.unique(maintain_order=True)}
-    for cell, name in names.items():
-        if name is None:
-            table.fail(cells == cell, f"'{cell}' in column '{column}' is not train, dev or test.")
-    return column, cells.replace_strict(names)
+        return table, None
+    pairs = zip(table.frame.cells(FILE_SPLIT), table.frame.cells(column), strict=True)
+    cells, codes = coded(by_file.fill_null(own).fill_null("") for by_file, own in pairs)
+    names = pl.Series([SPLIT_NAMES.get(fold(cell)) for cell in cells], dtype=pl.String)
+    for at in names.is_null().arg_true():
+        table.fail(codes == at, f"'{cells[at]}' in column '{column}' is not train, dev or test.")
+    splits = (names.gather(codes[span]) for span in table.frame.spans())
+    return Table(table.name, table.frame.with_chunks(FILE_SPLIT, splits)), column

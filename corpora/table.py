@@ -1,11 +1,13 @@
 """A file's rows as text cells, with what is needed to point at a cell in an error."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NoReturn
+from typing import Any, NoReturn
 
+import numpy as np
 import polars as pl
 
+from ..core.chunked import CellWise, Chunked, coded
 from ..core.errors import UserError, choices
 from ..core.labels import fold
 
@@ -13,6 +15,7 @@ ROW = "\0row"
 """The column with each row's number as the user's editor or spreadsheet shows it."""
 FILE, STEM, FILE_SPLIT = "\0file", "\0stem", "\0split"
 """Each row's file, the part of its path that tells it from the others, and its split."""
+ITEM_ID = "\0item_id"
 USUAL_TEXT_NAMES = ("text", "texto")
 USUAL_ID_NAMES = ("id", "item_id")
 USUAL_LABEL_NAMES = (
@@ -25,8 +28,10 @@ NO_ANSWER = "n/a"
 
 @dataclass(frozen=True)
 class Table:
+    """Cells may be read a chunk at a time, but what they mean is decided from all of a column."""
+
     name: str
-    frame: pl.DataFrame
+    frame: Chunked
 
     @property
     def columns(self) -> list[str]:
@@ -44,33 +49,68 @@ class Table:
         """The column with one of these names, unless there are two that differ."""
         wanted = set(map(fold, names))
         found = [column for column in self.columns if fold(column) in wanted]
-        found = [column for column in found if not is_blank(self.frame[column]).all()] or found
-        if others := [c for c in found[1:] if not self.frame[c].equals(self.frame[found[0]])]:
+        found = [column for column in found if not self.is_empty(column)] or found
+        if others := [c for c in found[1:] if not self._are_equal(c, found[0])]:
             raise UserError(
                 f"{self.name} has both '{found[0]}' and '{others[0]}'. Choose: {option}."
             )
         return next(iter(found), None)
+
+    def _are_equal(self, one: str, other: str) -> bool:
+        return all(map(pl.Series.equals, self.frame.cells(one), self.frame.cells(other)))
+
+    def is_empty(self, column: str) -> bool:
+        return all(is_blank(cells).all() for cells in self.frame.cells(column))
+
+    def blanks(self, column: str) -> pl.Series:
+        return self.frame.each(column, is_blank)
+
+    def coded(self, column: str) -> tuple[list[str], np.ndarray]:
+        """Its distinct cells in order, with a missing one as empty, and each row's place in them."""
+        return coded(cells.fill_null("") for cells in self.frame.cells(column))
+
+    def first_cells(self, column: str, count: int, distinct: bool = False) -> pl.Series:
+        """Leaving out the missing ones."""
+        found = pl.Series(dtype=pl.String)
+        for cells in self.frame.cells(column):
+            found = found.append(cells.drop_nulls())
+            found = found.unique(maintain_order=True) if distinct else found
+            if len(found) >= count:
+                break
+        return found.head(count)
 
     def column(self, name: str) -> str:
         if (found := self.find(name)) is None:
             raise UserError(f"{self.name} has no column '{name}'. {choices(name, self.columns)}")
         return found
 
-    def place(self, index: int) -> str:
-        file = self.frame[FILE][index] if FILE in self.frame.columns else self.name
-        return f"{file}, row {self.frame[ROW][index]}"
+    def row(self, index: int) -> dict[str, Any]:
+        return self.frame.take(np.array([index])).row(0, named=True)
 
-    def fail(self, rows: pl.Series, problem: str) -> NoReturn:
+    def place(self, index: int) -> str:
+        row = self.row(index)
+        return f"{row.get(FILE, self.name)}, row {row[ROW]}"
+
+    def fail(self, rows: pl.Series | np.ndarray, problem: str) -> NoReturn:
         """Raises an error about the first of the marked rows."""
-        indices = rows.arg_true()
+        indices = pl.Series(rows).arg_true()
         others = f" ({len(indices) - 1} more like it)" if len(indices) > 1 else ""
         raise UserError(f"{self.place(indices[0])}{others}: {problem}")
 
-    def filter(self, rows: pl.Series | pl.Expr) -> "Table":
+    def filter(self, rows: pl.Series | np.ndarray) -> "Table":
         return Table(self.name, self.frame.filter(rows))
 
-    def with_columns(self, *columns: pl.Series | pl.Expr) -> "Table":
+    def with_columns(self, *columns: pl.Series) -> "Table":
         return Table(self.name, self.frame.with_columns(*columns))
+
+    def with_values(self, values: Mapping[str, str | None]) -> "Table":
+        return Table(self.name, self.frame.with_values(values))
+
+    def with_copy(self, name: str, source: str) -> "Table":
+        return Table(self.name, self.frame.beside(self.frame.renamed({name: source})))
+
+    def changed(self, column: str, function: CellWise) -> "Table":
+        return Table(self.name, self.frame.changed(column, function))
 
 
 def without_key(name: str, keys: Sequence[str], columns: Sequence[str]) -> str:

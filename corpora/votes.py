@@ -6,6 +6,7 @@ from ..core.corpus import NOT_ANNOTATED
 from ..core.corpus_spec import CorpusSpec, Votes
 from ..core.errors import UserError
 from ..core.labels import KNOWN, NEUTRAL
+from ..core.shelf import Shelf
 from ..core.wording import listed
 from .columns import read_ids
 from .flags import check_blanks, flag_of, holds_flags, read_flags
@@ -16,7 +17,8 @@ from .table import Table
 
 def read_votes(votes: Votes, spec: CorpusSpec, item_ids: pl.Series) -> pl.DataFrame:
     """A row for each annotator, text and emotion. `present` is null for an abstention."""
-    tables = [part.table for part in read_source(votes.file, [votes.id_column])]
+    parts = read_source(votes.file, [votes.id_column], Shelf())
+    tables = [part.table for part in parts]
     found = pl.concat(frame for table in tables for frame in _votes_in(table, votes, spec))
     if not found["item_id"].is_in(item_ids.implode()).any():
         raise UserError(f"{tables[0].name}: no id in column '{votes.id_column}' is a text's id.")

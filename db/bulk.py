@@ -1,7 +1,7 @@
 """Bulk writes and reads with COPY, and bulk reads of arrays."""
 
-import io
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,10 @@ import polars as pl
 from psycopg import sql
 from sqlalchemy import ColumnElement, Connection, Table
 
+from ..core.chunked import Chunked, chunk_rows
 from ..core.corpus import ABSENT, NOT_ANNOTATED, PRESENT
+from ..runtime.spilling import spilling_shelf
+from .connection import transaction
 
 _ROWS_PER_WRITE = 50_000
 _FLAGS = {"t": PRESENT, "f": ABSENT, "NULL": NOT_ANNOTATED}
@@ -39,16 +42,23 @@ def copy_frame(connection: Connection, table: str, frame: pl.DataFrame) -> None:
             copy.write(part.with_columns(arrays).write_csv(include_header=False))
 
 
-def read_frame(
-    connection: Connection, select: str, schema: dict[str, Any], **values: Any
-) -> pl.DataFrame:
+def read_chunks(select: str, schema: dict[str, Any], **values: Any) -> Iterator[pl.DataFrame]:
     """Several times as fast as fetching rows. Values stand as %(name)s, and a boolean as 0 or 1."""
-    driver, content = connection.connection.driver_connection, io.BytesIO()
-    assert driver
     statement = f"COPY ({select}) TO STDOUT (FORMAT csv, HEADER)".encode()
-    with driver.cursor() as cursor, cursor.copy(statement, values) as copy:
-        content.writelines(copy)
-    return pl.read_csv(content.getvalue(), schema=schema, has_header=False, skip_rows=1)
+    with transaction() as connection:
+        driver = connection.connection.driver_connection
+        assert driver
+        with driver.cursor() as cursor, cursor.copy(statement, values) as copy:
+            rows, count = iter(copy), chunk_rows()  # Postgres sends each row on its own.
+            header = next(rows)
+            while count == chunk_rows():
+                lines = [header, *islice(rows, count)]
+                count = len(lines) - 1
+                yield pl.read_csv(b"".join(lines), schema=schema, has_header=False, skip_rows=1)
+
+
+def read_chunked(select: str, schema: dict[str, Any], **values: Any) -> Chunked:
+    return Chunked.shelved(read_chunks(select, schema, **values), spilling_shelf())
 
 
 def replace_rows(

@@ -7,12 +7,10 @@ from uuid import UUID
 
 import numpy as np
 import polars as pl
-from sqlalchemy import Connection, func, select, text
+from sqlalchemy import func, select, text
 
+from ..core.chunked import Chunked, blocks, coded
 from ..core.corpus import (
-    ABSENT,
-    NOT_ANNOTATED,
-    PRESENT,
     VOTES,
     Arrangement,
     Corpus,
@@ -22,13 +20,13 @@ from ..core.corpus import (
     Sample,
     TrainingData,
 )
-from ..core.hashing import text_digest, text_seed
 from ..core.labels import fold
 from ..core.sampling import SAMPLE_TEXTS
-from ..core.words import word_counts
+from ..runtime.spilling import spilling_shelf
 from . import tables
-from .bulk import copy_frame, matrix
+from .bulk import copy_frame, matrix, read_chunked
 from .connection import lock_until_commit, query, transaction
+from .items import sample_places, store_items
 
 
 @dataclass(frozen=True)
@@ -147,7 +145,7 @@ def store_version(
         version_id = connection.scalar(known.values(notes).returning(versions.c.id))
         if version_id is None:
             arrangement = arrange(corpus)
-            items = _item_rows(corpus).hstack(arrangement.frame())
+            places = sample_places(corpus)
             number = (
                 select(func.coalesce(func.max(versions.c.version), 0) + 1)
                 .where(same_name)
@@ -163,9 +161,9 @@ def store_version(
                 training_hash=corpus.training_hash(),
                 label_origin=corpus.label_origin,
                 is_sample=corpus.is_sample,
-                texts=len(items),
-                scored_texts=items["sample_place"].count(),
-                labelled_texts=(items["sample_place"] > 0).sum(),
+                texts=len(places),
+                scored_texts=places.count(),
+                labelled_texts=(places > 0).sum(),
                 group_column=corpus.group_column,
                 groups=arrangement.count,
                 folds_hash=arrangement.folds_hash,
@@ -175,74 +173,13 @@ def store_version(
                 run_id=run_id,
             )
             version_id = connection.execute(row.returning(versions.c.id)).scalar_one()
-            _store_items(connection, version_id, items)
+            numbers = arrangement.frame().with_columns(sample_place=places)
+            store_items(connection, version_id, corpus, numbers)
             if corpus.votes is not None:
                 copy_frame(
                     connection, "store.votes", corpus.votes.with_columns(version_id=version_id)
                 )
     return get_version(version_id)
-
-
-def _item_rows(corpus: Corpus) -> pl.DataFrame:
-    split = corpus.scored_split()
-    scored = pl.col("split") == split if split else pl.lit(True)
-    # Shuffled by id, so that a sample holds the same items in a translation or a later version.
-    shuffled = pl.Series([text_seed(item_id) for item_id in corpus.items["item_id"]])
-    labelled = pl.Series(corpus.labelled_rows())
-    labels = [
-        pl.Series(column).replace_strict({PRESENT: True, ABSENT: False, NOT_ANNOTATED: None})
-        for column in corpus.gold.T
-    ]
-
-    def place(among: pl.Expr) -> pl.Expr:
-        return pl.when(among).then(shuffled).rank("ordinal").cast(pl.Int64)
-
-    return corpus.items.with_row_index("position", offset=1).with_columns(
-        gold=pl.concat_list(labels) if labels else pl.lit([], pl.List(pl.Boolean)),
-        occurrence=pl.int_range(pl.len()).over("text"),
-        words=word_counts(corpus.items["text"]),
-        sample_place=pl.coalesce(place(scored & labelled), -place(scored & ~labelled)),
-    )
-
-
-def _store_items(connection: Connection, version_id: int, items: pl.DataFrame) -> None:
-    connection.execute(
-        text("""
-        CREATE TEMPORARY TABLE incoming (
-            position int, item_id text, text text, split text, gold boolean[], attributes jsonb,
-            origin_text_id bigint, occurrence int, duplicate_group int, fold smallint, sample_place int,
-            text_group int, words int, digest bytea
-        ) ON COMMIT DROP
-        """)
-    )
-    digests = pl.Series(["\\x" + text_digest(text) for text in items["text"]])
-    copy_frame(connection, "incoming", items.with_columns(digest=digests))
-    connection.execute(text("ANALYZE incoming (digest, occurrence)"))
-    connection.execute(
-        text("""
-        INSERT INTO store.texts (digest, text)
-        SELECT digest, text FROM incoming
-        WHERE occurrence = 0
-          AND NOT EXISTS (SELECT FROM store.texts AS known WHERE known.digest = incoming.digest)
-        ORDER BY position
-        """)
-    )
-    connection.execute(text("ANALYZE store.texts (id, digest)"))
-    connection.execute(
-        text("""
-        INSERT INTO store.items (version_id, position, text_id, origin_text_id, occurrence,
-                                 duplicate_group, text_group, sample_place, fold, words, item_id, split, gold,
-                                 attributes)
-        SELECT :version, position, texts.id, coalesce(origin_text_id, texts.id), occurrence,
-               duplicate_group, text_group, sample_place, fold, words, item_id, split, gold,
-               attributes
-        FROM incoming JOIN store.texts USING (digest)
-        ORDER BY position
-        """),
-        {"version": version_id},
-    )
-    columns = "version_id, text_id, item_id, sample_place, occurrence, fold"
-    connection.execute(text(f"ANALYZE store.items ({columns}), store.corpus_versions"))
 
 
 def make_current(version: Version) -> None:
@@ -265,26 +202,35 @@ def make_current(version: Version) -> None:
 
 def item_frame(version_id: int) -> pl.DataFrame:
     statement = text("""
-        SELECT item_id, text, split, text_id, origin_text_id, occurrence, sample_place, fold,
-               sample_place IS NOT NULL AS scored, gold::text, attributes::text
-        FROM store.items JOIN store.texts ON texts.id = text_id
-        WHERE version_id = :version ORDER BY position
+        SELECT text_id, occurrence, fold, sample_place IS NOT NULL AS scored
+        FROM store.items WHERE version_id = :version ORDER BY position
     """)
     with transaction() as connection:
         result = connection.execute(statement, {"version": version_id})
-        types = {"split": pl.String, "sample_place": pl.Int64}
         rows = [tuple(row) for row in result]
-        return pl.DataFrame(rows, list(result.keys()), schema_overrides=types, orient="row")
+        return pl.DataFrame(rows, list(result.keys()), orient="row")
 
 
 def load_corpus(version: Version) -> Corpus:
     """A stored version, ready to be the parent of a derived corpus."""
-    items = item_frame(version.id)
+    sql = """
+    SELECT item_id, text, split, attributes::text, origin_text_id, gold::text
+    FROM store.items JOIN store.texts ON texts.id = text_id
+    WHERE version_id = :id AND position > :start AND position <= :stop ORDER BY position
+    """
+    schema = dict.fromkeys(("item_id", "text", "split", "attributes"), pl.String)
+    schema |= {"origin_text_id": pl.Int64, "gold": pl.String}
+
+    def chunk(rows: slice) -> pl.DataFrame:
+        found = query(sql, id=version.id, start=rows.start, stop=rows.stop)
+        return pl.DataFrame([tuple(row) for row in found], schema, orient="row")
+
+    items = Chunked.shelved(map(chunk, blocks(version.texts)), spilling_shelf())
     return Corpus(
         name=version.corpus,
         task=version.task,
-        items=items.select("item_id", "text", "split", "attributes", "origin_text_id"),
-        gold=matrix(items["gold"].to_list()),
+        rows=items.drop(["gold"]),
+        gold=np.vstack([matrix(cells.to_list()) for cells in items.cells("gold")]),
         label_origin=version.label_origin,
         credit=version.credit,
         terms=version.terms,
@@ -306,7 +252,7 @@ def load_as_stored(version: Version) -> Corpus:
     votes = [tuple(row) for row in query(sql, id=version.id)]
     return replace(
         corpus,
-        items=corpus.items if has_origins else corpus.items.drop("origin_text_id"),
+        rows=corpus.rows if has_origins else corpus.rows.drop(["origin_text_id"]),
         source=version.source,
         parent_version_id=parent,
         votes=pl.DataFrame(votes, VOTES, orient="row") if votes else None,
@@ -326,21 +272,29 @@ def first_large_version(version: Version) -> Version:
 
 def training_examples(version: Version, without_fold: int | None = None) -> Examples:
     """The annotated texts outside the held-out split, or outside one fold."""
-    rows = query(
-        """
-        SELECT text, gold::text, split, attributes ->> CAST(:group_column AS text) AS group_key
-        FROM store.training_items JOIN store.texts ON texts.id = text_id
-        WHERE version_id = :version AND is_labelled AND fold IS DISTINCT FROM :fold
-        ORDER BY position
-        """,
-        version=version.id,
-        fold=without_fold,
-        group_column=version.group_column,
-    )
-    is_dev = [row.split == "dev" and version.scored_split is not None for row in rows]
-    gold = matrix([row.gold for row in rows]).reshape(len(rows), len(version.emotions))
-    keys = [row.group_key for row in rows] if version.group_column else None
-    return Examples([row.text for row in rows], gold, np.array(is_dev, bool), keys)
+    wanted = """
+    WHERE version_id = %(id)s AND is_labelled AND fold IS DISTINCT FROM %(fold)s ORDER BY position
+    """
+    values = {"id": version.id, "fold": without_fold}
+
+    def texts() -> list[str]:
+        sql = f"SELECT text FROM store.training_items JOIN store.texts ON id = text_id {wanted}"
+        with transaction() as connection:
+            return list(connection.exec_driver_sql(sql, values).scalars())
+
+    sql = f"""
+    SELECT gold::text, (split = 'dev' IS TRUE)::int, attributes ->> %(key)s::text
+    FROM store.training_items {wanted}
+    """
+    schema = {"gold": pl.String, "is_dev": pl.Int8, "key": pl.String}
+    rows = read_chunked(sql, schema, **values, key=version.group_column)
+    gold = np.vstack([matrix(cells.to_list()) for cells in rows.cells("gold")])
+    is_dev = (rows["is_dev"] == 1).to_numpy() & (version.scored_split is not None)
+    keys = None
+    if version.group_column:
+        distinct, codes = coded(rows.cells("key"))
+        keys = np.array(distinct, object)[codes].tolist()
+    return Examples(texts, gold.reshape(len(rows), len(version.emotions)), is_dev, keys)
 
 
 def as_training_data(version: Version) -> TrainingData:

@@ -1,21 +1,24 @@
 """Labels and predictions of the labelled texts as arrays, a row a text in the order of their shuffle."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
+from ..core.chunked import blocks
 from ..core.corpus import ABSENT, NOT_ANNOTATED, PRESENT
 from .connection import query
 from .corpora import Version
 from .evaluations import Evaluation
 
-_TEXTS_AT_A_TIME = 200_000
+_CHUNKS_AT_A_TIME = 5
 
 
 @dataclass(frozen=True)
 class Labels:
     gold: np.ndarray
+    """Its emotions are sorted by name, so that their order in a file decides nothing."""
     groups: np.ndarray
     text_ids: np.ndarray
 
@@ -32,11 +35,18 @@ class Decisions:
 
 def read_labels(version: Version, n: int) -> Labels:
     columns = ["array_to_string(gold, '', '?')", "text_group || ' '", "text_id || ' '"]
-    gold, groups, text_ids = _joined(columns, "store.items WHERE version_id = :id", version.id, n)
-    return Labels(_flags(gold).reshape(n, -1), _numbers(groups, int), _numbers(text_ids, int))
+    by_name, owner = np.argsort(version.emotions), version.id
+    labels = Labels(np.empty((n, len(by_name)), np.int8), np.empty(n, np.int32), np.empty(n, int))
+    for rows, (gold, groups, ids) in _joined(
+        columns, "store.items WHERE version_id = :id", owner, n
+    ):
+        labels.gold[rows] = _flags(gold).reshape(-1, len(by_name))[:, by_name]
+        labels.groups[rows], labels.text_ids[rows] = _numbers(groups, int), _numbers(ids, int)
+    return labels
 
 
-def read_decisions(evaluation: Evaluation, single_label: bool) -> Decisions:
+def read_decisions(evaluation: Evaluation, single_label: bool) -> Iterator[Decisions]:
+    """A block of texts at a time."""
     sql = "SELECT emotions, guesses FROM store.detectors WHERE id = :id"
     ((emotions, guesses),) = query(sql, id=evaluation.detector_id)
     several = "cardinality(array_positions(predicted, true)) > 1"
@@ -47,13 +57,13 @@ def read_decisions(evaluation: Evaluation, single_label: bool) -> Decisions:
         f"CASE WHEN {needed} THEN array_to_string(scores, ' ') || ' ' END",
     ]
     rows = "store.scored_items WHERE evaluation_id = :id"
-    readable, flags, numbers = _joined(columns, rows, evaluation.id, evaluation.n)
-    predicted = _flags(flags).reshape(evaluation.n, len(emotions)) == PRESENT
-    scores = np.zeros(predicted.shape, np.float32)
-    if numbers:
-        given = slice(None) if guesses else predicted.sum(axis=1) > 1
-        scores[given] = _numbers(numbers, np.float32).reshape(-1, len(emotions))
-    return Decisions(emotions, guesses, _flags(readable) == PRESENT, predicted, scores)
+    for block, (readable, flags, numbers) in _joined(columns, rows, evaluation.id, evaluation.n):
+        predicted = _flags(flags).reshape(block.stop - block.start, len(emotions)) == PRESENT
+        scores = np.zeros(predicted.shape, np.float32)
+        if numbers:
+            given = slice(None) if guesses else predicted.sum(axis=1) > 1
+            scores[given] = _numbers(numbers, np.float32).reshape(-1, len(emotions))
+        yield Decisions(emotions, guesses, _flags(readable) == PRESENT, predicted, scores)
 
 
 def read_sources(evaluation: Evaluation) -> pl.DataFrame:
@@ -66,15 +76,12 @@ def read_sources(evaluation: Evaluation) -> pl.DataFrame:
     return pl.DataFrame(rows, {"item_id": pl.String, "origin": pl.Int64}, orient="row")
 
 
-def _joined(columns: list[str], rows: str, owner: int, n: int) -> list[str]:
-    """Each column as one string, which is many times as fast as a Python object for each cell."""
+def _joined(columns: list[str], rows: str, owner: int, n: int) -> Iterator[tuple[slice, list[str]]]:
+    """For each block, each column as one string: many times as fast as an object for each cell."""
     wanted = ", ".join(f"coalesce(string_agg({c}, '' ORDER BY sample_place), '')" for c in columns)
     sql = f"SELECT {wanted} FROM {rows} AND sample_place > :after AND sample_place <= :last"
-    parts = [
-        query(sql, id=owner, after=after, last=min(after + _TEXTS_AT_A_TIME, n))[0]
-        for after in range(0, n, _TEXTS_AT_A_TIME)
-    ]
-    return ["".join(column) for column in zip(*parts, strict=True)]
+    for block in blocks(n, _CHUNKS_AT_A_TIME):
+        yield block, list(query(sql, id=owner, after=block.start, last=block.stop)[0])
 
 
 def _flags(letters: str) -> np.ndarray:

@@ -64,14 +64,26 @@ def series_of(draws: Sequence[Draw]) -> list[list[Draw]]:
     return list(series.values())
 
 
-def added_chances(draw: Draw, text_ids: np.ndarray) -> np.ndarray:
+@dataclass(frozen=True)
+class AddedChances:
+    """Most texts share theirs with many others."""
+
+    levels: np.ndarray
+    of_text: np.ndarray
+
+    def at(self, rows: slice = slice(None)) -> np.ndarray:
+        return self.levels[self.of_text[rows]]
+
+
+def added_chances(draw: Draw, text_ids: np.ndarray) -> AddedChances:
     """By how much the draw raised the chance of each of these texts."""
     sql = "SELECT added, array_to_string(text_ids, ' ') FROM store.draw_chances WHERE draw_id = :id"
-    by_id = np.zeros(text_ids.max() + 1)
-    for added, listed in query(sql, id=draw.id):
+    rows = query(sql, id=draw.id)
+    by_id = np.zeros(text_ids.max() + 1, np.min_scalar_type(len(rows)))
+    for level, (_, listed) in enumerate(rows, 1):
         raised = np.fromstring(listed, np.int64, sep=" ")
-        by_id[raised[raised < len(by_id)]] = added
-    return by_id[text_ids]
+        by_id[raised[raised < len(by_id)]] = level
+    return AddedChances(np.array([0.0, *(added for added, _ in rows)]), by_id[text_ids])
 
 
 def corpora_that_drew(text_ids: Sequence[int]) -> list[str]:

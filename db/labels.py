@@ -10,7 +10,7 @@ from sqlalchemy import Row, text
 from ..core.corpus import LabelOrigin
 from ..core.hashing import text_digest
 from . import tables
-from .bulk import copy_frame, read_frame
+from .bulk import copy_frame, read_chunks
 from .connection import query, transaction
 
 
@@ -22,8 +22,7 @@ def added_labels(corpus: str) -> pl.DataFrame:
     """
     names = ("text", "annotator", "emotion", "label_origin", "path")
     schema = {"text_id": pl.Int64, **dict.fromkeys(names, pl.String), "present": pl.Int8}
-    with transaction() as connection:
-        return read_frame(connection, sql, schema, corpus=corpus).cast({"present": pl.Boolean})
+    return pl.concat(read_chunks(sql, schema, corpus=corpus)).cast({"present": pl.Boolean})
 
 
 def items_named(version_id: int, item_ids: Sequence[str], texts: Sequence[str]) -> pl.DataFrame:

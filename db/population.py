@@ -1,15 +1,16 @@
 """All items of a corpus version as arrays, without their texts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 import numpy as np
 import polars as pl
 
+from ..core.chunked import Chunked, blocks
 from ..core.corpus import NOT_ANNOTATED
-from .bulk import read_frame
-from .connection import query, transaction
+from .bulk import read_chunked, read_chunks
+from .connection import query
 from .corpora import Version
 from .evaluations import Evaluation
 
@@ -26,20 +27,31 @@ class Population:
     is_scored: np.ndarray
     gold: np.ndarray
 
+    def among(self, text_ids: np.ndarray | Sequence[int]) -> np.ndarray:
+        """Whether each item has one of these texts."""
+        wanted, marks = np.asarray(text_ids, int), np.zeros(self.text_ids.max() + 1, bool)
+        marks[wanted[wanted < len(marks)]] = True
+        return marks[self.text_ids]
+
 
 @dataclass(frozen=True)
 class Found:
-    """A detector's predictions: a row for each item, and a column for each of `emotions`."""
+    """A detector's predictions, with a row for each item. One emotion's are fetched at a time."""
 
     emotions: list[str]
-    scores: np.ndarray
-    """NaN where there is no readable answer."""
-    predicted: np.ndarray
-    """0 or 1. NaN where the detector was not asked."""
+    rows: Chunked
+
+    def scores(self, emotion: str) -> np.ndarray:
+        """NaN where there is no readable answer."""
+        return self.rows[f"score {emotion}"].to_numpy()
+
+    def predicted(self, emotion: str) -> np.ndarray:
+        """0 or 1. NaN where the detector was not asked."""
+        return self.rows[f"predicted {emotion}"].to_numpy()
 
 
 def _items(only_labelled: bool) -> str:
-    return "version_id = %(id)s" + " AND sample_place > 0" * only_labelled
+    return f"version_id = %(id)s {'AND sample_place > 0' * only_labelled} ORDER BY position"
 
 
 def population_of(version: Version, only_labelled: bool = False) -> Population:
@@ -47,11 +59,12 @@ def population_of(version: Version, only_labelled: bool = False) -> Population:
         f"coalesce(gold[{at + 1}]::int, {NOT_ANNOTATED})" for at in range(len(version.emotions))
     ]
     own = ["text_id", "duplicate_group", "text_group", "(sample_place IS NOT NULL)::int"]
-    schema = dict.fromkeys(["position", *own], pl.Int64) | dict.fromkeys(gold, pl.Int8)
+    kinds = [pl.Int64, pl.Int32, pl.Int32, pl.Int8]
+    schema = dict(zip(own, kinds, strict=True)) | dict.fromkeys(gold, pl.Int8)
     sql = f"SELECT {', '.join(schema)} FROM store.items WHERE {_items(only_labelled)}"
-    with transaction() as connection:
-        items = read_frame(connection, sql, schema, id=version.id).sort("position")
+    items = read_chunked(sql, schema, id=version.id)
     text_ids, duplicates, clusters, scored = (items[name].to_numpy() for name in own)
+    clusters = duplicates if np.array_equal(duplicates, clusters) else clusters
     labels = np.array([items[name] for name in gold], np.int8).reshape(-1, len(items)).T
     return Population(version, text_ids, duplicates, clusters, scored == 1, labels)
 
@@ -62,16 +75,14 @@ def attribute_names(version: Version) -> list[str]:
     return sorted({*attributes, *["split"] * bool(split)})
 
 
-def attribute_values(version: Version, name: str) -> pl.Series:
-    sql = """
+def attribute_values(version: Version, name: str) -> Iterator[pl.Series]:
+    """Of all items in order, a chunk at a time."""
+    sql = f"""
     SELECT position, coalesce(attributes ->> %(name)s::text, CASE WHEN %(name)s = 'split' THEN split END)
-    FROM store.items WHERE version_id = %(id)s
+    FROM store.items WHERE {_items(only_labelled=False)}
     """
-    with transaction() as connection:
-        schema = {"position": pl.Int64, "value": pl.String}
-        return read_frame(connection, sql, schema, id=version.id, name=name).sort("position")[
-            "value"
-        ]
+    schema = {"position": pl.Int64, "value": pl.String}
+    return (chunk["value"] for chunk in read_chunks(sql, schema, id=version.id, name=name))
 
 
 def items_at(version: Version, rows: np.ndarray) -> pl.DataFrame:
@@ -91,22 +102,22 @@ def found_by(evaluation: Evaluation, wanted: Sequence[str], only_labelled: bool 
     sql = "SELECT emotions, per_item FROM store.detectors WHERE id = :id"
     ((named, per_item),) = query(sql, id=evaluation.detector_id)
     emotions = [emotion for emotion in wanted or named if emotion in named]
-    places = [named.index(emotion) + 1 for emotion in emotions]
-    scores, predicted = (
-        [f"scores[{at}]" for at in places],
-        [f"predicted[{at}]::int" for at in places],
-    )
-    schema = {"position": pl.Int64} | dict.fromkeys([*scores, *predicted], pl.Float32)
+    columns = {"position": "position"}
+    for emotion in emotions:
+        at = named.index(emotion) + 1
+        columns |= {
+            f"score {emotion}": f"scores[{at}]",
+            f"predicted {emotion}": f"predicted[{at}]::int",
+        }
     sql = f"""
-    SELECT {", ".join(schema)} FROM store.items LEFT JOIN store.predictions
+    SELECT {", ".join(columns.values())} FROM store.items LEFT JOIN store.predictions
       ON (detector_id, predictions.text_id) = (%(detector)s, items.text_id)
      AND predictions.occurrence = {"items.occurrence" if per_item else 0}
     WHERE {_items(only_labelled)}
     """
-    with transaction() as connection:
-        ids = {"detector": evaluation.detector_id, "id": evaluation.version_id}
-        items = read_frame(connection, sql, schema, **ids).sort("position")
-    return Found(emotions, *(items.select(each).to_numpy() for each in (scores, predicted)))
+    schema = dict.fromkeys(columns, pl.Float32) | {"position": pl.Int32}
+    ids = {"detector": evaluation.detector_id, "id": evaluation.version_id}
+    return Found(emotions, read_chunked(sql, schema, **ids))
 
 
 def learned_texts(version_ids: Sequence[int]) -> dict[int, datetime]:
@@ -120,16 +131,18 @@ def learned_texts(version_ids: Sequence[int]) -> dict[int, datetime]:
     return {text_id: since for text_id, since in query(sql, ids=list(version_ids))}
 
 
-def earliest_texts_around(version: Version, text_ids: np.ndarray) -> list[int]:
+def earliest_texts_around(version: Version, text_ids: np.ndarray) -> np.ndarray:
     """The texts of the corpus's first version that holds these and others. A sample of it says
     nothing of the texts that came later."""
     sql = """
     SELECT text_id FROM store.items WHERE version_id = (
         SELECT version_id FROM store.items JOIN store.corpus_versions ON id = version_id
-        LEFT JOIN unnest(CAST(:ids AS bigint[])) AS sampled ON sampled = text_id
-        WHERE corpus = :corpus GROUP BY 1
-        HAVING count(DISTINCT sampled) = :count AND count(sampled) < count(*) ORDER BY 1 LIMIT 1
+        LEFT JOIN unnest(%(ids)s::bigint[]) AS sampled ON sampled = text_id
+        WHERE corpus = %(corpus)s GROUP BY 1
+        HAVING count(DISTINCT sampled) = %(count)s AND count(sampled) < count(*) ORDER BY 1 LIMIT 1
     )
     """
-    ids = np.unique(text_ids).tolist()
-    return [found for (found,) in query(sql, corpus=version.corpus, ids=ids, count=len(ids))]
+    ids = pl.Series(text_ids).sort().unique()
+    listed = ",".join(ids[rows].cast(pl.String).str.join(",").item() for rows in blocks(len(ids)))
+    values = {"corpus": version.corpus, "ids": f"{{{listed}}}", "count": len(ids)}
+    return pl.concat(read_chunks(sql, {"id": pl.Int64}, **values))["id"].to_numpy()

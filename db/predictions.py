@@ -31,7 +31,7 @@ def prediction_rows(
     keys = [f"\\x{answer.key.hex()}" for answer in detections.answers or ()]
     return pl.DataFrame(
         {
-            "text_id": pl.Series(text_ids),
+            "text_id": pl.Series(list(text_ids)),
             "scores": pl.Series(np.asarray(detections.scores, np.float32)),
             "predicted": pl.Series(np.asarray(detections.predicted, bool)),
             "status": detections.statuses(),

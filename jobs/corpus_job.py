@@ -1,6 +1,8 @@
 """Detecting on a corpus. Any number of processes can work on it at once, shard by shard."""
 
-from collections.abc import Generator
+from array import array
+from collections import defaultdict
+from collections.abc import Generator, Sequence
 from functools import cached_property, partial
 from typing import Any
 from uuid import UUID
@@ -21,11 +23,11 @@ BATCHES_IN_A_SHARD = 4
 
 def pending_by_fold(
     detector: ResolvedDetector, version_id: int, places: range, order: shards.Order
-) -> dict[Fold, list[int]]:
+) -> dict[Fold, Sequence[int]]:
     """The ids of the texts to do, for each model: the one, or each fold's."""
-    work: dict[Fold, list[int]] = {}
+    work: dict[Fold, array[int]] = defaultdict(lambda: array("q"))
     for fold, text_id in shards.pending_texts(detector.id, version_id, places, order):
-        work.setdefault(fold if detector.cross_validated else None, []).append(text_id)
+        work[fold if detector.cross_validated else None].append(text_id)
     return dict(sorted(work.items(), key=lambda each: each[0] or 0))
 
 

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-import numpy as np
+import polars as pl
 
 from ..core.corpus import Corpus
 from ..core.errors import UserError
 from ..core.hashing import digest, text_digest
-from ..corpora.added import with_added_labels
+from ..corpora.added import items_with, with_added_labels
 from ..db import corpora, labels
 from ..db.corpora import Version
 from ..publishing.arranging import arrange
@@ -32,7 +32,8 @@ def store_with_new_labels(version: Version) -> Version:
 
 def _store(corpus: Corpus, as_read: str) -> Version:
     added = labels.added_labels(corpus.name)
-    added = added.filter(added["text"].is_in(corpus.items["text"].implode()))
+    if len(added):
+        added = added.join(items_with(corpus, added["text"]), "text", how="semi")
     if added.is_empty():
         return corpora.store_version(corpus, arrange, run_id(), as_read)
     told = added.select("text", "annotator", "emotion", "present", "label_origin")
@@ -46,7 +47,9 @@ def _without_deleted_texts(corpus: Corpus) -> Corpus:
     paths = [file["path"] for file in corpus.source.get("files", ()) if "path" in file]
     if not (deleted := corpora.deleted_digests(corpus.name, paths)):
         return corpus
-    kept = np.array([text_digest(text) not in deleted for text in corpus.items["text"]])
+    kept = corpus.rows.each(
+        "text", lambda texts: pl.Series([text_digest(text) not in deleted for text in texts])
+    ).to_numpy()
     if kept.all():
         return corpus
     if not kept.any():

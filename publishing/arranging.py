@@ -1,5 +1,7 @@
 """A corpus's groups and folds."""
 
+import polars as pl
+
 from ..core.corpus import Arrangement, Corpus
 from ..db.predictions import fetch_texts
 from ..scoring.folds import corpus_folds
@@ -7,15 +9,16 @@ from ..scoring.groups import joined, key_groups, near_duplicate_groups
 
 
 def arrange(corpus: Corpus) -> Arrangement:
-    texts = corpus.items["text"]
-    duplicates = near_duplicate_groups(texts)
-    if "origin_text_id" in corpus.items.columns:
+    rows = corpus.rows
+    duplicates = near_duplicate_groups(rows.select("text"))
+    if "origin_text_id" in rows.columns:
         # Translations of near-duplicates are near-duplicates, however they are worded.
-        origins = fetch_texts(corpus.items["origin_text_id"].to_list())
-        if origins != texts.to_list():
-            duplicates = joined(duplicates, near_duplicate_groups(origins))
+        fetched = (pl.Series(fetch_texts(ids.to_list())) for ids in rows.cells("origin_text_id"))
+        both = rows.select("text").with_chunks("origin", fetched)
+        if any((chunk["origin"] != chunk["text"]).any() for chunk in both.chunks()):
+            duplicates = joined(duplicates, near_duplicate_groups(both.select("origin")))
     groups = duplicates
-    if (keys := corpus.group_keys()) is not None:
-        groups = joined(duplicates, key_groups(keys))
-    folds = corpus_folds(texts.to_list(), corpus.gold, corpus.task.emotions, groups)
+    if corpus.group_keys is not None:
+        groups = joined(duplicates, key_groups(corpus.group_keys))
+    folds = corpus_folds(corpus.seeds("text"), corpus.gold, corpus.task.emotions, groups)
     return Arrangement(duplicates, groups, folds, corpus.labelled_rows())

@@ -1,6 +1,6 @@
 """A corpus's items in groups: by an attribute's values, or by period."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -8,7 +8,8 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from ..core.dates import are_strays, period_names, period_starts
+from ..core.chunked import coded
+from ..core.dates import are_strays, period_names, period_starts, without_time
 from ..core.errors import UserError
 from ..core.measuring import MAX_GROUPS, NO_VALUE, By, DateOrder
 from ..db.corpora import Version
@@ -27,7 +28,7 @@ class Breakdown:
 
     @staticmethod
     def whole(version: Version) -> "Breakdown":
-        return Breakdown(None, np.zeros(version.texts, int), [None], [None])
+        return Breakdown(None, np.zeros(version.texts, np.int16), [None], [None])
 
     @cached_property
     def times(self) -> np.ndarray:
@@ -57,7 +58,7 @@ def breakdowns_of(
 
 
 def _breakdown(version: Version, by: By, order: DateOrder | None) -> Breakdown:
-    values = attribute_values(version, by.attribute)
+    values, codes = _one_of_each(version, by)
     if by.period:
         values = period_starts(values, by, order, version.language)
     else:
@@ -68,7 +69,23 @@ def _breakdown(version: Version, by: By, order: DateOrder | None) -> Breakdown:
         raise UserError(
             f"{by} gives {len(distinct):,} groups, over the limit of {MAX_GROUPS:,}. {mend}"
         )
-    groups = (values.rank("dense").cast(pl.Int64).fill_null(len(distinct)) - 1).to_numpy()
+    groups = (values.rank("dense").cast(pl.Int16).fill_null(len(distinct)) - 1).to_numpy()[codes]
     names = period_names(distinct, by.period) if by.period else distinct
     starts = distinct.to_list() if by.period else [None] * len(distinct)
     return Breakdown(by, groups, names.fill_null(NO_VALUE).to_list(), starts)
+
+
+def _one_of_each(version: Version, by: By) -> tuple[pl.Series, np.ndarray]:
+    """The first cell with each value, or on each day, and each item's place among them."""
+    firsts: dict[str | None, str | None] = {}
+
+    def keys() -> Iterator[pl.Series]:
+        for cells in attribute_values(version, by.attribute):
+            own = without_time(cells) if by.period else cells
+            is_first = own.is_first_distinct()
+            for key, cell in zip(own.filter(is_first), cells.filter(is_first), strict=True):
+                firsts.setdefault(key, cell)
+            yield own
+
+    _, codes = coded(keys())
+    return pl.Series(list(firsts.values()), dtype=pl.String), codes

@@ -52,7 +52,7 @@ def at_random(
     rows, of_item = np.sort(first), np.argsort(np.argsort(first))[of_item]
     text_ids, strata = population.text_ids[rows], _strata(breakdowns, of_item)
     before = np.minimum(
-        sum((draws.added_chances(d, text_ids) for d in earlier), np.zeros(len(rows))), 1
+        sum((draws.added_chances(d, text_ids).at() for d in earlier), np.zeros(len(rows))), 1
     )
     is_drawn, is_back = (np.isin(text_ids, _ids(earlier, only)) for only in (False, True))
     copies = np.bincount(of_item)
@@ -157,7 +157,8 @@ def for_training(
     is_taken |= population.is_scored & bool(version.scored_split)
     rows = random.permutation(np.flatnonzero(~np.isin(duplicates, duplicates[is_taken])))
     if guide:
-        scores = found_by(guide, emotions).scores
+        found = found_by(guide, emotions)
+        scores = np.array([found.scores(e) for e in found.emotions]).reshape(-1, len(duplicates)).T
         rows = rows[np.isfinite(scores[rows]).all(axis=1)]
         rows = rows[most_instructive(scores[rows])]
     _, firsts = np.unique(duplicates[rows], return_index=True)

@@ -1,18 +1,19 @@
 """Which of a corpus's labels may correct a share, and the chance that each text had of one."""
 
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
+from ..core.chunked import blocks
 from ..core.corpus import NOT_ANNOTATED
 from ..db import draws, labels, leaks
 from ..db.evaluations import Evaluation
 from ..db.population import Population, earliest_texts_around, learned_texts
 from ..scoring.draws import is_viral, passed_over
+from ..scoring.partition import Partition, filled
 from ..scoring.share_tests import share_differences
-from ..scoring.shares import Evidence, Partition, estimate_shares
+from ..scoring.shares import Evidence, estimate_shares
 
 _NOT_BY_CHANCE = 0.001
 
@@ -39,29 +40,37 @@ class Support:
         if emotion not in emotions:
             return np.full(len(gold), np.nan)
         own = gold[:, emotions.index(emotion)]
+        known = np.where(own == NOT_ANNOTATED, np.nan, own)
         votes = self.added.filter(emotion=emotion).group_by("text_id").agg(pl.col("present").mean())
-        ids = pl.Series(self.population.text_ids)
-        tied = ids.replace_strict(
-            votes["text_id"], votes["present"], default=np.nan, return_dtype=pl.Float64
+        tied = (own == NOT_ANNOTATED) & self._among(votes)
+        ids = pl.Series(self.population.text_ids[tied])
+        known[tied] = ids.replace_strict(
+            votes["text_id"], votes["present"], return_dtype=pl.Float64
         )
-        return np.where(own == NOT_ANNOTATED, tied.to_numpy(), own)
+        return known
 
     def evidence(self, emotion: str, known: np.ndarray, scores: np.ndarray) -> Evidence:
+        """It takes `scores` for its own, and changes them."""
         counts, skipped, chances = self._drawn(emotion)
         is_learned = counts & self._learned[1]
         if self.random_labels and not self.is_contradicted:
             declared, among = ~np.isnan(known) & ~self._came_from_draws, self._declared_among
-            chances = 1 - (1 - chances) * (1 - among * declared.sum() / among.sum())
+            part = declared.sum() / among.sum()
+            for rows in blocks(len(chances)):
+                chances[rows] = 1 - (1 - chances[rows]) * (1 - among[rows] * part)
             counts, is_learned = counts | declared, is_learned | (declared & self._learned[0])
         else:
             # A text may have gone viral since the draw. It stands for itself alone, or is unknown.
-            ids = self.population.text_ids
-            viral = is_viral(self._copies, len(ids), len(np.unique(ids[counts])))
+            viral = self._viral(labels=len(np.unique(self.population.text_ids[counts])))
             self.lacks_viral_text |= bool((viral & ~counts).any())
-            chances = np.where(viral, counts, chances)
+            chances[viral] = counts[viral]
         self.has_learned |= bool(is_learned.any())
-        labels, scores = np.where(counts, known, np.nan), np.where(is_learned, np.nan, scores)
-        return Evidence(labels, chances, scores, skipped & ~counts)
+        scores[is_learned] = np.nan
+        return Evidence(np.where(counts, known, np.nan), chances, scores, skipped & ~counts)
+
+    def _viral(self, labels: int) -> np.ndarray:
+        ids, copies = self.population.text_ids, self._copies
+        return filled(len(ids), lambda at: is_viral(copies[at].astype(int), len(ids), labels), bool)
 
     def _drawn(self, emotion: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For each item: whether its label came back from a random draw, whether it was passed over
@@ -69,21 +78,23 @@ class Support:
         counts, skipped = np.zeros((2, len(self._copies)), bool)
         missed = np.ones(len(counts))
         for series in draws.series_of(self.random_draws):
-            chances = np.zeros(len(counts))
+            reached = {}
             for draw in series:
                 if (done := draw.texts["answered"].list.contains(emotion).to_numpy()).any():
                     counts |= self._among(draw.texts.filter(done))
                     if (passed := passed_over(done)).any():
                         skipped |= self._among(draw.texts.filter(passed))
                         self.skipping_sheets.add(draw.sheet)
-                    chances += self.raised[draw.id] * (done | passed).mean()
-            missed *= 1 - np.minimum(chances, 1)
-        return counts, skipped, 1 - missed
+                    reached[draw.id] = (done | passed).mean()
+            for rows in blocks(len(missed)):
+                chances = sum(self.raised[key].at(rows) * part for key, part in reached.items())
+                missed[rows] *= 1 - np.minimum(chances, 1)
+        return counts, skipped, np.subtract(1, missed, out=missed)
 
     @cached_property
     def is_contradicted(self) -> bool:
         """Whether the labels that are said to be random differ from the drawn ones beyond chance."""
-        whole, population = np.zeros(len(self._copies), int), self.population
+        whole, population = np.zeros(len(self._copies), np.int8), self.population
         for emotion in population.version.emotions if self.random_draws else ():
             known, (counts, skipped, chances) = self.known(emotion), self._drawn(emotion)
             declared = ~np.isnan(known) & ~self._came_from_draws
@@ -108,22 +119,25 @@ class Support:
 
     @cached_property
     def _copies(self) -> np.ndarray:
-        return np.bincount(self.population.text_ids)[self.population.text_ids]
+        copies = np.bincount(self.population.text_ids)
+        return copies.astype(np.min_scalar_type(copies.max()))[self.population.text_ids]
 
     def has_undrawn_labels(self) -> bool:
         return bool(self._undrawn_labelled.any())
 
     @cached_property
     def _undrawn_labelled(self) -> np.ndarray:
-        return (self.population.gold != NOT_ANNOTATED).any(axis=1) & ~self._came_from_draws
+        is_labelled = self.population.gold.max(axis=1, initial=NOT_ANNOTATED) != NOT_ANNOTATED
+        return is_labelled & ~self._came_from_draws
 
     @cached_property
     def _declared_among(self) -> np.ndarray:
         ids, version = self.population.text_ids, self.population.version
-        return np.isin(ids, earliest_texts_around(version, ids[self._undrawn_labelled]) or ids)
+        earliest = earliest_texts_around(version, ids[self._undrawn_labelled])
+        return self.population.among(earliest) if len(earliest) else np.ones(len(ids), bool)
 
     def _among(self, texts: pl.DataFrame) -> np.ndarray:
-        return np.isin(self.population.text_ids, texts["text_id"].to_numpy())
+        return self.population.among(texts["text_id"].to_numpy())
 
     @cached_property
     def _came_from_draws(self) -> np.ndarray:
@@ -145,20 +159,12 @@ class Support:
             for text_id in draw.texts["text_id"]
             if text_id in since and since[text_id] > draw.drawn_at
         ]
-        return np.array(
-            [np.isin(self.population.text_ids, ids) for ids in ([*since], after_the_draw)]
-        )
+        return np.array([self.population.among(ids) for ids in ([*since], after_the_draw)])
 
 
-def with_whole_groups(evidence: Evidence, known: np.ndarray, partition: Partition) -> Evidence:
+def fill_whole_groups(evidence: Evidence, known: np.ndarray, is_whole: np.ndarray) -> None:
     """Where every text of a group has a label, it does not matter how they were chosen."""
-    is_whole = (partition.total(np.isnan(known)) == 0)[partition.groups]
-    if not is_whole.any():
-        return evidence
-    return replace(
-        evidence,
-        labels=np.where(is_whole, known, evidence.labels),
-        chances=np.where(is_whole, 1, evidence.chances),
-        scores=np.where(is_whole, np.nan, evidence.scores),
-        skipped=None if evidence.skipped is None else evidence.skipped & ~is_whole,
-    )
+    np.copyto(evidence.labels, known, where=is_whole)
+    evidence.chances[is_whole], evidence.scores[is_whole] = 1, np.nan
+    if evidence.skipped is not None:
+        evidence.skipped[is_whole] = False

@@ -18,8 +18,8 @@ def by_merit(version: Version) -> list[tuple[Evaluation, float]]:
     for evaluation in scored_evaluations(version.id):
         if evaluation.detector not in BASELINES and evaluation.n == version.labelled_texts:
             found, total = found_by(evaluation, version.emotions, only_labelled=True), 0.0
-            for emotion, scores in zip(found.emotions, found.scores.T, strict=True):
-                labels = gold[:, version.emotions.index(emotion)]
+            for emotion in found.emotions:
+                scores, labels = found.scores(emotion), gold[:, version.emotions.index(emotion)]
                 rows = labels != NOT_ANNOTATED
                 total += explained_share(np.nan_to_num(scores[rows]), labels[rows])
             merits.append((evaluation, total / len(version.emotions)))

@@ -8,13 +8,16 @@ from uuid import UUID
 import numpy as np
 import polars as pl
 
+from ..core.repeats import are_first
 from ..db import shares as stored
 from ..db.population import Found, Population
 from ..scoring.differences import LEVEL, holm
+from ..scoring.numbering import first_alike
+from ..scoring.partition import Partition
 from ..scoring.share_tests import Tested, pairs_to_test, share_differences, share_trend
-from ..scoring.shares import Evidence, Partition, Shares, estimate_shares
+from ..scoring.shares import Evidence, Shares, estimate_shares
 from .breakdowns import Breakdown
-from .evidence import Support, with_whole_groups
+from .evidence import Support, fill_whole_groups
 
 Columns = dict[str, Any]
 
@@ -32,23 +35,35 @@ class _Measurement:
         is_by_cluster = by and not by.period and by.attribute == population.version.group_column
         clusters = population.duplicates if is_by_cluster else population.clusters
         self.partition = Partition(groups, population.duplicates, clusters)
-        self.texts = np.bincount(groups)
-        keys = pl.Series(population.text_ids * len(self.texts) + groups)
-        self.is_first_copy = keys.is_first_distinct().to_numpy()
+        self.texts = self.partition.texts
+        self.is_first_copy = are_first(first_alike(self.partition.cells_of(population.text_ids)))
         self.shares: list[pl.DataFrame] = []
         self.differences: list[pl.DataFrame] = []
         self.trends: list[pl.DataFrame] = []
 
-    def add(
-        self, emotion: str, evidence: Evidence, known: np.ndarray, predicted: np.ndarray
-    ) -> None:
-        total, names = self.partition.total, pl.Series(self.breakdown.names, dtype=pl.String)
-        evidence = with_whole_groups(evidence, known, self.partition)
-        shares, counts = estimate_shares(evidence, self.partition), evidence.weights > 0
-        (low, high), times = shares.interval(), self.breakdown.times
+    def _detected(self, emotion: str, found: Found) -> np.ndarray:
+        if emotion not in found.emotions:
+            return np.full(len(self.texts), np.nan)
+        predicted, total = found.predicted(emotion), self.partition.total
         with np.errstate(invalid="ignore"):
-            detected = total(np.nan_to_num(predicted)) / total(~np.isnan(predicted))
-        is_whole = total(np.isnan(known)) == 0
+            return total(predicted == 1) / total(~np.isnan(predicted))
+
+    def _evidence(
+        self, emotion: str, support: Support, found: Found
+    ) -> tuple[Evidence, np.ndarray]:
+        """Also whether all texts of each group have a label."""
+        scores, known = _scores(emotion, found), support.known(emotion)
+        evidence = support.evidence(emotion, known, scores)
+        is_whole = self.partition.total(np.isnan(known)) == 0
+        fill_whole_groups(evidence, known, is_whole[self.partition.groups])
+        return evidence, is_whole
+
+    def add(self, emotion: str, support: Support, found: Found) -> None:
+        total, names = self.partition.total, pl.Series(self.breakdown.names, dtype=pl.String)
+        detected = self._detected(emotion, found)
+        evidence, is_whole = self._evidence(emotion, support, found)
+        shares, counts = estimate_shares(evidence, self.partition), evidence.counts
+        (low, high), times = shares.interval(), self.breakdown.times
         columns = {
             "emotion": emotion,
             "place": np.arange(len(names)),
@@ -94,6 +109,16 @@ class _Measurement:
         )
 
 
+def _scores(emotion: str, found: Found) -> np.ndarray:
+    """A text without a readable answer gets the mean."""
+    if emotion not in found.emotions:
+        return np.zeros(len(found.rows))
+    scores = found.scores(emotion).astype(float)
+    is_read = np.isfinite(scores)
+    scores[~is_read] = scores[is_read].mean() if is_read.any() else 0
+    return scores
+
+
 def _holm(p_values: pl.Series) -> pl.Series:
     return pl.Series(holm(p_values.to_list()))
 
@@ -115,21 +140,14 @@ def publish_shares(
     support: Support, found: Found, breakdowns: Sequence[Breakdown], run_id: UUID | None
 ) -> list[int]:
     """Returns the id of each breakdown's measurement."""
-    population = support.population
-    measurements = [_Measurement(each, population) for each in breakdowns]
+    return [_publish(each, support, found, run_id) for each in breakdowns]
+
+
+def _publish(breakdown: Breakdown, support: Support, found: Found, run_id: UUID | None) -> int:
+    measurement = _Measurement(breakdown, support.population)
     for emotion in support.emotions or found.emotions:
-        scores, predicted = np.full((2, len(population.text_ids)), np.nan)
-        if emotion in found.emotions:
-            at = found.emotions.index(emotion)
-            scores, predicted = (
-                each[:, at].astype(float) for each in (found.scores, found.predicted)
-            )
-        is_read, known = np.isfinite(scores), support.known(emotion)
-        scores[~is_read] = scores[is_read].mean() if is_read.any() else 0
-        evidence = support.evidence(emotion, known, scores)
-        for each in measurements:
-            each.add(emotion, evidence, known, predicted)
-    return [each.store(support, run_id) for each in measurements]
+        measurement.add(emotion, support, found)
+    return measurement.store(support, run_id)
 
 
 def moves(measurement_id: int) -> list[dict[str, Any]]:

@@ -7,9 +7,11 @@ from statistics import NormalDist
 
 import numpy as np
 
+from ..core.chunked import blocks
 from . import metrics
 from .intervals import ends, is_enough, unseen_groups
 from .metrics import Scope, as_counts, scope_of
+from .outcomes import Outcomes
 from .resampling import Resamples
 
 LEVEL = 0.05
@@ -105,18 +107,28 @@ def _interval(
 def _swaps(a: Resamples, b: Resamples, scope: Scope) -> tuple[np.ndarray, bool]:
     """The counts that each permutation moves from A to B, and whether those are all there are."""
     first, second = a.outcomes, b.outcomes
-    differs = (first.predicted != second.predicted) & scope.named & (first.gold >= 0)
-    differs |= first.gold != second.gold
-    if first.top_choice is not None:
-        differs |= (first.top_choice != second.top_choice) & (first.gold > 0)
-    rows = np.flatnonzero(differs.any(axis=1))
+    rows = np.array([], int)
+    for block in blocks(len(a.groups)):
+        rows = np.append(rows, np.flatnonzero(_differs(first, second, block, scope)) + block.start)
+        if len(np.unique(a.groups[rows])) > MOST_GROUPS_ENUMERATED:
+            return a.halves - b.halves, False
     groups, group = np.unique(a.groups[rows], return_inverse=True)
-    if len(groups) > MOST_GROUPS_ENUMERATED:
-        return a.halves - b.halves, False
     moved = np.zeros((len(groups), *a.totals.shape))
     np.add.at(moved, group, first.cells(rows).astype(float) - second.cells(rows))
     every_set = np.arange(2 ** len(groups))[:, None] >> np.arange(len(groups)) & 1
     return np.tensordot(every_set, moved, axes=1), True
+
+
+def _differs(first: Outcomes, second: Outcomes, rows: slice, scope: Scope) -> np.ndarray:
+    (said, top), (other, other_top), gold = (
+        first.decided(rows),
+        second.decided(rows),
+        first.gold[rows],
+    )
+    differs = ((said != other) & scope.named & (gold >= 0)) | (gold != second.gold[rows])
+    if first.top_choice is not None:
+        differs |= (top != other_top) & (gold > 0)
+    return differs.any(axis=1)
 
 
 def _permutation_p(gap: float, permuted: np.ndarray, exact: bool) -> float:

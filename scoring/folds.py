@@ -6,7 +6,9 @@ import numpy as np
 
 from ..core.corpus import NOT_ANNOTATED, Examples
 from ..core.hashing import text_seed
+from ..core.repeats import are_first
 from .groups import joined, key_groups, near_duplicate_groups
+from .numbering import first_alike
 
 FOLDS = 5
 
@@ -14,28 +16,37 @@ FOLDS = 5
 def assign_folds(
     texts: Sequence[str], gold: np.ndarray, emotions: Sequence[str], groups: np.ndarray
 ) -> np.ndarray:
-    """Deals the groups out to the folds, largest first and label by label, for balance."""
     leaders, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    shuffled = np.array([text_seed(texts[int(leader)]) for leader in leaders])
-    by_name = np.argsort(emotions)  # So that the order of the labels decides nothing.
-    order = np.lexsort((shuffled, *gold[leaders][:, by_name].T, -sizes))
-    folds = np.empty(len(leaders), np.int16)
-    folds[order] = np.arange(len(leaders)) % FOLDS
-    return folds[group]
+    seeds = np.array([text_seed(texts[int(leader)]) for leader in leaders])
+    return _dealt(seeds, [labels[leaders] for labels in _by_name(gold, emotions)], sizes)[group]
 
 
 def corpus_folds(
-    texts: Sequence[str], gold: np.ndarray, emotions: Sequence[str], groups: np.ndarray
+    seeds: np.ndarray, gold: np.ndarray, emotions: Sequence[str], groups: np.ndarray
 ) -> np.ndarray:
-    """Labelled texts are dealt out among themselves, so that unlabelled ones never move them."""
-    labelled = np.flatnonzero((gold != NOT_ANNOTATED).any(axis=1))
-    leaders, group = np.unique(groups, return_inverse=True)
-    folds = np.array([text_seed(texts[int(leader)]) % FOLDS for leader in leaders], np.int16)
-    if len(labelled):
-        _, first, own = np.unique(groups[labelled], return_index=True, return_inverse=True)
-        own_texts = [texts[row] for row in labelled.tolist()]
-        folds[group[labelled]] = assign_folds(own_texts, gold[labelled], emotions, first[own])
-    return folds[group]
+    """From each text's `text_seed`. Labelled texts are dealt out among themselves, so that
+    unlabelled ones never move them."""
+    folds = (seeds % FOLDS).astype(np.int16)
+    leads = gold.max(axis=1, initial=NOT_ANNOTATED) != NOT_ANNOTATED
+    if leads.any():
+        sizes = np.bincount(groups[leads]).astype(np.int32)
+        leads[leads.copy()] = are_first(first_alike(groups[leads]))
+        labels, sizes = [each[leads] for each in _by_name(gold, emotions)], sizes[groups[leads]]
+        folds[groups[leads]] = _dealt(seeds[leads], labels, sizes)
+    return folds[groups]
+
+
+def _by_name(gold: np.ndarray, emotions: Sequence[str]) -> list[np.ndarray]:
+    """So that the order of the labels decides nothing."""
+    return [gold[:, at] for at in np.argsort(emotions)]
+
+
+def _dealt(seeds: np.ndarray, labels: list[np.ndarray], sizes: np.ndarray) -> np.ndarray:
+    """Deals groups out to the folds, largest first and label by label, for balance."""
+    order, folds = np.lexsort((seeds, *labels, -sizes)), np.empty(len(seeds), np.int16)
+    for fold in range(FOLDS):
+        folds[order[fold::FOLDS]] = fold
+    return folds
 
 
 def example_groups(examples: Examples) -> np.ndarray:

@@ -3,139 +3,116 @@
 A grouping is an array that gives, for each text, the index of the first text in its group.
 """
 
-import re
 from collections.abc import Sequence
-from zlib import crc32
+from math import ceil
 
 import numpy as np
 import polars as pl
-from scipy.sparse import coo_array, csr_array, vstack
+from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from ..core.words import UNSPACED
+from ..core.chunked import Chunked, blocks, chunk_rows
+from ..core.repeats import INDEX, numbers_within, partitions
+from .fingerprints import BANDS, SKETCH, fingerprints
+from .numbering import first_alike
 
-_BANDS, _BAND_WIDTH = 16, 4
 _LEAST_OVERLAP = 0.75
 _LEAST_ESTIMATE = 0.5  # Four standard errors under the overlap.
-_CHUNK = 20_000
-_FEWEST_WORDS_BESIDE_NUMBERS = 3
-_FEWEST_WORDS_BEFORE_A_CUT = 8
-
-_LETTER = rf"[\w&&[^{UNSPACED}]]"
-_UNSEEN_OR_OPTIONAL = r"[\p{Cf}\u0300-\u036f'’‘`]"  # Also accents and apostrophes.
-_LINK = rf"(?:https?://|www\.|(?:[a-z0-9-]+\.)+[a-z]{{2,3}}/)[^\s…{UNSPACED}]+|&#?[a-z0-9]+;"
-_MENTION = rf"(?:\b(?:rt|mt|via|cc)\W{{0,3}}|转发\W{{0,3}})?@(?:\w{{1,30}}:|{_LETTER}+)|^\W*rt\b"
-_NUMBER = rf"{_LETTER}*\d{_LETTER}*"
-_WORD = rf"{_LETTER}+|[{UNSPACED}]|\p{{Extended_Pictographic}}"
-_CUT_OFF = r"(?:…|\.\.\.)\s*(?:https?://\S+)?$"
-_DRAWN_OUT = re.compile(r"([^\W\d])\1{2,}")
+_MOST_READINGS = 64  # Of all fingerprints, for the pairs that one band proposes.
+Strings = Sequence[str | None] | pl.Series | Chunked
+"""A chunked table of them has one column."""
 
 
-def near_duplicate_groups(texts: Sequence[str] | pl.Series) -> np.ndarray:
+def near_duplicate_groups(texts: Strings) -> np.ndarray:
     """Links two texts if three quarters of the words in either are in both, or if one is the
     other cut off. MinHash proposes the pairs, and their words decide."""
-    series = pl.Series(texts, dtype=pl.String)
-    chunks = [_features(series[at : at + _CHUNK]) for at in range(0, len(series), _CHUNK)]
-    words, signatures, openings = zip(*chunks, strict=True)
-    words, signatures = csr_array(vstack(words)), np.vstack(signatures)
-    groups = _cut_off_groups(pl.concat(openings))
-    del chunks, openings
-    bands = signatures.view(np.uint64)
+    column = _column(texts)
+    chunks = (fingerprints(chunk.to_series()) for chunk in column.slices(chunk_rows()))
+    prints = Chunked.shelved(chunks, column.shelf)
+    groups = _cut_off_groups(prints)
+    sketches = [prints[name].to_numpy() for name in ("size", *SKETCH)]
     # A text is compared with the first of its bucket only. The sum makes buckets of equal texts.
-    for band in (bands.sum(axis=1), *bands.T):
-        leader = _first_alike(band)
-        rows = np.flatnonzero(groups[leader] != groups)
-        rows = rows[(signatures[rows] == signatures[leader[rows]]).mean(axis=1) >= _LEAST_ESTIMATE]
-        rows = rows[_overlap(words[rows], words[leader[rows]]) >= _LEAST_OVERLAP]
-        groups = _components(groups[rows], groups[leader[rows]], len(series))[groups]
-    return _first_alike(groups)
+    for band in ("band_sum", *BANDS):
+        leaders = first_alike(prints[band].to_numpy())
+        rows = _likely_rows(leaders, groups, sketches)
+        if len(rows):
+            rows = rows[_are_alike(prints, rows, leaders[rows])]
+            groups = _linked(groups, rows, leaders[rows])
+    return first_alike(groups)
 
 
-def key_groups(keys: Sequence[str | None] | pl.Series) -> np.ndarray:
+def key_groups(keys: Strings) -> np.ndarray:
     """Links the texts with the same key, such as an author. A text without one stays alone."""
-    rows = pl.int_range(pl.len())
-    frame = pl.DataFrame({"key": pl.Series(keys, dtype=pl.String)}).with_columns(row=rows)
-    first = pl.when(pl.col("key").is_not_null()).then(pl.col("row").min().over("key"))
-    return frame.select(first.otherwise("row")).to_series().to_numpy()
+    column = _column(keys)
+    groups = np.arange(len(column), dtype=np.int32)
+    has_key = column.each("cell", pl.Series.is_not_null).to_numpy()
+    firsts = numbers_within(column.filter(has_key), "cell", pl.col(INDEX).first().over("cell"))
+    groups[has_key] = groups[has_key][firsts]
+    return groups
 
 
-def joined(*groupings: np.ndarray) -> np.ndarray:
+def joined(first: np.ndarray, *others: np.ndarray) -> np.ndarray:
     """Links the texts that any of these links. Any integers may name their groups."""
-    count = len(groupings[0])
-    leaders = np.concatenate([_first_alike(grouping) for grouping in groupings])
-    return _first_alike(_components(np.tile(np.arange(count), len(groupings)), leaders, count))
+    groups = first_alike(first)
+    for leaders in map(first_alike, others):
+        rows = np.flatnonzero(groups[leaders] != groups)
+        groups = first_alike(_linked(groups, rows, leaders[rows]))
+    return groups
 
 
-def _first_alike(values: np.ndarray) -> np.ndarray:
-    _, first, which = np.unique(values, return_index=True, return_inverse=True)
-    return first[which]
+def _column(strings: Strings) -> Chunked:
+    if isinstance(strings, Chunked):
+        return strings.select(cell=strings.columns[0])
+    return Chunked.of(pl.DataFrame({"cell": pl.Series(strings, dtype=pl.String)}))
 
 
-def _components(a: np.ndarray, b: np.ndarray, count: int) -> np.ndarray:
-    return connected_components(coo_array((np.ones(len(a), bool), (a, b)), (count, count)))[1]
+def _linked(groups: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """With the groups of these pairs of rows made one. Any index may name a group."""
+    names, ends = np.unique(groups[np.concatenate([a, b])], return_inverse=True)
+    links = coo_array((np.ones(len(a), bool), tuple(ends.reshape(2, -1))), (len(names),) * 2)
+    renamed = np.arange(len(groups), dtype=np.int32)
+    renamed[names] = names[first_alike(connected_components(links)[1])]
+    return renamed[groups]
 
 
-def _overlap(a: csr_array, b: csr_array) -> np.ndarray:
-    shared = np.diff(csr_array(a.multiply(b)).indptr)
-    return shared / (np.diff(a.indptr) + np.diff(b.indptr) - shared)
+def _likely_rows(leaders: np.ndarray, groups: np.ndarray, sketches: list[np.ndarray]) -> np.ndarray:
+    """Those that may be like their leader, and are not linked to it yet. A bit that only one of two
+    sketches has stands for a word that only one text has, so no pair is lost here."""
+    (sizes, *halves), found = sketches, []
+    for block in blocks(len(leaders)):
+        a = np.flatnonzero(groups[leaders[block]] != groups[block]) + block.start
+        b = leaders[a]
+        words = sizes[a].astype(int) + sizes[b]
+        differing = sum(np.bitwise_count(half[a] ^ half[b]) for half in halves)
+        found.append(a[(words - differing) / (words + differing) >= _LEAST_OVERLAP])
+    return np.concatenate(found)
 
 
-def _cut_off_groups(openings: pl.DataFrame) -> np.ndarray:
+def _are_alike(prints: Chunked, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    compared, found = prints.select("words", "size", *BANDS), []
+    for block in blocks(len(a), ceil(len(prints) / chunk_rows() / _MOST_READINGS)):
+        both = compared.take(np.concatenate([a[block], b[block]]))
+        signatures = both.select(BANDS).to_numpy(order="c").view(np.uint16)
+        estimate = np.equal(*np.split(signatures, 2)).mean(axis=1)
+        one, other = both.head(len(estimate)), both.tail(len(estimate))
+        shared = one["words"].list.set_intersection(other["words"]).list.len()
+        overlap = shared.to_numpy() / (one["size"] + other["size"] - shared).to_numpy()
+        found.append((estimate >= _LEAST_ESTIMATE) & (overlap >= _LEAST_OVERLAP))
+    return np.concatenate(found)
+
+
+def _cut_off_groups(prints: Chunked) -> np.ndarray:
     """In sorted order, a text that was cut off stands right before one that goes on from it."""
-    ordered = openings.with_row_index().sort("opening", "is_cut", descending=[False, True])
-    goes_on = pl.col("opening").shift(-1).str.starts_with(pl.col("opening"))
-    pairs = ordered.with_columns(next=pl.col("index").shift(-1)).filter(pl.col("is_cut") & goes_on)
-    return _components(pairs["index"].to_numpy(), pairs["next"].to_numpy(), len(openings))
-
-
-def _features(texts: pl.Series) -> tuple[csr_array, np.ndarray, pl.DataFrame]:
-    """Each text's set of hashed words, its MinHash signature, and its words up to any cut."""
-    read = _read(texts)
-    flat = read["words"].explode()
-    vocabulary = flat.unique()
-    codes = [crc32(_DRAWN_OUT.sub(r"\1", word).encode()) >> 1 for word in vocabulary]
-    hashed = flat.replace_strict(vocabulary, pl.Series(codes, dtype=pl.UInt64)).to_numpy()
-    bounds = np.append(0, np.cumsum(read["words"].list.len().to_numpy())).astype(np.int32)
-    multipliers = np.random.PCG64(0).random_raw(_BANDS * _BAND_WIDTH) | np.uint64(1)
-    minima = [np.minimum.reduceat(hashed * factor, bounds[:-1]) for factor in multipliers]
-    signatures = np.ascontiguousarray((np.array(minima).T >> np.uint64(32)).astype(np.uint16))
-    cells = (np.ones(len(hashed), bool), hashed.astype(np.int32), bounds)
-    words = csr_array(cells, (len(texts), 2**31 - 1))
-    words.sum_duplicates()
-    return words, signatures, read.select("opening", "is_cut")
-
-
-def _read(texts: pl.Series) -> pl.DataFrame:
-    """What copies share. Sharing a post adds links and mentions, and a template changes numbers."""
-    text, bare, written = pl.col("text"), pl.col("bare"), pl.col("written")
-    whole = text.str.replace_all("´", "'").str.normalize("NFKD").str.to_lowercase()
-    whole = whole.str.replace_all(_UNSEEN_OR_OPTIONAL, "").str.normalize("NFC")
-    # A script without spaces gives its characters and, since those are few, the pairs of neighbours.
-    runs = bare.str.extract_all(rf"[{UNSPACED}]{{2,}}")
-    both_ways = pl.concat_list(runs, runs.list.eval(pl.element().str.slice(1))).list.join(" ")
-    pairs = both_ways.str.extract_all(r"\S\S")
-    plain = bare.str.replace_all(_NUMBER, " 0 ").str.extract_all(_WORD)
-    frame = (
-        pl.DataFrame({"text": texts})
-        .with_columns(whole=whole)
-        .with_columns(
-            bare=pl.col("whole").str.replace_all(_LINK, " ").str.replace_all(_MENTION, " ")
-        )
-        .with_columns(plain=plain, written=bare.str.extract_all(_WORD), pairs=pairs)
-        .with_columns(
-            is_cut=text.str.contains(_CUT_OFF) & (written.list.len() > _FEWEST_WORDS_BEFORE_A_CUT)
-        )
-    )
-    beside_numbers = pl.col("plain").list.set_difference(["0"]).list.len()
-    whole_words = written.list.len().cast(pl.Int64) - pl.col("is_cut").cast(pl.Int64)
-    return frame.select(
-        words=pl.when(beside_numbers >= _FEWEST_WORDS_BESIDE_NUMBERS)
-        .then(pl.concat_list("plain", "pairs"))
-        .when(written.list.len() > 0)
-        .then(pl.concat_list("written", "pairs"))
-        .when(bare.str.contains(r"\S"))
-        .then(pl.concat_list(bare.str.strip_chars()))
-        .otherwise(pl.concat_list("whole")),
-        opening=written.list.head(whole_words).list.join(" "),
-        is_cut="is_cut",
-    )
+    groups, starts = np.arange(len(prints), dtype=np.int32), prints["start"]
+    is_involved = starts.is_in(starts.filter(prints["is_cut"]).implode())
+    if not is_involved.any():
+        return groups
+    goes_on, pairs = pl.col("opening").shift(-1).str.starts_with(pl.col("opening")), []
+    for part in partitions(
+        prints.select("start", "opening", "is_cut").filter(is_involved), "start"
+    ):
+        ordered = part.sort("opening", "is_cut", INDEX, descending=[False, True, False])
+        ordered = ordered.with_columns(next=pl.col(INDEX).shift(-1))
+        pairs.append(ordered.filter(pl.col("is_cut") & goes_on).select(INDEX, "next"))
+    a, b = is_involved.arg_true().to_numpy()[pl.concat(pairs).to_numpy().T]
+    return _linked(groups, a, b)

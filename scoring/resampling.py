@@ -11,6 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ..core.corpus import PRESENT
+from .numbering import ranks
 from .outcomes import FN, FP, HITS, TN, TP, Outcomes
 
 RESAMPLES = 2000
@@ -40,7 +41,7 @@ class Resamples:
 def resample(detectors: Sequence[Outcomes], groups: np.ndarray, seed: int = 0) -> list[Resamples]:
     """The detectors share their texts and emotions. Any integers may name the texts' groups."""
     random = np.random.default_rng(seed)
-    groups = np.unique(groups, return_inverse=True)[1]
+    groups = ranks(groups)
     shape = (len(detectors), 5, len(detectors[0].emotions))
     weighted, halves = np.zeros((2, RESAMPLES, *shape))
     totals, squares = np.zeros(shape), np.zeros((shape[0], shape[2]))
@@ -51,6 +52,7 @@ def resample(detectors: Sequence[Outcomes], groups: np.ndarray, seed: int = 0) -
         totals += cells.sum(axis=0, dtype=float)
         squares += (cells[:, :, [TP, FP, FN]].sum(axis=2, dtype=float) ** 2).sum(axis=0)
     typical = np.maximum(squares / np.maximum(totals[:, [TP, FP, FN]].sum(axis=1), 1), 1)
+    effective_groups = len(groups) ** 2 / (np.bincount(groups) ** 2).sum()
     return [
         Resamples(
             outcomes,
@@ -60,18 +62,24 @@ def resample(detectors: Sequence[Outcomes], groups: np.ndarray, seed: int = 0) -
                 _with_guessing(outcomes, weighted[:, at], totals[at], seed), np.float32
             ),
             _resamples_adjacent(halves[:, at], float),
-            np.array([len(np.unique(groups[rows])) for rows in outcomes.gold.T == PRESENT]),
+            np.array([_count(groups[labels == PRESENT]) for labels in outcomes.gold.T]),
             typical[at],
-            len(groups) ** 2 / (np.bincount(groups).astype(float) ** 2).sum(),
+            effective_groups,
         )
         for at, outcomes in enumerate(detectors)
     ]
 
 
+def _count(groups: np.ndarray) -> int:
+    is_there = np.zeros(groups.max(initial=0) + 1, bool)
+    is_there[groups] = True
+    return int(is_there.sum())
+
+
 def _cells_by_group(detectors: Sequence[Outcomes], groups: np.ndarray) -> Iterator[np.ndarray]:
     """Blocks with the shape (group, detector, cell, emotion)."""
-    order = np.argsort(groups, kind="stable")
-    bounds = np.append(0, np.cumsum(np.bincount(groups)))
+    order = np.argsort(groups, kind="stable").astype(np.int32)
+    bounds = np.append(np.int32(0), np.cumsum(np.bincount(groups), dtype=np.int32))
     for first in range(0, len(bounds) - 1, _GROUPS_AT_A_TIME):
         edges = bounds[first : first + _GROUPS_AT_A_TIME + 1]
         rows = order[edges[0] : edges[-1]]

@@ -6,7 +6,8 @@ import numpy as np
 from scipy import special
 
 from .differences import LEVEL
-from .shares import Partition, Shares
+from .partition import Partition, added_up
+from .shares import Shares
 
 MOST_GROUPS_IN_ALL_PAIRS = 20
 _LEAST_PERIODS = 3
@@ -87,9 +88,12 @@ def share_trend(shares: Shares, times: np.ndarray, partition: Partition) -> Test
     # Cochran and Armitage's variance holds with few labels, the other with clusters that span periods.
     pooled = (size @ share + 1) / (size.sum() + 2)
     cells = partition.clusters
+    by_cluster = added_up(
+        cells.unit, cells.unit.max() + 1, lambda at: shares.errors[at] * pull[cells.group[at]]
+    )
     variance = max(
         pooled * (1 - pooled) * (pull[used] ** 2 / worth).sum(),
-        (np.bincount(cells.unit, shares.errors * pull[cells.group]) ** 2).sum(),
+        np.square(by_cluster, out=by_cluster).sum(),
     )
     doubt = np.abs(pull[used]) @ (shares.unknown[used] * np.maximum(share, 1 - share))
     reach = _Z * np.sqrt(variance) + doubt

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import special
 
 from .differences import LEVEL
+from .partition import Partition, Rowwise
 
 MOST_UNREACHED = 0.1
 """With a larger part of its texts outside every sample, a group has no share."""
@@ -19,44 +20,6 @@ _MOST_SKIPPED = (
 )
 _LEAST_T = 2.5  # Scores must follow the labels this clearly to be used.
 _UNSEEN_ERRORS = 1.0  # Added to sums of squares: a few labels may show none of a detector's errors.
-
-
-class Partition:
-    """For each text, from 0: its group, its near-duplicates, and the cluster that it belongs to."""
-
-    def __init__(self, groups: np.ndarray, duplicates: np.ndarray, clusters: np.ndarray) -> None:
-        self.groups, self.count = groups, int(groups.max()) + 1
-        self.duplicates, self.clusters = (Cells(each, self) for each in (duplicates, clusters))
-        with np.errstate(divide="ignore"):
-            self.sizes = 1 / self.duplicates.squares(self.normalised(np.ones(len(groups))))
-        """What each group would be worth with all of its labels."""
-
-    def total(self, values: np.ndarray) -> np.ndarray:
-        if self.count == 1:  # Several times as fast.
-            return np.array([values.sum()], float)
-        return np.bincount(self.groups, values, self.count)
-
-    def normalised(self, weights: np.ndarray) -> np.ndarray:
-        """So that they add up to one in each group that has any."""
-        totals = self.total(weights)
-        return weights / np.where(totals > 0, totals, 1)[self.groups]
-
-
-class Cells:
-    """The texts that share a group and a unit of evidence."""
-
-    def __init__(self, units: np.ndarray, partition: Partition) -> None:
-        self.count = partition.count
-        keys = units.astype(np.int64) * self.count + partition.groups
-        distinct, self.of_text = np.unique(keys, return_inverse=True)
-        self.unit, self.group = np.divmod(distinct, self.count)
-
-    def sums(self, values: np.ndarray) -> np.ndarray:
-        return np.bincount(self.of_text, values)
-
-    def squares(self, values: np.ndarray) -> np.ndarray:
-        """For each group, the sum of its cells' squared sums."""
-        return np.bincount(self.group, self.sums(values) ** 2, self.count)
 
 
 @dataclass(frozen=True)
@@ -72,18 +35,24 @@ class Evidence:
     skipped: np.ndarray | None = None
     """Drawn, but left unlabelled in a way that was not random."""
 
-    @cached_property
-    def weights(self) -> np.ndarray:
-        return self.weights_of(~np.isnan(self.labels))
+    def weights(self, rows: slice | np.ndarray = slice(None)) -> np.ndarray:
+        return self.weights_of(~np.isnan(self.labels[rows]), rows)
 
-    def weights_of(self, rows: np.ndarray) -> np.ndarray:
-        return np.divide(1, self.chances, out=np.zeros(len(rows)), where=rows & (self.chances > 0))
+    def weights_of(self, marked: np.ndarray, rows: slice | np.ndarray) -> np.ndarray:
+        """Of these rows, for the marked ones among them."""
+        chances = self.chances[rows]
+        return np.divide(1, chances, out=np.zeros(len(chances)), where=marked & (chances > 0))
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """Whether a text has a label that weighs something."""
+        return ~np.isnan(self.labels) & (self.chances > 0)
 
     @cached_property
     def slope(self) -> float:
         """The weight of the scores that leaves the least error. 0 if they do not clearly help."""
-        rows = (self.weights > 0) & ~np.isnan(self.scores)
-        weights, scores, labels = self.weights[rows], self.scores[rows], self.labels[rows]
+        rows = self.counts & ~np.isnan(self.scores)
+        weights, scores, labels = self.weights(rows), self.scores[rows], self.labels[rows]
         if not rows.any() or not np.ptp(scores) or not np.ptp(labels):
             return 0.0
         (spread, joint), (_, own) = np.cov(scores, labels, aweights=weights, ddof=0)
@@ -132,43 +101,55 @@ def exact_interval(share: np.ndarray, size: np.ndarray) -> tuple[np.ndarray, np.
 
 @np.errstate(divide="ignore", invalid="ignore")
 def estimate_shares(evidence: Evidence, partition: Partition) -> Shares:
-    groups, total = partition.groups, partition.total
+    groups, total, clusters = partition.groups, partition.total, partition.clusters
     reached = evidence.chances > 0
-    weights, labels = partition.normalised(evidence.weights), np.nan_to_num(evidence.labels)
-    size = _size(evidence, partition, weights)
-    caution = _caution(size, 1 / partition.clusters.squares(weights))
+    in_reach, weighed = total(reached), total(evidence.weights)
+    weights = partition.normalised(evidence.weights, weighed)
+    everyone = partition.normalised(reached.__getitem__, in_reach)
+    size = _size(evidence, partition, weights, reached)
+    caution = _caution(size, 1 / clusters.squares(weights))
 
-    def estimated(guesses: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def estimated(guesses: Rowwise) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The mean guess over all texts, plus the mean by which the labels exceed it."""
-        everyone, misses = partition.normalised(reached.astype(float)), labels - guesses
-        guessed, missed = total(everyone * guesses), total(weights * misses)
-        errors = everyone * (guesses - guessed[groups]) + weights * (misses - missed[groups])
-        share, variance = np.clip(guessed + missed, 0, 1), partition.clusters.squares(errors)
-        gain = (share * (1 - share) * size + _UNSEEN_ERRORS) / (variance * size**2 + _UNSEEN_ERRORS)
-        return (
-            share,
-            np.minimum(size * gain * caution, partition.sizes),
-            partition.clusters.sums(errors),
-        )
 
-    share, worth, errors = estimated(np.zeros(len(labels)))
-    worth, skipped = np.minimum(worth, size * caution), np.zeros(partition.count)
-    if evidence.skipped is not None:
-        skipped = total(evidence.weights_of(evidence.skipped))
-        skipped /= skipped + total(evidence.weights)
+        def misses(rows: slice) -> np.ndarray:
+            return _or_zero(evidence.labels[rows]) - guesses(rows)
+
+        guessed = total(lambda rows: everyone(rows) * guesses(rows))
+        missed = total(lambda rows: weights(rows) * misses(rows))
+        errors = clusters.sums(
+            lambda rows: (
+                everyone(rows) * (guesses(rows) - guessed[groups[rows]])
+                + weights(rows) * (misses(rows) - missed[groups[rows]])
+            )
+        )
+        share, variance = np.clip(guessed + missed, 0, 1), clusters.squared(errors)
+        gain = (share * (1 - share) * size + _UNSEEN_ERRORS) / (variance * size**2 + _UNSEEN_ERRORS)
+        return share, np.minimum(size * gain * caution, partition.sizes), errors
+
+    skipped = np.zeros(partition.count)
+    if (is_skipped := evidence.skipped) is not None:
+        skipped = total(lambda rows: evidence.weights_of(is_skipped[rows], rows))
+        skipped /= skipped + weighed
+    share, worth, errors = estimated(lambda rows: np.zeros(rows.stop - rows.start))
+    worth = np.minimum(worth, size * caution)
     if evidence.slope:
-        helped = estimated(evidence.slope * np.nan_to_num(evidence.scores))
+        helped = estimated(lambda rows: evidence.slope * _or_zero(evidence.scores[rows]))
         can_be_checked = (total(np.isnan(evidence.scores) & reached) == 0) & (
             skipped <= _MOST_SKIPPED
         )
         helps = can_be_checked & (helped[1] > worth) & (_width(*helped[:2]) < _width(share, worth))
         share, worth = np.where(helps, helped[0], share), np.where(helps, helped[1], worth)
-        errors = np.where(helps[partition.clusters.group], helped[2], errors)
+        np.copyto(errors, helped[2], where=helps[clusters.group])
 
-    unreached = total(~reached) / np.bincount(groups, minlength=partition.count)
-    is_supported = (total(weights) > 0) & (unreached <= MOST_UNREACHED)
+    unreached = (partition.texts - in_reach) / partition.texts
+    is_supported = (weighed > 0) & (unreached <= MOST_UNREACHED)
     unknown = 1 - (1 - unreached) * (1 - skipped)
     return Shares(np.where(is_supported, share, np.nan), worth, size, unknown, errors)
+
+
+def _or_zero(values: np.ndarray) -> np.ndarray:
+    return np.where(np.isnan(values), 0, values)
 
 
 def _width(share: np.ndarray, worth: np.ndarray) -> np.ndarray:
@@ -176,13 +157,16 @@ def _width(share: np.ndarray, worth: np.ndarray) -> np.ndarray:
     return high - low
 
 
-def _size(evidence: Evidence, partition: Partition, weights: np.ndarray) -> np.ndarray:
+def _size(
+    evidence: Evidence, partition: Partition, weights: Rowwise, reached: np.ndarray
+) -> np.ndarray:
     """Kish's effective size. A text with a slight chance, or with many copies, counts against it
     also if it got no label."""
-    total, chances = partition.total, evidence.chances
-    unevenness = total(evidence.weights_of(chances > 0)) * total(chances) / total(chances > 0) ** 2
+    total = partition.total
+    inverses = total(lambda rows: evidence.weights_of(reached[rows], rows))
+    unevenness = inverses * total(evidence.chances) / total(reached) ** 2
     of_the_sample = 1 / partition.duplicates.squares(weights)
-    return np.min([of_the_sample, total(weights > 0) / unevenness, partition.sizes], axis=0)
+    return np.min([of_the_sample, total(evidence.counts) / unevenness, partition.sizes], axis=0)
 
 
 def _caution(size: np.ndarray, clusters: np.ndarray) -> np.ndarray:

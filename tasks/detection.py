@@ -1,5 +1,7 @@
 """Running a detector over the texts that it has not seen."""
 
+from collections.abc import Sequence
+
 from ..core.chat import Outage
 from ..core.corpus import Sample
 from ..core.errors import UserError
@@ -67,7 +69,7 @@ def ask_again(job: CorpusJob, run: Run) -> None:
 
 @task("count the requests of {detector.spec.name}")
 def count_requests(
-    detector: ResolvedDetector, fold: int | None, text_ids: list[int], run: Run
+    detector: ResolvedDetector, fold: int | None, text_ids: Sequence[int], run: Run
 ) -> None:
     """In a dry run, the session adds up the requests that have no stored answer."""
     load(detector, fold, run).detect(predictions.fetch_texts(text_ids))

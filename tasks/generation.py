@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from ..core.chunked import Chunked
 from ..core.corpus import NOT_ANNOTATED, Corpus, DetectionTask
 from ..core.errors import UserError
 from ..core.hashing import text_seed
@@ -58,8 +59,8 @@ def translate_corpus(
         source,
         name=name,
         task=replace(source.task, language=spec.to),
-        items=source.items.filter(kept).with_columns(
-            text=pl.col("item_id").replace_strict(accepted)
+        rows=Chunked.of(
+            source.items.filter(kept).with_columns(text=pl.col("item_id").replace_strict(accepted))
         ),
         gold=source.gold[kept.to_numpy()],
         credit=f"{source.credit}; translated by {model.model}".lstrip("; "),
@@ -100,7 +101,7 @@ def synthesize_corpus(
     corpus = Corpus(
         name=spec.name,
         task=DetectionTask(spec.language, emotions),
-        items=pl.DataFrame(items, schema_overrides={"split": pl.String}),
+        rows=Chunked.of(pl.DataFrame(items, schema_overrides={"split": pl.String})),
         gold=np.array([[e == emotion for e in emotions] for (_, emotion), _ in accepted], np.int8),
         label_origin="model",
         credit=f"Model-written and model-labelled, by {model.model}",

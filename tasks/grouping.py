@@ -42,7 +42,7 @@ def group_emotions(version: Version, grouping: Grouping) -> Version:
         source,
         name=f"{version.corpus}/{grouping.name}",
         task=DetectionTask(version.language, tuple(members), version.single_label, members=members),
-        items=source.items.filter(kept),
+        rows=source.rows.filter(kept),
         gold=gold[kept],
         source={"grouping": grouping.name, "groups": members},
     )

@@ -1,6 +1,7 @@
 """Finds the header of a grid of cells, and holds each row below it to that header."""
 
 import re
+from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -95,7 +96,7 @@ def _refuse_without_key(source: Source, rows: list[Sequence[Any]]) -> NoReturn:
 
 def fitted(source: Source, header: Header, grid: Iterator[Numbered]) -> Iterator[Numbered]:
     """Rows as wide as the header. A header that is repeated, as in joined files, is left out."""
-    columns, short = header.columns, []
+    columns, short = header.columns, array("q")
     size = len(columns)
     repeated = columns if size > 1 else None
     whole = next((cells for _, cells in header.below if len(cells) >= size), [])

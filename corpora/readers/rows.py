@@ -10,10 +10,13 @@ from typing import Any
 
 import polars as pl
 
+from ...core.chunked import Chunked, chunk_rows
 from ...core.corpus_spec import Dialect
 from ...core.errors import UserError
 from ...core.labels import fold
+from ...core.shelf import Shelf
 from ...runtime.progress import log
+from ...runtime.spilling import spilling_shelf
 from ..table import ROW, Table
 
 Numbered = tuple[int, Sequence[Any]]
@@ -48,6 +51,10 @@ class Rows:
 
     def chunks(self, size: int = _CHUNK_ROWS) -> Iterator[tuple[Table, list[Sequence[Any]]]]:
         """Yields each run of rows as a table of text, and as the values that the file held."""
+        for frame, values in self._frames(size):
+            yield Table(self.source.name, Chunked.of(frame)), values
+
+    def _frames(self, size: int) -> Iterator[tuple[pl.DataFrame, list[Sequence[Any]]]]:
         name, empty = self.source.name, True
         filled = (row for row in self.numbered if not is_empty(row[1]))
         while chunk := list(islice(filled, size)):
@@ -61,12 +68,13 @@ class Rows:
                 raise UserError(
                     f"{name}, row {next(rows)}: half an emoji (a lone surrogate) is not text."
                 ) from None
-            yield Table(name, pl.DataFrame(columns | {ROW: pl.Series(numbers)})), values
+            yield pl.DataFrame(columns | {ROW: pl.Series(numbers)}), values
         if empty:
             raise UserError(f"{name} has no rows of data.")
 
-    def table(self) -> Table:
-        frame = pl.concat(table.frame for table, _ in self.chunks())
+    def table(self, shelf: Shelf | None = None) -> Table:
+        frames = (frame for frame, _ in self._frames(chunk_rows()))
+        frame = Chunked.shelved(frames, shelf or spilling_shelf())
         self.announce()
         return Table(self.source.name, frame)
 

@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from affectbench.scoring.draws import Pool, allocate, draw, passed_over
+from affectbench.scoring.partition import Partition
 from affectbench.scoring.share_tests import pairs_to_test, share_differences, share_trend
-from affectbench.scoring.shares import Evidence, Partition, estimate_shares
+from affectbench.scoring.shares import Evidence, estimate_shares
 from affectbench.scoring.teaching import most_instructive
 from share_trials import Known, coverage, false_differences, false_trends, gains
 

@@ -14,6 +14,7 @@ import polars as pl
 import psutil
 import psycopg
 
+from affectbench.core.chunked import Chunked
 from affectbench.core.corpus import Corpus, DetectionTask
 from affectbench.core.corpus_spec import CorpusSpec
 from affectbench.corpora.build import build_corpus
@@ -147,7 +148,7 @@ def made_up_corpus(gold, single_label=False):
         {"item_id": [str(i) for i in range(count)], "text": [f"{name}{i}" for i in range(count)]}
     ).with_columns(split=pl.lit(None, pl.String), attributes=pl.lit("{}"))
     task = DetectionTask("en", tuple(f"e{k}" for k in range(width)), single_label)
-    return Corpus(name, task, items, np.array(gold, np.int8))
+    return Corpus(name, task, Chunked.of(items), np.array(gold, np.int8))
 
 
 def distinct_texts(count, seed=None, words=8):

@@ -1,0 +1,77 @@
+"""Sums over groups of texts. A value for each text is worked out a block at a time, as it is needed."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..core.chunked import blocks
+from .numbering import ranks
+
+Rowwise = Callable[[slice], np.ndarray]
+"""Gives the values of some rows."""
+
+
+def filled(count: int, values: Rowwise, kind: type = float) -> np.ndarray:
+    found = np.empty(count, kind)
+    for rows in blocks(count):
+        found[rows] = values(rows)
+    return found
+
+
+def added_up(places: np.ndarray, count: int, values: Rowwise) -> np.ndarray:
+    """As `np.bincount` with weights, to the last bit."""
+    sums = np.zeros(count)
+    for rows in blocks(len(places)):
+        np.add.at(sums, places[rows], np.asarray(values(rows), float))
+    return sums
+
+
+class Partition:
+    """For each text, from 0: its group, its near-duplicates, and the cluster that it belongs to."""
+
+    def __init__(self, groups: np.ndarray, duplicates: np.ndarray, clusters: np.ndarray) -> None:
+        self.groups, self.count = groups, int(groups.max()) + 1
+        self.texts = np.bincount(groups)
+        self.duplicates = Cells(duplicates, self)
+        self.clusters = self.duplicates if clusters is duplicates else Cells(clusters, self)
+        with np.errstate(divide="ignore"):
+            self.sizes = 1 / self.duplicates.squares(lambda rows: 1 / self.texts[groups[rows]])
+        """What each group would be worth with all of its labels."""
+
+    def total(self, values: np.ndarray | Rowwise) -> np.ndarray:
+        if self.count == 1:  # Several times as fast.
+            whole = filled(len(self.groups), values) if callable(values) else values
+            return np.array([whole.sum()], float)
+        return added_up(self.groups, self.count, values if callable(values) else values.__getitem__)
+
+    def normalised(self, weights: Rowwise, totals: np.ndarray) -> Rowwise:
+        """So that they add up to one in each group that has any."""
+        divisors = np.where(totals > 0, totals, 1)
+        return lambda rows: weights(rows) / divisors[self.groups[rows]]
+
+    def cells_of(self, units: np.ndarray) -> np.ndarray:
+        """A number for each pair of a unit and a group."""
+        keys = units.astype(np.int64)
+        keys *= self.count
+        keys += self.groups
+        return ranks(keys)
+
+
+class Cells:
+    """The texts that share a group and a unit of evidence."""
+
+    def __init__(self, units: np.ndarray, partition: Partition) -> None:
+        self.count, self.of_text = partition.count, partition.cells_of(units)
+        self.unit = np.empty(self.of_text.max() + 1, units.dtype)
+        self.group = np.empty(len(self.unit), partition.groups.dtype)
+        self.unit[self.of_text], self.group[self.of_text] = units, partition.groups
+
+    def sums(self, values: Rowwise) -> np.ndarray:
+        return added_up(self.of_text, len(self.unit), values)
+
+    def squares(self, values: Rowwise) -> np.ndarray:
+        return self.squared(self.sums(values))
+
+    def squared(self, sums: np.ndarray) -> np.ndarray:
+        """For each group, the sum of its cells' squared sums."""
+        return added_up(self.group, self.count, lambda cells: sums[cells] ** 2)

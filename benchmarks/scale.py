@@ -1,16 +1,21 @@
-"""`make scale`: 100,000 and then 1,000,000 distinct texts, from a file to the leaderboard."""
+"""`make scale`: how the peak memory of each command grows from a million texts to three million."""
 
+import argparse
 import os
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from datetime import date
+from multiprocessing import get_context
 from pathlib import Path
 
+import polars as pl
 import psycopg
 
 from harness import comment_pairs, timed
 
-SIZES = (100_000, 1_000_000)
+SIZES, MOST_GROWTH = (1_000_000, 3_000_000), 1.5
 COMMAND = [sys.executable, "-m", "affectbench.cli"]
 
 
@@ -46,33 +51,51 @@ def many_detectors(folder: Path) -> None:
     print(f"Report: {(folder / 'report.html').stat().st_size / 2**20:.1f} MB in {seconds:.0f} s")
 
 
+def write_texts(size: int, file: Path) -> None:
+    day = pl.lit(date(2024, 1, 1)) + pl.duration(days=pl.int_range(pl.len()) % 364)
+    comment_pairs(size).with_columns(date=day).write_csv(file)
+
+
+def peaks(size: int, more_detectors: bool) -> dict[str, float]:
+    """Of each command, in a new workspace."""
+    with tempfile.TemporaryDirectory(prefix="affectbench-") as home:
+        os.environ["AFFECTBENCH_HOME"], file, found = home, Path(home, "texts.csv"), {}
+        # Linux counts this process's peak towards that of each command that it starts.
+        with ProcessPoolExecutor(1, get_context("spawn")) as apart:
+            apart.submit(write_texts, size, file).result()
+        commands = {
+            "ingest": (file, "--language=en"),
+            "benchmark": ("texts", "--detector=lexicon"),
+            "measure": ("texts", "--detector=lexicon", "--by=date:month"),
+        }
+        try:
+            measured("ingest", "demo")  # Starts the servers.
+            for name, arguments in commands.items():
+                seconds, found[name] = measured(name, *arguments)
+                print(f"{size:,} texts, {name}: {seconds:.0f} s, {found[name]:.3f} GB", flush=True)
+            if more_detectors:
+                many_detectors(Path(home))
+        finally:
+            subprocess.run([*COMMAND, "down"], capture_output=True)
+    return found
+
+
 def main() -> None:
-    sizes, totals = [int(size) for size in sys.argv[1:]] or SIZES, []
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sizes", nargs=2, type=int, default=SIZES)
+    parser.add_argument("--ten-detectors", action="store_true", help="also, on the fewer texts")
+    given = parser.parse_args()
     for name in ("AFFECTBENCH_DATABASE_URL", "AFFECTBENCH_PREFECT_URL"):
         os.environ.pop(name, None)
-    for size in sizes:
-        with tempfile.TemporaryDirectory(prefix="affectbench-") as home:
-            os.environ["AFFECTBENCH_HOME"], file = home, Path(home, "texts.csv")
-            comment_pairs(size).write_csv(file)
-            try:
-                measured("ingest", "demo")  # Starts the servers.
-                ingest = measured("ingest", file, "--language", "en")
-                benchmark = measured("benchmark", "texts", "--detector", "lexicon")
-                totals.append(ingest[0] + benchmark[0])
-                print(
-                    "{:,} texts: ingest {:.0f} s, {:.2f} GB; benchmark {:.0f} s, {:.2f} GB".format(
-                        size, *ingest, *benchmark
-                    ),
-                    flush=True,
-                )
-                if size == sizes[-1]:
-                    print(
-                        f"{size / sizes[0]:g} times the texts took {totals[-1] / totals[0]:.1f} times as long",
-                        flush=True,
-                    )
-                    many_detectors(Path(home))
-            finally:
-                subprocess.run([*COMMAND, "down"], capture_output=True)
+    few, many = given.sizes
+    before, after = peaks(few, given.ten_detectors), peaks(many, False)
+    for name in before:
+        ratio, added = after[name] / before[name], (after[name] - before[name]) * 2**30
+        print(
+            f"{name}: {ratio:.2f} times the memory, against at most {MOST_GROWTH}: "
+            f"{'met' if ratio <= MOST_GROWTH else 'MISSED'}. "
+            f"{added / (many - few):.0f} bytes for each further text"
+        )
 
 
 if __name__ == "__main__":

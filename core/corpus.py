@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -11,7 +11,6 @@ import numpy as np
 import polars as pl
 
 from .chunked import Chunked, blocks
-from .deferred import Deferred
 from .hashing import digest, text_seed
 from .repeats import are_first
 
@@ -207,8 +206,8 @@ class Sample:
 class Examples:
     """Labelled texts to learn from. They never include the texts to be scored."""
 
-    texts: Deferred[list[str]] = Deferred()  # noqa: RUF009 - a descriptor
-    """A baseline learns from the labels alone, and so never has them fetched."""
+    given_texts: list[str] | Callable[[], list[str]]
+    """A function is called only if `texts` is read. A baseline learns from the labels alone."""
     gold: np.ndarray
     is_dev: np.ndarray
     group_keys: list[str | None] | None = None
@@ -217,6 +216,10 @@ class Examples:
     """If they are from several corpora, the number of each text's. 0 is the one that leads."""
     languages: tuple[str, ...] = ()
     """The language of each of those corpora."""
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return self.given_texts() if callable(self.given_texts) else self.given_texts
 
     def __len__(self) -> int:
         return len(self.gold)

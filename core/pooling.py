@@ -34,7 +34,7 @@ def pooled_examples(parts: Sequence[tuple[DetectionTask, Examples]]) -> Examples
         for key in examples.group_keys or [None] * len(examples)
     ]
     return Examples(
-        texts=[text for examples in each for text in examples.texts],
+        [text for examples in each for text in examples.texts],
         gold=np.vstack([examples.gold for examples in each]),
         is_dev=np.zeros(len(keys), bool),  # No one dev split has all of the emotions.
         group_keys=keys if any(keys) else None,

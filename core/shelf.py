@@ -25,7 +25,7 @@ class Shelf:
         self._room -= cells.estimated_size() + _BYTES_OF_A_CELL * len(cells)
         if self._room > 0 or not self._open_file:
             return lambda: cells
-        content = cells.to_frame("cells").write_ipc(None, compression="lz4").getvalue()
+        content = cells.to_frame("cells").write_ipc_stream(None, compression="lz4").getvalue()
         start = self._file.seek(0, io.SEEK_END)
         self._file.write(content)
         return partial(self._read, start, len(content))
@@ -39,4 +39,4 @@ class Shelf:
 
     def _read(self, start: int, size: int) -> pl.Series:
         self._file.seek(start)
-        return pl.read_ipc(self._file.read(size)).to_series()
+        return pl.read_ipc_stream(self._file.read(size)).to_series()

@@ -3,10 +3,13 @@
 import io
 import weakref
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import IO
 
 import polars as pl
+
+from .errors import UserError
 
 Piece = Callable[[], pl.Series]
 """Fetches some cells of one column."""
@@ -26,17 +29,28 @@ class Shelf:
         if self._room > 0 or not self._open_file:
             return lambda: cells
         content = cells.to_frame("cells").write_ipc_stream(None, compression="lz4").getvalue()
-        start = self._file.seek(0, io.SEEK_END)
-        self._file.write(content)
+        try:
+            start = self._file.seek(0, io.SEEK_END)
+            self._file.write(content)
+            self._file.flush()
+        except OSError as error:
+            raise UserError(
+                f"A large corpus needs room on the workspace's disk: {error.strerror}."
+            ) from None
         return partial(self._read, start, len(content))
 
     @cached_property
     def _file(self) -> IO[bytes]:
         assert self._open_file
         file = self._open_file()
-        weakref.finalize(self, file.close)
+        weakref.finalize(self, _close, file)
         return file
 
     def _read(self, start: int, size: int) -> pl.Series:
         self._file.seek(start)
         return pl.read_ipc_stream(self._file.read(size)).to_series()
+
+
+def _close(file: IO[bytes]) -> None:
+    with suppress(OSError):  # On a full disk, it would try the last write again.
+        file.close()

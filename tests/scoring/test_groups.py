@@ -1,3 +1,5 @@
+import random
+
 import numpy as np
 import polars as pl
 import pytest
@@ -7,7 +9,8 @@ from hypothesis import strategies as st
 from affectbench.core.words import word_counts
 from affectbench.scoring.folds import assign_folds, spans_folds
 from affectbench.scoring.groups import joined, key_groups, near_duplicate_groups
-from helpers import demo_rows, distinct_texts
+from helpers import demo_rows, distinct_texts, tiny_chunks
+from messy_files import messy_records
 
 
 def test_texts_that_differ_in_ticker_link_or_one_word_share_a_group():
@@ -137,3 +140,13 @@ def test_the_limit_of_three_quarters_is_sharp(words, replaced, share):
     copies = [other + text[len(other) :] for text, other in zip(texts, others, strict=True)]
     groups = near_duplicate_groups([*texts, *copies])
     assert (groups[:200] == groups[200:]).mean() == pytest.approx(share, abs=0.02)
+
+
+def test_copies_are_found_across_chunks():
+    long = [f"{text} {text[::-1]}" for text in distinct_texts(20)]
+    texts = [*long, *(record["text"] for record in messy_records(random.Random(0), 30))]
+    texts += [f"{text[:-9]}…" for text in long[:10]] + [f"RT @ana: {text}" for text in long[10:]]
+    whole = near_duplicate_groups(texts).tolist()
+    with tiny_chunks(4):
+        assert near_duplicate_groups(texts).tolist() == whole
+    assert whole[50:] == list(range(20))

@@ -6,14 +6,16 @@ import subprocess
 import sys
 import sysconfig
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
 import psutil
 import psycopg
 
+from affectbench.core import chunked, shelf
 from affectbench.core.chunked import Chunked
 from affectbench.core.corpus import Corpus, DetectionTask
 from affectbench.core.corpus_spec import CorpusSpec
@@ -95,6 +97,13 @@ def texts_computed():
 
 def unique(prefix="corpus"):
     return f"{prefix}-{secrets.token_hex(4)}"
+
+
+@contextmanager
+def tiny_chunks(size=3):
+    """A few rows then behave as millions do: they come in many chunks, and wait in a file."""
+    with patch.object(chunked, "CHUNK_ROWS", size), patch.object(shelf, "BYTES_IN_MEMORY", 0):
+        yield
 
 
 def catalog_corpus(name):

@@ -32,7 +32,7 @@ def coded(chunks: Iterable[pl.Series]) -> tuple[list[str], np.ndarray]:
     for cells in chunks:
         own = cells.unique(maintain_order=True)
         found = pl.Series([places.setdefault(cell, len(places)) for cell in own], dtype=pl.Int32)
-        codes.append(cells.replace_strict(own, found, return_dtype=pl.Int32))
+        codes.append(cells.replace_strict(own, found) if len(cells) else found)
     return list(places), pl.concat(codes).to_numpy()
 
 

@@ -20,7 +20,7 @@ from affectbench.publishing.measurements import publish_shares
 from helpers import file_spec, tiny_chunks, unique
 from messy_files import EMOTIONS, messy_records, write_records
 
-COUNT = 90
+CHUNK, COUNT = 11, 89  # Without the deleted text, the last chunk is full.
 
 
 def table(name, key, ids, leaving=()):
@@ -108,6 +108,6 @@ def everything(folder, single_label):
 @pytest.mark.parametrize("single_label", [False, True])
 def test_tiny_chunks_store_the_same_items_scores_and_shares(tmp_path, single_label):
     whole = everything(tmp_path, single_label)
-    with tiny_chunks(11):
+    with tiny_chunks(CHUNK):
         assert everything(tmp_path, single_label) == whole
     assert all(whole.values())

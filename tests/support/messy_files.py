@@ -53,6 +53,7 @@ OPTIONS = [
     {"where": "nothing = 'x'"},
     {"min_words": 9},
     {"drop_labels": ["joy"]},
+    {"drop_labels": ["joy"], "where": "text = 'none'"},
     {"require_emotion": True},
     {"merge_splits": True},
     {"replace": {"sol": "lua"}},

@@ -25,7 +25,11 @@ class Population:
     clusters: np.ndarray
     """Near-duplicates and the user's own groups together."""
     is_scored: np.ndarray
-    gold: np.ndarray
+    labels: Chunked
+    """A column for each emotion."""
+
+    def gold(self, emotion: str) -> np.ndarray:
+        return self.labels[emotion].to_numpy()
 
     def among(self, text_ids: np.ndarray | Sequence[int]) -> np.ndarray:
         """Whether each item has one of these texts."""
@@ -65,7 +69,7 @@ def population_of(version: Version, only_labelled: bool = False) -> Population:
     items = read_chunked(sql, schema, id=version.id)
     text_ids, duplicates, clusters, scored = (items[name].to_numpy() for name in own)
     clusters = duplicates if np.array_equal(duplicates, clusters) else clusters
-    labels = np.array([items[name] for name in gold], np.int8).reshape(-1, len(items)).T
+    labels = items.renamed(dict(zip(version.emotions, gold, strict=True)))
     return Population(version, text_ids, duplicates, clusters, scored == 1, labels)
 
 

@@ -150,8 +150,8 @@ def for_training(
     """Texts that lack a label for one of the emotions, no two of them near-duplicates."""
     version, duplicates, emotions = population.version, population.duplicates, request.emotions
     is_labelled = np.full(len(duplicates), {*emotions} <= {*version.emotions})
-    for at, emotion in enumerate(version.emotions):
-        is_labelled &= (population.gold[:, at] != NOT_ANNOTATED) | (emotion not in emotions)
+    for emotion in version.emotions:
+        is_labelled &= (population.gold(emotion) != NOT_ANNOTATED) | (emotion not in emotions)
     earlier = [d for d in earlier if {*d.emotions} >= {*emotions}]
     is_taken = is_labelled | np.isin(population.text_ids, _ids(earlier))
     is_taken |= population.is_scored & bool(version.scored_split)

@@ -36,10 +36,9 @@ class Support:
     def known(self, emotion: str) -> np.ndarray:
         """Each item's label, however it was chosen, or NaN. Without a majority it is the share of
         the votes, as leaving out the disputed texts would bend the result."""
-        gold, emotions = self.population.gold, self.population.version.emotions
-        if emotion not in emotions:
-            return np.full(len(gold), np.nan)
-        own = gold[:, emotions.index(emotion)]
+        if emotion not in self.population.version.emotions:
+            return np.full(len(self.population.text_ids), np.nan)
+        own = self.population.gold(emotion)
         known = np.where(own == NOT_ANNOTATED, np.nan, own)
         votes = self.added.filter(emotion=emotion).group_by("text_id").agg(pl.col("present").mean())
         tied = (own == NOT_ANNOTATED) & self._among(votes)
@@ -127,7 +126,9 @@ class Support:
 
     @cached_property
     def _undrawn_labelled(self) -> np.ndarray:
-        is_labelled = self.population.gold.max(axis=1, initial=NOT_ANNOTATED) != NOT_ANNOTATED
+        is_labelled = np.zeros(len(self.population.text_ids), bool)
+        for emotion in self.population.version.emotions:
+            is_labelled |= self.population.gold(emotion) != NOT_ANNOTATED
         return is_labelled & ~self._came_from_draws
 
     @cached_property

@@ -14,12 +14,12 @@ from ..scoring.shares import explained_share
 def by_merit(version: Version) -> list[tuple[Evaluation, float]]:
     """The leaderboard's detectors, best first, each with the mean share of the labels' variance that
     its scores explain. That is what narrows an interval, and F1 is not."""
-    gold, merits = population_of(version, only_labelled=True).gold, []
+    labelled, merits = population_of(version, only_labelled=True), []
     for evaluation in scored_evaluations(version.id):
         if evaluation.detector not in BASELINES and evaluation.n == version.labelled_texts:
             found, total = found_by(evaluation, version.emotions, only_labelled=True), 0.0
             for emotion in found.emotions:
-                scores, labels = found.scores(emotion), gold[:, version.emotions.index(emotion)]
+                scores, labels = found.scores(emotion), labelled.gold(emotion)
                 rows = labels != NOT_ANNOTATED
                 total += explained_share(np.nan_to_num(scores[rows]), labels[rows])
             merits.append((evaluation, total / len(version.emotions)))

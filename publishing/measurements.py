@@ -13,7 +13,7 @@ from ..db import shares as stored
 from ..db.population import Found, Population
 from ..scoring.differences import LEVEL, holm
 from ..scoring.numbering import first_alike
-from ..scoring.partition import Partition
+from ..scoring.partition import Partition, filled
 from ..scoring.share_tests import Tested, pairs_to_test, share_differences, share_trend
 from ..scoring.shares import Evidence, Shares, estimate_shares
 from .breakdowns import Breakdown
@@ -55,10 +55,16 @@ class _Measurement:
         scores, known = _scores(emotion, found), support.known(emotion)
         evidence = support.evidence(emotion, known, scores)
         is_whole = self.partition.total(np.isnan(known)) == 0
-        fill_whole_groups(evidence, known, is_whole[self.partition.groups])
+        groups = self.partition.groups
+        fill_whole_groups(
+            evidence, known, filled(len(groups), lambda at: is_whole[groups[at]], bool)
+        )
         return evidence, is_whole
 
     def add(self, emotion: str, support: Support, found: Found) -> None:
+        self._add_tests(emotion, self._add_shares(emotion, support, found))
+
+    def _add_shares(self, emotion: str, support: Support, found: Found) -> Shares:
         total, names = self.partition.total, pl.Series(self.breakdown.names, dtype=pl.String)
         detected = self._detected(emotion, found)
         evidence, is_whole = self._evidence(emotion, support, found)
@@ -82,7 +88,10 @@ class _Measurement:
             "p_of_move": _p_values_of_moves(shares, times),
         }
         self.shares.append(pl.DataFrame(columns))
+        return shares
 
+    def _add_tests(self, emotion: str, shares: Shares) -> None:
+        names, times = pl.Series(self.breakdown.names, dtype=pl.String), self.breakdown.times
         in_time = bool(self.breakdown.by and self.breakdown.by.period)
         comparable = np.flatnonzero(~np.isnan(shares.share) & ~(in_time & np.isnan(times)))
         a, b = pairs_to_test(comparable, self.texts, in_time)

@@ -76,7 +76,9 @@ def evaluated(version, noise, guesses=False):
         for _, each in shards.pending_texts(detector_id, version.id, sample.places, "sample_place")
     ]
     population = population_of(version)
-    gold = population.gold[[population.text_ids.tolist().index(each) for each in ids]]
+    gold = population.labels.collect().to_numpy()[
+        list(map(population.text_ids.tolist().index, ids))
+    ]
     scores = (gold == 1) * (1 - noise) + noise * np.random.default_rng(0).random(gold.shape)
     predictions.store_batch(made, ids, Detections(scores, scores > 0.5), 1, None)
     return made

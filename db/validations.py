@@ -29,15 +29,26 @@ def connection_options() -> dict[str, Any]:
     }
 
 
-def corpus_rows(version: Version, splits: list[str], emotions: list[str]) -> str:
-    """A query for the rows to validate. `counted_N` marks the Nth of the splits and emotions."""
+def corpus_tally(
+    version: Version, rules: Iterable[str], splits: list[str], emotions: list[str]
+) -> str:
+    """A query for the number of `texts`, of distinct `ids`, and of the texts that break each rule.
+    `counted_N` is for the Nth of the splits and emotions.
+
+    They are counted here: Great Expectations fetches all rows of a query to learn its columns.
+    """
     places = [version.emotions.index(e) + 1 if e in version.emotions else 0 for e in emotions]
     marks = [sql.SQL("split = {}").format(split) for split in splits]
     marks += [sql.SQL("gold[{}]").format(place) for place in places]
-    columns = "".join(
-        f", ({mark.as_string()} IS TRUE)::int AS counted_{n}" for n, mark in enumerate(marks)
-    )
-    return f"SELECT *{columns} FROM store.item_checks WHERE version_id = {version.id:d}"
+    kinds = {rule: f"NOT {rule}" for rule in rules}
+    kinds |= {f"counted_{n}": mark.as_string() for n, mark in enumerate(marks)}
+    columns = ", ".join(f"count(*) FILTER (WHERE {kind}) AS {name}" for name, kind in kinds.items())
+    counting = f"""
+    SELECT count(*) AS texts, count(DISTINCT item_id) AS ids, {columns}
+    FROM store.item_checks WHERE version_id = :id
+    """
+    (counts,) = query(counting, id=version.id)
+    return constant_row(dict(counts._mapping))
 
 
 def prediction_tally(evaluation: Evaluation, rules: Iterable[str]) -> str:

@@ -52,27 +52,22 @@ def validate_corpus(version: Version) -> Version:
 
 def _corpus_fault(version: Version) -> str | None:
     """Returns why the corpus is rejected, or None."""
-    from great_expectations import expectations as expect
+    from great_expectations.expectations import ExpectColumnSumToBeBetween as Sum
 
     expected = Expected.model_validate(version.source.get("expect", {}))
     suite: dict[str, Any] = {
-        "there are texts": expect.ExpectTableRowCountToBeBetween(min_value=1),
-        "every id is unique": expect.ExpectColumnUniqueValueCountToBeBetween(
-            column="item_id", min_value=version.texts
-        ),
-    } | {
-        rule: expect.ExpectColumnValuesToBeInSet(column=name, value_set=[True], meta=_FAILURES)
-        for name, rule in _ITEM_RULES.items()
-    }
+        "there are texts": Sum(column="texts", min_value=1),
+        "every id is unique": Sum(column="ids", min_value=version.texts),
+    } | {rule: Sum(column=name, max_value=0, meta=_FAILURES) for name, rule in _ITEM_RULES.items()}
     if texts := expected.texts:
-        suite[f"there are {texts} texts"] = expect.ExpectTableRowCountToEqual(value=texts)
+        suite[f"there are {texts} texts"] = Sum(column="texts", min_value=texts, max_value=texts)
     counts = [(f"texts in {name}", count) for name, count in expected.splits.items()]
     counts += [(f"texts with {name}", count) for name, count in expected.emotions.items()]
     for place, (name, count) in enumerate(counts):
-        suite[f"there are {count} {name}"] = expect.ExpectColumnSumToBeBetween(
+        suite[f"there are {count} {name}"] = Sum(
             column=f"counted_{place}", min_value=count, max_value=count
         )
-    rows = validations.corpus_rows(version, list(expected.splits), list(expected.emotions))
+    rows = validations.corpus_tally(version, _ITEM_RULES, [*expected.splits], [*expected.emotions])
     reason = _run(suite, rows, version.id, None)
     validations.mark_version(version.id, reason)
     return reason

@@ -137,10 +137,8 @@ class Corpus:
 
     def labelled_hash(self, rows: np.ndarray | None = None) -> str:
         rows = np.ones(len(self.rows), bool) if rows is None else rows
-        texts, labels = (
-            _frame_hash(self.rows.select("text", "split").filter(rows)),
-            hashlib.sha256(),
-        )
+        texts = _frame_hash(self.rows.select("text", "split").filter(rows))
+        labels = hashlib.sha256()
         for block in blocks(len(rows)):
             labels.update(self.gold[block][rows[block]].astype(np.int8).tobytes())
         task = {name: value for name, value in vars(self.task).items() if value != {}}

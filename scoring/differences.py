@@ -120,11 +120,8 @@ def _swaps(a: Resamples, b: Resamples, scope: Scope) -> tuple[np.ndarray, bool]:
 
 
 def _differs(first: Outcomes, second: Outcomes, rows: slice, scope: Scope) -> np.ndarray:
-    (said, top), (other, other_top), gold = (
-        first.decided(rows),
-        second.decided(rows),
-        first.gold[rows],
-    )
+    (said, top), (other, other_top) = first.decided(rows), second.decided(rows)
+    gold = first.gold[rows]
     differs = ((said != other) & scope.named & (gold >= 0)) | (gold != second.gold[rows])
     if first.top_choice is not None:
         differs |= (top != other_top) & (gold > 0)

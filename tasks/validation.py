@@ -1,7 +1,6 @@
 """The Great Expectations suites that gate corpora and predictions. They run inside Postgres."""
 
 import math
-from typing import Any
 
 from ..core.corpus_spec import Expected
 from ..core.errors import UserError
@@ -37,9 +36,6 @@ _PREDICTION_RULES = {
 _FAILURES = "{} fail"
 _UNANSWERED = "{} have none; --least-coverage 0 scores them as no emotion"
 _HAS_NEGATIVES = "every emotion is labelled absent in some scored text"
-_SUM = "ExpectColumnSumToBeBetween"
-# A longer validation would hold up those of other runs, and go on after its own is stopped.
-_MOST_TEXTS_FOR_THE_SERVER = 100_000
 
 
 @task("validate {version.corpus}")
@@ -59,25 +55,17 @@ def _corpus_fault(version: Version) -> str | None:
     """Returns why the corpus is rejected, or None."""
     expected = Expected.model_validate(version.source.get("expect", {}))
     rules = {
-        "there are texts": _expect("ExpectTableRowCountToBeBetween", min_value=1),
-        "every id is unique": _expect(
-            "ExpectColumnUniqueValueCountToBeBetween", column="item_id", min_value=version.texts
-        ),
-    } | {
-        rule: _expect("ExpectColumnValuesToBeInSet", _FAILURES, column=name, value_set=[True])
-        for name, rule in _ITEM_RULES.items()
-    }
+        "there are texts": _sum("texts", least=1),
+        "every id is unique": _sum("ids", least=version.texts),
+    } | {rule: _sum(name, most=0, observed=_FAILURES) for name, rule in _ITEM_RULES.items()}
     if texts := expected.texts:
-        rules[f"there are {texts} texts"] = _expect("ExpectTableRowCountToEqual", value=texts)
+        rules[f"there are {texts} texts"] = _sum("texts", texts, texts)
     counts = [(f"texts in {name}", count) for name, count in expected.splits.items()]
     counts += [(f"texts with {name}", count) for name, count in expected.emotions.items()]
     for place, (name, count) in enumerate(counts):
-        rules[f"there are {count} {name}"] = _expect(
-            _SUM, column=f"counted_{place}", min_value=count, max_value=count
-        )
-    rows = validations.corpus_rows(version, list(expected.splits), list(expected.emotions))
-    is_long = version.texts > _MOST_TEXTS_FOR_THE_SERVER
-    reason = _run(Suite(rows=rows, rules=rules), version.id, None, is_long)
+        rules[f"there are {count} {name}"] = _sum(f"counted_{place}", count, count)
+    rows = validations.corpus_tally(version, _ITEM_RULES, [*expected.splits], [*expected.emotions])
+    reason = _run(Suite(rows=rows, rules=rules), version.id, None)
     validations.mark_version(version.id, reason)
     return reason
 
@@ -92,7 +80,7 @@ def validate_labels(version: Version) -> None:
     ):
         return
     lacking = validations.emotions_without_negatives(version)
-    rules = {_HAS_NEGATIVES: _expect(_SUM, _FAILURES, column="lacking", max_value=0)}
+    rules = {_HAS_NEGATIVES: _sum("lacking", most=0, observed=_FAILURES)}
     rows = validations.constant_row({"lacking": len(lacking)})
     if _run(Suite(rows=rows, rules=rules), version.id, None):
         raise UserError(f"{version.corpus} failed validation. {without_negatives(lacking)}")
@@ -117,34 +105,32 @@ def _predictions_fault(evaluation: Evaluation, least_coverage: float) -> str | N
     """Returns why the predictions are rejected, or None."""
     refresh_statistics()
     n = len(evaluation.sample)
-    rules = {
-        f"all {n} texts have a prediction": _expect(_SUM, column="texts", min_value=n, max_value=n)
-    }
+    rules = {f"all {n} texts have a prediction": _sum("texts", n, n)}
     rules |= {
-        rule: _expect(_SUM, _FAILURES, column=name, max_value=0)
-        for name, rule in _PREDICTION_RULES.items()
+        rule: _sum(name, most=0, observed=_FAILURES) for name, rule in _PREDICTION_RULES.items()
     }
     if least_coverage:
         counted = evaluation.n or n
         rule = f"at least {least_coverage:.0%} of the {counted} texts have a readable answer"
         allowed = counted - math.ceil(round(least_coverage * counted, 6))
-        rules[rule] = _expect(_SUM, _UNANSWERED, column="unanswered", max_value=allowed)
+        rules[rule] = _sum("unanswered", most=allowed, observed=_UNANSWERED)
     rows = validations.prediction_tally(evaluation, _PREDICTION_RULES)
     reason = _run(Suite(rows=rows, rules=rules), evaluation.version_id, evaluation.id)
     evaluations.hold_back(evaluation.id, "rejected" if reason else "pending", reason)
     return reason
 
 
-def _expect(kind: str, observed: str = "found {}", **arguments: Any) -> Expectation:
-    return Expectation(kind=kind, arguments=arguments, observed=observed)
+def _sum(
+    column: str, least: int | None = None, most: int | None = None, observed: str = "found {}"
+) -> Expectation:
+    arguments = {"column": column, "min_value": least, "max_value": most}
+    return Expectation(kind="ExpectColumnSumToBeBetween", arguments=arguments, observed=observed)
 
 
-def _run(
-    suite: Suite, version_id: int, evaluation_id: int | None, is_long: bool = False
-) -> str | None:
+def _run(suite: Suite, version_id: int, evaluation_id: int | None) -> str | None:
     """The workspace's server has Great Expectations loaded. Where it cannot help, we load it."""
     settings, url = Settings(), engine().url
-    may_delegate = not is_long and url == EmbeddedPostgres(settings).url()
+    may_delegate = url == EmbeddedPostgres(settings).url()
     checks = (may_delegate and run_on_server(suite, settings)) or run_suite(suite, url)
     validations.store_checks(version_id, evaluation_id, checks, run_id())
     failed = [f"expected that {c.expectation} ({c.observed})" for c in checks if not c.success]

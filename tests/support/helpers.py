@@ -6,14 +6,17 @@ import subprocess
 import sys
 import sysconfig
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
 import psutil
 import psycopg
 
+from affectbench.core import chunked, shelf
+from affectbench.core.chunked import Chunked
 from affectbench.core.corpus import Corpus, DetectionTask
 from affectbench.core.corpus_spec import CorpusSpec
 from affectbench.corpora.build import build_corpus
@@ -96,6 +99,13 @@ def unique(prefix="corpus"):
     return f"{prefix}-{secrets.token_hex(4)}"
 
 
+@contextmanager
+def tiny_chunks(size=3):
+    """A few rows then behave as millions do: they come in many chunks, and wait in a file."""
+    with patch.object(chunked, "CHUNK_ROWS", size), patch.object(shelf, "BYTES_IN_MEMORY", 0):
+        yield
+
+
 def catalog_corpus(name):
     return build_corpus(corpus_spec(name))
 
@@ -147,7 +157,7 @@ def made_up_corpus(gold, single_label=False):
         {"item_id": [str(i) for i in range(count)], "text": [f"{name}{i}" for i in range(count)]}
     ).with_columns(split=pl.lit(None, pl.String), attributes=pl.lit("{}"))
     task = DetectionTask("en", tuple(f"e{k}" for k in range(width)), single_label)
-    return Corpus(name, task, items, np.array(gold, np.int8))
+    return Corpus(name, task, Chunked.of(items), np.array(gold, np.int8))
 
 
 def distinct_texts(count, seed=None, words=8):

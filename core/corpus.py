@@ -19,6 +19,7 @@ from .repeats import are_first
 
 LabelOrigin = Literal["human", "model", "unstated"]
 VOTES = {**dict.fromkeys(("item_id", "annotator", "emotion"), pl.String), "present": pl.Boolean}
+FOLDS = 5
 _ROWS_IN_A_DIGEST = 50_000  # Stored hashes depend on it.
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..core.corpus import DetectionTask
+from ..core.corpus import FOLDS, DetectionTask
 from ..core.errors import UserError
 from ..core.hashing import digest
 from ..core.pooling import check_can_teach, pooled_task
@@ -27,7 +27,6 @@ from ..models.settling import in_each_precision, settled
 from ..models.students.spec import StudentSpec, Teaching
 from ..runtime.machine import gpus
 from ..runtime.settings import Settings
-from ..scoring.folds import FOLDS
 from .chat import StoredChat
 from .lessons import Course, lesson_texts
 from .runs import Run

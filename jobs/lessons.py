@@ -10,11 +10,9 @@ from ..core.errors import UserError
 from ..core.hashing import digest
 from ..db import detectors, students
 from ..db.corpora import Version, current_version
-from ..db.predictions import fetch_texts
 from ..models.students.lesson import LEAST_TEXTS, Lesson
-from ..publishing.leaks import find_leaks
+from ..publishing.leaks import find_leaks, unlike
 from ..runtime.progress import log
-from ..scoring.groups import near_duplicate_groups
 
 
 @dataclass(frozen=True)
@@ -86,8 +84,7 @@ def lesson_texts(
         return drawn_from, current, dict(folds)
     text_ids = list(folds)
     if text_ids and scored and (theirs := students.scored_labelled_texts(scored)):
-        groups = near_duplicate_groups([*theirs, *fetch_texts(text_ids)])[len(theirs) :]
-        text_ids = np.array(text_ids)[groups >= len(theirs)].tolist()
+        text_ids = unlike(theirs, text_ids)
     return drawn_from, current, dict.fromkeys(text_ids)
 
 

@@ -25,3 +25,9 @@ def find_leaks(
         touched |= np.isin(text_ids, near_foreign) | np.isin(origin_ids, near_foreign)
     leaked = np.isin(groups, groups[touched])
     return {"exact": text_ids[exact], "near": text_ids[leaked & ~exact]}
+
+
+def unlike(texts: list[str], text_ids: list[int]) -> list[int]:
+    """Those of the stored texts that are no near-duplicate of any of `texts`."""
+    groups = near_duplicate_groups([*texts, *fetch_texts(text_ids)])[len(texts) :]
+    return np.array(text_ids)[groups >= len(texts)].tolist()

@@ -4,13 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..core.corpus import NOT_ANNOTATED, Examples
+from ..core.corpus import FOLDS, NOT_ANNOTATED, Examples
 from ..core.hashing import text_seed
 from ..core.repeats import are_first
 from .groups import joined, key_groups, near_duplicate_groups
 from .numbering import first_alike
-
-FOLDS = 5
 
 
 def assign_folds(

@@ -8,7 +8,7 @@ from ..core.errors import Unavailable, UserError, choices
 from ..core.frames import FrameRequest
 from ..core.hashing import digest, text_seed
 from ..db import frames
-from ..db.corpora import Version, item_frame
+from ..db.corpora import Version, load_corpus
 from ..jobs.runs import Run, run_id
 from ..models import spacy_pipelines
 from ..models.frames.frame import build_frame, lemma_of
@@ -56,7 +56,7 @@ def make_frames(version: Version, request: FrameRequest, limit: int | None) -> S
 
 
 def _grouped_texts(version: Version, by: str | None, limit: int | None) -> dict[str, list[str]]:
-    items = item_frame(version.id)
+    items = load_corpus(version).items
     records = [
         {"split": split} | json.loads(rest)
         for split, rest in items.select("split", "attributes").rows()

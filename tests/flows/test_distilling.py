@@ -148,10 +148,10 @@ def test_a_student_inherits_leaks_and_goes_with_its_texts(flows, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (("lexicon", "demo", "mine"), "0 different texts without labels"),
+        (("lexicon", "demo", "unmade"), "0 different texts without labels"),
         (("lexicon", "demo-posts", "tfidf"), "already is a detector"),
         (("lexicon", "demo-posts", "a,b"), "A student's name"),
-        (("lexicon", "demo-posts", "mine", "blend"), "no kind of student"),
+        (("lexicon", "demo-posts", "unmade", "blend"), "no kind of student"),
     ],
 )
 def test_what_cannot_be_distilled_is_refused(flows, arguments, message):

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from affectbench.scoring.differences import LEVEL, holm
+from affectbench.core.significance import LEVEL
+from affectbench.scoring.differences import holm
 from affectbench.scoring.draws import Pool, draw
 from affectbench.scoring.partition import Partition
 from affectbench.scoring.share_tests import share_differences, share_trend

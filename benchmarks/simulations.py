@@ -10,8 +10,9 @@ from typing import Literal
 
 import numpy as np
 
+from affectbench.core.significance import LEVEL
 from affectbench.scoring import intervals
-from affectbench.scoring.differences import LEVEL, paired_differences
+from affectbench.scoring.differences import paired_differences
 from affectbench.scoring.outcomes import Outcomes, top_choices
 from affectbench.scoring.resampling import resample
 

@@ -9,9 +9,10 @@ import numpy as np
 import polars as pl
 
 from ..core.repeats import are_first
+from ..core.significance import LEVEL
 from ..db import shares as stored
 from ..db.population import Found, Population
-from ..scoring.differences import LEVEL, holm
+from ..scoring.differences import holm
 from ..scoring.numbering import first_alike
 from ..scoring.partition import Partition, filled
 from ..scoring.share_tests import Tested, pairs_to_test, share_differences, share_trend

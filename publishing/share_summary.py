@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..core.measuring import By, Measured
+from ..core.significance import LEVEL
 from ..db import shares
-from ..scoring.differences import LEVEL
 
 _MOST_ROWS, _MOST_SENTENCES = 200, 12
 _WHOSE = {"human": "labelled by people", "model": "labelled by a model", "unstated": "labelled"}

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from ..core.significance import LEVEL
 from ..core.study_spec import BASELINES
 from .language import Words
 
 Row = dict[str, Any]
 Data = dict[str, list[Row]]
-LEVEL = 0.05
 LEAST_TEXTS_TO_NAME = 5
 """Without texts, a smaller group is left out: its name or its figures may be one text's."""
 

@@ -7,9 +7,10 @@ import numpy as np
 
 from ..core.dates import are_strays
 from ..core.measuring import NO_VALUE
+from ..core.significance import LEVEL
 from . import share_charts
 from .blocks import Block, Figure, Figures, Fold, Section, table
-from .chapter import LEAST_TEXTS_TO_NAME, LEVEL, Chapter, Row
+from .chapter import LEAST_TEXTS_TO_NAME, Chapter, Row
 from .language import Estimate
 
 _MOST_BARS, _MOST_FIGURES, _MOST_FINDINGS, _MOST_HEADLINES = 20, 12, 8, 2

@@ -8,13 +8,13 @@ from statistics import NormalDist
 import numpy as np
 
 from ..core.chunked import blocks
+from ..core.significance import LEVEL
 from . import metrics
 from .intervals import ends, is_enough, unseen_groups
 from .metrics import Scope, as_counts, scope_of
 from .outcomes import Outcomes
 from .resampling import Resamples
 
-LEVEL = 0.05
 MOST_GROUPS_ENUMERATED = 12
 _ROUNDING = 1e-9
 

@@ -11,6 +11,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from ..core.significance import LEVEL
 from . import metrics
 from .metrics import Scope, as_counts, scope_of
 from .outcomes import FN, FP, HITS, TN, TP
@@ -22,7 +23,7 @@ FEWEST_POSITIVE_GROUPS = 5
 MOST_RARITY = 3.0
 
 _UNSEEN_KINDS = ([TP, HITS], [FP], [TN], [FN])  # Reversed, right and wrong change places.
-_TAIL = round(RESAMPLES * 0.025)
+_TAIL = round(RESAMPLES * LEVEL / 2)
 
 
 @dataclass(frozen=True)

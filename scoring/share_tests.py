@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from .differences import LEVEL
+from ..core.significance import LEVEL
 from .partition import Partition, added_up
 from .shares import Shares
 

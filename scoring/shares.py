@@ -10,14 +10,13 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from .differences import LEVEL
+from ..core.significance import LEVEL
 from .partition import Partition, Rowwise
 
 MOST_UNREACHED = 0.1
 """With a larger part of its texts outside every sample, a group has no share."""
-_MOST_SKIPPED = (
-    0.05  # Beyond it, the texts that were labelled are too unlike all texts to use scores.
-)
+_MOST_SKIPPED = 0.05
+"""Beyond it, the texts that were labelled are too unlike all texts to use scores."""
 _LEAST_T = 2.5  # Scores must follow the labels this clearly to be used.
 _UNSEEN_ERRORS = 1.0  # Added to sums of squares: a few labels may show none of a detector's errors.
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from .common import CorpusName, Detector, Limit, TrainedOn, connect_prefect
+from .common import CorpusName, Detector, TrainedOn, connect_prefect
 from .files import Language, checked_language
 
 app = typer.Typer()
@@ -40,7 +40,9 @@ def frame(
     word: Annotated[str, typer.Option(help="The word whose frame to build.")],
     by: Annotated[str | None, typer.Option(help="An attribute to group the texts by.")] = None,
     synonyms: Annotated[bool, typer.Option(help="Also link WordNet's synonyms.")] = True,
-    limit: Limit = None,
+    limit: Annotated[
+        int | None, typer.Option(min=1, help="Use a fixed sample of this many texts of each group.")
+    ] = None,
     output: Annotated[str | None, typer.Option(help="A folder for the GraphML files.")] = None,
 ) -> None:
     """Build a word's semantic frame and emotion profile."""

@@ -12,6 +12,10 @@ class Unavailable(UserError):
     """This machine lacks a file, a model or a device. A study leaves that part out."""
 
 
+class EmptyFile(UserError):
+    """A file has no rows. Among those that a pattern finds, it is left out."""
+
+
 class UpgradeBlocked(UserError):
     """Something that the user made in the database is in the way."""
 

@@ -23,6 +23,11 @@ from .splits import with_splits
 from .table import FILE_SPLIT, ITEM_ID, Table
 from .votes import read_votes
 
+_HOW_TO_COMPARE = (
+    "All cells are text. Write try_cast(n AS double) > 9 for a number, day > '2024-01-20' for such "
+    "a date, and coalesce(note, '') = '' for an empty cell."
+)
+
 
 def build_corpus(given: CorpusSpec, may_lack: tuple[str, ...] = ()) -> Corpus:
     """Any other column to drop must be there: a slip in its name would leave it in."""
@@ -104,7 +109,9 @@ def _selected(table: Table, spec: CorpusSpec, text: str) -> Table:
                 f"{spec.name}: where can use only: {listed(table.columns, 40)}."
             ) from None
         except pl.exceptions.PolarsError as error:
-            raise UserError(f"{spec.name}: where: {first_line(error)}") from None
+            raise UserError(f"{spec.name}: where: {first_line(error)}\n{_HOW_TO_COMPARE}") from None
+        if not len(table.frame):
+            raise UserError(f"{spec.name}: no row meets the condition of where.\n{_HOW_TO_COMPARE}")
     if spec.drop_labels and (column := label_columns(table, spec)[0]):
         unwanted, (cells, codes) = set(map(emotion_name, spec.drop_labels)), table.coded(column)
         table = table.filter(

@@ -11,9 +11,11 @@ from tempfile import TemporaryDirectory
 from zipfile import BadZipFile, ZipFile
 
 from ..core.corpus_spec import MAX_FILE_BYTES, CorpusSpec, Dialect, SourceFile, Split
-from ..core.errors import Unavailable, UserError, choices, first_line
+from ..core.errors import EmptyFile, Unavailable, UserError, choices, first_line
 from ..core.shelf import Shelf
+from ..core.wording import listed
 from ..runtime.files import is_missing_from_store, local_path
+from ..runtime.progress import log
 from ..runtime.settings import Settings
 from ..runtime.spilling import spilling_shelf
 from .download import fetch
@@ -48,13 +50,21 @@ def read_source(source: SourceFile, keys: list[str], shelf: Shelf) -> Iterator[P
         named = fetch(source.download)
     else:
         named = check_supplied(source) or local_path(str(source.path))
-    paths = existing(named)
+    paths, empty = existing(named), []
     for path in paths:
         if path.suffix.lower() == ".zip":
             tables = _archived(path, source, keys, shelf)
         else:
-            tables = [open_path(path, str(path), source, keys).table(shelf)]
+            try:
+                tables = [open_path(path, str(path), source, keys).table(shelf)]
+            except EmptyFile:  # A quiet day must not stop a folder from being watched.
+                empty.append(path.name)
+                if len(empty) == len(paths):
+                    raise
+                continue
         yield from (Part(table, source.split, paths != [named]) for table in tables)
+    if empty:
+        log.warning("Left out, as they have no rows: %s", listed(empty))
 
 
 def existing(pattern: Path) -> list[Path]:

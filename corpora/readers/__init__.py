@@ -6,7 +6,7 @@ Where a file has one reading, it is taken. Where it has two, the error names the
 from pathlib import Path
 
 from ...core.corpus_spec import MAX_FILE_BYTES, Dialect, SourceFile
-from ...core.errors import UserError
+from ...core.errors import EmptyFile, UserError
 from ...runtime.files import local_path
 from .delimited import read_delimited
 from .json_files import read_json
@@ -36,6 +36,6 @@ def open_path(path: Path, name: str, dialect: Dialect, key_columns: list[str]) -
     if not (read := READERS.get(path.suffix.lower())):
         raise UserError(f"{name}: the name must end in one of {', '.join(READERS)}.")
     if not path.stat().st_size:
-        raise UserError(f"{name} is empty.")
+        raise EmptyFile(f"{name} is empty.")
     check_size(name, path.stat().st_size, MAX_FILE_BYTES, "a file")
     return read(Source(path, name, dialect, key_columns))

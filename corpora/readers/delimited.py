@@ -60,15 +60,15 @@ def read_table(file: TextFile, head: list[str], delimiter: str) -> Rows:
 def _records(
     lines: Iterator[str], judge: QuoteJudge, quoting: Quoting, is_settled: bool
 ) -> Iterator[Numbered]:
-    number, last_line = judge.header.row or 1, ""
+    number, first_line, last_line = judge.header.row or 1, "", ""
 
     def refuse(problem: str) -> UserError:
         return UserError(f"{judge.name}, row {number}: {problem}")
 
     def watched() -> Iterator[str]:
-        nonlocal last_line
+        nonlocal first_line, last_line
         for line in lines:
-            last_line = line
+            first_line, last_line = first_line or line, line
             yield line
 
     reader = csv_reader(watched(), judge.delimiter, quoting)
@@ -85,10 +85,10 @@ def _records(
             if reader.line_num - lines_read > 1 and not is_settled and judge.swallows_rows(cells):
                 judge.refuse(number)
             yield number, cells
-            number, lines_read = number + 1, reader.line_num
+            number, lines_read, first_line = number + 1, reader.line_num, ""
     except csv.Error:
         raise refuse(
-            f"a quote is not closed, or text follows it: {last_line.strip()[:60]!r}.\n"
+            f"a quote is not closed, or text follows it: {first_line.strip()[:60]!r}.\n"
             'Double each quote inside a quoted text, as in "a ""b"" c", or pass --quoting none or backslash.'
         ) from None
 

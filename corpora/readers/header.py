@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any, NoReturn
 
-from ...core.errors import UserError
+from ...core.errors import EmptyFile, UserError
 from ...core.labels import fold
 from ..table import without_key
 from .likeness import kind_of
@@ -39,7 +39,7 @@ def read_grid(source: Source, grid: Iterator[Numbered]) -> Rows:
 
 def find_header(source: Source, top: list[Numbered]) -> Header:
     if not top:
-        raise UserError(f"{source.name} is empty.")
+        raise EmptyFile(f"{source.name} is empty.")
     if columns := checked_columns(source.name, list(source.dialect.columns or ())):
         has_header = [fold(cell_text(cell) or "") for cell in top[0][1]] == list(map(fold, columns))
         return Header(columns, top[0][0], top[1:]) if has_header else Header(columns, 0, top)

@@ -12,7 +12,7 @@ import polars as pl
 
 from ...core.chunked import Chunked, chunk_rows
 from ...core.corpus_spec import Dialect
-from ...core.errors import UserError
+from ...core.errors import EmptyFile, UserError
 from ...core.labels import fold
 from ...core.shelf import Shelf
 from ...runtime.progress import log
@@ -70,7 +70,7 @@ class Rows:
                 ) from None
             yield pl.DataFrame(columns | {ROW: pl.Series(numbers)}), values
         if empty:
-            raise UserError(f"{name} has no rows of data.")
+            raise EmptyFile(f"{name} has no rows of data.")
 
     def table(self, shelf: Shelf | None = None) -> Table:
         frames = (frame for frame, _ in self._frames(chunk_rows()))

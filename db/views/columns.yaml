@@ -66,7 +66,7 @@ macro_f1_without_leaks: macro_f1 on the texts that are not leaked. NULL if that 
 leaked_texts: How many of the n texts the detector was trained on, as they are, nearly, or in another language. NULL if its training data is unknown.
 exact_leaked_texts: The leaked texts that are exact copies of a training text, or translations of one.
 coverage: The share of the n texts with a readable answer.
-texts_per_second: Measured speed of detection, without loading and training.
+texts_per_second: Measured speed of detection, without loading and training. Where most predictions were made for other corpora, it is the speed on all of them.
 names_all_emotions: Whether the detector can name every emotion of the corpus.
 label_origin: human, model (model-labelled) or unstated.
 identity: The hash of the detector's resolved spec.

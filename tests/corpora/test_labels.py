@@ -188,3 +188,15 @@ def test_every_catalog_label_has_its_portuguese_name():
     labels |= {group for name in catalog_names("groupings") for group in grouping_spec(name).groups}
     assert len(labels) > 30
     assert all(emotion_name(PORTUGUESE[label].upper()) == label for label in labels)
+
+
+def test_where_says_how_to_compare_and_that_works(tmp_path):
+    def kept(where):
+        content = "text,n,day\na,10,2024-01-21\nb,9,2024-01-03\nc,n/a,\n"
+        return read(tmp_path, "a.csv", content, where=where).items["text"].to_list()
+
+    for wrong in ("n > 9", "cast(n AS int) > 9", "day IS NULL"):
+        with pytest.raises(UserError, match=r"where.*\nAll cells are text"):
+            kept(wrong)
+    assert kept("try_cast(n AS double) > 9") == kept("day > '2024-01-20'") == ["a"]
+    assert kept("coalesce(day, '') = ''") == ["c"]

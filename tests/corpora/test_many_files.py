@@ -35,6 +35,13 @@ def test_a_file_for_each_day(read_all):
     assert [json.loads(a)["file"] for a in items["attributes"]] == ["day2", "day2", "day10"]
 
 
+def test_a_quiet_day_is_left_out_and_named(read_all, notices):
+    with pytest.raises(UserError, match="no rows of data"):
+        read_all({"day1.csv": "", "day2.csv": "id,text\n"})
+    assert read_all({"day3.csv": "id,text\n1,a"}).items["text"].to_list() == ["a"]
+    assert "Left out, as they have no rows: day1.csv, day2.csv" in notices
+
+
 @pytest.mark.parametrize(
     "names", [("myTrainData.csv", "teste.csv"), ("train/pt.csv", "test/pt.csv")]
 )

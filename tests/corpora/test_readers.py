@@ -140,7 +140,11 @@ def test_texts_without_labels_or_ids(tmp_path, name, content):
         ("a.csv", "id,text,label\n1,a,joy\n2,one line\nand another,joy", r"row 4: 2 cells"),
         ("a.csv", "text,label\na;joy\nb;joy", r"row 2: 1 cells"),
         ("a.csv", "text,label\na\rb,joy\n", "line break in a text"),
-        ("a.csv", 'text,label\n"a, b",joy\n"open,joy\nb,joy\n', r"row 3: a quote is not closed"),
+        (
+            "a.csv",
+            'text,label\n"a, b",joy\n"open,joy\nb,joy\n',
+            r"row 3: a quote is not closed.*open,joy",
+        ),
         (
             "a.csv",
             'text,label\n"a, b",joy\n"Never,anger\n27",joy',

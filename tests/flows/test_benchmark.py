@@ -66,6 +66,23 @@ def test_a_changed_file_is_a_new_version_and_only_new_texts_are_detected(flows, 
     assert leaderboard(corpus)["lexicon"].n == 100
 
 
+def test_one_new_text_does_not_set_the_speed_on_a_corpus(flows, tmp_path):
+    records, speeds = demo_rows(101, unique("x")), []
+    records[-1]["text"] += " muito" * 15_000
+    for texts in (records[:100], records):
+        corpus = ingest_rows(flows, tmp_path, texts)
+        flows.benchmark(corpus, ["lexicon,threshold=0.123"])
+        (entry,) = (row for name, row in leaderboard(corpus).items() if "lexicon" in name)
+        speeds.append(entry.texts_per_second)
+    seconds = """
+    SELECT b.seconds FROM store.batches AS b JOIN store.evaluations AS e USING (version_id, detector_id)
+    WHERE e.id = :id
+    """
+    assert speeds[1] == pytest.approx(
+        101 / (100 / speeds[0] + value(seconds, id=entry.evaluation_id))
+    )
+
+
 def test_a_sample_never_poses_as_a_full_run(flows, corpus):
     flows.benchmark(corpus, ["lexicon"])
     flows.benchmark(corpus, ["lexicon", "lexicon,negation_window=0"], limit=20)

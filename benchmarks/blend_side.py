@@ -19,18 +19,17 @@ try:
 except ImportError:
     from affectbench.models import embeddings
 
-work, (texts, gold, language, emotions) = sys.argv[1], pickle.loads(Path(sys.argv[2]).read_bytes())
+work, given = sys.argv[1], pickle.loads(Path(sys.argv[2]).read_bytes())
+texts, gold, language, emotions, vectors = given
 task = (getattr(corpus, "DetectionTask", None) or corpus.Task)(language, emotions)
-spec, rows = detector_spec("blend"), {text: row for row, text in enumerate(texts)}
+spec, LEARNED = detector_spec("blend"), 8000
 
 
-def made_up(embedder: object, asked: list[str], *_: object, **__: object) -> object:
-    """Noise that hints at the labels, in the encoder's own shapes."""
-    widths = [2304, 2304] if embedder.spec.cues else [1536]
-    blocks = [
-        VECTORS[[rows[text] for text in asked], n * 2304 :][:, :w]
-        for n, w in enumerate(widths, len(widths) - 1)
-    ]
+def already_embedded(embedder: object, asked: list[str], *_: object, **__: object) -> object:
+    """What is asked for is the first of the texts, or those that are scored."""
+    rows = slice(len(asked)) if asked == texts[: len(asked)] else slice(LEARNED, None)
+    assert asked == texts[rows]
+    blocks = [block[rows] for block in vectors[embedder.spec.model]]
     return embeddings.Embedded(blocks, ["ok"] * len(asked), 0.0)
 
 
@@ -41,15 +40,12 @@ def train(count: int, context: Context) -> None:
 with TemporaryDirectory() as folder:
     context = Context(task, Path(folder))
     if work == "train":
-        random = np.random.default_rng(0)
-        VECTORS = random.standard_normal((len(texts), 3 * 2304), np.float32)
-        VECTORS += gold @ random.standard_normal((len(emotions), 3 * 2304), np.float32) / 20
-        embeddings.Embedder.embed = made_up
+        embeddings.Embedder.embed = already_embedded
     train(50, context)  # Also loads all that is needed.
     detector, started = spec.load(context), time.perf_counter()
-    train(8000, context) if work == "train" else detector.detect(texts[-300:])
+    train(LEARNED, context) if work == "train" else detector.detect(texts[-300:])
     found = {"seconds": time.perf_counter() - started}
     if work == "train":
-        said = spec.load(context).detect(texts[8000:]).predicted
-        found["macro_f1"] = f1_score(gold[8000:], said, average="macro")
+        said = spec.load(context).detect(texts[LEARNED:]).predicted
+        found["macro_f1"] = f1_score(gold[LEARNED:], said, average="macro")
 print(json.dumps(found))

@@ -14,17 +14,29 @@ from sklearn.metrics import f1_score
 
 from affectbench.core.corpus import Examples
 from affectbench.models.base import Context
+from affectbench.models.encoders.embeddings import Embedder
 from affectbench.models.registry import detector_spec
 from affectbench.runtime.settings import Settings
 from harness import KEPT_VECTORS, Row, corpus
 from released import RELEASE, released_programs
 
+TEXTS = (
+    16_000  # Half are learned from. On fewer of the others, the rare emotions' F1 is mostly noise.
+)
+
 
 def sides(work: str, name: str) -> list[dict[str, float]]:
     """Ours, then theirs."""
     data, file = corpus(name), Settings().folder("bench") / "blend.pickle"
-    texts, task = data.items["text"].to_list()[:10_000], data.task
-    file.write_bytes(pickle.dumps((texts, data.gold[:10_000], task.language, task.emotions)))
+    texts, task = data.items["text"].to_list()[:TEXTS], data.task
+    vectors = {
+        each.model: Embedder(each, KEPT_VECTORS)
+        .embed(texts, [task.language] * len(texts), True)
+        .blocks
+        for each in (detector_spec("blend").encoders if work == "train" else ())
+    }
+    given = (texts, data.gold[:TEXTS], task.language, task.emotions, vectors)
+    file.write_bytes(pickle.dumps(given))
     arguments = [Path(__file__).with_name("blend_side.py"), work, file]
     return [
         json.loads(subprocess.check_output([python, *arguments], cwd=file.parent))
@@ -58,8 +70,6 @@ def blend_inference() -> Iterator[Row]:
 def blend_training() -> Iterator[Row]:
     ours, theirs = sides("train", "goemotions-ekman")
     work = f"`blend` training on 8,000 texts without the encoders, against {RELEASE}"
-    agreement = (
-        f"macro-F1 {ours['macro_f1']:.3f} against {theirs['macro_f1']:.3f} on made-up vectors"
-    )
+    agreement = f"macro-F1 {ours['macro_f1']:.3f} against {theirs['macro_f1']:.3f}"
     ratio = theirs["seconds"] / ours["seconds"]
     yield Row(work, ratio, 3, agreement, ours["macro_f1"] > theirs["macro_f1"] - 0.02)

@@ -22,7 +22,7 @@ from affectbench.runtime.spec_files import corpus_spec
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "support"))
 T = TypeVar("T")
 KEPT_VECTORS = Vectors(cache_folder() / "benchmark-vectors", 2 * 2**30)
-"""For the scores, so that a second run is quick. Nothing that is timed uses them."""
+"""For the scores, so that a second run is quick. No timed encoder uses them."""
 
 
 @dataclass(frozen=True)

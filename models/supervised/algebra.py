@@ -1,17 +1,19 @@
-"""The heavy algebra of kernel ridge regression, on any device."""
+"""The heavy algebra of kernel ridge regression, on any device. No matrix is inverted."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 
+from ...core.errors import UserError
 from ..encoders.devices import sent
 
-_ROWS_AT_ONCE = 1000
-_COMMON = 0.04
-"""A column that this share of the texts has is multiplied faster as a dense one."""
-_LEAST_REGULARIZATION_IN_32_BITS = 0.1
+Product = Callable[[np.ndarray], np.ndarray]
+"""Multiplies a matrix, which need not be formed, with these columns."""
+_TOLERANCE = 1e-4
+"""Of the residual, against the targets. The margins are then about that far from the exact ones."""
+_MOST_STEPS = 3000
 
 
 class Likeness:
@@ -24,65 +26,75 @@ class Likeness:
         near: Sequence[np.ndarray],
         device: torch.device,
     ) -> None:
-        is_common = sparse.getnnz(axis=0) > _COMMON * sparse.shape[0]
-        self.rare, self.common = sparse[:, ~is_common], sparse[:, is_common]
-        self.dense, self.near, self.device = dense, near, device
+        self.sparse, self.dense, self.near, self.device = sparse, dense, near, device
 
-    def __call__(self, a: np.ndarray, b: np.ndarray) -> torch.Tensor:
-        from sklearn.utils.extmath import safe_sparse_dot
+    def __call__(self, a: np.ndarray, b: np.ndarray) -> Product:
+        """For the matrix with these examples as its rows, and those as its columns."""
+        left = [self._sent(each[a]) for each in self.dense]
+        right = left if np.array_equal(a, b) else [self._sent(each[b]) for each in self.dense]
+        rows, columns = self.sparse[a], self.sparse[b].T.tocsr()
+        gaussians = self._gaussians(a, b) if self.near else None
 
-        rare = safe_sparse_dot(self.rare[a], self.rare[b].T, dense_output=True)
-        found, is_square = self._sent(rare), np.array_equal(a, b)
-        left = self._features(a)
-        right = left if is_square else self._features(b)
-        for start in range(0, len(a), _ROWS_AT_ONCE):
-            rows = slice(start, end := start + _ROWS_AT_ONCE)
-            columns = slice(end if is_square else None)  # The other half is the same.
-            found[rows, columns].addmm_(left[rows], right[columns].T)
-            if is_square:
-                found[:start, rows] = found[rows, :start].T
+        def times(values: np.ndarray) -> np.ndarray:
+            given = self._sent(values := values.astype(np.float32))
+            found = given.new_zeros(len(a), values.shape[1])
+            for x, y in zip(left, right, strict=True):
+                found.addmm_(x, y.T @ given)
+            if gaussians is not None:
+                found.addmm_(gaussians, given)
+            return rows @ (columns @ values) + found.cpu().numpy()
+
+        return times
+
+    def _gaussians(self, a: np.ndarray, b: np.ndarray) -> torch.Tensor:
+        found = torch.zeros(len(a), len(b), device=self.device)
         for each in self.near:
             x, y = self._sent(each[a]), self._sent(each[b])
             found += (x @ y.T).sub_((x * x).sum(1)[:, None] / 2).sub_((y * y).sum(1) / 2).exp_()
         return found
-
-    def _features(self, rows: np.ndarray) -> torch.Tensor:
-        return self._sent(np.hstack([self.common[rows].toarray(), *(d[rows] for d in self.dense)]))
 
     def _sent(self, values: np.ndarray) -> torch.Tensor:
         return sent(np.ascontiguousarray(values, np.float32), self.device)
 
 
 def solve(
-    kernel: torch.Tensor, targets: np.ndarray, folds: np.ndarray, regularization: float
+    kernel: Product, targets: np.ndarray, folds: np.ndarray, regularization: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each text's weights, and its margins from a model that has not seen its fold."""
-    weights, held_out = np.zeros(targets.shape), np.zeros(targets.shape)
-    if regularization < _LEAST_REGULARIZATION_IN_32_BITS:
-        kernel = kernel.double()
-    by_fold = np.argsort(folds, kind="stable")
-    masks, which = np.unique(~np.isnan(targets.T), axis=0, return_inverse=True)
-    for index, mask in enumerate(masks):
-        rows = by_fold[mask[by_fold]]
-        cells, chosen = np.ix_(rows, np.flatnonzero(which == index)), sent(rows, kernel.device)
-        system = kernel[chosen[:, None], chosen]
-        system.diagonal().add_(regularization)
-        factor = torch.linalg.cholesky(system)
-        del system
-        solved = torch.cholesky_solve(factor.new_tensor(targets[cells]), factor)
-        weights[cells] = solved.cpu().numpy()
-        held_out[cells] = targets[cells] - _errors(factor, solved, folds[rows]).cpu().numpy()
-    return weights, held_out
+    """Each text's weights, and its margins from a model that has not seen its fold. Both are 0
+    where its target is NaN. All of those models are fitted at once, as columns side by side."""
+    names, fold = np.unique(folds, return_inverse=True)
+    models, is_known = len(names) + 1, ~np.isnan(targets)  # The last one leaves nothing out.
+    learns = (fold[:, None] != np.arange(models))[:, :, None] & is_known[:, None, :]
+    learns = learns.reshape(len(targets), -1)
+    weights = _conjugate_gradients(
+        lambda values: (kernel(values) + regularization * values) * learns,
+        np.tile(np.nan_to_num(targets), models) * learns,
+    )
+    margins = kernel(weights).reshape(len(targets), models, -1)
+    held_out = np.where(is_known, margins[np.arange(len(targets)), fold], 0)
+    return weights.reshape(margins.shape)[:, -1], held_out
 
 
-def _errors(factor: torch.Tensor, solved: torch.Tensor, folds: np.ndarray) -> torch.Tensor:
-    """A fold's block of the inverse gives its errors without fitting again. The folds are sorted."""
-    errors = torch.empty_like(solved)
-    for start, size in zip(
-        *np.unique(folds, return_index=True, return_counts=True)[1:], strict=True
-    ):
-        unit = torch.eye(len(factor) - start, size, dtype=factor.dtype, device=factor.device)
-        part = torch.linalg.solve_triangular(factor[start:, start:], unit, upper=False)
-        rows = slice(start, start + size)
-        errors[rows] = torch.cholesky_solve(solved[rows], torch.linalg.cholesky(part.T @ part))
-    return errors
+def _conjugate_gradients(system: Product, targets: np.ndarray) -> np.ndarray:
+    """Each column is a problem of its own. scipy's would pass over the features once for each."""
+    found, residual, direction = np.zeros(targets.shape), targets.copy(), targets.copy()
+    left = _dot(residual, residual)
+    enough = left * _TOLERANCE**2
+    for _ in range(_MOST_STEPS):
+        if not (goes_on := left > enough).any():
+            return found
+        moved = system(direction)
+        step = _ratio(left, _dot(direction, moved), goes_on)
+        found += step * direction
+        residual -= step * moved
+        before, left = left, _dot(residual, residual)
+        direction = residual + _ratio(left, before, goes_on) * direction
+    raise UserError("The model's weights do not settle. Raise its `regularization`.")
+
+
+def _dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->j", a, b)
+
+
+def _ratio(a: np.ndarray, b: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    return np.divide(a, b, out=np.zeros(len(a)), where=wanted)

@@ -92,7 +92,7 @@ class BlendSpec(TrainableSpec):
         saved |= {"hint_weights": fit.hint_weights, "bias": fit.bias}
         for index, each in enumerate(vectors):
             if self.kernel == "linear":
-                saved[f"weights_{index}"] = (each.T @ fit.weights * _VECTOR_WEIGHT).astype(
+                saved[f"weights_{index}"] = each.T @ (fit.weights * _VECTOR_WEIGHT).astype(
                     np.float32
                 )
             else:
@@ -124,7 +124,8 @@ class BlendSpec(TrainableSpec):
 
 
 def scaled(block: np.ndarray, standard: np.ndarray, is_gaussian: bool = False) -> np.ndarray:
-    vectors = (block - standard[0]) / standard[1]
+    vectors = block - standard[0]
+    vectors /= standard[1]
     return vectors if is_gaussian else unit_length(vectors)
 
 

@@ -1,19 +1,18 @@
-"""Kernel ridge regression that starts from an earlier model, and gives held-out margins for free."""
+"""Kernel ridge regression that starts from an earlier model, and also gives held-out margins."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-import torch
 
 from ...core.gold import NOT_ANNOTATED
-from .algebra import solve
+from .algebra import Product, solve
 
 MOST_TEXTS_AT_ONCE = 8000
-"""The work grows with the cube of this. More texts are fitted in parts, which are averaged."""
+"""It bounds the memory on the device. More texts are fitted in parts, which are averaged."""
 _EARLIER_MARGINS_WEIGHT = 0.02
-Kernel = Callable[[np.ndarray, np.ndarray], torch.Tensor]
+Kernel = Callable[[np.ndarray, np.ndarray], Product]
 """The likeness of the examples in these rows to those in those."""
 
 
@@ -56,8 +55,7 @@ class Ridge:
         shuffled = np.random.RandomState(0).permutation(len(self.gold))[self.groups[rows]]
         parts = _parts(np.argsort(shuffled, kind="stable"))
         for part in parts:
-            kernel = self.kernel(rows[part], rows[part])
-            kernel.addmm_(more := kernel.new_tensor(features[part]), more.T)
+            kernel = _with_features(self.kernel(rows[part], rows[part]), features[part])
             solved = solve(kernel, targets[part], self.folds[rows[part]], self.regularization)
             weights[part], held_out[part] = solved[0] / len(parts), solved[1]
 
@@ -76,8 +74,7 @@ class Ridge:
         margins = self.hints[rows] @ fit.hint_weights + fit.bias
         for learned in _parts(np.flatnonzero(fit.weights.any(axis=1))):
             for part in _parts(np.arange(len(rows))):
-                kernel = self.kernel(rows[part], learned)
-                margins[part] += (kernel @ kernel.new_tensor(fit.weights[learned])).cpu().numpy()
+                margins[part] += self.kernel(rows[part], learned)(fit.weights[learned])
         return margins
 
     def _left_over(self, rows: np.ndarray, prior: np.ndarray) -> np.ndarray:
@@ -88,6 +85,13 @@ class Ridge:
             own = self.corpora[rows] == corpus
             targets[own] -= targets[own].sum(axis=0) / np.maximum(known[own].sum(axis=0), 1)
         return np.where(known, targets, np.nan)
+
+
+def _with_features(kernel: Product, features: np.ndarray) -> Product:
+    """By einsum, since the threads of numpy's BLAS would hold up those of torch."""
+    return lambda values: (
+        kernel(values) + np.einsum("ik,kj->ij", features, np.einsum("ik,ij->kj", features, values))
+    )
 
 
 def _parts(rows: np.ndarray) -> list[np.ndarray]:

@@ -83,28 +83,35 @@ def test_a_training_resumes_to_the_same_standard_folder(tmp_path, monkeypatch):
     assert [by_name[e] for e in DEMO.task.emotions] == pytest.approx(whole.scores[-1], abs=1e-4)
 
 
-def test_the_blends_held_out_margins_equal_refitting():
-    random = np.random.default_rng(0)
-    points, folds = random.random((30, 4)), np.arange(30) % 5
-    kernel, targets = points @ points.T, random.choice([np.nan, -0.3, 0.7], (30, 2))
-    _, held_out = solve(torch.tensor(kernel), targets, folds, 2.0)
-    rest = folds != 0
-    weights, _ = solve(torch.tensor(kernel[rest][:, rest]), targets[rest], folds[rest], 2.0)
-    annotated = ~np.isnan(targets[~rest])
-    assert (kernel[~rest][:, rest] @ weights)[annotated] == pytest.approx(
-        held_out[~rest][annotated]
-    )
+@pytest.mark.parametrize("regularization", [2.5, 0.001])
+def test_the_blends_weights_and_held_out_margins_are_the_exact_ones(regularization):
+    random, rows = np.random.default_rng(0), np.arange(300)
+    points, folds = random.random((200, 400))[rows % 200] / 12, rows % 7  # With copies.
+    kernel, targets = points @ points.T, random.choice([np.nan, -0.3, 0.7], (300, 3))
+    targets[:, 2] = 0
+    product = Likeness(sparse.csr_array((300, 1)), [points], [], torch.device("cpu"))(rows, rows)
+    weights, held_out = solve(product, targets, folds, regularization)
+
+    def margins(own, learns):
+        system = kernel[learns][:, learns] + regularization * np.eye(learns.sum())
+        return kernel[:, learns] @ np.linalg.solve(system, own[learns])
+
+    for own, found, held in zip(targets.T, weights.T, held_out.T, strict=True):
+        known = ~np.isnan(own)
+        assert kernel @ found == pytest.approx(margins(own, known), abs=1e-3)
+        for fold in (folds == n for n in range(7)):
+            expected = margins(own, known & ~fold)
+            assert held[known & fold] == pytest.approx(expected[known & fold], abs=1e-3)
 
 
 @pytest.mark.parametrize("columns", [np.arange(50), np.arange(20, 40)])
-def test_the_blends_kernel_is_the_plain_product(columns, monkeypatch):
-    monkeypatch.setattr("affectbench.models.supervised.algebra._ROWS_AT_ONCE", 16)
+def test_the_blends_kernel_is_the_plain_product(columns):
     counts = sparse.random(50, 300, 0.05, "csr", rng=0)
     dense, near = np.random.default_rng(0).random((2, 50, 4))
     expected = (counts @ counts.T).toarray() + dense @ dense.T
     expected += np.exp(-((near[:, None] - near) ** 2).sum(axis=2) / 2)
     found = Likeness(counts, [dense], [near], torch.device("cpu"))(np.arange(50), columns)
-    assert found.numpy() == pytest.approx(expected[:, columns], abs=1e-5)
+    assert found(np.eye(len(columns))) == pytest.approx(expected[:, columns], abs=1e-5)
 
 
 def test_a_decoder_learns_through_adapters_that_peft_loads(tmp_path):

@@ -9,7 +9,7 @@ from scipy import sparse
 from affectbench.core.corpus import Examples
 from affectbench.models.base import Context
 from affectbench.models.registry import detector_spec
-from affectbench.models.supervised.ngrams import NGrams
+from affectbench.models.supervised.ngrams import NGrams, vectorisers
 from harness import Row, corpus, timed
 
 TRAINING_TEXTS = 8000
@@ -27,9 +27,10 @@ def tfidf_inference() -> list[Row]:
         context = Context(data.task, Path(folder))
         spec.train(examples, context)
         ngrams, detector = NGrams.load(context.folder), spec.load(context)
+    parts = vectorisers(ngrams.tables)
 
     def theirs(batch: list[str]) -> sparse.csr_matrix:
-        return sparse.hstack([part.transform(batch) for part in ngrams.parts], format="csr")
+        return sparse.hstack([part.transform(batch) for part in parts], format="csr")
 
     _, their_seconds = timed(lambda: list(map(theirs, batches)))
     _, seconds = timed(lambda: list(map(detector.detect, batches)))

@@ -10,7 +10,6 @@ from prefect import get_client
 from prefect.client.schemas.filters import FlowRunFilter, FlowRunFilterTags
 from prefect.client.schemas.objects import FlowRun, WorkerStatus
 from prefect.context import FlowRunContext
-from prefect.deployments import run_deployment
 from prefect.exceptions import ObjectNotFound
 from prefect.states import Cancelled
 from pydantic_core import to_jsonable_python
@@ -77,6 +76,8 @@ def helped(flow: str, pool: Pool, parameters: dict[str, Any], helpers: int) -> I
 
 def _run(flow: str, pool: Pool, parameters: dict[str, Any], **options: Any) -> Any:
     try:
+        from prefect.deployments import run_deployment  # Slow to import, and seldom needed.
+
         return run_deployment(
             f"{flow}/{internal_name(pool)}", parameters=to_jsonable_python(parameters), **options
         )

@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
-from bs4 import UnicodeDammit
-
 from ...core.errors import UserError
 from .rows import Source
 
@@ -52,6 +50,8 @@ class TextFile:
 
 
 def _encoding_of(source: Source) -> str:
+    from bs4 import UnicodeDammit
+
     with source.path.open("rb") as file:
         sample = file.read(_SAMPLE_BYTES)
     if len(sample) == _SAMPLE_BYTES:

@@ -67,13 +67,18 @@ class NullModel:
 
 class EmoAtlas:
     def __init__(self, language: str, z_threshold: float = 1.96) -> None:
+        from thinc.api import use_ops
+        from threadpoolctl import ThreadpoolController
+
         self.language, self.z_threshold = language, z_threshold
         self.null = NullModel(language)
         self.emojis = nrc.emoji_names() if language == "en" else {}
         self.idioms = nrc.idiom_tokens(language)
         longest_first = sorted(self.idioms, key=len, reverse=True)
         self.idiom_pattern = re.compile("|".join(map(re.escape, longest_first)) or "(?!)")
-        self.nlp = spacy_pipelines.load(language, exclude=("parser", "ner", "senter"))
+        with use_ops("numpy", use_blis=False):  # BLIS leaves the widest instructions unused.
+            self.nlp = spacy_pipelines.load(language, exclude=("parser", "ner", "senter"))
+        self.blas = ThreadpoolController()
         # A trained lemmatizer needs no tags, unlike one that works by rules.
         if type(self.nlp.get_pipe("lemmatizer")).__name__ == "EditTreeLemmatizer":
             self.nlp.select_pipes(enable=["tok2vec", "lemmatizer"])
@@ -117,7 +122,8 @@ class EmoAtlas:
             raise
 
     def detect(self, texts: Sequence[str]) -> Detections:
-        words = self._shared_out(texts)
+        with self.blas.limit(limits=1, user_api="blas"):  # The other cores are for processes.
+            words = self._shared_out(texts)
         scores = np.array([self.null.z_scores(found) for found in words])
         spelled = {token: idiom for idiom, token in self.idioms.items()}
         evidence: list[dict[str, list[str]]] = [{} for _ in words]

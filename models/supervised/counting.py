@@ -5,18 +5,20 @@ from array import array
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from itertools import chain, pairwise, repeat
+from math import prod
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+TOKEN, CHARACTERS = re.compile(r"\w+|[^\w\s]"), (2, 5)
 _MOST_WORDS_KEPT, _LONGEST_WORD_KEPT = 200_000, 40
 Columns = Callable[[str], bytes]
 """The column of each n-gram of a lower-case text, as C ints. An unknown one may be -1."""
 
 
-def word_columns(vectoriser: Any) -> Columns:
-    tokens, column = re.compile(vectoriser.token_pattern).findall, vectoriser.vocabulary_.get
+def word_columns(vocabulary: dict[str, int]) -> Columns:
+    tokens, column = TOKEN.findall, vocabulary.get
 
     def columns(text: str) -> bytes:
         words = tokens(text)
@@ -27,18 +29,19 @@ def word_columns(vectoriser: Any) -> Columns:
 
 
 @lru_cache(_LONGEST_WORD_KEPT)
-def _slices(length: int, shortest: int, longest: int) -> list[slice]:
+def _slices(length: int) -> list[slice]:
+    shortest, longest = CHARACTERS
     return [slice(at, at + n) for n in range(shortest, longest + 1) for at in range(length - n + 1)]
 
 
 class CharacterColumns(dict[str, bytes]):
     """Its n-grams never span two words, so each word's are looked up once and kept."""
 
-    def __init__(self, vectoriser: Any) -> None:
-        self.sizes, self.column = vectoriser.ngram_range, vectoriser.vocabulary_.get
+    def __init__(self, vocabulary: dict[str, int]) -> None:
+        self.column = vocabulary.get
 
     def __missing__(self, word: str) -> bytes:
-        ngrams = map(f" {word} ".__getitem__, _slices(len(word) + 2, *self.sizes))
+        ngrams = map(f" {word} ".__getitem__, _slices(len(word) + 2))
         found = array("i", list(map(self.column, ngrams, repeat(-1)))).tobytes()
         if len(word) <= _LONGEST_WORD_KEPT and len(self) < _MOST_WORDS_KEPT:
             self[word] = found
@@ -49,17 +52,20 @@ class CharacterColumns(dict[str, bytes]):
 
 
 def tf_idf(lower_texts: Sequence[str], columns: Columns, idf: np.ndarray) -> Any:
-    from sklearn.preprocessing import normalize
-
     rows = list(map(columns, lower_texts))
-    found = np.frombuffer(b"".join(rows), np.intc)
-    starts = np.repeat(
-        np.arange(len(rows)) * len(idf), [len(row) // found.itemsize for row in rows]
-    )
-    cells, counts = np.unique((starts + found)[found >= 0], return_counts=True)
-    ends, indices = np.searchsorted(cells, np.arange(len(rows) + 1) * len(idf)), cells % len(idf)
-    weights = (np.log(counts.astype(np.float32)) + 1) * idf[indices].astype(np.float32)
-    return normalize(sparse.csr_matrix((weights, indices, ends), (len(rows), len(idf))), copy=False)
+    found, shape = np.frombuffer(b"".join(rows), np.intc), (len(rows), len(idf))
+    # Cells that fit in 32 bits are sorted in half the time.
+    starts = np.arange(len(rows) + 1, dtype=sparse.get_index_dtype(maxval=prod(shape))) * len(idf)
+    cells = np.repeat(starts[:-1], [len(row) // found.itemsize for row in rows]) + found
+    cells, counts = np.unique(cells[found >= 0], return_counts=True)
+    ends = np.searchsorted(cells, starts)
+    indices = cells - np.repeat(starts[:-1], sizes := np.diff(ends))
+    weights = (np.log(counts.astype(np.float32)) + 1) * idf.take(indices).astype(np.float32)
+    squares = sparse.csr_array(((weights * weights).astype(float), indices, ends), shape)
+    weights /= np.repeat(
+        np.sqrt(squares @ np.ones(len(idf))), sizes
+    )  # Sums in scikit-learn's order.
+    return sparse.csr_matrix((weights, indices, ends), shape)
 
 
 def shared_ngrams(vectoriser: Any, texts: Sequence[str]) -> tuple[list[str], np.ndarray]:

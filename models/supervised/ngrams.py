@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -11,7 +10,7 @@ from scipy import sparse
 
 from ...core.errors import UserError
 from ...core.specs import Formerly
-from .counting import CharacterColumns, Columns, shared_ngrams, tf_idf, word_columns
+from .counting import CHARACTERS, TOKEN, CharacterColumns, shared_ngrams, tf_idf, word_columns
 from .quotations import original_parts
 
 _MOST_NGRAMS = 200_000
@@ -30,58 +29,69 @@ def check_no_rare_ngrams(name: str, rare_ngrams: bool) -> None:
         raise UserError(f"{name} keeps words that only one text has. Leave out rare_ngrams=true.")
 
 
+Table = tuple[list[str], np.ndarray]
+"""N-grams in the order of their columns, and their inverse document frequencies."""
+
+
+def vectorisers(tables: Sequence[Table] = ()) -> list[Any]:
+    """scikit-learn's, for words and for characters. They are fitted if they get their tables."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    common: dict[str, Any] = {
+        "sublinear_tf": True,
+        "dtype": np.float32,
+        "max_features": _MOST_NGRAMS,
+    }
+    parts: list[Any] = [
+        TfidfVectorizer(ngram_range=(1, 2), token_pattern=TOKEN.pattern, **common),
+        TfidfVectorizer(analyzer="char_wb", ngram_range=CHARACTERS, **common),
+    ]
+    for part, (ngrams, idf) in zip(parts, tables, strict=False):
+        part.set_params(vocabulary=ngrams).idf_ = idf
+    return parts
+
+
+def _shared_table(vectoriser: Any, texts: Sequence[str]) -> Table:
+    try:
+        return shared_ngrams(vectoriser, texts)
+    except ValueError:  # They share nothing, and scikit-learn wants one n-gram at least.
+        return [""], np.ones(1, np.float32)
+
+
 class NGrams:
-    """TF-IDF of word 1-2 grams and character 2-5 grams."""
+    """TF-IDF of word 1-2 grams and character 2-5 grams. Only fitting imports scikit-learn."""
 
-    def __init__(self, vocabularies: Sequence[list[str] | None] = (None, None)) -> None:
-        from sklearn.feature_extraction.text import TfidfVectorizer
+    tables: list[Table]
 
-        common: dict[str, Any] = {
-            "sublinear_tf": True,
-            "dtype": np.float32,
-            "max_features": _MOST_NGRAMS,
-        }
-        words, characters = vocabularies
-        self.parts: list[Any] = [
-            TfidfVectorizer(
-                ngram_range=(1, 2), token_pattern=r"\w+|[^\w\s]", vocabulary=words, **common
-            ),
-            TfidfVectorizer(
-                analyzer="char_wb", ngram_range=(2, 5), vocabulary=characters, **common
-            ),
-        ]
+    def _take(self, tables: list[Table]) -> Self:
+        words, characters = ({ngram: at for at, ngram in enumerate(own)} for own, _ in tables)
+        self.tables, self._columns = tables, (word_columns(words), CharacterColumns(characters))
+        return self
 
     def fit_transform(self, texts: Sequence[str], keep_rare: bool = False) -> Any:
         """What only one text has would give that text away, however often it was quoted."""
+        parts = vectorisers()
         if keep_rare:
-            self.parts[1].min_df = 2 if len(texts) > 100 else 1
-            return sparse.hstack([part.fit_transform(texts) for part in self.parts], format="csr")
+            parts[1].min_df = 2 if len(texts) > 100 else 1
+            counts = sparse.hstack([part.fit_transform(texts) for part in parts], format="csr")
+            self._take([(part.get_feature_names_out().tolist(), part.idf_) for part in parts])
+            return counts
         different = original_parts(texts)
-        for part in self.parts:
-            try:
-                ngrams, idf = shared_ngrams(part, different)
-            except ValueError:  # They share nothing, and scikit-learn wants one n-gram at least.
-                ngrams, idf = [""], np.ones(1, np.float32)
-            part.set_params(vocabulary=ngrams).idf_ = idf
-        return self.transform(texts)
+        return self._take([_shared_table(part, different) for part in parts]).transform(texts)
 
     def transform(self, texts: Sequence[str]) -> Any:
-        lower, parts = [text.lower() for text in texts], zip(self._columns, self.parts, strict=True)
-        return sparse.hstack([tf_idf(lower, own, part.idf_) for own, part in parts], format="csr")
-
-    @cached_property
-    def _columns(self) -> tuple[Columns, Columns]:
-        return word_columns(self.parts[0]), CharacterColumns(self.parts[1])
+        lower, parts = (
+            [text.lower() for text in texts],
+            zip(self._columns, self.tables, strict=True),
+        )
+        return sparse.hstack([tf_idf(lower, own, idf) for own, (_, idf) in parts], format="csr")
 
     def save(self, folder: Path) -> None:
         # Plain data, not a pickle, so that any later scikit-learn can read it.
-        saved = [[p.get_feature_names_out().tolist(), p.idf_.tolist()] for p in self.parts]
+        saved = [[ngrams, idf.tolist()] for ngrams, idf in self.tables]
         (folder / "ngrams.json").write_text(json.dumps(saved))
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         saved = json.loads((folder / "ngrams.json").read_text())
-        ngrams = cls([vocabulary for vocabulary, _ in saved])
-        for part, (_, idf) in zip(ngrams.parts, saved, strict=True):
-            part.idf_ = np.array(idf, np.float32)
-        return ngrams
+        return cls()._take([(ngrams, np.array(idf, np.float32)) for ngrams, idf in saved])

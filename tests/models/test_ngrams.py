@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from affectbench.models.supervised.counting import shared_ngrams
-from affectbench.models.supervised.ngrams import NGrams
+from affectbench.models.supervised.ngrams import NGrams, vectorisers
 from helpers import demo_rows
 
 ODD = ["İSTANBUL ΟΔΟΣ straße", "a\x1fb\u2003c\n\nd", "😡😡!! x", "kk" * 40, "", " "]
@@ -28,7 +28,7 @@ def test_the_features_are_exactly_scikit_learns(fitted, texts):
     for ngrams in fitted:
         ours = ngrams.transform([*texts, *ODD])
         theirs = sparse.hstack(
-            [part.transform([*texts, *ODD]) for part in ngrams.parts], format="csr"
+            [part.transform([*texts, *ODD]) for part in vectorisers(ngrams.tables)], format="csr"
         )
         assert (ours != theirs).nnz == 0 and (ours.dtype, ours.indices.dtype) == (
             theirs.dtype,
@@ -38,7 +38,7 @@ def test_the_features_are_exactly_scikit_learns(fitted, texts):
 
 @pytest.mark.parametrize("most", [200_000, 50])
 def test_the_vocabulary_and_its_weights_are_exactly_scikit_learns(most):
-    for part in NGrams().parts:
+    for part in vectorisers():
         ngrams, idf = shared_ngrams(part.set_params(max_features=most), TEXTS + ODD)
         part.set_params(min_df=2).fit(TEXTS + ODD)
         assert (ngrams, idf.tolist()) == (part.get_feature_names_out().tolist(), part.idf_.tolist())

@@ -8,7 +8,6 @@ from math import ceil
 
 import numpy as np
 import polars as pl
-from scipy.sparse import coo_array
 
 from ..core.chunked import Chunked, blocks, chunk_rows
 from ..core.repeats import INDEX, numbers_within, partitions
@@ -67,7 +66,8 @@ def _column(strings: Strings) -> Chunked:
 
 def _linked(groups: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """With the groups of these pairs of rows made one. Any index may name a group."""
-    from scipy.sparse.csgraph import connected_components  # It brings in all of scipy.linalg.
+    from scipy.sparse import coo_array  # Slow to import, and a small corpus may have no pairs.
+    from scipy.sparse.csgraph import connected_components
 
     names, ends = np.unique(groups[np.concatenate([a, b])], return_inverse=True)
     links = coo_array((np.ones(len(a), bool), tuple(ends.reshape(2, -1))), (len(names),) * 2)

@@ -61,7 +61,7 @@ class SideProcesses:
         self._loading = [threading.Event() for _ in range(count)]
         processes: list[subprocess.Popen[bytes]] = []
         self.end = weakref.finalize(self, _end, processes, self._queue)
-        ours = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+        ours = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
         ours["PYTHONPATH"] = os.pathsep.join(filter(None, sys.path))
         for loading in self._loading:
             process = subprocess.Popen(

@@ -30,9 +30,6 @@ def prefect_environment(settings: Settings) -> dict[str, str]:
         "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(home / "ui"),
         "PREFECT_SERVER_EPHEMERAL_ENABLED": "true",
         "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "120",
-        # By default each state of each task is a transaction, which keeps the server from answering.
-        "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "200",
-        "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
         "PREFECT_LOGGING_EXTRA_LOGGERS": "affectbench",
         "PREFECT_LOGGING_TO_API_WHEN_MISSING_FLOW": "ignore",
     } | ({"PREFECT_API_URL": f"{settings.prefect_url}/api"} if settings.prefect_url else {})

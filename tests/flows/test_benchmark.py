@@ -196,7 +196,7 @@ def test_the_run_graph_reads_as_the_method(flows, tmp_path):
     def finished():
         with get_client(sync_client=True) as client:
             runs = client.read_task_runs(flow_run_filter=ours)
-        ended = all(run.end_time for run in runs)
+        ended = all(run.end_time and run.state for run in runs)
         return ended and f"show the health of {name}" in [run.name for run in runs] and runs
 
     runs = sorted(wait_for(finished), key=lambda run: run.start_time)

@@ -57,6 +57,7 @@ def ingest(
         language: A two-letter code. A frame and a file need it.
         options: Those of the command, such as `text_column="post"` or `label_columns=["joy"]`.
     """
+    detach_labels = options.pop("detach_labels", False)
     given = options | {
         key: value for key, value in (("name", name), ("language", language)) if value
     }
@@ -64,7 +65,7 @@ def ingest(
         _flow("ingest") as flow,
         TemporaryDirectory(dir=Settings().folder(FRAMES_FOLDER)) as scratch,
     ):
-        version = flow(_corpus_spec(source, given, Path(scratch)))
+        version = flow(_corpus_spec(source, given, Path(scratch)), detach_labels=detach_labels)
     return sql("SELECT * FROM corpus_health WHERE corpus = %s", [version.corpus])
 
 

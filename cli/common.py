@@ -1,10 +1,13 @@
 """Options and set-up that several commands share."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from ..core.messages import printable
 
 if TYPE_CHECKING:
     from ..jobs.sessions import Session
@@ -49,6 +52,11 @@ Detector = Annotated[
     str, typer.Option("--detector", "-d", help="A catalog name, a YAML spec or an export.")
 ]
 CorpusName = Annotated[str, typer.Argument(help="A stored corpus, a catalog name or a YAML spec.")]
+
+
+def is_confirmed(question: str) -> bool:
+    print(f"{printable(question)} [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
 def connect_prefect() -> None:

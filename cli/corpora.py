@@ -1,13 +1,24 @@
 """Commands that read and write users' files."""
 
+import sys
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from ..core.errors import WouldDetachLabels
 from ..core.messages import printable
 from . import files
 from .benchmarks import leaderboards
-from .common import Detector, Dollars, LeastCoverage, Tokens, TrainedOn, connect_prefect, spending
+from .common import (
+    Detector,
+    Dollars,
+    LeastCoverage,
+    Tokens,
+    TrainedOn,
+    connect_prefect,
+    is_confirmed,
+    spending,
+)
 
 if TYPE_CHECKING:
     from ..db.corpora import Version
@@ -26,6 +37,15 @@ def ingest(
         str | None, typer.Option(help="The corpus's name. Default: the file's, or the folder's.")
     ] = None,
     language: files.Language = None,
+    detach_labels: Annotated[
+        bool,
+        typer.Option(
+            "--detach-labels",
+            "--yes",
+            "-y",
+            help="Store it even if texts with added labels are gone.",
+        ),
+    ] = False,
     *,
     fields: dict[str, Any],
 ) -> None:
@@ -39,7 +59,14 @@ def ingest(
     connect_prefect()
     from .. import flows
 
-    _print_health(flows.ingest(spec))
+    try:
+        version = flows.ingest(spec, detach_labels=detach_labels)
+    except WouldDetachLabels as refusal:
+        # A script's input is not an answer, and may never end.
+        if not sys.stdin.isatty() or not is_confirmed(f"{refusal.loss}\nStore it?"):
+            raise
+        version = flows.ingest(spec, detach_labels=True)
+    _print_health(version)
 
 
 def _print_health(version: "Version") -> None:

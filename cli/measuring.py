@@ -40,7 +40,9 @@ def sample(
     ],
     purpose: Annotated[
         Literal["estimate", "training", "review"],
-        typer.Option("--for", help="At random, what teaches most, or the most doubtful labels."),
+        typer.Option(
+            "--for", help="At random, what teaches most, or disputed and doubtful labels."
+        ),
     ] = "estimate",
     emotions: Annotated[
         str | None,
@@ -88,6 +90,17 @@ def add_labels(
     label_origin: Annotated[
         Literal["human", "model", "unstated"], typer.Option(help="Who gave the labels.")
     ] = "unstated",
+    review: Annotated[
+        bool | None,
+        typer.Option(
+            "--review/--no-review",
+            help="Whether it overrules the votes. Default: if it was drawn --for review.",
+        ),
+    ] = None,
+    undo_corrections: Annotated[
+        bool,
+        typer.Option("--undo-corrections", help="Let an old sheet replace later corrections."),
+    ] = False,
     *,
     fields: dict[str, Any],
 ) -> None:
@@ -96,7 +109,11 @@ def add_labels(
     connect_prefect()
     from .. import flows
 
-    show(flows.add_labels(source, corpus, annotator, label_origin, layout=layout))
+    show(
+        flows.add_labels(
+            source, corpus, annotator, label_origin, False, layout, review, undo_corrections
+        )
+    )
 
 
 @app.command()

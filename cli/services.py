@@ -1,6 +1,5 @@
 """Commands for the servers and the workers."""
 
-import sys
 import time
 from pathlib import Path
 from typing import Annotated, Literal
@@ -178,19 +177,17 @@ def schedule(
 
 
 @app.command()
-def upload(file: Annotated[Path, typer.Argument(exists=True)]) -> None:
+def upload(
+    file: Annotated[Path, typer.Argument(exists=True)],
+    replace: Annotated[
+        bool,
+        typer.Option("--replace", help="Replace the store's file of that name, whatever it holds."),
+    ] = False,
+) -> None:
     """Put a file or a folder into the store, where every worker can read it."""
-    from ..runtime import files, store
+    from ..jobs.uploading import upload
 
-    file = file.resolve() if file.is_dir() else file
-    is_known = file.name in store.names_in("files")
-    if file.is_dir() and is_known:
-        raise UserError(f"The store already has '{file.name}'. Rename your folder.")
-    for path in filter(Path.is_file, file.rglob("*") if file.is_dir() else [file]):
-        store.put(path, f"files/{path.relative_to(file.parent).as_posix()}")
-    if is_known:
-        print(f"It took the place of the earlier {file.name}.", file=sys.stderr)
-    print(f"{files.SCHEME}{file.name}")
+    print(upload(file, replace))
 
 
 @app.command()

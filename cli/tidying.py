@@ -1,12 +1,11 @@
 """Commands that delete and rename."""
 
-import sys
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from ..core.errors import UserError
-from .common import connect_prefect
+from .common import connect_prefect, is_confirmed
 
 if TYPE_CHECKING:
     from ..jobs.deleting import Listing
@@ -17,12 +16,16 @@ renaming = typer.Typer(help="Give a corpus or a detector another name.", no_args
 app.add_typer(deleting, name="delete")
 app.add_typer(renaming, name="rename")
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
+WholeFiles = Annotated[
+    bool,
+    typer.Option("--whole-files", help="Delete a file of the store whose rows cannot be removed."),
+]
 
 
 @deleting.command("corpus")
-def delete_corpus(name: str, yes: Yes = False) -> None:
+def delete_corpus(name: str, yes: Yes = False, whole_files: WholeFiles = False) -> None:
     """All its versions, and all that was made from them."""
-    _delete(yes, kind="corpus", name=name)
+    _delete(yes, whole_files, kind="corpus", name=name)
 
 
 @deleting.command("texts")
@@ -31,9 +34,10 @@ def delete_texts(
     ids: Annotated[list[str], typer.Option("--id", metavar="ID...", help="As in `corpus_texts`.")],
     more: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
     yes: Yes = False,
+    whole_files: WholeFiles = False,
 ) -> None:
     """Some texts, from all versions, and all that was made from them."""
-    _delete(yes, kind="texts", name=corpus, ids=sorted({*ids, *(more or ())}))
+    _delete(yes, whole_files, kind="texts", name=corpus, ids=sorted({*ids, *(more or ())}))
 
 
 @deleting.command("detector")
@@ -42,7 +46,7 @@ def delete_detector(name: str, yes: Yes = False) -> None:
     _delete(yes, kind="detector", name=name)
 
 
-def _delete(yes: bool, **request: Any) -> None:
+def _delete(yes: bool, whole_files: bool = False, **request: Any) -> None:
     from ..core.deletion import DeletionRequest
     from .tables import say
 
@@ -52,15 +56,13 @@ def _delete(yes: bool, **request: Any) -> None:
             ("This stays, or is out of reach", listing.stays),
         ):
             say("\n  - ".join([f"{heading}:", *lines]))
-        if not yes:
-            print("Delete? There is no way back. [y/N] ", end="", file=sys.stderr, flush=True)
-            if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-                raise UserError("Nothing was deleted. Answer y, or pass --yes.")
+        if not yes and not is_confirmed("Delete? There is no way back."):
+            raise UserError("Nothing was deleted. Answer y, or pass --yes.")
 
     connect_prefect()
     from ..jobs.deleting import delete
 
-    delete(DeletionRequest(**request), confirm)
+    delete(DeletionRequest(**request), confirm, whole_files)
     say("Deleted.")
 
 

@@ -68,6 +68,8 @@ class Corpus:
     nul_bytes_removed: int = 0
     group_column: str | None = None
     """The attribute whose texts belong together, such as an author."""
+    encodings: dict[str, str] = field(default_factory=dict)
+    """For each of its text files, the encoding that it was read in."""
 
     @cached_property
     def items(self) -> pl.DataFrame:

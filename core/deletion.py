@@ -18,6 +18,6 @@ class Remains(Spec):
     models: tuple[str, ...] = ()
     """Identities."""
     files: tuple[str, ...] = ()
-    """Among the store's files."""
+    """Among the store's files. Only a deletion that began at schema 0007 has any."""
     runs: tuple[str, ...] = ()
     """Prefect's ids."""

@@ -16,6 +16,14 @@ class EmptyFile(UserError):
     """A file has no rows. Among those that a pattern finds, it is left out."""
 
 
+class WouldDetachLabels(UserError):
+    """A new version lacks texts that have added labels, and the user has not confirmed it."""
+
+    def __init__(self, loss: str, mend: str = "") -> None:
+        super().__init__(f"{loss}\n{mend}".strip())
+        self.loss = loss
+
+
 class UpgradeBlocked(UserError):
     """Something that the user made in the database is in the way."""
 

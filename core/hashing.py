@@ -3,6 +3,7 @@
 import hashlib
 import json
 from pathlib import Path
+from typing import IO
 
 
 def digest(value: object) -> str:
@@ -14,9 +15,17 @@ def text_digest(content: str) -> str:
     return hashlib.sha256(content.encode()).hexdigest()[:32]
 
 
+def bytes_digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        return stream_digest(file)
+
+
+def stream_digest(file: IO[bytes]) -> str:
+    return hashlib.file_digest(file, "sha256").hexdigest()  # pyright: ignore[reportArgumentType]
 
 
 def folder_digest(folder: Path) -> str:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, ConfigDict, Field
 
+from .corpus import LabelOrigin
 from .errors import UserError, choices
 from .labels import fold
 from .specs import Seed, Spec
@@ -59,6 +60,36 @@ class SheetRequest(Spec):
     detector: str | None = None
     only_new: bool = False
     seed: Seed | None = None
+
+
+@dataclass(frozen=True)
+class LabelsRequest:
+    """What the user says of the sheets to add. The flow `add_labels` describes each field."""
+
+    annotator: str | None
+    label_origin: LabelOrigin
+    only_new: bool
+    review: bool | None
+    undo_corrections: bool
+
+
+@dataclass(frozen=True)
+class ReturnedSheet:
+    """A file with labels."""
+
+    path: str
+    digest: str
+    label_origin: LabelOrigin
+    is_review: bool
+
+
+@dataclass(frozen=True)
+class StoredSheet(ReturnedSheet):
+    id: int
+    is_complete: bool
+    """Whether all of its answers are stored. Schema 0007 dropped those that another sheet replaced."""
+    answers: int
+    annotators: list[str]
 
 
 @dataclass(frozen=True)

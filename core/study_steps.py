@@ -236,6 +236,7 @@ class AddLabelsStep(_MeasuringStep):
     label_origin: LabelOrigin = "unstated"
     only_new: bool = True
     layout: Layout | None = None
+    review: bool | None = None
 
     def described(self) -> str:
         return f"add-labels {self.file} to {self.corpus}"

@@ -1,5 +1,6 @@
 """Sentences about scores that the terminal, the Prefect UI and the report share."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -19,6 +20,12 @@ GROUPING_NOTE = (
 def listed(names: Sequence[str], most: int = 12) -> str:
     rest = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest
+
+
+def add_labels_command(sheet: str, corpus: str) -> str:
+    """The command that takes a sheet back. Label Studio's labels are in its export, not its tasks."""
+    file = "EXPORT.json" if sheet.lower().endswith(".json") else shlex.quote(sheet)
+    return f"`affectbench add-labels {file} --corpus {shlex.quote(corpus)}`"
 
 
 def without_negatives(emotions: Sequence[str]) -> str:

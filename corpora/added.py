@@ -19,25 +19,31 @@ def items_with(corpus: Corpus, texts: pl.Series) -> pl.DataFrame:
 
 
 def with_added_labels(corpus: Corpus, added: pl.DataFrame) -> Corpus:
-    """`added` has text, annotator, emotion, present and label_origin. A tie stays unannotated."""
+    """Gives each text the majority of its decisive answers as its label. A tie stays unannotated.
+
+    `added` has text, annotator, emotion, present, label_origin, is_review and is_decisive.
+    """
+    decisive = added.filter("is_decisive")
     task = corpus.task
     emotions = (*task.emotions, *sorted({*added["emotion"]} - {*task.emotions}))
     gold = np.full((len(corpus.rows), len(emotions)), NOT_ANNOTATED, np.int8)
     gold[:, : len(task.emotions)] = corpus.gold
     items = items_with(corpus, added["text"])
-    cells = added.group_by("text", "emotion").agg(pl.col("present").mean()).join(items, "text")
+    cells = decisive.group_by("text", "emotion").agg(pl.col("present").mean()).join(items, "text")
     at = (
         cells["row"].to_numpy(),
         cells["emotion"].replace_strict(emotions, range(len(emotions))).to_numpy(),
     )
     gold[at] = NOT_ANNOTATED
-    origins: set[LabelOrigin] = {*added["label_origin"]}
+    origins: set[LabelOrigin] = {*decisive["label_origin"]}
     origins |= {corpus.label_origin} if (gold != NOT_ANNOTATED).any() else set()
     for_it = cells["present"].to_numpy()
     gold[at] = np.select([for_it > 0.5, for_it < 0.5], [PRESENT, ABSENT], NOT_ANNOTATED)
 
     # The file may have become single-label after sheets with several labels came back.
-    ballots = added.group_by("text", "annotator").agg(pl.col("present").sum(), pl.len())
+    ballots = added.group_by("text", "annotator", "is_review").agg(
+        pl.col("present").sum(), pl.len()
+    )
     is_single = task.single_label and {*ballots.select("present", "len").rows()} == {
         (1, len(emotions))
     }
@@ -46,7 +52,8 @@ def with_added_labels(corpus: Corpus, added: pl.DataFrame) -> Corpus:
     may_have_none = not corpus.task.emotions or bool((gold == ABSENT).all(axis=1).any())
     has_neutral = task.has_neutral or may_have_none
 
-    votes = added.join(items.unique("text", keep="first"), "text").select(*VOTES)
+    votes = added.filter(is_review=False).join(items.unique("text", keep="first"), "text")
+    votes = votes.select(*VOTES)
     if corpus.votes is not None:
         kept = corpus.votes.join(votes, ["item_id", "annotator", "emotion"], how="anti")
         votes = pl.concat([kept.select(*VOTES), votes])

@@ -29,9 +29,18 @@ _HOW_TO_COMPARE = (
 )
 
 
-def build_corpus(given: CorpusSpec, may_lack: tuple[str, ...] = ()) -> Corpus:
-    """Any other column to drop must be there: a slip in its name would leave it in."""
-    table, spec = combine(read_parts(given, key_columns(given)), given)
+def build_corpus(
+    given: CorpusSpec, may_lack: tuple[str, ...] = (), last_encodings: dict[str, str] | None = None
+) -> Corpus:
+    """Reads a spec's files into a corpus.
+
+    Args:
+        given: The spec.
+        may_lack: Columns to drop that need not be there. A slip in another's name would leave it in.
+        last_encodings: The encodings that the files had when the corpus was last read.
+    """
+    encodings = dict(last_encodings or {})
+    table, spec = combine(read_parts(given, key_columns(given), encodings), given)
     table, nul_bytes = _without_nul(table)
     text = text_column(table, spec)
     table, spec = adapt(table, spec)
@@ -77,6 +86,7 @@ def build_corpus(given: CorpusSpec, may_lack: tuple[str, ...] = ()) -> Corpus:
         votes=votes,
         nul_bytes_removed=nul_bytes,
         group_column=group_column,
+        encodings=encodings,
     )
 
 

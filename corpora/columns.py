@@ -1,5 +1,7 @@
 """The text and id columns of a table."""
 
+from unicodedata import is_normalized
+
 import polars as pl
 
 from ..core.corpus_spec import Layout
@@ -85,6 +87,11 @@ def clean_texts(texts: pl.Series) -> pl.Series:
     """Undoes what saving a file may do to a text: other line ends, padding, decomposed accents."""
     unified = texts.str.replace_all("\0", "").str.replace_all(r"\r+\n?", "\n")
     return unified.str.replace_all("\xa0", " ").str.strip_chars().str.normalize("NFC")
+
+
+def clean_text(text: str) -> str:
+    is_clean = text.isprintable() and text == text.strip() and is_normalized("NFC", text)
+    return text if is_clean else clean_texts(pl.Series([text]))[0]
 
 
 def with_texts(table: Table, column: str) -> Table:

@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import html
 import io
 import lzma
 from collections.abc import Iterator
@@ -15,8 +16,9 @@ from python_calamine import CalamineWorkbook
 from .readers import READERS
 
 _CHUNK_BYTES = 2**23
-_OTHER_TEXT_FILES = ("", ".yaml", ".yml", ".jinja", ".md", ".html", ".xml", ".tar")
-_UNPACKERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_MARKUP = (".html", ".htm", ".xml", ".svg", ".graphml")
+_OTHER_TEXT_FILES = ("", ".yaml", ".yml", ".jinja", ".md", ".tex", ".sha256", ".tar", *_MARKUP)
+COMPRESSIONS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
 def contents(file: IO[bytes], name: str) -> Iterator[str]:
@@ -32,7 +34,7 @@ def contents(file: IO[bytes], name: str) -> Iterator[str]:
             for part in pl.read_parquet(file).iter_slices():
                 yield "\n".join(str(cell) for row in part.rows() for cell in row)
         case ".gz" | ".bz2" | ".xz" as ending:
-            with _UNPACKERS[ending](file) as unpacked:
+            with COMPRESSIONS[ending](file) as unpacked:
                 yield from contents(unpacked, name[: -len(ending)])
         case ".zip":
             with ZipFile(file) as archive:
@@ -44,6 +46,7 @@ def contents(file: IO[bytes], name: str) -> Iterator[str]:
                 piece, overlap = overlap + chunk, chunk[-8192:]
                 codes = ("utf-16-le", "utf-16-be") if b"\0" in piece else ()
                 for code in (*codes, "utf-8", *["cp1252"] * (not piece.isascii())):
-                    yield piece.decode(code, "replace")
+                    text = piece.decode(code, "replace")
+                    yield html.unescape(text) if ending in _MARKUP else text
             if ending not in (*READERS, *_OTHER_TEXT_FILES):
                 raise ValueError(f"{name} may hold its words in a form that is not known here")

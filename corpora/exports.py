@@ -14,7 +14,7 @@ from .label_columns import emotion_columns, holds_labels
 from .table import NO_ANSWER, USUAL_LABEL_NAMES, Table, is_blank
 
 _LABEL_STUDIO = {"id", "annotator", "annotation_id"}
-_BOOKKEEPING = _LABEL_STUDIO | {"lead_time", "created_at", "updated_at", "agreement"}
+LABEL_STUDIO_COLUMNS = _LABEL_STUDIO | {"lead_time", "created_at", "updated_at", "agreement"}
 _PRODIGY_ANNOTATORS = ("_annotator_id", "_session_id", "annotator")
 
 
@@ -56,7 +56,7 @@ def _label_studio(table: Table, spec: CorpusSpec) -> tuple[Table, CorpusSpec]:
     if spec.label_column or spec.label_columns:
         columns = [table.column(name) for name in spec.label_columns or [str(spec.label_column)]]
     elif not (columns := emotion_columns(table, spec)) and done.any():
-        other = {text_column(table, spec), *_BOOKKEEPING}
+        other = {text_column(table, spec), *LABEL_STUDIO_COLUMNS}
         questions = [c for c in table.columns if c not in other and not c.startswith("data_")]
         names, usual = LabelNames(spec), table.find(*USUAL_LABEL_NAMES)
         columns = [c for c in questions if c == usual or holds_labels(table, c, names)] or questions

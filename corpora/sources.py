@@ -34,18 +34,21 @@ class Part:
     """Whether a pattern found it."""
 
 
-def read_parts(spec: CorpusSpec, keys: list[str]) -> list[Part]:
+def read_parts(spec: CorpusSpec, keys: list[str], encodings: dict[str, str]) -> list[Part]:
+    """Reads each file. `encodings` has those that they were last read in, and is updated."""
     shared = spec.model_dump(include=set(Dialect.model_fields), exclude_none=True)
     sources = [s.model_copy(update=shared | _without_unset(s)) for s in dict.fromkeys(spec.files)]
     shelf = spilling_shelf()
-    return [part for source in sources for part in read_source(source, keys, shelf)]
+    return [part for source in sources for part in read_source(source, keys, shelf, encodings)]
 
 
 def _without_unset(source: SourceFile) -> dict[str, object]:
     return {name: value for name, value in source if value is not None}
 
 
-def read_source(source: SourceFile, keys: list[str], shelf: Shelf) -> Iterator[Part]:
+def read_source(
+    source: SourceFile, keys: list[str], shelf: Shelf, encodings: dict[str, str]
+) -> Iterator[Part]:
     if source.download:
         named = fetch(source.download)
     else:
@@ -53,10 +56,10 @@ def read_source(source: SourceFile, keys: list[str], shelf: Shelf) -> Iterator[P
     paths, empty = existing(named), []
     for path in paths:
         if path.suffix.lower() == ".zip":
-            tables = _archived(path, source, keys, shelf)
+            tables = _archived(path, source, keys, shelf, encodings)
         else:
             try:
-                tables = [open_path(path, str(path), source, keys).table(shelf)]
+                tables = [open_path(path, str(path), source, keys, encodings).table(shelf)]
             except EmptyFile:  # A quiet day must not stop a folder from being watched.
                 empty.append(path.name)
                 if len(empty) == len(paths):
@@ -99,7 +102,9 @@ def _is_litter(name: str) -> bool:
     return name.startswith((".", "~$")) or name.lower() in ("readme.txt", "license.txt")
 
 
-def _archived(path: Path, source: SourceFile, keys: list[str], shelf: Shelf) -> Iterator[Table]:
+def _archived(
+    path: Path, source: SourceFile, keys: list[str], shelf: Shelf, encodings: dict[str, str]
+) -> Iterator[Table]:
     try:
         with ZipFile(path) as archive, TemporaryDirectory(prefix="affectbench-") as folder:
             inside = {name: PurePosixPath(name) for name in archive.namelist()}
@@ -116,7 +121,7 @@ def _archived(path: Path, source: SourceFile, keys: list[str], shelf: Shelf) -> 
             check_size(str(path), unpacked, MAX_FILE_BYTES, "an unpacked archive")
             for name in names:
                 copy = Path(archive.extract(name, folder))
-                yield open_path(copy, f"{path}/{name}", source, keys).table(shelf)
+                yield open_path(copy, f"{path}/{name}", source, keys, encodings).table(shelf)
     except (BadZipFile, zlib.error, RuntimeError, NotImplementedError) as error:
         raise UserError(f"{path} cannot be unpacked: {first_line(error)}") from None
 

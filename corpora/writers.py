@@ -3,8 +3,7 @@
 import csv
 import json
 import math
-import shutil
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import chain
@@ -14,7 +13,6 @@ from typing import Any
 import polars as pl
 
 from ..core.errors import UserError
-from ..core.hashing import digest
 from ..core.spreadsheets import formula_safe
 from .readers.rows import cell_text
 
@@ -30,16 +28,23 @@ class Output:
 
 
 def _csv(path: Path, output: Output) -> None:
-    def text(value: Any) -> str:
-        if isinstance(value, float) and output.delimiter == ";":
-            return (cell_text(value) or "").replace(".", ",")  # As the Excel that wrote the input.
-        return formula_safe(cell_text(value) or "")
+    def text(value: Any, is_decimal: bool) -> str:
+        cell = cell_text(value) or ""
+        if not isinstance(value, float):
+            return formula_safe(cell)
+        # Readers guess a column's type from its first rows, so a decimal 0 must not look whole.
+        cell = repr(value) if is_decimal and cell else cell
+        return (
+            cell.replace(".", ",") if output.delimiter == ";" else cell
+        )  # As in the input's Excel.
+
+    decimals = [kind.is_float() for kind in output.schema.dtypes()]
 
     # Without a byte order mark, Excel misreads accents.
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file, delimiter="\t" if path.suffix == ".tsv" else output.delimiter)
         for rows in chain([[output.schema.names()]], output.chunks):
-            writer.writerows(map(text, row) for row in rows)
+            writer.writerows(map(text, row, decimals) for row in rows)
 
 
 def _json_lines(path: Path, output: Output) -> None:
@@ -102,22 +107,8 @@ def check_destination(path: Path, source: Path) -> None:
         raise UserError(f"{path}: the output's name must end in one of {', '.join(_WRITERS)}.")
     if path.exists() and source.exists() and path.samefile(source):
         raise UserError(f"{path} is the input file. Give the output another name.")
-    if path.is_dir():
-        raise UserError(f"{path} is a folder. Give the output a file name.")
 
 
 def write(path: Path, output: Output) -> None:
-    write_whole(path, lambda draft: _WRITERS[draft.suffix](draft, output))
-
-
-def write_whole(path: Path, fill: Callable[[Path], object]) -> None:
-    """The file appears whole or not at all. The drafts of a killed try go with the next one."""
-    drafts = path.with_name(f".affectbench-{digest(path.name)[:8]}")
-    shutil.rmtree(drafts, ignore_errors=True)
-    drafts.mkdir(parents=True)
-    try:
-        draft = drafts / f"draft{path.suffix.lower()}"
-        fill(draft)
-        draft.replace(path)
-    finally:
-        shutil.rmtree(drafts, ignore_errors=True)
+    """Writes the format that the path's ending names, with any scratch files in the same folder."""
+    _WRITERS[path.suffix.lower()](path, output)

@@ -1,6 +1,8 @@
 """Storing and reading corpus versions."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 from dataclasses import dataclass, fields, replace
 from typing import Any
 from uuid import UUID
@@ -25,8 +27,10 @@ from ..core.sampling import SAMPLE_TEXTS
 from ..runtime.spilling import spilling_shelf
 from . import tables
 from .bulk import copy_frame, matrix, read_chunked
-from .connection import lock_until_commit, query, transaction
+from .connection import exclusive, lock_until_commit, query, transaction
 from .items import sample_places, store_items
+
+_locked: ContextVar[frozenset[str]] = ContextVar("locked_corpora", default=frozenset())
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,8 @@ class Version:
     training_hash: str
     status: str
     reason: str | None
+    last_sheet_id: int | None
+    encodings: dict[str, str]
 
     @property
     def task(self) -> DetectionTask:
@@ -69,6 +75,18 @@ class Version:
         if limit is None or limit >= self.scored_texts:
             return Sample(labelled, self.scored_texts - labelled)
         return Sample(min(limit, labelled), 0) if labelled else Sample(0, limit)
+
+
+@contextmanager
+def corpus_lock(corpus: str) -> Iterator[None]:
+    """Lets one run at a time change a corpus's texts or labels. Its holder may take it again."""
+    held = _locked.get()
+    with nullcontext() if corpus in held else exclusive(f"change {corpus}"):
+        token = _locked.set(held | {corpus})
+        try:
+            yield
+        finally:
+            _locked.reset(token)
 
 
 def get_version(version_id: int) -> Version:
@@ -128,6 +146,7 @@ def store_version(
     run_id: UUID | None,
     content_hash: str | None = None,
     read_hash: str | None = None,
+    last_sheet_id: int | None = None,
 ) -> Version:
     """Stores a corpus whole or not at all. Known content returns its version and stores nothing."""
     versions, content_hash = tables.corpus_versions, content_hash or corpus.content_hash()
@@ -136,6 +155,8 @@ def store_version(
         "credit": corpus.credit,
         "terms": corpus.terms,
         "source": corpus.source,
+        "encodings": corpus.encodings,
+        "last_sheet_id": last_sheet_id,
         "parent_version_id": corpus.parent_version_id,  # A changed parent may give the same content.
     }
     with transaction() as connection:
@@ -257,6 +278,7 @@ def load_as_stored(version: Version) -> Corpus:
         parent_version_id=parent,
         votes=pl.DataFrame(votes, VOTES, orient="row") if votes else None,
         nul_bytes_removed=version.nul_bytes_removed,
+        encodings=version.encodings,
     )
 
 

@@ -23,6 +23,8 @@ class Draw:
     emotions: list[str]
     sheet: str
     drawn_at: datetime
+    is_replaced: bool
+    """Whether another sheet was written to its path before any of its labels came back."""
     texts: pl.DataFrame
     """In the sheet's order: text_id, item_id, text, and answered, the emotions that came back."""
 
@@ -36,7 +38,7 @@ class Draw:
 
     @property
     def is_awaited(self) -> bool:
-        return len(self.came_back) < len(self.texts)
+        return not self.is_replaced and len(self.came_back) < len(self.texts)
 
 
 def draws_of(corpus: str) -> list[Draw]:
@@ -51,15 +53,34 @@ def draws_of(corpus: str) -> list[Draw]:
         """
         return pl.DataFrame([tuple(row) for row in query(sql, id=draw_id)], schema, orient="row")
 
-    sql = "SELECT id, purpose, emotions, sheet, drawn_at FROM store.draws WHERE corpus = :corpus"
-    return [Draw(*row, texts=texts(row.id)) for row in query(f"{sql} ORDER BY id", corpus=corpus)]
+    sql = """
+    SELECT id, purpose, emotions, sheet, drawn_at, is_replaced FROM store.draws
+    WHERE corpus = :corpus ORDER BY id
+    """
+    return [Draw(*row, texts=texts(row.id)) for row in query(sql, corpus=corpus)]
+
+
+def sheet_paths() -> set[str]:
+    """Where the sheets of all corpora were written."""
+    return {sheet for (sheet,) in query("SELECT sheet FROM store.draws")}
+
+
+def unanswered_sheets() -> dict[int, str]:
+    """The path of each draw, from any corpus, that is awaited and has no label back."""
+    sql = """
+    SELECT id, sheet FROM store.draws WHERE NOT is_replaced
+      AND NOT EXISTS (SELECT FROM store.drawn_texts WHERE draw_id = id AND answered <> '{}')
+    """
+    return {draw_id: sheet for draw_id, sheet in query(sql)}
 
 
 def series_of(draws: Sequence[Draw]) -> list[list[Draw]]:
-    """Random draws for the same emotions top each other up. Every other draw stands alone."""
+    """Random draws for the same emotions top each other up. Every other draw stands alone, and so
+    does a replaced one, since later draws took no account of it."""
     series: dict[object, list[Draw]] = {}
     for draw in draws:
-        key = frozenset(draw.emotions) if draw.purpose == "estimate" else draw.id
+        is_topped_up = draw.purpose == "estimate" and not draw.is_replaced
+        key = frozenset(draw.emotions) if is_topped_up else draw.id
         series.setdefault(key, []).append(draw)
     return list(series.values())
 
@@ -105,12 +126,13 @@ class NewDraw:
     strata: Sequence[str] = ()
     raised: pl.DataFrame = field(default_factory=pl.DataFrame)
     """text_id and added, for each text whose chance it raises."""
-    digest: str | None = None
 
 
 @contextmanager
-def storing(draw: NewDraw, sheet: str, run_id: UUID | None) -> Iterator[None]:
-    """The block writes the sheet, and sets the draw's digest. If it fails, the draw is not kept."""
+def storing(
+    draw: NewDraw, sheet: str, replaced: Sequence[int], run_id: UUID | None
+) -> Iterator[None]:
+    """Stores a draw in place of the `replaced` ones, unless the block that writes its sheet fails."""
     draws = tables.draws
     row = draws.insert().values(
         corpus=draw.corpus,
@@ -127,5 +149,5 @@ def storing(draw: NewDraw, sheet: str, run_id: UUID | None) -> Iterator[None]:
         if len(draw.raised):
             raised = draw.raised.group_by("added").agg(text_ids="text_id")
             copy_frame(connection, "store.draw_chances", raised.with_columns(draw_id=draw_id))
+        connection.execute(draws.update().where(draws.c.id.in_(replaced)).values(is_replaced=True))
         yield
-        connection.execute(draws.update().where(draws.c.id == draw_id).values(digest=draw.digest))

@@ -1,4 +1,4 @@
-"""The sheets that came back, and their labels."""
+"""The sheets that came back, and their labels. Rows are only appended; `delete` alone removes any."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,22 +7,61 @@ from uuid import UUID
 import polars as pl
 from sqlalchemy import Row, text
 
-from ..core.corpus import LabelOrigin
 from ..core.hashing import text_digest
+from ..core.measuring import ReturnedSheet, StoredSheet
 from . import tables
 from .bulk import copy_frame, read_chunks
 from .connection import query, transaction
 
+_ANSWER = {"text_id": pl.Int64, "annotator": pl.String, "emotion": pl.String}
+
+
+def _answers(columns: dict[str, Any], flags: list[str], where: str, **values: Any) -> pl.DataFrame:
+    selected = ", ".join([*_ANSWER, *columns, *(f"{flag}::int" for flag in flags)])
+    sql = (
+        f"SELECT {selected} FROM store.label_states JOIN store.texts ON id = text_id WHERE {where}"
+    )
+    schema = _ANSWER | columns | dict.fromkeys(flags, pl.Int8)
+    return pl.concat(read_chunks(sql, schema, **values)).cast(dict.fromkeys(flags, pl.Boolean))
+
 
 def added_labels(corpus: str) -> pl.DataFrame:
+    """Each annotator's latest answers, as in the view `added_labels`."""
+    columns = {"text": pl.String, "label_origin": pl.String}
+    flags = ["present", "is_review", "is_decisive"]
+    return _answers(columns, flags, "corpus = %(corpus)s AND is_current", corpus=corpus)
+
+
+def label_history(corpus: str, text_ids: Sequence[int]) -> pl.DataFrame:
+    """Every answer on these texts, from every sheet."""
+    columns = {"sheet_id": pl.Int32, "path": pl.String, "label_origin": pl.String}
+    flags = ["present", "is_review", "is_current", "is_decisive"]
+    where = "corpus = %(corpus)s AND text_id = ANY (%(ids)s::bigint[])"
+    return _answers(columns, flags, where, corpus=corpus, ids=list(text_ids))
+
+
+def labelled_texts(corpus: str) -> pl.DataFrame:
+    """Each text of the current version that has added labels, with the number of those."""
     sql = """
-    SELECT text_id, text, annotator, emotion, label_origin, path, present::int
-    FROM store.labels JOIN store.texts ON texts.id = text_id JOIN store.sheets ON sheets.id = sheet_id
-    WHERE labels.corpus = %(corpus)s
+    SELECT text, count(*) FROM store.label_states JOIN store.texts ON id = text_id
+    WHERE corpus = %(corpus)s AND is_current AND NOT is_detached GROUP BY 1
     """
-    names = ("text", "annotator", "emotion", "label_origin", "path")
-    schema = {"text_id": pl.Int64, **dict.fromkeys(names, pl.String), "present": pl.Int8}
-    return pl.concat(read_chunks(sql, schema, corpus=corpus)).cast({"present": pl.Boolean})
+    return pl.concat(read_chunks(sql, {"text": pl.String, "labels": pl.Int64}, corpus=corpus))
+
+
+def sheets_of(corpus: str) -> list[StoredSheet]:
+    """Oldest first."""
+    sql = """
+    SELECT path, digest, label_origin, is_review, id, is_complete, count(text_id),
+           array_remove(array_agg(DISTINCT annotator), NULL)
+    FROM store.sheets LEFT JOIN store.labels ON sheet_id = id
+    WHERE sheets.corpus = :corpus GROUP BY id ORDER BY id
+    """
+    return [StoredSheet(*row) for row in query(sql, corpus=corpus)]
+
+
+def last_sheet_id(corpus: str) -> int | None:
+    return query("SELECT max(id) FROM store.sheets WHERE corpus = :corpus", corpus=corpus)[0][0]
 
 
 def items_named(version_id: int, item_ids: Sequence[str], texts: Sequence[str]) -> pl.DataFrame:
@@ -41,55 +80,38 @@ def items_named(version_id: int, item_ids: Sequence[str], texts: Sequence[str]) 
     return pl.DataFrame([tuple(row) for row in rows], schema, orient="row")
 
 
-def was_added(corpus: str, digest: str) -> bool:
-    sql = "SELECT 1 FROM store.sheets WHERE corpus = :corpus AND digest = :digest"
-    return bool(query(sql, corpus=corpus, digest=digest))
-
-
-def holds_nothing_new(digest: str) -> bool:
-    """Whether a file is a sheet as it was written, or as it was added."""
-    sql = "SELECT digest FROM store.sheets UNION ALL SELECT digest FROM store.draws"
-    return bool(query(f"SELECT 1 FROM ({sql}) AS known WHERE digest = :digest", digest=digest))
+def texts_in_version(version_id: int, text_ids: Sequence[int]) -> set[int]:
+    sql = "SELECT text_id FROM store.items WHERE version_id = :version AND text_id = ANY (:ids)"
+    return {text_id for (text_id,) in query(sql, version=version_id, ids=list(text_ids))}
 
 
 def store_sheet(
     corpus: str,
-    path: str,
-    digest: str,
-    label_origin: LabelOrigin,
-    votes: pl.DataFrame,
+    sheet: ReturnedSheet,
+    answers: pl.DataFrame,
     draw_ids: Sequence[int],
     run_id: UUID | None,
 ) -> None:
-    """`votes` has text_id, annotator, emotion and present. They answer these draws."""
-    sheet = tables.sheets.insert().values(
-        corpus=corpus, path=path, digest=digest, label_origin=label_origin, run_id=run_id
-    )
-    statements = [
-        """
-        INSERT INTO store.labels (corpus, text_id, annotator, emotion, present, sheet_id)
-        SELECT :corpus, text_id, annotator, emotion, present, :sheet FROM incoming
-        ON CONFLICT (corpus, text_id, annotator, emotion)
-        DO UPDATE SET present = excluded.present, sheet_id = excluded.sheet_id
-        """,
-        """
+    """Appends a sheet's answers, and marks their texts as answered in these draws.
+
+    `answers` has text_id, annotator, emotion, present and is_repeat.
+    """
+    row = tables.sheets.insert().values(corpus=corpus, run_id=run_id, **vars(sheet))
+    mark_answered = text("""
         UPDATE store.drawn_texts SET answered = ARRAY(SELECT DISTINCT unnest(answered || new.emotions))
-        FROM (SELECT text_id, array_agg(emotion) AS emotions FROM incoming GROUP BY 1) AS new
+        FROM (
+            SELECT text_id, array_agg(emotion) AS emotions FROM store.labels
+            WHERE sheet_id = :sheet GROUP BY 1
+        ) AS new
         WHERE new.text_id = drawn_texts.text_id AND draw_id = ANY (:draws)
-        """,
-    ]
+    """)
     with transaction() as connection:
-        sheet_id = connection.scalar(sheet.returning(tables.sheets.c.id))
-        connection.execute(
-            text("""
-            CREATE TEMPORARY TABLE incoming (text_id bigint, annotator text, emotion text, present boolean)
-            ON COMMIT DROP
-            """)
+        sheet_id = connection.scalar(row.returning(tables.sheets.c.id))
+        rows = answers.select(
+            *_ANSWER, "present", "is_repeat", corpus=pl.lit(corpus), sheet_id=sheet_id
         )
-        copy_frame(connection, "incoming", votes)
-        for statement in statements:
-            values = {"corpus": corpus, "sheet": sheet_id, "draws": list(draw_ids)}
-            connection.execute(text(statement), values)
+        copy_frame(connection, "store.labels", rows)
+        connection.execute(mark_answered, {"sheet": sheet_id, "draws": list(draw_ids)})
 
 
 def agreement(corpus: str) -> Sequence[Row[Any]]:
@@ -97,17 +119,38 @@ def agreement(corpus: str) -> Sequence[Row[Any]]:
     return query(sql, corpus=corpus)
 
 
-def doubted(corpus: str, detector: str, emotions: Sequence[str], most: int) -> Sequence[Row[Any]]:
-    """The most doubted label of each text that has not had a second look."""
-    sql = """
+_UNREVIEWED = """NOT EXISTS (
+    SELECT FROM store.labels JOIN store.sheets ON sheets.id = sheet_id
+    WHERE is_review AND (labels.corpus, labels.text_id) = (:corpus, items.text_id)
+      AND labels.emotion = asked.emotion
+)"""
+
+
+def disputed(corpus: str, emotions: Sequence[str], most: int) -> Sequence[Row[Any]]:
+    """The most evenly split label of each text whose votes differ, and that no review has settled."""
+    sql = f"""
     SELECT * FROM (
-        SELECT DISTINCT ON (text_id) text_id, doubtful_labels.* FROM doubtful_labels
+        SELECT DISTINCT ON (text_id) text_id, item_id, emotion, text,
+               count(*) FILTER (WHERE present) AS votes_for,
+               count(*) FILTER (WHERE NOT present) AS votes_against,
+               abs(avg(present::int) - 0.5) AS margin
+        FROM store.corpora JOIN store.votes AS asked USING (version_id)
+        JOIN store.items USING (version_id, item_id) JOIN store.texts ON id = text_id
+        WHERE name = :corpus AND emotion = ANY (:emotions) AND {_UNREVIEWED}
+        GROUP BY text_id, item_id, emotion, text HAVING count(DISTINCT present) > 1
+        ORDER BY text_id, margin, emotion
+    ) AS disputed ORDER BY margin, text_id LIMIT :most
+    """
+    return query(sql, corpus=corpus, emotions=list(emotions), most=most)
+
+
+def doubted(corpus: str, detector: str, emotions: Sequence[str], most: int) -> Sequence[Row[Any]]:
+    """The label of each text that the detector doubts most, and that no review has settled."""
+    sql = f"""
+    SELECT * FROM (
+        SELECT DISTINCT ON (text_id) text_id, asked.* FROM doubtful_labels AS asked
         JOIN store.corpora ON name = corpus JOIN store.items USING (version_id, item_id)
-        WHERE corpus = :corpus AND detector = :detector AND emotion = ANY (:emotions) AND NOT EXISTS (
-            SELECT FROM store.drawn_texts AS seen JOIN store.draws ON draws.id = draw_id
-            WHERE draws.corpus = :corpus AND purpose = 'review'
-              AND seen.text_id = items.text_id AND emotion = ANY (answered)
-        )
+        WHERE corpus = :corpus AND detector = :detector AND emotion = ANY (:emotions) AND {_UNREVIEWED}
         ORDER BY text_id, doubt DESC
     ) AS doubted ORDER BY doubt DESC, text_id LIMIT :most
     """

@@ -121,6 +121,8 @@ corpus_versions = Table(
     Column("scored_split", Text),
     _required("status", Text),  # unchecked, valid or rejected
     Column("reason", Text),
+    Column("last_sheet_id", Integer),  # it has the labels of the corpus's sheets up to this one
+    _required("encodings", JSONB, server_default="{}"),  # for each file, the one it was read in
     _refers("parent_version_id", "corpus_versions", optional=True),
     _refers("run_id", "runs", optional=True),
     _now("created_at"),
@@ -441,7 +443,7 @@ draws = Table(
     _required("emotions", ARRAY(Text)),
     _required("strata", ARRAY(Text)),
     _required("sheet", Text),
-    Column("digest", Text),  # of the sheet as it was written
+    _required("is_replaced", Boolean, server_default="false"),  # by another, before any label came
     _refers("run_id", "runs", optional=True),
     _now("drawn_at"),
 )
@@ -471,6 +473,8 @@ sheets = Table(
     metadata,
     _id(),
     *(_required(name, Text) for name in ("corpus", "path", "digest", "label_origin")),
+    _required("is_review", Boolean, server_default="false"),
+    _required("is_complete", Boolean, server_default="true"),  # schema 0007 kept no replaced answer
     _refers("run_id", "runs", optional=True),
     _now("added_at"),
 )
@@ -479,12 +483,19 @@ sheets = Table(
 labels = Table(
     "labels",
     metadata,
-    _key("corpus", Text),
+    _required("corpus", Text),
+    _refers("sheet_id", "sheets", key=True),
     _key("text_id", BigInteger),
     _key("annotator", Text),
     _key("emotion", Text),
     _required("present", Boolean),
-    _refers("sheet_id", "sheets"),
+    _required("is_repeat", Boolean, server_default="false"),  # it leaves the stored answer in force
+    Index("labels_by_text", "corpus", "text_id"),
+)
+
+# What commands have written. Only such a file, unchanged, may be replaced or removed.
+written_files = Table(
+    "written_files", metadata, _key("location", Text), _key("digest", Text), _required("kind", Text)
 )
 
 measurements = Table(

@@ -5,6 +5,7 @@ import secrets
 import tempfile
 from base64 import b64encode
 from collections.abc import Awaitable, Callable, Iterator
+from html import escape
 from pathlib import Path, PurePosixPath
 from typing import IO
 from urllib.parse import quote
@@ -17,6 +18,7 @@ from starlette.routing import Route
 
 from ..core.corpus_spec import MAX_FILE_BYTES
 from ..core.errors import UserError
+from ..core.hashing import stream_digest
 from ..core.wording import byte_size
 from ..runtime import store
 from ..runtime.prefect_settings import login
@@ -69,12 +71,20 @@ def _name(request: Request) -> str:
     name = PurePosixPath(request.path_params["name"])
     if name.is_absolute() or ".." in name.parts or not name.name or "\0" in str(name):
         raise UserError("That is not the name of a file here.")
+    store.check_length(str(name))
     return str(name)
 
 
-def _sent(file: IO[bytes] | None, name: str) -> Response:
+def _sent(file: IO[bytes] | None, name: str, expected: str | None) -> Response:
+    """`expected` is the digest that a run's summary gave its link."""
     if not file:
         return PlainTextResponse(f"There is no file {name}.", 404)
+    if expected and stream_digest(file) != expected:
+        file.close()
+        said = f"{name} has been replaced since that run wrote it."
+        now = f'<a href="./{quote(Path(name).name)}">Take the present file</a>'
+        return HTMLResponse(f"<!doctype html><p>{escape(said)} {now}.</p>", 410)
+    file.seek(0)
 
     def chunks() -> Iterator[bytes]:
         with file:
@@ -88,23 +98,30 @@ def _sent(file: IO[bytes] | None, name: str) -> Response:
 
 async def _fetch(request: Request) -> Response:
     name = _name(request)
-    return _sent(await run_in_threadpool(store.opened, f"files/{name}"), name)
+    file = await run_in_threadpool(store.opened, f"files/{name}")
+    return await run_in_threadpool(_sent, file, name, request.query_params.get("sha256"))
 
 
 async def _report(request: Request) -> Response:
     path = Settings().folder("reports") / _name(request)
-    return _sent(path.open("rb") if path.is_file() else None, path.name)
+    file = path.open("rb") if path.is_file() else None
+    return await run_in_threadpool(_sent, file, path.name, request.query_params.get("sha256"))
 
 
 async def _add(request: Request) -> Response:
-    """A PUT, which no other site can make a browser send."""
+    """A PUT, which no other site can make a browser send. With If-None-Match, it replaces no file."""
     name = _name(request)
+    await run_in_threadpool(store.check_can_hold, f"files/{name}")
     with tempfile.NamedTemporaryFile(dir=Settings().folder("scratch")) as draft:
         async for chunk in request.stream():
             draft.write(chunk)
             if draft.tell() > MAX_FILE_BYTES:
                 raise UserError(f"{name} is over the limit of {byte_size(MAX_FILE_BYTES)}.")
         draft.flush()
+        if "if-none-match" in request.headers and await run_in_threadpool(
+            store.is_file, f"files/{name}"
+        ):
+            return PlainTextResponse(f"There already is a file {name}.", 412)
         await run_in_threadpool(store.put, Path(draft.name), f"files/{name}")
     return Response(status_code=204)
 

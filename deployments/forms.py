@@ -27,37 +27,16 @@ TITLES = {
     "synthesize": "Synthesize a corpus",
 }
 """The names of the deployments, which the UI sorts."""
+DEMOS = {"0. Try the demo": "demo", "Measure 0. Try the demo": "demo-measure"}
+"""The deployments that run a built-in study as it stands."""
 FILES_LINK = "Add and fetch files on the page of [your files](/files/)."
 _FILES_NOTE = "A relative path is among your files, on the page /files/ of this site."
 
 
 def defaults(flow: str) -> dict[str, Any]:
-    """Values that work as they stand. Those for LLMs only count requests, and so spend nothing."""
-    counting = {"budget": {"dry_run": True}}
-    sample, guesses = (f"catalog://data/demo-{name}.csv" for name in ("ptbr", "guesses"))
-    return {
-        "import-predictions": {"file": guesses, "corpus": "demo", "detector": "punctuation"},
-        "predict": {"file": sample, "detector": "lexicon", "output": "store://demo-labelled.csv"},
-        "sample": {
-            "corpus": "demo-posts",
-            "size": 180,
-            "emotions": ["anger", "fear", "joy"],
-            "by": ["date:month"],
-            "seed": 1,
-            "output": "store://demo-posts-sheet.xlsx",
-        },
-        "add-labels": {
-            "file": "catalog://data/demo-sheet.csv",
-            "corpus": "demo-posts",
-            "label_origin": "model",
-        },
-        "distill": {"teacher": "lexicon", "corpus": "demo-posts", "name": "demo-student"},
-        "export": {"detector": "tfidf", "trained_on": "demo", "output": "store://demo-tfidf"},
-        "translate": {"translation": {"corpus": "demo", "model": "smollm", "to": "en"}} | counting,
-        "synthesize": {"synthesis": {"name": "my-news", "model": "smollm"}} | counting,
-        "frame": {"request": {"corpus": "demo", "word": "medo", "synonyms": False}},
-        "compare-translations": {"corpus_a": "demo", "corpus_b": "demo", "detector": "lexicon"},
-    }.get(flow, {})
+    """A form starts without a corpus or a file, since a value left in would apply to the user's own.
+    Those that send many LLM requests start as dry runs."""
+    return {"budget": {"dry_run": True}} if flow in ("translate", "synthesize") else {}
 
 
 def form_of(flow: Flow[..., Any]) -> ParameterSchema:

@@ -14,7 +14,9 @@ from prefect.workers.process import ProcessWorker
 
 from .. import flows
 from ..runtime.pools import internal_name
-from .forms import FILES_LINK, TITLES, defaults, form_of
+from ..runtime.spec_files import study_spec
+from .forms import DEMOS, FILES_LINK, TITLES, defaults, form_of
+from .released_defaults import RELEASED_DEFAULTS
 
 POOLS = {
     "cpu": "Everything that needs no GPU. Join with `affectbench worker --pool cpu`.",
@@ -54,12 +56,21 @@ def register_flows() -> None:
             for name, pool in (names or {TITLES[flow.name]: "cpu"}).items():
                 _deploy(client, flow, name, pool)
             _remove_unused_pool_names(client, flow)
+        for name, study in DEMOS.items():
+            if not find(client, "study", name):
+                about = study_spec(study).description
+                create(flows.study, name, "cpu", parameters={"study": study}, description=about)
 
 
 def _deploy(client: SyncPrefectClient, flow: Flow[..., Any], name: str, pool: str) -> None:
     if known := find(client, flow.name, name):
-        schema = form_of(flow).model_dump_for_openapi()
-        client.update_deployment(known.id, DeploymentUpdate(parameter_openapi_schema=schema))
+        changes: dict[str, Any] = {
+            "parameter_openapi_schema": form_of(flow).model_dump_for_openapi()
+        }
+        # A schedule may rely on the values that it does not override.
+        if known.parameters == RELEASED_DEFAULTS.get(flow.name) and not known.schedules:
+            changes["parameters"] = defaults(flow.name)
+        client.update_deployment(known.id, DeploymentUpdate(**changes))
     elif flow.name in _INTERNAL:
         create(
             flow, name, pool, tags=["internal"], description="Other runs start it. You need not."
@@ -76,7 +87,7 @@ def _remove_unused_pool_names(client: SyncPrefectClient, flow: Flow[..., Any]) -
         runs = client.read_flow_runs(deployment_filter=own)
         is_used = (
             old.schedules
-            or old.parameters != defaults(flow.name)
+            or old.parameters != RELEASED_DEFAULTS.get(flow.name, {})
             or any(run.state and not run.state.is_final() for run in runs)
             or any(str(old.id) in each.model_dump_json() for each in client.read_automations())
         )

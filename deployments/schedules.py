@@ -10,7 +10,7 @@ from .. import flows
 from ..core.errors import UserError, first_line
 from ..core.study_spec import StudySpec
 from ..runtime.spec_files import catalog_names, study_spec
-from .forms import TITLES, form_of
+from .forms import DEMOS, TITLES, form_of
 from .pools import POOLS, create, find, register_flows
 
 _SLUG = "from-the-study"
@@ -31,7 +31,7 @@ def schedule(reference: str, study: StudySpec, resume: bool = False) -> bool:
         raise UserError(
             f"{study.name} has no schedule. Add one, as in: schedule: {{cron: 0 3 * * *}}"
         )
-    if study.name in (*POOLS, TITLES["study"]):
+    if study.name in (*POOLS, *DEMOS, TITLES["study"]):
         raise UserError(f"The name '{study.name}' is taken. Give the study another.")
     active = resume or not when.paused
     try:

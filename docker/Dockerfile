@@ -4,11 +4,14 @@ FROM python:3.11.11-slim-bookworm AS cpu
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 RUN python -m venv /opt/affectbench
 ENV PATH=/opt/affectbench/bin:$PATH
-COPY . /tmp/source
-RUN pip install --constraint /tmp/source/constraints.txt /tmp/source \
+# The dependencies come first, so that a change to the source does not install torch again.
+COPY pyproject.toml constraints.txt /tmp/pins/
+RUN python -c 'import tomllib; print(*tomllib.load(open("/tmp/pins/pyproject.toml", "rb"))["project"]["dependencies"], sep="\n")' > /tmp/pins/requirements.txt \
+    && pip install --constraint /tmp/pins/constraints.txt --requirement /tmp/pins/requirements.txt \
     && python -m spacy download pt_core_news_lg \
-    && python -m spacy download en_core_web_lg \
-    && rm -r /tmp/source
+    && python -m spacy download en_core_web_lg
+# Mounted, not copied, so that no layer keeps it. Dockerfile.dockerignore lets only the source in.
+RUN --mount=type=bind,target=/tmp/source,rw pip install --no-deps /tmp/source
 
 RUN useradd --create-home --uid 10001 affectbench \
     && install -d -o affectbench /workspace /store /cache

@@ -4,6 +4,8 @@ x-affectbench: &affectbench
   image: affectbench:0.2.0
   pull_policy: never
   init: true
+  # The group of docker/files, which the containers' user shares with you.
+  group_add: ["${FILES_GROUP:?set it in docker/.env to what `id -g` prints}"]
   restart: unless-stopped
 
 x-worker: &worker
@@ -11,14 +13,12 @@ x-worker: &worker
   depends_on:
     postgres: {condition: service_healthy}
     prefect: {condition: service_healthy}
-  env_file: [{path: keys.env, required: false}]  # For hosted LLMs, as in OPENAI_API_KEY=...
+  # Keys and AFFECTBENCH_LLM_URL. None may stand under `environment` too, which would win even if empty.
+  env_file: [{path: keys.env, required: false}]
   environment:
     AFFECTBENCH_DATABASE_URL: postgresql://affectbench:${POSTGRES_PASSWORD:?set it in docker/.env}@postgres/affectbench
     AFFECTBENCH_PREFECT_URL: http://prefect:4200
     AFFECTBENCH_PREFECT_PASSWORD: ${PREFECT_PASSWORD:?set it in docker/.env}
-    AFFECTBENCH_LLM_URL: ${AFFECTBENCH_LLM_URL:-}
-    AFFECTBENCH_LLM_API_KEY: ${AFFECTBENCH_LLM_API_KEY:-}
-    HF_TOKEN: ${HF_TOKEN:-}
   healthcheck:
     test: [CMD, affectbench, sql, SELECT 1]
     interval: 60s

@@ -1,15 +1,13 @@
 from ..core.corpus import LabelOrigin
 from ..core.corpus_spec import Layout, SourceFile, source_file
 from ..core.errors import UserError
-from ..core.measuring import Added
-from ..db.connection import exclusive
-from ..db.corpora import current_version
+from ..core.measuring import Added, LabelsRequest
+from ..db.corpora import corpus_lock, current_version
 from ..jobs.runs import recorded_run
 from ..runtime.prefect_runs import flow
 from ..runtime.progress import log
-from ..tasks.adding import add_sheet, agreement_on, find_sheets, relabel
-from ..tasks.validation import validate_corpus
-from .preparing import stored_or_ingested
+from ..tasks.adding import add_sheet, agreement_on, find_sheets
+from .preparing import stored_or_ingested, with_new_labels
 
 
 @flow("add-labels", "add labels to {corpus}")
@@ -20,6 +18,8 @@ def add_labels(
     label_origin: LabelOrigin = "unstated",
     only_new: bool = False,
     layout: Layout | None = None,
+    review: bool | None = None,
+    undo_corrections: bool = False,
 ) -> Added:
     """Takes a filled sheet back. Its labels stay with their texts in every later version.
 
@@ -30,23 +30,24 @@ def add_labels(
         label_origin: Whether people or a model gave the labels.
         only_new: Pass over the files that are not there, still blank, or added already.
         layout: What its cells mean, if a message asks.
+        review: Whether its answers overrule the votes. By default, if it was drawn for a review.
+        undo_corrections: Let a sheet that was added before replace the corrections made since.
     """
     with recorded_run() as run:
         version, said = stored_or_ingested(corpus, run), []
-        annotator, layout = (annotator or "").strip() or None, layout or Layout()
-        with exclusive(f"label {version.corpus}"):
+        name = (annotator or "").strip() or None
+        request = LabelsRequest(name, label_origin, only_new, review, undo_corrections)
+        with corpus_lock(version.corpus):
+            version = current_version(version.corpus) or version  # An ingest may have gone first.
             try:
-                for sheet in find_sheets(source_file(file), version.corpus, only_new):
-                    said += add_sheet(
-                        sheet, version, annotator, layout, label_origin, only_new, run
-                    )
+                for sheet in find_sheets(source_file(file), version.corpus, request):
+                    said += add_sheet(sheet, version, request, layout or Layout(), run)
             except UserError:
                 if said:
                     log.warning("The sheets before the faulty one were added. %s", " ".join(said))
                 raise
             finally:
-                version = current_version(version.corpus) or version
-                version = validate_corpus(relabel(version)) if said else version
+                version = with_new_labels(version)
         state = f"{version.corpus} is at version {version.version}"
         state += (
             f", with {version.labelled_texts:,} labelled texts."

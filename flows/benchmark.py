@@ -3,24 +3,22 @@ from pydantic import PositiveInt
 from ..core.llm_specs import Budget, Variants
 from ..core.results import Result
 from ..core.study_steps import LEAST_COVERAGE, Share
-from ..jobs.corpora import spec_named, standing_version
 from ..jobs.runs import recorded_run
 from ..jobs.sessions import SharedSession
 from ..jobs.variants import detector_specs, with_baselines
 from ..runtime.prefect_runs import flow
 from ..runtime.spec_files import grouping_spec
-from ..tasks.corpora import ingest_corpus
 from ..tasks.grouping import group_emotions
 from ..tasks.scoring import score
 from ..tasks.summarising import show_health, show_leaderboards
 from ..tasks.validation import validate_corpus, validate_labels, validate_predictions
 from .detecting import detect_with
-from .preparing import count_llm_requests
+from .preparing import count_llm_requests, stored_or_ingested
 
 
 @flow("benchmark", "benchmark {corpus}")
 def benchmark(
-    corpus: str = "demo",
+    corpus: str,
     detectors: list[str] = ["lexicon", "tfidf"],  # noqa: B006 - the UI's form shows it
     limit: PositiveInt | None = None,
     grouping: str | None = None,
@@ -44,9 +42,7 @@ def benchmark(
     """
     with recorded_run(budget, session) as run:
         specs = detector_specs(detectors, variants)
-        version = standing_version(corpus, run) or validate_corpus(
-            ingest_corpus(spec_named(corpus), run)
-        )
+        version = stored_or_ingested(corpus, run)
         if grouping:
             version = validate_corpus(group_emotions(version, grouping_spec(grouping)))
         validate_labels(version)

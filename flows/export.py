@@ -10,13 +10,11 @@ from ..db.results import results_of_detectors
 from ..jobs.detectors import ResolvedDetector
 from ..jobs.runs import Run, recorded_run
 from ..jobs.variants import detector_specs
-from ..models.exports.writing import check_destination
 from ..models.llm.model import LanguageModel
 from ..models.registry import BEFORE_A_CHANGE
-from ..runtime import files
 from ..runtime.prefect_runs import flow
 from ..runtime.progress import log
-from ..tasks.exporting import write_folder
+from ..tasks.exporting import check_folder, write_folder
 from .benchmark import benchmark
 from .preparing import (
     TrainedOn,
@@ -54,7 +52,7 @@ def export(
                 f"A folder named {output} would be read as a spec. Choose another name."
             )
         spec.check_can_export()
-        check_destination(files.local_folder(output))
+        check_folder(output)
 
         resolved = resolved_for_new_texts(spec, trained_on, language, Layout(), [], run)
         corpora = resolved.teachers or named_versions(trained_on, run)

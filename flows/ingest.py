@@ -8,9 +8,8 @@ from ..db.corpora import Version
 from ..jobs.corpora import spec_to_ingest
 from ..jobs.runs import recorded_run
 from ..runtime.prefect_runs import flow
-from ..tasks.corpora import ingest_corpus
 from ..tasks.summarising import show_health
-from ..tasks.validation import validate_corpus
+from .preparing import ingested
 
 
 def _run_name() -> str:
@@ -20,13 +19,14 @@ def _run_name() -> str:
 
 @flow("ingest", _run_name)
 def ingest(
-    corpus: str | SkipJsonSchema[CorpusSpec] = "demo",
+    corpus: str | SkipJsonSchema[CorpusSpec],
     name: str | None = None,
     language: str | None = None,
     text_column: str | None = None,
     label_column: str | None = None,
     drop_columns: list[str] = [],  # noqa: B006 - the UI shows an empty list
     more: CorpusOptions | None = None,
+    detach_labels: bool = False,
 ) -> Version:
     """Reads, stores and validates a corpus. The same content again changes nothing.
 
@@ -38,6 +38,7 @@ def ingest(
         label_column: The column with the labels, unless it has a usual name or each emotion has its own.
         drop_columns: Columns that must never be stored, such as names or addresses.
         more: All other options. A message names the one that a file needs.
+        detach_labels: Confirms a new version that lacks some of the texts with added labels.
     """
     with recorded_run() as run:
         given: dict[str, Any] = {"name": name, "language": language, "drop_columns": drop_columns}
@@ -48,6 +49,6 @@ def ingest(
             spec = spec_to_ingest([corpus], options)
         else:
             spec = CorpusSpec.model_validate(dict(corpus) | options)
-        version = validate_corpus(ingest_corpus(spec, run))
+        version = ingested(spec, run, detach_labels)
         show_health(version, run)
         return version

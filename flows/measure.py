@@ -11,7 +11,7 @@ from .preparing import count_llm_requests, stored_or_ingested
 
 @flow("measure", "measure {corpus}")
 def measure(
-    corpus: str = "demo",
+    corpus: str,
     detector: str | None = None,
     by: list[str] = [],  # noqa: B006 - the UI shows an empty list
     dates: DateOrder | None = None,

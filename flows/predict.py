@@ -20,7 +20,7 @@ from .teaching import teach_and_train
 def predict(
     file: str | SourceFile,
     detector: str,
-    output: str,
+    output: str | None = None,
     trained_on: TrainedOn = None,
     language: Language | None = None,
     layout: Layout | None = None,
@@ -32,7 +32,7 @@ def predict(
     Args:
         file: The file with the texts.
         detector: A catalog name, or the path of a YAML spec or of an export.
-        output: The CSV, XLSX, JSON Lines or Parquet file to write.
+        output: The CSV, XLSX, JSON Lines or Parquet file to write. By default, a new CSV file in the store.
         trained_on: The corpora to learn from, as A,B. Or one to take the language and the labels from.
         language: A two-letter code. Without it and a corpus, it is told from the texts.
         layout: The text column and the label set, if they are not the usual ones.

@@ -7,14 +7,21 @@ from functools import partial
 from pydantic.json_schema import SkipJsonSchema
 
 from ..core.corpus import Sample, TrainingData
-from ..core.corpus_spec import Layout
+from ..core.corpus_spec import CorpusSpec, Layout
 from ..core.errors import Unavailable, UserError
-from ..db.corpora import Version, sample_of_texts, version_with_training_hash
+from ..db.corpora import (
+    Version,
+    corpus_lock,
+    current_version,
+    sample_of_texts,
+    version_with_training_hash,
+)
 from ..jobs.corpora import corpus_references, spec_named, standing_version
 from ..jobs.corpus_job import pending_by_fold, places_of
 from ..jobs.detectors import ResolvedDetector, resolve, texts_to_adapt_to
 from ..jobs.lessons import meets_any
 from ..jobs.runs import Run
+from ..jobs.storing import lacks_new_labels
 from ..models.base import DetectorSpec
 from ..models.exports.folder import Export
 from ..models.llm.model import LanguageModel
@@ -22,6 +29,7 @@ from ..models.new_texts import task_for_new_texts
 from ..models.students.spec import StudentSpec
 from ..runtime.progress import log
 from ..runtime.spec_files import catalog_names
+from ..tasks.adding import relabel
 from ..tasks.corpora import ingest_corpus
 from ..tasks.detection import count_requests
 from ..tasks.training import train
@@ -32,7 +40,22 @@ TrainedOn = str | SkipJsonSchema[list[str]] | None
 
 
 def stored_or_ingested(corpus: str, run: Run) -> Version:
-    return standing_version(corpus, run) or validate_corpus(ingest_corpus(spec_named(corpus), run))
+    version = standing_version(corpus, run)
+    return with_new_labels(version) if version else ingested(spec_named(corpus), run)
+
+
+def ingested(spec: CorpusSpec, run: Run, detach_labels: bool = False) -> Version:
+    with corpus_lock(spec.name):
+        return validate_corpus(ingest_corpus(spec, run, detach_labels))
+
+
+def with_new_labels(version: Version) -> Version:
+    """The corpus's current version with the labels of all its sheets. Every run that uses a corpus
+    checks this, since `add-labels` may have been killed between its two steps."""
+    if not lacks_new_labels(version):
+        return version
+    with corpus_lock(version.corpus):
+        return validate_corpus(relabel(current_version(version.corpus) or version))
 
 
 def declared_versions(corpora: Sequence[str] | None, run: Run) -> list[int] | None:

@@ -9,7 +9,7 @@ from ..jobs.runs import Run, recorded_run
 from ..jobs.sessions import SharedSession
 from ..runtime.prefect_runs import flow
 from ..tasks.measuring import group_texts
-from ..tasks.sampling import check_request, draw_sheet
+from ..tasks.sampling import check_request, draw_sheet, has_enough_disputes
 from .guiding import favoured_guide, named_guide, predictions_of
 from .preparing import stored_or_ingested
 
@@ -37,7 +37,7 @@ def sample(
         corpus: A stored corpus, a catalog name, or the path of a YAML spec.
         size: How many texts to put on the sheet.
         output: The XLSX or CSV file to write, or a JSON file of Label Studio tasks.
-        purpose: estimate draws at random, training picks what teaches most, review the doubtful labels.
+        purpose: estimate draws at random, training what teaches most, review disputed or doubtful labels.
         emotions: The sheet's columns. By default the last sheet's, the corpus's, or Plutchik's eight.
         by: Attributes whose every group is to get labels. For dates, add a period, as in date:week.
         dates: Which comes first in a date such as 03/04/2024, where the column does not show it.
@@ -69,6 +69,12 @@ def sample(
 
 def _guide(request: SheetRequest, version: Version, run: Run) -> Evaluation | None:
     is_training = request.purpose == "training"
+    if (
+        request.purpose == "review"
+        and not request.detector
+        and has_enough_disputes(request, version)
+    ):
+        return None
     if request.detector:
         guide = named_guide(request.detector, version)
     elif request.purpose != "estimate" and version.labelled_texts:

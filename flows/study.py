@@ -50,7 +50,7 @@ _FLOWS: dict[str, Callable[..., object]] = {
 
 @flow("study", "study {study}")
 def study(
-    study: str = "demo",
+    study: str,
     detectors: list[str] | None = None,
     limit: PositiveInt | None = None,
     budget: Budget | None = None,

@@ -5,6 +5,8 @@ import re
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from ..core.deletion import DeletionRequest, Remains
 from ..core.wording import listed
@@ -19,9 +21,10 @@ from ..runtime import prefect_records, store
 from ..runtime.progress import log
 from ..runtime.settings import Settings
 from . import traces
+from .deleting_files import FilePlan, locations_in_store, plan_files
 from .detectors import VECTORS, model_folder
 
-_REMADE_FOLDERS = ("incoming", "reports", "frames", "fetched", "scratch")
+_SCRATCH_FOLDERS = ("incoming", "fetched", "scratch")
 _LOGS = ("logs/*.log", "workers/*.log", "prefect/*.log", "postgres/*.log")
 
 
@@ -31,49 +34,46 @@ class Listing:
     stays: list[str]
 
 
-def delete(request: DeletionRequest, confirm: Callable[[Listing], None]) -> None:
-    """`confirm` raises to call it off. The rows go at once, with a note of the rest, which the next
-    deletion finishes if this one is killed."""
+def delete(
+    request: DeletionRequest, confirm: Callable[[Listing], None], whole_files: bool = False
+) -> None:
+    """Deletes after `confirm`, which raises to call it off.
+
+    The user's files are edited first. Then the rows go at once, with a note of the rest, which the
+    next deletion finishes if this one is killed. `whole_files` lets a file go that cannot be edited.
+    """
     with without_runs():
         if request in _finish_all():
             return
-        with transaction() as connection:
+        with (
+            transaction() as connection,
+            TemporaryDirectory(dir=Settings().folder("scratch")) as scratch,
+        ):
             marked = mark(connection, request)
             found = inventory(marked)
-            remains, run_ids, kept_files = _traces(marked, found)
-            confirm(Listing(_what_goes(found, remains), _what_stays(found, kept_files)))
-            removing.remove(marked, remains, run_ids)
+            plan = plan_files(marked, found, whole_files, Path(scratch))
+            run_ids, prefect_run_ids = _runs_to_forget(marked, found)
+            remains = Remains(models=tuple(found.models), runs=tuple(prefect_run_ids))
+            confirm(Listing(_what_goes(found, remains, plan), _what_stays(found, plan)))
+            plan.apply()
+            removing.remove(marked, remains, list(run_ids))
         _finish_all()
 
 
-def _traces(marked: Marked, found: Inventory) -> tuple[Remains, list[str], dict[str, str]]:
-    """Also the warehouse's runs to blank, and the files that stay, with the reason."""
-    reports = traces.reports_in_store()
+def _runs_to_forget(marked: Marked, found: Inventory) -> tuple[set[str], set[str]]:
+    """Those in the warehouse's records, and those in Prefect's."""
     if marked.request.kind == "detector":
-        return Remains(models=tuple(found.models), files=tuple(sorted(reports))), [], {}
-    quoting = traces.files_quoting(marked.quotes, besides=reports)
-    holding = {name for name, holds in quoting.items() if holds} | traces.stored_files(
-        found.own_files
-    )
-    needed = holding & traces.stored_files(found.others_files)
-    kept = {
-        name: "could not be searched"
-        for name, holds in quoting.items()
-        if holds is None and name not in holding
-    }
-    kept |= dict.fromkeys(needed, "holds some of the texts, and another corpus is read from it")
-
+        return set(), set()
     names = {row.corpus for row in found.corpora if marked.request.kind == "corpus"}
     ours, prefects = (
         traces.runs_quoting(records, marked.quotes, names, found.own_files)
         | records.keys() & found.run_ids
         for records in (recorded_runs(marked), prefect_records.recorded_runs())
     )
-    files = tuple(sorted(reports | holding - needed))
-    return Remains(models=tuple(found.models), files=files, runs=tuple(prefects)), list(ours), kept
+    return ours, prefects
 
 
-def _what_goes(found: Inventory, remains: Remains) -> list[str]:
+def _what_goes(found: Inventory, remains: Remains, plan: FilePlan) -> list[str]:
     lines = [
         ("The corpus" if row.whole else "These texts and their copies in")
         + f" {row.corpus} ({_counted(row.versions, 'versions')})"
@@ -88,8 +88,16 @@ def _what_goes(found: Inventory, remains: Remains) -> list[str]:
     lines += [
         f"The results on {corpus} of {listed(names, 30)}" for corpus, names in by_corpus.items()
     ]
-    lines += [f"The file store://{name}" for name in remains.files]
-    return [*lines, "The workspace's reports, exported frames and log files"]
+    lines += [
+        f"{_counted(change.removed_rows, 'rows')} of {change.location}"
+        if change.edited
+        else f"The file {change.location}"
+        for change in plan.changes
+    ]
+    return [
+        *lines,
+        "The unchanged reports and frames in the workspace and the store, and the log files",
+    ]
 
 
 def _shown(text: str) -> str:
@@ -101,7 +109,7 @@ def _counted(count: int, plural: str) -> str:
     return f"{count:,} {plural if count != 1 else re.sub(r's(?= in|$)', '', plural, count=1)}"
 
 
-def _what_stays(found: Inventory, kept_files: dict[str, str]) -> list[str]:
+def _what_stays(found: Inventory, plan: FilePlan) -> list[str]:
     settings = Settings()
     lines = [
         f"{_counted(row.texts, 'texts')} that {row.corpus} also holds" for row in found.holders
@@ -114,9 +122,9 @@ def _what_stays(found: Inventory, kept_files: dict[str, str]) -> list[str]:
         f"Another text that had the id {row.item_id}, which a second run removes: {_shown(row.text)}"
         for row in found.namesakes
     ]
-    lines += [f"store://{name}, which {why}" for name, why in sorted(kept_files.items())]
+    lines += [f"{name}, which {why}" for name, why in sorted(plan.kept.items())]
     outside = [
-        path for path in found.own_files if not traces.stored_files([path]) and "://" not in path
+        path for path in found.own_files if not locations_in_store([path]) and "://" not in path
     ]
     lines += [f"The file that it was read from: {path}" for path in outside]
     lines.append(
@@ -150,7 +158,7 @@ def _finish_all() -> list[DeletionRequest]:
 def _remove_files(request: DeletionRequest, remains: Remains) -> None:
     folders = [
         *map(model_folder, remains.models),
-        *(Settings().home / name for name in _REMADE_FOLDERS),
+        *(Settings().home / name for name in _SCRATCH_FOLDERS),
     ]
     if request.kind != "detector":
         folders.append(Settings().home / VECTORS)

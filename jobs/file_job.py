@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 
@@ -72,8 +73,19 @@ class FileJob(Job):
         """A second run would remove the batches that this one has yet to write out."""
         return exclusive(self.folder)
 
+    def _done(self) -> set[str]:
+        """The batches that are kept whole. A power cut may leave an empty or a cut one."""
+        return {name for name in store.names_in(self.folder) if self._kept(name)}
+
+    def _kept(self, name: str) -> Detections | None:
+        try:
+            with np.load(io.BytesIO(store.read(f"{self.folder}/{name}"))) as saved:
+                return Detections(saved["scores"], saved["predicted"], saved["status"].tolist())
+        except (EOFError, ValueError, BadZipFile):
+            return None
+
     def pending_texts(self) -> int:
-        done = set(store.names_in(self.folder))
+        done = self._done()
         starts = range(0, self.file.rows, self.size)
         return sum(min(self.size, self.file.rows - at) for at in starts if f"{at}.npz" not in done)
 
@@ -87,7 +99,7 @@ class FileJob(Job):
             yield f"{number * self.size}.npz", values, texts
 
     def batches(self, wait: bool) -> Generator[Batch]:
-        done = set(store.names_in(self.folder))
+        done = self._done()
         for name, _, texts in self._chunks():
             if name not in done and (distinct := distinct_texts(texts)):
                 yield Batch(None, distinct, partial(self._keep, name))
@@ -102,10 +114,10 @@ class FileJob(Job):
     def results(self) -> Iterator[tuple[list[Sequence[Any]], list[int | None], Detections | None]]:
         """For each batch: its rows, the place of each row's text in what was found, and that."""
         for name, values, texts in self._chunks():
-            places, found = {text: at for at, text in enumerate(distinct_texts(texts))}, None
-            if places:
-                saved = np.load(io.BytesIO(store.read(f"{self.folder}/{name}")))
-                found = Detections(saved["scores"], saved["predicted"], saved["status"].tolist())
+            places = {text: at for at, text in enumerate(distinct_texts(texts))}
+            found = self._kept(name) if places else None
+            if places and not found:
+                raise UserError("A batch of predictions was damaged. Run the command again.")
             yield values, list(map(places.get, texts)), found
 
     def clear(self) -> None:

@@ -1,11 +1,12 @@
 """Storing a corpus: without the texts that were deleted, and with the labels that were added."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import polars as pl
 
 from ..core.corpus import Corpus
-from ..core.errors import UserError
+from ..core.errors import UserError, WouldDetachLabels
 from ..core.hashing import digest, text_digest
 from ..corpora.added import items_with, with_added_labels
 from ..db import corpora, labels
@@ -19,27 +20,65 @@ def read_hash(version: Version) -> str:
     return version.read_hash or version.content_hash
 
 
-def store_corpus(corpus: Corpus) -> Version:
-    """It becomes the current version only once it is validated. A version is known by all that
-    was read, deleted texts included, so that the same file again changes nothing."""
-    return _store(_without_deleted_texts(corpus), corpus.content_hash())
+def store_corpus(corpus: Corpus, on_detaching: Callable[[str], None] | None = None) -> Version:
+    """Stores a version, which becomes the current one only once it is validated.
+
+    A version is known by all that was read, deleted texts included, so that the same file again
+    changes nothing. If it lacks texts that have added labels, `on_detaching` gets a sentence that
+    counts them, and raises to refuse it. Without that function it is refused.
+    """
+    kept = _without_deleted_texts(corpus)
+    if not corpus.is_sample and (loss := _labels_detached_by(kept)):
+        if not on_detaching:
+            raise WouldDetachLabels(loss, "Nothing was stored. Give it another name with --name.")
+        on_detaching(loss)
+    return _store(kept, corpus.content_hash())
+
+
+def lacks_new_labels(version: Version) -> bool:
+    """Whether a sheet was added after this version was stored."""
+    return version.last_sheet_id != labels.last_sheet_id(version.corpus)
 
 
 def store_with_new_labels(version: Version) -> Version:
-    """The version that reading the same file again would give."""
-    return _store(corpora.load_as_stored(version), read_hash(version))
+    """Stores the version that reading the same file again would give."""
+    corpus = corpora.load_as_stored(version)
+    if (
+        "language" in version.source
+    ):  # It was read from files, and its spec says who labelled those.
+        corpus = replace(corpus, label_origin=version.source.get("label_origin", "unstated"))
+    return _store(corpus, read_hash(version))
 
 
 def _store(corpus: Corpus, as_read: str) -> Version:
-    added = labels.added_labels(corpus.name)
+    last_sheet_id, added = labels.last_sheet_id(corpus.name), labels.added_labels(corpus.name)
     if len(added):
         added = added.join(items_with(corpus, added["text"]), "text", how="semi")
     if added.is_empty():
-        return corpora.store_version(corpus, arrange, run_id(), as_read)
-    told = added.select("text", "annotator", "emotion", "present", "label_origin")
-    content = digest([as_read, sorted(told.rows())])
+        return corpora.store_version(corpus, arrange, run_id(), as_read, None, last_sheet_id)
+    answers = added.select("text", "annotator", "emotion", "present", "label_origin")
+    parts = [answers, answers.filter(added["is_review"]), answers.filter(~added["is_decisive"])]
+    # Plain votes hash as they always have, so that their stored versions are found again.
+    has_precedence = any(map(len, parts[1:]))
+    content = digest(
+        [as_read, *(sorted(p.rows()) for p in (parts if has_precedence else [answers]))]
+    )
     labelled = with_added_labels(corpus, added)
-    return corpora.store_version(labelled, arrange, run_id(), content, as_read)
+    return corpora.store_version(labelled, arrange, run_id(), content, as_read, last_sheet_id)
+
+
+def _labels_detached_by(corpus: Corpus) -> str | None:
+    """A sentence on the labelled texts of the current version that this corpus lacks, if any."""
+    if (labelled := labels.labelled_texts(corpus.name)).is_empty():
+        return None
+    lost = labelled.join(items_with(corpus, labelled["text"]), "text", how="anti")
+    if lost.is_empty():
+        return None
+    return (
+        f"The new version of {corpus.name} would detach the labels of {len(lost):,} of its "
+        f"{len(labelled):,} labelled texts ({lost['labels'].sum():,} answers), as those texts were "
+        "edited or removed."
+    )
 
 
 def _without_deleted_texts(corpus: Corpus) -> Corpus:

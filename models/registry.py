@@ -13,8 +13,10 @@ from ..core.hashing import digest
 from ..core.specs import Spec, is_spec_file, validated
 from ..core.yaml_text import parse_yaml
 from ..runtime import files
+from ..runtime.api_keys import without_foreign_key
 from ..runtime.spec_files import catalog_names, read_fields
 from .base import DetectorSpec
+from .exports.confinement import CONFIRMABLE, check_confined
 from .exports.folder import CARRIED_ALONG, NEWER, Export
 from .identity import are_specs
 
@@ -46,8 +48,9 @@ def detector_spec(
     is_export = source not in students and _is_export(source)
     if "," in source and not is_spec_file(source) and not is_export:
         raise UserError(f"{source[:80]}: write each change after the name as field=value.")
-    if is_export or source in students:
-        fields = _fields_of_export(source) if is_export else dict(students[source])
+    export = Export.open(source) if is_export else None
+    if export or source in students:
+        fields = _fields_of_export(export, source) if export else dict(students[source])
     elif students and not is_built_in_or_path(source):
         known = choices(source, [*students, *catalog_names("detectors")])
         raise UserError(f"There is no detector '{source}'. {known}")
@@ -55,6 +58,7 @@ def detector_spec(
         fields = read_fields("detectors", source)
     base_name = str(fields["name"])
     paths = [change.partition("=")[0] for change in changes]
+    fields = without_foreign_key(fields, dict(change.split("=", 1) for change in changes))
     for path, change in zip(paths, changes, strict=True):
         if path.count(".") > _MAX_FIELD_DEPTH:
             raise UserError(f"{source}: there is no field {path[:60]}...")
@@ -65,8 +69,11 @@ def detector_spec(
     fixed = [
         path for path in paths if path == "trained_on" or not _is_operational(spec, path.split("."))
     ]
-    if is_export and fixed:
-        raise UserError(f"{source} is an export, so its {fixed[0]} cannot be changed.")
+    if export:
+        fixed = [path for path in fixed if path not in CONFIRMABLE]
+        if fixed:
+            raise UserError(f"{source} is an export, so its {fixed[0]} cannot be changed.")
+        check_confined(spec, export, paths)
     name = base_name
     for path, change in zip(paths, changes, strict=True):
         if path == "name":
@@ -83,8 +90,7 @@ def _is_export(source: str) -> bool:
     return "/" in source or files.is_folder(source)
 
 
-def _fields_of_export(source: str) -> dict[str, Any]:
-    export = Export.open(source)
+def _fields_of_export(export: Export, source: str) -> dict[str, Any]:
     fields, kinds = export.fields(), _kinds()
     if (kind := str(fields.get("kind"))) not in kinds.names:
         raise UserError(f"{source} needs a plug-in or a newer affectbench, for the kind '{kind}'.")

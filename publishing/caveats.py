@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..core.measuring import DateOrder
-from ..core.wording import listed
+from ..core.wording import add_labels_command, listed
 from ..db.shares import shares_of
 from .breakdowns import Breakdown
 from .evidence import Support
@@ -49,14 +49,16 @@ def _mends(
     corpus = shlex.quote(support.population.version.corpus)
     awaited = list(dict.fromkeys(draw.sheet for draw in support.random_draws if draw.is_awaited))
     for sheet in awaited[-_MOST_SHEETS:]:
-        command = f"affectbench add-labels {shlex.quote(sheet)} --corpus {corpus}"
-        yield f"A sheet is not back in full. Fill it, then: `{command}`"
+        command = add_labels_command(sheet, support.population.version.corpus)
+        yield f"A sheet is not back in full. Fill it, then: {command}"
     groups = len({(row.attribute, row.value) for row in rows if row.share is None})
     size = max(_LEAST_LABELS, min(_LABELS_FOR_A_GROUP * groups, _MOST_LABELS), groups)
     options = [f"--by {shlex.quote(str(each.by))}" for each in breakdowns if each.by][:1]
     options += [f"--dates {dates}"] * bool(dates and options)
+    # A name of its own, so that it takes no earlier sheet's place.
+    output = f"sheet-{len(support.draws) + 1}.xlsx" if support.draws else "sheet.xlsx"
     command = " ".join(
-        [f"affectbench sample {corpus} --size {size}", *options, "--output sheet.xlsx"]
+        [f"affectbench sample {corpus} --size {size}", *options, f"--output {output}"]
     )
     yield f"To draw {'more ' * bool(awaited)}texts to label: `{command}`"
     if groups and not support.random_labels and support.has_undrawn_labels():

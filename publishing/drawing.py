@@ -1,6 +1,6 @@
 """Choosing the texts for a sheet."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -168,14 +168,40 @@ def for_training(
 
 
 def for_review(
-    population: Population, request: SheetRequest, guide: Evaluation, random: np.random.Generator
+    population: Population,
+    request: SheetRequest,
+    guide: Evaluation | None,
+    random: np.random.Generator,
 ) -> Choice:
-    found = labels.doubted(
-        population.version.corpus, guide.detector, request.emotions, request.size
+    """The texts on which annotators disagree, and after them those whose labels the guide doubts."""
+    corpus, emotions, size = population.version.corpus, request.emotions, request.size
+    disputed = {row.text_id: row for row in labels.disputed(corpus, emotions, size)}
+    doubted = (
+        labels.doubted(corpus, guide.detector, emotions, size + len(disputed)) if guide else []
     )
-    rows = np.flatnonzero(np.isin(population.text_ids, [row.text_id for row in found]))
-    firsts = rows[np.unique(population.text_ids[rows], return_index=True)[1]]
-    said = f"They have the labels that {guide.detector} doubts most, which the sheet hides."
-    shown = ("item_id", "emotion", "present", "score", "text")
-    doubted = [{name: getattr(row, name) for name in shown} for row in found]
-    return Choice(random.permutation(firsts), [said], doubted=doubted)
+    doubted = [row for row in doubted if row.text_id not in disputed][: size - len(disputed)]
+
+    def shuffled_rows(found: Iterable[Any]) -> np.ndarray:
+        rows = np.flatnonzero(population.among([row.text_id for row in found]))
+        return random.permutation(rows[np.unique(population.text_ids[rows], return_index=True)[1]])
+
+    said = [f"The annotators disagree on the first {len(disputed):,}."] * bool(disputed)
+    if guide and doubted:
+        which = "The others" if disputed else "They"
+        said.append(f"{which} have the labels that {guide.detector} doubts most.")
+    said.append("The sheet hides the labels. Its answers will overrule the votes.")
+    shown = [
+        _shown(row, f"{row.votes_for} for, {row.votes_against} against")
+        for row in disputed.values()
+    ]
+    shown += [_shown(row, None) | {"present": row.present, "score": row.score} for row in doubted]
+    return Choice(
+        np.concatenate([shuffled_rows(disputed.values()), shuffled_rows(doubted)]),
+        said,
+        doubted=shown,
+    )
+
+
+def _shown(row: Any, votes: str | None) -> dict[str, Any]:
+    figures = {"votes": votes, "present": None, "score": None}
+    return {"item_id": row.item_id, "emotion": row.emotion, **figures, "text": row.text}

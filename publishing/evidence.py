@@ -25,7 +25,7 @@ class Support:
         self.random_draws = [draw for draw in self.draws if draw.purpose == "estimate"]
         asked = (emotion for draw in self.draws for emotion in draw.emotions)
         self.emotions = population.version.emotions or list(dict.fromkeys(asked))
-        self.added = labels.added_labels(population.version.corpus)
+        self.added = labels.added_labels(population.version.corpus).filter("is_decisive")
         self.raised = {d.id: draws.added_chances(d, population.text_ids) for d in self.random_draws}
         self.skipping_sheets: set[str] = set()
         """Those in which rows were passed over."""

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from dataclasses import astuple
 from datetime import date
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from ..core.spreadsheets import formula_safe
@@ -85,7 +84,7 @@ TABLE_FORMATS = {
 }
 
 
-def write_graphml(path: Path, nodes: list[dict[str, Any]], edges: list[dict[str, Any]]) -> None:
+def as_graphml(nodes: list[dict[str, Any]], edges: list[dict[str, Any]]) -> bytes:
     import networkx
 
     graph = networkx.Graph()
@@ -93,4 +92,6 @@ def write_graphml(path: Path, nodes: list[dict[str, Any]], edges: list[dict[str,
         graph.add_node(NOT_XML.sub("?", node.pop("word")), **node)
     for edge in edges:
         graph.add_edge(*(NOT_XML.sub("?", edge.pop(end)) for end in ("source", "target")), **edge)
-    networkx.write_graphml(graph, path)
+    content = io.BytesIO()
+    networkx.write_graphml(graph, content)
+    return content.getvalue()

@@ -1,15 +1,16 @@
 """Where a user's path leads. In a run that a worker starts, a relative one is in the store's files."""
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import nullcontext
 from glob import escape
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
+from typing import IO
 from urllib.parse import quote
 from uuid import uuid4
 
 from ..core.errors import UserError, choices
+from ..core.hashing import stream_digest
 from ..core.paths import user_path
 from . import store
 from .settings import CATALOG, Settings
@@ -80,6 +81,8 @@ def local_path(reference: str) -> Path:
 def is_folder(reference: str) -> bool:
     if (name := name_in_store(reference)) is None:
         return user_path(reference).is_dir()
+    if store.local_folder("files"):
+        return (root() / name).is_dir()
     return bool(store.sizes_under(f"files/{name}"))
 
 
@@ -112,38 +115,63 @@ def destination(reference: str) -> Path:
     return user_path(reference) if name is None else root() / name
 
 
-@contextmanager
-def output(reference: str) -> Iterator[list[Path]]:
-    """Yields a list for the files that are written at `destination`. A remote store gets them."""
-    written: list[Path] = []
-    yield written
-    if name_in_store(reference) is not None and not store.local_folder("files"):
-        for path in written:
-            store.put(path, f"files/{path.relative_to(root()).as_posix()}")
+def location(reference: str | Path) -> str:
+    """The one spelling of a file's place: its name in the store, else its path without links."""
+    if str(reference).startswith(_CATALOG_SCHEME):
+        return str(reference)
+    path, store_folder = destination(str(reference)).resolve(), root()
+    if path.is_relative_to(store_folder):
+        return SCHEME + path.relative_to(store_folder).as_posix()
+    return str(path)
 
 
-def fetch_if_there(reference: str) -> None:
-    """So that what is about to be replaced in a remote store can be looked at."""
-    name = name_in_store(reference)
-    if (
-        name
-        and not store.local_folder("files")
-        and f"files/{name}" in store.matching(f"files/{name}")
-    ):
-        local_path(reference)
+def _remote_name(reference: str) -> str | None:
+    """Its name in a store that is not on this machine. The copy here may be out of date."""
+    if store.local_folder("files") or (name := name_in_store(location(reference))) is None:
+        return None
+    return f"files/{name}"
 
 
-def forget_remotely(reference: str, removed: Iterable[Path]) -> None:
-    """Takes out of a remote store what was removed at `destination`."""
-    if name_in_store(reference) is not None and not store.local_folder("files"):
-        for path in removed:
-            store.remove(f"files/{path.relative_to(root()).as_posix()}")
+def opened(reference: str) -> IO[bytes] | None:
+    """None if there is no such file."""
+    if name := _remote_name(reference):
+        return store.opened(name)
+    return path.open("rb") if (path := destination(reference)).is_file() else None
 
 
-def clear_remote_folder(reference: str) -> None:
-    if (name := name_in_store(reference)) and not store.local_folder("files"):
-        for each in store.sizes_under(f"files/{name}"):
-            store.remove(f"files/{name}/{each}")
+def is_file(reference: str) -> bool:
+    name = _remote_name(reference)
+    return store.is_file(name) if name else destination(reference).is_file()
+
+
+def content_at(reference: str) -> bytes | None:
+    with opened(reference) or nullcontext() as file:
+        return file and file.read()
+
+
+def digest_at(reference: str) -> str | None:
+    with opened(reference) or nullcontext() as file:
+        return file and stream_digest(file)
+
+
+def names_under(folder: str) -> list[str]:
+    """The files at any depth, by their paths from this folder."""
+    if name := _remote_name(folder):
+        return list(store.sizes_under(name.rstrip("/")))
+    path = destination(folder)
+    return sorted(each.relative_to(path).as_posix() for each in path.rglob("*") if each.is_file())
+
+
+def send_to_store(reference: str) -> None:
+    """Gives a remote store the file that was written at `destination`."""
+    if name := _remote_name(reference):
+        store.put(destination(reference), name)
+
+
+def remove(reference: str) -> None:
+    if name := _remote_name(reference):
+        store.remove(name)
+    destination(reference).unlink(missing_ok=True)
 
 
 def download(reference: str, target: Path | None) -> Path:

@@ -9,6 +9,7 @@ from ..core.llm_specs import Grouping
 from ..core.specs import is_spec_file, validated
 from ..core.study_spec import StudySpec
 from ..core.yaml_text import read_yaml
+from .api_keys import without_foreign_key
 from .files import beside, destination, local_path
 from .settings import CATALOG
 
@@ -60,7 +61,8 @@ def read_fields(shelf: Shelf, reference: str, _chain: tuple[Path, ...] = ()) -> 
     fields = _anchored(fields, reference)
     if parent := str(fields.pop("extends", "")):
         parent = beside(reference, parent) if is_spec_file(parent) else parent
-        fields = read_fields(shelf, parent, (*_chain, path)) | {"name": path.stem} | fields
+        inherited = without_foreign_key(read_fields(shelf, parent, (*_chain, path)), fields)
+        fields = inherited | {"name": path.stem} | fields
     return {"name": path.stem} | fields
 
 

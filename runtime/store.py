@@ -14,6 +14,8 @@ from ..core.errors import UserError, first_line
 from .archives import unpack
 from .settings import Settings
 
+_MAX_NAME_BYTES, _MAX_PATH_BYTES = 255, 900  # The usual file systems allow 255, and S3 1,024.
+
 
 @contextmanager
 def _located(name: str) -> Iterator[tuple[Any, str]]:
@@ -50,8 +52,29 @@ def local_folder(name: str) -> Path | None:
         return Path(path) if _is_local(system) else None
 
 
+def check_can_hold(name: str) -> None:
+    """Refuses a name that no file can have, where a library would fail or put the file elsewhere."""
+    check_length(name)
+    shown = name.removeprefix("files/")
+    with _located(name) as (system, path):
+        if system.isdir(path):
+            raise UserError(f"'{shown}' is a folder in the store. Give the file another name.")
+    if any(is_file(str(parent)) for parent in PurePosixPath(name).parents[:-1]):
+        raise UserError(f"'{shown}' would lie inside a file. Give its folder another name.")
+
+
+def check_length(name: str) -> None:
+    encoded = name.encode(errors="replace")
+    if len(encoded) > _MAX_PATH_BYTES or max(map(len, encoded.split(b"/"))) > _MAX_NAME_BYTES:
+        raise UserError(
+            f"That name is too long. The limit is {_MAX_NAME_BYTES} bytes, "
+            f"and {_MAX_PATH_BYTES} with its folders."
+        )
+
+
 def put(path: Path, name: str) -> None:
     """Readers see the whole file or the one before it."""
+    check_can_hold(name)
     with _located(name) as (system, target):
         system.makedirs(target.rpartition("/")[0], exist_ok=True)
         with _whole(system, target) as draft:
@@ -92,6 +115,11 @@ def names_in(folder: str) -> list[str]:
     with _located(folder) as (system, root):
         found = system.ls(root, detail=False) if system.exists(root) else []
         return [PurePosixPath(path).name for path in found]
+
+
+def is_file(name: str) -> bool:
+    with _located(name) as (system, path):
+        return system.isfile(path)
 
 
 def opened(name: str) -> IO[bytes] | None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from ..core.hashing import file_digest
 from ..core.markdown import Rows, plain, table
 from . import files
 from .progress import log
@@ -23,9 +24,13 @@ class RunSummary:
         )
 
     def add_file(self, path: Path) -> None:
-        link = files.link(path)
-        shown = f"[{plain(path.name)}]({link})" if link else plain(path.absolute())
-        self._put("Files", [shown if link else f"{shown} is outside the store, so it has no link."])
+        """The link names the file's content, so that it never serves another run's."""
+        if link := files.link(path):
+            self._put("Files", [f"[{plain(path.name)}]({link}?sha256={file_digest(path)})"])
+        else:
+            self._put(
+                "Files", [f"{plain(path.absolute())} is outside the store, so it has no link."]
+            )
 
     def _put(self, heading: str, blocks: list[str]) -> None:
         if new := [block for block in blocks if block not in self._sections.get(heading, ())]:

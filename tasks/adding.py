@@ -1,23 +1,30 @@
 """Taking a filled sheet back."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import polars as pl
 
-from ..core.corpus import LabelOrigin
 from ..core.corpus_spec import Layout, SourceFile
 from ..core.errors import UserError
 from ..core.hashing import file_digest
 from ..core.labels import fold
-from ..core.measuring import UNNAMED
+from ..core.measuring import UNNAMED, LabelsRequest, ReturnedSheet, StoredSheet
 from ..core.wording import listed
+from ..corpora.sheets.corrections import (
+    check_had_no_name,
+    check_is_one_annotator,
+    check_replaces_no_person,
+    compared_with_history,
+)
 from ..corpora.sheets.matching import Keys, match_rows, spellings
-from ..corpora.sheets.reading import annotators_of, open_sheet, read_answers, votes_of
+from ..corpora.sheets.reading import Answers, annotators_of, open_sheet, read_answers, votes_of
 from ..corpora.sources import existing, files_at
 from ..corpora.table import Table
 from ..db import corpora, draws, labels
 from ..db.corpora import Version
 from ..db.draws import Draw
+from ..jobs.returned_sheets import draws_answered, is_review, was_added
 from ..jobs.runs import Run
 from ..jobs.storing import store_with_new_labels
 from ..runtime import files
@@ -25,63 +32,124 @@ from ..runtime.prefect_runs import task
 
 
 @task("find {source.label}")
-def find_sheets(source: SourceFile, corpus: str, only_new: bool) -> list[SourceFile]:
-    """Adding an old sheet again would undo the corrections that were made since."""
+def find_sheets(source: SourceFile, corpus: str, request: LabelsRequest) -> list[SourceFile]:
+    """The files at a path or a pattern. With `only_new`, without those that were added."""
     reference = files.anchored(str(source.path))
-    paths = files_at(reference) if only_new else existing(files.local_path(reference))
-    return [
-        source.model_copy(
-            update={"path": reference if paths == [files.local_path(reference)] else str(path)}
-        )
-        for path in paths
-        if not (only_new and labels.was_added(corpus, file_digest(path)))
-    ]
+    named, stored = files.local_path(reference), _stored_sheets(corpus)
+    found = []
+    for path in files_at(reference) if request.only_new else existing(named):
+        place = files.location(reference if path == named else path)
+        if not (
+            request.only_new and was_added(place, file_digest(path), request.annotator, stored)
+        ):
+            found.append(
+                source.model_copy(update={"path": reference if path == named else str(path)})
+            )
+    return found
+
+
+def _stored_sheets(corpus: str) -> list[StoredSheet]:
+    return [replace(each, path=files.location(each.path)) for each in labels.sheets_of(corpus)]
 
 
 @task("read {source.label}")
 def add_sheet(
-    source: SourceFile,
-    version: Version,
-    annotator: str | None,
-    layout: Layout,
-    label_origin: LabelOrigin,
-    may_be_blank: bool,
-    run: Run,
+    source: SourceFile, version: Version, request: LabelsRequest, layout: Layout, run: Run
 ) -> list[str]:
-    """Stores all of its labels or none, and says what came back."""
-    corpus, path, earlier = version.corpus, str(source.path), draws.draws_of(version.corpus)
-    digest, table = file_digest(files.local_path(path)), open_sheet(source)
-    text_ids = _text_ids(table, version, earlier)
-    on_it = {each for each in text_ids if each is not None}
-    answered = _draws_answered(on_it, earlier)
+    """Stores all of a sheet's labels or none, and returns sentences on what came back."""
+    corpus, path = version.corpus, files.location(str(source.path))
+    digest, table = file_digest(files.local_path(str(source.path))), open_sheet(source)
+    earlier, stored = draws.draws_of(corpus), _stored_sheets(corpus)
+    row_text_ids = _text_ids(table, version, earlier)
+    text_ids = list(dict.fromkeys(each for each in row_text_ids if each is not None))
+    as_review = request.review
+    if as_review is None:
+        as_review = is_review(text_ids, path, earlier, table.name)
+    sheet = ReturnedSheet(path, digest, request.label_origin, as_review)
+    answered = draws_answered(set(text_ids), earlier, as_review)
     asked = list(dict.fromkeys(emotion for draw in answered for emotion in draw.emotions))
     answers = read_answers(table, layout, version.task, asked)
-    stored, names = labels.added_labels(corpus), annotators_of(table, annotator)
-    spelled = {fold(name): name for name in (*names.unique().sort(), *stored["annotator"].unique())}
-    names = names.replace({name: spelled[fold(name)] for name in names.unique()})
-    votes = votes_of(table, text_ids, names, answers)
+    names = _as_spelled_before(annotators_of(table, request.annotator), stored)
+    votes = votes_of(table, row_text_ids, names, answers.flags)
     if votes.is_empty():
-        if may_be_blank:
+        if request.only_new:
             return [f"{table.name} has no labels yet."]
         raise UserError(f"{table.name} has no labels yet. Fill in its cells with 0 and 1.")
 
-    changed = votes.join(stored, ["text_id", "annotator", "emotion"])
-    changed = changed.filter(pl.col("present") != pl.col("present_right"))
-    if not annotator:
-        _check_one_annotator(changed, path, answered, table.name)
-    labels.store_sheet(corpus, path, digest, label_origin, votes, [d.id for d in answered], run.id)
+    history = labels.label_history(corpus, text_ids)
+    paths = {each: files.location(each) for each in history["path"].unique()}
+    history = history.with_columns(pl.col("path").replace(paths))
+    votes = compared_with_history(votes, sheet, stored, history, request.undo_corrections)
+    replacing = votes.filter("differs", is_repeat=False)
+    check_replaces_no_person(replacing, sheet, table.name)
+    if not request.annotator and (names == UNNAMED).all():
+        check_had_no_name(history, sheet, table.name)
+    if not request.annotator and not as_review:
+        again = [each for draw in answered for each in draw.came_back["text_id"]]
+        repeated = replacing.filter(pl.col("text_id").is_in(again)) if answered else replacing
+        check_is_one_annotator(repeated, sheet, table.name)
+    labels.store_sheet(corpus, sheet, votes, [draw.id for draw in answered], run.id)
 
-    back = votes.group_by("text_id").agg(emotions=pl.col("emotion").n_unique())
-    said = [f"{len(back):,} of the {len(on_it):,} texts in {table.name} came back labelled."]
-    if partly := (back["emotions"] < len(answers)).sum():
-        said.append(f"{partly:,} of them have empty cells, which count as not annotated.")
-    if lacking := [emotion for emotion in asked if emotion not in answers]:
-        said.append(f"It has no column for {listed(lacking)}.")
-    if len(changed):
-        said.append(f"{len(changed):,} of its answers replace what the same annotator said before.")
-    if not any(draw.purpose != "training" for draw in answered):
+    said = [
+        *_what_came_back(votes, len(text_ids), answers, asked, version, table.name),
+        *_what_it_changed(votes, sheet, labels.label_history(corpus, text_ids)),
+    ]
+    if not as_review and not any(draw.purpose == "estimate" for draw in answered):
         said.append("They were not drawn at random by `sample`, so they correct no share.")
     return said
+
+
+def _as_spelled_before(names: pl.Series, stored: Sequence[StoredSheet]) -> pl.Series:
+    known = (name for sheet in stored for name in sheet.annotators)
+    spelled = {fold(name): name for name in (*names.unique().sort(), *known)}
+    return names.replace({name: spelled[fold(name)] for name in names.unique()})
+
+
+def _what_came_back(
+    votes: pl.DataFrame,
+    texts: int,
+    answers: Answers,
+    asked: Sequence[str],
+    version: Version,
+    name: str,
+) -> Iterator[str]:
+    back = votes.group_by("text_id").agg(emotions=pl.col("emotion").n_unique())
+    yield f"{len(back):,} of the {texts:,} texts in {name} came back labelled."
+    if (here := len(labels.texts_in_version(version.id, back["text_id"].to_list()))) < len(back):
+        yield (
+            f"Only {here:,} of them are still in {version.corpus}. The other {len(back) - here:,} were "
+            "edited or removed, so their labels are stored as detached, and count only if they return."
+        )
+    if partly := (back["emotions"] < len(answers.flags)).sum():
+        yield f"{partly:,} of them have empty cells, which count as not annotated."
+    if lacking := [emotion for emotion in asked if emotion not in answers.flags]:
+        yield f"It has no column for {listed(lacking)}."
+    if answers.unused_columns:
+        yield (
+            f"These columns are not stored, so keep the file: {listed(answers.unused_columns, 40)}. "
+            "If one is a label of your own, add the sheet again with --emotions."
+        )
+
+
+def _what_it_changed(
+    votes: pl.DataFrame, sheet: ReturnedSheet, history: pl.DataFrame
+) -> Iterator[str]:
+    """`history` includes the sheet's own answers."""
+    if sheet.is_review:
+        yield "It is a review: its answers overrule the votes, and are no part of the agreement."
+    if replacing := len(votes.filter("differs", is_repeat=False)):
+        whose = "an earlier review" if sheet.is_review else "the same annotator"
+        yield f"{replacing:,} of its answers replace what {whose} said before."
+    if len(outdated := votes.filter("differs", "is_repeat")):
+        yield (
+            f"{len(outdated):,} of its answers are as on an earlier copy of it, and were corrected "
+            f"since, as in {outdated['stored_path'][0]}. The corrections stand, unless you pass "
+            "--undo-corrections."
+        )
+    own = history.filter("is_current", pl.col("sheet_id") == pl.col("sheet_id").max())
+    if overruled := len(own.filter(is_decisive=False)):
+        by = "a review or a person" if sheet.label_origin == "model" else "a review"
+        yield f"{overruled:,} of its answers decide no label, as {by} has settled those."
 
 
 def _text_ids(table: Table, version: Version, earlier: Sequence[Draw]) -> list[int | None]:
@@ -107,36 +175,6 @@ def _is_a_sheet_of(corpus: str, text_ids: Sequence[int | None]) -> bool:
         2 * len(draw.text_ids & {*text_ids}) >= len(draw.text_ids) > 0
         for draw in draws.draws_of(corpus)
     )
-
-
-def _draws_answered(on_it: set[int], earlier: Sequence[Draw]) -> list[Draw]:
-    """The draws whose sheet this is, whole, in part or pasted together with others. A text that
-    is on it for another reason must not pass for one that came back at random."""
-
-    def part_here(draw: Draw) -> float:
-        return len(draw.text_ids & on_it) / max(len(draw.text_ids), 1)
-
-    series = draws.series_of(earlier)
-    holding = [each for each in series if on_it <= set().union(*(d.text_ids for d in each))]
-    if holding:
-        best = max(reversed(holding), key=lambda each: max(map(part_here, each)))
-        return [draw for draw in best if part_here(draw)]
-    return [d for d in earlier if part_here(d) >= 0.5 or 2 * len(d.text_ids & on_it) > len(on_it)]
-
-
-def _check_one_annotator(
-    changed: pl.DataFrame, path: str, answered: Sequence[Draw], name: str
-) -> None:
-    """Two files without a name on them may be one person's drafts, or two people's work."""
-    others = changed.filter(pl.col("annotator") == UNNAMED, pl.col("path") != path)
-    if answered:
-        again = [each for draw in answered for each in draw.came_back["text_id"]]
-        others = others.filter(pl.col("text_id").is_in(again))
-    if len(others):
-        raise UserError(
-            f"{name} differs in {len(others):,} answers from {others['path'][0]}, and was not added.\n"
-            f"For a second person, pass --annotator NAME. For corrections, --annotator {UNNAMED}."
-        )
 
 
 @task("label {version.corpus}")

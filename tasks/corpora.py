@@ -1,11 +1,12 @@
 """Putting a corpus into the warehouse."""
 
 import logging
+from functools import partial
 from typing import Any
 
 from ..core.corpus import Corpus
 from ..core.corpus_spec import CorpusSpec
-from ..core.errors import UserError
+from ..core.errors import UserError, WouldDetachLabels
 from ..core.wording import listed
 from ..corpora.build import build_corpus
 from ..corpora.sources import files_at
@@ -21,7 +22,8 @@ _READ = "What was read"
 
 
 @task("ingest {spec.name}")
-def ingest_corpus(spec: CorpusSpec, run: Run) -> Version:
+def ingest_corpus(spec: CorpusSpec, run: Run, detach_labels: bool = False) -> Version:
+    """Reads and stores a version. One that lacks labelled texts needs `detach_labels`."""
     sources = [s.model_copy(update={"path": s.path and anchored(s.path)}) for s in spec.files]
     run.summary.add(_READ, f"{spec.name}, from {listed([source.label for source in sources])}")
     stored = corpora.current_version(spec.name)
@@ -31,10 +33,10 @@ def ingest_corpus(spec: CorpusSpec, run: Run) -> Version:
         if dropped_before:
             log.info("As before, these columns are not stored: %s", listed(dropped_before))
         given = spec.model_copy(update={"files": tuple(sources), "drop_columns": dropped})
-        corpus = build_corpus(given, may_lack=dropped_before)
+        corpus = build_corpus(given, dropped_before, stored.encodings if stored else None)
     if spec.named_after and stored:
         _check_same_corpus(corpus, stored)
-    version = store_corpus(corpus)
+    version = store_corpus(corpus, partial(_confirm_detaching, detach_labels, run))
     run.corpora_read.add(spec.name)
     news = "It is unchanged, at" if stored and stored.id == version.id else "It is now at"
     run.summary.add(_READ, f"{news} version {version.version}, with {version.texts:,} texts.")
@@ -44,6 +46,17 @@ def ingest_corpus(spec: CorpusSpec, run: Run) -> Version:
             listed(kept),
         )
     return version
+
+
+def _confirm_detaching(is_confirmed: bool, run: Run, loss: str) -> None:
+    """A schedule cannot confirm: nobody has seen the count."""
+    if not is_confirmed or run.is_scheduled():
+        raise WouldDetachLabels(
+            loss,
+            "Nothing was stored. Restore the texts, or run ingest yourself with --detach-labels.",
+        )
+    said = "%s They stay in the view added_labels, and count again if their texts return."
+    log.warning(said, loss.replace("would detach", "detaches"))
 
 
 def _check_same_corpus(corpus: Corpus, stored: Version) -> None:

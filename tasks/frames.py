@@ -9,13 +9,14 @@ from ..core.frames import FrameRequest
 from ..core.hashing import digest, text_seed
 from ..db import frames
 from ..db.corpora import Version, load_corpus
+from ..jobs import outputs
 from ..jobs.runs import Run, run_id
 from ..models import spacy_pipelines
 from ..models.frames.frame import build_frame, lemma_of
 from ..models.frames.parsing import Parser
 from ..models.frames.wordnet import synonym_sets
 from ..models.lexicons import nrc
-from ..report.exports import file_name, write_graphml
+from ..report.exports import as_graphml, file_name
 from ..runtime import files
 from ..runtime.prefect_runs import task
 from ..runtime.progress import log, progress
@@ -79,15 +80,12 @@ def _grouped_texts(version: Version, by: str | None, limit: int | None) -> dict[
 def export_frames(rows: Sequence[Any], output: str | None, run: Run) -> None:
     settings = Settings()
     output = output or str("frames" if settings.pool else settings.folder("frames"))
-    (folder := files.destination(output)).mkdir(parents=True, exist_ok=True)
-    with files.output(output) as written:
-        for row in rows:
-            name = file_name(row.corpus, row.word, row.value, str(row.frame_id))
-            nodes, edges = (frames.frame_part(row.frame_id, part) for part in ("nodes", "edges"))
-            write_graphml(path := folder / f"{name}.graphml", nodes, edges)
-            written.append(path)
-            run.summary.add_file(path)
-    log.info("Wrote the networks as GraphML to %s", folder)
+    for row in rows:
+        name = file_name(row.corpus, row.word, row.value, str(row.frame_id))
+        nodes, edges = (frames.frame_part(row.frame_id, part) for part in ("nodes", "edges"))
+        path = outputs.write_beside(f"{output}/{name}.graphml", "frame", as_graphml(nodes, edges))
+        run.summary.add_file(path)
+    log.info("Wrote the networks as GraphML to %s", files.destination(output))
 
 
 def profiles(rows: Sequence[Any]) -> list[dict[str, str]]:

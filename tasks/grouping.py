@@ -11,6 +11,7 @@ from ..core.llm_specs import Grouping
 from ..db.corpora import Version, load_corpus
 from ..jobs.storing import store_corpus
 from ..runtime.prefect_runs import task
+from ..runtime.progress import log
 
 
 @task("group {version.corpus} by {grouping.name}")
@@ -46,4 +47,5 @@ def group_emotions(version: Version, grouping: Grouping) -> Version:
         gold=gold[kept],
         source={"grouping": grouping.name, "groups": members},
     )
-    return store_corpus(grouped)
+    # Its texts follow its parent's, whose change the user has confirmed.
+    return store_corpus(grouped, on_detaching=log.warning)

@@ -1,7 +1,9 @@
 """Reading a user's file, and writing its rows in order with labels and scores added."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain
+from pathlib import PurePosixPath
 from typing import Any
 
 import polars as pl
@@ -13,7 +15,7 @@ from ..core.labelled import added_cells, added_columns
 from ..corpora import writers
 from ..corpora.columns import check_text_lengths, key_columns, text_column
 from ..corpora.readers import open_rows
-from ..db.connection import exclusive
+from ..jobs import outputs
 from ..jobs.corpora import check_is_no_source
 from ..jobs.file_job import FileJob, TextsFile
 from ..jobs.runs import Run
@@ -24,12 +26,16 @@ _SAMPLE_TEXTS = 200
 
 
 @task("read {source.label}")
-def check_file(source: SourceFile, layout: Layout, destination: str) -> tuple[TextsFile, list[str]]:
+def check_file(
+    source: SourceFile, layout: Layout, destination: str | None
+) -> tuple[TextsFile, list[str]]:
     """Finds any bad row before a model has spent time or money. Also gives the first texts."""
     source = source.model_copy(update={"path": files.anchored(str(source.path))})
     path = files.local_path(str(source.path))
-    writers.check_destination(files.destination(destination), path)
-    check_is_no_source(destination)
+    if destination:
+        writers.check_destination(files.destination(destination), path)
+        check_is_no_source(destination)
+        outputs.check_may_write(destination, "predictions")
     rows, total, sample, columns = open_rows(source, key_columns(layout)), 0, [], set()
     for table, _ in rows.chunks():
         columns.add(text := text_column(table, layout))
@@ -45,8 +51,9 @@ def check_file(source: SourceFile, layout: Layout, destination: str) -> tuple[Te
     return TextsFile(source, text, total, file_digest(path)), sample
 
 
-@task("write {destination}")
-def write_labelled(job: FileJob, destination: str, run: Run) -> None:
+@task("write the labelled rows")
+def write_labelled(job: FileJob, destination: str | None, run: Run) -> None:
+    """Without a destination, it writes a new file in the store, named after the input."""
     rows, emotions = open_rows(job.file.source, [job.file.text_column]), job.detector.emotions
     added, prefix = added_columns(emotions), ""
     while any(prefix + name in rows.columns for name in added):
@@ -59,10 +66,12 @@ def write_labelled(job: FileJob, destination: str, run: Run) -> None:
             each = zip(values, added_cells(found, places, emotions), strict=True)
             yield [[*row, *cells] for row, cells in each]
 
-    output = files.destination(destination)
-    with exclusive(f"write {output.resolve()}"), files.output(destination) as written:
-        writers.write(output, writers.Output(schema, labelled(), rows.delimiter))
-        written.append(output)
+    fill = partial(writers.write, output=writers.Output(schema, labelled(), rows.delimiter))
+    if destination:
+        output = outputs.write(destination, "predictions", fill)
+    else:
+        name = f"{files.SCHEME}{PurePosixPath(job.file.source.label).stem}-labelled.csv"
+        output = outputs.write_new(name, "predictions", fill)
     run.summary.add("What was read", f"{job.file.rows:,} rows of {job.file.source.label}")
     run.summary.add_file(output)
     job.clear()

@@ -3,16 +3,17 @@
 from pathlib import Path
 
 from ..core.errors import UserError, choices
-from ..core.reports import EXPORTS, PAGE, ReportLanguage
+from ..core.reports import EXPORTS, ReportLanguage
 from ..core.wording import listed
-from ..db.connection import exclusive
 from ..db.corpora import stored_names
 from ..db.report_data import report_data
+from ..jobs.report_files import ReportFiles
 from ..jobs.runs import Run
 from ..report.exports import file_name
 from ..runtime import files
 from ..runtime.prefect_runs import task
 from ..runtime.progress import log
+from ..runtime.settings import Settings
 
 
 @task("write the report")
@@ -20,32 +21,31 @@ def write_report(
     output: str | None, corpora: list[str] | None, texts: bool, language: ReportLanguage, run: Run
 ) -> Path:
     from ..report.page import build_report
-    from ..report.saving import page_at, save
 
     if not (stored := stored_names()):
         raise UserError("The warehouse is empty. Try `affectbench demo` first.")
     if unknown := [name for name in corpora or () if name not in stored]:
         raise UserError(f"No corpus '{unknown[0]}' is stored. {choices(unknown[0], stored)}")
-    output = output or f"{files.default_reports()}/all"
-    target = files.destination(output)
-    for reference in (output, f"{output}/{PAGE}"):
-        files.fetch_if_there(reference)
-    page_at(target)  # A wrong name should not have to wait for the figures.
+    # A wrong name should not have to wait for the figures.
+    target = ReportFiles.at(output or _default_folder(run))
     data = {name: report_data(name, texts) for name in corpora or stored}
     report = build_report(data, language, texts)
-    with exclusive(f"write {target.resolve()}"), files.output(output) as written:
-        before = {*files.local_folder(f"{output}/{EXPORTS}").glob("*")}
-        own, others = save(report, target)
-        written += own
-        files.forget_remotely(output, before - {*own, *others})
+    page, others = target.save(report.html, report.exports)
     if others and not texts:
         log.warning(
             "%s also holds files that this report did not write, and which may quote texts: %s",
             EXPORTS,
-            listed([path.name for path in others]),
+            listed(others),
         )
-    run.summary.add_file(own[0])
-    return own[0].absolute()
+    run.summary.add_file(page)
+    return page
+
+
+def _default_folder(run: Run) -> str:
+    """A run from a form gets a folder of its own, so that its summary's link keeps working."""
+    is_from_a_form = Settings().pool and not run.is_scheduled()
+    name = f"{run.started_at:%Y-%m-%d}-{str(run.id)[-8:]}" if is_from_a_form else "all"
+    return f"{files.default_reports()}/{name}"
 
 
 def report_study(study: str, corpora: list[str], run: Run) -> Path | None:

@@ -1,19 +1,18 @@
 """Drawing texts, and writing them on a sheet."""
 
-import shlex
 from collections.abc import Sequence
-from pathlib import Path, PurePosixPath
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 
 from ..core.errors import UserError
-from ..core.hashing import file_digest, text_seed
+from ..core.hashing import text_seed
 from ..core.labels import NEUTRAL, PLUTCHIK, emotion_name
 from ..core.measuring import Drawn, SheetRequest
-from ..core.wording import listed
+from ..core.wording import add_labels_command, listed
 from ..corpora.sheets.instructions import instructions
-from ..corpora.sheets.writing import Sheet, check_name, write_sheet
-from ..corpora.sources import files_at
+from ..corpora.sheets.writing import Sheet, check_name, instructions_file, write_sheet
 from ..corpora.table import USUAL_ID_NAMES, USUAL_TEXT_NAMES
 from ..db import draws, labels
 from ..db.connection import exclusive
@@ -21,6 +20,7 @@ from ..db.corpora import Version
 from ..db.draws import NewDraw
 from ..db.evaluations import Evaluation
 from ..db.population import items_at, population_of
+from ..jobs import outputs
 from ..jobs.corpora import check_is_no_source
 from ..jobs.runs import Run
 from ..publishing import drawing
@@ -31,15 +31,15 @@ from ..runtime.prefect_runs import task
 
 @task("check the sheet {request.output}")
 def check_request(request: SheetRequest, version: Version) -> SheetRequest:
-    """Settles the emotions and the file, before any detector has run."""
+    """Settles the emotions and checks the file, before any detector has run."""
     if request.purpose != "estimate" and request.by:
         raise UserError("--by is for a random sample. Leave it out, or leave out --for.")
     if request.purpose == "estimate" and request.detector:
         raise UserError("A sample for an estimate is drawn at random. Leave out --detector.")
-    if request.purpose == "review" and not version.labelled_texts:
+    if request.purpose == "review" and not version.emotions:
         raise UserError(f"{version.corpus} has no labels to review.")
-    settled = {"emotions": _emotions(request, version), "output": _free_name(request)}
-    return request.model_copy(update=settled)
+    _check_output(request)
+    return request.model_copy(update={"emotions": _emotions(request, version)})
 
 
 def _emotions(request: SheetRequest, version: Version) -> tuple[str, ...]:
@@ -58,23 +58,36 @@ def _emotions(request: SheetRequest, version: Version) -> tuple[str, ...]:
     return named or tuple(last[0].emotions if last else version.emotions) or PLUTCHIK
 
 
-def _free_name(request: SheetRequest) -> str:
-    """A sheet that is there may be in someone's hands."""
-    output = wanted = files.anchored(request.output)
-    check_name(files.destination(wanted))
-    check_is_no_source(wanted)
-    number, suffix = 1, PurePosixPath(wanted).suffix
-    while there := [path for path in files_at(output) if path == files.destination(output)]:
-        if not request.only_new:
-            if labels.holds_nothing_new(file_digest(there[0])):
-                break
-            raise UserError(
-                f"{request.output} exists, and may hold labels that were never added.\n"
-                "Give the new sheet another name."
-            )
-        number += 1
-        output = f"{wanted.removesuffix(suffix)}-{number}{suffix}"
-    return output
+def _check_output(request: SheetRequest) -> None:
+    output = files.anchored(request.output)
+    check_name(files.destination(output))
+    check_is_no_source(output)
+    if not request.only_new:
+        outputs.check_may_write(output, "sheet")
+
+
+def _place_for(request: SheetRequest) -> tuple[str, list[int]]:
+    """Where the sheet goes, and the draws without any label back whose sheet was written there.
+
+    With `only_new` it takes a name that no file and no such draw has.
+    """
+    output = files.anchored(request.output)
+    unanswered = {key: files.location(sheet) for key, sheet in draws.unanswered_sheets().items()}
+
+    def replaced_at(name: str) -> list[int]:
+        return [key for key, place in unanswered.items() if place == files.location(name)]
+
+    if request.only_new:
+        output = outputs.first_name(
+            output, lambda n: not outputs.is_taken(n) and not replaced_at(n)
+        )
+    return output, replaced_at(output)
+
+
+@task("find the disputed texts of {version.corpus}")
+def has_enough_disputes(request: SheetRequest, version: Version) -> bool:
+    """Whether they fill the sheet, so that no detector has to run."""
+    return len(labels.disputed(version.corpus, request.emotions, request.size)) == request.size
 
 
 @task("draw from {version.corpus}")
@@ -87,11 +100,12 @@ def draw_sheet(
 ) -> Drawn:
     """`guide` holds the predictions by which texts are chosen, if they are not drawn at random."""
     corpus = version.corpus
-    with exclusive(f"draw {corpus}"):
-        earlier = draws.draws_of(corpus)
+    with exclusive("draw"):  # For all corpora, since two may be given one output.
+        every, (output, replaced) = draws.draws_of(corpus), _place_for(request)
+        earlier = [draw for draw in every if not draw.is_replaced and draw.id not in replaced]
         seed = text_seed(corpus) if request.seed is None else request.seed
-        random, population = np.random.default_rng([seed, len(earlier)]), population_of(version)
-        if guide and request.purpose == "review":
+        random, population = np.random.default_rng([seed, len(every)]), population_of(version)
+        if request.purpose == "review":
             choice = drawing.for_review(population, request, guide, random)
         elif request.purpose == "training":
             choice = drawing.for_training(population, request, guide, earlier, random)
@@ -102,41 +116,58 @@ def draw_sheet(
             if not request.only_new:
                 raise UserError(nothing)
             return Drawn(corpus, [nothing])
-        sheet, *beside = written = _write(choice, request, version, run)
+        sheet, new = _sheet_and_draw(choice, request, version)
+        with draws.storing(new, output, replaced, run.id):
+            written = _write(sheet, output)
 
     for each in written:
         run.summary.add_file(each)
-    count, output = len(choice.rows), request.output
+    count = len(choice.rows)
     said = [
         f"Wrote {count:,} texts of {corpus} to {output}, to label for {listed(request.emotions)}."
     ]
     if count < request.size and not request.only_new:
         said.append(f"No more than these were left of the {request.size:,} asked for.")
-    if any(draw.sheet == output and draw.is_awaited for draw in earlier):
+    if replaced:
         said.append(
-            "It replaces a sheet with other texts, which count only if a copy of it comes back."
+            "It takes the place of a sheet from which no label has come back. That one is no longer "
+            "awaited, and counts only if a copy of it is added."
         )
-    kind = "Label Studio's labelling interface is" if _is_tasks(sheet) else "The instructions are"
-    said += [f"{kind} in {each.name}." for each in beside]
-    command = f"affectbench add-labels {shlex.quote(output)} --corpus {shlex.quote(corpus)}"
-    return Drawn(corpus, [*said, *choice.said, f"When it is filled: `{command}`"], choice.doubted)
-
-
-def _is_tasks(path: Path) -> bool:
-    return path.suffix.lower() == ".json"
-
-
-def _write(choice: drawing.Choice, request: SheetRequest, version: Version, run: Run) -> list[Path]:
-    items, path = items_at(version, choice.rows), files.destination(request.output)
-    new = choice.draw or NewDraw(
-        version.corpus, request.purpose, request.emotions, items.drop("text")
+    beside = (
+        "Label Studio's labelling interface is" if _is_tasks(output) else "The instructions are"
     )
-    told = instructions(
-        request.emotions, version.language, version.single_label, not _is_tasks(path)
+    said += [f"{beside} in {each.name}." for each in written[1:]]
+    return Drawn(corpus, [*said, *choice.said, _next_step(output, corpus)], choice.doubted)
+
+
+def _is_tasks(output: str) -> bool:
+    return output.lower().endswith(".json")
+
+
+def _next_step(output: str, corpus: str) -> str:
+    when = "When it is filled"
+    if _is_tasks(output):
+        when = "When the tasks are done, export the project from Label Studio as JSON. Then"
+    return f"{when}: {add_labels_command(output, corpus)}"
+
+
+def _sheet_and_draw(
+    choice: drawing.Choice, request: SheetRequest, version: Version
+) -> tuple[Sheet, NewDraw]:
+    items, emotions = items_at(version, choice.rows), request.emotions
+    has_cells = not _is_tasks(request.output)
+    told = instructions(emotions, version.language, version.single_label, has_cells)
+    sheet = Sheet(items.select("item_id", "text").rows(), emotions, told, version.language)
+    return sheet, choice.draw or NewDraw(
+        version.corpus, request.purpose, emotions, items.drop("text")
     )
-    with draws.storing(new, request.output, run.id), files.output(request.output) as written:
-        written += write_sheet(
-            path, Sheet(items.select("item_id", "text").rows(), request.emotions, told)
-        )
-        new.digest = file_digest(path)
-    return written
+
+
+def _write(sheet: Sheet, output: str) -> list[Path]:
+    """Returns the sheet's path, and that of any file with its instructions."""
+    path = outputs.write(output, "sheet", partial(write_sheet, sheet=sheet))
+    if not (beside := instructions_file(Path(output), sheet)):
+        return [path]
+    ending, content = beside
+    name = output.removesuffix(Path(output).suffix) + ending
+    return [path, outputs.write_beside(name, "sheet", content.encode())]

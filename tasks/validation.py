@@ -43,11 +43,12 @@ def validate_corpus(version: Version) -> Version:
     """Makes a valid version the current one, and returns the one that then is."""
     if version.status != "valid" and (reason := _corpus_fault(version)):
         raise UserError(f"{version.corpus} failed validation: {reason}.")
-    current = corpora.current_version(version.corpus)
-    if version.is_sample and current and not current.is_sample:
-        log.warning("%s keeps its full version; a sample does not replace it", version.corpus)
-        return current
-    corpora.make_current(version)
+    with corpora.corpus_lock(version.corpus):
+        current = corpora.current_version(version.corpus)
+        if version.is_sample and current and not current.is_sample:
+            log.warning("%s keeps its full version; a sample does not replace it", version.corpus)
+            return current
+        corpora.make_current(version)
     return version
 
 

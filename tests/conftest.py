@@ -47,6 +47,7 @@ def pytest_addoption(parser):
     parser.addoption(
         "--kills", type=int, default=1, help="how many seeded moments to kill each kind of work at"
     )
+    parser.addoption("--sequences", type=int, default=6, help="how many weeks of work to play")
 
 
 SLOWEST = (
@@ -57,6 +58,7 @@ SLOWEST = (
     "interruptions",
     "real_",
     "deleting",
+    "week_of_work",
 )
 
 

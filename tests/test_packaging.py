@@ -61,3 +61,20 @@ def test_another_system_is_refused_in_one_line(name, value, message):
     code = f"import sys; from affectbench.cli.main import main; sys.{name} = {value!r}; main()"
     (line,) = Workspace("unused", [sys.executable, "-c", code]).fail("demo").splitlines()
     assert message in line
+
+
+def test_the_docker_build_gets_the_whole_package_and_no_file_of_the_users(tmp_path):
+    _, everything, *allowed = (
+        (REPOSITORY / "docker/Dockerfile.dockerignore").read_text().splitlines()
+    )
+    shipped = {
+        path.relative_to(REPOSITORY)
+        for folder in FOLDERS
+        for path in (REPOSITORY / folder).rglob("*")
+        if path.is_file() and path.suffix != ".pyc"
+    }
+    for name in (*shipped, "reviews.csv", "corpora/reviews.csv", "report/report.html", "mine.py"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    sent = {path.relative_to(tmp_path) for line in allowed for path in tmp_path.glob(line[1:])}
+    assert everything == "*" and sent == shipped

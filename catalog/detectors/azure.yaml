@@ -3,5 +3,6 @@ description: Azure OpenAI, with url=https://RESOURCE.openai.azure.com/openai/v1 
 model: your-deployment
 url: https://your-resource.invalid/openai/v1
 api_key_env: AZURE_OPENAI_API_KEY
+api_key_hosts: ["*.openai.azure.com", "*.services.ai.azure.com", "*.cognitiveservices.azure.com"]
 reasoning_tokens: 2048
 rename_fields: {max_tokens: max_completion_tokens}

@@ -29,7 +29,13 @@ def open_rows(source: SourceFile, key_columns: list[str]) -> Rows:
     return open_path(path, str(path), source, key_columns)
 
 
-def open_path(path: Path, name: str, dialect: Dialect, key_columns: list[str]) -> Rows:
+def open_path(
+    path: Path,
+    name: str,
+    dialect: Dialect,
+    key_columns: list[str],
+    encodings: dict[str, str] | None = None,
+) -> Rows:
     """A header is known by one of `key_columns`. Messages call the file `name`."""
     if not path.is_file():
         raise UserError(f"There is no file {path.absolute()}.")
@@ -38,4 +44,4 @@ def open_path(path: Path, name: str, dialect: Dialect, key_columns: list[str]) -
     if not path.stat().st_size:
         raise EmptyFile(f"{name} is empty.")
     check_size(name, path.stat().st_size, MAX_FILE_BYTES, "a file")
-    return read(Source(path, name, dialect, key_columns))
+    return read(Source(path, name, dialect, key_columns, {} if encodings is None else encodings))

@@ -27,7 +27,7 @@ _decode = json.JSONDecoder(strict=False, object_pairs_hook=_without_repeats).dec
 
 def read_json(source: Source) -> Rows:
     file = TextFile(source)
-    if _has_a_value_on_each_line(file):
+    if has_a_value_on_each_line(file):
         return _rows(source, lambda: _line_records(file))
     limit = MAX_DOCUMENT_BYTES
     check_size(source.name, source.path.stat().st_size, limit, "JSON (JSON Lines may be larger)")
@@ -39,7 +39,7 @@ def read_json(source: Source) -> Rows:
     return _rows(source, lambda: enumerate(records, 1))
 
 
-def _has_a_value_on_each_line(file: TextFile) -> bool:
+def has_a_value_on_each_line(file: TextFile) -> bool:
     start = file.read(MAX_LINE_CHARACTERS).strip(BLANKS)
     first, _, rest = start.replace("\r", "\n").partition("\n")
     try:

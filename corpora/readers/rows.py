@@ -32,6 +32,8 @@ class Source:
     name: str
     dialect: Dialect
     key_columns: list[str]
+    encodings: dict[str, str] = field(default_factory=dict)
+    """By files' names, the encodings that they were last read in. Reading this one updates it."""
     notices: list[str] = field(default_factory=list)
     """What the user should know about how it was read. Complete after the last row."""
 

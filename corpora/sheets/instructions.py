@@ -24,10 +24,10 @@ _RULES = {
 }
 _WITHOUT_CELLS = (0, 2, 3)
 _CHOICES = {
-    "en": ("A text may show several emotions, or none.", "Each text gets exactly one 1."),
+    "en": ("A text may show several emotions, or none.", "Each text gets exactly one {yes}."),
     "pt": (
         "Um texto pode expressar várias emoções, ou nenhuma.",
-        "Cada texto recebe exatamente um 1.",
+        "Cada texto recebe exatamente um {yes}.",
     ),
 }
 _MEANINGS = {
@@ -47,7 +47,9 @@ def instructions(
 ) -> list[str]:
     in_portuguese = language == "pt"
     own = "pt" if in_portuguese else "en"
-    rules = [rule.format(choice=_CHOICES[own][single_label]) for rule in _RULES[own]]
+    yes = "1" if has_cells else "sim" if in_portuguese else "yes"
+    choice = _CHOICES[own][single_label].format(yes=yes)
+    rules = [rule.format(choice=choice) for rule in _RULES[own]]
     rules = rules if has_cells else [rules[at] for at in _WITHOUT_CELLS]
 
     def explained(emotion: str) -> str:

@@ -1,20 +1,29 @@
-"""Which text each row of a sheet is about. A spreadsheet may have changed its id or its text."""
+"""Which text each row of a sheet is about.
+
+A row matches a text only if it is that text, or what saving a file makes of it. Similar wording is
+no match, since one word or one emoji can reverse an emotion.
+"""
 
 import re
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
-from difflib import SequenceMatcher
+from functools import cached_property
 
 import polars as pl
 
 from ...core.errors import UserError
 from ...core.hashing import text_digest
+from ...core.wording import listed
 from ..columns import clean_texts, plain_ids
 from ..exports import is_label_studio
 from ..table import USUAL_ID_NAMES, USUAL_TEXT_NAMES, Table
 
-_LEAST_LIKENESS, _COMPARED_CHARACTERS, _LEAST_TELLING_LETTERS = 0.8, 1000, 8
+_LEAST_TELLING_LETTERS = 8
+_NARROW_ENCODINGS = ("cp1252", "latin-1", "ascii")
+_LOST_CHARACTERS = re.compile(r"[?\ufffd\x80-\x9f]+")
+_FORMULA_ERROR = re.compile(r"#[A-Z/0]+[?!]?|Err:\d+")
+_AUTOCORRECTED = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "…": "..."})
 
 
 @dataclass(frozen=True)
@@ -43,51 +52,89 @@ def spellings(cell: str) -> list[str]:
     return list(dict.fromkeys([cell, cell.removeprefix("'")]))
 
 
-def _bare(text: str) -> str:
-    """Without what a narrow encoding or a spreadsheet's corrections may change."""
-    return re.sub(r"[^a-z0-9]", "", text.lower())
+def _normalised(text: str) -> str:
+    """Without the spacing, the case and the typography that a spreadsheet may change."""
+    return " ".join(text.translate(_AUTOCORRECTED).lstrip("'").casefold().split())
 
 
-def _is_damaged(cell: str, text: str) -> bool:
-    is_lost = not cell or re.fullmatch(r"#[A-Z/0]+[?!]?|Err:\d+", cell)
-    ours, theirs = (_bare(each)[:_COMPARED_CHARACTERS] for each in (cell, text))
-    return bool(is_lost) or SequenceMatcher(None, ours, theirs, False).ratio() >= _LEAST_LIKENESS
+def _with_losses_marked(text: str) -> str:
+    """Programs write one question mark for a lost character, or several."""
+    return _normalised(_LOST_CHARACTERS.sub("?", text))
+
+
+def _damaged_forms(text: str) -> set[str]:
+    """The text as saved in a narrow encoding, and its UTF-8 as read in Windows-1252."""
+    forms = [text.encode(code, "replace").decode(code) for code in _NARROW_ENCODINGS]
+    return {*map(_with_losses_marked, [*forms, text.encode().decode("cp1252", "replace")])}
+
+
+def _is_telling(cell: str) -> bool:
+    """Whether enough of a damaged text is left to know it by."""
+    return len(re.findall("[A-Za-z0-9]", cell)) >= _LEAST_TELLING_LETTERS
+
+
+class _KnownTexts:
+    """The ids of the texts that a sheet may be about, by each thing that a row may show of them."""
+
+    def __init__(self, known: pl.DataFrame) -> None:
+        self.by_text: dict[str, int] = dict(known.select("text", "text_id").iter_rows())
+        self.by_id, self.drawn_by_id = defaultdict(set), defaultdict(set)
+        for item_id, text_id, is_drawn in known.select("item_id", "text_id", "is_drawn").rows():
+            self.by_id[item_id].add(text_id)
+            if is_drawn:
+                self.drawn_by_id[item_id].add(text_id)
+
+    @cached_property
+    def _by_changed_form(self) -> tuple[dict[str, set[int]], dict[str, set[int]]]:
+        normalised, damaged = defaultdict(set), defaultdict(set)
+        for text, text_id in self.by_text.items():
+            normalised[_normalised(text)].add(text_id)
+            for form in _damaged_forms(text):
+                damaged[form].add(text_id)
+        return normalised, damaged
+
+    def named(self, item_id: str) -> set[int]:
+        return {text_id for each in spellings(item_id) for text_id in self.by_id[each]}
+
+    def drawn(self, item_id: str) -> set[int]:
+        return {text_id for each in spellings(item_id) for text_id in self.drawn_by_id[each]}
+
+    def shown_in(self, cell: str) -> set[int]:
+        """The texts that the cell alone identifies."""
+        if exact := {self.by_text[each] for each in spellings(cell) if each in self.by_text}:
+            return exact
+        normalised, _ = self._by_changed_form
+        return normalised[_normalised(cell)] or (self.damaged(cell) if _is_telling(cell) else set())
+
+    def damaged(self, cell: str) -> set[int]:
+        return self._by_changed_form[1][_with_losses_marked(cell)]
+
+    def drawn_and_lost(self, item_id: str, cell: str) -> set[int]:
+        """Where little or nothing of a text is left, only the id that we wrote beside it counts."""
+        is_lost = not cell or _FORMULA_ERROR.fullmatch(cell)
+        return self.drawn(item_id) if is_lost else self.drawn(item_id) & self.damaged(cell)
 
 
 def match_rows(
     table: Table, keys: Keys, known: pl.DataFrame, deleted: Collection[str], corpus: str
 ) -> list[int | None]:
-    """The id of each row's text, or None for one that was deleted or is no text's row.
+    """Returns the id of each row's text, or None for a deleted text and for a row without keys.
 
-    `known` has item_id, text_id, text and is_drawn. Under one id, a text that was drawn goes first.
+    `known` has item_id, text_id, text and is_drawn. Any other row refuses the sheet.
     """
-    texts: dict[int, str] = dict(known.select("text_id", "text").iter_rows())
-    by_text = {text: text_id for text_id, text in texts.items()}
-    by_id, drawn_by_id, by_bare = defaultdict(set), defaultdict(set), defaultdict(set)
-    for item_id, text_id, is_drawn in known.select("item_id", "text_id", "is_drawn").iter_rows():
-        by_id[item_id].add(text_id)
-        by_bare[_bare(texts[text_id])].add(text_id)
-        drawn_by_id[item_id].update([text_id] * is_drawn)
-    has_texts = any(keys.texts)
-
+    texts, has_texts = _KnownTexts(known), any(keys.texts)
     found: list[int | None] = []
-    crossed, unknown, word_for_word = [], [], 0
+    crossed, unknown, by_their_texts = [], [], 0
     for item_id, cell in zip(keys.ids, keys.texts, strict=True):
-        named, drawn = (
-            {t for each in spellings(item_id) for t in of[each]} for of in (by_id, drawn_by_id)
-        )
-        same = {by_text[each] for each in spellings(cell) if each in by_text}
-        alike = by_bare[bare] if (bare := _bare(cell)) else set()
-        same = same or (alike if len(bare) >= _LEAST_TELLING_LETTERS else alike & named)
-        word_for_word += bool(same)
-        damaged = {t for t in drawn or named if not same and _is_damaged(cell, texts[t])}
-        fitting = (same & named or same or damaged) if has_texts else drawn
-        is_gone = any(text_digest(each) in deleted for each in spellings(cell))
-        found.append(next(iter(fitting)) if len(fitting) == 1 and not is_gone else None)
-        crossed.append(bool(same and named and not same & named))
-        unknown.append(found[-1] is None and not is_gone and bool(item_id or cell))
+        named, shown = texts.named(item_id), texts.shown_in(cell) if cell else set()
+        by_their_texts += bool(shown)
+        fitting = shown & named or shown or texts.drawn_and_lost(item_id, cell)
+        is_deleted = any(text_digest(each) in deleted for each in spellings(cell))
+        found.append(next(iter(fitting)) if len(fitting) == 1 and not is_deleted else None)
+        crossed.append(bool(shown and named and not shown & named and not is_deleted))
+        unknown.append(found[-1] is None and not is_deleted and bool(item_id or cell))
 
-    recognised = word_for_word if has_texts else len(found) - sum(unknown)
+    recognised = by_their_texts if has_texts else len(found) - sum(unknown)
     if recognised * 2 < sum(unknown) + sum(each is not None for each in found):
         raise UserError(
             f"{table.name} is not a sheet of {corpus}: only {recognised:,} of its {len(found):,} rows "
@@ -100,9 +147,14 @@ def match_rows(
             "If the labels are beside their texts, remove the id column.",
         )
     if any(unknown):
+        ids = [
+            each for each, is_unknown in zip(keys.ids, unknown, strict=True) if is_unknown and each
+        ]
         table.fail(
             pl.Series(unknown),
-            f"this text is not in {corpus}, so nothing of the sheet was added.\nRestore the text, "
-            "or remove the row. If emojis became ?, save the sheet as XLSX or as UTF-8.",
+            f"this text is not in {corpus}, so nothing of the sheet was added."
+            + f" The ids of such rows: {listed(ids)}." * bool(ids)
+            + "\nRestore the text, or remove the row. If emojis became ?, save the sheet as XLSX "
+            "or as UTF-8.",
         )
     return found

@@ -1,6 +1,7 @@
 """The answers on a sheet that came back."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -11,9 +12,8 @@ from ...core.errors import UserError
 from ...core.labels import KNOWN, NEUTRAL, OTHER_EMOTIONS, emotion_name
 from ...core.measuring import MAX_SHEET_ROWS, UNNAMED
 from ...core.wording import listed
-from ...runtime.progress import log
-from ..exports import adapt, is_label_studio
-from ..flags import holds_flags, own_meanings, read_flags
+from ..exports import LABEL_STUDIO_COLUMNS, adapt, is_label_studio
+from ..flags import own_meanings, read_flags
 from ..gold import read_gold
 from ..items import USUAL_ANNOTATOR_NAMES
 from ..label_cells import LabelNames
@@ -22,6 +22,14 @@ from ..table import USUAL_ID_NAMES, USUAL_LABEL_NAMES, USUAL_TEXT_NAMES, Table, 
 
 _LEAST_PASSED_OVER, _NOT_BY_CHANCE = 3, 0.01
 _MOST_ROWS = 10 * MAX_SHEET_ROWS  # An export has a row for each annotator and text.
+
+
+@dataclass(frozen=True)
+class Answers:
+    flags: dict[str, np.ndarray]
+    """For each emotion that the sheet has, each row's PRESENT, ABSENT or NOT_ANNOTATED."""
+    unused_columns: list[str]
+    """Those that hold something, and are neither labels nor keys."""
 
 
 def open_sheet(source: SourceFile) -> Table:
@@ -37,8 +45,8 @@ def open_sheet(source: SourceFile) -> Table:
 
 def read_answers(
     table: Table, layout: Layout, task: DetectionTask, asked: Sequence[str]
-) -> dict[str, np.ndarray]:
-    """For each emotion that the sheet has, each row's PRESENT, ABSENT or NOT_ANNOTATED."""
+) -> Answers:
+    """Reads a column for each emotion, or one column that lists each text's emotions."""
     names, own = LabelNames(layout), {*asked, *task.emotions, *map(emotion_name, layout.emotions)}
     emotions = own | (KNOWN | OTHER_EMOTIONS) - {NEUTRAL}
     columns = [column for column in table.columns if names.of(column) in emotions]
@@ -46,7 +54,9 @@ def read_answers(
     if columns and not layout.label_column and not (is_unused and table.find(*USUAL_LABEL_NAMES)):
         answers = _from_columns(table, columns, layout)
     elif layout.label_column or table.find(*USUAL_LABEL_NAMES) or is_label_studio(table):
-        answers = _from_lists(table, layout, layout.emotions or asked or task.emotions, task)
+        answers, columns = _from_lists(
+            table, layout, layout.emotions or asked or task.emotions, task
+        )
     else:
         raise UserError(
             f"{table.name} has no column for an emotion. Name your own with --emotions."
@@ -60,7 +70,11 @@ def read_answers(
         if wrong.any():
             problem = f"this corpus needs one 1, and 0 for the rest of {listed(task.emotions)}."
             table.fail(pl.Series(wrong), problem)
-    return answers
+    keys = (USUAL_ID_NAMES, USUAL_TEXT_NAMES, USUAL_ANNOTATOR_NAMES)
+    used = {*columns, *(table.find(*each) for each in keys)}
+    used |= LABEL_STUDIO_COLUMNS if is_label_studio(table) else set()
+    unused = [c or "(no name)" for c in table.columns if c not in used and not table.is_empty(c)]
+    return Answers(answers, unused)
 
 
 def _from_columns(table: Table, columns: list[str], layout: Layout) -> dict[str, np.ndarray]:
@@ -78,14 +92,6 @@ def _from_columns(table: Table, columns: list[str], layout: Layout) -> dict[str,
         _check_blanks_are_no_zeros(table, matrix)
     elif own_meanings(layout).get("") == ABSENT:
         _check_all_were_read(table, columns)
-    spare = {*table.columns} - {*columns, table.find(*USUAL_ID_NAMES), *USUAL_ANNOTATOR_NAMES}
-    flags = [
-        c
-        for c in sorted(spare)
-        if holds_flags(table.frame[c], layout) and emotion_name(c) != NEUTRAL
-    ]
-    if flags and not is_label_studio(table):
-        log.warning("These 0/1 columns name no emotion, and are left out: %s", listed(flags))
     return dict(zip(answers, matrix.T, strict=True))
 
 
@@ -131,13 +137,13 @@ def _up_to_the_last(rows: np.ndarray) -> np.ndarray:
 
 def _from_lists(
     table: Table, layout: Layout, emotions: Sequence[str], task: DetectionTask
-) -> dict[str, np.ndarray]:
-    """One column that names each text's emotions."""
+) -> tuple[dict[str, np.ndarray], list[str]]:
+    """Reads one column that names each text's emotions. Also returns the columns that it used."""
     fields = {"emotions": emotions, "labels": "multi", "keep_neutral": NEUTRAL in emotions}
     about = {"name": "sheet", "language": task.language, "files": [table.name]}
     table, spec = adapt(table, CorpusSpec.model_validate(dict(layout) | fields | about))
     gold = read_gold(table, spec)
-    return dict(zip(gold.emotions, gold.matrix.T, strict=True))
+    return dict(zip(gold.emotions, gold.matrix.T, strict=True)), list(gold.columns)
 
 
 def annotators_of(table: Table, given: str | None) -> pl.Series:

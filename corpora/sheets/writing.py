@@ -3,7 +3,6 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -22,6 +21,7 @@ class Sheet:
     """Ids and texts."""
     emotions: Sequence[str]
     instructions: Sequence[str]
+    language: str
 
     @property
     def header(self) -> list[str]:
@@ -33,39 +33,31 @@ def check_name(path: Path) -> None:
         raise UserError(
             f"{path}: a sheet's name must end in .xlsx, .csv or, for Label Studio, .json."
         )
-    if path.is_dir():
-        raise UserError(f"{path} is a folder. Give the sheet a file name.")
 
 
-def write_sheet(path: Path, sheet: Sheet) -> list[Path]:
-    """Returns the sheet and, for a format without room for them, the file with the instructions."""
+def write_sheet(path: Path, sheet: Sheet) -> None:
+    """Writes the format that the path's ending names."""
     kind = path.suffix.lower()
     if kind == ".xlsx":
-        writers.write_whole(path, partial(_workbook, sheet))
-        return [path]
-    if kind == ".json":
+        _workbook(sheet, path)
+    elif kind == ".json":
         tasks = [{"data": {"id": item_id, "text": text}} for item_id, text in sheet.rows]
-        content, told = json.dumps(tasks, ensure_ascii=False, indent=1), _labelling_interface(sheet)
-        writers.write_whole(path, lambda draft: draft.write_text(content, "utf-8"))
+        path.write_text(json.dumps(tasks, ensure_ascii=False, indent=1), "utf-8")
     else:
         rows = [[*row, *[None] * len(sheet.emotions)] for row in sheet.rows]
         writers.write(
             path, writers.Output(pl.Schema(dict.fromkeys(sheet.header, pl.String)), [rows])
         )
-        told = "\n".join(
-            line if line[:1] in "0123456789" else f"- {line}" for line in sheet.instructions
-        )
-    return [path, _write_beside(path.with_suffix(str(_BESIDE[kind])), told + "\n")]
 
 
-def _write_beside(path: Path, content: str) -> Path:
-    """A file that is there may hold the user's own additions."""
-    target, number = path, 1
-    while target.exists() and target.read_bytes() != content.encode():
-        number += 1
-        target = path.with_stem(f"{path.stem}-{number}")
-    target.write_bytes(content.encode())
-    return target
+def instructions_file(path: Path, sheet: Sheet) -> tuple[str, str] | None:
+    """The ending and the content of the file beside a sheet that has no room for instructions."""
+    if not (ending := _BESIDE[path.suffix.lower()]):
+        return None
+    if ending == ".xml":
+        return ending, _labelling_interface(sheet) + "\n"
+    lines = (line if line[:1] in "0123456789" else f"- {line}" for line in sheet.instructions)
+    return ending, "\n".join(lines) + "\n"
 
 
 def _workbook(sheet: Sheet, path: Path) -> None:
@@ -93,17 +85,32 @@ def _workbook(sheet: Sheet, path: Path) -> None:
 
 
 def _labelling_interface(sheet: Sheet) -> str:
-    """A question for each emotion, so that 'none of them' differs from 'not looked at'."""
+    """Label Studio's page: the text, a question for each emotion, and then the instructions.
+
+    Each emotion has a yes and a no, so that "none of them" differs from "not looked at". They are
+    words because Label Studio numbers its hotkeys from 1, and the key 1 must not tick a "0".
+    """
     view, add = ElementTree.Element("View"), ElementTree.SubElement
-    for line in filter(None, sheet.instructions):
-        add(view, "Header", value=line, size="6")
-    add(view, "Text", name="text", value="$text")
+    add(
+        add(view, "View", style="font-size: 1.5em; margin-bottom: 1em"),
+        "Text",
+        name="text",
+        value="$text",
+    )
     for emotion in sheet.emotions:
-        add(view, "Header", value=emotion)
-        asked = add(
-            view, "Choices", name=emotion, toName="text", required="true", showInline="true"
-        )
-        for answer in "01":
+        row = add(view, "View", style="display: flex; align-items: baseline")
+        add(add(row, "View", style="width: 12em"), "Header", value=emotion, size="5")
+        asked = add(row, "Choices", name=emotion, toName="text", required="true", showInline="true")
+        for answer in ("sim", "não") if sheet.language == "pt" else ("yes", "no"):
             add(asked, "Choice", value=answer)
+    notes = add(view, "View", style="margin-top: 1em; opacity: 0.7")
+    for line in filter(None, sheet.instructions):
+        add(
+            notes,
+            "Header",
+            value=line,
+            size="6",
+            style="font-size: 0.9em; font-weight: normal; margin: 0",
+        )
     ElementTree.indent(view)
     return ElementTree.tostring(view, "unicode")

@@ -27,6 +27,10 @@ class Inventory:
     quoting: dict[str, list[str]]
     """For each corpus, the ids of rows that stay and quote a text: retweets, say."""
     own_files: list[str]
+    own_sources: list[dict[str, Any]]
+    """The specs by which those are read, oldest first."""
+    own_sheets: list[str]
+    """Where the sheets of the corpora that lose texts were written, and added from."""
     others_files: list[str]
     """What the corpora that lose nothing are read from."""
     run_ids: list[str]
@@ -48,7 +52,7 @@ def inventory(marked: Marked) -> Inventory:
             WHERE detector_id IN (TABLE doomed_detectors) OR text_id IN (TABLE doomed_texts)""",
         "raw answers": "doomed_answers",
         "frames": f"store.frames WHERE version_id IN ({_TOUCHED})",
-        "added labels": """store.labels WHERE (corpus, text_id) IN (
+        "added labels": """store.labels WHERE NOT is_repeat AND (corpus, text_id) IN (
             SELECT corpus, text_id FROM store.items JOIN doomed_items USING (version_id, position)
             JOIN store.corpus_versions ON id = version_id)""",
         "measurements": f"({MEASUREMENTS}) AS measured",
@@ -95,6 +99,14 @@ def inventory(marked: Marked) -> Inventory:
         """),
         quoting=_rows_quoting(marked),
         own_files=files(f"id IN ({_TOUCHED})"),
+        own_sources=marked.column(
+            f"SELECT source FROM store.corpus_versions WHERE id IN ({_TOUCHED}) ORDER BY id"
+        ),
+        own_sheets=marked.column(f"""
+            SELECT sheet FROM (
+                SELECT corpus, sheet FROM store.draws UNION SELECT corpus, path FROM store.sheets
+            ) AS sheets WHERE corpus IN (SELECT corpus FROM store.corpus_versions WHERE id IN ({_TOUCHED}))
+        """),
         others_files=files(
             f"corpus NOT IN (SELECT corpus FROM store.corpus_versions WHERE id IN ({_TOUCHED}))"
         ),

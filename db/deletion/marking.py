@@ -1,5 +1,6 @@
 """Marks what a deletion takes, in temporary tables named `doomed_*`. It changes nothing."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -9,6 +10,7 @@ from sqlalchemy import Connection, CursorResult, text
 
 from ...core.deletion import DeletionRequest
 from ...core.errors import UserError, choices
+from ...core.hashing import text_digest
 from ...core.quotes import Quotes, words_of
 from ...core.wording import listed
 from ..corpora import current_version, get_version, load_corpus
@@ -53,6 +55,24 @@ class Marked:
     def quotes(self) -> Quotes:
         texts = self.streamed("SELECT text FROM store.texts JOIN doomed_texts USING (id)")
         return Quotes(row.text for row in texts)
+
+    @cached_property
+    def item_texts(self) -> set[int]:
+        """Hashes of the texts that leave a corpus, whether or not another corpus holds them."""
+        texts = self.streamed("""
+            SELECT text FROM store.texts WHERE id IN (
+                SELECT text_id FROM store.items JOIN doomed_items USING (version_id, position)
+            )
+        """)
+        return {hash(row.text) for row in texts}
+
+    def keeps_any(self, texts: Collection[str]) -> bool:
+        """Whether one of these texts is stored, and stays."""
+        sql = """
+            SELECT id FROM store.texts WHERE digest = ANY (:digests)
+              AND NOT EXISTS (SELECT FROM doomed_texts WHERE id = texts.id)
+        """
+        return bool(self.column(sql, digests=[bytes.fromhex(text_digest(each)) for each in texts]))
 
     def streamed(self, sql: str) -> CursorResult[*tuple[Any, ...]]:
         return self.connection.execute(text(sql).execution_options(yield_per=5000))

@@ -252,6 +252,14 @@ strata: The attributes whose groups were each given labels.
 came_back: Whether labels for it came back on this sheet.
 sheet: The file that was written.
 drawn_at: When it was drawn.
+added_labels.present: The answer.
+added_labels.label_origin: Who gave it, as stated when it was added. One of human, model and unstated.
+added_labels.is_current: Whether it is this annotator's latest answer. If not, a correction has replaced it.
+added_labels.sheet: The file that it came from.
+is_review: Whether it is from a review. A review overrules the votes, and is no part of the agreement.
+is_decisive: Whether it counts towards the label. The latest review goes before the votes, and people before models.
+is_detached: Whether its text was edited or has left the corpus. If the text returns, so does the label.
+added_at: When it was added.
 doubt: From 0 to 1, how far the score is from the label.
 student: The name that `distill` gave it.
 teacher: The detector that labelled its texts.

@@ -24,7 +24,6 @@ from .folder import (
     MANIFEST,
     MODEL,
     OWN_FILE,
-    Export,
     Manifest,
     files_in,
 )
@@ -45,20 +44,6 @@ _OF_A_PRETRAINED_MODEL = (
 )
 
 
-def check_destination(folder: Path) -> None:
-    """Only an untouched export is replaced."""
-    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
-        return
-    try:
-        checksums = Export.open(str(folder.absolute())).checksums
-        held = {p.relative_to(folder).as_posix() for p in folder.rglob("*") if not p.is_dir()}
-        if held == {*checksums, CHECKSUMS} and file_digest(folder / CARD) == checksums.get(CARD):
-            return
-    except UserError:
-        pass
-    raise UserError(f"{folder} exists, and is not just an earlier export. Choose another --output.")
-
-
 def write_export(
     folder: Path,
     spec: DetectorSpec,
@@ -66,8 +51,9 @@ def write_export(
     trained: Path | None,
     training_data: list[TrainingData] | None,
     card: Callable[[Manifest], str],
+    check_may_replace: Callable[[], None],
 ) -> None:
-    """The folder appears whole or not at all."""
+    """The folder appears whole or not at all. `check_may_replace` raises if what is there must stay."""
     folder = folder.resolve()
     folder.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder.parent, prefix=".affectbench-") as scratch:
@@ -87,7 +73,7 @@ def write_export(
         (draft / CARD).write_text(card(manifest), "utf-8")
         lines = [f"{file_digest(draft / name)}  {name}\n" for name in files_in(draft)]
         (draft / CHECKSUMS).write_text("".join(lines), "utf-8")
-        check_destination(folder)
+        check_may_replace()
         if folder.exists():
             folder.rename(Path(scratch, "replaced"))
         draft.rename(folder)

@@ -67,6 +67,8 @@ class LanguageModel(InPrecision):
     """The environment variable with the key."""
     api_key_secret: Operational[str | None] = None
     """The name of a Prefect Secret block with the key."""
+    api_key_hosts: Operational[tuple[str, ...]] = ()
+    """Patterns for the provider's other hosts. If `url` is changed to any other, the key is not sent."""
     concurrency: Operational[PositiveInt] = 16
     timeout: Operational[PositiveFloat] = 300
     retries: Operational[NonNegativeInt] = 5
@@ -190,7 +192,8 @@ class LanguageModel(InPrecision):
         if self._is_general_endpoint:
             return "AFFECTBENCH_LLM_API_KEY"
         return (
-            "api_key_env: none is set, and AFFECTBENCH_LLM_API_KEY goes only to AFFECTBENCH_LLM_URL"
+            "api_key_env: none is set for this address, "
+            "and AFFECTBENCH_LLM_API_KEY goes only to AFFECTBENCH_LLM_URL"
         )
 
     def key_from_environment(self) -> str | None:

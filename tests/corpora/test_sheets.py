@@ -11,7 +11,7 @@ from affectbench.core.errors import UserError
 from affectbench.corpora.sheets.instructions import instructions
 from affectbench.corpora.sheets.matching import Keys, match_rows
 from affectbench.corpora.sheets.reading import annotators_of, open_sheet, read_answers, votes_of
-from affectbench.corpora.sheets.writing import Sheet, write_sheet
+from affectbench.corpora.sheets.writing import Sheet, instructions_file, write_sheet
 
 EMOTIONS = ("anger", "joy")
 TEXTS = {
@@ -34,7 +34,7 @@ def votes(path, content=None, single_label=False, **layout):
         DetectionTask("pt", EMOTIONS, single_label),
     )
     text_ids = match_rows(table, Keys.of(table), KNOWN, (), "mine")
-    answers = read_answers(table, Layout(**layout), task, EMOTIONS)
+    answers = read_answers(table, Layout(**layout), task, EMOTIONS).flags
     found = votes_of(table, text_ids, annotators_of(table, None), answers)
     return {
         (text_id, who, emotion): int(present) for text_id, who, emotion, present in found.rows()
@@ -42,12 +42,14 @@ def votes(path, content=None, single_label=False, **layout):
 
 
 def written(path):
-    return write_sheet(path, Sheet([*TEXTS.items()], EMOTIONS, instructions(EMOTIONS, "pt", False)))
+    sheet = Sheet([*TEXTS.items()], EMOTIONS, instructions(EMOTIONS, "pt", False), "pt")
+    write_sheet(path, sheet)
+    return path, (instructions_file(path, sheet) or (None, None))[1]
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx", ".json"])
 def test_each_row_of_a_sheet_finds_its_text_again(tmp_path, suffix):
-    sheet, *beside = written(tmp_path / f"sheet{suffix}")
+    sheet, beside = written(tmp_path / f"sheet{suffix}")
     table = open_sheet(SourceFile(path=str(sheet)))
     assert match_rows(table, Keys.of(table), KNOWN, (), "mine") == [0, 1, 2, 3, 4]
     assert table.columns == ["id", "text", *EMOTIONS][: 2 if suffix == ".json" else 4]
@@ -60,18 +62,23 @@ def test_each_row_of_a_sheet_finds_its_text_again(tmp_path, suffix):
             "<f>" not in cells and 'sqref="C2:D6"><formula1>"0,1"' in cells and "(raiva)" in words
         )
     else:
-        assert "(raiva)" in beside[0].read_text("utf-8")
+        assert "(raiva)" in beside
         assert suffix == ".json" or "'=1+1" in sheet.read_text("utf-8")
 
 
 def test_label_studio_asks_a_question_for_each_emotion_and_its_export_comes_back(tmp_path):
     tasks, interface = written(tmp_path / "tasks.json")
-    asked = [each.get("name") for each in ElementTree.parse(interface).iter("Choices")]
+    page = ElementTree.fromstring(interface)
+    asked = [each.get("name") for each in page.iter("Choices")]
+    # The key 1 ticks the first choice, and the text stands before every heading.
+    yes, no = (each.get("value") for each in page.find(".//Choices"))
+    assert (yes, no) == ("sim", "não")
+    assert next(each.tag for each in page.iter() if each.tag != "View") == "Text"
     exported = [
         task | {"id": 90 + n, "annotations": []}
         for n, task in enumerate(json.loads(tasks.read_bytes()))
     ]
-    for who, answers in ((1, "10"), (2, "11")):
+    for who, answers in ((1, (yes, no)), (2, (yes, yes))):
         result = [
             {"from_name": e, "value": {"choices": [a]}} for e, a in zip(asked, answers, strict=True)
         ]
@@ -118,6 +125,47 @@ def test_a_sheet_that_a_spreadsheet_or_a_person_has_changed(tmp_path, content):
 def test_a_sheet_with_two_readings_is_refused(tmp_path, rows, said):
     with pytest.raises(UserError, match=said):
         votes(tmp_path / "s.csv", f"id,text,anger,joy\n{rows}\n")
+
+
+LOOKALIKES = [
+    ("Eu não gostei do produto que chegou", "Eu gostei do produto que chegou"),
+    ("😡😡😡", "😍😍😍"),
+    ("Какой ужасный день", "Какой прекрасный день"),
+    ("Chegou o produto 😡", "Chegou o produto 😍"),
+    ("Chegou o produto :(", "Chegou o produto :)"),
+    ("今天很难过", "今天很开心"),
+    ("Nota 1 para o produto", "Nota 10 para o produto"),
+]
+
+
+def matched(path, texts, cells, is_drawn):
+    known = pl.DataFrame({"text": texts, "is_drawn": is_drawn}).with_row_index("text_id")
+    known = known.with_columns(item_id=pl.col("text_id").cast(pl.String))
+    known.select(id="item_id", text=pl.Series(cells), joy=1).write_csv(path)
+    table = open_sheet(SourceFile(path=str(path)))
+    return match_rows(table, Keys.of(table), known, (), "mine")
+
+
+@pytest.mark.parametrize("is_drawn", [False, True])
+def test_a_text_that_only_looks_like_its_ids_is_refused(tmp_path, is_drawn):
+    same = [f"um texto igual, o {n}º" for n in range(7)]
+    texts, cells = ([*same, *each] for each in zip(*LOOKALIKES, strict=True))
+    with pytest.raises(UserError, match=r"such rows: 7, 8, 9, 10, 11, 12, 13\."):
+        matched(tmp_path / "s.csv", texts, cells, is_drawn)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda text: text.encode("cp1252", "replace").decode("cp1252"),
+        lambda text: text.encode("ascii", "replace").decode().replace("?", "??"),
+        lambda text: text.encode().decode("cp1252", "replace"),
+        lambda text: text.replace("\n", "  ").replace("...", "…").upper(),
+    ],
+)
+def test_what_saving_does_to_a_text_is_seen_through(tmp_path, damage):
+    texts = ["Não gostei à toa...\nde novo 😡", "Gostei à toa...\nde novo 😍", "😡😡"]
+    assert matched(tmp_path / "s.csv", texts, list(map(damage, texts)), True) == [0, 1, 2]
 
 
 def test_a_single_label_corpus_takes_one_label_for_each_text(tmp_path):

@@ -13,10 +13,12 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from affectbench.runtime.archives import unpack
-from helpers import REPOSITORY, Workspace, demo_rows, installed_apart, write_csv
+from helpers import REPOSITORY, Workspace, demo_rows, installed_apart, read_rows, write_csv
 from scripted_server import ScriptedServer
 
-RELEASES = ["d8dee3c"]
+FIRST, SECOND = "d8dee3c", "6890192"
+RELEASES = {FIRST: "0001", SECOND: "0007"}
+"""Each released format's commit, and its schema."""
 BLEND = "blend,encoders=[{model: sentence-transformers/all-MiniLM-L6-v2}]"
 TFIDF_THEN = "tfidf,calibrate=false,rare_ngrams=true,name=tfidf"
 UNCHANGED = {
@@ -34,6 +36,13 @@ UNCHANGED = {
     "mine WHERE detector <> 'chatty'": "*",
     "frozen": "*",
 }
+SINCE_THE_SECOND = {
+    "emotion_shares": "corpus, emotion, labelled, share, low, high",
+    "sampled_texts WHERE sheet NOT LIKE '%twice.csv'": "item_id, text, purpose, chance, came_back, sheet",
+    "votes WHERE annotator <> 'unnamed'": "*",
+    "students": "student, teacher, drawn_texts",
+    "leaderboard": "corpus, detector, macro_f1, macro_f1_low",
+}
 USERS_OWN = """
 CREATE VIEW mine AS
 SELECT l.corpus, l.detector, count(*) AS found
@@ -42,10 +51,11 @@ CREATE MATERIALIZED VIEW frozen AS SELECT corpus, detector, n FROM leaderboard;
 """
 
 
-def contents(workspace):
+def contents(workspace, commit):
+    views = UNCHANGED | (SINCE_THE_SECOND if commit == SECOND else {})
     return {
         view: sorted(workspace.query(f"SELECT {columns} FROM {view}"), key=str)
-        for view, columns in UNCHANGED.items()
+        for view, columns in views.items()
     }
 
 
@@ -73,18 +83,20 @@ def write_inputs(folder):
     for name, records in corpora.items():
         file = write_csv(folder / f"{name}.csv", records)
         file.with_suffix(".yaml").write_text(f"{{language: pt, files: [{{path: {file.name}}}]}}")
+    write_csv(folder / "posts.csv", [{"text": row["text"]} for row in demo_rows(200, "hoje")])
     (folder / "moods.yaml").write_text("groups: {joy: [joy], anger: [anger]}")
 
 
 @dataclass
 class Released:
+    commit: str
     folder: Path
     contents: dict
     llm: str
     server: ScriptedServer
 
 
-@pytest.fixture(scope="module", params=RELEASES)
+@pytest.fixture(scope="module", params=list(RELEASES))
 def released(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("released")
     archive = ["git", "archive", "--output", folder / "source.tar", request.param]
@@ -103,26 +115,32 @@ def released(request, tmp_path_factory):
         try:
             script = REPOSITORY / "tests/support/fill_released_workspace.py"
             Workspace(old.home, [programs / "python", script]).run(folder, llm, BLEND)
+            if request.param == SECOND:
+                script = script.with_name("fill_measured_workspace.py")
+                Workspace(old.home, [programs / "python", script]).run(folder)
             with psycopg.connect(old.run("db", "url", "--owner").strip()) as connection:
                 connection.execute(USERS_OWN)
-            assert old.query("TABLE store.alembic_version") == [("0001",)]
-            old.run("db", "backup", folder / "backup")
-            stored = contents(old)
+            assert old.query("TABLE store.alembic_version") == [(RELEASES[request.param],)]
+            old.run(
+                "db", "backup", folder / "backup", *["--with-models"] * (request.param == SECOND)
+            )
+            stored = contents(old, request.param)
         finally:
             old.run("down")
         server.requests.clear()
-        yield Released(folder, stored, llm, server)
+        yield Released(request.param, folder, stored, llm, server)
 
 
 @pytest.fixture(scope="module", params=["workspace", "backup"])
 def upgraded(request, released, external_postgres):
-    """The workspace itself, or the backup in another server with a copy of the trained models."""
+    """The workspace itself, or the backup in another server with the trained models."""
     workspace = Workspace(released.folder / "workspace")
     if request.param == "backup":
         with psycopg.connect(external_postgres, autocommit=True) as connection:
-            connection.execute("CREATE DATABASE upgraded")
-        url = external_postgres.removesuffix("/postgres") + "/upgraded"
-        shutil.copytree(workspace.home / "models", released.folder / "other/models")
+            connection.execute(f"CREATE DATABASE upgraded_{released.commit}")
+        url = external_postgres.removesuffix("/postgres") + f"/upgraded_{released.commit}"
+        if released.commit == FIRST:  # Its backups hold none.
+            shutil.copytree(workspace.home / "models", released.folder / "other/models")
         workspace = Workspace(released.folder / "other", AFFECTBENCH_DATABASE_URL=url)
         workspace.run("db", "restore", released.folder / "backup")
     else:
@@ -133,17 +151,22 @@ def upgraded(request, released, external_postgres):
     workspace.run("down")
 
 
+def of_release(commit):
+    return pytest.mark.parametrize("released", [commit], indirect=True, scope="module")
+
+
 def board(workspace, corpus):
     sql = f"SELECT detector, to_json(l) FROM leaderboard AS l WHERE corpus = '{corpus}'"
     return dict(workspace.query(sql))
 
 
 def test_everything_is_there(released, upgraded):
-    found = contents(upgraded)
+    found = contents(upgraded, released.commit)
     for view, before in released.contents.items():
         assert found[view] == before != [], view
 
 
+@of_release(FIRST)
 def test_scores_are_worked_out_again_without_a_model(released, upgraded):
     reviews, retweets, chinese = (board(upgraded, c) for c in ("reviews", "retweets", "chinese"))
     assert (reviews["tfidf"]["n"], reviews["tfidf"]["groups"]) == (90, 90)
@@ -165,6 +188,7 @@ def test_scores_are_worked_out_again_without_a_model(released, upgraded):
     assert upgraded.query(pairs) == [(8 * 7,)] and not released.server.requests
 
 
+@of_release(FIRST)
 def test_models_are_used_again_unless_their_folds_leaked(released, upgraded):
     work = "SELECT (SELECT count(*) FROM trainings), sum(texts_computed) FROM runs"
     before, scores = upgraded.query(work), board(upgraded, "reviews")
@@ -183,6 +207,7 @@ def test_models_are_used_again_unless_their_folds_leaked(released, upgraded):
     assert sound["leaked_texts"] == 0 and sound["macro_f1"] < 0.75 < leaky["macro_f1"]
 
 
+@of_release(FIRST)
 def test_answers_are_read_again_and_are_passed_off_as_no_servers(released, upgraded):
     named = (
         "SELECT DISTINCT corpus, emotion FROM predictions WHERE detector = 'chatty' AND predicted"
@@ -196,3 +221,64 @@ def test_answers_are_read_again_and_are_passed_off_as_no_servers(released, upgra
     released.server.requests.clear()
     kept = "SELECT server, is_current, count(*) FROM llm_answers WHERE detector LIKE 'scripted%' GROUP BY 1, 2"
     assert set(upgraded.query(kept)) == {(None, False, 120), (released.server.url, True, 120)}
+
+
+@of_release(SECOND)
+def test_a_model_a_student_and_an_export_label_as_they_did(released, upgraded):
+    trained, folder = upgraded.query("SELECT count(*) FROM trainings"), released.folder
+    for name, *detector in (
+        ("blend", BLEND, "--trained-on", "retweets"),
+        ("pupil", "pupil"),
+        ("export", folder / "exported"),
+    ):
+        output = upgraded.home / f"by-{name}.csv"
+        upgraded.run("predict", folder / "reviews.csv", "-d", *detector, "-o", output)
+        now, then = (
+            pl.read_csv(p, infer_schema_length=None) for p in (output, folder / output.name)
+        )
+        assert_frame_equal(now, then, abs_tol=1e-5, check_dtypes=False)
+    assert upgraded.query("SELECT count(*) FROM trainings") == trained
+
+
+@of_release(SECOND)
+def test_its_sheets_come_back_and_its_corrections_and_review_stand(released, upgraded):
+    folder = released.folder
+
+    def labels(*names):
+        return {r["text"]: r["joy"] == "1" for n in names for r in read_rows(folder / f"{n}.csv")}
+
+    assert upgraded.query("SELECT count(*) FROM sampled_texts WHERE sheet LIKE '%twice.csv'") == [
+        (10,)
+    ]
+    (folder / "ana.csv").write_bytes((folder / "ana.csv").read_bytes().replace(b"\r", b"") + b"\n")
+    said = upgraded.run("add-labels", folder / "ana.csv", "--corpus", "posts", "--annotator", "ana")
+    assert "8 of its answers are as on an earlier copy" in " ".join(said.split())
+    assert "20 of the 20" in upgraded.run(
+        "add-labels", folder / "late-filled.csv", "--corpus", "posts"
+    )
+
+    expected = dict(labels("ana-corrected").items() & labels("bia").items()) | labels(
+        "reviewed", "late-filled"
+    )
+    gold = "SELECT text, present FROM gold_labels JOIN corpus_texts USING (corpus, item_id) WHERE corpus = 'posts'"
+    assert dict(upgraded.query(gold)) == expected
+    assert upgraded.query("SELECT texts, agreement FROM annotator_agreement") == [(40, 0.9)]
+    upgraded.run("measure", "posts", "-d", "lexicon")
+    assert upgraded.query("SELECT labelled FROM emotion_shares") == [(60,)]
+
+
+@of_release(SECOND)
+def test_its_unchanged_files_are_replaced_and_the_users_are_not(released, upgraded):
+    folder, scratch = released.folder, upgraded.home / "copies"
+    assert "did not write it" in upgraded.fail(
+        "sample", "posts", "--size", 5, "-o", folder / "bia.csv"
+    )
+    for name in ("report", "exported"):
+        shutil.copytree(folder / name, scratch / name)
+    upgraded.run("report", "--corpus", "posts", "--output", scratch / "report")
+    names = {path.name for path in (scratch / "report/report-exports").iterdir()}
+    listed = (scratch / "report/report-exports/checksums.sha256").read_text().split()[1::2]
+    assert names == {*listed, "checksums.sha256"}
+    upgraded.run("export", "lexicon", "--language", "pt", "--output", scratch / "exported")
+    if "AFFECTBENCH_DATABASE_URL" in upgraded.extra:  # The last to use the release's folder.
+        upgraded.run("sample", "posts", "--size", 5, "-o", folder / "twice.csv")

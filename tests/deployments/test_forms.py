@@ -1,7 +1,8 @@
 import pytest
 
 from affectbench import flows as all_flows
-from affectbench.deployments.forms import defaults
+from affectbench.deployments.forms import defaults, form_of
+from affectbench.deployments.released_defaults import RELEASED_DEFAULTS
 from affectbench.runtime.files import local_path
 from helpers import demo_rows, events_of, ingest_rows, rows, wait_for, write_csv
 
@@ -9,15 +10,23 @@ FOR_USERS = [name for name in all_flows.__all__ if name not in ("detect_shards",
 
 
 @pytest.mark.parametrize("name", FOR_USERS)
-def test_each_form_is_described_and_its_defaults_work(flows, name, request):
+def test_each_form_is_described_holds_no_demo_value_and_works(flows, name, request):
     if name == "frame":
         request.getfixturevalue("spacy_pipelines")
     flow = getattr(flows, name)
     assert all(field.get("description") for field in flow.parameters.properties.values())
     assert "session" not in flow.parameters.properties
-    given = defaults(flow.name)
+    form = form_of(flow).model_dump_for_openapi()
+    starts_with = [
+        defaults(flow.name),
+        *(field.get("default") for field in form["properties"].values()),
+    ]
+    assert "demo" not in str(starts_with)
+    assert "corpus" not in form["properties"] or "corpus" in form["required"]
+    given = RELEASED_DEFAULTS.get(flow.name, {}) | defaults(flow.name)
+    given |= dict.fromkeys({"corpus", "study"} & {*form.get("required", ())} - given.keys(), "demo")
     if name == "report":  # By default it would cover all that other tests have left here.
-        flows.benchmark()
+        flows.benchmark("demo")
         given |= {"corpora": ["demo"]}
     state = flow(**given, return_state=True)
     record = "SELECT flow, status FROM runs WHERE run_id = :id"
@@ -66,3 +75,22 @@ def test_a_released_deployment_stays_if_it_has_a_schedule(flows):
     with get_client(sync_client=True) as client:
         assert pools.find(client, "benchmark", "cpu").schedules[0].active
         assert not pools.find(client, "report", "cpu")
+
+
+def test_a_released_form_loses_its_demo_values_and_keeps_the_users(flows):
+    from prefect import get_client
+
+    from affectbench.deployments import pools
+    from affectbench.deployments.forms import TITLES
+
+    pools.register_flows()
+    own = RELEASED_DEFAULTS["sample"] | {"corpus": "mine"}
+    pools.create(flows.sample, TITLES["sample"], "cpu", parameters=own)
+    pools.create(
+        flows.add_labels, TITLES["add-labels"], "cpu", parameters=RELEASED_DEFAULTS["add-labels"]
+    )
+    pools.register_flows()
+    with get_client(sync_client=True) as client:
+        found = [pools.find(client, f, TITLES[f]).parameters for f in ("sample", "add-labels")]
+        assert found == [own, {}]
+        assert pools.find(client, "study", "0. Try the demo").parameters == {"study": "demo"}

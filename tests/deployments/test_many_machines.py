@@ -152,13 +152,15 @@ def test_a_wrong_password_is_named(cluster):
     assert "refused the password" in stranger.fail("worker")
 
 
-def test_the_compose_file():
+def test_the_compose_file(tmp_path):
     if not (compose := shutil.which("docker-compose")):
         pytest.skip("install docker-compose to check docker/compose.yaml")
+    keys = {"HF_TOKEN": "c", "AFFECTBENCH_LLM_API_KEY": "d", "AFFECTBENCH_LLM_URL": "e"}
+    (tmp_path / "keys.env").write_text("".join(f"{name}={key}\n" for name, key in keys.items()))
     command = [
         compose,
         "--file",
-        REPOSITORY / "docker/compose.yaml",
+        shutil.copy(REPOSITORY / "docker/compose.yaml", tmp_path),
         "--env-file",
         os.devnull,
         "--profile",
@@ -168,13 +170,15 @@ def test_the_compose_file():
         "json",
     ]
     assert "set it in" in subprocess.run(command, capture_output=True, text=True).stderr
-    passwords = {"POSTGRES_PASSWORD": "a", "PREFECT_PASSWORD": "b"}
+    passwords = {"POSTGRES_PASSWORD": "a", "PREFECT_PASSWORD": "b", "FILES_GROUP": "1000"}
     services = json.loads(subprocess.check_output(command, env=os.environ | passwords))["services"]
     assert set(services) == {"postgres", "prefect", "cpu-worker", "gpu-worker"}
+    assert services["cpu-worker"]["environment"].items() >= keys.items()
     built = [service["image"] for service in services.values() if "build" in service]
     assert len(built) == len(set(built)) == 2
     for name in ("prefect", "cpu-worker", "gpu-worker"):
         assert "/store/files" in [volume["target"] for volume in services[name]["volumes"]]
+        assert services[name]["group_add"] == ["1000"]
     for service in services.values():
         assert (
             service["healthcheck"]

@@ -70,6 +70,41 @@ def test_bring_a_file_benchmark_it_label_another_and_take_the_results_away(up, b
     assert page.evaluate(reach) == "SecurityError" and ui.outside == []
 
 
+def test_a_summarys_link_serves_its_own_runs_file_or_none(up):
+    ui = up.ui
+
+    def link(flow, **parameters):
+        run = ui.start(flow, **parameters)
+        assert ui.ended(run)["type"] == "COMPLETED"
+        return re.search(r"\]\((/\S+)\)", ui.summary(run))[1]
+
+    fields = {"detector": "lexicon", "language": "pt", "output": "labelled.csv"}
+    first = link("predict", file="novos <b>.csv", **fields)
+    second = link("predict", file="reviews.csv", layout={"text_column": "Frase"}, **fields)
+    assert [ui.site.get(each).status_code for each in (first, second)] == [410, 200]
+    reports = [link("report", language=language) for language in ("en", "pt")]
+    assert ['lang="en"' in ui.site.get(each).raise_for_status().text for each in reports] == [
+        True,
+        False,
+    ]
+
+    emptied = ui.site.post(f"/api/deployments/{ui.deployment('measure')}/create_flow_run", json={})
+    assert emptied.is_client_error and "'corpus' is a required" in emptied.text
+
+
+def test_an_upload_is_stored_under_its_name_or_refused(up):
+    for name, said in [
+        ("x" * 300, "too long"),
+        ("out", "is a folder"),
+        ("reviews.csv/a", "inside a file"),
+    ]:
+        answer = up.ui.site.put(f"/files/{name}", content=b"text")
+        assert answer.status_code == 400 and said in answer.text
+    for route in ("files", "reports"):
+        assert up.ui.site.get(f"/{route}/{'x' * 300}").status_code == 400
+    assert up.ui.site.put("/files/reviews.csv", headers={"If-None-Match": "*"}).status_code == 412
+
+
 def test_files_need_the_password_and_stay_in_their_folder(up):
     for method, path in [
         ("GET", "files/"),

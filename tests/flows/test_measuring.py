@@ -89,7 +89,7 @@ def test_labels_correct_the_count_overall_and_by_group(flows, tmp_path):
     whole = project.measure(by=["side"])[None]
     assert (whole.share, whole.low, whole.labelled) == (None, None, 0)
     assert whole.detected_share == pytest.approx(
-        np.mean(["raiva" in each["text"] for each in project.records])
+        np.mean([each["text"].endswith(" raiva") for each in project.records])
     )
     assert f"affectbench sample {project.name} --size 200 --by side" in project.measured.notes[-1]
 
@@ -176,7 +176,7 @@ def test_annotators_new_versions_and_deletions(flows, tmp_path):
     second = [row | {"anger": row["anger"] ^ (n < 4)} for n, row in enumerate(sheet)]
     with pytest.raises(UserError, match=f"was drawn from {project.name}"):
         flows.add_labels(str(write_csv(tmp_path / "mine.csv", sheet)), other)
-    with pytest.raises(UserError, match="may hold labels that were never added"):
+    with pytest.raises(UserError, match="`sample` did not write it"):
         flows.sample(project.name, 5, str(tmp_path / "mine.csv"))
     project.add(sheet)
     with pytest.raises(UserError, match="differs in 4 answers"):
@@ -213,7 +213,7 @@ def test_annotators_new_versions_and_deletions(flows, tmp_path):
 
 def test_a_second_look_finds_planted_mistakes_also_beside_a_training_split(flows, tmp_path):
     records = [
-        each | {"anger": int("raiva" in each["text"]), "split": ("train", "test")[n % 2]}
+        each | {"anger": int(each["text"].endswith(" raiva")), "split": ("train", "test")[n % 2]}
         for n, each in enumerate(posts(200))
     ]
     wrong = [each | {"anger": each["anger"] ^ (n in (1, 3, 5))} for n, each in enumerate(records)]
@@ -222,7 +222,7 @@ def test_a_second_look_finds_planted_mistakes_also_beside_a_training_split(flows
     assert {row["item_id"] for row in drawn.doubted} == {"2", "4", "6"}
     sheet = pl.read_csv(path)
     assert sheet["anger"].null_count() == 3
-    sheet.with_columns(anger=pl.col("text").str.contains("raiva")).write_csv(path)
+    sheet.with_columns(anger=pl.col("text").str.ends_with(" raiva")).write_csv(path)
     flows.add_labels(str(path), name)
     flows.measure(name, "lexicon", ["split"])
     sql = "SELECT texts, share - detected_share FROM emotion_shares WHERE (corpus, emotion) = (:c, 'anger') ORDER BY 1"

@@ -122,6 +122,11 @@ def write_csv(path, records):
     return path
 
 
+def read_rows(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
 def file_spec(path, name="mine", language="pt", **fields):
     return CorpusSpec(name=name, language=language, files=[{"path": str(path)}], **fields)
 

@@ -1,0 +1,236 @@
+"""Copying a file without some of its rows. The others stay as they are, in the file's own format."""
+
+import csv
+import json
+import shutil
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import polars as pl
+from python_calamine import CalamineWorkbook
+
+from ..core.corpus_spec import Dialect, Quoting
+from ..core.errors import UserError
+from ..core.labels import fold
+from .contents import COMPRESSIONS
+from .readers.decoding import TextFile
+from .readers.delimited import head_of
+from .readers.json_files import has_a_value_on_each_line
+from .readers.rows import Source, cell_text, is_empty
+from .readers.separators import ONE_COLUMN, apparent_delimiter, csv_reader, named_delimiter
+
+_BYTE_ORDER_MARK = "\ufeff"
+_WORKBOOK_PARTS_LOST = ("xl/charts/", "xl/media/", "xl/pivot", "xl/threadedComments/")
+
+
+class NotEditable(Exception):
+    """The file is no table, or saving it again would lose more than the rows."""
+
+
+@dataclass
+class RowRemoval:
+    """Removes rows from one file, and counts them."""
+
+    goes: Callable[[list[str], list[str]], bool]
+    """Decides on a row, given its texts and all of its cells. Without a text column, those are the same."""
+    text_columns: Collection[str]
+    """Folded, as `fold` gives them."""
+    dialect: Dialect
+    removed: int = 0
+    kept: int = 0
+
+    def copy(self, source: Path, target: Path) -> None:
+        """Writes `source` to `target` without the rows that go. Its ending names the format."""
+        match source.suffix.lower():
+            case ".csv" | ".tsv" | ".tab" | ".txt":
+                self._delimited(self._text_file(source), target)
+            case ".json" | ".jsonl" | ".ndjson":
+                self._json(self._text_file(source), target)
+            case ".parquet" | ".pq":
+                frame = pl.read_parquet(source, glob=False)
+                stays = [self._stays(frame.columns, row) for row in frame.iter_rows()]
+                frame.filter(pl.Series(stays, dtype=pl.Boolean)).write_parquet(target)
+            case ".xlsx":
+                self._workbook(source, target)
+            case ".zip":
+                self._archive(source, target)
+            case ending if ending in COMPRESSIONS:
+                self._compressed(source, target, COMPRESSIONS[ending])
+            case _:
+                raise NotEditable
+
+    def _stays(self, columns: Sequence[str], values: Sequence[Any]) -> bool:
+        if is_empty(values):
+            return True
+        cells = [cell_text(value) or "" for value in values]
+        named = zip(columns, cells, strict=False)
+        texts = [cell for column, cell in named if fold(column) in self.text_columns]
+        goes = self.goes(texts or cells, cells)
+        self.removed += goes
+        self.kept += not goes
+        return not goes
+
+    def _grid_filter(self) -> Callable[[Sequence[Any]], bool]:
+        """Says of each row in turn whether it stays. The first that names a text column is the header."""
+        header = list(self.dialect.columns or ())
+
+        def stays(values: Sequence[Any]) -> bool:
+            if not header and any(fold(str(value)) in self.text_columns for value in values):
+                header.extend(map(str, values))
+                return True
+            return self._stays(header, values)
+
+        return stays
+
+    def _text_file(self, path: Path) -> TextFile:
+        return TextFile(Source(path, path.name, self.dialect, list(self.text_columns)))
+
+    def _delimited(self, file: TextFile, target: Path) -> None:
+        head, is_plain = head_of(file), file.source.path.suffix.lower() == ".txt"
+        delimiter = named_delimiter(file.source, head) or apparent_delimiter(head)
+        quoting = self.dialect.quoting or ("none" if is_plain and not delimiter else "standard")
+        delimiter = delimiter or (ONE_COLUMN if is_plain else ",")
+        try:
+            for _ in _records(file, delimiter, quoting):
+                pass
+        except csv.Error:
+            quoting = "none"
+        stays = self._grid_filter()
+        kept = (lines for cells, lines in _records(file, delimiter, quoting) if stays(cells))
+        _write_like(file, target, kept)
+
+    def _json(self, file: TextFile, target: Path) -> None:
+        def lines() -> Iterator[str]:
+            for line in filter(str.strip, file.lines()):
+                before, rest = self.removed, self._pruned([json.loads(line, strict=False)], True)
+                if rest:
+                    yield line if self.removed == before else _dumped(rest[0]) + "\n"
+
+        if has_a_value_on_each_line(file):
+            _write_like(file, target, lines())
+        else:
+            document = json.loads(file.read(), strict=False)
+            _write_like(file, target, iter([_dumped(self._pruned(document, True))]))
+            self.kept += isinstance(document, dict)  # Its other keys are the user's too.
+
+    def _pruned(self, value: Any, is_outermost: bool = False) -> Any:
+        """Rows are the records of a list, the innermost first, so that a page of posts keeps its others."""
+        if isinstance(value, dict):
+            return {key: self._pruned(inner) for key, inner in value.items()}
+        if not _holds_records(value) and not (is_outermost and isinstance(value, list)):
+            return value
+        return list(filter(self._record_stays, map(self._pruned, value)))
+
+    def _record_stays(self, record: Any) -> bool:
+        leaves = list(_leaves(record))
+        return self._stays([key for key, _ in leaves], [cell for _, cell in leaves])
+
+    def _workbook(self, source: Path, target: Path) -> None:
+        """Rows are emptied, not taken out, so that references to other cells hold."""
+        from openpyxl import load_workbook
+
+        with ZipFile(source) as parts:
+            if any(name.startswith(_WORKBOOK_PARTS_LOST) for name in parts.namelist()):
+                raise NotEditable
+        workbook, expected = load_workbook(source, rich_text=True), {}
+        for name, rows in _worksheets(source).items():
+            stays, expected[name] = self._grid_filter(), []
+            for number, row in enumerate(rows, 1):
+                if stays(row):
+                    expected[name].append(row)
+                    continue
+                for cell in workbook[name][number]:
+                    cell.value = cell.comment = cell.hyperlink = None
+        workbook.save(target)
+        # openpyxl drops the results of formulas, which may be someone's labels.
+        if _filled_cells(_worksheets(target)) != _filled_cells(expected):
+            raise NotEditable
+
+    def _compressed(self, source: Path, target: Path, open_file: Any) -> None:
+        with TemporaryDirectory(dir=target.parent) as scratch:
+            unpacked, edited = (
+                Path(scratch, f"old-{source.stem}"),
+                Path(scratch, f"new-{source.stem}"),
+            )
+            with open_file(source) as packed, unpacked.open("wb") as file:
+                shutil.copyfileobj(packed, file)
+            self.copy(unpacked, edited)
+            with edited.open("rb") as file, open_file(target, "wb") as packed:
+                shutil.copyfileobj(file, packed)
+
+    def _archive(self, source: Path, target: Path) -> None:
+        with ZipFile(source) as old, ZipFile(target, "w", ZIP_DEFLATED) as new:
+            for member in (each for each in old.infolist() if not each.is_dir()):
+                with TemporaryDirectory(dir=target.parent) as scratch:
+                    unpacked = Path(old.extract(member, Path(scratch, "old")))
+                    edited, before = (
+                        Path(scratch, PurePosixPath(member.filename).name),
+                        self.removed,
+                    )
+                    try:
+                        self.copy(unpacked, edited)
+                    except (NotEditable, UserError):
+                        self.kept, self.removed = self.kept + 1, before
+                    new.write(edited if self.removed > before else unpacked, member.filename)
+
+
+def _records(file: TextFile, delimiter: str, quoting: Quoting) -> Iterator[tuple[list[str], str]]:
+    """Each row's cells, and its lines as they are in the file."""
+    lines: list[str] = []
+
+    def noted() -> Iterator[str]:
+        for line in file.lines():
+            lines.append(line)
+            yield line
+
+    for cells in csv_reader(noted(), delimiter, quoting):
+        if delimiter == "\t" and any("\n" in cell and "\t" in cell for cell in cells):
+            raise csv.Error("a stray quote has joined several rows")
+        yield cells, "".join(lines)
+        lines.clear()
+
+
+def _write_like(file: TextFile, target: Path, pieces: Iterator[str]) -> None:
+    """In the file's encoding, with its byte order mark."""
+    with file.source.path.open(encoding=file.encoding, newline="") as old:
+        mark = _BYTE_ORDER_MARK if old.read(1) == _BYTE_ORDER_MARK else ""
+    with target.open("w", encoding=file.encoding, newline="") as new:
+        new.write(mark)
+        new.writelines(pieces)
+
+
+def _holds_records(value: Any) -> bool:
+    return isinstance(value, list) and any(isinstance(each, dict | list) for each in value)
+
+
+def _leaves(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
+    """A record's own keys and values, without the lists of records in it."""
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            yield from _leaves(inner, name)
+    elif not isinstance(value, list):
+        yield key, value
+    elif not _holds_records(value):
+        yield from ((key, each) for each in value)
+
+
+def _dumped(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _worksheets(path: Path) -> dict[str, list[list[Any]]]:
+    with CalamineWorkbook.from_path(path) as workbook:
+        return {
+            name: workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
+            for name in workbook.sheet_names
+        }
+
+
+def _filled_cells(worksheets: dict[str, list[list[Any]]]) -> list[Any]:
+    return [cell for rows in worksheets.values() for row in rows for cell in row if cell != ""]

@@ -1,0 +1,61 @@
+"""What a file that came back is: new or added before, votes or a review, and of which draws."""
+
+from collections.abc import Sequence
+
+from ..core.errors import UserError
+from ..core.labels import fold
+from ..core.measuring import StoredSheet
+from ..db.draws import Draw, series_of
+from ..runtime import files
+
+
+def was_added(path: str, digest: str, annotator: str | None, stored: Sequence[StoredSheet]) -> bool:
+    """Whether the file is as it was when last added, or is a copy of one of this annotator's."""
+    if own := [sheet for sheet in stored if sheet.path == path]:
+        return own[-1].digest == digest
+    return any(
+        not (annotator and sheet.annotators) or fold(str(annotator)) in map(fold, sheet.annotators)
+        for sheet in stored
+        if sheet.digest == digest
+    )
+
+
+def is_review(text_ids: Sequence[int], path: str, earlier: Sequence[Draw], name: str) -> bool:
+    """Whether a sheet with these texts, in this order, answers a draw `--for review`.
+
+    A review overrules the votes, so a sheet that could be either is refused.
+    """
+    on_it = set(text_ids)
+    reviews = [
+        d for d in earlier if d.purpose == "review" and 2 * len(d.text_ids & on_it) > len(on_it)
+    ]
+    if not reviews:
+        return False
+    whole = [draw for draw in earlier if draw.text_ids == on_it]
+    for candidates in (
+        whole,
+        [draw for draw in whole if draw.texts["text_id"].to_list() == list(text_ids)],
+        [d for d in earlier if on_it <= d.text_ids and files.location(d.sheet) == path][-1:],
+    ):
+        if len(readings := {draw.purpose == "review" for draw in candidates}) == 1:
+            return readings.pop()
+    raise UserError(
+        f"{name} may be the review {reviews[-1].sheet}, or one annotator's votes. Nothing was added.\n"
+        "Pass --review if its answers are to overrule the votes, or else --no-review."
+    )
+
+
+def draws_answered(on_it: set[int], earlier: Sequence[Draw], as_review: bool) -> list[Draw]:
+    """The draws whose sheet this is, whole, in part or pasted together with others. A text that
+    is on it for another reason must not pass for one that came back at random."""
+
+    def part_here(draw: Draw) -> float:
+        return len(draw.text_ids & on_it) / max(len(draw.text_ids), 1)
+
+    earlier = [draw for draw in earlier if (draw.purpose == "review") == as_review]
+    series = series_of(earlier)
+    holding = [each for each in series if on_it <= set().union(*(d.text_ids for d in each))]
+    if holding:
+        best = max(reversed(holding), key=lambda each: max(map(part_here, each)))
+        return [draw for draw in best if part_here(draw)]
+    return [d for d in earlier if part_here(d) >= 0.5 or 2 * len(d.text_ids & on_it) > len(on_it)]

@@ -98,8 +98,15 @@ def add_labels(
         ),
     ] = None,
     undo_corrections: Annotated[
+        bool | None,
+        typer.Option(
+            "--undo-corrections/--keep-corrections",
+            help="Whether an old sheet's answers replace later corrections.",
+        ),
+    ] = None,
+    reassign: Annotated[
         bool,
-        typer.Option("--undo-corrections", help="Let an old sheet replace later corrections."),
+        typer.Option("--reassign", help="It was added under a wrong name or role: withdraw that."),
     ] = False,
     *,
     fields: dict[str, Any],
@@ -111,7 +118,15 @@ def add_labels(
 
     show(
         flows.add_labels(
-            source, corpus, annotator, label_origin, False, layout, review, undo_corrections
+            source,
+            corpus,
+            annotator,
+            label_origin,
+            False,
+            layout,
+            review,
+            undo_corrections,
+            reassign,
         )
     )
 

@@ -181,7 +181,9 @@ def upload(
     file: Annotated[Path, typer.Argument(exists=True)],
     replace: Annotated[
         bool,
-        typer.Option("--replace", help="Replace the store's file of that name, whatever it holds."),
+        typer.Option(
+            "--replace", help="Replace the store's files of the same names, whatever they hold."
+        ),
     ] = False,
 ) -> None:
     """Put a file or a folder into the store, where every worker can read it."""

@@ -70,7 +70,8 @@ class LabelsRequest:
     label_origin: LabelOrigin
     only_new: bool
     review: bool | None
-    undo_corrections: bool
+    undo_corrections: bool | None
+    reassign: bool
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,12 @@ class Quotes:
             content, _SHORTEST_IN_DATA
         )
 
+    def is_one(self, cell: str) -> bool:
+        """Whether a cell is one of the texts, and does not only quote it."""
+        words = words_of(cell)
+        is_short = len(joined := " ".join(words)) >= _SHORTEST_IN_DATA and joined in self._short
+        return is_short or hash(tuple(words[:_WHOLE_WORDS])) in self._wholes
+
     def _has_run(self, content: str, wanted: set[int], longest: int) -> bool:
         words = words_of(content) if wanted else []
         keys = zip(*(words[offset:] for offset in range(_KEY_WORDS)), strict=False)

@@ -52,10 +52,12 @@ def with_added_labels(corpus: Corpus, added: pl.DataFrame) -> Corpus:
     may_have_none = not corpus.task.emotions or bool((gold == ABSENT).all(axis=1).any())
     has_neutral = task.has_neutral or may_have_none
 
-    votes = added.filter(is_review=False).join(items.unique("text", keep="first"), "text")
-    votes = votes.select(*VOTES)
+    cast = added.filter(is_review=False).join(items.unique("text", keep="first"), "text")
+    is_models = pl.col("label_origin") == "model"
+    # Beside people's votes, a model's would pass for disagreement between them.
+    votes = cast.filter(~is_models | is_models.all().over("text", "emotion")).select(*VOTES)
     if corpus.votes is not None:
-        kept = corpus.votes.join(votes, ["item_id", "annotator", "emotion"], how="anti")
+        kept = corpus.votes.join(cast, ["item_id", "annotator", "emotion"], how="anti")
         votes = pl.concat([kept.select(*VOTES), votes])
     return replace(
         corpus,

@@ -36,7 +36,7 @@ class RowRemoval:
     """Removes rows from one file, and counts them."""
 
     goes: Callable[[list[str], list[str]], bool]
-    """Decides on a row, given its texts and all of its cells. Without a text column, those are the same."""
+    """Decides on a row, given its cells in any text columns, and all of its cells."""
     text_columns: Collection[str]
     """Folded, as `fold` gives them."""
     dialect: Dialect
@@ -69,20 +69,24 @@ class RowRemoval:
         cells = [cell_text(value) or "" for value in values]
         named = zip(columns, cells, strict=False)
         texts = [cell for column, cell in named if fold(column) in self.text_columns]
-        goes = self.goes(texts or cells, cells)
+        goes = self.goes(texts, cells)
         self.removed += goes
         self.kept += not goes
         return not goes
 
     def _grid_filter(self) -> Callable[[Sequence[Any]], bool]:
         """Says of each row in turn whether it stays. The first that names a text column is the header."""
-        header = list(self.dialect.columns or ())
+        header, start = list(self.dialect.columns or ()), self.kept + self.removed
 
         def stays(values: Sequence[Any]) -> bool:
             if not header and any(fold(str(value)) in self.text_columns for value in values):
                 header.extend(map(str, values))
                 return True
-            return self._stays(header, values)
+            is_first = self.kept + self.removed == start
+            is_kept = self._stays(header, values)
+            if is_first and not header and not is_kept and len(values) > 1:
+                raise NotEditable  # It may be a header that names each column after a text.
+            return is_kept
 
         return stays
 

@@ -33,11 +33,31 @@ def added_labels(corpus: str) -> pl.DataFrame:
 
 
 def label_history(corpus: str, text_ids: Sequence[int]) -> pl.DataFrame:
-    """Every answer on these texts, from every sheet."""
+    """Every answer on these texts, from every sheet that was not withdrawn."""
     columns = {"sheet_id": pl.Int32, "path": pl.String, "label_origin": pl.String}
-    flags = ["present", "is_review", "is_current", "is_decisive"]
-    where = "corpus = %(corpus)s AND text_id = ANY (%(ids)s::bigint[])"
+    flags = ["present", "is_review", "is_repeat"]
+    where = "corpus = %(corpus)s AND text_id = ANY (%(ids)s::bigint[]) AND NOT is_withdrawn"
     return _answers(columns, flags, where, corpus=corpus, ids=list(text_ids))
+
+
+def overruled_answers(corpus: str) -> int:
+    """How many answers of the corpus's last sheet decide no label."""
+    sql = """
+    SELECT count(*) FROM store.label_states WHERE corpus = :corpus AND is_current AND NOT is_decisive
+      AND sheet_id = (SELECT max(id) FROM store.sheets WHERE corpus = :corpus)
+    """
+    return query(sql, corpus=corpus)[0][0]
+
+
+def withdrawn_votes(version_id: int, corpus: str) -> pl.DataFrame:
+    """item_id, annotator and emotion."""
+    sql = """
+    SELECT item_id, annotator, emotion FROM store.labels JOIN store.sheets ON id = sheet_id
+    JOIN store.items USING (text_id)
+    WHERE labels.corpus = %(corpus)s AND version_id = %(id)s AND is_withdrawn AND NOT is_review
+    """
+    schema = dict.fromkeys(("item_id", "annotator", "emotion"), pl.String)
+    return pl.concat(read_chunks(sql, schema, id=version_id, corpus=corpus))
 
 
 def labelled_texts(corpus: str) -> pl.DataFrame:
@@ -55,7 +75,7 @@ def sheets_of(corpus: str) -> list[StoredSheet]:
     SELECT path, digest, label_origin, is_review, id, is_complete, count(text_id),
            array_remove(array_agg(DISTINCT annotator), NULL)
     FROM store.sheets LEFT JOIN store.labels ON sheet_id = id
-    WHERE sheets.corpus = :corpus GROUP BY id ORDER BY id
+    WHERE sheets.corpus = :corpus AND NOT is_withdrawn GROUP BY id ORDER BY id
     """
     return [StoredSheet(*row) for row in query(sql, corpus=corpus)]
 
@@ -91,10 +111,12 @@ def store_sheet(
     answers: pl.DataFrame,
     draw_ids: Sequence[int],
     run_id: UUID | None,
+    withdrawn: Sequence[int] = (),
 ) -> None:
     """Appends a sheet's answers, and marks their texts as answered in these draws.
 
-    `answers` has text_id, annotator, emotion, present and is_repeat.
+    `answers` has text_id, annotator, emotion, present and is_repeat. The sheets with the ids in
+    `withdrawn` no longer count.
     """
     row = tables.sheets.insert().values(corpus=corpus, run_id=run_id, **vars(sheet))
     mark_answered = text("""
@@ -111,6 +133,11 @@ def store_sheet(
             *_ANSWER, "present", "is_repeat", corpus=pl.lit(corpus), sheet_id=sheet_id
         )
         copy_frame(connection, "store.labels", rows)
+        connection.execute(
+            tables.sheets.update()
+            .where(tables.sheets.c.id.in_(withdrawn))
+            .values(is_withdrawn=True)
+        )
         connection.execute(mark_answered, {"sheet": sheet_id, "draws": list(draw_ids)})
 
 

@@ -474,6 +474,7 @@ sheets = Table(
     _id(),
     *(_required(name, Text) for name in ("corpus", "path", "digest", "label_origin")),
     _required("is_review", Boolean, server_default="false"),
+    _required("is_withdrawn", Boolean, server_default="false"),  # it was added again as another's
     _required("is_complete", Boolean, server_default="true"),  # schema 0007 kept no replaced answer
     _refers("run_id", "runs", optional=True),
     _now("added_at"),

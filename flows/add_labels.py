@@ -19,7 +19,8 @@ def add_labels(
     only_new: bool = False,
     layout: Layout | None = None,
     review: bool | None = None,
-    undo_corrections: bool = False,
+    undo_corrections: bool | None = None,
+    reassign: bool = False,
 ) -> Added:
     """Takes a filled sheet back. Its labels stay with their texts in every later version.
 
@@ -31,12 +32,13 @@ def add_labels(
         only_new: Pass over the files that are not there, still blank, or added already.
         layout: What its cells mean, if a message asks.
         review: Whether its answers overrule the votes. By default, if it was drawn for a review.
-        undo_corrections: Let a sheet that was added before replace the corrections made since.
+        undo_corrections: Whether the answers of a sheet that was added before replace later corrections.
+        reassign: This file was added under a wrong name or role, and those answers are to stop counting.
     """
     with recorded_run() as run:
         version, said = stored_or_ingested(corpus, run), []
         name = (annotator or "").strip() or None
-        request = LabelsRequest(name, label_origin, only_new, review, undo_corrections)
+        request = LabelsRequest(name, label_origin, only_new, review, undo_corrections, reassign)
         with corpus_lock(version.corpus):
             version = current_version(version.corpus) or version  # An ingest may have gone first.
             try:

@@ -110,7 +110,8 @@ def plan_files(marked: Marked, found: Inventory, whole_files: bool, scratch: Pat
     if not_editable and not whole_files:
         raise UserError(
             f"The texts cannot be taken out of {listed(not_editable)} without losing more. Nothing was "
-            "deleted.\nUpload a copy without them. Or add any labels that it holds, and pass "
+            "deleted.\nReplace it with a copy without them: `affectbench upload --replace`. Or add any "
+            "labels that it holds, and pass "
             "--whole-files to delete all of it."
         )
     return plan
@@ -188,14 +189,18 @@ class _Rows:
         )
 
     def _goes(self, texts: list[str], cells: list[str]) -> bool:
-        stored_forms = {each for text in texts for each in spellings(self._as_stored(text)) if each}
+        """A row goes if it is about a deleted text. One that only quotes it holds other words too."""
+        quotes, own = self.marked.quotes, texts or cells
+        stored_forms = {each for text in own for each in spellings(self._as_stored(text)) if each}
         if self.is_own and not self.marked.item_texts.isdisjoint(map(hash, stored_forms)):
             return True
-        if not self.marked.quotes.are_in_data("\n".join(cells)):
+        if not quotes.are_in_data("\n".join(cells)):
             return False
-        stays = self.marked.keeps_any(stored_forms)
-        self.keeps_a_quotation |= stays
-        return not stays
+        is_kept_text = self.marked.keeps_any(stored_forms)
+        if not is_kept_text and any(map(quotes.is_one, own)):
+            return True
+        self.keeps_a_quotation |= is_kept_text or bool(texts)
+        return False
 
     def _as_stored(self, cell: str) -> str:
         text = clean_text(cell)

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import polars as pl
+
 from ..core.errors import UserError
 from ..core.labels import fold
 from ..core.measuring import StoredSheet
@@ -20,17 +22,30 @@ def was_added(path: str, digest: str, annotator: str | None, stored: Sequence[St
     )
 
 
-def is_review(text_ids: Sequence[int], path: str, earlier: Sequence[Draw], name: str) -> bool:
-    """Whether a sheet with these texts, in this order, answers a draw `--for review`.
+def is_review(
+    text_ids: Sequence[int], path: str, earlier: Sequence[Draw], history: pl.DataFrame, name: str
+) -> bool:
+    """Whether a sheet with these texts, in this order, is a review.
 
-    A review overrules the votes, so a sheet that could be either is refused.
+    That follows from the draw that it answers, and from what the file was last added as. A review
+    overrules the votes, so a sheet that could be either is refused.
     """
+    last = history.filter(path=path).filter(pl.col("sheet_id") == pl.col("sheet_id").max())
+    was_review = {last["is_review"][0]} if 2 * last["text_id"].n_unique() > len(text_ids) else set()
+    by_its_draw = _answers_a_review(text_ids, path, earlier)
+    if len(readings := by_its_draw | was_review) == 1:
+        return readings.pop()
+    raise UserError(
+        f"{name} may be a review, or one annotator's votes. Nothing was added.\n"
+        "Pass --review if its answers are to overrule the votes, or else --no-review."
+    )
+
+
+def _answers_a_review(text_ids: Sequence[int], path: str, earlier: Sequence[Draw]) -> set[bool]:
+    """The one answer, or none if the draws do not tell."""
     on_it = set(text_ids)
-    reviews = [
-        d for d in earlier if d.purpose == "review" and 2 * len(d.text_ids & on_it) > len(on_it)
-    ]
-    if not reviews:
-        return False
+    if not any(d.purpose == "review" and 2 * len(d.text_ids & on_it) > len(on_it) for d in earlier):
+        return {False}
     whole = [draw for draw in earlier if draw.text_ids == on_it]
     for candidates in (
         whole,
@@ -38,11 +53,8 @@ def is_review(text_ids: Sequence[int], path: str, earlier: Sequence[Draw], name:
         [d for d in earlier if on_it <= d.text_ids and files.location(d.sheet) == path][-1:],
     ):
         if len(readings := {draw.purpose == "review" for draw in candidates}) == 1:
-            return readings.pop()
-    raise UserError(
-        f"{name} may be the review {reviews[-1].sheet}, or one annotator's votes. Nothing was added.\n"
-        "Pass --review if its answers are to overrule the votes, or else --no-review."
-    )
+            return readings
+    return set()
 
 
 def draws_answered(on_it: set[int], earlier: Sequence[Draw], as_review: bool) -> list[Draw]:

@@ -47,6 +47,9 @@ def store_with_new_labels(version: Version) -> Version:
         "language" in version.source
     ):  # It was read from files, and its spec says who labelled those.
         corpus = replace(corpus, label_origin=version.source.get("label_origin", "unstated"))
+    if corpus.votes is not None:
+        withdrawn = labels.withdrawn_votes(version.id, version.corpus)
+        corpus = replace(corpus, votes=corpus.votes.join(withdrawn, withdrawn.columns, how="anti"))
     return _store(corpus, read_hash(version))
 
 

@@ -17,8 +17,10 @@ def upload(path: Path, replace: bool) -> str:
     if not path.is_dir():
         return _upload_file(path, replace)
     folder = path.resolve()
-    if folder.name in store.names_in("files"):
-        raise UserError(f"The store already has '{folder.name}'. Rename your folder.")
+    if folder.name in store.names_in("files") and not replace:
+        raise UserError(
+            f"The store already has '{folder.name}'. Rename your folder, or pass --replace."
+        )
     for each in filter(Path.is_file, folder.rglob("*")):
         store.put(each, f"files/{each.relative_to(folder.parent).as_posix()}")
     return files.SCHEME + folder.name

@@ -144,6 +144,11 @@ def is_file(reference: str) -> bool:
     return store.is_file(name) if name else destination(reference).is_file()
 
 
+def modified_at(reference: str) -> float:
+    name = None if reference.startswith(_CATALOG_SCHEME) else _remote_name(reference)
+    return store.modified_at(name) if name else local_path(reference).stat().st_mtime
+
+
 def content_at(reference: str) -> bytes | None:
     with opened(reference) or nullcontext() as file:
         return file and file.read()

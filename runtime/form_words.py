@@ -46,6 +46,7 @@ def faults_of_a_form(error: ValidationError) -> str:
         message = {"missing": "fill it in", "extra_forbidden": "there is no such field"}.get(
             fault["type"], message
         )
+        message = "fill it in" if fault["input"] is None else message
         faults[".".join(name for name in names if name != "str")] = message
     return " ".join(f'"{place}": {message}.' for place, message in faults.items())
 

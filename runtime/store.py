@@ -122,6 +122,11 @@ def is_file(name: str) -> bool:
         return system.isfile(path)
 
 
+def modified_at(name: str) -> float:
+    with _located(name) as (system, path):
+        return system.modified(path).timestamp()
+
+
 def opened(name: str) -> IO[bytes] | None:
     with _located(name) as (system, source):
         return system.open(source) if system.isfile(source) else None

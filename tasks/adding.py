@@ -13,9 +13,11 @@ from ..core.measuring import UNNAMED, LabelsRequest, ReturnedSheet, StoredSheet
 from ..core.wording import listed
 from ..corpora.sheets.corrections import (
     check_had_no_name,
+    check_is_no_way_back,
     check_is_one_annotator,
     check_replaces_no_person,
     compared_with_history,
+    earlier_copies,
 )
 from ..corpora.sheets.matching import Keys, match_rows, spellings
 from ..corpora.sheets.reading import Answers, annotators_of, open_sheet, read_answers, votes_of
@@ -33,7 +35,8 @@ from ..runtime.prefect_runs import task
 
 @task("find {source.label}")
 def find_sheets(source: SourceFile, corpus: str, request: LabelsRequest) -> list[SourceFile]:
-    """The files at a path or a pattern. With `only_new`, without those that were added."""
+    """The files at a path or a pattern, in the order in which they were saved, so that a correction
+    comes after its original. With `only_new`, without those that were added."""
     reference = files.anchored(str(source.path))
     named, stored = files.local_path(reference), _stored_sheets(corpus)
     found = []
@@ -45,7 +48,7 @@ def find_sheets(source: SourceFile, corpus: str, request: LabelsRequest) -> list
             found.append(
                 source.model_copy(update={"path": reference if path == named else str(path)})
             )
-    return found
+    return sorted(found, key=lambda each: files.modified_at(str(each.path)))
 
 
 def _stored_sheets(corpus: str) -> list[StoredSheet]:
@@ -62,9 +65,9 @@ def add_sheet(
     earlier, stored = draws.draws_of(corpus), _stored_sheets(corpus)
     row_text_ids = _text_ids(table, version, earlier)
     text_ids = list(dict.fromkeys(each for each in row_text_ids if each is not None))
-    as_review = request.review
+    history, as_review = _history(corpus, text_ids), request.review
     if as_review is None:
-        as_review = is_review(text_ids, path, earlier, table.name)
+        as_review = is_review(text_ids, path, earlier, history, table.name)
     sheet = ReturnedSheet(path, digest, request.label_origin, as_review)
     answered = draws_answered(set(text_ids), earlier, as_review)
     asked = list(dict.fromkeys(emotion for draw in answered for emotion in draw.emotions))
@@ -76,10 +79,19 @@ def add_sheet(
             return [f"{table.name} has no labels yet."]
         raise UserError(f"{table.name} has no labels yet. Fill in its cells with 0 and 1.")
 
-    history = labels.label_history(corpus, text_ids)
-    paths = {each: files.location(each) for each in history["path"].unique()}
-    history = history.with_columns(pl.col("path").replace(paths))
-    votes = compared_with_history(votes, sheet, stored, history, request.undo_corrections)
+    copies = earlier_copies(votes, sheet, stored, history)
+    misassigned = [
+        c for c in copies if (c.is_review, {*c.annotators}) != (as_review, {*votes["annotator"]})
+    ]
+    withdrawn = [copy.id for copy in misassigned] if request.reassign else []
+    if request.reassign and not withdrawn:
+        raise UserError(
+            f"{table.name} was not added under another name or role. Leave out --reassign."
+        )
+    history = history.filter(~pl.col("sheet_id").is_in(withdrawn))
+    votes = compared_with_history(votes, sheet, stored, history, bool(request.undo_corrections))
+    if request.undo_corrections is None and not request.only_new:
+        check_is_no_way_back(votes, sheet, stored, table.name)
     replacing = votes.filter("differs", is_repeat=False)
     check_replaces_no_person(replacing, sheet, table.name)
     if not request.annotator and (names == UNNAMED).all():
@@ -88,15 +100,33 @@ def add_sheet(
         again = [each for draw in answered for each in draw.came_back["text_id"]]
         repeated = replacing.filter(pl.col("text_id").is_in(again)) if answered else replacing
         check_is_one_annotator(repeated, sheet, table.name)
-    labels.store_sheet(corpus, sheet, votes, [draw.id for draw in answered], run.id)
+    labels.store_sheet(corpus, sheet, votes, [draw.id for draw in answered], run.id, withdrawn)
 
     said = [
         *_what_came_back(votes, len(text_ids), answers, asked, version, table.name),
-        *_what_it_changed(votes, sheet, labels.label_history(corpus, text_ids)),
+        *_what_it_changed(votes, sheet, corpus),
+        *_whose_it_was(misassigned, sheet, request.reassign),
     ]
     if not as_review and not any(draw.purpose == "estimate" for draw in answered):
         said.append("They were not drawn at random by `sample`, so they correct no share.")
     return said
+
+
+def _history(corpus: str, text_ids: Sequence[int]) -> pl.DataFrame:
+    history = labels.label_history(corpus, text_ids)
+    paths = {each: files.location(each) for each in history["path"].unique()}
+    return history.with_columns(pl.col("path").replace(paths))
+
+
+def _whose_it_was(
+    misassigned: Sequence[StoredSheet], sheet: ReturnedSheet, is_reassigned: bool
+) -> Iterator[str]:
+    for copy in [each for each in misassigned if is_reassigned or each.path == sheet.path][-1:]:
+        role = f"{'a review' if copy.is_review else 'the votes'} of {listed(copy.annotators)}"
+        if is_reassigned:
+            yield f"Its answers no longer count as {role}."
+        else:
+            yield f"Its answers also count as {role}. If that was a mistake, add it again with --reassign."
 
 
 def _as_spelled_before(names: pl.Series, stored: Sequence[StoredSheet]) -> pl.Series:
@@ -121,7 +151,7 @@ def _what_came_back(
             "edited or removed, so their labels are stored as detached, and count only if they return."
         )
     if partly := (back["emotions"] < len(answers.flags)).sum():
-        yield f"{partly:,} of them have empty cells, which count as not annotated."
+        yield f"{partly:,} of them have empty cells, which give no answer and remove none."
     if lacking := [emotion for emotion in asked if emotion not in answers.flags]:
         yield f"It has no column for {listed(lacking)}."
     if answers.unused_columns:
@@ -131,10 +161,7 @@ def _what_came_back(
         )
 
 
-def _what_it_changed(
-    votes: pl.DataFrame, sheet: ReturnedSheet, history: pl.DataFrame
-) -> Iterator[str]:
-    """`history` includes the sheet's own answers."""
+def _what_it_changed(votes: pl.DataFrame, sheet: ReturnedSheet, corpus: str) -> Iterator[str]:
     if sheet.is_review:
         yield "It is a review: its answers overrule the votes, and are no part of the agreement."
     if replacing := len(votes.filter("differs", is_repeat=False)):
@@ -146,8 +173,7 @@ def _what_it_changed(
             f"since, as in {outdated['stored_path'][0]}. The corrections stand, unless you pass "
             "--undo-corrections."
         )
-    own = history.filter("is_current", pl.col("sheet_id") == pl.col("sheet_id").max())
-    if overruled := len(own.filter(is_decisive=False)):
+    if overruled := labels.overruled_answers(corpus):
         by = "a review or a person" if sheet.label_origin == "model" else "a review"
         yield f"{overruled:,} of its answers decide no label, as {by} has settled those."
 

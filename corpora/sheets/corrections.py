@@ -35,14 +35,17 @@ def compared_with_history(
         `is_repeat`, for a vote that leaves the stored answer in force.
     """
     history = history.filter(is_review=sheet.is_review)
-    if sheet.is_review:  # A review meets the latest review, whoever gave that.
-        key, current = ["text_id", "emotion"], history.filter("is_decisive")
-    else:
-        key, current = _CELL, history.filter("is_current")
-    stored = current.unique(key).select(
+    counting = history.filter(is_repeat=False).sort("sheet_id")
+    # A review meets the latest review, whoever gave that.
+    key = ["text_id", "emotion"] if sheet.is_review else _CELL
+    stored = counting.unique(key, keep="last").select(
         *key, "sheet_id", stored="present", stored_path="path", stored_origin="label_origin"
     )
+    own = counting.unique(_CELL, keep="last").select(
+        *_CELL, own="present", own_origin="label_origin"
+    )
     votes = votes.join(stored, key, how="left", maintain_order="left")
+    votes = votes.join(own, _CELL, how="left", maintain_order="left")
 
     is_old = pl.lit(False)
     if not undo_corrections and (copy := _previous_copy(votes, sheet, earlier, history)):
@@ -52,9 +55,27 @@ def compared_with_history(
         if not copy.is_complete:
             is_old |= (pl.col("sheet_id") > copy.id).fill_null(False)
     differs = (pl.col("present") != pl.col("stored")).fill_null(False)
-    # An unchanged answer that states its origin is taken, so that a wrong origin can be mended.
-    is_repeat = is_old & (differs | (sheet.label_origin == "unstated"))
-    return votes.with_columns(differs=differs, is_repeat=is_repeat & pl.col("stored").is_not_null())
+    # An unchanged answer is taken again only to mend its origin.
+    mends_origin = ~differs & (pl.col("present") == pl.col("own"))
+    mends_origin &= (pl.col("own_origin") != sheet.label_origin) & (
+        sheet.label_origin != "unstated"
+    )
+    is_repeat = is_old & pl.col("own").is_not_null() & ~mends_origin
+    return votes.with_columns(differs=differs, is_repeat=is_repeat)
+
+
+def earlier_copies(
+    votes: pl.DataFrame, sheet: ReturnedSheet, earlier: Sequence[StoredSheet], history: pl.DataFrame
+) -> list[StoredSheet]:
+    """The stored sheets from this file whose every answer it still has, under whatever name."""
+    same = history.join(votes, ["text_id", "emotion", "present"], how="semi")
+    counts = dict(same.group_by("sheet_id").len().rows())
+    return [
+        each
+        for each in earlier
+        if (each.path == sheet.path or each.digest == sheet.digest)
+        and counts.get(each.id) == each.answers
+    ]
 
 
 def _previous_copy(
@@ -103,4 +124,17 @@ def check_had_no_name(history: pl.DataFrame, sheet: ReturnedSheet, name: str) ->
         raise UserError(
             f"{name} was last added as the work of {names[0]}. Nothing was added.\n"
             "Say whose it is now: --annotator NAME."
+        )
+
+
+def check_is_no_way_back(
+    votes: pl.DataFrame, sheet: ReturnedSheet, earlier: Sequence[StoredSheet], name: str
+) -> None:
+    """Refuses a new file that has answers from before a correction: an old copy, or a change of mind."""
+    outdated = votes.filter("differs", "is_repeat")
+    if len(outdated) and all(each.path != sheet.path for each in earlier):
+        raise UserError(
+            f"{name} has {len(outdated):,} answers as they were before the corrections in "
+            f"{outdated['stored_path'][0]}. Nothing was added.\n"
+            "If it goes back on those, pass --undo-corrections. If it is an old copy, --keep-corrections."
         )

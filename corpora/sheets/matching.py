@@ -20,6 +20,7 @@ from ..exports import is_label_studio
 from ..table import USUAL_ID_NAMES, USUAL_TEXT_NAMES, Table
 
 _LEAST_TELLING_LETTERS = 8
+_IF_DAMAGED = "If emojis became ?, save the sheet as XLSX or as UTF-8."
 _NARROW_ENCODINGS = ("cp1252", "latin-1", "ascii")
 _LOST_CHARACTERS = re.compile(r"[?\ufffd\x80-\x9f]+")
 _FORMULA_ERROR = re.compile(r"#[A-Z/0]+[?!]?|Err:\d+")
@@ -109,10 +110,9 @@ class _KnownTexts:
     def damaged(self, cell: str) -> set[int]:
         return self._by_changed_form[1][_with_losses_marked(cell)]
 
-    def drawn_and_lost(self, item_id: str, cell: str) -> set[int]:
-        """Where little or nothing of a text is left, only the id that we wrote beside it counts."""
-        is_lost = not cell or _FORMULA_ERROR.fullmatch(cell)
-        return self.drawn(item_id) if is_lost else self.drawn(item_id) & self.damaged(cell)
+    def drawn_and_damaged(self, item_id: str, cell: str) -> set[int]:
+        """Where little of a text is left, it is known by the id that we wrote beside it."""
+        return self.drawn(item_id) & self.damaged(cell)
 
 
 def match_rows(
@@ -127,8 +127,11 @@ def match_rows(
     crossed, unknown, by_their_texts = [], [], 0
     for item_id, cell in zip(keys.ids, keys.texts, strict=True):
         named, shown = texts.named(item_id), texts.shown_in(cell) if cell else set()
+        if cell and not shown & named:
+            shown = texts.drawn_and_damaged(item_id, cell) or shown
         by_their_texts += bool(shown)
-        fitting = shown & named or shown or texts.drawn_and_lost(item_id, cell)
+        is_lost = not cell or _FORMULA_ERROR.fullmatch(cell)
+        fitting = shown & named or shown or (texts.drawn(item_id) if is_lost else set())
         is_deleted = any(text_digest(each) in deleted for each in spellings(cell))
         found.append(next(iter(fitting)) if len(fitting) == 1 and not is_deleted else None)
         crossed.append(bool(shown and named and not shown & named and not is_deleted))
@@ -139,6 +142,8 @@ def match_rows(
         raise UserError(
             f"{table.name} is not a sheet of {corpus}: only {recognised:,} of its {len(found):,} rows "
             f"have one of that corpus's {'texts' if has_texts else 'drawn ids'}. Nothing was added."
+            + f"\n{_IF_DAMAGED}"
+            * any("?" in cell for cell in keys.texts)
         )
     if any(crossed) and not is_label_studio(table):  # Its CSV export has its own ids.
         table.fail(
@@ -154,7 +159,6 @@ def match_rows(
             pl.Series(unknown),
             f"this text is not in {corpus}, so nothing of the sheet was added."
             + f" The ids of such rows: {listed(ids)}." * bool(ids)
-            + "\nRestore the text, or remove the row. If emojis became ?, save the sheet as XLSX "
-            "or as UTF-8.",
+            + f"\nRestore the text, or remove the row. {_IF_DAMAGED}",
         )
     return found

@@ -57,6 +57,10 @@ def read_answers(
         answers, columns = _from_lists(
             table, layout, layout.emotions or asked or task.emotions, task
         )
+    elif table.name.lower().endswith(".json") and {*table.columns} == {"id", "text"}:
+        raise UserError(
+            f"{table.name} holds only tasks. Add the project's export from Label Studio."
+        )
     else:
         raise UserError(
             f"{table.name} has no column for an emotion. Name your own with --emotions."

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 import polars as pl
 
 from ...core.errors import UserError
+from ...core.labels import PORTUGUESE
 from .. import writers
 
 _BESIDE = {".csv": ".instructions.md", ".tsv": ".instructions.md", ".json": ".xml", ".xlsx": None}
@@ -92,14 +93,14 @@ def _labelling_interface(sheet: Sheet) -> str:
     """
     view, add = ElementTree.Element("View"), ElementTree.SubElement
     add(
-        add(view, "View", style="font-size: 1.5em; margin-bottom: 1em"),
-        "Text",
-        name="text",
-        value="$text",
-    )
+        view, "Style"
+    ).text = ".to-label * { font-size: 26px !important; line-height: 1.3 !important }"
+    text = add(view, "View", className="to-label", style="margin-bottom: 1.5em")
+    add(text, "Text", name="text", value="$text")
     for emotion in sheet.emotions:
+        shown = PORTUGUESE.get(emotion, emotion) if sheet.language == "pt" else emotion
         row = add(view, "View", style="display: flex; align-items: baseline")
-        add(add(row, "View", style="width: 12em"), "Header", value=emotion, size="5")
+        add(add(row, "View", style="width: 12em"), "Header", value=shown, size="5")
         asked = add(row, "Choices", name=emotion, toName="text", required="true", showInline="true")
         for answer in ("sim", "não") if sheet.language == "pt" else ("yes", "no"):
             add(asked, "Choice", value=answer)

@@ -254,7 +254,7 @@ sheet: The file that was written.
 drawn_at: When it was drawn.
 added_labels.present: The answer.
 added_labels.label_origin: Who gave it, as stated when it was added. One of human, model and unstated.
-added_labels.is_current: Whether it is this annotator's latest answer. If not, a correction has replaced it.
+added_labels.is_current: Whether it is this annotator's latest answer. If not, a correction has replaced it, or its sheet was reassigned.
 added_labels.sheet: The file that it came from.
 is_review: Whether it is from a review. A review overrules the votes, and is no part of the agreement.
 is_decisive: Whether it counts towards the label. The latest review goes before the votes, and people before models.

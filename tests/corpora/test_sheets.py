@@ -73,7 +73,7 @@ def test_label_studio_asks_a_question_for_each_emotion_and_its_export_comes_back
     # The key 1 ticks the first choice, and the text stands before every heading.
     yes, no = (each.get("value") for each in page.find(".//Choices"))
     assert (yes, no) == ("sim", "não")
-    assert next(each.tag for each in page.iter() if each.tag != "View") == "Text"
+    assert next(each.tag for each in page.iter() if each.tag not in ("View", "Style")) == "Text"
     exported = [
         task | {"id": 90 + n, "annotations": []}
         for n, task in enumerate(json.loads(tasks.read_bytes()))

@@ -8,6 +8,7 @@ import pytest
 
 from affectbench.core.detections import Detections
 from affectbench.core.hashing import text_digest
+from affectbench.core.measuring import ReturnedSheet
 from affectbench.corpora.build import build_corpus
 from affectbench.db import corpora, detectors, draws, evaluations, labels, predictions, shards
 from affectbench.db.connection import query
@@ -50,7 +51,7 @@ def with_a_drawn_sheet(version):
     drawn = pl.DataFrame({"text_id": ids[::2], "item_id": "", "chance": 0.5})
     raised = pl.DataFrame({"text_id": ids, "added": np.resize([0.4, 0.5, 0.6], len(ids))})
     new = draws.NewDraw(version.corpus, "estimate", EMOTIONS, drawn, raised=raised)
-    with draws.storing(new, "sheet.csv", None):
+    with draws.storing(new, "sheet.csv", [], None):
         new.digest = unique()
     votes = pl.concat(
         drawn.with_row_index().select(
@@ -62,7 +63,8 @@ def with_a_drawn_sheet(version):
         for at, emotion in enumerate(EMOTIONS)
     )
     answered = [draw.id for draw in draws.draws_of(version.corpus)]
-    labels.store_sheet(version.corpus, "sheet.csv", unique(), "human", votes, answered, None)
+    sheet = ReturnedSheet("sheet.csv", unique(), "human", is_review=False)
+    labels.store_sheet(version.corpus, sheet, votes.with_columns(is_repeat=False), answered, None)
     return store_with_new_labels(version)
 
 

@@ -82,8 +82,11 @@ def write_inputs(folder):
     }
     for name, records in corpora.items():
         file = write_csv(folder / f"{name}.csv", records)
-        file.with_suffix(".yaml").write_text(f"{{language: pt, files: [{{path: {file.name}}}]}}")
+        file.with_suffix(".yaml").write_text(
+            f"{{name: {file.stem}, language: pt, files: [{{path: {file.name}}}]}}"
+        )
     write_csv(folder / "posts.csv", [{"text": row["text"]} for row in demo_rows(200, "hoje")])
+    write_csv(folder / "vendor.csv", reviews)
     (folder / "moods.yaml").write_text("groups: {joy: [joy], anger: [anger]}")
 
 

@@ -97,10 +97,11 @@ def test_a_copy_of_a_reports_export_outlasts_the_next_report_and_a_deletion(flow
     export = min(folder.glob("report-exports/0*"))
     copy = shutil.copyfile(export, export.with_name(f"2027-01-02-figure-1{export.suffix}"))
     page = shutil.copyfile(folder / "report.html", folder / "january.html")
-    flows.report(str(folder), [corpus], texts=False)
+    for output in (folder, folder / "alone.html"):
+        flows.report(str(output), [corpus], texts=False)
     delete_texts(corpus, records[0]["text"])
     assert copy.exists() and page.exists()
-    assert not export.exists() and not (folder / "report.html").exists()
+    assert not export.exists() and list(folder.glob("*.html")) == [page]
 
 
 def test_deleting_a_text_takes_only_its_rows_out_of_the_stores_files(flows, folder):
@@ -135,10 +136,15 @@ def test_a_file_whose_rows_cannot_be_removed_stops_a_deletion(flows, folder, tmp
         sheet = workbook.add_worksheet()
         sheet.write_column(0, 0, ["text", *texts])
         sheet.write_formula(2, 1, "=2-1", value=1)
-    (folder / "notes.md").write_text(f"Someone wrote: {texts[0]}")
-    with pytest.raises(UserError, match=r"formulas.xlsx, .*notes.md without losing more"):
+    (folder / "notes.txt").write_text(
+        f"Someone wrote: {texts[0]} -- ask about the budget\nand more"
+    )
+    (folder / "wide.csv").write_text(f"who,{texts[0]}\nana,1")
+    with pytest.raises(
+        UserError, match=r"formulas.xlsx, .*notes.txt, .*wide.csv without losing more"
+    ):
         delete_texts(corpus, texts[0])
-    assert len(list(folder.iterdir())) == 2
+    assert len(list(folder.iterdir())) == 3
     delete_texts(corpus, texts[0], whole_files=True)
     assert not list(folder.iterdir())
 

@@ -1,5 +1,6 @@
 """Labels that people gave stay on their own texts, through corrections, reviews, new versions and kills."""
 
+import os
 import threading
 from unittest.mock import patch
 
@@ -127,6 +128,7 @@ def test_a_model_never_replaces_or_outvotes_a_person(project):
         flipped(sheet, 5), annotator="llm", label_origin="model"
     )
     assert project.gold() == labels(sheet) and value(origin, c=project.name) == "human"
+    assert project.count("votes") == 20 and not project.added.agreement
 
 
 @pytest.mark.parametrize("reviewer", [None, "ana"])
@@ -226,3 +228,51 @@ def test_columns_that_are_not_stored_are_named_and_their_file_stays(project):
 def test_label_studios_labels_are_asked_for_in_its_export(project):
     drawn = project.flows.sample(project.name, 5, str(project.folder / "tasks.json"))
     assert "add-labels EXPORT.json" in drawn.said[-1]
+
+
+def test_sheets_that_arrive_together_are_read_as_they_were_saved(project):
+    sheet = project.draw(10)
+    for age, (name, answers) in enumerate([("s-fixed", flipped(sheet, 2)), ("s", sheet)]):
+        os.utime(write_csv(project.folder / f"{name}.csv", answers), (1e9 - age,) * 2)
+    project.flows.add_labels(f"{project.folder}/s[-.][fc]*", project.name, "bia", only_new=True)
+    assert project.gold() == labels(flipped(sheet, 2))
+
+
+def test_a_new_file_that_goes_back_on_a_correction_has_to_say_so(project):
+    sheet = project.draw(10)
+    for answers in (sheet, flipped(sheet, 1)):
+        project.add(answers, annotator="ana")
+    with pytest.raises(UserError, match="--undo-corrections\\. If it is an old copy, --keep"):
+        project.add(sheet, annotator="ana")
+    for undo, expected in ((False, flipped(sheet, 1)), (True, sheet)):
+        project.add(sheet, annotator="ana", undo_corrections=undo)
+        assert project.gold() == labels(expected)
+
+
+def test_a_wrong_name_or_role_is_taken_back(project):
+    sheet, voters = (
+        project.draw(10),
+        "SELECT DISTINCT annotator FROM votes WHERE corpus = :c ORDER BY 1",
+    )
+    project.add(sheet, annotator="ana")
+    project.add(sheet, annotator="caio")
+    project.add(other := flipped(sheet, 4), "b.csv", annotator="bea", review=True)
+    with pytest.raises(UserError, match="may be a review"):
+        project.add(other, "b.csv", annotator="bea")
+    assert "also count as a review of bea" in project.add(
+        other, "b.csv", annotator="bea", review=False
+    )
+    assert project.gold() == labels(other)
+    project.add(other, "b.csv", annotator="bia", review=False, reassign=True)
+    assert project.gold() == labels(sheet) and project.count("added_labels", "NOT is_current") == 20
+    assert rows(voters, c=project.name) == [("ana",), ("bia",), ("caio",)]
+
+
+def test_an_unchanged_review_revives_no_answer_that_its_reviewer_corrected(project):
+    sheet, options = project.draw(4), {"review": True, "label_origin": "human"}
+    project.add(sheet, "rita.csv", annotator="rita", **options)
+    project.add(flipped(sheet, 1)[:1], annotator="rita", **options)
+    project.add(sheet, annotator="rui", **options)
+    project.add(sheet, "rita.csv", annotator="rita", **options)
+    assert project.count("added_labels") == 9
+    assert project.count("added_labels", "is_decisive AND annotator = 'rui'") == 4

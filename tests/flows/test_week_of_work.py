@@ -1,12 +1,13 @@
 """Random sequences of the commands that touch labels and files, against a simple model.
 
-`make test ARGS="-k week_of_work --sequences 500"` runs many of them.
+`make test ARGS="-k week_of_work --sequences 500"` runs many of them, and `--hypothesis-seed` others.
 """
 
 import csv
 import re
 import shutil
 from collections import defaultdict
+from itertools import count
 
 import pytest
 from hypothesis import Phase, event, settings
@@ -30,7 +31,7 @@ from helpers import distinct_texts, read_rows, rows, unique, value, write_csv
 
 ANNOTATORS = st.sampled_from(["ana", "bia", "caio"])
 OUTPUTS = st.sampled_from(["a.csv", "b.csv", "notes.csv", "a-ana.csv"])
-RANDOM = st.randoms(use_true_random=False)
+RANDOM = st.randoms(use_true_random=True)
 
 
 class WeekOfWork(RuleBasedStateMachine):
@@ -39,7 +40,10 @@ class WeekOfWork(RuleBasedStateMachine):
         self.flows, self.name = flows, unique()
         self.folder = files.root() / self.name
         (self.folder / "feed").mkdir(parents=True)
-        self.words = iter(distinct_texts(200, words=2))
+        # New to the warehouse, but in the same order whenever hypothesis repeats a sequence.
+        tag = distinct_texts(1, words=1)[0]
+        self.words = (f"{tag} {word}" for word in distinct_texts(200, seed=0, words=1))
+        self.numbers = count(100)
         self.users_files = {}
         """What each file of the user's must hold."""
         self.written = {}
@@ -119,7 +123,7 @@ class WeekOfWork(RuleBasedStateMachine):
 
     @rule()
     def a_file_arrives_unread(self):
-        self.save(self.folder / f"feed/{unique()}.csv", self.new_texts())
+        self.save(self.folder / f"feed/{next(self.numbers)}.csv", self.new_texts())
 
     @rule(output=OUTPUTS, size=st.integers(2, 8))
     def sample(self, output, size):
@@ -128,7 +132,7 @@ class WeekOfWork(RuleBasedStateMachine):
             self.write_with(
                 "sample",
                 path,
-                lambda: self.flows.sample(self.name, size, str(path), emotions=["joy"]),
+                lambda: self.flows.sample(self.name, size, str(path), emotions=["joy"], seed=0),
             )
         except UserError as error:
             assert "no text left" in str(error)
@@ -154,9 +158,12 @@ class WeekOfWork(RuleBasedStateMachine):
         chosen = random.sample(own, random.randint(1, len(own)))
         for text in chosen:
             self.votes[text, annotator] ^= 1
-        path = self.folder / f"{unique('corrections')}.csv"
+        path = self.folder / f"corrections-{next(self.numbers)}.csv"
         self.save(path, [{"text": text, "joy": self.votes[text, annotator]} for text in chosen])
-        if "The corrections stand" in self.add(path, annotator, review=False):
+        try:
+            self.add(path, annotator, review=False)
+        except UserError as error:
+            assert "--undo-corrections" in str(error)
             self.add(path, annotator, review=False, undo_corrections=True)
         self.added_sheets[path] = annotator
 
@@ -175,8 +182,8 @@ class WeekOfWork(RuleBasedStateMachine):
     @precondition(lambda self: self.disputed())
     @rule(random=RANDOM, annotator=ANNOTATORS)
     def review(self, random, annotator):
-        path, disputed = self.folder / f"{unique('review')}.csv", self.disputed()
-        self.flows.sample(self.name, len(disputed), str(path), "review")
+        path, disputed = self.folder / f"review-{next(self.numbers)}.csv", self.disputed()
+        self.flows.sample(self.name, len(disputed), str(path), "review", seed=0)
         assert {row["text"] for row in read_rows(path)} == disputed
         self.reviews |= {text: random.randint(0, 1) for text in sorted(disputed)}
         self.save(path, [row | {"joy": self.reviews[row["text"]]} for row in read_rows(path)])
@@ -268,7 +275,13 @@ class WeekOfWork(RuleBasedStateMachine):
 
 
 def test_a_week_of_work_loses_no_label_and_no_file(flows, request):
-    count = request.config.getoption("--sequences")
+    sequences = request.config.getoption("--sequences")
+    is_seeded = request.config.getoption("--hypothesis-seed")
     # Shrinking would repeat whole sequences of flows for minutes. The failing one is printed as it is.
-    options = settings(max_examples=count, stateful_step_count=12, phases=[Phase.generate])
+    options = settings(
+        max_examples=sequences,
+        derandomize=not is_seeded,
+        stateful_step_count=12,
+        phases=[Phase.generate],
+    )
     run_state_machine_as_test(lambda: WeekOfWork(flows), settings=options)

@@ -289,7 +289,7 @@ def test_without_texts_nothing_of_a_text_is_left(flows, spacy_pipelines, tmp_pat
 )
 def test_another_file_is_not_overwritten(flows, corpus, tmp_path, mine, output):
     (tmp_path / mine).write_text("mine")
-    with pytest.raises(UserError, match=r"not a report of ours|is a file"):
+    with pytest.raises(UserError, match=r"`report` did not write it|is a file"):
         flows.report(str(tmp_path / output), [corpus])
 
 
@@ -297,20 +297,6 @@ def test_an_edited_page_is_not_overwritten(flows, corpus, report, tmp_path):
     (tmp_path / "mine.html").write_bytes(report.read_bytes().replace(b"Emotions in", b"My title"))
     with pytest.raises(UserError, match="was changed"):
         flows.report(str(tmp_path / "mine.html"), [corpus])
-
-
-def test_a_deletion_finds_reports_and_spares_other_files(flows, sixteen):
-    from affectbench.jobs.traces import reports_in_store
-    from affectbench.runtime import store
-
-    name = unique("out")
-    for output in (name, f"{name}.html"):
-        flows.report(f"store://{output}", [sixteen], texts=False)
-    store.write(f"files/{name}/report-exports/notes.txt", b"mine")
-    left = {
-        each for each in store.sizes_under("files") if each.startswith(name)
-    } - reports_in_store()
-    assert left == {f"{name}/report-exports/notes.txt"}
 
 
 def test_a_remote_store_keeps_no_export_of_an_earlier_report(flows, corpus, sixteen, monkeypatch):

@@ -14,7 +14,7 @@ chatty = f"{llm},temperature=0.7,offered=[joy,anger,fear],name=chatty"
 flows.benchmark(f"{folder}/reviews.yaml", ["lexicon", "tfidf", llm, chatty])
 flows.benchmark("reviews", ["lexicon,threshold=0.5,name=sampled"], limit=30)
 flows.benchmark("reviews", ["lexicon", chatty], grouping=f"{folder}/moods.yaml")
-flows.import_predictions(f"{folder}/reviews.csv", "reviews", "vendor")
+flows.import_predictions(f"{folder}/vendor.csv", "reviews", "vendor")
 flows.compare_translations("reviews", "reviews/moods", "lexicon")
 flows.benchmark(f"{folder}/retweets.yaml", ["tfidf"])
 flows.benchmark(f"{folder}/chinese.yaml", ["tfidf"])

@@ -12,6 +12,7 @@ _TABLES = """
     ALTER TABLE store.draws ADD COLUMN is_replaced boolean NOT NULL DEFAULT false;
     ALTER TABLE store.sheets
         ADD COLUMN is_review boolean NOT NULL DEFAULT false,
+        ADD COLUMN is_withdrawn boolean NOT NULL DEFAULT false,
         ADD COLUMN is_complete boolean NOT NULL DEFAULT false;
     ALTER TABLE store.sheets ALTER COLUMN is_complete SET DEFAULT true;
     ALTER TABLE store.labels

@@ -5,8 +5,10 @@ WITH answers AS (
         sheets.path,
         sheets.label_origin,
         sheets.is_review,
+        sheets.is_withdrawn,
         sheets.added_at,
-        NOT is_repeat AND sheet_id = max(sheet_id) FILTER (WHERE NOT is_repeat) OVER (
+        NOT is_repeat AND NOT is_withdrawn
+        AND sheet_id = max(sheet_id) FILTER (WHERE NOT is_repeat AND NOT is_withdrawn) OVER (
             PARTITION BY labels.corpus, text_id, emotion, annotator, is_review
         ) AS is_current
     FROM store.labels

@@ -21,6 +21,7 @@ from harness import Row, corpus
 from measuring_speed import speed_row
 from share_trials import Known, coverage, false_differences, false_trends, gains
 from simulations import LEAST_COVERAGE, MOST_FALSE_ALARMS
+from study_settings import real_inputs, study_rows
 
 CORPORA, SIZES, TRIALS = ("brighter-ptbr", "brighter-eng"), (100, 400), 1000
 ROUND, RANDOM_LABELS, SEEDS = 100, 800, range(10)
@@ -57,9 +58,7 @@ def share_rows(data: Corpus, reference: str) -> Iterator[Row]:
         detected(reference, data, np.flatnonzero(~data.scored_rows()), scored),
     )
     duplicates, lengths = near_duplicate_groups(texts), texts.str.len_chars().to_numpy()
-    known = Known(
-        data.gold[scored].astype(float), found.scores.astype(float), duplicates, duplicates
-    )
+    known = Known(data.gold[scored].astype(float), found.scores.astype(float), duplicates)
     groups = np.searchsorted(np.quantile(lengths, [1 / 2, 5 / 6]), lengths)
     for size in SIZES:
         name = f"{data.name}, {reference}, {size} labels"
@@ -159,13 +158,15 @@ def rows(parts: list[str]) -> Iterator[Row]:
             yield from share_rows(data, reference)
         if "training" in parts:
             yield training_row(data)
+    if "studies" in parts:
+        yield from study_rows(*real_inputs(), TRIALS)
     if "speed" in parts:
         yield speed_row()
 
 
 def main() -> int:
     missed = 0
-    for row in rows(sys.argv[1:] or ["shares", "training", "speed"]):
+    for row in rows(sys.argv[1:] or ["shares", "studies", "training", "speed"]):
         print(row, flush=True)
         missed += not row.met
     return int(missed > 0)

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from affectbench.core.significance import LEVEL
+from affectbench.scoring.comparable import Comparable, comparable_shares
 from affectbench.scoring.differences import holm
 from affectbench.scoring.draws import Pool, draw
 from affectbench.scoring.partition import Partition
-from affectbench.scoring.share_tests import share_differences, share_trend
+from affectbench.scoring.share_tests import share_differences
 from affectbench.scoring.shares import Evidence, estimate_shares
+from affectbench.scoring.trends import share_trend
 
 
 @dataclass(frozen=True)
@@ -20,11 +22,11 @@ class Known:
     gold: np.ndarray
     scores: np.ndarray
     duplicates: np.ndarray
-    clusters: np.ndarray
+    authors: np.ndarray | None = None
 
     def partition(self, groups: np.ndarray | None = None) -> Partition:
         groups = np.zeros(len(self.gold), int) if groups is None else groups
-        return Partition(groups, self.duplicates, self.clusters)
+        return Partition(groups, self.duplicates, self.authors)
 
     def sampled(
         self, sizes: Sequence[int], random: np.random.Generator, strata: np.ndarray | None = None
@@ -41,6 +43,10 @@ class Known:
             Evidence(np.where(is_drawn, labels, np.nan), chances, scores)
             for labels, scores in zip(self.gold.T, self.scores.T, strict=True)
         ]
+
+
+def comparable(evidence: Evidence, partition: Partition) -> Comparable:
+    return comparable_shares(estimate_shares(evidence, partition), evidence, None, partition)
 
 
 def coverage(
@@ -85,11 +91,12 @@ def _random_splits(
 ) -> Iterator[tuple[Partition, list[Evidence]]]:
     random = np.random.default_rng(0)
     for _ in range(trials):
-        groups, scores = random.integers(count, size=len(known.gold))[known.clusters], known.scores
+        units = known.duplicates if known.authors is None else known.authors
+        groups, scores = random.integers(count, size=len(known.gold))[units], known.scores
         if errs_more:  # In the last group it is blind, and says yes more often.
             blind = random.permutation(scores) + scores.std(axis=0)
             scores = np.where(groups[:, None] == count - 1, blind, scores)
-        split = Known(known.gold, scores, known.duplicates, known.clusters)
+        split = Known(known.gold, scores, known.duplicates, known.authors)
         yield split.partition(groups), split.sampled([size], random)
 
 
@@ -100,7 +107,7 @@ def false_differences(
     p_values = np.array(
         [
             [
-                share_differences(estimate_shares(each, split), *np.array([[0], [1]])).p_value[0]
+                share_differences(comparable(each, split), *np.array([[0], [1]])).p_value[0]
                 for each in sample
             ]
             for split, sample in _random_splits(known, size, 2, errs_more, trials)
@@ -112,10 +119,7 @@ def false_differences(
 def false_trends(known: Known, size: int, errs_more: bool, trials: int) -> np.ndarray:
     """For each emotion, how often six random periods show a trend."""
     p_values = [
-        [
-            share_trend(estimate_shares(each, split), np.arange(6.0), split).p_value[0]
-            for each in sample
-        ]
+        [share_trend(comparable(each, split), np.arange(6.0)).p_value[0] for each in sample]
         for split, sample in _random_splits(known, size, 6, errs_more, trials)
     ]
     return (np.array(p_values) < LEVEL).mean(axis=0)

@@ -39,9 +39,10 @@ def sample(
         typer.Option("--output", "-o", help="A .xlsx or .csv sheet, or .json for Label Studio."),
     ],
     purpose: Annotated[
-        Literal["estimate", "training", "review"],
+        Literal["estimate", "training", "review", "overlap"],
         typer.Option(
-            "--for", help="At random, what teaches most, or disputed and doubtful labels."
+            "--for",
+            help="At random, what teaches most, disputed and doubtful labels, or what others have labelled.",
         ),
     ] = "estimate",
     emotions: Annotated[
@@ -49,6 +50,17 @@ def sample(
         typer.Option(metavar="A,B", help="Default: the last sheet's, the corpus's, or Plutchik's."),
     ] = None,
     by: By = None,
+    annotators: Annotated[
+        str | None,
+        typer.Option(
+            metavar="A,B",
+            help="Deal the texts to them, with a sheet for each. Default: as last time.",
+        ),
+    ] = None,
+    overlap: Annotated[
+        float | None,
+        typer.Option(min=0, max=1, help="The part that all annotators get. Default: 0.2."),
+    ] = None,
     dates: Dates = None,
     detector: Guide = None,
     only_new: Annotated[
@@ -76,6 +88,8 @@ def sample(
                 detector,
                 only_new,
                 seed,
+                annotators=files.listed(annotators),
+                overlap=overlap,
                 session=session,
             )
         )

@@ -164,7 +164,7 @@ class Arrangement:
 
     duplicates: np.ndarray
     groups: np.ndarray
-    """Near-duplicates and the user's own groups together."""
+    """Each author's texts, with their near-duplicates."""
     folds: np.ndarray
     labelled: np.ndarray
 

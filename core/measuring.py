@@ -11,13 +11,18 @@ from .errors import UserError, choices
 from .labels import fold
 from .specs import Seed, Spec
 
-Purpose = Literal["estimate", "training", "review"]
+Purpose = Literal["estimate", "training", "review", "overlap"]
+Untested = Literal["unlinked annotators", "too few periods"]
 Period = Literal["day", "week", "month", "year"]
 DateOrder = Literal["day-first", "month-first"]
 MAX_SHEET_ROWS = 100_000
 MAX_GROUPS = 2000
 NO_VALUE = "(none)"
 UNNAMED = "unnamed"
+OF_THE_FILE = "(file)"
+"""Stands for the annotator of labels that came with a corpus's file, without votes."""
+USUAL_OVERLAP = 0.2
+Overlap = Annotated[float, Field(ge=0, le=1)]
 SheetSize = Annotated[int, Field(ge=1, le=MAX_SHEET_ROWS)]
 Names = Annotated[
     tuple[str, ...], BeforeValidator(lambda one: [one] if isinstance(one, str) else one)
@@ -60,6 +65,8 @@ class SheetRequest(Spec):
     detector: str | None = None
     only_new: bool = False
     seed: Seed | None = None
+    annotators: Names = ()
+    overlap: Overlap | None = None
 
 
 @dataclass(frozen=True)
@@ -120,3 +127,5 @@ class Measured:
     detector: str
     measurement_ids: list[int] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    moves: list[dict[str, Any]] = field(default_factory=list)
+    """The payloads of the events to raise."""

@@ -22,10 +22,11 @@ def listed(names: Sequence[str], most: int = 12) -> str:
     return ", ".join(names[:most]) + rest
 
 
-def add_labels_command(sheet: str, corpus: str) -> str:
+def add_labels_command(sheet: str, corpus: str, annotator: str | None) -> str:
     """The command that takes a sheet back. Label Studio's labels are in its export, not its tasks."""
     file = "EXPORT.json" if sheet.lower().endswith(".json") else shlex.quote(sheet)
-    return f"`affectbench add-labels {file} --corpus {shlex.quote(corpus)}`"
+    whose = f" --annotator {shlex.quote(annotator)}" if annotator else ""
+    return f"`affectbench add-labels {file} --corpus {shlex.quote(corpus)}{whose}`"
 
 
 def without_negatives(emotions: Sequence[str]) -> str:

@@ -1,8 +1,8 @@
 """The texts that were drawn for labelling, and every text's chance of that."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from uuid import UUID
@@ -10,7 +10,7 @@ from uuid import UUID
 import numpy as np
 import polars as pl
 
-from ..core.measuring import Purpose
+from ..core.measuring import Purpose, SheetRequest
 from . import tables
 from .bulk import copy_frame
 from .connection import query, transaction
@@ -18,7 +18,14 @@ from .connection import query, transaction
 
 @dataclass(frozen=True)
 class Draw:
+    """The texts on one sheet. A draw that was dealt to several annotators is one of these for each."""
+
     id: int
+    first_id: int
+    """Of the first sheet that was drawn with it, which has the chances."""
+    annotator: str | None
+    overlap: float | None
+    answered_at: datetime | None
     purpose: Purpose
     emotions: list[str]
     sheet: str
@@ -26,7 +33,7 @@ class Draw:
     is_replaced: bool
     """Whether another sheet was written to its path before any of its labels came back."""
     texts: pl.DataFrame
-    """In the sheet's order: text_id, item_id, text, and answered, the emotions that came back."""
+    """In the sheet's order: text_id, item_id, text, chance, and answered, the emotions that came back."""
 
     @cached_property
     def text_ids(self) -> set[int]:
@@ -44,18 +51,19 @@ class Draw:
 def draws_of(corpus: str) -> list[Draw]:
     """Oldest first."""
     schema = {"text_id": pl.Int64, "item_id": pl.String, "text": pl.String}
-    schema |= {"answered": pl.List(pl.String)}
+    schema |= {"chance": pl.Float64, "answered": pl.List(pl.String)}
 
     def texts(draw_id: int) -> pl.DataFrame:
         sql = """
-        SELECT text_id, item_id, text, answered FROM store.drawn_texts
+        SELECT text_id, item_id, text, chance, answered FROM store.drawn_texts
         JOIN store.texts ON id = text_id WHERE draw_id = :id ORDER BY place
         """
         return pl.DataFrame([tuple(row) for row in query(sql, id=draw_id)], schema, orient="row")
 
     sql = """
-    SELECT id, purpose, emotions, sheet, drawn_at, is_replaced FROM store.draws
-    WHERE corpus = :corpus ORDER BY id
+    SELECT id, coalesce(first_id, id), annotator, overlap, answered_at,
+           purpose, emotions, sheet, drawn_at, is_replaced
+    FROM store.draws WHERE corpus = :corpus ORDER BY id
     """
     return [Draw(*row, texts=texts(row.id)) for row in query(sql, corpus=corpus)]
 
@@ -74,13 +82,19 @@ def unanswered_sheets() -> dict[int, str]:
     return {draw_id: sheet for draw_id, sheet in query(sql)}
 
 
+def standing(draws: Sequence[Draw], being_replaced: Collection[int] = ()) -> list[Draw]:
+    """Without the draws of which every sheet is replaced."""
+    kept = {d.first_id for d in draws if not d.is_replaced and d.id not in being_replaced}
+    return [draw for draw in draws if draw.first_id in kept]
+
+
 def series_of(draws: Sequence[Draw]) -> list[list[Draw]]:
     """Random draws for the same emotions top each other up. Every other draw stands alone, and so
     does a replaced one, since later draws took no account of it."""
     series: dict[object, list[Draw]] = {}
+    topped_up = {draw.id for draw in standing(draws) if draw.purpose == "estimate"}
     for draw in draws:
-        is_topped_up = draw.purpose == "estimate" and not draw.is_replaced
-        key = frozenset(draw.emotions) if is_topped_up else draw.id
+        key = frozenset(draw.emotions) if draw.id in topped_up else draw.first_id
         series.setdefault(key, []).append(draw)
     return list(series.values())
 
@@ -116,38 +130,45 @@ def corpora_that_drew(text_ids: Sequence[int]) -> list[str]:
     return [corpus for (corpus,) in query(sql, ids=list(text_ids), count=len(set(text_ids)))]
 
 
-@dataclass
+@dataclass(frozen=True)
+class NewSheet:
+    path: str
+    annotator: str | None
+    texts: pl.DataFrame
+    """In the sheet's order: text_id, item_id, and chance, which is null unless it was drawn at random."""
+
+
+@dataclass(frozen=True)
 class NewDraw:
     corpus: str
-    purpose: Purpose
-    emotions: Sequence[str]
-    texts: pl.DataFrame
-    """In the sheet's order: text_id, item_id and, if they were drawn at random, chance."""
-    strata: Sequence[str] = ()
-    raised: pl.DataFrame = field(default_factory=pl.DataFrame)
+    request: SheetRequest
+    sheets: Sequence[NewSheet]
+    strata: Sequence[str]
+    raised: pl.DataFrame
     """text_id and added, for each text whose chance it raises."""
 
 
 @contextmanager
-def storing(
-    draw: NewDraw, sheet: str, replaced: Sequence[int], run_id: UUID | None
-) -> Iterator[None]:
-    """Stores a draw in place of the `replaced` ones, unless the block that writes its sheet fails."""
-    draws = tables.draws
-    row = draws.insert().values(
+def storing(draw: NewDraw, replaced: Sequence[int], run_id: UUID | None) -> Iterator[None]:
+    """Stores a draw in place of the `replaced` ones, unless the block that writes its sheets fails."""
+    draws, request, first_id = tables.draws, draw.request, None
+    shared = draws.insert().values(
         corpus=draw.corpus,
-        purpose=draw.purpose,
-        emotions=list(draw.emotions),
+        purpose=request.purpose,
+        emotions=list(request.emotions),
+        overlap=request.overlap,
         strata=list(draw.strata),
-        sheet=sheet,
         run_id=run_id,
     )
     with transaction() as connection:
-        draw_id = connection.execute(row.returning(draws.c.id)).scalar_one()
-        texts = draw.texts.with_row_index("place", 1).with_columns(draw_id=draw_id)
-        copy_frame(connection, "store.drawn_texts", texts)
+        for sheet in draw.sheets:
+            row = shared.values(sheet=sheet.path, annotator=sheet.annotator, first_id=first_id)
+            draw_id = connection.execute(row.returning(draws.c.id)).scalar_one()
+            first_id = first_id or draw_id
+            texts = sheet.texts.with_row_index("place", 1).with_columns(draw_id=draw_id)
+            copy_frame(connection, "store.drawn_texts", texts)
         if len(draw.raised):
             raised = draw.raised.group_by("added").agg(text_ids="text_id")
-            copy_frame(connection, "store.draw_chances", raised.with_columns(draw_id=draw_id))
+            copy_frame(connection, "store.draw_chances", raised.with_columns(draw_id=first_id))
         connection.execute(draws.update().where(draws.c.id.in_(replaced)).values(is_replaced=True))
         yield

@@ -1,6 +1,6 @@
 """The sheets that came back, and their labels. Rows are only appended; `delete` alone removes any."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 from uuid import UUID
 
@@ -12,6 +12,7 @@ from ..core.measuring import ReturnedSheet, StoredSheet
 from . import tables
 from .bulk import copy_frame, read_chunks
 from .connection import query, transaction
+from .corpora import Version
 
 _ANSWER = {"text_id": pl.Int64, "annotator": pl.String, "emotion": pl.String}
 
@@ -56,7 +57,7 @@ def withdrawn_votes(version_id: int, corpus: str) -> pl.DataFrame:
     JOIN store.items USING (text_id)
     WHERE labels.corpus = %(corpus)s AND version_id = %(id)s AND is_withdrawn AND NOT is_review
     """
-    schema = dict.fromkeys(("item_id", "annotator", "emotion"), pl.String)
+    schema: dict[str, Any] = dict.fromkeys(("item_id", "annotator", "emotion"), pl.String)
     return pl.concat(read_chunks(sql, schema, id=version_id, corpus=corpus))
 
 
@@ -109,14 +110,14 @@ def store_sheet(
     corpus: str,
     sheet: ReturnedSheet,
     answers: pl.DataFrame,
-    draw_ids: Sequence[int],
+    answered: Mapping[int, Collection[int]],
     run_id: UUID | None,
     withdrawn: Sequence[int] = (),
 ) -> None:
-    """Appends a sheet's answers, and marks their texts as answered in these draws.
+    """Appends a sheet's answers, and notes on the draws that they are back.
 
-    `answers` has text_id, annotator, emotion, present and is_repeat. The sheets with the ids in
-    `withdrawn` no longer count.
+    `answers` has text_id, annotator, emotion, present and is_repeat. `answered` has, for each draw's
+    id, those of its texts that are on the sheet. The sheets in `withdrawn` no longer count.
     """
     row = tables.sheets.insert().values(corpus=corpus, run_id=run_id, **vars(sheet))
     mark_answered = text("""
@@ -125,7 +126,11 @@ def store_sheet(
             SELECT text_id, array_agg(emotion) AS emotions FROM store.labels
             WHERE sheet_id = :sheet GROUP BY 1
         ) AS new
-        WHERE new.text_id = drawn_texts.text_id AND draw_id = ANY (:draws)
+        WHERE new.text_id = drawn_texts.text_id AND draw_id = :draw AND new.text_id = ANY (:texts)
+    """)
+    note_time = text("""
+        UPDATE store.draws SET answered_at = clock_timestamp() WHERE id = :draw AND answered_at IS NULL
+          AND EXISTS (SELECT FROM store.drawn_texts WHERE draw_id = :draw AND answered <> '{}')
     """)
     with transaction() as connection:
         sheet_id = connection.scalar(row.returning(tables.sheets.c.id))
@@ -138,7 +143,21 @@ def store_sheet(
             .where(tables.sheets.c.id.in_(withdrawn))
             .values(is_withdrawn=True)
         )
-        connection.execute(mark_answered, {"sheet": sheet_id, "draws": list(draw_ids)})
+        for draw_id, text_ids in answered.items():
+            for statement in (mark_answered, note_time):
+                connection.execute(
+                    statement, {"sheet": sheet_id, "draw": draw_id, "texts": list(text_ids)}
+                )
+
+
+def voters(version: Version, emotions: Sequence[str]) -> pl.DataFrame:
+    """text_id and annotator, for each person who has voted on one of these emotions in a text."""
+    sql = """
+    SELECT DISTINCT text_id, annotator FROM store.votes JOIN store.items USING (version_id, item_id)
+    WHERE version_id = %(id)s AND emotion = ANY (%(emotions)s::text[])
+    """
+    schema = {"text_id": pl.Int64, "annotator": pl.String}
+    return pl.concat(read_chunks(sql, schema, id=version.id, emotions=list(emotions)))
 
 
 def agreement(corpus: str) -> Sequence[Row[Any]]:

@@ -9,6 +9,7 @@ import polars as pl
 
 from ..core.chunked import Chunked, blocks
 from ..core.corpus import NOT_ANNOTATED
+from ..runtime.spilling import spilling_shelf
 from .bulk import read_chunked, read_chunks
 from .connection import query
 from .corpora import Version
@@ -22,8 +23,6 @@ class Population:
     version: Version
     text_ids: np.ndarray
     duplicates: np.ndarray
-    clusters: np.ndarray
-    """Near-duplicates and the user's own groups together."""
     is_scored: np.ndarray
     labels: Chunked
     """A column for each emotion."""
@@ -62,15 +61,14 @@ def population_of(version: Version, only_labelled: bool = False) -> Population:
     gold = [
         f"coalesce(gold[{at + 1}]::int, {NOT_ANNOTATED})" for at in range(len(version.emotions))
     ]
-    own = ["text_id", "duplicate_group", "text_group", "(sample_place IS NOT NULL)::int"]
-    kinds = [pl.Int64, pl.Int32, pl.Int32, pl.Int8]
+    own = ["text_id", "duplicate_group", "(sample_place IS NOT NULL)::int"]
+    kinds = [pl.Int64, pl.Int32, pl.Int8]
     schema = dict(zip(own, kinds, strict=True)) | dict.fromkeys(gold, pl.Int8)
     sql = f"SELECT {', '.join(schema)} FROM store.items WHERE {_items(only_labelled)}"
     items = read_chunked(sql, schema, id=version.id)
-    text_ids, duplicates, clusters, scored = (items[name].to_numpy() for name in own)
-    clusters = duplicates if np.array_equal(duplicates, clusters) else clusters
+    text_ids, duplicates, scored = (items[name].to_numpy() for name in own)
     labels = items.renamed(dict(zip(version.emotions, gold, strict=True)))
-    return Population(version, text_ids, duplicates, clusters, scored == 1, labels)
+    return Population(version, text_ids, duplicates, scored == 1, labels)
 
 
 def attribute_names(version: Version) -> list[str]:
@@ -87,6 +85,31 @@ def attribute_values(version: Version, name: str) -> Iterator[pl.Series]:
     """
     schema = {"position": pl.Int64, "value": pl.String}
     return (chunk["value"] for chunk in read_chunks(sql, schema, id=version.id, name=name))
+
+
+def authors_of(version: Version) -> Chunked:
+    """Each item's value in the corpus's group column."""
+    cells = attribute_values(version, str(version.group_column))
+    return Chunked.shelved((each.to_frame() for each in cells), spilling_shelf())
+
+
+def votes_on(version: Version, emotion: str) -> pl.DataFrame:
+    """row, annotator and present. Rows count from 0."""
+    sql = """
+    SELECT position - 1, annotator, present::int FROM store.votes JOIN store.items USING (version_id, item_id)
+    WHERE version_id = %(id)s AND emotion = %(emotion)s AND present IS NOT NULL
+    """
+    schema = {"row": pl.Int64, "annotator": pl.String, "present": pl.Int8}
+    return pl.concat(read_chunks(sql, schema, id=version.id, emotion=emotion)).cast(
+        {"present": pl.Boolean}
+    )
+
+
+def texts_of_version(version_id: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each item's text id, and whether it has a label."""
+    sql = "SELECT text_id, (array_remove(gold, NULL) <> '{}')::int FROM store.items WHERE version_id = %(id)s"
+    items = read_chunked(sql, {"text_id": pl.Int64, "is_labelled": pl.Int8}, id=version_id)
+    return items["text_id"].to_numpy(), items["is_labelled"].to_numpy() == 1
 
 
 def items_at(version: Version, rows: np.ndarray) -> pl.DataFrame:

@@ -13,7 +13,8 @@ _ERRORS_OF_A_KIND, _MOST_ERRORS, _TEXT_CHARACTERS, _EVIDENCE_CHARACTERS = 5, 300
 
 _DECISIONS = f"""
 WITH decisions AS (
-    SELECT c.detector, shared.emotion, s.item_id, s.text_id, s.sample_place, s.status, s.answer_key,
+    SELECT c.detector, shared.emotion, s.item_id, s.text_id, s.duplicate_group, s.sample_place,
+           s.status, s.answer_key,
            s.gold AS all_gold, s.predicted AS all_predicted, s.detector_emotions,
            s.evidence -> shared.emotion AS words, s.gold[shared.gold_index] AS present,
            s.predicted[shared.detector_index] AS predicted, s.scores[shared.detector_index] AS score
@@ -49,12 +50,17 @@ SELECT detector, emotion, avg(present::int)::float8 AS chance,
 FROM decisions GROUP BY 1, 2 ORDER BY 2, 1
 """
 _ERRORS = f"""{_DECISIONS},
+errors AS (  -- One for each group of near-duplicates, as of a text and its retweets.
+    SELECT DISTINCT ON (detector, emotion, predicted, duplicate_group)
+           *, CASE WHEN predicted THEN -score ELSE score END AS mildness
+    FROM decisions WHERE present <> predicted
+    ORDER BY detector, emotion, predicted, duplicate_group, mildness, sample_place
+),
 worst AS (
     SELECT *, row_number() OVER (
-        PARTITION BY detector, emotion, predicted
-        ORDER BY CASE WHEN predicted THEN -score ELSE score END, sample_place
+        PARTITION BY detector, emotion, predicted ORDER BY mildness, sample_place
     ) AS place
-    FROM decisions WHERE present <> predicted
+    FROM errors
 )
 SELECT detector, emotion, predicted, item_id, score, chosen.status,
        left(texts.text, {_TEXT_CHARACTERS}) AS text, length(texts.text) AS text_length,
@@ -132,7 +138,8 @@ _ORDERS = {
     **dict.fromkeys(("label_balance", "annotator_agreement"), "emotion"),
     "fingerprint_gaps": "detector, human_corpus",
     "share_differences": "p_value, p_uncorrected, emotion, value_a, value_b",
-    "share_trends": "p_value, p_uncorrected, emotion",
+    **dict.fromkeys(("share_trends", "share_omnibus_tests"), "p_value, p_uncorrected, emotion"),
+    "annotator_shares": "annotator",
 }
 _OF_THE_CORPUS = "SELECT * FROM {} WHERE corpus = :corpus"
 _QUERIES = {

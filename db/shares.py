@@ -1,6 +1,8 @@
 """Measurements: a detector's shares on a corpus version, overall or by one attribute."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 from uuid import UUID
 
@@ -14,27 +16,48 @@ from .connection import query, transaction
 from .evaluations import COLUMNS, Evaluation
 
 
-def store_measurement(
-    evaluation: Evaluation,
-    by: By | None,
-    random_labels: bool,
-    shares: pl.DataFrame,
-    tests: pl.DataFrame,
-    run_id: UUID | None,
-) -> int:
-    row = tables.measurements.insert().values(
-        evaluation_id=evaluation.id,
-        attribute=by and by.attribute,
-        period=by and by.period,
-        random_labels=random_labels,
-        run_id=run_id,
-    )
+@dataclass(frozen=True)
+class RunFacts:
+    """What holds for all measurements of one run, named as their columns."""
+
+    random_labels: bool
+    tests_in_run: int
+    looks: int
+    compared_new_texts: bool
+    run_id: UUID | None
+
+
+@dataclass(frozen=True)
+class Measurement:
+    by: By | None
+    shares: pl.DataFrame
+    annotator_shares: pl.DataFrame
+    share_tests: pl.DataFrame
+
+
+def store_measurements(
+    evaluation: Evaluation, facts: RunFacts, measurements: Sequence[Measurement]
+) -> list[int]:
+    """Stores all or none, since one correction covers their tests. Returns their ids."""
+    ids = []
     with transaction() as connection:
-        made = connection.execute(row.returning(tables.measurements.c.id)).scalar_one()
-        for table, rows in (("store.shares", shares), ("store.share_tests", tests)):
-            if len(rows):
-                copy_frame(connection, table, rows.fill_nan(None).with_columns(measurement_id=made))
-    return made
+        for each in measurements:
+            row = tables.measurements.insert().values(
+                evaluation_id=evaluation.id, **_by(each.by), **vars(facts)
+            )
+            ids.append(connection.execute(row.returning(tables.measurements.c.id)).scalar_one())
+            for table in ("shares", "annotator_shares", "share_tests"):
+                if len(rows := getattr(each, table)):
+                    copy_frame(
+                        connection,
+                        f"store.{table}",
+                        rows.fill_nan(None).with_columns(measurement_id=ids[-1]),
+                    )
+    return ids
+
+
+def _by(by: By | None) -> dict[str, str | None]:
+    return {"attribute": by.attribute if by else None, "period": by.period if by else None}
 
 
 def shares_of(measurement_id: int) -> Sequence[Row[Any]]:
@@ -45,27 +68,59 @@ def shares_of(measurement_id: int) -> Sequence[Row[Any]]:
     return query(sql, id=measurement_id)
 
 
-def tests_of(measurement_id: int) -> Sequence[Row[Any]]:
-    sql = """
-    SELECT * FROM store.share_tests WHERE measurement_id = :id
-    ORDER BY p_value, p_uncorrected, emotion, value_a, value_b
-    """
+def annotator_shares_of(measurement_id: int) -> Sequence[Row[Any]]:
+    sql = "SELECT * FROM store.annotator_shares WHERE measurement_id = :id ORDER BY annotator"
     return query(sql, id=measurement_id)
 
 
-def earlier_shares(measurement_id: int) -> Sequence[Row[Any]] | None:
-    """The latest corrected share before it of each emotion and group, by whatever detector.
-    None if nothing was measured that way before."""
+def tests_of(measurement_id: int, kind: str) -> list[dict[str, Any]]:
+    """With the columns of that kind's public view, the smallest p-values first."""
     sql = """
-    SELECT DISTINCT ON (emotion, value) shares.* FROM store.measured AS own
-    JOIN store.measured AS earlier ON earlier.measurement_id < own.measurement_id
-     AND (earlier.corpus, earlier.attribute, earlier.period, earlier.random_labels)
-         IS NOT DISTINCT FROM (own.corpus, own.attribute, own.period, own.random_labels)
-    JOIN store.shares ON shares.measurement_id = earlier.measurement_id
-    WHERE own.measurement_id = :id ORDER BY emotion, value, share IS NULL, shares.measurement_id DESC
+    SELECT *, value AS difference, value AS slope, value::int AS compared_groups
+    FROM store.measured JOIN store.share_tests USING (measurement_id)
+    WHERE measurement_id = :id AND kind = :kind ORDER BY p_value, p_uncorrected, emotion, value_a, value_b
     """
-    rows = query(sql, id=measurement_id)
-    return [row for row in rows if row.share is not None] if rows else None
+    return [row._asdict() for row in query(sql, id=measurement_id, kind=kind)]
+
+
+_SAME_KIND = """
+    corpus = :corpus AND random_labels = :random_labels
+    AND attribute IS NOT DISTINCT FROM :attribute AND period IS NOT DISTINCT FROM :period
+"""
+
+
+def last_measurement(corpus: str, by: By | None, random_labels: bool) -> Row[Any] | None:
+    """The latest of this kind, by whatever detector."""
+    sql = f"SELECT * FROM store.measured WHERE {_SAME_KIND} ORDER BY measurement_id DESC LIMIT 1"
+    return next(iter(query(sql, corpus=corpus, random_labels=random_labels, **_by(by))), None)
+
+
+def announced_periods(corpus: str, by: By | None, random_labels: bool, emotion: str) -> set[str]:
+    """Those for which a move has been announced."""
+    sql = f"""
+    SELECT value FROM store.measured JOIN store.shares USING (measurement_id)
+    WHERE {_SAME_KIND} AND emotion = :emotion AND moved
+    """
+    rows = query(sql, corpus=corpus, random_labels=random_labels, emotion=emotion, **_by(by))
+    return {value for (value,) in rows}
+
+
+def comparing_runs(corpus: str) -> int:
+    """How many runs of the past year compared new texts with old ones."""
+    sql = """
+    SELECT count(*) FROM store.measured WHERE corpus = :corpus AND attribute IS NULL
+      AND compared_new_texts AND measured_at > now() - interval '1 year'
+    """
+    return query(sql, corpus=corpus)[0][0]
+
+
+def times_of_tests(corpus: str, attributes: Sequence[str]) -> list[datetime]:
+    """When the corpus's shares were tested by one of these attributes."""
+    sql = """
+    SELECT DISTINCT measured_at FROM store.measured JOIN store.share_tests USING (measurement_id)
+    WHERE corpus = :corpus AND attribute = ANY (:attributes) AND p_uncorrected IS NOT NULL
+    """
+    return [time for (time,) in query(sql, corpus=corpus, attributes=list(attributes))]
 
 
 def scored_evaluations(version_id: int) -> list[Evaluation]:

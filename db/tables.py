@@ -443,6 +443,11 @@ draws = Table(
     _required("emotions", ARRAY(Text)),
     _required("strata", ARRAY(Text)),
     _required("sheet", Text),
+    # A draw that is dealt has a row for each annotator's sheet. The first has the chances.
+    Column("first_id", Integer),
+    Column("annotator", Text),
+    Column("overlap", Double),
+    Column("answered_at", DateTime(timezone=True)),  # when its first labels came back
     _required("is_replaced", Boolean, server_default="false"),  # by another, before any label came
     _refers("run_id", "runs", optional=True),
     _now("drawn_at"),
@@ -507,6 +512,9 @@ measurements = Table(
     Column("attribute", Text),
     Column("period", Text),
     _required("random_labels", Boolean),
+    Column("tests_in_run", Integer),  # that the correction covered; NULL before schema 0009
+    _required("looks", Integer, server_default="1"),
+    _required("compared_new_texts", Boolean, server_default="false"),  # in any breakdown of its run
     _refers("run_id", "runs", optional=True),
     _now("measured_at"),
 )
@@ -522,17 +530,31 @@ shares = Table(
     *(_required(name, Integer) for name in ("texts", "labelled")),
     *(Column(name, Double) for name in ("detected_share", "share", "low", "high", "worth")),
     _required("unreached", Double),
-    _required("moved", Boolean),  # it differs from the period before
+    _required("moved", Boolean),  # an event was raised for it
 )
 
-# A difference between two groups or, without their values, a trend.
+annotator_shares = Table(
+    "annotator_shares",
+    metadata,
+    _refers("measurement_id", "measurements", key=True),
+    _key("emotion", Text),
+    _key("place", Integer),
+    _key("annotator", Text),
+    _required("labelled", Integer),
+    _required("share", Double),
+)
+
 share_tests = Table(
     "share_tests",
     metadata,
     _refers("measurement_id", "measurements"),
     _required("emotion", Text),
     *(Column(name, Text) for name in ("value_a", "value_b")),
-    *(_required(name, Double) for name in ("value", "low", "high", "p_uncorrected", "p_value")),
+    _required("kind", Text),  # omnibus, trend or pair
+    _required("value", Double),  # the number of groups, the slope or the difference
+    *(Column(name, Double) for name in ("low", "high", "p_uncorrected", "p_value")),
+    Column("controls", ARRAY(Text)),
+    Column("untested_because", Text),
     Index("share_tests_by_measurement", "measurement_id"),
 )
 

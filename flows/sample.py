@@ -1,7 +1,7 @@
 from ..core.corpus import Sample
 from ..core.errors import UserError
 from ..core.llm_specs import Budget
-from ..core.measuring import DateOrder, Drawn, Purpose, SheetRequest, SheetSize
+from ..core.measuring import DateOrder, Drawn, Overlap, Purpose, SheetRequest, SheetSize
 from ..core.specs import Seed
 from ..db.corpora import Version
 from ..db.evaluations import Evaluation
@@ -29,6 +29,8 @@ def sample(
     only_new: bool = False,
     seed: Seed | None = None,
     budget: Budget | None = None,
+    annotators: list[str] = [],  # noqa: B006
+    overlap: Overlap | None = None,
     session: SharedSession = None,
 ) -> Drawn:
     """Draws texts, and writes a sheet on which to label them. Drawing again gives other texts.
@@ -37,7 +39,8 @@ def sample(
         corpus: A stored corpus, a catalog name, or the path of a YAML spec.
         size: How many texts to put on the sheet.
         output: The XLSX or CSV file to write, or a JSON file of Label Studio tasks.
-        purpose: estimate draws at random, training what teaches most, review disputed or doubtful labels.
+        purpose: estimate draws at random, training what teaches most, review disputed or doubtful labels,
+            and overlap texts that others have labelled.
         emotions: The sheet's columns. By default the last sheet's, the corpus's, or Plutchik's eight.
         by: Attributes whose every group is to get labels. For dates, add a period, as in date:week.
         dates: Which comes first in a date such as 03/04/2024, where the column does not show it.
@@ -45,6 +48,8 @@ def sample(
         only_new: Draw only among the texts that came since the last sheet, and never replace a sheet.
         seed: For other texts than the corpus's name would give.
         budget: Limits on LLM tokens and money.
+        annotators: Deal the texts to these people, with a sheet for each. By default, as last time.
+        overlap: The part of the texts that all annotators get. By default as last time, or 0.2.
     """
     with recorded_run(budget, session) as run:
         if run.is_dry:
@@ -59,6 +64,8 @@ def sample(
             detector=detector,
             only_new=only_new,
             seed=seed,
+            annotators=tuple(annotators),
+            overlap=overlap,
         )
         request = check_request(wanted, version)
         breakdowns = group_texts(version, by, dates)
@@ -77,7 +84,7 @@ def _guide(request: SheetRequest, version: Version, run: Run) -> Evaluation | No
         return None
     if request.detector:
         guide = named_guide(request.detector, version)
-    elif request.purpose != "estimate" and version.labelled_texts:
+    elif request.purpose in ("training", "review") and version.labelled_texts:
         guide = favoured_guide(version, run, must_learn=is_training)
     else:
         return None

@@ -1,6 +1,6 @@
 """What a file that came back is: new or added before, votes or a review, and of which draws."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import polars as pl
 
@@ -57,17 +57,34 @@ def _answers_a_review(text_ids: Sequence[int], path: str, earlier: Sequence[Draw
     return set()
 
 
-def draws_answered(on_it: set[int], earlier: Sequence[Draw], as_review: bool) -> list[Draw]:
-    """The draws whose sheet this is, whole, in part or pasted together with others. A text that
-    is on it for another reason must not pass for one that came back at random."""
+def draws_answered(
+    texts_by_annotator: Mapping[str, set[int]], earlier: Sequence[Draw], as_review: bool
+) -> dict[int, set[int]]:
+    """By their ids, the draws that a file answers, each with those of its texts that the file has."""
+    earlier, found = [draw for draw in earlier if (draw.purpose == "review") == as_review], {}
+    for annotator, on_it in texts_by_annotator.items():
+        left = set(on_it)
+        for draw in _sheets_in(on_it, annotator, earlier):
+            # A text that several annotators got is back only on this one's sheet.
+            own = draw.text_ids & (left if draw.annotator else on_it)
+            found.setdefault(draw.id, set()).update(own)
+            left -= own
+    return {draw_id: text_ids for draw_id, text_ids in found.items() if text_ids}
 
-    def part_here(draw: Draw) -> float:
-        return len(draw.text_ids & on_it) / max(len(draw.text_ids), 1)
 
-    earlier = [draw for draw in earlier if (draw.purpose == "review") == as_review]
-    series = series_of(earlier)
-    holding = [each for each in series if on_it <= set().union(*(d.text_ids for d in each))]
+def _sheets_in(on_it: set[int], annotator: str, earlier: Sequence[Draw]) -> list[Draw]:
+    """The draws whose sheet this is, whole, in part or pasted together with others, the best fit
+    first. A text that is on it for another reason must not pass for one that came back at random."""
+
+    def fit(draw: Draw) -> tuple[float, bool]:
+        part = len(draw.text_ids & on_it) / max(len(draw.text_ids), 1)
+        return part, fold(draw.annotator or "") == fold(annotator)
+
+    holding = [
+        each for each in series_of(earlier) if on_it <= set().union(*(d.text_ids for d in each))
+    ]
     if holding:
-        best = max(reversed(holding), key=lambda each: max(map(part_here, each)))
-        return [draw for draw in best if part_here(draw)]
-    return [d for d in earlier if part_here(d) >= 0.5 or 2 * len(d.text_ids & on_it) > len(on_it)]
+        found = max(reversed(holding), key=lambda each: max(map(fit, each)))
+    else:
+        found = [d for d in earlier if fit(d)[0] >= 0.5 or 2 * len(d.text_ids & on_it) > len(on_it)]
+    return sorted(found, key=fit, reverse=True)

@@ -5,7 +5,7 @@ import polars as pl
 from ..core.corpus import Arrangement, Corpus
 from ..db.predictions import fetch_texts
 from ..scoring.folds import corpus_folds
-from ..scoring.groups import joined, key_groups, near_duplicate_groups
+from ..scoring.groups import author_groups, joined, near_duplicate_groups
 
 
 def arrange(corpus: Corpus) -> Arrangement:
@@ -19,6 +19,6 @@ def arrange(corpus: Corpus) -> Arrangement:
             duplicates = joined(duplicates, near_duplicate_groups(both.select("origin")))
     groups = duplicates
     if corpus.group_keys is not None:
-        groups = joined(duplicates, key_groups(corpus.group_keys))
+        groups = author_groups(duplicates, rows.select("text"), corpus.group_keys)
     folds = corpus_folds(corpus.seeds("text"), corpus.gold, corpus.task.emotions, groups)
     return Arrangement(duplicates, groups, folds, corpus.labelled_rows())

@@ -1,18 +1,20 @@
 """What a measurement lacks or what widens its intervals, and how to mend it."""
 
 import shlex
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from ..core.measuring import DateOrder
+from ..core.measuring import OF_THE_FILE, By, DateOrder
 from ..core.wording import add_labels_command, listed
-from ..db.shares import shares_of
+from ..db.shares import annotator_shares_of, shares_of, tests_of
 from .breakdowns import Breakdown
 from .evidence import Support
 
 _LABELS_FOR_A_GROUP, _LEAST_LABELS, _MOST_LABELS, _MOST_SHEETS = 30, 200, 1000, 3
+_OVERLAP_TEXTS = 100
 
 
 def caveats(
@@ -22,7 +24,7 @@ def caveats(
     notes = list(_gaps(rows, support))
     if notes:
         notes += _mends(rows, support, breakdowns, dates)
-    return [*notes, *_doubts(rows, support, breakdowns)]
+    return [*notes, *_linking(ids, support), *_doubts(rows, support, breakdowns)]
 
 
 def _gaps(rows: Sequence[Any], support: Support) -> Iterator[str]:
@@ -47,13 +49,17 @@ def _mends(
     rows: Sequence[Any], support: Support, breakdowns: Sequence[Breakdown], dates: DateOrder | None
 ) -> Iterator[str]:
     corpus = shlex.quote(support.population.version.corpus)
-    awaited = list(dict.fromkeys(draw.sheet for draw in support.random_draws if draw.is_awaited))
-    for sheet in awaited[-_MOST_SHEETS:]:
-        command = add_labels_command(sheet, support.population.version.corpus)
+    awaited = [draw for draw in support.random_draws if draw.is_awaited]
+    for draw in awaited[-_MOST_SHEETS:]:
+        command = add_labels_command(draw.sheet, support.population.version.corpus, draw.annotator)
         yield f"A sheet is not back in full. Fill it, then: {command}"
-    groups = len({(row.attribute, row.value) for row in rows if row.share is None})
+    groups = len({(row.attribute, row.period, row.value) for row in rows if row.share is None})
     size = max(_LEAST_LABELS, min(_LABELS_FOR_A_GROUP * groups, _MOST_LABELS), groups)
-    options = [f"--by {shlex.quote(str(each.by))}" for each in breakdowns if each.by][:1]
+    lacking = Counter(
+        By(row.attribute, row.period) for row in rows if row.share is None and row.attribute
+    )
+    asked = [by for by, _ in lacking.most_common()] + [each.by for each in breakdowns if each.by]
+    options = [f"--by {shlex.quote(str(by))}" for by in asked[:1]]
     options += [f"--dates {dates}"] * bool(dates and options)
     # A name of its own, so that it takes no earlier sheet's place.
     output = f"sheet-{len(support.draws) + 1}.xlsx" if support.draws else "sheet.xlsx"
@@ -63,6 +69,28 @@ def _mends(
     yield f"To draw {'more ' * bool(awaited)}texts to label: `{command}`"
     if groups and not support.random_labels and support.has_undrawn_labels():
         yield "If the labels that it came with are a random sample, add --random-labels."
+
+
+def _linking(ids: Sequence[int], support: Support) -> Iterator[str]:
+    for each in ids:
+        if emotions := {
+            t["emotion"]
+            for t in tests_of(each, "pair")
+            if t["untested_because"] == "unlinked annotators"
+        }:
+            rates = [row for row in annotator_shares_of(each) if row.emotion in emotions]
+            names = ",".join(sorted({row.annotator for row in rates} - {OF_THE_FILE}))
+            corpus, output = (
+                support.population.version.corpus,
+                f"overlap-{len(support.draws) + 1}.xlsx",
+            )
+            options = ["--for", "overlap", "--size", str(_OVERLAP_TEXTS), "--annotators", names]
+            options += ["--emotions", ",".join(sorted(emotions))] * (
+                not support.population.version.single_label
+            )
+            command = shlex.join(["affectbench", "sample", corpus, *options, "--output", output])
+            yield f"To link the annotators, have them label some of each other's texts: `{command}`"
+            return
 
 
 def _doubts(

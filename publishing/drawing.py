@@ -11,10 +11,11 @@ from ..core.corpus import NOT_ANNOTATED
 from ..core.errors import UserError
 from ..core.measuring import SheetRequest
 from ..db import draws, labels
-from ..db.draws import Draw, NewDraw
+from ..db.draws import Draw
 from ..db.evaluations import Evaluation
-from ..db.population import Population, found_by, items_at
+from ..db.population import Population, authors_of, found_by
 from ..scoring.draws import Pool, draw, is_viral
+from ..scoring.groups import key_groups
 from ..scoring.shares import exact_interval
 from ..scoring.teaching import most_instructive
 from .breakdowns import Breakdown
@@ -27,14 +28,20 @@ class Choice:
     rows: np.ndarray
     """Of the corpus, in the sheet's order."""
     said: list[str]
-    draw: NewDraw | None = None
-    """With the chances, if it is a random one."""
     doubted: list[dict[str, Any]] = field(default_factory=list)
+    chances: dict[int, float] = field(default_factory=dict)
+    """Of the rows that are newly drawn at random."""
+    raised: pl.DataFrame = field(default_factory=pl.DataFrame)
+    """text_id and added, for each text whose chance this raises."""
+    strata: np.ndarray | None = None
+    """Of each of the rows."""
+    viral: int = 0
+    """How many of the first rows have so many copies that no other text can stand in for them."""
 
 
 def _ids(earlier: Sequence[Draw], only_answered: bool = False) -> np.ndarray:
     texts = (draw.came_back if only_answered else draw.texts for draw in earlier)
-    return np.array([each for own in texts for each in own["text_id"]], np.int64)
+    return np.array(sorted({each for own in texts for each in own["text_id"]}), np.int64)
 
 
 def at_random(
@@ -45,7 +52,7 @@ def at_random(
     random: np.random.Generator,
 ) -> Choice | None:
     """None if nothing is left to draw."""
-    corpus, emotions, size = population.version.corpus, request.emotions, request.size
+    emotions, size = request.emotions, request.size
     earlier = [d for d in earlier if d.purpose == "estimate" and {*d.emotions} == {*emotions}]
     _, first, of_item = np.unique(population.text_ids, return_index=True, return_inverse=True)
     # In the corpus's order, as the texts' ids depend on what else the warehouse holds.
@@ -71,19 +78,13 @@ def at_random(
     chosen, chances[among] = draw(pool, size, random.random(len(among)))
     chosen = random.permutation(among[chosen])
     # First on the sheet, as nothing can make up for them if it is left half done.
-    chosen = chosen[
-        np.argsort(~is_viral(copies[chosen], len(of_item), is_drawn.sum() + size), kind="stable")
-    ]
+    viral = is_viral(copies[chosen], len(of_item), is_drawn.sum() + size)
+    chosen = chosen[np.argsort(~viral, kind="stable")]
     # Once every text is drawn, those that never came back get another turn.
     again = random.permutation(among[pool.is_drawn & ~pool.is_labelled])[: size - len(chosen)]
 
-    texts = items_at(population.version, rows[chosen]).drop("text")
     raised = pl.DataFrame({"text_id": text_ids, "added": chances - before}).filter(
         pl.col("added") > 0
-    )
-    names = [str(each.by) for each in breakdowns]
-    new = NewDraw(
-        corpus, "estimate", emotions, texts.with_columns(chance=chances[chosen]), names, raised
     )
     is_drawn[chosen] = True
     said = _forecast(
@@ -94,7 +95,9 @@ def at_random(
             0,
             f"They top up {len(_ids(earlier)):,} drawn before, of which {is_back.sum():,} are back.",
         )
-    return Choice(rows[np.concatenate([chosen, again])], said, new)
+    own_chances = dict(zip(rows[chosen].tolist(), chances[chosen].tolist(), strict=True))
+    both = np.concatenate([chosen, again])
+    return Choice(rows[both], said, [], own_chances, raised, strata[both], int(viral.sum()))
 
 
 def _strata(breakdowns: Sequence[Breakdown], of_item: np.ndarray) -> np.ndarray:
@@ -133,7 +136,7 @@ def _forecast(
             f"By {each.by}, that first margin is {reach.min():.1f} to {reach.max():.1f} points."
         )
     if column := population.version.group_column:
-        worst = points(whole, 0.5, population.clusters)[0]
+        worst = points(whole, 0.5, key_groups(authors_of(population.version)))[0]
         said.append(f"If the texts of each {column} all feel alike, it is {worst:.1f} overall.")
     if np.bincount(population.duplicates).max() > _LARGE_PART * len(weights):
         return [*said, "Many texts are copies of one, which limits what more labels can add."]

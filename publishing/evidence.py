@@ -1,19 +1,26 @@
 """Which of a corpus's labels may correct a share, and the chance that each text had of one."""
 
+from bisect import bisect
+from collections.abc import Sequence
+from datetime import datetime
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 import polars as pl
 
 from ..core.chunked import blocks
 from ..core.corpus import NOT_ANNOTATED
-from ..db import draws, labels, leaks
+from ..db import draws, leaks
+from ..db.draws import Draw
 from ..db.evaluations import Evaluation
 from ..db.population import Population, earliest_texts_around, learned_texts
+from ..scoring.comparable import comparable_shares
 from ..scoring.draws import is_viral, passed_over
 from ..scoring.partition import Partition, filled
 from ..scoring.share_tests import share_differences
 from ..scoring.shares import Evidence, estimate_shares
+from .ballots import Ballots
 
 _NOT_BY_CHANCE = 0.001
 
@@ -25,28 +32,17 @@ class Support:
         self.random_draws = [draw for draw in self.draws if draw.purpose == "estimate"]
         asked = (emotion for draw in self.draws for emotion in draw.emotions)
         self.emotions = population.version.emotions or list(dict.fromkeys(asked))
-        self.added = labels.added_labels(population.version.corpus).filter("is_decisive")
-        self.raised = {d.id: draws.added_chances(d, population.text_ids) for d in self.random_draws}
+        self.ballots = Ballots(population)
+        self.raised = {
+            draw.id: draws.added_chances(draw, population.text_ids)
+            for draw in self.random_draws
+            if draw.id == draw.first_id
+        }
         self.skipping_sheets: set[str] = set()
         """Those in which rows were passed over."""
         self.has_learned = False
         """Whether the detector learned from labels that count."""
         self.lacks_viral_text = False
-
-    def known(self, emotion: str) -> np.ndarray:
-        """Each item's label, however it was chosen, or NaN. Without a majority it is the share of
-        the votes, as leaving out the disputed texts would bend the result."""
-        if emotion not in self.population.version.emotions:
-            return np.full(len(self.population.text_ids), np.nan)
-        own = self.population.gold(emotion)
-        known = np.where(own == NOT_ANNOTATED, np.nan, own)
-        votes = self.added.filter(emotion=emotion).group_by("text_id").agg(pl.col("present").mean())
-        tied = (own == NOT_ANNOTATED) & self._among(votes)
-        ids = pl.Series(self.population.text_ids[tied])
-        known[tied] = ids.replace_strict(
-            votes["text_id"], votes["present"], return_dtype=pl.Float64
-        )
-        return known
 
     def evidence(self, emotion: str, known: np.ndarray, scores: np.ndarray) -> Evidence:
         """It takes `scores` for its own, and changes them."""
@@ -78,24 +74,74 @@ class Support:
         missed = np.ones(len(counts))
         for series in draws.series_of(self.random_draws):
             reached = {}
-            for draw in series:
-                if (done := draw.texts["answered"].list.contains(emotion).to_numpy()).any():
-                    counts |= self._among(draw.texts.filter(done))
-                    if (passed := passed_over(done)).any():
-                        skipped |= self._among(draw.texts.filter(passed))
-                        self.skipping_sheets.add(draw.sheet)
-                    reached[draw.id] = (done | passed).mean()
+            for first_id, sheets in groupby(series, lambda draw: draw.first_id):
+                done, passed, drawn = self._outcomes(list(sheets), emotion)
+                if done:
+                    counts |= self.population.among([*done])
+                    skipped |= self.population.among([*passed])
+                    reached[first_id] = len(done | passed) / len(drawn)
             for rows in blocks(len(missed)):
                 chances = sum(self.raised[key].at(rows) * part for key, part in reached.items())
                 missed[rows] *= 1 - np.minimum(chances, 1)
         return counts, skipped, np.subtract(1, missed, out=missed)
+
+    def _outcomes(
+        self, sheets: Sequence[Draw], emotion: str
+    ) -> tuple[set[int], set[int], set[int]]:
+        """Of one draw's sheets: the texts that are back, those that were passed over, and all of them."""
+        done, passed, drawn = set(), set(), set()
+        for sheet in sheets:
+            ids, is_back = (
+                sheet.texts["text_id"].to_numpy(),
+                sheet.texts["answered"].list.contains(emotion).to_numpy(),
+            )
+            is_new = (
+                sheet.texts["chance"].is_not_null().to_numpy()
+            )  # The others are an earlier draw's.
+            drawn.update(ids[is_new].tolist())
+            done.update(ids[is_new & is_back].tolist())
+            if is_back.any() and (is_passed := passed_over(is_back) & is_new).any():
+                passed.update(ids[is_passed].tolist())
+                self.skipping_sheets.add(sheet.sheet)
+        return done, passed, drawn
+
+    def _answered(self) -> list[tuple[datetime, Draw]]:
+        """The first sheet of each random draw that has labels back, with the time of those, in order."""
+        times: dict[int, datetime] = {}
+        for draw in self.random_draws:
+            if draw.answered_at:
+                times[draw.first_id] = min(
+                    draw.answered_at, times.get(draw.first_id, draw.answered_at)
+                )
+        found = [(times[draw.id], draw) for draw in self.random_draws if draw.id in times]
+        return sorted(found, key=lambda each: each[0])
+
+    def reached_before(self, time: datetime, emotion: str) -> np.ndarray:
+        """Whether each item had a chance in a sample from which labels had come back by then."""
+        reached = np.zeros(len(self.population.text_ids), bool)
+        for answered_at, draw in self._answered():
+            if answered_at < time and emotion in draw.emotions:
+                reached |= self.raised[draw.id].of_text > 0
+        return reached
+
+    def looks(self, times_of_tests: Sequence[datetime]) -> int:
+        """How often the same texts will have been tested, with a top-up between each look and the next."""
+        reached: dict[frozenset[str], np.ndarray] = {}
+        top_ups = []
+        for answered_at, draw in self._answered():
+            own = self.raised[draw.id].of_text > 0
+            before = reached.setdefault(frozenset(draw.emotions), np.zeros(len(own), bool))
+            if 2 * (before & own).sum() > own.sum():
+                top_ups.append(answered_at)
+            before |= own
+        return len({len(top_ups), *(bisect(top_ups, time) for time in times_of_tests)})
 
     @cached_property
     def is_contradicted(self) -> bool:
         """Whether the labels that are said to be random differ from the drawn ones beyond chance."""
         whole, population = np.zeros(len(self._copies), np.int8), self.population
         for emotion in population.version.emotions if self.random_draws else ():
-            known, (counts, skipped, chances) = self.known(emotion), self._drawn(emotion)
+            known, (counts, skipped, chances) = self.ballots.of(emotion)[0], self._drawn(emotion)
             declared = ~np.isnan(known) & ~self._came_from_draws
             if counts.any() and declared.any() and declared.mean() < 1:
                 labels = np.where([counts, declared], known, np.nan).ravel()
@@ -105,14 +151,12 @@ class Support:
                     np.zeros(len(labels)),
                     np.concatenate([skipped, whole == 1]),
                 )
-                units = (np.tile(each, 2) for each in (population.duplicates, population.clusters))
-                shares = estimate_shares(
-                    both, Partition(np.concatenate([whole, whole + 1]), *units)
+                sides = Partition(
+                    np.concatenate([whole, whole + 1]), np.tile(population.duplicates, 2), None
                 )
-                if (
-                    share_differences(shares, np.array([0]), np.array([1])).p_value[0]
-                    < _NOT_BY_CHANCE
-                ):
+                shares = comparable_shares(estimate_shares(both, sides), both, None, sides)
+                tested = share_differences(shares, np.array([0]), np.array([1]))
+                if tested.p_value[0] < _NOT_BY_CHANCE:
                     return True
         return False
 
@@ -144,7 +188,7 @@ class Support:
     def _came_from_draws(self) -> np.ndarray:
         found = np.zeros(len(self.population.text_ids), bool)
         for draw in self.draws:
-            if draw.purpose != "review":
+            if draw.purpose in ("estimate", "training"):
                 found |= self._among(draw.came_back)
         return found
 

@@ -1,7 +1,8 @@
 """From stored predictions and labels to stored shares, differences and trends."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 from uuid import UUID
 
@@ -9,114 +10,185 @@ import numpy as np
 import polars as pl
 
 from ..core.repeats import are_first
-from ..core.significance import LEVEL
 from ..db import shares as stored
-from ..db.population import Found, Population
-from ..scoring.differences import holm
+from ..db.population import Found, authors_of
+from ..scoring.annotators import Votes
+from ..scoring.comparable import Comparable, comparable_shares, vote_weights
+from ..scoring.groups import key_groups
+from ..scoring.multiplicity import are_moves, corrected
 from ..scoring.numbering import first_alike
 from ..scoring.partition import Partition, filled
-from ..scoring.share_tests import Tested, pairs_to_test, share_differences, share_trend
+from ..scoring.share_tests import Tested, omnibus_test, pairs_to_test, share_differences
 from ..scoring.shares import Evidence, Shares, estimate_shares
+from ..scoring.trends import share_trend
 from .breakdowns import Breakdown
 from .evidence import Support, fill_whole_groups
+from .moves import Comparison, NewTexts
 
-Columns = dict[str, Any]
+_TEST_COLUMNS = {
+    **dict.fromkeys(("kind", "emotion", "value_a", "value_b", "untested_because"), pl.String),
+    **dict.fromkeys(("value", "low", "high", "p_uncorrected"), pl.Float64),
+    "controls": pl.List(pl.String),
+}
+
+
+@dataclass(frozen=True)
+class Published:
+    measurement_ids: list[int]
+    """Of each breakdown."""
+    moves: list[dict[str, Any]]
+    """The payloads of the events to raise."""
 
 
 @dataclass
+class _Results:
+    """Of one breakdown, with a frame for each emotion."""
+
+    shares: list[pl.DataFrame] = field(default_factory=list)
+    rates: list[pl.DataFrame] = field(default_factory=list)
+    tests: list[pl.DataFrame] = field(default_factory=lambda: [pl.DataFrame(schema=_TEST_COLUMNS)])
+    comparisons: list[Comparison] = field(default_factory=list)
+
+
+def publish_shares(
+    support: Support, found: Found, breakdowns: Sequence[Breakdown], run_id: UUID | None
+) -> Published:
+    """Measures each breakdown, corrects the tests of all of them together, and stores them."""
+    version = support.population.version
+    authors = key_groups(authors_of(version)) if version.group_column else None
+    results = [_Measurement(each, support, found, authors).results() for each in breakdowns]
+
+    attributes = [each.by.attribute for each in breakdowns if each.by]
+    looks = support.looks(stored.times_of_tests(version.corpus, attributes))
+    tests = [pl.concat(own.tests).with_columns(breakdown=at) for at, own in enumerate(results)]
+    tests, tests_in_run = corrected(pl.concat(tests), looks)
+    compared = [(at, each) for at, own in enumerate(results) for each in own.comparisons]
+    p_values = np.array([each.p_value for _, each in compared])
+    moves = list(compress(compared, are_moves(p_values, stored.comparing_runs(version.corpus))))
+
+    measurements = []
+    for at, (breakdown, own) in enumerate(zip(breakdowns, results, strict=True)):
+        shares = pl.concat(own.shares)
+        moved = {(each.emotion, each.place) for place, each in moves if place == at}
+        shares = shares.with_columns(
+            moved=pl.Series([key in moved for key in shares.select("emotion", "place").rows()])
+        )
+        rates = pl.concat(own.rates) if own.rates else pl.DataFrame()
+        measurements.append(
+            stored.Measurement(
+                breakdown.by, shares, rates, tests.filter(breakdown=at).drop("breakdown")
+            )
+        )
+    facts = stored.RunFacts(support.random_labels, tests_in_run, looks, bool(compared), run_id)
+    about = {"corpus": version.corpus, "detector": support.evaluation.detector}
+    payloads = [
+        about | {"emotion": each.emotion, "attribute": by.attribute if by else None} | each.payload
+        for by, each in ((breakdowns[at].by, each) for at, each in moves)
+    ]
+    return Published(stored.store_measurements(support.evaluation, facts, measurements), payloads)
+
+
 class _Measurement:
-    """One breakdown, filled an emotion at a time."""
+    """One breakdown, worked out an emotion at a time."""
 
-    breakdown: Breakdown
-    population: Population
-
-    def __post_init__(self) -> None:
-        by, population, groups = self.breakdown.by, self.population, self.breakdown.groups
+    def __init__(
+        self, breakdown: Breakdown, support: Support, found: Found, authors: np.ndarray | None
+    ) -> None:
+        self.breakdown, self.support, self.found = breakdown, support, found
+        by, population = breakdown.by, support.population
         # By author, each group is one cluster, and the question is how its own texts differ.
-        is_by_cluster = by and not by.period and by.attribute == population.version.group_column
-        clusters = population.duplicates if is_by_cluster else population.clusters
-        self.partition = Partition(groups, population.duplicates, clusters)
-        self.texts = self.partition.texts
+        is_by_author = by and not by.period and by.attribute == population.version.group_column
+        self.authors = None if is_by_author else authors
+        self.partition = Partition(breakdown.groups, population.duplicates, self.authors)
         self.is_first_copy = are_first(first_alike(self.partition.cells_of(population.text_ids)))
-        self.shares: list[pl.DataFrame] = []
-        self.differences: list[pl.DataFrame] = []
-        self.trends: list[pl.DataFrame] = []
+        self.names = pl.Series(breakdown.names, dtype=pl.String)
+        self.new_texts = NewTexts(breakdown, support)
 
-    def _detected(self, emotion: str, found: Found) -> np.ndarray:
-        if emotion not in found.emotions:
-            return np.full(len(self.texts), np.nan)
-        predicted, total = found.predicted(emotion), self.partition.total
-        with np.errstate(invalid="ignore"):
-            return total(predicted == 1) / total(~np.isnan(predicted))
+    def results(self) -> _Results:
+        results = _Results()
+        for emotion in self.support.emotions or self.found.emotions:
+            self._add(emotion, results)
+        return results
 
-    def _evidence(
-        self, emotion: str, support: Support, found: Found
-    ) -> tuple[Evidence, np.ndarray]:
-        """Also whether all texts of each group have a label."""
-        scores, known = _scores(emotion, found), support.known(emotion)
-        evidence = support.evidence(emotion, known, scores)
-        is_whole = self.partition.total(np.isnan(known)) == 0
-        groups = self.partition.groups
+    def _add(self, emotion: str, results: _Results) -> None:
+        partition, groups = self.partition, self.partition.groups
+        known, votes, annotators = self.support.ballots.of(emotion)
+        evidence = self.support.evidence(emotion, known, _scores(emotion, self.found))
+        is_whole = partition.total(np.isnan(known)) == 0
         fill_whole_groups(
             evidence, known, filled(len(groups), lambda at: is_whole[groups[at]], bool)
         )
-        return evidence, is_whole
+        del known  # A float for each text, which the estimate has no room to spare for.
+        shares = estimate_shares(evidence, partition)
+        comparable = comparable_shares(shares, evidence, votes, partition)
 
-    def add(self, emotion: str, support: Support, found: Found) -> None:
-        self._add_tests(emotion, self._add_shares(emotion, support, found))
+        results.shares.append(self._share_rows(emotion, shares, evidence, is_whole))
+        if votes and len(np.unique((counted := votes.on(evidence.counts)).annotators)) > 1:
+            results.rates.append(self._rate_rows(emotion, counted, annotators, evidence))
+        results.tests += self._test_rows(emotion, comparable)
+        results.comparisons += self.new_texts.comparisons(
+            emotion, evidence, votes, comparable, self.authors
+        )
 
-    def _add_shares(self, emotion: str, support: Support, found: Found) -> Shares:
-        total, names = self.partition.total, pl.Series(self.breakdown.names, dtype=pl.String)
-        detected = self._detected(emotion, found)
-        evidence, is_whole = self._evidence(emotion, support, found)
-        shares, counts = estimate_shares(evidence, self.partition), evidence.counts
-        (low, high), times = shares.interval(), self.breakdown.times
+    def _share_rows(
+        self, emotion: str, shares: Shares, evidence: Evidence, is_whole: np.ndarray
+    ) -> pl.DataFrame:
+        (low, high), total, texts = shares.interval(), self.partition.total, self.partition.texts
+        labelled = np.where(is_whole, texts, total(evidence.counts & self.is_first_copy))
         columns = {
             "emotion": emotion,
-            "place": np.arange(len(names)),
-            "value": names,
+            "place": np.arange(len(self.names)),
+            "value": self.names,
             "starts_on": pl.Series(self.breakdown.starts, dtype=pl.Date),
-            "texts": self.texts,
-            "labelled": np.where(is_whole, self.texts, total(counts & self.is_first_copy)).astype(
-                int
-            ),
-            "detected_share": detected,
+            "texts": texts,
+            "labelled": labelled.astype(int),
+            "detected_share": self._detected(emotion),
             "share": shares.share,
             "low": low,
             "high": high,
             "worth": np.where(np.isnan(shares.share), np.nan, shares.worth),
-            "unreached": total(evidence.chances == 0) / self.texts,
-            "p_of_move": _p_values_of_moves(shares, times),
+            "unreached": total(evidence.chances == 0) / texts,
         }
-        self.shares.append(pl.DataFrame(columns))
-        return shares
+        return pl.DataFrame(columns)
 
-    def _add_tests(self, emotion: str, shares: Shares) -> None:
-        names, times = pl.Series(self.breakdown.names, dtype=pl.String), self.breakdown.times
-        in_time = bool(self.breakdown.by and self.breakdown.by.period)
-        comparable = np.flatnonzero(~np.isnan(shares.share) & ~(in_time & np.isnan(times)))
-        a, b = pairs_to_test(comparable, self.texts, in_time)
-        if len(a):
-            pairs = {"emotion": emotion, "value_a": names[a], "value_b": names[b]}
-            self.differences.append(_rows(pairs, share_differences(shares, a, b)))
-        if trend := share_trend(shares, times, self.partition):
-            self.trends.append(_rows({"emotion": emotion}, trend))
+    def _detected(self, emotion: str) -> np.ndarray:
+        if emotion not in self.found.emotions:
+            return np.full(len(self.names), np.nan)
+        predicted, total = self.found.predicted(emotion), self.partition.total
+        with np.errstate(invalid="ignore"):
+            return total(predicted == 1) / total(~np.isnan(predicted))
 
-    def store(self, support: Support, run_id: UUID | None) -> int:
-        shares = pl.concat(self.shares)
-        # A period's moves are one family, whatever periods come after it.
-        by_period = pl.col("p_of_move").map_batches(_holm, pl.Float64).over("place")
-        shares = shares.with_columns(moved=by_period < LEVEL).drop("p_of_move")
-        families = [pl.concat(family) for family in (self.differences, self.trends) if family]
-        tests = [each.with_columns(p_value=_holm(each["p_uncorrected"])) for each in families]
-        return stored.store_measurement(
-            support.evaluation,
-            self.breakdown.by,
-            support.random_labels,
-            shares,
-            pl.concat(tests, how="diagonal") if tests else pl.DataFrame(),
-            run_id,
+    def _rate_rows(
+        self, emotion: str, votes: Votes, annotators: list[str], evidence: Evidence
+    ) -> pl.DataFrame:
+        """Each annotator's own weighted mean in each group."""
+        columns = {
+            "place": self.partition.groups[votes.rows],
+            "annotator": pl.Series(annotators).gather(votes.annotators),
+            "is_first_copy": self.is_first_copy[votes.rows],
+            "vote": votes.values,
+            "weight": vote_weights(votes, evidence, self.partition),
+        }
+        weight = pl.col("weight")
+        rates = (
+            pl.DataFrame(columns)
+            .group_by("place", "annotator")
+            .agg(labelled=pl.col("is_first_copy").sum(), share=weight.dot("vote") / weight.sum())
         )
+        return rates.with_columns(emotion=pl.lit(emotion))
+
+    def _test_rows(self, emotion: str, comparable: Comparable) -> list[pl.DataFrame]:
+        times, found = self.breakdown.times, []
+        in_time = bool(self.breakdown.by and self.breakdown.by.period)
+        groups = np.flatnonzero(~np.isnan(comparable.shares.share) & ~(in_time & np.isnan(times)))
+        if len(groups) > 1:
+            a, b = pairs_to_test(groups, self.partition.texts, in_time)
+            pairs = _rows("pair", emotion, share_differences(comparable, a, b))
+            found.append(pairs.with_columns(value_a=self.names[a], value_b=self.names[b]))
+            found.append(_rows("omnibus", emotion, omnibus_test(comparable, groups)))
+        if trend := share_trend(comparable, times):
+            found.append(_rows("trend", emotion, trend))
+        return found
 
 
 def _scores(emotion: str, found: Found) -> np.ndarray:
@@ -129,53 +201,9 @@ def _scores(emotion: str, found: Found) -> np.ndarray:
     return scores
 
 
-def _holm(p_values: pl.Series) -> pl.Series:
-    return pl.Series(holm(p_values.to_list()))
-
-
-def _rows(about: Columns, tested: Tested) -> pl.DataFrame:
-    figures = {"value": tested.value, "low": tested.low, "high": tested.high}
-    return pl.DataFrame(about | figures | {"p_uncorrected": tested.p_value})
-
-
-def _p_values_of_moves(shares: Shares, times: np.ndarray) -> np.ndarray:
-    """Of each period against the last one before it that has a share."""
-    found, periods = np.ones(len(times)), np.flatnonzero(~np.isnan(shares.share + times))
-    if len(periods) > 1:
-        found[periods[1:]] = share_differences(shares, periods[1:], periods[:-1]).p_value
-    return found
-
-
-def publish_shares(
-    support: Support, found: Found, breakdowns: Sequence[Breakdown], run_id: UUID | None
-) -> list[int]:
-    """Returns the id of each breakdown's measurement."""
-    return [_publish(each, support, found, run_id) for each in breakdowns]
-
-
-def _publish(breakdown: Breakdown, support: Support, found: Found, run_id: UUID | None) -> int:
-    measurement = _Measurement(breakdown, support.population)
-    for emotion in support.emotions or found.emotions:
-        measurement.add(emotion, support, found)
-    return measurement.store(support, run_id)
-
-
-def moves(measurement_id: int) -> list[dict[str, Any]]:
-    """The corrected shares that have moved, and had not when the corpus was last measured this way."""
-    if (earlier := stored.earlier_shares(measurement_id)) is None:
-        return []
-    before, previous, found = {(row.emotion, row.value): row for row in earlier}, {}, []
-    for row in stored.shares_of(measurement_id):
-        if row.share is None:
-            continue
-        old = before.get((row.emotion, row.value))
-        if row.period:
-            old = previous.get(row.emotion) if row.moved and not (old and old.moved) else None
-            previous[row.emotion] = row
-        elif old and (old.low <= row.share <= old.high or row.low <= old.share <= row.high):
-            old = None
-        if old:
-            own = ("corpus", "detector", "emotion", "attribute", "value", "share", "low", "high")
-            told = {"previous_value": old.value, "previous_share": old.share}
-            found.append({name: getattr(row, name) for name in own} | told)
-    return found
+def _rows(kind: str, emotion: str, tested: Tested) -> pl.DataFrame:
+    about = (kind, emotion, None, None)
+    controls = [["annotator"] if each else None for each in tested.is_adjusted]
+    figures = (each.tolist() for each in (tested.value, tested.low, tested.high, tested.p_value))
+    rows = [(*about, *row) for row in zip(tested.reason, *figures, controls, strict=True)]
+    return pl.DataFrame(rows, _TEST_COLUMNS, orient="row").fill_nan(None)

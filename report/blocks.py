@@ -31,6 +31,17 @@ class Figure:
     title: str
     svg: str
     small: bool = False
+    wide: bool = False
+    subject: str = ""
+    """What tells it from others of the same title. Its file's name always has it, however long that is."""
+
+    @property
+    def caption(self) -> str:
+        return f"{self.title}: {self.subject}" if self.subject else self.title
+
+    @property
+    def name_parts(self) -> list[str]:
+        return [self.title, *filter(None, [self.subject])]
 
 
 @dataclass(frozen=True)
@@ -76,6 +87,7 @@ class Fold:
 
     title: str
     blocks: Sequence["Block"]
+    is_printed: bool = True
 
     def __bool__(self) -> bool:
         return any(self.blocks)

@@ -13,6 +13,8 @@ from .share_sections import measurements
 _REFERENCES = {
     "Angelopoulos": "Angelopoulos, A. N., Duchi, J. C., & Zrnic, T. (2023). PPI++: Efficient "
     "prediction-powered inference. arXiv:2311.01453.",
+    "Cameron": "Cameron, A. C., Gelbach, J. B., & Miller, D. L. (2011). Robust inference with multiway "
+    "clustering. Journal of Business & Economic Statistics, 29(2), 238–249.",
     "Holm": "Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scandinavian "
     "Journal of Statistics, 6(2), 65–70.",
     "Korn": "Korn, E. L., & Graubard, B. I. (1998). Confidence intervals for proportions with small "
@@ -21,6 +23,8 @@ _REFERENCES = {
     "lexicon. Computational Intelligence, 29(3), 436–465.",
     "Newcombe": "Newcombe, R. G. (1998). Interval estimation for the difference between independent "
     "proportions: Comparison of eleven methods. Statistics in Medicine, 17(8), 873–890.",
+    "Rao": "Rao, J. N. K., & Scott, A. J. (1984). On chi-squared tests for multiway contingency tables "
+    "with cell proportions estimated from survey data. The Annals of Statistics, 12(1), 46–60.",
     "Rubin": "Rubin, D. B. (1981). The Bayesian bootstrap. The Annals of Statistics, 9(1), 130–134.",
     "Semeraro": "Semeraro, A., Vilella, S., Improta, R., De Duro, E. S., Mohammad, S. M., Ruffo, G., & "
     "Stella, M. (2025). EmoAtlas: An emotional network analyzer of texts that merges psychological "
@@ -81,11 +85,15 @@ def _what_was_done(chapter: Chapter) -> Iterator[str]:
     found = [row for rows in measurements(chapter) for row in rows]
     known = [row for row in found if row["share"] is not None]
     if estimated := [row for row in known if row["labelled"] < row["texts"]]:
+        sizes = {row["labelled"] for row in found if row["labelled"] and not row["attribute"]}
+        sizes = sizes or {max(row["labelled"] for row in found)}
         yield say(
             "methods.shares.declared"
             if any(row["random_labels"] for row in estimated)
             else "methods.shares",
-            labelled=max(row["labelled"] for row in found),
+            labelled=say("methods.range", least=min(sizes), most=max(sizes))
+            if len(sizes) > 1
+            else max(sizes),
             detectors=sorted({row["detector"] for row in estimated}),
         )
     elif found:
@@ -94,10 +102,14 @@ def _what_was_done(chapter: Chapter) -> Iterator[str]:
         )
     if known:
         yield say("methods.share_intervals")
-    yield from (
-        say(f"methods.{name}") for name in ("share_differences", "share_trends") if chapter[name]
-    )
-    if chapter.detectors or known:
+    for view in ("share_omnibus_tests", "share_differences", "share_trends"):
+        if any(row["p_value"] is not None for row in chapter[view]):
+            yield say(f"methods.{view}")
+    if chapter["annotator_shares"]:
+        yield say("methods.annotators")
+    if column and known:
+        yield say("methods.two_way", column=column)
+    if chapter.detectors or (known and not column):
         yield say("methods.groups.column" if column else "methods.groups", column=column)
     specs = [row["spec"] for row in chapter["detectors"] if row["detector"] not in BASELINES]
     uses_emoatlas = chapter["frames"] or any(spec["kind"] == "emoatlas" for spec in specs)

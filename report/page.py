@@ -89,10 +89,10 @@ def build_report(corpora: dict[str, Data], language: ReportLanguage, shows_texts
     ]
     exports = {}
     for number, (corpus, block) in enumerate(blocks, 1):
-        name = file_name(f"{number:03}", corpus, block.title)
         if isinstance(block, Figure):
-            exports[f"{name}.svg"] = block.svg
+            exports[f"{file_name(f'{number:03}', corpus, *block.name_parts)}.svg"] = block.svg
         else:
+            name = file_name(f"{number:03}", corpus, block.title)
             exports |= {
                 f"{name}.{suffix}": write(block, say)
                 for suffix, (_, write) in TABLE_FORMATS.items()

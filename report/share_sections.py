@@ -1,19 +1,20 @@
 """How much of each emotion the corpus holds: overall, by group and over time."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 
 import numpy as np
 
 from ..core.dates import are_strays
-from ..core.measuring import NO_VALUE
-from ..core.significance import LEVEL
+from ..core.measuring import OF_THE_FILE
 from . import share_charts
 from .blocks import Block, Figure, Figures, Fold, Section, table
 from .chapter import LEAST_TEXTS_TO_NAME, Chapter, Row
 from .language import Estimate
+from .share_sentences import ShareTests, annotators_rates, claims, findings, group_name, overall
 
-_MOST_BARS, _MOST_FIGURES, _MOST_FINDINGS, _MOST_HEADLINES = 20, 12, 8, 2
+_MOST_BARS, _MOST_FIGURES, _MOST_HEADLINES = 20, 12, 2
 
 
 def measurements(chapter: Chapter) -> list[list[Row]]:
@@ -38,67 +39,26 @@ def _shown(chapter: Chapter, rows: list[Row]) -> list[Row]:
     return [row for row in rows if row["value"] not in hidden]
 
 
-def _all_tests(chapter: Chapter, rows: list[Row]) -> list[list[Row]]:
-    same = {name: rows[0][name] for name in ("detector", "attribute", "period")}
-    return [chapter.where(view, **same) for view in ("share_trends", "share_differences")]
+def _same(rows: list[Row]) -> Row:
+    return {name: rows[0][name] for name in ("detector", "attribute", "period")}
 
 
-def _tests(chapter: Chapter, rows: list[Row]) -> tuple[list[Row], list[Row]]:
-    """The trends, and the differences between the groups that may be shown."""
-    (trends, differences), shown = (
-        _all_tests(chapter, rows),
-        {r["value"] for r in _shown(chapter, rows)},
-    )
-    return trends, [row for row in differences if {row["value_a"], row["value_b"]} <= shown]
-
-
-def _group(chapter: Chapter, value: str) -> str:
-    return chapter.say("shares.no_value") if value == NO_VALUE else value
-
-
-def _finding(chapter: Chapter, test: Row) -> str:
-    say, is_trend = chapter.say, "slope" in test
-    estimate = Estimate(test["slope" if is_trend else "difference"], test["low"], test["high"])
-    sign = 1 if estimate.value > 0 else -1
-    size = say.format_field(
-        estimate.times(100 * sign), ".1f" if abs(estimate.value) >= 0.01 else ".3f"
-    )
-    values = {"emotion": say.emotion(test["emotion"]), "size": size, "p": test["p_value"]}
-    if is_trend:
-        return say(
-            f"shares.{'rose' if sign > 0 else 'fell'}",
-            period=say(f"period.{test['period']}"),
-            **values,
-        )
-    higher, lower = [_group(chapter, test[name]) for name in ("value_a", "value_b")][::sign]
-    return say("shares.differs", attribute=test["attribute"], higher=higher, lower=lower, **values)
-
-
-def _significant(tests: list[Row]) -> list[Row]:
-    return [test for test in tests if test["p_value"] < LEVEL]
+def _tests(chapter: Chapter, rows: list[Row]) -> ShareTests:
+    views = ("share_omnibus_tests", "share_trends", "share_differences")
+    return ShareTests(*(chapter.where(view, **_same(rows)) for view in views))
 
 
 def headlines(chapter: Chapter) -> list[str]:
     say, said = chapter.say, []
     for rows in measurements(chapter):
         if rows[0]["attribute"]:
-            trends, differences = map(_significant, _tests(chapter, rows))
-            found = [_finding(chapter, test) for test in (trends or differences)[:_MOST_HEADLINES]]
+            shown = {row["value"] for row in _shown(chapter, rows)}
+            found = claims(say, _tests(chapter, rows), shown)[:_MOST_HEADLINES]
             if found and rows[0]["detector"] != chapter["shares"][0]["detector"]:
                 found[-1] += " " + say("shares.detector", detector=rows[0]["detector"])
             said += found
-        elif known := sorted(
-            (r for r in rows if r["share"] is not None), key=lambda r: -r["share"]
-        ):
-            shares = [
-                say("shares.one", emotion=say.emotion(r["emotion"]), share=Estimate.of(r, "share"))
-                for r in known
-            ]
-            labelled = min(row["labelled"] for row in known)
-            key = "counted" if labelled == rows[0]["texts"] else "estimated"
-            said.append(
-                say(f"shares.{key}", shares=shares, labelled=labelled, detector=rows[0]["detector"])
-            )
+        elif sentence := overall(say, rows, chapter.corpus["label_origin"]):
+            said.append(sentence)
         else:
             said += [
                 say("shares.uncorrected", detector=rows[0]["detector"]),
@@ -121,36 +81,36 @@ def shares(chapter: Chapter) -> Iterator[Section]:
         period = first["period"] and say(f"period.{first['period']}")
         key = "by_period" if period else "by" if first["attribute"] else "whole"
         title = say(f"shares.title.{key}", attribute=first["attribute"], period=period)
-        cells = [
-            [
-                *(say.emotion(r["emotion"]), r["value"] and _group(chapter, r["value"])),
-                *(r["texts"], r["labelled"], r["detected_share"], Estimate.of(r, "share")),
-            ]
-            for r in rows
-        ]
-        figures = table(say, title, "emotion group texts labelled detected:.1% share:.1%", cells, 2)
+        figures = _table(chapter, rows, title)
+        has_rates = bool(chapter.where("annotator_shares", **_same(every)))
         blocks = [
             say("shares.about", detector=first["detector"]) if key == "whole" else None,
-            *_findings(chapter, every),
+            say("shares.their_view") if key == "whole" and has_rates else None,
+            *findings(say, _tests(chapter, every), rows),
             *_caveats(chapter, every, rows),
             *_figures(chapter, rows, title),
-            figures
-            if key == "whole"
-            else Fold(say("fold.figures"), [figures, *_test_tables(chapter, every, title)]),
+            *([figures] if key == "whole" else _folds(chapter, every, title, figures)),
         ]
         yield Section(title, blocks)
 
 
-def _findings(chapter: Chapter, rows: list[Row]) -> Iterator[str]:
-    kinds = zip(
-        ("trends", "differences"), _all_tests(chapter, rows), _tests(chapter, rows), strict=True
-    )
-    for kind, tests, shown in kinds:
-        if tests:
-            clear = _significant(tests)
-            yield from (_finding(chapter, test) for test in _significant(shown)[:_MOST_FINDINGS])
-            key = "none" if not clear else "more" if len(clear) > _MOST_FINDINGS else "some"
-            yield chapter.say(f"shares.{kind}.{key}", tested=len(tests), count=len(clear))
+def _table(chapter: Chapter, rows: list[Row], title: str) -> Block:
+    """The corrected share comes first, as a phone shows little more than one column."""
+    say, rates = chapter.say, defaultdict(list)
+    names = sorted({row["annotator"] for row in chapter["annotator_shares"]} - {OF_THE_FILE})
+    numbers = {} if chapter.shows_texts else {name: f"#{at}" for at, name in enumerate(names, 1)}
+    for rate in chapter.where("annotator_shares", **_same(rows)) if rows else ():
+        name = numbers.get(rate["annotator"], rate["annotator"])
+        rates[rate["emotion"], rate["value"]].append(rate | {"annotator": name})
+    cells = [
+        [
+            *(say.emotion(r["emotion"]), r["value"] and group_name(say, r["value"])),
+            *(Estimate.of(r, "share"), r["detected_share"], r["labelled"], r["texts"]),
+            annotators_rates(say, rates[r["emotion"], r["value"]]),
+        ]
+        for r in rows
+    ]
+    return table(say, title, "emotion group share:.1% detected:.1% labelled texts rates", cells, 2)
 
 
 def _caveats(chapter: Chapter, every: list[Row], rows: list[Row]) -> Iterator[str]:
@@ -158,7 +118,7 @@ def _caveats(chapter: Chapter, every: list[Row], rows: list[Row]) -> Iterator[st
     if first["attribute"] and all(row["share"] is None for row in every):
         yield say("shares.lacking.all")
     elif lacking := [row for row in rows if row["share"] is None]:
-        groups = list(dict.fromkeys(_group(chapter, r["value"]) for r in lacking if r["value"]))
+        groups = list(dict.fromkeys(group_name(say, r["value"]) for r in lacking if r["value"]))
         emotions = say.emotions(list(dict.fromkeys(row["emotion"] for row in lacking)))
         yield say(
             "shares.lacking.groups" if groups else "shares.lacking",
@@ -184,7 +144,9 @@ def _figures(chapter: Chapter, rows: list[Row], title: str) -> Iterator[Block]:
         return
     if not rows[0]["attribute"]:
         names = [say.emotion(row["emotion"]) for row in rows]
-        yield Figures([Figure(title, share_charts.bars(say, names, rows, _top(rows)))])
+        yield Figures(
+            [Figure(title, share_charts.bars(say, names, rows, share_charts.axis_top(rows)))]
+        )
         return
     groups = [row for row in rows if row["emotion"] == rows[0]["emotion"]]
     if is_in_time := bool(rows[0]["period"]):
@@ -201,45 +163,60 @@ def _figures(chapter: Chapter, rows: list[Row], title: str) -> Iterator[Block]:
     else:
         drawn = sorted(groups, key=lambda row: -row["texts"])[:_MOST_BARS]
     values = {row["value"] for row in drawn}
-    if left := [_group(chapter, row["value"]) for row in groups if row["value"] not in values]:
+    if left := [group_name(say, row["value"]) for row in groups if row["value"] not in values]:
         yield say("shares.not_drawn", groups=left)
     rows, figures = [row for row in rows if row["value"] in values], []
-    for emotion, each in groupby(rows, lambda row: row["emotion"]):
+    top = share_charts.axis_top(rows)
+    for emotion, each in groupby(rows, lambda row: say.emotion(row["emotion"])):
         own = list(each)
-        names = [_group(chapter, row["value"]) for row in own]
+        names = [group_name(say, row["value"]) for row in own]
         svg = (
-            share_charts.lines(say, own, _top(rows))
+            share_charts.lines(say, own, top, emotion)
             if is_in_time
-            else share_charts.bars(say, names, own, _top(rows), small=True)
+            else share_charts.bars(say, names, own, top, emotion)
         )
-        figures.append(Figure(f"{title}: {say.emotion(emotion)}", svg, small=True))
+        is_wide = is_in_time and share_charts.is_long(own)
+        figures.append(Figure(title, svg, small=True, wide=is_wide, subject=emotion))
     yield Figures(figures[:_MOST_FIGURES])
     if rest := figures[_MOST_FIGURES:]:
         yield Fold(say("fold.more_emotions", count=len(rest)), [Figures(rest)])
 
 
-def _top(rows: list[Row]) -> float:
-    """One scale for all emotions."""
-    return max(0.05, *(row[name] or 0 for row in rows for name in ("high", "detected_share")))
-
-
-def _test_tables(chapter: Chapter, rows: list[Row], title: str) -> Iterator[Block]:
-    say, (trends, differences) = chapter.say, _tests(chapter, rows)
+def _folds(chapter: Chapter, rows: list[Row], title: str, figures: Block) -> list[Block]:
+    """The tables of shares and tests. That of all pairs may run to many pages, and is not printed."""
+    say, tests = chapter.say, _tests(chapter, rows)
+    shown = {row["value"] for row in _shown(chapter, rows)}
 
     def points(row: Row, name: str) -> Estimate:
-        return Estimate(row[name], row["low"], row["high"]).times(100)
+        ends = (row["low"], row["high"]) if row["p_value"] is not None else (None, None)
+        return Estimate(row[name], *ends).times(100)
 
-    slopes = ([say.emotion(r["emotion"]), points(r, "slope"), r["p_value"]] for r in trends)
-    yield table(say, say("shares.trends", title=title), "emotion slope:.2f p_holm:p", slopes)
+    def outcome(row: Row) -> list[object]:
+        reason = row["untested_because"] and say.name("untested", row["untested_because"])
+        return [row["p_value"], row["controls"] and say("shares.annotators"), reason]
+
+    omnibus = ([say.emotion(r["emotion"]), *outcome(r)] for r in tests.omnibus)
+    slopes = ([say.emotion(r["emotion"]), points(r, "slope"), *outcome(r)] for r in tests.trends)
     pairs = (
         [
             say.emotion(r["emotion"]),
-            *(_group(chapter, r[n]) for n in ("value_a", "value_b")),
+            *(group_name(say, r[side]) for side in ("value_a", "value_b")),
             points(r, "difference"),
-            r["p_value"],
+            *outcome(r),
         ]
-        for r in differences
+        for r in tests.differences
+        if {r["value_a"], r["value_b"]} <= shown
     )
-    yield table(
-        say, say("shares.differences", title=title), "emotion a b points:.1f p_holm:p", pairs, 3
+    rest = "p_holm:p controls untested"
+    printed = [
+        figures,
+        table(say, say("shares.omnibus", title=title), f"emotion {rest}", omnibus),
+        table(say, say("shares.trends", title=title), f"emotion slope:.2f {rest}", slopes),
+    ]
+    of_pairs = table(
+        say, say("shares.differences", title=title), f"emotion a b points:.1f {rest}", pairs, 3
     )
+    return [
+        Fold(say("fold.figures"), printed),
+        Fold(say("fold.pairs"), [of_pairs], is_printed=False),
+    ]

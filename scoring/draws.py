@@ -97,3 +97,33 @@ def passed_over(is_done: np.ndarray) -> np.ndarray:
     lengths = np.bincount(gap, ~is_done)[gap]
     is_stretch = lengths >= max(_LEAST_STRETCH_ROWS, _LEAST_STRETCH * len(is_done))
     return ~is_done & ~is_stretch & (gap < gap[-1])
+
+
+def deal(
+    strata: np.ndarray,
+    annotators: int,
+    overlap: float,
+    is_shared: np.ndarray,
+    random: np.random.Generator,
+) -> np.ndarray:
+    """Deals texts to annotators at random, evenly within each stratum.
+
+    Args:
+        strata: Each text's stratum.
+        annotators: How many there are.
+        overlap: The part of the texts that all of them get, also spread evenly over the strata.
+        is_shared: Texts that all of them get in any case.
+        random: The source of chance.
+
+    Returns:
+        For each annotator and text, whether the annotator gets it.
+    """
+    order = np.lexsort((random.random(len(strata)), strata))
+    # Systematic sampling along the shuffled strata.
+    steps = np.floor(np.arange(len(order) + 1) * overlap + random.random())
+    is_shared = is_shared.copy()
+    is_shared[order] |= np.diff(steps) > 0
+    rest, dealt = order[~is_shared[order]], np.tile(is_shared, (annotators, 1))
+    turns = np.resize(random.permutation(annotators), len(rest))
+    dealt[turns, rest] = True
+    return dealt

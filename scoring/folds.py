@@ -7,7 +7,7 @@ import numpy as np
 from ..core.corpus import FOLDS, NOT_ANNOTATED, Examples
 from ..core.hashing import text_seed
 from ..core.repeats import are_first
-from .groups import joined, key_groups, near_duplicate_groups
+from .groups import author_groups, near_duplicate_groups
 from .numbering import first_alike
 
 
@@ -49,9 +49,9 @@ def _dealt(seeds: np.ndarray, labels: list[np.ndarray], sizes: np.ndarray) -> np
 
 def example_groups(examples: Examples) -> np.ndarray:
     groups = near_duplicate_groups(examples.texts)
-    return (
-        groups if examples.group_keys is None else joined(groups, key_groups(examples.group_keys))
-    )
+    if examples.group_keys is None:
+        return groups
+    return author_groups(groups, examples.texts, examples.group_keys)
 
 
 def example_folds(examples: Examples, emotions: Sequence[str]) -> np.ndarray:

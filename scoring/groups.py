@@ -49,6 +49,31 @@ def key_groups(keys: Strings) -> np.ndarray:
     return groups
 
 
+def author_groups(duplicates: np.ndarray, texts: Strings, authors: Strings) -> np.ndarray:
+    """Links the texts of each author, and gives all near-duplicates to the author of their original.
+
+    Linking a copy to its own author too would chain authors together, until a fifth of retweets
+    made the corpus one group. The original is taken to be the shortest text that is no retweet.
+    """
+    groups, has_copies = key_groups(authors), np.bincount(duplicates)[duplicates] > 1
+    if has_copies.any():
+        copied = _column(texts).filter(has_copies)
+        copies = pl.DataFrame(
+            {
+                "of": duplicates[has_copies],
+                "group": groups[has_copies],
+                "is_retweet": copied.each("cell", lambda cells: cells.str.starts_with("RT ")),
+                "length": copied.each("cell", lambda cells: cells.str.len_chars()),
+                "author": _column(authors).filter(has_copies)["cell"],
+            }
+        )
+        order = [pl.col("author").is_null(), "is_retweet", "length", "author"]
+        groups[has_copies] = copies.select(
+            pl.col("group").sort_by(order).first().over("of")
+        ).to_series()
+    return first_alike(groups)
+
+
 def joined(first: np.ndarray, *others: np.ndarray) -> np.ndarray:
     """Links the texts that any of these links. Any integers may name their groups."""
     groups = first_alike(first)

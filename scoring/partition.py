@@ -1,6 +1,7 @@
 """Sums over groups of texts. A value for each text is worked out a block at a time, as it is needed."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
@@ -27,13 +28,23 @@ def added_up(places: np.ndarray, count: int, values: Rowwise) -> np.ndarray:
 
 
 class Partition:
-    """For each text, from 0: its group, its near-duplicates, and the cluster that it belongs to."""
+    """For each text, from 0: its group, its near-duplicates and its author.
 
-    def __init__(self, groups: np.ndarray, duplicates: np.ndarray, clusters: np.ndarray) -> None:
+    Near-duplicates and authors are two ways of clustering. They are never merged, since a few
+    retweets would chain all authors into one cluster.
+    """
+
+    def __init__(
+        self, groups: np.ndarray, duplicates: np.ndarray, authors: np.ndarray | None
+    ) -> None:
         self.groups, self.count = groups, int(groups.max()) + 1
         self.texts = np.bincount(groups)
         self.duplicates = Cells(duplicates, self)
-        self.clusters = self.duplicates if clusters is duplicates else Cells(clusters, self)
+        self.ways = [(self.duplicates, 1)]
+        """Each way of clustering, with its sign in a variance."""
+        if authors is not None:
+            both = ranks(authors.astype(np.int64) * (int(duplicates.max()) + 1) + duplicates)
+            self.ways += [(Cells(authors, self), 1), (Cells(both, self), -1)]
         with np.errstate(divide="ignore"):
             self.sizes = 1 / self.duplicates.squares(lambda rows: 1 / self.texts[groups[rows]])
         """What each group would be worth with all of its labels."""
@@ -43,6 +54,18 @@ class Partition:
             whole = filled(len(self.groups), values) if callable(values) else values
             return np.array([whole.sum()], float)
         return added_up(self.groups, self.count, values if callable(values) else values.__getitem__)
+
+    def duplicate_of(self, rows: np.ndarray) -> np.ndarray:
+        return self.duplicates.unit[self.duplicates.of_text[rows]]
+
+    def variances(self, errors: np.ndarray) -> np.ndarray:
+        """Each group's two-way cluster-robust variance, and at least that of either way alone."""
+        each = [sign * cells.squares(errors.__getitem__) for cells, sign in self.ways]
+        return np.max([np.sum(each, axis=0), *each], axis=0)
+
+    def effective_clusters(self, weights: Rowwise) -> np.ndarray:
+        """In each group, by the way of clustering that has fewer."""
+        return 1 / np.max([cells.squares(weights) for cells, sign in self.ways if sign > 0], axis=0)
 
     def normalised(self, weights: Rowwise, totals: np.ndarray) -> Rowwise:
         """So that they add up to one in each group that has any."""
@@ -66,12 +89,15 @@ class Cells:
         self.group = np.empty(len(self.unit), partition.groups.dtype)
         self.unit[self.of_text], self.group[self.of_text] = units, partition.groups
 
+    @cached_property
+    def spanning(self) -> np.ndarray:
+        """For each unit, whether it has texts in several groups."""
+        return np.bincount(self.unit) > 1
+
     def sums(self, values: Rowwise) -> np.ndarray:
         return added_up(self.of_text, len(self.unit), values)
 
     def squares(self, values: Rowwise) -> np.ndarray:
-        return self.squared(self.sums(values))
-
-    def squared(self, sums: np.ndarray) -> np.ndarray:
         """For each group, the sum of its cells' squared sums."""
+        sums = self.sums(values)
         return added_up(self.group, self.count, lambda cells: sums[cells] ** 2)

@@ -11,14 +11,14 @@ import numpy as np
 from scipy import special
 
 from ..core.significance import LEVEL
-from .partition import Partition, Rowwise
+from .partition import Partition, Rowwise, filled
 
 MOST_UNREACHED = 0.1
 """With a larger part of its texts outside every sample, a group has no share."""
 _MOST_SKIPPED = 0.05
 """Beyond it, the texts that were labelled are too unlike all texts to use scores."""
 _LEAST_T = 2.5  # Scores must follow the labels this clearly to be used.
-_UNSEEN_ERRORS = 1.0  # Added to sums of squares: a few labels may show none of a detector's errors.
+UNSEEN_ERRORS = 1.0  # Added to sums of squares: a few labels may show none of a detector's errors.
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Shares:
     unknown: np.ndarray
     """The part of the texts that the labels say nothing about."""
     errors: np.ndarray
-    """What each of the partition's cluster cells adds to its group's error."""
+    """What each text adds to its group's error."""
 
     def interval(self) -> tuple[np.ndarray, np.ndarray]:
         return self.widened(*exact_interval(self.share, self.worth))
@@ -100,13 +100,19 @@ def exact_interval(share: np.ndarray, size: np.ndarray) -> tuple[np.ndarray, np.
 
 @np.errstate(divide="ignore", invalid="ignore")
 def estimate_shares(evidence: Evidence, partition: Partition) -> Shares:
-    groups, total, clusters = partition.groups, partition.total, partition.clusters
+    """Estimates each group's share, and the number of independent labels that it is worth.
+
+    The estimate is the mean of slope times score over all texts, plus the sample's mean of
+    what the labels exceed that by, weighted by the inverse chances. Where the scores do not narrow
+    a group's interval, its labels stand alone.
+    """
+    groups, total = partition.groups, partition.total
     reached = evidence.chances > 0
     in_reach, weighed = total(reached), total(evidence.weights)
     weights = partition.normalised(evidence.weights, weighed)
     everyone = partition.normalised(reached.__getitem__, in_reach)
     size = _size(evidence, partition, weights, reached)
-    caution = _caution(size, 1 / clusters.squares(weights))
+    caution = _caution(size, partition.effective_clusters(weights))
 
     def estimated(guesses: Rowwise) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The mean guess over all texts, plus the mean by which the labels exceed it."""
@@ -116,14 +122,15 @@ def estimate_shares(evidence: Evidence, partition: Partition) -> Shares:
 
         guessed = total(lambda rows: everyone(rows) * guesses(rows))
         missed = total(lambda rows: weights(rows) * misses(rows))
-        errors = clusters.sums(
+        errors = filled(
+            len(groups),
             lambda rows: (
                 everyone(rows) * (guesses(rows) - guessed[groups[rows]])
                 + weights(rows) * (misses(rows) - missed[groups[rows]])
-            )
+            ),
         )
-        share, variance = np.clip(guessed + missed, 0, 1), clusters.squared(errors)
-        gain = (share * (1 - share) * size + _UNSEEN_ERRORS) / (variance * size**2 + _UNSEEN_ERRORS)
+        share, variance = np.clip(guessed + missed, 0, 1), partition.variances(errors)
+        gain = (share * (1 - share) * size + UNSEEN_ERRORS) / (variance * size**2 + UNSEEN_ERRORS)
         return share, np.minimum(size * gain * caution, partition.sizes), errors
 
     skipped = np.zeros(partition.count)
@@ -139,7 +146,7 @@ def estimate_shares(evidence: Evidence, partition: Partition) -> Shares:
         )
         helps = can_be_checked & (helped[1] > worth) & (_width(*helped[:2]) < _width(share, worth))
         share, worth = np.where(helps, helped[0], share), np.where(helps, helped[1], worth)
-        np.copyto(errors, helped[2], where=helps[clusters.group])
+        np.copyto(errors, helped[2], where=helps[groups])
 
     unreached = (partition.texts - in_reach) / partition.texts
     is_supported = (weighed > 0) & (unreached <= MOST_UNREACHED)

@@ -69,10 +69,14 @@ def add_sheet(
     if as_review is None:
         as_review = is_review(text_ids, path, earlier, history, table.name)
     sheet = ReturnedSheet(path, digest, request.label_origin, as_review)
-    answered = draws_answered(set(text_ids), earlier, as_review)
+    names = _as_spelled_before(annotators_of(table, request.annotator), stored)
+    by_annotator: dict[str, set[int]] = {}
+    for name, text_id in zip(names, row_text_ids, strict=True):
+        by_annotator.setdefault(name, set()).update([] if text_id is None else [text_id])
+    back = draws_answered(by_annotator, earlier, as_review)
+    answered = [draw for draw in earlier if draw.id in back]
     asked = list(dict.fromkeys(emotion for draw in answered for emotion in draw.emotions))
     answers = read_answers(table, layout, version.task, asked)
-    names = _as_spelled_before(annotators_of(table, request.annotator), stored)
     votes = votes_of(table, row_text_ids, names, answers.flags)
     if votes.is_empty():
         if request.only_new:
@@ -100,14 +104,16 @@ def add_sheet(
         again = [each for draw in answered for each in draw.came_back["text_id"]]
         repeated = replacing.filter(pl.col("text_id").is_in(again)) if answered else replacing
         check_is_one_annotator(repeated, sheet, table.name)
-    labels.store_sheet(corpus, sheet, votes, [draw.id for draw in answered], run.id, withdrawn)
+    labels.store_sheet(corpus, sheet, votes, back, run.id, withdrawn)
 
     said = [
         *_what_came_back(votes, len(text_ids), answers, asked, version, table.name),
         *_what_it_changed(votes, sheet, corpus),
         *_whose_it_was(misassigned, sheet, request.reassign),
     ]
-    if not as_review and not any(draw.purpose == "estimate" for draw in answered):
+    if not request.annotator and not as_review and (names == UNNAMED).all():
+        said += _taken_for_the_same_person(sheet, stored)
+    if not as_review and not any(draw.purpose in ("estimate", "overlap") for draw in answered):
         said.append("They were not drawn at random by `sample`, so they correct no share.")
     return said
 
@@ -127,6 +133,20 @@ def _whose_it_was(
             yield f"Its answers no longer count as {role}."
         else:
             yield f"Its answers also count as {role}. If that was a mistake, add it again with --reassign."
+
+
+def _taken_for_the_same_person(
+    sheet: ReturnedSheet, stored: Sequence[StoredSheet]
+) -> Iterator[str]:
+    unnamed = [
+        each for each in stored if UNNAMED in each.annotators and each.digest != sheet.digest
+    ]
+    for earlier in unnamed[-1:]:
+        yield (
+            f"It names no annotator, so it is taken for the same person's as {earlier.path} was. If "
+            "someone else filled it, the two people's differences would pass for the texts': add it "
+            "again with --annotator NAME --reassign."
+        )
 
 
 def _as_spelled_before(names: pl.Series, stored: Sequence[StoredSheet]) -> pl.Series:

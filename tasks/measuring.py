@@ -17,7 +17,7 @@ from ..publishing.breakdowns import Breakdown, breakdowns_of
 from ..publishing.caveats import caveats
 from ..publishing.evidence import Support
 from ..publishing.favouring import by_merit
-from ..publishing.measurements import moves, publish_shares
+from ..publishing.measurements import publish_shares
 from ..publishing.share_summary import sections
 from ..runtime.prefect_runs import task
 from ..runtime.progress import log
@@ -62,14 +62,16 @@ def correct_shares(
 ) -> Measured:
     support = Support(population_of(version), evaluation, random_labels)
     breakdowns = [Breakdown.whole(version), *breakdowns]
-    ids = publish_shares(support, found_by(evaluation, version.emotions), breakdowns, run.id)
-    notes = caveats(support, breakdowns, ids, dates)
-    return Measured(version.corpus, evaluation.detector, ids, notes)
+    published = publish_shares(support, found_by(evaluation, version.emotions), breakdowns, run.id)
+    notes = caveats(support, breakdowns, published.measurement_ids, dates)
+    return Measured(
+        version.corpus, evaluation.detector, published.measurement_ids, notes, published.moves
+    )
 
 
 @task("announce what moved in {measured.corpus}")
 def announce_moves(measured: Measured) -> None:
-    for move in (each for made in measured.measurement_ids for each in moves(made)):
+    for move in measured.moves:
         name = f"{move['emotion']} in {move['corpus']}" + (
             f", {move['value']}" if move["value"] else ""
         )

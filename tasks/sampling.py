@@ -1,45 +1,52 @@
 """Drawing texts, and writing them on a sheet."""
 
 from collections.abc import Sequence
-from functools import partial
-from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 from ..core.errors import UserError
 from ..core.hashing import text_seed
-from ..core.labels import NEUTRAL, PLUTCHIK, emotion_name
-from ..core.measuring import Drawn, SheetRequest
+from ..core.labels import NEUTRAL, PLUTCHIK, emotion_name, fold
+from ..core.measuring import USUAL_OVERLAP, Drawn, SheetRequest
 from ..core.wording import add_labels_command, listed
 from ..corpora.sheets.instructions import instructions
-from ..corpora.sheets.writing import Sheet, check_name, instructions_file, write_sheet
+from ..corpora.sheets.writing import Sheet
 from ..corpora.table import USUAL_ID_NAMES, USUAL_TEXT_NAMES
 from ..db import draws, labels
 from ..db.connection import exclusive
 from ..db.corpora import Version
-from ..db.draws import NewDraw
+from ..db.draws import Draw, NewDraw, NewSheet
 from ..db.evaluations import Evaluation
-from ..db.population import items_at, population_of
-from ..jobs import outputs
-from ..jobs.corpora import check_is_no_source
+from ..db.population import Population, items_at, population_of
 from ..jobs.runs import Run
-from ..publishing import drawing
+from ..jobs.sheet_files import check_outputs, place_for, sheet_path, write_sheets
+from ..publishing import dealing, drawing
 from ..publishing.breakdowns import Breakdown
-from ..runtime import files
+from ..publishing.drawing import Choice
 from ..runtime.prefect_runs import task
 
 
 @task("check the sheet {request.output}")
 def check_request(request: SheetRequest, version: Version) -> SheetRequest:
-    """Settles the emotions and checks the file, before any detector has run."""
+    """Settles the emotions and the annotators, and checks the files, before any detector has run."""
     if request.purpose != "estimate" and request.by:
         raise UserError("--by is for a random sample. Leave it out, or leave out --for.")
-    if request.purpose == "estimate" and request.detector:
-        raise UserError("A sample for an estimate is drawn at random. Leave out --detector.")
+    if request.purpose in ("estimate", "overlap") and request.detector:
+        raise UserError(
+            f"A sample for an {request.purpose} is drawn at random. Leave out --detector."
+        )
     if request.purpose == "review" and not version.emotions:
         raise UserError(f"{version.corpus} has no labels to review.")
-    _check_output(request)
-    return request.model_copy(update={"emotions": _emotions(request, version)})
+    annotators, overlap = _annotators(request, version)
+    settled = {
+        "emotions": _emotions(request, version),
+        "annotators": annotators,
+        "overlap": overlap,
+    }
+    request = request.model_copy(update=settled)
+    check_outputs(request)
+    return request
 
 
 def _emotions(request: SheetRequest, version: Version) -> tuple[str, ...]:
@@ -48,7 +55,7 @@ def _emotions(request: SheetRequest, version: Version) -> tuple[str, ...]:
         raise UserError(
             f"Each text of {version.corpus} has one of its labels. Leave out --emotions."
         )
-    taken = {*USUAL_ID_NAMES, *USUAL_TEXT_NAMES, NEUTRAL} - {*version.emotions}
+    taken = {*USUAL_ID_NAMES, *USUAL_TEXT_NAMES, "annotator", NEUTRAL} - {*version.emotions}
     if wrong := [name for name in named if name in taken]:
         raise UserError(
             f"'{wrong[0]}' cannot be an emotion's column. A neutral text is a row of 0s."
@@ -58,30 +65,29 @@ def _emotions(request: SheetRequest, version: Version) -> tuple[str, ...]:
     return named or tuple(last[0].emotions if last else version.emotions) or PLUTCHIK
 
 
-def _check_output(request: SheetRequest) -> None:
-    output = files.anchored(request.output)
-    check_name(files.destination(output))
-    check_is_no_source(output)
-    if not request.only_new:
-        outputs.check_may_write(output, "sheet")
-
-
-def _place_for(request: SheetRequest) -> tuple[str, list[int]]:
-    """Where the sheet goes, and the draws without any label back whose sheet was written there.
-
-    With `only_new` it takes a name that no file and no such draw has.
-    """
-    output = files.anchored(request.output)
-    unanswered = {key: files.location(sheet) for key, sheet in draws.unanswered_sheets().items()}
-
-    def replaced_at(name: str) -> list[int]:
-        return [key for key, place in unanswered.items() if place == files.location(name)]
-
-    if request.only_new:
-        output = outputs.first_name(
-            output, lambda n: not outputs.is_taken(n) and not replaced_at(n)
+def _annotators(request: SheetRequest, version: Version) -> tuple[tuple[str, ...], float | None]:
+    """Their names as stored, and the overlap. A top-up is dealt as the last random sample was."""
+    earlier = [d for d in draws.draws_of(version.corpus) if d.purpose == "estimate"]
+    last = [
+        d for d in earlier if d.first_id == earlier[-1].first_id and request.purpose == "estimate"
+    ]
+    names = [
+        name.strip() for each in request.annotators for name in each.split(",") if name.strip()
+    ]
+    names = names or [draw.annotator for draw in last if draw.annotator]
+    if wrong := [name for name in names if not name[0].isalnum()]:
+        raise UserError(
+            f"An annotator's name starts with a letter or a digit, unlike '{wrong[0]}'."
         )
-    return output, replaced_at(output)
+    if request.purpose == "overlap" and not names:
+        raise UserError("Say who is to label the overlap, as in --annotators ana,bia.")
+    if request.overlap is not None and (len(names) < 2 or request.purpose == "overlap"):
+        raise UserError("--overlap is for new texts that are dealt to two or more --annotators.")
+    known = (name for sheet in labels.sheets_of(version.corpus) for name in sheet.annotators)
+    spelled = {fold(name): name for name in (*names, *known)}
+    overlaps = [request.overlap, *(draw.overlap for draw in last), USUAL_OVERLAP]
+    overlap = next(each for each in overlaps if each is not None) if len(names) > 1 else None
+    return tuple(spelled[fold(name)] for name in names), overlap
 
 
 @task("find the disputed texts of {version.corpus}")
@@ -101,32 +107,40 @@ def draw_sheet(
     """`guide` holds the predictions by which texts are chosen, if they are not drawn at random."""
     corpus = version.corpus
     with exclusive("draw"):  # For all corpora, since two may be given one output.
-        every, (output, replaced) = draws.draws_of(corpus), _place_for(request)
-        earlier = [draw for draw in every if not draw.is_replaced and draw.id not in replaced]
+        every, (output, replaced_at) = draws.draws_of(corpus), place_for(request)
+        earlier = draws.standing(every, [key for keys in replaced_at.values() for key in keys])
         seed = text_seed(corpus) if request.seed is None else request.seed
-        random, population = np.random.default_rng([seed, len(every)]), population_of(version)
-        if request.purpose == "review":
-            choice = drawing.for_review(population, request, guide, random)
-        elif request.purpose == "training":
-            choice = drawing.for_training(population, request, guide, earlier, random)
-        else:
-            choice = drawing.at_random(population, request, breakdowns, earlier, random)
-        if not choice or not len(choice.rows):
+        random = np.random.default_rng([seed, len(every)])
+        choice, hands, dealing_said = _chosen(
+            request, population_of(version), breakdowns, guide, earlier, random
+        )
+        if not hands:
             nothing = f"{corpus} has no {'new ' * request.only_new}text left to draw for {request.purpose}."
             if not request.only_new:
                 raise UserError(nothing)
             return Drawn(corpus, [nothing])
-        sheet, new = _sheet_and_draw(choice, request, version)
-        with draws.storing(new, output, replaced, run.id):
-            written = _write(sheet, output)
+        made = [
+            _sheet(sheet_path(output, name), name, rows, choice, request, version)
+            for name, rows in hands.items()
+        ]
+        new = NewDraw(
+            corpus,
+            request,
+            [own for own, _ in made],
+            [str(each.by) for each in breakdowns],
+            choice.raised,
+        )
+        replaced = [key for sheet in new.sheets for key in replaced_at[sheet.path]]
+        with draws.storing(new, replaced, run.id):
+            written = write_sheets({own.path: sheet for own, sheet in made}, output)
 
     for each in written:
         run.summary.add_file(each)
-    count = len(choice.rows)
     said = [
-        f"Wrote {count:,} texts of {corpus} to {output}, to label for {listed(request.emotions)}."
+        f"Wrote {len(sheet.rows):,} texts of {corpus} to {own.path}, to label for {listed(request.emotions)}."
+        for own, sheet in made
     ]
-    if count < request.size and not request.only_new:
+    if len(choice.rows) < request.size and not request.only_new:
         said.append(f"No more than these were left of the {request.size:,} asked for.")
     if replaced:
         said.append(
@@ -136,38 +150,58 @@ def draw_sheet(
     beside = (
         "Label Studio's labelling interface is" if _is_tasks(output) else "The instructions are"
     )
-    said += [f"{beside} in {each.name}." for each in written[1:]]
-    return Drawn(corpus, [*said, *choice.said, _next_step(output, corpus)], choice.doubted)
+    said += [f"{beside} in {each.name}." for each in written[len(made) :]]
+    steps = [_next_step(sheet, corpus) for sheet in new.sheets]
+    return Drawn(corpus, [*said, *dealing_said, *choice.said, *steps], choice.doubted)
+
+
+def _chosen(
+    request: SheetRequest,
+    population: Population,
+    breakdowns: Sequence[Breakdown],
+    guide: Evaluation | None,
+    earlier: Sequence[Draw],
+    random: np.random.Generator,
+) -> tuple[Choice, dealing.Hands, list[str]]:
+    """The texts, who gets which, and sentences on that. Nobody gets any if none is left."""
+    if request.purpose == "overlap":
+        hands, said = dealing.for_overlap(population, request, earlier, random)
+        return Choice(np.unique([row for rows in hands.values() for row in rows]), []), hands, said
+    if request.purpose == "review":
+        choice = drawing.for_review(population, request, guide, random)
+    elif request.purpose == "training":
+        choice = drawing.for_training(population, request, guide, earlier, random)
+    else:
+        choice = drawing.at_random(population, request, breakdowns, earlier, random)
+    if not choice or not len(choice.rows):
+        return Choice(np.array([]), []), {}, []
+    return choice, *dealing.dealt(choice, population, request, earlier, random)
 
 
 def _is_tasks(output: str) -> bool:
     return output.lower().endswith(".json")
 
 
-def _next_step(output: str, corpus: str) -> str:
+def _next_step(sheet: NewSheet, corpus: str) -> str:
     when = "When it is filled"
-    if _is_tasks(output):
+    if _is_tasks(sheet.path):
         when = "When the tasks are done, export the project from Label Studio as JSON. Then"
-    return f"{when}: {add_labels_command(output, corpus)}"
+    return f"{when}: {add_labels_command(sheet.path, corpus, sheet.annotator)}"
 
 
-def _sheet_and_draw(
-    choice: drawing.Choice, request: SheetRequest, version: Version
-) -> tuple[Sheet, NewDraw]:
-    items, emotions = items_at(version, choice.rows), request.emotions
-    has_cells = not _is_tasks(request.output)
-    told = instructions(emotions, version.language, version.single_label, has_cells)
-    sheet = Sheet(items.select("item_id", "text").rows(), emotions, told, version.language)
-    return sheet, choice.draw or NewDraw(
-        version.corpus, request.purpose, emotions, items.drop("text")
+def _sheet(
+    path: str,
+    annotator: str | None,
+    rows: np.ndarray,
+    choice: Choice,
+    request: SheetRequest,
+    version: Version,
+) -> tuple[NewSheet, Sheet]:
+    """As it is stored, and as it is written."""
+    items, emotions = items_at(version, rows), request.emotions
+    chances = pl.Series([choice.chances.get(row) for row in rows.tolist()], dtype=pl.Float64)
+    told = instructions(emotions, version.language, version.single_label, not _is_tasks(path))
+    sheet = Sheet(
+        items.select("item_id", "text").rows(), emotions, told, version.language, annotator
     )
-
-
-def _write(sheet: Sheet, output: str) -> list[Path]:
-    """Returns the sheet's path, and that of any file with its instructions."""
-    path = outputs.write(output, "sheet", partial(write_sheet, sheet=sheet))
-    if not (beside := instructions_file(Path(output), sheet)):
-        return [path]
-    ending, content = beside
-    name = output.removesuffix(Path(output).suffix) + ending
-    return [path, outputs.write_beside(name, "sheet", content.encode())]
+    return NewSheet(path, annotator, items.drop("text").with_columns(chance=chances)), sheet

@@ -23,10 +23,12 @@ class Sheet:
     emotions: Sequence[str]
     instructions: Sequence[str]
     language: str
+    annotator: str | None = None
+    """Whom it is dealt to. The name stands in the last column, so that it comes back with the file."""
 
     @property
     def header(self) -> list[str]:
-        return ["id", "text", *self.emotions]
+        return ["id", "text", *self.emotions, *["annotator"] * bool(self.annotator)]
 
 
 def check_name(path: Path) -> None:
@@ -45,7 +47,8 @@ def write_sheet(path: Path, sheet: Sheet) -> None:
         tasks = [{"data": {"id": item_id, "text": text}} for item_id, text in sheet.rows]
         path.write_text(json.dumps(tasks, ensure_ascii=False, indent=1), "utf-8")
     else:
-        rows = [[*row, *[None] * len(sheet.emotions)] for row in sheet.rows]
+        rest = [*[None] * len(sheet.emotions), *filter(None, [sheet.annotator])]
+        rows = [[*row, *rest] for row in sheet.rows]
         writers.write(
             path, writers.Output(pl.Schema(dict.fromkeys(sheet.header, pl.String)), [rows])
         )
@@ -67,7 +70,7 @@ def _workbook(sheet: Sheet, path: Path) -> None:
     with Workbook(path, {"tmpdir": str(path.parent)}) as workbook:
         labels, told = workbook.add_worksheet("labels"), workbook.add_worksheet("instructions")
         text = workbook.add_format({"num_format": "@", "text_wrap": True, "valign": "top"})
-        bold, last = workbook.add_format({"bold": True}), len(sheet.header) - 1
+        bold, last = workbook.add_format({"bold": True}), len(sheet.emotions) + 1
         labels.set_column(0, 0, 12, text)
         labels.set_column(1, 1, 80, text)
         labels.set_column(2, last, 12, workbook.add_format({"align": "center", "valign": "top"}))
@@ -80,6 +83,8 @@ def _workbook(sheet: Sheet, path: Path) -> None:
             labels.set_row(number, min(lines * _LINE_HEIGHT, _MOST_HEIGHT))
             for column, cell in enumerate(row):
                 labels.write_string(number, column, writers.text_cell(cell, number), text)
+            if sheet.annotator:
+                labels.write_string(number, last + 1, sheet.annotator, text)
         told.set_column(0, 0, 110)
         for number, line in enumerate(sheet.instructions):
             told.write_string(number, 0, line)

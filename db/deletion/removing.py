@@ -36,7 +36,7 @@ def remove(marked: Marked, remains: Remains, run_ids: list[str]) -> None:
 
 
 def _remove_measurements(marked: Marked) -> None:
-    for table in ("shares", "share_tests"):
+    for table in ("shares", "annotator_shares", "share_tests"):
         marked.run(f"DELETE FROM store.{table} WHERE measurement_id IN ({MEASUREMENTS})")
     marked.run(f"DELETE FROM store.measurements WHERE id IN ({MEASUREMENTS})")
 

@@ -13,7 +13,7 @@ position: The text's place in the corpus, from 1.
 scored: Whether benchmarks score this text. The others are for training.
 fold: The cross-validation fold, 0 to 4. It is used only when no split is held out.
 duplicate_group: Shared by near-duplicates. It is the position of the first of them.
-text_group: Shared by near-duplicates and by texts with one value in the group column. Folds, intervals and tests keep it whole.
+text_group: Shared by near-duplicates and by texts with one value in the group column. Copies go with their original's value. A benchmark's folds, intervals and tests keep it whole.
 group_column: The attribute whose texts belong together, such as an author.
 groups: The number of groups that the texts form. A group is one piece of evidence.
 largest_group: The number of texts in the largest group.
@@ -241,13 +241,25 @@ random_labels: Whether the user said that the labels which were not drawn here a
 measured_at: When it was measured.
 value_a: The first group or period.
 value_b: The second group or period.
-share_differences.difference: The first share minus the second.
-share_differences.p_value: Two-sided, and Holm-corrected over all pairs and emotions of the attribute.
+share_differences.difference: The first share minus the second, adjusted for the controls.
+share_differences.p_value: Two-sided, and corrected for all tests of the run. At least that of the emotion's omnibus test. NULL where no test is supported.
 slope: The change of the share in one period.
-share_trends.p_value: Two-sided, and Holm-corrected over the emotions.
+share_trends.p_value: Two-sided, and Holm-corrected over the run's trends and omnibus tests. NULL where no test is supported.
+share_omnibus_tests.p_value: Holm-corrected over the run's trends and omnibus tests. NULL where no test is supported.
+compared_groups: The number of groups or periods that have a share.
+controls: What was adjusted for, or NULL. It has annotator where the groups differ in who labelled them.
+untested_because: Why there is no p-value. One of unlinked annotators, too few periods, and outdated (measure again).
+tests_in_run: The trends and omnibus tests, over all attributes and emotions, that the correction covered.
+looks: How often this sample has been tested as it was topped up. The p-value is multiplied by it.
+annotator_shares.attribute: *measured_by
+annotator_shares.value: *group
+annotator_shares.annotator: Who voted. (file) stands for labels that came with the corpus's file, without votes.
+annotator_shares.labelled: The texts of the group that this annotator labelled, and that count for the share.
+annotator_shares.share: The weighted mean of this annotator's own votes, without a detector.
+sampled_texts.annotator: Whom the sheet was dealt to. A text that several get has a row for each.
 sampled_texts.item_id: The id on the sheet, which is the one that the text had then.
-purpose: estimate, training or review.
-chance: The text's chance of being in this sample or one that it tops up. NULL unless it was drawn at random.
+purpose: estimate, training, review or overlap.
+chance: The text's chance of being in this sample or one that it tops up. NULL unless it was drawn at random for this sample.
 strata: The attributes whose groups were each given labels.
 came_back: Whether labels for it came back on this sheet.
 sheet: The file that was written.

@@ -132,18 +132,28 @@ methods.uncorrected:
 methods.share_intervals:
   - "Their 95% intervals follow Korn and Graubard (1998)."
   - "Seus intervalos de 95% seguem Korn e Graubard (1998)."
+methods.share_omnibus_tests:
+  - "Whether any groups differ was tested first, with the correction of Rao and Scott (1984). Holm's (1979) correction covered these tests and any trends, over all emotions and attributes of a run."
+  - "Primeiro testou-se se algum grupo difere, com a correção de Rao e Scott (1984). A correção de Holm (1979) cobriu esses testes e as tendências, em todas as emoções e atributos de uma execução."
 methods.share_differences:
-  - "Differences between groups follow Newcombe (1998), with Holm's (1979) correction over all pairs and emotions."
-  - "As diferenças entre grupos seguem Newcombe (1998), com a correção de Holm (1979) sobre todos os pares e emoções."
+  - "Differences between two groups follow Newcombe (1998); their p-values are corrected for the number of pairs too, and their intervals are not."
+  - "As diferenças entre dois grupos seguem Newcombe (1998); seus valores-p são corrigidos também pelo número de pares, e os intervalos não."
 methods.share_trends:
-  - "A trend is the slope of a weighted straight line, with Holm's (1979) correction over the emotions."
-  - "Uma tendência é a inclinação de uma reta ponderada, com a correção de Holm (1979) sobre as emoções."
+  - "A trend is the slope of a weighted straight line, allowing for first-order autoregressive variation between periods."
+  - "Uma tendência é a inclinação de uma reta ponderada, admitindo variação autorregressiva de primeira ordem entre períodos."
+methods.annotators:
+  - "A text's label was the mean of its votes, or a review's answer. Comparisons were adjusted for annotator effects, estimated from shared texts and groups."
+  - "O rótulo de um texto foi a média dos seus votos, ou a resposta de uma revisão. As comparações foram ajustadas pelos efeitos dos anotadores, estimados com textos e grupos em comum."
+methods.two_way:
+  - "The variances of shares were clustered in two ways, by near-duplicate and by {column} (Cameron et al., 2011)."
+  - "As variâncias das proporções foram agrupadas de duas formas, por quase cópias e por {column} (Cameron et al., 2011)."
+methods.range: ["{least} to {most}", "{least} a {most}"]
 methods.groups:
   - "In intervals and tests, near-duplicates counted as one unit."
   - "Nos intervalos e testes, quase cópias contaram como uma só unidade."
 methods.groups.column:
-  - "In intervals and tests, near-duplicates, and texts with the same {column}, counted as one unit."
-  - "Nos intervalos e testes, quase cópias e textos com o mesmo valor de {column} contaram como uma só unidade."
+  - "In comparing detectors, texts with the same {column}, together with their near-duplicates, counted as one unit."
+  - "Na comparação dos detectores, os textos com o mesmo valor de {column}, junto com suas quase cópias, contaram como uma só unidade."
 methods.nrc:
   - "Emotion words were those of the NRC lexicon (Mohammad and Turney, 2013)."
   - "As palavras de emoção foram as do léxico NRC (Mohammad e Turney, 2013)."

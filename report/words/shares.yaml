@@ -4,39 +4,90 @@ shares.title.by_period: ["Shares by {period} ({attribute})", "Proporções por {
 shares.about:
   - "The uncorrected count is the share of the texts in which {detector} found the emotion. Detectors err, so it can be far off. The corrected share rests on labels, of a random sample or of all texts, and is the one to report."
   - "A contagem sem correção é a proporção de textos em que {detector} encontrou a emoção. Detectores erram, e ela pode ficar longe da verdade. A proporção corrigida se apoia em rótulos, de uma amostra aleatória ou de todos os textos, e é a que se deve relatar."
-shares.one: ["{emotion} {share:.1%}", "{emotion} {share:.1%}"]
+shares.one: ["{emotion} {share:.1%} from {labelled:label|labels}", "{emotion} {share:.1%} com {labelled:rótulo|rótulos}"]
+shares.one.counted: ["{emotion} {share:.1%}", "{emotion} {share:.1%}"]
+shares.by_whom.human: [" by people", " por pessoas"]
+shares.by_whom.model: [" by a model", " por um modelo"]
+shares.by_whom.unstated: ["", ""]
 shares.estimated:
-  - "From a random sample of {labelled:label|labels} and the detector {detector}, the share of the texts with each emotion is: {shares}."
-  - "Com uma amostra aleatória de {labelled:rótulo|rótulos} e o detector {detector}, a proporção de textos com cada emoção é: {shares}."
+  - "A random sample of the {texts} texts was labelled{by_whom}, and combined with the scores of {detector} by prediction-powered inference (Angelopoulos et al., 2023). The shares, with 95% intervals, are: {shares}."
+  - "Uma amostra aleatória dos {texts} textos foi rotulada{by_whom} e combinada com as pontuações de {detector} por inferência assistida por previsões (Angelopoulos et al., 2023). As proporções, com intervalos de 95%, são: {shares}."
 shares.counted:
-  - "Counted in the labels of all {labelled} texts, the share with each emotion is: {shares}."
-  - "Contada nos rótulos de todos os {labelled} textos, a proporção com cada emoção é: {shares}."
+  - "All {texts} texts were labelled{by_whom}. The shares, with 95% intervals, are: {shares}."
+  - "Todos os {texts} textos foram rotulados{by_whom}. As proporções, com intervalos de 95%, são: {shares}."
+shares.their_view:
+  - "A share is the mean of these annotators' votes. Others may find more or less, and its interval does not cover that. Each one's own rate stands beside it."
+  - "Uma proporção é a média dos votos destes anotadores. Outros podem achar mais ou menos, e o intervalo não cobre isso. A taxa de cada um aparece ao lado."
+shares.rate: ["{name} {share:.1%}", "{name} {share:.1%}"]
+shares.rates.many: ["{count} annotators, from {low:.1%} to {high:.1%}", "{count} anotadores, de {low:.1%} a {high:.1%}"]
+shares.of_the_file: [the file, o arquivo]
+shares.annotators: [annotators, anotadores]
+shares.adjusted: [", adjusted for annotators", ", com ajuste por anotador"]
 shares.uncorrected:
   - "No random sample of labels supports a share of the whole corpus. What the detector {detector} counted is uncorrected, may be far off, and is no measurement."
   - "Nenhuma amostra aleatória de rótulos sustenta uma proporção do corpus todo. A contagem do detector {detector} está sem correção, pode estar longe da verdade e não é uma medição."
 shares.rose:
-  - "The share of {emotion} rose by {size} percentage points a {period}, {p:p}."
-  - "A proporção de {emotion} subiu {size} pontos percentuais por {period}, {p:p}."
+  - "The share of {emotion} rose by {value} percentage points a {period}{adjusted} (uncorrected 95% CI {low} to {high}; corrected {p:p})."
+  - "A proporção de {emotion} subiu {value} pontos percentuais por {period}{adjusted} (IC de 95% sem correção: {low} a {high}; com correção, {p:p})."
 shares.fell:
-  - "The share of {emotion} fell by {size} percentage points a {period}, {p:p}."
-  - "A proporção de {emotion} caiu {size} pontos percentuais por {period}, {p:p}."
+  - "The share of {emotion} fell by {value} percentage points a {period}{adjusted} (uncorrected 95% CI {low} to {high}; corrected {p:p})."
+  - "A proporção de {emotion} caiu {value} pontos percentuais por {period}{adjusted} (IC de 95% sem correção: {low} a {high}; com correção, {p:p})."
 shares.differs:
-  - "By {attribute}, the share of {emotion} is {size} percentage points higher in {higher} than in {lower}, {p:p}."
-  - "Por {attribute}, a proporção de {emotion} é {size} pontos percentuais maior em {higher} do que em {lower}, {p:p}."
+  - "By {attribute}, the share of {emotion} is {value} percentage points higher in {higher} than in {lower}{adjusted} (uncorrected 95% CI {low} to {high}; corrected {p:p})."
+  - "Por {attribute}, a proporção de {emotion} é {value} pontos percentuais maior em {higher} do que em {lower}{adjusted} (IC de 95% sem correção: {low} a {high}; com correção, {p:p})."
+shares.varies:
+  - "The share of {emotion} is not the same in all {count} groups of {attribute}{adjusted} (corrected {p:p})."
+  - "A proporção de {emotion} não é a mesma nos {count} grupos de {attribute}{adjusted} (com correção, {p:p})."
+shares.varies.periods:
+  - "The share of {emotion} is not the same in all {count} periods of {attribute}{adjusted} (corrected {p:p})."
+  - "A proporção de {emotion} não é a mesma nos {count} períodos de {attribute}{adjusted} (com correção, {p:p})."
+shares.no_trend: ["No significant straight-line trend was found for {emotions}.", "Não se encontrou tendência linear significativa para {emotions}."]
+shares.no_difference:
+  - "No significant difference by {attribute} was found for {emotions}."
+  - "Não se encontrou diferença significativa por {attribute} para {emotions}."
+shares.pairs: ["Significant pairs: {count} of {tested} tested.", "Pares significativos: {count} de {tested} testados."]
+shares.pairs.neighbours:
+  - "Of so many periods, each is paired only with the next, so a gradual change may show in no pair."
+  - "Com tantos períodos, cada um só é comparado com o seguinte, e uma mudança gradual pode não aparecer em nenhum par."
+shares.pairs.largest: ["Of so many groups, each is paired only with the largest.", "Com tantos grupos, cada um só é comparado com o maior."]
+shares.too_few_periods:
+  - "No trend is tested, as that needs {least} periods."
+  - "Nenhuma tendência é testada, pois isso exige {least} períodos."
+shares.went:
+  - "The estimate for {emotion} went from {first:.1%} in {start} to {last:.1%} in {end}."
+  - "A estimativa de {emotion} foi de {first:.1%} em {start} a {last:.1%} em {end}."
+shares.went.plain: ["Those estimates are not adjusted for annotators.", "Essas estimativas não têm ajuste por anotador."]
+shares.unlinked:
+  - "No test is given for {count:pair|pairs} of groups. Different annotators labelled them, and share no text and no group, so a difference may be the annotators' own."
+  - "Não há teste para {count:par|pares} de grupos. Foram rotulados por anotadores diferentes, sem texto nem grupo em comum, e uma diferença pode ser só dos anotadores."
+shares.unlinked.trend:
+  - "No test is given for the trend, nor for {count:pair|pairs} of periods. Different annotators labelled them, and share no text and no period, so a change may be the annotators' own."
+  - "Não há teste para a tendência nem para {count:par|pares} de períodos. Foram rotulados por anotadores diferentes, sem texto nem período em comum, e uma mudança pode ser só dos anotadores."
+shares.outdated:
+  - "An earlier release made tests that are now withdrawn. Measure again to replace them."
+  - "Uma versão anterior fez testes que foram retirados. Meça de novo para substituí-los."
+shares.correction:
+  - "The p-values have Holm's correction for all of this run's {count:test|tests} of any difference or a trend, over every emotion and attribute. Pairs are corrected further, and count only where that test is significant."
+  - "Os valores-p têm a correção de Holm para {count:teste|testes} de alguma diferença ou tendência, o total desta execução em todas as emoções e atributos. Os pares têm correção adicional e só contam quando esse teste é significativo."
+shares.correction.pairs:
+  - "The p-values have Holm's correction over this attribute's pairs and emotions."
+  - "Os valores-p têm a correção de Holm sobre os pares e as emoções deste atributo."
+shares.correction.looks:
+  - "They are also multiplied by {looks}, as the sample was tested that often while it was topped up."
+  - "Também são multiplicados por {looks}, pois a amostra foi testada esse número de vezes enquanto crescia."
+shares.correction.intervals: ["The intervals are not corrected.", "Os intervalos não são corrigidos."]
+shares.omnibus: ["{title}: any difference", "{title}: alguma diferença"]
 shares.trends: ["{title}: trends", "{title}: tendências"]
-shares.trends.none: ["No emotion has a significant trend.", "Nenhuma emoção tem tendência significativa."]
-shares.trends.some: ["Significant trends: {count} of {tested} tested.", "Tendências significativas: {count} de {tested} testadas."]
-shares.trends.more:
-  - "Significant trends: {count} of {tested} tested. The table below has the rest."
-  - "Tendências significativas: {count} de {tested} testadas. A tabela abaixo traz as demais."
 shares.differences: ["{title}: differences", "{title}: diferenças"]
-shares.differences.none:
-  - "No two groups or periods differ significantly, of {tested} comparisons."
-  - "Não há diferença significativa entre grupos ou períodos, em {tested} comparações."
-shares.differences.some: ["Significant differences: {count} of {tested} tested.", "Diferenças significativas: {count} de {tested} testadas."]
-shares.differences.more:
-  - "Significant differences: {count} of {tested} tested. The table below has the rest."
-  - "Diferenças significativas: {count} de {tested} testadas. A tabela abaixo traz as demais."
+untested.unlinked annotators: [nothing links the annotators, nada liga os anotadores]
+untested.too few periods: [too few periods, poucos períodos]
+untested.outdated: [measure again, meça de novo]
+column.rates: [each annotator, cada anotador]
+column.controls: [adjusted for, com ajuste por]
+column.untested: [why there is no test, por que não há teste]
+fold.pairs: [All pairs in a table, Todos os pares em uma tabela]
+figure.share: [share of texts, proporção dos textos]
+figure.periods: ["{attribute}, by {period}", "{attribute}, por {period}"]
 shares.lacking:
   - "No random sample supports a share of {emotions}, so there is only the uncorrected count. To mend that, draw texts to label with affectbench sample."
   - "Nenhuma amostra aleatória sustenta uma proporção de {emotions}; só há a contagem sem correção. Para resolver, sorteie textos para rotular com affectbench sample."

@@ -8,7 +8,7 @@ import pytest
 
 from affectbench.core.detections import Detections
 from affectbench.core.hashing import text_digest
-from affectbench.core.measuring import ReturnedSheet
+from affectbench.core.measuring import ReturnedSheet, SheetRequest
 from affectbench.corpora.build import build_corpus
 from affectbench.db import corpora, detectors, draws, evaluations, labels, predictions, shards
 from affectbench.db.connection import query
@@ -50,9 +50,12 @@ def with_a_drawn_sheet(version):
     ids = np.array(list(dict.fromkeys(population_of(version).text_ids.tolist())))
     drawn = pl.DataFrame({"text_id": ids[::2], "item_id": "", "chance": 0.5})
     raised = pl.DataFrame({"text_id": ids, "added": np.resize([0.4, 0.5, 0.6], len(ids))})
-    new = draws.NewDraw(version.corpus, "estimate", EMOTIONS, drawn, raised=raised)
-    with draws.storing(new, "sheet.csv", [], None):
-        new.digest = unique()
+    request = SheetRequest(size=len(drawn), output="sheet.csv", emotions=EMOTIONS)
+    new = draws.NewDraw(
+        version.corpus, request, [draws.NewSheet("sheet.csv", None, drawn)], (), raised
+    )
+    with draws.storing(new, [], None):
+        pass
     votes = pl.concat(
         drawn.with_row_index().select(
             "text_id",
@@ -62,7 +65,7 @@ def with_a_drawn_sheet(version):
         )
         for at, emotion in enumerate(EMOTIONS)
     )
-    answered = [draw.id for draw in draws.draws_of(version.corpus)]
+    answered = {draw.id: draw.text_ids for draw in draws.draws_of(version.corpus)}
     sheet = ReturnedSheet("sheet.csv", unique(), "human", is_review=False)
     labels.store_sheet(version.corpus, sheet, votes.with_columns(is_repeat=False), answered, None)
     return store_with_new_labels(version)
@@ -94,7 +97,9 @@ def everything(folder, single_label):
     boards.publish(version, scored := [each.id for each in made])
     breakdowns = [Breakdown.whole(version), *breakdowns_of(version, ["date:month", "author"], None)]
     support = Support(population_of(version), made[0], random_labels=single_label)
-    measured = publish_shares(support, found_by(made[0], version.emotions), breakdowns, None)
+    measured = publish_shares(
+        support, found_by(made[0], version.emotions), breakdowns, None
+    ).measurement_ids
     examples = corpora.training_examples(version, without_fold=1)
     return {
         "hashes": (version.content_hash, version.training_hash, version.folds_hash),

@@ -41,7 +41,7 @@ SINCE_THE_SECOND = {
     "sampled_texts WHERE sheet NOT LIKE '%twice.csv'": "item_id, text, purpose, chance, came_back, sheet",
     "votes WHERE annotator <> 'unnamed'": "*",
     "students": "student, teacher, drawn_texts",
-    "leaderboard": "corpus, detector, macro_f1, macro_f1_low",
+    "leaderboard WHERE corpus <> 'authors'": "corpus, detector, macro_f1, macro_f1_low",
 }
 USERS_OWN = """
 CREATE VIEW mine AS
@@ -87,6 +87,17 @@ def write_inputs(folder):
         )
     write_csv(folder / "posts.csv", [{"text": row["text"]} for row in demo_rows(200, "hoje")])
     write_csv(folder / "vendor.csv", reviews)
+    by_authors = [
+        {
+            "text": f"{prefix}{row['text']}",
+            "joy": n % 2,
+            "who": f"a{(n + shift) % 20}",
+            "day": f"2024-0{n % 3 + 1}-15",
+        }
+        for prefix, shift, rows in (("", 0, demo), ("RT @x: ", 1, demo[:30]))
+        for n, row in enumerate(rows)
+    ]
+    write_csv(folder / "authors.csv", by_authors)
     (folder / "moods.yaml").write_text("groups: {joy: [joy], anger: [anger]}")
 
 
@@ -244,6 +255,20 @@ def test_a_model_a_student_and_an_export_label_as_they_did(released, upgraded):
 
 
 @of_release(SECOND)
+def test_chained_authors_are_parted_and_tests_that_ignored_them_are_withdrawn(upgraded):
+    lexicon = board(upgraded, "authors")["lexicon"]
+    assert lexicon["groups"] == 20 and lexicon["macro_f1_low"] < lexicon["macro_f1"]
+    assert upgraded.query(
+        "SELECT count(DISTINCT fold) FROM corpus_texts WHERE corpus = 'authors'"
+    ) == [(5,)]
+    for view in ("share_differences", "share_trends"):
+        sql = f"SELECT DISTINCT p_value, p_uncorrected > 0, untested_because FROM {view}"
+        assert upgraded.query(sql) == [(None, True, "outdated")]
+    upgraded.run("report", "--corpus", "authors", "--output", upgraded.home / "authors.html")
+    assert "Measure again" in (upgraded.home / "authors.html").read_text("utf-8")
+
+
+@of_release(SECOND)
 def test_its_sheets_come_back_and_its_corrections_and_review_stand(released, upgraded):
     folder = released.folder
 
@@ -267,7 +292,7 @@ def test_its_sheets_come_back_and_its_corrections_and_review_stand(released, upg
     assert dict(upgraded.query(gold)) == expected
     assert upgraded.query("SELECT texts, agreement FROM annotator_agreement") == [(40, 0.9)]
     upgraded.run("measure", "posts", "-d", "lexicon")
-    assert upgraded.query("SELECT labelled FROM emotion_shares") == [(60,)]
+    assert upgraded.query("SELECT labelled FROM emotion_shares WHERE corpus = 'posts'") == [(60,)]
 
 
 @of_release(SECOND)

@@ -158,7 +158,10 @@ def test_a_viral_text_a_stray_date_and_a_false_claim_mislead_nobody(flows, tmp_p
     (trend,) = rows(
         "SELECT * FROM share_trends WHERE (corpus, emotion) = (:c, 'anger')", c=project.name
     )
-    assert trend.low < 0.3 < trend.high and "1970-W01" in " ".join(project.measured.notes)
+    assert (trend.p_value, trend.untested_because) == (None, "too few periods")
+    assert trend.slope == pytest.approx(0.3, abs=0.1) and "1970-W01" in " ".join(
+        project.measured.notes
+    )
 
     project.records += [angry[0]] * 300
     ingest_rows(flows, tmp_path, hidden(project.records), project.name)
@@ -264,7 +267,7 @@ def test_a_study_watches_a_growing_folder(flows, tmp_path):
     (trend,) = rows(
         "SELECT * FROM share_trends WHERE (corpus, emotion) = (:c, 'anger')", c=project.name
     )
-    assert trend.low < 0.25 < trend.high and trend.p_value < 0.001
+    assert trend.slope == pytest.approx(0.25, abs=0.1)
     moved = wait_for(
         lambda: events_of("affectbench.share.moved", f"affectbench.share.{project.name}.anger")
     )

@@ -9,9 +9,11 @@ from python_calamine import CalamineWorkbook
 from affectbench.core.errors import UserError
 from affectbench.core.frames import FrameRequest
 from affectbench.core.labels import KNOWN
+from affectbench.publishing.share_summary import sections
 from affectbench.report import charts, exports
 from affectbench.report.blocks import Table
 from affectbench.report.language import Words
+from affectbench.report.share_charts import axis_top, distinct_labels
 from helpers import demo_rows, distinct_texts, ingest_rows, leaderboard, unique, value, write_csv
 from reports import export_of, exported, run_program, words_of
 
@@ -222,7 +224,7 @@ def test_every_latex_export_compiles(report, both, tmp_path):
 
 def test_shares_stand_beside_the_uncorrected_count(corpus, report):
     stored = value(
-        "SELECT ARRAY[detected_share, share, low, high] FROM emotion_shares WHERE (corpus, emotion, value) = (:c, 'joy', '2024-02')",
+        "SELECT ARRAY[share, low, high, detected_share] FROM emotion_shares WHERE (corpus, emotion, value) = (:c, 'joy', '2024-02')",
         c=corpus,
     )
     (row,) = [
@@ -230,10 +232,51 @@ def test_shares_stand_beside_the_uncorrected_count(corpus, report):
         for r in exported(report, "shares-by-month-day")
         if (r["emotion"], r["group"]) == ("joy", "2024-02")
     ]
-    assert list(map(float, list(row.values())[-4:])) == pytest.approx(stored)
-    for title in ("shares-by-month-day-joy", "shares-by-side-joy"):
-        assert "uncorrected count" in export_of(report, title, "svg").read_text("utf-8")
+    assert list(map(float, list(row.values())[2:6])) == pytest.approx(stored)
+    for title, axis in (
+        ("shares-by-month-day-joy", "day, by month"),
+        ("shares-by-side-joy", "side"),
+    ):
+        figure = export_of(report, title, "svg").read_text("utf-8")
+        for words in ("uncorrected count", "share of texts", "joy", axis):
+            assert f">{words}<" in figure
     assert "Korn, E. L." in words_of(report) and "Angelopoulos" not in words_of(report)
+
+
+def test_the_report_says_of_shares_what_the_terminal_does(flows, corpus, report):
+    measured = flows.measure(corpus, "lexicon", ["side", "day:month"])
+    said = [note for section in sections(measured) for note in section.notes]
+    assert len(said) > 5 and all(" ".join(note.split()) in words_of(report) for note in said)
+
+
+def test_a_tiny_group_stretches_no_axis_and_long_names_stay_distinct():
+    groups = [
+        {"texts": texts, "labelled": texts, "high": high, "detected_share": count}
+        for texts, high, count in ((300, 0.3, 0.2), (2, 0.9, 1.0))
+    ]
+    assert 0.3 < axis_top(groups) < 0.35 and axis_top(groups[1:]) > 1
+    names = [f"{'a' * length} {word} {'z' * length}" for length in (15, 50) for word in "xy"]
+    assert len(set(distinct_labels(names))) == 4
+
+
+def test_a_long_series_is_wide_a_retweet_is_listed_once_and_pairs_are_not_printed(
+    flows, tmp_path, browser
+):
+    texts = distinct_texts(130)
+    records = [
+        {"text": text, "fear": n % 2, "day": f"{2020 + n % 26}-01-15"}
+        for n, text in enumerate(texts)
+    ]
+    records += [records[0] | {"text": f"RT @a{n}: {texts[0]} medo pavor"} for n in range(4)]
+    flows.measure(corpus := ingest_rows(flows, tmp_path, records), "lexicon", ["day:year"])
+    page = browser.new_page(viewport={"width": 1200, "height": 700})
+    page.goto(flows.report(str(tmp_path / "r.html"), [corpus]).as_uri())
+    assert page.locator("figure.wide img").bounding_box()["width"] > 900
+    assert page.locator(".errors li", has_text=texts[0]).count() == 1
+    pairs = page.get_by_text("All pairs in a table")
+    assert pairs.is_visible()
+    page.emulate_media(media="print")
+    assert not pairs.is_visible()
 
 
 def test_a_corpus_without_labels_shows_counts_that_are_marked_as_such(flows, tmp_path):

@@ -6,10 +6,11 @@ from scipy import stats
 
 from affectbench.scoring.draws import Pool, allocate, draw, passed_over
 from affectbench.scoring.partition import Partition
-from affectbench.scoring.share_tests import pairs_to_test, share_differences, share_trend
+from affectbench.scoring.share_tests import pairs_to_test, share_differences
 from affectbench.scoring.shares import Evidence, estimate_shares
 from affectbench.scoring.teaching import most_instructive
-from share_trials import Known, coverage, false_differences, false_trends, gains
+from affectbench.scoring.trends import share_trend
+from share_trials import Known, comparable, coverage, false_differences, false_trends, gains
 
 
 def made_up(skill, authors=None, count=1500, rates=(0.03, 0.3)):
@@ -19,7 +20,9 @@ def made_up(skill, authors=None, count=1500, rates=(0.03, 0.3)):
     felt = random.normal(size=(count, len(rates)))
     felt = (felt + random.normal(size=felt.shape)[clusters]) / 2**0.5
     gold = (felt < stats.norm.ppf(rates)).astype(float)
-    return Known(gold, skill * gold + random.normal(0, 0.35, gold.shape), each, clusters)
+    return Known(
+        gold, skill * gold + random.normal(0, 0.35, gold.shape), each, clusters if authors else None
+    )
 
 
 def test_labels_alone_give_the_exact_binomial_interval():
@@ -98,19 +101,19 @@ def counted(positives, size):
     each = np.arange(len(groups))
     labels = (each % size < np.array(positives)[groups]).astype(float)
     partition = Partition(groups, each, each)
-    return estimate_shares(Evidence(labels, np.ones(len(each)), each * 0.0), partition), partition
+    return comparable(Evidence(labels, np.ones(len(each)), each * 0.0), partition)
 
 
 def test_a_difference_is_as_newcombe_published_it():
-    tested = share_differences(counted([9, 3], 10)[0], np.array([0]), np.array([1]))
+    tested = share_differences(counted([9, 3], 10), np.array([0]), np.array([1]))
     assert [tested.low[0], tested.high[0]] == pytest.approx([0.1013, 0.8387], abs=1e-4)
 
 
-@given(st.lists(st.integers(0, 30), min_size=3, max_size=6))
+@given(st.lists(st.integers(0, 30), min_size=6, max_size=9))
 def test_a_p_value_is_small_where_its_interval_leaves_out_zero(positives):
-    (shares, partition), periods = counted(positives, 30), np.arange(len(positives))
-    trend = share_trend(shares, periods.astype(float), partition)
-    assert trend.value[0] == pytest.approx(np.polyfit(periods, shares.share, 1)[0], abs=1e-9)
+    shares, periods = counted(positives, 30), np.arange(len(positives))
+    trend = share_trend(shares, periods.astype(float))
+    assert trend.value[0] == pytest.approx(np.polyfit(periods, shares.adjusted, 1)[0], abs=1e-9)
     for tested in (trend, share_differences(shares, *pairs_to_test(periods, periods, True))):
         assert ((tested.p_value < 0.05) == ((tested.low > 0) | (tested.high < 0))).all()
 

@@ -34,6 +34,9 @@ flows.add_labels(fill("review.csv", "reviewed.csv", flips=5), "posts", label_ori
 fill("late.csv", "late-filled.csv")
 flows.measure("posts", "lexicon")
 
+flows.ingest(str(folder / "authors.csv"), language="pt", more={"group_column": "who"})
+flows.measure("authors", "lexicon", ["day:month"])
+
 flows.distill("lexicon", "posts", "pupil")
 flows.export("tfidf", str(folder / "exported"), trained_on="retweets")
 for name, detector in (("pupil", "pupil"), ("export", str(folder / "exported"))):

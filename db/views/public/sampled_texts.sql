@@ -9,7 +9,8 @@ SELECT
     emotions,
     answered <> '{}' AS came_back,
     sheet,
-    drawn_at
+    drawn_at,
+    annotator
 FROM store.draws
 JOIN store.drawn_texts ON draw_id = draws.id
 JOIN store.texts ON texts.id = text_id

@@ -11,7 +11,11 @@ SELECT
     high,
     p_value,
     p_uncorrected,
-    period
+    period,
+    controls,
+    untested_because,
+    tests_in_run,
+    looks
 FROM store.measured
 JOIN store.share_tests USING (measurement_id)
-WHERE is_current AND value_a IS NOT NULL
+WHERE is_current AND kind = 'pair'

@@ -1,5 +1,19 @@
--- The straight line through an emotion's corrected shares, over three or more periods.
-SELECT corpus, detector, emotion, attribute, period, value AS slope, low, high, p_value, p_uncorrected
+-- The straight line through an emotion's corrected shares, over three or more periods. A test needs six.
+SELECT
+    corpus,
+    detector,
+    emotion,
+    attribute,
+    period,
+    value AS slope,
+    low,
+    high,
+    p_value,
+    p_uncorrected,
+    controls,
+    untested_because,
+    tests_in_run,
+    looks
 FROM store.measured
 JOIN store.share_tests USING (measurement_id)
-WHERE is_current AND value_a IS NULL
+WHERE is_current AND kind = 'trend'

@@ -8,6 +8,10 @@ SELECT
     attribute,
     period,
     random_labels,
+    tests_in_run,
+    looks,
+    compared_new_texts,
+    version_id,
     measurements.run_id,
     measured_at,
     corpora.name IS NOT NULL AND measurements.id = max(measurements.id) OVER (

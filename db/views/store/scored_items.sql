@@ -5,6 +5,7 @@ SELECT
     evaluations.version_id,
     items.item_id,
     items.text_id,
+    items.duplicate_group,
     items.sample_place,
     items.gold,
     prediction.scores,

@@ -41,13 +41,13 @@ def label_history(corpus: str, text_ids: Sequence[int]) -> pl.DataFrame:
     return _answers(columns, flags, where, corpus=corpus, ids=list(text_ids))
 
 
-def overruled_answers(corpus: str) -> int:
-    """How many answers of the corpus's last sheet decide no label."""
+def overruled_answers(corpus: str, path: str) -> int:
+    """How many answers of the last sheet from this path decide no label."""
     sql = """
     SELECT count(*) FROM store.label_states WHERE corpus = :corpus AND is_current AND NOT is_decisive
-      AND sheet_id = (SELECT max(id) FROM store.sheets WHERE corpus = :corpus)
+      AND sheet_id = (SELECT max(id) FROM store.sheets WHERE corpus = :corpus AND path = :path)
     """
-    return query(sql, corpus=corpus)[0][0]
+    return query(sql, corpus=corpus, path=path)[0][0]
 
 
 def withdrawn_votes(version_id: int, corpus: str) -> pl.DataFrame:

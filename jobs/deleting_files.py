@@ -59,7 +59,7 @@ class FilePlan:
         for change in (*self.remade, *self.changes):
             if change.edited:
                 kind: Any = outputs.written_as(change.location)
-                outputs.overwrite(change.location, kind, partial(shutil.copyfile, change.edited))
+                outputs.overwrite(change.location, kind, partial(shutil.copy2, change.edited))
             else:
                 outputs.remove(change.location, change.digest)
 
@@ -111,8 +111,7 @@ def plan_files(marked: Marked, found: Inventory, whole_files: bool, scratch: Pat
         raise UserError(
             f"The texts cannot be taken out of {listed(not_editable)} without losing more. Nothing was "
             "deleted.\nReplace it with a copy without them: `affectbench upload --replace`. Or add any "
-            "labels that it holds, and pass "
-            "--whole-files to delete all of it."
+            "labels that it holds, and pass --whole-files to delete all of it."
         )
     return plan
 
@@ -176,6 +175,7 @@ class _Rows:
             return None
         if not removal.removed:
             return None
+        shutil.copystat(source, edited)  # Sheets are added in the order of their times.
         is_blank_sheet = (
             self.marked.request.kind == "corpus"
             and self.is_own

@@ -11,10 +11,14 @@ from ..db.draws import Draw, series_of
 from ..runtime import files
 
 
+def last_digest(path: str, stored: Sequence[StoredSheet]) -> str | None:
+    return next((sheet.digest for sheet in reversed(stored) if sheet.path == path), None)
+
+
 def was_added(path: str, digest: str, annotator: str | None, stored: Sequence[StoredSheet]) -> bool:
     """Whether the file is as it was when last added, or is a copy of one of this annotator's."""
-    if own := [sheet for sheet in stored if sheet.path == path]:
-        return own[-1].digest == digest
+    if last := last_digest(path, stored):
+        return last == digest
     return any(
         not (annotator and sheet.annotators) or fold(str(annotator)) in map(fold, sheet.annotators)
         for sheet in stored

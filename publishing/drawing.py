@@ -132,9 +132,8 @@ def _forecast(
     ]
     for each in breakdowns:
         reach = points(each.groups, 0.5)
-        said.append(
-            f"By {each.by}, that first margin is {reach.min():.1f} to {reach.max():.1f} points."
-        )
+        ends = dict.fromkeys(f"{end:.1f}" for end in (reach.min(), reach.max()))
+        said.append(f"By {each.by}, that first margin is {' to '.join(ends)} points.")
     if column := population.version.group_column:
         worst = points(whole, 0.5, key_groups(authors_of(population.version)))[0]
         said.append(f"If the texts of each {column} all feel alike, it is {worst:.1f} overall.")

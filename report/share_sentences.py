@@ -2,7 +2,11 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
+import numpy as np
+
+from ..core.dates import are_strays
 from ..core.measuring import NO_VALUE, OF_THE_FILE
 from ..core.significance import LEAST_PERIODS_TO_TEST, LEVEL, MOST_GROUPS_IN_ALL_PAIRS
 from .chapter import Row
@@ -59,7 +63,7 @@ def annotators_rates(say: Words, rates: Sequence[Row]) -> str | None:
         for r in rates
     )
     each = (
-        say("shares.rate", name=name, share=row["share"])
+        say("shares.rate", name=name, share=row["share"], labelled=row["labelled"])
         for name, row in zip(names, rates, strict=True)
     )
     return "; ".join(each) or None
@@ -117,9 +121,7 @@ def _trend(say: Words, test: Row) -> str:
 
 def _any_difference(say: Words, test: Row) -> str:
     key = "shares.varies.periods" if test["period"] else "shares.varies"
-    return say(
-        key, attribute=test["attribute"], count=test["compared_groups"], **_evidence(say, test)
-    )
+    return say(key, attribute=_by(say, test), count=test["compared_groups"], **_evidence(say, test))
 
 
 def _difference(say: Words, test: Row) -> str:
@@ -129,18 +131,53 @@ def _difference(say: Words, test: Row) -> str:
     return say("shares.differs", attribute=test["attribute"], higher=higher, lower=lower, **figures)
 
 
+def _by(say: Words, test: Row) -> str:
+    if not test["period"]:
+        return test["attribute"]
+    return say(
+        "shares.by_period", period=say(f"period.{test['period']}"), attribute=test["attribute"]
+    )
+
+
+def _series(shares: Sequence[Row], emotion: str) -> list[Row]:
+    """The periods that have a share, without those that lie far from the others."""
+    dated = [row for row in shares if row["emotion"] == emotion and row["starts_on"]]
+    if not dated:
+        return []
+    days, texts = np.array([(row["starts_on"].toordinal(), row["texts"]) for row in dated]).T
+    kept = compress(dated, ~are_strays(days, texts, dated[0]["period"]))
+    return [row for row in kept if row["share"] is not None]
+
+
 def _tested(tests: Sequence[Row]) -> list[Row]:
     return [test for test in tests if test["p_value"] is not None]
 
 
 def _what_was_tested(say: Words, tests: ShareTests) -> Iterator[str]:
-    for kind, own in (("trend", tests.trends), ("difference", tests.omnibus)):
-        if rest := [test["emotion"] for test in _tested(own) if test["p_value"] >= LEVEL]:
-            yield say(
-                f"shares.no_{kind}",
-                emotions=say.emotions(sorted(rest)),
-                attribute=own[0]["attribute"],
-            )
+    unlinked = {
+        t["emotion"] for t in tests.differences if t["untested_because"] == "unlinked annotators"
+    }
+    for key, own in (
+        ("shares.no_trend", tests.trends),
+        (
+            "shares.no_difference",
+            [test for test in tests.omnibus if test["emotion"] not in unlinked],
+        ),
+        (
+            "shares.no_difference.linked",
+            [test for test in tests.omnibus if test["emotion"] in unlinked],
+        ),
+    ):
+        for is_adjusted in (False, True):
+            rest = [
+                t
+                for t in _tested(own)
+                if t["p_value"] >= LEVEL and bool(t["controls"]) == is_adjusted
+            ]
+            if rest:
+                emotions = say.emotions(sorted(test["emotion"] for test in rest))
+                adjusted = say("shares.adjusted") * is_adjusted
+                yield say(key, emotions=emotions, attribute=_by(say, rest[0]), adjusted=adjusted)
     groups = max((test["compared_groups"] for test in significant(tests.omnibus)), default=0)
     if pairs := _tested(tests.differences) if groups > 2 or not tests.omnibus else None:
         yield say("shares.pairs", count=len(significant(pairs)), tested=len(pairs))
@@ -155,16 +192,7 @@ def _what_was_not(say: Words, tests: ShareTests, shares: Sequence[Row]) -> Itera
     if short := {test["emotion"] for test in lacking(tests.trends, "too few periods")}:
         changes = []
         for emotion in sorted(short):
-            if (
-                len(
-                    own := [
-                        r
-                        for r in shares
-                        if r["emotion"] == emotion and r["starts_on"] and r["share"] is not None
-                    ]
-                )
-                > 1
-            ):
+            if len(own := _series(shares, emotion)) > 1:
                 ends = {
                     "first": own[0]["share"],
                     "start": own[0]["value"],

@@ -106,32 +106,37 @@ def omnibus_test(comparable: Comparable, groups: np.ndarray) -> Tested:
     for their covariance. Only groups that annotators link are compared. Of two groups, it is the
     test of their difference.
     """
-    shares, pairs = comparable.shares, np.ix_(groups, groups)
-    is_linked = comparable.components[groups, None] == comparable.components[groups]
     if len(np.unique(comparable.components[groups])) == len(groups):
         return Tested.untested(len(groups), "unlinked annotators")
     if len(groups) == 2:
         p_value = share_differences(comparable, groups[:1], groups[1:]).p_value[0]
     else:
-        worth, adjusted = shares.worth[groups], comparable.adjusted[groups]
-        centring = np.eye(len(groups)) - is_linked * worth / (is_linked @ worth)[:, None]
-        deviations, least = centring @ adjusted, 1 / (worth.sum() + 2)
-        expected = np.clip(shares.share[groups] - deviations, least, 1 - least)
-        variances = expected * (1 - expected) / worth
-        covariance = comparable.correlation(*pairs) * np.sqrt(np.outer(variances, variances))
-        added = centring @ comparable.added_covariance[pairs] @ centring.T
-        covariance = centring @ covariance @ centring.T + added * (added.diagonal() @ worth > 0)
-        # The unknown texts may have whatever labels bring the groups closest.
-        unknown = np.abs(centring) @ (shares.unknown[groups] * np.maximum(expected, 1 - expected))
-        statistic = (np.maximum(np.abs(deviations) - unknown, 0) ** 2 * worth).sum()
-        standardised = covariance * np.sqrt(np.outer(worth, worth))
-        mean = standardised.trace()
-        # With few positives in a group, the statistic varies more than a chi-square does.
-        kurtosis = np.maximum(1 / (expected * (1 - expected)) - 6, 0) / worth
-        variance = 2 * (standardised**2).sum() + kurtosis @ standardised.diagonal() ** 2
-        p_value = special.chdtrc(2 * mean**2 / variance, statistic * 2 * mean / variance)
+        p_value = _rao_scott(comparable, groups)
     unknown = np.array([np.nan])
     is_adjusted = np.array([comparable.is_adjusted(groups)])
     return Tested(
         np.array([float(len(groups))]), unknown, unknown, np.array([p_value]), is_adjusted, [None]
     )
+
+
+def _rao_scott(comparable: Comparable, groups: np.ndarray) -> float:
+    """The p-value, from a scaled chi-square with the statistic's mean and variance under the null."""
+    shares, pairs = comparable.shares, np.ix_(groups, groups)
+    is_linked = comparable.components[groups, None] == comparable.components[groups]
+    worth, adjusted = shares.worth[groups], comparable.adjusted[groups]
+    centring = np.eye(len(groups)) - is_linked * worth / (is_linked @ worth)[:, None]
+    deviations, least = centring @ adjusted, 1 / (worth.sum() + 2)
+    expected = np.clip(shares.share[groups] - deviations, least, 1 - least)
+    variances = expected * (1 - expected) / worth
+    covariance = comparable.correlation(*pairs) * np.sqrt(np.outer(variances, variances))
+    added = centring @ comparable.added_covariance[pairs] @ centring.T
+    covariance = centring @ covariance @ centring.T + added * (added.diagonal() @ worth > 0)
+    # The unknown texts may have whatever labels bring the groups closest.
+    unknown = np.abs(centring) @ (shares.unknown[groups] * np.maximum(expected, 1 - expected))
+    statistic = (np.maximum(np.abs(deviations) - unknown, 0) ** 2 * worth).sum()
+    standardised = covariance * np.sqrt(np.outer(worth, worth))
+    mean = standardised.trace()
+    # With few positives in a group, the statistic varies more than a chi-square does.
+    kurtosis = np.maximum(1 / (expected * (1 - expected)) - 6, 0) / worth
+    variance = 2 * (standardised**2).sum() + kurtosis @ standardised.diagonal() ** 2
+    return special.chdtrc(2 * mean**2 / variance, statistic * 2 * mean / variance)

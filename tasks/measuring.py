@@ -76,7 +76,11 @@ def announce_moves(measured: Measured) -> None:
             f", {move['value']}" if move["value"] else ""
         )
         before, now = (f"{move[key]:.1%}" for key in ("previous_share", "share"))
-        log.warning("The share of %s moved from %s to %s", name, before, now)
+        is_period = move["value"] != move["previous_value"]
+        old, new = (
+            (move["previous_value"], "it") if is_period else ("the earlier texts", "the new ones")
+        )
+        log.warning("The share of %s moved: %s in %s, and %s in %s", name, before, old, now, new)
         resource = {
             "prefect.resource.id": f"affectbench.share.{move['corpus']}.{move['emotion']}",
             "prefect.resource.name": name,

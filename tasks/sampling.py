@@ -1,5 +1,6 @@
 """Drawing texts, and writing them on a sheet."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -50,7 +51,7 @@ def check_request(request: SheetRequest, version: Version) -> SheetRequest:
 
 
 def _emotions(request: SheetRequest, version: Version) -> tuple[str, ...]:
-    named = tuple(dict.fromkeys(filter(None, map(emotion_name, request.emotions))))
+    named = tuple(dict.fromkeys(filter(None, map(emotion_name, _split(request.emotions)))))
     if version.single_label and named and {*named} != {*version.emotions}:
         raise UserError(
             f"Each text of {version.corpus} has one of its labels. Leave out --emotions."
@@ -65,16 +66,18 @@ def _emotions(request: SheetRequest, version: Version) -> tuple[str, ...]:
     return named or tuple(last[0].emotions if last else version.emotions) or PLUTCHIK
 
 
+def _split(names: Sequence[str]) -> list[str]:
+    """In a form or in YAML, several may be written as on the command line."""
+    return [name.strip() for each in names for name in re.split("[,;]", each) if name.strip()]
+
+
 def _annotators(request: SheetRequest, version: Version) -> tuple[tuple[str, ...], float | None]:
     """Their names as stored, and the overlap. A top-up is dealt as the last random sample was."""
     earlier = [d for d in draws.draws_of(version.corpus) if d.purpose == "estimate"]
     last = [
         d for d in earlier if d.first_id == earlier[-1].first_id and request.purpose == "estimate"
     ]
-    names = [
-        name.strip() for each in request.annotators for name in each.split(",") if name.strip()
-    ]
-    names = names or [draw.annotator for draw in last if draw.annotator]
+    names = _split(request.annotators) or [draw.annotator for draw in last if draw.annotator]
     if wrong := [name for name in names if not name[0].isalnum()]:
         raise UserError(
             f"An annotator's name starts with a letter or a digit, unlike '{wrong[0]}'."

@@ -12,6 +12,7 @@ from ...core.errors import UserError
 from ...core.measuring import UNNAMED, ReturnedSheet, StoredSheet
 
 _CELL = ["text_id", "annotator", "emotion"]
+_FEW_EDITS, _FEW_EDITS_PART = 1, 0.05
 
 
 def compared_with_history(
@@ -64,18 +65,28 @@ def compared_with_history(
     return votes.with_columns(differs=differs, is_repeat=is_repeat)
 
 
-def earlier_copies(
+def misassigned_versions(
     votes: pl.DataFrame, sheet: ReturnedSheet, earlier: Sequence[StoredSheet], history: pl.DataFrame
 ) -> list[StoredSheet]:
-    """The stored sheets from this file whose every answer it still has, under whatever name."""
-    same = history.join(votes, ["text_id", "emotion", "present"], how="semi")
-    counts = dict(same.group_by("sheet_id").len().rows())
-    return [
-        each
-        for each in earlier
-        if (each.path == sheet.path or each.digest == sheet.digest)
-        and counts.get(each.id) == each.answers
-    ]
+    """The earlier versions of this file that were added under another name or role.
+
+    A file with the same path may have been someone else's sheet. So under another name, a version
+    must have nearly these answers.
+    """
+    cells = votes.unique(["text_id", "emotion"])
+    pairs = history.join(cells, ["text_id", "emotion"], suffix="_now").group_by("sheet_id")
+    counts = pairs.agg(pl.len(), (pl.col("present") != pl.col("present_now")).sum()).rows()
+    shared, differences = ({row[0]: row[column] for row in counts} for column in (1, 2))
+    names, found = {*votes["annotator"]}, []
+    for each in earlier:
+        is_this_file = each.path == sheet.path or each.digest == sheet.digest
+        if not is_this_file or shared.get(each.id) != each.answers:
+            continue
+        if {*each.annotators} == names:
+            found += [each] * (each.is_review != sheet.is_review)
+        elif differences[each.id] <= max(_FEW_EDITS, _FEW_EDITS_PART * each.answers):
+            found.append(each)
+    return found
 
 
 def _previous_copy(

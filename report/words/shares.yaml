@@ -18,7 +18,7 @@ shares.counted:
 shares.their_view:
   - "A share is the mean of these annotators' votes. Others may find more or less, and its interval does not cover that. Each one's own rate stands beside it."
   - "Uma proporção é a média dos votos destes anotadores. Outros podem achar mais ou menos, e o intervalo não cobre isso. A taxa de cada um aparece ao lado."
-shares.rate: ["{name} {share:.1%}", "{name} {share:.1%}"]
+shares.rate: ["{name} {share:.1%} of {labelled}", "{name} {share:.1%} de {labelled}"]
 shares.rates.many: ["{count} annotators, from {low:.1%} to {high:.1%}", "{count} anotadores, de {low:.1%} a {high:.1%}"]
 shares.of_the_file: [the file, o arquivo]
 shares.annotators: [annotators, anotadores]
@@ -39,12 +39,18 @@ shares.varies:
   - "The share of {emotion} is not the same in all {count} groups of {attribute}{adjusted} (corrected {p:p})."
   - "A proporção de {emotion} não é a mesma nos {count} grupos de {attribute}{adjusted} (com correção, {p:p})."
 shares.varies.periods:
-  - "The share of {emotion} is not the same in all {count} periods of {attribute}{adjusted} (corrected {p:p})."
-  - "A proporção de {emotion} não é a mesma nos {count} períodos de {attribute}{adjusted} (com correção, {p:p})."
-shares.no_trend: ["No significant straight-line trend was found for {emotions}.", "Não se encontrou tendência linear significativa para {emotions}."]
+  - "The share of {emotion} is not the same in all {count} periods, by {attribute}{adjusted} (corrected {p:p})."
+  - "A proporção de {emotion} não é a mesma nos {count} períodos, por {attribute}{adjusted} (com correção, {p:p})."
+shares.by_period: ["{period} ({attribute})", "{period} ({attribute})"]
+shares.no_trend:
+  - "No significant straight-line trend by {attribute} was found for {emotions}{adjusted}."
+  - "Não se encontrou tendência linear significativa por {attribute} para {emotions}{adjusted}."
 shares.no_difference:
-  - "No significant difference by {attribute} was found for {emotions}."
-  - "Não se encontrou diferença significativa por {attribute} para {emotions}."
+  - "No significant difference by {attribute} was found for {emotions}{adjusted}."
+  - "Não se encontrou diferença significativa por {attribute} para {emotions}{adjusted}."
+shares.no_difference.linked:
+  - "Only groups that their annotators link could be compared by {attribute}. Among those, no significant difference was found for {emotions}{adjusted}."
+  - "Só os grupos ligados por seus anotadores puderam ser comparados por {attribute}. Entre eles, não se encontrou diferença significativa para {emotions}{adjusted}."
 shares.pairs: ["Significant pairs: {count} of {tested} tested.", "Pares significativos: {count} de {tested} testados."]
 shares.pairs.neighbours:
   - "Of so many periods, each is paired only with the next, so a gradual change may show in no pair."

@@ -47,7 +47,7 @@ class Project:
     def draw(self, size, output, **options):
         self.said = " ".join(
             self.flows.sample(
-                self.name, size, str(self.folder / output), emotions=["anger"], seed=0, **options
+                self.name, size, str(self.folder / output), emotions=["anger, "], seed=0, **options
             ).said
         )
 
@@ -100,7 +100,9 @@ def test_an_annotator_for_each_month_gets_no_test_until_the_printed_overlap_is_b
     assert CliRunner().invoke(app, shlex.split(command), catch_exceptions=False).exit_code == 0
     for who in ("ana", "bia"):
         assert "correct no share" not in project.add(f"overlap-3-{who}.csv", who, named=False)
-    assert "No significant difference by date" in project.measure("date:month")
+    assert "by month (date) was found for anger, adjusted for annotators." in project.measure(
+        "date:month"
+    )
     (test,) = project.view("share_differences")
     assert test.low < 0 < test.high < 0.2 and test.controls == ["annotator"]
     assert project.view("emotion_shares", "value IS NULL")[0].labelled == 400
@@ -116,6 +118,8 @@ def test_texts_are_dealt_within_groups_and_a_share_is_the_mean_of_the_votes(proj
     assert len(set.intersection(*dealt.values())) == 80 and len(set.union(*dealt.values())) == 200
     assert all([sides[text] for text in own].count("a") == 60 for own in dealt.values())
 
+    with pytest.raises(UserError, match="names bia in its column"):
+        project.add("sheet-bia.csv", "ana")
     project.add("sheet-ana.csv", "ana", named=False)
     project.add("sheet-bia.csv", "bia", named=False, done=50)
     assert "passed over" not in project.measure()
@@ -192,8 +196,28 @@ def test_a_series_that_rises_and_falls_is_found_among_many_periods(flows, tmp_pa
             1
         ].notes
     )
-    assert "anger is not the same in all 25 periods of date (corrected p < 0.001)" in said
+    assert "anger is not the same in all 25 periods, by month (date) (corrected p < 0.001)" in said
     assert "No significant straight-line trend" in said and "this run's 2 tests" in said
+
+
+def test_a_sentence_leaves_out_stray_dates_and_says_when_few_groups_could_be_compared(
+    flows, tmp_path
+):
+    dates = ["1970-01-01", *(f"2024-0{n % 4 + 1}-15" for n in range(120))]
+    records = [
+        {"text": text, "date": date} for text, date in zip(distinct_texts(121), dates, strict=True)
+    ]
+
+    def said(annotator_of):
+        voted = [
+            r | {"anger": n // 4 % 2, "who": annotator_of(r["date"])} for n, r in enumerate(records)
+        ]
+        corpus = ingest_rows(flows, tmp_path, voted, annotator_column="who")
+        return " ".join(sections(flows.measure(corpus, "lexicon", ["date:month"]))[1].notes)
+
+    assert "% in 2024-01 to" in said(lambda date: "ana")
+    apart = said(lambda date: "ana" if date < "2024-03" else "bia")
+    assert "Among those, no significant difference" in apart and "No significant" not in apart
 
 
 def test_the_advice_names_the_attribute_that_lacks_labels(project):

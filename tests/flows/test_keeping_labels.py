@@ -276,3 +276,20 @@ def test_an_unchanged_review_revives_no_answer_that_its_reviewer_corrected(proje
     project.add(sheet, "rita.csv", annotator="rita", **options)
     assert project.count("added_labels") == 9
     assert project.count("added_labels", "is_decisive AND annotator = 'rui'") == 4
+
+
+def test_reassigning_takes_a_files_edited_versions_but_not_another_persons_sheet(project):
+    sheet, current = (
+        project.draw(20),
+        "SELECT annotator, is_review, count(*) FROM added_labels WHERE corpus = :c AND is_current GROUP BY 1, 2 ORDER BY 1",
+    )
+    for edits in (0, 5):
+        project.add(flipped(sheet, edits), "q.csv", annotator="rita", review=True)
+    project.add(flipped(sheet, 6), "q.csv", annotator="rita", review=False, reassign=True)
+    assert rows(current, c=project.name) == [("rita", False, 20)]
+    project.add(sheet, "q.csv", annotator="rita")
+    assert "those still count as the votes of rita" in project.add(
+        flipped(sheet, 1), "q.csv", annotator="rui", reassign=True
+    )
+    assert rows(current, c=project.name) == [("rita", False, 20), ("rui", False, 20)]
+    assert project.gold() == labels(flipped(sheet, 1)[:1] + sheet[6:])

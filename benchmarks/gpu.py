@@ -7,6 +7,7 @@ scikit-learn, pydantic and rich. Without a card it runs tiny shapes, whose times
 import copy
 import sys
 import time
+import traceback
 import types
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -363,6 +364,15 @@ def speeds() -> Iterator[Check]:
         )
 
 
+def despite_errors(checks: Callable[[], Iterator[Check]]) -> Iterator[Check]:
+    """Report an error as a missed check, so that the other groups still run."""
+    try:
+        yield from checks()
+    except Exception as error:
+        traceback.print_exc()
+        yield f"The rest of `{checks.__name__}`", False, type(error).__name__
+
+
 def main() -> int:
     transformers.logging.set_verbosity_error()
     print(
@@ -371,7 +381,7 @@ def main() -> int:
     print("| Check | | |\n|---|---|---|")
     started, missed = time.monotonic(), 0
     for checks in (against_the_cpu, resumed, out_of_memory, padding, speeds):
-        for name, is_met, said in checks():
+        for name, is_met, said in despite_errors(checks):
             print(f"| {name} | {VERDICTS[is_met]} | {said} |", flush=True)
             missed += VERDICTS[is_met] == "MISSED"
         free_the_card()

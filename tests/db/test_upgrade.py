@@ -85,7 +85,8 @@ def write_inputs(folder):
         file.with_suffix(".yaml").write_text(
             f"{{name: {file.stem}, language: pt, files: [{{path: {file.name}}}]}}"
         )
-    write_csv(folder / "posts.csv", [{"text": row["text"]} for row in demo_rows(200, "hoje")])
+    for name, word in (("posts", "hoje"), ("unlabelled", "ontem")):
+        write_csv(folder / f"{name}.csv", [{"text": row["text"]} for row in demo_rows(200, word)])
     write_csv(folder / "vendor.csv", reviews)
     by_authors = [
         {

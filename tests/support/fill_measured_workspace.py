@@ -37,7 +37,8 @@ flows.measure("posts", "lexicon")
 flows.ingest(str(folder / "authors.csv"), language="pt", more={"group_column": "who"})
 flows.measure("authors", "lexicon", ["day:month"])
 
-flows.distill("lexicon", "posts", "pupil")
+flows.ingest(str(folder / "unlabelled.csv"), language="pt")
+flows.distill("lexicon", "unlabelled", "pupil")
 flows.export("tfidf", str(folder / "exported"), trained_on="retweets")
 for name, detector in (("pupil", "pupil"), ("export", str(folder / "exported"))):
     flows.predict(str(folder / "reviews.csv"), detector, str(folder / f"by-{name}.csv"))

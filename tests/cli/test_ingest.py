@@ -32,7 +32,8 @@ def test_every_option_is_a_flag_a_field_and_in_the_form(flows):
     nested, own = {"files", "votes", "expect"}, {"name", "language"}
     shown = flows.ingest.parameters
     form = shown.definitions["CorpusOptions"]["properties"] | shown.properties
-    form = {name: field for name, field in form.items() if name not in ("corpus", "more")}
+    of_the_run = ("corpus", "more", "detach_labels")
+    form = {name: field for name, field in form.items() if name not in of_the_run}
     assert set(FLAGS) == set(form) - nested - own
     for name, flag in FLAGS.items():
         assert all(json.dumps(choice) in json.dumps(form[name]) for choice in get_args(flag.kind))

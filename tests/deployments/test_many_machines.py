@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -119,8 +120,8 @@ def test_gpu_work_waits_for_a_worker_and_says_so_and_only_it_is_handed_over(clus
     cluster.start("gpu", "worker", "--pool", "gpu")
     assert ui.ended(run_id)["type"] == "COMPLETED"
     assert ui.api(f"flow_runs/{run_id}", "GET")["name"] == "predict with slow.yaml"
-    assert "(/files/done/labelled.csv)" in ui.summary(run_id)
-    labelled = pl.read_csv(ui.site.get("/files/done/labelled.csv").content)
+    (link,) = re.findall(r"\((/files/done/labelled\.csv\?sha256=\w+)\)", ui.summary(run_id))
+    labelled = pl.read_csv(ui.site.get(link).content)
     assert labelled["prediction_status"].to_list() == ["ok"] * 25
     assert [pool for pid, pool in working(cluster).items() if pid not in before] == ["gpu"]
     assert cluster.user.query("SELECT count(*) FROM runs WHERE flow = 'predict'") == [(1,)]

@@ -20,7 +20,15 @@ OF_EACH_KIND = [
 ]
 CHANGES_NO_PREDICTION = {
     *("name", "description", "terms", "batch_size", "device", "needs_gpu", "training_corpora"),
-    *("api_key_env", "api_key_secret", "concurrency", "timeout", "retries", "cards"),
+    *(
+        "api_key_env",
+        "api_key_hosts",
+        "api_key_secret",
+        "concurrency",
+        "timeout",
+        "retries",
+        "cards",
+    ),
     *("input_price", "output_price", "export", "gradient_checkpointing"),
 }
 COUNTS_BY_WHAT_IT_NAMES = {"trained_on", "url", "server", "lexicon", "template", "head", "teaching"}

@@ -1,5 +1,6 @@
 """What a measurement lacks or what widens its intervals, and how to mend it."""
 
+import re
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -61,14 +62,19 @@ def _mends(
     asked = [by for by, _ in lacking.most_common()] + [each.by for each in breakdowns if each.by]
     options = [f"--by {shlex.quote(str(by))}" for by in asked[:1]]
     options += [f"--dates {dates}"] * bool(dates and options)
-    # A name of its own, so that it takes no earlier sheet's place.
-    output = f"sheet-{len(support.draws) + 1}.xlsx" if support.draws else "sheet.xlsx"
+    output = _next_output("sheet", support)
     command = " ".join(
         [f"affectbench sample {corpus} --size {size}", *options, f"--output {output}"]
     )
     yield f"To draw {'more ' * bool(awaited)}texts to label: `{command}`"
     if groups and not support.random_labels and support.has_undrawn_labels():
         yield "If the labels that it came with are a random sample, add --random-labels."
+
+
+def _next_output(kind: str, support: Support) -> str:
+    """A file name that no earlier draw was given, of this corpus or of another."""
+    corpus = re.sub(r"[^\w-]+", "-", support.population.version.corpus)
+    return f"{kind}-{corpus}-{len(support.draws) + 1}.xlsx"
 
 
 def _linking(ids: Sequence[int], support: Support) -> Iterator[str]:
@@ -80,10 +86,7 @@ def _linking(ids: Sequence[int], support: Support) -> Iterator[str]:
         }:
             rates = [row for row in annotator_shares_of(each) if row.emotion in emotions]
             names = ",".join(sorted({row.annotator for row in rates} - {OF_THE_FILE}))
-            corpus, output = (
-                support.population.version.corpus,
-                f"overlap-{len(support.draws) + 1}.xlsx",
-            )
+            corpus, output = support.population.version.corpus, _next_output("overlap", support)
             options = ["--for", "overlap", "--size", str(_OVERLAP_TEXTS), "--annotators", names]
             options += ["--emotions", ",".join(sorted(emotions))] * (
                 not support.population.version.single_label

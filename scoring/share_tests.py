@@ -100,14 +100,17 @@ def _margins(
 
 
 def omnibus_test(comparable: Comparable, groups: np.ndarray) -> Tested:
-    """Whether any of these groups differ. Its `value` is their number.
+    """Whether any of these groups differ. Its `value` is the number compared.
 
     It is Pearson's test on the adjusted shares, with Rao and Scott's (1984) second-order correction
     for their covariance. Only groups that annotators link are compared. Of two groups, it is the
     test of their difference.
     """
-    if len(np.unique(comparable.components[groups])) == len(groups):
+    components = comparable.components[groups]
+    has_a_link = (components[:, None] == components).sum(axis=1) > 1
+    if not has_a_link.any():
         return Tested.untested(len(groups), "unlinked annotators")
+    groups = groups[has_a_link]
     if len(groups) == 2:
         p_value = share_differences(comparable, groups[:1], groups[1:]).p_value[0]
     else:

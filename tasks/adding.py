@@ -102,6 +102,8 @@ def add_sheet(
         *sheet_messages.what_it_changed(votes, sheet, labels.overruled_answers(corpus, path)),
         *sheet_messages.whose_it_was(misassigned, sheet, request.reassign, history),
     ]
+    if skipped := row_text_ids.count(None):
+        said.append(f"Rows that are empty or hold a deleted text were left out: {skipped:,}.")
     if not request.annotator and not as_review and (names == UNNAMED).all():
         said += sheet_messages.taken_for_the_same_person(sheet, stored)
     if not as_review and not any(draw.purpose in ("estimate", "overlap") for draw in answered):

@@ -246,7 +246,7 @@ share_differences.p_value: Two-sided, and corrected for all tests of the run. At
 slope: The change of the share in one period.
 share_trends.p_value: Two-sided, and Holm-corrected over the run's trends and omnibus tests. NULL where no test is supported.
 share_omnibus_tests.p_value: Holm-corrected over the run's trends and omnibus tests. NULL where no test is supported.
-compared_groups: The number of groups or periods that have a share.
+compared_groups: The number of groups or periods that have a share. A test leaves out those that no annotator links to another.
 controls: What was adjusted for, or NULL. It has annotator where the groups differ in who labelled them.
 untested_because: Why there is no p-value. One of unlinked annotators, too few periods, and outdated (measure again).
 tests_in_run: The trends and omnibus tests, over all attributes and emotions, that the correction covered.

@@ -18,7 +18,7 @@ shares.counted:
 shares.their_view:
   - "A share is the mean of these annotators' votes. Others may find more or less, and its interval does not cover that. Each one's own rate stands beside it."
   - "Uma proporção é a média dos votos destes anotadores. Outros podem achar mais ou menos, e o intervalo não cobre isso. A taxa de cada um aparece ao lado."
-shares.rate: ["{name} {share:.1%} of {labelled}", "{name} {share:.1%} de {labelled}"]
+shares.rate: ["{name} {share:.1%} (n={labelled})", "{name} {share:.1%} (n={labelled})"]
 shares.rates.many: ["{count} annotators, from {low:.1%} to {high:.1%}", "{count} anotadores, de {low:.1%} a {high:.1%}"]
 shares.of_the_file: [the file, o arquivo]
 shares.annotators: [annotators, anotadores]

@@ -99,7 +99,8 @@ def test_an_annotator_for_each_month_gets_no_test_until_the_printed_overlap_is_b
     command = re.search(r"`affectbench (sample .*?)`", said)[1].replace("xlsx", "csv")
     assert CliRunner().invoke(app, shlex.split(command), catch_exceptions=False).exit_code == 0
     for who in ("ana", "bia"):
-        assert "correct no share" not in project.add(f"overlap-3-{who}.csv", who, named=False)
+        sheet = f"overlap-{project.name}-3-{who}.csv"
+        assert "correct no share" not in project.add(sheet, who, named=False)
     assert "by month (date) was found for anger, adjusted for annotators." in project.measure(
         "date:month"
     )

@@ -6,7 +6,9 @@ from unittest.mock import patch
 
 import pytest
 
+from affectbench.core.deletion import DeletionRequest
 from affectbench.core.errors import UserError, WouldDetachLabels
+from affectbench.jobs import deleting
 from affectbench.jobs.runs import Run
 from helpers import distinct_texts, ingest_rows, read_rows, rows, unique, value, wait_for, write_csv
 
@@ -52,6 +54,13 @@ def labels(sheet):
 
 def flipped(sheet, count):
     return [row | {"joy": row["joy"] ^ (n < count)} for n, row in enumerate(sheet)]
+
+
+def test_a_late_sheet_says_that_a_deleted_text_is_left_out(project):
+    sheet = project.draw(10)
+    deleting.delete(DeletionRequest(kind="texts", name=project.name, ids=(sheet[0]["id"],)), bool)
+    assert "a deleted text were left out: 1." in project.add(sheet)
+    assert project.gold() == labels(sheet[1:])
 
 
 def test_a_version_that_detaches_labels_needs_confirming_and_they_return(project, shared):

@@ -60,6 +60,7 @@ def test_unlinked_annotators_get_no_test(votes):
     ]
     assert share_trend(measured, np.arange(6.0)).reason == ["unlinked annotators"]
     assert omnibus_test(measured, np.arange(6)).p_value[0] > 0.01
+    assert omnibus_test(measured, np.arange(4)).value == [3]
 
 
 def test_the_annotators_effects_are_those_of_statsmodels(votes):

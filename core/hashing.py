@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import IO
 
@@ -17,6 +18,11 @@ def text_digest(content: str) -> str:
 
 def bytes_digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
+
+
+def checksum_list(checksums: Mapping[str, str]) -> bytes:
+    """Formats files' names and checksums as `sha256sum` does."""
+    return "".join(f"{checksum}  {name}\n" for name, checksum in checksums.items()).encode()
 
 
 def file_digest(path: Path) -> str:

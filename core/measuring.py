@@ -100,6 +100,13 @@ class StoredSheet(ReturnedSheet):
     annotators: list[str]
 
 
+def stored_spellings(names: Sequence[str], sheets: Sequence[StoredSheet]) -> dict[str, str]:
+    """Maps each annotator's name to its spelling on these sheets, so that Ana and ana are one person."""
+    known = (name for sheet in sheets for name in sheet.annotators)
+    spelled = {fold(name): name for name in (*names, *known)}
+    return {name: spelled[fold(name)] for name in names}
+
+
 @dataclass(frozen=True)
 class Drawn:
     """A sheet that was written. With nothing new to draw, there is none."""

@@ -1,7 +1,6 @@
 """The files of a report, and the checksums by which it shows that it is unchanged."""
 
 import re
-from collections.abc import Mapping
 from typing import Literal
 
 from .hashing import bytes_digest
@@ -24,11 +23,6 @@ def is_unchanged_report(page: bytes) -> bool:
         return False
     found = _OWN_CHECKSUM.search(page)
     return not found or found[1].decode() == bytes_digest(_OWN_CHECKSUM.sub(b"", page))
-
-
-def checksum_list(checksums: Mapping[str, str]) -> bytes:
-    """As `sha256sum` writes it."""
-    return "".join(f"{checksum}  {name}\n" for name, checksum in checksums.items()).encode()
 
 
 def listed_checksums(content: bytes) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Sentences about scores that the terminal, the Prefect UI and the report share."""
 
+import re
 import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -20,6 +21,11 @@ GROUPING_NOTE = (
 def listed(names: Sequence[str], most: int = 12) -> str:
     rest = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest
+
+
+def slug(name: str) -> str:
+    """Replaces the characters that do not belong in a file name with hyphens."""
+    return re.sub(r"[^\w-]+", "-", name)
 
 
 def add_labels_command(sheet: str, corpus: str, annotator: str | None) -> str:

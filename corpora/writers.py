@@ -34,9 +34,8 @@ def _csv(path: Path, output: Output) -> None:
             return formula_safe(cell)
         # Readers guess a column's type from its first rows, so a decimal 0 must not look whole.
         cell = repr(value) if is_decimal and cell else cell
-        return (
-            cell.replace(".", ",") if output.delimiter == ";" else cell
-        )  # As in the input's Excel.
+        # An Excel that separates cells by semicolons expects a decimal comma.
+        return cell.replace(".", ",") if output.delimiter == ";" else cell
 
     decimals = [kind.is_float() for kind in output.schema.dtypes()]
 

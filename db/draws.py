@@ -18,7 +18,7 @@ from .connection import query, transaction
 
 @dataclass(frozen=True)
 class Draw:
-    """The texts on one sheet. A draw that was dealt to several annotators is one of these for each."""
+    """The texts on one sheet. A sample that is dealt to several annotators has a `Draw` for each."""
 
     id: int
     first_id: int

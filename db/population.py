@@ -36,6 +36,11 @@ class Population:
         marks[wanted[wanted < len(marks)]] = True
         return marks[self.text_ids]
 
+    def first_rows(self, text_ids: np.ndarray | Sequence[int]) -> np.ndarray:
+        """The first row of each of these texts, in the order of their ids."""
+        rows = np.flatnonzero(self.among(text_ids))
+        return rows[np.unique(self.text_ids[rows], return_index=True)[1]]
+
 
 @dataclass(frozen=True)
 class Found:

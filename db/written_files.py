@@ -9,11 +9,6 @@ def kind_of(location: str, digest: str) -> str | None:
     return next((kind for (kind,) in query(sql, location=location, digest=digest)), None)
 
 
-def locations_of(kind: str) -> set[str]:
-    sql = "SELECT location FROM store.written_files WHERE kind = :kind"
-    return {location for (location,) in query(sql, kind=kind)}
-
-
 def record(location: str, digest: str, kind: str) -> None:
     sql = """
     INSERT INTO store.written_files VALUES (:location, :digest, :kind)

@@ -38,7 +38,7 @@ _OUTPUT_FOLDERS = ("reports", "frames")
 class Change:
     location: str
     digest: str | None
-    """Of the file as the user is told of it."""
+    """The file's digest when the deletion was planned."""
     removed_rows: int = 0
     edited: Path | None = None
     """What takes its place. Without it, the file goes."""
@@ -79,7 +79,8 @@ def plan_files(marked: Marked, found: Inventory, whole_files: bool, scratch: Pat
     own = locations_in_store([*found.own_files, *found.own_sheets])
     sources, needed = map(locations_in_store, (found.own_files, found.others_files))
     for location in _reachable_files():
-        kind, whole = outputs.written_as(location), Change(location, files.digest_at(location))
+        digest, kind = outputs.digest_and_kind(location)
+        whole = Change(location, digest)
         if kind in ("report", "frame") and location not in sources | needed:
             plan.remade.append(whole)
             continue

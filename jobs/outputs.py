@@ -24,11 +24,16 @@ Fill = Callable[[Path], object]
 _WRITERS: dict[Kind, str] = {"predictions": "predict", "sheet": "sample"}
 
 
-def written_as(reference: str) -> str | None:
-    """The kind of the file that is there, if a command wrote it and it is unchanged."""
+def digest_and_kind(reference: str) -> tuple[str | None, str | None]:
+    """The file's digest if it exists, and its kind if a command wrote it and it is unchanged."""
     location = files.location(reference)
     found = files.digest_at(location)
-    return found and written_files.kind_of(location, found)
+    return found, found and written_files.kind_of(location, found)
+
+
+def written_as(reference: str) -> str | None:
+    """The kind of the file that is there, if a command wrote it and it is unchanged."""
+    return digest_and_kind(reference)[1]
 
 
 def is_taken(reference: str) -> bool:
@@ -111,7 +116,8 @@ def remove(reference: str, expected: str | None) -> None:
 
 
 def remove_if_ours(reference: str, kind: Kind) -> None:
-    if (found := files.digest_at(reference)) and written_as(reference) == kind:
+    found, found_kind = digest_and_kind(reference)
+    if found_kind == kind:
         remove(reference, found)
 
 

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from ..core.errors import UserError
-from ..core.hashing import bytes_digest
+from ..core.hashing import bytes_digest, checksum_list
 from ..core.reports import (
     CHECKSUMS,
     EXPORTS,
     PAGE,
     PAGE_SUFFIXES,
-    checksum_list,
     is_unchanged_report,
     listed_checksums,
     with_own_checksum,

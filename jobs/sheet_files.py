@@ -1,12 +1,12 @@
 """The files of a draw: a sheet for each annotator, and their instructions."""
 
-import re
 from functools import partial
 from pathlib import Path, PurePosixPath
 
 from ..core.errors import UserError
 from ..core.labels import fold
 from ..core.measuring import SheetRequest
+from ..core.wording import slug
 from ..corpora.sheets.writing import Sheet, check_name, instructions_file, write_sheet
 from ..db import draws
 from ..runtime import files
@@ -18,7 +18,7 @@ def sheet_path(output: str, annotator: str | None) -> str:
     """For sheet.csv and the annotator A, sheet-A.csv."""
     if not annotator:
         return output
-    suffix, name = PurePosixPath(output).suffix, re.sub(r"[^\w-]+", "-", annotator)
+    suffix, name = PurePosixPath(output).suffix, slug(annotator)
     return f"{output.removesuffix(suffix)}-{name}{suffix}"
 
 

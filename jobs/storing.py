@@ -43,9 +43,8 @@ def lacks_new_labels(version: Version) -> bool:
 def store_with_new_labels(version: Version) -> Version:
     """Stores the version that reading the same file again would give."""
     corpus = corpora.load_as_stored(version)
-    if (
-        "language" in version.source
-    ):  # It was read from files, and its spec says who labelled those.
+    # A corpus that was read from files has a spec, which says who labelled those.
+    if "language" in version.source:
         corpus = replace(corpus, label_origin=version.source.get("label_origin", "unstated"))
     if corpus.votes is not None:
         withdrawn = labels.withdrawn_votes(version.id, version.corpus)

@@ -29,9 +29,9 @@ def upload(path: Path, replace: bool) -> str:
 def _upload_file(path: Path, replace: bool) -> str:
     reference = files.SCHEME + path.name
     store.check_can_hold(f"files/{path.name}")
-    if (there := files.digest_at(reference)) == file_digest(path):
+    there, kind = outputs.digest_and_kind(reference)
+    if there == file_digest(path):
         return reference
-    kind = outputs.written_as(reference)
     if there and not replace and kind not in ("upload", "sheet"):
         raise UserError(
             f"The store has another {path.name}, which may be the only copy of someone's labels.\n"

@@ -67,9 +67,8 @@ class Ballots:
         """row, annotator, present and kind."""
         kind = pl.when(label_origin="model").then(_MODEL).otherwise(_PERSON)
         votes = added.select("row", "annotator", "present", kind=kind)
-        if (
-            "votes" in self.population.version.source
-        ):  # Its file gives labels that are settled already.
+        # Its file gives labels that are settled already.
+        if "votes" in self.population.version.source:
             return votes
         stored = votes_on(self.population.version, emotion).join(
             votes, ["row", "annotator"], how="anti"

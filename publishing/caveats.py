@@ -1,6 +1,5 @@
 """What a measurement lacks or what widens its intervals, and how to mend it."""
 
-import re
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..core.measuring import OF_THE_FILE, By, DateOrder
-from ..core.wording import add_labels_command, listed
+from ..core.wording import add_labels_command, listed, slug
 from ..db.shares import annotator_shares_of, shares_of, tests_of
 from .breakdowns import Breakdown
 from .evidence import Support
@@ -73,7 +72,7 @@ def _mends(
 
 def _next_output(kind: str, support: Support) -> str:
     """A file name that no earlier draw was given, of this corpus or of another."""
-    corpus = re.sub(r"[^\w-]+", "-", support.population.version.corpus)
+    corpus = slug(support.population.version.corpus)
     return f"{kind}-{corpus}-{len(support.draws) + 1}.xlsx"
 
 

@@ -14,7 +14,7 @@ from ..scoring.draws import deal
 from .drawing import Choice
 
 _FEWEST_LINKING_TEXTS, _MOST_LINKING_TEXTS = 10, 30
-Hands = dict[str | None, np.ndarray]
+Assignment = dict[str | None, np.ndarray]
 """The corpus's rows on each annotator's sheet, in its order. None is the one sheet without a name."""
 
 
@@ -24,7 +24,7 @@ def dealt(
     request: SheetRequest,
     earlier: Sequence[Draw],
     random: np.random.Generator,
-) -> tuple[Hands, list[str]]:
+) -> tuple[Assignment, list[str]]:
     """Returns the sheets' rows, and sentences on how they were dealt."""
     rows, names = choice.rows, request.annotators
     if not names:
@@ -32,7 +32,7 @@ def dealt(
     strata = np.zeros(len(rows), int) if choice.strata is None else choice.strata
     is_viral = np.arange(len(rows)) < choice.viral
     gets = deal(strata, len(names), request.overlap or 0, is_viral, random)
-    hands: Hands = {name: rows[own] for name, own in zip(names, gets, strict=True)}
+    assignment: Assignment = {name: rows[own] for name, own in zip(names, gets, strict=True)}
     said = [
         f"They are dealt at random, and all annotators get {gets.all(axis=0).sum():,} of them."
     ] * (len(names) > 1)
@@ -48,12 +48,12 @@ def dealt(
         count = int(np.clip(request.size // 5, _FEWEST_LINKING_TEXTS, _MOST_LINKING_TEXTS))
         linking = random.permutation(labelled)[:count]
         for name in newcomers:
-            places = random.integers(choice.viral, len(hands[name]) + 1, len(linking))
-            hands[name] = np.insert(hands[name], places, linking)
+            places = random.integers(choice.viral, len(assignment[name]) + 1, len(linking))
+            assignment[name] = np.insert(assignment[name], places, linking)
             said.append(
                 f"{name} is new, and also gets {len(linking)} texts that others have labelled."
             )
-    return {name: own for name, own in hands.items() if len(own)}, said
+    return {name: own for name, own in assignment.items() if len(own)}, said
 
 
 def for_overlap(
@@ -61,7 +61,7 @@ def for_overlap(
     request: SheetRequest,
     earlier: Sequence[Draw],
     random: np.random.Generator,
-) -> tuple[Hands, list[str]]:
+) -> tuple[Assignment, list[str]]:
     """Draws among the labelled texts, and gives each annotator those that lack their vote."""
     votes = labels.voters(population.version, request.emotions)
     rows = _labelled_rows(population, votes, earlier, request.emotions)
@@ -74,11 +74,11 @@ def for_overlap(
         ]
     )
     chosen = random.permutation(np.flatnonzero(lacks.any(axis=0)))[: request.size]
-    hands: Hands = {
+    assignment: Assignment = {
         name: rows[chosen[own[chosen]]] for name, own in zip(request.annotators, lacks, strict=True)
     }
     said = "They have labels from others, which the sheets hide. The new ones show how the annotators differ."
-    return {name: own for name, own in hands.items() if len(own)}, [said]
+    return {name: own for name, own in assignment.items() if len(own)}, [said]
 
 
 def _labelled_rows(
@@ -92,5 +92,4 @@ def _labelled_rows(
     ]
     if not any(map(len, drawn)):
         drawn = [votes["text_id"]]
-    rows = np.flatnonzero(population.among(pl.concat(drawn).to_numpy()))
-    return np.sort(rows[np.unique(population.text_ids[rows], return_index=True)[1]])
+    return np.sort(population.first_rows(pl.concat(drawn).to_numpy()))

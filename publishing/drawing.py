@@ -184,8 +184,7 @@ def for_review(
     doubted = [row for row in doubted if row.text_id not in disputed][: size - len(disputed)]
 
     def shuffled_rows(found: Iterable[Any]) -> np.ndarray:
-        rows = np.flatnonzero(population.among([row.text_id for row in found]))
-        return random.permutation(rows[np.unique(population.text_ids[rows], return_index=True)[1]])
+        return random.permutation(population.first_rows([row.text_id for row in found]))
 
     said = [f"The annotators disagree on the first {len(disputed):,}."] * bool(disputed)
     if guide and doubted:

@@ -95,9 +95,8 @@ class Support:
                 sheet.texts["text_id"].to_numpy(),
                 sheet.texts["answered"].list.contains(emotion).to_numpy(),
             )
-            is_new = (
-                sheet.texts["chance"].is_not_null().to_numpy()
-            )  # The others are an earlier draw's.
+            # A text without a chance belongs to an earlier draw.
+            is_new = sheet.texts["chance"].is_not_null().to_numpy()
             drawn.update(ids[is_new].tolist())
             done.update(ids[is_new & is_back].tolist())
             if is_back.any() and (is_passed := passed_over(is_back) & is_new).any():

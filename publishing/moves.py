@@ -34,7 +34,7 @@ class Comparison:
 
 
 class NewTexts:
-    """Of one breakdown."""
+    """Compares the new texts of one breakdown with its older ones."""
 
     def __init__(self, breakdown: Breakdown, support: Support) -> None:
         self.breakdown, self.support = breakdown, support

@@ -9,12 +9,12 @@ from ..core.corpus_spec import Layout, SourceFile
 from ..core.errors import UserError
 from ..core.hashing import file_digest
 from ..core.labels import fold
-from ..core.measuring import UNNAMED, LabelsRequest, ReturnedSheet, StoredSheet
+from ..core.measuring import UNNAMED, LabelsRequest, ReturnedSheet, StoredSheet, stored_spellings
 from ..corpora.sheets.corrections import (
     check_had_no_name,
-    check_is_no_way_back,
     check_is_one_annotator,
     check_replaces_no_person,
+    check_undoes_no_correction,
     compared_with_history,
     misassigned_versions,
 )
@@ -70,7 +70,8 @@ def add_sheet(
         as_review = is_review(text_ids, path, earlier, history, table.name)
     sheet = ReturnedSheet(path, digest, request.label_origin, as_review)
     _check_is_not_anothers(table, request.annotator, earlier)
-    names = _as_spelled_before(annotators_of(table, request.annotator), stored)
+    names = annotators_of(table, request.annotator)
+    names = names.replace(stored_spellings(names.unique().sort().to_list(), stored))
     by_annotator: dict[str, set[int]] = {}
     for name, text_id in zip(names, row_text_ids, strict=True):
         by_annotator.setdefault(name, set()).update([] if text_id is None else [text_id])
@@ -122,7 +123,7 @@ def _check_replacements(
 ) -> None:
     """Refuses a sheet if it is unclear whose answers it is meant to replace."""
     if request.undo_corrections is None and not request.only_new:
-        check_is_no_way_back(votes, sheet, stored, name)
+        check_undoes_no_correction(votes, sheet, stored, name)
     replacing = votes.filter("differs", is_repeat=False)
     check_replaces_no_person(replacing, sheet, name)
     if not request.annotator and (votes["annotator"] == UNNAMED).all():
@@ -150,12 +151,6 @@ def _history(corpus: str, text_ids: Sequence[int]) -> pl.DataFrame:
     history = labels.label_history(corpus, text_ids)
     paths = {each: files.location(each) for each in history["path"].unique()}
     return history.with_columns(pl.col("path").replace(paths))
-
-
-def _as_spelled_before(names: pl.Series, stored: Sequence[StoredSheet]) -> pl.Series:
-    known = (name for sheet in stored for name in sheet.annotators)
-    spelled = {fold(name): name for name in (*names.unique().sort(), *known)}
-    return names.replace({name: spelled[fold(name)] for name in names.unique()})
 
 
 def _text_ids(table: Table, version: Version, earlier: Sequence[Draw]) -> list[int | None]:

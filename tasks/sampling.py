@@ -8,8 +8,8 @@ import polars as pl
 
 from ..core.errors import UserError
 from ..core.hashing import text_seed
-from ..core.labels import NEUTRAL, PLUTCHIK, emotion_name, fold
-from ..core.measuring import USUAL_OVERLAP, Drawn, SheetRequest
+from ..core.labels import NEUTRAL, PLUTCHIK, emotion_name
+from ..core.measuring import USUAL_OVERLAP, Drawn, SheetRequest, stored_spellings
 from ..core.wording import add_labels_command, listed
 from ..corpora.sheets.instructions import instructions
 from ..corpora.sheets.writing import Sheet
@@ -86,11 +86,10 @@ def _annotators(request: SheetRequest, version: Version) -> tuple[tuple[str, ...
         raise UserError("Say who is to label the overlap, as in --annotators ana,bia.")
     if request.overlap is not None and (len(names) < 2 or request.purpose == "overlap"):
         raise UserError("--overlap is for new texts that are dealt to two or more --annotators.")
-    known = (name for sheet in labels.sheets_of(version.corpus) for name in sheet.annotators)
-    spelled = {fold(name): name for name in (*names, *known)}
+    spelled = stored_spellings(names, labels.sheets_of(version.corpus))
     overlaps = [request.overlap, *(draw.overlap for draw in last), USUAL_OVERLAP]
     overlap = next(each for each in overlaps if each is not None) if len(names) > 1 else None
-    return tuple(spelled[fold(name)] for name in names), overlap
+    return tuple(spelled[name] for name in names), overlap
 
 
 @task("find the disputed texts of {version.corpus}")
@@ -114,17 +113,17 @@ def draw_sheet(
         earlier = draws.standing(every, [key for keys in replaced_at.values() for key in keys])
         seed = text_seed(corpus) if request.seed is None else request.seed
         random = np.random.default_rng([seed, len(every)])
-        choice, hands, dealing_said = _chosen(
+        choice, assignment, dealing_said = _chosen(
             request, population_of(version), breakdowns, guide, earlier, random
         )
-        if not hands:
+        if not assignment:
             nothing = f"{corpus} has no {'new ' * request.only_new}text left to draw for {request.purpose}."
             if not request.only_new:
                 raise UserError(nothing)
             return Drawn(corpus, [nothing])
         made = [
             _sheet(sheet_path(output, name), name, rows, choice, request, version)
-            for name, rows in hands.items()
+            for name, rows in assignment.items()
         ]
         new = NewDraw(
             corpus,
@@ -165,11 +164,15 @@ def _chosen(
     guide: Evaluation | None,
     earlier: Sequence[Draw],
     random: np.random.Generator,
-) -> tuple[Choice, dealing.Hands, list[str]]:
+) -> tuple[Choice, dealing.Assignment, list[str]]:
     """The texts, who gets which, and sentences on that. Nobody gets any if none is left."""
     if request.purpose == "overlap":
-        hands, said = dealing.for_overlap(population, request, earlier, random)
-        return Choice(np.unique([row for rows in hands.values() for row in rows]), []), hands, said
+        assignment, said = dealing.for_overlap(population, request, earlier, random)
+        return (
+            Choice(np.unique([row for rows in assignment.values() for row in rows]), []),
+            assignment,
+            said,
+        )
     if request.purpose == "review":
         choice = drawing.for_review(population, request, guide, random)
     elif request.purpose == "training":

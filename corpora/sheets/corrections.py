@@ -73,10 +73,8 @@ def misassigned_versions(
     A file with the same path may have been someone else's sheet. So under another name, a version
     must have nearly these answers.
     """
-    cells = votes.unique(["text_id", "emotion"])
-    pairs = history.join(cells, ["text_id", "emotion"], suffix="_now").group_by("sheet_id")
-    counts = pairs.agg(pl.len(), (pl.col("present") != pl.col("present_now")).sum()).rows()
-    shared, differences = ({row[0]: row[column] for row in counts} for column in (1, 2))
+    key = ["text_id", "emotion"]
+    shared, differences = _overlap_by_sheet(votes.unique(key), history, key)
     names, found = {*votes["annotator"]}, []
     for each in earlier:
         is_this_file = each.path == sheet.path or each.digest == sheet.digest
@@ -89,14 +87,22 @@ def misassigned_versions(
     return found
 
 
+def _overlap_by_sheet(
+    votes: pl.DataFrame, history: pl.DataFrame, key: list[str]
+) -> tuple[dict[int, int], dict[int, int]]:
+    """Counts each stored sheet's answers that match a vote on `key`, and those of them that differ."""
+    pairs = history.join(votes, key, suffix="_now").group_by("sheet_id")
+    counts = pairs.agg(pl.len(), (pl.col("present") != pl.col("present_now")).sum()).rows()
+    shared = {sheet_id: count for sheet_id, count, _ in counts}
+    differences = {sheet_id: count for sheet_id, _, count in counts}
+    return shared, differences
+
+
 def _previous_copy(
     votes: pl.DataFrame, sheet: ReturnedSheet, earlier: Sequence[StoredSheet], history: pl.DataFrame
 ) -> StoredSheet | None:
     """The last sheet from the same file. Else the most similar one of those that it mostly holds."""
-    pairs = history.join(votes, _CELL, suffix="_now").group_by("sheet_id")
-    counts = pairs.agg(pl.len(), (pl.col("present") != pl.col("present_now")).sum()).rows()
-    shared = {sheet_id: count for sheet_id, count, _ in counts}
-    differences = {sheet_id: count for sheet_id, _, count in counts}
+    shared, differences = _overlap_by_sheet(votes, history, _CELL)
     latest_first = [each for each in reversed(earlier) if each.is_review == sheet.is_review]
     related = [each for each in latest_first if each.id in shared or not each.is_complete]
     same_file = [each for each in related if each.path == sheet.path]
@@ -138,7 +144,7 @@ def check_had_no_name(history: pl.DataFrame, sheet: ReturnedSheet, name: str) ->
         )
 
 
-def check_is_no_way_back(
+def check_undoes_no_correction(
     votes: pl.DataFrame, sheet: ReturnedSheet, earlier: Sequence[StoredSheet], name: str
 ) -> None:
     """Refuses a new file that has answers from before a correction: an old copy, or a change of mind."""

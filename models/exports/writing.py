@@ -10,7 +10,7 @@ from typing import Any
 
 from ...core.corpus import DetectionTask, TrainingData
 from ...core.errors import UserError
-from ...core.hashing import file_digest
+from ...core.hashing import checksum_list, file_digest
 from ...core.specs import Spec
 from ...runtime.files import local_path
 from ..base import TRAINING_FACTS, DetectorSpec
@@ -71,8 +71,8 @@ def write_export(
         )
         (draft / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", "utf-8")
         (draft / CARD).write_text(card(manifest), "utf-8")
-        lines = [f"{file_digest(draft / name)}  {name}\n" for name in files_in(draft)]
-        (draft / CHECKSUMS).write_text("".join(lines), "utf-8")
+        checksums = {name: file_digest(draft / name) for name in files_in(draft)}
+        (draft / CHECKSUMS).write_bytes(checksum_list(checksums))
         check_may_replace()
         if folder.exists():
             folder.rename(Path(scratch, "replaced"))

@@ -97,6 +97,7 @@ def test_an_annotator_for_each_month_gets_no_test_until_the_printed_overlap_is_b
 
     monkeypatch.chdir(project.folder)
     command = re.search(r"`affectbench (sample .*?)`", said)[1].replace("xlsx", "csv")
+    command += " --seed 0"  # The default seed comes from the corpus's name, which is random here.
     assert CliRunner().invoke(app, shlex.split(command), catch_exceptions=False).exit_code == 0
     for who in ("ana", "bia"):
         sheet = f"overlap-{project.name}-3-{who}.csv"

@@ -167,7 +167,7 @@ def agreement(corpus: str) -> Sequence[Row[Any]]:
 
 _UNREVIEWED = """NOT EXISTS (
     SELECT FROM store.labels JOIN store.sheets ON sheets.id = sheet_id
-    WHERE is_review AND (labels.corpus, labels.text_id) = (:corpus, items.text_id)
+    WHERE is_review AND NOT is_withdrawn AND (labels.corpus, labels.text_id) = (:corpus, items.text_id)
       AND labels.emotion = asked.emotion
 )"""
 

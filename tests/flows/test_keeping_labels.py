@@ -275,6 +275,8 @@ def test_a_wrong_name_or_role_is_taken_back(project):
     project.add(other, "b.csv", annotator="bia", review=False, reassign=True)
     assert project.gold() == labels(sheet) and project.count("added_labels", "NOT is_current") == 20
     assert rows(voters, c=project.name) == [("ana",), ("bia",), ("caio",)]
+    # The withdrawn review has settled nothing.
+    assert labels(project.draw(4, purpose="review")).keys() == labels(sheet[:4]).keys()
 
 
 def test_an_unchanged_review_revives_no_answer_that_its_reviewer_corrected(project):

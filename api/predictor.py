@@ -17,7 +17,7 @@ from ..core.errors import UserError
 from ..core.labelled import added_cells, added_columns, check_scores, distinct_texts
 from ..core.sampling import LEAST_SAMPLE_TEXTS, sample_of
 from ..core.specs import language_code, validated
-from ..corpora.columns import MAX_TEXT_CHARACTERS, clean_texts
+from ..corpora.texts import MAX_TEXT_CHARACTERS, TextPreparation
 from ..models.base import Context, Detector, DetectorSpec
 from ..models.exports.folder import Export
 from ..models.grouped import load_grouped
@@ -44,7 +44,7 @@ def load(
 
     Args:
         detector: A folder, a catalog name or a YAML spec, with any changes: `lexicon,threshold=0.5`.
-        language: A two-letter code. Without it and an export, each call's texts have to show it.
+        language: A language code. Without it and an export, each call's texts have to show it.
         emotions: For an LLM or `zero-shot`, the labels to choose from. The default is Plutchik's.
         adapt_to: For `ready`, unlabelled texts like those that it will be given.
     """
@@ -94,14 +94,15 @@ class Predictor:
         return f"<affectbench detector {self._spec.name}>"
 
     @python_messages()
-    def predict(self, texts: Texts) -> pl.DataFrame:
+    def predict(self, texts: Texts, *, raw_texts: bool = False) -> pl.DataFrame:
         """A row for each text, in order: `text`, and the columns that the command `predict` adds.
 
         Args:
             texts: A string, a list, or a pandas or polars column. A missing value keeps its row.
+            raw_texts: Keeps HTML escapes, mojibake and placeholders such as [deleted] as they are.
         """
         given = _column(texts)
-        cleaned = clean_texts(given).fill_null("")
+        cleaned = TextPreparation(raw_texts)(given).fill_null("")
         task = self._task or task_for_new_texts(
             self._spec, None, None, self._layout, cleaned.filter(cleaned != "").head(200).to_list()
         )
@@ -154,7 +155,7 @@ def _chat(model: Any) -> Chat:
 def _sample(spec: DetectorSpec, texts: Texts) -> list[str]:
     if not spec.adapts or spec.export:
         raise UserError(f"{spec.name} does not adapt to texts. Leave out adapt_to.")
-    if len(sample := sample_of(clean_texts(_column(texts)))) < LEAST_SAMPLE_TEXTS:
+    if len(sample := sample_of(TextPreparation()(_column(texts)))) < LEAST_SAMPLE_TEXTS:
         raise UserError(f"adapt_to needs {LEAST_SAMPLE_TEXTS} different texts, not {len(sample)}.")
     return sample
 

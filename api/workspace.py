@@ -54,7 +54,7 @@ def ingest(
     Args:
         source: A pandas or polars frame. Or a file, a YAML spec, or a built-in name.
         name: The corpus's name. A frame needs it.
-        language: A two-letter code. A frame and a file need it.
+        language: A language code. A frame and a file need it.
         options: Those of the command, such as `text_column="post"` or `label_columns=["joy"]`.
     """
     detach_labels = options.pop("detach_labels", False)

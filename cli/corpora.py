@@ -27,7 +27,7 @@ app = typer.Typer()
 
 
 @app.command()
-@files.with_flags(files.COLUMNS | files.CORPUS | files.DIALECT)
+@files.with_flags(files.READING | files.LABELS | files.ANNOTATIONS | files.CORPUS)
 def ingest(
     sources: Annotated[
         list[str],
@@ -82,7 +82,7 @@ def _print_health(version: "Version") -> None:
 
 
 @app.command()
-@files.with_flags(files.COLUMNS | files.DIALECT)
+@files.with_flags(files.READING | files.LABELS)
 def import_predictions(
     file: str,
     corpus: Annotated[str, typer.Option(help="The corpus that the predictions are about.")],
@@ -119,9 +119,7 @@ def import_predictions(
 
 
 @app.command()
-@files.with_flags(
-    {name: files.COLUMNS[name] for name in ("text_column", "emotions")} | files.DIALECT
-)
+@files.with_flags(files.READING | {"emotions": files.LABELS["emotions"]})
 def predict(
     file: str,
     detector: Detector,

@@ -15,8 +15,10 @@ if TYPE_CHECKING:
     from ..core.corpus_spec import Layout, SourceFile
 
 _NAMES, _PAIRS = "A,B,C", "OLD=NEW"
+_NEGATABLE = {"raw_texts": "--raw-texts/--no-raw-texts"}
+"""A stored corpus keeps these until it is told otherwise."""
 Language = Annotated[
-    str | None, typer.Option(help="A two-letter code, such as pt or en.", metavar="CODE")
+    str | None, typer.Option(help="A language code, such as pt or en.", metavar="CODE")
 ]
 
 
@@ -27,9 +29,24 @@ class Flag:
     kind: Any = str
 
 
-COLUMNS = {
-    "text_column": Flag("The column with the texts. Default: text or texto.", "COLUMN"),
+READING = {
+    "text_column": Flag(
+        "The column or dotted path of the texts. Default: text or texto.", "COLUMN"
+    ),
     "id_column": Flag("The column with the ids. Default: id, if there is one.", "COLUMN"),
+    "raw_texts": Flag("Keep HTML escapes, mojibake and placeholders as they are.", kind=bool),
+    "format": Flag("An export's format or its YAML file, or none. Default: auto.", "NAME"),
+    "records": Flag("The key or dotted path that holds a JSON file's records.", "KEY"),
+    "member": Flag("The file to read in a zip archive, or a pattern.", "NAME"),
+    "sheet": Flag("The workbook's sheet.", "NAME"),
+    "columns": Flag("Column names, for a file without a header.", _NAMES),
+    "header_row": Flag("The row that names the columns.", "N", int),
+    "delimiter": Flag("The character between cells, or the word tab.", "CHAR"),
+    "quoting": Flag("How quotes are meant.", kind=Literal["standard", "none", "backslash"]),
+    "encoding": Flag("If it is not UTF-8, Windows-1252 or marked UTF-16.", "NAME"),
+}
+"""Every command that reads a file has these."""
+LABELS = {
     "row_numbers": Flag("Number the rows from 1, in place of the file's ids.", kind=bool),
     "label_column": Flag("The column that names each text's labels.", "COLUMN"),
     "label_columns": Flag("One column for each emotion.", _NAMES),
@@ -40,16 +57,18 @@ COLUMNS = {
     "cell_values": Flag("Read a value as present, absent or 'not annotated'.", _PAIRS),
     "blanks": Flag("What an empty label cell means.", kind=Literal["absent", "unannotated"]),
 }
+ANNOTATIONS = {
+    "present_from": Flag("For intensities: present from this value.", "NUMBER", float),
+    "annotator_column": Flag("Names the annotator, if each row is one vote.", "COLUMN"),
+}
 CORPUS = {
+    "combine": Flag("Any of several label columns makes an emotion present.", kind=Literal["any"]),
     "labels": Flag(
         "One label for each text, any number, or no labels.",
         kind=Literal["auto", "single", "multi", "none"],
     ),
     "keep_neutral": Flag("Score neutral as a label of a multi-label corpus.", kind=bool),
-    "present_from": Flag("For intensities: present from this value.", "NUMBER", float),
-    "combine": Flag("Any of several label columns makes an emotion present.", kind=Literal["any"]),
     "annotator_columns": Flag("Columns that each hold one person's label.", _NAMES),
-    "annotator_column": Flag("Names the annotator, if each row is one vote.", "COLUMN"),
     "split_column": Flag("Holds train, dev or test.", "COLUMN"),
     "group_column": Flag(
         "Texts with one value here, such as an author, belong together.", "COLUMN"
@@ -59,7 +78,6 @@ CORPUS = {
         "What each of several files holds.",
         kind=Literal["auto", "part", "split", "emotion", "annotator"],
     ),
-    "member": Flag("The one file to read in a zip archive.", "NAME"),
     "where": Flag("Keep the rows that meet this condition.", "SQL"),
     "min_words": Flag("Keep the texts with this many words or more.", "N", int),
     "drop_labels": Flag("Drop the texts that have one of these labels.", _NAMES),
@@ -70,15 +88,6 @@ CORPUS = {
     "description": Flag("What the corpus is.", "TEXT"),
     "credit": Flag("Whom to credit.", "TEXT"),
     "terms": Flag("Its terms of use.", "TEXT"),
-}
-DIALECT = {
-    "columns": Flag("Column names, for a file without a header.", _NAMES),
-    "header_row": Flag("The row that names the columns.", "N", int),
-    "delimiter": Flag("The character between cells, or the word tab.", "CHAR"),
-    "quoting": Flag("How quotes are meant.", kind=Literal["standard", "none", "backslash"]),
-    "encoding": Flag("If it is not UTF-8, Windows-1252 or marked UTF-16.", "NAME"),
-    "sheet": Flag("The workbook's sheet.", "NAME"),
-    "records": Flag("The key of a JSON file that holds the records.", "KEY"),
 }
 
 
@@ -92,7 +101,7 @@ def with_flags(flags: dict[str, Flag]) -> Callable[[Callable[..., None]], Callab
             fields = {
                 name: _parsed(name, flags[name], value)
                 for name, value in given.items()
-                if value is not None and value is not False
+                if value is not None and (value is not False or name in _NEGATABLE)
             }
             command(**arguments, fields=fields)
 
@@ -111,7 +120,9 @@ def _spelled(name: str) -> str:
 
 def _parameter(name: str, flag: Flag) -> inspect.Parameter:
     kind = list[str] if flag.metavar == _PAIRS else flag.kind
-    option = typer.Option(_spelled(name), help=flag.about, metavar=flag.metavar)
+    option = typer.Option(
+        _NEGATABLE.get(name) or _spelled(name), help=flag.about, metavar=flag.metavar
+    )
     annotation = Annotated[kind | None, option]
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
@@ -119,6 +130,11 @@ def _parameter(name: str, flag: Flag) -> inspect.Parameter:
 
 
 def _parsed(name: str, flag: Flag, value: Any) -> Any:
+    if name == "format":
+        from ..core.specs import is_spec_file
+        from ..runtime.files import anchored
+
+        return anchored(value) if is_spec_file(value) else value
     if flag.metavar != _PAIRS:
         return listed(value) if flag.metavar == _NAMES else value
     entries: Iterable[str] = (
@@ -133,14 +149,14 @@ def _parsed(name: str, flag: Flag, value: Any) -> Any:
 
 
 def file_and_layout(file: str, fields: dict[str, Any]) -> tuple["SourceFile", "Layout"]:
-    from ..core.corpus_spec import Layout, SourceFile
+    from ..core.corpus_spec import Dialect, Layout, SourceFile
     from ..core.specs import validated
     from ..runtime.files import anchored
 
     if "://" not in file and not user_path(file).is_file():
         raise UserError(f"There is no file {anchored(file)}.")
-    dialect = {name: value for name, value in fields.items() if name in DIALECT}
-    layout = {name: value for name, value in fields.items() if name not in DIALECT}
+    dialect = {name: value for name, value in fields.items() if name in Dialect.model_fields}
+    layout = {name: value for name, value in fields.items() if name not in dialect}
     source = validated(SourceFile, {"path": anchored(file)} | dialect, "Options")
     return source, validated(Layout, layout, "Options")
 

@@ -21,7 +21,7 @@ def _given(**fields: Any) -> dict[str, Any]:
 def translate(
     corpus: CorpusName,
     model: Model,
-    to: Annotated[str, typer.Option(help="A two-letter language code.")] = "pt",
+    to: Annotated[str, typer.Option(help="A language code.")] = "pt",
     name: Annotated[str | None, typer.Option(help="Default: CORPUS-LANGUAGE-MODEL.")] = None,
     template: Template = None,
     limit: Limit = None,
@@ -67,7 +67,7 @@ def compare_translations(
 def synthesize(
     name: Annotated[str, typer.Argument(help="The new corpus's name.")],
     model: Model,
-    language: Annotated[str, typer.Option(help="A two-letter code.")] = "pt",
+    language: Annotated[str, typer.Option(help="A language code.")] = "pt",
     topic: Annotated[
         list[str] | None, typer.Option(help="Repeatable. Default: paper A's six.")
     ] = None,

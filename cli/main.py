@@ -15,6 +15,7 @@ from ..core.errors import UserError, first_line
 from ..core.messages import printable
 from ..core.systems import check_system
 from . import (
+    advice,
     benchmarks,
     corpora,
     distilling,
@@ -96,6 +97,8 @@ def _start(
         ),
     ] = False,
 ) -> None:
+    commands = getattr(context.command, "commands", {})
+    advice.running.set((str(context.invoked_subcommand), commands))
     if context.invoked_subcommand not in _NEED_NO_SERVER and "--help" not in sys.argv:
         from ..runtime.garbage import put_off_collecting
         from ..runtime.stopping import flush_to_prefect, stoppable
@@ -109,7 +112,7 @@ class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         from ..runtime.progress import show_notice
 
-        show_notice(record.getMessage(), record.levelno)
+        show_notice(advice.for_this_command(record.getMessage()), record.levelno)
 
 
 def _workspace_is_full() -> bool:
@@ -160,7 +163,7 @@ def main() -> None:
     except Exception as error:
         if (message := _explained(error)) is None:
             raise
-        print(f"Error: {printable(message)}", file=sys.stderr)
+        print(f"Error: {printable(advice.for_this_command(message))}", file=sys.stderr)
         sys.exit(1)
     finally:
         gc.freeze()  # Python's last collection would take a second, to free what the exit frees.

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 _SHOWN_CHARACTERS = 120
-_SHEET_FLAGS = ("emotions", "label_column", "label_map", "cell_values", "blanks")
 By = Annotated[
     list[str] | None,
     typer.Option(metavar="ATTRIBUTE[:day|week|month|year]", help="Group the texts; repeatable."),
@@ -96,7 +95,7 @@ def sample(
 
 
 @app.command("add-labels")
-@files.with_flags({name: files.COLUMNS[name] for name in _SHEET_FLAGS} | files.DIALECT)
+@files.with_flags(files.READING | files.LABELS | files.ANNOTATIONS)
 def add_labels(
     file: Annotated[str, typer.Argument(metavar="SHEET")],
     corpus: Annotated[str, typer.Option(help="The corpus that it was drawn from.")],

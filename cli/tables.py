@@ -10,6 +10,7 @@ from rich.table import Table
 
 from ..core.messages import printable
 from ..core.wording import TOO_FEW
+from .advice import for_this_command
 
 _WIDTH_IN_A_FILE = 400
 
@@ -22,7 +23,7 @@ def _console() -> Console:
 
 
 def say(line: str = "") -> None:
-    print(printable(line))
+    print(printable(for_this_command(line)))
 
 
 def cell(value: Any) -> str:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -70,6 +70,8 @@ class Corpus:
     """The attribute whose texts belong together, such as an author."""
     encodings: dict[str, str] = field(default_factory=dict)
     """For each of its text files, the encoding that it was read in."""
+    deleted_when_raw: Collection[str] = ()
+    """The digests of its texts that were deleted before they were repaired."""
 
     @cached_property
     def items(self) -> pl.DataFrame:

@@ -50,9 +50,11 @@ class Dialect(Spec):
     sheet: str | None = None
     """The workbook's sheet."""
     records: str | None = None
-    """The key of a JSON file that holds the list of records."""
+    """The key or dotted path of a JSON file, or of each of its lines, that holds the records."""
     member: str | None = None
-    """The one file to read in a zip archive."""
+    """The file to read in a zip archive, or a pattern."""
+    format: str | None = None
+    """auto recognises a platform's export, and none does not. Or a format's name or YAML file."""
 
     @model_validator(mode="after")
     def _has_one_header(self) -> Self:
@@ -111,6 +113,8 @@ class Layout(Spec):
     id_column: str | None = None
     row_numbers: bool = False
     """Numbers the rows from 1, in place of the file's ids."""
+    raw_texts: bool | None = None
+    """Keeps HTML escapes, mojibake and placeholders such as [deleted] as they are."""
     split_column: str | None = None
     label_column: str | None = None
     label_columns: tuple[str, ...] = ()
@@ -128,6 +132,15 @@ class Layout(Spec):
     """What other values in a label column mean."""
     blanks: Literal["absent", "unannotated"] | None = None
     """What an empty label cell or an empty list means."""
+    annotator_column: str | None = None
+    """Names the annotator, in a file with a row for each annotator and text."""
+    present_from: float | None = None
+    """For intensities: an emotion is present from this value."""
+
+    def named_columns(self) -> list[str]:
+        """Returns the columns that its options name. Each may be a dotted path."""
+        single = [self.text_column, self.id_column, self.split_column, self.label_column]
+        return [name for name in (*single, self.annotator_column, *self.label_columns) if name]
 
     @model_validator(mode="after")
     def _has_one_label_form(self) -> Self:
@@ -157,10 +170,6 @@ class CorpusOptions(Dialect, Layout):
     label_origin: LabelOrigin = "unstated"
     annotator_columns: tuple[str, ...] = ()
     """Columns that each hold one person's label. The majority is the gold label."""
-    annotator_column: str | None = None
-    """Names the annotator, in a file with a row for each annotator and text."""
-    present_from: float | None = None
-    """For intensities: an emotion is present from this value."""
     combine: Literal["any"] | None = None
     """Lets any of several label columns make an emotion present."""
     where: str | None = None

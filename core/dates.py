@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, timedelta
+from functools import cache
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,14 +14,14 @@ from .errors import UserError
 from .measuring import By, DateOrder, Period
 
 _TIME = (
-    r"(?i)(T|,?\s+(?:(?:às|as|at|-)\s+)?|^)\d{1,2}(:\d\d(:\d\d([.,]\d+)?)?|h(\d\d(min)?)?\b)"
-    r"(\s*[ap]\.?m\b\.?)?(\s*(Z|UTC|GMT|BRT|[ECMP][SD]T)\b)?(\s*[+-]\d\d(:?\d\d)?\b)?"
+    r"(?i)(T|,?\s+(?:(?:às|as|at|-)\s+)?|^)\d{1,2}(:\d\d(:\d\d([.,]\d+)?)?|\.\d\d(\.\d\d)?$|h(\d\d(min)?)?\b)"
+    r"(\s*[ap]\.?\s?m\b\.?|\sda\s\w+)?(\s*(?-i:Z|UTC|GMT|[A-Z]{1,3}T)\b)?(\s*[+-]\d\d?(:?\d\d)?\b)?"
+    r"(\s*\([^)]*\)$)?"
 )
-_UNIX = r"^(\d{9,10})(\.\d+)?$|^(\d{10})\d{3}(\.0)?$"
+_UNIX = r"^(\d{9,10})(\.\d+)?$|^(\d{10})(\d{3})+(\.0)?$"
 _NO_DATE = ("", "na", "n/a", "nan", "nat", "null", "none", "<na>", "#n/a", "#n/d", "-")
-_YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.](\d\d?)[-/.](\d\d?)|(\d\d)(\d\d))")
-_YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)")
-_MONTH = re.compile(r"(?P<year>\d{4})[-/](?P<month>\d\d?)|(?P<month_>\d\d?)[-/](?P<year_>\d{4})")
+_NUMBERS = re.compile(r"(?<!\d)(\d{4}|\d\d?)(?:[-/.] ?| )(\d\d?)(?:[-/.] ?| )(\d{4}|\d\d?)(?!\d)")
+"""A date in numbers alone. dateparser would try another order for each cell that does not fit."""
 _SPREADSHEET_DAY, _SPREADSHEET_START = re.compile(r"[2-6]\d{4}"), date(1899, 12, 30)
 _YEARS = range(1000, 2200)
 _LEAST_SIGNS_OF_DAMAGE = 3
@@ -37,14 +39,12 @@ def period_starts(cells: pl.Series, by: By, order: DateOrder | None, language: s
     _check_not_half_converted(distinct, by)
     order, days = order or _order_of(distinct, by), []
     for cell in distinct:
-        day = None
-        with suppress(ValueError):
-            day = _day(cell, order, by.period, language)
+        day = _day(cell, order, by.period, language)
         if not day or day.year not in _YEARS:
             shown = cells.filter(bare == cell)[0][:60]
             raise UserError(
                 f"'{shown}' in column '{by.attribute}' does not give a {by.period}"
-                f"{f', read {order}' if _YEAR_LAST.fullmatch(cell) else ''}.\n"
+                f"{f', read {order}' if _pairs([cell]) else ''}.\n"
                 "Write dates in full, as in 2024-03-31, or leave the cell empty."
             )
         days.append(day)
@@ -84,7 +84,9 @@ def without_time(cells: pl.Series) -> pl.Series:
 
 
 def _pairs(cells: Sequence[str]) -> dict[str, tuple[int, int]]:
-    return {c: (int(found[1]), int(found[2])) for c in cells if (found := _YEAR_LAST.fullmatch(c))}
+    """Returns the first two numbers of each date that ends in its year."""
+    found = {cell: _NUMBERS.search(cell) for cell in cells}
+    return {c: (int(m[1]), int(m[2])) for c, m in found.items() if m and len(m[1]) < 4}
 
 
 def _order_of(cells: Sequence[str], by: By) -> DateOrder:
@@ -108,7 +110,7 @@ def _order_of(cells: Sequence[str], by: By) -> DateOrder:
 def _check_not_half_converted(cells: Sequence[str], by: By) -> None:
     """A spreadsheet set to the other order swaps day and month where it can, and leaves the rest."""
     left = _pairs(cells)
-    converted = [int(m[3] or m[5]) for cell in cells if (m := _YEAR_FIRST.fullmatch(cell))]
+    converted = [int(m[3]) for c in cells if c not in left and (m := _NUMBERS.search(c))]
     if by.period == "year" or min(len(left), len(converted)) < _LEAST_SIGNS_OF_DAMAGE:
         return
     if max(converted) <= 12 < min(map(max, left.values())):
@@ -119,30 +121,36 @@ def _check_not_half_converted(cells: Sequence[str], by: By) -> None:
 
 
 def _day(cell: str, order: DateOrder, period: Period, language: str) -> date | None:
-    if found := _YEAR_FIRST.fullmatch(cell):
-        return date(*(int(part) for part in found.groups() if part))
-    if found := _YEAR_LAST.fullmatch(cell):
-        first, second, year = map(int, found.groups())
-        year += 0 if len(found[3]) == 4 else 2000 if year < 69 else 1900  # As POSIX has it.
-        return date(year, *((second, first) if order == "day-first" else (first, second)))
-    if (found := _MONTH.fullmatch(cell)) and period in ("month", "year"):
-        return date(int(found["year"] or found["year_"]), int(found["month"] or found["month_"]), 1)
+    with suppress(ValueError):
+        return date.fromisoformat(cell)
     if _SPREADSHEET_DAY.fullmatch(cell):
         return _SPREADSHEET_START + timedelta(int(cell))
-    if re.fullmatch(r"\d{4}", cell) and period == "year":
-        return date(int(cell), 1, 1)
-    return _in_words(cell, period, language) if re.search(r"[^\W\d]{3}", cell) else None
+    if not (numbers := _NUMBERS.search(cell)):
+        # Without a year, as in "25 de março", dateparser would take the day for one.
+        has_year = re.search(r"\d{4}|\d\D+[^\W\d]+\D+\d", cell)
+        return _parsed(cell, "DMY", period, language) if has_year else None
+    parts = "YMD" if len(numbers[1]) == 4 else "DMY" if order == "day-first" else "MDY"
+    day = _parsed(cell, parts, "day", language)
+    written = (int(numbers[parts.index("M") + 1]), int(numbers[parts.index("D") + 1]))
+    return day if day and (day.month, day.day) == written else None
 
 
-def _in_words(cell: str, period: Period, language: str) -> date | None:
-    """'Yesterday', or a date without its year, would be read by today's."""
-    import dateparser
-    from dateparser.data import language_order
-
-    parts = ["year", "month", "day"][: 2 if period in ("month", "year") else 3]
-    if not re.search(r"\d{4}|\d\D+\d", cell):
-        return None
-    settings = {"PARSERS": ["absolute-time"], "REQUIRE_PARTS": parts}
-    known = [language] if language in language_order else []
-    found = dateparser.parse(cell, languages=[*known, "pt", "en"], settings=settings)
+def _parsed(cell: str, order: str, period: Period, language: str) -> date | None:
+    found = _parser(order, period, language).get_date_data(cell).date_obj
     return found and found.date()
+
+
+@cache
+def _parser(order: str, period: Period, language: str) -> Any:
+    """It reads no 'yesterday', and no date that lacks a part which the period needs."""
+    from dateparser.data import language_order
+    from dateparser.date import DateDataParser
+
+    needed = {"year": ["year"], "month": ["year", "month"]}.get(period, ["year", "month", "day"])
+    settings: Any = {"PARSERS": ["absolute-time"], "REQUIRE_PARTS": needed, "DATE_ORDER": order}
+    settings |= {"PREFER_DAY_OF_MONTH": "first", "PREFER_MONTH_OF_YEAR": "first"}
+    known = [language] if language in language_order else []
+    languages = list(dict.fromkeys([*known, "pt", "en"]))
+    return DateDataParser(
+        languages, use_given_order=True, settings=settings, try_previous_locales=False
+    )

@@ -30,4 +30,5 @@ def likely_language(
 
 
 def language_name(code: str) -> str:
-    return _NAMES.get(code, f"the language with the ISO 639-1 code '{code}'")
+    standard = "ISO 639-1" if len(code) == 2 else "ISO 639-3"
+    return _NAMES.get(code, f"the language with the {standard} code '{code}'")

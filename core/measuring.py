@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, ConfigDict, Field
 from .corpus import LabelOrigin
 from .errors import UserError, choices
 from .labels import fold
+from .nested import holder_of
 from .specs import Seed, Spec
 
 Purpose = Literal["estimate", "training", "review", "overlap"]
@@ -31,7 +32,7 @@ Names = Annotated[
 
 @dataclass(frozen=True)
 class By:
-    """An attribute to group texts by, and the period if it holds dates."""
+    """An attribute or a dotted path into one to group texts by, and the period if it holds dates."""
 
     attribute: str
     period: Period | None = None
@@ -42,10 +43,15 @@ class By:
     @staticmethod
     def among(given: str, attributes: Sequence[str], corpus: str) -> "By":
         known = {fold(name): name for name in attributes} | {name: name for name in attributes}
-        if found := known.get(given) or known.get(fold(given)):
+
+        def find(name: str) -> str | None:
+            is_path = holder_of(name, attributes) and ":" not in name
+            return known.get(name) or known.get(fold(name)) or (name if is_path else None)
+
+        if found := find(given):
             return By(found)
         name, _, ending = given.rpartition(":")
-        if not (found := known.get(name) or known.get(fold(name))):
+        if not (found := find(name)):
             wanted = name or given
             raise UserError(f"{corpus} has no attribute '{wanted}'. {choices(wanted, attributes)}")
         for period in get_args(Period):

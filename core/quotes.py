@@ -1,7 +1,9 @@
-"""Finding texts where they are quoted, whatever was escaped or recased."""
+"""Finding texts where they are quoted, whatever was escaped, encoded twice or recased."""
 
 import re
 from collections.abc import Iterable
+
+from .repair import repair_text
 
 _KEY_WORDS, _LEAST_CHARACTERS = 5, 25
 _OPENING_WORDS, _WHOLE_WORDS = 8, 50
@@ -14,6 +16,7 @@ _SHORTEST_IN_DATA = 12
 
 def words_of(text: str) -> list[str]:
     plain = _ESCAPE.sub(lambda found: chr(int(found[1], 16)) if found[1] else " ", text)
+    plain = "\n".join(map(repair_text, plain.split("\n")))
     return _WORD.findall(plain.replace("\u200b", "").casefold())
 
 

@@ -56,9 +56,15 @@ S = TypeVar("S", bound=BaseModel)
 
 
 def language_code(code: str) -> str:
-    if not (match := re.fullmatch(r"([a-z]{2})([-_][a-z]{2})?", code.strip().lower())):
-        raise ValueError(f"'{code}' is not a two-letter language code, such as pt or en")
-    return match[1]
+    """Returns an ISO 639 code without its region, in two letters if the language has such a code."""
+    match = re.fullmatch(r"([a-z]{2,3})([-_][a-z]{2})?", code.strip().lower())
+    if match and len(match[1]) == 2:
+        return match[1]
+    import langcodes
+
+    if match and langcodes.tag_is_valid(match[1]):
+        return langcodes.Language.get(match[1]).language or match[1]
+    raise ValueError(f"'{code}' is not a language code, such as pt, en or pcm")
 
 
 Language = Annotated[str, AfterValidator(language_code)]

@@ -1,5 +1,9 @@
 """Makes a corpus out of the files that a spec names."""
 
+import re
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+
 import numpy as np
 import polars as pl
 
@@ -7,22 +11,27 @@ from ..core.chunked import Chunked, blocks
 from ..core.corpus import ABSENT, PRESENT, Corpus, DetectionTask
 from ..core.corpus_spec import CorpusSpec
 from ..core.errors import UserError, first_line
+from ..core.hashing import text_digest
 from ..core.labels import NEUTRAL, emotion_name
+from ..core.nested import splits
+from ..core.repair import repair_texts
 from ..core.wording import listed
 from ..core.words import word_counts
-from .columns import clean_texts, key_columns, text_column, with_texts
+from .columns import key_columns, text_column
 from .combining import FILE_ATTRIBUTE, combine
 from .exports import adapt
-from .gold import read_gold
+from .gold import Gold, read_gold
 from .items import with_ids
 from .joining import one_row_each
 from .label_columns import label_columns, say_what_is_left_out
 from .majority import row_for_each_annotator
-from .sources import read_parts
+from .sources import Part, read_parts
 from .splits import with_splits
 from .table import FILE_SPLIT, ITEM_ID, Table
+from .texts import CommonTexts, clean_texts, with_texts
 from .votes import read_votes
 
+_DOTTED = re.compile(r"""'[^']*'|"[^"]*"|\b([^\W\d]\w*(?:\.\w+)+)""")
 _HOW_TO_COMPARE = (
     "All cells are text. Write try_cast(n AS double) > 9 for a number, day > '2024-01-20' for such "
     "a date, and coalesce(note, '') = '' for an empty cell."
@@ -30,7 +39,10 @@ _HOW_TO_COMPARE = (
 
 
 def build_corpus(
-    given: CorpusSpec, may_lack: tuple[str, ...] = (), last_encodings: dict[str, str] | None = None
+    given: CorpusSpec,
+    may_lack: tuple[str, ...] = (),
+    last_encodings: dict[str, str] | None = None,
+    deleted: Collection[str] = (),
 ) -> Corpus:
     """Reads a spec's files into a corpus.
 
@@ -38,21 +50,24 @@ def build_corpus(
         given: The spec.
         may_lack: Columns to drop that need not be there. A slip in another's name would leave it in.
         last_encodings: The encodings that the files had when the corpus was last read.
+        deleted: The digests of the texts that were deleted from it.
     """
     encodings = dict(last_encodings or {})
-    table, spec = combine(read_parts(given, key_columns(given), encodings), given)
+    parts = read_parts(given, key_columns(given), _named_columns(given), encodings)
+    table, spec = combine(parts, given)
     table, nul_bytes = _without_nul(table)
     text = text_column(table, spec)
     table, spec = adapt(table, spec)
-    dropped = {
-        table.column(name) for name in spec.drop_columns if name not in may_lack or table.find(name)
-    }
+    dropped = _dropped_paths(table, spec, may_lack, parts)
     table, id_columns = with_ids(table, spec, text)
-    table = with_texts(_selected(table, spec, text), text)
+    table = _selected(table, spec, text)
+    deleted_when_raw = _repaired_forms(table, text, deleted) if deleted else set()
+    table = with_texts(table, text, spec.raw_texts).without_paths([text, *dropped])
     table, split_column = with_splits(table, spec)
     if spec.annotator_columns:
         table, spec = row_for_each_annotator(table, spec)
-    table, gold, votes = one_row_each(table, read_gold(table, spec))
+    table, gold, votes = one_row_each(table, _gold(table, spec))
+    _announce_common_texts(table, text)
 
     used = {text, split_column, *id_columns, *gold.columns}
     _check_unused(table, spec, dropped, used)
@@ -60,7 +75,7 @@ def build_corpus(
         c for c in table.columns if c and c not in used | dropped and not table.is_empty(c)
     ]
     say_what_is_left_out(table, given, [c for c in attributes if c != FILE_ATTRIBUTE])
-    group_column = table.column(spec.group_column) if spec.group_column else None
+    group_column = table.key_column(spec.group_column) if spec.group_column else None
     if group_column and group_column not in attributes:
         problem = "holds texts, ids, labels or splits" if group_column in used else "is empty"
         raise UserError(f"{table.name}: the group column '{group_column}' {problem}.")
@@ -87,7 +102,73 @@ def build_corpus(
         nul_bytes_removed=nul_bytes,
         group_column=group_column,
         encodings=encodings,
+        deleted_when_raw=deleted_when_raw,
     )
+
+
+def _named_columns(spec: CorpusSpec) -> list[str]:
+    """Returns every column that the spec names, also in its condition."""
+    named = [*spec.named_columns(), *spec.annotator_columns, *spec.drop_columns, spec.group_column]
+    with suppress(pl.exceptions.PolarsError):  # `_selected` words the error.
+        named += _condition(spec.where).meta.root_names() if spec.where else []
+    return [name for name in named if name]
+
+
+def _condition(where: str) -> pl.Expr:
+    """Parses SQL in which user.id is a column's name, and not a table's column."""
+    return pl.sql_expr(_DOTTED.sub(lambda found: f'"{found[1]}"' if found[1] else found[0], where))
+
+
+def _dropped_paths(
+    table: Table, spec: CorpusSpec, may_lack: tuple[str, ...], parts: Sequence[Part]
+) -> set[str]:
+    """Returns the columns and paths to drop. What an export's description copied goes with its copy."""
+    dropped = set()
+    for name in spec.drop_columns:
+        # An export's record `author` is spread over columns such as author.name.
+        fields = {column for column in table.columns if column.startswith(f"{name}.")}
+        is_found = table.find(name) or not (fields or name in may_lack)
+        dropped |= {table.column(name) if is_found else name}
+    named = set(dropped)
+    for column, paths in (each for part in parts for each in part.copies.items()):
+        starts = {*paths, *(start for path in paths for start, _ in splits(path))}
+        if column in named:
+            dropped |= set(paths)
+        elif column != "text" and named & (set(paths) if column == "id" else starts):
+            dropped.add(column)
+    needed = set(map(table.find, filter(None, [spec.group_column, *spec.named_columns()])))
+    inside = {c for c in table.columns for start, _ in splits(c) if start in named} - needed
+    return dropped | inside
+
+
+def _repaired_forms(table: Table, text: str, deleted: Collection[str]) -> set[str]:
+    """Returns the digests of the repaired texts whose raw form was deleted."""
+    found = set()
+    for cells in table.frame.cells(text):
+        repaired = repair_texts(cells)
+        changed = repaired != cells
+        pairs = zip(
+            clean_texts(cells.filter(changed)), clean_texts(repaired.filter(changed)), strict=True
+        )
+        found |= {text_digest(new) for old, new in pairs if text_digest(old) in deleted}
+    return found
+
+
+def _gold(table: Table, spec: CorpusSpec) -> Gold:
+    """Reads the labels. Columns that were only found by their names may be something else."""
+    try:
+        return read_gold(table, spec)
+    except UserError as error:
+        if spec.label_column or spec.label_columns:
+            raise
+        raise UserError(f"{error} For a corpus without labels, pass --labels none.") from None
+
+
+def _announce_common_texts(table: Table, text: str) -> None:
+    common = CommonTexts()
+    for texts in table.frame.cells(text):
+        common.count(texts)
+    common.announce(table.name)
 
 
 def _check_unused(table: Table, spec: CorpusSpec, dropped: set[str], used: set[str | None]) -> None:
@@ -113,7 +194,7 @@ def _without_nul(table: Table) -> tuple[Table, int]:
 def _selected(table: Table, spec: CorpusSpec, text: str) -> Table:
     if spec.where:
         try:
-            table = Table(table.name, _where(table.frame, pl.sql_expr(spec.where)))
+            table = Table(table.name, _where(table.frame, _condition(spec.where)))
         except pl.exceptions.ColumnNotFoundError:
             raise UserError(
                 f"{spec.name}: where can use only: {listed(table.columns, 40)}."

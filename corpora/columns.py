@@ -1,15 +1,11 @@
-"""The text and id columns of a table."""
-
-from unicodedata import is_normalized
+"""Finds the text and id columns of a table, and checks the ids."""
 
 import polars as pl
 
 from ..core.corpus_spec import Layout
 from ..core.errors import UserError
-from ..runtime.progress import log
 from .table import ITEM_ID, ROW, USUAL_ID_NAMES, USUAL_TEXT_NAMES, Table, without_key
 
-MAX_TEXT_CHARACTERS = 100_000
 _MAX_ID_CHARACTERS = 500
 _FLOAT_ID = r"^\d+\.0$"
 _ROUNDED_ID = r"^\d([.,]\d+)?[eE]\+\d+$"
@@ -31,7 +27,7 @@ def text_column(table: Table, layout: Layout) -> str:
 def id_column(table: Table, layout: Layout) -> str | None:
     if layout.row_numbers:
         return None
-    return table.column(layout.id_column) if layout.id_column else table.find(*USUAL_ID_NAMES)
+    return table.key_column(layout.id_column) if layout.id_column else table.find(*USUAL_ID_NAMES)
 
 
 def plain_ids(cells: pl.Series) -> pl.Series:
@@ -51,7 +47,7 @@ def with_given_ids(table: Table, column: str) -> Table:
         table = table.changed(ITEM_ID, plain_ids)
     if (blank := table.blanks(ITEM_ID)).any():
         table.fail(blank, f"the id in column '{column}' is empty. {_NUMBER_THE_ROWS}")
-    if (long := _are_longer(table, ITEM_ID, _MAX_ID_CHARACTERS)).any():
+    if (long := are_longer(table, ITEM_ID, _MAX_ID_CHARACTERS)).any():
         table.fail(long, f"the id in column '{column}' is over {_MAX_ID_CHARACTERS} characters.")
     if (rounded := table.frame.each(ITEM_ID, lambda ids: ids.str.contains(_ROUNDED_ID))).any():
         table.fail(
@@ -74,33 +70,5 @@ def row_numbers(count: int) -> pl.Series:
     return pl.int_range(1, count + 1, eager=True).cast(pl.String)
 
 
-def _are_longer(table: Table, column: str, characters: int) -> pl.Series:
+def are_longer(table: Table, column: str, characters: int) -> pl.Series:
     return table.frame.each(column, lambda cells: cells.str.len_chars() > characters)
-
-
-def check_text_lengths(table: Table, column: str) -> None:
-    if (long := _are_longer(table, column, MAX_TEXT_CHARACTERS)).any():
-        table.fail(long, f"the text is over the limit of {MAX_TEXT_CHARACTERS:,} characters.")
-
-
-def clean_texts(texts: pl.Series) -> pl.Series:
-    """Undoes what saving a file may do to a text: other line ends, padding, decomposed accents."""
-    unified = texts.str.replace_all("\0", "").str.replace_all(r"\r+\n?", "\n")
-    return unified.str.replace_all("\xa0", " ").str.strip_chars().str.normalize("NFC")
-
-
-def clean_text(text: str) -> str:
-    is_clean = text.isprintable() and text == text.strip() and is_normalized("NFC", text)
-    return text if is_clean else clean_texts(pl.Series([text]))[0]
-
-
-def with_texts(table: Table, column: str) -> Table:
-    """The rows that have a text, with that text cleaned."""
-    check_text_lengths(table, column)
-    blank = table.blanks(column)
-    if blank.all():
-        raise UserError(f"{table.name} holds no texts in column '{column}'.")
-    if blank.any():
-        rows = ", ".join(map(str, table.frame[ROW].filter(blank).head(10)))
-        log.warning("%s: left out %d rows without a text (row %s)", table.name, blank.sum(), rows)
-    return table.filter(~blank).changed(column, clean_texts)

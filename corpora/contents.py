@@ -1,24 +1,21 @@
 """All the words in a file, for finding out whether it holds a text."""
 
-import bz2
-import gzip
 import html
 import io
-import lzma
 from collections.abc import Iterator
 from pathlib import PurePosixPath
-from typing import IO, Any
+from typing import IO
 from zipfile import ZipFile
 
 import polars as pl
 from python_calamine import CalamineWorkbook
 
-from .readers import READERS
+from .readers import READERS, statistical
+from .readers.packing import COMPRESSIONS
 
 _CHUNK_BYTES = 2**23
 _MARKUP = (".html", ".htm", ".xml", ".svg", ".graphml")
 _OTHER_TEXT_FILES = ("", ".yaml", ".yml", ".jinja", ".md", ".tex", ".sha256", ".tar", *_MARKUP)
-COMPRESSIONS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
 def contents(file: IO[bytes], name: str) -> Iterator[str]:
@@ -33,7 +30,10 @@ def contents(file: IO[bytes], name: str) -> Iterator[str]:
         case ".parquet" | ".pq":
             for part in pl.read_parquet(file).iter_slices():
                 yield "\n".join(str(cell) for row in part.rows() for cell in row)
-        case ".gz" | ".bz2" | ".xz" as ending:
+        case ending if ending in statistical.ENDINGS:
+            for cells in statistical.variables_in(file, ending).values():
+                yield "\n".join(map(str, cells))
+        case ending if ending in COMPRESSIONS:
             with COMPRESSIONS[ending](file) as unpacked:
                 yield from contents(unpacked, name[: -len(ending)])
         case ".zip":

@@ -7,13 +7,14 @@ from ..core.errors import UserError
 from ..core.labels import OTHER_EMOTIONS
 from ..core.wording import listed
 from ..runtime.progress import log
-from .columns import clean_texts, id_column, text_column
+from .columns import id_column, text_column
 from .file_names import named_in, words_in
 from .flags import holds_flags
 from .label_cells import LabelNames
 from .label_columns import named_as_labels
 from .splits import SPLIT_NAMES
 from .table import STEM, Table
+from .texts import clean_texts
 
 _FILE_LABEL, _ANNOTATOR = "label", "annotator"
 

@@ -6,13 +6,15 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ..core.labels import fold
+from .readers.packing import without_compression
 
 
 def stems_of(names: list[str]) -> list[str]:
     """Each path from where the paths differ, without its ending."""
     paths = [Path(name).absolute() for name in names]
     shared = os.path.commonpath([path.parent for path in paths])
-    return [path.relative_to(shared).with_suffix("").as_posix() for path in paths]
+    inner = (without_compression(path.relative_to(shared)) for path in paths)
+    return [path.with_suffix("").as_posix() for path in inner]
 
 
 def words_in(stem: str) -> list[str]:

@@ -124,8 +124,8 @@ def _check_one_reading(table: Table, named: str, found: Flags, spec: CorpusSpec)
         flag_of(cell, {}) == ABSENT for cell in table.first_cells(values, 100, distinct=True)
     ):
         raise UserError(
-            f"{table.name}: a 0 in column '{values}' may deny the label in '{named}'. Drop those "
-            f"rows with --where, or pass --label-column {named} if the labels hold."
+            f"{table.name}: a 0 in column '{values}' may deny the label in '{named}'. Remove those "
+            f"rows, or pass --label-column {named} if the labels hold."
         )
     names = LabelNames(spec)
     for column in emotion_columns(table, spec):

@@ -6,15 +6,12 @@ import polars as pl
 from ..core.corpus_spec import CorpusSpec
 from ..core.repeats import INDEX, are_first, has_repeats, numbers_within, varies_within
 from ..runtime.progress import log
-from .columns import check_unique, clean_texts, id_column, with_given_ids
+from .columns import check_unique, id_column, with_given_ids
 from .exports import is_label_studio
-from .table import FILE, FILE_SPLIT, ITEM_ID, STEM, Table, is_blank
+from .table import FILE, FILE_SPLIT, ITEM_ID, STEM, USUAL_ANNOTATOR_NAMES, Table, is_blank
+from .texts import clean_texts
 
 ANNOTATOR = "\0annotator"
-USUAL_ANNOTATOR_NAMES = (
-    *("annotator", "annotator_id", "rater", "rater_id", "worker_id", "coder"),
-    *("anotador", "anotadora", "avaliador"),
-)
 
 
 def with_ids(table: Table, spec: CorpusSpec, text: str) -> tuple[Table, list[str]]:
@@ -34,7 +31,7 @@ def _annotator_column(table: Table, spec: CorpusSpec, item: str) -> str | None:
     if spec.each_file == "annotator":
         return STEM
     if spec.annotator_column:
-        return table.column(spec.annotator_column)
+        return table.key_column(spec.annotator_column)
     if spec.votes or spec.annotator_columns or not (usual := table.find(*USUAL_ANNOTATOR_NAMES)):
         return None
     rows = table.frame

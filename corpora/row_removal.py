@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,13 +16,22 @@ from python_calamine import CalamineWorkbook
 
 from ..core.corpus_spec import Dialect, Quoting
 from ..core.errors import UserError
+from ..core.export_format import PAGE, ExportFormat
 from ..core.labels import fold
-from .contents import COMPRESSIONS
+from .formats.logs import messages_in
+from .formats.values import Lookups, getter, with_replacements
 from .readers.decoding import TextFile
 from .readers.delimited import head_of
 from .readers.json_files import has_a_value_on_each_line
+from .readers.packing import COMPRESSIONS, Content
 from .readers.rows import Source, cell_text, is_empty
-from .readers.separators import ONE_COLUMN, apparent_delimiter, csv_reader, named_delimiter
+from .readers.separators import (
+    ONE_COLUMN,
+    apparent_delimiter,
+    csv_reader,
+    has_line_feeds,
+    named_delimiter,
+)
 
 _BYTE_ORDER_MARK = "\ufeff"
 _WORKBOOK_PARTS_LOST = ("xl/charts/", "xl/media/", "xl/pivot", "xl/threadedComments/")
@@ -40,12 +50,16 @@ class RowRemoval:
     text_columns: Collection[str]
     """Folded, as `fold` gives them."""
     dialect: Dialect
+    format: ExportFormat | None = None
+    """The export that the file is read as. Its texts may be put together from several fields."""
     removed: int = 0
     kept: int = 0
 
     def copy(self, source: Path, target: Path) -> None:
         """Writes `source` to `target` without the rows that go. Its ending names the format."""
         match source.suffix.lower():
+            case ".txt" if self.format and self.format.line:
+                self._log(self._text_file(source), target, re.compile(self.format.line))
             case ".csv" | ".tsv" | ".tab" | ".txt":
                 self._delimited(self._text_file(source), target)
             case ".json" | ".jsonl" | ".ndjson":
@@ -69,17 +83,27 @@ class RowRemoval:
         cells = [cell_text(value) or "" for value in values]
         named = zip(columns, cells, strict=False)
         texts = [cell for column, cell in named if fold(column) in self.text_columns]
+        if self.format:
+            texts += self._exported_text(self.format, dict(zip(columns, values, strict=False)))
         goes = self.goes(texts, cells)
         self.removed += goes
         self.kept += not goes
         return not goes
+
+    def _exported_text(self, format_: ExportFormat, record: dict[str, Any]) -> list[str]:
+        text = getter(format_.columns.get("text", ()), [])(Lookups(format_).completed(record))
+        return [with_replacements(format_, text)] if isinstance(text, str) else []
 
     def _grid_filter(self) -> Callable[[Sequence[Any]], bool]:
         """Says of each row in turn whether it stays. The first that names a text column is the header."""
         header, start = list(self.dialect.columns or ()), self.kept + self.removed
 
         def stays(values: Sequence[Any]) -> bool:
-            if not header and any(fold(str(value)) in self.text_columns for value in values):
+            names = set(map(str, values))
+            is_exports = self.format and any(map(names.issuperset, self.format.headers()))
+            if not header and (
+                is_exports or any(fold(name) in self.text_columns for name in names)
+            ):
                 header.extend(map(str, values))
                 return True
             is_first = self.kept + self.removed == start
@@ -91,21 +115,33 @@ class RowRemoval:
         return stays
 
     def _text_file(self, path: Path) -> TextFile:
-        return TextFile(Source(path, path.name, self.dialect, list(self.text_columns)))
+        formats = [self.format] if self.format else []
+        return TextFile(
+            Source(Content(path), path.name, self.dialect, list(self.text_columns), formats=formats)
+        )
 
     def _delimited(self, file: TextFile, target: Path) -> None:
-        head, is_plain = head_of(file), file.source.path.suffix.lower() == ".txt"
+        head, is_plain = head_of(file), file.source.content.suffix == ".txt"
         delimiter = named_delimiter(file.source, head) or apparent_delimiter(head)
         quoting = self.dialect.quoting or ("none" if is_plain and not delimiter else "standard")
         delimiter = delimiter or (ONE_COLUMN if is_plain else ",")
+        line_feeds = delimiter != ONE_COLUMN or not is_plain
+        line_feeds &= has_line_feeds(file.source, head)
         try:
-            for _ in _records(file, delimiter, quoting):
+            for _ in _records(file, delimiter, quoting, line_feeds):
                 pass
         except csv.Error:
             quoting = "none"
         stays = self._grid_filter()
-        kept = (lines for cells, lines in _records(file, delimiter, quoting) if stays(cells))
+        kept = (
+            lines for cells, lines in _records(file, delimiter, quoting, line_feeds) if stays(cells)
+        )
         _write_like(file, target, kept)
+
+    def _log(self, file: TextFile, target: Path, pattern: re.Pattern[str]) -> None:
+        messages = messages_in(pattern, file.lines())
+        kept = (m for m in messages if self._stays(list(m.fields), list(m.fields.values())))
+        _write_like(file, target, ("".join(message.lines) for message in kept))
 
     def _json(self, file: TextFile, target: Path) -> None:
         def lines() -> Iterator[str]:
@@ -121,13 +157,23 @@ class RowRemoval:
             _write_like(file, target, iter([_dumped(self._pruned(document, True))]))
             self.kept += isinstance(document, dict)  # Its other keys are the user's too.
 
-    def _pruned(self, value: Any, is_outermost: bool = False) -> Any:
+    def _pruned(self, value: Any, is_outermost: bool = False, page: Any = None) -> Any:
         """Rows are the records of a list, the innermost first, so that a page of posts keeps its others."""
         if isinstance(value, dict):
-            return {key: self._pruned(inner) for key, inner in value.items()}
+            return {key: self._pruned(inner, page=value) for key, inner in value.items()}
         if not _holds_records(value) and not (is_outermost and isinstance(value, list)):
             return value
-        return list(filter(self._record_stays, map(self._pruned, value)))
+        kept = []
+        for record in value:
+            # An export's text is put together before any of its pieces is taken out.
+            if self.format and isinstance(record, dict):
+                texts = self._exported_text(self.format, record | {PAGE: page})
+                if texts and self.goes(texts, texts):
+                    self.removed += 1
+                    continue
+            if self._record_stays(rest := self._pruned(record)):
+                kept.append(rest)
+        return kept
 
     def _record_stays(self, record: Any) -> bool:
         leaves = list(_leaves(record))
@@ -156,10 +202,8 @@ class RowRemoval:
 
     def _compressed(self, source: Path, target: Path, open_file: Any) -> None:
         with TemporaryDirectory(dir=target.parent) as scratch:
-            unpacked, edited = (
-                Path(scratch, f"old-{source.stem}"),
-                Path(scratch, f"new-{source.stem}"),
-            )
+            suffix = Content(source).suffix
+            unpacked, edited = Path(scratch, f"old{suffix}"), Path(scratch, f"new{suffix}")
             with open_file(source) as packed, unpacked.open("wb") as file:
                 shutil.copyfileobj(packed, file)
             self.copy(unpacked, edited)
@@ -182,7 +226,9 @@ class RowRemoval:
                     new.write(edited if self.removed > before else unpacked, member.filename)
 
 
-def _records(file: TextFile, delimiter: str, quoting: Quoting) -> Iterator[tuple[list[str], str]]:
+def _records(
+    file: TextFile, delimiter: str, quoting: Quoting, line_feeds: bool
+) -> Iterator[tuple[list[str], str]]:
     """Each row's cells, and its lines as they are in the file."""
     lines: list[str] = []
 
@@ -191,7 +237,7 @@ def _records(file: TextFile, delimiter: str, quoting: Quoting) -> Iterator[tuple
             lines.append(line)
             yield line
 
-    for cells in csv_reader(noted(), delimiter, quoting):
+    for cells in csv_reader(noted(), delimiter, quoting, line_feeds):
         if delimiter == "\t" and any("\n" in cell and "\t" in cell for cell in cells):
             raise csv.Error("a stray quote has joined several rows")
         yield cells, "".join(lines)
@@ -200,7 +246,7 @@ def _records(file: TextFile, delimiter: str, quoting: Quoting) -> Iterator[tuple
 
 def _write_like(file: TextFile, target: Path, pieces: Iterator[str]) -> None:
     """In the file's encoding, with its byte order mark."""
-    with file.source.path.open(encoding=file.encoding, newline="") as old:
+    with file.source.content.path.open(encoding=file.encoding, newline="") as old:
         mark = _BYTE_ORDER_MARK if old.read(1) == _BYTE_ORDER_MARK else ""
     with target.open("w", encoding=file.encoding, newline="") as new:
         new.write(mark)

@@ -1,7 +1,9 @@
 """A file's rows as text cells, with what is needed to point at a cell in an error."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NoReturn
 
 import numpy as np
@@ -10,6 +12,7 @@ import polars as pl
 from ..core.chunked import CellWise, Chunked, coded
 from ..core.errors import UserError, choices
 from ..core.labels import fold
+from ..core.nested import check_are_keys, holder_of, parsed, paths_in, splits, without
 
 ROW = "\0row"
 """The column with each row's number as the user's editor or spreadsheet shows it."""
@@ -22,8 +25,13 @@ USUAL_LABEL_NAMES = (
     *("label", "labels", "emotion", "emotions"),
     *("rótulo", "rótulos", "emoção", "emoções"),
 )
+USUAL_ANNOTATOR_NAMES = (
+    *("annotator", "annotator_id", "rater", "rater_id", "worker_id", "coder"),
+    *("anotador", "anotadora", "avaliador"),
+)
 NO_ANSWER = "n/a"
 """A label cell that was never asked about. An empty one may be taken to mean absent."""
+_CELLS_LOOKED_AT = 100
 
 
 @dataclass(frozen=True)
@@ -81,8 +89,26 @@ class Table:
 
     def column(self, name: str) -> str:
         if (found := self.find(name)) is None:
-            raise UserError(f"{self.name} has no column '{name}'. {choices(name, self.columns)}")
+            holder, _ = holder_of(name, self.columns) or ("", "")
+            inner = paths_in(holder, self.first_cells(holder, _CELLS_LOOKED_AT)) if holder else []
+            known = choices(name, inner or self.columns)
+            raise UserError(f"{self.name} has no column '{name}'. {known}")
         return found
+
+    def key_column(self, name: str) -> str:
+        """Finds a column whose cells are to be compared as keys, and so must not be whole records."""
+        column = self.column(name)
+        check_are_keys(self.name, column, self.first_cells(column, _CELLS_LOOKED_AT, distinct=True))
+        return column
+
+    def without_paths(self, paths: Iterable[str]) -> "Table":
+        """Removes what these dotted paths lead to from the records in the cells."""
+        table = self
+        for path in paths:
+            for column, rest in splits(path):
+                if column in table.columns:
+                    table = table.changed(column, partial(_without_path, rest))
+        return table
 
     def row(self, index: int) -> dict[str, Any]:
         return self.frame.take(np.array([index])).row(0, named=True)
@@ -113,11 +139,19 @@ class Table:
         return Table(self.name, self.frame.changed(column, function))
 
 
+def _without_path(path: str, cells: pl.Series) -> pl.Series:
+    def rest(cell: str | None) -> str | None:
+        if isinstance(value := parsed(cell), dict | list):
+            return json.dumps(without(value, path), ensure_ascii=False)
+        return cell
+
+    return pl.Series(list(map(rest, cells)), dtype=pl.String)
+
+
 def without_key(name: str, keys: Sequence[str], columns: Sequence[str]) -> str:
     options = "--text-column or --id-column" if "id" in keys else "--text-column"
-    shown = ", ".join(column[:30] for column in columns[:20] if column)
-    in_order = " For rows in the corpus's order, pass --row-numbers." * ("id" in keys)
-    return f"{name} has no column '{keys[0]}'. Pass {options} with one of: {shown}.{in_order}"
+    shown = ", ".join(column[:60] for column in columns[:40] if column)
+    return f"{name} has no column '{keys[0]}'. Pass {options} with one of: {shown}."
 
 
 def is_blank(cells: pl.Series) -> pl.Series:

@@ -17,7 +17,9 @@ from .table import Table
 
 def read_votes(votes: Votes, spec: CorpusSpec, item_ids: pl.Series) -> pl.DataFrame:
     """A row for each annotator, text and emotion. `present` is null for an abstention."""
-    parts = read_source(votes.file, [votes.id_column], Shelf(), {})
+    parts = read_source(
+        votes.file, [votes.id_column], [votes.annotator_column, *votes.choices], Shelf(), {}
+    )
     tables = [part.table for part in parts]
     found = pl.concat(frame for table in tables for frame in _votes_in(table, votes, spec))
     if not found["item_id"].is_in(item_ids.implode()).any():

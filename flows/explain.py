@@ -21,7 +21,7 @@ def explain(
         text: The text.
         detector: A catalog name, or the path of a YAML spec or of an export.
         trained_on: The corpora to learn from, as A,B. Or one to take the language and the labels from.
-        language: A two-letter code. Without it and a corpus, it is told from the text.
+        language: A language code. Without it and a corpus, it is told from the text.
     """
     with recorded_run() as run:
         (spec,), text = detector_specs([detector]), checked_text(text)

@@ -39,7 +39,7 @@ def export(
         detector: A catalog name, or the path of a YAML spec.
         output: The folder to write.
         trained_on: The corpora to learn from, as A,B. Or one to take the language and the labels from.
-        language: A two-letter code. A detector without a corpus needs it.
+        language: A language code. A detector without a corpus needs it.
     """
     with recorded_run() as run:
         (spec,) = detector_specs([detector])

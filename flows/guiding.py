@@ -1,8 +1,10 @@
 """The predictions that sampling and measuring go by."""
 
+import shlex
 from collections.abc import Sequence
 
 from ..core.corpus import Sample
+from ..core.errors import UserError
 from ..core.results import Result
 from ..db.corpora import Version
 from ..db.evaluations import Evaluation, get_evaluation
@@ -10,6 +12,7 @@ from ..db.shares import is_imported, last_measured_with, scored_evaluations
 from ..jobs.runs import Run
 from ..jobs.variants import detector_specs, specs_used, with_baselines
 from ..models.base import DetectorSpec
+from ..models.lexicons import nrc
 from ..models.llm.model import LanguageModel
 from ..runtime.progress import log
 from ..tasks.measuring import favour
@@ -32,15 +35,28 @@ def favoured_guide(version: Version, run: Run, must_learn: bool = False) -> Guid
     """Of the leaderboard, to which it adds the cheap detectors and the one last measured with."""
     cheap = ["tfidf"] if must_learn else ["lexicon", "tfidf"]
     if not version.labelled_texts or run.is_dry:
-        log.info("With no labels to choose a detector by, %s is used", cheap[0])
-        return detector_specs(cheap)[0]
+        spec = _fallback(cheap[0], version)
+        log.info("With no labels to choose a detector by, %s is used", spec.name)
+        return spec
     validate_labels(version)
     specs = specs_used(version.corpus)
     tried = [
         specs.get(name) for name in dict.fromkeys([*cheap, *last_measured_with(version.corpus)])
     ]
     _score_on_labels([s for s in tried if s and not isinstance(s, LanguageModel)], version, run)
-    return favour(version, must_learn) or detector_specs(cheap)[0]
+    return favour(version, must_learn) or _fallback(cheap[0], version)
+
+
+def _fallback(name: str, version: Version) -> DetectorSpec:
+    """Returns the detector to use where the labels choose none, if it knows the language."""
+    if name == "lexicon" and version.language not in nrc.LANGUAGES:
+        raise UserError(
+            f"There is no lexicon for '{version.language}', and {version.corpus} has too few labels to "
+            f"train a detector on.\nDraw a sample and label it: `affectbench sample "
+            f"{shlex.quote(version.corpus)} --size 400 --output sheet.xlsx`. "
+            "Or name a detector with --detector."
+        )
+    return detector_specs([name])[0]
 
 
 def _score_on_labels(specs: Sequence[DetectorSpec], version: Version, run: Run) -> None:

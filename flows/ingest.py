@@ -33,7 +33,7 @@ def ingest(
     Args:
         corpus: Your file, such as reviews.csv. Or a YAML spec, or a built-in or stored name.
         name: The corpus's name. The default is the file's.
-        language: A two-letter code, such as pt or en. A file needs it.
+        language: A language code, such as pt or en. A file needs it.
         text_column: The column with the texts, unless it is called text or texto.
         label_column: The column with the labels, unless it has a usual name or each emotion has its own.
         drop_columns: Columns that must never be stored, such as names or addresses.

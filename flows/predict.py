@@ -34,7 +34,7 @@ def predict(
         detector: A catalog name, or the path of a YAML spec or of an export.
         output: The CSV, XLSX, JSON Lines or Parquet file to write. By default, a new CSV file in the store.
         trained_on: The corpora to learn from, as A,B. Or one to take the language and the labels from.
-        language: A two-letter code. Without it and a corpus, it is told from the texts.
+        language: A language code. Without it and a corpus, it is told from the texts.
         layout: The text column and the label set, if they are not the usual ones.
         budget: Limits on LLM tokens and money.
     """

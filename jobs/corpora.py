@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 from ..core.corpus_spec import CorpusSpec
 from ..core.errors import UserError, choices
 from ..core.specs import is_spec_file, validated
-from ..corpora.readers import READERS
+from ..corpora.readers import ENDINGS
+from ..corpora.readers.packing import without_compression
 from ..corpora.sources import existing, files_at
 from ..db import corpora
 from ..db.corpora import Version
@@ -27,7 +28,7 @@ def stored_corpus(reference: str, also_known: Sequence[str] = ()) -> Version | N
         return None
     stored = corpora.current_version(reference)
     if not stored and reference not in catalog_names("corpora"):
-        if PurePosixPath(reference).suffix.lower() in READERS:
+        if PurePosixPath(reference).suffix.lower() in ENDINGS:
             raise UserError(f"'{reference}' is a file. Ingest it first, and then give its name.")
         known = sorted({*corpora.stored_names(), *catalog_names("corpora"), *also_known})
         raise UserError(f"There is no corpus '{reference}'. {choices(reference, known)}")
@@ -102,7 +103,7 @@ def _spec_of_files(sources: list[str], given: dict[str, Any]) -> CorpusSpec:
         # A pattern's own folders count, so that the name holds when more files arrive.
         folder = Path(os.path.commonpath([path.parent for path in paths])).resolve()
         folder = next(each for each in (folder, *folder.parents) if each.is_dir())
-        name = paths[0].stem if found == paths[:1] else folder.name
+        name = without_compression(paths[0]).stem if found == paths[:1] else folder.name
         fields |= {"name": name, "named_after": references[0]}
     return validated(CorpusSpec, fields | given, sources[0])
 

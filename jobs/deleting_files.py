@@ -12,36 +12,20 @@ from pathlib import Path, PurePosixPath
 from tempfile import mkdtemp
 from typing import IO, Any
 
-from ..core.corpus_spec import Dialect
 from ..core.errors import UserError
-from ..core.hashing import file_digest
-from ..core.labels import fold
 from ..core.quotes import Quotes
 from ..core.reports import PAGE_SUFFIXES, is_unchanged_report
 from ..core.wording import listed
-from ..corpora.columns import clean_text
 from ..corpora.contents import contents
-from ..corpora.row_removal import RowRemoval
-from ..corpora.sheets.matching import spellings
-from ..corpora.table import USUAL_TEXT_NAMES
 from ..db.deletion.inventory import Inventory
 from ..db.deletion.marking import Marked
 from ..models.exports.folder import MANIFEST, MODEL
 from ..runtime import files, store
 from ..runtime.settings import Settings
 from . import outputs
+from .deleting_rows import Change, RowDeletion
 
 _OUTPUT_FOLDERS = ("reports", "frames")
-
-
-@dataclass(frozen=True)
-class Change:
-    location: str
-    digest: str | None
-    """The file's digest when the deletion was planned."""
-    removed_rows: int = 0
-    edited: Path | None = None
-    """What takes its place. Without it, the file goes."""
 
 
 @dataclass
@@ -93,13 +77,13 @@ def plan_files(marked: Marked, found: Inventory, whole_files: bool, scratch: Pat
         elif holds and location not in sources and _can_be_made_again(location, kind):
             plan.changes.append(whole)
         elif holds or location in own:
-            rows = _Rows(marked, specs.get(location, {}), location in own)
+            rows = RowDeletion(marked, specs.get(location, {}), location in own)
             change = rows.without_deleted(location, Path(mkdtemp(dir=scratch)))
             rest = change.edited if change else None
             still_holds = (
                 _holds(rest.open("rb"), location, marked.quotes) if rest else holds and not change
             )
-            if still_holds and not rows.keeps_a_quotation:
+            if rows.is_mishandled or (still_holds and not rows.keeps_a_quotation):
                 not_editable.append(location)
                 plan.changes.append(whole)
                 continue
@@ -149,62 +133,3 @@ def _can_be_made_again(location: str, kind: str | None) -> bool:
     if location.lower().endswith(PAGE_SUFFIXES):  # A copy of a report, or one without a record.
         return is_unchanged_report(files.content_at(location) or b"")
     return kind == "predictions"
-
-
-@dataclass
-class _Rows:
-    """Decides which rows of one file go."""
-
-    marked: Marked
-    spec: dict[str, Any]
-    """How a corpus reads the file, if one does."""
-    is_own: bool
-    """Whether it is a source or a sheet of the corpus. There, a short text counts too."""
-    keeps_a_quotation: bool = False
-
-    def without_deleted(self, location: str, folder: Path) -> Change | None:
-        """None if no row goes, or if the file cannot be edited."""
-        names = [self.spec.get("text_column"), *USUAL_TEXT_NAMES]
-        dialect = Dialect(**{k: v for k, v in self.spec.items() if k in Dialect.model_fields})
-        removal = RowRemoval(self._goes, {fold(name) for name in names if name}, dialect)
-        source, edited = files.local_path(location), folder / PurePosixPath(location).name
-        digest = file_digest(source)
-        try:
-            removal.copy(source, edited)
-        except Exception:  # Each format's library has errors of its own.
-            self.keeps_a_quotation = False
-            return None
-        if not removal.removed:
-            return None
-        shutil.copystat(source, edited)  # Sheets are added in the order of their times.
-        is_blank_sheet = (
-            self.marked.request.kind == "corpus"
-            and self.is_own
-            and outputs.written_as(location) == "sheet"
-        )
-        return Change(
-            location,
-            digest,
-            removal.removed,
-            edited if removal.kept and not is_blank_sheet else None,
-        )
-
-    def _goes(self, texts: list[str], cells: list[str]) -> bool:
-        """A row goes if it is about a deleted text. One that only quotes it holds other words too."""
-        quotes, own = self.marked.quotes, texts or cells
-        stored_forms = {each for text in own for each in spellings(self._as_stored(text)) if each}
-        if self.is_own and not self.marked.item_texts.isdisjoint(map(hash, stored_forms)):
-            return True
-        if not quotes.are_in_data("\n".join(cells)):
-            return False
-        is_kept_text = self.marked.keeps_any(stored_forms)
-        if not is_kept_text and any(map(quotes.is_one, own)):
-            return True
-        self.keeps_a_quotation |= is_kept_text or bool(texts)
-        return False
-
-    def _as_stored(self, cell: str) -> str:
-        text = clean_text(cell)
-        for old, new in self.spec.get("replace", {}).items():
-            text = text.replace(old, new)
-        return text

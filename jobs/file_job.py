@@ -9,15 +9,19 @@ from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
+from pydantic import TypeAdapter
 
-from ..core.corpus_spec import SourceFile
+from ..core.corpus_spec import Layout, SourceFile
 from ..core.detections import Detections
 from ..core.errors import UserError
 from ..core.hashing import digest, file_digest
 from ..core.labelled import check_scores, distinct_texts
 from ..core.sampling import sample_of
-from ..corpora.columns import clean_texts
+from ..corpora.columns import key_columns
+from ..corpora.formats.recognising import candidates
 from ..corpora.readers import open_rows
+from ..corpora.readers.rows import Rows
+from ..corpora.texts import TextPreparation
 from ..db.connection import exclusive
 from ..runtime import store
 from ..runtime.files import local_path
@@ -32,9 +36,13 @@ class TextsFile:
     """A file that has been read through once, without a fault."""
 
     source: SourceFile
+    layout: Layout
     text_column: str
     rows: int
     content_hash: str
+
+    def open(self) -> Rows:
+        return open_rows(self.source, key_columns(self.layout), self.layout.named_columns())
 
     def check_unchanged(self) -> None:
         if file_digest(local_path(str(self.source.path))) != self.content_hash:
@@ -45,8 +53,9 @@ class TextsFile:
     def chunks(self, size: int) -> Iterator[tuple[list[Sequence[Any]], list[str]]]:
         """Rows, and their texts."""
         self.check_unchanged()
-        for table, values in open_rows(self.source, [self.text_column]).chunks(size):
-            yield values, clean_texts(table.frame[self.text_column]).fill_null("").to_list()
+        prepare = TextPreparation(self.layout.raw_texts)
+        for table, values in self.open().chunks(size):
+            yield values, prepare(table.frame[self.text_column]).fill_null("").to_list()
 
     def sample(self) -> list[str]:
         return sample_of(text for _, texts in self.chunks(_MOST_ROWS_IN_A_BATCH) for text in texts)
@@ -64,6 +73,9 @@ class FileJob(Job):
             detector.sources,
             file.content_hash,
             dialect,
+            [each.model_dump(mode="json") for each in candidates(file.source.format)],
+            file.layout.raw_texts,
+            file.layout.named_columns(),
             file.text_column,
             self.size,
         ]
@@ -90,7 +102,8 @@ class FileJob(Job):
         return sum(min(self.size, self.file.rows - at) for at in starts if f"{at}.npz" not in done)
 
     def order(self) -> dict[str, Any]:
-        file, task = vars(self.file), asdict(self.detector.task)
+        file = TypeAdapter(TextsFile).dump_python(self.file, mode="json")
+        task = asdict(self.detector.task)
         return super().order() | {"file": file, "task": task}
 
     def _chunks(self) -> Iterator[tuple[str, list[Sequence[Any]], list[str]]]:

@@ -8,7 +8,9 @@ import polars as pl
 from ..core.corpus import Corpus
 from ..core.errors import UserError, WouldDetachLabels
 from ..core.hashing import digest, text_digest
+from ..core.repair import repair_text
 from ..corpora.added import items_with, with_added_labels
+from ..corpora.texts import clean_text
 from ..db import corpora, labels
 from ..db.corpora import Version
 from ..publishing.arranging import arrange
@@ -88,9 +90,13 @@ def _without_deleted_texts(corpus: Corpus) -> Corpus:
     paths = [file["path"] for file in corpus.source.get("files", ()) if "path" in file]
     if not (deleted := corpora.deleted_digests(corpus.name, paths)):
         return corpus
-    kept = corpus.rows.each(
-        "text", lambda texts: pl.Series([text_digest(text) not in deleted for text in texts])
-    ).to_numpy()
+    unwanted = {*deleted, *corpus.deleted_when_raw}
+
+    def stays(text: str) -> bool:
+        forms = {text, clean_text(repair_text(text))} if corpus.source.get("raw_texts") else [text]
+        return unwanted.isdisjoint(map(text_digest, forms))
+
+    kept = corpus.rows.each("text", lambda texts: pl.Series(list(map(stays, texts)))).to_numpy()
     if kept.all():
         return corpus
     if not kept.any():

@@ -10,11 +10,13 @@ import polars as pl
 
 from ..core.chunked import coded
 from ..core.dates import are_strays, period_names, period_starts, without_time
-from ..core.errors import UserError
+from ..core.errors import UserError, choices
 from ..core.measuring import MAX_GROUPS, NO_VALUE, By, DateOrder
+from ..core.nested import check_are_keys, holder_of, paths_in, text_at
 from ..db.corpora import Version
 from ..db.population import attribute_names, attribute_values
 
+_CELLS_LOOKED_AT = 100
 _DAYS = {"day": 1, "week": 7}
 
 
@@ -54,11 +56,14 @@ def breakdowns_of(
 ) -> list[Breakdown]:
     known = attribute_names(version)
     wanted = dict.fromkeys(By.among(each.strip(), known, version.corpus) for each in given)
-    return [_breakdown(version, by, order) for by in wanted]
+    return [_breakdown(version, by, order, known) for by in wanted]
 
 
-def _breakdown(version: Version, by: By, order: DateOrder | None) -> Breakdown:
-    values, codes = _one_of_each(version, by)
+def _breakdown(
+    version: Version, by: By, order: DateOrder | None, known: Sequence[str]
+) -> Breakdown:
+    values, codes = _one_of_each(_cells(version, by.attribute, known), by)
+    check_are_keys(version.corpus, by.attribute, values.head(_CELLS_LOOKED_AT))
     if by.period:
         values = period_starts(values, by, order, version.language)
     else:
@@ -75,12 +80,29 @@ def _breakdown(version: Version, by: By, order: DateOrder | None) -> Breakdown:
     return Breakdown(by, groups, names.fill_null(NO_VALUE).to_list(), starts)
 
 
-def _one_of_each(version: Version, by: By) -> tuple[pl.Series, np.ndarray]:
+def _cells(version: Version, name: str, known: Sequence[str]) -> Iterator[pl.Series]:
+    """Yields an attribute's cells in chunks, or what a dotted path leads to in the records of one."""
+    if name in known or not (holder := holder_of(name, known)):
+        yield from attribute_values(version, name)
+        return
+    (attribute, path), is_found, offered = holder, False, []
+    for records in attribute_values(version, attribute):
+        cells = pl.Series([text_at(record, path) for record in records], dtype=pl.String)
+        is_found |= cells.count() > 0
+        offered = offered or paths_in(attribute, records.drop_nulls().head(_CELLS_LOOKED_AT))
+        yield cells
+    if not is_found:
+        raise UserError(
+            f"{version.corpus} has no attribute '{name}'. {choices(name, offered or known)}"
+        )
+
+
+def _one_of_each(chunks: Iterator[pl.Series], by: By) -> tuple[pl.Series, np.ndarray]:
     """The first cell with each value, or on each day, and each item's place among them."""
     firsts: dict[str | None, str | None] = {}
 
     def keys() -> Iterator[pl.Series]:
-        for cells in attribute_values(version, by.attribute):
+        for cells in chunks:
             own = without_time(cells) if by.period else cells
             is_first = own.is_first_distinct()
             for key, cell in zip(own.filter(is_first), cells.filter(is_first), strict=True):

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from ..core.corpus_spec import CorpusSpec
 from ..core.errors import UserError, choices
+from ..core.export_format import ExportFormat
 from ..core.llm_specs import Grouping
 from ..core.specs import is_spec_file, validated
 from ..core.study_spec import StudySpec
@@ -13,12 +14,13 @@ from .api_keys import without_foreign_key
 from .files import beside, destination, local_path
 from .settings import CATALOG
 
-Shelf = Literal["corpora", "detectors", "studies", "groupings"]
+Shelf = Literal["corpora", "detectors", "studies", "groupings", "formats"]
 _SINGULAR = {
     "corpora": "corpus",
     "detectors": "detector",
     "studies": "study",
     "groupings": "grouping",
+    "formats": "format",
 }
 _PATH_KEYS = {
     "path",
@@ -34,6 +36,7 @@ _PATH_KEYS = {
     "teacher",
     "student",
     "grouping",
+    "format",
     "trained_on",
     "training_corpora",
 }
@@ -95,6 +98,10 @@ def corpus_spec(reference: str, **changes: Any) -> CorpusSpec:
 def grouping_spec(reference: str) -> Grouping:
     reference = f"{reference}-classes" if reference.isdigit() else reference
     return validated(Grouping, read_fields("groupings", reference), reference)
+
+
+def format_spec(reference: str) -> ExportFormat:
+    return validated(ExportFormat, read_fields("formats", reference), reference)
 
 
 def study_spec(reference: str) -> StudySpec:

@@ -61,9 +61,9 @@ def add_sheet(
 ) -> list[str]:
     """Stores all of a sheet's labels or none, and returns sentences on what came back."""
     corpus, path = version.corpus, files.location(str(source.path))
-    digest, table = file_digest(files.local_path(str(source.path))), open_sheet(source)
+    digest, table = file_digest(files.local_path(str(source.path))), open_sheet(source, layout)
     earlier, stored = draws.draws_of(corpus), _stored_sheets(corpus)
-    row_text_ids = _text_ids(table, version, earlier)
+    row_text_ids = _text_ids(table, version, earlier, bool(layout.raw_texts))
     text_ids = list(dict.fromkeys(each for each in row_text_ids if each is not None))
     history, as_review = _history(corpus, text_ids), request.review
     if as_review is None:
@@ -153,10 +153,13 @@ def _history(corpus: str, text_ids: Sequence[int]) -> pl.DataFrame:
     return history.with_columns(pl.col("path").replace(paths))
 
 
-def _text_ids(table: Table, version: Version, earlier: Sequence[Draw]) -> list[int | None]:
-    keys, corpus = Keys.of(table), version.corpus
+def _text_ids(
+    table: Table, version: Version, earlier: Sequence[Draw], raw: bool
+) -> list[int | None]:
+    keys, corpus = Keys.of(table, raw), version.corpus
     ids, texts = (
-        [each for cell in cells for each in spellings(cell)] for cells in (keys.ids, keys.texts)
+        [each for cell in cells for each in spellings(cell)]
+        for cells in (keys.ids, keys.texts + keys.repaired)
     )
     current = labels.items_named(version.id, ids, texts).with_columns(is_drawn=False)
     drawn = (draw.texts.with_columns(is_drawn=True).select(current.columns) for draw in earlier)

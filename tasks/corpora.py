@@ -32,8 +32,10 @@ def ingest_corpus(spec: CorpusSpec, run: Run, detach_labels: bool = False) -> Ve
     with run.summary.listening(_READ, logging.INFO):
         if dropped_before:
             log.info("As before, these columns are not stored: %s", listed(dropped_before))
-        given = spec.model_copy(update={"files": tuple(sources), "drop_columns": dropped})
-        corpus = build_corpus(given, dropped_before, stored.encodings if stored else None)
+        changes = {"files": tuple(sources), "drop_columns": dropped} | _as_before(spec, stored)
+        deleted = corpora.deleted_digests(spec.name, [s.path for s in sources if s.path])
+        encodings = stored.encodings if stored else None
+        corpus = build_corpus(spec.model_copy(update=changes), dropped_before, encodings, deleted)
     if spec.named_after and stored:
         _check_same_corpus(corpus, stored)
     version = store_corpus(corpus, partial(_confirm_detaching, detach_labels, run))
@@ -46,6 +48,18 @@ def ingest_corpus(spec: CorpusSpec, run: Run, detach_labels: bool = False) -> Ve
             listed(kept),
         )
     return version
+
+
+def _as_before(spec: CorpusSpec, stored: Version | None) -> dict[str, Any]:
+    """Returns the ways of reading that a corpus keeps unless told otherwise, so that no text moves."""
+    before, kept = stored.source if stored else {}, {}
+    if spec.raw_texts is None and before.get("raw_texts"):
+        log.info("As before, the texts are kept raw. --no-raw-texts repairs them.")
+        kept["raw_texts"] = True
+    if spec.format is None and before.get("format") == "none":
+        log.info("As before, the files are read as plain ones. --format auto recognises exports.")
+        kept["format"] = "none"
+    return kept
 
 
 def _confirm_detaching(is_confirmed: bool, run: Run, loss: str) -> None:

@@ -3,11 +3,10 @@
 import re
 from dataclasses import dataclass, replace
 
-import polars as pl
-
 from ..core.detections import READABLE
 from ..core.errors import UserError
-from ..corpora.columns import MAX_TEXT_CHARACTERS, clean_texts
+from ..core.repair import repair_text
+from ..corpora.texts import MAX_TEXT_CHARACTERS, clean_text
 from ..jobs.detectors import ResolvedDetector, load
 from ..jobs.runs import Run
 from ..models.base import Detector
@@ -27,7 +26,7 @@ class Explanation:
 
 
 def checked_text(text: str) -> str:
-    if not 0 < len(text := clean_texts(pl.Series([text]))[0]) <= MAX_TEXT_CHARACTERS:
+    if not 0 < len(text := clean_text(repair_text(text))) <= MAX_TEXT_CHARACTERS:
         raise UserError(f"Give a text of 1 to {MAX_TEXT_CHARACTERS:,} characters.")
     return text
 

@@ -7,6 +7,7 @@ from typing import Any
 from ..core.errors import Unavailable, UserError, choices
 from ..core.frames import FrameRequest
 from ..core.hashing import digest, text_seed
+from ..core.nested import check_are_keys, text_at
 from ..db import frames
 from ..db.corpora import Version, load_corpus
 from ..jobs import outputs
@@ -64,11 +65,12 @@ def _grouped_texts(version: Version, by: str | None, limit: int | None) -> dict[
     ]
     groups: dict[str, list[str]] = {}
     for text, record in zip(items["text"], records, strict=True):
-        if value := record.get(by) if by else "all":
+        if value := text_at(record, by) if by else "all":
             groups.setdefault(value, []).append(text)
     if not groups:
         known = sorted({name for record in records for name, value in record.items() if value})
         raise UserError(f"{version.corpus} has no attribute '{by}'. {choices(str(by), known)}")
+    check_are_keys(version.corpus, str(by), list(groups)[:MOST_GROUPS])
     if len(groups) > MOST_GROUPS:
         raise UserError(
             f"'{by}' has {len(groups):,} values, and the limit is {MOST_GROUPS} groups."

@@ -13,8 +13,9 @@ from ..core.errors import UserError
 from ..core.hashing import file_digest
 from ..core.labelled import added_cells, added_columns
 from ..corpora import writers
-from ..corpora.columns import check_text_lengths, key_columns, text_column
+from ..corpora.columns import id_column, key_columns, text_column
 from ..corpora.readers import open_rows
+from ..corpora.texts import CommonTexts, TextPreparation, check_text_lengths
 from ..jobs import outputs
 from ..jobs.corpora import check_is_no_source
 from ..jobs.file_job import FileJob, TextsFile
@@ -36,29 +37,35 @@ def check_file(
         writers.check_destination(files.destination(destination), path)
         check_is_no_source(destination)
         outputs.check_may_write(destination, "predictions")
-    rows, total, sample, columns = open_rows(source, key_columns(layout)), 0, [], set()
+    rows = open_rows(source, key_columns(layout), layout.named_columns())
+    total, sample, columns = 0, [], set()
+    prepare, common = TextPreparation(layout.raw_texts), CommonTexts()
     for table, _ in rows.chunks():
         columns.add(text := text_column(table, layout))
+        id_column(table, layout)
         check_text_lengths(table, text)
-        total += len(table.frame)
-        sample = sample or table.frame[text].drop_nulls().head(_SAMPLE_TEXTS).to_list()
+        common.count(texts := prepare(table.frame[text]))
+        total += len(texts)
+        sample = sample or texts.drop_nulls().head(_SAMPLE_TEXTS).to_list()
     rows.announce()
+    prepare.announce(rows.source.name)
+    common.announce(rows.source.name)
     text, *others = sorted(columns)
     if others:
         raise UserError(
             f"{source.label} has both '{text}' and '{others[0]}'. Choose: --text-column."
         )
-    return TextsFile(source, text, total, file_digest(path)), sample
+    return TextsFile(source, layout, text, total, file_digest(path)), sample
 
 
 @task("write the labelled rows")
 def write_labelled(job: FileJob, destination: str | None, run: Run) -> None:
     """Without a destination, it writes a new file in the store, named after the input."""
-    rows, emotions = open_rows(job.file.source, [job.file.text_column]), job.detector.emotions
+    rows, emotions = job.file.open(), job.detector.emotions
     added, prefix = added_columns(emotions), ""
     while any(prefix + name in rows.columns for name in added):
         prefix += f"{job.name}_"
-    own = rows.schema or dict.fromkeys(rows.columns, pl.String)
+    own = {name: rows.schema.get(name, pl.String) for name in rows.columns}
     schema = pl.Schema(chain(own.items(), ((prefix + n, kind) for n, kind in added.items())))
 
     def labelled() -> Iterator[list[list[Any]]]:

@@ -3,6 +3,8 @@ language: en
 credit: Muhammad et al., 2025, arXiv:2502.11926
 terms: CC BY 4.0; its paper rules out commercial use
 label_origin: human
+raw_texts: true  # As published, so that scores compare with other people's.
+format: none
 files:
   - split: train
     download:

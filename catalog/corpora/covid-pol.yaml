@@ -2,6 +2,8 @@ description: Brazilian politicians' posts on vaccines, 2020-22; sentiment and st
 language: pt
 credit: Barberia et al., 2025, doi:10.5281/zenodo.17176736
 terms: CC BY-NC-SA 4.0
+raw_texts: true  # As published, so that scores compare with other people's.
+format: none
 files:
   - download:
       url: https://raw.githubusercontent.com/NUPRAM/CoViD-Pol/726798a450c8828e39cb54f4f82ab01747772c4e/Covid-Pol_Corpus_v2.0.csv

@@ -3,6 +3,8 @@ language: en
 credit: Saravia et al., 2018, doi:10.18653/v1/D18-1404; Hugging Face dair-ai/emotion
 terms: For education and research only
 label_origin: human
+raw_texts: true  # As published, so that scores compare with other people's.
+format: none
 files:
   - &archive
     member: train.txt

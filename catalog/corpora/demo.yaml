@@ -3,6 +3,8 @@ language: pt
 credit: Model-written and model-labelled for affectbench
 terms: MIT
 label_origin: model
+raw_texts: true
+format: none
 files:
   - path: catalog://data/demo-ptbr.csv
 label_column: labels

@@ -3,6 +3,8 @@ language: en
 credit: Demszky et al., 2020, arXiv:2005.00547
 terms: Apache-2.0
 label_origin: human
+raw_texts: true  # As published, so that scores compare with other people's.
+format: none
 files:
   - split: train
     delimiter: "\t"

@@ -40,12 +40,12 @@ def read_predictions(
     either = replace(task, emotions=tuple(own))
     lenient = layout.model_copy(update={"emotions": layout.emotions or (*own, *sorted(KNOWN))})
 
-    table = open_rows(source, _header_names(layout, corpus)).table()
+    table = open_rows(source, _header_names(layout, corpus), layout.named_columns()).table()
     ids, texts = key_columns(table, layout, match_by, corpus)
     others = [column for column in table.columns if column not in (ids, texts)]
     columns = prediction_columns(table, others, lenient)
     output = read_output(table, columns, lenient, threshold, either)
-    rows = matching_rows(table, ids, texts, layout.row_numbers, match_by, corpus, output.predicted)
+    rows = matching_rows(table, ids, texts, layout, match_by, corpus, output.predicted)
     missing = (rows < 0) | ~output.answered[rows]
     if missing.all():
         raise UserError(f"No row of {table.name} gives a prediction for a scored text.")

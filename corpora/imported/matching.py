@@ -9,10 +9,12 @@ from ...core.corpus import Corpus
 from ...core.corpus_spec import Layout, MatchBy
 from ...core.errors import UserError
 from ...core.labels import fold
+from ...core.repair import repair_texts
 from ...core.spreadsheets import formula_safe
 from ...runtime.progress import log
-from ..columns import check_unique, clean_texts, id_column, plain_ids, read_ids, row_numbers
+from ..columns import check_unique, id_column, plain_ids, read_ids, row_numbers
 from ..table import USUAL_TEXT_NAMES, Table
+from ..texts import clean_texts
 
 _CELLS_LOOKED_AT = 100
 
@@ -50,7 +52,7 @@ def matching_rows(
     table: Table,
     id_name: str | None,
     text_name: str | None,
-    by_number: bool,
+    layout: Layout,
     match_by: MatchBy,
     corpus: Corpus,
     predicted: np.ndarray,
@@ -58,7 +60,7 @@ def matching_rows(
     """For each scored item, the row that is about it, or -1."""
     items = corpus.items.with_columns(plain_ids(corpus.items["item_id"]))
     scored = items.filter(corpus.scored_rows())
-    ids = row_numbers(len(table.frame)) if by_number else None
+    ids = row_numbers(len(table.frame)) if layout.row_numbers else None
     if id_name and match_by != "text":
         check_unique(table, ids := read_ids(table, id_name))
     if ids is not None and (not text_name or match_by == "id"):
@@ -67,7 +69,10 @@ def matching_rows(
         by_id = {item_id: row for row, item_id in enumerate(ids)}
         _say_strangers(table, len(by_id.keys() - set(items["item_id"])))
         return np.array([by_id.get(item_id, -1) for item_id in scored["item_id"]])
-    texts = clean_texts(table.frame[str(text_name)]).fill_null("")
+    cells = table.frame[str(text_name)].fill_null("")
+    texts = clean_texts(cells)
+    if not layout.raw_texts and not corpus.source.get("raw_texts"):
+        texts = clean_texts(repair_texts(cells))
     if replacements := corpus.source.get("replace"):
         texts = texts.str.replace_many(replacements)
     _check_one_row_each(table, texts, items["text"], predicted)

@@ -1,8 +1,10 @@
 """From a text file's bytes to its lines."""
 
 import codecs
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import TextIO
 
 from ...core.errors import UserError
@@ -29,10 +31,10 @@ class TextFile:
             raise UserError(f"{self.name} starts with a Markdown code fence. Delete both fences.")
 
     @contextmanager
-    def _opened(self) -> Iterator[TextIO]:
+    def _opened(self, errors: str = "strict") -> Iterator[TextIO]:
         try:
-            with self.source.path.open(encoding=self.encoding, newline="") as file:
-                yield file
+            with self.source.content.open() as file:
+                yield io.TextIOWrapper(file, self.encoding, errors, newline="")
         except UnicodeDecodeError:
             raise UserError(self._first_bad_line()) from None
         except (UnicodeError, LookupError) as error:
@@ -42,7 +44,7 @@ class TextFile:
 
     def _first_bad_line(self) -> str:
         """The message for a file that does not decode. The error itself only counts within a buffer."""
-        with self.source.path.open(encoding=self.encoding, errors=_MARKING, newline="") as file:
+        with self._opened(_MARKING) as file:
             lines = enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS), ""), 1)
             number, line = next((n, line) for n, line in lines if _BAD_BYTES in line)
         before, _, after = line.strip().partition(_BAD_BYTES)
@@ -59,7 +61,7 @@ class TextFile:
     def lines(self) -> Iterator[str]:
         """Lines with their ends, without a byte order mark."""
         with self._opened() as file:
-            for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS), ""), 1):
+            for number, line in enumerate(iter(partial(file.readline, MAX_LINE_CHARACTERS), ""), 1):
                 if len(line) == MAX_LINE_CHARACTERS:
                     raise UserError(
                         f"{self.name}, line {number}: over the limit of {len(line):,} characters."
@@ -71,7 +73,7 @@ def _encoding_of(source: Source) -> str:
     """The marked encoding, else UTF-8 if it decodes, else the file's last one or Windows-1252."""
     from bs4 import UnicodeDammit
 
-    with source.path.open("rb") as file:
+    with source.content.open() as file:
         sample = file.read(_SAMPLE_BYTES)
     if len(sample) == _SAMPLE_BYTES:
         sample = sample.rstrip(_NOT_ASCII)  # Must not end inside a character.

@@ -1,26 +1,26 @@
 """CSV and TSV."""
 
 import csv
-import re
 from collections.abc import Iterator
 from itertools import islice
 
 from ...core.corpus_spec import Quoting
 from ...core.errors import UserError
 from .decoding import TextFile
-from .header import find_header, fitted
-from .quoting import QuoteJudge
+from .header import Header, find_header, fitted
+from .quoting import quoting_of
 from .rows import Numbered, Rows, Source
 from .separators import (
     DELIMITERS,
+    ONE_COLUMN,
     apparent_delimiter,
     csv_reader,
+    has_line_feeds,
     named_delimiter,
     top_rows,
 )
 
 _HEAD_LINES = 300
-_BACKSLASHED = re.compile(r'\\"[^"\t\r\n,;|]')
 
 
 def head_of(file: TextFile) -> list[str]:
@@ -40,56 +40,53 @@ def read_table(file: TextFile, head: list[str], delimiter: str) -> Rows:
     skipped = lines_before[header.row - 1] if header.row else 0
 
     def lines() -> Iterator[str]:
-        for number, line in enumerate(islice(file.lines(), skipped, None), skipped + 1):
-            if '\\"' in line and not source.dialect.quoting and _BACKSLASHED.search(line):
-                raise UserError(
-                    f"{source.name}, line {number}: a backslash stands before a quote. If it escapes "
-                    "that quote, pass --quoting backslash; else --quoting standard or none."
-                )
-            # Blanks after the last closing quote would count as a fault of quoting.
-            yield _without_trailing_blanks(line) if '" ' in line else line
+        return islice(file.lines(), skipped, None)
 
-    spaced = bool(header.row) and head[skipped].count(f"{delimiter} ") == len(header.columns) - 1
-    judge = QuoteJudge(source.name, header, delimiter, spaced)
-    quoting = source.dialect.quoting or judge.quoting(lines)
-    records = _records(lines(), judge, quoting, is_settled=bool(source.dialect.quoting))
+    is_csv = delimiter in ",;" or (delimiter == ONE_COLUMN and source.content.suffix == ".csv")
+    quoting = source.dialect.quoting or (
+        "standard" if is_csv else quoting_of(source.name, header, delimiter, lines)
+    )
+    records = _records(source, header, lines(), head, delimiter, quoting)
     rows = fitted(source, header, islice(records, bool(header.row), None))
     return Rows(source, header.columns, rows, delimiter if delimiter in DELIMITERS else ",")
 
 
 def _records(
-    lines: Iterator[str], judge: QuoteJudge, quoting: Quoting, is_settled: bool
+    source: Source,
+    header: Header,
+    lines: Iterator[str],
+    head: list[str],
+    delimiter: str,
+    quoting: Quoting,
 ) -> Iterator[Numbered]:
-    number, first_line, last_line = judge.header.row or 1, "", ""
-
-    def refuse(problem: str) -> UserError:
-        return UserError(f"{judge.name}, row {number}: {problem}")
+    """Parses strictly, and refuses a broken quote with its row."""
+    first_line = last_line = ""
 
     def watched() -> Iterator[str]:
         nonlocal first_line, last_line
         for line in lines:
             first_line, last_line = first_line or line, line
-            yield line
+            # Blanks after the last closing quote would count as a fault of quoting.
+            yield _without_trailing_blanks(line) if '" ' in line else line
 
-    reader = csv_reader(watched(), judge.delimiter, quoting)
-    lines_read, endings = 0, set()
+    number, may_be_from_r = header.row or 1, False
+    texts = [at for at, name in enumerate(header.columns) if source.is_text_column(name)]
     try:
-        for cells in reader:
-            if cells and len(endings) > 1:
-                raise refuse(
-                    "the row above does not end as the others do, so a line break in a text may "
-                    "have split it.\nWrite the file with quotes around every text, or as Parquet."
-                )
-            if cells and last_line[-1] in "\r\n":
-                endings.add(last_line[-1])
-            if reader.line_num - lines_read > 1 and not is_settled and judge.swallows_rows(cells):
-                judge.refuse(number)
+        for cells in csv_reader(watched(), delimiter, quoting, has_line_feeds(source, head)):
+            if number == header.row:
+                quotes_all = all(f'"{name}"' in first_line for name in cells)
+                may_be_from_r = quotes_all and source.dialect.format != "none"
+            elif may_be_from_r and "NA" in cells and '"NA"' not in first_line + last_line:
+                # R quotes every string, so a bare NA is a missing text.
+                cells = [None if at in texts and c == "NA" else c for at, c in enumerate(cells)]
             yield number, cells
-            number, lines_read, first_line = number + 1, reader.line_num, ""
+            number, first_line = number + 1, ""
     except csv.Error:
-        raise refuse(
-            f"a quote is not closed, or text follows it: {first_line.strip()[:60]!r}.\n"
-            'Double each quote inside a quoted text, as in "a ""b"" c", or pass --quoting none or backslash.'
+        raise UserError(
+            f"{source.name}, row {number}: a quote is not closed, or text follows it: "
+            f"{first_line.strip()[:60]!r}.\nDouble each quote inside a quoted text, as in "
+            '"a ""b"" c". If quotes are plain text, pass --quoting none; if a backslash escapes '
+            "them, --quoting backslash."
         ) from None
 
 

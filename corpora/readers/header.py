@@ -60,6 +60,7 @@ def width(cells: Sequence[Any]) -> int:
 def _header_place(source: Source, top: list[Numbered]) -> int:
     widths = [width(cells) for _, cells in top]
     keyed = [at for at, (_, cells) in enumerate(top) if source.has_key(cells)]
+    keyed = keyed or [at for at, (_, cells) in enumerate(top) if source.is_header(cells)]
     if not keyed:
         at = next((at for at, count in enumerate(widths) if count > 1), 0)
         _refuse_without_key(source, [cells[: widths[at]] for _, cells in top[at : at + 2]])
@@ -82,7 +83,7 @@ def _is_data(rows: list[Sequence[Any]]) -> bool:
 
 def _refuse_without_key(source: Source, rows: list[Sequence[Any]]) -> NoReturn:
     cells = [(cell_text(cell) or "").strip(BLANKS) for cell in rows[0]]
-    plain = "\nFor one text a line, pass --columns text." * (source.path.suffix.lower() == ".txt")
+    plain = "\nFor one text a line, pass --columns text." * (source.content.suffix == ".txt")
     if not _is_data(rows):
         missing = without_key(source.name, source.key_columns, cells)
         raise UserError(f"{missing} If it has no header, name them with --columns.{plain}")

@@ -1,16 +1,23 @@
 """JSON and JSON Lines."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import islice, repeat
 from typing import Any
 
 from ...core.errors import UserError, choices
+from ...core.nested import records_at
+from ..formats.recognising import PAGES_LOOKED_AT, format_of_pages, records_of
 from . import label_studio
 from .decoding import MAX_LINE_CHARACTERS, TextFile
 from .header import read_grid
-from .rows import BLANKS, Rows, Source, check_size, checked_columns
+from .rows import BLANKS, Rows, Source, checked_columns
 
 MAX_DOCUMENT_BYTES = 2**30
+_ASSIGNMENT = re.compile(r"\Awindow\.[\w.]+ = ")  # X's archive wraps its JSON in JavaScript.
 Records = Iterator[tuple[int, Any]]
 
 
@@ -28,15 +35,42 @@ _decode = json.JSONDecoder(strict=False, object_pairs_hook=_without_repeats).dec
 def read_json(source: Source) -> Rows:
     file = TextFile(source)
     if has_a_value_on_each_line(file):
-        return _rows(source, lambda: _line_records(file))
-    limit = MAX_DOCUMENT_BYTES
-    check_size(source.name, source.path.stat().st_size, limit, "JSON (JSON Lines may be larger)")
+        pages, has_lines = partial(_line_records, file), True
+    else:
+        pages, has_lines = partial(iter, [(1, _document(file))]), False
+    first_pages = [page for _, page in islice(pages(), PAGES_LOOKED_AT)]
+    format_ = format_of_pages(source.formats, first_pages, source.dialect.records)
+
+    def records() -> Records:
+        for number, page in pages():
+            if format_:
+                own = records_of(format_, page, source.dialect.records)
+            elif source.dialect.records:
+                own = [record for record, _ in records_at(page, source.dialect.records)]
+            else:
+                own = [page] if has_lines else _records_in(source, page)
+            yield from zip(repeat(number), own) if has_lines else enumerate(own, 1)
+
+    if (path := source.dialect.records) and not next(records(), None):
+        lists = dict.fromkeys(each for page in first_pages for each in _lists_in(page))
+        raise UserError(f"{source.name} has no list '{path}'. {choices(path, lists)}")
+    return replace(_rows(source, records), format=format_)
+
+
+def _document(file: TextFile) -> Any:
+    file.source.check_size(MAX_DOCUMENT_BYTES, "JSON (JSON Lines may be larger)")
     try:
-        document = _decode(file.read().rstrip(BLANKS))
+        return _decode(_ASSIGNMENT.sub("", file.read().rstrip(BLANKS)))
     except (ValueError, RecursionError) as error:
-        raise UserError(f"{source.name} is not valid JSON: {error}") from None
-    records = _records_in(source, document)
-    return _rows(source, lambda: enumerate(records, 1))
+        raise UserError(f"{file.name} is not valid JSON: {error}") from None
+
+
+def _lists_in(page: Any, path: str = "") -> Iterator[str]:
+    """Yields the paths to a page's lists, for a message to offer."""
+    for key, value in page.items() if isinstance(page, dict) else ():
+        if isinstance(value, list) and value:
+            yield path + key
+        yield from _lists_in(value, f"{path}{key}.")
 
 
 def has_a_value_on_each_line(file: TextFile) -> bool:
@@ -46,7 +80,7 @@ def has_a_value_on_each_line(file: TextFile) -> bool:
         is_record = isinstance(_decode(first), dict) if not rest else _decode(first) is not None
     except (ValueError, RecursionError):
         return False
-    return is_record and (bool(rest) or file.source.path.suffix.lower() != ".json")
+    return is_record and (bool(rest) or file.source.content.suffix != ".json")
 
 
 def _line_records(file: TextFile) -> Records:
@@ -68,10 +102,6 @@ def _records_in(source: Source, document: Any) -> list[Any]:
     if not isinstance(document, dict):
         raise UserError(f'{source.name} must hold a list of records, as in [{{"text": "..."}}].')
     lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
-    if key := source.dialect.records:
-        if key not in lists:
-            raise UserError(f"{source.name} has no list '{key}'. {choices(key, lists)}")
-        return lists[key]
     if {"columns", "data"} <= lists.keys():
         return [lists["columns"], *lists["data"]]
     if label_studio.is_task(source, document):
@@ -94,10 +124,10 @@ def _records_in(source: Source, document: Any) -> list[Any]:
         return [{"id": key} | row for key, row in document.items()]
     elif len(likely := keyed or list(lists)) == 1:
         return lists[likely[0]]
-    if not lists:
+    if not (paths := list(_lists_in(document))):
         raise UserError(f'{source.name} must hold a list of records, as in [{{"text": "..."}}].')
     raise UserError(
-        f"{source.name}: say which list holds the records, with --records: {', '.join(lists)[:200]}."
+        f"{source.name}: say which list holds the records, with --records: {', '.join(paths)[:200]}."
     )
 
 
@@ -122,14 +152,5 @@ def _rows(source: Source, records: Callable[[], Records]) -> Rows:
         return read_grid(source, checked(list))
     # A first pass, since any record may bring a new key.
     columns = checked_columns(source.name, list(dict.fromkeys(k for _, r in objects() for k in r)))
-    keys = [column for column in columns if source.has_key([column])]
-
-    def rows() -> Iterator[tuple[int, list[Any]]]:
-        for number, record in objects():
-            if nested := [key for key in keys if isinstance(record.get(key), dict | list)]:
-                raise UserError(
-                    f"{source.name}, row {number}: '{nested[0]}' holds a list or a record, not text."
-                )
-            yield number, [record.get(column) for column in columns]
-
-    return Rows(source, columns, rows())
+    rows = ((number, list(map(record.get, columns))) for number, record in objects())
+    return Rows(source, columns, rows)

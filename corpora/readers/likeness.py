@@ -24,11 +24,5 @@ def _kind(text: str) -> Kind:
     return "emotion" if all(n == n.strip() and emotion_name(n) in KNOWN for n in names) else None
 
 
-def alike(one: Any, other: Any) -> bool:
-    if not (kind := kind_of(one)) or kind != kind_of(other):
-        return False
-    return kind == "emotion" or abs(len(str(one)) - len(str(other))) <= 1
-
-
 def most(truths: list[bool]) -> bool:
     return sum(truths) > len(truths) / 2

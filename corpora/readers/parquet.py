@@ -21,11 +21,9 @@ def read_parquet(source: Source) -> Rows:
             ) from None
 
     try:
-        scan = pl.scan_parquet(source.path, glob=False)
+        with source.content.seekable() as file:
+            scan = pl.scan_parquet(file)
         schema = scan.collect_schema()
     except pl.exceptions.PolarsError as error:
         raise UserError(f"{source.name} cannot be read as Parquet: {first_line(error)}") from None
-    for name, kind in schema.items():
-        if kind.is_nested() and source.has_key([name]):
-            raise UserError(f"{source.name}: the column '{name}' holds lists or records, not text.")
     return Rows(source, checked_columns(source.name, schema.names()), rows(), schema=schema)

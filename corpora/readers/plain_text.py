@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ...core.errors import UserError
 from ...core.labels import fold
+from ..formats.logs import format_of_log, messages_in
 from ..table import USUAL_ID_NAMES, USUAL_LABEL_NAMES
 from .decoding import TextFile
 from .delimited import head_of, read_table
@@ -18,6 +19,11 @@ _FASTTEXT_LABELS = re.compile(r"\s*((?:__label__\S+\s*)*)")
 def read_text(source: Source) -> Rows:
     file, dialect = TextFile(source), source.dialect
     head = head_of(file)
+    if not dialect.columns and (log := format_of_log(source.formats, head)):
+        pattern = re.compile(str(log.line))
+        messages = messages_in(pattern, file.lines())
+        rows = ((n, [fields[name] for name in pattern.groupindex]) for n, fields, _ in messages)
+        return Rows(source, list(pattern.groupindex), rows, format=log)
     delimiter = named_delimiter(source, head, must_fit=not dialect.columns)
     if dialect.columns and delimiter == ONE_COLUMN and not dialect.quoting:
         return Rows(source, list(dialect.columns), _lines(file))

@@ -1,11 +1,10 @@
 """Rows as a file holds them, and their way into tables of text."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, time
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -13,11 +12,15 @@ import polars as pl
 from ...core.chunked import Chunked, chunk_rows
 from ...core.corpus_spec import Dialect
 from ...core.errors import EmptyFile, UserError
+from ...core.export_format import ExportFormat
 from ...core.labels import fold
+from ...core.nested import paths_in, splits
 from ...core.shelf import Shelf
+from ...core.wording import listed
 from ...runtime.progress import log
 from ...runtime.spilling import spilling_shelf
-from ..table import ROW, Table
+from ..table import ROW, USUAL_TEXT_NAMES, Table
+from .packing import Content
 
 Numbered = tuple[int, Sequence[Any]]
 MAX_COLUMNS = 2000
@@ -28,18 +31,40 @@ _LAST_EXACT_FLOAT = 1e16
 
 @dataclass(frozen=True)
 class Source:
-    path: Path
+    content: Content
     name: str
     dialect: Dialect
     key_columns: list[str]
+    """The names by which the header is known. The first is that of the texts."""
+    named_columns: Sequence[str] = ()
+    """The other columns that options name."""
+    formats: Sequence[ExportFormat] = ()
+    """The exports that the file may be."""
     encodings: dict[str, str] = field(default_factory=dict)
     """By files' names, the encodings that they were last read in. Reading this one updates it."""
     notices: list[str] = field(default_factory=list)
     """What the user should know about how it was read. Complete after the last row."""
 
     def has_key(self, cells: Iterable[Any]) -> bool:
-        keys = set(map(fold, self.key_columns))
+        """Whether one of these names is a key column, or the start of the path to one."""
+        keys = {fold(key) for key in self.key_columns}
+        keys |= {fold(start) for key in self.key_columns for start, _ in splits(key)}
         return any(isinstance(c, str) and len(c) < 500 and fold(c) in keys for c in cells)
+
+    def is_header(self, cells: Sequence[Any]) -> bool:
+        """Whether these cells name a key column, or the columns of a known export."""
+        names = {cell.strip(BLANKS) for cell in cells if isinstance(cell, str)}
+        sets = (each for format_ in self.formats for each in format_.headers())
+        return self.has_key(cells) or any(map(names.issuperset, sets))
+
+    def is_text_column(self, name: str) -> bool:
+        """Whether this is the column that the user named for the texts, or else a usual one."""
+        named = self.key_columns[0]
+        return fold(name) in map(fold, USUAL_TEXT_NAMES if named == "text" else [named])
+
+    def check_size(self, limit: int, what: str) -> None:
+        """Refuses a file that is over the limit once it is unpacked."""
+        check_size(self.name, self.content.size(limit), limit, what)
 
 
 @dataclass(frozen=True)
@@ -48,8 +73,14 @@ class Rows:
     columns: list[str]
     numbered: Iterator[Numbered]
     delimiter: str = ","
-    schema: pl.Schema | None = None
-    """The column types, where the format has them."""
+    schema: Mapping[str, Any] = field(default_factory=dict)
+    """The polars types of the columns that the file gives one."""
+    format: ExportFormat | None = None
+    """The export that the file was recognised as."""
+    copies: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For each column that the export's description added, the paths that it was copied from."""
+    finishing: Sequence[Callable[[Table], Table]] = ()
+    """The changes that `table` makes. `chunks` gives the rows without them."""
 
     def chunks(self, size: int = _CHUNK_ROWS) -> Iterator[tuple[Table, list[Sequence[Any]]]]:
         """Yields each run of rows as a table of text, and as the values that the file held."""
@@ -58,13 +89,17 @@ class Rows:
 
     def _frames(self, size: int) -> Iterator[tuple[pl.DataFrame, list[Sequence[Any]]]]:
         name, empty = self.source.name, True
+        wanted = set(map(fold, self.source.key_columns))
+        keys = [column for column in self.columns if fold(column) in wanted]
         filled = (row for row in self.numbered if not is_empty(row[1]))
         while chunk := list(islice(filled, size)):
             empty = False
             numbers, values = [row[0] for row in chunk], [row[1] for row in chunk]
-            cells = zip(self.columns, zip(*values, strict=True), strict=True)
+            cells = dict(zip(self.columns, zip(*values, strict=True), strict=True))
+            for key in keys:
+                _check_not_nested(name, key, cells[key], numbers)
             try:
-                columns = {column: _as_text(each) for column, each in cells}
+                columns = {column: _as_text(each) for column, each in cells.items()}
             except UnicodeEncodeError as error:
                 rows = (n for n, row in chunk if any(cell_text(c) == error.object for c in row))
                 raise UserError(
@@ -76,13 +111,26 @@ class Rows:
 
     def table(self, shelf: Shelf | None = None) -> Table:
         frames = (frame for frame, _ in self._frames(chunk_rows()))
-        frame = Chunked.shelved(frames, shelf or spilling_shelf())
+        table = Table(self.source.name, Chunked.shelved(frames, shelf or spilling_shelf()))
+        for finish in self.finishing:
+            table = finish(table)
         self.announce()
-        return Table(self.source.name, frame)
+        return table
 
     def announce(self) -> None:
         for notice in self.source.notices:
             log.warning("%s: %s.", self.source.name, notice)
+
+
+def _check_not_nested(name: str, column: str, cells: Sequence[Any], numbers: list[int]) -> None:
+    if {dict, list}.isdisjoint(map(type, cells)):
+        return
+    at = next(at for at, cell in enumerate(cells) if isinstance(cell, dict | list))
+    paths = paths_in(column, [cells[at]])
+    raise UserError(
+        f"{name}, row {numbers[at]}: '{column}' holds a list or a record, not text."
+        + f"\nName one of its fields: {listed(paths)}." * bool(paths)
+    )
 
 
 def _as_text(cells: Sequence[Any]) -> pl.Series:

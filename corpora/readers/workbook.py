@@ -1,6 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
-from typing import Any
+from typing import IO, Any
 from zipfile import ZipFile, is_zipfile
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
@@ -13,19 +13,25 @@ MAX_UNPACKED_BYTES = 2 * 2**30
 
 
 def read_workbook(source: Source) -> Rows:
-    if is_zipfile(source.path):
-        with ZipFile(source.path) as archive:
-            unpacked = sum(member.file_size for member in archive.infolist())
-        check_size(source.name, unpacked, MAX_UNPACKED_BYTES, "an unpacked workbook")
+    source.check_size(MAX_UNPACKED_BYTES, "a workbook")
     try:
-        with CalamineWorkbook.from_path(source.path) as workbook:
-            merges = source.path.suffix.lower() != ".ods"  # The library knows none there.
+        with source.content.seekable() as file, _opened(source, file) as workbook:
+            merges = source.content.suffix != ".ods"  # The library knows none there.
             sheet = workbook.get_sheet_by_name(_sheet(source, workbook), load_merged_cells=merges)
             return read_grid(source, enumerate(_cells(sheet), (sheet.start or (0, 0))[0] + 1))
     except CalamineError as error:
         raise UserError(
             f"{source.name} cannot be opened as a workbook: {first_line(error)}"
         ) from None
+
+
+def _opened(source: Source, file: IO[bytes]) -> CalamineWorkbook:
+    if is_zipfile(file):
+        with ZipFile(file) as archive:
+            unpacked = sum(member.file_size for member in archive.infolist())
+        check_size(source.name, unpacked, MAX_UNPACKED_BYTES, "an unpacked workbook")
+    file.seek(0)
+    return CalamineWorkbook.from_filelike(file)
 
 
 def _cells(sheet: CalamineSheet) -> list[list[Any]]:
@@ -53,7 +59,7 @@ def _sheet(source: Source, workbook: CalamineWorkbook) -> str:
         for name in visible
     }
     filled = [name for name, top in tops.items() if top]
-    keyed = [name for name in filled if any(map(source.has_key, tops[name]))]
+    keyed = [name for name in filled if any(map(source.is_header, tops[name]))]
     if len(fitting := keyed or filled) > 1:
         raise UserError(
             f"{source.name} may have texts in the sheets {', '.join(fitting)}. Choose with --sheet."

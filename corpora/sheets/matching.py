@@ -14,10 +14,12 @@ import polars as pl
 
 from ...core.errors import UserError
 from ...core.hashing import text_digest
+from ...core.repair import repair_texts
 from ...core.wording import listed
-from ..columns import clean_texts, plain_ids
+from ..columns import plain_ids
 from ..exports import is_label_studio
 from ..table import USUAL_ID_NAMES, USUAL_TEXT_NAMES, Table
+from ..texts import clean_texts
 
 _LEAST_TELLING_LETTERS = 8
 _IF_DAMAGED = "If emojis became ?, save the sheet as XLSX or as UTF-8."
@@ -33,9 +35,11 @@ class Keys:
 
     ids: list[str]
     texts: list[str]
+    repaired: list[str]
+    """The texts as `ingest` would store them. A crowd's results carry those of the raw file."""
 
     @staticmethod
-    def of(table: Table) -> "Keys":
+    def of(table: Table, raw: bool = False) -> "Keys":
         def cells(names: tuple[str, ...]) -> pl.Series:
             column = table.find(*names)
             return (
@@ -45,7 +49,9 @@ class Keys:
             )
 
         ids = plain_ids(cells(USUAL_ID_NAMES)).fill_null("")
-        return Keys(ids.to_list(), clean_texts(cells(USUAL_TEXT_NAMES)).fill_null("").to_list())
+        texts = cells(USUAL_TEXT_NAMES).fill_null("")
+        repaired = texts if raw else repair_texts(texts)
+        return Keys(ids.to_list(), clean_texts(texts).to_list(), clean_texts(repaired).to_list())
 
 
 def spellings(cell: str) -> list[str]:
@@ -125,7 +131,10 @@ def match_rows(
     texts, has_texts = _KnownTexts(known), any(keys.texts)
     found: list[int | None] = []
     crossed, unknown, by_their_texts = [], [], 0
-    for item_id, cell in zip(keys.ids, keys.texts, strict=True):
+    for item_id, cell, repaired in zip(keys.ids, keys.texts, keys.repaired, strict=True):
+        is_known = any(each in texts.by_text for each in spellings(cell))
+        if not is_known and (repaired in texts.by_text or text_digest(repaired) in deleted):
+            cell = repaired
         named, shown = texts.named(item_id), texts.shown_in(cell) if cell else set()
         if cell and not shown & named:
             shown = texts.drawn_and_damaged(item_id, cell) or shown

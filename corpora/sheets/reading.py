@@ -12,15 +12,23 @@ from ...core.errors import UserError
 from ...core.labels import KNOWN, NEUTRAL, OTHER_EMOTIONS, emotion_name
 from ...core.measuring import MAX_SHEET_ROWS, UNNAMED
 from ...core.wording import listed
+from ..columns import key_columns, row_numbers
 from ..exports import LABEL_STUDIO_COLUMNS, adapt, is_label_studio
 from ..flags import own_meanings, read_flags
 from ..gold import read_gold
-from ..items import USUAL_ANNOTATOR_NAMES
 from ..label_cells import LabelNames
 from ..readers import open_rows
-from ..table import USUAL_ID_NAMES, USUAL_LABEL_NAMES, USUAL_TEXT_NAMES, Table, is_blank
+from ..table import (
+    USUAL_ANNOTATOR_NAMES,
+    USUAL_ID_NAMES,
+    USUAL_LABEL_NAMES,
+    USUAL_TEXT_NAMES,
+    Table,
+    is_blank,
+)
 
 _LEAST_PASSED_OVER, _NOT_BY_CHANCE = 3, 0.01
+_ROW_NUMBER = "row number"
 _MOST_ROWS = 10 * MAX_SHEET_ROWS  # An export has a row for each annotator and text.
 
 
@@ -32,8 +40,22 @@ class Answers:
     """Those that hold something, and are neither labels nor keys."""
 
 
-def open_sheet(source: SourceFile) -> Table:
-    table = open_rows(source, [*USUAL_TEXT_NAMES, *USUAL_ID_NAMES]).table()
+def open_sheet(source: SourceFile, layout: Layout | None = None) -> Table:
+    """Reads a sheet, with the columns that the user named under their usual names."""
+    layout = layout or Layout()
+    keys = [*key_columns(layout), *([layout.id_column] if layout.id_column else USUAL_ID_NAMES)]
+    table = open_rows(source, keys, layout.named_columns()).table()
+    if layout.row_numbers:
+        table = table.with_columns(row_numbers(len(table.frame)).alias(_ROW_NUMBER))
+    for named, usual in (
+        (layout.text_column, USUAL_TEXT_NAMES),
+        (_ROW_NUMBER if layout.row_numbers else layout.id_column, USUAL_ID_NAMES),
+        (layout.annotator_column, USUAL_ANNOTATOR_NAMES),
+    ):
+        if named:
+            column = table.column(named)
+            rest = table.frame.drop([column, *filter(None, map(table.find, usual))])
+            table = Table(table.name, rest.beside(table.frame.renamed({usual[0]: column})))
     if not table.find(*USUAL_TEXT_NAMES, *USUAL_ID_NAMES):
         raise UserError(f"{table.name} has no column 'text' or 'id', so it is not a sheet.")
     if len(table.frame) > _MOST_ROWS:
@@ -49,7 +71,13 @@ def read_answers(
     """Reads a column for each emotion, or one column that lists each text's emotions."""
     names, own = LabelNames(layout), {*asked, *task.emotions, *map(emotion_name, layout.emotions)}
     emotions = own | (KNOWN | OTHER_EMOTIONS) - {NEUTRAL}
-    columns = [column for column in table.columns if names.of(column) in emotions]
+    named = list(dict.fromkeys(map(table.column, layout.label_columns)))
+    columns = named or [column for column in table.columns if names.of(column) in emotions]
+    if strangers := [column for column in named if names.of(column) not in emotions]:
+        raise UserError(
+            f"{table.name}: column '{strangers[0]}' is no emotion. Say which it is with "
+            "--map COLUMN=EMOTION, or name your own with --emotions."
+        )
     is_unused = all(is_blank(table.frame[column]).all() for column in columns)
     if columns and not layout.label_column and not (is_unused and table.find(*USUAL_LABEL_NAMES)):
         answers = _from_columns(table, columns, layout)
@@ -63,7 +91,8 @@ def read_answers(
         )
     else:
         raise UserError(
-            f"{table.name} has no column for an emotion. Name your own with --emotions."
+            f"{table.name} has no column for an emotion. Name your own with --emotions, or the "
+            "column that lists them with --label-column."
         )
     if task.single_label and answers:
         matrix = np.array(list(answers.values())).T
@@ -88,7 +117,7 @@ def _from_columns(table: Table, columns: list[str], layout: Layout) -> dict[str,
             raise UserError(
                 f"{table.name} has two columns for {names.of(column)}. Give each annotator a sheet."
             )
-        answers[names.of(column)] = read_flags(table, column, layout)
+        answers[names.of(column)] = read_flags(table, column, layout, layout.present_from)
     matrix = np.array(list(answers.values())).T
     if is_label_studio(table):
         matrix[is_blank(table.frame["annotation_id"]).to_numpy()] = NOT_ANNOTATED
@@ -145,6 +174,7 @@ def _from_lists(
     """Reads one column that names each text's emotions. Also returns the columns that it used."""
     fields = {"emotions": emotions, "labels": "multi", "keep_neutral": NEUTRAL in emotions}
     about = {"name": "sheet", "language": task.language, "files": [table.name]}
+    fields |= dict.fromkeys(("text_column", "id_column", "annotator_column"))  # See `open_sheet`.
     table, spec = adapt(table, CorpusSpec.model_validate(dict(layout) | fields | about))
     gold = read_gold(table, spec)
     return dict(zip(gold.emotions, gold.matrix.T, strict=True)), list(gold.columns)

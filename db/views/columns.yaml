@@ -93,7 +93,7 @@ corpus_history.status: valid, rejected or unchecked.
 evaluations.status: published, rejected or pending.
 runs.status: running, completed, failed, cancelled (in the UI, with Ctrl-C or by `down`), or crashed (its process was killed).
 reason: Why it was held back.
-language: The two-letter language code.
+language: The language's ISO 639 code.
 scored_texts: The number of texts that a full benchmark predicts.
 labelled_texts: How many of the scored texts have labels. It is the n of a full benchmark.
 scored_split: The held-out split. NULL when all texts are scored, by cross-validation.

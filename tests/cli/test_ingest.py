@@ -13,7 +13,7 @@ from affectbench.core.corpus_spec import CorpusSpec
 from affectbench.core.errors import UserError
 from helpers import unique, value
 
-FLAGS = files.COLUMNS | files.CORPUS | files.DIALECT
+FLAGS = files.READING | files.LABELS | files.ANNOTATIONS | files.CORPUS
 
 
 @pytest.fixture

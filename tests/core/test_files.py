@@ -48,7 +48,7 @@ def test_a_forms_faults_show_no_internals(flows):
         )
     assert str(raised.value) == (
         '"file.delimiter": give one character other than a quote or a backslash, or the word tab. '
-        "\"language\": 'português' is not a two-letter language code, such as pt or en."
+        "\"language\": 'português' is not a language code, such as pt, en or pcm."
     )
 
 

@@ -1,8 +1,10 @@
-"""Whatever a real writer saves comes back equal, or is refused. It is never different."""
+"""Whatever a real writer saves comes back equal. Only where scripts also write raw text, as between
+tabs, may it be refused."""
 
 import csv
 import io
 import random
+import re
 from collections import Counter
 
 import pandas as pd
@@ -85,11 +87,34 @@ def by_polars(rows, delimiter, chance):
     return pl.DataFrame(rows).write_csv(separator=delimiter, quote_style=style)
 
 
-def delimited(write):
+def by_r(rows, delimiter, chance):
+    """As write.csv and write.csv2: row names, and quotes around every string."""
+    text = io.StringIO(newline="")
+    writer = csv.writer(
+        text, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n"
+    )
+    writer.writerow(["", *rows[0]])
+    for number, row in enumerate(rows, 1):
+        writer.writerow([str(number), *(int(v) if k == "id" else v for k, v in row.items())])
+    return text.getvalue()
+
+
+def by_excel(rows, delimiter, chance):
+    """CRLF between the rows, and a line feed for any break in a cell."""
+    plain = [{k: re.sub(r"\r+\n?", "\n", v) for k, v in row.items()} for row in rows]
+    writer = csv.DictWriter(text := io.StringIO(newline=""), rows[0], delimiter=delimiter)
+    writer.writeheader()
+    writer.writerows(plain)
+    return text.getvalue()
+
+
+CSV = [("a.csv", ","), ("a.csv", ";")]
+TABS = [("a.csv", "|"), ("a.tsv", "\t"), ("a.txt", "\t")]
+
+
+def delimited(write, kinds):
     def saved(rows, chance):
-        name, delimiter = chance.choice(
-            [("a.csv", ","), ("a.csv", ";"), ("a.csv", "|"), ("a.tsv", "\t"), ("a.txt", "\t")]
-        )
+        name, delimiter = chance.choice(kinds)
         return name, write(rows, delimiter, chance)
 
     return saved
@@ -118,10 +143,10 @@ def as_parquet(rows, chance):
     return "a.parquet", content.getvalue()
 
 
+DELIMITED = {"csv": by_csv, "pandas": by_pandas, "polars": by_polars, "r": by_r, "excel": by_excel}
 WRITERS = {
-    "csv": delimited(by_csv),
-    "pandas": delimited(by_pandas),
-    "polars": delimited(by_polars),
+    **{name: delimited(write, CSV) for name, write in DELIMITED.items()},
+    **{f"{name}-tabs": delimited(write, TABS) for name, write in DELIMITED.items()},
     "json": as_json,
     "workbook": as_workbook,
     "parquet": as_parquet,
@@ -139,16 +164,16 @@ def outcome(folder, writer, seed):
         corpus = read(
             folder, name, content.encode(encoding) if isinstance(content, str) else content
         )
-    except UserError:
+    except UserError as error:
+        assert writer.endswith("-tabs"), (seed, content, error)
         return "refused"
-    texts = [row["text"].replace("\r\r", "\r").replace("\r\r", "\r") for row in rows]
-    texts = [text.replace("\r\n", "\n").replace("\r", "\n") for text in texts]
+    texts = [re.sub(r"\r+\n?", "\n", row["text"]) for row in rows]
     labels = [" ".join(sorted(row.get("label", "?").split("|"))) for row in rows]
     assert (corpus.items["text"].to_list(), labels_of(corpus)) == (texts, labels), (seed, content)
     return "equal"
 
 
 @pytest.mark.parametrize("writer", WRITERS)
-def test_a_random_corpus_comes_back_equal_or_is_refused(tmp_path, writer):
+def test_a_random_corpus_comes_back_equal(tmp_path, writer):
     outcomes = Counter(outcome(tmp_path, writer, seed) for seed in range(200))
-    assert outcomes["equal"] >= (160 if writer in ("csv", "pandas", "polars") else 190), outcomes
+    assert outcomes["equal"] >= (180 if writer.endswith("-tabs") else 195), outcomes

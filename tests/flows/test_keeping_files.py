@@ -10,12 +10,23 @@ from xlsxwriter import Workbook
 from affectbench.core.deletion import DeletionRequest
 from affectbench.core.errors import UserError
 from affectbench.corpora import writers
+from affectbench.corpora.build import build_corpus
 from affectbench.jobs import deleting
 from affectbench.jobs.file_job import FileJob
 from affectbench.jobs.uploading import upload
 from affectbench.runtime import files, store
 from affectbench.runtime.stopping import flush_to_prefect
-from helpers import demo_rows, distinct_texts, ingest_rows, read_rows, rows, unique, write_csv
+from helpers import (
+    demo_rows,
+    distinct_texts,
+    file_spec,
+    ingest_rows,
+    read_rows,
+    rows,
+    unique,
+    write_csv,
+)
+from raw_exports import EXPORTS, TEXTS, written
 
 
 @pytest.fixture
@@ -159,3 +170,19 @@ def test_upload_replaces_its_own_copy_and_a_blank_sheet_but_no_filled_one(flows,
     with pytest.raises(UserError, match="--replace"):
         upload(write_csv(sheet, [{"text": "a", "joy": 0}]), False)
     assert read_rows(files.local_path(upload(sheet, True))) == [{"text": "a", "joy": "0"}]
+
+
+@pytest.mark.parametrize("name", [each for each in EXPORTS if not each.endswith(".js")])
+def test_a_deleted_text_leaves_a_raw_export_and_the_others_stay(flows, folder, name):
+    path = written(folder, name)
+    flows.ingest(str(path), name=(corpus := unique()), language="pt")
+    if (
+        name == "youtube/threads.json" or name == "youtube/threads.jsonl"
+    ):  # A reply would go with it.
+        with pytest.raises(UserError, match="without losing more"):
+            delete_texts(corpus, TEXTS[0])
+        gone = TEXTS[1]
+    else:
+        gone = TEXTS[0]
+    delete_texts(corpus, gone)
+    assert set(build_corpus(file_spec(path)).items["text"]) == set(TEXTS) - {gone}

@@ -1,0 +1,1 @@
+"""Raw exports of platforms and survey tools, read by the descriptions in catalog/formats."""

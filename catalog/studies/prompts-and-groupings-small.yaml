@@ -1,10 +1,18 @@
-extends: prompts-and-groupings
-description: Paper B's steps with small models on samples, for two cores; it tries the pipeline and replicates nothing
-limit: 100
-substitute:
-  gemma-7b: smollm-135m
-  llama-3-8b: smollm-135m
-  gpt-3.5: smollm-135m
-  bert: minilm-small
-  roberta: minilm-small
-  spacy-textcat: spacy-textcat,max_train_texts=200,epochs=5
+description: Paper B's three scenarios on 300 texts, with SmolLM2 and DistilBERT, for two cores
+limit: 300
+steps:
+  - {step: benchmark, corpus: dair-emotion-paper, detectors: [distilbert]}
+  # Each of the five prompts, with six, three and two classes.
+  - &grid
+    step: benchmark
+    corpus: dair-emotion-paper
+    free_text: true
+    least_coverage: 0  # That a prompt gets unreadable answers is a finding here.
+    detectors: [smollm-360m]
+    prompts: [basic, mask, percent, numeric, inverse]
+  - {<<: *grid, grouping: 3-classes}
+  - {<<: *grid, grouping: 2-classes}
+  # The larger model would take hours over all five prompts.
+  - &larger {<<: *grid, detectors: [smollm-1.7b], prompts: [basic]}
+  - {<<: *larger, grouping: 3-classes}
+  - {<<: *larger, grouping: 2-classes}

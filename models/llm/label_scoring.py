@@ -5,26 +5,19 @@ labels' tokens are packed into one sequence, in which a token sees only its own 
 """
 
 from collections.abc import Sequence
-from itertools import takewhile
 from typing import Any
 
 import torch
-from transformers import DynamicCache
 
 from ...core.chat import Answer
+from .prefix_cache import PrefixCache
 
 _TOKENS_PER_PASS, _TOKENS_PER_PASS_ON_A_CARD = 384, 2048
 
 
-def _shared_start(rows: list[list[int]]) -> list[int]:
-    return [column[0] for column in takewhile(lambda c: len(set(c)) == 1, zip(*rows, strict=False))]
-
-
 class LabelScorer:
     def __init__(self, model: Any, tokenizer: Any) -> None:
-        self.model, self.tokenizer = model, tokenizer
-        self.prefix: list[int] = []
-        self.cache = DynamicCache()
+        self.model, self.tokenizer, self.prefix = model, tokenizer, PrefixCache(model)
 
     def answers(self, prompts: list[list[int]], choices: Sequence[str]) -> list[Answer]:
         labels = [
@@ -34,35 +27,20 @@ class LabelScorer:
             # Otherwise "1" would be at least as likely as "10".
             labels = [(*label, self.tokenizer.eos_token_id) for label in labels]
         branches = sorted({label[:n] for label in labels for n in range(1, len(label))}, key=len)
-        self._cache_prefix(_shared_start([prompt[:-1] for prompt in prompts]))
+        self.prefix.fit(prompts)
 
         packs: list[list[list[int]]] = [[]]
         most = _TOKENS_PER_PASS if self.model.device.type == "cpu" else _TOKENS_PER_PASS_ON_A_CARD
         for prompt in prompts:
             if sum(len(p) + len(branches) for p in packs[-1]) > most:
                 packs.append([])
-            packs[-1].append(prompt[len(self.prefix) :])
+            packs[-1].append(prompt[len(self.prefix.tokens) :])
         sums = [self._log_likelihoods(pack, branches, labels) for pack in packs]
         shares = torch.cat(sums).softmax(1).cpu()
         return [
             Answer(choices[int(row.argmax())], "stop", len(prompt), likelihoods=row.tolist())
             for prompt, row in zip(prompts, shares, strict=True)
         ]
-
-    def _cache_prefix(self, prefix: list[int]) -> None:
-        kept = len(_shared_start([self.prefix, prefix]))
-        self._crop(kept)
-        self.prefix = prefix[:kept]
-        if kept < len(prefix):
-            new = torch.tensor([prefix[kept:]], device=self.model.device)
-            self.model(input_ids=new, cache=self.cache, use_cache=True, logits_to_keep=1)
-        self.prefix = prefix
-
-    def _crop(self, length: int) -> None:
-        if not length:
-            self.cache = DynamicCache()
-        elif (extra := self.cache.get_seq_length() - length) > 0:
-            self.cache.crop(-extra)
 
     def _log_likelihoods(
         self,
@@ -84,7 +62,7 @@ class LabelScorer:
         for at, parent in enumerate(parents):
             if parent >= 0:
                 sees[at] |= sees[parent]
-        sees = torch.cat([torch.ones(len(tokens), len(self.prefix), dtype=torch.bool), sees], dim=1)
+        sees = torch.cat([torch.ones(len(tokens), len(self.prefix.tokens), dtype=torch.bool), sees], dim=1)
         device, precision = self.model.device, self.model.dtype
         mask = torch.zeros(sees.shape, dtype=precision).masked_fill(
             ~sees, torch.finfo(precision).min
@@ -94,14 +72,14 @@ class LabelScorer:
                 input_ids=torch.tensor([tokens], device=device),
                 attention_mask=mask[None, None].to(device),
                 position_ids=(sees.sum(dim=1) - 1)[None].to(device),
-                cache=self.cache,
+                cache=self.prefix.cache,
                 use_cache=True,
                 logits_to_keep=torch.tensor(outputs, device=device),
             ).logits
         except RuntimeError:
-            self.prefix, self.cache = [], DynamicCache()  # Its layers may now differ in length.
+            self.prefix.clear()
             raise
-        self._crop(len(self.prefix))
+        self.prefix.crop()
         following = logits[0].float().log_softmax(dim=1).view(len(suffixes), len(branches) + 1, -1)
         row = {branch: index for index, branch in enumerate([(), *branches])}
         sums = [

@@ -8,7 +8,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, GenerationConfig
 
 from ...core.chat import Answer, Arrivals, Request
 from ...core.errors import UserError
-from ..encoders.devices import is_out_of_memory, placed, working_type
+from ..encoders.devices import fast_attention, is_out_of_memory, placed, working_type
 from .label_scoring import LabelScorer
 from .model import LanguageModel
 from .sampling import SeededSampling
@@ -38,6 +38,14 @@ class Local:
         )
         self.scorer = LabelScorer(self.model, self.tokenizer)
 
+    @property
+    def _attends_to_everything(self) -> bool:
+        """Whether padding may stand inside a prompt. A sliding window would count it."""
+        config = self.model.config.get_text_config()
+        if kinds := getattr(config, "layer_types", None):
+            return set(kinds) == {"full_attention"}
+        return config.model_type == "llama"
+
     def tokens(self, prompt: str, answer_start: str = "") -> list[int]:
         """The template writes its own start token, so the tokenizer must not add another."""
         messages = [{"role": "user", "content": prompt}]
@@ -49,8 +57,21 @@ class Local:
     def answers(self, requests: Iterable[Request], harmless: Request) -> Iterator[Arrivals]:
         waiting = enumerate(requests)
         while batch := list(islice(waiting, self.batch_size)):
-            found = self._answered([request for _, request in batch])
+            found = self._within_memory([request for _, request in batch])
             yield [(index, answer) for (index, _), answer in zip(batch, found, strict=True)]
+
+    def _within_memory(self, requests: Sequence[Request]) -> list[Answer]:
+        """Answers a batch, in halves if it does not fit."""
+        try:
+            return self._answered(requests)
+        except RuntimeError as error:
+            if not is_out_of_memory(error):
+                raise
+        # Outside the handler, since its traceback keeps the failed batch's tensors alive.
+        if len(requests) == 1:
+            raise UserError(f"One prompt fills the memory of {self.model.device}.")
+        half = self.batch_size = len(requests) // 2
+        return self._within_memory(requests[:half]) + self._within_memory(requests[half:])
 
     def _answered(self, requests: Sequence[Request]) -> list[Answer]:
         prompts = [self.tokens(request.prompt, _answer_start(request)) for request in requests]
@@ -61,36 +82,33 @@ class Local:
         for options in {requests[i].choices for i in fitting}:
             rows = [i for i in fitting if requests[i].choices == options]
             chosen = [prompts[i] for i in rows]
-            try:
-                with torch.inference_mode():
-                    found = (
-                        self.scorer.answers(chosen, options)
-                        if options
-                        else self._generated(chosen, [requests[i] for i in rows])
-                    )
-            except RuntimeError as error:
-                if not is_out_of_memory(error):
-                    raise
-                if len(requests) == 1:
-                    raise UserError(
-                        f"One prompt fills the memory of {self.model.device}."
-                    ) from None
-                half = self.batch_size = len(requests) // 2
-                return self._answered(requests[:half]) + self._answered(requests[half:])
+            with torch.inference_mode(), fast_attention():
+                found = (
+                    self.scorer.answers(chosen, options)
+                    if options
+                    else self._generated(chosen, [requests[i] for i in rows])
+                )
             for row, answer in zip(rows, found, strict=True):
                 answers[row] = answer
         return answers
 
     def _generated(self, prompts: list[list[int]], requests: list[Request]) -> list[Answer]:
         width, device, end = max(map(len, prompts)), self.model.device, self.tokenizer.eos_token_id
+        shared, cached = 0, {}
+        if self._attends_to_everything:
+            self.scorer.prefix.fit(prompts)
+            if shared := len(self.scorer.prefix.tokens):
+                cached = {"cache": self.scorer.prefix.repeated(len(prompts))}
+        # The padding stands after the shared start, so that one cache serves every prompt.
+        padded = [p[:shared] + [end] * (width - len(p)) + p[shared:] for p in prompts]
+        mask = [[1] * shared + [0] * (width - len(p)) + [1] * (len(p) - shared) for p in prompts]
         output = self.model.generate(
-            input_ids=torch.tensor([[end] * (width - len(p)) + p for p in prompts], device=device),
-            attention_mask=torch.tensor(
-                [[0] * (width - len(p)) + [1] * len(p) for p in prompts], device=device
-            ),
+            input_ids=torch.tensor(padded, device=device),
+            attention_mask=torch.tensor(mask, device=device),
             max_new_tokens=max(request.max_tokens for request in requests),
             do_sample=False,
             logits_processor=[SeededSampling(requests, width, self.tokenizer)],
+            **cached,
         )
         answers = []
         for prompt, request, row in zip(prompts, requests, output[:, width:].tolist(), strict=True):

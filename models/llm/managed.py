@@ -17,7 +17,7 @@ from ...core.errors import Unavailable, UserError
 from ...runtime.processes import tethered
 from ...runtime.progress import log
 from ...runtime.settings import Settings
-from . import vllm
+from . import gguf_files, vllm
 from .endpoint import Address
 from .model import LanguageModel
 
@@ -38,7 +38,8 @@ def server_command(spec: LanguageModel, program: str, socket: Path) -> list[str]
     """The address comes last, so that no argument from a spec can open the server to the network."""
     if spec.runner == "vllm":
         return [program, *vllm.arguments(spec, socket.parent), "--uds", str(socket)]
-    options = ["--model", spec.model, "--alias", spec.model, "--ctx-size", str(spec.max_model_len)]
+    file = spec.model if spec.is_gguf_file else str(gguf_files.converted(spec))
+    options = ["--model", file, "--alias", spec.model, "--ctx-size", str(spec.max_model_len)]
     return [program, *options, "--no-ui", *spec.server_arguments, "--host", str(socket)]
 
 

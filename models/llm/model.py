@@ -128,7 +128,13 @@ class LanguageModel(InPrecision):
 
     @property
     def is_local(self) -> bool:
-        return not self.endpoint and (self.runner == "llama.cpp" or super().is_local)
+        return not self.endpoint and (self.is_gguf_file or super().is_local)
+
+    @property
+    def is_gguf_file(self) -> bool:
+        """Whether llama.cpp is given a file, and not a checkpoint to convert."""
+        is_file = self.model.lower().endswith(".gguf") or user_path(self.model).is_file()
+        return self.runner == "llama.cpp" and is_file
 
     @property
     def is_on_hub(self) -> bool:
@@ -145,7 +151,7 @@ class LanguageModel(InPrecision):
             return self.revision
         if self.runner == "endpoint":
             raise Unavailable(f"{self.model} needs an endpoint. Set AFFECTBENCH_LLM_URL.")
-        if self.runner == "llama.cpp":
+        if self.is_gguf_file:
             if not user_path(self.model).is_file():
                 raise Unavailable(f"There is no GGUF file {self.model}.")
             return file_digest(user_path(self.model))

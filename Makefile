@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 
-.PHONY: demo test lint bench scale simulate ready curves measuring students vllm
+.PHONY: demo test test-servers lint bench scale simulate ready curves measuring students vllm
 
 demo: .venv/installed
 	@$(BIN)/affectbench demo
@@ -10,6 +10,14 @@ demo: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
+
+# The real servers of vLLM and Ollama, on a CPU. They take 4 GB, and Ollama needs micromamba.
+SERVERS ?= $(CURDIR)/.venv-servers
+test-servers: .venv/installed-dev
+	test -x $(SERVERS)/vllm/bin/vllm-on-cpu || PYTHON=$(PYTHON) tests/servers/install_vllm.sh $(SERVERS)/vllm
+	test -x $(SERVERS)/ollama/bin/ollama || micromamba create -q -y -p $(SERVERS)/ollama -c conda-forge 'ollama=*=cpu*'
+	AFFECTBENCH_VLLM=$(SERVERS)/vllm/bin/vllm-on-cpu PATH="$$PATH:$(SERVERS)/ollama/bin" \
+	  $(BIN)/pytest tests/servers/check_servers.py $(ARGS)
 
 bench: .venv/installed-dev
 	$(BIN)/python benchmarks/run.py $(ARGS)

@@ -20,7 +20,9 @@ def _given(**fields: Any) -> dict[str, Any]:
 @app.command()
 def translate(
     corpus: CorpusName,
-    model: Model,
+    model: Annotated[
+        str, typer.Option(help="A translator or an LLM from `list detectors`, or a YAML spec.")
+    ] = "opus-mt-en-pt",
     to: Annotated[str, typer.Option(help="A language code.")] = "pt",
     name: Annotated[str | None, typer.Option(help="Default: CORPUS-LANGUAGE-MODEL.")] = None,
     template: Template = None,

@@ -31,6 +31,15 @@ class Request:
         return round(len(self.prompt) / _CHARACTERS_PER_TOKEN) + 20  # for the chat template
 
 
+@dataclass(frozen=True, kw_only=True)
+class TranslationRequest(Request):
+    """For a sequence-to-sequence model. Its prompt is the text alone."""
+
+    source: str
+    target: str
+    beams: int
+
+
 @dataclass(frozen=True)
 class Answer:
     text: str

@@ -22,6 +22,7 @@ _UNIX = r"^(\d{9,10})(\.\d+)?$|^(\d{10})(\d{3})+(\.0)?$"
 _NO_DATE = ("", "na", "n/a", "nan", "nat", "null", "none", "<na>", "#n/a", "#n/d", "-")
 _NUMBERS = re.compile(r"(?<!\d)(\d{4}|\d\d?)(?:[-/.] ?| )(\d\d?)(?:[-/.] ?| )(\d{4}|\d\d?)(?!\d)")
 """A date in numbers alone. dateparser would try another order for each cell that does not fit."""
+_ORDINAL_SIGN = re.compile(r"(?<=\d)\.?[º°]")
 _SPREADSHEET_DAY, _SPREADSHEET_START = re.compile(r"[2-6]\d{4}"), date(1899, 12, 30)
 _YEARS = range(1000, 2200)
 _LEAST_SIGNS_OF_DAMAGE = 3
@@ -136,7 +137,7 @@ def _day(cell: str, order: DateOrder, period: Period, language: str) -> date | N
 
 
 def _parsed(cell: str, order: str, period: Period, language: str) -> date | None:
-    found = _parser(order, period, language).get_date_data(cell).date_obj
+    found = _parser(order, period, language).get_date_data(_ORDINAL_SIGN.sub("", cell)).date_obj
     return found and found.date()
 
 

@@ -54,13 +54,16 @@ class ExportFormat(Spec):
     records: Annotated[tuple[str, ...], _AS_LIST] = ()
     """In JSON, the paths from a page to its records, through any lists."""
     lookups: dict[str, str] = {}
-    """For a record's list of references, the page's list that completes them by their ids."""
+    """For a record's list of references, the page's list that completes them by their ids.
+    For a field with one id, such as author_id, the record with that id is then at author_id_record."""
     line: Regex | None = None
     """In a log, the first line of a message. Its named groups are columns, and one is `text`."""
     last_header_row: Regex | None = None
     """A cell of the last of several header rows. A file that has one is of this format."""
     columns: dict[str, Annotated[tuple[str | Computed, ...], _AS_LIST]] = {}
     """For each column to add, the paths to try in order. In a column's name, * is any text."""
+    rename: tuple[Regex, ...] = ()
+    """A column whose whole name matches one of these takes the name in its first group."""
     questions: Regex | None = None
     """In a survey, the names of the columns that may hold the texts."""
     replace: dict[Regex, str] = {}

@@ -45,8 +45,8 @@ class Grouping(Spec):
 class Translation(Spec):
     corpus: str
     """The corpus to translate."""
-    model: str
-    """An LLM from the catalog of detectors, or the path of a YAML spec."""
+    model: str = "opus-mt-en-pt"
+    """A translator or an LLM from the catalog, or a YAML spec. The default is for English to Portuguese."""
     to: Language = "pt"
     name: Name | None = None
     """The new corpus's name. The default is CORPUS-LANGUAGE-MODEL."""

@@ -6,11 +6,20 @@ from typing import Any
 import polars as pl
 
 _ESCAPE = r"&#?[0-9A-Za-z]+;"
-_UNUSUAL = r"\x80-\x9f\xa1-\xba\xbc-\xbf€‚ƒ„†‡ˆ‰Š‹ŒŽ•˜™šœžŸ"
-_PUNCTUATION = r"\xa0»›‘’“”…–—"
+_UNUSUAL = r"\x80-\x9f\xa1-\xab\xad-\xaf\xb1\xb3-\xba\xbc-\xbf€‚ƒ„†‡ˆ‰Š‹ŒŽ•˜™šœžŸ"
+_USUAL = r"\xa0¬°²»›‘’“”…–—"
+_ANY = f"[{_UNUSUAL}{_USUAL}]"
 # What UTF-8 looks like when read as Latin-1, Windows-1252 or Mac Roman. ftfy alone would also take
-# Portuguese capitals for it, and make IRMÔ of IRMÃ”.
-_MOJIBAKE = rf"[Â-ô][{_UNUSUAL}]|(?:^|[^A-ZÇ])[ÃÂ][{_PUNCTUATION}]|[√\uf8ff][^\x00-\x7f]|‚Ä"
+# sound Portuguese for it, and make IRMÔ of IRMÃ”, and a Chinese character of né¬¬.
+_MOJIBAKE = "|".join(
+    (
+        r"[Â-ô][\x80-\x9f]",
+        rf"[ÂÃÄÅ][{_UNUSUAL}]|(?:^|[^A-ZÇ])[ÂÃ][{_USUAL}]",
+        rf"â[€‚„†‡ˆ‰˜™šœž–—]{_ANY}|ðŸ|ï[¸»¿]{_ANY}",  # Punctuation, symbols and emojis.
+        rf"(?:[Ä-ß]{_ANY}|[à-ï]{_ANY}{_ANY}){{2}}",  # Other scripts.
+        r"[√\uf8ff][^\x00-\x7f]|‚Ä",
+    )
+)
 _DAMAGE = f"{_ESCAPE}|{_MOJIBAKE}"
 _ONLY_REPAIRS: dict[str, Any] = dict.fromkeys(
     (

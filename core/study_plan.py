@@ -7,6 +7,11 @@ from pydantic import BaseModel
 from .study_steps import AnyStep, DistillStep, Phase
 
 
+def on_corpus(model: str, corpus: str) -> str:
+    """Returns the key in `Plan.lacking` of a detector that cannot run on this one corpus."""
+    return f"{model} on {corpus}"
+
+
 class Plan(BaseModel):
     steps: list[AnyStep] = []
     lacking: dict[str, str] = {}
@@ -32,7 +37,11 @@ class Plan(BaseModel):
             if lacked := [each for each in self.teachers.get(model, ()) if each in self.lacking]:
                 self.lacking[model] = f"It is trained on {lacked[0]}."
         sources = [corpus for corpus in step.reads() if corpus in self.lacking]
-        models = tuple(model for model in step.models() if model not in self.lacking)
+        models = tuple(
+            model
+            for model in step.models()
+            if self.lacking.keys().isdisjoint([model, *(on_corpus(model, c) for c in step.reads())])
+        )
         if not sources and (models or not step.models()) and step.described() not in self.lacking:
             return step.with_detectors(models)
         if made := step.makes():

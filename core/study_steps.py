@@ -139,6 +139,8 @@ class BenchmarkStep(Variants, Step):
     grouping: str | None = None
     least_coverage: Share = LEAST_COVERAGE
     """Rejects a detector that has a readable answer for a smaller share of the texts."""
+    limit: PositiveInt | None = None
+    """This step's sample size, unless the study's is smaller."""
 
     def reads(self) -> tuple[str, ...]:
         return (self.corpus,)
@@ -150,6 +152,7 @@ class BenchmarkStep(Variants, Step):
         own = self.model_dump(
             mode="json", include={"corpus", "detectors", "grouping", "least_coverage"}
         )
+        limit = min(filter(None, [limit, self.limit]), default=None)
         return [
             Call("benchmark", own | {"limit": limit, "variants": self, "skip_unavailable": True})
         ]

@@ -17,7 +17,7 @@ from ..core.nested import splits
 from ..core.repair import repair_texts
 from ..core.wording import listed
 from ..core.words import word_counts
-from .columns import key_columns, text_column
+from .columns import group_column, key_columns, text_column
 from .combining import FILE_ATTRIBUTE, combine
 from .exports import adapt
 from .gold import Gold, read_gold
@@ -59,7 +59,7 @@ def build_corpus(
     text = text_column(table, spec)
     table, spec = adapt(table, spec)
     dropped = _dropped_paths(table, spec, may_lack, parts)
-    table, id_columns = with_ids(table, spec, text)
+    table, id_columns = with_ids(table, spec, text, all(part.copies for part in parts))
     table = _selected(table, spec, text)
     deleted_when_raw = _repaired_forms(table, text, deleted) if deleted else set()
     table = with_texts(table, text, spec.raw_texts).without_paths([text, *dropped])
@@ -75,10 +75,10 @@ def build_corpus(
         c for c in table.columns if c and c not in used | dropped and not table.is_empty(c)
     ]
     say_what_is_left_out(table, given, [c for c in attributes if c != FILE_ATTRIBUTE])
-    group_column = table.key_column(spec.group_column) if spec.group_column else None
-    if group_column and group_column not in attributes:
-        problem = "holds texts, ids, labels or splits" if group_column in used else "is empty"
-        raise UserError(f"{table.name}: the group column '{group_column}' {problem}.")
+    groups = group_column(table, spec.group_column) if spec.group_column else None
+    if groups and groups not in attributes:
+        problem = "holds texts, ids, labels or splits" if groups in used else "is empty"
+        raise UserError(f"{table.name}: the group column '{groups}' {problem}.")
     items, matrix = _items(table, spec, text, attributes), gold.matrix
     if spec.votes:
         votes = read_votes(spec.votes, spec, items["item_id"])
@@ -100,7 +100,7 @@ def build_corpus(
         source=given.model_dump(mode="json", exclude_defaults=True, exclude=passing),
         votes=votes,
         nul_bytes_removed=nul_bytes,
-        group_column=group_column,
+        group_column=groups,
         encodings=encodings,
         deleted_when_raw=deleted_when_raw,
     )

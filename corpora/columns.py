@@ -58,6 +58,18 @@ def with_given_ids(table: Table, column: str) -> Table:
     return table
 
 
+def group_column(table: Table, name: str) -> str:
+    """Finds the column of authors or threads. Rounded ids would make one author of many."""
+    column = table.key_column(name)
+    if (rounded := table.frame.each(column, lambda keys: keys.str.contains(_ROUNDED_ID))).any():
+        table.fail(
+            rounded,
+            f"the value in the group column '{column}' was rounded by a spreadsheet, and its digits "
+            "are lost.\nExport the file again as text, or group by another column, such as a name.",
+        )
+    return column
+
+
 def check_unique(table: Table, ids: pl.Series, advice: str = "") -> None:
     if (repeated := ~ids.is_first_distinct()).any():
         value = ids.filter(repeated)[0]

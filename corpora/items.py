@@ -14,15 +14,23 @@ from .texts import clean_texts
 ANNOTATOR = "\0annotator"
 
 
-def with_ids(table: Table, spec: CorpusSpec, text: str) -> tuple[Table, list[str]]:
-    """Adds ITEM_ID, and ANNOTATOR where rows are votes. Also gives the columns that it used."""
+def with_ids(
+    table: Table, spec: CorpusSpec, text: str, are_exports: bool = False
+) -> tuple[Table, list[str]]:
+    """Adds ITEM_ID, and ANNOTATOR where rows are votes. Also gives the columns that it used.
+
+    Raw exports without ids, such as a chat and its longer copy, share the rows with the same date,
+    author and text.
+    """
     column = id_column(table, spec)
     table = with_given_ids(table, column) if column else table
     who = _annotator_column(table, spec, ITEM_ID if column else text)
     if who:
         table = table.with_copy(ANNOTATOR, who).changed(ANNOTATOR, lambda by: by.str.strip_chars())
         table = _with_repeated_texts(table, text) if column else table
-    firsts = _first_rows(table, spec, text, bool(column), who)
+    is_dated = are_exports and not column and "date" in table.columns
+    marks = [name for name in ("date", "author") if is_dated and name in table.columns]
+    firsts = _first_rows(table, spec, text, bool(column), who, marks)
     table = _with_unique_ids(table, firsts, bool(who)) if column else _numbered(table, firsts)
     return table, [name for name in (column, who) if name]
 
@@ -52,13 +60,14 @@ def _with_repeated_texts(table: Table, text: str) -> Table:
 
 
 def _first_rows(
-    table: Table, spec: CorpusSpec, text: str, has_ids: bool, who: str | None
+    table: Table, spec: CorpusSpec, text: str, has_ids: bool, who: str | None, marks: list[str]
 ) -> np.ndarray:
     """For each row, the first row that is about the same text."""
     by_emotion = spec.each_file == "emotion"
-    if not who and not by_emotion and (not has_ids or len(table.first_cells(FILE, 2, True)) == 1):
+    may_overlap = (has_ids or marks) and len(table.first_cells(FILE, 2, True)) > 1
+    if not who and not by_emotion and not may_overlap:
         return np.arange(len(table.frame), dtype=np.int32)
-    keys = {"text": text, "split": FILE_SPLIT}
+    keys = {"text": text, "split": FILE_SPLIT} | {name: name for name in marks}
     # Ids that never repeat number the votes, not the texts.
     if has_ids and (has_repeats(table.frame, ITEM_ID) if who else not by_emotion):
         keys["id"] = ITEM_ID

@@ -67,6 +67,12 @@ def read_source(
             if len(empty) == len(found):
                 raise
             continue
+        except UserError as error:
+            if not member or len(found) == len(paths):
+                raise
+            raise UserError(
+                f"{error}\nTo read only one file of the archive, pass --member."
+            ) from None
         yield Part(table, source.split, paths != [pattern], rows.copies)
     if empty:
         log.warning("Left out, as they have no rows: %s", listed(empty))

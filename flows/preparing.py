@@ -150,7 +150,7 @@ def count_llm_requests(
 ) -> None:
     for spec in specs:
         if isinstance(spec, LanguageModel):
-            detector = resolved_for_corpus(spec, version, run, measures)
+            detector = resolved_for_corpus(spec.for_a_dry_run(), version, run, measures)
             places = places_of(version, sample, measures)
             for fold, text_ids in pending_by_fold(detector, version.id, *places).items():
                 if not detector.is_trained(fold):

@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Any
 from uuid import uuid4
 
-from ..core.chat import PROVISIONAL, UNASKED, Answer, Request
+from ..core.chat import PROVISIONAL, UNASKED, Answer, Outage, Request
 from ..core.errors import UserError
 from ..core.hashing import digest
 from ..db.answers import store_answers, stored_answers
@@ -18,6 +18,9 @@ from ..models.llm.model import LanguageModel
 from ..runtime.progress import log, progress
 from .runs import Run
 from .sessions import Usage
+
+_READINGS = (LlmSpec.implementation, 2)
+"""The ways of reading under which a private chat's answers may be stored, the current one first."""
 
 
 class BudgetReached(UserError):
@@ -64,10 +67,14 @@ class StoredChat:
         self.alarms.see(known.values())
         if missing:
             self._check_budget_can_hold()
-            with progress(f"Asking {self.model.model}", len(missing)) as advance:
-                while missing and not self.alarms.problem():
-                    for count in self._ask_within_budget(missing, harmless):
-                        advance(count)
+            try:
+                with progress(f"Asking {self.model.model}", len(missing)) as advance:
+                    while missing and not self.alarms.problem():
+                        for count in self._ask_within_budget(missing, harmless):
+                            advance(count)
+            except Outage:
+                self.session.release()  # A server of ours that has died starts anew for the next step.
+                raise
             known = stored_answers(keys)
         if problem := self.alarms.problem(is_last=True):
             raise UserError(problem)
@@ -79,7 +86,7 @@ class StoredChat:
         """Each request's key, and the answers that stand."""
         identities = [self.identity]
         if self.is_private:
-            identities.insert(0, self.identity | {"only_reading": LlmSpec.implementation})
+            identities[:0] = [self.identity | {"only_reading": n} for n in _READINGS]
         if (
             self.model.is_local
         ):  # Schema 0001 keyed the answers of a model in a file by its path too.
@@ -87,6 +94,12 @@ class StoredChat:
         choices = [[_key(identity, request) for identity in identities] for request in requests]
         stored = stored_answers([key for keys in choices for key in keys])
         settled = {key for key, answer in stored.items() if self._is_settled(answer)}
+        if self.is_private:  # An earlier reading stands only where it found an answer.
+            settled -= {
+                key
+                for each in choices
+                if (key := each[1]) in stored and stored[key].text == "unreadable"
+            }
         keys = [next((key for key in each if key in settled), each[0]) for each in choices]
         return keys, {key: stored[key] for key in keys if key in settled}
 

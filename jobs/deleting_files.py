@@ -70,14 +70,16 @@ def plan_files(marked: Marked, found: Inventory, whole_files: bool, scratch: Pat
             continue
         if marked.request.kind == "detector":
             continue
+        rows = RowDeletion(marked, specs.get(location, {}), location in own)
         holds = _holds(files.opened(location), location, marked.quotes)
+        if holds is False and location not in own:
+            holds = rows.is_in_export(location)
         if location in needed:
             if holds or location in own:
                 plan.kept[location] = "may hold the texts, and another corpus is read from it"
         elif holds and location not in sources and _can_be_made_again(location, kind):
             plan.changes.append(whole)
         elif holds or location in own:
-            rows = RowDeletion(marked, specs.get(location, {}), location in own)
             change = rows.without_deleted(location, Path(mkdtemp(dir=scratch)))
             rest = change.edited if change else None
             still_holds = (

@@ -8,13 +8,14 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ..core.corpus_spec import Dialect, Layout
-from ..core.errors import EmptyFile, UserError
+from ..core.errors import UserError
 from ..core.export_format import ExportFormat
 from ..core.hashing import file_digest
 from ..core.labels import fold
 from ..core.repair import repair_text
 from ..corpora.columns import key_columns, text_column
-from ..corpora.readers import members_of, open_path
+from ..corpora.readers import ENDINGS, members_of, open_path
+from ..corpora.readers.rows import Rows
 from ..corpora.row_removal import RowRemoval
 from ..corpora.sheets.matching import spellings
 from ..corpora.table import USUAL_TEXT_NAMES
@@ -94,27 +95,35 @@ class RowDeletion:
     def _dialect(self) -> Dialect:
         return Dialect(**{k: v for k, v in self.spec.items() if k in Dialect.model_fields})
 
+    def is_in_export(self, location: str) -> bool:
+        """Whether the file is a raw export that holds a deleted text, perhaps in several fields."""
+        is_readable = PurePosixPath(location).suffix.lower() in (*ENDINGS, ".zip")
+        return is_readable and self._reading(files.local_path(location)).has_deleted
+
     def _reading(self, path: Path) -> _Reading:
-        """Reads a source's texts as its corpus does. Any other file has none."""
+        """Reads the texts of a source as its corpus does, or of a raw export. Other files have none."""
         found, layout = _Reading(), Layout(text_column=self.spec.get("text_column"))
         with suppress(UserError):
-            for member in members_of(path, self._dialect.member) if self.spec else ():
-                with suppress(EmptyFile):
+            for member in members_of(path, self._dialect.member):
+                with suppress(UserError):
                     rows = open_path(
                         path, path.name, self._dialect, key_columns(layout), member=member
                     )
-                    found.format = found.format or rows.format
-                    found.columns += (
-                        rows.copies.get("text", ()) if rows.format and rows.format.questions else ()
-                    )
-                    for table, _ in rows.chunks():
-                        for cell in table.frame[text_column(table, layout)].drop_nulls():
-                            forms = self._as_stored(cell)
-                            if self._is_deleted(forms):
-                                found.has_deleted = True
-                            elif any(forms) and not self.marked.quotes.is_one(cell):
-                                found.others.add(hash(cell))
+                    if self.spec or rows.format:
+                        self._take_in(rows, layout, found)
         return found
+
+    def _take_in(self, rows: Rows, layout: Layout, found: _Reading) -> None:
+        found.format = found.format or rows.format
+        if rows.format and rows.format.questions:
+            found.columns += rows.copies.get("text", ())
+        for table, _ in rows.chunks():
+            for cell in table.frame[text_column(table, layout)].drop_nulls():
+                forms, is_alike = self._as_stored(cell), self.marked.quotes.is_one(cell)
+                if self._is_deleted(forms) and (self.is_own or is_alike):
+                    found.has_deleted = True
+                elif any(forms) and not is_alike:
+                    found.others.add(hash(cell))
 
     def _is_deleted(self, stored_forms: Iterable[str]) -> bool:
         return not self.marked.item_texts.isdisjoint(map(hash, stored_forms))

@@ -23,6 +23,7 @@ from ..core.llm_specs import Budget
 from ..db import runs, validations
 from ..db.connection import OUTAGES
 from ..models.base import DetectorSpec
+from ..models.llm.model import LanguageModel
 from ..runtime import files, pools, recovery
 from ..runtime.artifacts import show_summary
 from ..runtime.form_words import in_form_words
@@ -67,7 +68,10 @@ class Run:
         return spec.requires_gpu or bool(pools.online_workers("gpu"))
 
     def check_can_run(self, spec: DetectorSpec) -> None:
-        """Raises `Unavailable`. What goes to the gpu pool is checked there."""
+        """Raises `Unavailable`. What goes to the gpu pool is checked there, and a dry run needs
+        no key and no card."""
+        if self.is_dry and isinstance(spec, LanguageModel):
+            return
         if not (self.has_gpu_pool and spec.requires_gpu):
             spec.check_machine()
 

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,8 @@ from ..core.errors import Unavailable, first_line
 from ..core.hashing import folder_digest
 from ..core.paths import user_path
 from ..core.specs import Operational, Spec
+from ..runtime.machine import gpus
+from ..runtime.progress import log
 
 if TYPE_CHECKING:
     import torch
@@ -101,6 +104,8 @@ class Pretrained(Spec):
 
         if self.device == "auto":
             found = torch.accelerator.current_accelerator(check_available=True)
+            if not found and gpus():
+                _say_card_is_unusable()
             return found or torch.device("cpu")
         try:
             return torch.empty(0, device=self.device).device
@@ -108,6 +113,17 @@ class Pretrained(Spec):
             raise Unavailable(
                 f"Cannot use the device '{self.device}': {first_line(error)}"
             ) from None
+
+
+UNUSABLE_CARD = (
+    "nvidia-smi sees a card, but torch cannot use it. Update NVIDIA's driver (PyPI's torch 2.13 needs "
+    "version 580), or install a build of torch for the driver's CUDA."
+)
+
+
+@cache
+def _say_card_is_unusable() -> None:
+    log.warning("%s Until then, models run on the CPU.", UNUSABLE_CARD)
 
 
 def _is_denied(error: BaseException | None) -> bool:

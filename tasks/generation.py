@@ -33,8 +33,7 @@ def translate_corpus(
     version: Version, spec: Translation, model: LlmSpec, limit: int | None, run: Run
 ) -> tuple[Version, Generated] | None:
     """Keeps ids, labels, splits and attributes. None in a dry run that lacks answers."""
-    name = spec.corpus_name(version.corpus, model.name)
-    run.check_can_run(model)
+    name, model = spec.corpus_name(version.corpus, model.name), _ready(model, run)
     if spec.to == version.language:
         raise UserError(
             f"{version.corpus} is in '{spec.to}' already. Choose another language with --to."
@@ -75,7 +74,9 @@ def synthesize_corpus(
     spec: Synthesis, model: LlmSpec, limit: int | None, run: Run
 ) -> tuple[Version, Generated] | None:
     """None in a dry run that lacks answers."""
-    run.check_can_run(model)
+    model = _ready(model, run)
+    if model.runner == "seq2seq":
+        raise UserError(f"{model.name} only translates. It writes no stories.")
     cells = len(spec.topics) * len(spec.emotions)
     _check_name(spec.name, "synthesis")
     asked = spec
@@ -109,6 +110,11 @@ def synthesize_corpus(
         is_sample=asked != spec,
     )
     return store_corpus(corpus), result
+
+
+def _ready(model: LlmSpec, run: Run) -> LlmSpec:
+    run.check_can_run(model)
+    return model.for_a_dry_run() if run.is_dry else model
 
 
 def _check_name(name: str, kind: str) -> None:

@@ -1,10 +1,12 @@
 """Finding the part of a study that this machine can run."""
 
+from itertools import product
+
 from ..core.corpus import DetectionTask
 from ..core.errors import Unavailable, UserError
 from ..core.labels import PLUTCHIK
 from ..core.specs import is_spec_file
-from ..core.study_plan import Plan
+from ..core.study_plan import Plan, on_corpus
 from ..core.study_spec import StudySpec
 from ..core.study_steps import AnyStep, DistillStep
 from ..corpora.sources import check_supplied
@@ -28,8 +30,20 @@ def plan_study(study: StudySpec, detectors: list[str] | None, run: Run) -> Plan:
         _check(step, plan, languages, students, run)
         if remaining := plan.possible(step):
             plan.steps.append(remaining)
+    _name_once(
+        plan, [step.with_detectors(tuple(detectors)) if detectors else step for step in study.steps]
+    )
     plan.order_by_model()
     return plan
+
+
+def _name_once(plan: Plan, steps: list[AnyStep]) -> None:
+    """A detector that runs on none of its corpora is left out under its own name."""
+    running = {model for step in plan.steps for model in step.needs()}
+    for step in steps:
+        for model, corpus in product(set(step.needs()) - running, step.reads()):
+            if reason := plan.lacking.pop(on_corpus(model, corpus), None):
+                plan.lacking.setdefault(model, reason)
 
 
 def _corpus_name(reference: str) -> str:
@@ -62,12 +76,17 @@ def _check(
         if isinstance(spec, LlmSpec):
             plan.llms[reference] = spec.model
             plan.served_on_gpu |= {spec.model} if spec.requires_gpu else set()
+        lacked = reference
         try:
             if reference not in plan.lacking:
                 run.check_can_run(spec)
+                if isinstance(spec, LlmSpec):
+                    spec = spec.for_a_dry_run() if run.is_dry else spec
+                elif not made:  # Its lexicon or its parser may exist for another corpus's language.
+                    lacked = on_corpus(reference, step.reads()[0])
                 spec.resources(DetectionTask(language, PLUTCHIK))
         except Unavailable as error:
-            plan.lacking[reference] = str(error)
+            plan.lacking[lacked] = str(error)
         except UserError:
             raise
         except Exception:

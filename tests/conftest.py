@@ -148,9 +148,12 @@ def external_postgres():
 @pytest.fixture(scope="session")
 def gguf():
     """SmolLM2 as a file for llama.cpp."""
-    if not shutil.which("llama-server") or not os.environ.get("AFFECTBENCH_TEST_GGUF"):
-        pytest.skip("install llama.cpp, and set AFFECTBENCH_TEST_GGUF to a SmolLM2 GGUF file")
-    return os.environ["AFFECTBENCH_TEST_GGUF"]
+    from affectbench.models.llm.gguf_files import gguf_file
+    from affectbench.models.registry import detector_spec
+
+    if not shutil.which("llama-server"):
+        pytest.skip("install llama.cpp")
+    return str(gguf_file(detector_spec("smollm-135m")))
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ columns:
     - jmespath: 'join(`"\n\n"`, [title, selftext])'
     - title
   date: created_utc
-  author: author
+  author: [author, author_fullname]
 # A post whose body is gone keeps its title.
 replace: {'(?i)\n\n\\?\[ ?(deleted|removed)( by [^\n]*)?\\?\]\s*$': ''}
 repeats_text: [selftext, selftext_html, body_html]

@@ -6,7 +6,7 @@ line: >-
   (?P<date> \d{1,4} [-/.]\s? \d\d? [-/.]\s? \d{1,4} \.?,?\s \d\d? [:.] \d\d (?:[:.]\d\d)?
   (?:\s?[AaPp]\.?\s?[Mm]\.?|\sda\s\w+)? )
   (?:\]|\s[-–]) \s
-  (?: (?:~\s)? (?P<author>[^:"“]{1,100}) : (?:\s|$) )?
+  (?: (?:~\s)? (?P<author> (?: [^:"“”] | ["“][^:"“”]{0,60}["”] ){1,100} ) : (?:\s|$) )?
   (?P<text>.*)
 columns:
   text: text
@@ -14,7 +14,7 @@ skip:
   system messages:
     - {author: ''}
     # iOS starts them with a left-to-right mark, as it does the placeholders of attachments.
-    - {text: '\u200e.*'}
+    - {text: '\u200e(?![^\n]*\((file attached|arquivo anexado|archivo adjunto)\)\n).*'}
   attachments, calls and polls:
     - {text: 'null|[^\n]*\u200e(document omitted|documento omitido)'}
     - {text: '(?i)(location|localização|ubicación): https://\S+|live location shared'}

@@ -14,7 +14,7 @@ columns:
     - text
   id: [id_str, id]
   date: created_at
-  author: [user.id_str, user.screen_name]
+  author: [user.id_str, user.id, user.screen_name]
 skip:
   notices of the stream: {id_str: ''}
 repeats_text: [quoted_status.text, quoted_status.full_text, quoted_status.extended_tweet]

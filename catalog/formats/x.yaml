@@ -10,7 +10,7 @@ recognise:
   - [id, text, conversation_id, author_id, created_at, lang]
 unless: [referenced_tweets.retweeted.id]
 records: data
-lookups: {referenced_tweets: includes.tweets}
+lookups: {referenced_tweets: includes.tweets, author_id: includes.users}
 columns:
   text:
     # A retweet's own text is cut at 140 characters.
@@ -19,6 +19,8 @@ columns:
     - text
   date: created_at
   author: [author_id, author.id, author.username]
+  author.username: [author.username, author_id_record.username]
+  author.location: [author.location, author_id_record.location]
 skip:
   pages without posts: {id: '', text: ''}
 repeats_text: [referenced_tweets.text, referenced_tweets.note_tweet]

@@ -15,6 +15,7 @@ from ...core.labels import fold
 from ...core.nested import holder_of
 from ...core.repair import repair_text
 from ...core.wording import listed
+from ...runtime.spec_files import catalog_names
 from ..table import (
     USUAL_ANNOTATOR_NAMES,
     USUAL_ID_NAMES,
@@ -77,7 +78,13 @@ class _Conversion:
         self.lookups = Lookups(format_)
         self.head = [self.lookups.completed(r) for r in head if not self._reason_to_skip(r)]
         self.named = {fold(name) for name in (*self.source.key_columns, *self.source.named_columns)}
-        described = dict(format_.columns)
+        renamed = {
+            found[1]: (column,)
+            for column in rows.columns
+            for pattern in format_.rename
+            if (found := re.fullmatch(pattern, column))
+        }
+        described, self.renamed = renamed | format_.columns, (*_RENAMED, *renamed)
         has_usual_text = not set(rows.columns).isdisjoint(described.get("text", ()))
         if format_.questions and not has_usual_text and self._lacks("text", ()):
             described["text"] = (self._open_question(),)
@@ -88,7 +95,7 @@ class _Conversion:
         """Whether the user has named no such column, and the file has none that is to stand."""
         if name == "text" and fold(self.source.key_columns[0]) != "text":
             return False
-        if name in ("label", "annotator") and not self.named.isdisjoint(map(fold, paths)):
+        if name != "text" and name in self.renamed and not self.named.isdisjoint(map(fold, paths)):
             return False
         usual = set(map(fold, _USUAL_NAMES.get(name, [name])))
         return name in paths or usual.isdisjoint(map(fold, self.rows.columns))
@@ -101,9 +108,10 @@ class _Conversion:
             get(r) is not None for r in self.head
         ):
             return True
-        if name == "text" and self.format.is_chosen:
+        is_users = self.format.name not in catalog_names("formats")
+        if self.format.is_chosen and (name == "text" or is_users):
             raise UserError(
-                f"{self.source.name} has no texts where the format {self.format.name} has them. "
+                f"{self.source.name} has no {name} where the format {self.format.name} has it. "
                 f"Its columns are: {listed([c for c in self.rows.columns if c != PAGE], 40)}."
             )
         return name == "text"
@@ -163,6 +171,8 @@ class _Conversion:
                     continue
                 seen.add(key)
             yield number, [record[name] for name in columns]
+        if self.format.is_chosen:
+            left_out.update(dict.fromkeys(self.format.skip, 0))  # A slip in a path then shows.
         if left_out:
             counts = ", ".join(f"{reason} ({count:,})" for reason, count in left_out.items())
             self.source.notices.append(f"left out: {counts}")
@@ -175,7 +185,7 @@ class _Conversion:
             copied = [name for name, paths in self.copies.items() if any(map(answers.match, paths))]
             table, count = without_rejected_votes(table, self.format, texts, copied)
             self.source.notices.extend([f"rejected rows give no vote ({count:,})"] * bool(count))
-        renamed = (path for name in _RENAMED for path in self.copies.get(name, ()))
+        renamed = (path for name in self.renamed for path in self.copies.get(name, ()))
         spare = [
             path
             for path in (*renamed, *self.format.repeats_text)

@@ -16,13 +16,17 @@ class Message(NamedTuple):
 
 
 def format_of_log(formats: Sequence[ExportFormat], head: Sequence[str]) -> ExportFormat | None:
-    """Returns the format whose messages a file starts with. One of them must fill every field."""
+    """Returns the format whose messages a file starts with. Half of them must fill every field,
+    or two of them with one author, since a diary's lines also start with dates."""
     lines = [line.rstrip("\r\n") for line in head if line.strip()]
     for format_ in formats:
         found = [re.match(format_.line, line) for line in lines] if format_.line else []
         if found and format_.is_chosen and any(found):
             return format_
-        if found and found[0] and any(each and all(each.groupdict().values()) for each in found):
+        starts = [each.groupdict() for each in found if each]
+        authors = [fields.get("author") for fields in starts if all(fields.values())]
+        is_chat = 2 * len(authors) >= len(starts) or len(set(authors)) < len(authors)
+        if found and found[0] and is_chat:
             return format_
     return None
 

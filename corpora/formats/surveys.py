@@ -11,11 +11,11 @@ from ..table import NO_ANSWER, Table
 from .recognising import Record
 from .values import Getter
 
-_LEAST_WORDS, _LEAST_SHARE_OF_SENTENCES = 3, 0.25
+_LEAST_WORDS, _LEAST_SHARE_OF_SENTENCES = 2, 0.25
 
 
 def open_question(name: str, questions: list[str], records: Sequence[Record], id_of: Getter) -> str:
-    """Returns the one question that was answered in sentences, and differently by most people."""
+    """Returns the one question that most people answered in words of their own, names aside."""
 
     def answers(question: str) -> list[str]:
         # Crowd workers who got the same task give one answer between them.
@@ -31,8 +31,12 @@ def open_question(name: str, questions: list[str], records: Sequence[Record], id
     def varies(question: str) -> bool:
         return 2 * len(set(answers(question))) > len(answers(question))
 
+    def holds_no_names(question: str) -> bool:
+        ends = [(words[0], words[-1]) for words in map(str.split, answers(question))]
+        return 2 * sum(first.istitle() and last.istitle() for first, last in ends) <= len(ends)
+
     left = questions
-    for test in (has_sentences, varies):
+    for test in (holds_no_names, has_sentences, varies):
         left = left if len(left) == 1 else list(filter(test, left)) or left
     if len(left) != 1:
         shown = ", ".join(f"'{question[:200]}'" for question in left[:40]) or "it has none"

@@ -89,14 +89,14 @@ class Lookups:
                 name: {_id_of(each): each for each, _ in records_at(page, path)}
                 for name, path in self._lookups.items()
             }
-        return record | {
-            name: [
-                index.get(_id_of(each), {}) | each
-                for each, _ in records_at(record, name)
-                if isinstance(each, dict)
-            ]
-            for name, index in self._indices.items()
-        }
+        completed = dict(record)
+        for name, index in self._indices.items():
+            if isinstance(references := record.get(name), list):
+                records = (each for each in references if isinstance(each, dict))
+                completed[name] = [index.get(_id_of(each), {}) | each for each in records]
+            else:
+                completed[f"{name}_record"] = index.get(str(references))
+        return completed
 
 
 def _id_of(record: Any) -> str:

@@ -1,12 +1,11 @@
 """A model on a device: its precision, its inputs, and the device's memory."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import torch
-from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from ...core.errors import UserError
 from ...runtime.machine import cpu_has_bfloat16
@@ -36,14 +35,12 @@ def sent(values: np.ndarray, device: torch.device) -> torch.Tensor:
 
 
 def placed(model: Any, device: torch.device) -> Any:
+    if device.type == "cuda":
+        # cuDNN's attention, which torch prefers on an H100, plans each new shape for some 30 ms,
+        # and batches that are sorted by length hardly ever repeat one.
+        torch.backends.cuda.enable_cudnn_sdp(False)
     with needing_memory(f"The model does not fit in the memory of {device}."):
         return model.to(device)
-
-
-def fast_attention() -> AbstractContextManager[Any]:
-    """Leaves out cuDNN's attention, which torch prefers on an H100. It plans each new shape for
-    some 30 ms, and batches that are sorted by length hardly ever repeat one."""
-    return sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH])
 
 
 def is_out_of_memory(error: RuntimeError) -> bool:

@@ -13,7 +13,7 @@ from ...scoring.calibration import Calibration
 from ...scoring.thresholds import threshold_facts
 from ..base import Context, Detector
 from ..held_out import HoldsOutSpec
-from ..hub import Pretrained
+from ..hub import UNUSABLE_CARD, Pretrained
 from ..precision import InPrecision
 from .recipe import Recipe
 
@@ -39,6 +39,11 @@ class FineTunedSpec(HoldsOutSpec, InPrecision, Recipe):
     def check_machine(self) -> None:
         if self.requires_gpu and not gpus():
             raise Unavailable(f"{self.model} needs a GPU. To insist, add device=cpu or device=mps.")
+        if self.requires_gpu:
+            import torch
+
+            if not torch.cuda.is_available():
+                raise Unavailable(f"{self.model} needs a GPU. {UNUSABLE_CARD}")
 
     def resources(self, task: DetectionTask) -> dict[str, Any]:
         return {"model": self.fingerprint()}
@@ -59,13 +64,17 @@ class FineTunedSpec(HoldsOutSpec, InPrecision, Recipe):
         task, folder, device = context.task, context.folder, self.torch_device()
         learning, held_out = self.split_off_held_out(examples, task)
         torch.manual_seed(self.seed)
-        half = half_precision(device) if self.lora_rank and self.mixed_precision else None
+        is_mixed = self.mixed_precision and not self._overflows_in(half_precision(device))
+        recipe = self.model_copy(update={"mixed_precision": is_mixed})
+        half = half_precision(device) if self.lora_rank and is_mixed else None
         model, tokenizer = self._base(task, half or torch.float32)
         if self.lora_rank:
             from .lora import with_new_adapters
 
             model = with_new_adapters(model, self.lora_rank)
-        losses = fit(placed(model, device), tokenizer, learning.texts, learning.gold, self, folder)
+        losses = fit(
+            placed(model, device), tokenizer, learning.texts, learning.gold, recipe, folder
+        )
         classifier = Classifier(model, tokenizer, self.max_length)
         with torch.autocast(device.type, half, enabled=half is not None):
             calibration, thresholds = self.tuned(
@@ -84,6 +93,13 @@ class FineTunedSpec(HoldsOutSpec, InPrecision, Recipe):
         facts = {"loss_curve": losses, "fitted_texts": len(learning), "device": device.type}
         return facts | threshold_facts(thresholds, task)
 
+    def _overflows_in(self, dtype: "torch.dtype | None") -> bool:
+        """Models that were trained in bfloat16 may overflow in float16, which older cards use."""
+        import torch
+        from transformers import AutoConfig
+
+        return dtype == torch.float16 and self.load_part(AutoConfig).dtype == torch.bfloat16
+
     def _base(self, task: DetectionTask, dtype: "torch.dtype") -> tuple[Any, Any]:
         from .classifier import model_and_tokenizer
 
@@ -97,6 +113,8 @@ class FineTunedSpec(HoldsOutSpec, InPrecision, Recipe):
         )
 
     def load(self, context: Context) -> Detector:
+        import torch
+
         from .classifier import Classifier, model_and_tokenizer
         from .devices import placed, working_type
 
@@ -105,7 +123,9 @@ class FineTunedSpec(HoldsOutSpec, InPrecision, Recipe):
         if self.lora_rank:
             from .lora import with_saved_adapters
 
-            model, tokenizer = self._base(context.task, dtype)
+            model, tokenizer = self._base(
+                context.task, torch.float32 if self._overflows_in(dtype) else dtype
+            )
             model = with_saved_adapters(model, folder)
         else:
             model, tokenizer = model_and_tokenizer(Pretrained(model=str(folder)), dtype)

@@ -14,6 +14,8 @@ from ...core.errors import UserError
 from ...core.hashing import text_seed
 from ...core.labels import NEUTRAL, emotion_name
 from ...core.llm_specs import PromptName
+from ...runtime import machine
+from ...runtime.settings import Settings
 from ..base import Context, Detector, TrainableSpec, TrainingCorpora
 from . import runners
 from .model import LanguageModel
@@ -24,7 +26,7 @@ _PAPER_A_TEMPERATURE = 0.3
 
 
 class LlmSpec(TrainableSpec, LanguageModel):
-    implementation: ClassVar[int] = 2
+    implementation: ClassVar[int] = 3
 
     batch_size: int = 2000
     training_corpora: TrainingCorpora = None
@@ -62,11 +64,13 @@ class LlmSpec(TrainableSpec, LanguageModel):
 
     @property
     def uses_gpu(self) -> bool:
-        return not self.endpoint
+        return not self.endpoint and self.runner != "seq2seq"
 
     @property
     def requires_gpu(self) -> bool:
-        return self.runner == "vllm" and not self.endpoint
+        # A program that the user names may be one of vLLM's CPU builds.
+        is_on_cpu = bool(Settings().vllm) and not machine.gpus()
+        return self.runner == "vllm" and not self.endpoint and not is_on_cpu
 
     def for_machine(self, on_card: bool) -> Self:
         return self  # Its `concurrency` fills a card, not its batches.
@@ -75,6 +79,8 @@ class LlmSpec(TrainableSpec, LanguageModel):
         runners.check_machine(self)
 
     def emotions(self, task: DetectionTask) -> tuple[str, ...]:
+        if self.runner == "seq2seq":
+            raise UserError(f"{self.name} only translates. It is no detector.")
         if not (emotions := tuple(map(emotion_name, self.offered)) or task.emotions):
             raise UserError(
                 f"The corpus has no labels. List some, as in {self.name},offered=[joy,fear]."

@@ -18,12 +18,17 @@ from ...core.errors import Unavailable, UserError, choices
 from ...runtime.progress import log
 from .dispatch import Dispatcher, Outcome
 from .model import LanguageModel, server_address
+from .server_logs import root_cause
 from .wire import Failure, answer_in, error_in, request_body
 
 _PAID_TRIES, _LEAST_ANSWER_TOKENS, _LONGEST_PAUSE = 2, 16, 120
 # A server that we start would otherwise take the model's own defaults.
 _PLAIN_SAMPLING = {"top_p": 1, "frequency_penalty": 0, "presence_penalty": 0}
 _SCHEMA_FIELD = "response_format"
+_DUMMY_KEY = re.compile(r"[A-Za-z][a-z-]{0,19}|[A-Z-]{1,20}")
+_PAUSE_IN_A_BODY = re.compile(
+    r'(?:"retryDelay":\s*"|(?:retry|try again) in )([0-9]{1,5}(?:\.[0-9]+)?) ?s', re.I
+)
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,7 @@ class Address:
     key: str | None
     socket: Path | None = None
     """Of a server that we started."""
+    log_file: Path | None = None
 
 
 @contextmanager
@@ -53,7 +59,7 @@ class Endpoint:
         self.host = spec.runner if self.is_ours else server_address(address.url).split("/")[2]
         self.url = httpx.URL(address.url.strip())
         self.context = spec.max_model_len if self.is_ours else None
-        self.advice = ""
+        self.advice, self.answered, self.log_file = "", 0, address.log_file
         self.dropped, self.renamed = set(spec.drop_fields), dict(spec.rename_fields)
         self.socket, self.tls = address.socket, httpx.create_ssl_context()
         self.idle: list[httpx.AsyncClient] = []
@@ -117,13 +123,19 @@ class Endpoint:
     async def ask(self, request: Request) -> Outcome:
         """Time-outs, lost connections, 429 and 5xx are tried again, with back-off."""
         paid: list[Answer] = []
-        found = await self._sent(request, paid)
-        for attempt in range(self.spec.retries):
-            if isinstance(found, Answer) or not found.may_pass or len(paid) == _PAID_TRIES:
+        attempt, answered = 0, self.answered
+        while isinstance(found := await self._sent(request, paid), Failure) and found.may_pass:
+            is_limited = found.status == 429
+            if is_limited and self.answered > answered:
+                attempt = 0  # The limit lets requests through, and this one has not had its turn.
+            if attempt >= self.spec.retries or len(paid) == _PAID_TRIES:
                 break
-            back_off = 2 ** min(attempt, 4) / 2 * random.uniform(0.75, 1)
+            # The usual five pauses for a rate limit add up to more than its minute.
+            first_pause = 3 if is_limited and "insufficient_quota" not in found.message else 0.5
+            back_off = first_pause * 2 ** min(attempt, 4) * random.uniform(0.75, 1)
+            attempt, answered = attempt + 1, self.answered
             await anyio.sleep(min(found.pause or back_off, _LONGEST_PAUSE))
-            found = await self._sent(request, paid)
+        self.answered += isinstance(found, Answer)
         if isinstance(found, Failure) and found.is_overflow:
             found = Answer(found.message, "too_long")
         return Outcome(found, paid)
@@ -141,18 +153,25 @@ class Endpoint:
             said = self._without_key(
                 f"HTTP {response.status_code}: {error_in(reply) or response.text}"
             )
-            return Failure(response.status_code, said, _asked_pause(response.headers))
+            return Failure(response.status_code, said, _asked_pause(response))
         answer = answer_in(reply, request.max_tokens)
         if answer.finish_reason != "failed":
-            return replace(answer, text=self._without_key(answer.text, None))
+            return self._answer_without_key(answer, request)
         said = self._without_key(answer.text)
         if answer.prompt_tokens or answer.completion_tokens:
             paid.append(replace(answer, text=said))
         return Failure(response.status_code, said)
 
-    def _without_key(self, said: object, limit: int | None = 400) -> str:
+    def _without_key(self, said: object) -> str:
         text = str(said).replace(self.key, "***") if len(self.key) > 7 else str(said)
-        return " ".join(text.split())[:limit] if limit else text
+        return " ".join(text.split())[:400]
+
+    def _answer_without_key(self, answer: Answer, request: Request) -> Answer:
+        """A proxy may echo the key. But a dummy key, such as `anything`, is a word of the answer."""
+        if len(self.key) <= 7 or _DUMMY_KEY.fullmatch(self.key) or self.key in request.prompt:
+            return answer
+        reasoning = answer.reasoning and answer.reasoning.replace(self.key, "***")
+        return replace(answer, text=answer.text.replace(self.key, "***"), reasoning=reasoning)
 
     def give_way(self, failure: Failure, request: Request) -> str | None:
         """After a request with a harmless text failed: stops sending a field that nobody asked for."""
@@ -163,7 +182,7 @@ class Endpoint:
                 self.renamed["max_tokens"] = "max_completion_tokens"
                 return "max_tokens (it gets max_completion_tokens)"
             named = [field for field in sorted(optional) if field in said]
-            field = next(iter(named or optional & {_SCHEMA_FIELD}), None)
+            field = next(iter(named or optional & {_SCHEMA_FIELD, "tool_choice"}), None)
         else:
             names_it = _SCHEMA_FIELD in said or "json_schema" in said
             field = _SCHEMA_FIELD if names_it and _SCHEMA_FIELD in optional else None
@@ -188,11 +207,19 @@ class Endpoint:
                 f"{self.host} refuses every request for '{model}': {said}"
                 + mend * failure.is_bad_request
             )
+        if self.log_file:
+            cause = root_cause(self.log_file.read_text(errors="replace"), has_started=True)
+            return Outage(
+                f"{self.host} stopped while it served {model}: {cause}\n"
+                f"See {self.log_file}. Run the command again to resume."
+            )
         return Outage(f"{self.host} is failing ({said}). Run the command again to resume.")
 
 
-def _asked_pause(headers: httpx.Headers) -> float | None:
+def _asked_pause(response: httpx.Response) -> float | None:
+    """Returns the seconds that a server asks for, in a header or, as Gemini does, in the body."""
     for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
-        if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", headers.get(name, "")):
-            return float(headers[name]) / per_second
-    return None
+        if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", response.headers.get(name, "")):
+            return float(response.headers[name]) / per_second
+    found = _PAUSE_IN_A_BODY.search(response.text)
+    return float(found[1]) + 1 if found else None  # It is rounded down.

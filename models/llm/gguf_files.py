@@ -1,21 +1,19 @@
 """Converts a SmolLM2 checkpoint into the GGUF file that llama.cpp serves, with 8-bit weights."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from ...core.errors import Unavailable
-from ...runtime.progress import log
-from ...runtime.settings import cache_folder
 from ..hub import Pretrained
+from .converted import converted
 
 QUANTIZATION = "Q8_0"
 _PRE_TOKENIZERS = ["Digits", "ByteLevel"]
 
 
-def check_is_convertible(spec: Pretrained) -> None:
+def _check_is_convertible(spec: Pretrained) -> None:
     """Raises `Unavailable` unless the model has SmolLM2's architecture and tokenizer."""
     config, tokenizer = _json(spec, "config.json"), _json(spec, "tokenizer.json")
     steps = (tokenizer.get("pre_tokenizer") or {}).get("pretokenizers", ())
@@ -26,17 +24,9 @@ def check_is_convertible(spec: Pretrained) -> None:
         )
 
 
-def converted(spec: Pretrained) -> Path:
+def gguf_file(spec: Pretrained) -> Path:
     """Returns the model's GGUF file in the cache, and writes it on first use."""
-    target = cache_folder() / "gguf" / f"{spec.fingerprint()}-{QUANTIZATION}.gguf"
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{target}.lock"):
-        if not target.exists():
-            check_is_convertible(spec)
-            log.info("Converting %s for llama.cpp", spec.model)
-            _write(spec, draft := target.with_suffix(".draft"))
-            draft.replace(target)
-    return target
+    return converted(spec, "gguf", f"{QUANTIZATION}.gguf", partial(_write, spec))
 
 
 def _json(spec: Pretrained, name: str) -> dict[str, Any]:
@@ -46,6 +36,7 @@ def _json(spec: Pretrained, name: str) -> dict[str, Any]:
 def _write(spec: Pretrained, path: Path) -> None:
     import gguf
 
+    _check_is_convertible(spec)
     config, writer = _json(spec, "config.json"), gguf.GGUFWriter(path, "llama")
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
@@ -72,7 +63,9 @@ def _add_tokenizer(writer: Any, spec: Pretrained, config: dict[str, Any]) -> Non
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre("smollm")
     writer.add_token_list(tokens)
-    writer.add_token_types([TokenType.CONTROL if t in special else TokenType.NORMAL for t in tokens])
+    writer.add_token_types(
+        [TokenType.CONTROL if t in special else TokenType.NORMAL for t in tokens]
+    )
     writer.add_token_merges([each if isinstance(each, str) else " ".join(each) for each in merges])
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
@@ -92,7 +85,9 @@ def _add_weights(writer: Any, spec: Pretrained, config: dict[str, Any]) -> None:
         weight = tensor.float().numpy()
         if count := heads.get(name.split(".")[-2]):
             # llama.cpp interleaves the two rotary halves of each head.
-            weight = weight.reshape(count, 2, -1, weight.shape[1]).swapaxes(1, 2).reshape(weight.shape)
+            weight = (
+                weight.reshape(count, 2, -1, weight.shape[1]).swapaxes(1, 2).reshape(weight.shape)
+            )
         own_name = names.get_name(name, try_suffixes=(".weight",))
         if weight.ndim == 1:
             writer.add_tensor(own_name, weight)

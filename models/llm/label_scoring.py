@@ -62,7 +62,9 @@ class LabelScorer:
         for at, parent in enumerate(parents):
             if parent >= 0:
                 sees[at] |= sees[parent]
-        sees = torch.cat([torch.ones(len(tokens), len(self.prefix.tokens), dtype=torch.bool), sees], dim=1)
+        sees = torch.cat(
+            [torch.ones(len(tokens), len(self.prefix.tokens), dtype=torch.bool), sees], dim=1
+        )
         device, precision = self.model.device, self.model.dtype
         mask = torch.zeros(sees.shape, dtype=precision).masked_fill(
             ~sees, torch.finfo(precision).min

@@ -8,7 +8,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, GenerationConfig
 
 from ...core.chat import Answer, Arrivals, Request
 from ...core.errors import UserError
-from ..encoders.devices import fast_attention, is_out_of_memory, placed, working_type
+from ..encoders.devices import is_out_of_memory, placed, working_type
 from .label_scoring import LabelScorer
 from .model import LanguageModel
 from .sampling import SeededSampling
@@ -82,7 +82,7 @@ class Local:
         for options in {requests[i].choices for i in fitting}:
             rows = [i for i in fitting if requests[i].choices == options]
             chosen = [prompts[i] for i in rows]
-            with torch.inference_mode(), fast_attention():
+            with torch.inference_mode():
                 found = (
                     self.scorer.answers(chosen, options)
                     if options

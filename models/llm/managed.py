@@ -1,7 +1,6 @@
 """Starts vLLM or llama.cpp for one model, and always stops it."""
 
 import os
-import re
 import secrets
 import shutil
 import time
@@ -17,12 +16,13 @@ from ...core.errors import Unavailable, UserError
 from ...runtime.processes import tethered
 from ...runtime.progress import log
 from ...runtime.settings import Settings
-from . import gguf_files, vllm
+from . import vllm
 from .endpoint import Address
+from .gguf_files import gguf_file
 from .model import LanguageModel
+from .server_logs import root_cause
 
 _START_SECONDS = 3600  # The first start downloads the weights.
-_ERROR = re.compile(r"\b\w*(?:Error|Exception): .+|\berror(?: \w+){0,3}: .+")
 
 
 def server_program(spec: LanguageModel) -> str:
@@ -38,7 +38,7 @@ def server_command(spec: LanguageModel, program: str, socket: Path) -> list[str]
     """The address comes last, so that no argument from a spec can open the server to the network."""
     if spec.runner == "vllm":
         return [program, *vllm.arguments(spec, socket.parent), "--uds", str(socket)]
-    file = spec.model if spec.is_gguf_file else str(gguf_files.converted(spec))
+    file = spec.model if spec.is_gguf_file else str(gguf_file(spec))
     options = ["--model", file, "--alias", spec.model, "--ctx-size", str(spec.max_model_len)]
     return [program, *options, "--no-ui", *spec.server_arguments, "--host", str(socket)]
 
@@ -63,7 +63,7 @@ def served(spec: LanguageModel) -> Iterator[Address]:
                     cause = root_cause(log_file.read_text(errors="replace"))
                     raise UserError(f"{spec.runner} did not start: {cause}\nSee {log_file}.")
                 time.sleep(0.2)
-            yield Address("http://localhost/v1", key, socket)
+            yield Address("http://localhost/v1", key, socket, log_file)
 
 
 def _is_healthy(socket: Path) -> bool:
@@ -74,11 +74,3 @@ def _is_healthy(socket: Path) -> bool:
             return client.get("http://localhost/health").is_success
     except httpx.TransportError:
         return False
-
-
-def root_cause(output: str) -> str:
-    """The first error. The last ones only say that a process died."""
-    lines = [line for line in output.splitlines() if line.strip()]
-    serious = (line for line in lines if not re.search(r"\b(WARNING|INFO|DEBUG)\b", line))
-    errors = (match[0] for line in serious if (match := _ERROR.search(line)))
-    return next(errors, lines[-1] if lines else "it wrote nothing")[:400]

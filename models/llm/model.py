@@ -23,6 +23,7 @@ from ...runtime.settings import Settings
 from ..precision import InPrecision, Settled
 
 _BODY_CHANGES = {"add_fields", "rename_fields", "drop_fields"}
+_UNKNOWN_REVISION = "0" * 40
 _FIXED_FIELDS = {"model", "messages", "stream", "n"}
 _LENGTH_FIELDS = {"max_tokens", "max_completion_tokens"}
 
@@ -44,7 +45,7 @@ def server_address(url: str) -> str:
 
 
 class LanguageModel(InPrecision):
-    runner: Literal["endpoint", "vllm", "llama.cpp", "local"] = "endpoint"
+    runner: Literal["endpoint", "vllm", "llama.cpp", "local", "seq2seq"] = "endpoint"
     max_model_len: PositiveInt = 8192
     """The context of a server that we start."""
     server_arguments: tuple[str, ...] = ()
@@ -101,7 +102,7 @@ class LanguageModel(InPrecision):
             raise ValueError(f"the field '{min(fixed)}' of a request cannot be changed")
         if self.precision == "bfloat16" and self.runner != "local":
             raise ValueError("precision needs runner: local. A server chooses its own")
-        if changed and self.runner == "local":
+        if changed and self.runner in ("local", "seq2seq"):
             raise ValueError("a local model has no request whose fields could change")
         return self
 
@@ -140,17 +141,32 @@ class LanguageModel(InPrecision):
     def is_on_hub(self) -> bool:
         return self.runner != "endpoint" and not self.endpoint and not self.is_local
 
+    def check_endpoint(self) -> None:
+        """Raises `Unavailable` if it is asked through an endpoint, and lacks the address or the key."""
+        if not self.endpoint:
+            if self.runner == "endpoint":
+                raise Unavailable(f"{self.model} needs an endpoint. Set AFFECTBENCH_LLM_URL.")
+            return
+        if server_address(self.endpoint).split("/")[2].endswith(".invalid"):
+            raise Unavailable(f"{self.model} needs your own address in the field url.")
+        needs_variable = self.api_key_env and not self.api_key_secret
+        if needs_variable and not os.environ.get(str(self.api_key_env)):
+            raise Unavailable(f"{self.model} needs a key in {self.api_key_env}.")
+
+    def for_a_dry_run(self) -> Self:
+        """Returns a copy that can be priced, also where the hub does not say which weights it has."""
+        try:
+            self.weights()
+        except Unavailable:
+            return (
+                self.model_copy(update={"revision": _UNKNOWN_REVISION}) if self.is_on_hub else self
+            )
+        return self
+
     def weights(self) -> str | None:
-        """What tells this model's weights from others. Raises `Unavailable` if it cannot run."""
-        if self.endpoint:
-            if server_address(self.endpoint).split("/")[2].endswith(".invalid"):
-                raise Unavailable(f"{self.model} needs your own address in the field url.")
-            needs_variable = self.api_key_env and not self.api_key_secret
-            if needs_variable and not os.environ.get(str(self.api_key_env)):
-                raise Unavailable(f"{self.model} needs a key in {self.api_key_env}.")
+        """What tells this model's weights from others. Raises `Unavailable` if they cannot be had."""
+        if self.endpoint or self.runner == "endpoint":
             return self.revision
-        if self.runner == "endpoint":
-            raise Unavailable(f"{self.model} needs an endpoint. Set AFFECTBENCH_LLM_URL.")
         if self.is_gguf_file:
             if not user_path(self.model).is_file():
                 raise Unavailable(f"There is no GGUF file {self.model}.")
@@ -170,7 +186,7 @@ class LanguageModel(InPrecision):
 
     def optional_fields(self) -> set[str]:
         """Those of a request that may go if a server refuses them."""
-        return {"seed", "temperature", "response_format"}
+        return {"seed", "temperature", "response_format", "tool_choice"}
 
     def answer_room(self, usual: int) -> int:
         return (self.max_tokens or usual) + self.reasoning_tokens

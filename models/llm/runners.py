@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from ...core.chat import Backend
 from ...core.errors import Unavailable
 from ...runtime import machine
+from ...runtime.settings import Settings
 from ..memory import free_the_card
 from . import vllm
 from .endpoint import Address, connected
@@ -14,11 +15,15 @@ from .model import LanguageModel
 
 
 def check_machine(spec: LanguageModel) -> None:
-    """Raises `Unavailable` if the model would have to be served here, and cannot be."""
-    if spec.endpoint or spec.runner in ("local", "endpoint"):
+    """Raises `Unavailable` if the model can be neither asked nor served from here."""
+    spec.check_endpoint()
+    if spec.endpoint or spec.runner in ("local", "seq2seq"):
         return
-    if spec.runner == "vllm" and not machine.gpus():
-        raise Unavailable(f"{spec.model} needs a GPU, or an endpoint in AFFECTBENCH_LLM_URL.")
+    if spec.runner == "vllm" and not machine.gpus() and not Settings().vllm:
+        raise Unavailable(
+            f"{spec.model} needs a GPU, an endpoint in AFFECTBENCH_LLM_URL, or a CPU build of vLLM "
+            "in AFFECTBENCH_VLLM."
+        )
     server_program(spec)
     if spec.runner == "vllm":
         vllm.cards_needed(spec)
@@ -35,6 +40,10 @@ def opened(spec: LanguageModel, key: str | None = None) -> Iterator[Backend]:
         from .local import Local
 
         yield Local(spec)
+    elif spec.runner == "seq2seq":
+        from .seq2seq import Seq2Seq
+
+        yield Seq2Seq(spec)
     else:
         with served(spec) as address, connected(spec, address) as backend:
             yield backend

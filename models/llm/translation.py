@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...core.chat import HARMLESS_TEXT, UNASKED, Answer, Chat, Request
+from ...core.chat import HARMLESS_TEXT, UNASKED, Answer, Chat, Request, TranslationRequest
+from ...core.errors import UserError
 from ...core.hashing import text_seed
 from ...core.languages import language_name
 from ...core.llm_specs import Translation
@@ -17,6 +18,7 @@ from .model import LanguageModel
 from .prompts import object_schema
 from .templates import Template, without_control_tokens
 
+_BEAMS_FOR_A_TRY, _MOST_BEAMS = 4, 16
 _SCHEMA = object_schema({"translation": {"type": "string"}})
 
 
@@ -30,23 +32,18 @@ class Attempt:
 
 
 def text_and_rejection(
-    answer: Answer, source: str, origin: str, target: str
+    answer: Answer, source: str, origin: str, target: str, is_json: bool = True
 ) -> tuple[str, str | None]:
     """The translation, and the reason to reject it, if any."""
     status, said = content(answer)
     if status != "ok":
         return "", status
-    data = found.value if (found := json_in(said[max(said.find("{"), 0) :])) else None
-    if not isinstance(data, dict) or not isinstance(data.get("translation"), str):
-        return said, "empty" if not said else gates.commentary(said) or "malformed"
-    text = (
-        data["translation"]
-        .replace("\0", "")
-        .replace("\u200b", "")
-        .encode(errors="ignore")
-        .decode()
-        .strip()
-    )
+    if is_json:
+        data = found.value if (found := json_in(said[max(said.find("{"), 0) :])) else None
+        if not isinstance(data, dict) or not isinstance(data.get("translation"), str):
+            return said, "empty" if not said else gates.commentary(said) or "malformed"
+        said = data["translation"]
+    text = said.replace("\0", "").replace("\u200b", "").encode(errors="ignore").decode().strip()
     before, after = gates.words(source), gates.words(text)
     if not text or (before and not after):
         return text, "empty"
@@ -95,7 +92,16 @@ def translate(
     template, attempts, waiting = Template("translate", spec.template), [], dict(texts)
     names = {"source": language_name(origin), "target": language_name(spec.to)}
 
+    is_prompted = model.runner != "seq2seq"
+    if spec.template and not is_prompted:
+        raise UserError(f"{model.model} takes no prompt, so leave out the template.")
+
     def request(text: str, attempt: int) -> Request:
+        if not is_prompted:  # It does not sample, so another try searches more widely.
+            beams = min(_BEAMS_FOR_A_TRY**attempt, _MOST_BEAMS)
+            return TranslationRequest(
+                text, 40 + len(text), 0, 0, source=origin, target=spec.to, beams=beams
+            )
         return Request(
             prompt=template.render(text=without_control_tokens(text), **names),
             max_tokens=model.answer_room(40 + len(text)),
@@ -110,7 +116,9 @@ def translate(
         if any(answer.finish_reason == UNASKED for answer in answers):
             return None
         new = [
-            Attempt(item_id, answer, *text_and_rejection(answer, text, origin, spec.to))
+            Attempt(
+                item_id, answer, *text_and_rejection(answer, text, origin, spec.to, is_prompted)
+            )
             for (item_id, text), answer in zip(waiting.items(), answers, strict=True)
         ]
         new = _without_unfaithful(new, texts, spec.least_similarity)

@@ -91,7 +91,7 @@ def test_a_named_order_is_never_swapped_to_fit():
 
 
 def test_a_longer_period_needs_less():
-    assert periods(["2021-03", "04/2021", "maio de 2021"], "month") == [
+    assert periods(["2021-03", "04/2021", "1º de maio de 2021"], "month") == [
         "2021-03",
         "2021-04",
         "2021-05",

@@ -35,7 +35,7 @@ def test_an_export_without_options(tmp_path, notices, name):
     days = period_starts(pl.Series([each["date"] for each in found]), By("date", "day"), None, "pt")
     assert list(map(str, days)) == DAYS
     authors = ["R_1", "R_2", "R_3"] if "qualtrics" in name else ["ana", "rui", "ana"]
-    assert [each["author"] for each in found] == authors
+    assert [each.get("author") for each in found] == ([None] * 3 if "posts_1" in name else authors)
     assert f"read as {format_spec(name.partition('/')[0]).title}" in " ".join(notices)
     assert "ônibus" not in str(found) and "sábado" not in str(found)
 
@@ -152,6 +152,37 @@ def test_a_task_whose_work_was_all_rejected_stays_without_a_label(tmp_path):
     assert labels_of(read(tmp_path, "a.csv", batch, blanks="absent")) == ["anger", "?"]
 
 
+def test_checkboxes_are_votes(tmp_path):
+    batch = table(
+        ["HITId", "WorkerId", "AssignmentStatus", "Input.text", "Answer.anger.on", "Answer.joy.on"],
+        ["H1", "w1", "Approved", TEXTS[0], "true", "true"],
+        ["H1", "w2", "Rejected", TEXTS[0], "false", "true"],
+        ["H2", "w1", "Approved", TEXTS[1], "false", "false"],
+    )
+    assert labels_of(read(tmp_path, "a.csv", batch)) == ["anger joy", ""]
+
+
+def test_a_chat_and_its_longer_copy_share_their_messages(tmp_path):
+    start = '13/02/2024 09:15 - Zé "Bigode": kkk\n' * 2
+    (tmp_path / "jan.txt").write_text(start)
+    photo = "14/02/2024 09:16 - Ana: \u200eIMG-1.jpg (arquivo anexado)\nkkk\n"
+    (tmp_path / "fev.txt").write_text(start + photo)
+    corpus = build_corpus(file_spec(tmp_path / "*.txt"))
+    assert corpus.items["text"].to_list() == ["kkk"] * 3
+    assert [each["author"] for each in attributes(corpus)] == ['Zé "Bigode"'] * 2 + ["Ana"]
+
+
+def test_a_diary_is_no_chat(tmp_path):
+    days = ("Acordei triste", "Pensei: hoje vai", "Dia feliz")
+    diary = "".join(f"0{n}/02/2024 10:00 - {text}\n" for n, text in enumerate(days, 1))
+    assert len(read(tmp_path, "a.txt", diary).rows) == 3
+
+
+def test_rounded_authors_are_no_groups(tmp_path):
+    with pytest.raises(UserError, match="group column 'by' was rounded"):
+        read(tmp_path, "a.csv", "text;by\na;1,25E+18\nb;1,25E+18", group_column="by")
+
+
 def test_a_format_of_the_users_own(tmp_path):
     (tmp_path / "shop.yaml").write_text(
         "records: page.reviews\ncolumns: {text: review.body, author: by}\nskip: {drafts: {state: draft}}"
@@ -160,8 +191,15 @@ def test_a_format_of_the_users_own(tmp_path):
     content = json.dumps({"page": {"reviews": [*reviews, {"state": "draft"}]}})
     corpus = read(tmp_path, "a.json", content, format=str(tmp_path / "shop.yaml"))
     assert corpus.items["text"].to_list() == TEXTS and attributes(corpus)[0]["author"] == "ana"
-    with pytest.raises(UserError, match="no texts where the format reddit has them"):
+    with pytest.raises(UserError, match="no text where the format reddit has it"):
         read(tmp_path, "a.json", '[{"post": "fine"}]', format="reddit")
+    with pytest.raises(UserError, match="has no author where the format shop"):
+        read(
+            tmp_path,
+            "a.json",
+            content.replace('"by"', '"from"'),
+            format=str(tmp_path / "shop.yaml"),
+        )
     flat = read(tmp_path, "a.csv", "by;review.body\nana;fine", format=str(tmp_path / "shop.yaml"))
     assert flat.items["text"].to_list() == ["fine"]
 

@@ -22,6 +22,7 @@ SOUND = [
         "não é…”",
         "VOCÊ É A CAMPEÃ — SIM",
     ),
+    *("né¬¬", "até amanhã¬¬", "tá¬¬ bom", "VOCÊ²", "FÃ²", "É°°°"),
     *("R&D; e ?a=1&copy=2", "“curly” ﬁ Ｗ", "√2 e √π", "à la carte <3"),
 ]
 

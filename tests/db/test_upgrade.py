@@ -87,6 +87,9 @@ def write_inputs(folder):
         )
     for name, word in (("posts", "hoje"), ("unlabelled", "ontem")):
         write_csv(folder / f"{name}.csv", [{"text": row["text"]} for row in demo_rows(200, word)])
+    damaged = ["I don&#39;t like it", "[deleted]", "Que Ã³timo"]
+    reddit = [{"text": text, "body": "", "created_utc": 1} for text in damaged]
+    write_csv(folder / "damaged.csv", reddit)
     write_csv(folder / "vendor.csv", reviews)
     by_authors = [
         {
@@ -311,3 +314,10 @@ def test_its_unchanged_files_are_replaced_and_the_users_are_not(released, upgrad
     upgraded.run("export", "lexicon", "--language", "pt", "--output", scratch / "exported")
     if "AFFECTBENCH_DATABASE_URL" in upgraded.extra:  # The last to use the release's folder.
         upgraded.run("sample", "posts", "--size", 5, "-o", folder / "twice.csv")
+
+
+@of_release(SECOND)
+def test_a_stored_corpus_is_read_as_before_until_it_is_told_otherwise(released, upgraded):
+    for source in (["damaged"], [released.folder / "damaged.csv", "--language", "en"]):
+        assert "damaged, version 1: 3 texts" in upgraded.run("ingest", *source)
+    assert "version 2: 2 texts" in upgraded.run("ingest", "damaged", "--no-raw-texts")

@@ -184,5 +184,7 @@ def test_a_deleted_text_leaves_a_raw_export_and_the_others_stay(flows, folder, n
         gone = TEXTS[1]
     else:
         gone = TEXTS[0]
+    copy = shutil.copyfile(path, path.with_stem("copy"))
     delete_texts(corpus, gone)
-    assert set(build_corpus(file_spec(path)).items["text"]) == set(TEXTS) - {gone}
+    for each in (path, copy):
+        assert set(build_corpus(file_spec(each)).items["text"]) == set(TEXTS) - {gone}

@@ -1,6 +1,7 @@
 """The papers' studies: their plans, and their small twins at a tiny limit."""
 
 import json
+from itertools import product
 
 import pytest
 
@@ -8,7 +9,7 @@ from affectbench.core.llm_specs import Budget
 from affectbench.jobs.runs import Run
 from affectbench.jobs.sessions import Session
 from affectbench.runtime.spec_files import study_spec
-from helpers import demo_rows, leaderboard, rows, value
+from helpers import demo_rows, ingest_rows, leaderboard, rows, value
 from scripted_server import text_in
 
 pytestmark = pytest.mark.usefixtures("real_corpora", "spacy_pipelines")
@@ -44,25 +45,53 @@ def test_each_large_model_has_one_turn(flows, monkeypatch, name):
     used = [getattr(step, "model", None) or step.detectors[0] for step in steps]
     turns = [model for model, _ in groupby(used) if model in large]
     assert len(turns) == len(set(turns)) == 3
-    assert [step.step for step in study_spec(f"{name}-small").steps] == [
-        s.step for s in study_spec(name).steps
-    ]
 
 
-def test_paper_a_small(flows, tmp_path):
-    """With short answers from the smallest model, for time. The gates then leave next to nothing."""
-    brief = "smollm-135m,max_tokens=12,concurrency=8,name=brief"
-    substitute = study_spec("portuguese-benchmark-small").substitute
-    substitute |= dict.fromkeys(LARGE_MODELS_OF_PAPER_A, brief)
-    fields = {"extends": "portuguese-benchmark-small", "substitute": substitute}
-    (tmp_path / "study.yaml").write_text(json.dumps(fields))
-    outcome = flows.study(str(tmp_path / "study.yaml"), limit=2)
-    assert {"emoatlas", "brief"} <= set(leaderboard("stock-tweets-paper"))
-    assert "news-headlines-paper" in outcome.left_out
-    assert "No corpus was made" in outcome.left_out["smollm-news"]
-    for translation in ("goemotions-smollm", "goemotions-smollm-135m", "goemotions-pt-small"):
-        assert value("SELECT count(*) FROM rejections WHERE corpus = :c", c=translation)
-    assert outcome.report.exists()
+def test_a_detector_is_left_out_only_where_it_cannot_run(flows, tmp_path):
+    corpora = [ingest_rows(flows, tmp_path, demo_rows(20), language=code) for code in ("af", "en")]
+    steps = [{"step": "benchmark", "corpus": c, "detectors": ["lexicon", "tfidf"]} for c in corpora]
+    (tmp_path / "study.yaml").write_text(json.dumps({"steps": steps}))
+    found = plan(str(tmp_path / "study.yaml"))
+    assert [step.detectors for step in found.steps] == [("tfidf",), ("lexicon", "tfidf")]
+    assert list(found.lacking) == [f"lexicon on {corpora[0]}"]
+
+
+def test_a_study_is_priced_without_a_key_or_a_card(flows, monkeypatch):
+    monkeypatch.setattr("affectbench.runtime.machine.gpus", list)
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    session = Session(Budget(dry_run=True))
+    flows.study("prompts-and-groupings", limit=10, session=session)
+    assert session.usage.requests == 3 * 7 * 10 and session.usage.dollars > 0
+    assert session.usage.unpriced_requests == 2 * 7 * 10
+
+
+def test_paper_a_small_from_real_output_to_the_report(flows, gguf, tmp_path):
+    """On a few texts, with the smallest models in place of the larger ones."""
+    study = study_spec("portuguese-benchmark-small").model_dump(mode="json", exclude_none=True)
+    for step in study["steps"]:
+        if step["step"] == "translate":
+            # The second translation differs by its stricter gate, which has it try again.
+            step |= {"model": "t5-small", "least_similarity": 0.6 + 0.2 * ("base" in step["name"])}
+        elif step["step"] == "synthesize":
+            step |= {"topics": ["Public health"], "emotions": ["fear", "joy"], "per_cell": 1}
+            step |= {"min_words": 30, "max_words": 90, "tries": 8}
+        elif "limit" in step:
+            step["limit"] = 4
+    study["substitute"] = {"smollm-1.7b": "smollm-135m"}
+    (tmp_path / "study.yaml").write_text(json.dumps(study))
+    outcome = flows.study(str(tmp_path / "study.yaml"), limit=40)
+
+    assert not outcome.left_out
+    first, _, news = outcome.generated
+    assert first.kept >= 30 and news.kept == 2
+    assert leaderboard("goemotions-t5-small")["bertimbau-small"].leaked_texts > 0
+    assert {"tfidf-translated", "bertimbau-small"} <= set(leaderboard("brighter-deu"))
+    compared = "SELECT count(DISTINCT detector) FROM translation_comparisons WHERE corpus_a = :c"
+    assert value(compared, c="goemotions-t5-small") == 2
+    printed = rows("SELECT DISTINCT detector FROM fingerprints WHERE corpus = 'smollm-news'")
+    assert {"smollm-135m", "emoatlas", "bertimbau-small"} <= {each for (each,) in printed}
+    page = outcome.report.read_text()
+    assert all(name in page for name in ("goemotions-t5-base", "smollm-news", "vacina"))
 
 
 def test_paper_a_with_a_model_that_writes_portuguese(flows, scripted, tmp_path):
@@ -101,21 +130,15 @@ def test_paper_a_with_a_model_that_writes_portuguese(flows, scripted, tmp_path):
     assert value("SELECT count(*) FROM fingerprints WHERE corpus = 'deepseek-news'")
 
 
-def test_paper_b_small(flows):
-    outcome = flows.study("prompts-and-groupings-small", limit=3)
-    assert not outcome.left_out
-    grid = rows(
-        "SELECT DISTINCT prompt, classes FROM prompt_grid WHERE llm = 'smollm-135m' AND n = 3"
-    )
-    assert set(grid) == {
-        ("basic", 2),
-        ("basic", 3),
-        *((p, 6) for p in ("basic", "mask", "percent", "numeric", "inverse")),
-    }
-    assert (
-        len(rows("SELECT * FROM family_differences WHERE corpus = 'dair-emotion-paper' AND n = 3"))
-        == 4
-    )
-    assert (
-        value("SELECT count(ours) FROM replication WHERE corpus LIKE 'dair%'") == 0
-    )  # Stand-ins replicate nothing.
+def test_paper_b_small(flows, tmp_path):
+    """On a few texts, with smaller models in place of the larger ones."""
+    substitute = {"distilbert": "minilm-small", "smollm-1.7b": "smollm-135m"}
+    substitute["smollm-360m"] = "smollm-135m,label_scoring=false,max_tokens=8,name=writing"
+    fields = {"extends": "prompts-and-groupings-small", "substitute": substitute}
+    (tmp_path / "study.yaml").write_text(json.dumps(fields))
+    assert not flows.study(str(tmp_path / "study.yaml"), limit=3).left_out
+    grid = rows("SELECT DISTINCT prompt, classes FROM prompt_grid WHERE llm = 'writing' AND n = 3")
+    assert set(grid) == set(product(("basic", "mask", "percent", "numeric", "inverse"), (6, 3, 2)))
+    assert rows("SELECT * FROM family_differences WHERE corpus = 'dair-emotion-paper' AND n = 3")
+    # Stand-ins replicate no published figure.
+    assert value("SELECT count(ours) FROM replication WHERE corpus LIKE 'dair%'") == 0

@@ -37,6 +37,7 @@ flows.measure("posts", "lexicon")
 flows.ingest(str(folder / "authors.csv"), language="pt", more={"group_column": "who"})
 flows.measure("authors", "lexicon", ["day:month"])
 
+flows.ingest(str(folder / "damaged.csv"), language="en")
 flows.ingest(str(folder / "unlabelled.csv"), language="pt")
 flows.distill("lexicon", "unlabelled", "pupil")
 flows.export("tfidf", str(folder / "exported"), trained_on="retweets")

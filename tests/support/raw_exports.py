@@ -134,10 +134,11 @@ QUALTRICS = survey(
     row=lambda n, text, _: [f"{DAYS[n - 1]} 10:00:00", "IP Address", f"R_{n}", "Norte", text],
 )
 FORM = survey(
-    ["Carimbo de data/hora", "Nome de usuário", "Concorda?", "Como foi o seu dia?"],
+    ["Carimbo de data/hora", "Nome de usuário", "Nome", "Concorda?", "Como foi o seu dia?"],
     row=lambda n, text, author: [
         f"2024/03/{12 + n} 4:05:09 PM GMT-3",
         author,
+        f"Maria da Silva S{'a' * n}",
         "Nem sim nem não",
         text,
     ],
@@ -213,6 +214,12 @@ EXPORTS = {
                 for n, t, a in POSTS
             ]
         }
+    ),
+    "meta-posts/posts_1.json": json.dumps(
+        [
+            {"media": [{"creation_timestamp": seconds(n), "title": twice_encoded(t)}]}
+            for n, t, _ in POSTS
+        ]
     ),
     "qualtrics/a.csv": table(*QUALTRICS),
     "qualtrics/a.tsv": table(*QUALTRICS, delimiter="\t").encode("utf-16"),

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
-from .commentary import takes_back
-from .vocabulary import NEGATION, Reading, Vocabulary, is_filler, plain
+from .vocabulary import Reading, Vocabulary, is_filler, plain
 
 YES = ("yes", "true", "present", "sim", "presente", "verdadeiro", "1", "✓", "✔", "✅")
 NO = ("no", "false", "absent", "not present", "nao", "ausente", "falso", "0", "✗", "✘", "❌")
@@ -14,6 +14,7 @@ _BULLET = re.compile(r"(?:[-+•>]|\d{1,2}[.)])\s+")
 _LIST = r"\0(?:(?:[\s,;/|+&]|\b(?:and|e)\b)+\0)*"
 _ASIDE = re.compile(r"(.+?)(?: ?\((.+)\)| [-–—] (.+)|,? (?:because|porque|pois) (.+))")
 _ABSENT_LIST = re.compile(r"(?:\w+ )?(?:absent|not present|ausentes?|nao presentes?)(?: \w+)?:")
+_DENIAL = re.compile(rf"({'|'.join(NO)})\W*$|(absent|not present|ausente)\b")
 _HEADINGS = ("yes", "no", "sim", "nao", "why", "reason", "explanation", "evidence", "motivo")
 _TOO_MANY_TO_MEAN = 4
 _NEXT_EXAMPLE = re.compile(r"^\W*texto?:", re.I | re.M)
@@ -28,6 +29,12 @@ class Line:
     is_complete: bool = True
     """False if it only denies, which leaves open what is there."""
     in_prose: bool = False
+
+
+def _differs(line: Line, labels: frozenset[str], is_whole: bool) -> bool:
+    """Whether a line denies one of the labels or adds to them, or as a whole answer lacks one."""
+    lacks_one = is_whole and line.present != labels
+    return bool(lacks_one or line.absent & labels or not line.present <= labels)
 
 
 def sentences(text: str) -> list[str]:
@@ -53,7 +60,6 @@ class LineReader:
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
-        self.codes: Mapping[str, str] = {}
 
     def read(self, text: str) -> Reading | None:
         lines = sentences(text)
@@ -72,9 +78,12 @@ class LineReader:
         echo = [self.vocabulary.words[word] for word in self.vocabulary.word.findall(lines[0])]
         if len(labels) >= _TOO_MANY_TO_MEAN and echo == labels and not head[0].absent:
             return None  # The prompt's own list.
-        is_bulleted = bool(_BULLET.match(lines[len(head) - 1]))
+        if not reading or not self.stands(reading, rest := lines[len(head) :]):
+            return None
+        items = takewhile(_BULLET.match, rest) if _BULLET.match(lines[len(head) - 1]) else ()
+        # The list goes on with another label, in a form that cannot be read.
         return (
-            reading if reading and self.stands(reading, lines[len(head) :], is_bulleted) else None
+            None if any(self.vocabulary.mentioned(i) - reading.labels for i in items) else reading
         )
 
     def _is_announced(self, line: str) -> bool:
@@ -99,25 +108,28 @@ class LineReader:
             return None
         return Reading(present, any(line.in_prose for line in lines))
 
-    def stands(self, reading: Reading, commentary: list[str], is_bulleted: bool = False) -> bool:
-        """Whether the commentary leaves the answer as it is."""
-        if commentary and re.fullmatch(rf"\W*({_VERDICT})([,:(-].*| [(-].*)?", commentary[0]):
-            return False
-        for line in commentary:
-            if found := self.line(line):
-                is_other = (
-                    found.is_complete
-                    and self._is_announced(line)
-                    and found.present != reading.labels
-                )
-                if is_other or found.absent & reading.labels or not found.present <= reading.labels:
-                    return False
-            elif re.fullmatch(rf"[^:=|]+[:=|] ?({'|'.join(YES)})\W*", line):
-                return False  # The table goes on, with a word that is no label.
-            goes_on = is_bulleted and bool(_BULLET.match(line))
-            if takes_back(line, reading.labels, self.vocabulary, self.codes, goes_on):
-                return False
-        return True
+    def stands(self, reading: Reading, commentary: list[str]) -> bool:
+        """Whether the commentary holds no second answer that conflicts. Its other words count for
+        nothing, since no list of words tells an explanation from a retraction."""
+        if commentary and commentary[0] in NO:
+            return False  # A table whose verdicts stand below their labels.
+        return not any(self._conflicts(line, reading.labels) for line in commentary)
+
+    def _conflicts(self, line: str, labels: frozenset[str]) -> bool:
+        """Whether a line, or its last clause, is an answer other than these labels."""
+        if found := self.line(line):
+            is_whole = found.is_complete and self._is_announced(line)
+            return _differs(found, labels, is_whole)
+        if re.fullmatch(rf"[^:=|]+[:=|] ?({'|'.join(YES)})\W*", line):
+            return True  # The table goes on, with a word that is no label.
+        _, colon, tail = line.rpartition(":")
+        if colon and (found := self.line(tail.strip())):
+            return _differs(found, labels, is_whole=found.is_complete and not found.in_prose)
+        clause = line.rpartition(",")[2].strip()
+        found = (
+            None if self.vocabulary.word.match(clause) else self.line(clause)
+        )  # Not a list's end.
+        return bool(found and _differs(found, labels, is_whole=False))
 
     def line(self, line: str) -> Line | None:
         line = line[bullet.end() :] if (bullet := _BULLET.match(line)) else line
@@ -128,11 +140,7 @@ class LineReader:
             return listed and Line(absent=listed.present, is_complete=False)
         if aside := _ASIDE.fullmatch(line):
             said, found = "".join(filter(None, aside.groups()[1:])), self.labels_in(aside[1])
-            if (
-                found
-                and not re.search(NEGATION, said)
-                and self.vocabulary.mentioned(said) <= found.present
-            ):
+            if found and not _DENIAL.match(said) and not self._conflicts(said, found.present):
                 return replace(found, in_prose=True)
         return None
 

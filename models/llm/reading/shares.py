@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 from ..answers import json_in
-from .commentary import retracts
 from .lines import sentences
 from .vocabulary import FOREIGN, Vocabulary, is_filler, plain
 
@@ -33,12 +32,14 @@ def read_shares(vocabulary: Vocabulary, text: str) -> dict[str, float] | None:
             return None
     stated = {vocabulary.words.get(plain(value)) for _, value in pairs if isinstance(value, str)}
     is_at_odds = shares and stated - {None, max(shares, key=shares.__getitem__)}
-    return None if is_at_odds or any(map(retracts, sentences(text))) else shares
+    return None if is_at_odds else shares
 
 
 def _pairs_in(value: Any) -> Pairs | None:
     if isinstance(value, dict):
         nested = [inner for inner in value.values() if isinstance(inner, dict | list)]
+        if not nested and len(value) == 2 and "emotion" in value:  # One record of a list.
+            return _pairs_in([value])
         if not nested:
             return [(plain(str(key)), inner) for key, inner in value.items()]
         return _pairs_in(nested[0]) if len(nested) == 1 else None

@@ -1,6 +1,5 @@
 """Answers in JSON."""
 
-import re
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +8,6 @@ from .lines import NO, YES, Line, LineReader, sentences
 from .vocabulary import Reading, is_filler, plain
 
 _ABSENT_KEYS = ("absent", "not present", "ausentes")
-_EXAMPLE = re.compile(r"\b(example|format|like this|exemplo|formato|cannot|cant|nao posso)\b")
 _MOST_CHARACTERS = 20_000
 
 
@@ -21,18 +19,27 @@ def read_labels(reader: LineReader, text: str) -> Reading | None:
     has_answer = isinstance(found.value, dict) and "answer" in found.value
     is_led_in = is_filler(plain(found.before), ("json", "object"))
     # After other words, an answer stands on a line of its own. Within a sentence it is a quotation.
-    stands_apart = text.partition("{")[0].rstrip(" ").endswith("\n") and not _EXAMPLE.search(
-        plain(found.before)
-    )
+    stands_apart = text.partition("{")[0].rstrip(" ").endswith("\n")
     if not is_led_in and not (has_answer and stands_apart):
         return reader.read(text)
     reading = (line := _said(reader, found.value)) and reader.joined([line])
-    if not reading or json_in(found.after) or not reader.stands(reading, sentences(found.after)):
+    if not reading or not _stands(reader, reading, found.after):
         return None
     if is_led_in:
         return reading
     earlier = reader.read(found.before)
     return None if earlier and earlier.labels != reading.labels else replace(reading, in_prose=True)
+
+
+def _stands(reader: LineReader, reading: Reading, rest: str) -> bool:
+    """Whether no line and no JSON in what follows the answer gives another."""
+    if not (found := json_in(rest)):
+        return reader.stands(reading, sentences(rest))
+    second = _said(reader, found.value)
+    is_alike = not second or second.present == reading.labels
+    return is_alike and all(
+        reader.stands(reading, sentences(part)) for part in (found.before, found.after)
+    )
 
 
 def _said(reader: LineReader, value: Any) -> Line | None:

@@ -37,10 +37,6 @@ _FILLER = frozenset(
     seguintes numero mascara
     """.split()  # noqa: SIM905
 )
-NEGATION = (
-    r"\b(?:no|not|never|neither|nor|without|absent|absence|lacks?|lacking|none|false|unlikely|low"
-    r"|(?:is|are|do|does|can|was)n?t|nao|nem|sem|nunca|nenhuma?|ausente|ausencia|falso|0)\b"
-)
 
 
 def plain(text: str) -> str:

@@ -147,3 +147,22 @@ def test_a_gated_model_names_the_token_and_the_licence(scripted):
         [sys.executable, "-c", code], env=hub, capture_output=True, text=True
     ).stderr
     assert "licence" in said.splitlines()[-1] and "HF_TOKEN" in said.splitlines()[-1]
+
+
+def test_the_cache_of_a_full_context_must_fit_beside_the_weights(cards, tmp_path):
+    """Gemma 7B's shape: 17 GB of weights, and 3.8 GB for 8,192 tokens."""
+    index = {"metadata": {"total_size": 17 * 10**9}}
+    shape = {"num_hidden_layers": 28, "num_attention_heads": 16, "head_dim": 256}
+    (tmp_path / "model/model.safetensors.index.json").write_text(json.dumps(index))
+    (tmp_path / "model/config.json").write_text(json.dumps(shape))
+    cards(20)
+    with pytest.raises(Unavailable, match=r"beside a cache of 3\.8 GB"):
+        detector_spec(f"gemma-7b,model={tmp_path}/model").check_machine()
+    detector_spec(f"gemma-7b,model={tmp_path}/model,max_model_len=2048").check_machine()
+
+
+def test_a_card_that_torch_cannot_use_is_no_gpu(cards, monkeypatch):
+    cards(24)
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    with pytest.raises(Unavailable, match=r"torch cannot use it.*driver"):
+        detector_spec("bertimbau").check_machine()

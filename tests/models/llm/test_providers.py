@@ -1,9 +1,13 @@
 """Each preset against a loopback server that does what the provider's docs say."""
 
 import json
+import time
+from functools import partial
 
+import anyio
 import pytest
 
+from affectbench.core.chat import Request
 from affectbench.core.corpus import DetectionTask
 from affectbench.core.errors import UserError
 from affectbench.models.base import Context
@@ -79,8 +83,8 @@ def without_schemas(body):
 
 @pytest.fixture
 def detect(scripted, monkeypatch):
-    def run(reference, script, texts=("fine", "rude")):
-        spec = detector_spec(f"{reference},url={scripted.url},retries=0")
+    def run(reference, script, texts=("fine", "rude"), retries=0):
+        spec = detector_spec(f"{reference},url={scripted.url},retries={retries}")
         if spec.api_key_env:
             monkeypatch.setenv(spec.api_key_env, "the-providers-key")
             scripted.key = "the-providers-key"
@@ -176,3 +180,36 @@ def test_hidden_thinking_is_counted(detect):
     usage = {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 400}
     found = detect("llm", lambda body: answer({"content": "joy"}, "end_turn", **usage))
     assert (found.status[0], found.answers[0].completion_tokens) == ("ok", 390)
+
+
+def test_a_model_that_cannot_be_forced_to_call_a_tool_is_asked_to(detect, scripted):
+    def newest(body):
+        refusal = {"error": {"message": "Forced tool use is not supported for this model"}}
+        return (400, refusal) if "tool_choice" in body else "joy"
+
+    assert detect("anthropic", newest).status == ["ok", "ok"]
+    assert "tools" in scripted.requests[-1]
+
+
+@pytest.mark.parametrize("hint", [{}, {"details": [{"retryDelay": "59s"}]}])
+def test_a_limit_for_each_minute_is_waited_out(detect, monkeypatch, hint):
+    """A minute passes in a quarter of a second here."""
+    monkeypatch.setattr(anyio, "sleep", partial(lambda sleep, s: sleep(s / 240), anyio.sleep))
+    answered = []
+
+    def limited(body):
+        if sum(time.monotonic() - at < 0.25 for at in answered) >= 10:
+            return 429, [{"error": {"message": "Quota exceeded"} | hint}]
+        answered.append(time.monotonic())
+        return JSON
+
+    assert detect("llm", limited, list(map(str, range(60))), retries=5).status == ["ok"] * 60
+
+
+@pytest.mark.parametrize(
+    ("key", "expected"), [("anything", "I can't feel anything"), ("sk-4fj2k9x", "I can't feel ***")]
+)
+def test_only_a_real_key_is_taken_out_of_an_answer(scripted, key, expected):
+    scripted.script, request = lambda body: f"I can't feel {key}", Request("Hello", 9, 0, 0)
+    with opened(detector_spec(scripted.detector), key) as backend:
+        assert next(backend.answers([request], request))[0][1].text == expected

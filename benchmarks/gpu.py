@@ -327,6 +327,15 @@ def trainer_seconds(model: Any, count: int, size: int) -> float:
 def speeds() -> Iterator[Check]:
     model = on(DEVICE, dtype=HALF)
     ours = Classifier(model, TOKENIZER, LIMIT)
+    # A real corpus is read once, so what a new shape costs must not hide in a median.
+    ours.detect(TEXTS[:8])
+    first, again = (seconds(partial(ours.detect, TEXTS)) for _ in range(2))
+    is_close = first <= 1.5 * again if HAS_CARD else None
+    yield (
+        "Inference on new shapes, against a repeat",
+        is_close,
+        f"{first / again:.2f} times, at most 1.5",
+    )
     theirs = partial(
         transformers.pipeline("text-classification", model, tokenizer=TOKENIZER, device=DEVICE),
         truncation=True,

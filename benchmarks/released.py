@@ -13,10 +13,10 @@ RELEASE = "d8dee3c"
 
 
 @cache
-def released_programs() -> Path:
+def released_programs(commit: str = RELEASE) -> Path:
     """The folder with its `python` and its `affectbench`."""
-    folder = Settings().folder("released")
-    archive = ["git", "archive", "--output", folder / "source.tar", RELEASE]
+    folder = Settings().folder(f"released-{commit}")
+    archive = ["git", "archive", "--output", folder / "source.tar", commit]
     subprocess.run(archive, cwd=REPOSITORY, check=True)
     with tarfile.open(folder / "source.tar") as source:
         unpack(source, folder / "source")

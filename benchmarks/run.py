@@ -15,6 +15,8 @@ GROUPS = {
     "blends": ["blend_inference", "blend_training"],
     "ngrams": ["tfidf_inference"],
     "llms": ["label_scoring", "requests_in_flight"],
+    "translators": ["translating"],
+    "reading": ["reading_csv"],
     "scores": ["statistics", "grouping"],
     "warehouse": ["storing"],
     "commands": ["short_commands", "whole_commands", "first_prediction"],

@@ -133,8 +133,8 @@ class Seq2Seq:
                 return Answer("", "too_long")
             is_cut = any(len(written[s]) > _room(len(tokens[s])) for s in asked)
             text = "".join(self._text(written[p]) if p in asked else p for p in own)
-            counts = (sum(len(each[s]) for s in asked) for each in (tokens, written))
-            return Answer(text, "length" if is_cut else "stop", *counts)
+            read, wrote = (sum(len(each[s]) for s in asked) for each in (tokens, written))
+            return Answer(text, "length" if is_cut else "stop", read, wrote)
 
         return list(map(answer, parts))
 

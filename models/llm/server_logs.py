@@ -6,10 +6,6 @@ _PREFIX = re.compile(r"^(\([\w =]+\) ?)?((ERROR|CRITICAL) [\d-]+ [\d:]+ \[[^\]]*
 _EXCEPTION = re.compile(r"\b\w*(?:Error|Exception): .+")
 _ERROR = re.compile(r"\berror(?: \w+){0,3}: .+|.*\bdied unexpectedly.*")
 _STARTED = re.compile(r"Application startup complete|server is listening")
-# vLLM logs these while it looks for optional parts, and then starts all the same.
-_OF_AN_OPTIONAL_PART = re.compile(
-    r"\[(import_utils|importing|registry|fa_utils|repo_utils)\.py:\d+\]"
-)
 
 
 def root_cause(output: str, has_started: bool = False) -> str:
@@ -24,10 +20,11 @@ def root_cause(output: str, has_started: bool = False) -> str:
         bare
         for line in output.splitlines()
         if not re.search(r"\b(WARNING|INFO|DEBUG)\b", line)
-        and not _OF_AN_OPTIONAL_PART.search(line)
         if (bare := _PREFIX.sub("", line).strip())
     ]
-    for at, line in enumerate(serious):
+    # vLLM also logs errors about optional parts, and goes on. Those have no traceback.
+    start = next((at for at, line in enumerate(serious) if "Traceback (most" in line), 0)
+    for at, line in enumerate(serious[start:], start):
         if found := _EXCEPTION.search(line) or _ERROR.search(line):
             # pydantic's error only counts its faults, and names them on the next line.
             is_a_count = "validation error" in found[0]

@@ -1,4 +1,4 @@
-"""The papers' studies: their plans, and their small twins at a tiny limit."""
+"""The papers' studies: their plans, and the small ones on a few texts."""
 
 import json
 from itertools import product

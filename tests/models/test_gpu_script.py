@@ -18,4 +18,4 @@ def test_it_passes_without_services_or_downloads():
     command = [sys.executable, "-c", BARE, REPOSITORY / "benchmarks/gpu.py"]
     done = subprocess.run(command, env=bare, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert (done.stdout.count("| met |"), done.stdout.count("| ran |")) == (12, 6)
+    assert (done.stdout.count("| met |"), done.stdout.count("| ran |")) == (12, 7)

@@ -7,7 +7,6 @@ here="$(cd "$(dirname "$0")" && pwd)"
 folder="$(cd "$1" && pwd)"
 pip=("$folder/bin/python" -m pip install --quiet --disable-pip-version-check)
 
-"${pip[@]}" --no-compile torch==2.13.0
 "${pip[@]}" --no-deps --no-compile vllm==0.33.0
 "$folder/bin/python" - >"$folder/requirements.txt" <<'PYTHON'
 import re

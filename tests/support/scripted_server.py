@@ -21,6 +21,7 @@ class ScriptedServer(ThreadingHTTPServer):
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
+        self.pause = {"retry-after-ms": 5}
         self.model, self.key, self.delay = f"model-{secrets.token_hex(4)}", None, 0
         self.script, self.requests = lambda body: "joy", []
         self.listing, self.headers = lambda: (200, {"data": [{"id": self.model}]}), []
@@ -64,8 +65,7 @@ class Handler(BaseHTTPRequestHandler):
         headers = {
             "Content-Type": "application/json",
             "Content-Length": len(content),
-            "retry-after-ms": 5,
-        }
+        } | self.server.pause
         for name, value in headers.items():
             self.send_header(name, value)
         self.end_headers()

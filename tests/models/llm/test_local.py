@@ -1,3 +1,4 @@
+import weakref
 from dataclasses import replace
 
 import pytest
@@ -61,3 +62,29 @@ def test_the_noise_samples_each_token_as_often_as_it_is_likely():
     chances = torch.tensor([0.5, 0.25, 0.15, 0.07, 0.02, 0.01])
     chosen = (chances.log() + gumbel(keys, 6)).argmax(dim=1)
     assert (chosen.bincount() / len(keys)).tolist() == pytest.approx(chances.tolist(), abs=0.006)
+
+
+def test_generating_after_a_cached_start_equals_generating_alone(local):
+    requests = [Request(prompt, 12, 0, 0) for prompt in PROMPTS]
+    for request, answer in zip(requests, ask(local, requests), strict=True):
+        prompt = torch.tensor([local.tokens(request.prompt)])
+        plain = local.model.generate(prompt, max_new_tokens=12, do_sample=False)[
+            0, prompt.shape[1] :
+        ]
+        assert answer.text == local.tokenizer.decode(plain, skip_special_tokens=True)
+    assert len(local.scorer.prefix.tokens) > 20
+
+
+def test_a_failed_batch_frees_its_memory_before_its_halves_run(local, monkeypatch):
+    alive, real = weakref.WeakSet(), local._generated
+
+    def with_room_for_two(prompts, requests):
+        tensors = [torch.zeros(1) for _ in prompts]
+        alive.update(tensors)
+        if len(alive) > 2:
+            raise torch.OutOfMemoryError("CUDA out of memory")
+        return real(prompts, requests)
+
+    monkeypatch.setattr(local, "_generated", with_room_for_two)
+    monkeypatch.setattr(local, "batch_size", 4)
+    assert len(ask(local, [Request(PROMPTS[0], 1, 0, seed) for seed in range(4)])) == 4

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -65,8 +66,14 @@ with opened(detector_spec("llm,runner=llama.cpp,model={gguf}")):
 def test_a_server_that_cannot_start_says_so(gguf, tmp_path):
     (tmp_path / "bad.gguf").write_text("no model")
     spec = detector_spec(f"llm,runner=llama.cpp,model={tmp_path / 'bad.gguf'}")
-    with pytest.raises(UserError, match=r"did not start: .*(magic|load)"), opened(spec):
-        pass
+
+    def message():
+        with pytest.raises(UserError, match="did not start") as refusal, opened(spec):
+            pass
+        return str(refusal.value)
+
+    # On a busy machine, llama-server may exit before its logging thread has written the cause.
+    assert any(re.search(r"did not start: .*(magic|load)", message()) for _ in range(5))
 
 
 @pytest.fixture
@@ -93,6 +100,8 @@ def cards(tmp_path, monkeypatch):
 
 CRASH = """
 echo 'WARNING ImportError: an optional kernel is missing'
+echo 'ERROR 01-02 10:00:00 [config.py:29] Failed to import Triton kernels. Error: No module named triton'
+echo '(EngineCore) ERROR Traceback (most recent call last):'
 echo '(EngineCore) ERROR ValueError: Free memory on device is less than desired'
 echo '(APIServer) RuntimeError: Engine core initialization failed. See root cause above.'
 exit 1

@@ -192,10 +192,10 @@ def test_a_model_that_cannot_be_forced_to_call_a_tool_is_asked_to(detect, script
 
 
 @pytest.mark.parametrize("hint", [{}, {"details": [{"retryDelay": "59s"}]}])
-def test_a_limit_for_each_minute_is_waited_out(detect, monkeypatch, hint):
+def test_a_limit_for_each_minute_is_waited_out(detect, scripted, monkeypatch, hint):
     """A minute passes in a quarter of a second here."""
     monkeypatch.setattr(anyio, "sleep", partial(lambda sleep, s: sleep(s / 240), anyio.sleep))
-    answered = []
+    answered, scripted.pause = [], {}
 
     def limited(body):
         if sum(time.monotonic() - at < 0.25 for at in answered) >= 10:

@@ -21,8 +21,9 @@ def _given(**fields: Any) -> dict[str, Any]:
 def translate(
     corpus: CorpusName,
     model: Annotated[
-        str, typer.Option(help="A translator or an LLM from `list detectors`, or a YAML spec.")
-    ] = "opus-mt-en-pt",
+        str | None,
+        typer.Option(help="A translator, an LLM or a YAML spec. Default: opus-mt-en-pt."),
+    ] = None,
     to: Annotated[str, typer.Option(help="A language code.")] = "pt",
     name: Annotated[str | None, typer.Option(help="Default: CORPUS-LANGUAGE-MODEL.")] = None,
     template: Template = None,

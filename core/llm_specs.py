@@ -1,9 +1,9 @@
 """What a user says about LLM work: budgets, variants, groupings, translations and syntheses."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from .corpus_spec import Name
 from .labels import PLUTCHIK
@@ -57,6 +57,14 @@ class Translation(Spec):
     """The cosine to its source, in a multilingual sentence encoder, that a translation needs."""
     seed: int = 0
     template: Path | None = None
+
+    @model_validator(mode="after")
+    def _has_a_model_for_its_language(self) -> Self:
+        if "model" not in self.model_fields_set and self.to != "pt":
+            raise ValueError(
+                f"name a model that translates to '{self.to}', such as nllb or t5-base"
+            )
+        return self
 
     def corpus_name(self, source: str, model: str) -> str:
         return self.name or f"{source}-{self.to}-{model}"

@@ -65,7 +65,7 @@ class TextPreparation:
         if self.repaired:
             log.warning(
                 "%s: repaired HTML escapes or doubly encoded UTF-8 in %s texts. "
-                "--raw-texts keeps them as they are.",
+                "To keep them as they are, pass --raw-texts.",
                 name,
                 f"{self.repaired:,}",
             )

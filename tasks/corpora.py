@@ -54,10 +54,12 @@ def _as_before(spec: CorpusSpec, stored: Version | None) -> dict[str, Any]:
     """Returns the ways of reading that a corpus keeps unless told otherwise, so that no text moves."""
     before, kept = stored.source if stored else {}, {}
     if spec.raw_texts is None and before.get("raw_texts"):
-        log.info("As before, the texts are kept raw. --no-raw-texts repairs them.")
+        log.info("As before, the texts are kept raw. To repair them, pass --no-raw-texts.")
         kept["raw_texts"] = True
     if spec.format is None and before.get("format") == "none":
-        log.info("As before, the files are read as plain ones. --format auto recognises exports.")
+        log.info(
+            "As before, the files are read as plain ones. To recognise exports, pass --format auto."
+        )
         kept["format"] = "none"
     return kept
 

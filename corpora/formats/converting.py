@@ -62,16 +62,16 @@ def as_export(rows: Rows) -> Rows:
 
 def _header_rows(format_: ExportFormat, head: Sequence[Numbered]) -> int:
     """Counts the rows below the columns' names that still belong to the header."""
-    for count, (_, cells) in enumerate(
-        head[:_MOST_HEADER_ROWS] if format_.last_header_row else (), 1
-    ):
-        if any(re.match(str(format_.last_header_row), str(cell)) for cell in cells):
+    if not (pattern := format_.last_header_row):
+        return 0
+    for count, (_, cells) in enumerate(head[:_MOST_HEADER_ROWS], 1):
+        if any(re.match(pattern, str(cell)) for cell in cells):
             return count
     return 0
 
 
 class _Conversion:
-    """One file's way through a description."""
+    """Applies a format's description to the rows of one file."""
 
     def __init__(self, rows: Rows, format_: ExportFormat, head: list[Record]) -> None:
         self.rows, self.format, self.source = rows, format_, rows.source
@@ -101,12 +101,13 @@ class _Conversion:
         return name in paths or usual.isdisjoint(map(fold, self.rows.columns))
 
     def _is_added(self, name: str, sources: Sequence[str | Computed]) -> bool:
+        """Whether the file lacks this column, and has one of its sources."""
         paths, get = paths_of(sources, self.rows.columns), getter(sources, self.rows.columns)
         if not self._lacks(name, paths):
             return False
-        if any(path in self.rows.columns for path in paths) or any(
-            get(r) is not None for r in self.head
-        ):
+        has_column = any(path in self.rows.columns for path in paths)
+        # A stream may start with hundreds of records that are no posts.
+        if has_column or not self.head or any(get(record) is not None for record in self.head):
             return True
         is_users = self.format.name not in catalog_names("formats")
         if self.format.is_chosen and (name == "text" or is_users):

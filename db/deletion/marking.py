@@ -283,7 +283,7 @@ def _mark_attempts(marked: Marked) -> None:
     """Also the translations that were rejected, which no corpus holds."""
     marked.add(
         "attempts",
-        """
+        f"""
         WITH items AS (
             SELECT items.*, corpus FROM store.items JOIN doomed_items USING (version_id, position)
             JOIN store.corpus_versions ON id = version_id
@@ -296,10 +296,29 @@ def _mark_attempts(marked: Marked) -> None:
         UNION SELECT corpus, subject, answer_key FROM store.attempts
         WHERE text IN (SELECT text FROM texts)
         UNION SELECT attempts.corpus, subject, answer_key FROM store.attempts
-        JOIN items ON item_id = subject JOIN texts ON texts.id = text_id
+        JOIN items ON item_id = subject JOIN store.texts AS own ON own.id = text_id
         JOIN store.answers ON key = answer_key
-        WHERE strpos(replace(prompt, U&'\\200B', ''), replace(texts.text, U&'\\200B', '')) > 0
+        WHERE strpos(replace(prompt, U&'\\200B', ''), replace(own.text, U&'\\200B', '')) > 0
+          AND (own.id IN (TABLE doomed_texts) OR attempts.corpus IN (
+              SELECT corpus FROM store.corpus_versions
+              WHERE id IN ({_DESCENDANTS.format("corpus = :name")})
+          ))
         """,
+    )
+    # A text may have left its own corpus earlier, while another still held it.
+    rejected = """
+        SELECT key, prompt FROM store.answers
+        WHERE key IN (SELECT answer_key FROM store.attempts WHERE rejection IS NOT NULL)
+    """
+    quotes = marked.quotes
+    keys = [key for key, prompt in marked.streamed(rejected) if quotes.are_in_data(prompt)]
+    marked.add(
+        "attempts",
+        """
+        SELECT corpus, subject, answer_key FROM store.attempts
+        WHERE answer_key = ANY (CAST(:keys AS bytea[])) EXCEPT TABLE doomed_attempts
+        """,
+        keys=keys,
     )
 
 

@@ -19,7 +19,12 @@ _ENOUGH_WORDS = 4
 def words(text: str) -> list[str]:
     """The words that a translation should change: no links, mentions, tags or [PLACEHOLDERS]."""
     return re.findall(
-        r"[^\W\d_]+", re.sub(r"https?://\S+|[@#]\w+|\[[A-Z]+\]|\b[ru]/\w+", " ", text).lower()
+        r"[^\W\d_]+",
+        re.sub(
+            r"https?://\S+|\bwww\.\S+|\b[\w.+-]{1,64}@\w\S*|[@#]\w+|\[[A-Z]+\]|\b[ru]/\w+",
+            " ",
+            text,
+        ).lower(),
     )
 
 

@@ -23,6 +23,8 @@ from ...runtime.settings import Settings
 from ..precision import InPrecision, Settled
 
 _BODY_CHANGES = {"add_fields", "rename_fields", "drop_fields"}
+_SEQ2SEQ_IMPLEMENTATION = 1
+"""Raise it with any change to `seq2seq.py` that could change a translation."""
 _UNKNOWN_REVISION = "0" * 40
 _FIXED_FIELDS = {"model", "messages", "stream", "n"}
 _LENGTH_FIELDS = {"max_tokens", "max_completion_tokens"}
@@ -180,6 +182,8 @@ class LanguageModel(InPrecision):
         found |= {"weights": self.weights()}
         if self.is_local:
             found["model"] = None
+        if self.runner == "seq2seq":
+            found["implementation"] = _SEQ2SEQ_IMPLEMENTATION
         if self.own_precision != "float32":
             found["precision"] = self.own_precision
         return found | ({"server": self.answering_server} if self.endpoint else {})

@@ -19,10 +19,13 @@ from ..hub import Pretrained
 from .converted import converted
 
 _TEXTS_IN_A_ROUND, _TOKENS_IN_A_BATCH, _LONGEST_SENTENCE = 512, 1024, 400
-# Line breaks and emojis are kept as they are: the vocabularies lack them.
 _BETWEEN_SENTENCES = re.compile(
-    r"(\s*(?:(?:[\n\u2600-\u27bf\U0001f000-\U0001faff][\u200d\ufe0f]*|https?://\S+)\s*)+"
-    r"|(?<=[.!?…])(?<!\b[A-Z]\.)(?<!\b[MDS][rst]\.)\s+(?![a-z]))"
+    r"(\s*\n\s*|(?<=[.!?…])(?<!\b[A-Z]\.)(?<!\b[MDS][rst]\.)\s+(?![a-z]))"
+)
+# Emojis, emoticons and links: the vocabularies lack them, or the model would translate them.
+_UNTRANSLATABLE = re.compile(
+    r"(?:[\u2600-\u27bf\U0001f000-\U0001faff][\u200d\ufe0f]*)+|https?://\S*[\w/]"
+    r"|(?<!\S)(?:</?3+|[:;=]['-]?[()DP/|]+)(?!\w)"
 )
 _LETTER = re.compile(r"[^\W\d_]")
 
@@ -48,7 +51,8 @@ def direction_of(
     if config.model_type == "t5":
         tasks = getattr(config, "task_specific_params", None) or {}
         if tasks and f"translation_{source}_to_{target}" not in tasks:
-            raise refusal
+            pairs = [t.removeprefix("translation_").replace("_", " ") for t in tasks if "_to_" in t]
+            raise UserError(f"{refusal} It knows: {', '.join(pairs)}.")
         usual = f"translate {language_name(source)} to {language_name(target)}: "
         return Direction(tasks[f"translation_{source}_to_{target}"]["prefix"] if tasks else usual)
     vocabulary = tokenizer.get_vocab()
@@ -120,7 +124,7 @@ class Seq2Seq:
     def _translated(self, requests: Sequence[Request]) -> list[Answer]:
         source, target, beams = _settings(requests[0])
         direction = self.direction(source, target)
-        parts = [_BETWEEN_SENTENCES.split(request.prompt) for request in requests]
+        parts = [_parts_of(request.prompt) for request in requests]
         sentences = dict.fromkeys(s for own in parts for s in own[::2] if _LETTER.search(s))
         tokens = {sentence: self._tokens(sentence, direction) for sentence in sentences}
         written = self._decoded(
@@ -132,7 +136,9 @@ class Seq2Seq:
             if any(sentence not in written for sentence in asked):
                 return Answer("", "too_long")
             is_cut = any(len(written[s]) > _room(len(tokens[s])) for s in asked)
-            text = "".join(self._text(written[p]) if p in asked else p for p in own)
+            pieces = list(own)
+            pieces[::2] = [self._text(written[s]) if s in written else s for s in own[::2]]
+            text = re.sub(r" +(?=\s)", "", "".join(pieces)).strip()
             read, wrote = (sum(len(each[s]) for s in asked) for each in (tokens, written))
             return Answer(text, "length" if is_cut else "stop", read, wrote)
 
@@ -162,6 +168,18 @@ class Seq2Seq:
 
     def _text(self, tokens: list[str]) -> str:
         return self.tokenizer.convert_tokens_to_string(tokens).strip()
+
+
+def _parts_of(text: str) -> list[str]:
+    """Returns sentences and, between them, what is kept as it is. Whatever cannot be translated
+    moves to the end of its sentence, unless it opens it."""
+    pieces, parts = _BETWEEN_SENTENCES.split(text), []
+    for sentence, gap in zip(pieces[::2], [*pieces[1::2], ""], strict=True):
+        while opening := _UNTRANSLATABLE.match(sentence):
+            parts, sentence = [*parts, "", f"{opening[0]} "], sentence[opening.end() :].lstrip()
+        kept = "".join(f" {each}" for each in _UNTRANSLATABLE.findall(sentence))
+        parts += [" ".join(_UNTRANSLATABLE.sub(" ", sentence).split()), kept + gap]
+    return parts
 
 
 def _room(tokens: int) -> int:

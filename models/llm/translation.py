@@ -56,11 +56,16 @@ def text_and_rejection(
         or gates.wrong_language(text, target, origin)
         or (gates.repetitive(text) if not gates.repetitive(source) else None)
     )
-    if not reason and len(text) > 2 * len(source) + 30:
+    has_preamble = ":\n" in text and "\n" not in source  # As "Hier ist die Übersetzung:" has.
+    if not reason and (has_preamble or len(text) > 2 * len(source) + 30):
         reason = "commentary"
     if not reason and len(text) < 0.5 * len(source) - 10 and target not in ("zh", "ja", "ko"):
         reason = "cut_off"
     return text, reason
+
+
+def _is_shouted(text: str) -> bool:
+    return sum(map(str.isupper, text)) > sum(map(str.islower, text))
 
 
 def _without_unfaithful(
@@ -73,7 +78,9 @@ def _without_unfaithful(
     fields = read_fields("detectors", "embedding")["encoder"]
     encoder = Embedders([Encoder(**fields, device="cpu", precision="float32")], Vectors())
     sides = ([sources[each.subject] for each in passed], [each.text for each in passed])
-    a, b = (encoder.embed(texts, "").blocks[0] for texts in sides)
+    # The encoder hardly knows words in capitals, and shouted texts are the emotional ones.
+    lowered = ([text.lower() if _is_shouted(text) else text for text in texts] for texts in sides)
+    a, b = (encoder.embed(texts, "").blocks[0] for texts in lowered)
     cosines = (a * b).sum(axis=1) / (np.linalg.norm(a, axis=1) * np.linalg.norm(b, axis=1))
     unfaithful = {
         each.subject for each, cosine in zip(passed, cosines, strict=True) if cosine < least

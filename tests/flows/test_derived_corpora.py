@@ -5,7 +5,10 @@ import math
 
 import pytest
 
+from affectbench.core.deletion import DeletionRequest
 from affectbench.core.llm_specs import Synthesis, Translation, Variants
+from affectbench.jobs import deleting
+from affectbench.runtime.stopping import flush_to_prefect
 from helpers import demo_rows, ingest_rows, leaderboard, rows, unique, value
 from reports import exported
 from scripted_server import text_in
@@ -161,3 +164,22 @@ def test_paper_b_groupings_and_differences(flows, real_corpora, scripted, tmp_pa
     assert value(entropy) == pytest.approx(
         -share * math.log2(share) - (1 - share) * math.log2(1 - share)
     )
+
+
+def test_a_rejected_translation_goes_with_a_text_that_two_corpora_shared(flows, tmp_path, scripted):
+    secret = f"I am so very afraid of the spiders in {unique('x')}"
+    records = [
+        {"id": "a", "text": secret, "label": "fear"},
+        {"id": "b", "text": "😡", "label": "anger"},
+    ]
+    scripted.script = lambda body: json.dumps({"translation": text_in(body)})
+    first, second = (ingest_rows(flows, tmp_path, records, language="en") for _ in range(2))
+    for corpus in (first, second):
+        flows.translate(Translation(corpus=corpus, model=scripted.detector, name=f"{corpus}-pt"))
+    assert value("SELECT text FROM translations WHERE corpus = :c", c=f"{first}-pt") == "😡"
+    flush_to_prefect()
+    deleting.delete(DeletionRequest(kind="texts", name=first, ids=("a",)), lambda listing: None)
+    assert not rows("SELECT 1 FROM rejections WHERE corpus = :c", c=f"{first}-pt")
+    assert rows("SELECT 1 FROM rejections WHERE corpus = :c", c=f"{second}-pt")
+    deleting.delete(DeletionRequest(kind="corpus", name=second), lambda listing: None)
+    assert not rows("SELECT 1 FROM store.answers WHERE strpos(prompt, :text) > 0", text=secret)

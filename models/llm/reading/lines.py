@@ -12,8 +12,9 @@ NO = ("no", "false", "absent", "not present", "nao", "ausente", "falso", "0", "�
 _VERDICT = "|".join(sorted(YES + NO, key=len, reverse=True))
 _BULLET = re.compile(r"(?:[-+•>]|\d{1,2}[.)])\s+")
 _LIST = r"\0(?:(?:[\s,;/|+&]|\b(?:and|e)\b)+\0)*"
-_ASIDE = re.compile(r"(.+?)(?: ?\((.+)\)| [-–—] (.+)|,? (?:because|porque|pois) (.+))")
+_ASIDE = re.compile(r"(.+?)(?: ?\(([^()]+)\)| [-–—] (.+)|,? (?:because|porque|pois) (.+))")
 _ABSENT_LIST = re.compile(r"(?:\w+ )?(?:absent|not present|ausentes?|nao presentes?)(?: \w+)?:")
+_ANSWER_IS = re.compile(r"\b(?:answer|resposta)(?: \w+)? (?:is|e) (.+)")
 _DENIAL = re.compile(rf"({'|'.join(NO)})\W*$|(absent|not present|ausente)\b")
 _HEADINGS = ("yes", "no", "sim", "nao", "why", "reason", "explanation", "evidence", "motivo")
 _TOO_MANY_TO_MEAN = 4
@@ -125,10 +126,11 @@ class LineReader:
         _, colon, tail = line.rpartition(":")
         if colon and (found := self.line(tail.strip())):
             return _differs(found, labels, is_whole=found.is_complete and not found.in_prose)
+        if (announced := _ANSWER_IS.search(line)) and (found := self.line(announced[1])):
+            return _differs(found, labels, is_whole=found.is_complete)
         clause = line.rpartition(",")[2].strip()
-        found = (
-            None if self.vocabulary.word.match(clause) else self.line(clause)
-        )  # Not a list's end.
+        ends_a_list = self.vocabulary.word.match(clause) and not _ASIDE.fullmatch(clause)
+        found = None if ends_a_list else self.line(clause)
         return bool(found and _differs(found, labels, is_whole=False))
 
     def line(self, line: str) -> Line | None:

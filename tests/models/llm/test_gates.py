@@ -32,6 +32,8 @@ def wrapped(text):
         (wrapped("It is hard to accept that this woman left forever"), "stop", "wrong_language"),
         (wrapped(f"Aqui está a tradução: {GOOD}"), "stop", "commentary"),
         (wrapped(f"{GOOD} (Nota: mantive o tom)"), "stop", "commentary"),
+        (wrapped(f"Übersetzung:\n\n{GOOD}"), "stop", "commentary"),
+        (wrapped(f"{GOOD} help@shop.example.com www.shop.example.com/help"), "stop", None),
         (GOOD, "stop", "malformed"),
     ],
 )
@@ -70,6 +72,7 @@ def test_fluent_text_that_says_something_else_is_rejected():
     pairs = {
         SOURCE: GOOD,
         "lol dude this game is absolute trash": "kkk cara, esse jogo é um lixo completo",
+        "MY DOG DIED TODAY": "MEU CACHORRO MORREU HOJE",
         "Wow, I did not see that coming": "Nossa, por essa eu não esperava",
         "This is the scariest thing I have ever read": "Ao estar um cristal de desafio nas tarefas",
     }
@@ -78,6 +81,9 @@ def test_fluent_text_that_says_something_else_is_rejected():
         def ask(self, requests, harmless):
             return [Answer(wrapped(text), "stop") for text in pairs.values()]
 
-    spec, texts = Translation(corpus="x", model="x", tries=1), dict(zip("abcd", pairs, strict=True))
+    spec, texts = (
+        Translation(corpus="x", model="x", tries=1),
+        dict(zip("abcde", pairs, strict=True)),
+    )
     attempts = translation.translate(texts, "en", spec, detector_spec("llm"), Translator())
-    assert [attempt.rejection for attempt in attempts] == [None, None, None, "unfaithful"]
+    assert [attempt.rejection for attempt in attempts] == [None, None, None, None, "unfaithful"]

@@ -54,6 +54,12 @@ def test_t5_translates_each_sentence_whatever_its_batch():
     )
 
 
+def test_what_cannot_be_translated_does_not_cut_a_sentence():
+    with opened(detector_spec("t5-small")) as backend:
+        (answer,) = translated(backend, ["😀 The house ❤️ is small. <3"])
+    assert answer.text == "😀 Das Haus ist klein. ❤️ <3"
+
+
 def marian(folder):
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=iter(WORDS), model_prefix=folder / "m", model_type="char", minloglevel=2

@@ -123,22 +123,21 @@ def _dropped_paths(
     table: Table, spec: CorpusSpec, may_lack: tuple[str, ...], parts: Sequence[Part]
 ) -> set[str]:
     """Returns the columns and paths to drop. What an export's description copied goes with its copy."""
-    dropped = set()
-    for name in spec.drop_columns:
-        # An export's record `author` is spread over columns such as author.name.
-        fields = {column for column in table.columns if column.startswith(f"{name}.")}
-        is_found = table.find(name) or not (fields or name in may_lack)
-        dropped |= {table.column(name) if is_found else name}
-    named = set(dropped)
+    named = {
+        table.column(name) if table.find(name) or name not in may_lack else name
+        for name in spec.drop_columns
+    }
+    needed = set(map(table.find, filter(None, [spec.group_column, *spec.named_columns()])))
+    dropped = set(named)
     for column, paths in (each for part in parts for each in part.copies.items()):
         starts = {*paths, *(start for path in paths for start, _ in splits(path))}
         if column in named:
-            dropped |= set(paths)
+            # An export's record `author` is spread over columns such as author.name.
+            fields = {each for each in table.columns if each.startswith(f"{column}.")}
+            dropped |= set(paths) | (fields - needed)
         elif column != "text" and named & (set(paths) if column == "id" else starts):
             dropped.add(column)
-    needed = set(map(table.find, filter(None, [spec.group_column, *spec.named_columns()])))
-    inside = {c for c in table.columns for start, _ in splits(c) if start in named} - needed
-    return dropped | inside
+    return dropped
 
 
 def _repaired_forms(table: Table, text: str, deleted: Collection[str]) -> set[str]:

@@ -135,6 +135,11 @@ def test_a_dropped_column_takes_its_copies_along(tmp_path, name, dropped):
     assert "rui" not in str(attributes(build_corpus(file_spec(path, drop_columns=[dropped]))))
 
 
+def test_a_dropped_column_leaves_a_namesake_with_a_dot(tmp_path):
+    corpus = read(tmp_path, "a.csv", "text,Q1,Q1.1\nfine,a,b", drop_columns=["Q1"])
+    assert attributes(corpus) == [{"Q1.1": "b"}]
+
+
 def test_two_open_questions_need_a_choice(tmp_path):
     form = table(["Timestamp", "Why?", "What else?"], *(["1/2/2024", t, t[::-1]] for t in TEXTS))
     with pytest.raises(UserError, match=r"--text-column: 'Why\?', 'What else\?'"):

@@ -33,7 +33,6 @@ def wrapped(text):
         (wrapped(f"Aqui está a tradução: {GOOD}"), "stop", "commentary"),
         (wrapped(f"{GOOD} (Nota: mantive o tom)"), "stop", "commentary"),
         (wrapped(f"Übersetzung:\n\n{GOOD}"), "stop", "commentary"),
-        (wrapped(f"{GOOD} help@shop.example.com www.shop.example.com/help"), "stop", None),
         (GOOD, "stop", "malformed"),
     ],
 )
@@ -87,3 +86,11 @@ def test_fluent_text_that_says_something_else_is_rejected():
     )
     attempts = translation.translate(texts, "en", spec, detector_spec("llm"), Translator())
     assert [attempt.rejection for attempt in attempts] == [None, None, None, None, "unfaithful"]
+
+
+def test_addresses_are_no_foreign_words():
+    said = wrapped(
+        "Escreva para help@shop.example.com ou veja www.shop.example.com/help, por favor"
+    )
+    source = "Write to help@shop.example.com or see www.shop.example.com/help, please"
+    assert translation.text_and_rejection(Answer(said, "stop"), source, "en", "pt")[1] is None

@@ -313,3 +313,17 @@ def test_a_studys_own_budget_holds_on_the_command_line(flows, corpus, scripted, 
     )
     assert "budget is spent" in str(CliRunner().invoke(app, ["run", str(study)]).exception)
     assert not scripted.requests
+
+
+def test_predict_asks_again_only_where_an_earlier_reading_found_no_answer(
+    flows, tmp_path, scripted, monkeypatch
+):
+    file = write_csv(tmp_path / "in.csv", [{"text": "clear"}, {"text": "vague"}])
+    scripted.script = lambda body: "joy" if text_in(body) == "clear" else "Hard to say"
+    with monkeypatch.context() as earlier:
+        earlier.setattr("affectbench.jobs.chat._READINGS", (2, 1))
+        flows.predict(str(file), scripted.detector, str(tmp_path / "a.csv"), language="en")
+    scripted.requests.clear()
+    for name in ("b.csv", "c.csv"):
+        flows.predict(str(file), scripted.detector, str(tmp_path / name), language="en")
+    assert list(map(text_in, scripted.requests)) == ["vague"]

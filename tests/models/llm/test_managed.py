@@ -8,6 +8,7 @@ import sys
 import httpx
 import psutil
 import pytest
+import torch
 
 from affectbench.core.chat import Request
 from affectbench.core.errors import Unavailable, UserError
@@ -175,3 +176,12 @@ def test_a_card_that_torch_cannot_use_is_no_gpu(cards, monkeypatch):
     monkeypatch.setattr("torch.cuda.is_available", lambda: False)
     with pytest.raises(Unavailable, match=r"torch cannot use it.*driver"):
         detector_spec("bertimbau").check_machine()
+
+
+def test_a_model_that_was_trained_in_bfloat16_is_kept_out_of_float16():
+    decoder, encoder = (
+        detector_spec(f"lora,model={detector_spec(n).model}")
+        for n in ("smollm-135m", "minilm-small")
+    )
+    assert decoder._overflows_in(torch.float16)
+    assert not decoder._overflows_in(torch.bfloat16) and not encoder._overflows_in(torch.float16)

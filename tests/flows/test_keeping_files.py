@@ -172,19 +172,27 @@ def test_upload_replaces_its_own_copy_and_a_blank_sheet_but_no_filled_one(flows,
     assert read_rows(files.local_path(upload(sheet, True))) == [{"text": "a", "joy": "0"}]
 
 
-@pytest.mark.parametrize("name", [each for each in EXPORTS if not each.endswith(".js")])
-def test_a_deleted_text_leaves_a_raw_export_and_the_others_stay(flows, folder, name):
+def texts_in(path):
+    return set(build_corpus(file_spec(path)).items["text"])
+
+
+@pytest.mark.parametrize(
+    "name", [n for n in EXPORTS if not n.endswith(".js") and "threads" not in n]
+)
+def test_a_deleted_text_leaves_a_raw_export_and_its_copy_and_the_others_stay(flows, folder, name):
     path = written(folder, name)
     flows.ingest(str(path), name=(corpus := unique()), language="pt")
-    if (
-        name == "youtube/threads.json" or name == "youtube/threads.jsonl"
-    ):  # A reply would go with it.
-        with pytest.raises(UserError, match="without losing more"):
-            delete_texts(corpus, TEXTS[0])
-        gone = TEXTS[1]
-    else:
-        gone = TEXTS[0]
     copy = shutil.copyfile(path, path.with_stem("copy"))
-    delete_texts(corpus, gone)
-    for each in (path, copy):
-        assert set(build_corpus(file_spec(each)).items["text"]) == set(TEXTS) - {gone}
+    delete_texts(corpus, TEXTS[0])
+    assert texts_in(path) == texts_in(copy) == set(TEXTS[1:])
+
+
+def test_a_comment_does_not_take_its_reply_along(flows, folder):
+    path = written(folder, "youtube/threads.json")
+    flows.ingest(str(path), name=(corpus := unique()), language="pt")
+    with pytest.raises(UserError, match="without losing more"):
+        delete_texts(corpus, TEXTS[0])
+    delete_texts(corpus, TEXTS[1])
+    assert texts_in(path) == {TEXTS[0], TEXTS[2]}
+    delete_texts(corpus, TEXTS[0])
+    assert texts_in(path) == {TEXTS[2]}

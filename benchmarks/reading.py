@@ -19,7 +19,8 @@ from affectbench.corpora.build import build_corpus
 from affectbench.runtime.garbage import collect_rarely
 collect_rarely()
 started = time.perf_counter()
-corpus = build_corpus(CorpusSpec(name="posts", language="pt", files=[sys.argv[1]]))
+# Without the option, that release refuses this valid file.
+corpus = build_corpus(CorpusSpec(name="posts", language="pt", files=[sys.argv[1]], quoting="standard"))
 print(time.perf_counter() - started, len(corpus.rows))
 """
 

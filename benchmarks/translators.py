@@ -49,7 +49,7 @@ class WithGenerate(Seq2Seq):
 
 def translating() -> Iterator[Row]:
     spec, texts = detector_spec("t5-small"), texts_of("goemotions-paper", 300)
-    asked, sides = Translation(corpus="", to="de", tries=1), []
+    asked, sides = Translation(corpus="", model=spec.name, to="de", tries=1), []
     for chat in (Timed(Seq2Seq(spec)), Timed(WithGenerate(spec))):
         attempts = translate({text: text for text in texts}, "en", asked, spec, chat)
         sides.append((chat.seconds, sum(not each.rejection for each in attempts) / len(texts)))

@@ -95,11 +95,8 @@ class StoredChat:
         stored = stored_answers([key for keys in choices for key in keys])
         settled = {key for key, answer in stored.items() if self._is_settled(answer)}
         if self.is_private:  # An earlier reading stands only where it found an answer.
-            settled -= {
-                key
-                for each in choices
-                if (key := each[1]) in stored and stored[key].text == "unreadable"
-            }
+            earlier = {key for _, key, *_ in choices if key in stored}
+            settled -= {key for key in earlier if stored[key].text == "unreadable"}
         keys = [next((key for key in each if key in settled), each[0]) for each in choices]
         return keys, {key: stored[key] for key in keys if key in settled}
 

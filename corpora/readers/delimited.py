@@ -70,7 +70,7 @@ def _records(
             yield _without_trailing_blanks(line) if '" ' in line else line
 
     number, may_be_from_r = header.row or 1, False
-    texts = [at for at, name in enumerate(header.columns) if source.is_text_column(name)]
+    text_places = [at for at, name in enumerate(header.columns) if source.is_text_column(name)]
     try:
         for cells in csv_reader(watched(), delimiter, quoting, has_line_feeds(source, head)):
             if number == header.row:
@@ -78,7 +78,9 @@ def _records(
                 may_be_from_r = quotes_all and source.dialect.format != "none"
             elif may_be_from_r and "NA" in cells and '"NA"' not in first_line + last_line:
                 # R quotes every string, so a bare NA is a missing text.
-                cells = [None if at in texts and c == "NA" else c for at, c in enumerate(cells)]
+                cells = [
+                    None if at in text_places and c == "NA" else c for at, c in enumerate(cells)
+                ]
             yield number, cells
             number, first_line = number + 1, ""
     except csv.Error:

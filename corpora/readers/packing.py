@@ -26,7 +26,7 @@ else:
 
 _BLOCK_BYTES = 2**22
 _LONGEST_ZSTD_WINDOW = {zstd.DecompressionParameter.window_log_max: 31}  # Reddit's dumps need it.
-UNPACKING_ERRORS = (
+_UNPACKING_ERRORS = (
     BadZipFile,
     EOFError,
     gzip.BadGzipFile,
@@ -97,7 +97,7 @@ class Content:
                 while size <= limit and (block := file.read(_BLOCK_BYTES)):
                     size += len(block)
         # bz2 raises a plain OSError, and zipfile a RuntimeError for a password or an unknown method.
-        except (*UNPACKING_ERRORS, OSError, RuntimeError) as error:
+        except (*_UNPACKING_ERRORS, OSError, RuntimeError) as error:
             raise UserError(f"{self.path} cannot be unpacked: {first_line(error)}") from None
         return size
 

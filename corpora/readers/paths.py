@@ -11,7 +11,7 @@ from .rows import Numbered, Rows
 
 
 def with_path_columns(rows: Rows) -> Rows:
-    """Adds the columns. One that no row has is left out, so that its option can name the slip."""
+    """Adds the columns. One that no row has is left out, so that a misspelt path gets an error."""
     source, have = rows.source, set(map(fold, rows.columns))
     places = {
         path: (rows.columns.index(holder[0]), holder[1])

@@ -18,6 +18,7 @@ DELIMITERS = "\t;|,"
 ONE_COLUMN = "\uffff"
 """A delimiter that no text holds."""
 _ESCAPE = "\ufffe"
+"""An escape character that no text holds, to mark a carriage return as text."""
 csv.field_size_limit(MAX_LINE_CHARACTERS)
 
 

@@ -162,13 +162,18 @@ class Endpoint:
             paid.append(replace(answer, text=said))
         return Failure(response.status_code, said)
 
+    @property
+    def _has_long_key(self) -> bool:
+        """Whether the key is too long to stand in a message by chance."""
+        return len(self.key) > 7
+
     def _without_key(self, said: object) -> str:
-        text = str(said).replace(self.key, "***") if len(self.key) > 7 else str(said)
+        text = str(said).replace(self.key, "***") if self._has_long_key else str(said)
         return " ".join(text.split())[:400]
 
     def _answer_without_key(self, answer: Answer, request: Request) -> Answer:
         """A proxy may echo the key. But a dummy key, such as `anything`, is a word of the answer."""
-        if len(self.key) <= 7 or _DUMMY_KEY.fullmatch(self.key) or self.key in request.prompt:
+        if not self._has_long_key or _DUMMY_KEY.fullmatch(self.key) or self.key in request.prompt:
             return answer
         reasoning = answer.reasoning and answer.reasoning.replace(self.key, "***")
         return replace(answer, text=answer.text.replace(self.key, "***"), reasoning=reasoning)

@@ -37,6 +37,7 @@ class Local:
             eos_token_id=list(self.ends), pad_token_id=self.tokenizer.eos_token_id
         )
         self.scorer = LabelScorer(self.model, self.tokenizer)
+        self.prefix = self.scorer.prefix  # Scoring and generating share one cache.
 
     @property
     def _attends_to_everything(self) -> bool:
@@ -96,9 +97,9 @@ class Local:
         width, device, end = max(map(len, prompts)), self.model.device, self.tokenizer.eos_token_id
         shared, cached = 0, {}
         if self._attends_to_everything:
-            self.scorer.prefix.fit(prompts)
-            if shared := len(self.scorer.prefix.tokens):
-                cached = {"cache": self.scorer.prefix.repeated(len(prompts))}
+            self.prefix.fit(prompts)
+            if shared := len(self.prefix.tokens):
+                cached = {"cache": self.prefix.repeated(len(prompts))}
         # The padding stands after the shared start, so that one cache serves every prompt.
         padded = [p[:shared] + [end] * (width - len(p)) + p[shared:] for p in prompts]
         mask = [[1] * shared + [0] * (width - len(p)) + [1] * (len(p) - shared) for p in prompts]

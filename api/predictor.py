@@ -12,20 +12,20 @@ import polars as pl
 
 from ..core.chat import Chat
 from ..core.corpus import DetectionTask
-from ..core.corpus_spec import Layout
 from ..core.errors import UserError
-from ..core.labelled import added_cells, added_columns, check_scores, distinct_texts
-from ..core.sampling import LEAST_SAMPLE_TEXTS, sample_of
-from ..core.specs import language_code, validated
+from ..core.specs import language_code, validate_spec
+from ..corpora.spec import Layout
+from ..corpora.text_sample import LEAST_SAMPLE_TEXTS, sample_of
 from ..corpora.texts import MAX_TEXT_CHARACTERS, TextPreparation
+from ..detection.new_texts import task_for_new_texts
 from ..models.base import Context, Detector, DetectorSpec
 from ..models.exports.folder import Export
 from ..models.grouped import load_grouped
-from ..models.new_texts import task_for_new_texts
+from ..models.output_columns import added_cells, added_columns, check_scores, distinct_texts
 from ..models.registry import detector_spec
 from ..models.settling import settled
-from ..runtime.machine import gpus
-from ..runtime.progress import log
+from ..workspace.machine import gpus
+from ..workspace.progress import log
 from .wording import python_messages
 
 Texts = str | Iterable[Any]
@@ -62,7 +62,7 @@ def load(
         raise UserError(f"language: {error}.") from None
     if emotions and spec.is_fitted_export:
         raise UserError(f"{spec.name} names the emotions that it has learned. Leave out emotions.")
-    layout = validated(Layout, {"emotions": emotions}, "load")
+    layout = validate_spec(Layout, {"emotions": emotions}, "load")
     return Predictor(spec, language, layout, None if adapt_to is None else _sample(spec, adapt_to))
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ..core.errors import UserError
-from ..core.messages import flags_as_fields
-from ..runtime.settings import Settings
+from ..core.options import flags_as_fields
+from ..workspace.settings import Settings
 
 FRAMES_FOLDER = "incoming"
 """In the workspace, where a frame is a file for as long as it is read."""

@@ -15,13 +15,13 @@ from uuid import UUID
 
 import polars as pl
 
-from ..core.corpus_spec import CorpusSpec
-from ..core.errors import UserError, choices, first_line
+from ..core.errors import UserError, first_line, suggest_choices
+from ..corpora.spec import CorpusSpec
 from ..db.reader import check_distinct, read_only
 from ..deployments.server import connect_quietly
-from ..runtime.progress import log, show_notice
-from ..runtime.settings import Settings
-from ..runtime.stopping import flush_to_prefect
+from ..runs.stopping import flush_to_prefect
+from ..workspace.progress import log, show_notice
+from ..workspace.settings import Settings
 from .wording import FRAMES_FOLDER, in_python_words, python_messages
 
 Reference = str | PathLike[str]
@@ -70,7 +70,7 @@ def ingest(
 
 
 def _corpus_spec(source: Any, given: dict[str, Any], scratch: Path) -> CorpusSpec:
-    from ..jobs.corpora import spec_to_ingest
+    from ..corpora.references import spec_to_ingest
 
     for name, field in CorpusSpec.model_fields.items():
         if get_origin(field.annotation) is tuple and isinstance(given.get(name), str):
@@ -122,7 +122,7 @@ def benchmark(
         known = flow.parameters.properties.keys() - {"corpus", "detectors"}
         if unknown := sorted(options.keys() - known):
             raise UserError(
-                f"benchmark has no option {unknown[0]}. {choices(unknown[0], sorted(known))}"
+                f"benchmark has no option {unknown[0]}. {suggest_choices(unknown[0], sorted(known))}"
             )
         result = flow(fspath(corpus), list(map(_spelled, named)), **options)
     return sql("SELECT * FROM leaderboard WHERE corpus = %s", [result.corpus])

@@ -16,7 +16,7 @@ from affectbench.core.corpus import Examples
 from affectbench.models.base import Context
 from affectbench.models.encoders.embeddings import Embedder
 from affectbench.models.registry import detector_spec
-from affectbench.runtime.settings import Settings
+from affectbench.workspace.settings import Settings
 from harness import KEPT_VECTORS, Row, corpus
 from released import RELEASE, released_programs
 

@@ -12,7 +12,7 @@ from uuid import uuid4
 import polars as pl
 
 from affectbench.db.connection import query
-from affectbench.runtime.settings import Settings
+from affectbench.workspace.settings import Settings
 from harness import Row, corpus, timed
 from released import RELEASE, released_programs
 

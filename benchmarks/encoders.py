@@ -14,7 +14,7 @@ from affectbench.core.corpus import DetectionTask
 from affectbench.models.encoders import training_loop
 from affectbench.models.encoders.tokens import Tokens
 from affectbench.models.registry import detector_spec
-from affectbench.runtime.machine import cpu_lacks_int8
+from affectbench.workspace.machine import cpu_lacks_int8
 from harness import Row, corpus, loaded, texts_of, timed
 
 

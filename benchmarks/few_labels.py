@@ -6,15 +6,16 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from ready_head import CORPORA, build
 
-from affectbench.core.corpus import NOT_ANNOTATED, PRESENT, Corpus, Examples
-from affectbench.core.sampling import sample_of
+from affectbench.core.corpus import Corpus, Examples
+from affectbench.core.labels import NOT_ANNOTATED, PRESENT
 from affectbench.corpora.build import build_corpus
+from affectbench.corpora.duplicates.groups import near_duplicate_groups
+from affectbench.corpora.references import corpus_spec
+from affectbench.corpora.text_sample import sample_of
 from affectbench.models.base import Context
 from affectbench.models.encoders.embeddings import Embedders
 from affectbench.models.encoders.vectors import Vectors
 from affectbench.models.registry import detector_spec
-from affectbench.runtime.spec_files import corpus_spec
-from affectbench.scoring.groups import near_duplicate_groups
 
 SCORED = ("brighter-ptbr", "stock-tweets-paper", "demo")
 SIZES, SEEDS = (50, 100, 200, 400, 800, 1600), range(5)

@@ -38,8 +38,8 @@ from affectbench.models.encoders.recipe import Recipe
 from affectbench.models.encoders.tokens import tokenize
 from affectbench.models.llm.label_scoring import LabelScorer
 from affectbench.models.llm.sampling import gumbel
-from affectbench.models.memory import free_the_card
-from affectbench.models.supervised.algebra import Likeness, solve
+from affectbench.models.supervised.algebra import KernelOperator, solve
+from affectbench.workspace.machine import free_gpu_memory
 
 HAS_CARD, CPU = torch.cuda.is_available(), torch.device("cpu")
 DEVICE = torch.device("cuda") if HAS_CARD else CPU
@@ -155,7 +155,7 @@ def against_the_cpu() -> Iterator[Check]:
     dense = random.normal(size=(count, 6144)).astype(np.float32) / 80
 
     def held_out(device: torch.device) -> np.ndarray:
-        kernel = Likeness(counts, [dense], [], device)(rows, rows)
+        kernel = KernelOperator(counts, [dense], [], device)(rows, rows)
         return solve(kernel, GOLD[:count] - 0.2, rows % 5, 2.5)[1]
 
     name, is_close, said = close("The blend's algebra", held_out(DEVICE), held_out(CPU), 1e-2)
@@ -205,7 +205,7 @@ def with_room_for(
 ) -> Iterator[None]:
     """A card really runs out. On a CPU, that method says so when `fails` does."""
     if HAS_CARD:
-        free_the_card()
+        free_gpu_memory()
         most = torch.cuda.memory_reserved() + megabytes * 2**20
         torch.cuda.set_per_process_memory_fraction(most / torch.cuda.mem_get_info()[1])
         try:
@@ -246,7 +246,7 @@ def out_of_memory() -> Iterator[Check]:
             "An optimiser that does not fit", partial(fit, ours.model, 16, train_batch_size=4)
         )
     del ours
-    free_the_card()
+    free_gpu_memory()
     if HAS_CARD:
         held = torch.cuda.memory_reserved() / 2**20
         yield "Dropped models leave the card", held < 500, f"{held:.0f} MB are held"
@@ -393,7 +393,7 @@ def main() -> int:
         for name, is_met, said in despite_errors(checks):
             print(f"| {name} | {VERDICTS[is_met]} | {said} |", flush=True)
             missed += VERDICTS[is_met] == "MISSED"
-        free_the_card()
+        free_gpu_memory()
     print(f"\nIt took {time.monotonic() - started:.0f} s.")
     return int(missed > 0)
 

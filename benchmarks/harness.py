@@ -13,11 +13,11 @@ import polars as pl
 
 from affectbench.core.corpus import Corpus, DetectionTask
 from affectbench.corpora.build import build_corpus
+from affectbench.corpora.references import corpus_spec
 from affectbench.models.base import Context, Detector
 from affectbench.models.encoders.vectors import Vectors
 from affectbench.models.registry import detector_spec
-from affectbench.runtime.settings import cache_folder
-from affectbench.runtime.spec_files import corpus_spec
+from affectbench.workspace.settings import cache_folder
 
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "support"))
 T = TypeVar("T")

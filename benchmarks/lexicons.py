@@ -9,7 +9,7 @@ import psutil
 from sklearn.metrics import f1_score
 
 from affectbench.core.labels import PLUTCHIK
-from affectbench.models.frames.parsing import Parser
+from affectbench.frames.parsing import Parser
 from harness import Row, corpus, loaded, texts_of, timed
 
 

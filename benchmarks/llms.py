@@ -43,9 +43,9 @@ def label_scoring() -> Iterator[Row]:
 
 
 def requests_in_flight() -> Iterator[Row]:
-    from affectbench.jobs.chat import StoredChat
-    from affectbench.jobs.runs import Run
-    from affectbench.jobs.sessions import llm_session
+    from affectbench.detection.stored_chat import StoredChat
+    from affectbench.runs.llm_session import llm_session
+    from affectbench.runs.run import Run
     from scripted_server import ScriptedServer
 
     task, texts, delay = corpus("dair-emotion").task, texts_of("dair-emotion", 64 * 21), 1.0

@@ -8,15 +8,16 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from affectbench.core.corpus import NOT_ANNOTATED, Corpus, Examples
+from affectbench.annotation.statistics import most_instructive
+from affectbench.core.corpus import Corpus, Examples
 from affectbench.core.detections import Detections
+from affectbench.core.labels import NOT_ANNOTATED
+from affectbench.corpora.duplicates.groups import near_duplicate_groups
+from affectbench.measurement.statistics.shares import estimate_shares
 from affectbench.models.base import Context
 from affectbench.models.encoders.embeddings import Embedders
 from affectbench.models.encoders.vectors import Vectors
 from affectbench.models.registry import detector_spec
-from affectbench.scoring.groups import near_duplicate_groups
-from affectbench.scoring.shares import estimate_shares
-from affectbench.scoring.teaching import most_instructive
 from harness import Row, corpus
 from measuring_speed import speed_row
 from share_trials import Known, coverage, false_differences, false_trends, gains

@@ -7,16 +7,18 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from affectbench.runtime.settings import Settings
+from affectbench.workspace.settings import Settings
 from harness import Row, texts_of
 from released import released_programs
 
 _PEER, _ROWS = "6890192", 1_000_000
 _READ = """
 import sys, time
-from affectbench.core.corpus_spec import CorpusSpec
-from affectbench.corpora.build import build_corpus
-from affectbench.runtime.garbage import collect_rarely
+from affectbench.corpora.build import CorpusSpec, build_corpus
+try:
+    from affectbench.workspace.garbage_collection import collect_rarely
+except ImportError:  # The peer has another layout.
+    from affectbench.runtime.garbage import collect_rarely
 collect_rarely()
 started = time.perf_counter()
 # Without the option, that release refuses this valid file.

@@ -4,20 +4,21 @@ from pathlib import Path
 
 import numpy as np
 
-from affectbench.core.corpus import ABSENT, NOT_ANNOTATED, PRESENT, Corpus, TrainingData
+from affectbench.core.corpus import Corpus, TrainingData
 from affectbench.core.hashing import text_seed
+from affectbench.core.labels import ABSENT, NOT_ANNOTATED, PRESENT
 from affectbench.corpora.build import build_corpus
-from affectbench.models.ready.fitting import Lesson, fit_head
+from affectbench.corpora.references import corpus_spec
+from affectbench.models.ready.fitting import TrainingCorpus, fit_head
 from affectbench.models.registry import detector_spec
-from affectbench.runtime.settings import CATALOG
-from affectbench.runtime.spec_files import corpus_spec
+from affectbench.workspace.settings import CATALOG
 
 CORPORA = ("brighter-ptbr", "brighter-eng", "goemotions-ekman")
 EMOTIONS = ("anger", "disgust", "fear", "joy", "sadness", "surprise")
 LARGE, OF_EACH_EMOTION = 8000, 800
 
 
-def lesson(corpus: Corpus) -> Lesson:
+def lesson(corpus: Corpus) -> TrainingCorpus:
     """Its training split. A large one would drown the others, so it gives a balanced sample."""
     texts, own = corpus.items["text"].to_list(), corpus.task.emotions
     rows = np.flatnonzero(corpus.items["split"] == "train")
@@ -31,7 +32,7 @@ def lesson(corpus: Corpus) -> Lesson:
     )
     told = (corpus.label_origin, corpus.credit, corpus.terms)
     data = TrainingData(corpus.name, corpus.training_hash(), corpus.task.language, len(rows), *told)
-    return Lesson(data, [texts[row] for row in rows], gold)
+    return TrainingCorpus(data, [texts[row] for row in rows], gold)
 
 
 def build(corpora: list[str], path: Path) -> None:

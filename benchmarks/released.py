@@ -5,8 +5,8 @@ import tarfile
 from functools import cache
 from pathlib import Path
 
-from affectbench.runtime.archives import unpack
-from affectbench.runtime.settings import Settings
+from affectbench.workspace.settings import Settings
+from affectbench.workspace.store import unpack
 from helpers import REPOSITORY, installed_apart
 
 RELEASE = "d8dee3c"

@@ -6,11 +6,11 @@ from itertools import combinations
 import numpy as np
 from sklearn.metrics import precision_recall_fscore_support
 
-from affectbench.scoring import intervals
-from affectbench.scoring.differences import paired_differences
-from affectbench.scoring.groups import near_duplicate_groups
-from affectbench.scoring.outcomes import Outcomes
-from affectbench.scoring.resampling import RESAMPLES, resample
+from affectbench.benchmarking.statistics import intervals
+from affectbench.benchmarking.statistics.differences import paired_differences
+from affectbench.benchmarking.statistics.outcomes import Outcomes
+from affectbench.benchmarking.statistics.resampling import RESAMPLES, resample
+from affectbench.corpora.duplicates.groups import near_duplicate_groups
 from harness import Row, comment_pairs, corpus, loaded, timed
 
 

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from affectbench.core.significance import LEVEL
-from affectbench.scoring.comparable import Comparable, comparable_shares
-from affectbench.scoring.differences import holm
-from affectbench.scoring.draws import Pool, draw
-from affectbench.scoring.partition import Partition
-from affectbench.scoring.share_tests import share_differences
-from affectbench.scoring.shares import Evidence, estimate_shares
-from affectbench.scoring.trends import share_trend
+from affectbench.annotation.statistics import Pool, draw
+from affectbench.core.statistics import LEVEL, holm
+from affectbench.measurement.statistics.adjusted_shares import Comparable, comparable_shares
+from affectbench.measurement.statistics.differences import share_differences
+from affectbench.measurement.statistics.partition import Partition
+from affectbench.measurement.statistics.shares import LabelledSample, estimate_shares
+from affectbench.measurement.statistics.trends import share_trend
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ class Known:
 
     def sampled(
         self, sizes: Sequence[int], random: np.random.Generator, strata: np.ndarray | None = None
-    ) -> list[Evidence]:
+    ) -> list[LabelledSample]:
         """After a draw of each size. The last goes by the strata, if there are any."""
         count = len(self.gold)
         chances, is_drawn, one = np.zeros(count), np.zeros(count, bool), np.zeros(count, int)
@@ -40,12 +39,12 @@ class Known:
             rows, chances = draw(pool, size, random.random(count))
             is_drawn[rows] = True
         return [
-            Evidence(np.where(is_drawn, labels, np.nan), chances, scores)
+            LabelledSample(np.where(is_drawn, labels, np.nan), chances, scores)
             for labels, scores in zip(self.gold.T, self.scores.T, strict=True)
         ]
 
 
-def comparable(evidence: Evidence, partition: Partition) -> Comparable:
+def comparable(evidence: LabelledSample, partition: Partition) -> Comparable:
     return comparable_shares(estimate_shares(evidence, partition), evidence, None, partition)
 
 
@@ -77,7 +76,7 @@ def gains(known: Known, size: int, trials: int) -> tuple[np.ndarray, np.ndarray,
         for truth, evidence in zip(
             known.gold.mean(axis=0), known.sampled([size], random), strict=True
         ):
-            alone = Evidence(evidence.labels, evidence.chances, np.zeros(len(known.gold)))
+            alone = LabelledSample(evidence.labels, evidence.chances, np.zeros(len(known.gold)))
             for each in (estimate_shares(alone, whole), estimate_shares(evidence, whole)):
                 found.append([(each.share[0] - truth) ** 2, np.ptp(each.interval())])
     errors, widths = np.moveaxis(np.reshape(found, (trials, -1, 2, 2)), 3, 0)
@@ -88,7 +87,7 @@ def gains(known: Known, size: int, trials: int) -> tuple[np.ndarray, np.ndarray,
 
 def _random_splits(
     known: Known, size: int, count: int, errs_more: bool, trials: int
-) -> Iterator[tuple[Partition, list[Evidence]]]:
+) -> Iterator[tuple[Partition, list[LabelledSample]]]:
     random = np.random.default_rng(0)
     for _ in range(trials):
         units = known.duplicates if known.authors is None else known.authors

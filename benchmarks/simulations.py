@@ -10,11 +10,11 @@ from typing import Literal
 
 import numpy as np
 
-from affectbench.core.significance import LEVEL
-from affectbench.scoring import intervals
-from affectbench.scoring.differences import paired_differences
-from affectbench.scoring.outcomes import Outcomes, top_choices
-from affectbench.scoring.resampling import resample
+from affectbench.benchmarking.statistics import intervals
+from affectbench.benchmarking.statistics.differences import paired_differences
+from affectbench.benchmarking.statistics.outcomes import Outcomes, top_choices
+from affectbench.benchmarking.statistics.resampling import resample
+from affectbench.core.statistics import LEVEL
 
 LEAST_COVERAGE, MOST_FALSE_ALARMS = 0.93, 0.065
 COMMON = (0.35, 0.25, 0.2, 0.1)

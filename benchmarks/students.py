@@ -11,11 +11,11 @@ import numpy as np
 from sklearn.metrics import f1_score
 
 from affectbench.core.corpus import Corpus, Examples
+from affectbench.corpora.duplicates.groups import near_duplicate_groups
 from affectbench.models.base import Context, Detector
 from affectbench.models.encoders.vectors import Vectors
 from affectbench.models.registry import detector_spec
-from affectbench.models.students.lesson import Lesson
-from affectbench.scoring.groups import near_duplicate_groups
+from affectbench.models.students.distillation_set import DistillationSet
 from harness import KEPT_VECTORS, corpus, timed
 
 LABELS = {"goemotions-ekman": 2000, "dair-emotion": 2000, "brighter-ptbr": 1000}
@@ -47,7 +47,7 @@ def trained(data: Corpus, rows: np.ndarray, folder: Path) -> Iterator[tuple[str,
             spec.train(examples, context)
         if not lesson:
             said = spec.load(context).detect(unlabelled := texts[others].to_list())
-            lesson = Lesson(
+            lesson = DistillationSet(
                 unlabelled, task.language, task.emotions, said.scores, said.predicted, True
             )
         yield name, context

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 import study_trials as trials
-from affectbench.runtime.settings import Settings
+from affectbench.workspace.settings import Settings
 from harness import Row, corpus
 from study_trials import rates
 

@@ -10,15 +10,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from affectbench.core.significance import LEVEL
-from affectbench.scoring.annotators import Votes
-from affectbench.scoring.comparable import Comparable, comparable_shares
-from affectbench.scoring.draws import Pool, deal, draw
-from affectbench.scoring.multiplicity import are_moves, corrected
-from affectbench.scoring.partition import Partition
-from affectbench.scoring.share_tests import Tested, omnibus_test, pairs_to_test, share_differences
-from affectbench.scoring.shares import Evidence, estimate_shares
-from affectbench.scoring.trends import share_trend
+from affectbench.annotation.statistics import Pool, deal, draw
+from affectbench.core.statistics import LEVEL
+from affectbench.measurement.statistics.adjusted_shares import Comparable, comparable_shares
+from affectbench.measurement.statistics.annotator_effects import Votes
+from affectbench.measurement.statistics.differences import (
+    Tested,
+    omnibus_test,
+    pairs_to_test,
+    share_differences,
+)
+from affectbench.measurement.statistics.multiplicity import are_moves, corrected
+from affectbench.measurement.statistics.partition import Partition
+from affectbench.measurement.statistics.shares import LabelledSample, estimate_shares
+from affectbench.measurement.statistics.trends import share_trend
 
 Random = np.random.Generator
 FIRST, SECOND = np.array([0]), np.array([1])
@@ -64,7 +69,7 @@ class Study:
             labels = np.bincount(rows, values, len(voters)) / np.where(voters, voters, np.nan)
             scores = np.zeros(len(labels)) if self.scores is None else self.scores[:, emotion]
             evidence, votes = (
-                Evidence(labels, chances, scores),
+                LabelledSample(labels, chances, scores),
                 Votes(rows, annotators, values, 1 / voters[rows]),
             )
             found.append(

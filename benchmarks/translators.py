@@ -6,9 +6,9 @@ import torch
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 from affectbench.core.chat import Answer, Request
-from affectbench.core.llm_specs import Translation
+from affectbench.generation.request import Translation
+from affectbench.generation.translation import translate
 from affectbench.models.llm.seq2seq import Seq2Seq
-from affectbench.models.llm.translation import translate
 from affectbench.models.registry import detector_spec
 from harness import Row, texts_of, timed
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from affectbench.db import tables
 from affectbench.db.connection import query, transaction
-from affectbench.db.predictions import copy_predictions, prediction_rows
+from affectbench.detection.queries.predictions import copy_predictions, prediction_rows
 from harness import Row, corpus, loaded, timed
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextvars import ContextVar
 from typing import Any
 
-from ..core.messages import flags_as_fields
+from ..core.options import flags_as_fields
 
 _OWNERS = (
     "ingest",

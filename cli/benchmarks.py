@@ -10,7 +10,7 @@ from ..core.errors import UserError
 from .common import CorpusName, Detectors, Dollars, DryRun, LeastCoverage, Limit, Tokens, spending
 
 if TYPE_CHECKING:
-    from ..core.results import Result
+    from ..benchmarking.result import BenchmarkResult
 
 app = typer.Typer()
 
@@ -37,7 +37,7 @@ def run(
     dry_run: DryRun = False,
 ) -> None:
     """Run a study. --detector replaces its own detectors."""
-    from ..runtime.spec_files import study_spec
+    from ..studies.spec import study_spec
     from .measuring import show
     from .tables import say
 
@@ -78,7 +78,7 @@ def benchmark(
     dry_run: DryRun = False,
 ) -> None:
     """Score detectors on a corpus, beside the baselines."""
-    from ..core.llm_specs import Variants
+    from ..detection.request import Variants
     from ..models.registry import detector_spec, is_built_in_or_path
 
     if not detectors:
@@ -102,11 +102,11 @@ def benchmark(
 
 
 @contextmanager
-def leaderboards() -> Iterator[list["Result"]]:
+def leaderboards() -> Iterator[list["BenchmarkResult"]]:
     """Prints the results that are put into the list or, if some detectors fail, those of the rest."""
-    from ..core.results import Incomplete
+    from ..benchmarking.result import Incomplete
 
-    results: list[Result] = []
+    results: list[BenchmarkResult] = []
     try:
         yield results
     except Incomplete as incomplete:
@@ -115,8 +115,8 @@ def leaderboards() -> Iterator[list["Result"]]:
     _print_leaderboards(results)
 
 
-def _print_leaderboards(results: list["Result"]) -> None:
-    from ..publishing.summaries import summaries
+def _print_leaderboards(results: list["BenchmarkResult"]) -> None:
+    from ..benchmarking.summary import summaries
     from .tables import print_table, say
 
     for summary in summaries(results):

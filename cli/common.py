@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..core.messages import printable
+from ..core.wording import printable
 
 if TYPE_CHECKING:
-    from ..jobs.sessions import Session
+    from ..runs.llm_session import LlmSession
 
 Detectors = Annotated[
     list[str] | None,
@@ -67,14 +67,16 @@ def connect_prefect() -> None:
 
 
 @contextmanager
-def spending(dollars: float | None, tokens: int | None, dry_run: bool) -> Iterator["Session"]:
+def spending(dollars: float | None, tokens: int | None, dry_run: bool) -> Iterator["LlmSession"]:
     """Connects to Prefect, and yields the session that holds a flow to the budget."""
-    from ..core.llm_specs import Budget
-    from ..core.specs import validated
+    from ..core.requests import Budget
+    from ..core.specs import validate_spec
 
-    budget = validated(Budget, {"dollars": dollars, "tokens": tokens, "dry_run": dry_run}, "Budget")
+    budget = validate_spec(
+        Budget, {"dollars": dollars, "tokens": tokens, "dry_run": dry_run}, "Budget"
+    )
     connect_prefect()
-    from ..jobs.sessions import llm_session
+    from ..runs.llm_session import llm_session
 
     with llm_session(budget) as session:
         yield session

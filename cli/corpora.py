@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from ..core.errors import WouldDetachLabels
-from ..core.messages import printable
+from ..core.wording import printable
 from . import files
 from .benchmarks import leaderboards
 from .common import (
@@ -21,7 +21,7 @@ from .common import (
 )
 
 if TYPE_CHECKING:
-    from ..db.corpora import Version
+    from ..corpora.queries.versions import CorpusVersion
 
 app = typer.Typer()
 
@@ -50,7 +50,7 @@ def ingest(
     fields: dict[str, Any],
 ) -> None:
     """Store and validate a corpus, and show its health."""
-    from ..jobs.corpora import spec_to_ingest
+    from ..corpora.references import spec_to_ingest
 
     given = fields | {
         key: value for key, value in (("name", name), ("language", language)) if value
@@ -69,8 +69,8 @@ def ingest(
     _print_health(version)
 
 
-def _print_health(version: "Version") -> None:
-    from ..publishing.health import health_summary
+def _print_health(version: "CorpusVersion") -> None:
+    from ..validation.health import health_summary
     from .tables import print_table, say
 
     health = health_summary(version)

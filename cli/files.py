@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from ..core.errors import UserError
-from ..core.paths import user_path
+from ..workspace.settings import user_path
 
 if TYPE_CHECKING:
-    from ..core.corpus_spec import Layout, SourceFile
+    from ..corpora.spec import Layout, SourceFile
 
 _NAMES, _PAIRS = "A,B,C", "OLD=NEW"
 _NEGATABLE = {"raw_texts": "--raw-texts/--no-raw-texts"}
@@ -132,9 +132,9 @@ def _parameter(name: str, flag: Flag) -> inspect.Parameter:
 def _parsed(name: str, flag: Flag, value: Any) -> Any:
     if name == "format":
         from ..core.specs import is_spec_file
-        from ..runtime.files import anchored
+        from ..workspace.files import absolute_reference
 
-        return anchored(value) if is_spec_file(value) else value
+        return absolute_reference(value) if is_spec_file(value) else value
     if flag.metavar != _PAIRS:
         return listed(value) if flag.metavar == _NAMES else value
     entries: Iterable[str] = (
@@ -149,16 +149,16 @@ def _parsed(name: str, flag: Flag, value: Any) -> Any:
 
 
 def file_and_layout(file: str, fields: dict[str, Any]) -> tuple["SourceFile", "Layout"]:
-    from ..core.corpus_spec import Dialect, Layout, SourceFile
-    from ..core.specs import validated
-    from ..runtime.files import anchored
+    from ..core.specs import validate_spec
+    from ..corpora.spec import Dialect, Layout, SourceFile
+    from ..workspace.files import absolute_reference
 
     if "://" not in file and not user_path(file).is_file():
-        raise UserError(f"There is no file {anchored(file)}.")
+        raise UserError(f"There is no file {absolute_reference(file)}.")
     dialect = {name: value for name, value in fields.items() if name in Dialect.model_fields}
     layout = {name: value for name, value in fields.items() if name not in dialect}
-    source = validated(SourceFile, {"path": anchored(file)} | dialect, "Options")
-    return source, validated(Layout, layout, "Options")
+    source = validate_spec(SourceFile, {"path": absolute_reference(file)} | dialect, "Options")
+    return source, validate_spec(Layout, layout, "Options")
 
 
 def listed(names: str | None) -> list[str]:

@@ -33,11 +33,11 @@ def translate(
     dry_run: DryRun = False,
 ) -> None:
     """Translate a corpus, keeping its labels, splits and lineage."""
-    from ..core.llm_specs import Translation
-    from ..core.specs import validated
+    from ..core.specs import validate_spec
+    from ..generation.request import Translation
 
     fields = _given(corpus=corpus, model=model, to=to, name=name, template=template)
-    translation = validated(Translation, fields, "translate")
+    translation = validate_spec(Translation, fields, "translate")
     with spending(budget, token_budget, dry_run) as session:
         from .. import flows
 
@@ -85,12 +85,12 @@ def synthesize(
     dry_run: DryRun = False,
 ) -> None:
     """Have an LLM write a model-labelled corpus of news stories."""
-    from ..core.llm_specs import Synthesis
-    from ..core.specs import validated
+    from ..core.specs import validate_spec
+    from ..generation.request import Synthesis
 
     grid = _given(topics=topic, emotions=listed(emotions), per_cell=per_cell)
     fields = _given(name=name, model=model, language=language, template=template)
-    synthesis = validated(Synthesis, fields | grid, "synthesize")
+    synthesis = validate_spec(Synthesis, fields | grid, "synthesize")
     with spending(budget, token_budget, dry_run) as session:
         from .. import flows
 

@@ -46,11 +46,11 @@ def frame(
     output: Annotated[str | None, typer.Option(help="A folder for the GraphML files.")] = None,
 ) -> None:
     """Build a word's semantic frame and emotion profile."""
-    from ..core.frames import FrameRequest
-    from ..core.specs import validated
+    from ..core.specs import validate_spec
+    from ..frames.request import FrameRequest
     from .tables import print_table, say
 
-    request = validated(
+    request = validate_spec(
         FrameRequest, {"corpus": corpus, "word": word, "by": by, "synonyms": synonyms}, "frame"
     )
     connect_prefect()

@@ -11,9 +11,8 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from ..core.errors import UserError, first_line
-from ..core.messages import printable
-from ..core.systems import check_system
+from ..core.errors import UserError, check_system, first_line
+from ..core.wording import printable
 from . import (
     advice,
     benchmarks,
@@ -100,8 +99,8 @@ def _start(
     commands = getattr(context.command, "commands", {})
     advice.running.set((str(context.invoked_subcommand), commands))
     if context.invoked_subcommand not in _NEED_NO_SERVER and "--help" not in sys.argv:
-        from ..runtime.garbage import put_off_collecting
-        from ..runtime.stopping import flush_to_prefect, stoppable
+        from ..runs.stopping import flush_to_prefect, stoppable
+        from ..workspace.garbage_collection import put_off_collecting
 
         put_off_collecting()
         context.with_resource(stoppable())
@@ -110,13 +109,13 @@ def _start(
 
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        from ..runtime.progress import show_notice
+        from ..workspace.progress import show_notice
 
         show_notice(advice.for_this_command(record.getMessage()), record.levelno)
 
 
 def _workspace_is_full() -> bool:
-    from ..runtime.settings import Settings
+    from ..workspace.settings import Settings
 
     home = Settings().home
     return home.exists() and shutil.disk_usage(home).free < _ROOM_FOR_POSTGRES
@@ -147,7 +146,7 @@ def main() -> None:
         check_system()
     except UserError as error:
         sys.exit(f"Error: {error}")
-    from ..runtime.garbage import collect_rarely  # Only a supported system may import `runtime`.
+    from ..workspace.garbage_collection import collect_rarely
 
     collect_rarely()
     for stream in (sys.stdout, sys.stderr):

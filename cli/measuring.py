@@ -8,7 +8,8 @@ from . import files
 from .common import CorpusName, Dollars, DryRun, Tokens, connect_prefect, spending
 
 if TYPE_CHECKING:
-    from ..core.measuring import Added, Drawn, Measured
+    from ..annotation.results import AddLabelsResult, SampleResult
+    from ..measurement.result import MeasureResult
 
 app = typer.Typer()
 
@@ -170,15 +171,15 @@ def measure(
             show(found)
 
 
-def show(outcome: "Drawn | Added | Measured") -> None:
-    from ..core.measuring import Added, Drawn
-    from ..publishing.share_summary import Section, sections
+def show(outcome: "SampleResult | AddLabelsResult | MeasureResult") -> None:
+    from ..annotation.results import AddLabelsResult, SampleResult
+    from ..report.share_summary import Section, sections
     from .tables import print_table, say
 
-    if isinstance(outcome, Drawn):
+    if isinstance(outcome, SampleResult):
         rows = [row | {"text": row["text"][:_SHOWN_CHARACTERS]} for row in outcome.doubted]
         shown = [Section("", rows, outcome.said)]
-    elif isinstance(outcome, Added):
+    elif isinstance(outcome, AddLabelsResult):
         shown = [Section("", [], outcome.said), Section("", outcome.agreement, [])]
     else:
         shown = sections(outcome)

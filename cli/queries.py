@@ -11,8 +11,8 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from ..core.errors import UserError, choices
-from ..core.spreadsheets import formula_safe
+from ..core.errors import UserError, suggest_choices
+from ..core.wording import formula_safe
 
 app = typer.Typer()
 _TABLE_ROWS = 1000
@@ -21,17 +21,18 @@ _TABLE_ROWS = 1000
 @app.command()
 def compare(corpus: str, detector_a: str, detector_b: str) -> None:
     """Test whether two detectors differ on a corpus, with a paired permutation test."""
-    from ..db import corpora, results
+    from ..benchmarking.queries import results
+    from ..corpora.queries import versions
     from .tables import ends, print_table, say
 
-    if not (version := corpora.current_version(corpus)):
+    if not (version := versions.current_version(corpus)):
         raise UserError(
-            f"No corpus '{corpus}' is stored. {choices(corpus, corpora.stored_names())}"
+            f"No corpus '{corpus}' is stored. {suggest_choices(corpus, versions.stored_names())}"
         )
     scored = results.scored_detectors(version.id)
     for name in (detector_a, detector_b):
         if name not in scored:
-            raise UserError(f"'{name}' has no result on {corpus}. {choices(name, scored)}")
+            raise UserError(f"'{name}' has no result on {corpus}. {suggest_choices(name, scored)}")
     if not (tests := results.paired_tests(version.id, detector_a, detector_b)):
         raise UserError(
             "Name two detectors that were scored on the same texts and share an emotion."
@@ -108,7 +109,7 @@ def list_catalog(
     shelf: Annotated[Literal["corpora", "detectors", "studies", "groupings"], typer.Argument()],
 ) -> None:
     """List the built-in corpora, detectors or studies, and your own stored corpora."""
-    from ..runtime.spec_files import catalog_names, read_fields
+    from ..workspace.spec_files import catalog_names, read_fields
     from .tables import say
 
     entries = {name: read_fields(shelf, name) for name in catalog_names(shelf)}
@@ -125,7 +126,7 @@ def list_catalog(
 def _stored_corpora() -> dict[str, dict[str, Any]]:
     from ..db.connection import query
     from ..db.embedded import EmbeddedPostgres
-    from ..runtime.settings import Settings
+    from ..workspace.settings import Settings
 
     settings = Settings()
     if not settings.database_url and not EmbeddedPostgres(settings).data.exists():

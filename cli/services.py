@@ -23,14 +23,14 @@ def up(
     from ..db.reader import reader_url
     from ..deployments.server import PrefectServer
     from ..deployments.workers import LocalWorkers
-    from ..runtime.prefect_settings import USER
-    from ..runtime.settings import Settings
+    from ..runs.prefect_settings import USER
+    from ..workspace.settings import Settings
 
     settings = Settings()
     database: URL = reader_url() or engine().url
     connect_prefect()
     from ..deployments.schedules import register
-    from ..runtime import pools
+    from ..runs import pools
 
     server, workers = PrefectServer(settings), LocalWorkers(settings)
     server.keep_running.touch()
@@ -51,8 +51,8 @@ def up(
 @app.command()
 def login() -> None:
     """Print what the Prefect UI's login page asks for."""
-    from ..runtime import prefect_settings
-    from ..runtime.settings import Settings
+    from ..runs import prefect_settings
+    from ..workspace.settings import Settings
 
     print(prefect_settings.login(Settings()))
 
@@ -60,13 +60,13 @@ def login() -> None:
 @app.command()
 def status() -> None:
     """Show what is running. Starts nothing."""
-    from ..core.wording import byte_size
+    from ..core.wording import format_bytes
     from ..db.embedded import EmbeddedPostgres
     from ..deployments.server import PrefectServer
     from ..deployments.workers import LocalWorkers
-    from ..runtime.machine import disk_use
-    from ..runtime.processes import answers_http
-    from ..runtime.settings import Settings
+    from ..workspace.machine import disk_use
+    from ..workspace.processes import answers_http
+    from ..workspace.settings import Settings
 
     settings = Settings()
     port, ui = (
@@ -86,8 +86,10 @@ def status() -> None:
     ]
     print(f"Workers    {', '.join(states) or 'stopped'}")
     sizes = disk_use(settings.home)
-    parts = [f"{name} {byte_size(size)}" for name, size in sizes.items() if size >= 1000]
-    print(f"Disk       {byte_size(sum(sizes.values()))}{': ' * bool(parts)}{', '.join(parts[:6])}")
+    parts = [f"{name} {format_bytes(size)}" for name, size in sizes.items() if size >= 1000]
+    print(
+        f"Disk       {format_bytes(sum(sizes.values()))}{': ' * bool(parts)}{', '.join(parts[:6])}"
+    )
 
 
 @app.command()
@@ -96,8 +98,8 @@ def down() -> None:
     from ..db.embedded import EmbeddedPostgres
     from ..deployments.server import PrefectServer
     from ..deployments.workers import LocalWorkers
-    from ..runtime.settings import Settings
-    from ..runtime.stopping import Commands
+    from ..runs.stopping import Commands
+    from ..workspace.settings import Settings
 
     services = {
         "the commands that were running": Commands,
@@ -140,8 +142,8 @@ def server(
     """Run the Prefect server in the foreground, for workers on other machines."""
     from ..deployments.server import PrefectServer
     from ..deployments.server_process import serve
-    from ..runtime.prefect_settings import database_environment, use_prefect_environment
-    from ..runtime.settings import Settings
+    from ..runs.prefect_settings import database_environment, use_prefect_environment
+    from ..workspace.settings import Settings
 
     local = PrefectServer(Settings())
     if local.url():
@@ -162,15 +164,17 @@ def schedule(
 ) -> None:
     """Register a study to run on its own cron schedule."""
     from ..core.specs import is_spec_file
-    from ..runtime.files import anchored
-    from ..runtime.spec_files import study_spec
+    from ..studies.spec import study_spec
+    from ..workspace.files import absolute_reference
 
     spec = study_spec(study)
     connect_prefect()
     from ..deployments import schedules
 
     schedules.register()
-    is_paused = schedules.schedule(anchored(study) if is_spec_file(study) else study, spec, resume)
+    is_paused = schedules.schedule(
+        absolute_reference(study) if is_spec_file(study) else study, spec, resume
+    )
     paused = "It is paused: resume it in the UI, or with --resume."
     running = "It runs while `affectbench up` or a worker does."
     print(f"Registered study/{spec.name}. {paused if is_paused else running}")
@@ -187,7 +191,7 @@ def upload(
     ] = False,
 ) -> None:
     """Put a file or a folder into the store, where every worker can read it."""
-    from ..jobs.uploading import upload
+    from ..deployments.uploading import upload
 
     print(upload(file, replace))
 
@@ -200,12 +204,12 @@ def download(
     ] = None,
 ) -> None:
     """Take a file or a folder out of the store."""
-    from ..core.wording import byte_size
-    from ..runtime import files, store
+    from ..core.wording import format_bytes
+    from ..workspace import files, store
     from .tables import print_table
 
     if not name:
         sizes = store.sizes_under("files")
-        print_table(["file", "size"], [(each, byte_size(size)) for each, size in sizes.items()])
+        print_table(["file", "size"], [(each, format_bytes(size)) for each, size in sizes.items()])
     else:
         print(f"Wrote {files.download(name, output)}")

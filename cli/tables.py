@@ -8,8 +8,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from ..core.messages import printable
-from ..core.wording import TOO_FEW
+from ..benchmarking.notes import TOO_FEW
+from ..core.wording import printable
 from .advice import for_this_command
 
 _WIDTH_IN_A_FILE = 400

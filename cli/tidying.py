@@ -8,7 +8,7 @@ from ..core.errors import UserError
 from .common import connect_prefect, is_confirmed
 
 if TYPE_CHECKING:
-    from ..jobs.deleting import Listing
+    from ..deletion.procedure import Listing
 
 app = typer.Typer()
 deleting = typer.Typer(help="Remove a corpus, texts or a detector for good.", no_args_is_help=True)
@@ -47,7 +47,7 @@ def delete_detector(name: str, yes: Yes = False) -> None:
 
 
 def _delete(yes: bool, whole_files: bool = False, **request: Any) -> None:
-    from ..core.deletion import DeletionRequest
+    from ..deletion.request import DeletionRequest
     from .tables import say
 
     def confirm(listing: "Listing") -> None:
@@ -60,7 +60,7 @@ def _delete(yes: bool, whole_files: bool = False, **request: Any) -> None:
             raise UserError("Nothing was deleted. Answer y, or pass --yes.")
 
     connect_prefect()
-    from ..jobs.deleting import delete
+    from ..deletion.procedure import delete
 
     delete(DeletionRequest(**request), confirm, whole_files)
     say("Deleted.")
@@ -70,8 +70,9 @@ def _delete(yes: bool, whole_files: bool = False, **request: Any) -> None:
 def rename_corpus(old: str, new: str) -> None:
     """Its versions, results and groupings follow. Change the specs and schedules that name it."""
     from ..core.specs import is_spec_file
-    from ..db import renaming, runs
-    from ..runtime.spec_files import catalog_names
+    from ..db import renaming
+    from ..runs.queries import runs
+    from ..workspace.spec_files import catalog_names
 
     if (new := _checked(new)) in catalog_names("corpora") or is_spec_file(new):
         raise UserError(f"'{new}' stands for a built-in corpus or a spec. Choose another name.")
@@ -83,13 +84,15 @@ def rename_corpus(old: str, new: str) -> None:
 @renaming.command("detector")
 def rename_detector(old: str, new: str) -> None:
     """Its results on every corpus follow."""
-    from ..core.study_spec import BASELINES
-    from ..db import renaming, runs, students
+    from ..core.detections import BASELINES
+    from ..db import renaming
+    from ..detection.queries import students
+    from ..runs.queries import runs
 
     if {old, new := _checked(new)} & {*BASELINES}:
         raise UserError("The baselines keep their names.")
     if is_student := old in students.student_specs():
-        from ..jobs.students import check_student_name
+        from ..detection.distillation.students import check_student_name
 
         check_student_name(new)
     with runs.without_runs():
@@ -99,7 +102,7 @@ def rename_detector(old: str, new: str) -> None:
 
 
 def _checked(name: str) -> str:
-    from ..core.corpus_spec import MAX_NAME_CHARACTERS
+    from ..core.specs import MAX_NAME_CHARACTERS
 
     if not 0 < len(name.strip()) <= MAX_NAME_CHARACTERS:
         raise UserError(f"A name has 1 to {MAX_NAME_CHARACTERS} characters.")

@@ -19,7 +19,7 @@ def url(
     """Print a read-only URL, with its password, for psql, pandas or a BI tool."""
     from ..db.connection import engine, owner_url
     from ..db.reader import plain_url, reader_url
-    from ..runtime.settings import Settings
+    from ..workspace.settings import Settings
 
     try:
         address = engine().url if owner else reader_url()

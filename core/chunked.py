@@ -37,7 +37,7 @@ def coded(chunks: Iterable[pl.Series]) -> tuple[list[str], np.ndarray]:
 
 
 @dataclass(frozen=True)
-class Chunked:
+class ChunkedTable:
     pieces: Mapping[str, Sequence[Piece]]
     """For each column, a piece for each chunk."""
     sizes: Sequence[int]
@@ -45,34 +45,34 @@ class Chunked:
     shelf: Shelf
 
     @staticmethod
-    def of(frame: pl.DataFrame) -> "Chunked":
+    def of(frame: pl.DataFrame) -> "ChunkedTable":
         """A table that is in memory, and stays there."""
         whole = len(frame) <= CHUNK_ROWS
-        return Chunked.shelved([frame] if whole else frame.iter_slices(CHUNK_ROWS), Shelf())
+        return ChunkedTable.shelved([frame] if whole else frame.iter_slices(CHUNK_ROWS), Shelf())
 
     @staticmethod
-    def shelved(chunks: Iterable[pl.DataFrame], shelf: Shelf) -> "Chunked":
+    def shelved(chunks: Iterable[pl.DataFrame], shelf: Shelf) -> "ChunkedTable":
         pieces: dict[str, list[Piece]] = {}
         sizes = []
         for chunk in chunks:
             sizes.append(len(chunk))
             for cells in chunk:
                 pieces.setdefault(cells.name, []).append(shelf.keep(cells))
-        return Chunked(pieces, sizes, shelf)._without_empty_chunks()
+        return ChunkedTable(pieces, sizes, shelf)._without_empty_chunks()
 
     @staticmethod
-    def stacked(frames: Sequence["Chunked"]) -> "Chunked":
+    def stacked(frames: Sequence["ChunkedTable"]) -> "ChunkedTable":
         """One below the other. A column that some lack is null there, and must hold strings."""
         names = dict.fromkeys(name for frame in frames for name in frame.columns)
         full = [f.with_values({n: None for n in names if n not in f.pieces}) for f in frames]
         pieces = {name: [piece for f in full for piece in f.pieces[name]] for name in names}
         sizes = [size for frame in frames for size in frame.sizes]
-        return Chunked(pieces, sizes, frames[0].shelf)._without_empty_chunks()
+        return ChunkedTable(pieces, sizes, frames[0].shelf)._without_empty_chunks()
 
-    def _without_empty_chunks(self) -> "Chunked":
+    def _without_empty_chunks(self) -> "ChunkedTable":
         kept = [at for at, size in enumerate(self.sizes) if size] or [0]
         pieces = {name: [own[at] for at in kept] for name, own in self.pieces.items()}
-        return Chunked(pieces, [self.sizes[at] for at in kept], self.shelf)
+        return ChunkedTable(pieces, [self.sizes[at] for at in kept], self.shelf)
 
     @property
     def columns(self) -> list[str]:
@@ -124,10 +124,12 @@ class Chunked:
         parts = (self._chunk(at)[own - starts[at]] for at, own in enumerate(shares) if len(own))
         return pl.concat(parts)[order]
 
-    def gather(self, rows: np.ndarray) -> "Chunked":
-        return Chunked.shelved((self.take(rows[block]) for block in blocks(len(rows))), self.shelf)
+    def gather(self, rows: np.ndarray) -> "ChunkedTable":
+        return ChunkedTable.shelved(
+            (self.take(rows[block]) for block in blocks(len(rows))), self.shelf
+        )
 
-    def filter(self, rows: pl.Series | np.ndarray) -> "Chunked":
+    def filter(self, rows: pl.Series | np.ndarray) -> "ChunkedTable":
         wanted = pl.Series(rows).fill_null(False)
         if wanted.all():
             return self
@@ -137,39 +139,39 @@ class Chunked:
             for name, own in self.pieces.items()
         }
         sizes = [int(mask.sum()) for mask in masks]
-        return Chunked(pieces, sizes, self.shelf)._without_empty_chunks()
+        return ChunkedTable(pieces, sizes, self.shelf)._without_empty_chunks()
 
-    def map(self, function: Callable[[pl.DataFrame], pl.DataFrame]) -> "Chunked":
+    def map(self, function: Callable[[pl.DataFrame], pl.DataFrame]) -> "ChunkedTable":
         """What the function makes of a row must not depend on other rows."""
-        return Chunked.shelved(map(function, self.chunks()), self.shelf)
+        return ChunkedTable.shelved(map(function, self.chunks()), self.shelf)
 
-    def select(self, *names: str, **renamed: str) -> "Chunked":
+    def select(self, *names: str, **renamed: str) -> "ChunkedTable":
         return self.renamed({name: name for name in names} | renamed)
 
-    def renamed(self, sources: Mapping[str, str]) -> "Chunked":
+    def renamed(self, sources: Mapping[str, str]) -> "ChunkedTable":
         """Only these columns, each with the cells of its source."""
         return replace(self, pieces={name: self.pieces[old] for name, old in sources.items()})
 
-    def drop(self, names: Iterable[str]) -> "Chunked":
+    def drop(self, names: Iterable[str]) -> "ChunkedTable":
         unwanted = set(names)
         return self.select(*(name for name in self.pieces if name not in unwanted))
 
-    def beside(self, other: "Chunked") -> "Chunked":
+    def beside(self, other: "ChunkedTable") -> "ChunkedTable":
         """With the columns of a table whose chunks end where ours do."""
         assert list(other.sizes) == list(self.sizes)
         return replace(self, pieces={**self.pieces, **other.pieces})
 
-    def with_chunks(self, name: str, chunks: Iterable[pl.Series]) -> "Chunked":
+    def with_chunks(self, name: str, chunks: Iterable[pl.Series]) -> "ChunkedTable":
         return replace(self, pieces={**self.pieces, name: list(map(self.shelf.keep, chunks))})
 
-    def with_columns(self, *columns: pl.Series) -> "Chunked":
+    def with_columns(self, *columns: pl.Series) -> "ChunkedTable":
         frame = self
         for cells in columns:
             assert len(cells) == len(self)
             frame = frame.with_chunks(cells.name, (cells[span] for span in self.spans()))
         return frame
 
-    def with_values(self, values: Mapping[str, str | None]) -> "Chunked":
+    def with_values(self, values: Mapping[str, str | None]) -> "ChunkedTable":
         """Columns with one string throughout."""
         added = {
             name: [partial(_repeated, value, size) for size in self.sizes]
@@ -177,7 +179,7 @@ class Chunked:
         }
         return replace(self, pieces={**self.pieces, **added})
 
-    def changed(self, name: str, function: CellWise) -> "Chunked":
+    def changed(self, name: str, function: CellWise) -> "ChunkedTable":
         return self.with_chunks(name, map(function, self.cells(name)))
 
 

@@ -5,19 +5,16 @@ import json
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from .chunked import Chunked, blocks
-from .gold import ABSENT as ABSENT
-from .gold import NOT_ANNOTATED
-from .gold import PRESENT as PRESENT
+from .chunked import ChunkedTable, blocks
 from .hashing import digest, text_seed
+from .labels import NOT_ANNOTATED, LabelOrigin
 from .repeats import are_first
 
-LabelOrigin = Literal["human", "model", "unstated"]
 VOTES = {**dict.fromkeys(("item_id", "annotator", "emotion"), pl.String), "present": pl.Boolean}
 FOLDS = 5
 _ROWS_IN_A_DIGEST = 50_000  # Stored hashes depend on it.
@@ -51,7 +48,7 @@ class DetectionTask:
 class Corpus:
     name: str
     task: DetectionTask
-    rows: Chunked
+    rows: ChunkedTable
     """item_id, text, split, attributes (JSON); in a derived corpus also origin_text_id."""
     gold: np.ndarray
     """A row an item and a column an emotion: PRESENT, ABSENT or NOT_ANNOTATED."""
@@ -89,7 +86,7 @@ class Corpus:
         return {name: value for name, value in self.source.items() if name != "expect"}
 
     @cached_property
-    def group_keys(self) -> Chunked | None:
+    def group_keys(self) -> ChunkedTable | None:
         """With one column, `key`."""
         if not self.group_column:
             return None
@@ -99,7 +96,7 @@ class Corpus:
         )
 
     def content_hash(self) -> str:
-        tables = [self.rows] if self.votes is None else [self.rows, Chunked.of(self.votes)]
+        tables = [self.rows] if self.votes is None else [self.rows, ChunkedTable.of(self.votes)]
         return digest(
             [
                 self.label_origin,
@@ -153,7 +150,7 @@ class Corpus:
         return digest([task, texts, labels.hexdigest(), *keys])
 
 
-def _frame_hash(frame: Chunked) -> str:
+def _frame_hash(frame: ChunkedTable) -> str:
     hashed = hashlib.sha256()
     for part in frame.slices(_ROWS_IN_A_DIGEST):
         hashed.update(digest(part.rows()).encode())

@@ -8,6 +8,7 @@ import numpy as np
 from .chat import Answer
 
 READABLE = ("ok", "truncated", "prose")
+BASELINES = ("prior", "always-absent", "always-present")
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Errors that a user can mend. The command line prints them without a traceback."""
 
+import sys
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -34,7 +35,7 @@ class UpgradeBlocked(UserError):
         )
 
 
-def choices(wrong: str, known: Iterable[str]) -> str:
+def suggest_choices(wrong: str, known: Iterable[str]) -> str:
     """The end of an error message: the likely intended name, else the names there are."""
     known = list(known)
     if close := get_close_matches(wrong, known, n=1, cutoff=0.8):
@@ -44,3 +45,10 @@ def choices(wrong: str, known: Iterable[str]) -> str:
 
 def first_line(error: BaseException) -> str:
     return next(iter(str(error).strip().splitlines()), type(error).__name__)[:300]
+
+
+def check_system() -> None:
+    if sys.platform == "win32":
+        raise UserError("affectbench needs Linux or macOS. On Windows, run it in WSL 2.")
+    if not (3, 11) <= sys.version_info < (3, 15):
+        raise UserError(f"affectbench needs Python 3.11 to 3.14, not {sys.version.split()[0]}.")

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from typing import Literal
 
 NEUTRAL = "neutral"
 PLUTCHIK = ("anger", "anticipation", "disgust", "fear", "joy", "sadness", "surprise", "trust")
@@ -50,16 +51,19 @@ OTHER_EMOTIONS = frozenset(
     """.split()  # noqa: SIM905
 )
 """Folded names by which a 0/1 column is known to hold an emotion. They are kept as they are."""
+LabelOrigin = Literal["human", "model", "unstated"]
+PRESENT, ABSENT, NOT_ANNOTATED = 1, 0, -1
+"""The values of a gold label."""
 
 
-def fold(name: str) -> str:
+def normalize_name(name: str) -> str:
     """A name without case, accents or extra spacing, for matching."""
     letters = unicodedata.normalize("NFKD", name.casefold())
     bare = "".join(c for c in letters if not "\u0300" <= c <= "\u036f" and c not in "\ufeff\u200b")
     return unicodedata.normalize("NFC", re.sub(r"[\s_]+", " ", bare).strip())
 
 
-ENGLISH = {fold(portuguese): english for english, portuguese in PORTUGUESE.items()} | {
+ENGLISH = {normalize_name(portuguese): english for english, portuguese in PORTUGUESE.items()} | {
     "desapontamento": "disappointment",
     "desgosto": "disgust",
     "embaraco": "embarrassment",
@@ -75,5 +79,5 @@ ENGLISH = {fold(portuguese): english for english, portuguese in PORTUGUESE.items
 
 def emotion_name(label: str) -> str:
     """The name a label has in the warehouse: folded, and English if it is a known Portuguese one."""
-    folded = fold(label)
+    folded = normalize_name(label)
     return ENGLISH.get(folded, folded)

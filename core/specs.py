@@ -5,14 +5,25 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+)
 
-from .errors import UserError, choices
+from .errors import UserError, suggest_choices
 
 T = TypeVar("T")
 _OPERATIONAL = "operational"
 Operational = Annotated[T, _OPERATIONAL]
 """The type of a field that cannot change a prediction. Any other is part of a detector's identity."""
+MAX_NAME_CHARACTERS = 200
+Name = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME_CHARACTERS)
+]
 
 
 @dataclass(frozen=True)
@@ -75,7 +86,7 @@ def is_spec_file(reference: str) -> bool:
     return reference.lower().endswith((".yaml", ".yml"))
 
 
-def validated(model: type[S], fields: dict[str, Any], source: str) -> S:
+def validate_spec(model: type[S], fields: dict[str, Any], source: str) -> S:
     try:
         return model.model_validate(fields)
     except ValidationError as error:
@@ -86,7 +97,7 @@ def validated(model: type[S], fields: dict[str, Any], source: str) -> S:
             if problem["type"] == "extra_forbidden":
                 message = "no such setting"
                 if len(problem["loc"]) == 1:
-                    message += ". " + choices(key, model.model_fields).rstrip(".")
+                    message += ". " + suggest_choices(key, model.model_fields).rstrip(".")
             elif problem["type"] == "string_type" and isinstance(problem["input"], date | bool):
                 message = "put it in quotes"
             problems.append(f"{key}: {message}" if key else message)

@@ -1,1 +1,1 @@
-"""Files in, polars frames out."""
+"""Corpora: reading users' files, finding near-duplicates, and storing versions."""

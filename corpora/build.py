@@ -7,25 +7,25 @@ from contextlib import suppress
 import numpy as np
 import polars as pl
 
-from ..core.chunked import Chunked, blocks
-from ..core.corpus import ABSENT, PRESENT, Corpus, DetectionTask
-from ..core.corpus_spec import CorpusSpec
+from ..core.chunked import ChunkedTable, blocks
+from ..core.corpus import Corpus, DetectionTask
 from ..core.errors import UserError, first_line
 from ..core.hashing import text_digest
-from ..core.labels import NEUTRAL, emotion_name
-from ..core.nested import splits
-from ..core.repair import repair_texts
-from ..core.wording import listed
+from ..core.labels import ABSENT, NEUTRAL, PRESENT, emotion_name
+from ..core.wording import format_list
 from ..core.words import word_counts
+from .annotation_tools import adapt
 from .columns import group_column, key_columns, text_column
 from .combining import FILE_ATTRIBUTE, combine
-from .exports import adapt
 from .gold import Gold, read_gold
 from .items import with_ids
 from .joining import one_row_each
 from .label_columns import label_columns, say_what_is_left_out
 from .majority import row_for_each_annotator
+from .nested import splits
+from .repair import repair_texts
 from .sources import Part, read_parts
+from .spec import CorpusSpec
 from .splits import with_splits
 from .table import FILE_SPLIT, ITEM_ID, Table
 from .texts import CommonTexts, clean_texts, with_texts
@@ -196,7 +196,7 @@ def _selected(table: Table, spec: CorpusSpec, text: str) -> Table:
             table = Table(table.name, _where(table.frame, _condition(spec.where)))
         except pl.exceptions.ColumnNotFoundError:
             raise UserError(
-                f"{spec.name}: where can use only: {listed(table.columns, 40)}."
+                f"{spec.name}: where can use only: {format_list(table.columns, 40)}."
             ) from None
         except pl.exceptions.PolarsError as error:
             raise UserError(f"{spec.name}: where: {first_line(error)}\n{_HOW_TO_COMPARE}") from None
@@ -212,14 +212,14 @@ def _selected(table: Table, spec: CorpusSpec, text: str) -> Table:
     return table
 
 
-def _where(frame: Chunked, condition: pl.Expr) -> Chunked:
+def _where(frame: ChunkedTable, condition: pl.Expr) -> ChunkedTable:
     """A condition that compares rows with each other, as with an average, needs them all at once."""
     if condition.meta.is_row_separable(schema=next(frame.chunks()).schema):
         return frame.map(lambda chunk: chunk.filter(condition))
-    return Chunked.of(frame.collect().filter(condition))
+    return ChunkedTable.of(frame.collect().filter(condition))
 
 
-def _items(table: Table, spec: CorpusSpec, text: str, attributes: list[str]) -> Chunked:
+def _items(table: Table, spec: CorpusSpec, text: str, attributes: list[str]) -> ChunkedTable:
     items = table.frame.select(item_id=ITEM_ID, text=text, split=FILE_SPLIT)
     kept = {name: name for name in attributes}
     if spec.merge_splits:

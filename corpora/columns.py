@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from ..core.corpus_spec import Layout
 from ..core.errors import UserError
+from .spec import Layout
 from .table import ITEM_ID, ROW, USUAL_ID_NAMES, USUAL_TEXT_NAMES, Table, without_key
 
 _MAX_ID_CHARACTERS = 500

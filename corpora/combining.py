@@ -1,18 +1,18 @@
 """Several files as one table. Their names may say which split, emotion or annotator each holds."""
 
-from ..core.chunked import Chunked
-from ..core.corpus_spec import CorpusSpec
+from ..core.chunked import ChunkedTable
 from ..core.errors import UserError
-from ..core.labels import fold
+from ..core.labels import normalize_name
 from ..core.repeats import has_repeats
-from ..core.wording import listed
-from ..runtime.progress import log
+from ..core.wording import format_list
+from ..workspace.progress import log
+from .annotation_tools import is_doccano
 from .columns import id_column, text_column
 from .emotion_files import by_emotion
-from .exports import is_doccano
 from .file_names import named_in, stems_of
 from .label_columns import named_as_labels
 from .sources import Part
+from .spec import CorpusSpec
 from .splits import SPLIT_NAMES
 from .table import FILE, FILE_SPLIT, NO_ANSWER, STEM, USUAL_LABEL_NAMES, Table
 
@@ -52,7 +52,9 @@ def _spelled_alike(tables: list[Table], spec: CorpusSpec) -> list[Table]:
         named = spec.label_column or spec.label_columns or spec.labels == "none"
         if not named and (labels := table.only(USUAL_LABEL_NAMES, "--label-column")):
             roles[labels] = "\0label"
-        names = {c: spellings.setdefault(roles.get(c) or fold(c), c) for c in table.columns}
+        names = {
+            c: spellings.setdefault(roles.get(c) or normalize_name(c), c) for c in table.columns
+        }
         is_clear = len(set(names.values())) == len(names)
         sources = {names.get(c, c) if is_clear else c: c for c in table.frame.columns}
         renamed.append(Table(table.name, table.frame.renamed(sources)))
@@ -68,7 +70,7 @@ def _splits(parts: list[Part], stems: list[str], spec: CorpusSpec) -> list[str |
     found = [own or named_in(stem, SPLIT_NAMES.get) for own, stem in zip(given, stems, strict=True)]
     if all(found):
         pairs = [f"{stem} is {split}" for stem, split in zip(stems, found, strict=True)]
-        log.info("Splits by the files' names: %s", listed(pairs))
+        log.info("Splits by the files' names: %s", format_list(pairs))
     elif any(found) or spec.each_file == "split":
         raise UserError(
             f"The name of {parts[found.index(None)].table.name} does not say train, dev or test.\n"
@@ -84,7 +86,7 @@ def _stacked(tables: list[Table], spec: CorpusSpec) -> Table:
         table.frame.with_values({c: NO_ANSWER for c in columns if c not in table.columns})
         for table in tables
     ]
-    return Table(tables[0].name, Chunked.stacked(frames))
+    return Table(tables[0].name, ChunkedTable.stacked(frames))
 
 
 def _is_doccano_team(table: Table, spec: CorpusSpec) -> bool:

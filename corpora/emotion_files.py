@@ -2,16 +2,16 @@
 
 import polars as pl
 
-from ..core.corpus_spec import CorpusSpec
 from ..core.errors import UserError
 from ..core.labels import OTHER_EMOTIONS
-from ..core.wording import listed
-from ..runtime.progress import log
+from ..core.wording import format_list
+from ..workspace.progress import log
 from .columns import id_column, text_column
 from .file_names import named_in, words_in
 from .flags import holds_flags
 from .label_cells import LabelNames
 from .label_columns import named_as_labels
+from .spec import CorpusSpec
 from .splits import SPLIT_NAMES
 from .table import STEM, Table
 from .texts import clean_texts
@@ -34,7 +34,9 @@ def by_emotion(
     are_flags = are_flags and all(_has_flags(t, c, spec) for t in tables for c in columns)
     if (columns and not are_flags) or not (emotions := _emotions(stems, spec)):
         return tables, spec
-    log.info("By the files' names: %s", listed([f"{stem} is {e}" for stem, e in emotions.items()]))
+    log.info(
+        "By the files' names: %s", format_list([f"{stem} is {e}" for stem, e in emotions.items()])
+    )
     distinct = tuple(sorted(set(emotions.values())))
     changes = {"each_file": "emotion", "emotions": spec.emotions or distinct}
     if not columns:
@@ -73,7 +75,7 @@ def _emotions(stems: list[str], spec: CorpusSpec) -> dict[str, str]:
     }
     if len(others) > 1:
         raise UserError(
-            f"The names {listed(stems, 4)} hold emotions, and differ in more than that.\nIf each "
+            f"The names {format_list(stems, 4)} hold emotions, and differ in more than that.\nIf each "
             "file has the emotion in its name, pass --each-file emotion; else --each-file part."
         )
     return {stem: str(named) for stem, named in found.items()}

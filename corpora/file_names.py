@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from ..core.labels import fold
+from ..core.labels import normalize_name
 from .readers.packing import without_compression
 
 
@@ -18,7 +18,7 @@ def stems_of(names: list[str]) -> list[str]:
 
 
 def words_in(stem: str) -> list[str]:
-    return re.findall(r"[^\W\d]+|\d+", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", stem)))
+    return re.findall(r"[^\W\d]+|\d+", normalize_name(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", stem)))
 
 
 def named_in(stem: str, meaning: Callable[[str], str | None]) -> str | None:

@@ -5,10 +5,9 @@ import re
 import numpy as np
 import polars as pl
 
-from ..core.corpus import ABSENT, NOT_ANNOTATED, PRESENT
-from ..core.corpus_spec import Layout
 from ..core.errors import UserError
-from ..core.labels import fold
+from ..core.labels import ABSENT, NOT_ANNOTATED, PRESENT, normalize_name
+from .spec import Layout
 from .table import Table
 
 _CELL_VALUES: dict[str, int] = {
@@ -27,7 +26,7 @@ def without_decimals(cell: str) -> str:
 
 
 def _key(cell: str) -> str:
-    return without_decimals(fold(cell).rstrip("\ufe0f"))
+    return without_decimals(normalize_name(cell).rstrip("\ufe0f"))
 
 
 def own_meanings(layout: Layout) -> dict[str, int]:

@@ -5,15 +5,22 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from ..core.corpus import ABSENT, NOT_ANNOTATED, PRESENT
-from ..core.corpus_spec import CorpusSpec, Layout
 from ..core.errors import UserError
-from ..core.labels import KNOWN, NEUTRAL, OTHER_EMOTIONS, emotion_name
-from ..core.wording import listed
-from ..runtime.progress import log
+from ..core.labels import (
+    ABSENT,
+    KNOWN,
+    NEUTRAL,
+    NOT_ANNOTATED,
+    OTHER_EMOTIONS,
+    PRESENT,
+    emotion_name,
+)
+from ..core.wording import format_list
+from ..workspace.progress import log
 from .flags import check_blanks, column_holds_flags, flag_of, is_answer, read_flags
 from .label_cells import LabelColumn, LabelNames
 from .label_columns import emotion_columns, holds_labels, label_columns
+from .spec import CorpusSpec, Layout
 from .table import Table
 
 Flags = dict[str, np.ndarray]
@@ -39,7 +46,7 @@ def read_gold(table: Table, spec: CorpusSpec) -> Gold:
         and holds_labels(table, each[0], LabelNames(spec))
         and not column_holds_flags(table, each[0], spec, True)
     ):
-        table, named = _united(table, each, spec), listed(each)
+        table, named = _united(table, each, spec), format_list(each)
     found = _from_cells(table, named, spec) if named else _from_columns(table, each, spec)
     if named and not spec.label_column and not spec.label_columns:
         _check_one_reading(table, named, found, spec)
@@ -79,7 +86,7 @@ def _united(table: Table, columns: list[str], spec: CorpusSpec) -> Table:
     """Columns that each name a label, as one list."""
     if not spec.combine:
         raise UserError(
-            f"{table.name}: the columns {listed(columns)} name labels. If a text has them all, add "
+            f"{table.name}: the columns {format_list(columns)} name labels. If a text has them all, add "
             "--combine any. If they are votes, pass them as --annotator-columns."
         )
 
@@ -91,7 +98,7 @@ def _united(table: Table, columns: list[str], spec: CorpusSpec) -> Table:
         pl.select(pl.concat_str(map(answers, chunk), separator="|", ignore_nulls=True)).to_series()
         for chunk in table.frame.select(*columns).chunks()
     )
-    return Table(table.name, table.frame.with_chunks(listed(columns), lists))
+    return Table(table.name, table.frame.with_chunks(format_list(columns), lists))
 
 
 def _checked_flags(table: Table, column: str, spec: CorpusSpec) -> np.ndarray:
@@ -109,7 +116,7 @@ def _from_columns(table: Table, columns: list[str], spec: CorpusSpec) -> Flags:
         are_kinds_of_it = len(kinds) == len(own) and kinds <= KNOWN | OTHER_EMOTIONS
         if len(own) > 1 and not are_kinds_of_it and not spec.combine:
             raise UserError(
-                f"{table.name}: the columns {listed(own)} all stand for {emotion}.\nFor the majority "
+                f"{table.name}: the columns {format_list(own)} all stand for {emotion}.\nFor the majority "
                 f"of annotators, pass --annotator-columns {','.join(own)} --emotions {emotion} "
                 "instead. If any one of them is enough, pass --combine any."
             )

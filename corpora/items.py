@@ -3,11 +3,11 @@
 import numpy as np
 import polars as pl
 
-from ..core.corpus_spec import CorpusSpec
 from ..core.repeats import INDEX, are_first, has_repeats, numbers_within, varies_within
-from ..runtime.progress import log
+from ..workspace.progress import log
+from .annotation_tools import is_label_studio
 from .columns import check_unique, id_column, with_given_ids
-from .exports import is_label_studio
+from .spec import CorpusSpec
 from .table import FILE, FILE_SPLIT, ITEM_ID, STEM, USUAL_ANNOTATOR_NAMES, Table, is_blank
 from .texts import clean_texts
 

@@ -5,11 +5,11 @@ from functools import reduce
 import numpy as np
 import polars as pl
 
-from ..core.chunked import Chunked
+from ..core.chunked import ChunkedTable
 from ..core.errors import UserError
 from ..core.repeats import are_first, first_rows, varies_within
-from ..core.wording import listed
-from ..runtime.progress import log
+from ..core.wording import format_list
+from ..workspace.progress import log
 from .gold import Gold
 from .items import ANNOTATOR
 from .majority import agreed, majority
@@ -34,21 +34,23 @@ def one_row_each(table: Table, gold: Gold) -> tuple[Table, Gold, pl.DataFrame | 
 
     others = [name for name in table.columns if are_votes and name not in gold.columns]
     if lost := [name for name in others if _varies(table.frame, name)]:
-        log.info("Not kept, as they differ between the votes on a text: %s", listed(lost))
+        log.info("Not kept, as they differ between the votes on a text: %s", format_list(lost))
     frame = table.frame.with_values(dict.fromkeys(lost))
     columns = (_first_filled(frame, name, items, is_first) for name in frame.columns)
-    return Table(table.name, reduce(Chunked.beside, columns)), gold, votes
+    return Table(table.name, reduce(ChunkedTable.beside, columns)), gold, votes
 
 
 def _is_filled(cells: pl.Series) -> pl.Series:
     return cells.cast(pl.String).fill_null("") != ""
 
 
-def _varies(frame: Chunked, name: str) -> bool:
+def _varies(frame: ChunkedTable, name: str) -> bool:
     return varies_within(frame.filter(frame.each(name, _is_filled)), ITEM_ID, name)
 
 
-def _first_filled(frame: Chunked, name: str, items: np.ndarray, is_first: np.ndarray) -> Chunked:
+def _first_filled(
+    frame: ChunkedTable, name: str, items: np.ndarray, is_first: np.ndarray
+) -> ChunkedTable:
     """Each text's first cell that is not empty, or null."""
     rows, none = np.flatnonzero(frame.each(name, _is_filled).to_numpy()), len(items)
     sources = np.full(is_first.sum(), none)

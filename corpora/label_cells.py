@@ -9,13 +9,12 @@ from typing import Any, NoReturn
 import numpy as np
 import polars as pl
 
-from ..core.corpus import ABSENT, NOT_ANNOTATED
-from ..core.corpus_spec import Layout
-from ..core.errors import choices
-from ..core.labels import KNOWN, NEUTRAL, emotion_name, fold
-from ..runtime.progress import log
+from ..core.errors import suggest_choices
+from ..core.labels import ABSENT, KNOWN, NEUTRAL, NOT_ANNOTATED, emotion_name, normalize_name
+from ..workspace.progress import log
 from .flags import flag_of, number_of, own_meanings, without_decimals
 from .readers.rows import cell_text
+from .spec import Layout
 from .table import NO_ANSWER, Table
 
 Parsed = list[str] | dict[str, str] | None
@@ -55,7 +54,7 @@ class LabelNames:
         labels = []
         for part in re.split(r"[,;|/+&#\n\[\]{}()\"“”]", cell):
             if part := part.strip().strip("'‘’."):
-                words = [word for word in part.split() if fold(word) not in ("e", "and")]
+                words = [word for word in part.split() if normalize_name(word) not in ("e", "and")]
                 spaced = self.of(part) not in self.allowed and all(
                     self.of(word) in self.allowed or number_of(word) is not None for word in words
                 )
@@ -113,7 +112,7 @@ class LabelColumn:
         if self.names.of(cell) not in self.names.allowed:
             if flag_of(cell, self.meanings) == NOT_ANNOTATED:
                 return None
-            if self.meanings.get(fold(cell)) == ABSENT:
+            if self.meanings.get(normalize_name(cell)) == ABSENT:
                 return []
         found = self.names.in_cell(cell)
         return None if not found and self.layout.blanks == "unannotated" else found
@@ -161,7 +160,7 @@ class LabelColumn:
                     self._fail(
                         at,
                         f"unknown label '{label[:60]}' in column '{self.column}'. "
-                        f"{choices(fold(label), names.declared or sorted(names.allowed))}\n"
+                        f"{suggest_choices(normalize_name(label), names.declared or sorted(names.allowed))}\n"
                         f"{mend}, or map one with --map OLD=NEW.",
                     )
                 known.add(label)

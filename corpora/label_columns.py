@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from ..core.corpus_spec import CorpusSpec, Layout
-from ..core.labels import KNOWN, NEUTRAL, OTHER_EMOTIONS, emotion_name, fold
-from ..core.wording import listed
-from ..runtime.progress import log
+from ..core.labels import KNOWN, NEUTRAL, OTHER_EMOTIONS, emotion_name, normalize_name
+from ..core.wording import format_list
+from ..workspace.progress import log
 from .flags import column_holds_flags, is_answer
 from .label_cells import LabelNames
+from .spec import CorpusSpec, Layout
 from .table import USUAL_LABEL_NAMES, Table
 
 _CELLS_LOOKED_AT, _LONGEST_CELL = 50, 5000
@@ -59,14 +59,14 @@ def say_what_is_left_out(table: Table, layout: Layout, others: list[str]) -> Non
         log.warning(
             "These 0/1 columns are kept as attributes, not as emotions: %s. "
             "To choose the emotions, pass --label-columns or --annotator-columns.",
-            listed(flags),
+            format_list(flags),
         )
     names = LabelNames(layout)
     if likely := [column for column in others if holds_labels(table, column, names)]:
         log.warning(
             "These columns name emotions, and are kept as attributes: %s. To read them, pass "
             "--label-column, --annotator-columns, or --label-columns with --combine any.",
-            listed(likely),
+            format_list(likely),
         )
 
 
@@ -74,6 +74,6 @@ def named_as_labels(spec: CorpusSpec) -> Callable[[str], bool]:
     """Tells the columns that may hold labels by their names."""
     names = LabelNames(spec)
     given = [*filter(None, [spec.label_column]), *spec.label_columns, *spec.annotator_columns]
-    wanted = set(map(fold, given or USUAL_LABEL_NAMES))
+    wanted = set(map(normalize_name, given or USUAL_LABEL_NAMES))
     emotions = set() if given else names.allowed | OTHER_EMOTIONS
-    return lambda column: fold(column) in wanted or names.of(column) in emotions
+    return lambda column: normalize_name(column) in wanted or names.of(column) in emotions

@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from ..core.chunked import Chunked
-from ..core.corpus import ABSENT, NOT_ANNOTATED, PRESENT
-from ..core.corpus_spec import CorpusSpec
+from ..core.chunked import ChunkedTable
 from ..core.errors import UserError
-from ..runtime.progress import log
+from ..core.labels import ABSENT, NOT_ANNOTATED, PRESENT
+from ..workspace.progress import log
 from .flags import check_blanks, holds_flags, read_flags
 from .gold import Gold, is_one_emotion
 from .items import ANNOTATOR
 from .label_cells import LabelNames
+from .spec import CorpusSpec
 from .table import ITEM_ID, Table, is_blank
 
 
@@ -31,7 +31,7 @@ def row_for_each_annotator(table: Table, spec: CorpusSpec) -> tuple[Table, Corpu
         rest.beside(table.frame.renamed({name: column})).with_values({ANNOTATOR: column})
         for column in columns
     ]
-    return Table(table.name, Chunked.stacked(frames)), spec.model_copy(
+    return Table(table.name, ChunkedTable.stacked(frames)), spec.model_copy(
         update={"label_column": name}
     )
 

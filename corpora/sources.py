@@ -6,16 +6,15 @@ from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 
-from ..core.corpus_spec import CorpusSpec, Dialect, SourceFile, Split
 from ..core.errors import EmptyFile, Unavailable, UserError
 from ..core.shelf import Shelf
-from ..core.wording import listed
-from ..runtime.files import is_missing_from_store, local_path
-from ..runtime.progress import log
-from ..runtime.settings import Settings
-from ..runtime.spilling import spilling_shelf
+from ..core.wording import format_list
+from ..workspace.files import is_missing_from_store, local_path, spilling_shelf
+from ..workspace.progress import log
+from ..workspace.settings import Settings
 from .download import fetch
 from .readers import is_litter, members_of, natural_order, open_path
+from .spec import CorpusSpec, Dialect, SourceFile, Split
 from .table import Table
 
 
@@ -75,7 +74,7 @@ def read_source(
             ) from None
         yield Part(table, source.split, paths != [pattern], rows.copies)
     if empty:
-        log.warning("Left out, as they have no rows: %s", listed(empty))
+        log.warning("Left out, as they have no rows: %s", format_list(empty))
 
 
 def existing(pattern: Path) -> list[Path]:

@@ -3,9 +3,9 @@
 import polars as pl
 
 from ..core.chunked import coded
-from ..core.corpus_spec import CorpusSpec
 from ..core.errors import UserError
-from ..core.labels import fold
+from ..core.labels import normalize_name
+from .spec import CorpusSpec
 from .table import FILE_SPLIT, Table
 
 SPLIT_NAMES: dict[str, str] = {
@@ -27,7 +27,7 @@ def with_splits(table: Table, spec: CorpusSpec) -> tuple[Table, str | None]:
         return table, None
     pairs = zip(table.frame.cells(FILE_SPLIT), table.frame.cells(column), strict=True)
     cells, codes = coded(by_file.fill_null(own).fill_null("") for by_file, own in pairs)
-    names = pl.Series([SPLIT_NAMES.get(fold(cell)) for cell in cells], dtype=pl.String)
+    names = pl.Series([SPLIT_NAMES.get(normalize_name(cell)) for cell in cells], dtype=pl.String)
     for at in names.is_null().arg_true():
         table.fail(codes == at, f"'{cells[at]}' in column '{column}' is not train, dev or test.")
     splits = (names.gather(codes[span]) for span in table.frame.spans())

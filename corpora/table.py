@@ -9,10 +9,10 @@ from typing import Any, NoReturn
 import numpy as np
 import polars as pl
 
-from ..core.chunked import CellWise, Chunked, coded
-from ..core.errors import UserError, choices
-from ..core.labels import fold
-from ..core.nested import check_are_keys, holder_of, parsed, paths_in, splits, without
+from ..core.chunked import CellWise, ChunkedTable, coded
+from ..core.errors import UserError, suggest_choices
+from ..core.labels import normalize_name
+from .nested import check_are_keys, holder_of, parsed, paths_in, splits, without
 
 ROW = "\0row"
 """The column with each row's number as the user's editor or spreadsheet shows it."""
@@ -39,7 +39,7 @@ class Table:
     """Cells may be read a chunk at a time, but what they mean is decided from all of a column."""
 
     name: str
-    frame: Chunked
+    frame: ChunkedTable
 
     @property
     def columns(self) -> list[str]:
@@ -47,16 +47,16 @@ class Table:
 
     def find(self, *names: str) -> str | None:
         """The first of these columns that there is, whatever its case, accents or spacing."""
-        folded = {fold(column): column for column in reversed(self.columns)}
+        folded = {normalize_name(column): column for column in reversed(self.columns)}
         exact = (name for name in names[:1] if name in self.columns)
         return next(exact, None) or next(
-            (folded[fold(n)] for n in names if fold(n) in folded), None
+            (folded[normalize_name(n)] for n in names if normalize_name(n) in folded), None
         )
 
     def only(self, names: Iterable[str], option: str) -> str | None:
         """The column with one of these names, unless there are two that differ."""
-        wanted = set(map(fold, names))
-        found = [column for column in self.columns if fold(column) in wanted]
+        wanted = set(map(normalize_name, names))
+        found = [column for column in self.columns if normalize_name(column) in wanted]
         found = [column for column in found if not self.is_empty(column)] or found
         if others := [c for c in found[1:] if not self._are_equal(c, found[0])]:
             raise UserError(
@@ -91,7 +91,7 @@ class Table:
         if (found := self.find(name)) is None:
             holder, _ = holder_of(name, self.columns) or ("", "")
             inner = paths_in(holder, self.first_cells(holder, _CELLS_LOOKED_AT)) if holder else []
-            known = choices(name, inner or self.columns)
+            known = suggest_choices(name, inner or self.columns)
             raise UserError(f"{self.name} has no column '{name}'. {known}")
         return found
 

@@ -7,10 +7,10 @@ from unicodedata import is_normalized
 import polars as pl
 
 from ..core.errors import UserError
-from ..core.repair import are_placeholders, repair_texts
-from ..core.wording import listed
-from ..runtime.progress import log
+from ..core.wording import format_list
+from ..workspace.progress import log
 from .columns import are_longer
+from .repair import are_placeholders, repair_texts
 from .table import ROW, Table
 
 MAX_TEXT_CHARACTERS = 100_000
@@ -76,7 +76,7 @@ class TextPreparation:
                 "%s: %s placeholders are no texts, and are left out: %s.",
                 name,
                 count,
-                listed(commonest),
+                format_list(commonest),
             )
 
 

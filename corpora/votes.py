@@ -2,16 +2,15 @@
 
 import polars as pl
 
-from ..core.corpus import NOT_ANNOTATED
-from ..core.corpus_spec import CorpusSpec, Votes
 from ..core.errors import UserError
-from ..core.labels import KNOWN, NEUTRAL
+from ..core.labels import KNOWN, NEUTRAL, NOT_ANNOTATED
 from ..core.shelf import Shelf
-from ..core.wording import listed
+from ..core.wording import format_list
 from .columns import read_ids
 from .flags import check_blanks, flag_of, holds_flags, read_flags
 from .label_cells import LabelNames
 from .sources import read_source
+from .spec import CorpusSpec, Votes
 from .table import Table
 
 
@@ -63,11 +62,13 @@ def _chosen(
         if not labels <= {*emotions, *names.allowed, *KNOWN, "none"}:
             table.fail(
                 cells == cell,
-                f"the vote '{cell[:60]}' in column '{column}' matches no choice: {listed(offered)}."
+                f"the vote '{cell[:60]}' in column '{column}' matches no choice: {format_list(offered)}."
                 f"\nWrite {NEUTRAL} for none of them, or name it as the abstention.",
             )
     if not any(labels & set(emotions) for labels in said.values() if labels):
-        raise UserError(f"{table.name}: no vote in column '{column}' matches {listed(offered)}.")
+        raise UserError(
+            f"{table.name}: no vote in column '{column}' matches {format_list(offered)}."
+        )
     return {
         emotion: cells.replace_strict(
             {cell: None if labels is None else emotion in labels for cell, labels in said.items()},

@@ -13,7 +13,7 @@ from typing import Any
 import polars as pl
 
 from ..core.errors import UserError
-from ..core.spreadsheets import formula_safe
+from ..core.wording import formula_safe
 from .readers.rows import cell_text
 
 _XLSX_ROWS, _XLSX_CELL_CHARACTERS, _XLSX_EXACT_NUMBERS = 1_048_576, 32_767, 10**15

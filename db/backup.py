@@ -9,10 +9,10 @@ from pathlib import Path
 from sqlalchemy import text
 
 from ..core.errors import UserError, first_line
-from ..runtime import store
-from ..runtime.archives import unpack
-from ..runtime.progress import log
-from ..runtime.settings import Settings
+from ..workspace import store
+from ..workspace.progress import log
+from ..workspace.settings import Settings
+from ..workspace.store import unpack
 from .clients import run_client
 from .connection import engine, open_engine, owner_url, query
 from .schema import check_revision

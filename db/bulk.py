@@ -9,9 +9,9 @@ import polars as pl
 from psycopg import sql
 from sqlalchemy import ColumnElement, Connection, Table
 
-from ..core.chunked import Chunked, chunk_rows
-from ..core.corpus import ABSENT, NOT_ANNOTATED, PRESENT
-from ..runtime.spilling import spilling_shelf
+from ..core.chunked import ChunkedTable, chunk_rows
+from ..core.labels import ABSENT, NOT_ANNOTATED, PRESENT
+from ..workspace.files import spilling_shelf
 from .connection import transaction
 
 _ROWS_PER_WRITE = 50_000
@@ -57,8 +57,8 @@ def read_chunks(select: str, schema: dict[str, Any], **values: Any) -> Iterator[
                 yield pl.read_csv(b"".join(lines), schema=schema, has_header=False, skip_rows=1)
 
 
-def read_chunked(select: str, schema: dict[str, Any], **values: Any) -> Chunked:
-    return Chunked.shelved(read_chunks(select, schema, **values), spilling_shelf())
+def read_chunked(select: str, schema: dict[str, Any], **values: Any) -> ChunkedTable:
+    return ChunkedTable.shelved(read_chunks(select, schema, **values), spilling_shelf())
 
 
 def replace_rows(

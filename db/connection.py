@@ -13,7 +13,7 @@ from sqlalchemy import URL, Connection, Engine, Row, create_engine, event, make_
 from sqlalchemy.exc import ArgumentError, InterfaceError, OperationalError, SQLAlchemyError
 
 from ..core.errors import UserError, first_line
-from ..runtime.settings import Settings
+from ..workspace.settings import Settings
 from .embedded import ENDS_WITH_CLIENT, EmbeddedPostgres
 from .schema import migrate, stamp
 
@@ -27,7 +27,7 @@ _SESSION = (
 )
 # It needs `scoring`, which this folder may not import. It runs here so that no reader, whether a
 # command or a user's program, ever meets a warehouse with half of its scores.
-_CATCH_UP = "affectbench.publishing.upgrade:catch_up"
+_CATCH_UP = "affectbench.benchmarking.recomputation:catch_up"
 _opening, _catching_up = threading.RLock(), threading.Event()
 
 

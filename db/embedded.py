@@ -14,8 +14,8 @@ import psutil
 from sqlalchemy import URL
 
 from ..core.errors import UserError
-from ..runtime.processes import LOOPBACK, free_port, is_alive
-from ..runtime.settings import Settings
+from ..workspace.processes import LOOPBACK, free_port, is_alive
+from ..workspace.settings import Settings
 
 OWNER = "affectbench"
 ENDS_WITH_CLIENT = "client_connection_check_interval=1000"

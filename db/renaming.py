@@ -2,14 +2,14 @@
 
 from sqlalchemy import text
 
-from ..core.errors import UserError, choices
+from ..core.errors import UserError, suggest_choices
 from .connection import query, transaction
 
 
 def _check(kind: str, old: str, new: list[str], sql: str) -> None:
     known = [name for (name,) in query(sql)]
     if old not in known:
-        raise UserError(f"No {kind} '{old}' is stored. {choices(old, known)}")
+        raise UserError(f"No {kind} '{old}' is stored. {suggest_choices(old, known)}")
     if taken := [name for name in new if name in known]:
         raise UserError(f"There already is a {kind} '{taken[0]}'.")
 

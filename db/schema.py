@@ -9,7 +9,7 @@ from sqlalchemy.exc import DBAPIError
 
 from ..core.errors import UpgradeBlocked, UserError
 from ..core.hashing import digest, file_digest, folder_digest
-from ..runtime.settings import CATALOG
+from ..workspace.settings import CATALOG
 from . import installed_views, tables
 
 MIGRATIONS = Path(__file__).parent / "migrations"

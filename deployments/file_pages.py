@@ -16,13 +16,13 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response, StreamingResponse
 from starlette.routing import Route
 
-from ..core.corpus_spec import MAX_FILE_BYTES
 from ..core.errors import UserError
 from ..core.hashing import stream_digest
-from ..core.wording import byte_size
-from ..runtime import store
-from ..runtime.prefect_settings import login
-from ..runtime.settings import Settings
+from ..core.wording import format_bytes
+from ..corpora.spec import MAX_FILE_BYTES
+from ..runs.prefect_settings import login
+from ..workspace import store
+from ..workspace.settings import Settings
 
 Handler = Callable[[Request], Awaitable[Response]]
 # A sandbox has an origin of its own, so no file's script can reach the UI or its stored password.
@@ -53,7 +53,7 @@ def behind_password(handler: Handler) -> Handler:
 async def _listing(request: Request) -> Response:
     sizes = await run_in_threadpool(store.sizes_under, "files")
     shown = {
-        name: byte_size(size)
+        name: format_bytes(size)
         for name, size in sizes.items()
         if not any(part.startswith(".") or part == "report-exports" for part in name.split("/"))
     }
@@ -116,7 +116,7 @@ async def _add(request: Request) -> Response:
         async for chunk in request.stream():
             draft.write(chunk)
             if draft.tell() > MAX_FILE_BYTES:
-                raise UserError(f"{name} is over the limit of {byte_size(MAX_FILE_BYTES)}.")
+                raise UserError(f"{name} is over the limit of {format_bytes(MAX_FILE_BYTES)}.")
         draft.flush()
         if "if-none-match" in request.headers and await run_in_threadpool(
             store.is_file, f"files/{name}"

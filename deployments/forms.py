@@ -5,8 +5,8 @@ from typing import Any, get_args
 from prefect import Flow
 from prefect.utilities.callables import ParameterSchema
 
-from ..core.llm_specs import PromptName
-from ..runtime.spec_files import catalog_names, read_fields
+from ..models.llm.prompts import PromptName
+from ..workspace.spec_files import catalog_names, read_fields
 
 TITLES = {
     "ingest": "1. Bring a file",

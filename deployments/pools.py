@@ -13,8 +13,8 @@ from prefect.exceptions import ObjectAlreadyExists, ObjectNotFound
 from prefect.workers.process import ProcessWorker
 
 from .. import flows
-from ..runtime.pools import internal_name
-from ..runtime.spec_files import study_spec
+from ..runs.pools import internal_name
+from ..studies.spec import study_spec
 from .forms import DEMOS, FILES_LINK, TITLES, defaults, form_of
 from .released_defaults import RELEASED_DEFAULTS
 

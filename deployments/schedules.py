@@ -8,8 +8,8 @@ from prefect.schedules import Cron
 
 from .. import flows
 from ..core.errors import UserError, first_line
-from ..core.study_spec import StudySpec
-from ..runtime.spec_files import catalog_names, study_spec
+from ..studies.spec import StudySpec, study_spec
+from ..workspace.spec_files import catalog_names
 from .forms import DEMOS, TITLES, form_of
 from .pools import POOLS, create, find, register_flows
 

@@ -8,11 +8,11 @@ from functools import cache
 from pathlib import Path
 
 from ..core.errors import UserError
-from ..runtime.own_server import server_daemon, server_url
-from ..runtime.prefect_settings import login, prefect_environment, use_prefect_environment
-from ..runtime.processes import LOOPBACK, answers_http, free_port
-from ..runtime.progress import log
-from ..runtime.settings import Settings
+from ..runs.prefect_settings import login, prefect_environment, use_prefect_environment
+from ..runs.workspace_server import server_daemon, server_url
+from ..workspace.processes import LOOPBACK, answers_http, free_port
+from ..workspace.progress import log
+from ..workspace.settings import Settings
 
 _START_SECONDS = 300
 

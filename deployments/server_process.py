@@ -11,9 +11,9 @@ import uvicorn
 from starlette.applications import Starlette
 from starlette.routing import Mount
 
-from ..runtime.garbage import put_off_collecting, resume_collecting
-from ..runtime.processes import LOOPBACK
-from ..runtime.settings import Settings
+from ..workspace.garbage_collection import put_off_collecting, resume_collecting
+from ..workspace.processes import LOOPBACK
+from ..workspace.settings import Settings
 from .server import PrefectServer
 
 IDLE_SECONDS = 600
@@ -37,8 +37,8 @@ def serve(host: str, port: int, until_idle: bool) -> None:
     put_off_collecting()
     from prefect.server.api.server import create_app
 
-    from . import file_pages, forgetting, gates
-    from .patience import patient
+    from . import file_pages, run_deletion, validation_service
+    from .sqlite_retries import patient
 
     prefect: Any = create_app(final=True)
 
@@ -46,11 +46,11 @@ def serve(host: str, port: int, until_idle: bool) -> None:
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
         async with prefect.router.lifespan_context(prefect):
             if until_idle:
-                gates.start_loading()  # Any earlier, it would hold up the start.
+                validation_service.start_loading()  # Any earlier, it would hold up the start.
             yield
 
-    own = gates.ROUTES if until_idle else []  # A shared server has no warehouse.
-    routes = [*file_pages.ROUTES, *forgetting.ROUTES, *own, Mount("", patient(prefect))]
+    own = validation_service.ROUTES if until_idle else []  # A shared server has no warehouse.
+    routes = [*file_pages.ROUTES, *run_deletion.ROUTES, *own, Mount("", patient(prefect))]
     configuration = uvicorn.Config(
         Starlette(routes=routes, lifespan=lifespan),
         host=host,

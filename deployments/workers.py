@@ -10,10 +10,10 @@ import time
 from uuid import uuid4
 
 from ..core.errors import UserError, first_line
-from ..runtime.machine import gpus
-from ..runtime.processes import Daemon
-from ..runtime.progress import log
-from ..runtime.settings import Settings
+from ..workspace.machine import gpus
+from ..workspace.processes import Daemon
+from ..workspace.progress import log
+from ..workspace.settings import Settings
 
 _RECOVERY_SECONDS = 5
 
@@ -40,7 +40,7 @@ def worker_environment(pool: str, card: str | None) -> dict[str, str]:
 
 
 def _recover_forever() -> None:
-    from ..jobs.runs import recover_dead_runs
+    from ..runs.run import recover_dead_runs
 
     while True:
         try:

@@ -1,12 +1,13 @@
-from ..core.corpus import LabelOrigin
-from ..core.corpus_spec import Layout, SourceFile, source_file
+from ..annotation.request import AddLabelsRequest
+from ..annotation.results import AddLabelsResult
 from ..core.errors import UserError
-from ..core.measuring import Added, LabelsRequest
-from ..db.corpora import corpus_lock, current_version
-from ..jobs.runs import recorded_run
-from ..runtime.prefect_runs import flow
-from ..runtime.progress import log
+from ..core.labels import LabelOrigin
+from ..corpora.queries.versions import corpus_lock, current_version
+from ..corpora.spec import Layout, SourceFile, source_file
+from ..runs.decorators import flow
+from ..runs.run import recorded_run
 from ..tasks.adding import add_sheet, agreement_on, find_sheets
+from ..workspace.progress import log
 from .preparing import stored_or_ingested, with_new_labels
 
 
@@ -21,7 +22,7 @@ def add_labels(
     review: bool | None = None,
     undo_corrections: bool | None = None,
     reassign: bool = False,
-) -> Added:
+) -> AddLabelsResult:
     """Takes a filled sheet back. Its labels stay with their texts in every later version.
 
     Args:
@@ -38,7 +39,7 @@ def add_labels(
     with recorded_run() as run:
         version, said = stored_or_ingested(corpus, run), []
         name = (annotator or "").strip() or None
-        request = LabelsRequest(name, label_origin, only_new, review, undo_corrections, reassign)
+        request = AddLabelsRequest(name, label_origin, only_new, review, undo_corrections, reassign)
         with corpus_lock(version.corpus):
             version = current_version(version.corpus) or version  # An ingest may have gone first.
             try:
@@ -56,7 +57,7 @@ def add_labels(
             if not version.scored_split
             else "."
         )
-        added = Added(
+        added = AddLabelsResult(
             version.corpus, [*(said or ["No new sheet came back."]), state], agreement_on(version)
         )
         run.summary.add("Result", *added.said, rows=added.agreement)

@@ -1,13 +1,14 @@
 from pydantic import PositiveInt
 
-from ..core.llm_specs import Budget, Variants
-from ..core.results import Result
-from ..core.study_steps import LEAST_COVERAGE, Share
-from ..jobs.runs import recorded_run
-from ..jobs.sessions import SharedSession
-from ..jobs.variants import detector_specs, with_baselines
-from ..runtime.prefect_runs import flow
-from ..runtime.spec_files import grouping_spec
+from ..benchmarking.groupings import grouping_spec
+from ..benchmarking.request import LEAST_COVERAGE
+from ..benchmarking.result import BenchmarkResult
+from ..core.requests import Budget, Share
+from ..detection.references import detector_specs, with_baselines
+from ..detection.request import Variants
+from ..runs.decorators import flow
+from ..runs.llm_session import SharedSession
+from ..runs.run import recorded_run
 from ..tasks.grouping import group_emotions
 from ..tasks.scoring import score
 from ..tasks.summarising import show_health, show_leaderboards
@@ -27,7 +28,7 @@ def benchmark(
     skip_unavailable: bool = False,
     least_coverage: Share = LEAST_COVERAGE,
     session: SharedSession = None,
-) -> Result:
+) -> BenchmarkResult:
     """Runs detectors on a corpus and puts them on its leaderboard, beside the baselines.
 
     Args:
@@ -46,7 +47,7 @@ def benchmark(
         if grouping:
             version = validate_corpus(group_emotions(version, grouping_spec(grouping)))
         validate_labels(version)
-        result = Result(version.corpus, version.id, version.sample(limit), least_coverage)
+        result = BenchmarkResult(version.corpus, version.id, version.sample(limit), least_coverage)
         if run.is_dry:
             count_llm_requests(specs, version, result.sample, run)
             return result

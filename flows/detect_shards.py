@@ -2,13 +2,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..core.errors import UserError
-from ..core.llm_specs import Budget
-from ..core.results import Problems
-from ..core.wording import listed
-from ..jobs.failures import sparing_the_rest
-from ..jobs.job import Job
-from ..jobs.runs import Run, recorded_run
-from ..runtime.prefect_runs import flow
+from ..core.requests import Budget
+from ..core.wording import format_list
+from ..detection.failures import isolate_failure
+from ..detection.jobs.base import Job
+from ..detection.problems import Problems
+from ..runs.decorators import flow
+from ..runs.run import Run, recorded_run
 from ..tasks.detection import detect
 from ..tasks.handover import run_on_gpu_pool, take_over
 from ..tasks.training import train
@@ -28,7 +28,7 @@ def detect_shards(
     with recorded_run(budget) as run:
         problems = Problems()
         for order in orders:
-            with sparing_the_rest(problems, order["spec"]["name"]):
+            with isolate_failure(problems, order["spec"]["name"]):
                 job = take_over(order, run)
                 for fold in job.untrained_folds():
                     train(job.detector, fold, run, job.is_private)
@@ -43,7 +43,7 @@ def detect_on_gpu_pool(jobs: Sequence[Job], problems: Problems, run: Run) -> Non
         orders = {"orders": [job.order() for job in jobs], "leads": True}
         try:
             met = Problems(
-                **run_on_gpu_pool("detect-shards", orders, listed([j.name for j in jobs]), run)
+                **run_on_gpu_pool("detect-shards", orders, format_list([j.name for j in jobs]), run)
             )
         except UserError as error:
             met = Problems(failed={job.name: str(error) for job in jobs})

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from ..core.results import Result
-from ..db.corpora import Version
-from ..jobs.corpus_job import CorpusJob
-from ..jobs.failures import sparing_the_rest
-from ..jobs.runs import Run
+from ..benchmarking.result import BenchmarkResult
+from ..corpora.queries.versions import CorpusVersion
+from ..detection.failures import isolate_failure
+from ..detection.jobs.corpus import CorpusJob
 from ..models.base import DetectorSpec
-from ..tasks.detection import ask_again, detect, enter
+from ..runs.run import Run
+from ..tasks.detection import ask_again, detect, register_evaluation
 from ..tasks.training import train
 from .detect_shards import detect_on_gpu_pool
 from .preparing import resolved_for_corpus
@@ -17,8 +17,8 @@ from .teaching import teach
 
 def detect_with(
     specs: Sequence[DetectorSpec],
-    version: Version,
-    result: Result,
+    version: CorpusVersion,
+    result: BenchmarkResult,
     run: Run,
     measures: bool = False,
 ) -> list[CorpusJob]:
@@ -26,9 +26,9 @@ def detect_with(
     jobs: list[CorpusJob] = []
     handed_over: list[CorpusJob] = []
     for spec in specs:
-        with sparing_the_rest(result, spec.name):
+        with isolate_failure(result, spec.name):
             detector = resolved_for_corpus(spec, version, run, measures)
-            jobs.append(job := enter(detector, version, result.sample, run, measures))
+            jobs.append(job := register_evaluation(detector, version, result.sample, run, measures))
             if detector.teacher:
                 teach(detector, job.untrained_folds(), run)
             if run.hands_over(spec):

@@ -3,21 +3,20 @@ from functools import partial
 
 from pydantic import PositiveInt
 
+from ..benchmarking.result import BenchmarkResult
 from ..core.corpus import Sample
-from ..core.corpus_spec import Layout
 from ..core.errors import UserError
-from ..core.llm_specs import Budget
-from ..core.results import Result
-from ..core.study_steps import PositiveShare
-from ..db.corpora import Version, sample_of_texts
-from ..jobs.detectors import resolve
-from ..jobs.runs import Run, recorded_run
-from ..jobs.sessions import SharedSession
-from ..jobs.students import blank_student, check_student_name, enrolled
-from ..jobs.variants import detector_specs, with_baselines
+from ..core.requests import Budget, PositiveShare
+from ..corpora.queries.versions import CorpusVersion, sample_of_texts
+from ..corpora.spec import Layout
+from ..detection.distillation.students import blank_student, check_student_name, enrolled
+from ..detection.references import detector_specs, with_baselines
+from ..detection.resolution import resolve
 from ..models.base import DetectorSpec
 from ..models.students.spec import StudentSpec
-from ..runtime.prefect_runs import flow
+from ..runs.decorators import flow
+from ..runs.llm_session import SharedSession
+from ..runs.run import Run, recorded_run
 from ..tasks.distilling import draw_lesson, name_student
 from ..tasks.scoring import score
 from ..tasks.summarising import show_leaderboards
@@ -44,7 +43,7 @@ def distill(
     trained_on: TrainedOn = None,
     budget: Budget | None = None,
     session: SharedSession = None,
-) -> Result | None:
+) -> BenchmarkResult | None:
     """Lets a slow detector label unlabelled texts, and trains a fast one on that and on any labels.
 
     Args:
@@ -92,9 +91,9 @@ def distill(
         return scored and _scored(made, scored, run)
 
 
-def _scored(spec: DetectorSpec, version: Version, run: Run) -> Result:
+def _scored(spec: DetectorSpec, version: CorpusVersion, run: Run) -> BenchmarkResult:
     """On the labelled texts alone, of which there may be few among millions."""
-    result = Result(version.corpus, version.id, Sample(version.labelled_texts, 0))
+    result = BenchmarkResult(version.corpus, version.id, Sample(version.labelled_texts, 0))
     jobs = detect_with(with_baselines([spec], version), version, result, run)
     score(version, [job.evaluation for job in jobs if validate_predictions(job.evaluation, result)])
     show_leaderboards([result], run)

@@ -1,8 +1,8 @@
-from ..core.corpus_spec import Layout
 from ..core.specs import Language
-from ..jobs.runs import recorded_run
-from ..jobs.variants import detector_specs
-from ..runtime.prefect_runs import flow
+from ..corpora.spec import Layout
+from ..detection.references import detector_specs
+from ..runs.decorators import flow
+from ..runs.run import recorded_run
 from ..tasks.explaining import Explanation, checked_text, explain_text
 from .preparing import TrainedOn, resolved_for_new_texts
 from .teaching import teach_and_train

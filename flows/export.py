@@ -2,19 +2,19 @@ import json
 import re
 from pathlib import Path
 
-from ..core.corpus_spec import Layout
+from ..benchmarking.queries.results import results_of_detectors
 from ..core.errors import UserError
 from ..core.specs import Language, is_spec_file
-from ..db.corpora import Version, get_version
-from ..db.results import results_of_detectors
-from ..jobs.detectors import ResolvedDetector
-from ..jobs.runs import Run, recorded_run
-from ..jobs.variants import detector_specs
+from ..corpora.queries.versions import CorpusVersion, get_version
+from ..corpora.spec import Layout
+from ..detection.references import detector_specs
+from ..detection.resolution import ResolvedDetector
 from ..models.llm.model import LanguageModel
 from ..models.registry import BEFORE_A_CHANGE
-from ..runtime.prefect_runs import flow
-from ..runtime.progress import log
+from ..runs.decorators import flow
+from ..runs.run import Run, recorded_run
 from ..tasks.exporting import check_folder, write_folder
+from ..workspace.progress import log
 from .benchmark import benchmark
 from .preparing import (
     TrainedOn,
@@ -64,7 +64,7 @@ def export(
 
 
 def _scored(
-    reference: str, detector: ResolvedDetector, corpus: Version, run: Run
+    reference: str, detector: ResolvedDetector, corpus: CorpusVersion, run: Run
 ) -> ResolvedDetector:
     """Benchmarks it for the card if that is still to do, and costs no LLM request."""
     spec, names = detector.spec, tuple(each.corpus for each in detector.teachers)

@@ -3,9 +3,9 @@ from typing import Any
 
 from pydantic import PositiveInt
 
-from ..core.frames import FrameRequest
-from ..jobs.runs import recorded_run
-from ..runtime.prefect_runs import flow
+from ..frames.request import FrameRequest
+from ..runs.decorators import flow
+from ..runs.run import recorded_run
 from ..tasks.frames import export_frames, make_frames, profiles
 from .preparing import stored_or_ingested
 

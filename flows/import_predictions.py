@@ -1,11 +1,12 @@
-from ..core.corpus_spec import Layout, MatchBy, SourceFile, source_file
-from ..core.results import Result
-from ..core.study_steps import LEAST_COVERAGE, Share
-from ..jobs.failures import sparing_the_rest
-from ..jobs.runs import recorded_run
-from ..jobs.variants import with_baselines
-from ..runtime.prefect_runs import flow
-from ..tasks.detection import detect, enter
+from ..benchmarking.request import LEAST_COVERAGE
+from ..benchmarking.result import BenchmarkResult
+from ..core.requests import Share
+from ..corpora.spec import Layout, MatchBy, SourceFile, source_file
+from ..detection.failures import isolate_failure
+from ..detection.references import with_baselines
+from ..runs.decorators import flow
+from ..runs.run import recorded_run
+from ..tasks.detection import detect, register_evaluation
 from ..tasks.importing import import_file
 from ..tasks.scoring import score
 from ..tasks.summarising import show_leaderboards
@@ -24,7 +25,7 @@ def import_predictions(
     training_corpora: list[str] | None = None,
     least_coverage: Share = LEAST_COVERAGE,
     match_by: MatchBy = "auto",
-) -> Result:
+) -> BenchmarkResult:
     """Puts an outside system's labels or scores on a corpus's leaderboard.
 
     Args:
@@ -45,12 +46,12 @@ def import_predictions(
             source, layout or Layout(), threshold, match_by, version, detector, declared
         )
         result, evaluations = (
-            Result(version.corpus, version.id, version.sample(), least_coverage),
+            BenchmarkResult(version.corpus, version.id, version.sample(), least_coverage),
             [],
         )
         for baseline in with_baselines([], version):
-            with sparing_the_rest(result, baseline.name):
-                job = enter(
+            with isolate_failure(result, baseline.name):
+                job = register_evaluation(
                     resolved_for_corpus(baseline, version, run), version, result.sample, run
                 )
                 evaluations.append(job.evaluation)

@@ -3,11 +3,11 @@ from typing import Any
 from prefect.runtime import flow_run
 from pydantic.json_schema import SkipJsonSchema
 
-from ..core.corpus_spec import CorpusOptions, CorpusSpec
-from ..db.corpora import Version
-from ..jobs.corpora import spec_to_ingest
-from ..jobs.runs import recorded_run
-from ..runtime.prefect_runs import flow
+from ..corpora.queries.versions import CorpusVersion
+from ..corpora.references import spec_to_ingest
+from ..corpora.spec import CorpusOptions, CorpusSpec
+from ..runs.decorators import flow
+from ..runs.run import recorded_run
 from ..tasks.summarising import show_health
 from .preparing import ingested
 
@@ -27,7 +27,7 @@ def ingest(
     drop_columns: list[str] = [],  # noqa: B006 - the UI shows an empty list
     more: CorpusOptions | None = None,
     detach_labels: bool = False,
-) -> Version:
+) -> CorpusVersion:
     """Reads, stores and validates a corpus. The same content again changes nothing.
 
     Args:

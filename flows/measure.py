@@ -1,9 +1,9 @@
-from ..core.llm_specs import Budget
-from ..core.measuring import DateOrder, Measured
-from ..jobs.runs import recorded_run
-from ..jobs.sessions import SharedSession
+from ..core.requests import Budget, DateOrder
+from ..measurement.result import MeasureResult
 from ..models.base import DetectorSpec
-from ..runtime.prefect_runs import flow
+from ..runs.decorators import flow
+from ..runs.llm_session import SharedSession
+from ..runs.run import recorded_run
 from ..tasks.measuring import announce_moves, correct_shares, group_texts, show_shares
 from .guiding import favoured_guide, named_guide, predictions_of
 from .preparing import count_llm_requests, stored_or_ingested
@@ -18,7 +18,7 @@ def measure(
     random_labels: bool = False,
     budget: Budget | None = None,
     session: SharedSession = None,
-) -> Measured | None:
+) -> MeasureResult | None:
     """Gives each emotion's share of a corpus, corrected by a random sample of labels.
 
     Args:

@@ -1,14 +1,14 @@
-from ..core.corpus_spec import Layout, SourceFile, source_file
 from ..core.errors import UserError
-from ..core.llm_specs import Budget
-from ..core.results import Problems
+from ..core.requests import Budget
 from ..core.specs import Language
 from ..core.wording import COUNTING_NOTE
-from ..jobs.file_job import FileJob
-from ..jobs.runs import recorded_run
-from ..jobs.sessions import SharedSession
-from ..jobs.variants import detector_specs
-from ..runtime.prefect_runs import flow
+from ..corpora.spec import Layout, SourceFile, source_file
+from ..detection.jobs.file import FileJob
+from ..detection.problems import Problems
+from ..detection.references import detector_specs
+from ..runs.decorators import flow
+from ..runs.llm_session import SharedSession
+from ..runs.run import recorded_run
 from ..tasks.detection import detect
 from ..tasks.labelling import check_file, write_labelled
 from .detect_shards import detect_on_gpu_pool

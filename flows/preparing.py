@@ -7,49 +7,50 @@ from functools import partial
 from pydantic.json_schema import SkipJsonSchema
 
 from ..core.corpus import Sample, TrainingData
-from ..core.corpus_spec import CorpusSpec, Layout
 from ..core.errors import Unavailable, UserError
-from ..db.corpora import (
-    Version,
+from ..corpora.queries.versions import (
+    CorpusVersion,
     corpus_lock,
     current_version,
     sample_of_texts,
     version_with_training_hash,
 )
-from ..jobs.corpora import corpus_references, spec_named, standing_version
-from ..jobs.corpus_job import pending_by_fold, places_of
-from ..jobs.detectors import ResolvedDetector, resolve, texts_to_adapt_to
-from ..jobs.lessons import meets_any
-from ..jobs.runs import Run
-from ..jobs.storing import lacks_new_labels
+from ..corpora.references import corpus_references, spec_named, stored_corpus
+from ..corpora.sources import files_at
+from ..corpora.spec import CorpusSpec, Layout
+from ..corpora.storing import lacks_new_labels
+from ..detection.distillation.training_set import meets_any
+from ..detection.jobs.corpus import pending_by_fold, places_of
+from ..detection.new_texts import task_for_new_texts
+from ..detection.resolution import ResolvedDetector, resolve, texts_to_adapt_to
 from ..models.base import DetectorSpec
 from ..models.exports.folder import Export
 from ..models.llm.model import LanguageModel
-from ..models.new_texts import task_for_new_texts
 from ..models.students.spec import StudentSpec
-from ..runtime.progress import log
-from ..runtime.spec_files import catalog_names
+from ..runs.run import Run
 from ..tasks.adding import relabel
 from ..tasks.corpora import ingest_corpus
 from ..tasks.detection import count_requests
 from ..tasks.training import train
 from ..tasks.validation import validate_corpus
+from ..workspace.progress import log
+from ..workspace.spec_files import catalog_names
 
 TrainedOn = str | SkipJsonSchema[list[str]] | None
 """A form has one box for it, where commas part several corpora."""
 
 
-def stored_or_ingested(corpus: str, run: Run) -> Version:
+def stored_or_ingested(corpus: str, run: Run) -> CorpusVersion:
     version = standing_version(corpus, run)
     return with_new_labels(version) if version else ingested(spec_named(corpus), run)
 
 
-def ingested(spec: CorpusSpec, run: Run, detach_labels: bool = False) -> Version:
+def ingested(spec: CorpusSpec, run: Run, detach_labels: bool = False) -> CorpusVersion:
     with corpus_lock(spec.name):
         return validate_corpus(ingest_corpus(spec, run, detach_labels))
 
 
-def with_new_labels(version: Version) -> Version:
+def with_new_labels(version: CorpusVersion) -> CorpusVersion:
     """The corpus's current version with the labels of all its sheets. Every run that uses a corpus
     checks this, since `add-labels` may have been killed between its two steps."""
     if not lacks_new_labels(version):
@@ -64,11 +65,11 @@ def declared_versions(corpora: Sequence[str] | None, run: Run) -> list[int] | No
     )
 
 
-def named_versions(trained_on: str | Sequence[str] | None, run: Run) -> list[Version]:
+def named_versions(trained_on: str | Sequence[str] | None, run: Run) -> list[CorpusVersion]:
     return [stored_or_ingested(each, run) for each in corpus_references(trained_on)]
 
 
-def _found_again(data: TrainingData, run: Run) -> Version | None:
+def _found_again(data: TrainingData, run: Run) -> CorpusVersion | None:
     """A built-in corpus is stored for this, without becoming one of the user's."""
     found = version_with_training_hash(data.training_hash)
     if not found and data.corpus in catalog_names("corpora"):
@@ -78,7 +79,7 @@ def _found_again(data: TrainingData, run: Run) -> Version | None:
     return found
 
 
-def _learned_elsewhere(spec: DetectorSpec, scored: Version, run: Run) -> list[int] | None:
+def _learned_elsewhere(spec: DetectorSpec, scored: CorpusVersion, run: Run) -> list[int] | None:
     """The versions that its leaks are counted against. None is unknown."""
     built_in, declared = spec.built_in_training(), declared_versions(spec.training_corpora, run)
     carried = Export.open(spec.export).training_data if spec.export else built_in
@@ -101,7 +102,7 @@ def _learned_elsewhere(spec: DetectorSpec, scored: Version, run: Run) -> list[in
 
 
 def resolved_for_corpus(
-    spec: DetectorSpec, version: Version, run: Run, measures: bool = False
+    spec: DetectorSpec, version: CorpusVersion, run: Run, measures: bool = False
 ) -> ResolvedDetector:
     """The corpora that the spec names are ingested first, if they are new."""
     teachers, sample = (
@@ -146,7 +147,11 @@ def resolved_for_new_texts(
 
 
 def count_llm_requests(
-    specs: list[DetectorSpec], version: Version, sample: Sample, run: Run, measures: bool = False
+    specs: list[DetectorSpec],
+    version: CorpusVersion,
+    sample: Sample,
+    run: Run,
+    measures: bool = False,
 ) -> None:
     for spec in specs:
         if isinstance(spec, LanguageModel):
@@ -156,3 +161,25 @@ def count_llm_requests(
                 if not detector.is_trained(fold):
                     train(detector, fold, run)  # It only picks the examples for the prompt.
                 count_requests(detector, fold, text_ids, run)
+
+
+def standing_version(reference: str, run: "Run") -> CorpusVersion | None:
+    """The stored version, unless this run is to read the corpus's files, which may have changed."""
+    stored = stored_corpus(reference)
+    if not stored or not run.reads_files_again or reference in run.corpora_read:
+        return stored
+    if "files" not in stored.source:
+        return stored
+    run.corpora_read.add(reference)
+    spec = spec_named(reference)
+    if gone := [each.path for each in spec.files if each.path and not files_at(each.path)]:
+        if run.is_scheduled():
+            raise UserError(
+                f"{reference} is read from {gone[0]}, which is not there.\n"
+                "Put it back, or ingest the corpus from its new place under the same name."
+            )
+        log.warning(
+            "%s is not there, so %s stays at version %d", gone[0], reference, stored.version
+        )
+        return stored
+    return stored if all(source.download for source in spec.files) else None

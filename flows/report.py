@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from ..core.reports import ReportLanguage
-from ..jobs.runs import recorded_run
-from ..runtime.prefect_runs import flow
+from ..report.checksums import ReportLanguage
+from ..runs.decorators import flow
+from ..runs.run import recorded_run
 from ..tasks.reporting import write_report
 
 

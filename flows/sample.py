@@ -1,13 +1,14 @@
+from ..annotation.request import Overlap, Purpose, SampleRequest, SheetSize
+from ..annotation.results import SampleResult
 from ..core.corpus import Sample
 from ..core.errors import UserError
-from ..core.llm_specs import Budget
-from ..core.measuring import DateOrder, Drawn, Overlap, Purpose, SheetRequest, SheetSize
+from ..core.requests import Budget, DateOrder
 from ..core.specs import Seed
-from ..db.corpora import Version
-from ..db.evaluations import Evaluation
-from ..jobs.runs import Run, recorded_run
-from ..jobs.sessions import SharedSession
-from ..runtime.prefect_runs import flow
+from ..corpora.queries.versions import CorpusVersion
+from ..detection.queries.evaluations import Evaluation
+from ..runs.decorators import flow
+from ..runs.llm_session import SharedSession
+from ..runs.run import Run, recorded_run
 from ..tasks.measuring import group_texts
 from ..tasks.sampling import check_request, draw_sheet, has_enough_disputes
 from .guiding import favoured_guide, named_guide, predictions_of
@@ -32,7 +33,7 @@ def sample(
     annotators: list[str] = [],  # noqa: B006
     overlap: Overlap | None = None,
     session: SharedSession = None,
-) -> Drawn:
+) -> SampleResult:
     """Draws texts, and writes a sheet on which to label them. Drawing again gives other texts.
 
     Args:
@@ -55,7 +56,7 @@ def sample(
         if run.is_dry:
             raise UserError("sample has no dry run.")
         version = stored_or_ingested(corpus, run)
-        wanted = SheetRequest(
+        wanted = SampleRequest(
             size=size,
             output=output,
             purpose=purpose,
@@ -74,7 +75,7 @@ def sample(
         return drawn
 
 
-def _guide(request: SheetRequest, version: Version, run: Run) -> Evaluation | None:
+def _guide(request: SampleRequest, version: CorpusVersion, run: Run) -> Evaluation | None:
     is_training = request.purpose == "training"
     if (
         request.purpose == "review"

@@ -5,23 +5,26 @@ from itertools import chain
 
 from pydantic import PositiveInt
 
+from ..annotation.results import AddLabelsResult, SampleResult
+from ..benchmarking.result import BenchmarkResult, Incomplete
 from ..core.errors import Unavailable
-from ..core.llm_specs import Budget
-from ..core.measuring import Added, Drawn, Measured
-from ..core.results import Generated, Incomplete, NothingAccepted, Result, StudyResult
-from ..core.study_plan import Plan
-from ..core.study_steps import AnyStep, DistillStep, Phase
-from ..db.corpora import current_version
-from ..jobs.runs import Run, recorded_run
-from ..jobs.sessions import SharedSession
-from ..runtime.prefect_runs import flow
-from ..runtime.progress import log
-from ..runtime.spec_files import study_spec
+from ..core.requests import Budget
+from ..corpora.queries.versions import current_version
+from ..generation.result import GenerationResult, NothingAccepted
+from ..measurement.result import MeasureResult
+from ..runs.decorators import flow
+from ..runs.llm_session import SharedSession
+from ..runs.run import Run, recorded_run
+from ..studies.plan import Plan
+from ..studies.result import StudyResult
+from ..studies.spec import study_spec
+from ..studies.steps import AnyStep, DistillStep, Phase
 from ..tasks.handover import run_steps_on_gpu_pool
 from ..tasks.measuring import show_shares
 from ..tasks.planning import plan_study
 from ..tasks.reporting import report_study
 from ..tasks.summarising import show_health, show_leaderboards
+from ..workspace.progress import log
 from .add_labels import add_labels
 from .benchmark import benchmark
 from .distill import distill
@@ -85,7 +88,7 @@ def study(
         show_leaderboards(outcome.results, run)
         run.summary.add("Result", *map(str, outcome.generated))
         for each in outcome.measuring:
-            if isinstance(each, Measured):
+            if isinstance(each, MeasureResult):
                 show_shares(each, run)
             else:
                 run.summary.add("Result", *each.said)
@@ -128,12 +131,12 @@ def _run_steps(steps: list[AnyStep], plan: Plan, limit: int | None, run: Run) ->
         try:
             for call in step.calls(limit):
                 match runners[call.flow](**call.arguments, **shared):
-                    case Result() as result:
+                    case BenchmarkResult() as result:
                         outcome.results.append(result)
-                    case Generated() as generated:
+                    case GenerationResult() as generated:
                         log.info("%s", generated)
                         outcome.generated.append(generated)
-                    case Drawn() | Added() | Measured() as measuring:
+                    case SampleResult() | AddLabelsResult() | MeasureResult() as measuring:
                         outcome.measuring.append(measuring)
                     case None if isinstance(step, DistillStep) and run.is_dry:
                         plan.lacking[step.name] = "A dry run does not make it."

@@ -1,12 +1,13 @@
 from pydantic import PositiveInt
 
-from ..core.llm_specs import Budget, Synthesis
-from ..core.results import Generated
-from ..core.study_steps import SynthesizeStep
-from ..jobs.runs import recorded_run
-from ..jobs.sessions import SharedSession
-from ..jobs.variants import language_model
-from ..runtime.prefect_runs import flow
+from ..core.requests import Budget
+from ..detection.references import language_model
+from ..generation.request import Synthesis
+from ..generation.result import GenerationResult
+from ..runs.decorators import flow
+from ..runs.llm_session import SharedSession
+from ..runs.run import recorded_run
+from ..studies.steps import SynthesizeStep
 from ..tasks.generation import synthesize_corpus
 from ..tasks.handover import generate_on_gpu_pool
 from ..tasks.validation import validate_corpus
@@ -18,7 +19,7 @@ def synthesize(
     limit: PositiveInt | None = None,
     budget: Budget | None = None,
     session: SharedSession = None,
-) -> Generated | None:
+) -> GenerationResult | None:
     """Has a model write news stories for each topic and emotion: a model-labelled corpus.
 
     Args:

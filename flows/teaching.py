@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from ..core.errors import UserError
-from ..core.results import Problems
-from ..jobs.detectors import ResolvedDetector
-from ..jobs.job import Fold
-from ..jobs.runs import Run
-from ..jobs.teaching_job import TeachingJob
+from ..detection.jobs.base import Fold
+from ..detection.jobs.teacher import TeacherJob
+from ..detection.problems import Problems
+from ..detection.resolution import ResolvedDetector
 from ..models.llm.model import LanguageModel
+from ..runs.run import Run
 from ..tasks.detection import count_requests, detect
 from ..tasks.training import train
 from .detect_shards import detect_on_gpu_pool
@@ -17,7 +17,7 @@ from .detect_shards import detect_on_gpu_pool
 def label_lesson(
     teacher: ResolvedDetector, lesson_id: int, folds: Sequence[Fold], run: Run
 ) -> None:
-    job = TeachingJob(teacher, lesson_id, folds, run.id)
+    job = TeacherJob(teacher, lesson_id, folds, run.id)
     if run.hands_over(teacher.spec):
         detect_on_gpu_pool([job], problems := Problems(), run)
         problems.raise_any()
@@ -38,7 +38,7 @@ def teach(detector: ResolvedDetector, folds: Sequence[Fold], run: Run) -> None:
         return
     if not isinstance(teacher.spec, LanguageModel):
         label_lesson(teacher, course.lesson_id, folds, run)
-    elif TeachingJob(teacher, course.lesson_id, folds, run.id).pending_texts():
+    elif TeacherJob(teacher, course.lesson_id, folds, run.id).pending_texts():
         raise UserError(
             f"{detector.spec.name}'s teacher takes its examples from labels that are not the same "
             "now, and would have to be asked again.\nRun its `distill` again."

@@ -3,13 +3,14 @@ from dataclasses import asdict
 from pydantic import PositiveInt
 
 from ..core.errors import UserError
-from ..core.llm_specs import Budget, Translation
-from ..core.results import Generated
-from ..core.study_steps import TranslateStep
-from ..jobs.runs import recorded_run
-from ..jobs.sessions import SharedSession
-from ..jobs.variants import language_model
-from ..runtime.prefect_runs import flow
+from ..core.requests import Budget
+from ..detection.references import language_model
+from ..generation.request import Translation
+from ..generation.result import GenerationResult
+from ..runs.decorators import flow
+from ..runs.llm_session import SharedSession
+from ..runs.run import recorded_run
+from ..studies.steps import TranslateStep
 from ..tasks.comparing import Difference, compare_results, current_result, shown_name
 from ..tasks.generation import translate_corpus
 from ..tasks.handover import generate_on_gpu_pool
@@ -24,7 +25,7 @@ def translate(
     limit: PositiveInt | None = None,
     budget: Budget | None = None,
     session: SharedSession = None,
-) -> Generated | None:
+) -> GenerationResult | None:
     """Makes a translated corpus that keeps its source's labels, splits and lineage.
 
     Args:

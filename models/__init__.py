@@ -1,5 +1,5 @@
 """Detectors and LLM clients. Knows neither Prefect nor SQL."""
 
-from ..runtime.telemetry import turn_off_telemetry
+from ..workspace.telemetry import turn_off_telemetry
 
 turn_off_telemetry()

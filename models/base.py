@@ -9,9 +9,8 @@ from pydantic import BeforeValidator, ConfigDict, field_validator
 
 from ..core.chat import Chat
 from ..core.corpus import DetectionTask, Examples, TrainingData
-from ..core.corpus_spec import Name
 from ..core.detections import Detections
-from ..core.specs import Formerly, Operational, Spec
+from ..core.specs import Formerly, Name, Operational, Spec
 from .encoders.vectors import Vectors
 from .identity import deciding_fields
 

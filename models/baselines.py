@@ -7,9 +7,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ..core.corpus import NOT_ANNOTATED, PRESENT, Examples
+from ..core.corpus import Examples
 from ..core.detections import Detections
 from ..core.hashing import text_seed
+from ..core.labels import NOT_ANNOTATED, PRESENT
 from .base import Context, Detector, DetectorSpec, TrainableSpec, TrainingCorpora
 
 

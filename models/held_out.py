@@ -7,10 +7,10 @@ from pydantic import PositiveInt
 
 from ..core.corpus import DetectionTask, Examples
 from ..core.specs import Seed
-from ..scoring.calibration import Calibration, calibrate
-from ..scoring.folds import example_folds
-from ..scoring.thresholds import ThresholdRule, choose_thresholds
+from ..corpora.folds import example_folds
 from .base import Calibrate, TrainableSpec
+from .calibration import Calibration, calibrate
+from .thresholds import ThresholdRule, choose_thresholds
 
 _ENOUGH_DEV_TEXTS = 200
 

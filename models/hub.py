@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 from ..core.errors import Unavailable, first_line
 from ..core.hashing import folder_digest
-from ..core.paths import user_path
 from ..core.specs import Operational, Spec
-from ..runtime.machine import gpus
-from ..runtime.progress import log
+from ..workspace.machine import gpus
+from ..workspace.progress import log
+from ..workspace.settings import user_path
 
 if TYPE_CHECKING:
     import torch

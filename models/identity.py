@@ -8,7 +8,7 @@ from pydantic_core import to_jsonable_python
 from ..core.specs import Spec
 
 
-def essence(spec: Spec, resolved: dict[str, Any]) -> dict[str, Any]:
+def identity_fields(spec: Spec, resolved: dict[str, Any]) -> dict[str, Any]:
     """What decides the predictions of a resolved spec of this kind, which an earlier release may have
     stored: not where its files lie, nor a field at its default, which may not have existed then."""
     fields = type(spec).model_fields
@@ -19,9 +19,11 @@ def essence(spec: Spec, resolved: dict[str, Any]) -> dict[str, Any]:
             continue
         own = getattr(spec, name) if name in fields else None
         if isinstance(own, Spec) and isinstance(value, dict):
-            found[name] = essence(own, value)
+            found[name] = identity_fields(own, value)
         elif are_specs(own) and isinstance(value, list) and len(value) == len(own):
-            found[name] = [essence(inner, each) for inner, each in zip(own, value, strict=True)]
+            found[name] = [
+                identity_fields(inner, each) for inner, each in zip(own, value, strict=True)
+            ]
         elif name not in defaults or value != defaults[name]:
             found[name] = value
     return found

@@ -3,7 +3,7 @@
 from typing import Annotated, Literal
 
 from ..core.specs import Formerly
-from ..runtime.machine import cpu_has_bfloat16
+from ..workspace.machine import cpu_has_bfloat16
 from .hub import Pretrained
 
 Settled = Literal["float32", "bfloat16"]

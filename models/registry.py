@@ -7,14 +7,13 @@ from importlib.metadata import EntryPoints, entry_points
 from pathlib import Path
 from typing import Any
 
-from ..core.corpus_spec import MAX_NAME_CHARACTERS
-from ..core.errors import UserError, choices
+from ..core.errors import UserError, suggest_choices
 from ..core.hashing import digest
-from ..core.specs import Spec, is_spec_file, validated
+from ..core.specs import MAX_NAME_CHARACTERS, Spec, is_spec_file, validate_spec
 from ..core.yaml_text import parse_yaml
-from ..runtime import files
-from ..runtime.api_keys import without_foreign_key
-from ..runtime.spec_files import catalog_names, read_fields
+from ..workspace import files
+from ..workspace.api_keys import without_foreign_key
+from ..workspace.spec_files import catalog_names, read_fields
 from .base import DetectorSpec
 from .exports.confinement import CONFIRMABLE, check_confined
 from .exports.folder import CARRIED_ALONG, NEWER, Export
@@ -52,7 +51,7 @@ def detector_spec(
     if export or source in students:
         fields = _fields_of_export(export, source) if export else dict(students[source])
     elif students and not is_built_in_or_path(source):
-        known = choices(source, [*students, *catalog_names("detectors")])
+        known = suggest_choices(source, [*students, *catalog_names("detectors")])
         raise UserError(f"There is no detector '{source}'. {known}")
     else:
         fields = read_fields("detectors", source)
@@ -99,7 +98,11 @@ def _fields_of_export(export: Export, source: str) -> dict[str, Any]:
         raise UserError(f"{source} {NEWER}")
     # Someone else's folder does not get to name a server, or the variable with a key.
     own = {k: v for k, v in fields.items() if k in CARRIED_ALONG or not spec.is_operational(k)}
-    here = {"name": export.folder.name, "export": files.anchored(source), "training_corpora": None}
+    here = {
+        "name": export.folder.name,
+        "export": files.absolute_reference(source),
+        "training_corpora": None,
+    }
     return spec.former_values() | own | here
 
 
@@ -120,8 +123,10 @@ def spec_from_fields(fields: dict[str, Any], source: str) -> DetectorSpec:
     kinds = _kinds()
     kind = str(fields.get("kind", ""))
     if kind not in kinds.names:
-        raise UserError(f"{source}: unknown kind '{kind}'. {choices(kind, sorted(kinds.names))}")
-    return validated(kinds[kind].load(), fields, source)
+        raise UserError(
+            f"{source}: unknown kind '{kind}'. {suggest_choices(kind, sorted(kinds.names))}"
+        )
+    return validate_spec(kinds[kind].load(), fields, source)
 
 
 def _assign(fields: dict[str, Any], path: list[str], value: str, is_nested: bool = False) -> None:

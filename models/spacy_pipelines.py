@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..core.errors import Unavailable
 from ..core.hashing import file_digest
-from ..core.paths import user_path
-from ..runtime.settings import Settings
+from ..workspace.settings import Settings, user_path
 
 if TYPE_CHECKING:
     from spacy.language import Language

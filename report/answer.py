@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..core.study_spec import BASELINES
+from ..core.detections import BASELINES
 from .chapter import Chapter, Row
 from .language import Estimate
 

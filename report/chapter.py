@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from ..core.significance import LEVEL
-from ..core.study_spec import BASELINES
+from ..core.detections import BASELINES
+from ..core.statistics import LEVEL
 from .language import Words
 
 Row = dict[str, Any]

@@ -7,7 +7,7 @@ from typing import Any
 from matplotlib.lines import Line2D
 from matplotlib.ticker import NullFormatter
 
-from ..core.study_spec import BASELINES
+from ..core.detections import BASELINES
 from .canvas import BLUE, GREY, PALETTE, as_svg, canvas, legend, number_ticks, short
 from .chapter import Chapter, Row
 

@@ -9,7 +9,7 @@ from datetime import date
 from functools import partial
 from typing import Any
 
-from ..core.spreadsheets import formula_safe
+from ..core.wording import formula_safe
 from .blocks import Table
 from .language import Estimate, Unknown, Words
 

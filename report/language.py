@@ -11,7 +11,7 @@ from typing import Any, get_args
 import yaml
 
 from ..core.labels import PORTUGUESE
-from ..core.reports import ReportLanguage
+from .checksums import ReportLanguage
 
 _MOST_LISTED = 30
 _DECIMAL_COMMA = str.maketrans(",.", ".,")

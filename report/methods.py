@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from importlib.metadata import version
 
-from ..core.study_spec import BASELINES
+from ..core.detections import BASELINES
 from .answer import leaks
 from .blocks import Fold, Quotable, Section, table
 from .chapter import Chapter

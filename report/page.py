@@ -7,11 +7,11 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from ..core.reports import ReportLanguage
 from . import frame_sections, opening, score_sections, share_sections, study_sections
 from .blocks import Figure, Section, Table, exportable
 from .canvas import styled
 from .chapter import Chapter, Data
+from .checksums import ReportLanguage
 from .exports import TABLE_FORMATS, file_name
 from .health import health
 from .language import Words

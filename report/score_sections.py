@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ..core.study_spec import BASELINES
+from ..core.detections import BASELINES
 from . import charts
 from .blocks import Block, Figure, Figures, Fold, Section, Terms, grid, table
 from .canvas import PALETTE

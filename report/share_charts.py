@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.dates import MOST_DAYS
+from ..corpora.dates import MOST_DAYS
 from .canvas import BLUE, ORANGE, as_svg, canvas, legend, number_ticks, short
 from .chapter import Row
 from .language import Words

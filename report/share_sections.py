@@ -6,8 +6,8 @@ from itertools import groupby
 
 import numpy as np
 
-from ..core.dates import are_strays
-from ..core.measuring import OF_THE_FILE
+from ..annotation.sheets.records import OF_THE_FILE
+from ..corpora.dates import are_strays
 from . import share_charts
 from .blocks import Block, Figure, Figures, Fold, Section, table
 from .chapter import LEAST_TEXTS_TO_NAME, Chapter, Row

@@ -6,9 +6,10 @@ from itertools import compress
 
 import numpy as np
 
-from ..core.dates import are_strays
-from ..core.measuring import NO_VALUE, OF_THE_FILE
-from ..core.significance import LEAST_PERIODS_TO_TEST, LEVEL, MOST_GROUPS_IN_ALL_PAIRS
+from ..annotation.sheets.records import OF_THE_FILE
+from ..core.statistics import LEAST_PERIODS_TO_TEST, LEVEL, MOST_GROUPS_IN_ALL_PAIRS
+from ..corpora.attributes import NO_VALUE
+from ..corpora.dates import are_strays
 from .chapter import Row
 from .language import Estimate, Words
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import polars as pl
 
-from ..core.corpus_spec import Layout, SourceFile
-from ..core.errors import UserError
-from ..core.hashing import file_digest
-from ..core.labels import fold
-from ..core.measuring import UNNAMED, LabelsRequest, ReturnedSheet, StoredSheet, stored_spellings
-from ..corpora.sheets.corrections import (
+from ..annotation.queries import draws, labels
+from ..annotation.queries.draws import Draw
+from ..annotation.request import AddLabelsRequest
+from ..annotation.sheets import messages
+from ..annotation.sheets.classification import draws_answered, is_review, last_digest, was_added
+from ..annotation.sheets.corrections import (
     check_had_no_name,
     check_is_one_annotator,
     check_replaces_no_person,
@@ -18,26 +18,29 @@ from ..corpora.sheets.corrections import (
     compared_with_history,
     misassigned_versions,
 )
-from ..corpora.sheets.matching import Keys, match_rows, spellings
-from ..corpora.sheets.reading import annotators_of, open_sheet, read_answers, votes_of
+from ..annotation.sheets.matching import Keys, match_rows, spellings
+from ..annotation.sheets.reading import annotators_of, open_sheet, read_answers, votes_of
+from ..annotation.sheets.records import UNNAMED, ReturnedSheet, StoredSheet, stored_spellings
+from ..core.errors import UserError
+from ..core.hashing import file_digest
+from ..core.labels import normalize_name
+from ..corpora.queries import versions
+from ..corpora.queries.added_labels import label_history
+from ..corpora.queries.versions import CorpusVersion
 from ..corpora.sources import existing, files_at
+from ..corpora.spec import Layout, SourceFile
+from ..corpora.storing import store_with_new_labels
 from ..corpora.table import Table
-from ..db import corpora, draws, labels
-from ..db.corpora import Version
-from ..db.draws import Draw
-from ..jobs import sheet_messages
-from ..jobs.returned_sheets import draws_answered, is_review, last_digest, was_added
-from ..jobs.runs import Run
-from ..jobs.storing import store_with_new_labels
-from ..runtime import files
-from ..runtime.prefect_runs import task
+from ..runs.decorators import task
+from ..runs.run import Run, run_id
+from ..workspace import files
 
 
 @task("find {source.label}")
-def find_sheets(source: SourceFile, corpus: str, request: LabelsRequest) -> list[SourceFile]:
+def find_sheets(source: SourceFile, corpus: str, request: AddLabelsRequest) -> list[SourceFile]:
     """The files at a path or a pattern, in the order in which they were saved, so that a correction
     comes after its original. With `only_new`, without those that were added."""
-    reference = files.anchored(str(source.path))
+    reference = files.absolute_reference(str(source.path))
     named, stored = files.local_path(reference), _stored_sheets(corpus)
     found = []
     for path in files_at(reference) if request.only_new else existing(named):
@@ -57,7 +60,7 @@ def _stored_sheets(corpus: str) -> list[StoredSheet]:
 
 @task("read {source.label}")
 def add_sheet(
-    source: SourceFile, version: Version, request: LabelsRequest, layout: Layout, run: Run
+    source: SourceFile, version: CorpusVersion, request: AddLabelsRequest, layout: Layout, run: Run
 ) -> list[str]:
     """Stores all of a sheet's labels or none, and returns sentences on what came back."""
     corpus, path = version.corpus, files.location(str(source.path))
@@ -99,14 +102,14 @@ def add_sheet(
         labels.store_sheet(corpus, sheet, votes, back, run.id, withdrawn)
 
     said = [
-        *sheet_messages.what_came_back(votes, len(text_ids), answers, asked, version, table.name),
-        *sheet_messages.what_it_changed(votes, sheet, labels.overruled_answers(corpus, path)),
-        *sheet_messages.whose_it_was(misassigned, sheet, request.reassign, history),
+        *messages.what_came_back(votes, len(text_ids), answers, asked, version, table.name),
+        *messages.what_it_changed(votes, sheet, labels.overruled_answers(corpus, path)),
+        *messages.whose_it_was(misassigned, sheet, request.reassign, history),
     ]
     if skipped := row_text_ids.count(None):
         said.append(f"Rows that are empty or hold a deleted text were left out: {skipped:,}.")
     if not request.annotator and not as_review and (names == UNNAMED).all():
-        said += sheet_messages.taken_for_the_same_person(sheet, stored)
+        said += messages.taken_for_the_same_person(sheet, stored)
     if not as_review and not any(draw.purpose in ("estimate", "overlap") for draw in answered):
         said.append("They were not drawn at random by `sample`, so they correct no share.")
     return said
@@ -118,7 +121,7 @@ def _check_replacements(
     stored: Sequence[StoredSheet],
     history: pl.DataFrame,
     answered: Sequence[Draw],
-    request: LabelsRequest,
+    request: AddLabelsRequest,
     name: str,
 ) -> None:
     """Refuses a sheet if it is unclear whose answers it is meant to replace."""
@@ -138,7 +141,9 @@ def _check_is_not_anothers(table: Table, annotator: str | None, earlier: Sequenc
     """Refuses --annotator for a sheet that was dealt to someone else, and still has that name on it."""
     dealt = {draw.annotator for draw in earlier if draw.annotator}
     others = [
-        n for n in dealt.intersection(annotators_of(table, None)) if fold(n) != fold(annotator or n)
+        n
+        for n in dealt.intersection(annotators_of(table, None))
+        if normalize_name(n) != normalize_name(annotator or n)
     ]
     if others:
         raise UserError(
@@ -148,13 +153,13 @@ def _check_is_not_anothers(table: Table, annotator: str | None, earlier: Sequenc
 
 
 def _history(corpus: str, text_ids: Sequence[int]) -> pl.DataFrame:
-    history = labels.label_history(corpus, text_ids)
+    history = label_history(corpus, text_ids)
     paths = {each: files.location(each) for each in history["path"].unique()}
     return history.with_columns(pl.col("path").replace(paths))
 
 
 def _text_ids(
-    table: Table, version: Version, earlier: Sequence[Draw], raw: bool
+    table: Table, version: CorpusVersion, earlier: Sequence[Draw], raw: bool
 ) -> list[int | None]:
     keys, corpus = Keys.of(table, raw), version.corpus
     ids, texts = (
@@ -163,7 +168,7 @@ def _text_ids(
     )
     current = labels.items_named(version.id, ids, texts).with_columns(is_drawn=False)
     drawn = (draw.texts.with_columns(is_drawn=True).select(current.columns) for draw in earlier)
-    deleted = corpora.deleted_digests(corpus, [])
+    deleted = versions.deleted_digests(corpus, [])
     found = match_rows(table, keys, pl.concat([current, *drawn]), deleted, corpus)
     drawers = draws.corpora_that_drew([each for each in found if each is not None])
     if drawers and corpus not in drawers and table.find("id") and _is_a_sheet_of(drawers[0], found):
@@ -182,12 +187,12 @@ def _is_a_sheet_of(corpus: str, text_ids: Sequence[int | None]) -> bool:
 
 
 @task("label {version.corpus}")
-def relabel(version: Version) -> Version:
-    return store_with_new_labels(version)
+def relabel(version: CorpusVersion) -> CorpusVersion:
+    return store_with_new_labels(version, run_id())
 
 
 @task("show the agreement on {version.corpus}")
-def agreement_on(version: Version) -> list[dict[str, object]]:
+def agreement_on(version: CorpusVersion) -> list[dict[str, object]]:
     return [
         {
             "emotion": row.emotion,

@@ -1,13 +1,13 @@
 """Comparing two translations of one corpus."""
 
+from ..benchmarking.comparisons import compare_item_by_item
+from ..benchmarking.queries import paired_corpora
+from ..benchmarking.statistics.differences import Difference
 from ..core.errors import UserError
 from ..core.specs import is_spec_file
-from ..db import paired_corpora
-from ..db.corpora import Version
+from ..corpora.queries.versions import CorpusVersion
 from ..models.registry import detector_spec
-from ..publishing.across_corpora import compare_item_by_item
-from ..runtime.prefect_runs import task
-from ..scoring.differences import Difference
+from ..runs.decorators import task
 
 
 def shown_name(detector: str) -> str:
@@ -16,7 +16,7 @@ def shown_name(detector: str) -> str:
     return detector_spec(detector).name if is_spec else detector
 
 
-def current_result(version: Version, detector: str) -> int | None:
+def current_result(version: CorpusVersion, detector: str) -> int | None:
     return paired_corpora.current_evaluation(version.corpus, detector)
 
 

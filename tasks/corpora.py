@@ -5,52 +5,54 @@ from functools import partial
 from typing import Any
 
 from ..core.corpus import Corpus
-from ..core.corpus_spec import CorpusSpec
 from ..core.errors import UserError, WouldDetachLabels
-from ..core.wording import listed
+from ..core.wording import format_list
 from ..corpora.build import build_corpus
+from ..corpora.queries import versions
+from ..corpora.queries.versions import CorpusVersion
 from ..corpora.sources import files_at
-from ..db import corpora
-from ..db.corpora import Version
-from ..jobs.runs import Run
-from ..jobs.storing import read_hash, store_corpus
-from ..runtime.files import anchored
-from ..runtime.prefect_runs import task
-from ..runtime.progress import log
+from ..corpora.spec import CorpusSpec
+from ..corpora.storing import read_hash, store_corpus
+from ..runs.decorators import task
+from ..runs.run import Run
+from ..workspace.files import absolute_reference
+from ..workspace.progress import log
 
 _READ = "What was read"
 
 
 @task("ingest {spec.name}")
-def ingest_corpus(spec: CorpusSpec, run: Run, detach_labels: bool = False) -> Version:
+def ingest_corpus(spec: CorpusSpec, run: Run, detach_labels: bool = False) -> CorpusVersion:
     """Reads and stores a version. One that lacks labelled texts needs `detach_labels`."""
-    sources = [s.model_copy(update={"path": s.path and anchored(s.path)}) for s in spec.files]
-    run.summary.add(_READ, f"{spec.name}, from {listed([source.label for source in sources])}")
-    stored = corpora.current_version(spec.name)
+    sources = [
+        s.model_copy(update={"path": s.path and absolute_reference(s.path)}) for s in spec.files
+    ]
+    run.summary.add(_READ, f"{spec.name}, from {format_list([source.label for source in sources])}")
+    stored = versions.current_version(spec.name)
     dropped_before = tuple(stored.source.get("drop_columns", ())) if stored else ()
     dropped = tuple(dict.fromkeys((*dropped_before, *spec.drop_columns)))
     with run.summary.listening(_READ, logging.INFO):
         if dropped_before:
-            log.info("As before, these columns are not stored: %s", listed(dropped_before))
+            log.info("As before, these columns are not stored: %s", format_list(dropped_before))
         changes = {"files": tuple(sources), "drop_columns": dropped} | _as_before(spec, stored)
-        deleted = corpora.deleted_digests(spec.name, [s.path for s in sources if s.path])
+        deleted = versions.deleted_digests(spec.name, [s.path for s in sources if s.path])
         encodings = stored.encodings if stored else None
         corpus = build_corpus(spec.model_copy(update=changes), dropped_before, encodings, deleted)
     if spec.named_after and stored:
         _check_same_corpus(corpus, stored)
-    version = store_corpus(corpus, partial(_confirm_detaching, detach_labels, run))
+    version = store_corpus(corpus, run.id, partial(_confirm_detaching, detach_labels, run))
     run.corpora_read.add(spec.name)
     news = "It is unchanged, at" if stored and stored.id == version.id else "It is now at"
     run.summary.add(_READ, f"{news} version {version.version}, with {version.texts:,} texts.")
-    if spec.drop_columns and (kept := corpora.attributes_in_history(spec.name, spec.drop_columns)):
+    if spec.drop_columns and (kept := versions.attributes_in_history(spec.name, spec.drop_columns)):
         log.warning(
             "Earlier versions still hold %s. To be rid of it, delete the corpus and ingest it again.",
-            listed(kept),
+            format_list(kept),
         )
     return version
 
 
-def _as_before(spec: CorpusSpec, stored: Version | None) -> dict[str, Any]:
+def _as_before(spec: CorpusSpec, stored: CorpusVersion | None) -> dict[str, Any]:
     """Returns the ways of reading that a corpus keeps unless told otherwise, so that no text moves."""
     before, kept = stored.source if stored else {}, {}
     if spec.raw_texts is None and before.get("raw_texts"):
@@ -75,7 +77,7 @@ def _confirm_detaching(is_confirmed: bool, run: Run, loss: str) -> None:
     log.warning(said, loss.replace("would detach", "detaches"))
 
 
-def _check_same_corpus(corpus: Corpus, stored: Version) -> None:
+def _check_same_corpus(corpus: Corpus, stored: CorpusVersion) -> None:
     """A name that nobody chose must not let one file take the place of another."""
     ours, theirs = _origins(corpus.source), _origins(stored.source)
     if not set(ours) & set(theirs) and corpus.content_hash() != read_hash(stored):

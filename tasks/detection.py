@@ -2,27 +2,32 @@
 
 from collections.abc import Sequence
 
+from ..benchmarking.leaderboards import publish
+from ..benchmarking.queries import outdated
 from ..core.chat import Outage
 from ..core.corpus import Sample
+from ..core.detections import BASELINES
 from ..core.errors import UserError
-from ..core.study_spec import BASELINES
-from ..db import evaluations, outdated, predictions
-from ..db.corpora import Version, get_version
-from ..jobs.corpus_job import CorpusJob
-from ..jobs.detectors import ResolvedDetector, load
-from ..jobs.job import Job
-from ..jobs.runs import Run
-from ..publishing.boards import publish
-from ..runtime import pools
-from ..runtime.artifacts import shown_progress
-from ..runtime.prefect_runs import task
-from ..runtime.progress import log
-from ..runtime.settings import Settings
+from ..corpora.queries.versions import CorpusVersion, fetch_texts, get_version
+from ..detection.jobs.base import Job
+from ..detection.jobs.corpus import CorpusJob
+from ..detection.queries import evaluations, predictions
+from ..detection.resolution import ResolvedDetector, load
+from ..runs import pools
+from ..runs.artifacts import shown_progress
+from ..runs.decorators import task
+from ..runs.run import Run
+from ..workspace.progress import log
+from ..workspace.settings import Settings
 
 
 @task("enter {detector.spec.name}")
-def enter(
-    detector: ResolvedDetector, version: Version, sample: Sample, run: Run, measures: bool = False
+def register_evaluation(
+    detector: ResolvedDetector,
+    version: CorpusVersion,
+    sample: Sample,
+    run: Run,
+    measures: bool = False,
 ) -> CorpusJob:
     """From now on, the detector's name stands for it on this corpus."""
     name = detector.spec.name
@@ -58,7 +63,7 @@ def ask_again(job: CorpusJob, run: Run) -> None:
     """An endpoint's context may have grown, or its fault may have passed."""
     try:
         for fold, before in job.provisional.items():
-            found = load(job.detector, fold, run).detect(predictions.fetch_texts(list(before)))
+            found = load(job.detector, fold, run).detect(fetch_texts(list(before)))
             if found.statuses() != list(before.values()):
                 predictions.replace_predictions(job.detector.id, list(before), found)
     except Outage as outage:
@@ -72,4 +77,4 @@ def count_requests(
     detector: ResolvedDetector, fold: int | None, text_ids: Sequence[int], run: Run
 ) -> None:
     """In a dry run, the session adds up the requests that have no stored answer."""
-    load(detector, fold, run).detect(predictions.fetch_texts(text_ids))
+    load(detector, fold, run).detect(fetch_texts(text_ids))

@@ -1,18 +1,18 @@
 """Drawing the texts that a teacher is to label, and naming its student."""
 
 from ..core.errors import UserError
-from ..db import students
-from ..db.corpora import Version
-from ..jobs.runs import Run
-from ..jobs.students import keep_student
-from ..models.students.lesson import LEAST_TEXTS, MOST_TEXTS, USUAL_TEXTS
+from ..corpora.queries.versions import CorpusVersion
+from ..detection.distillation.students import keep_student
+from ..detection.queries import students
+from ..models.students.distillation_set import LEAST_TEXTS, MOST_TEXTS, USUAL_TEXTS
 from ..models.students.spec import StudentSpec
-from ..runtime.prefect_runs import task
-from ..runtime.progress import log
+from ..runs.decorators import task
+from ..runs.run import Run
+from ..workspace.progress import log
 
 
 @task("draw texts of {version.corpus}")
-def draw_lesson(version: Version, size: int | None, share: float | None) -> int:
+def draw_lesson(version: CorpusVersion, size: int | None, share: float | None) -> int:
     if size and share:
         raise UserError("Give --size or --share, not both.")
     if (there := students.teachable_texts(version)) < LEAST_TEXTS:

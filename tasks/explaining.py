@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 from ..core.detections import READABLE
 from ..core.errors import UserError
-from ..core.repair import repair_text
+from ..corpora.repair import repair_text
 from ..corpora.texts import MAX_TEXT_CHARACTERS, clean_text
-from ..jobs.detectors import ResolvedDetector, load
-from ..jobs.runs import Run
+from ..detection.resolution import ResolvedDetector, load
 from ..models.base import Detector
 from ..models.llm.detector import Prompted
-from ..runtime.prefect_runs import task
+from ..runs.decorators import task
+from ..runs.run import Run
 
 _MOST_WORDS_TRIED, _WORDS_SHOWN, _LEAST_EFFECT = 200, 5, 0.005
 

@@ -4,20 +4,20 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from ..benchmarking.queries.results import results_of_detectors
 from ..core.corpus import TrainingData
 from ..core.errors import UserError
 from ..core.hashing import file_digest
+from ..corpora.queries.versions import CorpusVersion, as_training_data
 from ..db.connection import exclusive
-from ..db.corpora import Version, as_training_data
-from ..db.results import results_of_detectors
-from ..jobs import outputs
-from ..jobs.detectors import ResolvedDetector
-from ..jobs.runs import Run
+from ..detection.resolution import ResolvedDetector
 from ..models.exports.folder import CARD, CHECKSUMS, Export, files_in
 from ..models.exports.writing import write_export
-from ..publishing.card import card
-from ..runtime import files
-from ..runtime.prefect_runs import task
+from ..report.model_card import card
+from ..runs import outputs
+from ..runs.decorators import task
+from ..runs.run import Run
+from ..workspace import files
 
 
 @task("check {destination}")
@@ -43,7 +43,7 @@ def _check_folder(destination: str) -> None:
 def write_folder(
     detector: ResolvedDetector,
     scored_as: ResolvedDetector,
-    declared: list[Version] | None,
+    declared: list[CorpusVersion] | None,
     destination: str,
     run: Run,
 ) -> Path:
@@ -69,7 +69,7 @@ def write_folder(
 
 
 def _training_data(
-    detector: ResolvedDetector, declared: list[Version] | None
+    detector: ResolvedDetector, declared: list[CorpusVersion] | None
 ) -> list[TrainingData] | None:
     if declared is None and not detector.course:
         return None

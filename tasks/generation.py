@@ -8,30 +8,31 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from ..core.chunked import Chunked
-from ..core.corpus import NOT_ANNOTATED, Corpus, DetectionTask
+from ..core.chunked import ChunkedTable
+from ..core.corpus import Corpus, DetectionTask
 from ..core.errors import UserError
 from ..core.hashing import text_seed
-from ..core.llm_specs import Synthesis, Translation
-from ..core.results import Generated, NothingAccepted
-from ..db import corpora
-from ..db.answers import store_attempts
-from ..db.corpora import Version
-from ..jobs.chat import StoredChat
-from ..jobs.runs import Run, run_id
-from ..jobs.storing import store_corpus
-from ..models.llm import synthesis, translation
+from ..core.labels import NOT_ANNOTATED
+from ..corpora.queries import versions
+from ..corpora.queries.versions import CorpusVersion
+from ..corpora.storing import store_corpus
+from ..detection.queries.answers import store_attempts
+from ..detection.stored_chat import StoredChat
+from ..generation import synthesis, translation
+from ..generation.request import Synthesis, Translation
+from ..generation.result import GenerationResult, NothingAccepted
+from ..generation.translation import Attempt
 from ..models.llm.detector import LlmSpec
-from ..models.llm.translation import Attempt
-from ..runtime.prefect_runs import task
-from ..runtime.progress import log
-from ..runtime.spec_files import catalog_names
+from ..runs.decorators import task
+from ..runs.run import Run, run_id
+from ..workspace.progress import log
+from ..workspace.spec_files import catalog_names
 
 
 @task("translate {version.corpus} with {model.name}")
 def translate_corpus(
-    version: Version, spec: Translation, model: LlmSpec, limit: int | None, run: Run
-) -> tuple[Version, Generated] | None:
+    version: CorpusVersion, spec: Translation, model: LlmSpec, limit: int | None, run: Run
+) -> tuple[CorpusVersion, GenerationResult] | None:
     """Keeps ids, labels, splits and attributes. None in a dry run that lacks answers."""
     name, model = spec.corpus_name(version.corpus, model.name), _ready(model, run)
     if spec.to == version.language:
@@ -39,7 +40,7 @@ def translate_corpus(
             f"{version.corpus} is in '{spec.to}' already. Choose another language with --to."
         )
     _check_name(name, "translation")
-    source = corpora.load_corpus(version)
+    source = versions.load_corpus(version)
     # The same shuffle as a benchmark's sample, but within each split, so that there is one to train on.
     shuffled = source.items.with_columns(
         unlabelled=pl.Series((source.gold == NOT_ANNOTATED).all(axis=1)),
@@ -58,7 +59,7 @@ def translate_corpus(
         source,
         name=name,
         task=replace(source.task, language=spec.to),
-        rows=Chunked.of(
+        rows=ChunkedTable.of(
             source.items.filter(kept).with_columns(text=pl.col("item_id").replace_strict(accepted))
         ),
         gold=source.gold[kept.to_numpy()],
@@ -66,13 +67,13 @@ def translate_corpus(
         source={"translation": spec.model_dump(mode="json"), "model": model.identity()},
         is_sample=source.is_sample or len(texts) < version.texts,
     )
-    return store_corpus(translated), result
+    return store_corpus(translated, run.id), result
 
 
 @task("write {spec.name} with {model.name}")
 def synthesize_corpus(
     spec: Synthesis, model: LlmSpec, limit: int | None, run: Run
-) -> tuple[Version, Generated] | None:
+) -> tuple[CorpusVersion, GenerationResult] | None:
     """None in a dry run that lacks answers."""
     model = _ready(model, run)
     if model.runner == "seq2seq":
@@ -102,14 +103,14 @@ def synthesize_corpus(
     corpus = Corpus(
         name=spec.name,
         task=DetectionTask(spec.language, emotions),
-        rows=Chunked.of(pl.DataFrame(items, schema_overrides={"split": pl.String})),
+        rows=ChunkedTable.of(pl.DataFrame(items, schema_overrides={"split": pl.String})),
         gold=np.array([[e == emotion for e in emotions] for (_, emotion), _ in accepted], np.int8),
         label_origin="model",
         credit=f"Model-written and model-labelled, by {model.model}",
         source={"synthesis": spec.model_dump(mode="json"), "model": model.identity()},
         is_sample=asked != spec,
     )
-    return store_corpus(corpus), result
+    return store_corpus(corpus, run.id), result
 
 
 def _ready(model: LlmSpec, run: Run) -> LlmSpec:
@@ -118,19 +119,19 @@ def _ready(model: LlmSpec, run: Run) -> LlmSpec:
 
 
 def _check_name(name: str, kind: str) -> None:
-    known = corpora.current_version(name)
+    known = versions.current_version(name)
     if (known and kind not in known.source) or name in catalog_names("corpora"):
         raise UserError(f"'{name}' is the name of another corpus. Choose a new one with --name.")
 
 
-def _recorded(name: str, wanted: int, attempts: Sequence[Attempt]) -> Generated:
+def _recorded(name: str, wanted: int, attempts: Sequence[Attempt]) -> GenerationResult:
     rows = [
         {"subject": a.subject, "answer_key": a.answer.key, "text": a.text, "rejection": a.rejection}
         for a in attempts
     ]
     store_attempts(name, rows, run_id())
     rejections = Counter(attempt.rejection for attempt in attempts if attempt.rejection)
-    result = Generated(
+    result = GenerationResult(
         name, wanted, len(attempts) - rejections.total(), dict(rejections.most_common())
     )
     if not result.kept:

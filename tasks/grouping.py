@@ -4,23 +4,24 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..core.corpus import ABSENT, NOT_ANNOTATED, PRESENT, DetectionTask
-from ..core.errors import UserError, choices
-from ..core.labels import emotion_name
-from ..core.llm_specs import Grouping
-from ..db.corpora import Version, load_corpus
-from ..jobs.storing import store_corpus
-from ..runtime.prefect_runs import task
-from ..runtime.progress import log
+from ..benchmarking.groupings import Grouping
+from ..core.corpus import DetectionTask
+from ..core.errors import UserError, suggest_choices
+from ..core.labels import ABSENT, NOT_ANNOTATED, PRESENT, emotion_name
+from ..corpora.queries.versions import CorpusVersion, load_corpus
+from ..corpora.storing import store_corpus
+from ..runs.decorators import task
+from ..runs.run import run_id
+from ..workspace.progress import log
 
 
 @task("group {version.corpus} by {grouping.name}")
-def group_emotions(version: Version, grouping: Grouping) -> Version:
+def group_emotions(version: CorpusVersion, grouping: Grouping) -> CorpusVersion:
     members = {emotion_name(k): [emotion_name(e) for e in v] for k, v in grouping.groups.items()}
     listed = [emotion for emotions in members.values() for emotion in emotions]
     for emotion in listed:
         if emotion not in version.emotions:
-            known = choices(emotion, version.emotions)
+            known = suggest_choices(emotion, version.emotions)
             raise UserError(
                 f"{grouping.name}: {version.corpus} has no emotion '{emotion}'. {known}"
             )
@@ -48,4 +49,4 @@ def group_emotions(version: Version, grouping: Grouping) -> Version:
         source={"grouping": grouping.name, "groups": members},
     )
     # Its texts follow its parent's, whose change the user has confirmed.
-    return store_corpus(grouped, on_detaching=log.warning)
+    return store_corpus(grouped, run_id(), on_detaching=log.warning)

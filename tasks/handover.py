@@ -8,23 +8,25 @@ from pydantic import TypeAdapter
 
 from ..core.corpus import DetectionTask
 from ..core.errors import UserError
-from ..core.results import Generated, StudyResult
-from ..core.study_plan import Plan
-from ..core.study_steps import AnyStep
-from ..db import evaluations, runs
-from ..db.corpora import get_version, sample_of_texts
-from ..db.students import lesson_version
-from ..jobs.corpus_job import CorpusJob
-from ..jobs.detectors import resolve, texts_to_adapt_to
-from ..jobs.file_job import FileJob, TextsFile
-from ..jobs.job import Job
-from ..jobs.runs import Run
-from ..jobs.sessions import Usage
-from ..jobs.teaching_job import TeachingJob
+from ..corpora.queries.versions import get_version, sample_of_texts
+from ..detection.jobs.base import Job
+from ..detection.jobs.corpus import CorpusJob
+from ..detection.jobs.file import FileJob, TextsFile
+from ..detection.jobs.teacher import TeacherJob
+from ..detection.queries import evaluations
+from ..detection.queries.students import lesson_version
+from ..detection.resolution import resolve, texts_to_adapt_to
+from ..generation.result import GenerationResult
 from ..models.registry import spec_from_fields
-from ..runtime import pools
-from ..runtime.prefect_runs import task
-from ..runtime.progress import log
+from ..runs import pools
+from ..runs.decorators import task
+from ..runs.llm_session import Usage
+from ..runs.queries import runs
+from ..runs.run import Run
+from ..studies.plan import Plan
+from ..studies.result import StudyResult
+from ..studies.steps import AnyStep
+from ..workspace.progress import log
 
 
 class WorkerCrashed(UserError):
@@ -71,7 +73,7 @@ def take_over(order: dict[str, Any], run: Run) -> Job:
         scored = get_version(order["scored"]) if order["scored"] else None
         sample = partial(sample_of_texts, lesson_version(order["lesson"]))
         detector = resolve(spec, wanted, run, scored, teachers, sample, is_settled=True)
-        job = TeachingJob(detector, order["lesson"], order["folds"], run.id)
+        job = TeacherJob(detector, order["lesson"], order["folds"], run.id)
     else:
         wanted = TypeAdapter(DetectionTask).validate_python(order["task"])
         file = TypeAdapter(TextsFile).validate_python(order["file"])
@@ -87,7 +89,9 @@ def run_steps_on_gpu_pool(plan: Plan, limit: int | None, model: str, run: Run) -
     return TypeAdapter(StudyResult).validate_python(reported)
 
 
-def generate_on_gpu_pool(step: AnyStep, limit: int | None, model: str, run: Run) -> Generated:
+def generate_on_gpu_pool(
+    step: AnyStep, limit: int | None, model: str, run: Run
+) -> GenerationResult:
     outcome = run_steps_on_gpu_pool(Plan(steps=[step]), limit, model, run)
     if not outcome.generated:
         raise UserError("\n".join(outcome.left_out.values()))

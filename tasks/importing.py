@@ -6,16 +6,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..core.corpus_spec import Layout, MatchBy, SourceFile
+from ..benchmarking.imported import read_predictions
+from ..core.detections import BASELINES
 from ..core.errors import UserError
-from ..core.study_spec import BASELINES
-from ..corpora.imported import read_predictions
-from ..db import corpora, detectors, evaluations, predictions
+from ..corpora.queries import versions
+from ..corpora.queries.versions import CorpusVersion
+from ..corpora.spec import Layout, MatchBy, SourceFile
 from ..db.connection import transaction
-from ..db.corpora import Version
-from ..db.evaluations import Declarations, Evaluation
-from ..jobs.runs import run_id
-from ..runtime.prefect_runs import task
+from ..detection.queries import detectors, evaluations, predictions
+from ..detection.queries.evaluations import Declarations, Evaluation
+from ..runs.decorators import task
+from ..runs.run import run_id
 
 
 @task("import {name}")
@@ -24,7 +25,7 @@ def import_file(
     layout: Layout,
     threshold: float | None,
     match_by: MatchBy,
-    version: Version,
+    version: CorpusVersion,
     name: str,
     declared_versions: list[int] | None,
 ) -> Evaluation:
@@ -35,9 +36,9 @@ def import_file(
     if threshold is not None and not math.isfinite(threshold):
         raise UserError("--threshold must be a finite number.")
     declared = Declarations(declared_versions=declared_versions)
-    corpus = replace(corpora.load_corpus(version), source=version.source)
+    corpus = replace(versions.load_corpus(version), source=version.source)
     imported = read_predictions(source, layout, threshold, match_by, corpus)
-    found, scored = imported.detections, corpora.item_frame(version.id).filter("scored")
+    found, scored = imported.detections, versions.item_frame(version.id).filter("scored")
     content = (found.scores.astype(np.float32), found.predicted, np.array(found.status))
     resolved = {
         "kind": "imported",

@@ -8,20 +8,20 @@ from typing import Any
 
 import polars as pl
 
-from ..core.corpus_spec import Layout, SourceFile
 from ..core.errors import UserError
 from ..core.hashing import file_digest
-from ..core.labelled import added_cells, added_columns
 from ..corpora import writers
 from ..corpora.columns import id_column, key_columns, text_column
 from ..corpora.readers import open_rows
+from ..corpora.references import check_is_no_source
+from ..corpora.spec import Layout, SourceFile
 from ..corpora.texts import CommonTexts, TextPreparation, check_text_lengths
-from ..jobs import outputs
-from ..jobs.corpora import check_is_no_source
-from ..jobs.file_job import FileJob, TextsFile
-from ..jobs.runs import Run
-from ..runtime import files
-from ..runtime.prefect_runs import task
+from ..detection.jobs.file import FileJob, TextsFile
+from ..models.output_columns import added_cells, added_columns
+from ..runs import outputs
+from ..runs.decorators import task
+from ..runs.run import Run
+from ..workspace import files
 
 _SAMPLE_TEXTS = 200
 
@@ -31,7 +31,7 @@ def check_file(
     source: SourceFile, layout: Layout, destination: str | None
 ) -> tuple[TextsFile, list[str]]:
     """Finds any bad row before a model has spent time or money. Also gives the first texts."""
-    source = source.model_copy(update={"path": files.anchored(str(source.path))})
+    source = source.model_copy(update={"path": files.absolute_reference(str(source.path))})
     path = files.local_path(str(source.path))
     if destination:
         writers.check_destination(files.destination(destination), path)

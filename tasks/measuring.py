@@ -4,37 +4,39 @@ from collections.abc import Sequence
 
 from prefect.events import emit_event
 
-from ..core.measuring import DateOrder, Measured
-from ..db.corpora import Version
-from ..db.evaluations import Evaluation
-from ..db.population import found_by, population_of
-from ..db.shares import is_imported
-from ..jobs.runs import Run
-from ..jobs.variants import specs_used
+from ..annotation.queries.population import load_population, stored_predictions
+from ..core.requests import DateOrder
+from ..corpora.breakdowns import Breakdown, build_breakdowns
+from ..corpora.queries.versions import CorpusVersion
+from ..detection.queries.evaluations import Evaluation, is_imported
+from ..detection.references import specs_used
+from ..measurement.caveats import caveats
+from ..measurement.detector_selection import rank_detectors
+from ..measurement.estimation import publish_shares
+from ..measurement.result import MeasureResult
+from ..measurement.sampling_design import SamplingDesign
 from ..models.base import DetectorSpec
 from ..models.llm.model import LanguageModel
-from ..publishing.breakdowns import Breakdown, breakdowns_of
-from ..publishing.caveats import caveats
-from ..publishing.evidence import Support
-from ..publishing.favouring import by_merit
-from ..publishing.measurements import publish_shares
-from ..publishing.share_summary import sections
-from ..runtime.prefect_runs import task
-from ..runtime.progress import log
+from ..report.share_summary import sections
+from ..runs.decorators import task
+from ..runs.run import Run
+from ..workspace.progress import log
 
 MOVE_EVENT = "affectbench.share.moved"
 
 
 @task("group the texts of {version.corpus}")
-def group_texts(version: Version, by: Sequence[str], dates: DateOrder | None) -> list[Breakdown]:
-    return breakdowns_of(version, by, dates)
+def group_texts(
+    version: CorpusVersion, by: Sequence[str], dates: DateOrder | None
+) -> list[Breakdown]:
+    return build_breakdowns(version, by, dates)
 
 
 @task("choose a detector for {version.corpus}")
-def favour(version: Version, must_learn: bool) -> DetectorSpec | Evaluation | None:
+def select_detector(version: CorpusVersion, must_learn: bool) -> DetectorSpec | Evaluation | None:
     """An import has no spec. An LLM that would need more requests has to be asked for by name."""
     specs = specs_used(version.corpus)
-    for evaluation, merit in by_merit(version):
+    for evaluation, merit in rank_detectors(version):
         name, spec = evaluation.detector, specs.get(evaluation.detector)
         if must_learn and not (spec and spec.needs_training):
             continue
@@ -53,24 +55,26 @@ def favour(version: Version, must_learn: bool) -> DetectorSpec | Evaluation | No
 
 @task("correct the shares of {evaluation.detector}")
 def correct_shares(
-    version: Version,
+    version: CorpusVersion,
     evaluation: Evaluation,
     breakdowns: Sequence[Breakdown],
     random_labels: bool,
     dates: DateOrder | None,
     run: Run,
-) -> Measured:
-    support = Support(population_of(version), evaluation, random_labels)
+) -> MeasureResult:
+    support = SamplingDesign(load_population(version), evaluation, random_labels)
     breakdowns = [Breakdown.whole(version), *breakdowns]
-    published = publish_shares(support, found_by(evaluation, version.emotions), breakdowns, run.id)
+    published = publish_shares(
+        support, stored_predictions(evaluation, version.emotions), breakdowns, run.id
+    )
     notes = caveats(support, breakdowns, published.measurement_ids, dates)
-    return Measured(
+    return MeasureResult(
         version.corpus, evaluation.detector, published.measurement_ids, notes, published.moves
     )
 
 
 @task("announce what moved in {measured.corpus}")
-def announce_moves(measured: Measured) -> None:
+def announce_moves(measured: MeasureResult) -> None:
     for move in measured.moves:
         name = f"{move['emotion']} in {move['corpus']}" + (
             f", {move['value']}" if move["value"] else ""
@@ -89,7 +93,7 @@ def announce_moves(measured: Measured) -> None:
 
 
 @task("show the shares of {measured.corpus}")
-def show_shares(measured: Measured, run: Run) -> None:
+def show_shares(measured: MeasureResult, run: Run) -> None:
     for section in sections(measured):
         run.summary.add(section.title, rows=section.rows)
         run.summary.add(section.title, *section.notes)

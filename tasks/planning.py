@@ -2,22 +2,22 @@
 
 from itertools import product
 
+from ..benchmarking.groupings import grouping_spec
 from ..core.corpus import DetectionTask
 from ..core.errors import Unavailable, UserError
 from ..core.labels import PLUTCHIK
 from ..core.specs import is_spec_file
-from ..core.study_plan import Plan, on_corpus
-from ..core.study_spec import StudySpec
-from ..core.study_steps import AnyStep, DistillStep
+from ..corpora.references import corpus_spec, stored_corpus
 from ..corpora.sources import check_supplied
-from ..jobs.corpora import stored_corpus
-from ..jobs.runs import Run
-from ..jobs.students import named_spec
-from ..jobs.variants import language_model
+from ..detection.distillation.students import named_spec
+from ..detection.references import language_model
 from ..models import spacy_pipelines
 from ..models.llm.detector import LlmSpec
-from ..runtime.prefect_runs import task
-from ..runtime.spec_files import corpus_spec, grouping_spec
+from ..runs.decorators import task
+from ..runs.run import Run
+from ..studies.plan import Plan, on_corpus
+from ..studies.spec import StudySpec
+from ..studies.steps import AnyStep, DistillStep
 
 
 @task("plan {study.name}")

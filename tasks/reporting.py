@@ -2,18 +2,18 @@
 
 from pathlib import Path
 
-from ..core.errors import UserError, choices
-from ..core.reports import EXPORTS, ReportLanguage
-from ..core.wording import listed
-from ..db.corpora import stored_names
-from ..db.report_data import report_data
-from ..jobs.report_files import ReportFiles
-from ..jobs.runs import Run
+from ..core.errors import UserError, suggest_choices
+from ..core.wording import format_list
+from ..corpora.queries.versions import stored_names
+from ..report.checksums import EXPORTS, ReportLanguage
 from ..report.exports import file_name
-from ..runtime import files
-from ..runtime.prefect_runs import task
-from ..runtime.progress import log
-from ..runtime.settings import Settings
+from ..report.queries import report_data
+from ..report.saving import ReportFiles
+from ..runs.decorators import task
+from ..runs.run import Run
+from ..workspace import files
+from ..workspace.progress import log
+from ..workspace.settings import Settings
 
 
 @task("write the report")
@@ -25,7 +25,9 @@ def write_report(
     if not (stored := stored_names()):
         raise UserError("The warehouse is empty. Try `affectbench demo` first.")
     if unknown := [name for name in corpora or () if name not in stored]:
-        raise UserError(f"No corpus '{unknown[0]}' is stored. {choices(unknown[0], stored)}")
+        raise UserError(
+            f"No corpus '{unknown[0]}' is stored. {suggest_choices(unknown[0], stored)}"
+        )
     # A wrong name should not have to wait for the figures.
     target = ReportFiles.at(output or _default_folder(run))
     data = {name: report_data(name, texts) for name in corpora or stored}
@@ -35,7 +37,7 @@ def write_report(
         log.warning(
             "%s also holds files that this report did not write, and which may quote texts: %s",
             EXPORTS,
-            listed(others),
+            format_list(others),
         )
     run.summary.add_file(page)
     return page

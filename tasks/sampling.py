@@ -6,30 +6,34 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from ..annotation import assignment as dealing
+from ..annotation import sampling
+from ..annotation.queries import draws, labels
+from ..annotation.queries.draws import Draw, NewDraw, NewSheet
+from ..annotation.queries.population import Population, items_at, load_population
+from ..annotation.request import USUAL_OVERLAP, SampleRequest
+from ..annotation.results import SampleResult
+from ..annotation.sampling import Choice
+from ..annotation.sheets.files import check_outputs, place_for, sheet_path, write_sheets
+from ..annotation.sheets.instructions import instructions
+from ..annotation.sheets.messages import add_labels_command
+from ..annotation.sheets.records import stored_spellings
+from ..annotation.sheets.writing import Sheet
 from ..core.errors import UserError
 from ..core.hashing import text_seed
 from ..core.labels import NEUTRAL, PLUTCHIK, emotion_name
-from ..core.measuring import USUAL_OVERLAP, Drawn, SheetRequest, stored_spellings
-from ..core.wording import add_labels_command, listed
-from ..corpora.sheets.instructions import instructions
-from ..corpora.sheets.writing import Sheet
+from ..core.wording import format_list
+from ..corpora.breakdowns import Breakdown
+from ..corpora.queries.versions import CorpusVersion
 from ..corpora.table import USUAL_ID_NAMES, USUAL_TEXT_NAMES
-from ..db import draws, labels
 from ..db.connection import exclusive
-from ..db.corpora import Version
-from ..db.draws import Draw, NewDraw, NewSheet
-from ..db.evaluations import Evaluation
-from ..db.population import Population, items_at, population_of
-from ..jobs.runs import Run
-from ..jobs.sheet_files import check_outputs, place_for, sheet_path, write_sheets
-from ..publishing import dealing, drawing
-from ..publishing.breakdowns import Breakdown
-from ..publishing.drawing import Choice
-from ..runtime.prefect_runs import task
+from ..detection.queries.evaluations import Evaluation
+from ..runs.decorators import task
+from ..runs.run import Run
 
 
 @task("check the sheet {request.output}")
-def check_request(request: SheetRequest, version: Version) -> SheetRequest:
+def check_request(request: SampleRequest, version: CorpusVersion) -> SampleRequest:
     """Settles the emotions and the annotators, and checks the files, before any detector has run."""
     if request.purpose != "estimate" and request.by:
         raise UserError("--by is for a random sample. Leave it out, or leave out --for.")
@@ -50,7 +54,7 @@ def check_request(request: SheetRequest, version: Version) -> SheetRequest:
     return request
 
 
-def _emotions(request: SheetRequest, version: Version) -> tuple[str, ...]:
+def _emotions(request: SampleRequest, version: CorpusVersion) -> tuple[str, ...]:
     named = tuple(dict.fromkeys(filter(None, map(emotion_name, _split(request.emotions)))))
     if version.single_label and named and {*named} != {*version.emotions}:
         raise UserError(
@@ -71,7 +75,9 @@ def _split(names: Sequence[str]) -> list[str]:
     return [name.strip() for each in names for name in re.split("[,;]", each) if name.strip()]
 
 
-def _annotators(request: SheetRequest, version: Version) -> tuple[tuple[str, ...], float | None]:
+def _annotators(
+    request: SampleRequest, version: CorpusVersion
+) -> tuple[tuple[str, ...], float | None]:
     """Their names as stored, and the overlap. A top-up is dealt as the last random sample was."""
     earlier = [d for d in draws.draws_of(version.corpus) if d.purpose == "estimate"]
     last = [
@@ -93,19 +99,19 @@ def _annotators(request: SheetRequest, version: Version) -> tuple[tuple[str, ...
 
 
 @task("find the disputed texts of {version.corpus}")
-def has_enough_disputes(request: SheetRequest, version: Version) -> bool:
+def has_enough_disputes(request: SampleRequest, version: CorpusVersion) -> bool:
     """Whether they fill the sheet, so that no detector has to run."""
     return len(labels.disputed(version.corpus, request.emotions, request.size)) == request.size
 
 
 @task("draw from {version.corpus}")
 def draw_sheet(
-    request: SheetRequest,
-    version: Version,
+    request: SampleRequest,
+    version: CorpusVersion,
     breakdowns: Sequence[Breakdown],
     guide: Evaluation | None,
     run: Run,
-) -> Drawn:
+) -> SampleResult:
     """`guide` holds the predictions by which texts are chosen, if they are not drawn at random."""
     corpus = version.corpus
     with exclusive("draw"):  # For all corpora, since two may be given one output.
@@ -114,13 +120,13 @@ def draw_sheet(
         seed = text_seed(corpus) if request.seed is None else request.seed
         random = np.random.default_rng([seed, len(every)])
         choice, assignment, dealing_said = _chosen(
-            request, population_of(version), breakdowns, guide, earlier, random
+            request, load_population(version), breakdowns, guide, earlier, random
         )
         if not assignment:
             nothing = f"{corpus} has no {'new ' * request.only_new}text left to draw for {request.purpose}."
             if not request.only_new:
                 raise UserError(nothing)
-            return Drawn(corpus, [nothing])
+            return SampleResult(corpus, [nothing])
         made = [
             _sheet(sheet_path(output, name), name, rows, choice, request, version)
             for name, rows in assignment.items()
@@ -139,7 +145,7 @@ def draw_sheet(
     for each in written:
         run.summary.add_file(each)
     said = [
-        f"Wrote {len(sheet.rows):,} texts of {corpus} to {own.path}, to label for {listed(request.emotions)}."
+        f"Wrote {len(sheet.rows):,} texts of {corpus} to {own.path}, to label for {format_list(request.emotions)}."
         for own, sheet in made
     ]
     if len(choice.rows) < request.size and not request.only_new:
@@ -154,11 +160,11 @@ def draw_sheet(
     )
     said += [f"{beside} in {each.name}." for each in written[len(made) :]]
     steps = [_next_step(sheet, corpus) for sheet in new.sheets]
-    return Drawn(corpus, [*said, *dealing_said, *choice.said, *steps], choice.doubted)
+    return SampleResult(corpus, [*said, *dealing_said, *choice.said, *steps], choice.doubted)
 
 
 def _chosen(
-    request: SheetRequest,
+    request: SampleRequest,
     population: Population,
     breakdowns: Sequence[Breakdown],
     guide: Evaluation | None,
@@ -174,11 +180,11 @@ def _chosen(
             said,
         )
     if request.purpose == "review":
-        choice = drawing.for_review(population, request, guide, random)
+        choice = sampling.for_review(population, request, guide, random)
     elif request.purpose == "training":
-        choice = drawing.for_training(population, request, guide, earlier, random)
+        choice = sampling.for_training(population, request, guide, earlier, random)
     else:
-        choice = drawing.at_random(population, request, breakdowns, earlier, random)
+        choice = sampling.at_random(population, request, breakdowns, earlier, random)
     if not choice or not len(choice.rows):
         return Choice(np.array([]), []), {}, []
     return choice, *dealing.dealt(choice, population, request, earlier, random)
@@ -200,8 +206,8 @@ def _sheet(
     annotator: str | None,
     rows: np.ndarray,
     choice: Choice,
-    request: SheetRequest,
-    version: Version,
+    request: SampleRequest,
+    version: CorpusVersion,
 ) -> tuple[NewSheet, Sheet]:
     """As it is stored, and as it is written."""
     items, emotions = items_at(version, rows), request.emotions

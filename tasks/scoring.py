@@ -5,20 +5,20 @@ from typing import Any
 from prefect.events import emit_event
 from pydantic_core import to_jsonable_python
 
-from ..core.study_spec import BASELINES
-from ..db.changes import significant_drops
-from ..db.corpora import Version
-from ..db.evaluations import Evaluation
-from ..publishing.across_corpora import record_changes
-from ..publishing.boards import publish
-from ..runtime.prefect_runs import task
-from ..runtime.progress import log
+from ..benchmarking.comparisons import record_changes
+from ..benchmarking.leaderboards import publish
+from ..benchmarking.queries.changes import significant_drops
+from ..core.detections import BASELINES
+from ..corpora.queries.versions import CorpusVersion
+from ..detection.queries.evaluations import Evaluation
+from ..runs.decorators import task
+from ..workspace.progress import log
 
 DROP_EVENT = "affectbench.score.dropped"
 
 
 @task("score {version.corpus}")
-def score(version: Version, valid: list[Evaluation]) -> None:
+def score(version: CorpusVersion, valid: list[Evaluation]) -> None:
     """Publishes these evaluations, and renews the paired tests of their leaderboard."""
     evaluation_ids = [evaluation.id for evaluation in valid]
     publish(version, evaluation_ids)

@@ -1,25 +1,25 @@
 """What goes into a run's summary."""
 
-from ..core.results import Result
-from ..core.study_spec import BASELINES
-from ..core.wording import TOO_FEW
-from ..db.changes import latest_changes
-from ..db.corpora import Version, get_version
-from ..jobs.runs import Run
-from ..publishing.health import health_summary
-from ..publishing.summaries import summaries
-from ..runtime.prefect_runs import task
+from ..benchmarking.notes import TOO_FEW
+from ..benchmarking.queries.changes import latest_changes
+from ..benchmarking.result import BenchmarkResult
+from ..benchmarking.summary import summaries
+from ..core.detections import BASELINES
+from ..corpora.queries.versions import CorpusVersion, get_version
+from ..runs.decorators import task
+from ..runs.run import Run
+from ..validation.health import health_summary
 
 
 @task("show the health of {version.corpus}")
-def show_health(version: Version, run: Run) -> None:
+def show_health(version: CorpusVersion, run: Run) -> None:
     health, heading = health_summary(version), f"Health of {version.corpus}"
     run.summary.add(heading, *health.opening, rows=health.labels)
     run.summary.add(heading, *health.facts)
 
 
 @task("show the leaderboard")
-def show_leaderboards(results: list[Result], run: Run) -> None:
+def show_leaderboards(results: list[BenchmarkResult], run: Run) -> None:
     for summary in summaries(results):
         heading = f"Leaderboard of {summary.title}"
         run.summary.add(heading, rows=summary.rows)
@@ -30,7 +30,7 @@ def show_leaderboards(results: list[Result], run: Run) -> None:
         _show_changes(get_version(version_id), run)
 
 
-def _show_changes(version: Version, run: Run) -> None:
+def _show_changes(version: CorpusVersion, run: Run) -> None:
     changes = [each for each in latest_changes(version.id) if each["detector"] not in BASELINES]
     rows = [
         {

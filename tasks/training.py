@@ -9,17 +9,18 @@ import numpy as np
 
 from ..core.corpus import Examples
 from ..core.errors import Unavailable
-from ..core.pooling import pooled_examples
-from ..db import corpora, detectors
+from ..corpora.queries import versions
 from ..db.connection import exclusive
-from ..jobs.detectors import ResolvedDetector, kept_vectors, make_room_for
-from ..jobs.runs import Run
+from ..detection.pooled_corpora import pooled_examples
+from ..detection.queries import detectors
+from ..detection.resolution import ResolvedDetector, kept_vectors, make_room_for
 from ..models.base import TRAINING_FACTS, Context, TrainableSpec
 from ..models.students.spec import StudentSpec
-from ..runtime import store
-from ..runtime.prefect_runs import task
-from ..runtime.progress import log
-from ..runtime.settings import Settings
+from ..runs.decorators import task
+from ..runs.run import Run
+from ..workspace import store
+from ..workspace.progress import log
+from ..workspace.settings import Settings
 
 
 def _run_name(parameters: dict[str, Any]) -> str:
@@ -76,7 +77,7 @@ def _examples(detector: ResolvedDetector, fold: int | None) -> Examples:
         return Examples([], np.zeros((0, len(detector.task.emotions)), np.int8), np.zeros(0, bool))
     parts = []
     for number, teacher in enumerate(detector.teachers):
-        examples = corpora.training_examples(teacher, without_fold=None if number else fold)
+        examples = versions.training_examples(teacher, without_fold=None if number else fold)
         if not len(examples):
             raise Unavailable(
                 f"{teacher.corpus} leaves no labelled text to train {detector.spec.name} on. "

@@ -2,24 +2,25 @@
 
 import math
 
-from ..core.corpus_spec import Expected
+from ..benchmarking.result import BenchmarkResult
 from ..core.errors import UserError
-from ..core.gates import Expectation, Suite
-from ..core.results import Result
 from ..core.wording import without_negatives
-from ..db import corpora, evaluations, validations
-from ..db.answers import storable
+from ..corpora.queries import versions
+from ..corpora.queries.versions import CorpusVersion
+from ..corpora.spec import Expected
 from ..db.connection import engine
-from ..db.corpora import Version
 from ..db.embedded import EmbeddedPostgres
-from ..db.evaluations import Evaluation
-from ..db.predictions import refresh_statistics
-from ..jobs.runs import run_id
-from ..jobs.suites import run_suite
-from ..runtime.own_server import run_on_server
-from ..runtime.prefect_runs import task
-from ..runtime.progress import log
-from ..runtime.settings import Settings
+from ..detection.queries import evaluations
+from ..detection.queries.answers import storable
+from ..detection.queries.evaluations import Evaluation
+from ..detection.queries.predictions import refresh_statistics
+from ..runs.decorators import task
+from ..runs.run import run_id
+from ..validation.queries import checks as validations
+from ..validation.runner import run_on_server, run_suite
+from ..validation.suite import Expectation, Suite
+from ..workspace.progress import log
+from ..workspace.settings import Settings
 
 _ITEM_RULES = {
     "has_text": "every text has content",
@@ -39,20 +40,20 @@ _HAS_NEGATIVES = "every emotion is labelled absent in some scored text"
 
 
 @task("validate {version.corpus}")
-def validate_corpus(version: Version) -> Version:
+def validate_corpus(version: CorpusVersion) -> CorpusVersion:
     """Makes a valid version the current one, and returns the one that then is."""
     if version.status != "valid" and (reason := _corpus_fault(version)):
         raise UserError(f"{version.corpus} failed validation: {reason}.")
-    with corpora.corpus_lock(version.corpus):
-        current = corpora.current_version(version.corpus)
+    with versions.corpus_lock(version.corpus):
+        current = versions.current_version(version.corpus)
         if version.is_sample and current and not current.is_sample:
             log.warning("%s keeps its full version; a sample does not replace it", version.corpus)
             return current
-        corpora.make_current(version)
+        versions.make_current(version)
     return version
 
 
-def _corpus_fault(version: Version) -> str | None:
+def _corpus_fault(version: CorpusVersion) -> str | None:
     """Returns why the corpus is rejected, or None."""
     expected = Expected.model_validate(version.source.get("expect", {}))
     rules = {
@@ -72,7 +73,7 @@ def _corpus_fault(version: Version) -> str | None:
 
 
 @task("validate the labels of {version.corpus}")
-def validate_labels(version: Version) -> None:
+def validate_labels(version: CorpusVersion) -> None:
     """Refuses labels on which always saying yes is perfect. A model's sample may be so by chance."""
     if (
         version.is_sample
@@ -88,7 +89,7 @@ def validate_labels(version: Version) -> None:
 
 
 @task("validate {evaluation.detector}")
-def validate_predictions(evaluation: Evaluation, result: Result) -> bool:
+def validate_predictions(evaluation: Evaluation, result: BenchmarkResult) -> bool:
     """Whether they are new, and fit to be scored. A fault goes into `result`."""
     name = evaluation.detector
     if name in result:

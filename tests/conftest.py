@@ -34,7 +34,7 @@ settings.load_profile("quick")
 
 
 def pytest_collection():
-    from affectbench.runtime.garbage import collect_rarely
+    from affectbench.workspace.garbage_collection import collect_rarely
 
     collect_rarely()  # As in a command.
 

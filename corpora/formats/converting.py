@@ -10,12 +10,11 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from ...core.errors import UserError
-from ...core.export_format import PAGE, Computed, ExportFormat
-from ...core.labels import fold
-from ...core.nested import holder_of
-from ...core.repair import repair_text
-from ...core.wording import listed
-from ...runtime.spec_files import catalog_names
+from ...core.labels import normalize_name
+from ...core.wording import format_list
+from ...workspace.spec_files import catalog_names
+from ..nested import holder_of
+from ..repair import repair_text
 from ..table import (
     USUAL_ANNOTATOR_NAMES,
     USUAL_ID_NAMES,
@@ -24,6 +23,7 @@ from ..table import (
     Table,
 )
 from .recognising import RECORDS_LOOKED_AT, Record, fits
+from .spec import PAGE, Computed, ExportFormat
 from .surveys import open_question, without_rejected_votes
 from .values import Lookups, getter, meets, paths_of, with_replacements
 
@@ -77,7 +77,9 @@ class _Conversion:
         self.rows, self.format, self.source = rows, format_, rows.source
         self.lookups = Lookups(format_)
         self.head = [self.lookups.completed(r) for r in head if not self._reason_to_skip(r)]
-        self.named = {fold(name) for name in (*self.source.key_columns, *self.source.named_columns)}
+        self.named = {
+            normalize_name(name) for name in (*self.source.key_columns, *self.source.named_columns)
+        }
         renamed = {
             found[1]: (column,)
             for column in rows.columns
@@ -93,12 +95,16 @@ class _Conversion:
 
     def _lacks(self, name: str, paths: Sequence[str]) -> bool:
         """Whether the user has named no such column, and the file has none that is to stand."""
-        if name == "text" and fold(self.source.key_columns[0]) != "text":
+        if name == "text" and normalize_name(self.source.key_columns[0]) != "text":
             return False
-        if name != "text" and name in self.renamed and not self.named.isdisjoint(map(fold, paths)):
+        if (
+            name != "text"
+            and name in self.renamed
+            and not self.named.isdisjoint(map(normalize_name, paths))
+        ):
             return False
-        usual = set(map(fold, _USUAL_NAMES.get(name, [name])))
-        return name in paths or usual.isdisjoint(map(fold, self.rows.columns))
+        usual = set(map(normalize_name, _USUAL_NAMES.get(name, [name])))
+        return name in paths or usual.isdisjoint(map(normalize_name, self.rows.columns))
 
     def _is_added(self, name: str, sources: Sequence[str | Computed]) -> bool:
         """Whether the file lacks this column, and has one of its sources."""
@@ -113,7 +119,7 @@ class _Conversion:
         if self.format.is_chosen and (name == "text" or is_users):
             raise UserError(
                 f"{self.source.name} has no {name} where the format {self.format.name} has it. "
-                f"Its columns are: {listed([c for c in self.rows.columns if c != PAGE], 40)}."
+                f"Its columns are: {format_list([c for c in self.rows.columns if c != PAGE], 40)}."
             )
         return name == "text"
 
@@ -152,8 +158,12 @@ class _Conversion:
     def _numbered(self, columns: list[str]) -> Iterator[Numbered]:
         getters = {name: getter(own, self.rows.columns) for name, own in self.sources.items()}
         # Rows that differ in an annotator or a label are votes, and no repeats.
-        telling = self.named | set(map(fold, chain(*_USUAL_NAMES.values())))
-        keys = [c for c in columns if fold(c) in telling] if self.format.pages_overlap else []
+        telling = self.named | set(map(normalize_name, chain(*_USUAL_NAMES.values())))
+        keys = (
+            [c for c in columns if normalize_name(c) in telling]
+            if self.format.pages_overlap
+            else []
+        )
         left_out, seen = Counter[str](), set[int]()
         for number, cells in self.rows.numbered:
             record = dict(zip(self.rows.columns, cells, strict=True))
@@ -190,7 +200,7 @@ class _Conversion:
         spare = [
             path
             for path in (*renamed, *self.format.repeats_text)
-            if path not in self.sources and fold(path) not in self.named
+            if path not in self.sources and normalize_name(path) not in self.named
         ]
         nested = [path for path in spare if holder_of(path, table.columns)]
         return Table(table.name, table.frame.drop(spare)).without_paths(nested)

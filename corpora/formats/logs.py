@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ...core.export_format import ExportFormat
+from .spec import ExportFormat
 
 
 class Message(NamedTuple):

@@ -5,10 +5,10 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
-from ...core.export_format import PAGE, ExportFormat
-from ...core.labels import fold
-from ...core.nested import records_at, value_at
-from ...runtime.spec_files import catalog_names, format_spec
+from ...core.labels import normalize_name
+from ...workspace.spec_files import catalog_names
+from ..nested import records_at, value_at
+from .spec import PAGE, ExportFormat, format_spec
 
 Record = dict[str, Any]
 PAGES_LOOKED_AT, RECORDS_LOOKED_AT = 20, 200
@@ -32,7 +32,7 @@ def fits(format_: ExportFormat, columns: Sequence[str], records: Sequence[Record
     def has(path: str) -> bool:
         return path in columns or any(value_at(record, path) is not None for record in records)
 
-    if not set(map(fold, format_.unless)).isdisjoint(map(fold, columns)):
+    if not set(map(normalize_name, format_.unless)).isdisjoint(map(normalize_name, columns)):
         return False
     return any(all(map(has, paths)) for paths in format_.recognise)
 

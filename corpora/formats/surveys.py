@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import polars as pl
 
 from ...core.errors import UserError
-from ...core.export_format import ExportFormat
 from ..table import NO_ANSWER, Table
 from .recognising import Record
+from .spec import ExportFormat
 from .values import Getter
 
 _LEAST_WORDS, _LEAST_SHARE_OF_SENTENCES = 2, 0.25

@@ -6,9 +6,9 @@ from fnmatch import filter as matching_names
 from functools import partial
 from typing import Any
 
-from ...core.export_format import PAGE, Computed, ExportFormat
-from ...core.nested import records_at, value_at
+from ..nested import records_at, value_at
 from .recognising import Record
+from .spec import PAGE, Computed, ExportFormat
 
 Getter = Callable[[Record], Any]
 

@@ -9,12 +9,12 @@ from fnmatch import fnmatchcase
 from pathlib import Path, PurePath
 from zipfile import BadZipFile, ZipFile
 
-from ...core.corpus_spec import MAX_FILE_BYTES, Dialect, SourceFile
-from ...core.errors import EmptyFile, UserError, choices, first_line
-from ...core.wording import listed
-from ...runtime.files import local_path
+from ...core.errors import EmptyFile, UserError, first_line, suggest_choices
+from ...core.wording import format_list
+from ...workspace.files import local_path
 from ..formats import converting
 from ..formats.recognising import candidates
+from ..spec import MAX_FILE_BYTES, Dialect, SourceFile
 from . import statistical
 from .delimited import read_delimited
 from .json_files import read_json
@@ -41,7 +41,7 @@ def open_rows(source: SourceFile, key_columns: list[str], named: Sequence[str] =
     path = local_path(str(source.path))
     member, *others = members_of(path, source.member)
     if others:
-        found = listed([str(each) for each in (member, *others)])
+        found = format_list([str(each) for each in (member, *others)])
         raise UserError(f"{path} holds several files. Choose one with --member: {found}.")
     return open_path(path, str(path), source, key_columns, named, member=member)
 
@@ -99,7 +99,7 @@ def members_of(path: Path, wanted: str | None) -> Sequence[str | None]:
         ] or names
     if not names:
         wanted = wanted or "of texts"
-        raise UserError(f"{path} has no file {wanted}. {choices(wanted, inside)}")
+        raise UserError(f"{path} has no file {wanted}. {suggest_choices(wanted, inside)}")
     check_size(str(path), sum(map(sizes.__getitem__, names)), MAX_FILE_BYTES, "an unpacked archive")
     return names
 

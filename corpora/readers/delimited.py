@@ -4,8 +4,8 @@ import csv
 from collections.abc import Iterator
 from itertools import islice
 
-from ...core.corpus_spec import Quoting
 from ...core.errors import UserError
+from ..spec import Quoting
 from .decoding import TextFile
 from .header import Header, find_header, fitted
 from .quoting import quoting_of

@@ -8,7 +8,7 @@ from itertools import chain, islice
 from typing import Any, NoReturn
 
 from ...core.errors import EmptyFile, UserError
-from ...core.labels import fold
+from ...core.labels import normalize_name
 from ..table import without_key
 from .likeness import kind_of
 from .rows import BLANKS, Numbered, Rows, Source, cell_text, checked_columns, is_empty
@@ -41,7 +41,9 @@ def find_header(source: Source, top: list[Numbered]) -> Header:
     if not top:
         raise EmptyFile(f"{source.name} is empty.")
     if columns := checked_columns(source.name, list(source.dialect.columns or ())):
-        has_header = [fold(cell_text(cell) or "") for cell in top[0][1]] == list(map(fold, columns))
+        has_header = [normalize_name(cell_text(cell) or "") for cell in top[0][1]] == list(
+            map(normalize_name, columns)
+        )
         return Header(columns, top[0][0], top[1:]) if has_header else Header(columns, 0, top)
     at = 0 if source.dialect.header_row else _header_place(source, top)
     number, cells = top[at]

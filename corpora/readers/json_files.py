@@ -8,9 +8,9 @@ from functools import partial
 from itertools import islice, repeat
 from typing import Any
 
-from ...core.errors import UserError, choices
-from ...core.nested import records_at
+from ...core.errors import UserError, suggest_choices
 from ..formats.recognising import PAGES_LOOKED_AT, format_of_pages, records_of
+from ..nested import records_at
 from . import label_studio
 from .decoding import MAX_LINE_CHARACTERS, TextFile
 from .header import read_grid
@@ -53,7 +53,7 @@ def read_json(source: Source) -> Rows:
 
     if (path := source.dialect.records) and not next(records(), None):
         lists = dict.fromkeys(each for page in first_pages for each in _lists_in(page))
-        raise UserError(f"{source.name} has no list '{path}'. {choices(path, lists)}")
+        raise UserError(f"{source.name} has no list '{path}'. {suggest_choices(path, lists)}")
     return replace(_rows(source, records), format=format_)
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ...core.errors import UserError
-from ...core.labels import fold
+from ...core.labels import normalize_name
 from ..table import USUAL_LABEL_NAMES
 from .rows import Source
 
@@ -19,7 +19,9 @@ def rows_of(source: Source, number: int, task: dict[str, Any]) -> list[dict[str,
     own = {"id": task["id"]} if "id" in task else {}
     for key, value in task["data"].items():
         # A label that came in with the task is a suggestion, and must not pass for an answer.
-        is_suggestion = "annotations" in task and fold(key) in map(fold, USUAL_LABEL_NAMES)
+        is_suggestion = "annotations" in task and normalize_name(key) in map(
+            normalize_name, USUAL_LABEL_NAMES
+        )
         own[f"data_{key}" if is_suggestion else key] = value
     rows = []
     try:

@@ -17,7 +17,7 @@ from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
 from ...core.errors import UserError, first_line
-from ...runtime.settings import Settings
+from ...workspace.settings import Settings
 
 if sys.version_info >= (3, 14):
     from compression import zstd

@@ -3,20 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ...core.errors import UserError, choices
-from ...core.labels import fold
-from ...core.nested import holder_of, paths_in, value_at
+from ...core.errors import UserError, suggest_choices
+from ...core.labels import normalize_name
+from ..nested import holder_of, paths_in, value_at
 from ..table import Table
 from .rows import Numbered, Rows
 
 
 def with_path_columns(rows: Rows) -> Rows:
     """Adds the columns. One that no row has is left out, so that a misspelt path gets an error."""
-    source, have = rows.source, set(map(fold, rows.columns))
+    source, have = rows.source, set(map(normalize_name, rows.columns))
     places = {
         path: (rows.columns.index(holder[0]), holder[1])
         for path in (*source.key_columns, *source.named_columns)
-        if fold(path) not in have and (holder := holder_of(path, rows.columns))
+        if normalize_name(path) not in have and (holder := holder_of(path, rows.columns))
     }
     if not places:
         return rows
@@ -34,7 +34,9 @@ def with_path_columns(rows: Rows) -> Rows:
         if cells and (text := source.key_columns[0]) in unseen:
             at, _ = places[text]
             offered = paths_in(rows.columns[at], [cells[at]]) or rows.columns
-            raise UserError(f"{source.name} has no column '{text}'. {choices(text, offered)}")
+            raise UserError(
+                f"{source.name} has no column '{text}'. {suggest_choices(text, offered)}"
+            )
 
     def without_unseen(table: Table) -> Table:
         return Table(table.name, table.frame.drop(unseen))

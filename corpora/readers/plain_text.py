@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ...core.errors import UserError
-from ...core.labels import fold
+from ...core.labels import normalize_name
 from ..formats.logs import format_of_log, messages_in
 from ..table import USUAL_ID_NAMES, USUAL_LABEL_NAMES
 from .decoding import TextFile
@@ -38,8 +38,8 @@ def read_text(source: Source) -> Rows:
 
 
 def _check_are_texts(source: Source, lines: list[str]) -> None:
-    names = re.findall(r"\w+", fold(lines[0])) if lines else []
-    others = set(map(fold, USUAL_LABEL_NAMES + USUAL_ID_NAMES))
+    names = re.findall(r"\w+", normalize_name(lines[0])) if lines else []
+    others = set(map(normalize_name, USUAL_LABEL_NAMES + USUAL_ID_NAMES))
     if source.has_key(names) and others & set(names) and len(names) <= 4:
         problem = "starts with the names of columns. Say what separates them with --delimiter"
     elif len(lines) > 1 and most([bool(kind_of(line)) for line in lines]):

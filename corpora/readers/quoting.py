@@ -8,8 +8,8 @@ import csv
 import re
 from collections.abc import Callable, Iterator
 
-from ...core.corpus_spec import Quoting
 from ...core.errors import UserError
+from ..spec import Quoting
 from .header import Header
 from .separators import csv_reader
 

@@ -9,16 +9,16 @@ from typing import Any
 
 import polars as pl
 
-from ...core.chunked import Chunked, chunk_rows
-from ...core.corpus_spec import Dialect
+from ...core.chunked import ChunkedTable, chunk_rows
 from ...core.errors import EmptyFile, UserError
-from ...core.export_format import ExportFormat
-from ...core.labels import fold
-from ...core.nested import paths_in, splits
+from ...core.labels import normalize_name
 from ...core.shelf import Shelf
-from ...core.wording import listed
-from ...runtime.progress import log
-from ...runtime.spilling import spilling_shelf
+from ...core.wording import format_list
+from ...workspace.files import spilling_shelf
+from ...workspace.progress import log
+from ..formats.spec import ExportFormat
+from ..nested import paths_in, splits
+from ..spec import Dialect
 from ..table import ROW, USUAL_TEXT_NAMES, Table
 from .packing import Content
 
@@ -47,9 +47,9 @@ class Source:
 
     def has_key(self, cells: Iterable[Any]) -> bool:
         """Whether one of these names is a key column, or the start of the path to one."""
-        keys = {fold(key) for key in self.key_columns}
-        keys |= {fold(start) for key in self.key_columns for start, _ in splits(key)}
-        return any(isinstance(c, str) and len(c) < 500 and fold(c) in keys for c in cells)
+        keys = {normalize_name(key) for key in self.key_columns}
+        keys |= {normalize_name(start) for key in self.key_columns for start, _ in splits(key)}
+        return any(isinstance(c, str) and len(c) < 500 and normalize_name(c) in keys for c in cells)
 
     def is_header(self, cells: Sequence[Any]) -> bool:
         """Whether these cells name a key column, or the columns of a known export."""
@@ -60,7 +60,9 @@ class Source:
     def is_text_column(self, name: str) -> bool:
         """Whether this is the column that the user named for the texts, or else a usual one."""
         named = self.key_columns[0]
-        return fold(name) in map(fold, USUAL_TEXT_NAMES if named == "text" else [named])
+        return normalize_name(name) in map(
+            normalize_name, USUAL_TEXT_NAMES if named == "text" else [named]
+        )
 
     def check_size(self, limit: int, what: str) -> None:
         """Refuses a file that is over the limit once it is unpacked."""
@@ -85,12 +87,12 @@ class Rows:
     def chunks(self, size: int = _CHUNK_ROWS) -> Iterator[tuple[Table, list[Sequence[Any]]]]:
         """Yields each run of rows as a table of text, and as the values that the file held."""
         for frame, values in self._frames(size):
-            yield Table(self.source.name, Chunked.of(frame)), values
+            yield Table(self.source.name, ChunkedTable.of(frame)), values
 
     def _frames(self, size: int) -> Iterator[tuple[pl.DataFrame, list[Sequence[Any]]]]:
         name, empty = self.source.name, True
-        wanted = set(map(fold, self.source.key_columns))
-        keys = [column for column in self.columns if fold(column) in wanted]
+        wanted = set(map(normalize_name, self.source.key_columns))
+        keys = [column for column in self.columns if normalize_name(column) in wanted]
         filled = (row for row in self.numbered if not is_empty(row[1]))
         while chunk := list(islice(filled, size)):
             empty = False
@@ -111,7 +113,7 @@ class Rows:
 
     def table(self, shelf: Shelf | None = None) -> Table:
         frames = (frame for frame, _ in self._frames(chunk_rows()))
-        table = Table(self.source.name, Chunked.shelved(frames, shelf or spilling_shelf()))
+        table = Table(self.source.name, ChunkedTable.shelved(frames, shelf or spilling_shelf()))
         for finish in self.finishing:
             table = finish(table)
         self.announce()
@@ -129,7 +131,7 @@ def _check_not_nested(name: str, column: str, cells: Sequence[Any], numbers: lis
     paths = paths_in(column, [cells[at]])
     raise UserError(
         f"{name}, row {numbers[at]}: '{column}' holds a list or a record, not text."
-        + f"\nName one of its fields: {listed(paths)}." * bool(paths)
+        + f"\nName one of its fields: {format_list(paths)}." * bool(paths)
     )
 
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
-from ...core.corpus_spec import Quoting
 from ...core.errors import UserError
+from ..spec import Quoting
 from .decoding import MAX_LINE_CHARACTERS
 from .header import top_of, width
 from .likeness import kind_of, most

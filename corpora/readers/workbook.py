@@ -5,7 +5,7 @@ from zipfile import ZipFile, is_zipfile
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
-from ...core.errors import UserError, choices, first_line
+from ...core.errors import UserError, first_line, suggest_choices
 from .header import TOP_ROWS, read_grid
 from .rows import Rows, Source, check_size
 
@@ -49,7 +49,9 @@ def _sheet(source: Source, workbook: CalamineWorkbook) -> str:
     names = workbook.sheet_names
     if wanted := source.dialect.sheet:
         if wanted not in names:
-            raise UserError(f"{source.name} has no sheet '{wanted}'. {choices(wanted, names)}")
+            raise UserError(
+                f"{source.name} has no sheet '{wanted}'. {suggest_choices(wanted, names)}"
+            )
         return wanted
     visible = [s.name for s in workbook.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
     if len(visible) == 1:

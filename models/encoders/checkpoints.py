@@ -10,10 +10,10 @@ from pydantic import Field, PositiveInt
 
 from ...core.corpus import DetectionTask
 from ...core.detections import Detections, decide
-from ...core.errors import UserError, choices
+from ...core.errors import UserError, suggest_choices
 from ...core.labels import emotion_name
-from ...runtime.machine import cpu_lacks_int8
-from ...runtime.progress import log
+from ...workspace.machine import cpu_lacks_int8
+from ...workspace.progress import log
 from ..base import Context, Detector, DetectorSpec
 from ..precision import InPrecision
 
@@ -66,7 +66,9 @@ class CheckpointSpec(_ReadySpec):
         own = [emotion_name(label) for label in self.own_labels()]
         mapping = {emotion_name(old): emotion_name(new) for old, new in self.label_map.items()}
         if unknown := sorted(mapping.keys() - set(own)):
-            raise UserError(f"{self.model} has no label '{unknown[0]}'. {choices(unknown[0], own)}")
+            raise UserError(
+                f"{self.model} has no label '{unknown[0]}'. {suggest_choices(unknown[0], own)}"
+            )
         names = [mapping.get(label, label) for label in own]
         if any(name.removeprefix("label ").isdigit() for name in names):
             raise UserError(

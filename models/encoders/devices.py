@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from ...core.errors import UserError
-from ...runtime.machine import cpu_has_bfloat16
+from ...workspace.machine import cpu_has_bfloat16
 
 
 def half_precision(device: torch.device) -> torch.dtype | None:

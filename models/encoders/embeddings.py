@@ -12,8 +12,8 @@ from pydantic import PositiveInt
 
 from ...core.errors import UserError
 from ...core.hashing import digest
-from ...runtime.machine import gpus
-from ...runtime.progress import progress
+from ...workspace.machine import gpus
+from ...workspace.progress import progress
 from ..precision import InPrecision
 from .vectors import Kept, Vectors
 

@@ -8,13 +8,13 @@ import numpy as np
 from ...core.corpus import DetectionTask, Examples
 from ...core.errors import Unavailable
 from ...core.specs import Operational
-from ...runtime.machine import gpus
-from ...scoring.calibration import Calibration
-from ...scoring.thresholds import threshold_facts
+from ...workspace.machine import gpus
 from ..base import Context, Detector
+from ..calibration import Calibration
 from ..held_out import HoldsOutSpec
 from ..hub import UNUSABLE_CARD, Pretrained
 from ..precision import InPrecision
+from ..thresholds import threshold_facts
 from .recipe import Recipe
 
 if TYPE_CHECKING:

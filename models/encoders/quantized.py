@@ -13,8 +13,8 @@ from filelock import FileLock
 
 from ...core.errors import UserError, first_line
 from ...core.hashing import digest
-from ...runtime.progress import log
-from ...runtime.settings import cache_folder
+from ...workspace.progress import log
+from ...workspace.settings import cache_folder
 from ..hub import Pretrained
 from .classifier import Classifier, model_and_tokenizer
 

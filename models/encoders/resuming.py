@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from ...runtime.progress import log
+from ...workspace.progress import log
 
 CHECKPOINT_SECONDS = 120
 

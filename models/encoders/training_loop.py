@@ -8,8 +8,8 @@ import torch
 from torch.nn import functional
 
 from ...core.errors import UserError
-from ...core.gold import ABSENT, NOT_ANNOTATED, PRESENT
-from ...runtime.progress import progress
+from ...core.labels import ABSENT, NOT_ANNOTATED, PRESENT
+from ...workspace.progress import progress
 from .devices import half_precision, needing_memory, sent
 from .recipe import Recipe
 from .resuming import Checkpoint

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 from ...core.corpus import DetectionTask, TrainingData
 from ...core.errors import UserError
 from ...core.hashing import digest, file_digest
-from ...runtime import files
+from ...workspace import files
 
 FORMAT = 1
 """Raise it when an older release would misread an export. Every later release reads this one."""

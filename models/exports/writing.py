@@ -12,21 +12,12 @@ from ...core.corpus import DetectionTask, TrainingData
 from ...core.errors import UserError
 from ...core.hashing import checksum_list, file_digest
 from ...core.specs import Spec
-from ...runtime.files import local_path
+from ...workspace.files import local_path
 from ..base import TRAINING_FACTS, DetectorSpec
 from ..encoders.fine_tuned import FineTunedSpec
 from ..hub import Pretrained
 from ..identity import are_specs, deciding_fields
-from .folder import (
-    CARD,
-    CARRIED_ALONG,
-    CHECKSUMS,
-    MANIFEST,
-    MODEL,
-    OWN_FILE,
-    Manifest,
-    files_in,
-)
+from .folder import CARD, CARRIED_ALONG, CHECKSUMS, MANIFEST, MODEL, OWN_FILE, Manifest, files_in
 
 _PICKLES = (
     "*.ckpt",

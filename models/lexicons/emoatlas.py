@@ -11,7 +11,7 @@ import numpy as np
 from ...core.corpus import DetectionTask
 from ...core.detections import Detections
 from ...core.labels import PLUTCHIK
-from ...runtime.side_processes import SideProcesses, room_for, serve
+from ...workspace.side_processes import SideProcesses, room_for, serve
 from .. import spacy_pipelines
 from ..base import Context, Detector, DetectorSpec, TrainingCorpora
 from . import nrc

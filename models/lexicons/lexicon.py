@@ -15,11 +15,11 @@ from ...core.detections import Detections
 from ...core.errors import UserError
 from ...core.hashing import digest
 from ...core.labels import PLUTCHIK, emotion_name
-from ...core.negation import CONTRASTS, negating_words
 from ...core.yaml_text import read_yaml
 from ..base import Context, Detector, DetectorSpec, TrainingCorpora
 from . import nrc
 from .emojis import emoji_emotions
+from .negation import CONTRASTS, negating_words
 
 if TYPE_CHECKING:
     from simplemma import Lemmatizer

@@ -13,8 +13,8 @@ from typing import Any
 from filelock import FileLock
 
 from ...core.errors import Unavailable
-from ...runtime.progress import log
-from ...runtime.settings import cache_folder
+from ...workspace.progress import log
+from ...workspace.settings import cache_folder
 
 RELEASE = "emoatlas==0.1.6"
 SHA256 = "99c14c5f7372e8090e0b8c9d578a4a4ec0b9dbae5dc91bab415de6edf6a31a8e"

@@ -6,8 +6,8 @@ from tempfile import TemporaryDirectory
 
 from filelock import FileLock
 
-from ...runtime.progress import log
-from ...runtime.settings import cache_folder
+from ...workspace.progress import log
+from ...workspace.settings import cache_folder
 from ..hub import Pretrained
 
 

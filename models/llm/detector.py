@@ -8,18 +8,17 @@ import numpy as np
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
 from ...core.chat import HARMLESS_TEXT, Answer, Request
-from ...core.corpus import NOT_ANNOTATED, PRESENT, DetectionTask, Examples
+from ...core.corpus import DetectionTask, Examples
 from ...core.detections import Detections
 from ...core.errors import UserError
 from ...core.hashing import text_seed
-from ...core.labels import NEUTRAL, emotion_name
-from ...core.llm_specs import PromptName
-from ...runtime import machine
-from ...runtime.settings import Settings
+from ...core.labels import NEUTRAL, NOT_ANNOTATED, PRESENT, emotion_name
+from ...workspace import machine
+from ...workspace.settings import Settings
 from ..base import Context, Detector, TrainableSpec, TrainingCorpora
 from . import runners
 from .model import LanguageModel
-from .prompts import object_schema, prompt_of
+from .prompts import PromptName, object_schema, prompt_of
 from .templates import Template, without_control_tokens
 
 _PAPER_A_TEMPERATURE = 0.3

@@ -10,7 +10,7 @@ from anyio.from_thread import BlockingPortal
 
 from ...core.chat import Answer, Arrivals, Request
 from ...core.errors import UserError
-from ...runtime.progress import log
+from ...workspace.progress import log
 from .wire import Failure
 
 _LEAST_STREAK = 4

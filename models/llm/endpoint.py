@@ -14,8 +14,8 @@ import httpx
 from anyio.from_thread import start_blocking_portal
 
 from ...core.chat import Answer, Outage, Request
-from ...core.errors import Unavailable, UserError, choices
-from ...runtime.progress import log
+from ...core.errors import Unavailable, UserError, suggest_choices
+from ...workspace.progress import log
 from .dispatch import Dispatcher, Outcome
 from .model import LanguageModel, server_address
 from .server_logs import root_cause
@@ -105,7 +105,7 @@ class Endpoint:
             self.context = own["max_model_len"]
         if listed and not own:
             self.advice = " " + self._without_key(
-                f"It does not list '{model}'. {choices(model, listed)}"
+                f"It does not list '{model}'. {suggest_choices(model, listed)}"
             )
             log.warning("%s may answer with another model.%s", self.host, self.advice[:300])
 

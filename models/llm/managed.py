@@ -13,9 +13,9 @@ from uuid import uuid4
 import httpx
 
 from ...core.errors import Unavailable, UserError
-from ...runtime.processes import tethered
-from ...runtime.progress import log
-from ...runtime.settings import Settings
+from ...workspace.processes import tethered
+from ...workspace.progress import log
+from ...workspace.settings import Settings
 from . import vllm
 from .endpoint import Address
 from .gguf_files import gguf_file

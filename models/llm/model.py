@@ -16,10 +16,9 @@ from pydantic import (
 
 from ...core.errors import Unavailable, UserError
 from ...core.hashing import file_digest
-from ...core.paths import user_path
 from ...core.specs import Operational
-from ...runtime.machine import gpus, is_apple_silicon
-from ...runtime.settings import Settings
+from ...workspace.machine import gpus, is_apple_silicon
+from ...workspace.settings import Settings, user_path
 from ..precision import InPrecision, Settled
 
 _BODY_CHANGES = {"add_fields", "rename_fields", "drop_fields"}

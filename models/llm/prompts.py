@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -25,6 +25,7 @@ _PLUTCHIK_OPPOSITES = {
     "fear": "anger",
     "surprise": "anticipation",
 }
+PromptName = Literal["multi-label", "basic", "mask", "percent", "numeric", "inverse"]
 
 
 class Prompt:

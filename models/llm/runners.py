@@ -5,9 +5,9 @@ from contextlib import contextmanager
 
 from ...core.chat import Backend
 from ...core.errors import Unavailable
-from ...runtime import machine
-from ...runtime.settings import Settings
-from ..memory import free_the_card
+from ...workspace import machine
+from ...workspace.machine import free_gpu_memory
+from ...workspace.settings import Settings
 from . import vllm
 from .endpoint import Address, connected
 from .managed import served, server_program
@@ -35,7 +35,7 @@ def opened(spec: LanguageModel, key: str | None = None) -> Iterator[Backend]:
         with connected(spec, Address(spec.endpoint, key or spec.key_from_environment())) as backend:
             yield backend
         return
-    free_the_card()  # vLLM does not start unless nearly all of it is free.
+    free_gpu_memory()  # vLLM does not start unless nearly all of it is free.
     if spec.runner == "local":
         from .local import Local
 

@@ -14,7 +14,7 @@ from typing import Any
 
 from ...core.chat import Answer, Arrivals, Request, TranslationRequest
 from ...core.errors import UserError, first_line
-from ...core.languages import language_name
+from ...corpora.languages import language_name
 from ..hub import Pretrained
 from .converted import converted
 

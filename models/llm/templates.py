@@ -9,7 +9,7 @@ from jinja2.meta import find_undeclared_variables
 from jinja2.sandbox import SandboxedEnvironment
 
 from ...core.errors import UserError
-from ...runtime.settings import CATALOG
+from ...workspace.settings import CATALOG
 
 _ENVIRONMENT = SandboxedEnvironment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
 _CONTROL_TOKEN = re.compile(

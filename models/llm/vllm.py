@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import Unavailable
-from ...runtime import machine
-from ...runtime.processes import LOOPBACK
+from ...workspace import machine
+from ...workspace.processes import LOOPBACK
 from .model import LanguageModel
 
 _SHARE_OF_A_CARD, _WORKING_BYTES = 0.92, 10**9

@@ -9,10 +9,10 @@ import numpy as np
 
 from ...core.corpus import DetectionTask, TrainingData
 from ...core.detections import Detections, decide
-from ...runtime.progress import log
-from ...scoring.thresholds import threshold_facts
+from ...workspace.progress import log
 from ..base import Context, Detector, DetectorSpec, TrainingCorpora
 from ..encoders.embeddings import Embedders, Encoder
+from ..thresholds import threshold_facts
 from .adapting import PRESENT_FROM, Adaptation
 from .head import Head
 

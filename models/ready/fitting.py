@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import solve
 
-from ...core.corpus import NOT_ANNOTATED, TrainingData
-from ...scoring.calibration import calibrate
+from ...core.corpus import TrainingData
+from ...core.labels import NOT_ANNOTATED
+from ..calibration import calibrate
 from ..encoders.embeddings import Embedders, Encoder
 from ..encoders.vectors import Vectors
 from .adapting import Adaptation
@@ -17,7 +18,7 @@ _REGULARIZATION = 100.0  # Strong, as what fits one corpus closely does not carr
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingCorpus:
     data: TrainingData
     texts: list[str]
     gold: np.ndarray
@@ -25,7 +26,7 @@ class Lesson:
 
 
 def fit_head(
-    lessons: Sequence[Lesson], emotions: tuple[str, ...], encoders: Sequence[Encoder]
+    lessons: Sequence[TrainingCorpus], emotions: tuple[str, ...], encoders: Sequence[Encoder]
 ) -> Head:
     """Its spread and its calibration come from leaving out each corpus in turn."""
     embed = Embedders(encoders, Vectors()).embed

@@ -13,8 +13,8 @@ import numpy as np
 from ...core.corpus import TrainingData
 from ...core.errors import UserError
 from ...core.hashing import digest
-from ...runtime.files import local_path
-from ...scoring.calibration import Calibration
+from ...workspace.files import local_path
+from ..calibration import Calibration
 from ..encoders.embeddings import Encoder, unit_length
 
 

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 import torch
 
-from ...core.corpus import ABSENT, NOT_ANNOTATED, PRESENT, DetectionTask, Examples
-from ...scoring.calibration import calibrate
-from ...scoring.thresholds import choose_thresholds
-from ..supervised.algebra import Likeness
+from ...core.corpus import DetectionTask, Examples
+from ...core.labels import ABSENT, NOT_ANNOTATED, PRESENT
+from ..calibration import calibrate
+from ..supervised.algebra import KernelOperator
 from ..supervised.corpora_in_turn import fit_in_turn
+from ..thresholds import choose_thresholds
+from .distillation_set import DistillationSet
 from .least_squares import ridge
-from .lesson import Lesson
 
 _HELD_OUT_EVERY = 4
 _ENOUGH_EXAMPLES = 5
@@ -34,7 +35,11 @@ class Features:
 
 
 def learn(
-    features: Features, lesson: Lesson, examples: Examples, task: DetectionTask, strength: float
+    features: Features,
+    lesson: DistillationSet,
+    examples: Examples,
+    task: DetectionTask,
+    strength: float,
 ) -> dict[str, np.ndarray]:
     """`features` has the lesson's texts and then the examples. `strength` regularises the former."""
     taught, labelled = features[: len(lesson.texts)], features[len(lesson.texts) :]
@@ -50,7 +55,7 @@ def learn(
     more, bias = np.zeros((len(weights), len(task.emotions))), np.zeros(len(task.emotions))
     of_examples = np.zeros((0, len(task.emotions)))
     if len(examples):
-        kernel = Likeness(labelled.sparse, [labelled.dense], [], torch.device("cpu"))
+        kernel = KernelOperator(labelled.sparse, [labelled.dense], [], torch.device("cpu"))
         regularization = _REGULARIZATION_OF_LABELS[lesson.knows_the_labels]
         fit = fit_in_turn(kernel, labelled @ weights, mixing, examples, task, regularization)
         more = np.vstack([labelled.sparse.T @ fit.weights, labelled.dense.T @ fit.weights])

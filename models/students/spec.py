@@ -8,12 +8,12 @@ from pydantic import JsonValue, PositiveFloat
 from ...core.corpus import DetectionTask, Examples, TrainingData
 from ...core.errors import UserError
 from ...core.specs import Operational, Spec
-from ...scoring.thresholds import threshold_facts
 from ..base import Context, Detector, TrainableSpec
 from ..encoders.embeddings import WHAT_VECTORS_REVEAL, Embedders, Encoder, standardization
 from ..supervised.blend import Blend, scaled
 from ..supervised.ngrams import WHAT_NGRAMS_REVEAL, NGrams
-from .lesson import Lesson
+from ..thresholds import threshold_facts
+from .distillation_set import DistillationSet
 
 _NGRAM_SCALE, _VECTOR_SCALE = 0.5**0.5, 0.6**0.5
 
@@ -63,7 +63,9 @@ class StudentSpec(TrainableSpec):
         unlabelled = "The unlabelled texts that its teacher labelled are training texts too."
         return [WHAT_NGRAMS_REVEAL, *[WHAT_VECTORS_REVEAL] * bool(self.encoders), unlabelled]
 
-    def learn(self, lesson: Lesson, examples: Examples, context: Context) -> dict[str, Any]:
+    def learn(
+        self, lesson: DistillationSet, examples: Examples, context: Context
+    ) -> dict[str, Any]:
         from .learning import Features, learn
 
         task, ngrams, texts = context.task, NGrams(), [*lesson.texts, *examples.texts]

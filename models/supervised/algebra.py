@@ -16,7 +16,7 @@ _TOLERANCE = 1e-4
 _MOST_STEPS = 3000
 
 
-class Likeness:
+class KernelOperator:
     """The products of the examples' sparse and dense features, plus a Gaussian for each of `near`."""
 
     def __init__(

@@ -11,9 +11,8 @@ from ...core.corpus import DetectionTask, Examples, TrainingData
 from ...core.detections import Detections, decide
 from ...core.errors import UserError
 from ...core.specs import Formerly
-from ...scoring.calibration import Calibration, calibrate
-from ...scoring.thresholds import ThresholdRule, choose_thresholds, threshold_facts
 from ..base import Context, Detector, TrainableSpec
+from ..calibration import Calibration, calibrate
 from ..encoders.embeddings import (
     WHAT_VECTORS_REVEAL,
     Embedders,
@@ -22,6 +21,7 @@ from ..encoders.embeddings import (
     unit_length,
 )
 from ..ready.head import Head
+from ..thresholds import ThresholdRule, choose_thresholds, threshold_facts
 from .ngrams import WHAT_NGRAMS_REVEAL, NGrams, RareNGrams, check_no_rare_ngrams
 
 if TYPE_CHECKING:
@@ -110,14 +110,14 @@ class BlendSpec(TrainableSpec):
     def _kernel(self, counts: Any, vectors: list[np.ndarray]) -> "Kernel":
         import torch
 
-        from .algebra import Likeness
+        from .algebra import KernelOperator
 
         device = self.encoders[0].torch_device() if self.encoders else torch.device("cpu")
         device = device if device.type == "cuda" else torch.device("cpu")
         ngrams = counts * _NGRAM_WEIGHT**0.5
         if self.kernel == "gaussian":
-            return Likeness(ngrams, [], vectors, device)
-        return Likeness(ngrams, [each * _VECTOR_WEIGHT**0.5 for each in vectors], [], device)
+            return KernelOperator(ngrams, [], vectors, device)
+        return KernelOperator(ngrams, [each * _VECTOR_WEIGHT**0.5 for each in vectors], [], device)
 
     def load(self, context: Context) -> Detector:
         return Blend(context, self.encoders, self.read_head())

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...core.corpus import DetectionTask, Examples
-from ...scoring.folds import assign_folds, example_groups
+from ...corpora.folds import assign_folds, example_groups
 from .ridge import Fit, Kernel, Ridge
 
 _TRUST_IN_OTHER_CORPORA = 0.6

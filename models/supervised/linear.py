@@ -7,13 +7,14 @@ from typing import Any, Self
 import numpy as np
 from pydantic import PositiveFloat, model_validator
 
-from ...core.corpus import ABSENT, NOT_ANNOTATED, PRESENT, DetectionTask, Examples
+from ...core.corpus import DetectionTask, Examples
 from ...core.detections import Detections, decide
-from ...scoring.calibration import Calibration, calibrate
-from ...scoring.folds import example_folds
-from ...scoring.thresholds import ThresholdRule, choose_thresholds, threshold_facts
+from ...core.labels import ABSENT, NOT_ANNOTATED, PRESENT
+from ...corpora.folds import example_folds
 from ..base import Calibrate, Context, Detector, TrainableSpec
+from ..calibration import Calibration, calibrate
 from ..encoders.embeddings import WHAT_VECTORS_REVEAL, Embedders, Encoder, standardization
+from ..thresholds import ThresholdRule, choose_thresholds, threshold_facts
 from .ngrams import WHAT_NGRAMS_REVEAL, NGrams, RareNGrams, check_no_rare_ngrams
 
 _ENOUGH_DEV_TEXTS = 1000

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...scoring.groups import near_duplicate_groups
+from ...corpora.duplicates.groups import near_duplicate_groups
 
 _WORD = re.compile(r"\w+")
 _COPIED_RUN = 8

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...core.gold import NOT_ANNOTATED
+from ...core.labels import NOT_ANNOTATED
 from .algebra import Product, solve
 
 MOST_TEXTS_AT_ONCE = 8000

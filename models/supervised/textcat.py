@@ -11,13 +11,14 @@ import numpy as np
 from pydantic import Field, PositiveInt
 from scipy.special import logit
 
-from ...core.corpus import NOT_ANNOTATED, DetectionTask, Examples
+from ...core.corpus import DetectionTask, Examples
 from ...core.detections import Detections, decide
-from ...runtime.progress import progress
-from ...scoring.calibration import Calibration
-from ...scoring.thresholds import threshold_facts
+from ...core.labels import NOT_ANNOTATED
+from ...workspace.progress import progress
 from ..base import Context, Detector
+from ..calibration import Calibration
 from ..held_out import HoldsOutSpec
+from ..thresholds import threshold_facts
 
 
 class TextcatSpec(HoldsOutSpec):

@@ -15,13 +15,13 @@ import pytest
 
 from affectbench.core.chat import Outage, Request
 from affectbench.core.errors import UserError
-from affectbench.core.llm_specs import Translation
-from affectbench.core.results import NothingAccepted
-from affectbench.jobs.sessions import llm_session
+from affectbench.generation.request import Translation
+from affectbench.generation.result import NothingAccepted
 from affectbench.models.llm.gguf_files import gguf_file
 from affectbench.models.llm.runners import opened
 from affectbench.models.registry import detector_spec
-from affectbench.runtime.processes import is_alive
+from affectbench.runs.llm_session import llm_session
+from affectbench.workspace.processes import is_alive
 from helpers import ingest_rows, rows, unique, wait_for
 
 VLLM = "smollm-135m,runner=vllm,label_scoring=false,retries=1,name=served"

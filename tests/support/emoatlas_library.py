@@ -2,7 +2,7 @@ import sys
 import warnings
 
 from affectbench.models.lexicons import nrc
-from affectbench.runtime.settings import Settings
+from affectbench.workspace.settings import Settings
 
 
 def library(language):

@@ -16,12 +16,12 @@ import psutil
 import psycopg
 
 from affectbench.core import chunked, shelf
-from affectbench.core.chunked import Chunked
+from affectbench.core.chunked import ChunkedTable
 from affectbench.core.corpus import Corpus, DetectionTask
-from affectbench.core.corpus_spec import CorpusSpec
 from affectbench.corpora.build import build_corpus
-from affectbench.runtime.processes import is_alive
-from affectbench.runtime.spec_files import corpus_spec
+from affectbench.corpora.references import corpus_spec
+from affectbench.corpora.spec import CorpusSpec
+from affectbench.workspace.processes import is_alive
 
 REPOSITORY = Path(__file__).parents[2]
 FOLDERS = sorted(path.parent.name for path in REPOSITORY.glob("*/__init__.py"))
@@ -162,7 +162,7 @@ def made_up_corpus(gold, single_label=False):
         {"item_id": [str(i) for i in range(count)], "text": [f"{name}{i}" for i in range(count)]}
     ).with_columns(split=pl.lit(None, pl.String), attributes=pl.lit("{}"))
     task = DetectionTask("en", tuple(f"e{k}" for k in range(width)), single_label)
-    return Corpus(name, task, Chunked.of(items), np.array(gold, np.int8))
+    return Corpus(name, task, ChunkedTable.of(items), np.array(gold, np.int8))
 
 
 def distinct_texts(count, seed=None, words=8):

@@ -13,7 +13,7 @@ import psycopg
 import pytest
 from sqlalchemy import make_url
 
-from affectbench.runtime.processes import answers_http, free_port
+from affectbench.workspace.processes import answers_http, free_port
 from helpers import wait_for
 
 ACCOUNT = {"user": "nobody"} if os.geteuid() == 0 else {}

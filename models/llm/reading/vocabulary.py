@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ....core.labels import ENGLISH, KNOWN, NEUTRAL, OTHER_EMOTIONS, fold
+from ....core.labels import ENGLISH, KNOWN, NEUTRAL, OTHER_EMOTIONS, normalize_name
 
 SYNONYMS = {
     "anger": "angry rage fury furious annoyance frustration irritation outrage ira odio irritacao",
@@ -41,7 +41,7 @@ _FILLER = frozenset(
 
 def plain(text: str) -> str:
     """One line without case, accents, quotes or Markdown."""
-    bare = fold(re.sub(r"[*`\"'“”‘’#]", "", text))
+    bare = normalize_name(re.sub(r"[*`\"'“”‘’#]", "", text))
     return re.sub(r"\bno texto\b", "do texto", bare)  # The Portuguese for "in the" denies nothing.
 
 

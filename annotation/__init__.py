@@ -1,0 +1,1 @@
+"""Getting labels from people: samples, assignments, sheets and votes."""

@@ -1,0 +1,1 @@
+"""Reads and writes of draws, sheets and labels."""

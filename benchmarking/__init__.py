@@ -1,0 +1,1 @@
+"""Scoring detectors: metrics, intervals, paired tests, leaks and leaderboards."""

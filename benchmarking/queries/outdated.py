@@ -1,0 +1,92 @@
+"""What a migration has left to be worked out again, and the writes that only that needs."""
+
+import numpy as np
+import polars as pl
+from sqlalchemy import text
+
+from ...core.corpus import Arrangement
+from ...core.words import word_counts
+from ...db.bulk import copy_frame
+from ...db.connection import query, transaction
+from ...db.schema import stamp
+from .leaks import replace_leaks
+
+
+def _ids(sql: str) -> list[int]:
+    return [found for (found,) in query(f"{sql} ORDER BY 1")]
+
+
+def ungrouped_versions() -> list[int]:
+    return _ids("SELECT id FROM store.corpus_versions WHERE groups IS NULL")
+
+
+def unscored_versions() -> list[int]:
+    return _ids(
+        "SELECT DISTINCT version_id FROM store.evaluations WHERE status = 'published' AND NOT scored"
+    )
+
+
+def changed_evaluations() -> list[int]:
+    return _ids("SELECT evaluation_id FROM store.changes")
+
+
+def compared_pairs() -> list[tuple[int, int]]:
+    sql = "SELECT DISTINCT evaluation_a, evaluation_b FROM store.item_differences"
+    return [(a, b) for a, b in query(sql)]
+
+
+def store_regrouped(
+    version_id: int,
+    texts: pl.Series,
+    arrangement: Arrangement,
+    new_folds: bool,
+    leaked_by_folds: np.ndarray,
+) -> None:
+    """`leaked_by_folds` are the ids of the texts that had a near-duplicate in another old fold."""
+    version = {"version": version_id}
+    with transaction() as connection:
+        connection.execute(
+            text("""
+            CREATE TEMPORARY TABLE regrouped (
+                position int, words int, duplicate_group int, text_group int, fold smallint
+            ) ON COMMIT DROP
+            """)
+        )
+        rows = arrangement.frame().with_columns(words=word_counts(texts))
+        copy_frame(connection, "regrouped", rows.with_row_index("position", offset=1))
+        connection.execute(text("ANALYZE regrouped"))
+        connection.execute(
+            text("""
+            UPDATE store.items
+            SET (words, duplicate_group, text_group, fold)
+                = (new.words, new.duplicate_group, new.text_group, new.fold)
+            FROM regrouped AS new
+            WHERE version_id = :version AND items.position = new.position
+              AND (items.words, items.duplicate_group, items.text_group, items.fold)
+                  <> (new.words, new.duplicate_group, new.text_group, new.fold)
+            """),
+            version,
+        )
+        connection.execute(
+            text("""
+            UPDATE store.corpus_versions
+            SET groups = :groups, folds_hash = coalesce(:folds, folds_hash) WHERE id = :version
+            """),
+            version
+            | {"groups": arrangement.count, "folds": arrangement.folds_hash if new_folds else None},
+        )
+        cross_validated = text("""
+            SELECT evaluations.id FROM store.evaluations JOIN store.detectors ON detectors.id = detector_id
+            WHERE version_id = :version AND spec ->> 'training' = 'cross-validation'
+        """)
+        for evaluation_id in connection.scalars(cross_validated, version).all():
+            replace_leaks(connection, evaluation_id, {"fold": leaked_by_folds})
+
+
+def cause() -> str | None:
+    with transaction() as connection:
+        return stamp(connection, "outdated")
+
+
+def mark_up_to_date() -> None:
+    query("DELETE FROM store.stamps WHERE name = 'outdated'")

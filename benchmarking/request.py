@@ -1,0 +1,3 @@
+"""The options of the flows that fill a leaderboard."""
+
+LEAST_COVERAGE = 0.5

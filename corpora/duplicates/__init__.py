@@ -1,0 +1,1 @@
+"""Near-duplicate texts, within a corpus and across corpora."""

@@ -1,0 +1,1 @@
+"""Reads and writes of corpus versions and their items."""

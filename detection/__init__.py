@@ -1,0 +1,1 @@
+"""Resolving a detector, training it, and running it in batches."""

@@ -1,0 +1,1 @@
+"""Distillation: a fast student learns from a slow teacher's predictions."""

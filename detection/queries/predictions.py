@@ -1,0 +1,133 @@
+"""Storing predictions."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+from uuid import UUID
+
+import numpy as np
+import polars as pl
+import psycopg
+from sqlalchemy import Connection, Row, text
+
+from ...core.detections import READABLE, Detections
+from ...db import tables
+from ...db.bulk import copy_frame
+from ...db.connection import query, transaction
+from .evaluations import Evaluation
+
+
+def prediction_rows(
+    detector_id: int, text_ids: Sequence[int], detections: Detections
+) -> pl.DataFrame:
+    readable = pl.col("status").is_in(READABLE)
+    evidence = [json.dumps(e, ensure_ascii=False) if e else None for e in detections.evidence or ()]
+    keys = [f"\\x{answer.key.hex()}" for answer in detections.answers or ()]
+    return pl.DataFrame(
+        {
+            "text_id": pl.Series(list(text_ids)),
+            "scores": pl.Series(np.asarray(detections.scores, np.float32)),
+            "predicted": pl.Series(np.asarray(detections.predicted, bool)),
+            "status": detections.statuses(),
+        }
+    ).with_columns(
+        detector_id=detector_id,
+        occurrence=0,
+        scores=pl.when(readable).then("scores"),
+        evidence=pl.Series(evidence, dtype=pl.String) if evidence else None,
+        answer_key=pl.Series(keys) if keys else None,
+    )
+
+
+def copy_predictions(connection: Connection, rows: pl.DataFrame) -> None:
+    """Stores predictions. Where one is stored already, the stored one stays."""
+    try:
+        with connection.begin_nested():
+            copy_frame(connection, "store.predictions", rows)
+    except psycopg.errors.UniqueViolation:
+        # Another run got to some of these texts first. Staging is half as fast, so it comes second.
+        staging = "CREATE TEMPORARY TABLE staged (LIKE store.predictions) ON COMMIT DROP"
+        connection.execute(text(staging))
+        copy_frame(connection, "staged", rows)
+        connection.execute(
+            text("INSERT INTO store.predictions TABLE staged ON CONFLICT DO NOTHING")
+        )
+
+
+def store_batch(
+    evaluation: Evaluation,
+    text_ids: Sequence[int],
+    detections: Detections,
+    seconds: float,
+    run_id: UUID | None,
+) -> None:
+    store_for(evaluation.detector_id, evaluation.version_id, text_ids, detections, seconds, run_id)
+
+
+def store_for(
+    detector_id: int,
+    version_id: int,
+    text_ids: Sequence[int],
+    detections: Detections,
+    seconds: float,
+    run_id: UUID | None,
+) -> None:
+    with transaction() as connection:
+        copy_predictions(connection, prediction_rows(detector_id, text_ids, detections))
+        connection.execute(
+            tables.batches.insert().values(
+                detector_id=detector_id,
+                version_id=version_id,
+                run_id=run_id,
+                texts=len(text_ids),
+                seconds=seconds,
+            )
+        )
+
+
+def answered_texts(detector_id: int) -> Sequence[Row[Any]]:
+    sql = "SELECT text_id, answer_key FROM store.predictions WHERE detector_id = :id ORDER BY 1"
+    return query(sql, id=detector_id)
+
+
+def with_status(evaluation_id: int, statuses: Sequence[str]) -> Sequence[Row[Any]]:
+    """The fold, the text and the status of each such prediction."""
+    sql = """
+        SELECT DISTINCT items.fold, text_id, status
+        FROM store.scored_items JOIN store.items USING (version_id, item_id, text_id)
+        WHERE evaluation_id = :evaluation AND status = ANY (:statuses) ORDER BY text_id
+    """
+    return query(sql, evaluation=evaluation_id, statuses=list(statuses))
+
+
+def replace_predictions(detector_id: int, text_ids: Sequence[int], detections: Detections) -> None:
+    """The scores that rest on them are marked to be worked out again."""
+    own = {"detector": detector_id, "texts": list(text_ids)}
+    with transaction() as connection:
+        connection.execute(
+            text(
+                "DELETE FROM store.predictions WHERE detector_id = :detector AND text_id = ANY (:texts)"
+            ),
+            own,
+        )
+        copy_predictions(connection, prediction_rows(detector_id, text_ids, detections))
+        connection.execute(
+            text("UPDATE store.evaluations SET scored = false WHERE detector_id = :detector"), own
+        )
+
+
+def refresh_statistics() -> None:
+    """The planner cannot wait for autovacuum: it would take a new detector's rows for none."""
+    query("ANALYZE store.predictions (detector_id, text_id, occurrence)")
+
+
+def discard_malformed(evaluation_id: int) -> None:
+    """Makes the texts of predictions that failed validation pending again."""
+    query(
+        """
+        DELETE FROM store.predictions AS p USING store.prediction_checks AS c
+        WHERE c.evaluation_id = :evaluation AND (p.detector_id, p.text_id) = (c.detector_id, c.text_id)
+          AND NOT (c.right_width AND c.finite_scores AND c.known_status AND c.empty_if_unreadable)
+        """,
+        evaluation=evaluation_id,
+    )

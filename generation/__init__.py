@@ -1,0 +1,1 @@
+"""Corpora that a model translates or writes."""

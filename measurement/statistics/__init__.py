@@ -1,0 +1,1 @@
+"""The estimators and tests for shares, as pure functions on arrays."""

@@ -1,0 +1,193 @@
+"""What the report shows of one corpus, as rows. Their number does not grow with the corpus."""
+
+from typing import Any
+
+from sqlalchemy import text
+
+from ..core.detections import BASELINES
+from ..db.connection import transaction
+
+SAMPLED_TEXTS = 20_000
+"""Curves and errors are drawn from at most this many texts, chosen at random."""
+_ERRORS_OF_A_KIND, _MOST_ERRORS, _TEXT_CHARACTERS, _EVIDENCE_CHARACTERS = 5, 300, 500, 200
+
+_DECISIONS = f"""
+WITH decisions AS (
+    SELECT c.detector, shared.emotion, s.item_id, s.text_id, s.duplicate_group, s.sample_place,
+           s.status, s.answer_key,
+           s.gold AS all_gold, s.predicted AS all_predicted, s.detector_emotions,
+           s.evidence -> shared.emotion AS words, s.gold[shared.gold_index] AS present,
+           s.predicted[shared.detector_index] AS predicted, s.scores[shared.detector_index] AS score
+    FROM store.current_evaluations AS c
+    CROSS JOIN LATERAL (
+        SELECT * FROM store.scored_items
+        WHERE evaluation_id = c.evaluation_id AND sample_place BETWEEN 1 AND {SAMPLED_TEXTS} OFFSET 0
+    ) AS s
+    JOIN store.shared_emotions AS shared ON shared.evaluation_id = c.evaluation_id
+    WHERE c.corpus = :corpus AND c.detector <> ALL(:baselines) AND s.gold[shared.gold_index] IS NOT NULL
+)
+"""
+_CURVES = f"""{_DECISIONS},
+steps AS (
+    SELECT detector, emotion, score, count(*) AS texts, count(*) FILTER (WHERE present) AS hits
+    FROM decisions GROUP BY detector, emotion, score
+),
+points AS (
+    SELECT detector, emotion, score,
+           (sum(hits) OVER above / sum(texts) OVER above)::float8 AS precision,
+           (sum(hits) OVER above
+            / nullif(sum(hits) OVER (PARTITION BY detector, emotion), 0))::float8 AS recall
+    FROM steps WINDOW above AS (PARTITION BY detector, emotion ORDER BY score DESC NULLS LAST)
+)
+SELECT DISTINCT ON (detector, emotion, floor(recall * 50)) detector, emotion, precision, recall
+FROM points WHERE score IS NOT NULL AND recall > 0
+ORDER BY detector, emotion, floor(recall * 50), score DESC
+"""
+_THRESHOLDS = f"""{_DECISIONS}
+SELECT detector, emotion, avg(present::int)::float8 AS chance,
+       (avg(present::int) FILTER (WHERE predicted))::float8 AS precision,
+       (avg(predicted::int) FILTER (WHERE present))::float8 AS recall
+FROM decisions GROUP BY 1, 2 ORDER BY 2, 1
+"""
+_ERRORS = f"""{_DECISIONS},
+errors AS (  -- One for each group of near-duplicates, as of a text and its retweets.
+    SELECT DISTINCT ON (detector, emotion, predicted, duplicate_group)
+           *, CASE WHEN predicted THEN -score ELSE score END AS mildness
+    FROM decisions WHERE present <> predicted
+    ORDER BY detector, emotion, predicted, duplicate_group, mildness, sample_place
+),
+worst AS (
+    SELECT *, row_number() OVER (
+        PARTITION BY detector, emotion, predicted ORDER BY mildness, sample_place
+    ) AS place
+    FROM errors
+)
+SELECT detector, emotion, predicted, item_id, score, chosen.status,
+       left(texts.text, {_TEXT_CHARACTERS}) AS text, length(texts.text) AS text_length,
+       left(evidence, {_EVIDENCE_CHARACTERS}) AS evidence, length(evidence) AS evidence_length,
+       ARRAY(SELECT name FROM unnest(corpora.emotions, all_gold) AS label (name, has) WHERE has)
+           AS gold_labels,
+       ARRAY(SELECT name FROM unnest(detector_emotions, all_predicted) AS label (name, has) WHERE has)
+           AS predicted_labels
+FROM (
+    SELECT * FROM worst WHERE place <= {_ERRORS_OF_A_KIND}
+    ORDER BY place, emotion, detector LIMIT {_MOST_ERRORS}
+) AS chosen
+JOIN corpora ON corpus = :corpus
+JOIN store.texts ON texts.id = text_id
+LEFT JOIN store.answers ON answers.key = answer_key
+CROSS JOIN coalesce(
+    answers.text, (SELECT string_agg(word, ', ') FROM jsonb_array_elements_text(words) AS word)
+) AS evidence
+ORDER BY place, emotion, detector
+"""
+_CORPUS = f"""
+SELECT language, version, texts, scored_texts, labelled_texts, scored_split, emotions, single_label,
+       label_origin, credit, terms, derived_from, sampled, group_column, {SAMPLED_TEXTS} AS looked_at,
+       source ? 'grouping' AS is_grouping, source ? 'synthesis' AS is_generated,
+       EXISTS (SELECT FROM store.measured WHERE corpus = :corpus) AS was_measured,
+       (SELECT count(DISTINCT text) FROM sampled_texts
+        WHERE corpus = :corpus AND purpose = 'training' AND came_back AND scored_split IS NULL)
+           AS chosen_texts
+FROM corpora WHERE corpus = :corpus
+"""
+_DETECTORS = """
+SELECT shown.detector, spec, teacher.corpus AS teacher, left(identity, 12) AS identity,
+       published_at::date AS day, (hardware ->> 'cores')::int AS cores, hardware -> 'gpus' ->> 0 AS gpu,
+       concat_ws(', ', 'affectbench ' || (packages ->> 'affectbench'), 'Python ' || (packages ->> 'python'))
+           AS software
+FROM (
+    SELECT DISTINCT ON (detector) detector, evaluation_id FROM (
+        SELECT detector, evaluation_id, 0 AS place FROM store.current_evaluations WHERE corpus = :corpus
+        UNION ALL SELECT detector, evaluation_id, 1 FROM store.measured
+        JOIN store.measurements ON id = measurement_id WHERE corpus = :corpus AND is_current
+    ) AS used ORDER BY detector, place
+) AS shown
+JOIN store.evaluations ON evaluations.id = evaluation_id
+JOIN store.detectors ON detectors.id = detector_id
+LEFT JOIN store.corpus_versions AS teacher ON teacher.id = teacher_version_id
+LEFT JOIN store.runs ON runs.id = evaluations.run_id
+ORDER BY 1
+"""
+# Of a corpus without labels that was never measured, there are only the detectors' own counts.
+_SHARES = """
+SELECT * FROM (
+    SELECT detector, emotion, attribute, period, value, starts_on, texts, labelled, detected_share,
+           share, low, high, unreached, random_labels, measured_at
+    FROM emotion_shares WHERE corpus = :corpus
+    UNION ALL
+    SELECT detector, emotion, NULL, NULL, NULL, NULL, count(*), 0, avg(predicted::int)::float8,
+           NULL, NULL, NULL, 1, false, NULL
+    FROM predictions
+    WHERE corpus = :corpus AND NOT EXISTS (SELECT FROM emotion_shares WHERE corpus = :corpus)
+      AND (SELECT emotions = '{}' FROM corpora WHERE corpus = :corpus)
+    GROUP BY 1, 2
+) AS shares
+ORDER BY attribute NULLS FIRST, period, measured_at DESC, detector, emotion, starts_on, value
+"""
+_FRAMES = """
+SELECT frames.*, texts < (
+    SELECT count(*) FROM store.items JOIN store.corpora USING (version_id) WHERE name = :corpus
+       AND (attribute IS NULL OR value = coalesce(attributes ->> attribute, split))
+) AS sampled
+FROM frames WHERE corpus = :corpus ORDER BY word, attribute, value
+"""
+_ORDERS = {
+    **dict.fromkeys(("comparisons", "emotion_metrics", "confusion_matrices", "prompt_grid"), "1"),
+    **dict.fromkeys(("fingerprints", "corpus_health", "split_overlap", "frame_emotions"), "1"),
+    **dict.fromkeys(("label_balance", "annotator_agreement"), "emotion"),
+    "fingerprint_gaps": "detector, human_corpus",
+    "share_differences": "p_value, p_uncorrected, emotion, value_a, value_b",
+    **dict.fromkeys(("share_trends", "share_omnibus_tests"), "p_value, p_uncorrected, emotion"),
+    "annotator_shares": "annotator",
+}
+_OF_THE_CORPUS = "SELECT * FROM {} WHERE corpus = :corpus"
+_QUERIES = {
+    view: f"{_OF_THE_CORPUS.format(view)} ORDER BY {by}" for view, by in _ORDERS.items()
+} | {
+    **{view: _OF_THE_CORPUS.format(view) for view in ("leaderboard", "leaderboard_by_emotions")},
+    "replication": """
+        SELECT * FROM replication WHERE corpus = :corpus AND ours IS NOT NULL
+        ORDER BY detector, emotion, metric
+    """,
+    "translation_comparisons": """
+        SELECT * FROM translation_comparisons WHERE corpus_a = :corpus ORDER BY corpus_b, detector, metric
+    """,
+    "rejections": """
+        SELECT reason, count(*) AS answers FROM rejections WHERE corpus = :corpus
+        GROUP BY 1 ORDER BY 2 DESC
+    """,
+    "held_back": """
+        SELECT DISTINCT ON (detector) detector, evaluations.status
+        FROM evaluations JOIN corpora USING (corpus, version)
+        WHERE corpus = :corpus AND detector NOT IN (
+            SELECT detector FROM store.current_evaluations WHERE corpus = :corpus
+        )
+        ORDER BY detector, requested_at DESC
+    """,
+    "validations": """
+        SELECT DISTINCT ON (expectation, detector) expectation, detector, success
+        FROM validations JOIN corpora USING (corpus, version) WHERE corpus = :corpus
+        ORDER BY expectation, detector, checked_at DESC
+    """,
+    "corpus": _CORPUS,
+    "detectors": _DETECTORS,
+    "shares": _SHARES,
+    "frames": _FRAMES,
+    "curves": _CURVES,
+    "thresholds": _THRESHOLDS,
+}
+# All that holds a text, its words or its id. A report without texts never reads them.
+_QUOTING = {"errors": _ERRORS} | {
+    view: _OF_THE_CORPUS.format(view) for view in ("frame_nodes", "frame_edges")
+}
+
+
+def report_data(corpus: str, texts: bool) -> dict[str, list[dict[str, Any]]]:
+    with transaction() as connection:
+        connection.execute(text("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"))
+        values = {"corpus": corpus, "baselines": list(BASELINES)}
+        return {
+            name: list(map(dict, connection.execute(text(sql), values).mappings()))
+            for name, sql in (_QUERIES | _QUOTING if texts else _QUERIES).items()
+        }

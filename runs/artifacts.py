@@ -1,0 +1,49 @@
+"""What a run shows in the Prefect UI."""
+
+import re
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from prefect.artifacts import Artifact, MarkdownArtifact, ProgressArtifact, update_progress_artifact
+
+from ..core.labels import normalize_name
+from ..workspace.progress import progress
+
+_SECONDS_BETWEEN_UPDATES = 5
+
+
+def _create(artifact: Artifact) -> Any:
+    return artifact.create(_sync=True)  # pyright: ignore[reportCallIssue]
+
+
+def show_summary(run_name: str, markdown: str) -> None:
+    """Runs of one name share a key, under which the UI lists them as versions."""
+    key = re.sub(r"[^a-z0-9]+", "-", normalize_name(run_name)).strip("-")
+    _create(MarkdownArtifact(markdown=markdown, key=key, description="Summary"))
+
+
+@contextmanager
+def shown_progress(name: str, total: int, in_ui: bool = True) -> Iterator[Callable[[int], None]]:
+    """A progress bar in the terminal and in the UI."""
+    description = f"{name}: {total:,} texts"
+    artifact = _create(ProgressArtifact(progress=0.0, description=description)) if in_ui else None
+    done, shown_at = 0, time.monotonic()
+
+    def show(percent: float) -> None:
+        if artifact:
+            update_progress_artifact(artifact.id, percent, description, _sync=True)  # pyright: ignore[reportCallIssue]
+
+    with progress(name, total) as advance_bar:
+
+        def advance(amount: int) -> None:
+            nonlocal done, shown_at
+            advance_bar(amount)
+            done += amount
+            if time.monotonic() - shown_at > _SECONDS_BETWEEN_UPDATES:
+                shown_at = time.monotonic()
+                show(min(100 * done / total, 100))
+
+        yield advance
+    show(100.0)

@@ -1,0 +1,1 @@
+"""Reads and writes of run records and written files."""

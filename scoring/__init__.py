@@ -1,1 +1,0 @@
-"""Arrays in, numbers out: groups and folds, thresholds, metrics, intervals and tests."""

@@ -1,0 +1,24 @@
+"""What a study returns."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..annotation.results import AddLabelsResult, SampleResult
+from ..benchmarking.result import BenchmarkResult
+from ..generation.result import GenerationResult
+from ..measurement.result import MeasureResult
+
+
+@dataclass
+class StudyResult:
+    results: list[BenchmarkResult] = field(default_factory=list)
+    generated: list[GenerationResult] = field(default_factory=list)
+    measuring: list[SampleResult | AddLabelsResult | MeasureResult] = field(default_factory=list)
+    left_out: dict[str, str] = field(default_factory=dict)
+    report: Path | None = None
+
+    def add(self, other: "StudyResult") -> None:
+        self.results += other.results
+        self.generated += other.generated
+        self.measuring += other.measuring
+        self.left_out |= other.left_out

@@ -1,0 +1,156 @@
+"""The manual's commands and queries run, its links lead somewhere, and its lists are complete."""
+
+import re
+import runpy
+import shlex
+import shutil
+import subprocess
+import sys
+from contextlib import chdir
+
+import pytest
+from fastapi.testclient import TestClient
+from typer.main import get_command
+from typer.testing import CliRunner
+
+import affectbench
+from affectbench.cli.main import app
+from affectbench.db.reader import read_only
+from affectbench.studies.spec import study_spec
+from affectbench.workspace.settings import Settings
+from helpers import REPOSITORY, demo_rows, leaderboard, rows, write_csv
+
+PATHS = {path.name: path for path in [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")]}
+PAGES = {name: path.read_text("utf-8") for name, path in sorted(PATHS.items())}
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", PAGES[page], re.DOTALL)
+
+
+def commands(page, language):
+    lines = "".join(blocks(page, language)).splitlines()
+    return [
+        shlex.split(line, comments=True)[1:] for line in lines if line.startswith("affectbench ")
+    ]
+
+
+COOKBOOK = blocks("sql.md", "sql")
+
+
+@pytest.fixture(scope="module")
+def demo(flows):
+    flows.study("demo")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """The working folder, with the files that the manual shows or speaks of."""
+    for page in PAGES:
+        for block in blocks(page, "(?:yaml|python)"):
+            if block.startswith("# "):
+                (tmp_path / block.split()[1]).write_text(block, "utf-8")
+    reviews = demo_rows(150, "review")
+    write_csv(tmp_path / "reviews.csv", reviews)
+    write_csv(tmp_path / "vendor.csv", reviews[:100])
+    write_csv(tmp_path / "new.csv", [{"text": row["text"]} for row in demo_rows(5)])
+    for ours, theirs in (("posts", "posts"), ("sheet", "filled")):
+        shutil.copy(REPOSITORY / f"catalog/data/demo-{ours}.csv", tmp_path / f"{theirs}.csv")
+    (tmp_path / "warehouse.dump").touch()
+    with chdir(tmp_path):
+        yield tmp_path
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page, "sh")])
+def test_quick_commands_run(demo, folder, page):
+    for arguments in commands(page, "sh"):
+        result = CliRunner().invoke(app, arguments, catch_exceptions=False)
+        assert result.exit_code == 0 and result.stdout, (arguments, result.output)
+        if arguments[0] == "measure":
+            assert re.search(r"^> (.*)", PAGES[page], re.MULTILINE)[1] in result.stdout
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page, "shell")])
+def test_slow_commands_parse(folder, page):
+    for arguments in commands(page, "shell"):
+        command = get_command(app)
+        while hasattr(command, "commands"):
+            command = command.commands[arguments.pop(0)]
+        given = {each.split("=")[0] for each in arguments if each.startswith("--")}
+        parsed = command.make_context(command.name, arguments)
+        assert given <= {flag for each in command.params for flag in each.opts}
+        assert not parsed.args
+    assert study_spec("weekly.yaml").schedule and study_spec("watch.yaml").schedule
+
+
+def test_the_python_examples_run(shared, folder):
+    """The plug-in is registered as an installed package would be."""
+    (entry_points,) = blocks("detectors.md", "toml")
+    info = folder / "shouting-1.dist-info"
+    info.mkdir()
+    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: shouting\nVersion: 1\n")
+    (info / "entry_points.txt").write_text(re.sub(r'project\.entry-points\.|"', "", entry_points))
+    (folder / "shouting.yaml").write_text("kind: shouting")
+    script = folder / "analysis.py"
+    script.write_text(script.read_text().replace('["lexicon"]', '["lexicon", "shouting.yaml"]'))
+    ran = subprocess.run(
+        [sys.executable, script], env=shared.environment, capture_output=True, text=True
+    )
+    assert "('shouting', " in ran.stdout, ran.stderr
+
+
+def test_the_programs_and_the_endpoint_work(demo, folder, capsys):
+    affectbench.export("tfidf", "my-detector", trained_on="demo")
+    for script in ("labelling.py", "notebook.py"):
+        runpy.run_path(script)
+    assert "missing" in capsys.readouterr().out and (folder / "reviews-detector").is_dir()
+    with TestClient(runpy.run_path("endpoint.py")["app"]) as client:
+        angry, empty = client.post("/emotions", json=["Estou com muita raiva", None]).json()
+    assert "anger" in angry["predicted_labels"] and empty["score_anger"] is None
+
+
+def test_the_readmes_two_lines_work():
+    first, second = filter(None, blocks("README.md", "python")[0].splitlines())
+    exec(first, names := {})
+    glad, angry = eval(second, names)["predicted_labels"]
+    assert "joy" in glad and "anger" in angry
+
+
+def answer(query):
+    with read_only(query) as (_, found):
+        return list(found)
+
+
+@pytest.mark.parametrize("query", COOKBOOK, ids=range(len(COOKBOOK)))
+def test_each_cookbook_query_gives_rows(demo, query):
+    assert answer(query)
+
+
+def test_a_slice_of_everything_equals_the_leaderboard(demo):
+    ((_, _, macro_f1),) = answer(next(query for query in COOKBOOK if "attributes ->>" in query))
+    assert float(macro_f1) == pytest.approx(leaderboard("demo")["tfidf"].macro_f1)
+
+
+def test_every_view_and_setting_is_listed():
+    views = {row.view_name for row in rows("SELECT view_name FROM view_columns")}
+    assert views <= set(re.findall(r"`(\w+)`", PAGES["sql.md"]))
+    settings = {name.upper() for name in Settings.model_fields} - {"POOL"}  # Set by workers.
+    assert settings <= set(re.findall(r"`(\w+)`", PAGES["operations.md"]))
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", PAGES[page]):
+        target = PATHS[page].parent / name
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [
+                re.sub(r"[`,?]", "", heading).lower().replace(" ", "-") for heading in headings
+            ]
+
+
+def test_the_tests_that_the_methods_name_exist():
+    source = "".join(path.read_text("utf-8") for path in REPOSITORY.glob("tests/**/test_*.py"))
+    named = set(re.findall(r"`(test_\w+)`", PAGES["methods.md"]))
+    assert named and named <= set(re.findall(r"def (test_\w+)", source))

@@ -1,0 +1,1 @@
+"""Validation of corpora and predictions with Great Expectations, and corpus health."""

@@ -1,0 +1,1 @@
+"""The queries behind validation and health."""

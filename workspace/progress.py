@@ -1,0 +1,49 @@
+"""Progress and notices, on stderr."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+from ..core.wording import printable
+
+log = logging.getLogger("affectbench")
+log.setLevel(logging.INFO)
+console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+_SECONDS_BETWEEN_LINES = 30
+
+
+def show_notice(message: str, level: int) -> None:
+    console.print(printable(message), style="yellow" if level >= logging.WARNING else "dim")
+
+
+@contextmanager
+def progress(description: str, total: int) -> Iterator[Callable[[int], None]]:
+    """Yields a function that adds to the work done: a bar in a terminal, rare lines in a log."""
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeRemainingColumn(),
+    )
+    with Progress(
+        *columns,
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+        disable=not console.is_terminal,
+    ) as bar:
+        task = bar.add_task(description, total=total)
+        last_line = time.monotonic()
+
+        def advance(amount: int) -> None:
+            nonlocal last_line
+            bar.advance(task, amount)
+            if bar.disable and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
+                last_line = time.monotonic()
+                log.info("%s: %d of %d", description, bar.tasks[0].completed, total)
+
+        yield advance

@@ -42,3 +42,8 @@ def formula_safe(cell: str) -> str:
 def printable(text: str) -> str:
     """Users' texts must not reach the terminal as escape sequences."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text)
+
+
+def count_of(count: int, noun: str) -> str:
+    """Return a count with its noun, as in "1 text" and "1,200 texts"."""
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -1,10 +1,16 @@
 """What makes two specs one detector."""
 
+import json
+import runpy
 import shutil
 from pathlib import Path
 from typing import Literal, get_args, get_origin
 
+import psycopg
 import pytest
+from alembic.migration import MigrationContext
+from alembic.operations import Operations
+from sqlalchemy import create_engine, make_url, text
 
 from affectbench.core.corpus import DetectionTask
 from affectbench.core.specs import Operational, Spec
@@ -12,6 +18,7 @@ from affectbench.models.base import DetectorSpec
 from affectbench.models.identity import identity_fields
 from affectbench.models.registry import _kinds, detector_spec
 from affectbench.models.settling import settled
+from helpers import REPOSITORY
 
 TASK = DetectionTask("pt", ("anger", "joy"))
 OF_EACH_KIND = [
@@ -131,20 +138,67 @@ def test_a_plug_ins_fields_count_unless_they_are_operational_or_new_and_at_their
         )
 
 
+@pytest.fixture(scope="module")
+def migrated(external_postgres):
+    """A function that passes a stored spec through the migration that writes the former values."""
+    path = REPOSITORY / "db/migrations/versions/0012_former_values_in_stored_specs.py"
+    upgrade = runpy.run_path(str(path))["upgrade"]
+    with psycopg.connect(external_postgres, autocommit=True) as connection:
+        connection.execute("CREATE DATABASE former_values")
+    url = make_url(external_postgres).set(drivername="postgresql+psycopg", database="former_values")
+    engine = create_engine(url)
+
+    def migrate(stored):
+        with engine.connect() as connection:  # It is rolled back.
+            connection.execute(text("CREATE SCHEMA store CREATE TABLE detectors (spec jsonb)"))
+            insert = text("INSERT INTO store.detectors VALUES (CAST(:spec AS jsonb))")
+            connection.execute(insert, {"spec": json.dumps(stored)})
+            with Operations.context(MigrationContext.configure(connection)):
+                upgrade()
+            return connection.scalar(text("SELECT spec FROM store.detectors"))
+
+    yield migrate
+    engine.dispose()
+
+
+def without_later_fields(value):
+    if isinstance(value, list):
+        return [without_later_fields(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    later = {"calibrate", "kernel", "precision", "rare_ngrams"}
+    return {name: without_later_fields(value[name]) for name in value.keys() - later}
+
+
 @pytest.mark.parametrize(
     ("name", "then"),
     [
         ("tfidf", "calibrate=false,rare_ngrams=true"),
+        ("embedding", "calibrate=false,rare_ngrams=true,encoder.precision=float32"),
         ("blend", "kernel=gaussian,rare_ngrams=true,encoders.precision=float32"),
+        ("blend,encoders=[]", "kernel=gaussian,rare_ngrams=true"),
         ("fine-tuned", "calibrate=false,precision=float32"),
+        ("spacy-textcat,calibrate=true", "calibrate=false"),
+        ("checkpoint", "precision=float32"),
+        ("zero-shot", "precision=float32"),
+        ("smollm", "precision=float32"),
     ],
 )
-def test_a_spec_stored_before_a_default_changed_is_the_one_with_the_former_values(name, then):
+def test_a_spec_stored_before_a_default_changed_is_the_one_with_the_former_values(
+    migrated, name, then
+):
     spec = detector_spec(name)
-    stored = {k: v for k, v in spec.resolved(TASK).items() if k not in spec.former_values()}
-    for encoder in stored.get("encoders", ()):
-        encoder["precision"] = "float32"
+    resolved = json.loads(json.dumps(spec.resolved(TASK)))
+    stored = migrated(without_later_fields(resolved))
     assert identity(spec) != identity_fields(spec, stored) == identity(f"{name},{then}")
+
+
+@pytest.mark.parametrize("reference", [*OF_EACH_KIND, "llm,url=http://localhost:8000/v1"])
+def test_the_migration_leaves_a_complete_spec_as_it_is(migrated, reference, monkeypatch):
+    spec = settled(detector_spec(reference), True)
+    monkeypatch.setattr(type(spec), "resources", lambda *_: {})
+    stored = json.loads(json.dumps(spec.resolved(TASK)))
+    assert migrated(stored) == stored
 
 
 @pytest.mark.parametrize("reference", ["blend", "embedding", "checkpoint", "fine-tuned", "smollm"])

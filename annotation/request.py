@@ -1,43 +1,79 @@
-"""What the user asks of sampling and measuring, and what comes back."""
+"""The options of `sample` and `add-labels`."""
 
-from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
 from ..core.labels import LabelOrigin
-from ..core.requests import Names
-from ..core.specs import Seed, Spec
+from ..core.requests import (
+    DETECTOR,
+    OUTPUT,
+    Cli,
+    CorpusReference,
+    Dates,
+    Flatten,
+    GroupBy,
+    LlmBudgetWithoutDryRun,
+    Request,
+    Share,
+)
+from ..core.specs import Seed
+from ..corpora.request import LABEL_OPTIONS, InputFile
+from ..corpora.spec import Layout, NameList
 
 Purpose = Literal["estimate", "training", "review", "overlap"]
 MAX_SHEET_ROWS = 100_000
 USUAL_OVERLAP = 0.2
-Overlap = Annotated[float, Field(ge=0, le=1)]
-SheetSize = Annotated[int, Field(ge=1, le=MAX_SHEET_ROWS)]
+_SHEET_OPTIONS = (*LABEL_OPTIONS, "present_from", "annotator_column")
 
 
-class SampleRequest(Spec):
-    model_config = ConfigDict(populate_by_name=True)
+class SampleRequest(Request):
+    """The options of `sample`."""
 
-    size: SheetSize
-    output: str
-    purpose: Purpose = Field("estimate", validation_alias="for")
-    emotions: Names = ()
-    by: Names = ()
-    detector: str | None = None
+    corpus: CorpusReference
+    size: Annotated[int, Field(ge=1, le=MAX_SHEET_ROWS)]
+    """How many texts to draw."""
+    output: Annotated[str, OUTPUT]
+    """The .xlsx or .csv sheet to write, or a .json file of Label Studio tasks."""
+    purpose: Purpose = "estimate"
+    """estimate draws at random; training, the texts that a detector would learn most from; review,
+    disputed or doubtful labels; overlap, texts that other annotators have labelled."""
+    emotions: NameList = ()
+    """The sheet's columns. By default the last sheet's, the corpus's, or Plutchik's eight."""
+    by: GroupBy = ()
+    """Attributes whose every group is to get labels. For dates, add a period, as in date:week."""
+    dates: Dates = None
+    detector: Annotated[str | None, DETECTOR] = None
+    """The detector that guides a draw for training or review. By default, the best on your labels."""
     only_new: bool = False
+    """Draw only among the texts that came since the last sheet, and never replace a sheet."""
     seed: Seed | None = None
-    annotators: Names = ()
-    overlap: Overlap | None = None
+    """The seed of the draw. By default it is derived from the corpus's name."""
+    budget: LlmBudgetWithoutDryRun = None
+    annotators: NameList = ()
+    """Divide the texts among these people, with a sheet for each. By default, as last time."""
+    overlap: Share | None = None
+    """The share of the texts that all annotators get. By default as last time, or 0.2."""
 
 
-@dataclass(frozen=True)
-class AddLabelsRequest:
-    """What the user says of the sheets to add. The flow `add_labels` describes each field."""
+class AddLabelsRequest(Request):
+    """The options of `add-labels`."""
 
-    annotator: str | None
-    label_origin: LabelOrigin
-    only_new: bool
-    review: bool | None
-    undo_corrections: bool | None
-    reassign: bool
+    file: Annotated[InputFile, Cli(argument=True, metavar="SHEET")]
+    """The filled sheet, in any format, or a pattern such as returned/*.xlsx."""
+    corpus: str
+    """The corpus that it was drawn from."""
+    annotator: Annotated[str | None, Cli(metavar="NAME")] = None
+    """Who filled it. Under one name, a later answer replaces an earlier one."""
+    label_origin: LabelOrigin = "unstated"
+    """Whether people or a model gave the labels."""
+    only_new: bool = False
+    """Skip the files that are missing, still blank, or added already."""
+    layout: Annotated[Layout | None, Flatten(Layout, only=_SHEET_OPTIONS)] = None
+    """What the sheet's cells mean, if a message asks for that."""
+    review: bool | None = None
+    """Whether its answers overrule the votes. By default they do if it was drawn for a review."""
+    undo_corrections: bool | None = None
+    """Whether the answers of a sheet that was added before replace later corrections."""
+    reassign: bool = False
+    """This file was added under a wrong name or role: withdraw the answers that were added then."""

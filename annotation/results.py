@@ -12,6 +12,8 @@ class SampleResult:
     said: list[str]
     doubted: list[dict[str, Any]] = field(default_factory=list)
     """For a review, the labels that are in doubt."""
+    rows: list[dict[str, Any]] = field(default_factory=list)
+    """The rows of all sheets, as they were written."""
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ from ..models.registry import detector_spec
 from ..models.settling import settled
 from ..workspace.machine import gpus
 from ..workspace.progress import log
-from .wording import python_messages
+from .messages import python_messages
 
 Texts = str | Iterable[Any]
 _loading = threading.Lock()  # The libraries' lazy imports and caches are not safe across threads.

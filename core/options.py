@@ -4,7 +4,6 @@ A message never spells a flag itself. It calls `option("text_column")` with the 
 field, and the user reads `--text-column` in a terminal and `text_column` in Python or in a study.
 """
 
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -19,24 +18,47 @@ IRREGULAR_FLAGS = {
     "purpose": "--for",
     "tokens": "--token-budget",
     "topics": "--topic",
+    "undo_corrections": "--undo-corrections/--keep-corrections",
 }
 
 
-def flag_for(name: str) -> str:
-    """Return the command-line flag of a field."""
-    return IRREGULAR_FLAGS.get(name, "--" + name.replace("_", "-"))
+def flags_for(name: str) -> tuple[str, str]:
+    """Return a field's command-line flag, and the flag that sets it to False."""
+    spelled = IRREGULAR_FLAGS.get(name, "--" + name.replace("_", "-"))
+    flag, _, negative_flag = spelled.partition("/")
+    return flag, negative_flag or flag.replace("--", "--no-", 1)
 
 
 def as_flag(name: str, value: object) -> str:
     """Spell an option for the command line."""
-    flag = flag_for(name)
+    flag, negative_flag = flags_for(name)
     if value is False:
-        return flag.replace("--", "--no-", 1)
+        return negative_flag
     if value is None or value is True:
         return flag
     if isinstance(value, dict):
         return " ".join(f"{flag} {old}={new}" for old, new in value.items())
     return f"{flag} {','.join(value) if isinstance(value, list | tuple) else value}"
+
+
+def as_keyword(name: str, value: object) -> str:
+    """Spell an option as a keyword argument in Python."""
+    return name if value is None else f"{name}={value!r}"
+
+
+def as_yaml(name: str, value: object) -> str:
+    """Spell an option as a key of a YAML file."""
+    key = "for" if name == "purpose" else name
+    return f"`{key}`" if value is None else f"`{key}: {plain_value(value)}`"
+
+
+def plain_value(value: object) -> str:
+    """Write a value as it is typed into YAML or into a form."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{old}: {new}" for old, new in value.items()) + "}"
+    return f"[{', '.join(value)}]" if isinstance(value, list | tuple) else str(value)
 
 
 _spelling: ContextVar[Spelling] = ContextVar("spelling", default=as_flag)
@@ -52,6 +74,11 @@ def option(name: str, value: object = None) -> str:
     return _spelling.get()(name, value)
 
 
+def current_spelling() -> Spelling:
+    """Return the spelling that `option` uses now. It is `as_flag` until an interface sets one."""
+    return _spelling.get()
+
+
 @contextmanager
 def options_spelled(spelling: Spelling) -> Iterator[None]:
     """Make `option` use this spelling inside the block."""
@@ -60,20 +87,3 @@ def options_spelled(spelling: Spelling) -> Iterator[None]:
         yield
     finally:
         _spelling.reset(token)
-
-
-_FLAG = re.compile(
-    r"`[^`]*`|'[^' ][^']*'(?!\w)|(?<![\w-])--([a-z-]+)( (?!(?:or|and|if|with|in)\b)(?=\S))?"
-)
-_RENAMED = {"map": "label_map"}
-
-
-def flags_as_fields(message: str, spelled: Callable[[str, bool], str | None]) -> str:
-    """`spelled` gets a flag's field, and whether a value follows. Commands in backticks and values
-    in quotes stay as they are."""
-
-    def field(found: re.Match[str]) -> str:
-        name = (found[1] or "").replace("-", "_")
-        return (name and spelled(_RENAMED.get(name, name), bool(found[2]))) or found[0]
-
-    return _FLAG.sub(field, message)

@@ -15,12 +15,15 @@ from pydantic import (
 from pydantic.json_schema import SkipJsonSchema
 
 from ..core.labels import LabelOrigin
+from ..core.requests import COMMA_LIST, Cli
 from ..core.specs import Language, Name, Spec
 
 MAX_FILE_BYTES = 20 * 2**30
 Split = Literal["train", "dev", "test"]
 Quoting = Literal["standard", "none", "backslash"]
 MatchBy = Literal["auto", "id", "text"]
+Column = Annotated[str | None, Cli(metavar="COLUMN")]
+NameList = Annotated[tuple[str, ...], COMMA_LIST]
 
 
 def _delimiter(spelled: str) -> str:
@@ -39,7 +42,7 @@ class Dialect(Spec):
     """The character between cells, or the word tab."""
     quoting: Quoting | None = None
     """standard: as spreadsheets write. none: quotes are text. backslash: a quote is escaped."""
-    columns: tuple[str, ...] | None = None
+    columns: Annotated[tuple[str, ...] | None, COMMA_LIST] = None
     """Column names, for a file without a header."""
     header_row: PositiveInt | None = None
     """The row that names the columns."""
@@ -60,6 +63,8 @@ class Dialect(Spec):
 
 
 class Download(Spec):
+    """A public file, and the checksum that it must have."""
+
     url: str
     sha256: str
     file: str
@@ -67,6 +72,8 @@ class Download(Spec):
 
 
 class SourceFile(Dialect):
+    """Where one of a corpus's files comes from, and how it is written."""
+
     path: str | None = None
     """A file. For a corpus, also a zip archive or a pattern such as posts/*.csv."""
     supplied: str | None = None
@@ -82,10 +89,12 @@ class SourceFile(Dialect):
 
     @property
     def label(self) -> str:
+        """The file's name in messages."""
         return self.download.file if self.download else str(self.path or self.supplied)
 
 
 def source_file(file: Any) -> SourceFile:
+    """Turn a plain path into a `SourceFile`, and pass anything else through."""
     return SourceFile(path=file) if isinstance(file, str) else file
 
 
@@ -105,36 +114,43 @@ class Votes(Spec):
 class Layout(Spec):
     """Columns that are not named here are looked for under their usual names."""
 
-    text_column: str | None = None
-    id_column: str | None = None
+    text_column: Column = None
+    """The column or dotted path of the texts, unless it is called text or texto."""
+    id_column: Column = None
+    """The column with the ids, unless it is called id."""
     row_numbers: bool = False
     """Numbers the rows from 1, in place of the file's ids."""
     raw_texts: bool | None = None
     """Keeps HTML escapes, mojibake and placeholders such as [deleted] as they are."""
-    split_column: str | None = None
-    label_column: str | None = None
-    label_columns: tuple[str, ...] = ()
+    split_column: Column = None
+    """The column that holds train, dev or test."""
+    label_column: Column = None
+    """The column that names each text's labels."""
+    label_columns: NameList = ()
+    """One column for each emotion."""
     labels: Literal["auto", "single", "multi", "none"] = "auto"
-    emotions: tuple[str, ...] = ()
+    """Whether each text has one label, any number of them, or none."""
+    emotions: NameList = ()
     """The label set, in order. Without it, labels must be known emotion names."""
-    label_names: tuple[str, ...] = ()
+    label_names: NameList = ()
     """The names of labels that the file gives as 0, 1, 2, or as the places of a vector."""
     label_map: dict[str, str] = {}
-    """From the file's labels, or label columns, to emotions."""
+    """Renames the file's labels, or its label columns, to emotions."""
     other_labels: Literal["error", "ignore"] = "error"
+    """What to do with a label that is not known."""
     keep_neutral: bool = False
     """Scores neutral as a label of its own in a multi-label corpus."""
     cell_values: dict[str, Literal["present", "absent", "not annotated"]] = {}
-    """What other values in a label column mean."""
+    """What other values in a label column mean: present, absent or 'not annotated'."""
     blanks: Literal["absent", "unannotated"] | None = None
     """What an empty label cell or an empty list means."""
-    annotator_column: str | None = None
+    annotator_column: Column = None
     """Names the annotator, in a file with a row for each annotator and text."""
     present_from: float | None = None
     """For intensities: an emotion is present from this value."""
 
     def named_columns(self) -> list[str]:
-        """Returns the columns that its options name. Each may be a dotted path."""
+        """Return the columns that its options name. Each may be a dotted path."""
         single = [self.text_column, self.id_column, self.split_column, self.label_column]
         return [name for name in (*single, self.annotator_column, *self.label_columns) if name]
 
@@ -156,26 +172,31 @@ class Expected(Spec):
 
 
 class CorpusOptions(Dialect, Layout):
-    """The dialect holds for each file that does not give its own."""
+    """All options for reading a corpus. The dialect holds for each file that gives none itself."""
 
     each_file: Literal["auto", "part", "split", "emotion", "annotator"] = "auto"
     """What each of several files holds. Its name then says which one."""
     description: str = ""
+    """What the corpus is."""
     credit: str = ""
+    """Whom to credit for it."""
     terms: str = ""
+    """Its terms of use."""
     label_origin: LabelOrigin = "unstated"
-    annotator_columns: tuple[str, ...] = ()
+    """Whether people or a model gave the labels."""
+    annotator_columns: NameList = ()
     """Columns that each hold one person's label. The majority is the gold label."""
     combine: Literal["any"] | None = None
     """Lets any of several label columns make an emotion present."""
     where: str | None = None
-    """A SQL condition on the file's columns, which are all text."""
-    group_column: str | None = None
+    """Keeps the rows that meet this SQL condition on the file's columns, which are all text."""
+    group_column: Column = None
     """Texts with one value here, such as an author, share a fold and count as one piece of evidence."""
-    drop_columns: tuple[str, ...] = ()
+    drop_columns: NameList = ()
     """Columns that must never be stored, such as names or addresses."""
     min_words: NonNegativeInt = 0
-    drop_labels: tuple[str, ...] = ()
+    """Keeps only the texts with this many words or more."""
+    drop_labels: NameList = ()
     """Drops the texts whose label cell is one of these."""
     require_emotion: bool = False
     """Drops the texts in which none of `emotions` is present."""
@@ -183,11 +204,15 @@ class CorpusOptions(Dialect, Layout):
     """Scores all texts, and keeps their split as the attribute `source_split`."""
     replace: dict[Annotated[str, StringConstraints(min_length=1)], str] = {}
     """Replaces these strings in the texts."""
-    votes: Votes | None = None
-    expect: Expected = Expected()
+    votes: Annotated[Votes | None, Cli(omit=True)] = None
+    """A file with each annotator's votes, beside the gold labels."""
+    expect: Annotated[Expected, Cli(omit=True)] = Expected()
+    """Counts that the corpus must have to pass validation."""
 
 
 class CorpusSpec(CorpusOptions):
+    """A corpus's name, language and files, and how to read them."""
+
     name: Name
     language: Language
     files: tuple[Annotated[SourceFile, BeforeValidator(source_file)], ...] = Field(min_length=1)

@@ -8,25 +8,6 @@ from prefect.utilities.callables import ParameterSchema
 from ..models.llm.prompts import PromptName
 from ..workspace.spec_files import catalog_names, read_fields
 
-TITLES = {
-    "ingest": "1. Bring a file",
-    "benchmark": "2. Benchmark detectors",
-    "predict": "3. Label a file",
-    "report": "4. Write a report",
-    "sample": "Measure 1. Draw texts to label",
-    "add-labels": "Measure 2. Add the labels",
-    "measure": "Measure 3. Get the shares",
-    "study": "Run a study",
-    "explain": "Explain a text",
-    "distill": "Distil a fast detector",
-    "export": "Export a detector",
-    "import-predictions": "Import predictions",
-    "frame": "Frame a word",
-    "translate": "Translate a corpus",
-    "compare-translations": "Compare translations",
-    "synthesize": "Synthesize a corpus",
-}
-"""The names of the deployments, which the UI sorts."""
 DEMOS = {"0. Try the demo": "demo", "Measure 0. Try the demo": "demo-measure"}
 """The deployments that run a built-in study as it stands."""
 FILES_LINK = "Add and fetch files on the page of [your files](/files/)."

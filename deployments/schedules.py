@@ -8,10 +8,11 @@ from prefect.schedules import Cron
 
 from .. import flows
 from ..core.errors import UserError, first_line
+from ..core.flow_registry import FLOWS
 from ..studies.spec import StudySpec, study_spec
 from ..workspace.spec_files import catalog_names
-from .forms import DEMOS, TITLES, form_of
-from .pools import POOLS, create, find, register_flows
+from .forms import DEMOS, form_of
+from .pools import create, find, register_flows
 
 _SLUG = "from-the-study"
 
@@ -31,7 +32,7 @@ def schedule(reference: str, study: StudySpec, resume: bool = False) -> bool:
         raise UserError(
             f"{study.name} has no schedule. Add one, as in: schedule: {{cron: 0 3 * * *}}"
         )
-    if study.name in (*POOLS, *DEMOS, TITLES["study"]):
+    if study.name in (*DEMOS, FLOWS["study"].title):
         raise UserError(f"The name '{study.name}' is taken. Give the study another.")
     active = resume or not when.paused
     try:

@@ -1,14 +1,117 @@
 """The options of the flows that run one detector."""
 
-from pydantic import PositiveInt
+from typing import Annotated, Any
 
-from ..core.specs import Spec
+from pydantic import Field, PositiveInt
+from pydantic.json_schema import SkipJsonSchema
+
+from ..core.requests import (
+    ARGUMENT,
+    DETECTOR,
+    OUTPUT,
+    Cli,
+    Flatten,
+    LlmBudget,
+    LlmBudgetWithoutDryRun,
+    PositiveShare,
+    Request,
+)
+from ..core.specs import Language, Spec
+from ..corpora.request import TEXT_OPTIONS, InputFile
+from ..corpora.spec import Layout
+
+# A form shows it as one box, in which commas separate the corpora.
+_Corpora = Annotated[str | SkipJsonSchema[list[str]] | None, Cli(metavar="CORPUS")]
+TrainedOn = Annotated[
+    _Corpora,
+    Field(
+        description="The corpora to train on, as A,B. Or one to take the language and labels from."
+    ),
+]
+_LanguageCode = Annotated[Language | None, Cli(metavar="CODE")]
+_Detector = Annotated[
+    str, DETECTOR, Field(description="A catalog name, or the path of a YAML spec or of an export.")
+]
 
 
 class Variants(Spec):
     """Runs each LLM detector once for each combination of these."""
 
     prompts: tuple[str, ...] = ()
+    """For LLMs: multi-label, basic, mask, percent, numeric or inverse."""
     replicates: PositiveInt = 1
+    """Runs of each LLM, with different seeds."""
     free_text: bool = False
-    """Asks for no structured output, as the papers do, unless a detector's `output` says so."""
+    """Ask LLMs for plain text, as the papers do, unless a detector's `output` says otherwise."""
+
+
+class PredictRequest(Request):
+    """The options of `predict`."""
+
+    file: InputFile
+    """The file with the texts."""
+    detector: _Detector
+    output: Annotated[str | None, Cli(flags=OUTPUT.flags, metavar="PATH", required=True)] = None
+    """The .csv, .xlsx, .jsonl or .parquet file to write. From a form, by default a new CSV file."""
+    trained_on: TrainedOn = None
+    language: _LanguageCode = None
+    """A language code. Without it and without a corpus, it is detected from the texts."""
+    layout: Annotated[Layout | None, Flatten(Layout, only=TEXT_OPTIONS)] = None
+    """The text column and the label set, if they are not the usual ones."""
+    budget: LlmBudgetWithoutDryRun = None
+
+
+class ExplainRequest(Request):
+    """The options of `explain`."""
+
+    text: Annotated[str, ARGUMENT] = (
+        "Estou muito feliz com a notícia, mas tenho medo do que vem depois."
+    )
+    """The text to explain."""
+    detector: _Detector = "lexicon"
+    trained_on: TrainedOn = None
+    language: _LanguageCode = None
+    """A language code. Without it and without a corpus, it is detected from the text."""
+
+
+class ExportRequest(Request):
+    """The options of `export`."""
+
+    detector: Annotated[str, ARGUMENT]
+    """A catalog name, or the path of a YAML spec."""
+    output: Annotated[str, OUTPUT]
+    """The folder to write."""
+    trained_on: TrainedOn = None
+    language: _LanguageCode = None
+    """A language code. A detector without a corpus needs it."""
+
+
+class DistillRequest(Request):
+    """The options of `distill`."""
+
+    teacher: Annotated[str, ARGUMENT]
+    """The slow detector: a catalog name, or the path of a YAML spec or of an export."""
+    corpus: Annotated[str, Cli(flags=("--on",), metavar="CORPUS")]
+    """The corpus with the unlabelled texts."""
+    name: str
+    """The student's name, which any other run then takes as a detector."""
+    student: Annotated[str, Cli(metavar="KIND")] = "student"
+    """student is the fastest; student-minilm comes closer to its teacher."""
+    size: PositiveInt | None = None
+    """How many texts the teacher labels. The default is 10,000, or all if there are fewer."""
+    share: PositiveShare | None = None
+    """Or which share of the unlabelled texts it labels, as in 0.1."""
+    trained_on: _Corpora = None
+    """Other corpora with labels to train on, as A,B."""
+    budget: LlmBudget = None
+
+
+class DetectShardsRequest(Request):
+    """The work that a run hands to a work pool."""
+
+    orders: list[dict[str, Any]]
+    """The detection jobs."""
+    budget: LlmBudget = None
+    """What is left of the other run's budget."""
+    leads: bool = False
+    """Call helpers, wait for the shards that they hold, and do what they leave undone."""

@@ -1,18 +1,37 @@
-"""A request for semantic frames, and the frames."""
+"""The options of `frame`."""
+
+from typing import Annotated
 
 from pydantic import Field, PositiveInt
 
+from ..core.requests import OUTPUT, CorpusReference, Flatten, Request
 from ..core.specs import Seed, Spec
 
 
 class FrameRequest(Spec):
-    corpus: str
+    """Which word's frames to build, and how."""
+
+    corpus: CorpusReference
     word: str = Field(pattern=r"^\S+$")
+    """The word whose frame to build."""
     by: str | None = None
-    """An attribute, or `split`, to make one frame for each value of."""
+    """An attribute, or `split`. Each of its values gets a frame."""
     synonyms: bool = True
     """Also link WordNet's synonyms. Without WordNet the frames are made all the same."""
     max_distance: PositiveInt = 3
     """The most dependency steps between two linked words."""
     shuffles: PositiveInt = 20
+    """How many shuffled networks give the weight that a link would have by chance."""
     seed: Seed = 0
+    """The seed of the shuffles."""
+
+
+class FrameFlowRequest(Request):
+    """The options of `frame`."""
+
+    request: Annotated[FrameRequest, Flatten(FrameRequest)]
+    """The corpus, the word, and the attribute to group by."""
+    limit: PositiveInt | None = None
+    """Use only a fixed random sample of this many texts of each group."""
+    output: Annotated[str | None, OUTPUT] = None
+    """The folder for the GraphML files. The default is in the workspace."""

@@ -1,34 +1,41 @@
-"""What a user says about LLM work: budgets, variants, groupings, translations and syntheses."""
+"""The options of `translate` and `synthesize`."""
 
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from ..core.labels import PLUTCHIK
+from ..core.requests import ARGUMENT, COMMA_LIST, Flatten, LlmBudget, Request
 from ..core.specs import Language, Name, Spec
 
-PAPER_A_TOPICS = (
+NEWS_TOPICS = (
     *("Política brasileira", "Economia global", "Tecnologia e inovação"),
     *("Saúde pública", "Esportes nacionais", "Cultura e entretenimento"),
 )
 
 
 class Translation(Spec):
-    corpus: str
+    """What to translate, with which model, and into which language."""
+
+    corpus: Annotated[str, ARGUMENT]
     """The corpus to translate."""
     model: str = "opus-mt-en-pt"
     """A translator or an LLM from the catalog, or a YAML spec. The default is for English to Portuguese."""
     to: Language = "pt"
+    """The code of the target language."""
     name: Name | None = None
     """The new corpus's name. The default is CORPUS-LANGUAGE-MODEL."""
     temperature: float = Field(default=0.3, ge=0)
+    """The sampling temperature, for an LLM."""
     tries: PositiveInt = 2
     """How often a text is asked for before it is given up."""
     least_similarity: float = Field(default=0.6, ge=0, le=1)
     """The cosine to its source, in a multilingual sentence encoder, that a translation needs."""
     seed: int = 0
+    """The seed of the model's sampling."""
     template: Path | None = None
+    """A Jinja file with your own prompt."""
 
     @model_validator(mode="after")
     def _has_a_model_for_its_language(self) -> Self:
@@ -39,23 +46,54 @@ class Translation(Spec):
         return self
 
     def corpus_name(self, source: str, model: str) -> str:
+        """Return the name of the translated corpus."""
         return self.name or f"{source}-{self.to}-{model}"
 
 
 class Synthesis(Spec):
-    name: Name
+    """Which model writes the stories, and the grid of topics and emotions."""
+
+    name: Annotated[Name, ARGUMENT]
     """The new corpus's name."""
     model: str
     """An LLM from the catalog of detectors, or the path of a YAML spec."""
     language: Language = "pt"
-    topics: tuple[str, ...] = Field(default=PAPER_A_TOPICS, min_length=1)
-    emotions: tuple[str, ...] = Field(default=PLUTCHIK, min_length=1)
+    """The code of the stories' language."""
+    topics: tuple[str, ...] = Field(default=NEWS_TOPICS, min_length=1)
+    """What the stories are about."""
+    emotions: Annotated[tuple[str, ...], COMMA_LIST] = Field(default=PLUTCHIK, min_length=1)
+    """The emotions that the stories are to evoke."""
     per_cell: PositiveInt = 100
     """Texts for each pair of topic and emotion."""
     min_words: PositiveInt = 70
+    """The fewest words that a story is asked to have."""
     max_words: PositiveInt = 75
+    """The most words that a story is asked to have."""
     temperature: PositiveFloat = 0.8
+    """The sampling temperature."""
     tries: PositiveInt = 3
-    """A cell gets at most this many requests for each text that it needs."""
+    """The most requests for each story that is needed."""
     seed: int = 0
+    """The seed of the model's sampling."""
     template: Path | None = None
+    """A Jinja file with your own prompt."""
+
+
+class TranslateRequest(Request):
+    """The options of `translate`."""
+
+    translation: Annotated[Translation, Flatten(Translation)]
+    """What to translate, with which model, and into which language."""
+    limit: PositiveInt | None = None
+    """Translate only this many texts of each split."""
+    budget: LlmBudget = None
+
+
+class SynthesizeRequest(Request):
+    """The options of `synthesize`."""
+
+    synthesis: Annotated[Synthesis, Flatten(Synthesis)]
+    """The model, the grid of topics and emotions, and the length of a story."""
+    limit: PositiveInt | None = None
+    """Write only about this many texts, with fewer topics if need be."""
+    budget: LlmBudget = None

@@ -68,6 +68,12 @@ def shares_of(measurement_id: int) -> Sequence[Row[Any]]:
     return query(sql, id=measurement_id)
 
 
+def measurement_times(measurement_ids: Sequence[int]) -> list[datetime]:
+    """Return the `measured_at` of these measurements, by which the public views tell them apart."""
+    sql = "SELECT measured_at FROM store.measurements WHERE id = ANY (:ids)"
+    return [row.measured_at for row in query(sql, ids=list(measurement_ids))]
+
+
 def annotator_shares_of(measurement_id: int) -> Sequence[Row[Any]]:
     sql = "SELECT * FROM store.annotator_shares WHERE measurement_id = :id ORDER BY annotator"
     return query(sql, id=measurement_id)

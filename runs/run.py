@@ -30,7 +30,6 @@ from ..workspace.settings import Settings
 from . import pools, recovery
 from .artifacts import show_summary
 from .decorators import STOPS
-from .form_words import in_form_words
 from .llm_session import LlmSession, llm_session
 from .pools import is_scheduled
 from .queries import runs
@@ -138,7 +137,7 @@ def _outcome_recorded(identifier: UUID) -> Iterator[None]:
             if isinstance(error, STOPS):
                 runs.finish_run(identifier, "cancelled")
             else:
-                said = in_form_words(first_line(error)).replace("\0", "")
+                said = first_line(error).replace("\0", "")
                 runs.finish_run(identifier, "failed", said)
         raise
     runs.finish_run(identifier, "completed")
@@ -150,7 +149,7 @@ def _summarised(run: Run, name: str) -> Iterator[None]:
         with run.summary.listening("Notices", logging.WARNING):
             yield
     except UserError as error:
-        run.summary.add("Result", "The run failed.", *in_form_words(str(error)).splitlines())
+        run.summary.add("Result", "The run failed.", *str(error).splitlines())
         with suppress(*OUTAGES, UserError):
             _show_summary(run, name)
         raise

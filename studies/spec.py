@@ -1,26 +1,39 @@
-"""A study is a list of steps in a YAML file. `study_steps.py` has the fields of each step."""
+"""A study: a list of steps in a YAML file."""
 
-from pydantic import Field, PositiveInt
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, Field, PositiveInt
 
 from ..core.requests import Budget
 from ..core.specs import Spec, validate_spec
 from ..workspace.spec_files import read_fields
 from .steps import AnyStep
 
+Model = TypeVar("Model", bound=BaseModel)
+_NAMING_FIELDS = ("corpus", "corpora", "name", "model", "detector", "detectors", "teacher")
+
 
 class Schedule(Spec):
+    """When a study runs by itself."""
+
     cron: str
     timezone: str = "UTC"
     paused: bool = False
 
 
 class StudySpec(Spec):
+    """The contents of a study's YAML file."""
+
     name: str
+    """The study's name. The default is the file's."""
     description: str = ""
+    """What the study is for."""
     steps: tuple[AnyStep, ...] = Field(min_length=1)
+    """The steps, each with `step:` and its options."""
     schedule: Schedule | None = None
+    """When it runs by itself: `cron`, and if wanted `timezone` and `paused`."""
     budget: Budget | None = None
-    """Limits for each run, unless the run gives its own."""
+    """`dollars` and `tokens` for each run, unless the run gives its own."""
     limit: PositiveInt | None = None
     """The sample size, unless the run gives its own."""
     substitute: dict[str, str] = {}
@@ -28,16 +41,19 @@ class StudySpec(Spec):
 
 
 def study_spec(reference: str) -> StudySpec:
+    """Read a study from the catalog or from a YAML file, and apply its substitutions."""
     spec = validate_spec(StudySpec, read_fields("studies", reference), reference)
+    steps = tuple(_substituted(step, spec.substitute) for step in spec.steps)
+    return spec.model_copy(update={"steps": steps})
 
-    def substituted(value: object) -> object:
-        if isinstance(value, tuple):
-            return tuple(dict.fromkeys(map(substituted, value)))
-        return spec.substitute.get(value, value) if isinstance(value, str) else value
 
-    names = ("corpus", "corpora", "name", "model", "detector", "detectors", "teacher")
-    steps = [
-        step.model_copy(update={k: substituted(v) for k, v in step if k in names})
-        for step in spec.steps
-    ]
-    return spec.model_copy(update={"steps": tuple(steps)})
+def _substituted(model: Model, substitutes: dict[str, str]) -> Model:
+    changes: dict[str, Any] = {}
+    for name, value in model:
+        if isinstance(value, BaseModel):
+            changes[name] = _substituted(value, substitutes)
+        elif name in _NAMING_FIELDS and isinstance(value, str):
+            changes[name] = substitutes.get(value, value)
+        elif name in _NAMING_FIELDS and isinstance(value, tuple):
+            changes[name] = tuple(dict.fromkeys(substitutes.get(each, each) for each in value))
+    return model.model_copy(update=changes)

@@ -1,299 +1,335 @@
-"""The steps of a study. Each says what it reads, needs and makes, and which flow runs it."""
+"""The steps of a study. A step is a flow's request, with what the planner must know about it.
+
+A flow that the registry marks as a step needs no class here, unless `Step`'s defaults do not fit.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Annotated, Any, ClassVar, Literal, Self
+from functools import cache
+from typing import Annotated, Any, ClassVar, Self, cast
 
-from pydantic import AliasChoices, Field, PositiveInt
+from pydantic import BeforeValidator, SerializeAsAny, create_model
+from typing_extensions import override
 
-from ..annotation.request import SampleRequest
-from ..benchmarking.request import LEAST_COVERAGE
-from ..core.labels import LabelOrigin
-from ..core.requests import DateOrder, Names, PositiveShare, Share
-from ..core.specs import Spec
-from ..corpora.spec import Layout
-from ..detection.request import Variants
-from ..frames.request import FrameRequest
-from ..generation.request import Synthesis, Translation
+from ..annotation.request import AddLabelsRequest, SampleRequest
+from ..benchmarking.request import BenchmarkRequest
+from ..core.errors import suggest_choices
+from ..core.flow_registry import FLOWS
+from ..core.requests import Budget, Option, Request
+from ..detection.request import DistillRequest
+from ..frames.request import FrameFlowRequest
+from ..generation.request import SynthesizeRequest, TranslateRequest
 
-Namer = Callable[[str], str]
+NameLookup = Callable[[str], str]
 
 
 class Phase(IntEnum):
+    """The order in which the planner runs the steps that it may move."""
+
     MAKE_CORPORA = 1
     BENCHMARK = 2
     ANALYSE = 3
 
 
 @dataclass(frozen=True)
-class Call:
-    flow: str
-    arguments: dict[str, Any]
+class NewCorpus:
+    """A corpus that a step will make."""
 
-
-@dataclass(frozen=True)
-class Made:
-    corpus: str
+    name: str
     language: str
 
 
-class Step(Spec):
-    phase: ClassVar[Phase] = Phase.MAKE_CORPORA
+class Step(Request):
+    """One step. By default it analyses its `corpus`, with its `detector` if it names one."""
+
+    phase: ClassVar[Phase] = Phase.ANALYSE
+    is_movable: ClassVar[bool] = False
+    """Whether the planner may reorder it, so that each large model is loaded once."""
     needs_parser: ClassVar[bool] = False
     """Whether it needs a spaCy pipeline with a parser for the corpora that it reads."""
-    keeps_its_place: ClassVar[bool] = False
-    """Whether no other step may be moved past it."""
-    counts_requests: ClassVar[bool] = False
-    """Whether it runs in a dry run, although it analyses."""
 
-    def reads(self) -> tuple[str, ...]:
-        return ()
+    step: str
+    """The name of its flow."""
 
-    def models(self) -> tuple[str, ...]:
-        """The detectors, or the LLM, that it uses."""
-        return ()
+    @classmethod
+    def nest(cls, options: dict[str, Any]) -> dict[str, Any]:
+        """Refuse a budget, since all steps share the study's."""
+        if any(options.get(name) for name in ("budget", *Budget.model_fields)):
+            raise ValueError("a budget belongs to the whole study, not to one step")
+        return super().nest(options)
 
-    def needs(self) -> tuple[str, ...]:
-        """Those of its models that this machine has to be able to run."""
-        return self.models()
+    @property
+    def runs_in_a_dry_run(self) -> bool:
+        """Whether it makes corpora or counts LLM requests, which a dry run has to know about."""
+        return self.phase != Phase.ANALYSE or "dry_run" in self.options()
 
-    def makes(self) -> Made | None:
+    def input_corpora(self) -> tuple[str, ...]:
+        """Return the corpora that it reads."""
+        return (dict(self)["corpus"],)
+
+    def new_corpus(self) -> NewCorpus | None:
+        """Return the corpus that it makes, if any."""
         return None
 
-    def calls(self, limit: int | None) -> list[Call]:
-        raise NotImplementedError
+    def models(self) -> tuple[str, ...]:
+        """Return the detectors, or the LLM, that it uses."""
+        detector = dict(self).get("detector")
+        return (detector,) if detector else ()
 
-    def described(self) -> str:
-        raise NotImplementedError
+    def required_models(self) -> tuple[str, ...]:
+        """Return those of its models that this machine has to be able to run."""
+        return self.models()
+
+    def flow_calls(self, study_limit: int | None) -> list[dict[str, Any]]:
+        """Return the parameters of each run of its flow. The smaller of two limits holds."""
+        parameters = {name: value for name, value in self if name != "step"}
+        if "limit" in parameters:
+            limits = filter(None, [study_limit, parameters["limit"]])
+            parameters["limit"] = min(limits, default=None)
+        return [parameters]
+
+    def describe(self) -> str:
+        """Return its line in the plan."""
+        groups = "".join(f", by {attribute}" for attribute in dict(self).get("by", ()))
+        return f"{self.step} {self.input_corpora()[0]}{groups}"
 
     def with_detectors(self, detectors: tuple[str, ...]) -> Self:
-        """A step that compares no detectors stays as it is."""
-        has_them = "detectors" in type(self).model_fields
-        return self.model_copy(update={"detectors": detectors}) if has_them else self
+        """Return it with other detectors. A step that has no list of them stays as it is."""
+        if "detectors" not in type(self).model_fields:
+            return self
+        return self.model_copy(update={"detectors": detectors})
 
-    def named(self, corpus_name: Namer, model_name: Namer) -> Self:
-        """With a name for what it makes, if the user gave none."""
+    def with_default_name(self, corpus_name: NameLookup, model_name: NameLookup) -> Self:
+        """Return it with a name for the corpus that it makes, if the user gave none."""
         return self
 
 
 class IngestStep(Step):
-    step: Literal["ingest"]
+    """Stores a corpus. Options for reading it belong in the corpus's own spec."""
+
+    phase: ClassVar[Phase] = Phase.MAKE_CORPORA
+    is_movable: ClassVar[bool] = True
+
     corpus: str
-
-    def reads(self) -> tuple[str, ...]:
-        return (self.corpus,)
-
-    def calls(self, limit: int | None) -> list[Call]:
-        return [Call("ingest", {"corpus": self.corpus})]
-
-    def described(self) -> str:
-        return f"ingest {self.corpus}"
+    """A stored corpus, a catalog name, or the path of a YAML spec."""
 
 
-class TranslateStep(Translation, Step):
-    step: Literal["translate"]
+class TranslateStep(TranslateRequest, Step):
+    """Translates a corpus."""
 
-    def reads(self) -> tuple[str, ...]:
-        return (self.corpus,)
+    phase: ClassVar[Phase] = Phase.MAKE_CORPORA
+    is_movable: ClassVar[bool] = True
 
+    @override
+    def input_corpora(self) -> tuple[str, ...]:
+        return (self.translation.corpus,)
+
+    @override
+    def new_corpus(self) -> NewCorpus:
+        return NewCorpus(str(self.translation.name), self.translation.to)
+
+    @override
     def models(self) -> tuple[str, ...]:
-        return (self.model,)
+        return (self.translation.model,)
 
-    def makes(self) -> Made:
-        return Made(str(self.name), self.to)
+    @override
+    def describe(self) -> str:
+        translation = self.translation
+        return f"translate {translation.corpus} with {translation.model} as {translation.name}"
 
-    def calls(self, limit: int | None) -> list[Call]:
-        return [Call("translate", {"translation": self, "limit": limit})]
+    @override
+    def with_default_name(self, corpus_name: NameLookup, model_name: NameLookup) -> Self:
+        translation = self.translation
+        name = translation.corpus_name(
+            corpus_name(translation.corpus), model_name(translation.model)
+        )
+        named = translation.model_copy(update={"name": name})
+        return self.model_copy(update={"translation": named})
 
-    def described(self) -> str:
-        return f"translate {self.corpus} with {self.model} as {self.name}"
 
-    def named(self, corpus_name: Namer, model_name: Namer) -> Self:
-        name = self.corpus_name(corpus_name(self.corpus), model_name(self.model))
-        return self.model_copy(update={"name": name})
+class SynthesizeStep(SynthesizeRequest, Step):
+    """Has an LLM write a corpus."""
 
+    phase: ClassVar[Phase] = Phase.MAKE_CORPORA
+    is_movable: ClassVar[bool] = True
 
-class SynthesizeStep(Synthesis, Step):
-    step: Literal["synthesize"]
+    @override
+    def input_corpora(self) -> tuple[str, ...]:
+        return ()
 
+    @override
+    def new_corpus(self) -> NewCorpus:
+        return NewCorpus(self.synthesis.name, self.synthesis.language)
+
+    @override
     def models(self) -> tuple[str, ...]:
-        return (self.model,)
+        return (self.synthesis.model,)
 
-    def makes(self) -> Made:
-        return Made(self.name, self.language)
-
-    def calls(self, limit: int | None) -> list[Call]:
-        return [Call("synthesize", {"synthesis": self, "limit": limit})]
-
-    def described(self) -> str:
-        return f"synthesize with {self.model} as {self.name}"
+    @override
+    def describe(self) -> str:
+        return f"synthesize with {self.synthesis.model} as {self.synthesis.name}"
 
 
-class BenchmarkStep(Variants, Step):
+class BenchmarkStep(BenchmarkRequest, Step):
+    """Scores detectors, without those that this machine cannot run."""
+
     phase: ClassVar[Phase] = Phase.BENCHMARK
+    is_movable: ClassVar[bool] = True
 
-    step: Literal["benchmark"]
-    corpus: str
-    detectors: tuple[str, ...]
-    grouping: str | None = None
-    least_coverage: Share = LEAST_COVERAGE
-    """Rejects a detector that has a readable answer for a smaller share of the texts."""
-    limit: PositiveInt | None = None
-    """This step's sample size, unless the study's is smaller."""
+    skip_unavailable: bool = True
+    """Leave out the detectors that this machine cannot run, instead of failing."""
 
-    def reads(self) -> tuple[str, ...]:
-        return (self.corpus,)
-
+    @override
     def models(self) -> tuple[str, ...]:
         return self.detectors
 
-    def calls(self, limit: int | None) -> list[Call]:
-        own = self.model_dump(
-            mode="json", include={"corpus", "detectors", "grouping", "least_coverage"}
-        )
-        limit = min(filter(None, [limit, self.limit]), default=None)
-        return [
-            Call("benchmark", own | {"limit": limit, "variants": self, "skip_unavailable": True})
-        ]
-
-    def described(self) -> str:
-        subject = self.corpus + (f", grouping {self.grouping}" if self.grouping else "")
-        subject += f", prompts {'/'.join(self.prompts)}" if self.prompts else ""
+    @override
+    def describe(self) -> str:
+        subject = self.corpus
+        if self.grouping:
+            subject += f", grouping {self.grouping}"
+        if self.variants and self.variants.prompts:
+            subject += f", prompts {'/'.join(self.variants.prompts)}"
         return f"benchmark {subject}: {', '.join(self.detectors)}"
 
 
 class CompareStep(Step):
-    phase: ClassVar[Phase] = Phase.ANALYSE
+    """Runs `compare-translations` once for each detector."""
 
-    step: Literal["compare-translations"]
+    is_movable: ClassVar[bool] = True
+
     corpora: tuple[str, str]
+    """The two translations."""
     detectors: tuple[str, ...]
+    """The detectors whose scores to compare."""
 
-    def reads(self) -> tuple[str, ...]:
+    @override
+    def input_corpora(self) -> tuple[str, ...]:
         return self.corpora
 
+    @override
     def models(self) -> tuple[str, ...]:
         return self.detectors
 
-    def needs(self) -> tuple[str, ...]:
+    @override
+    def required_models(self) -> tuple[str, ...]:
         return ()  # It may compare stored results, imported ones too.
 
-    def calls(self, limit: int | None) -> list[Call]:
+    @override
+    def flow_calls(self, study_limit: int | None) -> list[dict[str, Any]]:
         pair = {"corpus_a": self.corpora[0], "corpus_b": self.corpora[1]}
-        return [Call("compare-translations", pair | {"detector": d}) for d in self.detectors]
+        return [pair | {"detector": detector} for detector in self.detectors]
 
-    def described(self) -> str:
+    @override
+    def describe(self) -> str:
         return f"compare-translations {' and '.join(self.corpora)}: {', '.join(self.detectors)}"
 
 
-class FrameStep(FrameRequest, Step):
-    phase: ClassVar[Phase] = Phase.ANALYSE
+class FrameStep(FrameFlowRequest, Step):
+    """Builds a word's semantic frames."""
+
+    is_movable: ClassVar[bool] = True
     needs_parser: ClassVar[bool] = True
 
-    step: Literal["frame"]
+    @override
+    def input_corpora(self) -> tuple[str, ...]:
+        return (self.request.corpus,)
 
-    def reads(self) -> tuple[str, ...]:
-        return (self.corpus,)
-
-    def calls(self, limit: int | None) -> list[Call]:
-        request = FrameRequest(**self.model_dump(exclude={"step"}))
-        return [Call("frame", {"request": request, "limit": limit})]
-
-    def described(self) -> str:
-        return f"frame {self.corpus}: {self.word}"
+    @override
+    def describe(self) -> str:
+        return f"frame {self.request.corpus}: {self.request.word}"
 
 
-class _MeasuringStep(Step):
-    """Its fields are its flow's parameters."""
+class SampleStep(SampleRequest, Step):
+    """Draws a sheet. Its `purpose` is also called `for`, as on the command line."""
 
-    phase: ClassVar[Phase] = Phase.ANALYSE
-    keeps_its_place: ClassVar[bool] = True
-
-    corpus: str
-
-    def reads(self) -> tuple[str, ...]:
-        return (self.corpus,)
-
-    def models(self) -> tuple[str, ...]:
-        return tuple(filter(None, [dict(self).get("detector")]))
-
-    def calls(self, limit: int | None) -> list[Call]:
-        arguments = self.model_dump(mode="json", exclude_none=True)
-        return [Call(arguments.pop("step"), arguments)]
-
-
-class SampleStep(SampleRequest, _MeasuringStep):
-    step: Literal["sample"]
-    dates: DateOrder | None = None
     only_new: bool = True
+    """Draw only among the texts that came since the last sheet, so that a repeat draws nothing."""
 
-    def described(self) -> str:
+    @override
+    @classmethod
+    def nest(cls, options: dict[str, Any]) -> dict[str, Any]:
+        return super().nest(_renamed(options, "for", "purpose"))
+
+    @override
+    def describe(self) -> str:
         return f"sample {self.corpus} to {self.output}"
 
 
-class AddLabelsStep(_MeasuringStep):
-    step: Literal["add-labels"]
-    file: str = Field(validation_alias=AliasChoices("sheet", "file"))
-    annotator: str | None = None
-    label_origin: LabelOrigin = "unstated"
+class AddLabelsStep(AddLabelsRequest, Step):
+    """Adds filled sheets. Its `file` is also called `sheet`."""
+
     only_new: bool = True
-    layout: Layout | None = None
-    review: bool | None = None
+    """Skip the files that are missing, still blank, or added already, so that a repeat adds nothing."""
 
-    def described(self) -> str:
-        return f"add-labels {self.file} to {self.corpus}"
+    @override
+    @classmethod
+    def options(cls) -> dict[str, Option]:
+        return {name: each for name, each in super().options().items() if name != "sheet"}
 
+    @override
+    @classmethod
+    def nest(cls, options: dict[str, Any]) -> dict[str, Any]:
+        return super().nest(_renamed(options, "sheet", "file"))
 
-class MeasureStep(_MeasuringStep):
-    counts_requests: ClassVar[bool] = True
-
-    step: Literal["measure"]
-    detector: str | None = None
-    by: Names = ()
-    dates: DateOrder | None = None
-    random_labels: bool = False
-
-    def described(self) -> str:
-        return f"measure {self.corpus}" + "".join(f", by {each}" for each in self.by)
+    @override
+    def describe(self) -> str:
+        file = self.file if isinstance(self.file, str) else self.file.label
+        return f"add-labels {file} to {self.corpus}"
 
 
-class DistillStep(Step):
+class DistillStep(DistillRequest, Step):
+    """Trains a student, which later steps can name as a detector."""
+
     phase: ClassVar[Phase] = Phase.BENCHMARK
-    keeps_its_place: ClassVar[bool] = True
 
-    step: Literal["distill"]
-    teacher: str
-    corpus: str
-    name: str
-    student: str = "student"
-    size: PositiveInt | None = None
-    share: PositiveShare | None = None
-    trained_on: str | tuple[str, ...] | None = None
-
-    def reads(self) -> tuple[str, ...]:
-        return (self.corpus,)
-
+    @override
     def models(self) -> tuple[str, ...]:
         return (self.teacher,)
 
-    def calls(self, limit: int | None) -> list[Call]:
-        return [Call("distill", self.model_dump(mode="json", exclude={"step"}))]
-
-    def described(self) -> str:
+    @override
+    def describe(self) -> str:
         return f"distill {self.teacher} on {self.corpus} as {self.name}"
 
 
-AnyStep = Annotated[
-    FrameStep
-    | IngestStep
-    | TranslateStep
-    | SynthesizeStep
-    | BenchmarkStep
-    | CompareStep
-    | DistillStep
-    | SampleStep
-    | AddLabelsStep
-    | MeasureStep,
-    Field(discriminator="step"),
-]
+def _renamed(options: dict[str, Any], alias: str, name: str) -> dict[str, Any]:
+    if alias in options and name in options:
+        raise ValueError(f"{alias} and {name} are one setting, so give only one of them")
+    return {name if key == alias else key: value for key, value in options.items()}
+
+
+_SPECIAL_STEPS: dict[str, type[Step]] = {
+    "add-labels": AddLabelsStep,
+    "benchmark": BenchmarkStep,
+    "compare-translations": CompareStep,
+    "distill": DistillStep,
+    "frame": FrameStep,
+    "ingest": IngestStep,
+    "sample": SampleStep,
+    "synthesize": SynthesizeStep,
+    "translate": TranslateStep,
+}
+STEP_NAMES = [name for name, entry in FLOWS.items() if entry.is_study_step]
+
+
+@cache
+def step_model(name: str) -> type[Step]:
+    """Return the model of the step that runs the flow of this name."""
+    if name in _SPECIAL_STEPS:
+        return _SPECIAL_STEPS[name]
+    bases = (FLOWS[name].request_model(), Step)
+    return cast(type[Step], create_model(f"{name.title()}Step", __base__=bases))
+
+
+def _parse_step(fields: Any) -> Any:
+    if not isinstance(fields, dict):
+        return fields
+    name = str(fields.get("step", ""))
+    if name not in STEP_NAMES:
+        advice = suggest_choices(name, STEP_NAMES).rstrip(".")
+        raise ValueError(f"there is no step '{name}'. {advice}")
+    return step_model(name).model_validate(fields)
+
+
+AnyStep = Annotated[SerializeAsAny[Step], BeforeValidator(_parse_step)]

@@ -160,7 +160,8 @@ def draw_sheet(
     )
     said += [f"{beside} in {each.name}." for each in written[len(made) :]]
     steps = [_next_step(sheet, corpus) for sheet in new.sheets]
-    return SampleResult(corpus, [*said, *dealing_said, *choice.said, *steps], choice.doubted)
+    rows = [record for _, sheet in made for record in sheet.records()]
+    return SampleResult(corpus, [*said, *dealing_said, *choice.said, *steps], choice.doubted, rows)
 
 
 def _chosen(

@@ -30,6 +30,13 @@ class Sheet:
     def header(self) -> list[str]:
         return ["id", "text", *self.emotions, *["annotator"] * bool(self.annotator)]
 
+    def records(self) -> list[dict[str, str | None]]:
+        """Return its rows by column name, with None for each emotion."""
+        rest: dict[str, str | None] = dict.fromkeys(self.emotions)
+        if self.annotator:
+            rest["annotator"] = self.annotator
+        return [{"id": item_id, "text": text} | rest for item_id, text in self.rows]
+
 
 def check_name(path: Path) -> None:
     if path.suffix.lower() not in _BESIDE:

@@ -75,7 +75,7 @@ def test_slow_commands_parse(folder, page):
     for arguments in commands(page, "shell"):
         command = get_command(app)
         while hasattr(command, "commands"):
-            command = command.commands[arguments.pop(0)]
+            command = command.get_command(None, arguments.pop(0))
         given = {each.split("=")[0] for each in arguments if each.startswith("--")}
         parsed = command.make_context(command.name, arguments)
         assert given <= {flag for each in command.params for flag in each.opts}

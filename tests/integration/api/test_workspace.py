@@ -79,6 +79,46 @@ def test_a_bad_frame_is_told_in_pythons_words(flows, frame, options, message):
         affectbench.ingest(frame, language="pt", **options)
 
 
+def test_measuring_goes_from_frames_to_shares(flows, tmp_path):
+    records = demo_rows(120, tag := unique())
+    posts = pl.DataFrame(
+        {"text": [row["text"] for row in records], "city": ["Natal", "Recife"] * 60}
+    )
+    affectbench.ingest(posts, tag, "pt")
+    sheet = affectbench.sample(
+        tag,
+        120,
+        tmp_path / "s.csv",
+        emotions=["joy", "anger"],
+        annotators=["ana", "bia"],
+        overlap=0,
+    )
+    assert sheet.columns == ["id", "text", "joy", "anger", "annotator"] and len(sheet) == 120
+    labels = {row["text"]: row["labels"].split("|") for row in records}
+    filled = sheet.with_columns(
+        pl.Series(emotion, [emotion in labels[text] for text in sheet["text"]])
+        for emotion in ("joy", "anger")
+    )
+    affectbench.add_labels(filled.filter(annotator="ana"), corpus=tag, label_origin="model")
+    affectbench.add_labels(
+        filled.filter(annotator="bia").pipe(lambda f: pd.DataFrame(f.to_dicts())),
+        tag,
+        label_origin="model",
+    )
+
+    by_city = affectbench.measure(tag, detector="lexicon", by="city")
+    shares = affectbench.measure(tag, detector="lexicon")
+    assert by_city["value"].drop_nulls().unique().sort().to_list() == ["Natal", "Recife"]
+    assert shares["emotion"].to_list() == ["anger", "joy"]
+    assert shares["share"].to_list() == pytest.approx(
+        [filled["anger"].mean(), filled["joy"].mean()]
+    )
+    assert affectbench.measure(tag, detector="lexicon", dry_run=True).is_empty()
+    with pytest.raises(affectbench.UserError, match=r"^by is for a random sample"):
+        affectbench.sample(tag, 5, tmp_path / "t.csv", purpose="review", by="city")
+    assert "random_labels: " in affectbench.measure.__doc__
+
+
 def test_sql_gives_plain_values_and_cannot_write(flows):
     found = affectbench.sql(
         """SELECT 1.5::numeric AS n, '{"a": 1}'::jsonb AS j, ARRAY['x'] AS a, NULL AS z, %s AS p""",

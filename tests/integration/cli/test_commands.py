@@ -64,7 +64,8 @@ def test_sql_keeps_text_as_text(shared):
     [
         (["benchmark", "demo", "-d", "lexcon"], "Did you mean 'lexicon'"),
         (["benchmark", "dem0", "-d", "lexicon"], "There is no corpus 'dem0'"),
-        (["benchmark", "demo"], "--detector"),
+        (["benchmark", "demo", "--limit", "0"], "--limit: it must be greater than 0"),
+        (["measure", "demo", "-d", "lexicon", "-d", "tfidf"], "--detector takes one value"),
         (["run", "missing.yaml"], "No such file"),
         (["sql", "SELECT nothing FROM leaderboard"], 'column "nothing" does not exist'),
     ],

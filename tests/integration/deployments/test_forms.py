@@ -1,12 +1,12 @@
 import pytest
 
-from affectbench import flows as all_flows
+from affectbench.core.flow_registry import FLOWS, USER_FLOWS
 from affectbench.deployments.forms import defaults, form_of
-from affectbench.deployments.released_defaults import RELEASED_DEFAULTS
+from affectbench.deployments.upgrade import DEMO_DEFAULTS
 from affectbench.workspace.files import local_path
 from helpers import demo_rows, events_of, ingest_rows, rows, wait_for, write_csv
 
-FOR_USERS = [name for name in all_flows.__all__ if name not in ("detect_shards", "study_turn")]
+FOR_USERS = [entry.function_name for entry in USER_FLOWS.values()]
 
 
 @pytest.mark.parametrize("name", FOR_USERS)
@@ -23,7 +23,7 @@ def test_each_form_is_described_holds_no_demo_value_and_works(flows, name, reque
     ]
     assert "demo" not in str(starts_with)
     assert "corpus" not in form["properties"] or "corpus" in form["required"]
-    given = RELEASED_DEFAULTS.get(flow.name, {}) | defaults(flow.name)
+    given = DEMO_DEFAULTS.get(flow.name, {}) | defaults(flow.name)
     given |= dict.fromkeys({"corpus", "study"} & {*form.get("required", ())} - given.keys(), "demo")
     if name == "report":  # By default it would cover all that other tests have left here.
         flows.benchmark("demo")
@@ -62,35 +62,53 @@ def test_a_study_reads_a_stored_file_again(flows, tmp_path):
     assert flows.study(str(tmp_path / "mine.yaml")).results[0].n == 30
 
 
-def test_a_released_deployment_stays_if_it_has_a_schedule(flows):
+def deploy_as_released(flow, name, **options):
+    """A released entry point named the flow's module."""
     from prefect import get_client
+    from prefect.client.schemas.actions import DeploymentUpdate
+
+    from affectbench.deployments import pools
+
+    pools.create(flow, name, "cpu", **options)
+    with get_client(sync_client=True) as client:
+        old = f"affectbench.flows.{flow.fn.__name__}.{flow.fn.__name__}"
+        client.update_deployment(
+            pools.find(client, flow.name, name).id, DeploymentUpdate(entrypoint=old)
+        )
+
+
+def test_a_released_deployment_keeps_its_schedule_and_its_flow_loads(flows):
+    from prefect import get_client
+    from prefect.flows import load_flow_from_entrypoint
     from prefect.schedules import Cron
 
     from affectbench.deployments import pools
 
     pools.register_flows()
-    pools.create(flows.benchmark, "cpu", "cpu", schedule=Cron("0 3 1 1 *"))
-    pools.create(flows.report, "cpu", "cpu")
+    saved = {"corpus": "demo", "variants": {"replicates": 2}, "budget": {"tokens": 9}}
+    deploy_as_released(flows.benchmark, "cpu", schedule=Cron("0 3 1 1 *"), parameters=saved)
     pools.register_flows()
     with get_client(sync_client=True) as client:
-        assert pools.find(client, "benchmark", "cpu").schedules[0].active
-        assert not pools.find(client, "report", "cpu")
+        deployment = pools.find(client, "benchmark", "cpu")
+        client.delete_deployment(deployment.id)
+    assert deployment.schedules[0].active and deployment.parameters == saved
+    assert load_flow_from_entrypoint(deployment.entrypoint) is flows.benchmark
+    assert flows.benchmark.validate_parameters(saved)["variants"].replicates == 2
 
 
 def test_a_released_form_loses_its_demo_values_and_keeps_the_users(flows):
     from prefect import get_client
 
     from affectbench.deployments import pools
-    from affectbench.deployments.forms import TITLES
 
     pools.register_flows()
-    own = RELEASED_DEFAULTS["sample"] | {"corpus": "mine"}
-    pools.create(flows.sample, TITLES["sample"], "cpu", parameters=own)
-    pools.create(
-        flows.add_labels, TITLES["add-labels"], "cpu", parameters=RELEASED_DEFAULTS["add-labels"]
+    own = DEMO_DEFAULTS["sample"] | {"corpus": "mine"}
+    deploy_as_released(flows.sample, FLOWS["sample"].title, parameters=own)
+    deploy_as_released(
+        flows.add_labels, FLOWS["add-labels"].title, parameters=DEMO_DEFAULTS["add-labels"]
     )
     pools.register_flows()
     with get_client(sync_client=True) as client:
-        found = [pools.find(client, f, TITLES[f]).parameters for f in ("sample", "add-labels")]
+        found = [pools.find(client, f, FLOWS[f].title).parameters for f in ("sample", "add-labels")]
         assert found == [own, {}]
         assert pools.find(client, "study", "0. Try the demo").parameters == {"study": "demo"}

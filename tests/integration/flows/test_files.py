@@ -7,7 +7,6 @@ import pytest
 
 from affectbench.core.errors import UserError
 from affectbench.corpora.references import corpus_spec
-from affectbench.runs.form_words import in_form_words
 from affectbench.runs.summary import RunSummary
 from affectbench.workspace import files
 from affectbench.workspace.store import unpack
@@ -32,13 +31,6 @@ def test_a_relative_path_is_in_the_store_and_a_specs_is_beside_it(in_a_worker):
         files.local_path("b.csv")
     with pytest.raises(UserError, match="outside the store"):
         files.destination("../models/a.csv")
-
-
-def test_a_worker_names_fields_and_leaves_commands_and_values_alone(in_a_worker):
-    said = "'--sheet' isn't known. Pass --blanks absent, --map or --sheet. Or `ingest --sheet 2`."
-    assert in_form_words(said) == (
-        """'--sheet' isn't known. Pass "blanks" = absent, "label_map" or "sheet". Or `ingest --sheet 2`."""
-    )
 
 
 def test_a_forms_faults_show_no_internals(flows):

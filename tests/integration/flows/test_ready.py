@@ -21,7 +21,7 @@ def corpus(flows, tmp_path_factory):
     """Scored as on a machine that cannot get the head's corpora."""
     name = ingest_rows(flows, tmp_path_factory.mktemp("ready"), ROWS)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("affectbench.flows.preparing._found_again", lambda *_: None)
+        patch.setattr("affectbench.flows.steps.corpora._found_again", lambda *_: None)
         flows.benchmark(name, ["ready", "lexicon", "blend", "ready-tuned"])
     return name
 
@@ -54,7 +54,7 @@ def test_a_corpus_a_file_a_list_and_an_export_adapt_alike(flows, corpus, tmp_pat
     assert affectbench.load("ready", "pt").predict(TEXTS)["score_fear"].to_list() != wanted
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("affectbench.flows.preparing._found_again", lambda *_: None)
+        patch.setattr("affectbench.flows.steps.corpora._found_again", lambda *_: None)
         folder = flows.export("ready", str(tmp_path / "export"), corpus)
     assert affectbench.load(folder).predict(TEXTS)["score_fear"].to_list() == wanted
     assert "rules out commercial use" in (folder / "README.md").read_text()

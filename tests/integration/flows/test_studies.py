@@ -42,7 +42,7 @@ def test_each_large_model_has_one_turn(flows, monkeypatch, name):
     steps = [
         step for step in plan(name).steps if step.step in ("translate", "synthesize", "benchmark")
     ]
-    used = [getattr(step, "model", None) or step.detectors[0] for step in steps]
+    used = [step.models()[0] for step in steps]
     turns = [model for model, _ in groupby(used) if model in large]
     assert len(turns) == len(set(turns)) == 3
 

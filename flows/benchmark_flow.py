@@ -1,0 +1,37 @@
+"""The flow `benchmark`."""
+
+from ..benchmarking.groupings import grouping_spec
+from ..benchmarking.request import BenchmarkRequest
+from ..benchmarking.result import BenchmarkResult
+from ..detection.references import detector_specs, with_baselines
+from ..runs.flow_decorator import flow
+from ..runs.run import Run
+from ..tasks.grouping import group_emotions
+from ..tasks.scoring import score
+from ..tasks.summarising import show_health, show_leaderboards
+from ..tasks.validation import validate_corpus, validate_labels, validate_predictions
+from .steps.corpora import count_llm_requests, stored_or_ingested
+from .steps.detection import detect_with
+
+
+@flow("benchmark", "benchmark {corpus}")
+def benchmark(request: BenchmarkRequest, run: Run) -> BenchmarkResult:
+    """Run detectors on a corpus, and put them on its leaderboard beside the baselines."""
+    specs = detector_specs(list(request.detectors), request.variants)
+    version = stored_or_ingested(request.corpus, run)
+    if request.grouping:
+        version = validate_corpus(group_emotions(version, grouping_spec(request.grouping)))
+    validate_labels(version)
+    sample = version.sample(request.limit)
+    result = BenchmarkResult(version.corpus, version.id, sample, request.least_coverage)
+    if run.is_dry:
+        count_llm_requests(specs, version, sample, run)
+        return result
+
+    jobs = detect_with(with_baselines(specs, version), version, result, run)
+    valid = [job.evaluation for job in jobs if validate_predictions(job.evaluation, result)]
+    score(version, valid)
+    show_leaderboards([result], run)
+    if not run.is_nested:
+        show_health(version, run)
+    return result.checked(request.skip_unavailable)

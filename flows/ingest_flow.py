@@ -1,0 +1,29 @@
+"""The flow `ingest`."""
+
+from prefect.runtime import flow_run
+
+from ..corpora.queries.versions import CorpusVersion
+from ..corpora.references import spec_to_ingest
+from ..corpora.request import IngestRequest
+from ..corpora.spec import CorpusSpec
+from ..runs.flow_decorator import flow
+from ..runs.run import Run
+from ..tasks.summarising import show_health
+from .steps.corpora import ingested
+
+
+def _run_name() -> str:
+    corpus = flow_run.parameters["corpus"]
+    return f"ingest {flow_run.parameters.get('name') or getattr(corpus, 'name', corpus)}"
+
+
+@flow("ingest", _run_name)
+def ingest(request: IngestRequest, run: Run) -> CorpusVersion:
+    """Read, store and validate a corpus. The same content again changes nothing."""
+    if isinstance(request.corpus, str):
+        spec = spec_to_ingest([request.corpus], request.spec_fields())
+    else:
+        spec = CorpusSpec.model_validate(dict(request.corpus) | request.spec_fields())
+    version = ingested(spec, run, request.detach_labels)
+    show_health(version, run)
+    return version

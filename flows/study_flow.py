@@ -1,0 +1,71 @@
+"""The flow `study`, which the command `run` starts."""
+
+from dataclasses import replace
+from itertools import chain
+
+from ..benchmarking.result import Incomplete
+from ..core.errors import Unavailable
+from ..corpora.queries.versions import current_version
+from ..measurement.result import MeasureResult
+from ..runs.flow_decorator import flow
+from ..runs.run import Run
+from ..studies.request import StudyRequest
+from ..studies.result import StudyResult
+from ..studies.spec import study_spec
+from ..tasks.handover import run_steps_on_gpu_pool
+from ..tasks.measuring import show_shares
+from ..tasks.planning import plan_study
+from ..tasks.reporting import report_study
+from ..tasks.summarising import show_health, show_leaderboards
+from ..workspace.progress import log
+from .steps.corpora import stored_or_ingested
+from .steps.studies import run_steps, study_spelling
+
+
+@flow("study", "study {study}")
+def study(request: StudyRequest, run: Run) -> StudyResult:
+    """Run the part of a study that this machine can, name what it left out, and write a report."""
+    spec = study_spec(request.study)
+    limit = request.limit or spec.limit
+    run = replace(run, reads_files_again=True)
+    with study_spelling():
+        plan = plan_study(spec, request.detectors, run)
+        log.info("%s", plan)
+        if not plan.steps:
+            raise Unavailable(f"No step of {spec.name} can run on this machine.")
+        # A stored corpus's files may have changed, and every step is to see the same version.
+        used_corpora = chain(plan.input_corpora(), *plan.corpora_to_train_on.values())
+        for corpus in filter(current_version, used_corpora):
+            stored_or_ingested(corpus, run)
+
+        outcome = StudyResult(left_out=plan.lacking)
+        for served_model, steps in plan.turns():
+            if served_model and run.has_gpu_pool and not run.is_dry:
+                turn = plan.model_copy(update={"steps": steps})
+                outcome.add(run_steps_on_gpu_pool(turn, limit, served_model, run))
+            else:
+                outcome.add(run_steps(steps, plan, limit, run))
+
+    _summarise(outcome, run)
+    if not run.is_dry:
+        corpora = [*(result.corpus for result in outcome.results), *plan.input_corpora()]
+        outcome.report = report_study(spec.name, corpora, run)
+    if any(result.failed for result in outcome.results):
+        raise Incomplete(outcome.results)
+    return outcome
+
+
+def _summarise(outcome: StudyResult, run: Run) -> None:
+    """Put the results of all steps into the run's summary."""
+    show_leaderboards(outcome.results, run)
+    run.summary.add("Result", *map(str, outcome.generated))
+    for result in outcome.measuring:
+        if isinstance(result, MeasureResult):
+            show_shares(result, run)
+        else:
+            run.summary.add("Result", *result.said)
+    run.summary.add("Left out", *(f"{name}: {why}" for name, why in outcome.left_out.items()))
+    for corpus in dict.fromkeys(result.corpus for result in outcome.results):
+        version = current_version(corpus)
+        if version:
+            show_health(version, run)

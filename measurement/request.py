@@ -1,0 +1,19 @@
+"""The options of `measure`."""
+
+from typing import Annotated
+
+from ..core.requests import DETECTOR, CorpusReference, Dates, GroupBy, LlmBudget, Request
+
+
+class MeasureRequest(Request):
+    """The options of `measure`."""
+
+    corpus: CorpusReference
+    detector: Annotated[str | None, DETECTOR] = None
+    """A catalog name, or the path of a YAML spec or of an export. By default, the best on your labels."""
+    by: GroupBy = ()
+    """Attributes to group the texts by. For dates, add a period, as in date:week."""
+    dates: Dates = None
+    random_labels: bool = False
+    """Treat the labels that came with the corpus's file as a random sample of its texts."""
+    budget: LlmBudget = None

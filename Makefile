@@ -1,15 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo test test-servers lint bench scale simulate ready curves measuring students vllm
+.PHONY: demo test test-all test-servers lint bench scale simulate ready curves measuring students vllm
 
 demo: .venv/installed
 	@$(BIN)/affectbench demo
 	@echo "To type 'affectbench' as above, first run: source $(BIN)/activate"
 
+# The unit tests, and one pass through each of the two jobs.
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(PYTEST) tests/integration/test_both_jobs.py tests/unit $(ARGS)
+
+test-all: .venv/installed-dev
+	$(PYTEST) $(ARGS)
 
 # The real servers of vLLM and Ollama, on a CPU. They take 4 GB, and Ollama needs micromamba.
 SERVERS ?= $(CURDIR)/.venv-servers

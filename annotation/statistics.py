@@ -34,7 +34,8 @@ class Pool:
 
 def allocate(pool: Pool, size: int) -> np.ndarray:
     """Each stratum's labels grow with the square root of its size, so that small ones get enough
-    and the whole loses little. The strata that want one get theirs first."""
+    and the whole loses little. The strata that want one get theirs first.
+    """
     claims, left = np.sqrt(pool.total(pool.copies)), pool.total(~pool.is_drawn)
     given, labelled = pool.wanting().astype(int), pool.total(pool.is_labelled)
 
@@ -92,7 +93,8 @@ def is_viral(copies: np.ndarray, texts: int, labels: int) -> np.ndarray:
 
 def passed_over(is_done: np.ndarray) -> np.ndarray:
     """Of a sheet's rows, in the random order that it was written in. Stopping, or leaving a long
-    stretch to someone else, keeps the rest a random sample. Other gaps may follow the labels."""
+    stretch to someone else, keeps the rest a random sample. Other gaps may follow the labels.
+    """
     gap = np.cumsum(is_done)
     lengths = np.bincount(gap, ~is_done)[gap]
     is_stretch = lengths >= max(_LEAST_STRETCH_ROWS, _LEAST_STRETCH * len(is_done))

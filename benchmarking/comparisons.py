@@ -38,7 +38,8 @@ def record_changes(evaluation_ids: Sequence[int]) -> None:
 
 def compare_item_by_item(a: int, b: int) -> tuple[int, list[Difference]]:
     """Stores and returns A minus B on the items that have one id and go back to one text, with the
-    number of those."""
+    number of those.
+    """
     pair = [get_evaluation(a), get_evaluation(b)]
     first, second = (read_sources(each).with_row_index() for each in pair)
     shared = first.join(second, ["item_id", "origin"], maintain_order="left")
@@ -60,7 +61,8 @@ def compare_item_by_item(a: int, b: int) -> tuple[int, list[Difference]]:
 
 def _on_shared_emotions(pairs: list[list[Evaluation]]) -> list[tuple[list[Outcomes], Labels]]:
     """The outcomes of the pairs' first and second members, which are each on one set of texts.
-    Empty if their corpora share no emotion."""
+    Empty if their corpora share no emotion.
+    """
     versions = [get_version(each.version_id) for each in pairs[0]]
     shared = sorted(set(versions[0].emotions) & set(versions[1].emotions))
     sides = []

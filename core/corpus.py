@@ -233,7 +233,8 @@ class Examples:
 
     def gold_to_tune_on(self) -> np.ndarray:
         """For calibration and thresholds: the leading corpus's labels, and the others' only for the
-        emotions that it lacks. How common an emotion is does not carry over between corpora."""
+        emotions that it lacks. How common an emotion is does not carry over between corpora.
+        """
         if self.corpora is None:
             return self.gold
         leads = self.corpora == 0

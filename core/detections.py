@@ -49,7 +49,8 @@ def _grouped_words(
 
 def top_label(scores: np.ndarray) -> np.ndarray:
     """Predicts the best-scored emotion of each row and no other. Of a tie it predicts all, since
-    any one would be chosen by the order of the labels; of a row of zeros, none."""
+    any one would be chosen by the order of the labels; of a row of zeros, none.
+    """
     return (scores == scores.max(axis=1, keepdims=True)) & scores.any(axis=1, keepdims=True)
 
 

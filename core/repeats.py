@@ -30,7 +30,8 @@ def partitions(frame: ChunkedTable, key: str) -> Iterator[pl.DataFrame]:
 
 def numbers_within(frame: ChunkedTable, key: str, number: pl.Expr, **first: pl.Expr) -> np.ndarray:
     """For each row, a number that depends only on the rows with its key. It may use the columns
-    that are worked out `first`."""
+    that are worked out `first`.
+    """
     found = np.empty(len(frame), np.int32)
     for rows in partitions(frame, key):
         numbers = rows.with_columns(**first).select(number).to_series()

@@ -19,7 +19,8 @@ _BYTES_OF_A_CELL = 16  # What polars holds for a string, besides its characters.
 
 class Shelf:
     """The first pieces stay in memory, and the rest go to a file if it is given a way to open one.
-    The file is closed when nothing refers to a piece any more."""
+    The file is closed when nothing refers to a piece any more.
+    """
 
     def __init__(self, open_file: Callable[[], IO[bytes]] | None = None) -> None:
         self._open_file, self._room = open_file, BYTES_IN_MEMORY

@@ -10,7 +10,8 @@ UNSPACED = _IDEOGRAPHIC + _SOUTHEAST_ASIAN
 
 def word_counts(texts: pl.Series) -> pl.Series:
     """Runs between spaces. Without a dictionary, a Chinese or Japanese character counts as a word,
-    as in word processors, and so do four characters of Thai and its neighbours."""
+    as in word processors, and so do four characters of Thai and its neighbours.
+    """
     return texts.str.count_matches(
         rf"[{_IDEOGRAPHIC}]\p{{P}}*|[{_SOUTHEAST_ASIAN}]{{1,4}}\p{{P}}*|[^\s{UNSPACED}]+"
     )

@@ -36,7 +36,8 @@ class Breakdown:
     @cached_property
     def times(self) -> np.ndarray:
         """Of each group, counted in periods. NaN where it is no period, or a stray one: a placeholder
-        such as 1970-01-01 would decide a trend alone."""
+        such as 1970-01-01 would decide a trend alone.
+        """
         period = self.by and self.by.period
 
         def time(start: date) -> float:

@@ -90,5 +90,5 @@ def _stacked(tables: list[Table], spec: CorpusSpec) -> Table:
 
 
 def _is_doccano_team(table: Table, spec: CorpusSpec) -> bool:
-    """doccano writes all the texts once for each member of a project."""
+    """Doccano writes all the texts once for each member of a project."""
     return is_doccano(table) and not spec.votes and has_repeats(table.frame, "id")

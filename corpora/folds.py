@@ -24,7 +24,8 @@ def corpus_folds(
     seeds: np.ndarray, gold: np.ndarray, emotions: Sequence[str], groups: np.ndarray
 ) -> np.ndarray:
     """From each text's `text_seed`. Labelled texts are dealt out among themselves, so that
-    unlabelled ones never move them."""
+    unlabelled ones never move them.
+    """
     folds = (seeds % FOLDS).astype(np.int16)
     leads = gold.max(axis=1, initial=NOT_ANNOTATED) != NOT_ANNOTATED
     if leads.any():

@@ -52,7 +52,8 @@ def _flags(present: np.ndarray, absent: np.ndarray) -> np.ndarray:
 
 def agreed(table: Table, gold: Gold, items: np.ndarray, is_first: np.ndarray) -> Gold:
     """For rows from files that overlap, or that each give other emotions. `items` numbers the
-    texts that the rows are about."""
+    texts that the rows are about.
+    """
     matrix, conflicts = gold.matrix[is_first], np.zeros(is_first.sum(), bool)
     for flags, joined in zip(gold.matrix.T, matrix.T, strict=True):
         joined[items[flags == PRESENT]] = PRESENT

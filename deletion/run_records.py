@@ -11,7 +11,8 @@ def runs_quoting(
     records: dict[str, dict[str, Any]], quotes: Quotes, names: set[str], paths: list[str]
 ) -> set[str]:
     """Also those that were given one of these corpora, or that name one of their files: a message
-    about a bad row may quote any of its cells."""
+    about a bad row may quote any of its cells.
+    """
     places = {path.removeprefix(files.SCHEME) for path in paths}
     found = set()
     for run_id, record in records.items():

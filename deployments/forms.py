@@ -16,7 +16,8 @@ _FILES_NOTE = "A relative path is among your files, on the page /files/ of this 
 
 def defaults(flow: str) -> dict[str, Any]:
     """A form starts without a corpus or a file, since a value left in would apply to the user's own.
-    Those that send many LLM requests start as dry runs."""
+    Those that send many LLM requests start as dry runs.
+    """
     return {"budget": {"dry_run": True}} if flow in ("translate", "synthesize") else {}
 
 

@@ -122,7 +122,8 @@ def resolve(
     is_settled: bool = False,
 ) -> ResolvedDetector:
     """`scored` is the corpus that it will be scored on, and by default the one that it learns from.
-    A spec `is_settled` if another machine has chosen its precision."""
+    A spec `is_settled` if another machine has chosen its precision.
+    """
     run.check_can_run(spec)
     export = Export.open(spec.export) if spec.export else None
     teachers, cross_validated = _teaching(spec, teachers, scored, task.language)
@@ -232,7 +233,8 @@ def _teaching(
     spec: DetectorSpec, named: Sequence[CorpusVersion], scored: CorpusVersion | None, language: str
 ) -> tuple[tuple[CorpusVersion, ...], bool]:
     """The corpora that it learns from, and whether it does so by cross-validation. The one that is
-    scored leads, else the first in the texts' language."""
+    scored leads, else the first in the texts' language.
+    """
     if not spec.needs_training or (isinstance(spec, StudentSpec) and not named):
         return (), False
     named = named or ([scored] if scored else [])

@@ -83,7 +83,7 @@ class TranslateRequest(Request):
     """The options of `translate`."""
 
     translation: Annotated[Translation, Flatten(Translation)]
-    """What to translate, with which model, and into which language."""
+    """The corpus, the model and the target language."""
     limit: PositiveInt | None = None
     """Translate only this many texts of each split."""
     budget: LlmBudget = None

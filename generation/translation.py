@@ -95,7 +95,8 @@ def translate(
     texts: dict[str, str], origin: str, spec: Translation, model: LanguageModel, chat: Chat
 ) -> list[Attempt] | None:
     """Every attempt at each text, by id, of which at most the last is accepted. None in a dry run
-    that lacks answers."""
+    that lacks answers.
+    """
     template, attempts, waiting = Template("translate", spec.template), [], dict(texts)
     names = {"source": language_name(origin), "target": language_name(spec.to)}
 

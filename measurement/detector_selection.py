@@ -12,7 +12,8 @@ from .statistics.shares import explained_share
 
 def rank_detectors(version: CorpusVersion) -> list[tuple[Evaluation, float]]:
     """The leaderboard's detectors, best first, each with the mean share of the labels' variance that
-    its scores explain. That is what narrows an interval, and F1 is not."""
+    its scores explain. That is what narrows an interval, and F1 is not.
+    """
     labelled, merits = load_population(version, only_labelled=True), []
     for evaluation in scored_evaluations(version.id):
         if evaluation.detector not in BASELINES and evaluation.n == version.labelled_texts:

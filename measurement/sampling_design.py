@@ -70,7 +70,8 @@ class SamplingDesign:
 
     def _drawn(self, emotion: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For each item: whether its label came back from a random draw, whether it was passed over
-        there, and the chance of either."""
+        there, and the chance of either.
+        """
         counts, skipped = np.zeros((2, len(self._copies)), bool)
         missed = np.ones(len(counts))
         for series in draws.series_of(self.random_draws):
@@ -195,7 +196,8 @@ class SamplingDesign:
     @cached_property
     def _learned(self) -> np.ndarray:
         """Two rows: whether the detector learned from an item, unless by cross-validation; and
-        whether it may have done so because the item was drawn. An earlier model is blind to a draw."""
+        whether it may have done so because the item was drawn. An earlier model is blind to a draw.
+        """
         declared = self.evaluation.declared_versions or ()
         since = learned_texts([*teacher_versions(self.evaluation), *declared])
         after_the_draw = [

@@ -36,7 +36,8 @@ class Calibration:
 
 def calibrate(margins: np.ndarray, gold: np.ndarray, single_label: bool) -> Calibration:
     """Platt's scaling. The emotions' slopes are drawn together, so that a rare one borrows from the
-    others; labels that exclude each other share one. A margin of NaN counts as an average one."""
+    others; labels that exclude each other share one. A margin of NaN counts as an average one.
+    """
     from scipy.optimize import minimize
 
     known, present, absent = gold != NOT_ANNOTATED, gold == PRESENT, gold == ABSENT

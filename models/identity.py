@@ -10,7 +10,8 @@ from ..core.specs import Spec
 
 def identity_fields(spec: Spec, resolved: dict[str, Any]) -> dict[str, Any]:
     """What decides the predictions of a resolved spec of this kind, which an earlier release may have
-    stored: not where its files lie, nor a field at its default, which may not have existed then."""
+    stored: not where its files lie, nor a field at its default, which may not have existed then.
+    """
     fields = type(spec).model_fields
     defaults = _defaults(spec)
     found = {}

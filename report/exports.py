@@ -26,7 +26,8 @@ def file_name(*parts: str) -> str:
 
 def as_csv(table: Table, words: Words) -> str:
     """Plain numbers, with an interval's ends in columns of their own. Where the decimal mark is a
-    comma, cells are parted by semicolons, as the spreadsheets there expect."""
+    comma, cells are parted by semicolons, as the spreadsheets there expect.
+    """
 
     def cell(value: Any) -> str:
         if isinstance(value, float):

@@ -47,7 +47,8 @@ def entries() -> dict[str, list[str]]:
 
 class Words(Formatter):
     """Beyond Python's formats: `{n:text|texts}` is a count with its noun, `{x:p}` a p-value, `{x:speed}`
-    a rate, and a list is joined with 'and'."""
+    a rate, and a list is joined with 'and'.
+    """
 
     def __init__(self, language: ReportLanguage) -> None:
         self.language, self.place = language, get_args(ReportLanguage).index(language)

@@ -28,7 +28,8 @@ def measurements(chapter: Chapter) -> list[list[Row]]:
 
 def _shown(chapter: Chapter, rows: list[Row]) -> list[Row]:
     """Without texts, the small groups go, and as many more as it takes for the totals not to give
-    them away."""
+    them away.
+    """
     hidden: dict[str, int] = {}
     sizes = {
         row["value"]: row["texts"] for row in rows if row["attribute"] and not chapter.shows_texts

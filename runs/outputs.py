@@ -63,7 +63,8 @@ def first_name(reference: str, is_usable: Callable[[str], bool]) -> str:
 
 def adopt(checksums: Mapping[str, str], kind: Kind) -> None:
     """Records the files of a report or an export by the checksums that it carries. That covers
-    those from another workspace, and from a release that kept no record."""
+    those from another workspace, and from a release that kept no record.
+    """
     for reference, checksum in checksums.items():
         if files.digest_at(location := files.location(reference)) == checksum:
             written_files.record(location, checksum, kind)

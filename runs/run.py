@@ -70,7 +70,8 @@ class Run:
 
     def check_can_run(self, spec: DetectorSpec) -> None:
         """Raises `Unavailable`. What goes to the gpu pool is checked there, and a dry run needs
-        no key and no card."""
+        no key and no card.
+        """
         if self.is_dry and isinstance(spec, LanguageModel):
             return
         if not (self.has_gpu_pool and spec.requires_gpu):

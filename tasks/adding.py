@@ -39,7 +39,8 @@ from ..workspace import files
 @task("find {source.label}")
 def find_sheets(source: SourceFile, corpus: str, request: AddLabelsRequest) -> list[SourceFile]:
     """The files at a path or a pattern, in the order in which they were saved, so that a correction
-    comes after its original. With `only_new`, without those that were added."""
+    comes after its original. With `only_new`, without those that were added.
+    """
     reference = files.absolute_reference(str(source.path))
     named, stored = files.local_path(reference), _stored_sheets(corpus)
     found = []

@@ -59,6 +59,8 @@ SLOWEST = (
     "real_",
     "deleting",
     "week_of_work",
+    "keeping_files",
+    "both_jobs",
 )
 
 

@@ -63,7 +63,7 @@ class Settings(BaseSettings):
         return path.read_text().strip()
 
     def vllm_program(self) -> str:
-        """vLLM's dependencies conflict with ours, so `make vllm` puts it beside our environment."""
+        """VLLM's dependencies conflict with ours, so `make vllm` puts it beside our environment."""
         beside = Path(f"{sys.prefix}-vllm", "bin", "vllm")
         return self.vllm or (str(beside) if beside.exists() else "vllm")
 

@@ -90,7 +90,8 @@ def standing(draws: Sequence[Draw], being_replaced: Collection[int] = ()) -> lis
 
 def series_of(draws: Sequence[Draw]) -> list[list[Draw]]:
     """Random draws for the same emotions top each other up. Every other draw stands alone, and so
-    does a replaced one, since later draws took no account of it."""
+    does a replaced one, since later draws took no account of it.
+    """
     series: dict[object, list[Draw]] = {}
     topped_up = {draw.id for draw in standing(draws) if draw.purpose == "estimate"}
     for draw in draws:

@@ -148,7 +148,8 @@ def learned_texts(version_ids: Sequence[int]) -> dict[int, datetime]:
 
 def earliest_texts_around(version: CorpusVersion, text_ids: np.ndarray) -> np.ndarray:
     """The texts of the corpus's first version that holds these and others. A sample of it says
-    nothing of the texts that came later."""
+    nothing of the texts that came later.
+    """
     sql = """
     SELECT text_id FROM store.items WHERE version_id = (
         SELECT version_id FROM store.items JOIN store.corpus_versions ON id = version_id

@@ -79,7 +79,8 @@ def draws_answered(
 
 def _sheets_in(on_it: set[int], annotator: str, earlier: Sequence[Draw]) -> list[Draw]:
     """The draws whose sheet this is, whole, in part or pasted together with others, the best fit
-    first. A text that is on it for another reason must not pass for one that came back at random."""
+    first. A text that is on it for another reason must not pass for one that came back at random.
+    """
 
     def fit(draw: Draw) -> tuple[float, bool]:
         part = len(draw.text_ids & on_it) / max(len(draw.text_ids), 1)

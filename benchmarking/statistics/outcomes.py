@@ -87,7 +87,8 @@ class Outcomes:
 
 def top_choices(scores: np.ndarray, predicted: np.ndarray) -> np.ndarray:
     """The predicted emotion with the highest score. Tied ones share the choice equally, which is
-    what drawing lots gives on average, so neither their order nor their names decide."""
+    what drawing lots gives on average, so neither their order nor their names decide.
+    """
     candidates = np.where(predicted, scores, -np.inf)
     best = predicted & (candidates == candidates.max(axis=1, keepdims=True))
     return (best / np.maximum(best.sum(axis=1, keepdims=True), 1)).astype(np.float32)

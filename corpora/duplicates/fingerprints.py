@@ -27,7 +27,8 @@ _DRAWN_OUT = re.compile(r"([^\W\d])\1{2,}")
 
 def fingerprints(texts: pl.Series) -> pl.DataFrame:
     """BANDS and their `band_sum`; the set of hashed `words`, their number `size`, and SKETCH;
-    and `opening`, `is_cut` and `start` as `_read` gives them."""
+    and `opening`, `is_cut` and `start` as `_read` gives them.
+    """
     read = _read(texts)
     flat = read["words"].explode()
     vocabulary = flat.unique()

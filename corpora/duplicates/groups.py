@@ -23,7 +23,8 @@ Strings = Sequence[str | None] | pl.Series | ChunkedTable
 
 def near_duplicate_groups(texts: Strings) -> np.ndarray:
     """Links two texts if three quarters of the words in either are in both, or if one is the
-    other cut off. MinHash proposes the pairs, and their words decide."""
+    other cut off. MinHash proposes the pairs, and their words decide.
+    """
     column = _column(texts)
     chunks = (fingerprints(chunk.to_series()) for chunk in column.slices(chunk_rows()))
     prints = ChunkedTable.shelved(chunks, column.shelf)
@@ -103,7 +104,8 @@ def _linked(groups: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 def _likely_rows(leaders: np.ndarray, groups: np.ndarray, sketches: list[np.ndarray]) -> np.ndarray:
     """Those that may be like their leader, and are not linked to it yet. A bit that only one of two
-    sketches has stands for a word that only one text has, so no pair is lost here."""
+    sketches has stands for a word that only one text has, so no pair is lost here.
+    """
     (sizes, *halves), found = sketches, []
     for block in blocks(len(leaders)):
         a = np.flatnonzero(groups[leaders[block]] != groups[block]) + block.start

@@ -17,7 +17,8 @@ class Message(NamedTuple):
 
 def format_of_log(formats: Sequence[ExportFormat], head: Sequence[str]) -> ExportFormat | None:
     """Returns the format whose messages a file starts with. Half of them must fill every field,
-    or two of them with one author, since a diary's lines also start with dates."""
+    or two of them with one author, since a diary's lines also start with dates.
+    """
     lines = [line.rstrip("\r\n") for line in head if line.strip()]
     for format_ in formats:
         found = [re.match(format_.line, line) for line in lines] if format_.line else []

@@ -71,7 +71,8 @@ class Content:
     @cached_property
     def suffix(self) -> str:
         """The ending that names the format. A compressed file without one, such as Reddit's
-        RC_2023-01.zst, holds JSON or CSV."""
+        RC_2023-01.zst, holds JSON or CSV.
+        """
         suffix = without_compression(self._name).suffix.lower()
         if self._decompress and not re.fullmatch(r"\.[a-z]+", suffix):
             with self.open() as file:

@@ -35,7 +35,8 @@ def csv_reader(
     strict: bool = True,
 ) -> Any:
     """Parses lines. With `line_feeds`, a lone carriage return is text: before Python 3.13, csv and
-    pandas write it without quotes."""
+    pandas write it without quotes.
+    """
     escape = "\\" if quoting == "backslash" else _ESCAPE
     if line_feeds:
         lines = (f"{line[:-1]}{escape}\r" if line[-1:] == "\r" else line for line in lines)

@@ -151,7 +151,8 @@ def _mark_detector(marked: Marked) -> None:
 
 def _named_texts(marked: Marked, current_id: int) -> list[int]:
     """Those that have these ids now, and their earlier forms: the texts that have since left the
-    corpus, and had the same id or nearly the same words. Row numbers shift, so they tell nothing."""
+    corpus, and had the same id or nearly the same words. Row numbers shift, so they tell nothing.
+    """
     items = """
         SELECT DISTINCT item_id, text_id, text, version_id FROM store.items
         JOIN store.corpus_versions AS versions ON versions.id = version_id

@@ -47,7 +47,8 @@ def ingested(spec: CorpusSpec, run: Run, detach_labels: bool = False) -> CorpusV
 
 def with_new_labels(version: CorpusVersion) -> CorpusVersion:
     """The corpus's current version with the labels of all its sheets. Every run that uses a corpus
-    checks this, since `add-labels` may have been killed between its two steps."""
+    checks this, since `add-labels` may have been killed between its two steps.
+    """
     if not lacks_new_labels(version):
         return version
     with corpus_lock(version.corpus):
@@ -125,7 +126,8 @@ def resolved_for_new_texts(
     sample: Callable[[], list[str]] = list,
 ) -> ResolvedDetector:
     """`trained_on` gives the labels, the language and the texts to adapt to, also to a detector that
-    learns nothing."""
+    learns nothing.
+    """
     if trained_on and spec.is_fitted_export:
         raise UserError(f"{spec.name} is an export, and learns no more. Leave out --trained-on.")
     versions = named_versions(trained_on or spec.teachers, run)

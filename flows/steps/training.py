@@ -32,7 +32,8 @@ def label_lesson(
 
 def teach(detector: ResolvedDetector, folds: Sequence[Fold], run: Run) -> None:
     """A teacher that learns from labels does so anew when they change, and for each fold. But only
-    `distill` may spend on an LLM."""
+    `distill` may spend on an LLM.
+    """
     course, teacher = detector.course, detector.teacher
     if not (folds and course and teacher):
         return

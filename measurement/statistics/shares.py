@@ -159,7 +159,8 @@ def _size(
     evidence: LabelledSample, partition: Partition, weights: Rowwise, reached: np.ndarray
 ) -> np.ndarray:
     """Kish's effective size. A text with a slight chance, or with many copies, counts against it
-    also if it got no label."""
+    also if it got no label.
+    """
     total = partition.total
     inverses = total(lambda rows: evidence.weights_of(reached[rows], rows))
     unevenness = inverses * total(evidence.chances) / total(reached) ** 2

@@ -138,7 +138,8 @@ class FineTunedSpec(HoldsOutSpec, InPrecision, Recipe):
 
 def _fold_into_head(calibration: Calibration, model: Any) -> list[float] | None:
     """So that any program that loads the folder gets the calibrated scores. Returns the intercepts
-    if the last layer has no bias to hold them."""
+    if the last layer has no bias to hold them.
+    """
     import torch
 
     *_, head = (

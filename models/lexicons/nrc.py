@@ -27,7 +27,8 @@ LANGUAGES = {
 
 def installed_release() -> Path:
     """The folder that holds the `emoatlas` package. Its spaCy pin conflicts with Prefect's needs,
-    so it lives in the cache, without its dependencies."""
+    so it lives in the cache, without its dependencies.
+    """
     target = cache_folder() / RELEASE.replace("==", "-")
     if target.exists():
         return target

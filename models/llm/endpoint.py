@@ -67,7 +67,8 @@ class Endpoint:
     @asynccontextmanager
     async def _client(self) -> AsyncIterator[httpx.AsyncClient]:
         """One for each request in flight: a shared pool's work grows with the square of its size.
-        OpenAI's own client would add headers from OPENAI_* variables, whatever the server."""
+        OpenAI's own client would add headers from OPENAI_* variables, whatever the server.
+        """
         client = self.idle.pop() if self.idle else self._new_client()
         try:
             yield client

@@ -172,7 +172,8 @@ class Seq2Seq:
 
 def _parts_of(text: str) -> list[str]:
     """Returns sentences and, between them, what is kept as it is. Whatever cannot be translated
-    moves to the end of its sentence, unless it opens it."""
+    moves to the end of its sentence, unless it opens it.
+    """
     pieces, parts = _BETWEEN_SENTENCES.split(text), []
     for sentence, gap in zip(pieces[::2], [*pieces[1::2], ""], strict=True):
         while opening := _UNTRANSLATABLE.match(sentence):

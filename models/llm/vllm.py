@@ -90,7 +90,8 @@ def arguments(spec: LanguageModel, folder: Path) -> list[str]:
 
 def mended_tokenizer(spec: LanguageModel, folder: Path) -> Path | None:
     """DeepSeek's models name Llama's tokenizer class for a byte-level vocabulary. The transformers
-    that vLLM needs believes the name, and then loses spaces and writes Ġ and Ċ."""
+    that vLLM needs believes the name, and then loses spaces and writes Ġ and Ċ.
+    """
     try:
         settings = json.loads(spec.file("tokenizer_config.json").read_bytes())
         if not str(settings.get("tokenizer_class")).startswith("LlamaTokenizer"):

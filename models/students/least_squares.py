@@ -9,7 +9,8 @@ _MOST_STEPS, _TOLERANCE = 200, 1e-3
 
 def ridge(sparse: Any, dense: np.ndarray, targets: np.ndarray, regularization: float) -> np.ndarray:
     """The weights of the sparse columns and then of the dense ones, by conjugate gradients.
-    scikit-learn's would pass over the texts for each target apart, and wants one matrix."""
+    scikit-learn's would pass over the texts for each target apart, and wants one matrix.
+    """
     width, transposed = sparse.shape[1], sparse.T.tocsr()
 
     def gathered(values: np.ndarray) -> np.ndarray:

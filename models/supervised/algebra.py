@@ -61,7 +61,8 @@ def solve(
     kernel: Product, targets: np.ndarray, folds: np.ndarray, regularization: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each text's weights, and its margins from a model that has not seen its fold. Both are 0
-    where its target is NaN. All of those models are fitted at once, as columns side by side."""
+    where its target is NaN. All of those models are fitted at once, as columns side by side.
+    """
     names, fold = np.unique(folds, return_inverse=True)
     models, is_known = len(names) + 1, ~np.isnan(targets)  # The last one leaves nothing out.
     learns = (fold[:, None] != np.arange(models))[:, :, None] & is_known[:, None, :]

@@ -14,7 +14,8 @@ _COPIED_RUN = 8
 
 def original_parts(texts: Sequence[str]) -> list[str]:
     """One of each group of near-duplicates, without any run that a shorter text has too, and without
-    any whole text of two words or more that it quotes."""
+    any whole text of two words or more that it quotes.
+    """
     different = sorted(
         (texts[int(first)] for first in np.unique(near_duplicate_groups(texts))), key=len
     )

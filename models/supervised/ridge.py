@@ -44,7 +44,8 @@ class Ridge:
 
     def refined(self, earlier: Fit, trust: np.ndarray, rows: np.ndarray) -> Fit:
         """Learns, from these rows, what the earlier margins @ trust leave over. Those margins are also
-        features, so that the labels can correct the trust, and a new emotion can lean on old ones."""
+        features, so that the labels can correct the trust, and a new emotion can lean on old ones.
+        """
         margins = self._margins(earlier, rows)
         centre, spread = margins.mean(axis=0), np.maximum(margins.std(axis=0), 1e-3)
         prior = (margins - centre) @ trust

@@ -107,7 +107,7 @@ def _scores(nlp: Any, task: DetectionTask, texts: Sequence[str]) -> np.ndarray:
 
 
 def _logits(nlp: Any, task: DetectionTask, texts: Sequence[str]) -> np.ndarray:
-    """spaCy gives only scores, in 32 bits, and many of them are 0 or 1."""
+    """SpaCy gives only scores, in 32 bits, and many of them are 0 or 1."""
     scores = np.clip(_scores(nlp, task, texts), 1e-12, 1 - 1e-7)
     return np.log(scores) if task.single_label else logit(scores)
 

@@ -111,7 +111,8 @@ class LineReader:
 
     def stands(self, reading: Reading, commentary: list[str]) -> bool:
         """Whether the commentary holds no second answer that conflicts. Its other words count for
-        nothing, since no list of words tells an explanation from a retraction."""
+        nothing, since no list of words tells an explanation from a retraction.
+        """
         if commentary and commentary[0] in NO:
             return False  # A table whose verdicts stand below their labels.
         return not any(self._conflicts(line, reading.labels) for line in commentary)

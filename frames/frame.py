@@ -1,7 +1,8 @@
 """A word's frame in a group of texts: its neighbours, filtered against chance, and their emotions."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -10,18 +11,48 @@ import polars as pl
 from ..core.labels import PLUTCHIK
 from ..models.lexicons import nrc
 from ..models.lexicons.emoatlas import NullModel
-from .parsing import Network, negation_prefix
+from .parsing import Edge, Network, negation_prefix
 from .request import FrameRequest
-from .result import Frame
 
-_LEAST_GAIN_OVER_CHANCE = 2
-_OPPOSITE = {"positive": "negative", "negative": "positive"}
+_MIN_RATIO_TO_CHANCE = 2
+_OPPOSITE_VALENCE = {"positive": "negative", "negative": "positive"}
+_NODE_COLUMNS = {"word": str, "valence": str, "strength": int}
+_EDGE_COLUMNS = {
+    "source": str,
+    "target": str,
+    "weight": int,
+    "expected_weight": float,
+    "synonym": bool,
+    "valence": str,
+}
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A word's semantic frame in one group of texts."""
+
+    group: str
+    lemma: str
+    texts: int
+    texts_with_word: int
+    unfiltered_links: int
+    """The number of edges among the word and its neighbours, before any were filtered out."""
+    nodes: pl.DataFrame
+    """Columns: word, valence, and strength, which is the summed weight of the word's edges."""
+    edges: pl.DataFrame
+    """Columns: source, target, weight (in texts), expected_weight, synonym and valence."""
+    emotions: pl.DataFrame
+    """Columns: scope (frame or text), emotion, words (their number) and z."""
 
 
 def lemma_of(word: str, networks: Sequence[Network]) -> str | None:
-    """The lemma that the word most often has in these texts."""
-    found = Counter(lemma for n in networks for text, lemma in n.lemmas if word in (text, lemma))
-    return word if word in found else next((lemma for lemma, _ in found.most_common(1)), None)
+    """Return the word if it occurs as a lemma, else its most common lemma. None if it is absent."""
+    counts = Counter(
+        lemma for network in networks for token, lemma in network.lemmas if word in (token, lemma)
+    )
+    if word in counts:
+        return word
+    return counts.most_common(1)[0][0] if counts else None
 
 
 def build_frame(
@@ -32,108 +63,131 @@ def build_frame(
     request: FrameRequest,
     senses: Mapping[str, set[str]],
 ) -> Frame:
-    weights, synonyms = Counter[tuple[str, str]](), set[tuple[str, str]]()
-    for network in networks:
-        known = sorted(senses.keys() & set(network.words))
-        alike = {(a, b) for a, b in combinations(known, 2) if senses[a] & senses[b]}
-        weights.update(network.edges() | alike)
-        synonyms |= alike
-    near = {word for pair in weights if lemma in pair for word in pair}
-    links = sorted(pair for pair in weights if pair[0] in near and pair[1] in near)
-    quartile = np.percentile([weights[link] for link in links], 75) if links else 0
-    # Most links weigh 1, so counting ties with the quartile would let nearly all of them through.
-    heavy = [link for link in links if weights[link] > quartile] or [
-        link for link in links if weights[link] == quartile
-    ]
-    expected = dict(zip(heavy, _weights_by_chance(networks, heavy, request), strict=True))
-    kept = [link for link in heavy if weights[link] >= _LEAST_GAIN_OVER_CHANCE * expected[link]]
+    """Build a word's frame from the networks of a group's texts.
 
-    strength = Counter({lemma: 0} if links else {})
-    for link in kept:
-        strength.update(dict.fromkeys(link, weights[link]))
-    valence = {word: _valence(word, language) for word in strength}
-    edges = [
-        (
-            *link,
-            weights[link],
-            expected[link],
-            link in synonyms,
-            _link_valence({valence[w] for w in link}),
-        )
-        for link in kept
-    ]
-    null, whole_text = (
-        NullModel(language),
-        {lemma for network in networks for _, lemma in network.lemmas},
-    )
-    emotions = [
-        (scope, *row)
-        for scope, words in (("frame", strength.keys()), ("text", whole_text))
-        for row in zip(
-            PLUTCHIK,
-            null.counts(words & null.lexicon.keys()).tolist(),
-            null.z_scores(words).tolist(),
-            strict=True,
-        )
-    ]
-    edge_columns = {
-        "source": str,
-        "target": str,
-        "weight": int,
-        "expected_weight": float,
-        "synonym": bool,
-        "valence": str,
-    }
+    Of the edges among the word and its neighbours, it keeps those in the top quartile of weight
+    that weigh at least twice what they would by chance.
+
+    Args:
+        group: The name of the group.
+        networks: The network of each of its texts.
+        lemma: The word's lemma.
+        language: The language of the texts.
+        request: It gives the number of shuffles and their seed.
+        senses: The WordNet senses of each word. If it is empty, no synonyms are linked.
+    """
+    weights, synonym_edges = _count_edges(networks, senses)
+    neighbourhood = {word for edge in weights if lemma in edge for word in edge}
+    candidates = sorted(edge for edge in weights if neighbourhood.issuperset(edge))
+    heavy = _top_quartile(candidates, weights)
+    expected = dict(zip(heavy, _expected_weights(networks, heavy, request), strict=True))
+    kept = [edge for edge in heavy if weights[edge] >= _MIN_RATIO_TO_CHANCE * expected[edge]]
+
+    strengths = Counter({lemma: 0} if candidates else {})
+    for edge in kept:
+        strengths.update(dict.fromkeys(edge, weights[edge]))
+    valences = {word: _word_valence(word, language) for word in strengths}
+    node_rows = [(word, valences[word], strength) for word, strength in strengths.items()]
+    edge_rows = []
+    for edge in kept:
+        valence = _edge_valence({valences[word] for word in edge})
+        edge_rows.append((*edge, weights[edge], expected[edge], edge in synonym_edges, valence))
+
+    all_lemmas = {token_lemma for network in networks for _, token_lemma in network.lemmas}
     return Frame(
         group=group,
         lemma=lemma,
         texts=len(networks),
         texts_with_word=sum(lemma in network.words for network in networks),
-        unfiltered_links=len(links),
-        nodes=pl.DataFrame(
-            [(w, valence[w], s) for w, s in strength.items()],
-            {"word": str, "valence": str, "strength": int},
-            orient="row",
-        ),
-        edges=pl.DataFrame(edges, edge_columns, orient="row"),
-        emotions=pl.DataFrame(emotions, ["scope", "emotion", "words", "z"], orient="row"),
+        unfiltered_links=len(candidates),
+        nodes=pl.DataFrame(node_rows, _NODE_COLUMNS, orient="row"),
+        edges=pl.DataFrame(edge_rows, _EDGE_COLUMNS, orient="row"),
+        emotions=_emotion_profiles({"frame": strengths.keys(), "text": all_lemmas}, language),
     )
 
 
-def _weights_by_chance(
-    networks: Sequence[Network], links: list[tuple[str, str]], request: FrameRequest
-) -> list[float]:
-    """Each link's mean weight when the words are dealt out again over the same sentence structures."""
-    if not links:
+def _count_edges(
+    networks: Sequence[Network], senses: Mapping[str, set[str]]
+) -> tuple[Counter[Edge], set[Edge]]:
+    """Return the number of texts that have each edge, and the edges that join synonyms."""
+    weights: Counter[Edge] = Counter()
+    synonym_edges: set[Edge] = set()
+    for network in networks:
+        in_wordnet = sorted(senses.keys() & set(network.words))
+        synonyms = {(a, b) for a, b in combinations(in_wordnet, 2) if senses[a] & senses[b]}
+        weights.update(network.edges() | synonyms)
+        synonym_edges |= synonyms
+    return weights, synonym_edges
+
+
+def _top_quartile(edges: list[Edge], weights: Mapping[Edge, int]) -> list[Edge]:
+    """Return the edges above the upper quartile of weight or, if there are none, those at it."""
+    if not edges:
         return []
-    vocabulary, words = np.unique([word for n in networks for word in n.words], return_inverse=True)
-    starts = np.cumsum([0, *(len(network.words) for network in networks)])
-    slots = (
-        np.array(
-            [(t, starts[t] + a, starts[t] + b) for t, n in enumerate(networks) for a, b in n.links]
-        )
-        .reshape(-1, 3)
-        .astype(np.int64)
-    )
-    ends = np.searchsorted(vocabulary, np.array(links))
-    wanted = ends[:, 0] * len(vocabulary) + ends[:, 1]  # Ascending, as the links are sorted.
-    random, total = np.random.RandomState(request.seed), np.zeros(len(links))
+    quartile = np.percentile([weights[edge] for edge in edges], 75)
+    # Most edges weigh 1, so counting ties with the quartile would let nearly all of them through.
+    above = [edge for edge in edges if weights[edge] > quartile]
+    return above or [edge for edge in edges if weights[edge] == quartile]
+
+
+def _expected_weights(
+    networks: Sequence[Network], edges: list[Edge], request: FrameRequest
+) -> list[float]:
+    """Estimate each edge's weight by chance, with a permutation null model.
+
+    The words of all texts are shuffled over the same syntactic links, and the weights are averaged
+    over `request.shuffles` shuffles. The edges must be sorted.
+    """
+    if not edges:
+        return []
+    all_words = [word for network in networks for word in network.words]
+    vocabulary, word_ids = np.unique(all_words, return_inverse=True)
+    offsets = np.cumsum([0, *(len(network.words) for network in networks)])
+    # For each link: its text, and the positions of its two ends in `all_words`.
+    link_rows = [
+        (text, offsets[text] + a, offsets[text] + b)
+        for text, network in enumerate(networks)
+        for a, b in network.links
+    ]
+    links = np.array(link_rows).reshape(-1, 3).astype(np.int64)
+    link_texts = links[:, 0]
+    link_ends = links[:, 1:]
+
+    def pair_codes(pairs: np.ndarray) -> np.ndarray:
+        return pairs[:, 0] * len(vocabulary) + pairs[:, 1]
+
+    # Ascending, as the edges are sorted, so that they can be searched.
+    edge_codes = pair_codes(np.searchsorted(vocabulary, np.array(edges)))
+    random = np.random.RandomState(request.seed)
+    total = np.zeros(len(edges))
     for _ in range(request.shuffles):
-        pairs = np.sort(random.permutation(words)[slots[:, 1:]], axis=1)
-        codes = pairs[:, 0] * len(vocabulary) + pairs[:, 1]
-        places = np.minimum(np.searchsorted(wanted, codes), len(links) - 1)
-        hits = wanted[places] == codes
-        once_a_text = np.unique(slots[hits, 0] * len(links) + places[hits])
-        total += np.bincount(once_a_text % len(links), minlength=len(links))
+        codes = pair_codes(np.sort(random.permutation(word_ids)[link_ends], axis=1))
+        nearest_edge = np.minimum(np.searchsorted(edge_codes, codes), len(edges) - 1)
+        is_match = edge_codes[nearest_edge] == codes
+        once_per_text = np.unique(link_texts[is_match] * len(edges) + nearest_edge[is_match])
+        total += np.bincount(once_per_text % len(edges), minlength=len(edges))
     return (total / request.shuffles).tolist()
 
 
-def _valence(word: str, language: str) -> str:
-    plain = word.removeprefix(negation_prefix(language))
-    valence = nrc.valences(language).get(plain, "neutral")
-    return valence if plain == word else _OPPOSITE.get(valence, valence)
+def _emotion_profiles(words_by_scope: Mapping[str, Set[str]], language: str) -> pl.DataFrame:
+    """Return, for each scope and emotion, the number of its words and EmoAtlas's z-score."""
+    null_model = NullModel(language)
+    rows = []
+    for scope, words in words_by_scope.items():
+        counts = null_model.counts(words & null_model.lexicon.keys()).tolist()
+        z_scores = null_model.z_scores(words).tolist()
+        rows += [(scope, *row) for row in zip(PLUTCHIK, counts, z_scores, strict=True)]
+    return pl.DataFrame(rows, ["scope", "emotion", "words", "z"], orient="row")
 
 
-def _link_valence(ends: set[str]) -> str:
-    charged = ends - {"neutral"}
+def _word_valence(word: str, language: str) -> str:
+    """Return a word's valence in the NRC lexicon, reversed if the word is negated."""
+    unnegated = word.removeprefix(negation_prefix(language))
+    valence = nrc.valences(language).get(unnegated, "neutral")
+    return valence if unnegated == word else _OPPOSITE_VALENCE.get(valence, valence)
+
+
+def _edge_valence(end_valences: set[str]) -> str:
+    """Return "contrast" if an edge's ends have two valences besides neutral, else their valence."""
+    charged = end_valences - {"neutral"}
     return "contrast" if len(charged) == 2 else next(iter(charged), "neutral")

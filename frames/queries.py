@@ -1,18 +1,31 @@
-"""Stored semantic frames."""
+"""The warehouse queries of semantic frames: the texts that they need, and the stored frames."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 from uuid import UUID
 
+from ..core.chunked import blocks
+from ..corpora.queries.versions import CorpusVersion
 from ..db import tables
 from ..db.bulk import copy_frame
 from ..db.connection import lock_until_commit, query, transaction
+from .frame import Frame
 from .request import FrameRequest
-from .result import Frame
+
+
+def texts_with_attributes(version: CorpusVersion) -> Iterator[Any]:
+    """Yield the text, split and attributes (as JSON text) of each item in order, without labels."""
+    sql = """
+    SELECT text, split, attributes::text
+    FROM store.items JOIN store.texts ON texts.id = text_id
+    WHERE version_id = :id AND position > :start AND position <= :stop ORDER BY position
+    """
+    for block in blocks(version.texts):
+        yield from query(sql, id=version.id, start=block.start, stop=block.stop)
 
 
 def reuse_frames(identity: str) -> bool:
-    """Makes these frames the current ones again, if they are stored."""
+    """Make the frames with this identity the current ones again. Return whether any are stored."""
     sql = "UPDATE store.frames SET requested_at = now() WHERE identity = :identity RETURNING id"
     return bool(query(sql, identity=identity))
 
@@ -25,15 +38,13 @@ def store_frames(
     used_wordnet: bool,
     run_id: UUID | None,
 ) -> None:
+    """Store the frames of one request, unless a concurrent run has stored them first."""
     with transaction() as connection:
         lock_until_commit(connection, f"frames {identity}")
         if connection.scalar(tables.frames.select().where(tables.frames.c.identity == identity)):
             return
         for frame in frames:
-            facts: dict[str, Any] = {
-                name: value for name, value in vars(frame).items() if isinstance(value, int)
-            }
-            row = tables.frames.insert().values(
+            insert = tables.frames.insert().values(
                 identity=identity,
                 version_id=version_id,
                 word=frame.lemma,
@@ -42,17 +53,21 @@ def store_frames(
                 used_wordnet=used_wordnet,
                 request=request.model_dump(),
                 run_id=run_id,
-                **facts,
+                texts=frame.texts,
+                texts_with_word=frame.texts_with_word,
+                unfiltered_links=frame.unfiltered_links,
             )
-            frame_id = connection.execute(row.returning(tables.frames.c.id)).scalar_one()
-            for part in ("nodes", "edges", "emotions"):
-                if len(rows := getattr(frame, part)):
+            frame_id = connection.execute(insert.returning(tables.frames.c.id)).scalar_one()
+            parts = {"nodes": frame.nodes, "edges": frame.edges, "emotions": frame.emotions}
+            for part, rows in parts.items():
+                if len(rows):
                     copy_frame(
                         connection, f"store.frame_{part}", rows.with_columns(frame_id=frame_id)
                     )
 
 
-def frames_with(identity: str) -> Sequence[Any]:
+def frames_with_identity(identity: str) -> Sequence[Any]:
+    """Return the rows of the view `frames` for one request, in the order of their groups."""
     sql = """
     SELECT v.* FROM frames AS v JOIN store.frames AS f ON f.id = v.frame_id
     WHERE f.identity = :identity ORDER BY v.value
@@ -61,6 +76,7 @@ def frames_with(identity: str) -> Sequence[Any]:
 
 
 def frame_part(frame_id: int, part: str) -> list[dict[str, Any]]:
+    """Return the rows of a frame's "nodes", "edges" or "emotions"."""
     table = tables.metadata.tables[f"store.frame_{part}"]
     with transaction() as connection:
         rows = connection.execute(table.select().where(table.c.frame_id == frame_id)).mappings()

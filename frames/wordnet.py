@@ -7,28 +7,13 @@ from contextlib import redirect_stderr, redirect_stdout, suppress
 from ..workspace.progress import log
 from ..workspace.settings import cache_folder
 
-_CODES = {"ca": "cat", "es": "spa", "fr": "fra", "it": "ita", "nl": "nld", "pt": "por"}
+_OMW_CODES = {"ca": "cat", "es": "spa", "fr": "fra", "it": "ita", "nl": "nld", "pt": "por"}
 
 
 def synonym_sets(language: str) -> dict[str, set[str]] | None:
-    """For each word, the ids of its senses. None if WordNet cannot be had."""
-    senses: dict[str, set[str]] = {}
+    """Return the ids of each word's senses. Warn and return None if WordNet is unavailable."""
     try:
-        if language == "en":
-            for part in ("noun", "verb", "adj", "adv"):
-                for line in _lines("wordnet", f"data.{part}"):
-                    if line[:1].isdigit():
-                        offset, _, _, count, *rest = line.split()
-                        for word in rest[: 2 * int(count, 16) : 2]:
-                            senses.setdefault(re.sub(r"\(.*", "", word.lower()), set()).add(
-                                offset + part
-                            )
-        else:
-            code = _CODES[language]
-            folder = {"cat": "mcr", "spa": "mcr"}.get(code, code)
-            for line in _lines("omw-1.4", f"{folder}/wn-data-{code}.tab"):
-                if len(cells := line.split("\t")) == 3 and cells[1].endswith("lemma"):
-                    senses.setdefault(cells[2].lower(), set()).add(cells[0])
+        return _english_senses() if language == "en" else _multilingual_senses(language)
     except (LookupError, OSError, ValueError) as error:
         log.warning(
             "The frames have no synonym links, as WordNet for '%s' could not be had: %s\n"
@@ -37,19 +22,49 @@ def synonym_sets(language: str) -> dict[str, set[str]] | None:
             "there is none" if isinstance(error, KeyError) else error,
         )
         return None
+
+
+def _english_senses() -> dict[str, set[str]]:
+    """Read Princeton WordNet's data files, in which each line is a synset."""
+    senses: dict[str, set[str]] = {}
+    for part_of_speech in ("noun", "verb", "adj", "adv"):
+        for line in _read_lines("wordnet", f"data.{part_of_speech}"):
+            if not line[:1].isdigit():  # The licence at the top.
+                continue
+            # The count is hexadecimal, and each word is followed by an id.
+            offset, _, _, word_count, *rest = line.split()
+            for entry in rest[: 2 * int(word_count, 16) : 2]:
+                word = re.sub(r"\(.*", "", entry.lower())  # Without a marker such as "(p)".
+                senses.setdefault(word, set()).add(offset + part_of_speech)
     return senses
 
 
-def _lines(package: str, name: str) -> list[str]:
-    """Looks in the user's NLTK_DATA first. NLTK's own reader would tie us to one layout of it."""
+def _multilingual_senses(language: str) -> dict[str, set[str]]:
+    """Read a language's table of the Open Multilingual Wordnet. Raise `KeyError` if it has none."""
+    code = _OMW_CODES[language]
+    folder = "mcr" if code in ("cat", "spa") else code
+    senses: dict[str, set[str]] = {}
+    for line in _read_lines("omw-1.4", f"{folder}/wn-data-{code}.tab"):
+        cells = line.split("\t")
+        if len(cells) == 3 and cells[1].endswith("lemma"):
+            synset, _, word = cells
+            senses.setdefault(word.lower(), set()).add(synset)
+    return senses
+
+
+def _read_lines(package: str, name: str) -> list[str]:
+    """Read a file of an NLTK package: from the user's NLTK_DATA, or else downloaded to our cache.
+
+    NLTK's own WordNet reader would tie us to one layout of its data.
+    """
     import nltk
 
     folder = str(cache_folder() / "nltk")
     if folder not in nltk.data.path:
         nltk.data.path.append(folder)
-    for _ in ("present", "fetched"):
-        for place in (f"corpora/{package}/{name}", f"corpora/{package}.zip/{package}/{name}"):
-            with suppress(LookupError), nltk.data.find(place).open() as file:
+    for _ in range(2):  # Before and after the download.
+        for resource in (f"corpora/{package}/{name}", f"corpora/{package}.zip/{package}/{name}"):
+            with suppress(LookupError), nltk.data.find(resource).open() as file:
                 return file.read().decode().splitlines()
         with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
             nltk.download(package, folder, quiet=True, raise_on_error=True)

@@ -12,36 +12,46 @@ _COMMENTARY = re.compile(
     r"|(?:^|[\n(*\[])\s*(?:note|nota|observação|translation|tradução|word count|contagem de palavras)\**:",
     re.IGNORECASE,
 )
-_LEAST_KNOWN_WORDS = 0.7
-_ENOUGH_WORDS = 4
+# Links, e-mail addresses, mentions, hashtags, [PLACEHOLDERS], and Reddit's r/ and u/ names.
+_NOT_WORDS = re.compile(
+    r"https?://\S+|\bwww\.\S+|\b[\w.+-]{1,64}@\w\S*|[@#]\w+|\[[A-Z]+\]|\b[ru]/\w+"
+)
+_MIN_KNOWN_WORD_SHARE = 0.7
+_MIN_WORDS_TO_JUDGE = 4
+_MIN_TRIGRAMS_TO_JUDGE = 11
+_MIN_DISTINCT_TRIGRAM_SHARE = 0.6
 
 
 def words(text: str) -> list[str]:
-    """The words that a translation should change: no links, mentions, tags or [PLACEHOLDERS]."""
-    return re.findall(
-        r"[^\W\d_]+",
-        re.sub(
-            r"https?://\S+|\bwww\.\S+|\b[\w.+-]{1,64}@\w\S*|[@#]\w+|\[[A-Z]+\]|\b[ru]/\w+",
-            " ",
-            text,
-        ).lower(),
-    )
+    """Return the words that a translation should change, in lower case."""
+    return re.findall(r"[^\W\d_]+", _NOT_WORDS.sub(" ", text).lower())
 
 
 def commentary(text: str) -> str | None:
+    """Reject a text in which the model speaks for itself: an introduction, a note or a refusal."""
     return "commentary" if _COMMENTARY.search(text) else None
 
 
 def wrong_language(text: str, language: str, likely_other: str) -> str | None:
-    plain = " ".join(words(text))
-    if not plain or (share := word_share(plain, language)) is None:
+    """Reject a text with too few known words of `language`, or with more of `likely_other`.
+
+    A text passes if there is no word list for `language`.
+    """
+    text_words = words(text)
+    joined = " ".join(text_words)
+    share = word_share(joined, language) if text_words else None
+    if share is None:
         return None
-    other = word_share(plain, likely_other) or 0 if likely_other != language else 0
-    too_few = len(plain.split()) >= _ENOUGH_WORDS and share < _LEAST_KNOWN_WORDS
-    return "wrong_language" if too_few or other > share else None
+    other_share = word_share(joined, likely_other) if likely_other != language else None
+    has_too_few = len(text_words) >= _MIN_WORDS_TO_JUDGE and share < _MIN_KNOWN_WORD_SHARE
+    return "wrong_language" if has_too_few or (other_share or 0) > share else None
 
 
 def repetitive(text: str) -> str | None:
-    found = words(text)
-    triples = list(zip(found, found[1:], found[2:], strict=False))
-    return "repetitive" if len(triples) > 10 and len(set(triples)) < 0.6 * len(triples) else None
+    """Reject a text in which many word trigrams repeat, as when a model is caught in a loop."""
+    text_words = words(text)
+    trigrams = list(zip(text_words, text_words[1:], text_words[2:], strict=False))
+    if len(trigrams) < _MIN_TRIGRAMS_TO_JUDGE:
+        return None
+    is_repetitive = len(set(trigrams)) < _MIN_DISTINCT_TRIGRAM_SHARE * len(trigrams)
+    return "repetitive" if is_repetitive else None

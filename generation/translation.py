@@ -1,6 +1,6 @@
 """Translating texts, and judging the translations."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,126 +10,164 @@ from ..core.hashing import text_seed
 from ..corpora.languages import language_name
 from ..models.encoders.embeddings import Embedders, Encoder
 from ..models.encoders.vectors import Vectors
-from ..models.llm.answers import content, json_in
+from ..models.llm.answers import extract_content, find_json
 from ..models.llm.model import LanguageModel
 from ..models.llm.prompts import object_schema
 from ..models.llm.templates import Template, without_control_tokens
 from ..workspace.spec_files import read_fields
 from . import quality_checks
 from .request import Translation
+from .result import Attempt
 
-_BEAMS_FOR_A_TRY, _MOST_BEAMS = 4, 16
 _SCHEMA = object_schema({"translation": {"type": "string"}})
-
-
-@dataclass(frozen=True)
-class Attempt:
-    subject: str
-    """What was asked for: an item's id, or a cell of the grid."""
-    answer: Answer
-    text: str
-    rejection: str | None
-
-
-def text_and_rejection(
-    answer: Answer, source: str, origin: str, target: str, is_json: bool = True
-) -> tuple[str, str | None]:
-    """The translation, and the reason to reject it, if any."""
-    status, said = content(answer)
-    if status != "ok":
-        return "", status
-    if is_json:
-        data = found.value if (found := json_in(said[max(said.find("{"), 0) :])) else None
-        if not isinstance(data, dict) or not isinstance(data.get("translation"), str):
-            return said, "empty" if not said else quality_checks.commentary(said) or "malformed"
-        said = data["translation"]
-    text = said.replace("\0", "").replace("\u200b", "").encode(errors="ignore").decode().strip()
-    before, after = quality_checks.words(source), quality_checks.words(text)
-    if not text or (before and not after):
-        return text, "empty"
-    kept = sum(word in before for word in after) / max(len(after), 1)
-    # A name, or an "ok", is its own translation.
-    if kept > 0.8 and (len(after) > 2 or quality_checks.wrong_language(text, target, origin)):
-        return text, "untranslated"
-    reason = (
-        (quality_checks.commentary(text) if not quality_checks.commentary(source) else None)
-        or quality_checks.wrong_language(text, target, origin)
-        or (quality_checks.repetitive(text) if not quality_checks.repetitive(source) else None)
-    )
-    has_preamble = ":\n" in text and "\n" not in source  # As "Hier ist die Übersetzung:" has.
-    if not reason and (has_preamble or len(text) > 2 * len(source) + 30):
-        reason = "commentary"
-    if not reason and len(text) < 0.5 * len(source) - 10 and target not in ("zh", "ja", "ko"):
-        reason = "cut_off"
-    return text, reason
-
-
-def _is_shouted(text: str) -> bool:
-    return sum(map(str.isupper, text)) > sum(map(str.islower, text))
-
-
-def _without_unfaithful(
-    attempts: list[Attempt], sources: dict[str, str], least: float
-) -> list[Attempt]:
-    """A weak model writes fluent text that says something else, which no other gate can see."""
-    if not least or not (passed := [each for each in attempts if not each.rejection]):
-        return attempts
-    # On the CPU, since the translator may fill the card.
-    fields = read_fields("detectors", "embedding")["encoder"]
-    encoder = Embedders([Encoder(**fields, device="cpu", precision="float32")], Vectors())
-    sides = ([sources[each.subject] for each in passed], [each.text for each in passed])
-    # The encoder hardly knows words in capitals, and shouted texts are the emotional ones.
-    lowered = ([text.lower() if _is_shouted(text) else text for text in texts] for texts in sides)
-    a, b = (encoder.embed(texts, "").blocks[0] for texts in lowered)
-    cosines = (a * b).sum(axis=1) / (np.linalg.norm(a, axis=1) * np.linalg.norm(b, axis=1))
-    unfaithful = {
-        each.subject for each, cosine in zip(passed, cosines, strict=True) if cosine < least
-    }
-    return [
-        replace(each, rejection="unfaithful") if each.subject in unfaithful else each
-        for each in attempts
-    ]
+_BEAM_GROWTH_PER_TRY = 4
+_MAX_BEAMS = 16
+_MAX_COPIED_WORD_SHARE = 0.8
+_COMPACT_LANGUAGES = ("zh", "ja", "ko")
+"""Languages whose translations are much shorter, in characters, than their sources."""
 
 
 def translate(
-    texts: dict[str, str], origin: str, spec: Translation, model: LanguageModel, chat: Chat
+    texts: dict[str, str], source_language: str, spec: Translation, model: LanguageModel, chat: Chat
 ) -> list[Attempt] | None:
-    """Every attempt at each text, by id, of which at most the last is accepted. None in a dry run
-    that lacks answers.
-    """
-    template, attempts, waiting = Template("translate", spec.template), [], dict(texts)
-    names = {"source": language_name(origin), "target": language_name(spec.to)}
+    """Translate texts, given by id. Ask again for a rejected one, up to `spec.tries` times in all.
 
-    is_prompted = model.runner != "seq2seq"
-    if spec.template and not is_prompted:
+    Returns:
+        Every attempt. Of those at one text, at most the last is accepted. None in a dry run that
+        lacks answers.
+    """
+    template = Template("translate", spec.template)
+    languages = {"source": language_name(source_language), "target": language_name(spec.to)}
+    if spec.template and model.only_translates:
         raise UserError(f"{model.model} takes no prompt, so leave out the template.")
 
-    def request(text: str, attempt: int) -> Request:
-        if not is_prompted:  # It does not sample, so another try searches more widely.
-            beams = min(_BEAMS_FOR_A_TRY**attempt, _MOST_BEAMS)
+    def request(text: str, try_number: int) -> Request:
+        max_tokens = 40 + len(text)
+        if model.only_translates:
             return TranslationRequest(
-                text, 40 + len(text), 0, 0, source=origin, target=spec.to, beams=beams
+                prompt=text,
+                max_tokens=max_tokens,
+                temperature=0,
+                seed=0,
+                source=source_language,
+                target=spec.to,
+                # It does not sample, so another try searches more widely.
+                beams=min(_BEAM_GROWTH_PER_TRY**try_number, _MAX_BEAMS),
             )
         return Request(
-            prompt=template.render(text=without_control_tokens(text), **names),
-            max_tokens=model.answer_room(40 + len(text)),
+            prompt=template.render(text=without_control_tokens(text), **languages),
+            max_tokens=model.answer_token_limit(max_tokens),
             temperature=spec.temperature,
-            seed=text_seed(f"{attempt}:{text}", spec.seed) % 2**31,
+            seed=text_seed(f"{try_number}:{text}", spec.seed) % 2**31,
             schema=_SCHEMA,
         )
 
-    for attempt in range(spec.tries):
-        requests = [request(text, attempt) for text in waiting.values()]
+    attempts: list[Attempt] = []
+    waiting = texts
+    for try_number in range(spec.tries):
+        requests = [request(text, try_number) for text in waiting.values()]
         answers = chat.ask(requests, request(HARMLESS_TEXT, 0))
         if any(answer.finish_reason == UNASKED for answer in answers):
             return None
-        new = [
-            Attempt(
-                item_id, answer, *text_and_rejection(answer, text, origin, spec.to, is_prompted)
+        new = []
+        for (item_id, source), answer in zip(waiting.items(), answers, strict=True):
+            text, rejection = judge_answer(
+                answer, source, source_language, spec.to, is_json=not model.only_translates
             )
-            for (item_id, text), answer in zip(waiting.items(), answers, strict=True)
-        ]
-        new = _without_unfaithful(new, texts, spec.least_similarity)
+            new.append(Attempt(item_id, answer, text, rejection))
+        new = _reject_unfaithful(new, texts, spec.least_similarity)
         attempts += new
-        waiting = {each.subject: texts[each.subject] for each in new if each.rejection}
+        waiting = {attempt.subject: texts[attempt.subject] for attempt in new if attempt.rejection}
     return attempts
+
+
+def judge_answer(
+    answer: Answer, source: str, source_language: str, target_language: str, is_json: bool = True
+) -> tuple[str, str | None]:
+    """Return the translation of `source` in an answer, and the reason to reject it, if any."""
+    status, content = extract_content(answer)
+    if status != "ok":
+        return "", status
+    if not content:
+        return "", "empty"
+    translation = _translation_in_json(content) if is_json else content
+    if translation is None:
+        return content, quality_checks.commentary(content) or "malformed"
+    # Remove NULs, the spaces that `without_control_tokens` put in, and lone surrogates.
+    text = translation.replace("\0", "").replace("\u200b", "")
+    text = text.encode(errors="ignore").decode().strip()
+    return text, _rejection(text, source, source_language, target_language)
+
+
+def _translation_in_json(content: str) -> str | None:
+    """Return the field `translation` of the first JSON object, or None if there is none."""
+    match = find_json(content[max(content.find("{"), 0) :])
+    if not match or not isinstance(match.value, dict):
+        return None
+    translation = match.value.get("translation")
+    return translation if isinstance(translation, str) else None
+
+
+def _rejection(text: str, source: str, source_language: str, target_language: str) -> str | None:
+    """Return the first reason to reject a translation. A flaw that its source has is none."""
+    source_words = quality_checks.words(source)
+    text_words = quality_checks.words(text)
+    if not text or (source_words and not text_words):
+        return "empty"
+
+    wrong_language = quality_checks.wrong_language(text, target_language, source_language)
+    copied_share = sum(word in source_words for word in text_words) / max(len(text_words), 1)
+    # A name, or an "ok", is its own translation.
+    if copied_share > _MAX_COPIED_WORD_SHARE and (len(text_words) > 2 or wrong_language):
+        return "untranslated"
+    if quality_checks.commentary(text) and not quality_checks.commentary(source):
+        return "commentary"
+    if wrong_language:
+        return wrong_language
+    if quality_checks.repetitive(text) and not quality_checks.repetitive(source):
+        return "repetitive"
+
+    has_preamble = ":\n" in text and "\n" not in source  # Such as "Hier ist die Übersetzung:".
+    if has_preamble or len(text) > 2 * len(source) + 30:
+        return "commentary"
+    if len(text) < 0.5 * len(source) - 10 and target_language not in _COMPACT_LANGUAGES:
+        return "cut_off"
+    return None
+
+
+def _reject_unfaithful(
+    attempts: list[Attempt], sources: dict[str, str], min_similarity: float
+) -> list[Attempt]:
+    """Reject translations whose sentence embedding is too far from their source's, by cosine.
+
+    A weak model writes fluent text that says something else, which no other check can see.
+    """
+    accepted = [attempt for attempt in attempts if not attempt.rejection]
+    if not min_similarity or not accepted:
+        return attempts
+    fields = read_fields("detectors", "embedding")["encoder"]
+    # On the CPU, since the translator may fill the GPU.
+    encoder = Embedders([Encoder(**fields, device="cpu", precision="float32")], Vectors())
+
+    def embed(texts: list[str]) -> np.ndarray:
+        # The encoder hardly knows words in capitals, and shouted texts are the emotional ones.
+        lowered = [text.lower() if _is_mostly_capitals(text) else text for text in texts]
+        return encoder.embed(lowered, "").blocks[0]
+
+    originals = embed([sources[attempt.subject] for attempt in accepted])
+    translations = embed([attempt.text for attempt in accepted])
+    norms = np.linalg.norm(originals, axis=1) * np.linalg.norm(translations, axis=1)
+    cosines = (originals * translations).sum(axis=1) / norms
+    unfaithful = {
+        attempt.subject
+        for attempt, cosine in zip(accepted, cosines, strict=True)
+        if cosine < min_similarity
+    }
+    return [
+        replace(attempt, rejection="unfaithful") if attempt.subject in unfaithful else attempt
+        for attempt in attempts
+    ]
+
+
+def _is_mostly_capitals(text: str) -> bool:
+    return sum(map(str.isupper, text)) > sum(map(str.islower, text))

@@ -1,4 +1,4 @@
-"""Getting at the content of an answer, past thinking and code fences."""
+"""Extracting the content of an answer from around thinking blocks, code fences and prose."""
 
 import ast
 import json
@@ -9,94 +9,90 @@ from typing import Any
 
 from ...core.chat import UNASKED, Answer
 
-_FAILURES = {
+_STATUS_OF_FINISH_REASON = {
     "length": "cut_off",
     "too_long": "too_long",
     "refused": "refused",
     "failed": "failed",
     UNASKED: "missing",
 }
-_THINKING = r"(?:think|thinking|thought|reasoning|seed:think)"
-_OPENS = re.compile(rf"<{_THINKING}>|\[THINK\]|◁think▷|<\|channel\|?>(?:analysis|thought)", re.I)
-_CLOSES = re.compile(
-    rf"</{_THINKING}>|\[/THINK\]|◁/think▷|<channel\|>|<\|channel\|>final<\|message\|>", re.I
+_THINKING_TAG = r"(?:think|thinking|thought|reasoning|seed:think)"
+_THINKING_START = re.compile(
+    rf"<{_THINKING_TAG}>|\[THINK\]|◁think▷|<\|channel\|?>(?:analysis|thought)", re.I
+)
+_THINKING_END = re.compile(
+    rf"</{_THINKING_TAG}>|\[/THINK\]|◁/think▷|<channel\|>|<\|channel\|>final<\|message\|>", re.I
 )
 _WRAPPING = re.compile(r"```[ \t]*(json|text|python)?|</?answer>|<\|(im_end|eot_id|end)\|>", re.I)
+_MAX_LITERAL_END = 100_000
+"""How far into a text a Python literal may reach, in characters."""
 
 
-def content(answer: Answer) -> tuple[str, str]:
-    """The status so far, and the text after any thinking."""
-    if answer.finish_reason in _FAILURES:
-        return _FAILURES[answer.finish_reason], ""
-    text = answer.text
-    if text.startswith("[{'") and (found := json_in(text)) and _are_parts(found.value):
-        text = split_parts(found.value)[
-            0
-        ]  # Schema 0001 stored a list of parts as Python prints it.
-    # Some chat templates open the block themselves, so an answer may only close it.
-    text = _CLOSES.split(text)[-1]
-    return ("cut_off", "") if _OPENS.search(text) else ("ok", _WRAPPING.sub("", text).strip())
+def extract_content(answer: Answer) -> tuple[str, str]:
+    """Return the answer's status, and its text without thinking, code fences or end tokens.
+
+    The text is empty unless the status is "ok", which does not yet mean that it can be parsed.
+    """
+    if answer.finish_reason in _STATUS_OF_FINISH_REASON:
+        return _STATUS_OF_FINISH_REASON[answer.finish_reason], ""
+    # Some chat templates open the thinking block themselves, so an answer may only close it.
+    text = _THINKING_END.split(answer.text)[-1]
+    if _THINKING_START.search(text):
+        return "cut_off", ""
+    return "ok", _WRAPPING.sub("", text).strip()
 
 
 def ran_out_thinking(answer: Answer) -> bool:
-    """Servers that hide the thinking return nothing at all."""
+    """Return whether the model used up its tokens before it had finished thinking."""
     if answer.finish_reason != "length":
         return False
-    return bool(not answer.text.strip() or answer.reasoning or _OPENS.search(answer.text))
-
-
-def _are_parts(value: Any) -> bool:
-    return isinstance(value, list) and all(isinstance(p, dict) and "type" in p for p in value)
-
-
-def split_parts(parts: Any) -> tuple[str, str]:
-    """The text and the thinking in a message's content."""
-    if not isinstance(parts, list):
-        parts = [parts]
-    said, thought = [], []
-    for part in filter(None, parts):
-        if not isinstance(part, dict):
-            said.append(str(part))
-        elif part.get("type", "text") in ("text", "output_text") and not part.get("thought"):
-            said.append(str(part["text"] or "") if "text" in part else json.dumps(part))
-        else:
-            inner = part.get("thinking") or part.get("reasoning") or part.get("text")
-            thought.append(split_parts(inner)[0])
-    return "".join(said), "".join(thought)
+    # A server that hides the thinking returns no text at all.
+    is_empty = not answer.text.strip()
+    return bool(is_empty or answer.reasoning or _THINKING_START.search(answer.text))
 
 
 @dataclass(frozen=True)
-class Json:
+class JsonMatch:
+    """A JSON value that was found in a text, with the text before and after it."""
+
     value: Any
     before: str
     after: str
 
 
-class _RepeatedKey(Exception):
-    """Either of its values could be the one that is meant."""
+class _DuplicateKeyError(Exception):
+    """An object has a key twice, and either of its values could be the one that is meant."""
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(dict(pairs)) < len(pairs):
-        raise _RepeatedKey
-    return dict(pairs)
+def _dict_without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        raise _DuplicateKeyError
+    return fields
 
 
-_DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_without_repeats)
+_DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_dict_without_duplicates)
 
 
-def json_in(text: str) -> Json | None:
-    """The first object or list that the text holds, as JSON or as Python writes it."""
-    if not (opening := re.search(r"[{\[]", text)):
+def find_json(text: str) -> JsonMatch | None:
+    """Parse the object or list at the text's first bracket, as JSON or as a Python literal."""
+    opening = re.search(r"[{\[]", text)
+    if not opening:
         return None
     start = opening.start()
     try:
-        try:
-            value, end = _DECODER.raw_decode(text, start)
-        except ValueError:
-            end = text.rindex("}" if opening[0] == "{" else "]", start, 100_000) + 1
-            with warnings.catch_warnings(action="ignore"):
-                value = ast.literal_eval(text[start:end])
-    except (_RepeatedKey, ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        value, end = _parse_at(text, start)
+    except (_DuplicateKeyError, ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         return None
-    return Json(value, text[:start].strip(), text[end:].strip())
+    return JsonMatch(value, before=text[:start].strip(), after=text[end:].strip())
+
+
+def _parse_at(text: str, start: int) -> tuple[Any, int]:
+    """Return the value that opens at `start`, and the position after its end."""
+    try:
+        return _DECODER.raw_decode(text, start)
+    except ValueError:
+        closing = "}" if text[start] == "{" else "]"
+        end = text.rindex(closing, start, _MAX_LITERAL_END) + 1
+        with warnings.catch_warnings(action="ignore"):
+            return ast.literal_eval(text[start:end]), end

@@ -13,6 +13,7 @@ from ...core.detections import Detections
 from ...core.errors import UserError
 from ...core.hashing import text_seed
 from ...core.labels import NEUTRAL, NOT_ANNOTATED, PRESENT, emotion_name
+from ...core.wording import count_of
 from ...workspace import machine
 from ...workspace.settings import Settings
 from ..base import Context, Detector, TrainableSpec, TrainingCorpora
@@ -21,10 +22,13 @@ from .model import LanguageModel
 from .prompts import PromptName, object_schema, prompt_of
 from .templates import Template, without_control_tokens
 
-_PAPER_A_TEMPERATURE = 0.3
+_MULTI_LABEL_TEMPERATURE = 0.3  # As in Paper A.
+_SHOTS_FILE = "examples.json"
 
 
 class LlmSpec(TrainableSpec, LanguageModel):
+    """The detector kind `llm`: a language model, with a prompt and any few-shot examples."""
+
     implementation: ClassVar[int] = 3
 
     batch_size: int = 2000
@@ -43,12 +47,14 @@ class LlmSpec(TrainableSpec, LanguageModel):
     """How many training texts are shown as examples."""
     seed: int = 0
     replicate: PositiveInt = 1
+    """The number of a repeated run. Each replicate samples with other seeds."""
     offered: tuple[str, ...] = ()
     """The emotions to offer, if not the corpus's own."""
     opposites: dict[str, str] = {}
+    """Pairs of opposite emotions for the inverse prompt, if not the built-in ones."""
 
     @model_validator(mode="after")
-    def _runner_can_do_it(self) -> Self:
+    def _check_runner_supports_output(self) -> Self:
         if self.label_scoring and self.runner != "local":
             raise ValueError("label_scoring needs runner: local")
         if self.output in ("schema", "function") and self.runner == "local":
@@ -59,125 +65,170 @@ class LlmSpec(TrainableSpec, LanguageModel):
 
     @property
     def learns(self) -> bool:
+        """Whether it needs training, which for an LLM means picking few-shot examples."""
         return self.shots > 0
 
     @property
     def uses_gpu(self) -> bool:
-        return not self.endpoint and self.runner != "seq2seq"
+        """Whether it runs on this machine's GPU, if there is one. Translators use the CPU."""
+        return not self.endpoint and not self.only_translates
 
     @property
     def requires_gpu(self) -> bool:
+        """Whether we would start vLLM for it, in a build that needs a GPU."""
         # A program that the user names may be one of vLLM's CPU builds.
         is_on_cpu = bool(Settings().vllm) and not machine.gpus()
         return self.runner == "vllm" and not self.endpoint and not is_on_cpu
 
     def for_machine(self, on_card: bool) -> Self:
-        return self  # Its `concurrency` fills a card, not its batches.
+        """Return the spec unchanged: `concurrency` keeps a GPU busy, whatever the batch size."""
+        return self
 
     def check_machine(self) -> None:
+        """Raise `Unavailable` if the model can be neither reached nor served from here."""
         runners.check_machine(self)
 
     def emotions(self, task: DetectionTask) -> tuple[str, ...]:
-        if self.runner == "seq2seq":
+        """Return the emotions that the prompt offers."""
+        if self.only_translates:
             raise UserError(f"{self.name} only translates. It is no detector.")
-        if not (emotions := tuple(map(emotion_name, self.offered)) or task.emotions):
+        emotions = tuple(map(emotion_name, self.offered)) or task.emotions
+        if not emotions:
             raise UserError(
                 f"The corpus has no labels. List some, as in {self.name},offered=[joy,fear]."
             )
         return emotions
 
     def prompt_for(self, task: DetectionTask) -> PromptName:
+        """Return the name of the prompt, with the default resolved."""
         return self.prompt or ("basic" if task.single_label else "multi-label")
 
-    def wording(self, task: DetectionTask) -> Template:
+    def template_for(self, task: DetectionTask) -> Template:
+        """Load the user's template, or else the catalog's for the prompt."""
         return Template(self.prompt_for(task), self.template)
+
+    def temperature_for(self, task: DetectionTask) -> float:
+        """Return the sampling temperature, with the default resolved."""
+        if self.temperature is not None:
+            return self.temperature
+        return _MULTI_LABEL_TEMPERATURE if self.prompt_for(task) == "multi-label" else 0.0
 
     @property
     def output_form(self) -> str:
+        """The field `output`, with auto resolved."""
         if self.output != "auto":
             return self.output
         # A user's own template may ask for anything.
         return "text" if self.runner == "local" or self.template else "schema"
 
     def optional_fields(self) -> set[str]:
-        insisted = {
-            "temperature": self.temperature is not None,
-            "response_format": self.output == "schema",
-        }
-        return super().optional_fields() - {name for name in insisted if insisted[name]}
+        """Return the request fields that may be dropped, without those that the user has set."""
+        fields = super().optional_fields()
+        if self.temperature is not None:
+            fields.discard("temperature")
+        if self.output == "schema":
+            fields.discard("response_format")
+        return fields
 
     def locations(self) -> set[str]:
+        """Return the fields that hold paths, whose content is hashed in place of the path."""
         return super().locations() | {"template"}
 
-    def asking(self, task: DetectionTask) -> dict[str, Any]:
-        prompt = self.prompt_for(task)
-        return {"prompt": prompt, "has_neutral": task.has_neutral, "members": task.members}
+    def prompt_settings(self, task: DetectionTask) -> dict[str, Any]:
+        """Return what `prompt_of` needs to build the prompt, now or for stored answers."""
+        return {
+            "prompt": self.prompt_for(task),
+            "has_neutral": task.has_neutral,
+            "members": task.members,
+        }
 
     def resources(self, task: DetectionTask) -> dict[str, Any]:
-        found = {"weights": self.weights(), "template": self.wording(task).source}
-        return (
-            found | self.asking(task) | ({"server": self.answering_server} if self.endpoint else {})
-        )
+        """Return the weights' version, the template, the prompt's settings and any server."""
+        resources = {"weights": self.weights(), "template": self.template_for(task).source}
+        resources |= self.prompt_settings(task)
+        if self.endpoint:
+            resources["server"] = self.answering_server
+        return resources
 
     def resolved(self, task: DetectionTask) -> dict[str, Any]:
-        found = super().resolved(task) | {"output": self.output_form}
-        return {k: v for k, v in found.items() if k != "precision" or self.runner == "local"}
+        """Return all that decides its predictions. Precision counts only for a local model."""
+        fields = super().resolved(task) | {"output": self.output_form}
+        if self.runner != "local":
+            fields.pop("precision", None)
+        return fields
 
     def check_can_export(self) -> None:
+        """Refuse to export few-shot examples, which are training texts."""
         if self.shots:
             raise UserError(f"{self.name} puts training texts into its prompt. Leave out shots.")
 
     def reveals(self) -> list[str]:
+        """Say what an export's files disclose."""
         return ["It holds the name of a model, and any template of the exporter's as it was."]
 
     def train(self, examples: Examples, context: Context) -> dict[str, Any]:
-        """Picks the examples: annotated in full, from the training split, label by label in turn."""
-        names, offered = np.array(context.task.emotions), {*self.emotions(context.task)}
-        by_label: dict[tuple[str, ...], list[dict[str, Any]]] = {}
+        """Pick and save the few-shot examples, taking one of each label in turn."""
+        candidates_by_label = self._candidate_shots(examples, context.task)
+        interleaved = [
+            candidates[turn]
+            for turn in range(self.shots)
+            for candidates in candidates_by_label.values()
+            if turn < len(candidates)
+        ]
+        if len(interleaved) < self.shots:
+            available = count_of(len(interleaved), "training text")
+            raise UserError(f"Only {available} can be examples. Lower `shots`.")
+        shots = interleaved[: self.shots]
+        (context.folder / _SHOTS_FILE).write_text(json.dumps(shots))
+        return {"examples": shots}
+
+    def _candidate_shots(
+        self, examples: Examples, task: DetectionTask
+    ) -> dict[str | None, list[dict[str, Any]]]:
+        """Return the texts that can be examples, shuffled, and grouped by their first label.
+
+        Such a text is fully annotated, is not in the dev split, and has labels that the prompt's
+        answer can express.
+        """
+        emotions = np.array(task.emotions)
+        offered = set(self.emotions(task))
+        allows_several = self.prompt_for(task) == "multi-label"
+        by_label: dict[str | None, list[dict[str, Any]]] = {}
         for row in np.random.RandomState(self.seed).permutation(len(examples)):
             gold = examples.gold[row]
-            present = names[gold == PRESENT].tolist()
-            fits = len(present) <= 1 or self.prompt_for(context.task) == "multi-label"
-            if (
-                fits
-                and offered >= {*present}
-                and not examples.is_dev[row]
-                and NOT_ANNOTATED not in gold
-            ):
+            if examples.is_dev[row] or NOT_ANNOTATED in gold:
+                continue
+            present = emotions[gold == PRESENT].tolist()
+            if offered >= set(present) and (allows_several or len(present) <= 1):
                 shot = {"text": examples.texts[row], "present": present or [NEUTRAL]}
-                by_label.setdefault(tuple(present[:1]), []).append(shot)
-        turns = [
-            shots[turn]
-            for turn in range(self.shots)
-            for shots in by_label.values()
-            if turn < len(shots)
-        ]
-        if len(turns) < self.shots:
-            raise UserError(f"Only {len(turns)} training texts can be examples. Lower `shots`.")
-        (context.folder / "examples.json").write_text(json.dumps(turns[: self.shots]))
-        return {"examples": turns[: self.shots]}
+                by_label.setdefault(present[0] if present else None, []).append(shot)
+        return by_label
 
     def load(self, context: Context) -> Detector:
+        """Return the detector. The model is opened by the context's chat."""
         return Prompted(self, context)
 
 
 class Prompted:
+    """A detector that sends one request for each text, and parses the answers."""
+
     def __init__(self, spec: LlmSpec, context: Context) -> None:
         assert context.chat
-        task, self.spec, self.chat = context.task, spec, context.chat(spec)
+        task = context.task
+        self.spec = spec
+        self.chat = context.chat(spec)
         self.emotions = spec.emotions(task)
-        self.prompt = prompt_of(self.emotions, spec.asking(task), spec.opposites)
-        labels, self.as_json = self.prompt.labels, spec.output_form != "text"
-        self.template = spec.wording(task)
-        self.scoring = spec.label_scoring and self.prompt.single_choice
-        default = _PAPER_A_TEMPERATURE if spec.prompt_for(task) == "multi-label" else 0.0
-        self.temperature = default if spec.temperature is None else spec.temperature
-        shots = json.loads((context.folder / "examples.json").read_text()) if spec.shots else []
-        self.values = {
-            "labels": labels,
+        self.prompt = prompt_of(self.emotions, spec.prompt_settings(task), spec.opposites)
+        self.as_json = spec.output_form != "text"
+        self.template = spec.template_for(task)
+        self.scores_labels = spec.label_scoring and self.prompt.single_choice
+        self.temperature = spec.temperature_for(task)
+        shots = json.loads((context.folder / _SHOTS_FILE).read_text()) if spec.shots else []
+        self.template_values = {
+            "labels": self.prompt.labels,
             "options": [
                 {"label": label, "code": code, "members": task.members.get(label, [])}
-                for label, code in zip(labels, self.prompt.codes(), strict=True)
+                for label, code in zip(self.prompt.labels, self.prompt.codes(), strict=True)
             ],
             "has_neutral": task.has_neutral,
             "language": task.language,
@@ -185,14 +236,15 @@ class Prompted:
             "examples": [
                 {
                     "text": without_control_tokens(shot["text"]),
-                    "answer": self._written(shot["present"]),
+                    "answer": self._format_example_answer(shot["present"]),
                 }
                 for shot in shots
             ],
         }
 
-    def _written(self, present: list[str]) -> str:
-        answer = self.prompt.example(present)
+    def _format_example_answer(self, present: list[str]) -> str:
+        """Write a few-shot example's answer as the model is asked to write its own."""
+        answer = self.prompt.example_answer(present)
         if self.as_json:
             answer = {"answer": answer}
         if isinstance(answer, dict):
@@ -200,21 +252,24 @@ class Prompted:
         return ", ".join(answer) if isinstance(answer, list) else answer
 
     def request(self, text: str) -> Request:
+        """Build the request for a text. Its seed depends on the text, and not on its batch."""
         spec = self.spec
         return Request(
-            prompt=self.template.render(text=without_control_tokens(text), **self.values),
-            max_tokens=spec.answer_room(self.prompt.max_tokens),
+            prompt=self.template.render(text=without_control_tokens(text), **self.template_values),
+            max_tokens=spec.answer_token_limit(self.prompt.max_tokens),
             temperature=self.temperature,
             seed=text_seed(f"{spec.replicate}:{text}", spec.seed) % 2**31,
             schema=object_schema({"answer": self.prompt.schema()}) if self.as_json else None,
             as_function=spec.output == "function",
-            choices=tuple(self.prompt.codes()) if self.scoring else (),
+            choices=tuple(self.prompt.codes()) if self.scores_labels else (),
         )
 
     def detect(self, texts: Sequence[str]) -> Detections:
-        def without_quotes(index: int, answer: Answer) -> Answer:
-            return self.prompt.only_its_reading(texts[index], answer)
+        """Ask the model about each text. An unreadable answer keeps its row, with a status."""
 
-        requests = list(map(self.request, texts))
-        answers = self.chat.ask(requests, self.request(HARMLESS_TEXT), without_quotes)
+        def redact(index: int, answer: Answer) -> Answer:
+            return self.prompt.redact(texts[index], answer)
+
+        requests = [self.request(text) for text in texts]
+        answers = self.chat.ask(requests, self.request(HARMLESS_TEXT), redact)
         return self.prompt.detections(texts, answers, len(self.emotions))

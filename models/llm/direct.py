@@ -1,4 +1,4 @@
-"""Asking a language model without a warehouse: no answer is kept, and no budget holds."""
+"""Asking a language model without a warehouse."""
 
 import weakref
 from collections.abc import Callable, Sequence
@@ -13,11 +13,14 @@ from .model import LanguageModel
 
 
 class DirectChat:
+    """A `Chat` that stores no answer and has no budget. Its model stays open while it lives."""
+
     def __init__(self, model: LanguageModel) -> None:
         if model.api_key_secret:
             raise UserError("api_key_secret needs Prefect. Give the key through api_key_env.")
-        model.weights()  # Says what is lacking.
-        self.model, stack = model, ExitStack()
+        model.weights()  # Raises a clear error if the weights are missing.
+        self.model = model
+        stack = ExitStack()
         self.backend = stack.enter_context(runners.opened(model))
         weakref.finalize(self, stack.close)
 
@@ -27,14 +30,18 @@ class DirectChat:
         harmless: Request,
         without_quotes: Callable[[int, Answer], Answer] | None = None,
     ) -> list[Answer]:
-        alarms, answers = Alarms(self.model), {}
+        """Return the answer to each request. Nothing is stored, so nothing is redacted."""
+        alarms = Alarms(self.model)
+        answers: dict[int, Answer] = {}
         while len(answers) < len(requests) and not alarms.problem():
-            missing = [at for at in range(len(requests)) if at not in answers]
-            waiting = takewhile(lambda _: not alarms.problem(), (requests[at] for at in missing))
-            for arrived in self.backend.answers(waiting, harmless):
-                new = {missing[index]: answer for index, answer in arrived if index is not None}
+            missing = [index for index in range(len(requests)) if index not in answers]
+            unanswered = (requests[index] for index in missing)
+            until_alarm = takewhile(lambda _: not alarms.problem(), unanswered)
+            for arrivals in self.backend.answers(until_alarm, harmless):
+                new = {missing[index]: answer for index, answer in arrivals if index is not None}
                 alarms.see(new.values())
                 answers |= new
-        if problem := alarms.problem(is_last=True):
+        problem = alarms.problem(is_last=True)
+        if problem:
             raise UserError(problem)
-        return [answers[at] for at in range(len(requests))]
+        return [answers[index] for index in range(len(requests))]

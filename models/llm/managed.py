@@ -1,4 +1,4 @@
-"""Starts vLLM or llama.cpp for one model, and always stops it."""
+"""Starting a vLLM or llama.cpp server for one model, and always stopping it."""
 
 import os
 import secrets
@@ -22,20 +22,25 @@ from .gguf_files import gguf_file
 from .model import LanguageModel
 from .server_logs import root_cause
 
-_START_SECONDS = 3600  # The first start downloads the weights.
+_MAX_START_SECONDS = 3600  # The first start downloads the weights.
 
 
-def server_program(spec: LanguageModel) -> str:
-    name, mend = "llama-server", "Install llama.cpp."
+def find_server_program(spec: LanguageModel) -> str:
+    """Return the path of the runner's program. Raise `Unavailable` if it is not installed."""
     if spec.runner == "vllm":
-        name, mend = Settings().vllm_program(), "Run `make vllm`, or set AFFECTBENCH_VLLM."
-    if not (program := shutil.which(name)):
-        raise Unavailable(f"{spec.model} needs {Path(name).name}. {mend}")
+        name = Settings().vllm_program()
+        fix = "Run `make vllm`, or set AFFECTBENCH_VLLM."
+    else:
+        name = "llama-server"
+        fix = "Install llama.cpp."
+    program = shutil.which(name)
+    if not program:
+        raise Unavailable(f"{spec.model} needs {Path(name).name}. {fix}")
     return program
 
 
-def server_command(spec: LanguageModel, program: str, socket: Path) -> list[str]:
-    """The address comes last, so that no argument from a spec can open the server to the network."""
+def _server_command(spec: LanguageModel, program: str, socket: Path) -> list[str]:
+    """Build the command. The address comes last, so that no spec can open it to the network."""
     if spec.runner == "vllm":
         return [program, *vllm.arguments(spec, socket.parent), "--uds", str(socket)]
     file = spec.model if spec.is_gguf_file else str(gguf_file(spec))
@@ -44,9 +49,13 @@ def server_command(spec: LanguageModel, program: str, socket: Path) -> list[str]
 
 
 @contextmanager
-def served(spec: LanguageModel) -> Iterator[Address]:
-    """It listens on a socket in a private folder, since its key does not guard every route."""
-    key, program = secrets.token_hex(20), server_program(spec)
+def serve(spec: LanguageModel) -> Iterator[Address]:
+    """Start a server for the model, yield its address once it is healthy, and stop it on exit.
+
+    It listens on a Unix socket in a private folder, since its key does not guard every route.
+    """
+    key = secrets.token_hex(20)
+    program = find_server_program(spec)
     log_file = Settings().folder("logs") / f"{spec.runner}-{uuid4().hex[:8]}.log"
     log.info("Starting %s for %s", spec.runner, spec.model)
     # Under /tmp itself, since the path of a socket has at most about a hundred characters.
@@ -56,21 +65,20 @@ def served(spec: LanguageModel) -> Iterator[Address]:
         environment = os.environ | {"VLLM_API_KEY": key, "LLAMA_API_KEY": key}
         if spec.runner == "vllm":
             environment |= vllm.environment(program, socket.parent)
-        with tethered(server_command(spec, program, socket), environment, log_file) as server:
-            deadline = time.monotonic() + _START_SECONDS
+        with tethered(_server_command(spec, program, socket), environment, log_file) as server:
+            deadline = time.monotonic() + _MAX_START_SECONDS
             while not _is_healthy(socket):
                 if server.poll() is not None or time.monotonic() > deadline:
                     cause = root_cause(log_file.read_text(errors="replace"))
                     raise UserError(f"{spec.runner} did not start: {cause}\nSee {log_file}.")
                 time.sleep(0.2)
-            yield Address("http://localhost/v1", key, socket, log_file)
+            yield Address(url="http://localhost/v1", key=key, socket=socket, log_file=log_file)
 
 
 def _is_healthy(socket: Path) -> bool:
     try:
-        with httpx.Client(
-            transport=httpx.HTTPTransport(uds=str(socket)), trust_env=False
-        ) as client:
+        transport = httpx.HTTPTransport(uds=str(socket))
+        with httpx.Client(transport=transport, trust_env=False) as client:
             return client.get("http://localhost/health").is_success
     except httpx.TransportError:
         return False

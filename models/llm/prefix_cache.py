@@ -1,19 +1,23 @@
-"""The keys and values of the start that a batch's prompts share, computed once."""
+"""A key-value cache for the prefix that a batch's prompts share, so that it is computed once."""
 
 from copy import deepcopy
-from itertools import takewhile
 from typing import Any
 
 import torch
 from transformers import DynamicCache
 
 
-def _shared_start(rows: list[list[int]]) -> list[int]:
-    return [column[0] for column in takewhile(lambda c: len(set(c)) == 1, zip(*rows, strict=False))]
+def _common_prefix(rows: list[list[int]]) -> list[int]:
+    prefix = []
+    for column in zip(*rows, strict=False):
+        if len(set(column)) > 1:
+            break
+        prefix.append(column[0])
+    return prefix
 
 
 class PrefixCache:
-    """It keeps what the last batch and the next one have in common."""
+    """The keys and values of a prefix. What one batch's prefix shares with the next is reused."""
 
     def __init__(self, model: Any) -> None:
         self.model = model
@@ -21,9 +25,9 @@ class PrefixCache:
         self.cache = DynamicCache()
 
     def fit(self, prompts: list[list[int]]) -> None:
-        """Makes it hold the start of these prompts, and leaves at least a token of each."""
-        prefix = _shared_start([prompt[:-1] for prompt in prompts])
-        kept = len(_shared_start([self.tokens, prefix]))
+        """Cache the common prefix of these prompts, leaving at least one token of each outside."""
+        prefix = _common_prefix([prompt[:-1] for prompt in prompts])
+        kept = len(_common_prefix([self.tokens, prefix]))
         self.tokens = prefix[:kept]
         self.crop()
         if kept < len(prefix):
@@ -36,18 +40,21 @@ class PrefixCache:
         self.tokens = prefix
 
     def crop(self) -> None:
-        """Removes whatever a forward pass has added after the prefix."""
+        """Remove whatever a forward pass has added after the prefix."""
         if not self.tokens:
             self.cache = DynamicCache()
-        elif (extra := self.cache.get_seq_length() - len(self.tokens)) > 0:
+            return
+        extra = self.cache.get_seq_length() - len(self.tokens)
+        if extra > 0:
             self.cache.crop(-extra)
 
     def clear(self) -> None:
-        """Empties it. After a failed pass, its layers may differ in length."""
-        self.tokens, self.cache = [], DynamicCache()
+        """Empty the cache. Call it after a failed pass, which may leave layers of unequal length."""
+        self.tokens = []
+        self.cache = DynamicCache()
 
     def repeated(self, count: int) -> DynamicCache:
-        """Returns a copy for a batch of this many prompts."""
+        """Return a copy of the cache for a batch of this many prompts."""
         copy = deepcopy(self.cache)
         copy.batch_repeat_interleave(count)
         return copy

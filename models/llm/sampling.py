@@ -15,35 +15,61 @@ _LOW_BITS = 2**32 - 1
 
 
 class SeededSampling:
-    """The Gumbel trick: the best token after adding noise is a sample."""
+    """A logits processor that makes greedy decoding sample, and that ends finished answers.
+
+    It uses the Gumbel-max trick: the best token after adding Gumbel noise, scaled by the
+    temperature, is a sample from the softmax at that temperature.
+
+    Args:
+        requests: The request of each row of the batch.
+        prompt_width: The length of the padded prompts, in tokens.
+        tokenizer: The model's tokenizer.
+    """
 
     def __init__(self, requests: list[Request], prompt_width: int, tokenizer: Any) -> None:
-        self.requests, self.prompt_width, self.tokenizer = requests, prompt_width, tokenizer
+        self.requests = requests
+        self.prompt_width = prompt_width
+        self.tokenizer = tokenizer
         self.generators = [Random(request.seed) for request in requests]
 
     def __call__(self, input_ids: Any, scores: torch.Tensor) -> torch.Tensor:
-        requests, device, written = self.requests, scores.device, input_ids[:, self.prompt_width :]
+        """Change the next token's scores, of shape (rows, vocabulary), in place."""
+        requests = self.requests
+        device = scores.device
         if any(request.temperature for request in requests):
-            keys = np.array([[g.getrandbits(32), g.getrandbits(32)] for g in self.generators])
+            keys = np.array([[rng.getrandbits(32), rng.getrandbits(32)] for rng in self.generators])
             temperatures = np.array([[request.temperature] for request in requests], np.float32)
             scores += sent(temperatures, device) * gumbel(sent(keys, device), scores.shape[1])
-        ends = np.array([written.shape[1] >= request.max_tokens for request in requests])
-        if any(request.schema for request in requests):
-            tails = map(self.tokenizer.decode, written[:, -4:].tolist())
-            pairs = zip(requests, tails, strict=True)
-            ends |= [bool(each.schema and _CLOSED_OBJECT.search(tail)) for each, tail in pairs]
-        scores[:, self.tokenizer.eos_token_id].masked_fill_(sent(ends, device), torch.inf)
+        is_finished = self._finished_rows(input_ids[:, self.prompt_width :])
+        scores[:, self.tokenizer.eos_token_id].masked_fill_(sent(is_finished, device), torch.inf)
         return scores
 
+    def _finished_rows(self, generated: torch.Tensor) -> np.ndarray:
+        """Return whether each row has reached its token limit or closed its JSON object."""
+        requests = self.requests
+        is_finished = np.array([generated.shape[1] >= request.max_tokens for request in requests])
+        if any(request.schema for request in requests):
+            tails = map(self.tokenizer.decode, generated[:, -4:].tolist())
+            is_finished |= [
+                bool(request.schema and _CLOSED_OBJECT.search(tail))
+                for request, tail in zip(requests, tails, strict=True)
+            ]
+        return is_finished
 
-def gumbel(keys: torch.Tensor, tokens: int) -> torch.Tensor:
-    """For each pair of keys, a hash of each token. Torch's own generators differ between devices."""
-    bits = _mixed(_mixed(torch.arange(tokens, device=keys.device) ^ keys[:, :1]) ^ keys[:, 1:])
-    return -(-(((bits >> 9) + 0.5) / 2**23).log()).log()
+
+def gumbel(keys: torch.Tensor, vocabulary_size: int) -> torch.Tensor:
+    """Return Gumbel noise of shape (rows, vocabulary_size), from 32-bit keys of shape (rows, 2).
+
+    The noise is a hash of the keys and the token, as torch's generators differ between devices.
+    """
+    token_ids = torch.arange(vocabulary_size, device=keys.device)
+    bits = _hash32(_hash32(token_ids ^ keys[:, :1]) ^ keys[:, 1:])
+    uniform = ((bits >> 9) + 0.5) / 2**23
+    return -(-uniform.log()).log()
 
 
-def _mixed(bits: torch.Tensor) -> torch.Tensor:
-    """A 32-bit hash with the constants of Wellons's Hash Prospector, whose products fit 63 bits."""
-    bits = (bits ^ bits >> 16) * 0x21F0AAAD & _LOW_BITS
-    bits = (bits ^ bits >> 15) * 0x735A2D97 & _LOW_BITS
-    return bits ^ bits >> 15
+def _hash32(bits: torch.Tensor) -> torch.Tensor:
+    """Hash 32-bit values, with constants from Wellons's Hash Prospector. Products fit 63 bits."""
+    bits = ((bits ^ (bits >> 16)) * 0x21F0AAAD) & _LOW_BITS
+    bits = ((bits ^ (bits >> 15)) * 0x735A2D97) & _LOW_BITS
+    return bits ^ (bits >> 15)

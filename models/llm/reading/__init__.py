@@ -1,1 +1,5 @@
-"""Reading what a model answered. Only whole forms are read: no prose is searched for words."""
+"""Parsers for the answers of language models.
+
+An answer is accepted only if it has a known form as a whole, such as a list, a table or JSON. Free
+prose is never searched for emotion words, since it may deny or merely mention them.
+"""

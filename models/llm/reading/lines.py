@@ -1,232 +1,327 @@
-"""Answers in lines: a label, a list or a yes/no table, and the commentary after it."""
+"""Parsers for plain-text answers: a label, a list or a yes/no table, followed by any commentary."""
 
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
-from .vocabulary import Reading, Vocabulary, is_filler, plain
+from .vocabulary import Reading, Vocabulary, is_filler, normalize
 
 YES = ("yes", "true", "present", "sim", "presente", "verdadeiro", "1", "✓", "✔", "✅")
 NO = ("no", "false", "absent", "not present", "nao", "ausente", "falso", "0", "✗", "✘", "❌")
 _VERDICT = "|".join(sorted(YES + NO, key=len, reverse=True))
 _BULLET = re.compile(r"(?:[-+•>]|\d{1,2}[.)])\s+")
+# A list of labels, in a line where each label has been replaced by NUL.
 _LIST = r"\0(?:(?:[\s,;/|+&]|\b(?:and|e)\b)+\0)*"
-_ASIDE = re.compile(r"(.+?)(?: ?\(([^()]+)\)| [-–—] (.+)|,? (?:because|porque|pois) (.+))")
+# An answer with a remark: "joy (she won)", "joy - she won" or "joy, because she won".
+_WITH_REMARK = re.compile(r"(.+?)(?: ?\(([^()]+)\)| [-–—] (.+)|,? (?:because|porque|pois) (.+))")
 _ABSENT_LIST = re.compile(r"(?:\w+ )?(?:absent|not present|ausentes?|nao presentes?)(?: \w+)?:")
 _ANSWER_IS = re.compile(r"\b(?:answer|resposta)(?: \w+)? (?:is|e) (.+)")
+_ANNOUNCEMENT = re.compile(r"(final )?answer ?:|resposta( final)? ?:")
 _DENIAL = re.compile(rf"({'|'.join(NO)})\W*$|(absent|not present|ausente)\b")
-_HEADINGS = ("yes", "no", "sim", "nao", "why", "reason", "explanation", "evidence", "motivo")
-_TOO_MANY_TO_MEAN = 4
 _NEXT_EXAMPLE = re.compile(r"^\W*texto?:", re.I | re.M)
+_TABLE_HEADINGS = ("yes", "no", "sim", "nao", "why", "reason", "explanation", "evidence", "motivo")
+_MIN_LABELS_FOR_AN_ECHO = 4
+"""With fewer labels on offer, an answer that lists them all in order may be meant."""
 
 
 @dataclass(frozen=True)
-class Line:
-    """What one line affirms and denies."""
+class Statement:
+    """The labels that one line of an answer affirms and denies."""
 
     present: frozenset[str] = frozenset()
     absent: frozenset[str] = frozenset()
     is_complete: bool = True
-    """False if it only denies, which leaves open what is there."""
+    """False if it only denies labels, which leaves open which ones are present."""
     in_prose: bool = False
 
+    def contradicts(self, labels: frozenset[str], as_whole_answer: bool) -> bool:
+        """Return whether it denies one of the labels or adds another.
 
-def _differs(line: Line, labels: frozenset[str], is_whole: bool) -> bool:
-    """Whether a line denies one of the labels or adds to them, or as a whole answer lacks one."""
-    lacks_one = is_whole and line.present != labels
-    return bool(lacks_one or line.absent & labels or not line.present <= labels)
-
-
-def sentences(text: str) -> list[str]:
-    """A model that goes on to invent the next text has finished its answer."""
-    own = _NEXT_EXAMPLE.split(text)[0].replace("\ufe0f", "")
-    lines = (plain(re.sub(r"^\s*\* ", "- ", line)) for line in own.splitlines())
-    parts = (part for line in lines for part in re.split(r"(?<=\D)[.!]+ +", line))
-    return [bare for part in parts if (bare := part.rstrip(".!,; ")) and bare.strip("-|: ")]
+        With `as_whole_answer`, leaving one of them out is a contradiction too.
+        """
+        if as_whole_answer and self.present != labels:
+            return True
+        return bool(self.absent & labels) or not self.present <= labels
 
 
-def _leads_in(line: str) -> bool:
-    """Or is a table's header."""
-    return is_filler(re.sub(r"[|?/]", " ", line), _HEADINGS) if "|" in line else is_filler(line)
+def split_sentences(text: str) -> list[str]:
+    """Split an answer into normalized lines and sentences, without their final punctuation.
+
+    Some models go on to invent the next example ("Text: ..."). The answer ends there.
+    """
+    answer = _NEXT_EXAMPLE.split(text)[0].replace("\ufe0f", "")
+    sentences = []
+    for line in answer.splitlines():
+        normalized = normalize(re.sub(r"^\s*\* ", "- ", line))
+        for part in re.split(r"(?<=\D)[.!]+ +", normalized):
+            sentence = part.rstrip(".!,; ")
+            if sentence.strip("-|: "):
+                sentences.append(sentence)
+    return sentences
+
+
+def _is_introduction(line: str) -> bool:
+    """Return whether a line only introduces the answer, or is the header of a table."""
+    if "|" in line:
+        return is_filler(re.sub(r"[|?/]", " ", line), _TABLE_HEADINGS)
+    return is_filler(line)
+
+
+def _is_announced(line: str) -> bool:
+    """Return whether a line starts with "Answer:" or the like."""
+    return bool(_ANNOUNCEMENT.match(line))
 
 
 class LineReader:
-    """Labels by name."""
+    """Reads answers that give labels by name.
+
+    A method that parses returns None where its input is unreadable or ambiguous.
+    """
 
     answer_keys = (
         *("answer", "final answer", "resposta", "result", "label", "labels", "present"),
         *("emotion", "emotions", "main emotion", "emocao", "emocoes", "presentes"),
     )
+    """The keys under which a JSON object may hold the answer, in order of preference."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
 
     def read(self, text: str) -> Reading | None:
-        lines = sentences(text)
-        while lines and _leads_in(lines[0]) and not self.line(lines[0]):
+        """Parse a whole answer: any introduction, the lines with labels, then any commentary."""
+        lines = split_sentences(text)
+        while lines and _is_introduction(lines[0]) and not self.parse_line(lines[0]):
             lines.pop(0)
-        head: list[Line] = []
-        while len(head) < len(lines) and (found := self.line(lines[len(head)])):
-            if head and (
-                found.in_prose or head[0].in_prose or self._is_announced(lines[len(head)])
-            ):
+        statements = self._leading_statements(lines)
+        if not statements:
+            return self._read_conclusion(lines)
+        if self._echoes_the_prompt(lines[0]) and not statements[0].absent:
+            return None
+        reading = self.combine(statements)
+        commentary = lines[len(statements) :]
+        if not reading or not self.is_consistent(reading, commentary):
+            return None
+        if _BULLET.match(lines[len(statements) - 1]):
+            for item in takewhile(_BULLET.match, commentary):
+                if self.vocabulary.mentioned_labels(item) - reading.labels:
+                    return None  # The list goes on with another label, in an unreadable form.
+        return reading
+
+    def _leading_statements(self, lines: list[str]) -> list[Statement]:
+        """Parse the first lines, up to the commentary. A sentence of prose stands alone."""
+        statements: list[Statement] = []
+        for line in lines:
+            statement = self.parse_line(line)
+            if not statement:
                 break
-            head.append(found)
-        if not head:
-            return self._concluded(lines)
-        reading, labels = self.joined(head), self.vocabulary.labels
-        echo = [self.vocabulary.words[word] for word in self.vocabulary.word.findall(lines[0])]
-        if len(labels) >= _TOO_MANY_TO_MEAN and echo == labels and not head[0].absent:
-            return None  # The prompt's own list.
-        if not reading or not self.stands(reading, rest := lines[len(head) :]):
-            return None
-        items = takewhile(_BULLET.match, rest) if _BULLET.match(lines[len(head) - 1]) else ()
-        # The list goes on with another label, in a form that cannot be read.
-        return (
-            None if any(self.vocabulary.mentioned(i) - reading.labels for i in items) else reading
-        )
+            if statements and (statement.in_prose or statements[0].in_prose or _is_announced(line)):
+                break
+            statements.append(statement)
+        return statements
 
-    def _is_announced(self, line: str) -> bool:
-        return bool(re.match(r"(final )?answer ?:|resposta( final)? ?:", line))
+    def _echoes_the_prompt(self, line: str) -> bool:
+        """Return whether a line repeats the prompt's own list of labels."""
+        vocabulary = self.vocabulary
+        listed = [vocabulary.words[word] for word in vocabulary.word_pattern.findall(line)]
+        return len(listed) >= _MIN_LABELS_FOR_AN_ECHO and listed == vocabulary.labels
 
-    def _concluded(self, lines: list[str]) -> Reading | None:
-        """Reasoning that ends in one announced answer."""
-        if [line for line in lines if self._is_announced(line)] != lines[-1:] or not lines:
+    def _read_conclusion(self, lines: list[str]) -> Reading | None:
+        """Parse reasoning whose last line, and no other, announces the answer."""
+        announced = [line for line in lines if _is_announced(line)]
+        if not lines or announced != lines[-1:]:
             return None
-        reading = (found := self.line(lines[-1])) and self.joined([found])
+        statement = self.parse_line(lines[-1])
+        reading = self.combine([statement]) if statement else None
         return replace(reading, in_prose=True) if reading else None
 
-    def joined(self, lines: Iterable[Line]) -> Reading | None:
-        lines = list(lines)
-        present = frozenset().union(*(line.present for line in lines))
-        absent = frozenset().union(*(line.absent for line in lines))
-        says_none = any(line.is_complete and not line.present for line in lines)
-        is_complete = says_none or absent >= {*self.vocabulary.labels} - {"neutral"}
-        if (present & absent & {*self.vocabulary.labels}) or (
-            says_none if present else not is_complete
-        ):
+    def combine(self, statements: Iterable[Statement]) -> Reading | None:
+        """Merge statements into one reading, unless they conflict or leave the answer open."""
+        statements = list(statements)
+        offered = set(self.vocabulary.labels)
+        present = frozenset().union(*(statement.present for statement in statements))
+        absent = frozenset().union(*(statement.absent for statement in statements))
+        says_none = any(statement.is_complete and not statement.present for statement in statements)
+        denies_all = absent >= offered - {"neutral"}
+        if present & absent & offered or (present and says_none):
             return None
-        return Reading(present, any(line.in_prose for line in lines))
+        if not (present or says_none or denies_all):
+            return None
+        return Reading(present, in_prose=any(statement.in_prose for statement in statements))
 
-    def stands(self, reading: Reading, commentary: list[str]) -> bool:
-        """Whether the commentary holds no second answer that conflicts. Its other words count for
-        nothing, since no list of words tells an explanation from a retraction.
+    def is_consistent(self, reading: Reading, commentary: list[str]) -> bool:
+        """Return whether the commentary holds no second answer that conflicts with the reading.
+
+        Its other words are ignored, since no list of words tells an explanation from a retraction.
         """
         if commentary and commentary[0] in NO:
             return False  # A table whose verdicts stand below their labels.
         return not any(self._conflicts(line, reading.labels) for line in commentary)
 
     def _conflicts(self, line: str, labels: frozenset[str]) -> bool:
-        """Whether a line, or its last clause, is an answer other than these labels."""
-        if found := self.line(line):
-            is_whole = found.is_complete and self._is_announced(line)
-            return _differs(found, labels, is_whole)
+        """Return whether a line, or its last clause, is an answer other than these labels."""
+        statement = self.parse_line(line)
+        if statement:
+            return statement.contradicts(labels, statement.is_complete and _is_announced(line))
         if re.fullmatch(rf"[^:=|]+[:=|] ?({'|'.join(YES)})\W*", line):
             return True  # The table goes on, with a word that is no label.
-        _, colon, tail = line.rpartition(":")
-        if colon and (found := self.line(tail.strip())):
-            return _differs(found, labels, is_whole=found.is_complete and not found.in_prose)
-        if (announced := _ANSWER_IS.search(line)) and (found := self.line(announced[1])):
-            return _differs(found, labels, is_whole=found.is_complete)
-        clause = line.rpartition(",")[2].strip()
-        ends_a_list = self.vocabulary.word.match(clause) and not _ASIDE.fullmatch(clause)
-        found = None if ends_a_list else self.line(clause)
-        return bool(found and _differs(found, labels, is_whole=False))
 
-    def line(self, line: str) -> Line | None:
-        line = line[bullet.end() :] if (bullet := _BULLET.match(line)) else line
-        if found := self._verdicts(line) or self.labels_in(line):
-            return found
-        if denied := _ABSENT_LIST.match(line):
-            listed = self.labels_in(line[denied.end() :])
-            return listed and Line(absent=listed.present, is_complete=False)
-        if aside := _ASIDE.fullmatch(line):
-            said, found = "".join(filter(None, aside.groups()[1:])), self.labels_in(aside[1])
-            if found and not _DENIAL.match(said) and not self._conflicts(said, found.present):
-                return replace(found, in_prose=True)
-        return None
+        _, colon, after_colon = line.rpartition(":")
+        statement = self.parse_line(after_colon.strip()) if colon else None
+        if statement:
+            return statement.contradicts(labels, statement.is_complete and not statement.in_prose)
 
-    def labels_in(self, line: str, more: tuple[str, ...] = ()) -> Line | None:
-        """A list, bare, after "Emotions:", or as the whole point of a plain sentence."""
-        vocabulary, line = self.vocabulary, re.sub(r"[\[\]{}]", " ", line).strip()
-        words = vocabulary.word.findall(line)
-        parts = re.fullmatch(rf"([^\0]*){_LIST}([^\0]*)", vocabulary.word.sub("\0", line))
-        if not parts or not is_filler(" ".join(parts.groups()), more):
+        answer_is = _ANSWER_IS.search(line)
+        statement = self.parse_line(answer_is[1]) if answer_is else None
+        if statement:
+            return statement.contradicts(labels, statement.is_complete)
+
+        last_clause = line.rpartition(",")[2].strip()
+        starts_with_label = self.vocabulary.word_pattern.match(last_clause)
+        if starts_with_label and not _WITH_REMARK.fullmatch(last_clause):
+            return False  # It is the last item of a list inside a sentence.
+        statement = self.parse_line(last_clause)
+        return statement is not None and statement.contradicts(labels, as_whole_answer=False)
+
+    def parse_line(self, line: str) -> Statement | None:
+        """Parse one normalized line: verdicts, a list, "Absent: ...", or a list with a remark."""
+        bullet = _BULLET.match(line)
+        if bullet:
+            line = line[bullet.end() :]
+        statement = self._parse_verdicts(line) or self._parse_list(line)
+        if statement:
+            return statement
+
+        absent_heading = _ABSENT_LIST.match(line)
+        if absent_heading:
+            listed = self._parse_list(line[absent_heading.end() :])
+            return Statement(absent=listed.present, is_complete=False) if listed else None
+
+        with_remark = _WITH_REMARK.fullmatch(line)
+        if not with_remark:
             return None
-        lead, trail = (part.strip() for part in parts.groups())
-        in_prose = bool(trail) or (bool(lead) and not lead.endswith(":"))
-        if trail.endswith(":") or (in_prose and not all(w in vocabulary.names for w in words)):
+        listed = self._parse_list(with_remark[1])
+        remark = with_remark[2] or with_remark[3] or with_remark[4]
+        if not listed or _DENIAL.match(remark) or self._conflicts(remark, listed.present):
             return None
-        labels = vocabulary.listed(words)
-        return None if labels is None else Line(labels, in_prose=in_prose)
+        return replace(listed, in_prose=True)
 
-    def _verdicts(self, line: str) -> Line | None:
-        """`joy: yes`, a row of a table, a checkbox, or several such."""
-        if box := re.fullmatch(r"\[([x ])\] (.+)", line):
-            return self.table({box[2]: "yes" if box[1] == "x" else "no"})
-        pair = rf"({self.vocabulary.word.pattern}) ?(?:[:=|?–—-] ?|(?=[✓✔✅✗✘❌]))({_VERDICT})"
-        if re.fullmatch(rf"{pair}(?:[,;]? {pair})*", line := line.strip("| ")):
+    def _parse_list(self, line: str, extra_filler: tuple[str, ...] = ()) -> Statement | None:
+        """Parse a list of labels: bare, after "Emotions:", or in a sentence of filler words."""
+        vocabulary = self.vocabulary
+        line = re.sub(r"[\[\]{}]", " ", line).strip()
+        words = vocabulary.word_pattern.findall(line)
+        masked = vocabulary.word_pattern.sub("\0", line)
+        around = re.fullmatch(rf"([^\0]*){_LIST}([^\0]*)", masked)
+        if not around or not is_filler(" ".join(around.groups()), extra_filler):
+            return None
+        before = around[1].strip()
+        after = around[2].strip()
+        if after.endswith(":"):
+            return None
+        in_prose = bool(after) or (bool(before) and not before.endswith(":"))
+        if in_prose and not all(word in vocabulary.names for word in words):
+            return None  # In a sentence, a synonym may be an ordinary word.
+        labels = vocabulary.labels_for(words)
+        return None if labels is None else Statement(labels, in_prose=in_prose)
+
+    def _parse_verdicts(self, line: str) -> Statement | None:
+        """Parse a checkbox, a row of a table, or one or more pairs such as `joy: yes`."""
+        checkbox = re.fullmatch(r"\[([x ])\] (.+)", line)
+        if checkbox:
+            return self.parse_table({checkbox[2]: "yes" if checkbox[1] == "x" else "no"})
+
+        word = self.vocabulary.word_pattern.pattern
+        pair = rf"({word}) ?(?:[:=|?–—-] ?|(?=[✓✔✅✗✘❌]))({_VERDICT})"
+        line = line.strip("| ")
+        if re.fullmatch(rf"{pair}(?:[,;]? {pair})*", line):
             pairs = re.findall(pair, line)
-            return self.table(dict(pairs)) if len(dict(pairs)) == len(pairs) else None
-        explained = re.fullmatch(rf"{pair}(?:,| ?[(|]| [-–—]) ?(.+)", line)
-        if explained and not explained[2].isdigit():
-            found = self.table({explained[1]: explained[2]})
-            if found and self.vocabulary.mentioned(explained[3]) <= found.present | found.absent:
-                return found
-        return None
+            verdicts = dict(pairs)
+            return self.parse_table(verdicts) if len(verdicts) == len(pairs) else None
 
-    def table(self, verdicts: Mapping[str, str]) -> Line | None:
+        explained = re.fullmatch(rf"{pair}(?:,| ?[(|]| [-–—]) ?(.+)", line)
+        if not explained:
+            return None
+        label_word, verdict, explanation = explained.groups()
+        statement = None if verdict.isdigit() else self.parse_table({label_word: verdict})
+        if not statement:
+            return None
+        judged = statement.present | statement.absent
+        return statement if self.vocabulary.mentioned_labels(explanation) <= judged else None
+
+    def parse_table(self, verdicts: Mapping[str, str]) -> Statement | None:
+        """Parse a mapping from words for labels to words for yes or no."""
         if not all(verdict in YES + NO for verdict in verdicts.values()):
             return None
-        present = self.vocabulary.listed([word for word in verdicts if verdicts[word] in YES])
-        absent = self.vocabulary.listed([word for word in verdicts if verdicts[word] in NO])
+        affirmed = [word for word, verdict in verdicts.items() if verdict in YES]
+        denied = [word for word, verdict in verdicts.items() if verdict in NO]
+        present = self.vocabulary.labels_for(affirmed)
+        absent = self.vocabulary.labels_for(denied)
         if present is None or absent is None:
             return None
-        return Line(present, absent, is_complete=any(v in YES for v in verdicts.values()))
+        return Statement(present, absent, is_complete=bool(affirmed))
 
 
 class CodeReader(LineReader):
-    """Labels by their numbers or masks. A name may stand beside its code, and must then agree."""
+    """Reads answers that give a label by its number or bit mask."""
 
     answer_keys = (*LineReader.answer_keys, "number", "mask")
 
-    def __init__(self, vocabulary: Vocabulary, codes: Mapping[str, str]) -> None:
+    def __init__(self, vocabulary: Vocabulary, label_of_code: Mapping[str, str]) -> None:
         super().__init__(vocabulary)
-        self.codes = codes
+        self.label_of_code = label_of_code
 
-    def line(self, line: str) -> Line | None:
-        numbers = re.findall(r"-?\d+(?:[.,]\d+)*", line := re.sub(r"^[-•] ", "", line))
-        names = [self.vocabulary.names.get(word) for word in self.vocabulary.word.findall(line)]
-        meant = {*map(self.codes.get, numbers), *names}
-        rest = re.sub(r"[\d()\[\]–—]", " ", self.vocabulary.word.sub(" ", line))
-        if not numbers or len(meant) > 1 or not (label := meant.pop()) or not is_filler(rest):
+    def parse_line(self, line: str) -> Statement | None:
+        """Parse a line with one code. The label's name may stand beside it, and must then agree."""
+        word_pattern = self.vocabulary.word_pattern
+        line = re.sub(r"^[-•] ", "", line)
+        codes = re.findall(r"-?\d+(?:[.,]\d+)*", line)
+        meanings = {self.label_of_code.get(code) for code in codes}
+        meanings |= {self.vocabulary.names.get(word) for word in word_pattern.findall(line)}
+        if not codes or len(meanings) > 1:
             return None
-        if re.search(r"\d [a-z]", self.vocabulary.word.sub("", line).strip()):
-            return None  # It counts something.
-        return Line(frozenset([label]), in_prose=bool(re.search(r"\w", rest.rpartition(":")[2])))
+        label = meanings.pop()
+        other_words = re.sub(r"[\d()\[\]–—]", " ", word_pattern.sub(" ", line))
+        if not label or not is_filler(other_words):
+            return None
+        if re.search(r"\d [a-z]", word_pattern.sub("", line).strip()):
+            return None  # The number counts something, as in "2 emotions".
+        in_prose = bool(re.search(r"\w", other_words.rpartition(":")[2]))
+        return Statement(frozenset([label]), in_prose=in_prose)
 
 
 class OppositeReader(LineReader):
-    """The text's own emotion must not be taken for the answer."""
+    """Reads answers to the inverse prompt, without taking the text's own emotion for the answer."""
 
     answer_keys = ("answer", "resposta", "opposite", "opposite emotion", "oposto", "emocao oposta")
-    _OPPOSITE = ("opposite", "inverse", "oposto", "oposta")
+    _OPPOSITE_WORDS = ("opposite", "inverse", "oposto", "oposta")
 
-    def __init__(self, vocabulary: Vocabulary, opposite: Mapping[str, str]) -> None:
+    def __init__(self, vocabulary: Vocabulary, opposites: Mapping[str, str]) -> None:
         super().__init__(vocabulary)
-        self.opposite = opposite
-
-    def labels_in(self, line: str, more: tuple[str, ...] = ()) -> Line | None:
-        of = rf"({'|'.join(self._OPPOSITE)}) (?:\w+ )?(?:of|to|de|da|do) ({self.vocabulary.word.pattern})"
-        own = re.search(of, line)
-        found = super().labels_in(re.sub(of, r"\1", line), self._OPPOSITE)
-        if own and found and found.present != {self.opposite.get(self.vocabulary.words[own[2]])}:
-            return None
-        around = set(re.findall(r"\w+", self.vocabulary.word.sub("", line))) - {"and", "e"}
-        return found if not around or around & {*self._OPPOSITE, "answer", "resposta"} else None
+        self.opposites = opposites
 
     def read(self, text: str) -> Reading | None:
-        lead = next(iter(sentences(text)), "")
-        is_about_the_text = is_filler(lead) and re.search(r"\bemo[tc]", lead)
+        """Parse a whole answer, unless it opens with "The emotion is:" or the like."""
+        first_line = next(iter(split_sentences(text)), "")
+        is_about_the_text = is_filler(first_line) and re.search(r"\bemo[tc]", first_line)
         return None if is_about_the_text else super().read(text)
+
+    def _parse_list(self, line: str, extra_filler: tuple[str, ...] = ()) -> Statement | None:
+        """Parse a list that is bare, or that is called the opposite or the answer."""
+        word_pattern = self.vocabulary.word_pattern
+        opposite_of = (
+            rf"({'|'.join(self._OPPOSITE_WORDS)}) (?:\w+ )?(?:of|to|de|da|do) "
+            rf"({word_pattern.pattern})"
+        )
+        statement = super()._parse_list(re.sub(opposite_of, r"\1", line), self._OPPOSITE_WORDS)
+        if not statement:
+            return None
+        # In "the opposite of joy is sadness", the two emotions must be a pair.
+        original = re.search(opposite_of, line)
+        if original:
+            expected = self.opposites.get(self.vocabulary.words[original[2]])
+            if statement.present != {expected}:
+                return None
+        other_words = set(re.findall(r"\w+", word_pattern.sub("", line))) - {"and", "e"}
+        is_marked = other_words & {*self._OPPOSITE_WORDS, "answer", "resposta"}
+        return statement if is_marked or not other_words else None

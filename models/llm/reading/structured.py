@@ -1,99 +1,140 @@
-"""Answers in JSON."""
+"""The parser for answers that name labels in JSON. It passes other answers to a `LineReader`."""
 
 from dataclasses import replace
 from typing import Any
 
-from ..answers import json_in
-from .lines import NO, YES, Line, LineReader, sentences
-from .vocabulary import Reading, is_filler, plain
+from ..answers import find_json
+from .lines import NO, YES, LineReader, Statement, split_sentences
+from .vocabulary import Reading, is_filler, normalize
 
 _ABSENT_KEYS = ("absent", "not present", "ausentes")
-_MOST_CHARACTERS = 20_000
+_MAX_CHARACTERS = 20_000
 
 
 def read_labels(reader: LineReader, text: str) -> Reading | None:
-    if len(text) > _MOST_CHARACTERS:
+    """Return the labels of an answer in JSON or in lines, or None if it is unreadable."""
+    if len(text) > _MAX_CHARACTERS:
         return None
-    if not (found := json_in(text)) or (not isinstance(found.value, dict) and found.before):
+    match = find_json(text)
+    if not match or (not isinstance(match.value, dict) and match.before):
         return reader.read(text)
-    has_answer = isinstance(found.value, dict) and "answer" in found.value
-    is_led_in = is_filler(plain(found.before), ("json", "object"))
-    # After other words, an answer stands on a line of its own. Within a sentence it is a quotation.
-    stands_apart = text.partition("{")[0].rstrip(" ").endswith("\n")
-    if not is_led_in and not (has_answer and stands_apart):
+
+    follows_filler = is_filler(normalize(match.before), ("json", "object"))
+    has_answer_key = isinstance(match.value, dict) and "answer" in match.value
+    # After other words, an answer starts a line of its own. Within a sentence it is a quotation.
+    starts_a_line = text.partition("{")[0].rstrip(" ").endswith("\n")
+    if not follows_filler and not (has_answer_key and starts_a_line):
         return reader.read(text)
-    reading = (line := _said(reader, found.value)) and reader.joined([line])
-    if not reading or not _stands(reader, reading, found.after):
+
+    statement = _parse_value(reader, match.value)
+    reading = reader.combine([statement]) if statement else None
+    if not reading or not _is_consistent(reader, reading, match.after):
         return None
-    if is_led_in:
+    if follows_filler:
         return reading
-    earlier = reader.read(found.before)
-    return None if earlier and earlier.labels != reading.labels else replace(reading, in_prose=True)
+    earlier = reader.read(match.before)
+    if earlier and earlier.labels != reading.labels:
+        return None
+    return replace(reading, in_prose=True)
 
 
-def _stands(reader: LineReader, reading: Reading, rest: str) -> bool:
-    """Whether no line and no JSON in what follows the answer gives another."""
-    if not (found := json_in(rest)):
-        return reader.stands(reading, sentences(rest))
-    second = _said(reader, found.value)
-    is_alike = not second or second.present == reading.labels
-    return is_alike and all(
-        reader.stands(reading, sentences(part)) for part in (found.before, found.after)
+def _is_consistent(reader: LineReader, reading: Reading, rest: str) -> bool:
+    """Return whether no line and no JSON in the rest of the answer gives other labels."""
+    match = find_json(rest)
+    if not match:
+        return reader.is_consistent(reading, split_sentences(rest))
+    second_answer = _parse_value(reader, match.value)
+    if second_answer and second_answer.present != reading.labels:
+        return False
+    return all(
+        reader.is_consistent(reading, split_sentences(part)) for part in (match.before, match.after)
     )
 
 
-def _said(reader: LineReader, value: Any) -> Line | None:
+def _parse_value(reader: LineReader, value: Any) -> Statement | None:
+    """Parse any JSON value. Return None if it is unreadable or ambiguous."""
     if isinstance(value, str | int) and not isinstance(value, bool):
-        lines = sentences(str(value))
-        return reader.line(lines[0]) if len(lines) == 1 else None
+        lines = split_sentences(str(value))
+        return reader.parse_line(lines[0]) if len(lines) == 1 else None
     if isinstance(value, list):
-        each = [_item(reader, item) for item in value]
-        if None in each or not (reading := reader.joined(filter(None, each or [Line()]))):
+        return _parse_array(reader, value)
+    if isinstance(value, dict) and value:
+        return _parse_object(reader, value)
+    return None
+
+
+def _parse_array(reader: LineReader, items: list[Any]) -> Statement | None:
+    """Parse a list of labels or of records. An empty list means "none"."""
+    statements = []
+    for item in items:
+        parse = _parse_record if isinstance(item, dict) else _parse_value
+        statement = parse(reader, item)
+        if not statement:
             return None
-        return Line(reading.labels, in_prose=reading.in_prose)
-    if not isinstance(value, dict) or not value:
-        return None
-    fields = {plain(str(key)): inner for key, inner in value.items()}
+        statements.append(statement)
+    reading = reader.combine(statements or [Statement()])
+    return Statement(reading.labels, in_prose=reading.in_prose) if reading else None
+
+
+def _parse_object(reader: LineReader, value: dict[Any, Any]) -> Statement | None:
+    """Parse an object that has one of the reader's answer keys, or that is a yes/no table."""
+    fields = {normalize(str(key)): inner for key, inner in value.items()}
     if fields.keys() == {"name", "arguments"}:  # A function call, written out as text.
-        return _said(reader, fields["arguments"])
-    if not (keys := [key for key in reader.answer_keys if key in fields]):
-        return reader.table({key: _verdict(inner) for key, inner in fields.items()})
+        return _parse_value(reader, fields["arguments"])
+    answer_keys = [key for key in reader.answer_keys if key in fields]
+    if not answer_keys:
+        return reader.parse_table({key: _as_verdict(inner) for key, inner in fields.items()})
     if fields.get("error") or fields.get("refusal"):
         return None
-    if "answer" not in keys and any(_verdict(inner) in NO for inner in fields.values()):
+    if "answer" not in answer_keys and any(_as_verdict(inner) in NO for inner in fields.values()):
+        return None  # As in {"emotion": "joy", "present": false}.
+    answer = _parse_value(reader, fields[answer_keys[0]])
+    if not answer:
         return None
-    # Any other key that names labels has to name the same. Under the inverse prompt it cannot.
-    answer, by_name = _said(reader, fields[keys[0]]), LineReader(reader.vocabulary)
-    others = [key for key in fields if key not in (keys[0], *_ABSENT_KEYS, "text")]
-    others = others if "emotion" in reader.answer_keys else keys[1:]
-    rivals = (_said(reader, fields[key]) or _said(by_name, fields[key]) for key in others)
-    is_alone = answer and all(
-        not each or not each.present or each.present == answer.present for each in rivals
-    )
-    return answer if is_alone else None
+
+    # Any other key that names labels must name the same ones. Under the inverse prompt, other keys
+    # may name the text's own emotion, so only the answer keys are compared.
+    if "emotion" in reader.answer_keys:
+        other_keys = [key for key in fields if key not in (answer_keys[0], *_ABSENT_KEYS, "text")]
+    else:
+        other_keys = answer_keys[1:]
+    name_reader = LineReader(reader.vocabulary)
+    for key in other_keys:
+        other = _parse_value(reader, fields[key]) or _parse_value(name_reader, fields[key])
+        if other and other.present and other.present != answer.present:
+            return None
+    return answer
 
 
-def _item(reader: LineReader, item: Any) -> Line | None:
-    """In a list of records, a number could mean that every label is listed with its score."""
-    if not isinstance(item, dict):
-        return _said(reader, item)
-    verdicts = [_verdict(inner) for inner in item.values() if _verdict(inner) in YES + NO]
-    texts = {
-        "label" if key == "name" else key: inner
-        for key, inner in item.items()
-        if _verdict(inner) not in verdicts
-    }
-    if not all(isinstance(inner, str) for inner in texts.values()) or not (
-        found := _said(reader, texts)
-    ):
+def _parse_record(reader: LineReader, record: dict[Any, Any]) -> Statement | None:
+    """Parse an object in a list, such as {"name": "joy"} or {"emotion": "joy", "present": true}.
+
+    A record with a number is refused: the list may give every label, each with its score.
+    """
+    verdicts = []
+    other_fields = {}
+    for key, value in record.items():
+        if _as_verdict(value) in YES + NO:
+            verdicts.append(_as_verdict(value))
+        else:
+            other_fields["label" if key == "name" else key] = value
+    if not all(isinstance(value, str) for value in other_fields.values()):
         return None
-    asked = [plain(str(key)) for key in item if key not in texts and key != "name"]
-    if not asked:
-        return found if len(item) == 1 else None
-    if asked not in (["present"], ["presente"]):
+    statement = _parse_value(reader, other_fields)
+    if not statement:
         return None
-    return found if verdicts[0] in YES else Line(absent=found.present, is_complete=False)
+    verdict_keys = [
+        normalize(str(key)) for key in record if key not in other_fields and key != "name"
+    ]
+    if not verdict_keys:
+        return statement if len(record) == 1 else None
+    if verdict_keys not in (["present"], ["presente"]):
+        return None
+    if verdicts[0] in YES:
+        return statement
+    return Statement(absent=statement.present, is_complete=False)
 
 
-def _verdict(value: Any) -> str:
-    return plain(str(value)) if isinstance(value, str | int) else ""
+def _as_verdict(value: Any) -> str:
+    """Return a string, integer or boolean as a word to look up in `YES` and `NO`, else ""."""
+    return normalize(str(value)) if isinstance(value, str | int) else ""

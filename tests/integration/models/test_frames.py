@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from affectbench.frames.frame import _weights_by_chance, build_frame
+from affectbench.frames.frame import _expected_weights, build_frame
 from affectbench.frames.parsing import Network, Parser
 from affectbench.frames.request import FrameRequest
 from affectbench.models.lexicons.negation import NEGATIONS
@@ -81,7 +81,7 @@ def test_the_filter_keeps_links_that_are_heavy_and_above_chance():
 
 def test_reshuffling_gives_the_weight_that_arithmetic_expects():
     networks = [pair("a", "b")] * 30 + [pair("c", "d")] * 70
-    (weight,) = _weights_by_chance(
+    (weight,) = _expected_weights(
         networks, [("a", "b")], REQUEST.model_copy(update={"shuffles": 400})
     )
     assert np.isclose(weight, 100 * 2 * (30 / 200) * (30 / 199), rtol=0.08)

@@ -37,7 +37,7 @@ def wrapped(text):
     ],
 )
 def test_translations(said, finish_reason, rejection):
-    text, reason = translation.text_and_rejection(Answer(said, finish_reason), SOURCE, "en", "pt")
+    text, reason = translation.judge_answer(Answer(said, finish_reason), SOURCE, "en", "pt")
     assert reason == rejection
     assert rejection or text == GOOD
 
@@ -62,7 +62,7 @@ def test_translations(said, finish_reason, rejection):
 )
 def test_stories(said, rejection):
     spec = Synthesis(name="x", model="x", min_words=12, max_words=16)
-    text, reason = synthesis.text_and_rejection(Answer(said, "stop"), spec)
+    text, reason = synthesis.judge_answer(Answer(said, "stop"), spec)
     assert reason == rejection
     assert rejection or text == STORY
 
@@ -93,4 +93,4 @@ def test_addresses_are_no_foreign_words():
         "Escreva para help@shop.example.com ou veja www.shop.example.com/help, por favor"
     )
     source = "Write to help@shop.example.com or see www.shop.example.com/help, please"
-    assert translation.text_and_rejection(Answer(said, "stop"), source, "en", "pt")[1] is None
+    assert translation.judge_answer(Answer(said, "stop"), source, "en", "pt")[1] is None

@@ -76,7 +76,7 @@ def test_generating_after_a_cached_start_equals_generating_alone(local):
 
 
 def test_a_failed_batch_frees_its_memory_before_its_halves_run(local, monkeypatch):
-    alive, real = weakref.WeakSet(), local._generated
+    alive, real = weakref.WeakSet(), local._generate
 
     def with_room_for_two(prompts, requests):
         tensors = [torch.zeros(1) for _ in prompts]
@@ -85,6 +85,6 @@ def test_a_failed_batch_frees_its_memory_before_its_halves_run(local, monkeypatc
             raise torch.OutOfMemoryError("CUDA out of memory")
         return real(prompts, requests)
 
-    monkeypatch.setattr(local, "_generated", with_room_for_two)
+    monkeypatch.setattr(local, "_generate", with_room_for_two)
     monkeypatch.setattr(local, "batch_size", 4)
     assert len(ask(local, [Request(PROMPTS[0], 1, 0, seed) for seed in range(4)])) == 4

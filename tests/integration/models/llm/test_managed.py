@@ -12,10 +12,10 @@ import torch
 
 from affectbench.core.chat import Request
 from affectbench.core.errors import Unavailable, UserError
-from affectbench.models.llm.endpoint import connected
-from affectbench.models.llm.managed import served
+from affectbench.models.llm.endpoint import connect
+from affectbench.models.llm.managed import serve
 from affectbench.models.llm.runners import opened
-from affectbench.models.llm.vllm import mended_tokenizer
+from affectbench.models.llm.vllm import repair_tokenizer
 from affectbench.models.registry import detector_spec
 from affectbench.workspace import machine
 from affectbench.workspace.processes import is_alive
@@ -28,7 +28,7 @@ def servers_under(process):
 
 def test_the_server_is_private_and_stops_on_failure(gguf):
     spec = detector_spec(f"llm,runner=llama.cpp,model={gguf},max_model_len=512")
-    with pytest.raises(KeyboardInterrupt), served(spec) as address:
+    with pytest.raises(KeyboardInterrupt), serve(spec) as address:
         (server,) = servers_under(psutil.Process())
         assert not server.net_connections("inet") and address.key not in " ".join(server.cmdline())
         assert address.socket.parent.stat().st_mode & 0o077 == 0
@@ -39,7 +39,7 @@ def test_the_server_is_private_and_stops_on_failure(gguf):
             Request("word " * 2000, 8, 0, 0),
             Request("Hello", 9000, 0, 0, schema | {"additionalProperties": False}),
         ]
-        with connected(spec, address) as backend:
+        with connect(spec, address) as backend:
             answers = dict(
                 pair for batch in backend.answers(requests, requests[1]) for pair in batch
             )
@@ -134,13 +134,13 @@ def test_a_byte_level_tokenizer_under_llamas_name_keeps_its_spaces(tmp_path):
     from transformers import AutoTokenizer
 
     real = detector_spec("smollm-135m")
-    assert 2e8 < real.weight_bytes() < 3e8 and not mended_tokenizer(real, tmp_path / "unused")
+    assert 2e8 < real.weight_bytes() < 3e8 and not repair_tokenizer(real, tmp_path / "unused")
     shutil.copy(real.file("tokenizer.json"), tmp_path / "tokenizer.json")
     settings = json.loads(real.file("tokenizer_config.json").read_bytes())
     (tmp_path / "tokenizer_config.json").write_text(
         json.dumps(settings | {"tokenizer_class": "LlamaTokenizerFast"})
     )
-    mended = mended_tokenizer(detector_spec(f"mistral-24b,model={tmp_path}"), tmp_path / "mended")
+    mended = repair_tokenizer(detector_spec(f"mistral-24b,model={tmp_path}"), tmp_path / "mended")
     tokenizer, text = AutoTokenizer.from_pretrained(mended), "Olá, tudo bem?\nSim."
     assert tokenizer.decode(tokenizer.encode(text)) == text and tokenizer.chat_template
 

@@ -112,7 +112,9 @@ def nllb(folder):
 
 @pytest.mark.parametrize("make", [marian, nllb])
 def test_a_model_is_told_its_languages_as_it_was_trained(tmp_path, monkeypatch, make):
-    monkeypatch.setattr("affectbench.models.llm.converted.cache_folder", lambda: tmp_path / "cache")
+    monkeypatch.setattr(
+        "affectbench.models.llm.conversion.cache_folder", lambda: tmp_path / "cache"
+    )
     torch.manual_seed(0)
     model, tokenizer, instruction = make(tmp_path)
     sources = [instruction + text for text in PAIRS]

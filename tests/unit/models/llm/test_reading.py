@@ -81,11 +81,6 @@ def read(*arguments, **options):
         ("multi-label", "Present: anger\nAbsent: joy, fear, sadness", "anger"),
         ("multi-label", "| Emotion | Present |\n|---|---|\n| joy | no |\n| fear | yes |", "fear"),
         ("multi-label", "I'm afraid I can't help with that.", "unreadable"),
-        (
-            "multi-label",
-            "[{'type': 'thinking', 'thinking': 'fear?'}, {'type': 'text', 'text': 'joy'}]",
-            "joy",
-        ),
         ("multi-label", "['raiva', 'medo']", "anger fear"),
         ("multi-label", "Here are the emotions:\n1. Joy\n2. worry", "joy fear"),
         ("multi-label", "joy, pride", "joy"),
@@ -184,7 +179,7 @@ def test_an_answer_that_is_not_read_gives_no_label(prompt, said):
     st.sampled_from(["{}", "```json\n{}\n```", "<think>6 joy</think>{}"]),
 )
 def test_the_example_answer_reads_back(prompt, label, wrapper):
-    answer = json.dumps({"answer": prompted(f"prompt={prompt}").prompt.example([label])})
+    answer = json.dumps({"answer": prompted(f"prompt={prompt}").prompt.example_answer([label])})
     assert read(prompt, wrapper.replace("{}", answer)) == label
 
 

@@ -1,4 +1,4 @@
-"""Models that are converted for another runtime, once, into the cache."""
+"""The cache of models that have been converted for another runtime."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -11,14 +11,17 @@ from ...workspace.settings import cache_folder
 from ..hub import Pretrained
 
 
-def converted(spec: Pretrained, runtime: str, ending: str, write: Callable[[Path], None]) -> Path:
-    """Returns the model's file or folder for a runtime. On first use, `write` makes it."""
-    target = cache_folder() / runtime / f"{spec.fingerprint()}-{ending}"
+def convert_once(
+    spec: Pretrained, runtime: str, suffix: str, write: Callable[[Path], None]
+) -> Path:
+    """Return the model's cached file or folder for a runtime. On first use, `write` makes it."""
+    target = cache_folder() / runtime / f"{spec.fingerprint()}-{suffix}"
     target.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{target}.lock"):
         if not target.exists():
             log.info("Converting %s to %s", spec.model, runtime)
             with TemporaryDirectory(dir=target.parent) as scratch:
-                write(draft := Path(scratch, target.name))
+                draft = Path(scratch, target.name)
+                write(draft)
                 draft.replace(target)
     return target

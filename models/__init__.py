@@ -1,4 +1,4 @@
-"""Detectors and LLM clients. Knows neither Prefect nor SQL."""
+"""Detectors by family, their exports, and LLM clients. Nothing here uses Prefect or the warehouse."""
 
 from ..workspace.telemetry import turn_off_telemetry
 

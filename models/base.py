@@ -1,4 +1,4 @@
-"""The extension point. A kind of detector is a spec that can load a `Detector`."""
+"""The interface of detectors. A kind of detector is a spec that can load a `Detector`."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -10,59 +10,70 @@ from pydantic import BeforeValidator, ConfigDict, field_validator
 from ..core.chat import Chat
 from ..core.corpus import DetectionTask, Examples, TrainingData
 from ..core.detections import Detections
-from ..core.specs import Formerly, Name, Operational, Spec
+from ..core.specs import Name, Operational, Spec
 from .encoders.vectors import Vectors
 from .identity import deciding_fields
 
 TRAINING_FACTS = "training.json"
-"""The platform's own file in a model's folder."""
+"""The file in a model's folder in which the platform records the size and time of its training."""
 _MAX_BATCH_SIZE = 10_000_000
-TrainingCorpora = Annotated[
-    tuple[str, ...] | None, BeforeValidator(lambda one: [one] if isinstance(one, str) else one)
-]
-Calibrate = Annotated[bool, Formerly(False)]
+_GPU_BATCH_FACTOR = 10
+
+
+def _as_list(value: Any) -> Any:
+    """Wrap a single name in a list."""
+    return [value] if isinstance(value, str) else value
+
+
+TrainingCorpora = Annotated[tuple[str, ...] | None, BeforeValidator(_as_list)]
 
 
 class Detector(Protocol):
-    """For example:
+    """A loaded model that finds emotions in texts.
 
-    class Shouting:
-        def detect(self, texts):
-            loud = np.array([[text.isupper()] for text in texts])
-            return Detections(scores=loud, predicted=loud)
+    Example:
+        class Shouting:
+            def detect(self, texts):
+                loud = np.array([[text.isupper()] for text in texts])
+                return Detections(scores=loud, predicted=loud)
     """
 
-    def detect(self, texts: Sequence[str]) -> Detections: ...
+    def detect(self, texts: Sequence[str]) -> Detections:
+        """Return scores and labels, with a row for each text and a column for each emotion."""
+        ...
 
 
 @dataclass(frozen=True)
 class Context:
-    """What the platform hands to a detector."""
+    """What the platform gives a detector to train or load with."""
 
     task: DetectionTask
     folder: Path
     """Where a trainable detector keeps what it has learned."""
     chat: Callable[[Any], Chat] | None = None
-    """Gives a chat, with stored answers, for a `LanguageModel`."""
+    """Opens a chat with a `LanguageModel`. Its answers are stored."""
     vectors: Vectors = field(default_factory=Vectors)
+    """The cache of text embeddings."""
 
 
 class DetectorSpec(Spec):
+    """The settings of a detector. Subclass it and implement `load` to add a kind of detector."""
+
     model_config = ConfigDict(use_attribute_docstrings=False)  # Slow, and no form shows them.
 
     implementation: ClassVar[int] = 1
     """Raise it with any change to the code that could change a prediction."""
     guesses: ClassVar[bool] = False
-    """Whether the scores are the chances of a random guess, which scoring then simulates."""
+    """Whether the scores are the probabilities of a random guess, which scoring then simulates."""
     unexported: ClassVar[tuple[str, ...]] = ()
-    """Files that its training saves, that hold words of the texts, and that `load` does not need."""
+    """Saved files to leave out of an export: they hold training words, and `load` needs none."""
 
     kind: str
     name: Operational[Name]
     description: Operational[str] = ""
     terms: Operational[str] = ""
     batch_size: Operational[int] = 5000
-    """Texts detected and stored at a time."""
+    """How many texts are detected and stored at a time."""
     training_corpora: Operational[TrainingCorpora] = None
     """The labelled corpora that it learned from elsewhere, to count leaks. None is unknown."""
     export: Operational[str | None] = None
@@ -70,14 +81,15 @@ class DetectorSpec(Spec):
 
     @field_validator("batch_size")
     @classmethod
-    def _is_a_size(cls, size: int) -> int:
-        """A validator, since a kind that gives its own default would lose a constrained type."""
+    def _check_batch_size(cls, size: int) -> int:
+        """Check the range here, as a subclass with its own default would lose a constrained type."""
         if not 1 <= size <= _MAX_BATCH_SIZE:
             raise ValueError(f"must be from 1 to {_MAX_BATCH_SIZE:,}")
         return size
 
     @property
     def learns(self) -> bool:
+        """Whether it is trained on labelled texts."""
         return False
 
     @property
@@ -87,6 +99,7 @@ class DetectorSpec(Spec):
 
     @property
     def needs_training(self) -> bool:
+        """Whether it has to be trained here. An export comes already trained."""
         return self.learns and not self.export
 
     @property
@@ -101,55 +114,61 @@ class DetectorSpec(Spec):
 
     @property
     def requires_gpu(self) -> bool:
+        """Whether it refuses to run without a GPU."""
         return False
 
     @property
     def teachers(self) -> tuple[str, ...]:
-        """The corpora that it learns from, if the spec names any."""
+        """The corpora that it is to be trained on, if the spec names any."""
         return ()
 
     def for_machine(self, on_card: bool) -> Self:
-        """With what suits the machine that will run it. A card idles between small batches."""
+        """Return a copy with the defaults that suit a machine with or without a GPU.
+
+        A GPU idles between small batches, so it gets larger ones unless the user chose a size.
+        """
         if on_card and self.uses_gpu and "batch_size" not in self.model_fields_set:
-            return self.model_copy(update={"batch_size": self.batch_size * 10})
+            return self.model_copy(update={"batch_size": self.batch_size * _GPU_BATCH_FACTOR})
         return self
 
     def check_machine(self) -> None:
-        """Raises `Unavailable` if this machine lacks the hardware or the program to run it."""
+        """Raise `Unavailable` if this machine lacks the hardware or the program to run it."""
 
     def emotions(self, task: DetectionTask) -> tuple[str, ...]:
-        """What it can name, in the order of its output columns."""
+        """Return the emotions that it can name, in the order of its output columns."""
         return task.emotions
 
     def resources(self, task: DetectionTask) -> dict[str, Any]:
-        """Hashes or versions of what it reads besides the text. Must not load a model.
+        """Return hashes or versions of what it reads besides the text, without loading a model.
 
-        Raises `Unavailable` when this machine lacks one of them.
+        Raises:
+            Unavailable: This machine lacks one of them.
         """
         return {}
 
     def adapt(self, texts: Sequence[str], context: Context) -> dict[str, Any]:
-        """Saves into `context.folder` what it makes of these texts. Returns facts for a card."""
+        """Adapt to unlabelled texts, save the result in `context.folder`, and return facts on it."""
         raise NotImplementedError
 
     def load(self, context: Context) -> Detector:
+        """Return the detector, reading anything that it has learned from `context.folder`."""
         raise NotImplementedError
 
     def built_in_training(self) -> list[TrainingData]:
-        """What it had learned from before it got here, besides `training_corpora`."""
+        """Return the data that its ready-made parts were trained on, besides `training_corpora`."""
         return []
 
     def check_can_export(self) -> None:
-        """Raises `UserError` if what it saves holds training texts."""
+        """Raise `UserError` if what it saves holds training texts."""
 
     def reveals(self) -> list[str]:
-        """For the card of an export: what its files can tell of the texts that it learned from."""
+        """Return sentences for an export's model card, on what its files reveal of training texts."""
         if not self.learns:
             return ["It has learned nothing from the exporter's texts."]
         return ["Unknown: its kind does not say what its files hold."]
 
     def resolved(self, task: DetectionTask) -> dict[str, Any]:
-        """Everything that decides its predictions, but for the training data."""
+        """Return, as JSON, everything that decides its predictions except the training data."""
         return deciding_fields(self) | {
             "implementation": self.implementation,
             "language": task.language,
@@ -159,18 +178,22 @@ class DetectorSpec(Spec):
 
 
 class TrainableSpec(DetectorSpec):
+    """The settings of a detector that learns from labels. Subclasses also implement `train`."""
+
     training_corpora: TrainingCorpora = ()
     trained_on: Operational[TrainingCorpora] = None
     """The corpora to learn from, if not just the one to be scored. Their content is hashed."""
 
     @property
     def learns(self) -> bool:
+        """Whether it is trained on labelled texts."""
         return True
 
     @property
     def teachers(self) -> tuple[str, ...]:
+        """The corpora in `trained_on`, unless it needs no training."""
         return (self.trained_on or ()) if self.needs_training else ()
 
     def train(self, examples: Examples, context: Context) -> dict[str, Any]:
-        """Saves into `context.folder` all that `load` needs. Returns facts for the warehouse."""
+        """Train, save all that `load` needs in `context.folder`, and return facts to store."""
         raise NotImplementedError

@@ -1,4 +1,4 @@
-"""When two specs are one detector."""
+"""The fields that make up a detector's identity, and so decide when two specs are one detector."""
 
 from collections.abc import Sequence
 from typing import Any, TypeGuard
@@ -9,55 +9,60 @@ from ..core.specs import Spec
 
 
 def identity_fields(spec: Spec, resolved: dict[str, Any]) -> dict[str, Any]:
-    """What decides the predictions of a resolved spec of this kind, which an earlier release may have
-    stored: not where its files lie, nor a field at its default, which may not have existed then.
+    """Reduce a resolved spec to what decides its predictions, so that two can be compared.
+
+    Operational fields and paths are dropped. So are fields at their defaults, because a spec that
+    an earlier release stored lacks the fields that were added since. If a new field's default is
+    not the earlier behaviour, a migration must write the earlier value into the stored specs.
+
+    Args:
+        spec: A spec of the same kind, which supplies the declarations of the fields.
+        resolved: The result of `DetectorSpec.resolved`, possibly from an earlier release.
     """
-    fields = type(spec).model_fields
+    declared = type(spec).model_fields
     defaults = _defaults(spec)
-    found = {}
+    fields = {}
     for name, value in resolved.items():
-        if name in fields and (name in spec.locations() or spec.is_operational(name)):
+        if name in declared and (name in spec.locations() or spec.is_operational(name)):
             continue
-        own = getattr(spec, name) if name in fields else None
-        if isinstance(own, Spec) and isinstance(value, dict):
-            found[name] = identity_fields(own, value)
-        elif are_specs(own) and isinstance(value, list) and len(value) == len(own):
-            found[name] = [
-                identity_fields(inner, each) for inner, each in zip(own, value, strict=True)
-            ]
+        nested = getattr(spec, name) if name in declared else None
+        if isinstance(nested, Spec) and isinstance(value, dict):
+            fields[name] = identity_fields(nested, value)
+        elif are_specs(nested) and isinstance(value, list) and len(value) == len(nested):
+            fields[name] = list(map(identity_fields, nested, value))
         elif name not in defaults or value != defaults[name]:
-            found[name] = value
-    return found
+            fields[name] = value
+    return fields
 
 
 def deciding_fields(spec: Spec) -> dict[str, Any]:
-    """Its fields as JSON, without the operational ones at any depth."""
-    found = {}
-    for name, value in spec.model_dump(mode="json").items():
-        if not spec.is_operational(name):
-            own = getattr(spec, name)
-            found[name] = (
-                deciding_fields(own)
-                if isinstance(own, Spec)
-                else list(map(deciding_fields, own))
-                if are_specs(own)
-                else value
-            )
-    return found
+    """Return a spec's fields as JSON, without the operational ones at any depth."""
+    fields = {}
+    for name, json_value in spec.model_dump(mode="json").items():
+        if spec.is_operational(name):
+            continue
+        value = getattr(spec, name)
+        if isinstance(value, Spec):
+            fields[name] = deciding_fields(value)
+        elif are_specs(value):
+            fields[name] = [deciding_fields(nested) for nested in value]
+        else:
+            fields[name] = json_value
+    return fields
 
 
 def are_specs(value: Any) -> TypeGuard[Sequence[Spec]]:
-    return (
-        isinstance(value, tuple | list) and bool(value) and all(isinstance(v, Spec) for v in value)
-    )
+    """Return whether a value is a non-empty tuple or list of specs."""
+    if not isinstance(value, tuple | list) or not value:
+        return False
+    return all(isinstance(item, Spec) for item in value)
 
 
 def _defaults(spec: Spec) -> dict[str, Any]:
-    """What a stored spec that lacks a field means by it."""
-    fields = type(spec).model_fields
-    optional = {
-        name: f.get_default(call_default_factory=True, validated_data={})
-        for name, f in fields.items()
-        if not f.is_required()
+    """Return the defaults of a spec's optional fields, as JSON."""
+    defaults = {
+        name: field.get_default(call_default_factory=True, validated_data={})
+        for name, field in type(spec).model_fields.items()
+        if not field.is_required()
     }
-    return to_jsonable_python(optional | spec.former_values(), fallback=str)
+    return to_jsonable_python(defaults, fallback=str)

@@ -1,4 +1,4 @@
-"""Settling what a spec leaves to the machine, before that becomes part of an identity."""
+"""Filling in the settings that a spec leaves to the machine, before its identity is computed."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -12,11 +12,12 @@ S = TypeVar("S", bound=Spec)
 
 
 def settled(spec: DetectorSpec, on_card: bool) -> DetectorSpec:
-    return _with_precision(spec.for_machine(on_card), lambda each: each.best_precision(on_card))
+    """Return the spec with the batch size and precisions for a machine with or without a GPU."""
+    return _with_precision(spec.for_machine(on_card), lambda model: model.best_precision(on_card))
 
 
 def in_each_precision(spec: DetectorSpec, on_card: bool) -> list[DetectorSpec]:
-    """What other machines would make of it."""
+    """Return the spec with `auto` as 32 bits and as 16 bits, as other machines may have run it."""
     spec = spec.for_machine(on_card)
     return [
         _with_precision(spec, lambda _: "float32"),
@@ -25,12 +26,13 @@ def in_each_precision(spec: DetectorSpec, on_card: bool) -> list[DetectorSpec]:
 
 
 def _with_precision(spec: S, choose: Callable[[InPrecision], Settled]) -> S:
+    """Return a copy in which each precision `auto`, at any depth, is replaced by a choice."""
     changes: dict[str, Any] = {}
     for name, value in spec:
         if isinstance(value, Spec):
             changes[name] = _with_precision(value, choose)
         elif are_specs(value):
-            changes[name] = tuple(_with_precision(each, choose) for each in value)
+            changes[name] = tuple(_with_precision(nested, choose) for nested in value)
     if isinstance(spec, InPrecision) and spec.precision == "auto":
         changes["precision"] = choose(spec)
     return spec.model_copy(update=changes)

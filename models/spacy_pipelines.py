@@ -14,21 +14,27 @@ if TYPE_CHECKING:
     from spacy.language import Language
 
 
-def _folder(language: str) -> Path:
+def _pipeline_folder(language: str) -> Path:
+    """Find the pipeline that the settings name, as an installed package or as a folder."""
     name = Settings().spacy_pipeline(language)
     package = find_spec(name) if name.isidentifier() else None
     root = Path(package.origin).parent if package and package.origin else user_path(name)
-    if not (found := [*root.glob("config.cfg"), *root.glob("*/config.cfg")]):
+    configs = [*root.glob("config.cfg"), *root.glob("*/config.cfg")]
+    if not configs:
         raise Unavailable(
             f"The spaCy pipeline '{name}' is not installed. Run `python -m spacy download "
             f"{name if name.isidentifier() else 'NAME'}`, or set AFFECTBENCH_SPACY_{language.upper()}."
         )
-    return found[0].parent
+    return configs[0].parent
 
 
 def describe(language: str, needs: str = "lemmatizer") -> dict[str, Any]:
-    """The pipeline's identity, read without loading it."""
-    folder = _folder(language)
+    """Return the pipeline's name, version and hash, without loading it.
+
+    Raises:
+        Unavailable: It is missing, is for another language, or lacks the component in `needs`.
+    """
+    folder = _pipeline_folder(language)
     meta = json.loads((folder / "meta.json").read_bytes())
     if meta["lang"] != language:
         raise Unavailable(
@@ -41,6 +47,7 @@ def describe(language: str, needs: str = "lemmatizer") -> dict[str, Any]:
 
 
 def load(language: str, exclude: Collection[str]) -> "Language":
+    """Load the language's pipeline, without the components in `exclude`."""
     import spacy
 
-    return spacy.load(_folder(language), exclude=list(exclude))
+    return spacy.load(_pipeline_folder(language), exclude=list(exclude))

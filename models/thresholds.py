@@ -1,4 +1,4 @@
-"""Turning scores into labels. Callers pass scores of texts that will not be scored."""
+"""Choosing the thresholds that turn scores into labels."""
 
 from typing import Any, Literal
 
@@ -8,47 +8,76 @@ from ..core.corpus import DetectionTask
 from ..core.labels import NOT_ANNOTATED, PRESENT
 
 ThresholdRule = Literal["fixed", "best-f1", "expected-f1", "balanced"]
-GRID = np.arange(1001) / 1000
+DEFAULT_THRESHOLD = 0.5
+_GRID = np.arange(1001) / 1000
 
 
-def choose_thresholds(
-    rule: ThresholdRule, scores: np.ndarray, gold: np.ndarray, fixed: float = 0.5
-) -> np.ndarray:
-    """One threshold an emotion. An emotion is predicted when its score is at or above it."""
-    thresholds = np.full(gold.shape[1], fixed)
+def choose_thresholds(rule: ThresholdRule, scores: np.ndarray, gold: np.ndarray) -> np.ndarray:
+    """Return a threshold for each emotion. It is predicted where its score is at or above that.
+
+    An emotion without positive labels keeps the default, except under `balanced`.
+
+    Args:
+        rule: `fixed` keeps the default. `best-f1` maximises each emotion's F1, and `expected-f1`
+            its expected F1 under the scores. `balanced` gives all emotions the one threshold at
+            which micro precision is closest to micro recall.
+        scores: Shape (texts, emotions), for texts that will not be evaluated on.
+        gold: The labels, in the same shape.
+    """
+    emotion_count = gold.shape[1]
     if rule == "fixed":
-        return thresholds
+        return np.full(emotion_count, DEFAULT_THRESHOLD)
     if rule == "balanced":
-        tp, predicted, positives = _sweep(scores.ravel(), gold.ravel())
-        if not tp.any():
-            return thresholds
-        # Without true positives precision and recall are both 0, which is no solution.
-        gap = np.where(tp > 0, np.abs(tp / np.maximum(predicted, 1) - tp / positives), np.inf)
-        return np.full(gold.shape[1], _middle(gap == gap.min()))
-    for emotion in range(gold.shape[1]):
-        tp, predicted, positives = _sweep(scores[:, emotion], gold[:, emotion])
-        if positives and rule == "expected-f1":
-            # Calibrated scores stand in for the labels, whose noise would decide for a rare emotion.
-            chances = np.sort(scores[gold[:, emotion] != NOT_ANNOTATED, emotion])[::-1]
-            expected = 2 * np.cumsum(chances) / (np.arange(1, len(chances) + 1) + chances.sum())
-            thresholds[emotion] = chances[expected.argmax()] * (1 - 1e-6)
-        elif positives:
-            f1 = 2 * tp / (predicted + positives)
-            thresholds[emotion] = _middle(f1 == f1.max())
+        return np.full(emotion_count, _break_even_threshold(scores.ravel(), gold.ravel()))
+    choose = _expected_f1_threshold if rule == "expected-f1" else _best_f1_threshold
+    thresholds = np.full(emotion_count, DEFAULT_THRESHOLD)
+    for emotion in np.flatnonzero((gold == PRESENT).any(axis=0)):
+        thresholds[emotion] = choose(scores[:, emotion], gold[:, emotion])
     return thresholds
 
 
 def threshold_facts(thresholds: np.ndarray, task: DetectionTask) -> dict[str, Any]:
-    named = dict(zip(task.emotions, thresholds.tolist(), strict=True))
-    return {} if task.single_label else {"thresholds": named}
+    """Return the thresholds by emotion, to store with a training. A single-label task has none."""
+    by_emotion = dict(zip(task.emotions, thresholds.tolist(), strict=True))
+    return {} if task.single_label else {"thresholds": by_emotion}
 
 
-def _sweep(scores: np.ndarray, gold: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
-    annotated, positive = np.sort(scores[gold != NOT_ANNOTATED]), np.sort(scores[gold == PRESENT])
-    tp = len(positive) - np.searchsorted(positive, GRID)
-    return tp, len(annotated) - np.searchsorted(annotated, GRID), len(positive)
+def _best_f1_threshold(scores: np.ndarray, gold: np.ndarray) -> float:
+    true_positives, predicted, positives = _counts_on_grid(scores, gold)
+    f1 = 2 * true_positives / (predicted + positives)
+    return _middle_of_grid(f1 == f1.max())
 
 
-def _middle(best: np.ndarray) -> float:
-    candidates = GRID[best]
+def _expected_f1_threshold(scores: np.ndarray, gold: np.ndarray) -> float:
+    """Maximise F1 with calibrated scores in place of labels, which are noisy for a rare emotion."""
+    probabilities = np.sort(scores[gold != NOT_ANNOTATED])[::-1]
+    predicted = np.arange(1, len(probabilities) + 1)
+    expected_f1 = 2 * np.cumsum(probabilities) / (predicted + probabilities.sum())
+    return probabilities[expected_f1.argmax()] * (1 - 1e-6)  # Rounding must not drop that text.
+
+
+def _break_even_threshold(scores: np.ndarray, gold: np.ndarray) -> float:
+    """Return the threshold at which precision is closest to recall."""
+    true_positives, predicted, positives = _counts_on_grid(scores, gold)
+    if not true_positives.any():
+        return DEFAULT_THRESHOLD
+    precision = true_positives / np.maximum(predicted, 1)
+    recall = true_positives / positives
+    # Without true positives precision and recall are both 0, which is no solution.
+    gap = np.where(true_positives > 0, np.abs(precision - recall), np.inf)
+    return _middle_of_grid(gap == gap.min())
+
+
+def _counts_on_grid(scores: np.ndarray, gold: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
+    """Count the true and the predicted positives at each threshold of the grid, and all positives."""
+    annotated = np.sort(scores[gold != NOT_ANNOTATED])
+    positive = np.sort(scores[gold == PRESENT])
+    true_positives = len(positive) - np.searchsorted(positive, _GRID)
+    predicted = len(annotated) - np.searchsorted(annotated, _GRID)
+    return true_positives, predicted, len(positive)
+
+
+def _middle_of_grid(is_best: np.ndarray) -> float:
+    """Break a tie between thresholds by taking the middle one."""
+    candidates = _GRID[is_best]
     return float(candidates[len(candidates) // 2])

@@ -1,1 +1,1 @@
-"""Transformer encoders: their vectors, ready classifiers, and fine-tuning."""
+"""Transformer encoders: embeddings, published classifiers, and fine-tuning."""

@@ -1,4 +1,4 @@
-"""Ready models: any text classifier, and zero-shot detection with an NLI model."""
+"""Detectors from published checkpoints: any text classifier, and zero-shot with an NLI model."""
 
 import json
 from collections.abc import Sequence
@@ -21,7 +21,9 @@ if TYPE_CHECKING:
     from .classifier import Classifier
 
 
-class _ReadySpec(DetectorSpec, InPrecision):
+class _ClassifierSpec(DetectorSpec, InPrecision):
+    """A sequence classifier that is used as it was published."""
+
     batch_size: int = 1000
     max_length: PositiveInt | None = None
     """The default is the model's own limit."""
@@ -29,32 +31,37 @@ class _ReadySpec(DetectorSpec, InPrecision):
 
     @property
     def uses_gpu(self) -> bool:
+        """True, for the transformer."""
         return True
 
     def resources(self, task: DetectionTask) -> dict[str, Any]:
+        """Return the model's fingerprint."""
         return {"model": self.fingerprint()}
 
-    def own_labels(self) -> list[str]:
+    def model_labels(self) -> list[str]:
+        """Return the labels in the model's configuration, in the order of its outputs."""
         config = json.loads(self.file("config.json").read_bytes())
-        if not any(
-            "ForSequenceClassification" in name for name in config.get("architectures") or ()
-        ):
+        architectures = config.get("architectures") or ()
+        if not any("ForSequenceClassification" in name for name in architectures):
             raise UserError(
                 f"{self.model} is not a text classifier. Train it: fine-tuned,model={self.model}"
             )
-        names = config.get("id2label") or {
-            n: f"LABEL_{n}" for n in range(config.get("num_labels", 2))
-        }
-        return [names[key] for key in sorted(names, key=int)]
+        labels = config.get("id2label")
+        if not labels:
+            return [f"LABEL_{index}" for index in range(config.get("num_labels", 2))]
+        return [labels[index] for index in sorted(labels, key=int)]
 
 
-class CheckpointSpec(_ReadySpec):
+class CheckpointSpec(_ClassifierSpec):
+    """A published classifier whose labels are emotions, or are mapped to emotions."""
+
     label_map: dict[str, str] = {}
     """From the model's labels to emotions. Several labels may stand for one emotion."""
     quantize: Literal["int8"] | None = None
     """Runs it through ONNX Runtime on the CPU, in 8 bits. That may change a few labels."""
 
     def for_machine(self, on_card: bool) -> Self:
+        """Return a copy that suits the machine, without `quantize` where 8 bits would be slower."""
         if not self.quantize:
             return super().for_machine(on_card)
         if not cpu_lacks_int8():
@@ -63,92 +70,123 @@ class CheckpointSpec(_ReadySpec):
         return self.model_copy(update={"quantize": None}).for_machine(on_card)
 
     def mapped_labels(self) -> list[str]:
-        own = [emotion_name(label) for label in self.own_labels()]
+        """Return the emotion that each of the model's outputs stands for."""
+        labels = [emotion_name(label) for label in self.model_labels()]
         mapping = {emotion_name(old): emotion_name(new) for old, new in self.label_map.items()}
-        if unknown := sorted(mapping.keys() - set(own)):
+        unknown = sorted(mapping.keys() - set(labels))
+        if unknown:
             raise UserError(
-                f"{self.model} has no label '{unknown[0]}'. {suggest_choices(unknown[0], own)}"
+                f"{self.model} has no label '{unknown[0]}'. {suggest_choices(unknown[0], labels)}"
             )
-        names = [mapping.get(label, label) for label in own]
-        if any(name.removeprefix("label ").isdigit() for name in names):
+        emotions = [mapping.get(label, label) for label in labels]
+        if any(emotion.removeprefix("label ").isdigit() for emotion in emotions):
             raise UserError(
                 f"{self.model} does not name its labels. Map them all, as in "
                 "label_map.LABEL_0=anger,label_map.LABEL_1=joy."
             )
-        return names
+        return emotions
 
     def emotions(self, task: DetectionTask) -> tuple[str, ...]:
+        """Return the model's distinct emotions, whatever the task."""
         return tuple(dict.fromkeys(self.mapped_labels()))
 
     def load(self, context: Context) -> Detector:
+        """Return the classifier, with its labels mapped to emotions."""
         from .classifier import load_classifier
 
-        belongs = np.array(self.mapped_labels())[:, None] == np.array(self.emotions(context.task))
-        if not self.quantize:
-            return Mapped(load_classifier(self, self.max_length), belongs, self.threshold)
-        from .quantized import Quantized
+        mapping = np.array(self.mapped_labels())[:, None] == np.array(self.emotions(context.task))
+        if self.quantize:
+            from .quantized import QuantizedClassifier
 
-        return Mapped(Quantized(self, self.max_length), belongs, self.threshold)
+            classifier = QuantizedClassifier(self, self.max_length)
+        else:
+            classifier = load_classifier(self, self.max_length)
+        return MappedClassifier(classifier, mapping, self.threshold)
 
 
 @dataclass(frozen=True)
-class Mapped:
+class MappedClassifier:
+    """A classifier whose labels are merged into emotions."""
+
     classifier: "Classifier"
-    belongs: np.ndarray
-    """Whether each of the model's labels stands for each emotion."""
+    mapping: np.ndarray
+    """Shape (labels, emotions): whether each of the model's labels stands for each emotion."""
     threshold: float
 
     def detect(self, texts: Sequence[str]) -> Detections:
-        found, single_label = self.classifier.detect(texts), self.classifier.single_label
-        spread = found.scores[:, :, None] * self.belongs
-        # Classes that exclude each other add up; independent labels do not.
-        scores = spread.sum(axis=1) if single_label else spread.max(axis=1)
-        return decide(scores, single_label, self.threshold, found.status)
+        """Score an emotion by the sum of its labels if they exclude each other, else by the top one."""
+        by_label = self.classifier.detect(texts)
+        single_label = self.classifier.single_label
+        mapped = by_label.scores[:, :, None] * self.mapping
+        scores = mapped.sum(axis=1) if single_label else mapped.max(axis=1)
+        return decide(scores, single_label, self.threshold, by_label.status)
 
 
-class ZeroShotSpec(_ReadySpec):
+class ZeroShotSpec(_ClassifierSpec):
+    """Zero-shot detection as entailment (Yin, Hay and Roth, 2019), with a hypothesis an emotion."""
+
     batch_size: int = 200
     hypothesis: str = Field(default="This text expresses {emotion}.", pattern=r"\{emotion\}")
 
     def resources(self, task: DetectionTask) -> dict[str, Any]:
+        """Return the model's fingerprint, and whether one label has to be chosen."""
         if not task.emotions:
             raise UserError(f"{self.name} needs a corpus with labels, to know what to look for.")
         return super().resources(task) | {"single_label": task.single_label}
 
     def load(self, context: Context) -> Detector:
+        """Return the detector, or refuse a model without labels for entailment and its denial."""
         from .classifier import load_classifier
 
-        labels = [label.lower() for label in self.own_labels()]
-        entails = [n for n, label in enumerate(labels) if label.startswith("entail")]
-        denies = [n for n, label in enumerate(labels) if label.startswith(("contra", "not_entail"))]
-        if not entails or not denies:
+        labels = [label.lower() for label in self.model_labels()]
+        entailment = _first_with_prefix(labels, ("entail",))
+        contradiction = _first_with_prefix(labels, ("contra", "not_entail"))
+        if entailment is None or contradiction is None:
             raise UserError(
                 f"{self.model} is not an NLI model: its labels are {', '.join(labels)}."
             )
-        classifier = load_classifier(self, self.max_length)
-        return ZeroShot(classifier, self, context.task, entails[0], denies[0])
+        return ZeroShot(
+            classifier=load_classifier(self, self.max_length),
+            spec=self,
+            task=context.task,
+            entailment_column=entailment,
+            contradiction_column=contradiction,
+        )
+
+
+def _first_with_prefix(labels: Sequence[str], prefixes: tuple[str, ...]) -> int | None:
+    return next((index for index, label in enumerate(labels) if label.startswith(prefixes)), None)
 
 
 @dataclass(frozen=True)
 class ZeroShot:
+    """An NLI model that is asked whether a text entails each emotion's hypothesis."""
+
     classifier: "Classifier"
     spec: ZeroShotSpec
     task: DetectionTask
-    entails: int
-    denies: int
+    entailment_column: int
+    contradiction_column: int
 
     def detect(self, texts: Sequence[str]) -> Detections:
+        """Score entailment against contradiction or, for one label, against the other emotions."""
         import torch
 
-        claims = [self.spec.hypothesis.replace("{emotion}", e) for e in self.task.emotions]
-        outputs = [self.classifier.logits(texts, claim) for claim in claims]
-        logits = torch.stack([each for each, _ in outputs], dim=1)
+        logits_by_emotion = []
+        statuses_by_emotion = []
+        for emotion in self.task.emotions:
+            hypothesis = self.spec.hypothesis.replace("{emotion}", emotion)
+            emotion_logits, emotion_statuses = self.classifier.logits(texts, hypothesis)
+            logits_by_emotion.append(emotion_logits)
+            statuses_by_emotion.append(emotion_statuses)
+        logits = torch.stack(logits_by_emotion, dim=1)
+        entailment = logits[..., self.entailment_column]
         if self.task.single_label:
-            scores = logits[..., self.entails].softmax(dim=1)
+            scores = entailment.softmax(dim=1)
         else:
-            scores = (logits[..., self.entails] - logits[..., self.denies]).sigmoid()
+            scores = (entailment - logits[..., self.contradiction_column]).sigmoid()
         status = [
-            "truncated" if "truncated" in each else "ok"
-            for each in zip(*(s for _, s in outputs), strict=True)
+            "truncated" if "truncated" in text_statuses else "ok"
+            for text_statuses in zip(*statuses_by_emotion, strict=True)
         ]
         return decide(scores.numpy(), self.task.single_label, self.spec.threshold, status)

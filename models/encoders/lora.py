@@ -1,4 +1,4 @@
-"""Low-rank adapters: a few trained weights beside a large model that stays as it is."""
+"""Low-rank adaptation (LoRA; Hu et al., 2021): a few trained weights beside a frozen model."""
 
 from pathlib import Path
 from typing import Any
@@ -7,6 +7,7 @@ from peft import LoraConfig, PeftModel, get_peft_model
 
 
 def with_new_adapters(model: Any, rank: int) -> Any:
+    """Freeze a classifier, and add trainable adapters of this rank to all its linear layers."""
     config = LoraConfig(
         task_type="SEQ_CLS", r=rank, lora_alpha=2 * rank, target_modules="all-linear"
     )
@@ -19,10 +20,11 @@ def with_new_adapters(model: Any, rank: int) -> Any:
 
 
 def save_adapters(model: Any, folder: Path) -> None:
+    """Save the adapters and the classification head, without the base model."""
     model.save_pretrained(str(folder), save_embedding_layers=False)
-    (folder / "README.md").unlink(missing_ok=True)  # An empty form.
+    (folder / "README.md").unlink(missing_ok=True)  # peft's model card is an empty template.
 
 
 def with_saved_adapters(model: Any, folder: Path) -> Any:
-    """They stay apart: merged into 16-bit weights, much of them would be rounded away."""
+    """Load adapters without merging them, as 16-bit weights would round much of them away."""
     return PeftModel.from_pretrained(model, folder, autocast_adapter_dtype=False)

@@ -16,24 +16,23 @@ from ...core.hashing import digest
 from ...workspace.progress import log
 from ...workspace.settings import cache_folder
 from ..hub import Pretrained
-from .classifier import Classifier, model_and_tokenizer
+from .classifier import Classifier, load_model_and_tokenizer
 
-_INT8 = 4  # ONNX Runtime's code for computing in 8 bits too.
+_INT8_ACCURACY_LEVEL = 4  # ONNX Runtime's code for computing in 8 bits too.
 
 
-class Quantized(Classifier):
+class QuantizedClassifier(Classifier):
+    """A classifier that is converted to 8-bit ONNX once, cached, and run on the CPU."""
+
     def __init__(self, source: Pretrained, max_length: int | None) -> None:
-        model, tokenizer = model_and_tokenizer(source, torch.float32)
+        model, tokenizer = load_model_and_tokenizer(source, torch.float32)
         super().__init__(model, tokenizer, max_length)
-        path = (
-            cache_folder()
-            / "onnx"
-            / f"{digest([source.fingerprint(), version('onnxruntime')])[:20]}.onnx"
-        )
+        cache_key = digest([source.fingerprint(), version("onnxruntime")])[:20]
+        path = cache_folder() / "onnx" / f"{cache_key}.onnx"
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{path}.lock"):
             if not path.exists():
-                _convert(model, tokenizer, path)
+                _convert_to_int8(model, tokenizer, path)
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = torch.get_num_threads()
@@ -42,13 +41,18 @@ class Quantized(Classifier):
         )
 
     def forward(self, batch: dict[str, torch.Tensor]) -> torch.Tensor:
-        """A text at a time, so that the exported graph needs no attention mask."""
-        ids, lengths = batch["input_ids"].numpy(), batch["attention_mask"].sum(dim=1).tolist()
-        each = ({"input_ids": ids[row : row + 1, :n]} for row, n in enumerate(lengths))
-        return torch.cat([torch.from_numpy(self.session.run(None, inputs)[0]) for inputs in each])
+        """Return a batch's logits, a text at a time, so that the graph needs no attention mask."""
+        ids = batch["input_ids"].numpy()
+        logits = []
+        for row, length in enumerate(batch["attention_mask"].sum(dim=1).tolist()):
+            outputs = self.session.run(None, {"input_ids": ids[row : row + 1, :length]})
+            logits.append(torch.from_numpy(outputs[0]))
+        return torch.cat(logits)
 
 
-class _Logits(torch.nn.Module):
+class _LogitsOnly(torch.nn.Module):
+    """A classifier with one input and one output, which the ONNX exporter can trace."""
+
     def __init__(self, model: Any) -> None:
         super().__init__()
         self.model = model
@@ -57,7 +61,8 @@ class _Logits(torch.nn.Module):
         return self.model(input_ids=input_ids).logits
 
 
-def _convert(model: Any, tokenizer: Any, path: Path) -> None:
+def _convert_to_int8(model: Any, tokenizer: Any, path: Path) -> None:
+    """Export a classifier to ONNX with 8-bit weights. The file appears whole or not at all."""
     import onnx
     from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 
@@ -67,21 +72,25 @@ def _convert(model: Any, tokenizer: Any, path: Path) -> None:
         tempfile.TemporaryDirectory(dir=path.parent) as folder,
         warnings.catch_warnings(action="ignore"),
     ):
-        exported, draft = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
+        exported = Path(folder, "float.onnx")
+        draft = Path(folder, "int8.onnx")
         logging.disable(logging.WARNING)  # Both steps log advice that does not apply.
         try:
-            axes = {"input_ids": {1: "tokens"}}
             torch.onnx.export(
-                _Logits(model).eval(),
+                _LogitsOnly(model).eval(),
                 (example,),
                 exported,
                 input_names=["input_ids"],
-                dynamic_axes=axes,
+                dynamic_axes={"input_ids": {1: "tokens"}},
                 dynamo=False,
             )
             # A scale for each block: one for a whole tensor is faster, and changed 3% of labels.
             quantizer = MatMulNBitsQuantizer(
-                onnx.load(exported), bits=8, block_size=128, is_symmetric=True, accuracy_level=_INT8
+                onnx.load(exported),
+                bits=8,
+                block_size=128,
+                is_symmetric=True,
+                accuracy_level=_INT8_ACCURACY_LEVEL,
             )
             quantizer.process()
             quantizer.model.save_model_to_file(str(draft))  # pyright: ignore[reportAttributeAccessIssue]

@@ -1,4 +1,4 @@
-"""The state of a training, saved so that it resumes on this machine or another."""
+"""Checkpoints of a training, from which it resumes on this machine or another."""
 
 import time
 from pathlib import Path
@@ -12,31 +12,40 @@ CHECKPOINT_SECONDS = 120
 
 
 class Checkpoint:
-    def __init__(self, path: Path, model: Any, parts: dict[str, Any]) -> None:
-        self.path, self.model, self.parts, self.saved_at = path, model, parts, time.monotonic()
+    """A file with the model's trained weights, the losses so far, and the state of other objects."""
+
+    def __init__(self, path: Path, model: Any, stateful: dict[str, Any]) -> None:
+        """Take, in `stateful`, the objects with a `state_dict` to save, such as the optimizer."""
+        self.path = path
+        self.model = model
+        self.stateful = stateful
+        self.saved_at = time.monotonic()
 
     def restore(self) -> list[float]:
-        """Returns the losses so far."""
+        """Load the checkpoint if there is one, and return the loss of each step that it has done."""
         if not self.path.exists():
             return []
-        saved = torch.load(self.path, map_location="cpu", weights_only=True)
-        self.model.load_state_dict(saved["model"], strict=False)
-        for name, part in self.parts.items():
-            if saved[name]:  # Only a training in float16 has a scaler.
-                part.load_state_dict(saved[name])
-        log.info("Resuming the training at step %d", len(saved["losses"]))
-        return saved["losses"]
+        state = torch.load(self.path, map_location="cpu", weights_only=True)
+        self.model.load_state_dict(state["model"], strict=False)
+        for name, component in self.stateful.items():
+            if state[name]:  # Only a training in float16 has a scaler.
+                component.load_state_dict(state[name])
+        log.info("Resuming the training at step %d", len(state["losses"]))
+        return state["losses"]
 
     def is_due(self) -> bool:
+        """Return whether it is time to save again."""
         return time.monotonic() - self.saved_at >= CHECKPOINT_SECONDS
 
     def save(self, losses: list[float]) -> None:
-        """Without the frozen weights, which may be many gigabytes."""
-        frozen = {name for name, each in self.model.named_parameters() if not each.requires_grad}
-        learned = {k: v for k, v in self.model.state_dict().items() if k not in frozen}
-        state = {name: part.state_dict() for name, part in self.parts.items()}
+        """Replace the checkpoint atomically. Frozen weights, which may be gigabytes, are left out."""
+        frozen = {name for name, value in self.model.named_parameters() if not value.requires_grad}
+        trained = {
+            name: value for name, value in self.model.state_dict().items() if name not in frozen
+        }
+        state = {name: component.state_dict() for name, component in self.stateful.items()}
         draft = self.path.with_suffix(".new")
         with draft.open("wb") as file:
-            torch.save(state | {"model": learned, "losses": losses}, file)
+            torch.save(state | {"model": trained, "losses": losses}, file)
         draft.replace(self.path)
         self.saved_at = time.monotonic()

@@ -1,7 +1,7 @@
-"""Texts as tokens, in flat arrays that are quick to pad."""
+"""Tokenised texts, in flat arrays that are quick to pad."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from typing import Any
@@ -11,13 +11,17 @@ import torch
 
 from .devices import sent
 
+_DEFAULT_POSITIONS = 512
+
 
 @dataclass(frozen=True)
 class Tokens:
-    columns: dict[str, np.ndarray]
-    """The model's inputs but for the attention mask, with one text after the other."""
+    """The tokens of many texts, without padding."""
+
+    inputs: dict[str, np.ndarray]
+    """The model's inputs except the attention mask, each with one text after the other."""
     lengths: np.ndarray
-    is_cut: np.ndarray
+    is_truncated: np.ndarray
     pad_id: int
 
     @cached_property
@@ -25,57 +29,68 @@ class Tokens:
         return np.cumsum(self.lengths)
 
     def padded(self, rows: np.ndarray, device: torch.device) -> dict[str, torch.Tensor]:
+        """Return the model's inputs for these texts, padded on the right to the longest."""
         lengths = self.lengths[rows, None]
-        places = np.arange(lengths.max())
-        is_token = places < lengths
-        at = np.where(is_token, self._ends[rows, None] - lengths + places, 0)
-        inputs = {
-            name: np.where(is_token, values[at], self.pad_id if name == "input_ids" else 0)
-            for name, values in self.columns.items()
+        positions = np.arange(lengths.max())
+        is_token = positions < lengths
+        starts = self._ends[rows, None] - lengths
+        flat_indices = np.where(is_token, starts + positions, 0)
+        batch = {
+            name: np.where(is_token, values[flat_indices], _padding_value(name, self.pad_id))
+            for name, values in self.inputs.items()
         }
-        inputs["attention_mask"] = is_token.astype(np.int64)
-        return {name: sent(values, device) for name, values in inputs.items()}
+        batch["attention_mask"] = is_token.astype(np.int64)
+        return {name: sent(values, device) for name, values in batch.items()}
 
-    def with_ending(self, ids: Sequence[int]) -> "Tokens":
-        """These come before each text's closing special token."""
-        at = np.repeat(self._ends - 1, len(ids))
-        ending = np.tile(np.array(ids, np.int64), len(self.lengths))
-        columns = {
-            name: np.insert(values, at, ending if name == "input_ids" else values[at])
-            for name, values in self.columns.items()
-        }
-        return Tokens(columns, self.lengths + len(ids), self.is_cut, self.pad_id)
+    def with_suffix(self, ids: Sequence[int]) -> "Tokens":
+        """Return a copy with these tokens inserted before each text's closing special token."""
+        positions = np.repeat(self._ends - 1, len(ids))
+        suffixes = np.tile(np.array(ids, np.int64), len(self.lengths))
+        inputs = {}
+        for name, values in self.inputs.items():
+            # Other inputs, such as token types, repeat the closing token's value.
+            inserted = suffixes if name == "input_ids" else values[positions]
+            inputs[name] = np.insert(values, positions, inserted)
+        return replace(self, inputs=inputs, lengths=self.lengths + len(ids))
+
+
+def _padding_value(input_name: str, pad_id: int) -> int:
+    return pad_id if input_name == "input_ids" else 0
 
 
 def token_limit(tokenizer: Any, model: Any) -> int:
-    """The most tokens that the model takes. Many tokenizers state no limit, or a wrong one."""
-    positions = getattr(model.config, "max_position_embeddings", None) or 512
-    table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
+    """Return the most tokens that the model takes. Many tokenizers state no limit, or a wrong one."""
+    positions = getattr(model.config, "max_position_embeddings", None) or _DEFAULT_POSITIONS
+    embeddings = getattr(model.base_model, "embeddings", None)
+    position_embeddings = getattr(embeddings, "position_embeddings", None)
+    padding_index = getattr(position_embeddings, "padding_idx", None)
     # RoBERTa and its relatives number their positions from just after the padding index.
-    reserved = 0 if (index := getattr(table, "padding_idx", None)) is None else index + 1
+    reserved = 0 if padding_index is None else padding_index + 1
     return min(positions - reserved, tokenizer.model_max_length)
 
 
 def tokenize(tokenizer: Any, texts: Sequence[str], limit: int, pair: str | None = None) -> Tokens:
-    pairs, pad_id = [pair] * len(texts) if pair else None, tokenizer.pad_token_id
+    """Tokenise texts, truncating each to `limit` tokens. Special tokens in a text are plain text.
+
+    `pair` is a second sequence to follow each text, and is never truncated.
+    """
+    pairs = [pair] * len(texts) if pair else None
+    pad_id = tokenizer.pad_token_id
     options = {"truncation": "only_first", "split_special_tokens": True}
     encoded = tokenizer(
         list(texts), pairs, max_length=limit, return_attention_mask=False, **options
     )
     if encoded.encodings:
-        is_cut = [bool(encoding.overflowing) for encoding in encoded.encodings]
+        is_truncated = [bool(encoding.overflowing) for encoding in encoded.encodings]
     else:  # A tokenizer in Python, such as BERTweet's, does not say what it left out.
         longer = tokenizer(list(texts), pairs, max_length=limit + 1, **options)["input_ids"]
-        is_cut = [len(tokens) > limit for tokens in longer]
-    # A decoder's tokenizer adds no special token, and may find none in a text.
-    blank = {name: [pad_id if name == "input_ids" else 0] for name in encoded}
-    columns = {
-        name: np.fromiter(chain.from_iterable(row or blank[name] for row in rows), np.int64)
-        for name, rows in encoded.items()
-    }
+        is_truncated = [len(ids) > limit for ids in longer]
+    inputs = {}
+    for name, rows in encoded.items():
+        # A decoder's tokenizer adds no special token, so a text may have no tokens at all.
+        placeholder = [_padding_value(name, pad_id)]
+        inputs[name] = np.fromiter(
+            chain.from_iterable(row or placeholder for row in rows), np.int64
+        )
     lengths = np.maximum(list(map(len, encoded["input_ids"])), 1)
-    return Tokens(columns, lengths, np.array(is_cut), pad_id)
-
-
-def statuses(is_cut: np.ndarray) -> list[str]:
-    return np.where(is_cut, "truncated", "ok").tolist()
+    return Tokens(inputs, lengths, np.array(is_truncated), pad_id)

@@ -1,4 +1,4 @@
-"""Keeping texts' vectors, so that none is computed twice."""
+"""The cache of text embeddings, so that none is computed twice."""
 
 import shutil
 import sqlite3
@@ -12,58 +12,70 @@ import numpy as np
 
 from ...core.errors import UserError, first_line
 
-_DISK_LEFT_FREE = 5 * 2**30  # The warehouse may be on the same one.
-_KEYS_IN_A_QUERY = 500
-_TABLE = "CREATE TABLE IF NOT EXISTS vectors (key BLOB UNIQUE, vector BLOB, is_cut, seconds)"
+_MIN_FREE_DISK_BYTES = 5 * 2**30  # The warehouse may be on the same disk.
+_KEYS_PER_QUERY = 500
+_CREATE_TABLE = "CREATE TABLE IF NOT EXISTS vectors (key BLOB UNIQUE, vector BLOB, is_cut, seconds)"
+_USED_BYTES = """
+    SELECT (page_count - freelist_count) * page_size
+    FROM pragma_page_count, pragma_freelist_count, pragma_page_size
+"""
+_DELETE_OLDEST = "DELETE FROM vectors WHERE rowid < (SELECT min(rowid) + 100 FROM vectors)"
 
 
-class Kept(NamedTuple):
+class CachedVector(NamedTuple):
+    """A text's vector, whether the text was truncated, and how long it took to compute."""
+
     vector: np.ndarray
-    is_cut: bool
+    is_truncated: bool
     seconds: float
 
 
-_in_memory: dict[bytes, Kept] = {}
+_in_memory: dict[bytes, CachedVector] = {}
 
 
 @dataclass(frozen=True)
 class Vectors:
+    """A SQLite file of vectors, from which the oldest are evicted, and a fallback in memory."""
+
     folder: Path | None = None
-    most_bytes: float = 0
-    """Of the folder. With 0 nothing is written, as for texts that are in no corpus."""
+    """None means that there is no file."""
+    max_bytes: float = 0
+    """The file's size limit. With 0 it is only read, as for texts that are in no corpus."""
 
-    def get(self, keys: Sequence[bytes]) -> dict[bytes, Kept]:
-        found = {key: _in_memory[key] for key in keys if key in _in_memory}
+    def get(self, keys: Sequence[bytes]) -> dict[bytes, CachedVector]:
+        """Return the vectors of those keys that are cached."""
+        entries = {key: _in_memory[key] for key in keys if key in _in_memory}
         if not self.folder or not self._file.exists():
-            return found
-        with self._opened() as database:
-            for at in range(0, len(keys), _KEYS_IN_A_QUERY):
-                part = keys[at : at + _KEYS_IN_A_QUERY]
-                select = f"SELECT * FROM vectors WHERE key IN ({','.join('?' * len(part))})"
-                for key, vector, is_cut, seconds in database.execute(select, part):
-                    found[key] = Kept(np.frombuffer(vector, np.float32), bool(is_cut), seconds)
-        return found
+            return entries
+        with self._connect() as database:
+            for start in range(0, len(keys), _KEYS_PER_QUERY):
+                chunk = keys[start : start + _KEYS_PER_QUERY]
+                select = f"SELECT * FROM vectors WHERE key IN ({','.join('?' * len(chunk))})"
+                for key, blob, is_truncated, seconds in database.execute(select, chunk):
+                    vector = np.frombuffer(blob, np.float32)
+                    entries[key] = CachedVector(vector, bool(is_truncated), seconds)
+        return entries
 
-    def put(self, new: dict[bytes, Kept], needed_again: bool) -> None:
-        """What this process needs again stays in its memory, if it may not be written."""
-        if self.folder and self.most_bytes:
+    def put(self, entries: dict[bytes, CachedVector], needed_again: bool) -> None:
+        """Write vectors to the file. If that is not possible, keep in memory those needed again."""
+        if self.folder and self.max_bytes:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if shutil.disk_usage(self.folder).free > _DISK_LEFT_FREE:
-                return self._write(new)
+            if shutil.disk_usage(self.folder).free > _MIN_FREE_DISK_BYTES:
+                self._write(entries)
+                return
         if needed_again:
-            _in_memory.update(new)
+            _in_memory.update(entries)
 
-    def _write(self, new: dict[bytes, Kept]) -> None:
-        rows = [(key, v.tobytes(), int(is_cut), s) for key, (v, is_cut, s) in new.items()]
-        used = """
-            SELECT (page_count - freelist_count) * page_size
-            FROM pragma_page_count, pragma_freelist_count, pragma_page_size
-        """
-        oldest = "DELETE FROM vectors WHERE rowid < (SELECT min(rowid) + 100 FROM vectors)"
-        with self._opened() as database, database:
+    def _write(self, entries: dict[bytes, CachedVector]) -> None:
+        """Insert vectors and evict the oldest beyond the size limit, in one transaction."""
+        rows = [
+            (key, entry.vector.tobytes(), int(entry.is_truncated), entry.seconds)
+            for key, entry in entries.items()
+        ]
+        with self._connect() as database, database:
             database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?, ?, ?)", rows)
-            while database.execute(used).fetchone()[0] > self.most_bytes:
-                if not database.execute(oldest).rowcount:
+            while database.execute(_USED_BYTES).fetchone()[0] > self.max_bytes:
+                if not database.execute(_DELETE_OLDEST).rowcount:
                     break
 
     @property
@@ -72,10 +84,10 @@ class Vectors:
         return self.folder / "vectors.sqlite"
 
     @contextmanager
-    def _opened(self) -> Iterator[sqlite3.Connection]:
+    def _connect(self) -> Iterator[sqlite3.Connection]:
         try:
             with closing(sqlite3.connect(self._file, timeout=600)) as database:
-                database.execute(_TABLE)
+                database.execute(_CREATE_TABLE)
                 yield database
         except sqlite3.DatabaseError as error:
             raise UserError(

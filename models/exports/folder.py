@@ -16,42 +16,50 @@ from ...workspace import files
 
 FORMAT = 1
 """Raise it when an older release would misread an export. Every later release reads this one."""
-MANIFEST, CHECKSUMS, CARD, MODEL = "detector.json", "checksums.sha256", "README.md", "model"
-OWN_FILE = "export://"
+MANIFEST = "detector.json"
+CHECKSUMS = "checksums.sha256"
+CARD = "README.md"
+MODEL = "model"
+EXPORT_PATH_PREFIX = "export://"
 """Begins a field of the spec that names a file of the export."""
-CARRIED_ALONG = {"description", "terms", "batch_size", "input_price", "output_price"}
-"""Of the operational fields. The others are about one machine, and may be secret."""
-NEWER = "was exported by a newer affectbench. Upgrade to use it."
-_CHECKSUM = re.compile(r"([0-9a-f]{64})  ([^/\0][^\0]*)")
+EXPORTED_OPERATIONAL_FIELDS = {"description", "terms", "batch_size", "input_price", "output_price"}
+"""The other operational fields are about one machine, and may be secret."""
+NEWER_EXPORT_MESSAGE = "was exported by a newer affectbench. Upgrade to use it."
+_CHECKSUM_LINE = re.compile(r"([0-9a-f]{64})  ([^/\0][^\0]*)")
 
 
 class Manifest(BaseModel):
+    """The content of an export's detector.json."""
+
     format: int = FORMAT
     affectbench: str
     """The release that wrote it."""
     spec: dict[str, Any]
     implementation: int
     task: DetectionTask
-    """What it was asked to do."""
+    """The task that the detector was exported for."""
     emotions: list[str]
-    """What it names. This and the next two are for readers: the model's own files decide."""
+    """The emotions that it names. This and the next two only inform: the model's files decide."""
     thresholds: dict[str, float] | None
     is_adapted: bool
     training_data: list[TrainingData] | None
     """None is unknown."""
     has_unknown_training_data: bool = False
-    """Besides that, as a student has through a teacher such as an LLM."""
+    """Whether there is more than `training_data`, as for the student of an LLM."""
 
 
 @dataclass(frozen=True)
 class Export:
+    """An export's folder, whose files match their checksums."""
+
     folder: Path
     manifest: Manifest
     checksums: dict[str, str]
+    """The SHA-256 of each file, by its path in the folder."""
 
     @staticmethod
     def open(reference: str) -> "Export":
-        """Checks every file but the card, which its owner may add to."""
+        """Read an export, and verify every file except the model card, which its owner may edit."""
         folder = files.local_folder(reference)
         if not folder.is_dir():
             raise UserError(f"There is no folder {folder.absolute()}.")
@@ -60,55 +68,58 @@ class Export:
         content = _read(folder, MANIFEST)
         try:
             if json.loads(content)["format"] > FORMAT:
-                raise UserError(f"{folder} {NEWER}")
+                raise UserError(f"{folder} {NEWER_EXPORT_MESSAGE}")
             manifest = Manifest.model_validate_json(content)
         except (ValueError, LookupError, TypeError, RecursionError, ValidationError):
-            raise _damaged(folder, f"{MANIFEST} cannot be read") from None
-        checksums = _checksums(folder)
+            raise _damaged_error(folder, f"{MANIFEST} cannot be read") from None
+        checksums = _read_checksums(folder)
         _verify(folder, {name: value for name, value in checksums.items() if name != CARD})
         return Export(folder.resolve(), manifest, checksums)
 
     @property
     def task(self) -> DetectionTask:
+        """The task that the detector was exported for."""
         return self.manifest.task
 
     @property
     def training_data(self) -> list[TrainingData] | None:
+        """The corpora that the detector learned from. None is unknown."""
         return self.manifest.training_data
 
     @property
     def model_folder(self) -> Path:
+        """The folder that the detector loads its trained files from."""
         return self.folder / MODEL
 
     @property
     def digest(self) -> str:
-        """Of its files. The spec and the task count for an identity by themselves."""
+        """A hash of the model's files. The spec and the task enter an identity separately."""
         return digest(
-            {n: value for n, value in self.checksums.items() if n not in (CARD, MANIFEST)}
+            {name: value for name, value in self.checksums.items() if name not in (CARD, MANIFEST)}
         )
 
     def fields(self) -> dict[str, Any]:
-        """Of its spec, with the paths that its files have here."""
+        """Return the fields of its spec, with the paths that its files have on this machine."""
+        return self._with_local_paths(self.manifest.spec)
 
-        def placed(value: Any) -> Any:
-            if isinstance(value, dict):
-                return {name: placed(inner) for name, inner in value.items()}
-            if isinstance(value, list):
-                return list(map(placed, value))
-            if isinstance(value, str) and value.startswith(OWN_FILE):
-                return str(self.folder / value.removeprefix(OWN_FILE))
-            return value
-
-        return placed(self.manifest.spec)
+    def _with_local_paths(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: self._with_local_paths(item) for name, item in value.items()}
+        if isinstance(value, list):
+            return list(map(self._with_local_paths, value))
+        if isinstance(value, str) and value.startswith(EXPORT_PATH_PREFIX):
+            return str(self.folder / value.removeprefix(EXPORT_PATH_PREFIX))
+        return value
 
 
 def files_in(folder: Path) -> list[str]:
-    """Without the hidden ones that file managers and version control leave."""
-    found = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
-    return sorted(p.as_posix() for p in found if not any(part[0] == "." for part in p.parts))
+    """List a folder's files at any depth, but not the hidden ones that other programs leave."""
+    paths = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    visible = (path for path in paths if not any(part.startswith(".") for part in path.parts))
+    return sorted(path.as_posix() for path in visible)
 
 
-def _damaged(folder: Path, problem: str) -> UserError:
+def _damaged_error(folder: Path, problem: str) -> UserError:
     return UserError(
         f"The export {folder} is damaged: {problem}.\nCopy it again, or export it anew."
     )
@@ -116,32 +127,39 @@ def _damaged(folder: Path, problem: str) -> UserError:
 
 def _read(folder: Path, name: str) -> bytes:
     if not (folder / name).is_file():
-        raise _damaged(folder, f"{name} is missing")
+        raise _damaged_error(folder, f"{name} is missing")
     return (folder / name).read_bytes()
 
 
-def _checksums(folder: Path) -> dict[str, str]:
+def _read_checksums(folder: Path) -> dict[str, str]:
+    """Parse the list of checksums, and refuse one that names a path outside the folder."""
     lines = _read(folder, CHECKSUMS).decode(errors="replace").splitlines()
-    found = {match[2]: match[1] for match in map(_CHECKSUM.fullmatch, lines) if match}
-    is_inside = all(".." not in PurePosixPath(name).parts for name in found)
-    if len(found) != len(lines) or MANIFEST not in found or not is_inside:
-        raise _damaged(folder, f"{CHECKSUMS} cannot be read")
-    return found
+    checksums = {match[2]: match[1] for match in map(_CHECKSUM_LINE.fullmatch, lines) if match}
+    is_inside = all(".." not in PurePosixPath(name).parts for name in checksums)
+    if len(checksums) != len(lines) or MANIFEST not in checksums or not is_inside:
+        raise _damaged_error(folder, f"{CHECKSUMS} cannot be read")
+    return checksums
 
 
 def _verify(folder: Path, checksums: dict[str, str]) -> None:
+    """Refuse a folder in which a listed file is missing or changed, or the model has another."""
     for name, checksum in checksums.items():
-        if not (path := folder / name).is_file():
-            raise _damaged(folder, f"{name} is missing")
-        facts = path.stat()
-        if _digest(path.resolve(), facts.st_size, facts.st_ctime_ns) != checksum:
-            raise _damaged(folder, f"{name} has changed")
+        path = folder / name
+        if not path.is_file():
+            raise _damaged_error(folder, f"{name} is missing")
+        stat = path.stat()
+        if _cached_file_digest(path.resolve(), stat.st_size, stat.st_ctime_ns) != checksum:
+            raise _damaged_error(folder, f"{name} has changed")
     # A library would load a file that it finds beside ours.
-    if added := [name for name in files_in(folder / MODEL) if f"{MODEL}/{name}" not in checksums]:
-        raise _damaged(folder, f"{MODEL}/{added[0]} is no part of it")
+    added = [name for name in files_in(folder / MODEL) if f"{MODEL}/{name}" not in checksums]
+    if added:
+        raise _damaged_error(folder, f"{MODEL}/{added[0]} is no part of it")
 
 
 @lru_cache(maxsize=1000)
-def _digest(path: Path, size: int, changed_at: int) -> str:
-    """A command opens an export several times, and weights may be gigabytes."""
+def _cached_file_digest(path: Path, size: int, changed_at: int) -> str:
+    """Hash a file once for each size and change time.
+
+    A command opens an export several times, and weights may be gigabytes.
+    """
     return file_digest(path)

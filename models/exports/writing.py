@@ -1,4 +1,4 @@
-"""Writing an export."""
+"""Writing a detector into a folder, with its manifest, model card and checksums."""
 
 import json
 import shutil
@@ -17,9 +17,18 @@ from ..base import TRAINING_FACTS, DetectorSpec
 from ..encoders.fine_tuned import FineTunedSpec
 from ..hub import Pretrained
 from ..identity import are_specs, deciding_fields
-from .folder import CARD, CARRIED_ALONG, CHECKSUMS, MANIFEST, MODEL, OWN_FILE, Manifest, files_in
+from .folder import (
+    CARD,
+    CHECKSUMS,
+    EXPORT_PATH_PREFIX,
+    EXPORTED_OPERATIONAL_FIELDS,
+    MANIFEST,
+    MODEL,
+    Manifest,
+    files_in,
+)
 
-_PICKLES = (
+_PICKLE_PATTERNS = (
     "*.ckpt",
     "*.joblib",
     "*.pickle",
@@ -29,9 +38,17 @@ _PICKLES = (
     "pytorch_*.bin",
     "*args.bin",
 )
-_OF_A_PRETRAINED_MODEL = (
-    *("*.safetensors", "*.safetensors.index.json", "*config.json", "tokenizer.json", "vocab.*"),
-    *("*tokens*.json", "merges.txt", "*.model", "*.codes", "chat_template.*"),
+_PRETRAINED_MODEL_PATTERNS = (
+    "*.safetensors",
+    "*.safetensors.index.json",
+    "*config.json",
+    "tokenizer.json",
+    "vocab.*",
+    "*tokens*.json",
+    "merges.txt",
+    "*.model",
+    "*.codes",
+    "chat_template.*",
 )
 
 
@@ -44,19 +61,37 @@ def write_export(
     card: Callable[[Manifest], str],
     check_may_replace: Callable[[], None],
 ) -> None:
-    """The folder appears whole or not at all. `check_may_replace` raises if what is there must stay."""
+    """Write an export. The folder appears whole or not at all.
+
+    Args:
+        folder: Where to write it.
+        spec: The detector.
+        task: The task that it was resolved for.
+        trained: The folder of its trained or adapted model, if it has one.
+        training_data: The corpora that it learned from. None is unknown.
+        card: Writes the text of the model card.
+        check_may_replace: Raises if what is at `folder` must stay. It is called last.
+    """
     folder = folder.resolve()
     folder.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder.parent, prefix=".affectbench-") as scratch:
-        (draft := Path(scratch, "draft")).mkdir()
+        draft = Path(scratch, "draft")
+        draft.mkdir()
+        fields = _portable_fields(spec, draft)
+        fields |= spec.model_dump(mode="json", include=EXPORTED_OPERATIONAL_FIELDS)
+        thresholds = None
+        if trained:
+            _copy_model(spec, trained, draft / MODEL)
+            facts = json.loads((trained / TRAINING_FACTS).read_text())
+            thresholds = facts["details"].get("thresholds")
         manifest = Manifest(
             affectbench=version("affectbench"),
-            spec=_portable(spec, draft) | spec.model_dump(mode="json", include=CARRIED_ALONG),
+            spec=fields,
             implementation=spec.implementation,
             task=task,
             emotions=list(spec.emotions(task)),
             is_adapted=spec.adapts and trained is not None,
-            thresholds=_copy_model(spec, trained, draft / MODEL) if trained else None,
+            thresholds=thresholds,
             training_data=training_data,
             has_unknown_training_data=bool(training_data) and spec.training_corpora is None,
         )
@@ -70,35 +105,39 @@ def write_export(
         draft.rename(folder)
 
 
-def _copy_model(spec: DetectorSpec, trained: Path, target: Path) -> dict[str, float] | None:
-    """Returns its thresholds."""
-    for name in {*files_in(trained)} - {TRAINING_FACTS, *spec.unexported}:
-        if any(map(Path(name).match, _PICKLES)):
+def _copy_model(spec: DetectorSpec, trained: Path, target: Path) -> None:
+    """Copy a trained model's files, and refuse one that may be a pickle, which can run code."""
+    for name in set(files_in(trained)) - {TRAINING_FACTS, *spec.unexported}:
+        if _matches_any(Path(name), _PICKLE_PATTERNS):
             raise UserError(
                 f"{spec.name} saves {name}, which may be a pickle. An export holds none."
             )
         _copy(trained / name, target / name)
-    return json.loads((trained / TRAINING_FACTS).read_text())["details"].get("thresholds")
 
 
-def _portable(spec: Spec, draft: Path) -> dict[str, Any]:
-    """Its fields, with each hub model pinned, and each local file copied in."""
+def _portable_fields(spec: Spec, draft: Path) -> dict[str, Any]:
+    """Return a spec's fields, with each hub model pinned, and each local file copied into `draft`."""
     fields = deciding_fields(spec)
     for name in fields:
-        if isinstance(value := getattr(spec, name), Spec):
-            fields[name] = _portable(value, draft)
+        value = getattr(spec, name)
+        if isinstance(value, Spec):
+            fields[name] = _portable_fields(value, draft)
         elif are_specs(value):
-            fields[name] = [_portable(each, draft) for each in value]
+            fields[name] = [_portable_fields(nested, draft) for nested in value]
         elif value and name in spec.locations():
+            # A model that was fine-tuned in full no longer needs its base.
             is_replaced = isinstance(spec, FineTunedSpec) and name == "model" and not spec.lora_rank
-            fields[name] = OWN_FILE + (MODEL if is_replaced else _copy_in(str(value), name, draft))
+            path = MODEL if is_replaced else _copy_resource(str(value), name, draft)
+            fields[name] = EXPORT_PATH_PREFIX + path
     if isinstance(spec, Pretrained) and spec.is_on_hub:
         fields["revision"] = spec.fingerprint()
     return fields
 
 
-def _copy_in(reference: str, field: str, draft: Path) -> str:
-    source, number = local_path(reference), len(list(draft.glob(f"{MODEL}/given/*"))) + 1
+def _copy_resource(reference: str, field: str, draft: Path) -> str:
+    """Copy the file or the pretrained model that a field names, and return its path in the export."""
+    source = local_path(reference)
+    number = len(list(draft.glob(f"{MODEL}/given/*"))) + 1
     name = f"{MODEL}/given/{number}-{field}"
     if source.is_file():
         _copy(source, draft / (name + source.suffix))
@@ -106,9 +145,13 @@ def _copy_in(reference: str, field: str, draft: Path) -> str:
     if not any(source.glob("*.safetensors")):
         raise UserError(f"{source} has no .safetensors file, and an export holds no pickle.")
     for path in source.iterdir():  # Such a folder often holds its training's data and logs too.
-        if path.is_file() and any(map(path.match, _OF_A_PRETRAINED_MODEL)):
+        if path.is_file() and _matches_any(path, _PRETRAINED_MODEL_PATTERNS):
             _copy(path, draft / name / path.name)
     return name
+
+
+def _matches_any(path: Path, patterns: tuple[str, ...]) -> bool:
+    return any(path.match(pattern) for pattern in patterns)
 
 
 def _copy(source: Path, target: Path) -> None:

@@ -17,65 +17,85 @@ from ..base import Context, Detector, DetectorSpec, TrainingCorpora
 from . import nrc
 
 _QUOTES = str.maketrans("’\t\n", "'  ", '"”“«»')
-_FEW_WORDS = 5
-_TEXTS_AT_A_TIME = 64
-"""spaCy's batch. It is the same in any process, since another could round otherwise."""
-_TEXTS_FOR_MORE_CORES = 2000
+_MAX_WORDS_WITHOUT_TEST = 5
+_SCORE_WITHOUT_TEST = 2.0
+"""Just above the usual threshold of 1.96."""
+_SPACY_BATCH_SIZE = 64
+"""It is the same in every process, since another size could round differently."""
+_MIN_TEXTS_FOR_MORE_CORES = 2000
 """Fewer would be done long before another process has loaded."""
-_BYTES_BESIDE_THE_PIPELINE = 600 * 2**20
+_PROCESS_OVERHEAD_BYTES = 600 * 2**20
 
 
 class EmoAtlasSpec(DetectorSpec):
+    """EmoAtlas: an emotion is present if a text has more of its words than chance would give."""
+
     batch_size: int = 2000
     training_corpora: TrainingCorpora = ()
     z_threshold: float = 1.96
 
     def emotions(self, task: DetectionTask) -> tuple[str, ...]:
+        """Return Plutchik's eight emotions, whatever the task."""
         return PLUTCHIK
 
     def resources(self, task: DetectionTask) -> dict[str, Any]:
-        nrc.emotion_words(task.language)
+        """Return the hash of the lexicon's release, and the identity of the spaCy pipeline."""
+        nrc.emotion_words(task.language)  # Raises if the language has no lexicon.
         return {"lexicon": nrc.SHA256, "spacy": spacy_pipelines.describe(task.language)}
 
     def load(self, context: Context) -> Detector:
+        """Return the detector for the task's language."""
         return EmoAtlas(context.task.language, self.z_threshold)
 
 
 def clean(text: str) -> str:
+    """Normalise a text as EmoAtlas does: lower case, single spaces, no quotes or <U+...> codes."""
     lowered = re.sub(" +", " ", text.translate(_QUOTES)).lower()
     return re.sub(r"<u\+[0-9a-z]+>", "", lowered).strip()
 
 
 class NullModel:
-    """Words drawn from the lexicon at random."""
+    """The null hypothesis that a text's emotion words are drawn from the lexicon at random."""
 
     def __init__(self, language: str) -> None:
         self.lexicon = nrc.emotion_words(language)
-        self.share = self.counts(self.lexicon) / len(self.lexicon)
+        self.base_rates = self.counts(self.lexicon) / len(self.lexicon)
 
     def counts(self, words: Iterable[str]) -> np.ndarray:
+        """Count how many of these lexicon words carry each of Plutchik's emotions."""
         emotions = [emotion for word in words for emotion in set(self.lexicon[word])]
         return np.array([emotions.count(emotion) for emotion in PLUTCHIK])
 
     def z_scores(self, lemmas: Iterable[str]) -> np.ndarray:
+        """Return each emotion's binomial z-score among the distinct emotion words.
+
+        With few words EmoAtlas makes no test: an emotion scores 2 if two words carry it, or the
+        only word does, and else 0.
+        """
         words = {lemma for lemma in lemmas if self.lexicon.get(lemma)}
-        counts, total = self.counts(words), len(words)
-        if total <= _FEW_WORDS:
-            return 2.0 * (counts >= (1 if total == 1 else 2))
-        return (counts - total * self.share) / np.sqrt(total * self.share * (1 - self.share))
+        counts = self.counts(words)
+        if len(words) <= _MAX_WORDS_WITHOUT_TEST:
+            needed = 1 if len(words) == 1 else 2
+            return _SCORE_WITHOUT_TEST * (counts >= needed)
+        expected = len(words) * self.base_rates
+        return (counts - expected) / np.sqrt(expected * (1 - self.base_rates))
 
 
 class EmoAtlas:
+    """A detector that lemmatises with spaCy, on several cores for many texts, and tests the counts."""
+
     def __init__(self, language: str, z_threshold: float = 1.96) -> None:
         from thinc.api import use_ops
         from threadpoolctl import ThreadpoolController
 
-        self.language, self.z_threshold = language, z_threshold
+        self.language = language
+        self.z_threshold = z_threshold
         self.null = NullModel(language)
         self.emojis = nrc.emoji_names() if language == "en" else {}
         self.idioms = nrc.idiom_tokens(language)
         longest_first = sorted(self.idioms, key=len, reverse=True)
-        self.idiom_pattern = re.compile("|".join(map(re.escape, longest_first)) or "(?!)")
+        never_matches = "(?!)"
+        self.idiom_pattern = re.compile("|".join(map(re.escape, longest_first)) or never_matches)
         with use_ops("numpy", use_blis=False):  # BLIS leaves the widest instructions unused.
             self.nlp = spacy_pipelines.load(language, exclude=("parser", "ner", "senter"))
         self.blas = ThreadpoolController()
@@ -88,51 +108,63 @@ class EmoAtlas:
         self.side_processes: SideProcesses | None = None
 
     def use_more_cores(self) -> SideProcesses:
+        """Return the side processes, starting as many as fit in memory the first time."""
         if not self.side_processes:
-            size = sum(path.stat().st_size for path in self.pipeline_folder.rglob("*"))
+            pipeline_bytes = sum(path.stat().st_size for path in self.pipeline_folder.rglob("*"))
             self.side_processes = SideProcesses(
                 [__name__, self.language],
                 {f"AFFECTBENCH_SPACY_{self.language.upper()}": str(self.pipeline_folder)},
-                room_for(_BYTES_BESIDE_THE_PIPELINE + size),
+                room_for(_PROCESS_OVERHEAD_BYTES + pipeline_bytes),
             )
         return self.side_processes
 
     def emotion_words(self, texts: Sequence[str]) -> list[list[str]]:
-        cleaned = (clean(text.translate(self.emojis)) for text in texts)
-        joined = (self.idiom_pattern.sub(lambda m: self.idioms[m[0]], text) for text in cleaned)
+        """Return each text's distinct lemmas that are in the lexicon."""
+        documents = self.nlp.pipe(map(self._prepare, texts), batch_size=_SPACY_BATCH_SIZE)
         return [
             sorted({token.lemma_ for token in document} & self.null.lexicon.keys())
-            for document in self.nlp.pipe(joined, batch_size=_TEXTS_AT_A_TIME)
+            for document in documents
         ]
 
-    def _shared_out(self, texts: Sequence[str]) -> list[list[str]]:
-        if len(texts) <= _TEXTS_AT_A_TIME:
+    def _prepare(self, text: str) -> str:
+        """Spell out a text's emojis, clean it, and replace each idiom by its single token."""
+        cleaned = clean(text.translate(self.emojis))
+        return self.idiom_pattern.sub(lambda match: self.idioms[match[0]], cleaned)
+
+    def _emotion_words_in_parallel(self, texts: Sequence[str]) -> list[list[str]]:
+        """Return `emotion_words`, with side processes once enough texts have come to repay them."""
+        if len(texts) <= _SPACY_BATCH_SIZE:
             return self.emotion_words(texts)
         self.texts_seen += len(texts)
-        if not self.side_processes and self.texts_seen < _TEXTS_FOR_MORE_CORES:
+        if not self.side_processes and self.texts_seen < _MIN_TEXTS_FOR_MORE_CORES:
             return self.emotion_words(texts)
-        starts = range(0, len(texts), _TEXTS_AT_A_TIME)
-        parts = [list(texts[at : at + _TEXTS_AT_A_TIME]) for at in starts]
-        others = self.use_more_cores()
+        starts = range(0, len(texts), _SPACY_BATCH_SIZE)
+        batches = [list(texts[start : start + _SPACY_BATCH_SIZE]) for start in starts]
+        processes = self.use_more_cores()
         try:
-            return [words for part in others.map(self.emotion_words, parts) for words in part]
+            return [
+                words for batch in processes.map(self.emotion_words, batches) for words in batch
+            ]
         except BaseException:
-            others.end()  # A notebook keeps the traceback, and with it this detector.
+            processes.end()  # A notebook keeps the traceback, and with it this detector.
             self.side_processes = None
             raise
 
     def detect(self, texts: Sequence[str]) -> Detections:
+        """Return z-scores as scores, with the words behind each emotion as evidence."""
         with self.blas.limit(limits=1, user_api="blas"):  # The other cores are for processes.
-            words = self._shared_out(texts)
-        scores = np.array([self.null.z_scores(found) for found in words])
-        spelled = {token: idiom for idiom, token in self.idioms.items()}
-        evidence: list[dict[str, list[str]]] = [{} for _ in words]
-        for by_emotion, found in zip(evidence, words, strict=True):
-            for word in found:
+            words_by_text = self._emotion_words_in_parallel(texts)
+        scores = np.array([self.null.z_scores(words) for words in words_by_text])
+        idiom_of_token = {token: idiom for idiom, token in self.idioms.items()}
+        evidence = []
+        for words in words_by_text:
+            by_emotion: dict[str, list[str]] = {}
+            for word in words:
                 for emotion in self.null.lexicon[word]:
-                    by_emotion.setdefault(emotion, []).append(spelled.get(word, word))
+                    by_emotion.setdefault(emotion, []).append(idiom_of_token.get(word, word))
+            evidence.append(by_emotion)
         return Detections(scores, scores > self.z_threshold, evidence=evidence)
 
 
-if __name__ == "__main__":
+if __name__ == "__main__":  # A side process runs this module.
     serve(lambda: EmoAtlas(sys.argv[1]).emotion_words)

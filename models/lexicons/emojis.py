@@ -25,9 +25,11 @@ _RULES = (  # The first that fits decides.
 
 
 def emoji_emotions(characters: str) -> tuple[str, ...]:
+    """Return the emotions of one emoji. Anything else has none."""
     from emoji import EMOJI_DATA
 
-    if not (data := EMOJI_DATA.get(characters)):
+    data = EMOJI_DATA.get(characters)
+    if not data:
         return ()
     name = data["en"].strip(":").replace("_", " ").lower()
     return next((emotions for rule, emotions in _RULES if re.search(rule, name)), ())

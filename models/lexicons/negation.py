@@ -13,12 +13,13 @@ NEGATIONS = {
 CONTRASTS = {"but", "mas", "porém", "pero", "però", "aber", "ma", "maar"}
 """A negation does not reach past these."""
 
-_VERBS = "ai are ca could did does do had has have is must need should was were wo would"
-_IN_RUNNING_TEXT = {
+_CONTRACTED_VERBS = "ai are ca could did does do had has have is must need should was were wo would"
+"""The English stems that take n't, which posts often write as nt."""
+_FURTHER_NEGATIONS = {
     "ca": {"ningú", "res", "tampoc"},
     "de": {"niemand", "nichts", "niemals", "keiner", "keinem", "keines", "weder"},
     "en": {
-        *(f"{verb}nt" for verb in _VERBS.split()),
+        *(f"{verb}nt" for verb in _CONTRACTED_VERBS.split()),
         *("nobody", "noone", "none", "nothing", "nowhere", "hardly", "barely", "scarcely"),
     },
     "es": {"nadie", "nada", "ningún", "ninguna", "ninguno", "tampoco", "jamas"},
@@ -33,6 +34,10 @@ _IN_RUNNING_TEXT = {
 
 
 def negating_words(language: str) -> set[str]:
-    """For readers without a parser: also negative pronouns, and spellings of posts and chats."""
-    words = NEGATIONS.get(language, set()) | _IN_RUNNING_TEXT.get(language, set())
-    return words | {word + word[-1] * more for word in words for more in range(2, 12)}  # nãooo
+    """Return the negations to look for without a parser.
+
+    Besides `NEGATIONS`, these are negative pronouns, informal spellings, and all of them with a
+    stretched last letter, as in "nãooo".
+    """
+    words = NEGATIONS.get(language, set()) | _FURTHER_NEGATIONS.get(language, set())
+    return words | {word + word[-1] * repeats for word in words for repeats in range(2, 12)}

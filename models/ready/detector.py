@@ -1,4 +1,4 @@
-"""A head alone, adapted to unlabelled texts."""
+"""The `ready` detector: a pretrained head, adapted to unlabelled texts."""
 
 import json
 from collections.abc import Sequence
@@ -13,13 +13,17 @@ from ...workspace.progress import log
 from ..base import Context, Detector, DetectorSpec, TrainingCorpora
 from ..encoders.embeddings import Embedders, Encoder
 from ..thresholds import threshold_facts
-from .adapting import PRESENT_FROM, Adaptation
+from .adaptation import Adaptation
 from .head import Head
 
-_ADAPTATION = "adaptation.json"
+_ADAPTATION_FILE = "adaptation.json"
+_MARGIN_THRESHOLD = 0.75
+"""The adapted margin from which an emotion is present."""
 
 
 class ReadySpec(DetectorSpec):
+    """A pretrained linear head on frozen encoders, which needs none of the user's labels."""
+
     batch_size: int = 1000
     training_corpora: TrainingCorpora = ()
     encoders: tuple[Encoder, ...]
@@ -29,47 +33,58 @@ class ReadySpec(DetectorSpec):
 
     @property
     def adapts(self) -> bool:
+        """Whether its margins are standardized on a sample of the texts."""
         return self.adapt_to_texts
 
     @property
     def uses_gpu(self) -> bool:
+        """True, for its encoders."""
         return True
 
     def locations(self) -> set[str]:
+        """Return `head`, which is a path."""
         return {"head"}
 
     def read_head(self) -> Head:
+        """Read the head, and check that it fits the encoders."""
         return Head.read(self.head, self.encoders)
 
     def emotions(self, task: DetectionTask) -> tuple[str, ...]:
-        """Where one label has to be chosen, it chooses among those that the corpus has."""
-        own = self.read_head().emotions
-        offered = {*task.emotions, *(e for group in task.members.values() for e in group)}
-        return (tuple(e for e in own if e in offered) if task.single_label else ()) or own
+        """Return the head's emotions. For a single-label task, only those that the corpus has."""
+        head_emotions = self.read_head().emotions
+        if not task.single_label:
+            return head_emotions
+        corpus_emotions = set(task.emotions).union(*task.members.values())
+        shared = tuple(emotion for emotion in head_emotions if emotion in corpus_emotions)
+        return shared or head_emotions
 
     def resources(self, task: DetectionTask) -> dict[str, Any]:
+        """Return the head's hash, and whether one label has to be chosen."""
         return {"head": self.read_head().digest, "single_label": task.single_label}
 
     def built_in_training(self) -> list[TrainingData]:
+        """Return the data that the head was trained on."""
         return self.read_head().training_data
 
     def reveals(self) -> list[str]:
+        """Say that it holds only two statistics for each emotion."""
         return [
             "Its head learned from public corpora alone. Of any texts that it was adapted to, it "
             "holds the mean and the spread of each emotion's margin."
         ]
 
     def adapt(self, texts: Sequence[str], context: Context) -> dict[str, Any]:
-        head, language = self.read_head(), context.task.language
-        embedded = Embedders(self.encoders, context.vectors).embed(
-            texts, language, needed_again=True
-        )
-        adaptation = Adaptation.to(head.margins(embedded.blocks), head.spread)
+        """Save the shift and the spread of the head's margins on these texts."""
+        head = self.read_head()
+        embedders = Embedders(self.encoders, context.vectors)
+        embedded = embedders.embed(texts, context.task.language, needed_again=True)
+        adaptation = Adaptation.fit(head.margins(embedded.blocks), head.spread)
         numbers = [adaptation.shift.tolist(), adaptation.spread.tolist()]
-        (context.folder / _ADAPTATION).write_text(json.dumps(numbers))
+        (context.folder / _ADAPTATION_FILE).write_text(json.dumps(numbers))
         return threshold_facts(_thresholds(head), replace(context.task, emotions=head.emotions))
 
     def load(self, context: Context) -> Detector:
+        """Return the detector, and advise the user that labels would improve on it."""
         log.info(
             "Without labels of yours, %s is a rough guide. Label a hundred texts, and use ready-tuned.",
             self.name,
@@ -78,21 +93,30 @@ class ReadySpec(DetectorSpec):
 
 
 def _thresholds(head: Head) -> np.ndarray:
-    return head.calibration(np.full((1, len(head.emotions)), PRESENT_FROM))[0]
+    """Return each emotion's calibrated score at the margin threshold."""
+    return head.calibration(np.full((1, len(head.emotions)), _MARGIN_THRESHOLD))[0]
 
 
 class Ready:
+    """A head with its encoders, and its adaptation if one was saved."""
+
     def __init__(self, spec: ReadySpec, context: Context) -> None:
-        self.task, self.head = context.task, spec.read_head()
-        self.embedders = Embedders(spec.encoders, context.vectors).to_detect_with()
-        self.columns = list(map(self.head.emotions.index, spec.emotions(self.task)))
-        self.adaptation = Adaptation(np.zeros(len(self.head.emotions)), self.head.spread)
-        if (path := context.folder / _ADAPTATION).exists():
-            self.adaptation = Adaptation(*np.array(json.loads(path.read_text())))
+        self.task = context.task
+        self.head = spec.read_head()
+        self.embedders = Embedders(spec.encoders, context.vectors).load_unless_cached()
+        self.columns = [self.head.emotions.index(emotion) for emotion in spec.emotions(self.task)]
+        path = context.folder / _ADAPTATION_FILE
+        if path.exists():
+            shift, spread = np.array(json.loads(path.read_text()))
+            self.adaptation = Adaptation(shift, spread)
+        else:
+            self.adaptation = Adaptation(np.zeros(len(self.head.emotions)), self.head.spread)
 
     def detect(self, texts: Sequence[str]) -> Detections:
+        """Adapt and calibrate the head's margins, and keep the task's emotions."""
         embedded = self.embedders.embed(texts, self.task.language)
-        scores = self.head.calibration(self.adaptation(self.head.margins(embedded.blocks)))
+        margins = self.adaptation(self.head.margins(embedded.blocks))
+        scores = self.head.calibration(margins)[:, self.columns]
         thresholds = _thresholds(self.head)[self.columns]
-        found = decide(scores[:, self.columns], self.task.single_label, thresholds, embedded.status)
-        return replace(found, earlier_seconds=embedded.earlier_seconds)
+        detections = decide(scores, self.task.single_label, thresholds, embedded.status)
+        return replace(detections, earlier_seconds=embedded.earlier_seconds)

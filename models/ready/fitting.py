@@ -1,4 +1,4 @@
-"""Learning a head from several labelled corpora."""
+"""Training a head on several labelled corpora, as `make ready` does."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,14 +11,16 @@ from ...core.labels import NOT_ANNOTATED
 from ..calibration import calibrate
 from ..encoders.embeddings import Embedders, Encoder
 from ..encoders.vectors import Vectors
-from .adapting import Adaptation
-from .head import Head, described, features
+from .adaptation import Adaptation
+from .head import Head, encoder_signatures, head_features
 
 _REGULARIZATION = 100.0  # Strong, as what fits one corpus closely does not carry to another.
 
 
 @dataclass(frozen=True)
 class TrainingCorpus:
+    """One corpus's labelled texts, and its description for the head's file."""
+
     data: TrainingData
     texts: list[str]
     gold: np.ndarray
@@ -26,51 +28,68 @@ class TrainingCorpus:
 
 
 def fit_head(
-    lessons: Sequence[TrainingCorpus], emotions: tuple[str, ...], encoders: Sequence[Encoder]
+    corpora: Sequence[TrainingCorpus], emotions: tuple[str, ...], encoders: Sequence[Encoder]
 ) -> Head:
-    """Its spread and its calibration come from leaving out each corpus in turn."""
-    embed = Embedders(encoders, Vectors()).embed
-    blocks = [embed(each.texts, each.data.language, needed_again=True).blocks for each in lessons]
-    standards = [
-        np.array(
-            [np.mean([b.mean(0) for b in each], 0), np.mean([b.var(0) for b in each], 0) ** 0.5]
-        )
-        for each in zip(*blocks, strict=True)
+    """Fit a head by ridge regression, and its spread and calibration by leaving out each corpus."""
+    embedders = Embedders(encoders, Vectors())
+    blocks_by_corpus = [
+        embedders.embed(corpus.texts, corpus.data.language, needed_again=True).blocks
+        for corpus in corpora
     ]
-    vectors, golds = [features(each, standards) for each in blocks], [each.gold for each in lessons]
-    ridge = _Ridge(vectors, golds)
-    everyone = set(range(len(lessons)))
-    unseen = [each @ ridge.weights(everyone - {at}) for at, each in enumerate(vectors)]
-    spread = np.nanmean([margins.std(axis=0) for margins in unseen], axis=0)
-    adapted = np.vstack([Adaptation.to(margins, spread)(margins) for margins in unseen])
+    standardizations = list(map(_pooled_standardization, zip(*blocks_by_corpus, strict=True)))
+    features = [head_features(blocks, standardizations) for blocks in blocks_by_corpus]
+    golds = [corpus.gold for corpus in corpora]
+    ridge = _Ridge(features, golds)
+
+    all_corpora = set(range(len(corpora)))
+    held_out_margins = [
+        corpus_features @ ridge.weights(all_corpora - {index})
+        for index, corpus_features in enumerate(features)
+    ]
+    spread = np.nanmean([margins.std(axis=0) for margins in held_out_margins], axis=0)
+    adapted = np.vstack([Adaptation.fit(margins, spread)(margins) for margins in held_out_margins])
     return Head(
-        emotions,
-        described(encoders),
-        [lesson.data for lesson in lessons],
-        standards,
-        ridge.weights(everyone),
-        spread,
-        calibrate(adapted, np.vstack(golds), single_label=False),
+        emotions=emotions,
+        encoders=encoder_signatures(encoders),
+        training_data=[corpus.data for corpus in corpora],
+        standardizations=standardizations,
+        weights=ridge.weights(all_corpora),
+        spread=spread,
+        calibration=calibrate(adapted, np.vstack(golds), single_label=False),
     )
 
 
-class _Ridge:
-    """Each corpus is centred by itself, so that the head does not learn to tell corpora apart."""
+def _pooled_standardization(block_by_corpus: Sequence[np.ndarray]) -> np.ndarray:
+    """Return a block's mean and within-corpus standard deviation, weighting the corpora equally."""
+    mean = np.mean([block.mean(axis=0) for block in block_by_corpus], axis=0)
+    variance = np.mean([block.var(axis=0) for block in block_by_corpus], axis=0)
+    return np.array([mean, variance**0.5])
 
-    def __init__(self, vectors: list[np.ndarray], golds: list[np.ndarray]) -> None:
-        centred = [each - each.mean(axis=0) for each in vectors]
-        self.squares = [each.T @ each for each in centred]
-        self.products = [each.T @ gold for each, gold in zip(centred, golds, strict=True)]
+
+class _Ridge:
+    """Ridge regression on any subset of the corpora, from each one's sufficient statistics.
+
+    Each corpus is centred by itself, so that the head does not learn to tell corpora apart.
+    """
+
+    def __init__(self, features: list[np.ndarray], golds: list[np.ndarray]) -> None:
+        centred = [matrix - matrix.mean(axis=0) for matrix in features]
+        self.grams = [matrix.T @ matrix for matrix in centred]
+        self.moments = [matrix.T @ gold for matrix, gold in zip(centred, golds, strict=True)]
         self.annotates = np.array([(gold != NOT_ANNOTATED).all(axis=0) for gold in golds])
+        """Shape (corpora, emotions)."""
 
     def weights(self, corpora: set[int]) -> np.ndarray:
-        """NaN for an emotion that none of these corpora has."""
-        weights = np.full(self.products[0].shape, np.nan, np.float32)
-        for mask in np.unique(self.annotates.T, axis=0):
-            columns = (mask == self.annotates.T).all(axis=1)
-            if used := [corpus for corpus in corpora if mask[corpus]]:
-                square = np.eye(len(weights), dtype=np.float32) * _REGULARIZATION
-                square += sum(self.squares[corpus] for corpus in used)
-                product = sum(self.products[corpus][:, columns] for corpus in used)
-                weights[:, columns] = solve(square, product, assume_a="pos")
+        """Return weights of shape (features, emotions). NaN if none of these corpora has the emotion."""
+        weights = np.full(self.moments[0].shape, np.nan, np.float32)
+        # Emotions that the same corpora annotate share one linear system.
+        for annotating in np.unique(self.annotates.T, axis=0):
+            used = [corpus for corpus in corpora if annotating[corpus]]
+            if not used:
+                continue
+            columns = (annotating == self.annotates.T).all(axis=1)
+            gram = np.eye(len(weights), dtype=np.float32) * _REGULARIZATION
+            gram += sum(self.grams[corpus] for corpus in used)
+            moments = sum(self.moments[corpus][:, columns] for corpus in used)
+            weights[:, columns] = solve(gram, moments, assume_a="pos")
         return weights

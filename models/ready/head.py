@@ -1,11 +1,11 @@
-"""A linear head on frozen encoders, as a file."""
+"""A linear head on frozen encoders, and its file format."""
 
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 from zipfile import BadZipFile
 
 import numpy as np
@@ -18,64 +18,81 @@ from ..calibration import Calibration
 from ..encoders.embeddings import Encoder, unit_length
 
 
-def described(encoders: Sequence[Encoder]) -> list[Any]:
-    return [[e.fingerprint(), list(e.layers), list(e.mask_layers) * bool(e.cues)] for e in encoders]
+def encoder_signatures(encoders: Sequence[Encoder]) -> list[Any]:
+    """Return each encoder's fingerprint and layers as JSON, to check that a head fits them."""
+    signatures = []
+    for encoder in encoders:
+        mask_layers = list(encoder.mask_layers) if encoder.cues else []
+        signatures.append([encoder.fingerprint(), list(encoder.layers), mask_layers])
+    return signatures
 
 
-def features(blocks: Sequence[np.ndarray], standards: Sequence[np.ndarray]) -> np.ndarray:
-    """Blocks past the last standard belong to encoders that the head does not read."""
-    pairs = zip(blocks, standards, strict=False)
+def head_features(
+    blocks: Sequence[np.ndarray], standardizations: Sequence[np.ndarray]
+) -> np.ndarray:
+    """Standardize the blocks, scale each to unit length, and join them.
+
+    Blocks past the last standardization belong to encoders that the head does not read.
+    """
+    pairs = zip(blocks, standardizations, strict=False)
     return np.hstack([unit_length((block - centre) / scale) for block, (centre, scale) in pairs])
 
 
 @dataclass(frozen=True)
 class Head:
+    """A linear model of emotions on encoders' vectors, trained on several corpora."""
+
     emotions: tuple[str, ...]
     encoders: list[Any]
+    """The `encoder_signatures` of the encoders that it reads."""
     training_data: list[TrainingData]
-    standards: list[np.ndarray]
+    standardizations: list[np.ndarray]
     """For each block of vectors, its centre and its scale."""
     weights: np.ndarray
     spread: np.ndarray
-    """How far each emotion's margins vary within a corpus that it has not seen."""
+    """The standard deviation of each emotion's margins within a corpus that it has not seen."""
     calibration: Calibration
     """For margins in units of their spread."""
 
     def margins(self, blocks: Sequence[np.ndarray]) -> np.ndarray:
-        return features(blocks, self.standards) @ self.weights
+        """Return margins of shape (texts, emotions) for the encoders' raw vectors."""
+        return head_features(blocks, self.standardizations) @ self.weights
 
     @cached_property
     def digest(self) -> str:
+        """A hash of all its numbers."""
         return digest({name: array.tolist() for name, array in self._arrays().items()})
 
     def _arrays(self) -> dict[str, np.ndarray]:
-        standards = {f"standard_{index}": each for index, each in enumerate(self.standards)}
-        return (
-            {"weights": self.weights, "spread": self.spread} | standards | self.calibration.arrays()
-        )
+        arrays = {"weights": self.weights, "spread": self.spread}
+        for index, standardization in enumerate(self.standardizations):
+            arrays[f"standard_{index}"] = standardization
+        return arrays | self.calibration.to_arrays()
 
     def write(self, path: Path) -> None:
-        data = list(map(asdict, self.training_data))
+        """Save the head as an .npz file."""
+        data = [asdict(corpus) for corpus in self.training_data]
         about = json.dumps({"emotions": self.emotions, "encoders": self.encoders, "data": data})
         np.savez_compressed(path, about=about, allow_pickle=False, **self._arrays())
 
-    @staticmethod
-    def read(reference: str, encoders: Sequence[Encoder]) -> "Head":
+    @classmethod
+    def read(cls, reference: str, encoders: Sequence[Encoder]) -> Self:
+        """Read a head's file, and check that it was made for the first of these encoders."""
         try:
             with np.load(local_path(reference)) as file:
                 arrays = dict(file)
             about = json.loads(str(arrays["about"]))
-            head = Head(
-                tuple(about["emotions"]),
-                about["encoders"],
-                [TrainingData(**each) for each in about["data"]],
-                [array for name, array in arrays.items() if name.startswith("standard_")],
-                arrays["weights"],
-                arrays["spread"],
-                Calibration.of(arrays),
+            head = cls(
+                emotions=tuple(about["emotions"]),
+                encoders=about["encoders"],
+                training_data=[TrainingData(**fields) for fields in about["data"]],
+                standardizations=[arrays[name] for name in arrays if name.startswith("standard_")],
+                weights=arrays["weights"],
+                spread=arrays["spread"],
+                calibration=Calibration.from_arrays(arrays),
             )
         except (OSError, EOFError, ValueError, LookupError, TypeError, BadZipFile):
             raise UserError(f"{reference} cannot be read as a head.") from None
-        if described(encoders[: len(head.encoders)]) != head.encoders:
+        if encoder_signatures(encoders[: len(head.encoders)]) != head.encoders:
             raise UserError(f"The head {reference} was made for other encoders or layers.")
         return head

@@ -1,1 +1,1 @@
-"""Fast detectors that learn from a slow one."""
+"""Distillation: fast detectors that learn from the scores of a slow one."""

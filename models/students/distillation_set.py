@@ -1,25 +1,34 @@
-"""What a teacher has said about unlabelled texts."""
+"""Unlabelled texts with a teacher's predictions, for a student to learn from."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-LEAST_TEXTS, USUAL_TEXTS, MOST_TEXTS = 100, 10_000, 200_000
-_WEIGHT_OF_DECISIONS = 0.25
+# The sizes of a distillation set.
+LEAST_TEXTS = 100
+USUAL_TEXTS = 10_000
+MOST_TEXTS = 200_000
+_HARD_LABEL_WEIGHT = 0.25
 
 
 @dataclass(frozen=True)
 class DistillationSet:
+    """Texts, and the teacher's scores and labels for them, both of shape (texts, emotions)."""
+
     texts: list[str]
     language: str
     emotions: tuple[str, ...]
     scores: np.ndarray
     predicted: np.ndarray
     knows_the_labels: bool
-    """Whether the teacher has itself learned from all the labels that the student gets."""
+    """Whether the teacher was itself trained on all the labels that the student gets."""
 
     def targets(self) -> np.ndarray:
-        """A rare emotion is decided at low scores, which alone would hardly show where."""
+        """Return the student's regression targets: the scores, moved towards the teacher's labels.
+
+        A rare emotion has a low threshold, and the scores alone would hardly show where it lies.
+        If the scores are not probabilities, the targets are the labels alone.
+        """
         if self.scores.min() < 0 or self.scores.max() > 1:
             return self.predicted.astype(float)
-        return self.scores + _WEIGHT_OF_DECISIONS * (self.predicted - self.scores)
+        return self.scores + _HARD_LABEL_WEIGHT * (self.predicted - self.scores)

@@ -1,4 +1,4 @@
-"""A student: n-grams and, if wanted, small encoders, trained on a teacher's scores and any labels."""
+"""A student: n-grams and optional small encoders, trained on a teacher's scores and any labels."""
 
 from typing import Any
 
@@ -9,44 +9,56 @@ from ...core.corpus import DetectionTask, Examples, TrainingData
 from ...core.errors import UserError
 from ...core.specs import Operational, Spec
 from ..base import Context, Detector, TrainableSpec
-from ..encoders.embeddings import WHAT_VECTORS_REVEAL, Embedders, Encoder, standardization
-from ..supervised.blend import Blend, scaled
+from ..encoders.embeddings import (
+    WHAT_VECTORS_REVEAL,
+    Embedders,
+    Encoder,
+    fit_standardization,
+    normalize,
+)
+from ..supervised.blend import WEIGHTS_FILE, Blend
 from ..supervised.ngrams import WHAT_NGRAMS_REVEAL, NGrams
 from ..thresholds import threshold_facts
 from .distillation_set import DistillationSet
 
-_NGRAM_SCALE, _VECTOR_SCALE = 0.5**0.5, 0.6**0.5
+_NGRAM_SCALE = 0.5**0.5
+_VECTOR_SCALE = 0.6**0.5
 
 
 class Teaching(Spec):
-    """Who teaches a student, and on what. The numbers are ids in the warehouse."""
+    """A student's teacher and its training data. The numbers are ids in the warehouse."""
 
     key: str
-    """Marks its models, under any name."""
+    """A hash that marks the student's models, under any name."""
     lesson: int
+    """The distillation set."""
     teacher: dict[str, JsonValue]
-    """The fields of its spec."""
+    """The fields of the teacher's spec."""
     teacher_id: int | None
-    """Of a teacher that learns nothing here. Its answers are stored, and it is not needed again."""
+    """Set if the teacher is not trained here. Its answers are stored, so it is not needed again."""
     task: DetectionTask
-    """The student's, until it has labels to learn from."""
+    """The student's task, until it has labels to learn from."""
     labelled: tuple[int, ...] = ()
-    """Versions of the corpora that were named to learn from."""
+    """Versions of the labelled corpora that were named to learn from."""
     inherited: tuple[TrainingData, ...] = ()
-    """What the teacher had learned from before it got here."""
+    """The data that the teacher had been trained on elsewhere."""
 
 
 class StudentSpec(TrainableSpec):
+    """A linear model that is distilled from a teacher. It is trained by `learn`, not `train`."""
+
     encoders: tuple[Encoder, ...] = ()
     regularization: PositiveFloat = 0.5
     teaching: Operational[Teaching | None] = None
-    """Set by `distill`. The teacher's identity and the texts count for the student's."""
+    """Set by `distill`. The teacher's identity and the texts count for the student's identity."""
 
     @property
     def uses_gpu(self) -> bool:
+        """Whether it has encoders to run."""
         return bool(self.encoders)
 
     def taught(self) -> Teaching:
+        """Return `teaching`, or raise `UserError` if no teacher was ever given."""
         if not self.teaching:
             raise UserError(
                 f"{self.name} needs a teacher: affectbench distill TEACHER --on CORPUS --name NAME"
@@ -54,38 +66,55 @@ class StudentSpec(TrainableSpec):
         return self.teaching
 
     def resources(self, task: DetectionTask) -> dict[str, Any]:
+        """Return the fingerprints of the encoders."""
         return {"encoders": [encoder.fingerprint() for encoder in self.encoders]}
 
     def built_in_training(self) -> list[TrainingData]:
+        """Return the data that the teacher had been trained on elsewhere."""
         return list(self.teaching.inherited) if self.teaching else []
 
     def reveals(self) -> list[str]:
-        unlabelled = "The unlabelled texts that its teacher labelled are training texts too."
-        return [WHAT_NGRAMS_REVEAL, *[WHAT_VECTORS_REVEAL] * bool(self.encoders), unlabelled]
+        """Say what a blend would reveal, and that the distillation set counts as training texts."""
+        sentences = [WHAT_NGRAMS_REVEAL]
+        if self.encoders:
+            sentences.append(WHAT_VECTORS_REVEAL)
+        sentences.append("The unlabelled texts that its teacher labelled are training texts too.")
+        return sentences
 
     def learn(
-        self, lesson: DistillationSet, examples: Examples, context: Context
+        self, distillation_set: DistillationSet, examples: Examples, context: Context
     ) -> dict[str, Any]:
-        from .learning import Features, learn
+        """Train on the teacher's predictions and any examples, and save the model as a blend is."""
+        from .learning import Features, fit_student
 
-        task, ngrams, texts = context.task, NGrams(), [*lesson.texts, *examples.texts]
-        counts = ngrams.fit_transform(texts) * _NGRAM_SCALE
-        languages = [lesson.language] * len(lesson.texts) + examples.text_languages(task.language)
-        embedded = Embedders(self.encoders, context.vectors).embed(texts, languages, True)
-        standards = [np.array(standardization(block)) for block in embedded.blocks]
-        blocks = list(map(scaled, embedded.blocks, standards))
-        vectors = np.hstack([np.zeros((len(texts), 0), np.float32), *blocks]) * _VECTOR_SCALE
-        saved = learn(Features(counts, vectors), lesson, examples, task, self.regularization)
+        task = context.task
+        texts = [*distillation_set.texts, *examples.texts]
+        languages = [distillation_set.language] * len(distillation_set.texts)
+        languages += examples.text_languages(task.language)
+        ngrams = NGrams.fit(texts)
+        tfidf = ngrams.transform(texts) * _NGRAM_SCALE
+        embedded = Embedders(self.encoders, context.vectors).embed(
+            texts, languages, needed_again=True
+        )
+        standardizations = [fit_standardization(block) for block in embedded.blocks]
+        blocks = list(map(normalize, embedded.blocks, standardizations))
+        no_columns = np.zeros((len(texts), 0), np.float32)  # There may be no encoder.
+        features = Features(tfidf, np.hstack([no_columns, *blocks]) * _VECTOR_SCALE)
+        student = fit_student(features, distillation_set, examples, task, self.regularization)
 
-        ends = np.cumsum([counts.shape[1], *(block.shape[1] for block in blocks)])
-        of_ngrams, *of_blocks = np.split(saved.pop("weights"), ends[:-1])
-        saved["ngram_weights"] = of_ngrams * _NGRAM_SCALE
-        for index, (standard, weights) in enumerate(zip(standards, of_blocks, strict=True)):
-            saved |= {f"standard_{index}": standard, f"weights_{index}": weights * _VECTOR_SCALE}
+        block_ends = np.cumsum([tfidf.shape[1], *(block.shape[1] for block in blocks)])
+        ngram_weights, *block_weights = np.split(student.weights, block_ends[:-1])
+        arrays: dict[str, Any] = {"bias": student.bias, "thresholds": student.thresholds}
+        arrays |= student.calibration.to_arrays()
+        arrays["ngram_weights"] = ngram_weights * _NGRAM_SCALE
+        for index, weights in enumerate(block_weights):
+            arrays[f"standard_{index}"] = standardizations[index]
+            arrays[f"weights_{index}"] = weights * _VECTOR_SCALE
         ngrams.save(context.folder)
-        np.savez(context.folder / "weights.npz", allow_pickle=False, **saved)
-        facts = {"taught_texts": len(lesson.texts), "labelled_texts": len(examples)}
-        return facts | threshold_facts(saved["thresholds"], task)
+        np.savez(context.folder / WEIGHTS_FILE, allow_pickle=False, **arrays)
+        facts = {"taught_texts": len(distillation_set.texts), "labelled_texts": len(examples)}
+        return facts | threshold_facts(student.thresholds, task)
 
     def load(self, context: Context) -> Detector:
+        """Return the trained student, which detects as a blend does."""
         return Blend(context, self.encoders)

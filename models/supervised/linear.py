@@ -11,138 +11,174 @@ from ...core.corpus import DetectionTask, Examples
 from ...core.detections import Detections, decide
 from ...core.labels import ABSENT, NOT_ANNOTATED, PRESENT
 from ...corpora.folds import example_folds
-from ..base import Calibrate, Context, Detector, TrainableSpec
-from ..calibration import Calibration, calibrate
-from ..encoders.embeddings import WHAT_VECTORS_REVEAL, Embedders, Encoder, standardization
-from ..thresholds import ThresholdRule, choose_thresholds, threshold_facts
-from .ngrams import WHAT_NGRAMS_REVEAL, NGrams, RareNGrams, check_no_rare_ngrams
+from ..base import Context, Detector, TrainableSpec
+from ..calibration import Calibration
+from ..encoders.embeddings import WHAT_VECTORS_REVEAL, Embedders, Encoder, fit_standardization
+from ..held_out import Tuning
+from ..thresholds import ThresholdRule, threshold_facts
+from .ngrams import WHAT_NGRAMS_REVEAL, NGrams, check_no_rare_ngrams, retired_option_error
 
-_ENOUGH_DEV_TEXTS = 1000
+_WEIGHTS_FILE = "weights.npz"
+_MIN_DEV_TEXTS = 1000
+_CONSTANT_MARGIN = 10
+"""The size of the margin of an emotion whose training labels are all alike."""
+FeatureSets = dict[str, Any]
+"""A matrix with a row for each text, under "ngrams", under "vectors", or under both."""
 
 
 class LinearSpec(TrainableSpec):
+    """One logistic regression for each emotion and set of features: `tfidf` and `embedding`."""
+
     batch_size: int = 1000
     ngrams: bool = False
-    rare_ngrams: RareNGrams = False
+    rare_ngrams: bool = False
+    """True only finds a stored model of an earlier release, which keeps single texts' n-grams."""
     encoder: Encoder | None = None
     inverse_regularization: PositiveFloat = 1.0
     threshold: ThresholdRule = "best-f1"
-    calibrate: Calibrate = True
+    calibrate: bool = True
 
     @model_validator(mode="after")
-    def _has_features(self) -> Self:
+    def _check_has_features(self) -> Self:
         if not self.ngrams and not self.encoder:
             raise ValueError("set ngrams, an encoder, or both")
         return self
 
     @property
     def uses_gpu(self) -> bool:
+        """Whether it has an encoder to run."""
         return self.encoder is not None
 
     def resources(self, task: DetectionTask) -> dict[str, Any]:
+        """Return the fingerprint of any encoder."""
         return {"encoder": self.encoder.fingerprint()} if self.encoder else {}
 
     def check_can_export(self) -> None:
+        """Refuse a model that keeps single texts' n-grams."""
         check_no_rare_ngrams(self.name, self.ngrams and self.rare_ngrams)
 
     def reveals(self) -> list[str]:
-        return [WHAT_NGRAMS_REVEAL] * self.ngrams + [WHAT_VECTORS_REVEAL] * bool(self.encoder)
+        """Say what the weights of each set of features reveal."""
+        sentences = []
+        if self.ngrams:
+            sentences.append(WHAT_NGRAMS_REVEAL)
+        if self.encoder:
+            sentences.append(WHAT_VECTORS_REVEAL)
+        return sentences
 
     def train(self, examples: Examples, context: Context) -> dict[str, Any]:
-        features, saved = {}, {}
+        """Fit the regressions, and tune the calibration and the thresholds on held-out margins."""
+        if self.rare_ngrams:
+            raise retired_option_error(self.name, "rare_ngrams=true")
+        task = context.task
+        features: FeatureSets = {}
+        arrays: dict[str, Any] = {}
         if self.ngrams:
-            ngrams = NGrams()
-            features["ngrams"] = ngrams.fit_transform(examples.texts, self.rare_ngrams)
+            ngrams = NGrams.fit(examples.texts)
             ngrams.save(context.folder)
+            features["ngrams"] = ngrams.transform(examples.texts)
         if self.encoder:
-            languages = examples.text_languages(context.task.language)
+            languages = examples.text_languages(task.language)
             embedder = Embedders([self.encoder], context.vectors)
             vectors = np.hstack(embedder.embed(examples.texts, languages, needed_again=True).blocks)
-            saved["centre"], saved["scale"] = standardization(vectors)
-            features["vectors"] = (vectors - saved["centre"]) / saved["scale"]
-        saved |= self._fit(features, examples.gold)
-        saved |= self._tuned(features, examples, context.task)
-        np.savez(context.folder / "weights.npz", **saved)
-        return threshold_facts(saved["thresholds"], context.task)
+            arrays["centre"], arrays["scale"] = fit_standardization(vectors)
+            features["vectors"] = (vectors - arrays["centre"]) / arrays["scale"]
+        arrays |= self._fit(features, examples.gold)
 
-    def _fit(self, features: dict[str, Any], gold: np.ndarray) -> dict[str, Any]:
-        """For each kind of feature, a column of weights an emotion, with the bias last."""
+        tuning = Tuning(task, self.calibrate, self.threshold)
+        if tuning.needs_held_out_texts:
+            calibration, thresholds = tuning.fit(*self._held_out_margins(features, examples, task))
+        else:
+            calibration, thresholds = tuning.defaults()
+        arrays["thresholds"] = thresholds
+        if self.calibrate:
+            arrays |= calibration.to_arrays()
+        np.savez(context.folder / _WEIGHTS_FILE, **arrays)
+        return threshold_facts(thresholds, task)
+
+    def _fit(self, features: FeatureSets, gold: np.ndarray) -> dict[str, np.ndarray]:
+        """Return each set's weights, of shape (features + 1, emotions), with the bias last."""
         from sklearn.linear_model import LogisticRegression
 
-        fitted = {}
+        weights_by_set = {}
         for name, matrix in features.items():
-            weights = fitted[name] = np.zeros((matrix.shape[1] + 1, gold.shape[1]), np.float32)
+            options: dict[str, Any] = {"class_weight": "balanced", "max_iter": 2000}
+            if name == "ngrams":  # The dual problem is the smaller one with so many features.
+                options |= {"solver": "liblinear", "dual": True}
+            weights = np.zeros((matrix.shape[1] + 1, gold.shape[1]), np.float32)
             for emotion, labels in enumerate(gold.T):
-                rows = labels != NOT_ANNOTATED
-                if len(set(labels[rows])) < 2:
-                    weights[-1, emotion] = 10 if labels[rows].any() else -10
+                is_known = labels != NOT_ANNOTATED
+                if len(set(labels[is_known])) < 2:
+                    sign = 1 if labels[is_known].any() else -1
+                    weights[-1, emotion] = sign * _CONSTANT_MARGIN
                     continue
-                solver = {"solver": "liblinear", "dual": True} if name == "ngrams" else {}
-                options: dict[str, Any] = {"class_weight": "balanced", "max_iter": 2000, **solver}
                 model = LogisticRegression(C=self.inverse_regularization, random_state=0, **options)
-                model.fit(matrix[rows], labels[rows])
+                model.fit(matrix[is_known], labels[is_known])
                 weights[:, emotion] = np.append(model.coef_, model.intercept_)
-        return fitted
-
-    def _tuned(
-        self, features: dict[str, Any], examples: Examples, task: DetectionTask
-    ) -> dict[str, np.ndarray]:
-        """The calibration and the thresholds."""
-        tuned = {"thresholds": np.full(len(task.emotions), 0.5)}
-        chooses = not task.single_label and self.threshold != "fixed"
-        if not chooses and not self.calibrate:
-            return tuned
-        margins, gold = self._held_out_margins(features, examples, task)
-        if self.calibrate:
-            tuned |= calibrate(margins, gold, task.single_label).arrays()
-        if chooses:
-            scores = np.nan_to_num(Calibration.of(tuned)(margins))
-            tuned["thresholds"] = choose_thresholds(self.threshold, scores, gold)
-        return tuned
+            weights_by_set[name] = weights
+        return weights_by_set
 
     def _held_out_margins(
-        self, features: dict[str, Any], examples: Examples, task: DetectionTask
+        self, features: FeatureSets, examples: Examples, task: DetectionTask
     ) -> tuple[np.ndarray, np.ndarray]:
-        """With their labels. Of a large dev split, else of each fold of the training texts."""
-        if examples.is_dev.sum() >= _ENOUGH_DEV_TEXTS:
-            held_out = [examples.is_dev]
+        """Return margins and labels of a large dev split, or else of all texts by cross-validation.
+
+        A margin is NaN where the model behind it met only one class of that emotion.
+        """
+        if examples.is_dev.sum() >= _MIN_DEV_TEXTS:
+            splits = [examples.is_dev]
         else:
             folds = example_folds(examples, task.emotions)
-            held_out = [folds == fold for fold in np.unique(folds)]
-        margins, gold = [], examples.gold_to_tune_on()
-        for rows in held_out:
-            seen = examples.gold[~rows]
-            weights = self._fit({k: v[~rows] for k, v in features.items()}, seen)
-            found = _margins({k: v[rows] for k, v in features.items()}, weights)
-            has_learned = (seen == PRESENT).any(axis=0) & (seen == ABSENT).any(axis=0)
-            margins.append(np.where(has_learned, found, np.nan))
-        return np.vstack(margins), np.vstack([gold[rows] for rows in held_out])
+            splits = [folds == fold for fold in np.unique(folds)]
+        margins = []
+        for is_held_out in splits:
+            labels = examples.gold[~is_held_out]
+            weights = self._fit(_select_rows(features, ~is_held_out), labels)
+            split_margins = _margins(_select_rows(features, is_held_out), weights)
+            has_both_classes = (labels == PRESENT).any(axis=0) & (labels == ABSENT).any(axis=0)
+            margins.append(np.where(has_both_classes, split_margins, np.nan))
+        gold = examples.gold_to_tune_on()
+        return np.vstack(margins), np.vstack([gold[is_held_out] for is_held_out in splits])
 
     def load(self, context: Context) -> Detector:
+        """Return the trained regressions."""
         return Linear(self, context)
 
 
-def _margins(features: dict[str, Any], weights: dict[str, np.ndarray]) -> Any:
+def _select_rows(features: FeatureSets, rows: np.ndarray) -> FeatureSets:
+    return {name: matrix[rows] for name, matrix in features.items()}
+
+
+def _margins(features: FeatureSets, weights: dict[str, np.ndarray]) -> Any:
+    """Return the margins, summed over the sets of features."""
     return sum(matrix @ weights[name][:-1] + weights[name][-1] for name, matrix in features.items())
 
 
 class Linear:
+    """Trained logistic regressions, with their features."""
+
     def __init__(self, spec: LinearSpec, context: Context) -> None:
         self.task = context.task
-        with np.load(context.folder / "weights.npz") as saved:
-            self.saved = dict(saved)
+        with np.load(context.folder / _WEIGHTS_FILE) as file:
+            self.arrays = dict(file)
         self.ngrams = NGrams.load(context.folder) if spec.ngrams else None
-        self.embedder = spec.encoder and Embedders([spec.encoder], context.vectors).to_detect_with()
+        self.embedder = None
+        if spec.encoder:
+            self.embedder = Embedders([spec.encoder], context.vectors).load_unless_cached()
 
     def detect(self, texts: Sequence[str]) -> Detections:
-        features, status, earlier_seconds = {}, None, 0.0
+        """Score the texts, and apply the saved calibration and thresholds."""
+        features: FeatureSets = {}
+        status = None
+        earlier_seconds = 0.0
         if self.ngrams:
             features["ngrams"] = self.ngrams.transform(texts)
         if self.embedder:
             embedded = self.embedder.embed(texts, self.task.language)
             vectors = np.hstack(embedded.blocks)
-            status, earlier_seconds = embedded.status, embedded.earlier_seconds
-            features["vectors"] = (vectors - self.saved["centre"]) / self.saved["scale"]
-        scores = Calibration.of(self.saved)(_margins(features, self.saved))
-        found = decide(scores, self.task.single_label, self.saved["thresholds"], status)
-        return replace(found, earlier_seconds=earlier_seconds)
+            features["vectors"] = (vectors - self.arrays["centre"]) / self.arrays["scale"]
+            status = embedded.status
+            earlier_seconds = embedded.earlier_seconds
+        scores = Calibration.from_arrays(self.arrays)(_margins(features, self.arrays))
+        detections = decide(scores, self.task.single_label, self.arrays["thresholds"], status)
+        return replace(detections, earlier_seconds=earlier_seconds)

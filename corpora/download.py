@@ -1,4 +1,4 @@
-"""The download cache."""
+"""Downloading the files of public corpora into a cache."""
 
 from pathlib import Path
 
@@ -10,13 +10,13 @@ from .spec import Download
 
 
 def fetch(download: Download) -> Path:
-    """The cached file, downloaded first unless it is there with the right hash."""
+    """Return the path of a cached file, downloading it if needed, after checking its SHA-256."""
     path = Settings().corpus_dir / download.file
-    by_hand = f"Get it from {download.url} and save it as {path}"
+    advice = f"Get it from {download.url} and save it as {path}"
     if path.exists():
         if file_digest(path) != download.sha256:
             # It may be the user's own edit, so it is not replaced.
-            raise Unavailable(f"{path} is not the published file: its SHA-256 differs. {by_hand}")
+            raise Unavailable(f"{path} is not the published file: its SHA-256 differs. {advice}")
         return path
     import pooch
 
@@ -26,5 +26,5 @@ def fetch(download: Download) -> Path:
         pooch.retrieve(download.url, download.sha256, fname=path.name, path=path.parent)
     except (OSError, ValueError) as error:
         cause = "its SHA-256 differs" if isinstance(error, ValueError) else first_line(error)[:120]
-        raise Unavailable(f"Could not download {download.file} ({cause}).\n{by_hand}") from None
+        raise Unavailable(f"Could not download {download.file} ({cause}).\n{advice}") from None
     return path

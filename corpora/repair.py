@@ -1,16 +1,17 @@
-"""Repairing HTML escapes and mojibake, and finding the placeholders that are no texts."""
+"""Repairing HTML escapes and mojibake, and detecting the placeholders of missing messages."""
 
 import re
 from typing import Any
 
 import polars as pl
 
-_ESCAPE = r"&#?[0-9A-Za-z]+;"
+_HTML_ESCAPE = r"&#?[0-9A-Za-z]+;"
+# The characters that UTF-8 continuation bytes turn into, by whether sound text has them too.
 _UNUSUAL = r"\x80-\x9f\xa1-\xab\xad-\xaf\xb1\xb3-\xba\xbc-\xbf€‚ƒ„†‡ˆ‰Š‹ŒŽ•˜™šœžŸ"
 _USUAL = r"\xa0¬°²»›‘’“”…–—"
 _ANY = f"[{_UNUSUAL}{_USUAL}]"
-# What UTF-8 looks like when read as Latin-1, Windows-1252 or Mac Roman. ftfy alone would also take
-# sound Portuguese for it, and make IRMÔ of IRMÃ”, and a Chinese character of né¬¬.
+# What UTF-8 looks like when read as Latin-1, Windows-1252 or Mac Roman. ftfy alone would also "repair"
+# sound Portuguese: it turns IRMÃ” into IRMÔ, and né¬¬ into a Chinese character.
 _MOJIBAKE = "|".join(
     (
         r"[Â-ô][\x80-\x9f]",
@@ -20,19 +21,20 @@ _MOJIBAKE = "|".join(
         r"[√\uf8ff][^\x00-\x7f]|‚Ä",
     )
 )
-_DAMAGE = f"{_ESCAPE}|{_MOJIBAKE}"
-_ONLY_REPAIRS: dict[str, Any] = dict.fromkeys(
-    (
-        *(
-            "remove_terminal_escapes",
-            "fix_c1_controls",
-            "fix_latin_ligatures",
-            "fix_character_width",
-        ),
-        *("uncurl_quotes", "fix_line_breaks", "fix_surrogates", "remove_control_chars"),
-    ),
-    False,
-) | {"unescape_html": True, "normalization": None}
+_DAMAGE = f"{_HTML_ESCAPE}|{_MOJIBAKE}"
+_FTFY_OPTIONS: dict[str, Any] = {
+    "unescape_html": True,
+    # Everything else that ftfy does by default would change sound texts too.
+    "fix_c1_controls": False,
+    "fix_character_width": False,
+    "fix_latin_ligatures": False,
+    "fix_line_breaks": False,
+    "fix_surrogates": False,
+    "normalization": None,
+    "remove_control_chars": False,
+    "remove_terminal_escapes": False,
+    "uncurl_quotes": False,
+}
 _PLACEHOLDERS = (
     r"\\?\[ ?(deleted|removed|exclu[ií]do|removido)( by [^\n]{1,120})? ?\\?\]",
     r"<[\w ]{1,30} (omitted|omitid[ao]|ocult[ao]|ocultad[ao])>",
@@ -46,21 +48,22 @@ _PLACEHOLDER = rf"(?i)^\u200e?(?:{'|'.join(_PLACEHOLDERS)})$"
 
 
 def repair_text(text: str) -> str:
-    """Undoes HTML escapes, and UTF-8 that was encoded twice. It changes nothing else."""
+    """Undo HTML escapes and doubly encoded UTF-8, and change nothing else."""
     if not re.search(_DAMAGE, text):
         return text
     import ftfy
 
-    return ftfy.fix_text(text, fix_encoding=bool(re.search(_MOJIBAKE, text)), **_ONLY_REPAIRS)
+    return ftfy.fix_text(text, fix_encoding=bool(re.search(_MOJIBAKE, text)), **_FTFY_OPTIONS)
 
 
 def repair_texts(texts: pl.Series) -> pl.Series:
-    """Applies `repair_text`, in Python only to the texts that show damage."""
-    if not len(rows := texts.str.contains(_DAMAGE).arg_true()):
+    """Apply `repair_text` to a series. Only the texts that show damage pass through Python."""
+    damaged = texts.str.contains(_DAMAGE).arg_true()
+    if not len(damaged):
         return texts
-    return texts.clone().scatter(rows, list(map(repair_text, texts.gather(rows))))
+    return texts.clone().scatter(damaged, list(map(repair_text, texts.gather(damaged))))
 
 
 def are_placeholders(texts: pl.Series) -> pl.Series:
-    """Marks what a platform writes in place of a deleted message or of a picture."""
+    """Return a mask of the texts that a platform wrote in place of a deleted message or of media."""
     return texts.str.contains(_PLACEHOLDER).fill_null(False)

@@ -1,4 +1,4 @@
-"""From the files that a spec names to tables: patterns, archives, downloads and supplied files."""
+"""Finding and reading the files that a corpus spec names: paths, patterns, archives and downloads."""
 
 import glob
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,41 +7,50 @@ from itertools import takewhile
 from pathlib import Path
 
 from ..core.errors import EmptyFile, Unavailable, UserError
+from ..core.options import option
 from ..core.shelf import Shelf
 from ..core.wording import format_list
 from ..workspace.files import is_missing_from_store, local_path, spilling_shelf
 from ..workspace.progress import log
 from ..workspace.settings import Settings
 from .download import fetch
-from .readers import is_litter, members_of, natural_order, open_path
+from .readers import archive_members, is_ignored_file, natural_sort_key, open_path
 from .spec import CorpusSpec, Dialect, SourceFile, Split
 from .table import Table
 
 
 @dataclass(frozen=True)
 class Part:
-    """One file of a corpus."""
+    """The table that was read from one file of a corpus."""
 
     table: Table
     split: Split | None
+    """The split that the spec gives the whole file, if any."""
     is_matched: bool
-    """Whether a pattern found it."""
+    """Whether the file was found by a glob pattern."""
     copies: Mapping[str, Sequence[str]]
-    """For each column that an export's description added, the paths that it was copied from."""
+    """For each column that an export format added, the paths that it was copied from."""
 
 
 def read_parts(
     spec: CorpusSpec, keys: list[str], named: Sequence[str], encodings: dict[str, str]
 ) -> list[Part]:
-    """Reads each file. `encodings` has those that they were last read in, and is updated."""
-    shared = spec.model_dump(include=set(Dialect.model_fields), exclude_none=True)
-    sources = [s.model_copy(update=shared | _without_unset(s)) for s in dict.fromkeys(spec.files)]
+    """Read every file of a corpus. A file's own dialect options override those of the corpus.
+
+    Args:
+        spec: The corpus.
+        keys: The column names that identify a header row, the text column first.
+        named: The other columns that the spec names.
+        encodings: The encoding in which each file was last read, by name. Updated in place.
+    """
+    corpus_dialect = spec.model_dump(include=set(Dialect.model_fields), exclude_none=True)
     shelf = spilling_shelf()
-    return [part for each in sources for part in read_source(each, keys, named, shelf, encodings)]
-
-
-def _without_unset(source: SourceFile) -> dict[str, object]:
-    return {name: value for name, value in source if value is not None}
+    parts: list[Part] = []
+    for file in dict.fromkeys(spec.files):
+        given_fields = {name: value for name, value in file if value is not None}
+        source = file.model_copy(update=corpus_dialect | given_fields)
+        parts.extend(read_source(source, keys, named, shelf, encodings))
+    return parts
 
 
 def read_source(
@@ -51,57 +60,73 @@ def read_source(
     shelf: Shelf,
     encodings: dict[str, str],
 ) -> Iterator[Part]:
+    """Yield a part for each file or archive member that one entry of a spec leads to.
+
+    Empty files are left out with a warning, unless all are empty. The cells are kept on `shelf`.
+    See `read_parts` for the other arguments.
+    """
     if source.download:
         pattern = fetch(source.download)
     else:
         pattern = check_supplied(source) or local_path(str(source.path))
-    paths, empty = existing(pattern), []
-    found = [(path, member) for path in paths for member in members_of(path, source.member)]
-    for path, member in found:
+    paths = existing(pattern)
+    files = [(path, member) for path in paths for member in archive_members(path, source.member)]
+    empty_files = []
+    for path, member in files:
         try:
-            rows = open_path(path, str(path), source, keys, named, encodings, member)
+            rows = open_path(path, str(path), source, keys, named, encodings, member=member)
             table = rows.table(shelf)
-        except EmptyFile:  # A quiet day must not stop a folder from being watched.
-            empty.append(member or path.name)
-            if len(empty) == len(found):
+        except EmptyFile:  # A day without posts must not stop a folder from being watched.
+            empty_files.append(member or path.name)
+            if len(empty_files) == len(files):
                 raise
             continue
         except UserError as error:
-            if not member or len(found) == len(paths):
+            if not member or len(files) == len(paths):
                 raise
             raise UserError(
-                f"{error}\nTo read only one file of the archive, pass --member."
+                f"{error}\nTo read only one file of the archive, pass {option('member')}."
             ) from None
-        yield Part(table, source.split, paths != [pattern], rows.copies)
-    if empty:
-        log.warning("Left out, as they have no rows: %s", format_list(empty))
+        yield Part(table, source.split, is_matched=paths != [pattern], copies=rows.copies)
+    if empty_files:
+        log.warning("Left out, as they have no rows: %s", format_list(empty_files))
 
 
 def existing(pattern: Path) -> list[Path]:
-    if paths := matching(pattern):
+    """Return the files at a path or glob pattern, and refuse if there are none."""
+    paths = _matching_files(pattern)
+    if paths:
         return paths
-    mend = f" Name its files, as in '{pattern}/*.csv'." if pattern.is_dir() else ""
-    raise UserError(f"There is no file {pattern.absolute()}.{mend}")
+    advice = f" Name its files, as in '{pattern}/*.csv'." if pattern.is_dir() else ""
+    raise UserError(f"There is no file {pattern.absolute()}.{advice}")
 
 
 def files_at(reference: str) -> list[Path]:
-    """What a stored path or pattern leads to today."""
-    return [] if is_missing_from_store(reference) else matching(local_path(reference))
+    """Return the files that a stored path or pattern leads to now, which may be none."""
+    return [] if is_missing_from_store(reference) else _matching_files(local_path(reference))
 
 
-def matching(pattern: Path) -> list[Path]:
-    """The file itself, else the files that it matches, with day2 before day10."""
+def _matching_files(pattern: Path) -> list[Path]:
+    """Return the file itself, or else the files that it matches as a pattern, in natural order."""
     if pattern.is_file():
         return [pattern]
-    # The folders that exist are taken as they are spelled, brackets and all.
-    folder = [Path(), *takewhile(Path.is_dir, reversed(pattern.parents))][-1]
-    names = glob.glob(str(pattern.relative_to(folder)), root_dir=folder, recursive=True)  # noqa: PTH207
-    paths = [folder / name for name in sorted(names, key=natural_order)]
-    return [path for path in paths if path.is_file() and not is_litter(path.name)]
+    # Folders that exist are taken literally, even if their names contain brackets.
+    existing_folders = list(takewhile(Path.is_dir, reversed(pattern.parents)))
+    root = existing_folders[-1] if existing_folders else Path()
+    names = glob.glob(str(pattern.relative_to(root)), root_dir=root, recursive=True)  # noqa: PTH207
+    paths = [root / name for name in sorted(names, key=natural_sort_key)]
+    return [path for path in paths if path.is_file() and not is_ignored_file(path.name)]
 
 
 def check_supplied(source: SourceFile) -> Path | None:
-    path = Settings().corpus_dir / source.supplied if source.supplied else None
-    if path and not path.exists():
+    """Return the path of a file that the user must supply, or None for any other kind of source.
+
+    Raises:
+        Unavailable: If the user has not supplied it.
+    """
+    if not source.supplied:
+        return None
+    path = Settings().corpus_dir / source.supplied
+    if not path.exists():
         raise Unavailable(f"This corpus has no public copy. Save yours as {path}.")
     return path

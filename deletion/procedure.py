@@ -1,15 +1,15 @@
 """Deleting a corpus, some texts or a detector, from everywhere that we can reach."""
 
 import os
-import re
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from ..benchmarking.recomputation import catch_up
-from ..core.wording import format_list
+from ..core.wording import count_of, format_list
 from ..db.connection import transaction
 from ..detection.resolution import VECTORS, model_folder
 from ..runs import prefect_records
@@ -17,122 +17,134 @@ from ..runs.queries.runs import without_runs
 from ..workspace import store
 from ..workspace.progress import log
 from ..workspace.settings import Settings
-from . import run_records
 from .files import FilePlan, locations_in_store, plan_files
-from .queries import removing
-from .queries.erasing import erase
-from .queries.inventory import Inventory, inventory, recorded_runs
-from .queries.marking import Marked, mark
-from .request import DeletionRequest, Remains
+from .queries.cascade import delete_rows, mark_finished, unfinished_deletions
+from .queries.inventory import Inventory, recorded_runs, take_inventory
+from .queries.selection import Selection, select_rows
+from .queries.vacuum import erase
+from .request import DeletionRequest, PendingCleanup
+from .run_records import runs_with_texts
 
 _SCRATCH_FOLDERS = ("incoming", "fetched", "scratch")
-_LOGS = ("logs/*.log", "workers/*.log", "prefect/*.log", "postgres/*.log")
+_LOG_PATTERNS = ("logs/*.log", "workers/*.log", "prefect/*.log", "postgres/*.log")
+_MAX_EXCERPT_CHARACTERS = 80
 
 
 @dataclass(frozen=True)
 class Listing:
+    """What the user is shown before confirming a deletion."""
+
     goes: list[str]
+    """A line for each thing that is deleted."""
     stays: list[str]
+    """A line for each place where the texts may remain."""
 
 
 def delete(
     request: DeletionRequest, confirm: Callable[[Listing], None], whole_files: bool = False
 ) -> None:
-    """Deletes after `confirm`, which raises to call it off.
+    """Delete a corpus, some of its texts, or a detector.
 
-    The user's files are edited first. Then the rows go at once, with a note of the rest, which the
-    next deletion finishes if this one is killed. `whole_files` lets a file go that cannot be edited.
+    The user's files are edited first. Then one transaction deletes the rows and records the pending
+    clean-up, which the next deletion finishes if this one is killed.
+
+    Args:
+        request: What to delete.
+        confirm: Called before this deletion changes anything. It raises to cancel.
+        whole_files: Delete a whole file if the texts cannot be taken out of it, rather than refuse.
     """
     with without_runs():
-        if request in _finish_all():
+        resumed_requests = _finish_deletions()
+        if request in resumed_requests:
             return
         with (
             transaction() as connection,
             TemporaryDirectory(dir=Settings().folder("scratch")) as scratch,
         ):
-            marked = mark(connection, request)
-            found = inventory(marked)
-            plan = plan_files(marked, found, whole_files, Path(scratch))
-            run_ids, prefect_run_ids = _runs_to_forget(marked, found)
-            remains = Remains(models=tuple(found.models), runs=tuple(prefect_run_ids))
-            confirm(Listing(_what_goes(found, remains, plan), _what_stays(found, plan)))
+            selection = select_rows(connection, request)
+            inventory = take_inventory(selection)
+            plan = plan_files(selection, inventory, whole_files, Path(scratch))
+            run_ids, prefect_run_ids = _runs_to_forget(selection, inventory)
+            cleanup = PendingCleanup(models=tuple(inventory.models), runs=tuple(prefect_run_ids))
+            listing = Listing(
+                goes=_describe_deleted(inventory, cleanup, plan),
+                stays=_describe_remaining(inventory, plan),
+            )
+            confirm(listing)
             plan.apply()
-            removing.remove(marked, remains, list(run_ids))
-        _finish_all()
+            delete_rows(selection, cleanup, list(run_ids))
+        _finish_deletions()
 
 
-def _runs_to_forget(marked: Marked, found: Inventory) -> tuple[set[str], set[str]]:
-    """Those in the warehouse's records, and those in Prefect's."""
-    if marked.request.kind == "detector":
+def _runs_to_forget(selection: Selection, inventory: Inventory) -> tuple[set[str], set[str]]:
+    """Return the ids of the runs that may hold the texts: in the warehouse, and in Prefect."""
+    kind = selection.request.kind
+    if kind == "detector":
         return set(), set()
-    names = {row.corpus for row in found.corpora if marked.request.kind == "corpus"}
-    ours, prefects = (
-        run_records.runs_quoting(records, marked.quotes, names, found.own_files)
-        | records.keys() & found.run_ids
-        for records in (recorded_runs(marked), prefect_records.recorded_runs())
+    corpora = {row.corpus for row in inventory.corpora} if kind == "corpus" else set()
+
+    def affected(records: dict[str, dict[str, Any]]) -> set[str]:
+        with_texts = runs_with_texts(records, selection.quotes, corpora, inventory.source_files)
+        return with_texts | (records.keys() & inventory.run_ids)
+
+    return affected(recorded_runs(selection)), affected(prefect_records.recorded_runs())
+
+
+def _describe_deleted(inventory: Inventory, cleanup: PendingCleanup, plan: FilePlan) -> list[str]:
+    lines = []
+    for row in inventory.corpora:
+        subject = "The corpus" if row.whole else "These texts and their copies in"
+        lines.append(f"{subject} {row.corpus} ({count_of(row.versions, 'version')})")
+    lines += [f"Id {row.item_id}: {_excerpt(row.text)}" for row in inventory.examples]
+
+    counts = [count_of(count, noun) for noun, count in inventory.counts.items() if count]
+    if cleanup.runs:
+        counts.append(f"{count_of(len(cleanup.runs), 'run')} in Prefect's records")
+    if counts:
+        lines.append(", ".join(counts))
+
+    detectors_by_corpus: dict[str, list[str]] = {}
+    for row in inventory.results:
+        detectors_by_corpus.setdefault(row.corpus, []).append(row.detector)
+    for corpus, detectors in detectors_by_corpus.items():
+        lines.append(f"The results on {corpus} of {format_list(detectors, 30)}")
+
+    for change in plan.changes:
+        if change.replacement:
+            lines.append(f"{count_of(change.removed_rows, 'row')} of {change.location}")
+        else:
+            lines.append(f"The file {change.location}")
+    lines.append(
+        "The unchanged reports and frames in the workspace and the store, and the log files"
     )
-    return ours, prefects
+    return lines
 
 
-def _what_goes(found: Inventory, remains: Remains, plan: FilePlan) -> list[str]:
+def _describe_remaining(inventory: Inventory, plan: FilePlan) -> list[str]:
     lines = [
-        ("The corpus" if row.whole else "These texts and their copies in")
-        + f" {row.corpus} ({_counted(row.versions, 'versions')})"
-        for row in found.corpora
-    ]
-    lines += [f"Id {row.item_id}: {_shown(row.text)}" for row in found.examples]
-    counts = found.counts | {"runs in Prefect's records": len(remains.runs)}
-    lines += filter(None, [", ".join(_counted(n, name) for name, n in counts.items() if n)])
-    by_corpus: dict[str, list[str]] = {}
-    for row in found.results:
-        by_corpus.setdefault(row.corpus, []).append(row.detector)
-    lines += [
-        f"The results on {corpus} of {format_list(names, 30)}"
-        for corpus, names in by_corpus.items()
-    ]
-    lines += [
-        f"{_counted(change.removed_rows, 'rows')} of {change.location}"
-        if change.edited
-        else f"The file {change.location}"
-        for change in plan.changes
-    ]
-    return [
-        *lines,
-        "The unchanged reports and frames in the workspace and the store, and the log files",
-    ]
-
-
-def _shown(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= 80 else f"{line[:77]}..."
-
-
-def _counted(count: int, plural: str) -> str:
-    return f"{count:,} {plural if count != 1 else re.sub(r's(?= in|$)', '', plural, count=1)}"
-
-
-def _what_stays(found: Inventory, plan: FilePlan) -> list[str]:
-    settings = Settings()
-    lines = [
-        f"{_counted(row.texts, 'texts')} that {row.corpus} also holds" for row in found.holders
+        f"{count_of(row.texts, 'text')} that {row.corpus} also holds"
+        for row in inventory.corpora_sharing_texts
     ]
     lines += [
         f"Other rows that quote them, in {corpus}, with the ids {format_list(ids, 30)}"
-        for corpus, ids in found.quoting.items()
+        for corpus, ids in inventory.quoting_ids.items()
     ]
     lines += [
-        f"Another text that had the id {row.item_id}, which a second run removes: {_shown(row.text)}"
-        for row in found.namesakes
+        f"Another text that had the id {row.item_id}, which a second run removes: "
+        f"{_excerpt(row.text)}"
+        for row in inventory.former_id_holders
     ]
-    lines += [f"{name}, which {why}" for name, why in sorted(plan.kept.items())]
-    outside = [
-        path for path in found.own_files if not locations_in_store([path]) and "://" not in path
+    lines += [f"{location}, which {reason}" for location, reason in sorted(plan.kept.items())]
+    lines += [
+        f"The file that it was read from: {path}"
+        for path in inventory.source_files
+        if not locations_in_store([path]) and "://" not in path
     ]
-    lines += [f"The file that it was read from: {path}" for path in outside]
     lines.append(
         "Old backups, exported detectors, files outside the workspace, your own tables, "
         "and what an LLM's server was sent"
     )
+    settings = Settings()
     if settings.database_url:
         lines.append(
             "The write-ahead log, statistics, replicas and backups of your Postgres server"
@@ -142,34 +154,48 @@ def _what_stays(found: Inventory, plan: FilePlan) -> list[str]:
     return lines
 
 
-def _finish_all() -> list[DeletionRequest]:
-    """Every step can be repeated."""
-    waiting = removing.unfinished()
-    for deletion_id, request, remains in waiting:
+def _excerpt(text: str) -> str:
+    line = " ".join(text.split())
+    if len(line) <= _MAX_EXCERPT_CHARACTERS:
+        return line
+    return f"{line[: _MAX_EXCERPT_CHARACTERS - 3]}..."
+
+
+def _finish_deletions() -> list[DeletionRequest]:
+    """Do the clean-up of every deletion whose rows are gone, and return their requests.
+
+    Each step is idempotent, so a clean-up that was killed can start over.
+    """
+    deletions = unfinished_deletions()
+    for deletion_id, request, cleanup in deletions:
         log.info("Finishing `%s`: files, records and free space", request)
         catch_up()
-        _remove_files(request, remains)
+        _remove_models_and_caches(request, cleanup)
         erase()
-        prefect_records.forget_runs(list(remains.runs))
-        for path in (path for pattern in _LOGS for path in Settings().home.glob(pattern)):
-            os.truncate(path, 0)
-        removing.mark_finished(deletion_id)
-    return [request for _, request, _ in waiting]
+        prefect_records.forget_runs(list(cleanup.runs))
+        _truncate_logs()
+        mark_finished(deletion_id)
+    return [request for _, request, _ in deletions]
 
 
-def _remove_files(request: DeletionRequest, remains: Remains) -> None:
-    folders = [
-        *map(model_folder, remains.models),
-        *(Settings().home / name for name in _SCRATCH_FOLDERS),
-    ]
+def _remove_models_and_caches(request: DeletionRequest, cleanup: PendingCleanup) -> None:
+    """Remove the deleted models, and every cache or scratch folder that may hold a text."""
+    home = Settings().home
+    folders = [model_folder(identity) for identity in cleanup.models]
+    folders += [home / name for name in _SCRATCH_FOLDERS]
     if request.kind != "detector":
-        folders.append(Settings().home / VECTORS)
+        folders.append(home / VECTORS)
     for folder in folders:
         if folder.exists():
             shutil.rmtree(folder)
-    for name in (
-        "labelling",
-        *(f"files/{name}" for name in remains.files),
-        *(f"models/{identity}" for identity in remains.models),
-    ):
-        store.remove(name)
+    store.remove("labelling")
+    for name in cleanup.files:
+        store.remove(f"files/{name}")
+    for identity in cleanup.models:
+        store.remove(f"models/{identity}")
+
+
+def _truncate_logs() -> None:
+    for pattern in _LOG_PATTERNS:
+        for path in Settings().home.glob(pattern):
+            os.truncate(path, 0)

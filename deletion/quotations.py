@@ -1,71 +1,95 @@
-"""Finding texts where they are quoted, whatever was escaped, encoded twice or recased."""
+"""Finding where texts are quoted, regardless of case, punctuation, escapes and mojibake."""
 
 import re
 from collections.abc import Iterable
 
 from ..corpora.repair import repair_text
 
-_KEY_WORDS, _LEAST_CHARACTERS = 5, 25
-_OPENING_WORDS, _WHOLE_WORDS = 8, 50
+_PREFIX_WORDS = 5
+_MIN_LONG_TEXT_CHARACTERS = 25
+_OPENING_WORDS = 8
+_MAX_COMPARED_WORDS = 50
+# A file may contain a text as common as "very good" without having anything to do with the corpus.
+_MIN_CHARACTERS_IN_DATA = 12
 _WORD = re.compile(r"[^\W_]+")
-_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[nrt])")
-_CELL_ENDS = (r"[\r\n]", r'[\r\n\t"]', r"[\r\n\t\"';]", r'[\r\n\t",]')
-# A file may hold "very good" too, and be no business of this deletion.
-_SHORTEST_IN_DATA = 12
+_BACKSLASH_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[nrt])")
+_CELL_BOUNDARIES = (r"[\r\n]", r'[\r\n\t"]', r"[\r\n\t\"';]", r'[\r\n\t",]')
 
 
-def words_of(text: str) -> list[str]:
-    plain = _ESCAPE.sub(lambda found: chr(int(found[1], 16)) if found[1] else " ", text)
-    plain = "\n".join(map(repair_text, plain.split("\n")))
-    return _WORD.findall(plain.replace("\u200b", "").casefold())
+def normalized_words(text: str) -> list[str]:
+    """Return a text's case-folded words, after undoing escapes and mojibake."""
+    unescaped = _BACKSLASH_ESCAPE.sub(_unescape, text)
+    repaired = "\n".join(map(repair_text, unescaped.split("\n")))
+    return _WORD.findall(repaired.replace("\u200b", "").casefold())
 
 
-class Quotes:
-    """A short text is too common to be looked for anywhere but as a whole line or cell."""
+def _unescape(match: re.Match[str]) -> str:
+    code_point = match[1]
+    return chr(int(code_point, 16)) if code_point else " "
+
+
+class QuoteFinder:
+    """Searches content for any of a set of texts.
+
+    A long text is found anywhere by its sequence of words, of which only hashes are kept so that a
+    million texts fit in memory. A short text is too common for that, and is found only as a whole
+    line or cell.
+    """
 
     def __init__(self, texts: Iterable[str]) -> None:
-        # Hashes of runs of words, so that a million texts fit.
-        self._keys: set[int] = set()
-        self._openings: set[int] = set()
-        self._wholes: set[int] = set()
-        self._short: set[str] = set()
-        for words in map(words_of, texts):
-            if len(words) >= _KEY_WORDS and len(" ".join(words)) >= _LEAST_CHARACTERS:
-                self._keys.add(hash(tuple(words[:_KEY_WORDS])))
-                self._openings.add(hash(tuple(words[:_OPENING_WORDS])))
-                self._wholes.add(hash(tuple(words[:_WHOLE_WORDS])))
+        self._prefix_hashes: set[int] = set()  # A quick test of where a long text may start.
+        self._opening_hashes: set[int] = set()
+        self._whole_hashes: set[int] = set()
+        self._short_texts: set[str] = set()
+        for words in map(normalized_words, texts):
+            joined = " ".join(words)
+            if len(words) >= _PREFIX_WORDS and len(joined) >= _MIN_LONG_TEXT_CHARACTERS:
+                self._prefix_hashes.add(hash(tuple(words[:_PREFIX_WORDS])))
+                self._opening_hashes.add(hash(tuple(words[:_OPENING_WORDS])))
+                self._whole_hashes.add(hash(tuple(words[:_MAX_COMPARED_WORDS])))
             elif words:
-                self._short.add(" ".join(words))
+                self._short_texts.add(joined)
 
-    def are_in_message(self, content: str) -> bool:
-        """A message may cut a text off."""
-        return self._has_run(content, self._openings, _OPENING_WORDS) or self._has_cell(content, 1)
+    def found_in_message(self, content: str) -> bool:
+        """Return whether a message quotes a text. Its opening is enough, as messages cut texts off."""
+        if self._has_long_text(content, self._opening_hashes, _OPENING_WORDS):
+            return True
+        return self._has_short_text(content, min_characters=1)
 
-    def are_in_data(self, content: str) -> bool:
-        """Other texts may begin alike, so here only a whole one counts."""
-        return self._has_run(content, self._wholes, _WHOLE_WORDS) or self._has_cell(
-            content, _SHORTEST_IN_DATA
-        )
+    def found_in_data(self, content: str) -> bool:
+        """Return whether data contains a whole text. An opening is not enough: others may share it."""
+        if self._has_long_text(content, self._whole_hashes, _MAX_COMPARED_WORDS):
+            return True
+        return self._has_short_text(content, _MIN_CHARACTERS_IN_DATA)
 
-    def is_one(self, cell: str) -> bool:
-        """Whether a cell is one of the texts, and does not only quote it."""
-        words = words_of(cell)
-        is_short = len(joined := " ".join(words)) >= _SHORTEST_IN_DATA and joined in self._short
-        return is_short or hash(tuple(words[:_WHOLE_WORDS])) in self._wholes
+    def equals_a_text(self, cell: str) -> bool:
+        """Return whether a cell is one of the texts, rather than a longer text that quotes one."""
+        words = normalized_words(cell)
+        joined = " ".join(words)
+        if len(joined) >= _MIN_CHARACTERS_IN_DATA and joined in self._short_texts:
+            return True
+        return hash(tuple(words[:_MAX_COMPARED_WORDS])) in self._whole_hashes
 
-    def _has_run(self, content: str, wanted: set[int], longest: int) -> bool:
-        words = words_of(content) if wanted else []
-        keys = zip(*(words[offset:] for offset in range(_KEY_WORDS)), strict=False)
+    def _has_long_text(self, content: str, hashes: set[int], max_words: int) -> bool:
+        """Return whether any sequence of up to `max_words` words has one of these hashes."""
+        if not hashes:
+            return False
+        words = normalized_words(content)
+        ngrams = zip(*(words[offset:] for offset in range(_PREFIX_WORDS)), strict=False)
         return any(
-            hash(tuple(words[at : at + length])) in wanted
-            for at, key in enumerate(keys)
-            if hash(key) in self._keys
-            for length in range(_KEY_WORDS, longest + 1)
+            hash(tuple(words[start : start + length])) in hashes
+            for start, ngram in enumerate(ngrams)
+            if hash(ngram) in self._prefix_hashes
+            for length in range(_PREFIX_WORDS, max_words + 1)
         )
 
-    def _has_cell(self, content: str, shortest: int) -> bool:
-        return any(
-            len(cell := " ".join(words_of(part))) >= shortest and cell in self._short
-            for ends in (_CELL_ENDS if self._short else ())
-            for part in re.split(ends, content)
-        )
+    def _has_short_text(self, content: str, min_characters: int) -> bool:
+        """Return whether a line or a cell is a short text, under any usual way to split cells."""
+        if not self._short_texts:
+            return False
+        for boundaries in _CELL_BOUNDARIES:
+            for cell in re.split(boundaries, content):
+                joined = " ".join(normalized_words(cell))
+                if len(joined) >= min_characters and joined in self._short_texts:
+                    return True
+        return False

@@ -1,35 +1,44 @@
-"""The records of runs in which deleted texts would live on."""
+"""Finding the records of runs that may contain deleted texts."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from ..workspace import files
-from .quotations import Quotes
+from .quotations import QuoteFinder
 
 
-def runs_quoting(
-    records: dict[str, dict[str, Any]], quotes: Quotes, names: set[str], paths: list[str]
+def runs_with_texts(
+    records: dict[str, dict[str, Any]], quotes: QuoteFinder, corpora: set[str], paths: list[str]
 ) -> set[str]:
-    """Also those that were given one of these corpora, or that name one of their files: a message
-    about a bad row may quote any of its cells.
+    """Return the ids of the runs that quote a text, were given a corpus, or name one of its files.
+
+    The last two count because a message about a bad row may quote any of its cells.
+
+    Args:
+        records: Each run's parameters and messages, by its id.
+        quotes: Finds the deleted texts.
+        corpora: The names of the corpora that are deleted whole.
+        paths: The files that the affected corpora were read from.
     """
-    places = {path.removeprefix(files.SCHEME) for path in paths}
-    found = set()
+    file_names = {path.removeprefix(files.SCHEME) for path in paths}
+    run_ids = set()
     for run_id, record in records.items():
-        given = list(_strings(record["parameters"]))
-        content = "\n".join([*given, *record["said"]])
+        parameters = list(_nested_strings(record["parameters"]))
+        content = "\n".join([*parameters, *record["said"]])
         if (
-            names.intersection(given)
-            or any(place in content for place in places)
-            or quotes.are_in_message(content)
+            corpora.intersection(parameters)
+            or any(name in content for name in file_names)
+            or quotes.found_in_message(content)
         ):
-            found.add(run_id)
-    return found
+            run_ids.add(run_id)
+    return run_ids
 
 
-def _strings(value: object) -> Iterator[str]:
+def _nested_strings(value: object) -> Iterator[str]:
     if isinstance(value, str):
         yield value
-    elif isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _strings(inner)
+    elif isinstance(value, dict):
+        yield from _nested_strings(list(value.values()))
+    elif isinstance(value, list):
+        for item in value:
+            yield from _nested_strings(item)

@@ -1,1 +1,4 @@
-"""Raw exports of platforms and survey tools, read by the descriptions in catalog/formats."""
+"""Recognising and converting the exports of platforms and survey tools.
+
+Each format is described by a YAML file in catalog/formats, which `spec.ExportFormat` validates.
+"""

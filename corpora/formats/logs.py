@@ -1,4 +1,4 @@
-"""Chat logs, in which a message starts on a line of a known form and may run over several."""
+"""Parsing chat logs, in which a message starts on a line of a known form and may span several."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,45 +8,58 @@ from .spec import ExportFormat
 
 
 class Message(NamedTuple):
+    """One message of a chat log."""
+
     number: int
-    """Of its first line."""
+    """The number of its first line."""
     fields: dict[str, str | None]
+    """The named groups of the format's `line`. The field `text` includes the following lines."""
     lines: list[str]
-    """As they are in the file."""
+    """Its lines, exactly as they are in the file."""
 
 
-def format_of_log(formats: Sequence[ExportFormat], head: Sequence[str]) -> ExportFormat | None:
-    """Returns the format whose messages a file starts with. Half of them must fill every field,
-    or two of them with one author, since a diary's lines also start with dates.
-    """
+def recognise_log(formats: Sequence[ExportFormat], head: Sequence[str]) -> ExportFormat | None:
+    """Return the log format that a file's first lines have, if any."""
     lines = [line.rstrip("\r\n") for line in head if line.strip()]
     for format_ in formats:
-        found = [re.match(format_.line, line) for line in lines] if format_.line else []
-        if found and format_.is_chosen and any(found):
+        if not format_.line or not lines:
+            continue
+        matches = [re.match(format_.line, line) for line in lines]
+        if format_.is_chosen and any(matches):
             return format_
-        starts = [each.groupdict() for each in found if each]
-        authors = [fields.get("author") for fields in starts if all(fields.values())]
-        is_chat = 2 * len(authors) >= len(starts) or len(set(authors)) < len(authors)
-        if found and found[0] and is_chat:
+        if matches[0] and _is_chat([match.groupdict() for match in matches if match]):
             return format_
     return None
 
 
-def messages_in(pattern: re.Pattern[str], lines: Iterable[str]) -> Iterator[Message]:
-    """Yields each message. Lines before the first one make a message without any fields."""
-    message, texts = Message(1, dict.fromkeys(pattern.groupindex), []), []
+def _is_chat(messages: list[dict[str, str | None]]) -> bool:
+    """Tell a chat from a diary, whose lines also start with dates.
+
+    In a chat, half of the messages have every field, or two such messages have the same author.
+    """
+    authors = [fields.get("author") for fields in messages if all(fields.values())]
+    return 2 * len(authors) >= len(messages) or len(set(authors)) < len(authors)
+
+
+def parse_messages(pattern: re.Pattern[str], lines: Iterable[str]) -> Iterator[Message]:
+    """Yield each message. Any lines before the first form a message whose fields are all None."""
+    message = Message(1, dict.fromkeys(pattern.groupindex), [])
+    text_lines: list[str] = []
     for number, line in enumerate(lines, 1):
-        bare = line.rstrip("\r\n")
-        if found := pattern.match(bare):
+        content = line.rstrip("\r\n")
+        match = pattern.match(content)
+        if match:
             if message.lines:
-                yield _with_text(message, texts)
-            message, texts, bare = Message(number, found.groupdict(), []), [], found["text"] or ""
+                yield _with_text(message, text_lines)
+            message = Message(number, match.groupdict(), [])
+            text_lines = [match["text"] or ""]
+        else:
+            text_lines.append(content)
         message.lines.append(line)
-        texts.append(bare)
-    yield _with_text(message, texts)
+    yield _with_text(message, text_lines)
 
 
-def _with_text(message: Message, texts: list[str]) -> Message:
+def _with_text(message: Message, text_lines: list[str]) -> Message:
     if any(value is not None for value in message.fields.values()):
-        message.fields["text"] = "\n".join(texts).rstrip()
+        message.fields["text"] = "\n".join(text_lines).rstrip()
     return message

@@ -1,7 +1,7 @@
-"""The description of one platform's or tool's export."""
+"""The schema of the YAML files that describe the export of a platform or a tool."""
 
 import re
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, model_validator
 
@@ -9,7 +9,7 @@ from ...core.specs import Spec, validate_spec
 from ...workspace.spec_files import read_fields
 
 
-def _regex(pattern: str) -> str:
+def _check_regex(pattern: str) -> str:
     try:
         re.compile(pattern)
     except re.error as error:
@@ -17,7 +17,7 @@ def _regex(pattern: str) -> str:
     return pattern
 
 
-def _jmespath(expression: str) -> str:
+def _check_jmespath(expression: str) -> str:
     import jmespath
     from jmespath.exceptions import JMESPathError
 
@@ -28,16 +28,20 @@ def _jmespath(expression: str) -> str:
     return expression
 
 
-Regex = Annotated[str, AfterValidator(_regex)]
-_AS_LIST = BeforeValidator(lambda one: one if isinstance(one, list | tuple) else [one])
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+Regex = Annotated[str, AfterValidator(_check_regex)]
+_AS_LIST = BeforeValidator(_as_list)
 PAGE = "_page"
-"""The name under which a description reaches the record that holds the list of records."""
+"""The key under which a record has the object that holds its list, for a format's paths to use."""
 
 
 class Computed(Spec):
-    """A value that no single path leads to."""
+    """A value that is computed from a record by a JMESPath expression."""
 
-    jmespath: Annotated[str, AfterValidator(_jmespath)]
+    jmespath: Annotated[str, AfterValidator(_check_jmespath)]
 
 
 class ExportFormat(Spec):
@@ -45,36 +49,39 @@ class ExportFormat(Spec):
 
     name: str
     title: str = ""
-    """What notices call it."""
+    """The format's name in notices."""
     source: str = ""
     """Where the format is documented."""
     recognise: tuple[tuple[str, ...], ...] = ()
     """Sets of columns or dotted paths. A file that has all of any one set is of this format."""
     unless: tuple[str, ...] = ()
-    """Columns that show it to be something else."""
+    """Columns that rule this format out."""
     records: Annotated[tuple[str, ...], _AS_LIST] = ()
     """In JSON, the paths from a page to its records, through any lists."""
     lookups: dict[str, str] = {}
-    """For a record's list of references, the page's list that completes them by their ids.
-    For a field with one id, such as author_id, the record with that id is then at author_id_record."""
+    """For each field that refers to other records by id, the path to those records in the page.
+
+    Each item of a list of references gains the fields of its record. For a single id, such as
+    author_id, the record is put at author_id_record.
+    """
     line: Regex | None = None
-    """In a log, the first line of a message. Its named groups are columns, and one is `text`."""
+    """In a log, matches the first line of a message. Its named groups are columns, and one is `text`."""
     last_header_row: Regex | None = None
-    """A cell of the last of several header rows. A file that has one is of this format."""
+    """Matches a cell in the last of several header rows. A file with such a cell is of this format."""
     columns: dict[str, Annotated[tuple[str | Computed, ...], _AS_LIST]] = {}
     """For each column to add, the paths to try in order. In a column's name, * is any text."""
     rename: tuple[Regex, ...] = ()
     """A column whose whole name matches one of these takes the name in its first group."""
     questions: Regex | None = None
-    """In a survey, the names of the columns that may hold the texts."""
+    """In a survey, matches the names of the columns that may hold the texts."""
     replace: dict[Regex, str] = {}
-    """What to change in the text. A backslash and a number stand for a group of the pattern."""
+    """Substitutions to make in the text. A backslash and a number stand for a group of the pattern."""
     skip: dict[str, Annotated[tuple[dict[str, Regex], ...], _AS_LIST]] = {}
-    """For each kind of row to leave out, its conditions: paths, and what all of each value matches."""
+    """For each reason to leave a row out, alternative sets of paths with the patterns they must match."""
     rejected: dict[str, Regex] = {}
     """A row in which any of these columns matches gives no vote."""
     answers: Regex | None = None
-    """The names of the columns that hold a row's vote."""
+    """Matches the names of the columns that hold a row's vote."""
     repeats_text: tuple[str, ...] = ()
     """Paths that hold copies of texts, and are not stored as attributes."""
     pages_overlap: bool = False
@@ -83,12 +90,12 @@ class ExportFormat(Spec):
     """Whether the user named this format, so that it need not be recognised."""
 
     def headers(self) -> list[tuple[str, ...]]:
-        """Returns the sets of names by which a table's header row is known."""
-        texts = self.columns.get("text", ()) if self.is_chosen else ()
-        return [*self.recognise, *((each,) for each in texts if isinstance(each, str))]
+        """Return the sets of column names that each identify a table's header row."""
+        text_sources = self.columns.get("text", ()) if self.is_chosen else ()
+        return [*self.recognise, *((source,) for source in text_sources if isinstance(source, str))]
 
     @model_validator(mode="after")
-    def _gives_a_text(self) -> Self:
+    def _check_consistency(self) -> Self:
         if self.line and "text" not in re.compile(self.line).groupindex:
             raise ValueError("line needs a group named text, as in (?P<text>.*)")
         if not self.line and not self.questions and "text" not in self.columns:
@@ -104,4 +111,5 @@ class ExportFormat(Spec):
 
 
 def format_spec(reference: str) -> ExportFormat:
+    """Load a format by its name in the catalog, or from the path of a YAML file."""
     return validate_spec(ExportFormat, read_fields("formats", reference), reference)

@@ -1,8 +1,12 @@
-"""The values that a format's description takes from a record."""
+"""Extracting the values that an export format describes from a record.
 
+A source is one entry of `ExportFormat.columns`: a dotted path, a pattern of column names, or a
+JMESPath expression.
+"""
+
+import fnmatch
 import re
 from collections.abc import Callable, Mapping, Sequence
-from fnmatch import filter as matching_names
 from functools import partial
 from typing import Any
 
@@ -13,34 +17,57 @@ from .spec import PAGE, Computed, ExportFormat
 Getter = Callable[[Record], Any]
 
 
-def paths_of(sources: Sequence[str | Computed], columns: Sequence[str]) -> list[str]:
-    """Returns the plain paths among a column's sources. A pattern counts if one column matches it."""
+def source_paths(sources: Sequence[str | Computed], columns: Sequence[str]) -> list[str]:
+    """Return the plain paths among sources. A pattern counts if exactly one column matches it."""
     paths = []
-    for source in (each for each in sources if isinstance(each, str)):
-        found = matching_names(columns, source) if "*" in source else [source]
-        paths += found if len(found) == 1 else []
+    for source in sources:
+        if not isinstance(source, str):
+            continue
+        matches = fnmatch.filter(columns, source) if "*" in source else [source]
+        if len(matches) == 1:
+            paths.append(matches[0])
     return paths
 
 
-def getter(sources: Sequence[str | Computed], columns: Sequence[str]) -> Getter:
-    """Returns the function that gives a record's first value from these sources that is not empty."""
-    tries: list[Getter] = []
+def value_getter(sources: Sequence[str | Computed], columns: Sequence[str]) -> Getter:
+    """Return a function that gives the first non-empty value of these sources in a record."""
+    getters: list[Getter] = []
     for source in sources:
         if isinstance(source, Computed):
-            tries.append(_computing(source.jmespath))
+            getters.append(_jmespath_getter(source.jmespath))
         else:
-            tries += [partial(value_at, path=path) for path in paths_of([source], columns)]
+            getters += [partial(value_at, path=path) for path in source_paths([source], columns)]
 
-    def first(record: Record) -> Any:
-        for attempt in tries:
-            if (value := attempt(record)) is not None and value != "":
+    def first_value(record: Record) -> Any:
+        for get_value in getters:
+            value = get_value(record)
+            if value is not None and value != "":
                 return value
         return None
 
-    return first
+    return first_value
 
 
-def _computing(expression: str) -> Getter:
+def text_getter(
+    format_: ExportFormat, sources: Sequence[str | Computed], columns: Sequence[str]
+) -> Getter:
+    """Return a function that gives a record's text: its first value, after the format's `replace`.
+
+    Reading and deletion both use it, so that they agree on which text a record holds.
+    """
+    get_value = value_getter(sources, columns)
+
+    def get_text(record: Record) -> Any:
+        text = get_value(record)
+        if isinstance(text, str):
+            for pattern, replacement in format_.replace.items():
+                text = re.sub(pattern, replacement, text)
+        return text
+
+    return get_text
+
+
+def _jmespath_getter(expression: str) -> Getter:
     import jmespath
     from jmespath.exceptions import JMESPathTypeError
 
@@ -49,55 +76,59 @@ def _computing(expression: str) -> Getter:
     def compute(record: Record) -> Any:
         try:
             return search(record)
-        except JMESPathTypeError:  # A function got null: this record has no such value.
+        except JMESPathTypeError:  # A function was given null: this record has no such value.
             return None
 
     return compute
 
 
-def with_replacements(format_: ExportFormat, text: Any) -> Any:
-    """Applies the format's `replace` to a text."""
-    for pattern, replacement in format_.replace.items() if isinstance(text, str) else ():
-        text = re.sub(pattern, replacement, text)
-    return text
-
-
-def meets(conditions: Mapping[str, str], record: Record) -> bool:
-    """Whether each path's value matches its pattern in full. A missing value is the empty text."""
+def meets_conditions(conditions: Mapping[str, str], record: Record) -> bool:
+    """Return whether each path's value fully matches its pattern. A missing value is empty."""
     for path, pattern in conditions.items():
         value = value_at(record, path)
-        is_whole = isinstance(value, float) and value.is_integer()
-        cell = "" if value is None else str(int(value) if is_whole else value)
-        if not re.fullmatch(pattern, cell, re.DOTALL):
+        if isinstance(value, float) and value.is_integer():
+            value = int(value)
+        text = "" if value is None else str(value)
+        if not re.fullmatch(pattern, text, re.DOTALL):
             return False
     return True
 
 
-class Lookups:
-    """Completes a record's references from its page, as with a retweet and its original."""
+class ReferenceResolver:
+    """Looks up the records that a record refers to by id, such as a retweet's original.
+
+    They are found in the record's page, which is indexed once for all of its records.
+    """
 
     def __init__(self, format_: ExportFormat) -> None:
-        self._lookups, self._page, self._indices = format_.lookups, None, {}
+        self._lookups = format_.lookups
+        self._indexed_page: Any = None
+        self._indices: dict[str, dict[str, Any]] = {}
 
-    def completed(self, record: Record) -> Record:
-        """Returns a copy in which each reference has the fields of the record with its id."""
-        if not self._lookups or (page := record.get(PAGE)) is None:
+    def resolve(self, record: Record) -> Record:
+        """Return the record with the fields of those it refers to. The argument is not changed."""
+        page = record.get(PAGE)
+        if not self._lookups or page is None:
             return record
-        if page is not self._page:
-            self._page = page
+        if page is not self._indexed_page:
+            self._indexed_page = page
             self._indices = {
-                name: {_id_of(each): each for each, _ in records_at(page, path)}
+                name: {_record_id(target): target for target, _ in records_at(page, path)}
                 for name, path in self._lookups.items()
             }
-        completed = dict(record)
+        resolved = dict(record)
         for name, index in self._indices.items():
-            if isinstance(references := record.get(name), list):
-                records = (each for each in references if isinstance(each, dict))
-                completed[name] = [index.get(_id_of(each), {}) | each for each in records]
+            references = record.get(name)
+            if isinstance(references, list):
+                resolved[name] = [
+                    index.get(_record_id(reference), {}) | reference
+                    for reference in references
+                    if isinstance(reference, dict)
+                ]
             else:
-                completed[f"{name}_record"] = index.get(str(references))
-        return completed
+                resolved[f"{name}_record"] = index.get(str(references))
+        return resolved
 
 
-def _id_of(record: Any) -> str:
+def _record_id(record: Any) -> str:
     return str(value_at(record, "id"))

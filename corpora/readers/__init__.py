@@ -1,6 +1,7 @@
-"""The one reader of users' files. It streams, and no cell is ever retyped.
+"""Reading users' files as streams of rows, without changing the type of any cell.
 
-Where a file has one reading, it is taken. Where it has two, the error names the option to settle it.
+If a file can be read in only one way, it is read that way. If it is ambiguous, the error names the
+option that resolves the ambiguity.
 """
 
 import re
@@ -10,9 +11,10 @@ from pathlib import Path, PurePath
 from zipfile import BadZipFile, ZipFile
 
 from ...core.errors import EmptyFile, UserError, first_line, suggest_choices
+from ...core.options import option
 from ...core.wording import format_list
 from ...workspace.files import local_path
-from ..formats import converting
+from ..formats.conversion import convert_export
 from ..formats.recognising import candidates
 from ..spec import MAX_FILE_BYTES, Dialect, SourceFile
 from . import statistical
@@ -20,7 +22,7 @@ from .delimited import read_delimited
 from .json_files import read_json
 from .packing import COMPRESSIONS, Content
 from .parquet import read_parquet
-from .paths import with_path_columns
+from .path_columns import with_path_columns
 from .plain_text import read_text
 from .rows import Rows, Source, check_size
 from .workbook import read_workbook
@@ -30,20 +32,25 @@ READERS = {
     **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), read_workbook),
     **dict.fromkeys((".json", ".jsonl", ".ndjson", ".js"), read_json),
     **dict.fromkeys((".parquet", ".pq"), read_parquet),
-    **dict.fromkeys(statistical.ENDINGS, statistical.read_statistical),
+    **dict.fromkeys(statistical.SUFFIXES, statistical.read_statistical),
     ".txt": read_text,
 }
 ENDINGS = (*READERS, *COMPRESSIONS)
 
 
 def open_rows(source: SourceFile, key_columns: list[str], named: Sequence[str] = ()) -> Rows:
-    """Opens one file of the user's, which may be the only one in a zip archive."""
+    """Open a single file, or the only readable file in a zip archive.
+
+    See `open_path` for `key_columns` and `named`.
+    """
     path = local_path(str(source.path))
-    member, *others = members_of(path, source.member)
-    if others:
-        found = format_list([str(each) for each in (member, *others)])
-        raise UserError(f"{path} holds several files. Choose one with --member: {found}.")
-    return open_path(path, str(path), source, key_columns, named, member=member)
+    members = archive_members(path, source.member)
+    if len(members) > 1:
+        choices = format_list([str(member) for member in members])
+        raise UserError(
+            f"{path} holds several files. Choose one with {option('member')}: {choices}."
+        )
+    return open_path(path, str(path), source, key_columns, named, member=members[0])
 
 
 def open_path(
@@ -55,60 +62,87 @@ def open_path(
     encodings: dict[str, str] | None = None,
     member: str | None = None,
 ) -> Rows:
-    """Opens a file's rows.
+    """Open a file with the reader for its suffix, and convert it if it is a known export.
 
     Args:
         path: The file.
-        name: What messages call it.
-        dialect: How it is written.
-        key_columns: The names by which its header is known, first that of the texts.
-        named: The other columns that options name.
-        encodings: By files' names, the encodings that they were last read in. It is updated.
+        name: The file's name in messages.
+        dialect: The user's options on how the file is written.
+        key_columns: The column names that identify the header row, the text column first.
+        named: The other columns that the user's options name.
+        encodings: The encoding in which each file was last read, by name. Updated in place.
         member: The file to read, if `path` is a zip archive.
     """
     if not path.is_file():
         raise UserError(f"There is no file {path.absolute()}.")
-    content, name = Content(path, member), f"{name}/{member}" if member else name
+    if member:
+        name = f"{name}/{member}"
+    content = Content(path, member)
     check_size(name, path.stat().st_size, MAX_FILE_BYTES, "a file")
-    if not (size := content.size(MAX_FILE_BYTES)):
+    size = content.size(MAX_FILE_BYTES)
+    if not size:
         raise EmptyFile(f"{name} is empty.")
     check_size(name, size, MAX_FILE_BYTES, "an unpacked file")
-    if not (read := READERS.get(content.suffix)):
+    read = READERS.get(content.suffix)
+    if not read:
         raise UserError(f"{name}: the name must end in one of {', '.join(ENDINGS)}, .zip.")
-    known = {} if encodings is None else encodings
-    source = Source(content, name, dialect, key_columns, named, candidates(dialect.format), known)
-    return with_path_columns(converting.as_export(read(source)))
+    source = Source(
+        content=content,
+        name=name,
+        dialect=dialect,
+        key_columns=key_columns,
+        named_columns=named,
+        formats=candidates(dialect.format),
+        encodings={} if encodings is None else encodings,
+    )
+    return with_path_columns(convert_export(read(source)))
 
 
-def members_of(path: Path, wanted: str | None) -> Sequence[str | None]:
-    """Returns the files to read in a zip archive, in order. Any other file gives one None."""
+def archive_members(path: Path, wanted: str | None) -> Sequence[str | None]:
+    """Return the files to read in a zip archive, in natural order, or `[None]` for any other file.
+
+    Args:
+        path: The file.
+        wanted: A member's name or a glob pattern. None selects every data file.
+    """
     if path.suffix.lower() != ".zip" or not path.is_file():
         return [None]
     try:
         with ZipFile(path) as archive:
-            sizes = {each.filename: each.file_size for each in archive.infolist()}
+            sizes = {info.filename: info.file_size for info in archive.infolist()}
     except BadZipFile as error:
         raise UserError(f"{path} cannot be unpacked: {first_line(error)}") from None
-    inside = {name: PurePath(name) for name in sorted(sizes, key=natural_order)}
-    names = [n for n, p in inside.items() if p.suffix.lower() in ENDINGS and not is_litter(p.name)]
-    if wanted:
-        names = [wanted] if wanted in names else [n for n in names if fnmatchcase(n, wanted)]
-    else:  # Scripts and packed attachments are read only on request.
-        names = [
-            name for name in names if inside[name].suffix.lower() in READERS.keys() - {".js"}
-        ] or names
-    if not names:
+    all_names = sorted(sizes, key=natural_sort_key)
+    selected = _select_members(all_names, wanted)
+    if not selected:
         wanted = wanted or "of texts"
-        raise UserError(f"{path} has no file {wanted}. {suggest_choices(wanted, inside)}")
-    check_size(str(path), sum(map(sizes.__getitem__, names)), MAX_FILE_BYTES, "an unpacked archive")
-    return names
+        raise UserError(f"{path} has no file {wanted}. {suggest_choices(wanted, all_names)}")
+    total_size = sum(sizes[name] for name in selected)
+    check_size(str(path), total_size, MAX_FILE_BYTES, "an unpacked archive")
+    return selected
 
 
-def natural_order(name: str) -> list[str]:
-    """The sort key that puts day2 before day10."""
+def _select_members(names: list[str], wanted: str | None) -> list[str]:
+    suffixes = {name: PurePath(name).suffix.lower() for name in names}
+    readable = [
+        name
+        for name in names
+        if suffixes[name] in ENDINGS and not is_ignored_file(PurePath(name).name)
+    ]
+    if wanted in readable:
+        return [wanted]
+    if wanted:
+        return [name for name in readable if fnmatchcase(name, wanted)]
+    # Scripts and compressed attachments are read only on request, or if there is nothing else.
+    data_suffixes = READERS.keys() - {".js"}
+    return [name for name in readable if suffixes[name] in data_suffixes] or readable
+
+
+def natural_sort_key(name: str) -> list[str]:
+    """Return a sort key that orders numbers by value, so that day2 comes before day10."""
     return [part.zfill(30) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
 
 
-def is_litter(name: str) -> bool:
-    """Whether a file is hidden, a note, or the lock that Excel keeps beside an open workbook."""
+def is_ignored_file(name: str) -> bool:
+    """Return whether a file is hidden, a readme or licence, or the lock file of an open workbook."""
     return name.startswith((".", "~$")) or name.lower() in ("readme.txt", "license.txt")

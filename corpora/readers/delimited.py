@@ -1,98 +1,120 @@
-"""CSV and TSV."""
+"""Reading CSV and TSV files."""
 
 import csv
 from collections.abc import Iterator
 from itertools import islice
 
 from ...core.errors import UserError
+from ...core.options import option
 from ..spec import Quoting
 from .decoding import TextFile
-from .header import Header, find_header, fitted
-from .quoting import quoting_of
-from .rows import Numbered, Rows, Source
-from .separators import (
+from .delimiters import (
     DELIMITERS,
     ONE_COLUMN,
-    apparent_delimiter,
     csv_reader,
+    delimiter_from_content,
+    delimiter_from_header,
     has_line_feeds,
-    named_delimiter,
-    top_rows,
+    parse_head,
 )
+from .header import Header, align_rows, find_header
+from .quoting import detect_quoting
+from .rows import NumberedRow, Rows, Source
 
 _HEAD_LINES = 300
 
 
-def head_of(file: TextFile) -> list[str]:
+def read_head(file: TextFile) -> list[str]:
+    """Return the first lines of a file, from which its layout is detected."""
     return list(islice(file.lines(), _HEAD_LINES + (file.source.dialect.header_row or 0)))
 
 
 def read_delimited(source: Source) -> Rows:
+    """Read a CSV or TSV file, detecting its encoding, delimiter, header and quoting."""
     file = TextFile(source)
-    head = head_of(file)
-    return read_table(file, head, named_delimiter(source, head) or apparent_delimiter(head) or ",")
+    head = read_head(file)
+    delimiter = delimiter_from_header(source, head) or delimiter_from_content(head) or ","
+    return read_table(file, head, delimiter)
 
 
 def read_table(file: TextFile, head: list[str], delimiter: str) -> Rows:
+    """Read a text file whose delimiter is known. `head` is the result of `read_head`."""
     source = file.source
-    top, lines_before = top_rows(source, head, delimiter)
-    header = find_header(source, top)
-    skipped = lines_before[header.row - 1] if header.row else 0
+    top_rows, lines_before = parse_head(source, head, delimiter)
+    header = find_header(source, top_rows)
+    lines_above_header = lines_before[header.row - 1] if header.row else 0
 
     def lines() -> Iterator[str]:
-        return islice(file.lines(), skipped, None)
+        return islice(file.lines(), lines_above_header, None)
 
     is_csv = delimiter in ",;" or (delimiter == ONE_COLUMN and source.content.suffix == ".csv")
-    quoting = source.dialect.quoting or (
-        "standard" if is_csv else quoting_of(source.name, header, delimiter, lines)
+    if source.dialect.quoting:
+        quoting = source.dialect.quoting
+    elif is_csv:
+        quoting = "standard"
+    else:
+        quoting = detect_quoting(source.name, header, delimiter, lines)
+    rows = _parse_rows(source, header, lines(), head, delimiter, quoting)
+    if header.row:
+        rows = islice(rows, 1, None)
+    return Rows(
+        source,
+        header.columns,
+        align_rows(source, header, rows),
+        delimiter=delimiter if delimiter in DELIMITERS else ",",
     )
-    records = _records(source, header, lines(), head, delimiter, quoting)
-    rows = fitted(source, header, islice(records, bool(header.row), None))
-    return Rows(source, header.columns, rows, delimiter if delimiter in DELIMITERS else ",")
 
 
-def _records(
+def _parse_rows(
     source: Source,
     header: Header,
     lines: Iterator[str],
     head: list[str],
     delimiter: str,
     quoting: Quoting,
-) -> Iterator[Numbered]:
-    """Parses strictly, and refuses a broken quote with its row."""
-    first_line = last_line = ""
+) -> Iterator[NumberedRow]:
+    """Parse lines strictly, from the header on. A broken quote is refused with its row number."""
+    first_line = last_line = ""  # Of the row that is being parsed.
 
-    def watched() -> Iterator[str]:
+    def tracked_lines() -> Iterator[str]:
         nonlocal first_line, last_line
         for line in lines:
-            first_line, last_line = first_line or line, line
-            # Blanks after the last closing quote would count as a fault of quoting.
-            yield _without_trailing_blanks(line) if '" ' in line else line
+            first_line = first_line or line
+            last_line = line
+            # Spaces after the last closing quote would count as a quoting error.
+            yield _strip_spaces_after_quote(line) if '" ' in line else line
 
-    number, may_be_from_r = header.row or 1, False
-    text_places = [at for at, name in enumerate(header.columns) if source.is_text_column(name)]
+    number = header.row or 1
+    may_be_from_r = False
+    text_indices = [i for i, name in enumerate(header.columns) if source.is_text_column(name)]
     try:
-        for cells in csv_reader(watched(), delimiter, quoting, has_line_feeds(source, head)):
+        for cells in csv_reader(tracked_lines(), delimiter, quoting, has_line_feeds(source, head)):
             if number == header.row:
-                quotes_all = all(f'"{name}"' in first_line for name in cells)
-                may_be_from_r = quotes_all and source.dialect.format != "none"
+                quotes_every_name = all(f'"{name}"' in first_line for name in cells)
+                may_be_from_r = quotes_every_name and source.dialect.format != "none"
             elif may_be_from_r and "NA" in cells and '"NA"' not in first_line + last_line:
                 # R quotes every string, so a bare NA is a missing text.
                 cells = [
-                    None if at in text_places and c == "NA" else c for at, c in enumerate(cells)
+                    None if index in text_indices and cell == "NA" else cell
+                    for index, cell in enumerate(cells)
                 ]
             yield number, cells
-            number, first_line = number + 1, ""
+            number += 1
+            first_line = ""
     except csv.Error:
         raise UserError(
             f"{source.name}, row {number}: a quote is not closed, or text follows it: "
-            f"{first_line.strip()[:60]!r}.\nDouble each quote inside a quoted text, as in "
-            '"a ""b"" c". If quotes are plain text, pass --quoting none; if a backslash escapes '
-            "them, --quoting backslash."
+            f"{first_line.strip()[:60]!r}.\n"
+            'Double each quote inside a quoted text, as in "a ""b"" c". '
+            f"If quotes are plain text, pass {option('quoting', 'none')}; "
+            f"if a backslash escapes them, {option('quoting', 'backslash')}."
         ) from None
 
 
-def _without_trailing_blanks(line: str) -> str:
-    row = line.rstrip("\r\n")
-    bare = row.rstrip(" ")
-    return bare + line[len(row) :] if bare.endswith('"') and not bare.endswith('""') else line
+def _strip_spaces_after_quote(line: str) -> str:
+    """Remove the spaces between a line's last closing quote and its line ending."""
+    content = line.rstrip("\r\n")
+    stripped = content.rstrip(" ")
+    if stripped.endswith('"') and not stripped.endswith('""'):
+        return stripped + line[len(content) :]
+    return line

@@ -1,93 +1,104 @@
-"""JSON and JSON Lines."""
+"""Reading JSON and JSON Lines files.
+
+A page is one top-level JSON value: the whole document, or one line of JSON Lines. It is a record
+itself, or holds a list of records, as the response of an API does.
+"""
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import islice, repeat
+from itertools import chain, islice, repeat
 from typing import Any
 
 from ...core.errors import UserError, suggest_choices
-from ..formats.recognising import PAGES_LOOKED_AT, format_of_pages, records_of
+from ...core.options import option
+from ..formats.recognising import SAMPLE_PAGES, export_records, recognise_pages
 from ..nested import records_at
 from . import label_studio
 from .decoding import MAX_LINE_CHARACTERS, TextFile
 from .header import read_grid
-from .rows import BLANKS, Rows, Source, checked_columns
+from .rows import BLANKS, Rows, Source, check_columns
 
 MAX_DOCUMENT_BYTES = 2**30
-_ASSIGNMENT = re.compile(r"\Awindow\.[\w.]+ = ")  # X's archive wraps its JSON in JavaScript.
-Records = Iterator[tuple[int, Any]]
+_JS_ASSIGNMENT = re.compile(r"\Awindow\.[\w.]+ = ")  # X's archive wraps its JSON in JavaScript.
+NumberedValues = Iterator[tuple[int, Any]]
+"""JSON values, each with its row number for messages."""
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(record := dict(pairs)) < len(pairs):
+def _dict_with_unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Build a JSON object, and refuse a repeated key, of which `json` would keep the last value."""
+    record = dict(pairs)
+    if len(record) < len(pairs):
         seen: set[str] = set()
-        repeated = next(key for key, _ in pairs if key in seen or seen.add(key))
-        raise ValueError(f"the key '{repeated[:60]}' is repeated")
+        for key, _ in pairs:
+            if key in seen:
+                raise ValueError(f"the key '{key[:60]}' is repeated")
+            seen.add(key)
     return record
 
 
-_decode = json.JSONDecoder(strict=False, object_pairs_hook=_without_repeats).decode
+_decode = json.JSONDecoder(strict=False, object_pairs_hook=_dict_with_unique_keys).decode
 
 
 def read_json(source: Source) -> Rows:
+    """Read a JSON or JSON Lines file, with a row for each record and a column for each key."""
     file = TextFile(source)
-    if has_a_value_on_each_line(file):
-        pages, has_lines = partial(_line_records, file), True
-    else:
-        pages, has_lines = partial(iter, [(1, _document(file))]), False
-    first_pages = [page for _, page in islice(pages(), PAGES_LOOKED_AT)]
-    format_ = format_of_pages(source.formats, first_pages, source.dialect.records)
+    has_lines = is_json_lines(file)
+    pages = partial(_parse_lines, file) if has_lines else partial(iter, [(1, _parse_whole(file))])
+    path = source.dialect.records
+    first_pages = [page for _, page in islice(pages(), SAMPLE_PAGES)]
+    format_ = recognise_pages(source.formats, first_pages, path)
 
-    def records() -> Records:
-        for number, page in pages():
-            if format_:
-                own = records_of(format_, page, source.dialect.records)
-            elif source.dialect.records:
-                own = [record for record, _ in records_at(page, source.dialect.records)]
+    def records_in(page: Any) -> Iterable[Any]:
+        if format_:
+            return export_records(format_, page, path)
+        if path:
+            return [record for record, _ in records_at(page, path)]
+        return [page] if has_lines else _find_records(source, page)
+
+    def records() -> NumberedValues:
+        for line_number, page in pages():
+            if has_lines:
+                yield from zip(repeat(line_number), records_in(page))
             else:
-                own = [page] if has_lines else _records_in(source, page)
-            yield from zip(repeat(number), own) if has_lines else enumerate(own, 1)
+                yield from enumerate(records_in(page), 1)
 
-    if (path := source.dialect.records) and not next(records(), None):
-        lists = dict.fromkeys(each for page in first_pages for each in _lists_in(page))
-        raise UserError(f"{source.name} has no list '{path}'. {suggest_choices(path, lists)}")
-    return replace(_rows(source, records), format=format_)
+    if path and not next(records(), None):
+        known = dict.fromkeys(chain.from_iterable(map(_paths_to_lists, first_pages)))
+        raise UserError(f"{source.name} has no list '{path}'. {suggest_choices(path, known)}")
+    return replace(_records_to_rows(source, records), format=format_)
 
 
-def _document(file: TextFile) -> Any:
+def is_json_lines(file: TextFile) -> bool:
+    """Return whether a file has a JSON value on each line, rather than one document."""
+    start = file.read(MAX_LINE_CHARACTERS).strip(BLANKS)
+    first_line, _, other_lines = start.replace("\r", "\n").partition("\n")
+    try:
+        first_value = _decode(first_line)
+    except (ValueError, RecursionError):
+        return False
+    if other_lines:
+        return first_value is not None
+    return isinstance(first_value, dict) and file.source.content.suffix != ".json"
+
+
+def _parse_whole(file: TextFile) -> Any:
     file.source.check_size(MAX_DOCUMENT_BYTES, "JSON (JSON Lines may be larger)")
     try:
-        return _decode(_ASSIGNMENT.sub("", file.read().rstrip(BLANKS)))
+        return _decode(_JS_ASSIGNMENT.sub("", file.read().rstrip(BLANKS)))
     except (ValueError, RecursionError) as error:
         raise UserError(f"{file.name} is not valid JSON: {error}") from None
 
 
-def _lists_in(page: Any, path: str = "") -> Iterator[str]:
-    """Yields the paths to a page's lists, for a message to offer."""
-    for key, value in page.items() if isinstance(page, dict) else ():
-        if isinstance(value, list) and value:
-            yield path + key
-        yield from _lists_in(value, f"{path}{key}.")
-
-
-def has_a_value_on_each_line(file: TextFile) -> bool:
-    start = file.read(MAX_LINE_CHARACTERS).strip(BLANKS)
-    first, _, rest = start.replace("\r", "\n").partition("\n")
-    try:
-        is_record = isinstance(_decode(first), dict) if not rest else _decode(first) is not None
-    except (ValueError, RecursionError):
-        return False
-    return is_record and (bool(rest) or file.source.content.suffix != ".json")
-
-
-def _line_records(file: TextFile) -> Records:
+def _parse_lines(file: TextFile) -> NumberedValues:
     for number, line in enumerate(file.lines(), 1):
+        content = line.strip(BLANKS)
+        if not content:
+            continue
         try:
-            if content := line.strip(BLANKS):
-                yield number, _decode(content)
+            yield number, _decode(content)
         except (ValueError, RecursionError) as error:
             problem = getattr(error, "msg", error)
             raise UserError(
@@ -95,62 +106,88 @@ def _line_records(file: TextFile) -> Records:
             ) from None
 
 
-def _records_in(source: Source, document: Any) -> list[Any]:
-    """A list: bare, under one key, or in one of the forms in which pandas writes a table."""
+def _paths_to_lists(page: Any, prefix: str = "") -> Iterator[str]:
+    """Yield the dotted paths to a page's non-empty lists, to suggest in a message."""
+    if not isinstance(page, dict):
+        return
+    for key, value in page.items():
+        if isinstance(value, list) and value:
+            yield prefix + key
+        yield from _paths_to_lists(value, f"{prefix}{key}.")
+
+
+def _find_records(source: Source, document: Any) -> list[Any]:
+    """Return the records of a document that is no known export, or refuse if that is ambiguous."""
     if isinstance(document, list):
         return document
-    if not isinstance(document, dict):
-        raise UserError(f'{source.name} must hold a list of records, as in [{{"text": "..."}}].')
-    lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
-    if {"columns", "data"} <= lists.keys():
-        return [lists["columns"], *lists["data"]]
-    if label_studio.is_task(source, document):
-        return [document]
-    keyed = [
-        k for k, rows in lists.items() if isinstance(rows[0], dict) and source.has_key(rows[0])
-    ]
-    values = list(document.values())
-    if source.has_key(document):
-        if all(isinstance(column, dict) for column in values):
-            index = dict.fromkeys(row for column in values for row in column)
-            return [{name: cells.get(row) for name, cells in document.items()} for row in index]
-        if len(lists) == len(values):
-            if len(set(map(len, values))) > 1:
-                raise UserError(f"{source.name}: its columns differ in length.")
-            return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
-        if not keyed:
-            return [document]
-    elif values and all(isinstance(row, dict) and source.has_key(row) for row in values):
-        return [{"id": key} | row for key, row in document.items()]
-    elif len(likely := keyed or list(lists)) == 1:
-        return lists[likely[0]]
-    if not (paths := list(_lists_in(document))):
+    records = _records_in_object(source, document) if isinstance(document, dict) else None
+    if records is not None:
+        return records
+    paths = list(_paths_to_lists(document))
+    if not paths:
         raise UserError(f'{source.name} must hold a list of records, as in [{{"text": "..."}}].')
     raise UserError(
-        f"{source.name}: say which list holds the records, with --records: {', '.join(paths)[:200]}."
+        f"{source.name}: say which list holds the records, with {option('records')}: "
+        f"{', '.join(paths)[:200]}."
     )
 
 
-def _rows(source: Source, records: Callable[[], Records]) -> Rows:
-    def checked(kinds: Any) -> Records:
+def _records_in_object(source: Source, document: dict[str, Any]) -> list[Any] | None:
+    """Return the records of a JSON object, or None if it is not clear where they are.
+
+    The object may be one record, hold a list under one key, or be a table as pandas writes it.
+    """
+    lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
+    if {"columns", "data"} <= lists.keys():  # pandas' orient="split".
+        return [lists["columns"], *lists["data"]]
+    if label_studio.is_task(source, document):
+        return [document]
+
+    def is_record(value: Any) -> bool:
+        return isinstance(value, dict) and source.has_key_column(value)
+
+    keys_of_records = [key for key, items in lists.items() if is_record(items[0])]
+    values = list(document.values())
+    if is_record(document):
+        if all(isinstance(column, dict) for column in values):  # pandas' orient="columns".
+            index = dict.fromkeys(row for column in values for row in column)
+            return [{name: cells.get(row) for name, cells in document.items()} for row in index]
+        if len(lists) == len(values):  # A list for each column.
+            if len(set(map(len, values))) > 1:
+                raise UserError(f"{source.name}: its columns differ in length.")
+            return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
+        return None if keys_of_records else [document]
+    if values and all(map(is_record, values)):  # pandas' orient="index".
+        return [{"id": key} | record for key, record in document.items()]
+    likely_keys = keys_of_records or list(lists)
+    return lists[likely_keys[0]] if len(likely_keys) == 1 else None
+
+
+def _records_to_rows(source: Source, records: Callable[[], NumberedValues]) -> Rows:
+    """Turn objects, strings or lists of cells into rows. Each call of `records` starts over."""
+
+    def records_of_type(expected: Any) -> NumberedValues:
         for number, record in records():
-            if not isinstance(record, kinds):
-                shown = json.dumps(record)[:80]
-                raise UserError(f"{source.name}, row {number}: not a record: {shown}")
+            if not isinstance(record, expected):
+                excerpt = json.dumps(record)[:80]
+                raise UserError(f"{source.name}, row {number}: not a record: {excerpt}")
             yield number, record
 
     def objects() -> Iterator[tuple[int, dict[str, Any]]]:
-        for number, record in checked(dict | str):
+        for number, record in records_of_type(dict | str):
             if isinstance(record, str):
                 yield number, {source.key_columns[0]: record}
             elif label_studio.is_task(source, record):
-                yield from ((number, row) for row in label_studio.rows_of(source, number, record))
+                for row in label_studio.task_rows(source, number, record):
+                    yield number, row
             else:
                 yield number, record
 
-    if isinstance(next(records(), (0, None))[1], list):
-        return read_grid(source, checked(list))
-    # A first pass, since any record may bring a new key.
-    columns = checked_columns(source.name, list(dict.fromkeys(k for _, r in objects() for k in r)))
+    _, first_record = next(records(), (0, None))
+    if isinstance(first_record, list):
+        return read_grid(source, records_of_type(list))
+    # The columns take a pass of their own, since any record may bring a new key.
+    columns = list(dict.fromkeys(key for _, record in objects() for key in record))
+    check_columns(source.name, columns)
     rows = ((number, list(map(record.get, columns))) for number, record in objects())
     return Rows(source, columns, rows)

@@ -1,4 +1,7 @@
-"""A file's bytes, also where it is compressed or lies in a zip archive. Nothing is unpacked by name."""
+"""Streaming the bytes of a plain file, a compressed file or a member of a zip archive.
+
+Nothing is ever unpacked to a named file, so no copy of the user's texts can be left behind.
+"""
 
 import bz2
 import gzip
@@ -10,7 +13,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path, PurePath
 from tempfile import TemporaryFile
 from typing import IO, Any
@@ -25,11 +28,12 @@ else:
     from backports import zstd
 
 _BLOCK_BYTES = 2**22
-_LONGEST_ZSTD_WINDOW = {zstd.DecompressionParameter.window_log_max: 31}  # Reddit's dumps need it.
+_MAX_ZSTD_WINDOW = {zstd.DecompressionParameter.window_log_max: 31}  # Reddit's dumps need it.
 _UNPACKING_ERRORS = (
     BadZipFile,
     EOFError,
-    gzip.BadGzipFile,
+    OSError,  # From gzip and bz2.
+    RuntimeError,  # From zipfile, for a password or an unknown method.
     lzma.LZMAError,
     zlib.error,
     zstd.ZstdError,
@@ -37,7 +41,7 @@ _UNPACKING_ERRORS = (
 
 
 def _open_zstd(file: Any, mode: str = "rb") -> Any:
-    return zstd.open(file, mode, options=_LONGEST_ZSTD_WINDOW if mode == "rb" else None)  # pyright: ignore
+    return zstd.open(file, mode, options=_MAX_ZSTD_WINDOW if mode == "rb" else None)  # pyright: ignore
 
 
 COMPRESSIONS: dict[str, Any] = {
@@ -46,10 +50,11 @@ COMPRESSIONS: dict[str, Any] = {
     ".bz2": bz2.open,
     ".xz": lzma.open,
 }
+"""The function that opens a compressed file, by suffix."""
 
 
 def without_compression(name: PurePath) -> PurePath:
-    """Returns posts.csv for posts.csv.gz."""
+    """Return a name without its compression suffix: posts.csv for posts.csv.gz."""
     return name.with_suffix("") if name.suffix.lower() in COMPRESSIONS else name
 
 
@@ -68,10 +73,16 @@ class Content:
     def _decompress(self) -> Any:
         return COMPRESSIONS.get(self._name.suffix.lower())
 
+    @property
+    def _is_packed(self) -> bool:
+        return bool(self.member or self._decompress)
+
     @cached_property
     def suffix(self) -> str:
-        """The ending that names the format. A compressed file without one, such as Reddit's
-        RC_2023-01.zst, holds JSON or CSV.
+        """The lower-case suffix that names the format, such as .csv for posts.csv.gz.
+
+        A compressed file without one, such as Reddit's RC_2023-01.zst, is taken for JSON Lines or
+        CSV by its first byte.
         """
         suffix = without_compression(self._name).suffix.lower()
         if self._decompress and not re.fullmatch(r"\.[a-z]+", suffix):
@@ -81,33 +92,51 @@ class Content:
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
-        """Opens the bytes as a stream."""
+        """Open the unpacked bytes as a stream."""
         with ExitStack() as stack:
             file: IO[bytes] = stack.enter_context(self.path.open("rb"))
             if self.member:
-                file = stack.enter_context(stack.enter_context(ZipFile(file)).open(self.member))
-            yield stack.enter_context(self._decompress(file)) if self._decompress else file
+                archive = stack.enter_context(ZipFile(file))
+                file = stack.enter_context(archive.open(self.member))
+            if self._decompress:
+                file = stack.enter_context(self._decompress(file))
+            yield file
 
-    def size(self, limit: int) -> int:
-        """Counts the unpacked bytes, but stops once past `limit`. This also finds any damage."""
-        if not self.member and not self._decompress:
-            return self.path.stat().st_size
-        size = 0
-        try:
-            with self.open() as file:
-                while size <= limit and (block := file.read(_BLOCK_BYTES)):
-                    size += len(block)
-        # bz2 raises a plain OSError, and zipfile a RuntimeError for a password or an unknown method.
-        except (*_UNPACKING_ERRORS, OSError, RuntimeError) as error:
-            raise UserError(f"{self.path} cannot be unpacked: {first_line(error)}") from None
-        return size
-
-    def seekable(self) -> IO[bytes]:
-        """Opens the bytes for a library that jumps about in them, in a nameless copy if packed."""
-        if not self.member and not self._decompress:
+    def open_seekable(self) -> IO[bytes]:
+        """Open the bytes for random access. Packed ones are copied to an unnamed temporary file."""
+        if not self._is_packed:
             return self.path.open("rb")
         copy = TemporaryFile(dir=Settings().folder("scratch"))  # noqa: SIM115 - the caller closes it
         with self.open() as file:
             shutil.copyfileobj(file, copy)
         copy.seek(0)
         return copy
+
+    def size(self, limit: int) -> int:
+        """Return the number of unpacked bytes, or some number above `limit` if there are more.
+
+        A packed file is unpacked to count them, since its stated size may be false, and is refused
+        if it is damaged. The process remembers the count for as long as the file is unchanged.
+        """
+        stat = self.path.stat()
+        if not self._is_packed:
+            return stat.st_size
+        # Unlike the modification time, the change time cannot be set back by a copying tool.
+        version = (stat.st_dev, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+        return _count_unpacked_bytes(self, version, limit)
+
+
+@lru_cache(maxsize=4096)
+def _count_unpacked_bytes(content: Content, version: tuple[int, ...], limit: int) -> int:
+    """Unpack `content` until it ends or passes `limit`. `version` is only a part of the cache key."""
+    size = 0
+    try:
+        with content.open() as file:
+            while size <= limit:
+                block = file.read(_BLOCK_BYTES)
+                if not block:
+                    break
+                size += len(block)
+    except _UNPACKING_ERRORS as error:
+        raise UserError(f"{content.path} cannot be unpacked: {first_line(error)}") from None
+    return size

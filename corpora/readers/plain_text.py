@@ -1,59 +1,87 @@
-"""A .txt file: one text a line, a table, or fastText's labelled lines."""
+"""Reading .txt files: a chat log, a table, fastText's labelled lines, or one text on each line."""
 
 import re
 from collections.abc import Iterator
 
 from ...core.errors import UserError
 from ...core.labels import normalize_name
-from ..formats.logs import format_of_log, messages_in
+from ...core.options import option
+from ..formats.logs import parse_messages, recognise_log
+from ..formats.spec import ExportFormat
 from ..table import USUAL_ID_NAMES, USUAL_LABEL_NAMES
+from .cell_types import cell_type, is_majority
 from .decoding import TextFile
-from .delimited import head_of, read_table
-from .likeness import kind_of, most
-from .rows import Numbered, Rows, Source
-from .separators import ONE_COLUMN, apparent_delimiter, named_delimiter
+from .delimited import read_head, read_table
+from .delimiters import ONE_COLUMN, delimiter_from_content, delimiter_from_header
+from .rows import NumberedRow, Rows, Source
 
 _FASTTEXT_LABELS = re.compile(r"\s*((?:__label__\S+\s*)*)")
+_MAX_WORDS_IN_A_HEADER = 4
 
 
 def read_text(source: Source) -> Rows:
-    file, dialect = TextFile(source), source.dialect
-    head = head_of(file)
-    if not dialect.columns and (log := format_of_log(source.formats, head)):
-        pattern = re.compile(str(log.line))
-        messages = messages_in(pattern, file.lines())
-        rows = ((n, [fields[name] for name in pattern.groupindex]) for n, fields, _ in messages)
-        return Rows(source, list(pattern.groupindex), rows, format=log)
-    delimiter = named_delimiter(source, head, must_fit=not dialect.columns)
-    if dialect.columns and delimiter == ONE_COLUMN and not dialect.quoting:
-        return Rows(source, list(dialect.columns), _lines(file))
-    if delimiter or dialect.columns:
+    """Read a .txt file in the layout that the options or its first lines show."""
+    file = TextFile(source)
+    head = read_head(file)
+    columns = source.dialect.columns
+    log_format = None if columns else recognise_log(source.formats, head)
+    if log_format:
+        return _read_log(file, log_format)
+    delimiter = delimiter_from_header(source, head, must_fit=not columns)
+    if columns and delimiter == ONE_COLUMN and not source.dialect.quoting:
+        return Rows(source, list(columns), _plain_lines(file))
+    if delimiter or columns:
         return read_table(file, head, delimiter or "\t")
     if any(line.lstrip().startswith("__label__") for line in head):
-        return Rows(source, ["label", source.key_columns[0]], _labelled_lines(file))
-    if delimiter := apparent_delimiter(head):
+        return Rows(source, ["label", source.key_columns[0]], _fasttext_lines(file))
+    delimiter = delimiter_from_content(head)
+    if delimiter:
         return read_table(file, head, delimiter)
-    _check_are_texts(source, [line.strip() for line in head if line.strip()])
-    return Rows(source, source.key_columns[:1], _lines(file))
+    _check_lines_are_texts(source, [line.strip() for line in head if line.strip()])
+    return Rows(source, source.key_columns[:1], _plain_lines(file))
 
 
-def _check_are_texts(source: Source, lines: list[str]) -> None:
-    names = re.findall(r"\w+", normalize_name(lines[0])) if lines else []
-    others = set(map(normalize_name, USUAL_LABEL_NAMES + USUAL_ID_NAMES))
-    if source.has_key(names) and others & set(names) and len(names) <= 4:
-        problem = "starts with the names of columns. Say what separates them with --delimiter"
-    elif len(lines) > 1 and most([bool(kind_of(line)) for line in lines]):
+def _read_log(file: TextFile, format_: ExportFormat) -> Rows:
+    pattern = re.compile(str(format_.line))
+    columns = list(pattern.groupindex)
+    rows = (
+        (message.number, [message.fields[name] for name in columns])
+        for message in parse_messages(pattern, file.lines())
+    )
+    return Rows(file.source, columns, rows, format=format_)
+
+
+def _check_lines_are_texts(source: Source, lines: list[str]) -> None:
+    """Refuse lines that look like a table with an unknown delimiter, or like a list of labels."""
+    if lines and _looks_like_header(source, lines[0]):
+        problem = (
+            f"starts with the names of columns. Say what separates them with {option('delimiter')}"
+        )
+    elif len(lines) > 1 and is_majority([bool(cell_type(line)) for line in lines]):
         problem = "seems to hold labels. They belong beside their texts, in one file"
     else:
         return
-    raise UserError(f"{source.name} {problem}.\nFor one text a line, pass --columns text.")
+    raise UserError(
+        f"{source.name} {problem}.\nFor one text a line, pass {option('columns', ['text'])}."
+    )
 
 
-def _lines(file: TextFile) -> Iterator[Numbered]:
+def _looks_like_header(source: Source, line: str) -> bool:
+    words = re.findall(r"\w+", normalize_name(line))
+    label_and_id_names = set(map(normalize_name, USUAL_LABEL_NAMES + USUAL_ID_NAMES))
+    return (
+        len(words) <= _MAX_WORDS_IN_A_HEADER
+        and source.has_key_column(words)
+        and not label_and_id_names.isdisjoint(words)
+    )
+
+
+def _plain_lines(file: TextFile) -> Iterator[NumberedRow]:
     return ((number, [line.rstrip("\r\n")]) for number, line in enumerate(file.lines(), 1))
 
 
-def _labelled_lines(file: TextFile) -> Iterator[Numbered]:
+def _fasttext_lines(file: TextFile) -> Iterator[NumberedRow]:
+    """Yield each line as two cells: its labels joined by |, and its text."""
     for number, line in enumerate(file.lines(), 1):
         _, labels, text = _FASTTEXT_LABELS.split(line.rstrip("\r\n"), maxsplit=1)
         names = "|".join(label.removeprefix("__label__") for label in labels.split())

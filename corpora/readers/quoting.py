@@ -1,67 +1,122 @@
-"""Whether the quotes of a tab-separated file enclose its cells, or are a part of its texts.
+"""Detecting whether the quotes in a tab-separated file enclose cells or belong to the texts.
 
-Scripts often write such files without quoting, and two stray quotes would then make one text of all
-the rows between them. CSV needs no such check: it follows RFC 4180.
+Scripts often write such files without quoting, and two stray quotes would then merge all the rows
+between them into one text. CSV needs no such check: it follows RFC 4180.
 """
 
 import csv
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 from ...core.errors import UserError
+from ...core.options import option
 from ..spec import Quoting
+from .delimiters import csv_reader
 from .header import Header
-from .separators import csv_reader
 
-_QUOTED = re.compile(r'"[^"]*(""[^"]*)*"')
-_FEWEST_FOR_A_HABIT = 3
+_WELL_QUOTED = re.compile(r'"[^"]*(""[^"]*)*"')
+_MIN_ENCLOSED_CELLS = 3
 
 
-def quoting_of(
+@dataclass
+class _QuoteEvidence:
+    """What the cells that contain a quote reveal about the program that wrote a file."""
+
+    rows: int = 0
+    enclosed_cells: int = 0
+    """How many cells both start and end with a quote."""
+    first_opening_row: int = 0
+    """The first row in which a cell starts with a quote, or 0."""
+    first_malformed_row: int = 0
+    """The first row in which such a cell is not well quoted, or 0."""
+    has_doubled_quote: bool = False
+    has_needless_quotes: bool = False
+    has_malformed_cell: bool = False
+    has_bare_quote: bool = False
+    """Whether an unquoted cell contains a quote, which a program that quotes would never write."""
+    is_inside_quotes: bool = False
+
+    def add(self, cell: str, number: int, is_well_quoted: bool) -> None:
+        """Record a cell that contains a quote, from the row with this number."""
+        if cell[0] == '"':
+            self.first_opening_row = self.first_opening_row or number
+            if not is_well_quoted:
+                self.first_malformed_row = self.first_malformed_row or number
+            if len(cell) > 1 and cell[-1] == '"':
+                self.enclosed_cells += 1
+        elif not self.is_inside_quotes:
+            self.has_bare_quote = True
+        if is_well_quoted:
+            self.has_doubled_quote |= '""' in cell
+            self.has_needless_quotes |= "," not in cell  # Excel quotes a comma even between tabs.
+        else:
+            self.has_malformed_cell = True
+        if cell.count('"') % 2:
+            self.is_inside_quotes = not self.is_inside_quotes
+
+    @property
+    def is_systematic(self) -> bool:
+        """Whether the quotes are too regular to be punctuation."""
+        is_frequent = self.enclosed_cells >= max(_MIN_ENCLOSED_CELLS, self.rows / 2)
+        return self.has_doubled_quote or is_frequent
+
+    @property
+    def shows_standard_quoting(self) -> bool:
+        """Whether standard quoting is the only plausible reading, or makes no difference."""
+        if not self.first_opening_row or (self.has_doubled_quote and not self.has_bare_quote):
+            return True
+        return not self.has_malformed_cell and (self.is_systematic or not self.has_needless_quotes)
+
+
+def detect_quoting(
     name: str, header: Header, delimiter: str, lines: Callable[[], Iterator[str]]
 ) -> Quoting:
-    """Returns the one quoting that fits the lines, which start at the header if there is one."""
-    size, rows, enclosed, first_row, first_broken = len(header.columns), 0, 0, 0, 0
-    has_doubled = has_bare = has_broken = has_needless = is_open = False
+    """Return the quoting that fits a file, and refuse the file if both kinds do.
+
+    Args:
+        name: The file's name in messages.
+        header: Its header.
+        delimiter: Its delimiter.
+        lines: Returns its lines afresh, from the header on if there is one.
+    """
+    width = len(header.columns)
+    evidence = _QuoteEvidence()
     for number, line in enumerate(lines(), header.row or 1):
-        rows += not line.isspace()
+        evidence.rows += not line.isspace()
         if '"' not in line:
             continue
         cells = [cell.strip() for cell in line.split(delimiter)]
-        if any(cells[size:]) or (len(cells) < size and line.count('"') % 2):
-            return "standard"  # This line is no row by itself.
-        for cell in (cell for cell in cells if '"' in cell):
-            is_quoted = bool(_QUOTED.fullmatch(cell))
-            if is_quoted and number == header.row:
+        if any(cells[width:]) or (len(cells) < width and line.count('"') % 2):
+            return "standard"  # Without quoting, this line would not be a valid row.
+        for cell in cells:
+            if '"' not in cell:
+                continue
+            is_well_quoted = bool(_WELL_QUOTED.fullmatch(cell))
+            if is_well_quoted and number == header.row:
                 return "standard"
-            first_row = first_row or number * (cell[0] == '"')
-            first_broken = first_broken or number * (cell[0] == '"' and not is_quoted)
-            enclosed += len(cell) > 1 and cell[0] == cell[-1] == '"'
-            has_doubled |= is_quoted and '""' in cell
-            has_needless |= is_quoted and "," not in cell  # Excel quotes a comma even here.
-            has_broken |= not is_quoted
-            has_bare |= cell[0] != '"' and not is_open  # A writer that quotes never leaves one.
-            is_open ^= cell.count('"') % 2 == 1
+            evidence.add(cell, number, is_well_quoted)
 
-    is_habit = has_doubled or enclosed >= max(_FEWEST_FOR_A_HABIT, rows / 2)
-    if not first_row or (has_doubled and not has_bare):
+    if evidence.shows_standard_quoting:
         return "standard"
-    if not has_broken and (is_habit or not has_needless):
-        return "standard"
-    if has_broken and not is_habit and (has_bare or _are_stray(lines(), delimiter, size)):
+    may_be_unquoted = evidence.has_malformed_cell and not evidence.is_systematic
+    if may_be_unquoted and (
+        evidence.has_bare_quote or _has_stray_quotes(lines(), delimiter, width)
+    ):
         return "none"
+    row = evidence.first_malformed_row or evidence.first_opening_row
     raise UserError(
-        f"{name}, row {first_broken or first_row}: its quotes may enclose a text, or be a part "
-        "of one or two.\n"
-        "Pass --quoting standard if they enclose, or --quoting none if each line is a row."
+        f"{name}, row {row}: its quotes may enclose a text, or be a part of one or two.\n"
+        f"Pass {option('quoting', 'standard')} if they enclose, "
+        f"or {option('quoting', 'none')} if each line is a row."
     )
 
 
-def _are_stray(lines: Iterator[str], delimiter: str, size: int) -> bool:
-    """Whether the quotes do not pair up, or would take a whole row into a cell."""
+def _has_stray_quotes(lines: Iterator[str], delimiter: str, width: int) -> bool:
+    """Return whether the quotes do not pair up, or would enclose a whole row in one cell."""
     try:
         cells = (cell for row in csv_reader(lines, delimiter, "standard") for cell in row)
-        inner = (line for cell in cells for line in cell.split("\n")[1:-1])
-        return any(line.count(delimiter) == size - 1 > 0 for line in inner)
+        enclosed_lines = (line for cell in cells for line in cell.split("\n")[1:-1])
+        return any(width > 1 and line.count(delimiter) == width - 1 for line in enclosed_lines)
     except csv.Error:
         return True

@@ -1,1 +1,1 @@
-"""Deleting: marking what goes, removing its rows, and erasing their bytes."""
+"""The SQL of a deletion: selecting what to delete, removing its rows, and erasing their bytes."""

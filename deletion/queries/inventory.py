@@ -1,77 +1,87 @@
-"""What has been marked, for the user to see and for the search of files and runs."""
+"""Describing what a deletion has selected, for the user and for the search of files and runs."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .marking import MEASUREMENTS, Marked
+from .selection import AFFECTED_MEASUREMENTS, AFFECTED_VERSIONS, Selection
 
-_MOST_EXAMPLES = 20
-_TOUCHED = "SELECT version_id FROM doomed_items"
+_MAX_EXAMPLES = 20
+_AFFECTED_CORPORA = f"SELECT corpus FROM store.corpus_versions WHERE id IN ({AFFECTED_VERSIONS})"
+_COUNTED_ROWS = {
+    "text": "doomed_texts",
+    "prediction": """store.predictions
+        WHERE detector_id IN (TABLE doomed_detectors) OR text_id IN (TABLE doomed_texts)""",
+    "raw answer": "doomed_answers",
+    "frame": f"store.frames WHERE version_id IN ({AFFECTED_VERSIONS})",
+    "added label": """store.labels WHERE NOT is_repeat AND (corpus, text_id) IN (
+        SELECT corpus, text_id FROM store.items JOIN doomed_items USING (version_id, position)
+        JOIN store.corpus_versions ON id = version_id)""",
+    "measurement": f"({AFFECTED_MEASUREMENTS}) AS measured",
+    "student": "doomed_students",
+    "trained model": "store.trainings WHERE detector_id IN (TABLE doomed_detectors)",
+}
+"""For each noun that the user is shown, the FROM clause of the rows to count."""
 
 
 @dataclass(frozen=True)
 class Inventory:
+    """What a deletion removes, and what it leaves. A corpus is affected if it loses any text."""
+
     corpora: Sequence[Any]
-    """Rows of corpus, versions, and whole: whether those versions go altogether."""
+    """Rows of `corpus`, `versions` (a count), and `whole`: whether those are deleted entirely."""
     examples: Sequence[Any]
-    """Rows of item_id and text, if single texts were asked for."""
-    namesakes: Sequence[Any]
-    """The same, of texts that stay in the history and once had one of the ids."""
+    """Rows of `item_id` and `text` for the first texts, if single texts are deleted."""
+    former_id_holders: Sequence[Any]
+    """Rows of `item_id` and `text` for texts that once had one of the ids, and stay in old versions."""
     counts: dict[str, int]
+    """How many of each kind of thing are deleted, by its singular noun."""
     results: Sequence[Any]
-    """Rows of corpus and detector."""
+    """Rows of `corpus` and `detector` for the evaluations that are deleted."""
     models: list[str]
-    holders: Sequence[Any]
-    """Rows of corpus and texts: the other corpora that hold some of the texts."""
-    quoting: dict[str, list[str]]
-    """For each corpus, the ids of rows that stay and quote a text: retweets, say."""
-    own_files: list[str]
-    own_sources: list[dict[str, Any]]
-    """The specs by which those are read, oldest first."""
-    own_sheets: list[str]
-    """Where the sheets of the corpora that lose texts were written, and added from."""
-    others_files: list[str]
-    """What the corpora that lose nothing are read from."""
+    """The identities of the detectors that are deleted."""
+    corpora_sharing_texts: Sequence[Any]
+    """Rows of `corpus` and `texts` (a count) for other corpora that hold some of the texts."""
+    quoting_ids: dict[str, list[str]]
+    """For each corpus, the ids of the rows that stay and quote a deleted text, such as retweets."""
+    source_files: list[str]
+    """The paths and patterns that the affected corpora were read from."""
+    source_specs: list[dict[str, Any]]
+    """The specs by which those were read, oldest first."""
+    sheets: list[str]
+    """Where the annotation sheets of the affected corpora were written, or added from."""
+    other_source_files: list[str]
+    """The paths and patterns that all other corpora were read from."""
     run_ids: list[str]
+    """The runs that made the affected versions, their frames and their measurements."""
 
 
-def inventory(marked: Marked) -> Inventory:
+def take_inventory(selection: Selection) -> Inventory:
+    """Describe what is selected, without changing anything."""
+
     def rows(sql: str) -> Sequence[Any]:
-        return marked.run(sql).all()
+        return selection.execute(sql).all()
 
-    def files(condition: str) -> list[str]:
-        return marked.column(f"""
+    def source_files(condition: str) -> list[str]:
+        return selection.scalars(f"""
             SELECT DISTINCT jsonb_path_query(source, 'strict $.**.path', silent => true) #>> '{{}}'
             FROM store.corpus_versions WHERE {condition}
         """)
 
-    counted = {
-        "texts": "doomed_texts",
-        "predictions": """store.predictions
-            WHERE detector_id IN (TABLE doomed_detectors) OR text_id IN (TABLE doomed_texts)""",
-        "raw answers": "doomed_answers",
-        "frames": f"store.frames WHERE version_id IN ({_TOUCHED})",
-        "added labels": """store.labels WHERE NOT is_repeat AND (corpus, text_id) IN (
-            SELECT corpus, text_id FROM store.items JOIN doomed_items USING (version_id, position)
-            JOIN store.corpus_versions ON id = version_id)""",
-        "measurements": f"({MEASUREMENTS}) AS measured",
-        "students": "doomed_students",
-        "trained models": "store.trainings WHERE detector_id IN (TABLE doomed_detectors)",
-    }
+    example_count = _MAX_EXAMPLES if selection.request.kind == "texts" else 0
     return Inventory(
         corpora=rows(f"""
             SELECT corpus, count(*) AS versions, id IN (TABLE doomed_versions) AS whole
-            FROM store.corpus_versions WHERE id IN ({_TOUCHED}) OR id IN (TABLE doomed_versions)
+            FROM store.corpus_versions WHERE id IN ({AFFECTED_VERSIONS}) OR id IN (TABLE doomed_versions)
             GROUP BY 1, 3 ORDER BY 1, 3
         """),
         examples=rows(f"""
             SELECT DISTINCT item_id, text FROM store.items JOIN doomed_items USING (version_id, position)
             JOIN store.texts ON texts.id = text_id
             JOIN store.corpus_versions ON corpus_versions.id = version_id
-            WHERE corpus = :name ORDER BY 1, 2 LIMIT {_MOST_EXAMPLES * (marked.request.kind == "texts")}
+            WHERE corpus = :name ORDER BY 1, 2 LIMIT {example_count}
         """),
-        namesakes=rows("""
+        former_id_holders=rows("""
             SELECT DISTINCT item_id, text FROM store.items JOIN store.texts ON texts.id = text_id
             JOIN store.corpus_versions ON corpus_versions.id = version_id
             LEFT JOIN doomed_items USING (version_id, position)
@@ -80,15 +90,18 @@ def inventory(marked: Marked) -> Inventory:
                   SELECT text_id FROM store.items JOIN store.corpora USING (version_id) WHERE name = :name
               )
         """),
-        counts={name: rows(f"SELECT count(*) FROM {sql}")[0][0] for name, sql in counted.items()},
+        counts={
+            noun: selection.execute(f"SELECT count(*) FROM {clause}").scalar_one()
+            for noun, clause in _COUNTED_ROWS.items()
+        },
         results=rows("""
             SELECT DISTINCT corpus, detector FROM store.evaluations JOIN doomed_evaluations USING (id)
             JOIN store.corpus_versions ON corpus_versions.id = version_id ORDER BY 1, 2
         """),
-        models=marked.column(
+        models=selection.scalars(
             "SELECT identity FROM store.detectors JOIN doomed_detectors USING (id)"
         ),
-        holders=rows("""
+        corpora_sharing_texts=rows("""
             SELECT corpus, count(DISTINCT text_id) AS texts FROM store.items
             JOIN store.corpus_versions ON id = version_id
             LEFT JOIN doomed_items USING (version_id, position)
@@ -97,45 +110,45 @@ def inventory(marked: Marked) -> Inventory:
             )
             GROUP BY 1 ORDER BY 1
         """),
-        quoting=_rows_quoting(marked),
-        own_files=files(f"id IN ({_TOUCHED})"),
-        own_sources=marked.column(
-            f"SELECT source FROM store.corpus_versions WHERE id IN ({_TOUCHED}) ORDER BY id"
+        quoting_ids=_quoting_ids(selection),
+        source_files=source_files(f"id IN ({AFFECTED_VERSIONS})"),
+        source_specs=selection.scalars(
+            f"SELECT source FROM store.corpus_versions WHERE id IN ({AFFECTED_VERSIONS}) ORDER BY id"
         ),
-        own_sheets=marked.column(f"""
+        sheets=selection.scalars(f"""
             SELECT sheet FROM (
                 SELECT corpus, sheet FROM store.draws UNION SELECT corpus, path FROM store.sheets
-            ) AS sheets WHERE corpus IN (SELECT corpus FROM store.corpus_versions WHERE id IN ({_TOUCHED}))
+            ) AS sheets WHERE corpus IN ({_AFFECTED_CORPORA})
         """),
-        others_files=files(
-            f"corpus NOT IN (SELECT corpus FROM store.corpus_versions WHERE id IN ({_TOUCHED}))"
-        ),
-        run_ids=marked.column(f"""
-            SELECT run_id::text FROM store.corpus_versions WHERE id IN ({_TOUCHED})
-            UNION SELECT run_id::text FROM store.frames WHERE version_id IN ({_TOUCHED})
-            UNION SELECT run_id::text FROM store.measurements WHERE id IN ({MEASUREMENTS})
+        other_source_files=source_files(f"corpus NOT IN ({_AFFECTED_CORPORA})"),
+        run_ids=selection.scalars(f"""
+            SELECT run_id::text FROM store.corpus_versions WHERE id IN ({AFFECTED_VERSIONS})
+            UNION SELECT run_id::text FROM store.frames WHERE version_id IN ({AFFECTED_VERSIONS})
+            UNION SELECT run_id::text FROM store.measurements WHERE id IN ({AFFECTED_MEASUREMENTS})
             EXCEPT SELECT NULL
         """),
     )
 
 
-def _rows_quoting(marked: Marked) -> dict[str, list[str]]:
-    if not marked.column("SELECT id FROM doomed_texts LIMIT 1"):
+def _quoting_ids(selection: Selection) -> dict[str, list[str]]:
+    """Search every item that stays for a deleted text, in its own text and in its attributes."""
+    if not selection.scalars("SELECT id FROM doomed_texts LIMIT 1"):
         return {}
-    quotes, found = marked.quotes, {}
-    for row in marked.streamed("""
+    quotes = selection.quotes
+    ids_by_corpus: dict[str, set[str]] = {}
+    for row in selection.stream("""
         SELECT corpus, item_id, text, attributes::text FROM store.items
         JOIN store.texts ON texts.id = text_id JOIN store.corpus_versions ON corpus_versions.id = version_id
         LEFT JOIN doomed_items USING (version_id, position) WHERE doomed_items.position IS NULL
     """):
-        if quotes.are_in_data(f"{row.text}\n{row.attributes}"):
-            found.setdefault(row.corpus, set()).add(row.item_id)
-    return {corpus: sorted(ids) for corpus, ids in sorted(found.items())}
+        if quotes.found_in_data(f"{row.text}\n{row.attributes}"):
+            ids_by_corpus.setdefault(row.corpus, set()).add(row.item_id)
+    return {corpus: sorted(ids) for corpus, ids in sorted(ids_by_corpus.items())}
 
 
-def recorded_runs(marked: Marked) -> dict[str, dict[str, Any]]:
-    """In the form of Prefect's records."""
-    rows = marked.run("SELECT id::text, parameters, error, outcome FROM store.runs")
+def recorded_runs(selection: Selection) -> dict[str, dict[str, Any]]:
+    """Return the warehouse's runs by id, in the form of `prefect_records.recorded_runs`."""
+    rows = selection.execute("SELECT id::text, parameters, error, outcome FROM store.runs")
     return {
         row.id: {"parameters": [row.parameters, row.outcome], "said": [row.error or ""]}
         for row in rows

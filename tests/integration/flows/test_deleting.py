@@ -17,7 +17,7 @@ from affectbench.core.errors import UserError
 from affectbench.db.backup import back_up
 from affectbench.db.embedded import programs
 from affectbench.deletion import procedure
-from affectbench.deletion.quotations import Quotes
+from affectbench.deletion.quotations import QuoteFinder
 from affectbench.deletion.request import DeletionRequest
 from affectbench.generation.request import Translation
 from affectbench.runs.stopping import flush_to_prefect
@@ -316,4 +316,4 @@ LONG, SHORT = 'Ação da "Dona Maria" caiu hoje, e eu fiquei muito triste', "que
     ],
 )
 def test_a_text_is_found_however_it_is_quoted(content, is_quoted):
-    assert Quotes([LONG, SHORT]).are_in_message(content) == is_quoted
+    assert QuoteFinder([LONG, SHORT]).found_in_message(content) == is_quoted

@@ -138,7 +138,7 @@ def test_texts_without_labels_or_ids(tmp_path, name, content):
         ("a.csv", "text,label\na,joy\noi, tudo bem,joy", r"row 3: 3 cells.*tudo bem"),
         ("a.csv", "id,text,label\n1,a,joy\n2,joy", r"row 3: 2 cells for 3 columns"),
         ("a.csv", "id,text,label\n1,a,joy\n2,one line\nand another,joy", r"row 4: 2 cells"),
-        ("a.csv", "text,label\na;joy\nb;joy", r"row 2: 1 cells"),
+        ("a.csv", "text,label\na;joy\nb;joy", r"row 2: 1 cell for"),
         (
             "a.csv",
             'text,label\n"a, b",joy\n"open,joy\nb,joy\n',

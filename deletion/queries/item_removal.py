@@ -1,21 +1,22 @@
-"""Takes texts out of corpus versions that stay, and closes the gaps that they leave."""
+"""Removing items from the corpus versions that stay, and renumbering the remaining ones."""
 
-from .marking import Marked
+from .selection import Selection
 
-_GONE = "SELECT items.* FROM store.items JOIN doomed_items USING (version_id, position)"
+_DELETED_ITEMS = "SELECT items.* FROM store.items JOIN doomed_items USING (version_id, position)"
 _SHRUNK_SAMPLES = f"""
     SELECT id, evaluations.version_id, detector, detector_id, status, requested_at,
            n - count(*) FILTER (WHERE sample_place BETWEEN 1 AND n) AS new_n,
            unlabelled - count(*) FILTER (WHERE sample_place BETWEEN -unlabelled AND -1) AS new_unlabelled
-    FROM store.evaluations JOIN ({_GONE}) AS gone USING (version_id)
+    FROM store.evaluations JOIN ({_DELETED_ITEMS}) AS gone USING (version_id)
     WHERE version_id = ANY (:versions) AND id NOT IN (TABLE doomed_evaluations)
     GROUP BY id
 """
+"""The evaluations of versions that lose items, with their sample sizes after the deletion."""
 
 
-def mark_needless_samples(marked: Marked) -> None:
-    """Those that become empty, or the same as another."""
-    marked.add(
+def select_redundant_evaluations(selection: Selection) -> None:
+    """Select the evaluations whose sample becomes empty, or equal to that of another evaluation."""
+    selection.add(
         "evaluations",
         f"""
         SELECT id FROM (
@@ -25,36 +26,45 @@ def mark_needless_samples(marked: Marked) -> None:
             ) AS place FROM ({_SHRUNK_SAMPLES}) AS shrunk
         ) AS ranked WHERE place > 1 OR new_n + new_unlabelled = 0
         """,
-        versions=list(marked.training_hashes),
+        versions=list(selection.training_hashes),
     )
 
 
-def shrink_versions(marked: Marked) -> None:
-    for version_id, training_hash in marked.training_hashes.items():
-        values = {"version": version_id, "versions": [version_id], "training_hash": training_hash}
-        values["content_hash"] = marked.content_hashes.get(version_id)
+def remove_items(selection: Selection) -> None:
+    """Remove the selected items from each version that stays, and update its counts and hashes."""
+    for version_id, training_hash in selection.training_hashes.items():
+        values = {
+            "version": version_id,
+            "versions": [version_id],
+            "training_hash": training_hash,
+            "content_hash": selection.content_hashes.get(version_id),
+        }
         for statement in _STATEMENTS:
-            marked.run(statement, **values)
+            selection.execute(statement, **values)
 
 
-# Unique numbers pass through negative ones, so that no two rows meet on the way.
+# A number under a unique constraint is first made negative, so that no two rows clash meanwhile.
 _STATEMENTS = [
+    # Record the digests of the texts that the corpus loses.
     f"""
     INSERT INTO store.deleted_texts
-    SELECT corpus, digest FROM ({_GONE}) AS gone JOIN store.texts ON texts.id = text_id
+    SELECT corpus, digest FROM ({_DELETED_ITEMS}) AS gone JOIN store.texts ON texts.id = text_id
     JOIN store.corpus_versions ON corpus_versions.id = version_id
     WHERE version_id = :version ON CONFLICT DO NOTHING
     """,
+    # Shrink the samples of the evaluations.
     f"""
     UPDATE store.evaluations SET n = -1 - new_n, unlabelled = new_unlabelled
     FROM ({_SHRUNK_SAMPLES}) AS shrunk WHERE shrunk.id = evaluations.id
     """,
     "UPDATE store.evaluations SET n = -1 - n WHERE n < 0",
+    # Delete the items and their votes.
     f"""
     DELETE FROM store.votes WHERE version_id = :version
-      AND (version_id, item_id) IN (SELECT version_id, item_id FROM ({_GONE}) AS gone)
+      AND (version_id, item_id) IN (SELECT version_id, item_id FROM ({_DELETED_ITEMS}) AS gone)
     """,
     "DELETE FROM store.items WHERE version_id = :version AND (version_id, position) IN (TABLE doomed_items)",
+    # Close the gaps in the positions, the sampling order and the group numbers.
     """
     WITH placed AS (
         SELECT position, duplicate_group, text_group,
@@ -74,6 +84,7 @@ _STATEMENTS = [
     FROM grouped WHERE version_id = :version AND items.position = grouped.position
     """,
     "UPDATE store.items SET position = -position WHERE version_id = :version",
+    # Update the version. Its content hash must stay unique within its corpus.
     """
     UPDATE store.corpus_versions
     SET (texts, scored_texts, labelled_texts, groups) = (

@@ -7,15 +7,19 @@ from typing import Any, Protocol
 from .errors import UserError
 
 _CHARACTERS_PER_TOKEN = 3.5
+_CHAT_TEMPLATE_TOKENS = 20
 PROVISIONAL = ("too_long", "failed")
-"""What an endpoint says for free, and may stop saying. These are asked again by the next run."""
+"""Finish reasons that cost nothing and may be temporary, so the next run asks again."""
 UNASKED = "unasked"
 """The finish reason that a dry run gives in place of an answer."""
 HARMLESS_TEXT = "Good morning."
+"""A text that no server refuses, to tell a refused text from a failing server."""
 
 
 @dataclass(frozen=True)
 class Request:
+    """One prompt for a language model, with its decoding settings."""
+
     prompt: str
     max_tokens: int
     temperature: float
@@ -28,12 +32,13 @@ class Request:
     """Asks for the likelihood of each of these answers, instead of a generated one."""
 
     def estimated_prompt_tokens(self) -> int:
-        return round(len(self.prompt) / _CHARACTERS_PER_TOKEN) + 20  # for the chat template
+        """Estimate the prompt's length in tokens from its characters, without a tokenizer."""
+        return round(len(self.prompt) / _CHARACTERS_PER_TOKEN) + _CHAT_TEMPLATE_TOKENS
 
 
 @dataclass(frozen=True, kw_only=True)
 class TranslationRequest(Request):
-    """For a sequence-to-sequence model. Its prompt is the text alone."""
+    """A request for a sequence-to-sequence model, whose prompt is the text alone."""
 
     source: str
     target: str
@@ -42,6 +47,8 @@ class TranslationRequest(Request):
 
 @dataclass(frozen=True)
 class Answer:
+    """A model's raw reply to one request, with the tokens and time that it took."""
+
     text: str
     finish_reason: str
     """stop; length, if it was cut off; too_long, if the prompt did not fit; refused; or failed."""
@@ -49,34 +56,48 @@ class Answer:
     completion_tokens: int = 0
     reasoning: str | None = None
     likelihoods: list[float] | None = None
+    """One for each of the request's `choices`, if it had any."""
     key: bytes = b""
     """The hash of the model and the request, under which it is stored."""
     seconds: float = 0.0
 
 
 class Outage(UserError):
-    """The model could not be asked. That is no answer, so the texts stay pending."""
+    """The model could not be reached. This is not an answer, so the texts stay pending."""
 
 
 Arrivals = list[tuple[int | None, Answer]]
-"""Answers with the index of their request, or None for a reply that only has to be paid for."""
+"""Answers, each with the index of its request. None marks a reply that is billed but not used."""
 
 
 class Backend(Protocol):
-    def answers(self, requests: Iterable[Request], harmless: Request) -> Iterator[Arrivals]:
-        """Yields answers as they arrive. It takes a request only when it is about to send it.
+    """Runs requests on a model, locally or through an endpoint."""
 
-        `harmless` is like the others, with a text that no server minds.
+    def answers(self, requests: Iterable[Request], harmless: Request) -> Iterator[Arrivals]:
+        """Yield answers as they arrive, in any order.
+
+        Args:
+            requests: Consumed lazily: a request is taken only when it is about to be sent.
+            harmless: A request like the others, but about a text that no server refuses.
         """
         ...
 
 
 class Chat(Protocol):
+    """What detectors and generators call to get a language model's answers."""
+
     def ask(
         self,
         requests: Sequence[Request],
         harmless: Request,
         without_quotes: Callable[[int, Answer], Answer] | None = None,
     ) -> list[Answer]:
-        """`without_quotes` makes the answer to a request fit to be kept where its text may not be."""
+        """Return an answer for each request, in order.
+
+        Args:
+            requests: What to ask.
+            harmless: A request like the others, but about a text that no server refuses.
+            without_quotes: Given a request's index and its answer, returns an answer that may be
+                stored even where the text itself may not.
+        """
         ...

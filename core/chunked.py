@@ -1,4 +1,11 @@
-"""A table of any length, of which one chunk of rows or one column is in memory at a time."""
+"""An out-of-core table, of which one chunk of rows or one column is in memory at a time.
+
+This module, with its spill buffer and its hash partitioning, exists because of two requirements.
+Peak memory must barely grow with the corpus (`make scale`), and a killed process must leave no
+user's texts on disk. The streaming engine of polars 2.2 meets only one at a time. By default it
+holds every distinct text in memory to group or sort by it. Under `POLARS_OOC_MEMORY_BUDGET_MB` it
+can stay bounded, but spills to named files, which survive a kill. Our spill file has no name.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,184 +15,226 @@ from itertools import accumulate, pairwise
 import numpy as np
 import polars as pl
 
-from .shelf import Piece, Shelf
+from .shelf import ChunkLoader, Shelf
 
 CHUNK_ROWS = 20_000
-CellWise = Callable[[pl.Series], pl.Series]
-"""It is given one chunk at a time, so its result for a cell must not depend on other cells."""
+Elementwise = Callable[[pl.Series], pl.Series]
+"""A function of one chunk of a column. Its result for a cell must not depend on other cells."""
 
 
 def chunk_rows() -> int:
+    """Return the number of rows in a chunk. It is a function so that tests can patch the size."""
     return CHUNK_ROWS
 
 
 def blocks(count: int, chunks: int = 1) -> Iterator[slice]:
-    """This many rows, so many chunks at a time. No rows make one empty block."""
+    """Yield consecutive slices that cover `count` rows, each `chunks` chunks long.
+
+    Zero rows give one empty slice.
+    """
     size = CHUNK_ROWS * chunks
-    return (slice(at, min(at + size, count)) for at in range(0, max(count, 1), size))
+    return (slice(start, min(start + size, count)) for start in range(0, max(count, 1), size))
 
 
-def coded(chunks: Iterable[pl.Series]) -> tuple[list[str], np.ndarray]:
-    """The distinct cells in order of appearance, and the place of each row's among them."""
-    places: dict[str, int] = {}
-    codes = []
+def factorize(chunks: Iterable[pl.Series]) -> tuple[list[str], np.ndarray]:
+    """Return a column's distinct values in order of appearance, and each row's index into them."""
+    code_of: dict[str, int] = {}
+    row_codes = []
     for cells in chunks:
-        own = cells.unique(maintain_order=True)
-        found = pl.Series([places.setdefault(cell, len(places)) for cell in own], dtype=pl.Int32)
-        codes.append(cells.replace_strict(own, found) if len(cells) else found)
-    return list(places), pl.concat(codes).to_numpy()
+        distinct = cells.unique(maintain_order=True)
+        codes = pl.Series(
+            [code_of.setdefault(cell, len(code_of)) for cell in distinct], dtype=pl.Int32
+        )
+        row_codes.append(cells.replace_strict(distinct, codes) if len(cells) else codes)
+    return list(code_of), pl.concat(row_codes).to_numpy()
 
 
 @dataclass(frozen=True)
 class ChunkedTable:
-    pieces: Mapping[str, Sequence[Piece]]
-    """For each column, a piece for each chunk."""
+    """An immutable table whose columns are stored in chunks and loaded on demand.
+
+    Selecting, renaming, filtering and concatenating copy no cells. Methods that compute new cells
+    store them in the table's spill buffer.
+    """
+
+    loaders: Mapping[str, Sequence[ChunkLoader]]
+    """For each column, a loader for each chunk."""
     sizes: Sequence[int]
-    """Only a table without rows has an empty chunk."""
-    shelf: Shelf
+    """The number of rows in each chunk. Only a table without rows has an empty chunk."""
+    buffer: Shelf
 
     @staticmethod
     def of(frame: pl.DataFrame) -> "ChunkedTable":
-        """A table that is in memory, and stays there."""
-        whole = len(frame) <= CHUNK_ROWS
-        return ChunkedTable.shelved([frame] if whole else frame.iter_slices(CHUNK_ROWS), Shelf())
+        """Wrap a data frame. The table, and those derived from it, stay in memory."""
+        chunks = [frame] if len(frame) <= CHUNK_ROWS else frame.iter_slices(CHUNK_ROWS)
+        return ChunkedTable.shelved(chunks, Shelf())
 
     @staticmethod
-    def shelved(chunks: Iterable[pl.DataFrame], shelf: Shelf) -> "ChunkedTable":
-        pieces: dict[str, list[Piece]] = {}
+    def shelved(chunks: Iterable[pl.DataFrame], buffer: Shelf) -> "ChunkedTable":
+        """Build a table from frames with the same columns, storing each in `buffer` as it comes."""
+        loaders: dict[str, list[ChunkLoader]] = {}
         sizes = []
         for chunk in chunks:
             sizes.append(len(chunk))
             for cells in chunk:
-                pieces.setdefault(cells.name, []).append(shelf.keep(cells))
-        return ChunkedTable(pieces, sizes, shelf)._without_empty_chunks()
+                loaders.setdefault(cells.name, []).append(buffer.store(cells))
+        return ChunkedTable(loaders, sizes, buffer)._without_empty_chunks()
 
     @staticmethod
-    def stacked(frames: Sequence["ChunkedTable"]) -> "ChunkedTable":
-        """One below the other. A column that some lack is null there, and must hold strings."""
-        names = dict.fromkeys(name for frame in frames for name in frame.columns)
-        full = [f.with_values({n: None for n in names if n not in f.pieces}) for f in frames]
-        pieces = {name: [piece for f in full for piece in f.pieces[name]] for name in names}
-        sizes = [size for frame in frames for size in frame.sizes]
-        return ChunkedTable(pieces, sizes, frames[0].shelf)._without_empty_chunks()
+    def concat(tables: Sequence["ChunkedTable"]) -> "ChunkedTable":
+        """Stack tables vertically. A column that some lack is null there, and must hold strings."""
+        names = dict.fromkeys(name for table in tables for name in table.columns)
+        loaders: dict[str, list[ChunkLoader]] = {name: [] for name in names}
+        sizes = []
+        for table in tables:
+            padded = table.with_values({name: None for name in names if name not in table.loaders})
+            for name in names:
+                loaders[name] += padded.loaders[name]
+            sizes += table.sizes
+        return ChunkedTable(loaders, sizes, tables[0].buffer)._without_empty_chunks()
 
     def _without_empty_chunks(self) -> "ChunkedTable":
-        kept = [at for at, size in enumerate(self.sizes) if size] or [0]
-        pieces = {name: [own[at] for at in kept] for name, own in self.pieces.items()}
-        return ChunkedTable(pieces, [self.sizes[at] for at in kept], self.shelf)
+        # A table without rows keeps one chunk, which carries the columns' types.
+        kept = [index for index, size in enumerate(self.sizes) if size] or [0]
+        loaders = {name: [column[i] for i in kept] for name, column in self.loaders.items()}
+        return ChunkedTable(loaders, [self.sizes[i] for i in kept], self.buffer)
 
     @property
     def columns(self) -> list[str]:
-        return list(self.pieces)
+        """The column names, in order."""
+        return list(self.loaders)
 
     def __len__(self) -> int:
         return sum(self.sizes)
 
     def __getitem__(self, name: str) -> pl.Series:
-        """A whole column. For one that may hold long strings, `each` and `cells` take less memory."""
+        """Load a whole column. For long strings, `cells` and `evaluate` take less memory."""
         return pl.concat(self.cells(name))
 
     def spans(self) -> list[slice]:
-        """The rows of each chunk."""
-        return [slice(*ends) for ends in pairwise(accumulate(self.sizes, initial=0))]
+        """Return the range of rows that each chunk covers."""
+        return [slice(start, stop) for start, stop in pairwise(accumulate(self.sizes, initial=0))]
 
     def cells(self, name: str) -> Iterator[pl.Series]:
-        return (piece().alias(name) for piece in self.pieces[name])
+        """Yield one column, a chunk at a time."""
+        return (load().alias(name) for load in self.loaders[name])
 
-    def each(self, name: str, function: CellWise) -> pl.Series:
-        """A number or a truth for each cell of a column."""
+    def evaluate(self, name: str, function: Elementwise) -> pl.Series:
+        """Apply a function to a column, and return the result in memory.
+
+        The result should be small for each row, such as a number or a boolean.
+        """
         return pl.concat(map(function, self.cells(name)))
 
-    def _chunk(self, at: int) -> pl.DataFrame:
-        return pl.DataFrame({name: own[at]() for name, own in self.pieces.items()})
+    def _load_chunk(self, index: int) -> pl.DataFrame:
+        return pl.DataFrame({name: column[index]() for name, column in self.loaders.items()})
 
     def chunks(self) -> Iterator[pl.DataFrame]:
-        return map(self._chunk, range(len(self.sizes)))
+        """Yield all columns, a chunk at a time."""
+        return map(self._load_chunk, range(len(self.sizes)))
 
     def slices(self, size: int) -> Iterator[pl.DataFrame]:
-        """Runs of just this many rows, and then the rest, wherever the chunks end."""
-        waiting = None
+        """Yield frames of exactly `size` rows and then the remainder, wherever the chunks end."""
+        pending = None
         for chunk in self.chunks():
-            waiting = chunk if waiting is None else waiting.vstack(chunk)
-            while len(waiting) >= size:
-                yield waiting.head(size)
-                waiting = waiting.slice(size)
-        if waiting is not None and len(waiting):
-            yield waiting
+            pending = chunk if pending is None else pending.vstack(chunk)
+            while len(pending) >= size:
+                yield pending.head(size)
+                pending = pending.slice(size)
+        if pending is not None and len(pending):
+            yield pending
 
     def collect(self) -> pl.DataFrame:
+        """Load the whole table into memory."""
         return pl.concat(self.chunks())
 
     def take(self, rows: np.ndarray) -> pl.DataFrame:
-        """At least one row, in any order. Each chunk that holds some is fetched once."""
-        wanted, order = np.unique(rows, return_inverse=True)
+        """Load the rows at these indices, reading each chunk at most once.
+
+        The indices may repeat and come in any order. There must be at least one.
+        """
+        sorted_rows, order = np.unique(rows, return_inverse=True)
         starts = np.cumsum([0, *self.sizes])
-        shares = np.split(wanted, np.searchsorted(wanted, starts[1:-1]))
-        parts = (self._chunk(at)[own - starts[at]] for at, own in enumerate(shares) if len(own))
+        rows_by_chunk = np.split(sorted_rows, np.searchsorted(sorted_rows, starts[1:-1]))
+        parts = (
+            self._load_chunk(index)[wanted - starts[index]]
+            for index, wanted in enumerate(rows_by_chunk)
+            if len(wanted)
+        )
         return pl.concat(parts)[order]
 
     def gather(self, rows: np.ndarray) -> "ChunkedTable":
-        return ChunkedTable.shelved(
-            (self.take(rows[block]) for block in blocks(len(rows))), self.shelf
-        )
+        """Return the rows at these indices as a chunked table, where `take` would be too large."""
+        chunks = (self.take(rows[block]) for block in blocks(len(rows)))
+        return ChunkedTable.shelved(chunks, self.buffer)
 
     def filter(self, rows: pl.Series | np.ndarray) -> "ChunkedTable":
-        wanted = pl.Series(rows).fill_null(False)
-        if wanted.all():
+        """Keep the rows where a boolean mask is true. It is applied when a chunk is loaded."""
+        is_kept = pl.Series(rows).fill_null(False)
+        if is_kept.all():
             return self
-        masks = [wanted[span] for span in self.spans()]
-        pieces = {
-            name: [partial(_filtered, *pair) for pair in zip(own, masks, strict=True)]
-            for name, own in self.pieces.items()
+        masks = [is_kept[span] for span in self.spans()]
+        loaders = {
+            name: [
+                partial(_load_filtered, load, mask)
+                for load, mask in zip(column, masks, strict=True)
+            ]
+            for name, column in self.loaders.items()
         }
         sizes = [int(mask.sum()) for mask in masks]
-        return ChunkedTable(pieces, sizes, self.shelf)._without_empty_chunks()
+        return ChunkedTable(loaders, sizes, self.buffer)._without_empty_chunks()
 
     def map(self, function: Callable[[pl.DataFrame], pl.DataFrame]) -> "ChunkedTable":
-        """What the function makes of a row must not depend on other rows."""
-        return ChunkedTable.shelved(map(function, self.chunks()), self.shelf)
+        """Apply a function to each chunk. Its result for a row must not depend on other rows."""
+        return ChunkedTable.shelved(map(function, self.chunks()), self.buffer)
 
     def select(self, *names: str, **renamed: str) -> "ChunkedTable":
+        """Keep only these columns. A keyword gives a column a new name: `new="old"`."""
         return self.renamed({name: name for name in names} | renamed)
 
     def renamed(self, sources: Mapping[str, str]) -> "ChunkedTable":
-        """Only these columns, each with the cells of its source."""
-        return replace(self, pieces={name: self.pieces[old] for name, old in sources.items()})
+        """Keep only the columns of a mapping from new names to old ones."""
+        return replace(self, loaders={new: self.loaders[old] for new, old in sources.items()})
 
     def drop(self, names: Iterable[str]) -> "ChunkedTable":
+        """Remove these columns, ignoring names that the table lacks."""
         unwanted = set(names)
-        return self.select(*(name for name in self.pieces if name not in unwanted))
+        return self.select(*(name for name in self.loaders if name not in unwanted))
 
     def beside(self, other: "ChunkedTable") -> "ChunkedTable":
-        """With the columns of a table whose chunks end where ours do."""
+        """Add the columns of a table that has the same chunk sizes."""
         assert list(other.sizes) == list(self.sizes)
-        return replace(self, pieces={**self.pieces, **other.pieces})
+        return replace(self, loaders={**self.loaders, **other.loaders})
 
     def with_chunks(self, name: str, chunks: Iterable[pl.Series]) -> "ChunkedTable":
-        return replace(self, pieces={**self.pieces, name: list(map(self.shelf.keep, chunks))})
+        """Add or replace a column, given as one series for each of the table's chunks."""
+        column = [self.buffer.store(cells) for cells in chunks]
+        return replace(self, loaders={**self.loaders, name: column})
 
     def with_columns(self, *columns: pl.Series) -> "ChunkedTable":
-        frame = self
+        """Add or replace columns, each given as a whole, named series."""
+        table = self
         for cells in columns:
             assert len(cells) == len(self)
-            frame = frame.with_chunks(cells.name, (cells[span] for span in self.spans()))
-        return frame
+            table = table.with_chunks(cells.name, (cells[span] for span in self.spans()))
+        return table
 
     def with_values(self, values: Mapping[str, str | None]) -> "ChunkedTable":
-        """Columns with one string throughout."""
-        added = {
-            name: [partial(_repeated, value, size) for size in self.sizes]
+        """Add or replace string columns that hold the same value in every row."""
+        constants = {
+            name: [partial(_constant_series, value, size) for size in self.sizes]
             for name, value in values.items()
         }
-        return replace(self, pieces={**self.pieces, **added})
+        return replace(self, loaders={**self.loaders, **constants})
 
-    def changed(self, name: str, function: CellWise) -> "ChunkedTable":
+    def transform(self, name: str, function: Elementwise) -> "ChunkedTable":
+        """Replace a column with the result of applying a function to it."""
         return self.with_chunks(name, map(function, self.cells(name)))
 
 
-def _filtered(piece: Piece, mask: pl.Series) -> pl.Series:
-    return piece().filter(mask)
+def _load_filtered(load: ChunkLoader, mask: pl.Series) -> pl.Series:
+    return load().filter(mask)
 
 
-def _repeated(value: str | None, size: int) -> pl.Series:
+def _constant_series(value: str | None, size: int) -> pl.Series:
     return pl.Series([value], dtype=pl.String).new_from_index(0, size)

@@ -1,4 +1,4 @@
-"""A corpus on its way from a file or a model to the warehouse."""
+"""The types that describe a corpus: its task, its items, its folds and its training examples."""
 
 import hashlib
 import json
@@ -16,6 +16,7 @@ from .labels import NOT_ANNOTATED, LabelOrigin
 from .repeats import are_first
 
 VOTES = {**dict.fromkeys(("item_id", "annotator", "emotion"), pl.String), "present": pl.Boolean}
+"""The schema of a table of annotators' votes."""
 FOLDS = 5
 _ROWS_IN_A_DIGEST = 50_000  # Stored hashes depend on it.
 
@@ -33,25 +34,38 @@ class DetectionTask:
     """Where the labels are groups, the emotions in each."""
 
     def sources(self, named: Sequence[str]) -> dict[str, list[str]]:
-        """For each group, the emotions of a detector that stand for it. Empty if none needs mapping."""
+        """Map each of the task's groups to those of a detector's emotions that belong to it.
+
+        Args:
+            named: The emotions that the detector predicts.
+
+        Returns:
+            The mapping, which is empty if the detector's emotions can be used as they are.
+        """
         grouped = {emotion for emotions in self.members.values() for emotion in emotions}
-        found = {
-            name: [e for e in named if e in emotions or (e == name and e not in grouped)]
-            for name, emotions in self.members.items()
-        }
-        found = {name: emotions for name, emotions in found.items() if emotions}
-        is_direct = all(emotions == [name] for name, emotions in found.items())
-        return {} if is_direct or tuple(named) == self.emotions else found
+        sources = {}
+        for group, members in self.members.items():
+            matching = [
+                emotion
+                for emotion in named
+                if emotion in members or (emotion == group and emotion not in grouped)
+            ]
+            if matching:
+                sources[group] = matching
+        is_identity = all(emotions == [group] for group, emotions in sources.items())
+        return {} if is_identity or tuple(named) == self.emotions else sources
 
 
 @dataclass(frozen=True)
 class Corpus:
+    """A corpus on its way from a file or a model to the warehouse."""
+
     name: str
     task: DetectionTask
     rows: ChunkedTable
     """item_id, text, split, attributes (JSON); in a derived corpus also origin_text_id."""
     gold: np.ndarray
-    """A row an item and a column an emotion: PRESENT, ABSENT or NOT_ANNOTATED."""
+    """Shape (items, emotions), with the values PRESENT, ABSENT and NOT_ANNOTATED."""
     label_origin: LabelOrigin = "unstated"
     credit: str = ""
     terms: str = ""
@@ -59,16 +73,16 @@ class Corpus:
     """How it was made. Recorded, but no part of its content hash."""
     parent_version_id: int | None = None
     is_sample: bool = False
-    """Whether it was translated or generated under --limit."""
+    """Whether it was translated or generated with a limit on its texts."""
     votes: pl.DataFrame | None = None
-    """With the columns of VOTES."""
+    """The annotators' individual votes, with the schema VOTES."""
     nul_bytes_removed: int = 0
     group_column: str | None = None
     """The attribute whose texts belong together, such as an author."""
     encodings: dict[str, str] = field(default_factory=dict)
     """For each of its text files, the encoding that it was read in."""
     deleted_when_raw: Collection[str] = ()
-    """The digests of its texts that were deleted before they were repaired."""
+    """The digests of its repaired texts whose raw form the user has deleted."""
 
     @cached_property
     def items(self) -> pl.DataFrame:
@@ -76,44 +90,44 @@ class Corpus:
         return self.rows.collect()
 
     def subset(self, rows: np.ndarray) -> "Corpus":
-        kept, votes = self.rows.filter(rows), self.votes
+        """Return the items that a boolean mask selects, with their labels and votes."""
+        kept = self.rows.filter(rows)
+        votes = self.votes
         if votes is not None:
             votes = votes.filter(votes["item_id"].is_in(kept["item_id"].implode()))
         return replace(self, rows=kept, gold=self.gold[rows], votes=votes)
 
     def source_without_counts(self) -> dict[str, Any]:
-        """For a corpus that is no longer as its files give it, and so need not have their counts."""
+        """Return `source` without the expected counts, which no longer hold once it is changed."""
         return {name: value for name, value in self.source.items() if name != "expect"}
 
     @cached_property
     def group_keys(self) -> ChunkedTable | None:
-        """With one column, `key`."""
+        """Each item's value of `group_column`, as the column `key`. None without a group column."""
         if not self.group_column:
             return None
-        wanted = pl.Struct({self.group_column: pl.String})
-        return self.rows.select(key="attributes").changed(
-            "key", lambda cells: cells.str.json_decode(wanted).struct.unnest().to_series()
-        )
+        schema = pl.Struct({self.group_column: pl.String})
+
+        def extract_key(attributes: pl.Series) -> pl.Series:
+            return attributes.str.json_decode(schema).struct.unnest().to_series()
+
+        return self.rows.select(key="attributes").transform("key", extract_key)
 
     def content_hash(self) -> str:
+        """Hash everything that makes a version distinct: its task, items, labels and votes."""
         tables = [self.rows] if self.votes is None else [self.rows, ChunkedTable.of(self.votes)]
-        return digest(
-            [
-                self.label_origin,
-                self.is_sample,
-                self.labelled_hash(),
-                *(_frame_hash(table) for table in tables),
-            ]
-        )
+        table_hashes = [_table_hash(table) for table in tables]
+        return digest([self.label_origin, self.is_sample, self._examples_hash(), *table_hashes])
 
     def training_hash(self) -> str:
-        """Changes only with what a detector would be trained on."""
+        """Hash only what a detector would be trained on, so that other changes keep its models."""
         if "train" not in self._splits or len(self._splits) == 1:
             labelled = self.labelled_rows()
-            return self.labelled_hash(labelled if labelled.any() else None)
-        return self.labelled_hash(~self.scored_rows())
+            return self._examples_hash(labelled if labelled.any() else None)
+        return self._examples_hash(~self.scored_rows())
 
     def labelled_rows(self) -> np.ndarray:
+        """Mark the items that are annotated for at least one emotion."""
         return self.gold.max(axis=1, initial=NOT_ANNOTATED) != NOT_ANNOTATED
 
     @cached_property
@@ -121,62 +135,75 @@ class Corpus:
         return {split for cells in self.rows.cells("split") for split in cells.unique()}
 
     def scored_split(self) -> str | None:
-        """The held-out split. Without one, every text is scored, by cross-validation."""
+        """Return the held-out split, or None if every text is scored by cross-validation."""
         if "train" not in self._splits:
             return None
         return next((split for split in ("test", "dev") if split in self._splits), None)
 
     def scored_rows(self) -> np.ndarray:
-        if split := self.scored_split():
-            return self.rows.each("split", lambda splits: splits.eq_missing(split)).to_numpy()
-        return np.ones(len(self.rows), bool)
+        """Mark the items that a benchmark scores."""
+        split = self.scored_split()
+        if split is None:
+            return np.ones(len(self.rows), bool)
+        return self.rows.evaluate("split", lambda splits: splits.eq_missing(split)).to_numpy()
 
     def seeds(self, column: str) -> np.ndarray:
-        """Each cell's `text_seed`."""
-        seeds = self.rows.each(column, lambda cells: pl.Series(list(map(text_seed, cells))))
+        """Return the `text_seed` of each cell of a column."""
+        seeds = self.rows.evaluate(column, lambda cells: pl.Series(list(map(text_seed, cells))))
         return seeds.to_numpy()
 
     def attribute_names(self) -> list[str]:
-        return list(json.loads(next(self.rows.cells("attributes"))[0]))
+        """Return the names of the attributes, which are the same for all items."""
+        first_chunk = next(self.rows.cells("attributes"))
+        return list(json.loads(first_chunk[0]))
 
-    def labelled_hash(self, rows: np.ndarray | None = None) -> str:
+    def _examples_hash(self, rows: np.ndarray | None = None) -> str:
+        """Hash the task with the texts, splits, labels and group keys of a mask's rows, or all."""
         rows = np.ones(len(self.rows), bool) if rows is None else rows
-        texts = _frame_hash(self.rows.select("text", "split").filter(rows))
+        texts = _table_hash(self.rows.select("text", "split").filter(rows))
         labels = hashlib.sha256()
         for block in blocks(len(rows)):
             labels.update(self.gold[block][rows[block]].astype(np.int8).tobytes())
+        # Empty `members` are left out, as they are in the hashes that are already stored.
         task = {name: value for name, value in vars(self.task).items() if value != {}}
-        keys = [] if self.group_keys is None else [_frame_hash(self.group_keys.filter(rows))]
+        keys = [] if self.group_keys is None else [_table_hash(self.group_keys.filter(rows))]
         return digest([task, texts, labels.hexdigest(), *keys])
 
 
-def _frame_hash(frame: ChunkedTable) -> str:
+def _table_hash(table: ChunkedTable) -> str:
     hashed = hashlib.sha256()
-    for part in frame.slices(_ROWS_IN_A_DIGEST):
+    for part in table.slices(_ROWS_IN_A_DIGEST):
         hashed.update(digest(part.rows()).encode())
     return hashed.hexdigest()
 
 
 @dataclass(frozen=True)
 class Arrangement:
-    """For each item, the index of the first item of its group, and its fold."""
+    """The groups and the cross-validation fold of each item of a corpus.
+
+    A group is identified by the index of its first item.
+    """
 
     duplicates: np.ndarray
+    """The groups of near-duplicates."""
     groups: np.ndarray
-    """Each author's texts, with their near-duplicates."""
+    """The independent units: each author's texts, with their near-duplicates."""
     folds: np.ndarray
     labelled: np.ndarray
+    """Whether each item has any label."""
 
     @property
     def count(self) -> int:
+        """The number of independent groups."""
         return int(are_first(self.groups).sum())
 
     @property
     def folds_hash(self) -> str:
-        """Of the labelled items alone, so that no model changes when others arrive."""
+        """A hash of the labelled items' folds, so that new unlabelled items change no model."""
         return hashlib.sha256(self.folds[self.labelled].astype(np.int8).tobytes()).hexdigest()
 
     def frame(self) -> pl.DataFrame:
+        """Return the columns as `store.items` holds them, where positions count from 1."""
         return pl.DataFrame(
             {
                 "duplicate_group": self.duplicates + 1,
@@ -188,9 +215,10 @@ class Arrangement:
 
 @dataclass(frozen=True)
 class Sample:
-    """How many of a corpus's scored texts a benchmark takes, each kind in a fixed shuffle.
+    """How many labelled and unlabelled texts a benchmark takes from a corpus's scored ones.
 
-    An item's `sample_place` is 1, 2, 3 if it has labels, and -1, -2, -3 if it has none.
+    Each kind is taken in a fixed shuffled order, which an item's `sample_place` records: 1, 2, 3
+    and so on if it has labels, and -1, -2, -3 if it has none.
     """
 
     labelled: int
@@ -201,6 +229,7 @@ class Sample:
 
     @property
     def places(self) -> range:
+        """The values of `sample_place` that the sample covers. No item has the value 0."""
         return range(-self.unlabelled or 1, self.labelled + 1)
 
 
@@ -209,51 +238,63 @@ class Examples:
     """Labelled texts to learn from. They never include the texts to be scored."""
 
     given_texts: list[str] | Callable[[], list[str]]
-    """A function is called only if `texts` is read. A baseline learns from the labels alone."""
+    """The texts, or a function that loads them on first use. Baselines need only the labels."""
     gold: np.ndarray
+    """Shape (texts, emotions), with the values PRESENT, ABSENT and NOT_ANNOTATED."""
     is_dev: np.ndarray
+    """Whether each text is in the dev split."""
     group_keys: list[str | None] | None = None
     """Each text's value in the corpus's group column, if it has one."""
     corpora: np.ndarray | None = None
-    """If they are from several corpora, the number of each text's. 0 is the one that leads."""
+    """If several corpora are pooled, the index of each text's corpus. 0 is the primary one."""
     languages: tuple[str, ...] = ()
     """The language of each of those corpora."""
 
     @cached_property
     def texts(self) -> list[str]:
+        """The texts, loaded on first use."""
         return self.given_texts() if callable(self.given_texts) else self.given_texts
 
     def __len__(self) -> int:
         return len(self.gold)
 
     def text_languages(self, otherwise: str) -> list[str]:
+        """Return each text's language, which is `otherwise` unless several corpora are pooled."""
         if self.corpora is None:
             return [otherwise] * len(self)
         return [self.languages[number] for number in self.corpora]
 
     def gold_to_tune_on(self) -> np.ndarray:
-        """For calibration and thresholds: the leading corpus's labels, and the others' only for the
-        emotions that it lacks. How common an emotion is does not carry over between corpora.
+        """Return the labels to fit calibration and thresholds on.
+
+        Prevalence does not carry over between corpora. So the labels of other corpora count only
+        for the emotions that the primary corpus lacks.
         """
         if self.corpora is None:
             return self.gold
-        leads = self.corpora == 0
-        is_led = (self.gold[leads] != NOT_ANNOTATED).any(axis=0)
-        return np.where(~leads[:, None] & is_led, NOT_ANNOTATED, self.gold)
+        is_primary = self.corpora == 0
+        primary_has_emotion = (self.gold[is_primary] != NOT_ANNOTATED).any(axis=0)
+        return np.where(~is_primary[:, None] & primary_has_emotion, NOT_ANNOTATED, self.gold)
 
     def subset(self, rows: np.ndarray) -> "Examples":
+        """Return the examples that a boolean mask or an array of indices selects."""
         indices = np.arange(len(self))[rows]
-        keys = self.group_keys and [self.group_keys[i] for i in indices]
-        texts = [self.texts[i] for i in indices]
-        corpora = None if self.corpora is None else self.corpora[indices]
         return Examples(
-            texts, self.gold[indices], self.is_dev[indices], keys, corpora, self.languages
+            given_texts=[self.texts[i] for i in indices],
+            gold=self.gold[indices],
+            is_dev=self.is_dev[indices],
+            group_keys=self.group_keys and [self.group_keys[i] for i in indices],
+            corpora=None if self.corpora is None else self.corpora[indices],
+            languages=self.languages,
         )
 
 
 @dataclass(frozen=True)
 class TrainingData:
-    """A corpus that a detector learned from in another workspace, where its hash finds it again."""
+    """Describes a corpus that an exported detector was trained on.
+
+    In another workspace, `training_hash` finds the same corpus if it is there.
+    """
 
     corpus: str
     training_hash: str

@@ -8,12 +8,18 @@ import numpy as np
 from .chat import Answer
 
 READABLE = ("ok", "truncated", "prose")
+"""The statuses of a text for which the detector gave a usable answer."""
 BASELINES = ("prior", "always-absent", "always-present")
+"""The names of the detectors that ignore the text."""
 
 
 @dataclass(frozen=True)
 class Detections:
-    """A row a text and a column an emotion, in the order of the detector's `emotions`."""
+    """A detector's output for a batch of texts.
+
+    `scores` and the boolean `predicted` have a row for each text and a column for each emotion, in
+    the order of the detector's `emotions`.
+    """
 
     scores: np.ndarray
     predicted: np.ndarray
@@ -24,32 +30,51 @@ class Detections:
     answers: list[Answer] | None = None
     """For each text, the LLM's answer that was read."""
     earlier_seconds: float = 0.0
-    """Time that was spent on these texts before, such as for their remembered embeddings."""
+    """Time that an earlier run spent on these texts, such as to compute cached embeddings."""
 
     def statuses(self) -> list[str]:
+        """Return each text's status, which is "ok" if the detector reported none."""
         return self.status if self.status is not None else ["ok"] * len(self.predicted)
 
     def grouped(self, named: Sequence[str], sources: Mapping[str, Sequence[str]]) -> "Detections":
-        """A group is predicted if any of its emotions is, and has the highest of their scores."""
+        """Merge emotions into groups, such as positive and negative.
+
+        A group is predicted if any of its emotions is, and has the highest of their scores.
+
+        Args:
+            named: The emotion of each present column.
+            sources: For each group, the emotions that it merges.
+        """
         columns = [[named.index(emotion) for emotion in group] for group in sources.values()]
-        scores, predicted = (
-            np.column_stack([np.asarray(array)[:, group].max(axis=1) for group in columns])
-            for array in (self.scores, self.predicted)
+        return replace(
+            self,
+            scores=_group_maxima(self.scores, columns),
+            predicted=_group_maxima(self.predicted, columns),
+            evidence=self.evidence and [_group_evidence(words, sources) for words in self.evidence],
         )
-        evidence = self.evidence and [_grouped_words(found, sources) for found in self.evidence]
-        return replace(self, scores=scores, predicted=predicted, evidence=evidence)
 
 
-def _grouped_words(
-    found: dict[str, list[str]], sources: Mapping[str, Sequence[str]]
+def _group_maxima(values: np.ndarray, columns: list[list[int]]) -> np.ndarray:
+    return np.column_stack([np.asarray(values)[:, group].max(axis=1) for group in columns])
+
+
+def _group_evidence(
+    words_by_emotion: dict[str, list[str]], sources: Mapping[str, Sequence[str]]
 ) -> dict[str, list[str]]:
-    words = {name: [w for e in group for w in found.get(e, ())] for name, group in sources.items()}
-    return {name: list(dict.fromkeys(listed)) for name, listed in words.items() if listed}
+    """Return the distinct words behind each group, leaving out the groups that have none."""
+    words_by_group = {}
+    for group, emotions in sources.items():
+        words = [word for emotion in emotions for word in words_by_emotion.get(emotion, ())]
+        if words:
+            words_by_group[group] = list(dict.fromkeys(words))
+    return words_by_group
 
 
 def top_label(scores: np.ndarray) -> np.ndarray:
-    """Predicts the best-scored emotion of each row and no other. Of a tie it predicts all, since
-    any one would be chosen by the order of the labels; of a row of zeros, none.
+    """Mark the highest-scoring emotion in each row.
+
+    A tie marks all the tied emotions, since choosing one would depend on the order of the labels.
+    A row of zeros marks none.
     """
     return (scores == scores.max(axis=1, keepdims=True)) & scores.any(axis=1, keepdims=True)
 
@@ -60,4 +85,6 @@ def decide(
     thresholds: np.ndarray | float,
     status: list[str] | None = None,
 ) -> Detections:
-    return Detections(scores, top_label(scores) if single_label else scores >= thresholds, status)
+    """Turn scores into detections: the top label if `single_label`, else by the thresholds."""
+    predicted = top_label(scores) if single_label else scores >= thresholds
+    return Detections(scores, predicted, status)

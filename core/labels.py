@@ -40,6 +40,7 @@ PORTUGUESE = {
     "surprise": "surpresa",
     "trust": "confiança",
 }
+"""The Portuguese name of each English label."""
 KNOWN = frozenset(PORTUGUESE) - {"positive", "negative"}
 """Plutchik's eight, the 27 of GoEmotions, and neutral. Other labels must be declared."""
 OTHER_EMOTIONS = frozenset(
@@ -50,16 +51,17 @@ OTHER_EMOTIONS = frozenset(
     frustracao indignacao inveja odio pessimismo preocupacao saudade solidao tedio vergonha
     """.split()  # noqa: SIM905
 )
-"""Folded names by which a 0/1 column is known to hold an emotion. They are kept as they are."""
+"""More normalised names that mark a 0/1 column as an emotion. They are never translated."""
 LabelOrigin = Literal["human", "model", "unstated"]
 PRESENT, ABSENT, NOT_ANNOTATED = 1, 0, -1
 """The values of a gold label."""
+_ACCENT_OR_ZERO_WIDTH = re.compile("[\u0300-\u036f\ufeff\u200b]")
 
 
 def normalize_name(name: str) -> str:
-    """A name without case, accents or extra spacing, for matching."""
-    letters = unicodedata.normalize("NFKD", name.casefold())
-    bare = "".join(c for c in letters if not "\u0300" <= c <= "\u036f" and c not in "\ufeff\u200b")
+    """Return a name without case, accents, underscores or extra spaces, for matching."""
+    decomposed = unicodedata.normalize("NFKD", name.casefold())
+    bare = _ACCENT_OR_ZERO_WIDTH.sub("", decomposed)
     return unicodedata.normalize("NFC", re.sub(r"[\s_]+", " ", bare).strip())
 
 
@@ -75,9 +77,10 @@ ENGLISH = {normalize_name(portuguese): english for english, portuguese in PORTUG
     "realizacao": "realization",
     "zelo": "caring",
 }
+"""The English label of each normalised Portuguese name, with common synonyms."""
 
 
 def emotion_name(label: str) -> str:
-    """The name a label has in the warehouse: folded, and English if it is a known Portuguese one."""
-    folded = normalize_name(label)
-    return ENGLISH.get(folded, folded)
+    """Return a label's name in the warehouse: normalised, and in English if it is a known one."""
+    name = normalize_name(label)
+    return ENGLISH.get(name, name)

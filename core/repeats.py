@@ -1,4 +1,4 @@
-"""Rows that share a value, however far apart they are in a chunked table."""
+"""Out-of-core grouping of a chunked table by a key, through hash partitioning."""
 
 from collections.abc import Iterator
 from math import ceil
@@ -9,51 +9,67 @@ import polars as pl
 from .chunked import ChunkedTable, chunk_rows
 
 INDEX = "index"
-_CHUNKS_IN_A_PARTITION, _MOST_PARTITIONS = 5, 64
+"""The column of a partition that holds each row's index in the whole table."""
+_CHUNKS_PER_PARTITION = 5
+_MAX_PARTITIONS = 64
 
 
-def partitions(frame: ChunkedTable, key: str) -> Iterator[pl.DataFrame]:
-    """All rows with one key come in one partition, in their order and with their INDEX."""
-    count = min(ceil(len(frame) / chunk_rows() / _CHUNKS_IN_A_PARTITION), _MOST_PARTITIONS)
-    if count <= 1:
-        yield frame.collect().with_row_index(INDEX)
-        return
-    dealt: dict[object, list[ChunkedTable]] = {}
-    indexed = frame.slices(size := chunk_rows() * _CHUNKS_IN_A_PARTITION)
-    for at, chunk in enumerate(indexed):
-        rows = chunk.with_row_index(INDEX, at * size).with_columns(part=pl.col(key).hash() % count)
-        for part, own in rows.partition_by("part", include_key=False, as_dict=True).items():
-            dealt.setdefault(part, []).append(ChunkedTable.shelved([own], frame.shelf))
-    for own in dealt.values():
-        yield ChunkedTable.stacked(own).collect()
+def hash_partitions(table: ChunkedTable, key: str) -> Iterator[pl.DataFrame]:
+    """Yield the table in parts that fit in memory, with all rows of one key in the same part.
 
-
-def numbers_within(frame: ChunkedTable, key: str, number: pl.Expr, **first: pl.Expr) -> np.ndarray:
-    """For each row, a number that depends only on the rows with its key. It may use the columns
-    that are worked out `first`.
+    Within a part, rows keep their order and have the additional column INDEX.
     """
-    found = np.empty(len(frame), np.int32)
-    for rows in partitions(frame, key):
-        numbers = rows.with_columns(**first).select(number).to_series()
-        found[rows[INDEX].to_numpy()] = numbers.to_numpy()
-    return found
+    count = min(ceil(len(table) / chunk_rows() / _CHUNKS_PER_PARTITION), _MAX_PARTITIONS)
+    if count <= 1:
+        yield table.collect().with_row_index(INDEX)
+        return
+    partitions: dict[object, list[ChunkedTable]] = {}
+    batch_size = chunk_rows() * _CHUNKS_PER_PARTITION
+    for number, batch in enumerate(table.slices(batch_size)):
+        indexed = batch.with_row_index(INDEX, number * batch_size)
+        assigned = indexed.with_columns(part=pl.col(key).hash() % count)
+        for part, rows in assigned.partition_by("part", include_key=False, as_dict=True).items():
+            partitions.setdefault(part, []).append(ChunkedTable.shelved([rows], table.buffer))
+    for pieces in partitions.values():
+        yield ChunkedTable.concat(pieces).collect()
 
 
-def first_rows(frame: ChunkedTable, name: str) -> np.ndarray:
-    """For each row, the first that has the same cell in this column."""
-    return numbers_within(frame.select(key=name), "key", pl.col(INDEX).first().over("key"))
+def evaluate_window(
+    table: ChunkedTable, key: str, window: pl.Expr, **helper_columns: pl.Expr
+) -> np.ndarray:
+    """Evaluate an integer window expression for every row, one partition at a time.
+
+    Args:
+        table: The rows.
+        key: The column to partition by.
+        window: An expression whose value for a row depends only on the rows with the same key.
+            It may use INDEX.
+        **helper_columns: Columns to compute first, which `window` may use.
+    """
+    result = np.empty(len(table), np.int32)
+    for rows in hash_partitions(table, key):
+        values = rows.with_columns(**helper_columns).select(window).to_series()
+        result[rows[INDEX].to_numpy()] = values.to_numpy()
+    return result
+
+
+def first_rows(table: ChunkedTable, name: str) -> np.ndarray:
+    """Return, for each row, the index of the first row with the same value in a column."""
+    return evaluate_window(table.select(key=name), "key", pl.col(INDEX).first().over("key"))
 
 
 def are_first(firsts: np.ndarray) -> np.ndarray:
+    """Mark the rows that are first in their group, given the index of each row's first row."""
     return firsts == np.arange(len(firsts), dtype=firsts.dtype)
 
 
-def has_repeats(frame: ChunkedTable, name: str) -> bool:
-    parts = partitions(frame.select(key=name), "key")
-    return any(rows["key"].n_unique() < len(rows) for rows in parts)
+def has_repeats(table: ChunkedTable, name: str) -> bool:
+    """Return whether any value occurs twice in a column."""
+    partitions = hash_partitions(table.select(key=name), "key")
+    return any(rows["key"].n_unique() < len(rows) for rows in partitions)
 
 
-def varies_within(frame: ChunkedTable, key: str, name: str) -> bool:
-    """Whether two rows with one key differ in this column."""
-    parts = partitions(frame.select(key=key, cell=name), "key")
-    return any(rows.n_unique(["key", "cell"]) > rows["key"].n_unique() for rows in parts)
+def varies_within(table: ChunkedTable, key: str, name: str) -> bool:
+    """Return whether two rows with the same `key` differ in the column `name`."""
+    partitions = hash_partitions(table.select(key=key, cell=name), "key")
+    return any(rows.n_unique(["key", "cell"]) > rows["key"].n_unique() for rows in partitions)

@@ -1,4 +1,4 @@
-"""Where the pieces of a table wait while others are worked on."""
+"""The spill buffer, which holds the chunks of a `ChunkedTable` in memory or on disk."""
 
 import io
 import weakref
@@ -11,23 +11,30 @@ import polars as pl
 
 from .errors import UserError
 
-Piece = Callable[[], pl.Series]
-"""Fetches some cells of one column."""
+ChunkLoader = Callable[[], pl.Series]
+"""Loads one chunk of one column."""
 BYTES_IN_MEMORY = 16 * 2**20
-_BYTES_OF_A_CELL = 16  # What polars holds for a string, besides its characters.
+_OVERHEAD_BYTES_PER_CELL = 16  # What polars holds for a string, besides its characters.
 
 
 class Shelf:
-    """The first pieces stay in memory, and the rest go to a file if it is given a way to open one.
-    The file is closed when nothing refers to a piece any more.
+    """Keeps the first `BYTES_IN_MEMORY` of chunks in memory, and appends the rest to a file.
+
+    The file is opened when it is first needed, and closed once nothing refers to the buffer or to
+    a spilled chunk.
+
+    Args:
+        open_file: Opens the spill file. Without it, every chunk stays in memory.
     """
 
     def __init__(self, open_file: Callable[[], IO[bytes]] | None = None) -> None:
-        self._open_file, self._room = open_file, BYTES_IN_MEMORY
+        self._open_file = open_file
+        self._free_bytes = BYTES_IN_MEMORY
 
-    def keep(self, cells: pl.Series) -> Piece:
-        self._room -= cells.estimated_size() + _BYTES_OF_A_CELL * len(cells)
-        if self._room > 0 or not self._open_file:
+    def store(self, cells: pl.Series) -> ChunkLoader:
+        """Store a chunk, and return the function that loads it again."""
+        self._free_bytes -= cells.estimated_size() + _OVERHEAD_BYTES_PER_CELL * len(cells)
+        if self._free_bytes > 0 or not self._open_file:
             return lambda: cells
         content = cells.to_frame("cells").write_ipc_stream(None, compression="lz4").getvalue()
         try:
@@ -53,5 +60,5 @@ class Shelf:
 
 
 def _close(file: IO[bytes]) -> None:
-    with suppress(OSError):  # On a full disk, it would try the last write again.
+    with suppress(OSError):  # On a full disk, closing would try the last write again.
         file.close()

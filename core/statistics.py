@@ -6,23 +6,35 @@ import numpy as np
 from scipy import special
 
 LEVEL = 0.05
-"""Of every test, and one minus the confidence of every interval."""
+"""The significance level of every test, and one minus the confidence of every interval."""
 LEAST_PERIODS_TO_TEST = 6
-"""For a trend. Fewer tell too little of how periods vary around a line."""
+"""The fewest periods for a trend test. Fewer say too little about the variance around a line."""
 MOST_GROUPS_IN_ALL_PAIRS = 20
+"""The most groups for which every pair of groups is compared."""
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
+    """Adjust p-values by the step-down method of Holm (1979), keeping their order."""
     values = np.asarray(p_values, float)
     order = np.argsort(values)
-    corrected = np.empty(len(values))
-    corrected[order] = np.maximum.accumulate(values[order] * np.arange(len(values), 0, -1))
-    return np.minimum(corrected, 1).tolist()
+    remaining_tests = np.arange(len(values), 0, -1)
+    adjusted = np.empty(len(values))
+    adjusted[order] = np.maximum.accumulate(values[order] * remaining_tests)
+    return np.minimum(adjusted, 1).tolist()
 
 
 def exact_interval(share: np.ndarray, size: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Clopper and Pearson's, for a size that need not be whole."""
-    present, absent = share * size, (1 - share) * size
+    """Return the bounds of the Clopper and Pearson (1934) interval for a proportion.
+
+    Args:
+        share: The observed proportions.
+        size: The sample sizes. They may be fractional, as effective sample sizes are (Korn and
+            Graubard, 1998).
+    """
+    present = share * size
+    absent = (1 - share) * size
     low = special.betaincinv(present, absent + 1, LEVEL / 2)
     high = special.betaincinv(present + 1, absent, 1 - LEVEL / 2)
-    return np.where(present == 0, 0, np.minimum(low, share)), np.where(absent == 0, 1, high)
+    low = np.where(present == 0, 0, np.minimum(low, share))
+    high = np.where(absent == 0, 1, high)
+    return low, high

@@ -1,4 +1,4 @@
-"""YAML as users write it: bounded in size, with no value retyped and no key overwritten."""
+"""Reading users' YAML strictly: with bounded size, no surprising types and no repeated keys."""
 
 import re
 from collections.abc import Hashable
@@ -10,12 +10,13 @@ import yaml
 from .errors import UserError
 
 MAX_SPEC_BYTES = 2**18
-_MAX_DEPTH, _MAX_ALIASED_VALUES = 30, 10_000
-_TAG = "tag:yaml.org,2002:"
+_MAX_DEPTH = 30
+_MAX_ALIASED_VALUES = 10_000
+_TAG_PREFIX = "tag:yaml.org,2002:"
 
 
-class _Number(float):
-    """Keeps its spelling for a field that wants text, where 1.10 is not 1.1."""
+class _SpelledFloat(float):
+    """A float that keeps its spelling, for string fields in which 1.10 is not 1.1."""
 
     spelling: str
 
@@ -23,45 +24,55 @@ class _Number(float):
         return self.spelling
 
 
-class _Bounded(yaml.SafeLoader):
-    """Refuses what would take long to expand, while the text is still being read."""
+class _BoundedLoader(yaml.SafeLoader):
+    """Refuses deep nesting, large alias expansions and repeated keys while it parses."""
 
     def __init__(self, content: bytes | str) -> None:
         super().__init__(content)
-        self.depth, self.values, self.aliased = 0, 0, 0
-        self.sizes: dict[int, int] = {}
+        self.depth = 0
+        self.value_count = 0
+        self.aliased_count = 0
+        self.node_sizes: dict[int, int] = {}  # The number of values in each finished node, by id.
 
     def compose_node(self, parent: Any, index: Any) -> Any:
-        mark, is_alias = self.peek_event().start_mark, self.check_event(yaml.AliasEvent)
+        mark = self.peek_event().start_mark
+        is_alias = self.check_event(yaml.AliasEvent)
         if self.depth == _MAX_DEPTH:
-            raise _fault(f"it is nested over {_MAX_DEPTH} levels deep", mark)
-        self.depth, before = self.depth + 1, self.values
+            raise _yaml_error(f"it is nested over {_MAX_DEPTH} levels deep", mark)
+        count_before = self.value_count
+        self.depth += 1
         node = super().compose_node(parent, index)
         self.depth -= 1
-        if not is_alias:
-            self.values += 1
-            self.sizes[id(node)] = self.values - before
-            _check_keys(node)
-        elif (size := self.sizes.get(id(node))) is None:
-            raise _fault("an alias refers to a value that holds it", mark)
+        if is_alias:
+            self._count_alias(node, mark)
         else:
-            self.values, self.aliased = self.values + size, self.aliased + size
-            if self.aliased > _MAX_ALIASED_VALUES:
-                raise _fault(f"its aliases expand to over {_MAX_ALIASED_VALUES:,} values", mark)
+            self.value_count += 1
+            self.node_sizes[id(node)] = self.value_count - count_before
+            _check_unique_keys(node)
         return node
 
+    def _count_alias(self, node: Any, mark: Any) -> None:
+        size = self.node_sizes.get(id(node))
+        if size is None:
+            raise _yaml_error("an alias refers to a value that holds it", mark)
+        self.value_count += size
+        self.aliased_count += size
+        if self.aliased_count > _MAX_ALIASED_VALUES:
+            raise _yaml_error(f"its aliases expand to over {_MAX_ALIASED_VALUES:,} values", mark)
 
-class _Texts(_Bounded):
-    """Every value is text."""
+
+class _StringLoader(_BoundedLoader):
+    """Reads every scalar as a string."""
 
     yaml_implicit_resolvers = {}
 
 
-class _Typed(_Bounded):
-    """Numbers, true, false and null are typed. `no`, `007` and `1:30` stay text."""
+class _TypedLoader(_BoundedLoader):
+    """Reads numbers, true, false and null as such, but `no`, `007` and `1:30` as strings."""
 
     def construct_object(self, node: Any, deep: bool = False) -> Any:
-        kind, text = node.tag.removeprefix(_TAG), node.value
+        kind = node.tag.removeprefix(_TAG_PREFIX)
+        text = node.value
         try:
             if kind == "int" and not re.fullmatch(r"0|-?[1-9]\d{0,99}", text):
                 return text
@@ -73,29 +84,38 @@ class _Typed(_Bounded):
         except (ValueError, TypeError, AttributeError, KeyError):
             what = "date" if kind == "timestamp" else kind
             problem = f"{str(text)[:40]} is not a {what}; if it is text, put it in quotes"
-            raise _fault(problem, node.start_mark) from None
+            raise _yaml_error(problem, node.start_mark) from None
         if kind == "float":
-            value = _Number(value)
+            value = _SpelledFloat(value)
             value.spelling = text
         return value
 
 
-def _fault(problem: str, mark: Any) -> yaml.MarkedYAMLError:
+def _yaml_error(problem: str, mark: Any) -> yaml.MarkedYAMLError:
     return yaml.MarkedYAMLError(problem=problem, problem_mark=mark)
 
 
-def _check_keys(node: Any) -> None:
+def _check_unique_keys(node: Any) -> None:
+    if not isinstance(node, yaml.MappingNode):
+        return
     seen: set[Hashable] = set()
-    for key, _ in node.value if isinstance(node, yaml.MappingNode) else ():
+    for key, _ in node.value:
         if isinstance(key, yaml.ScalarNode):
             if key.value in seen:
-                raise _fault(f"the key '{key.value[:60]}' is repeated", key.start_mark)
+                raise _yaml_error(f"the key '{key.value[:60]}' is repeated", key.start_mark)
             seen.add(key.value)
 
 
 def parse_yaml(content: bytes | str, source: str, typed: bool = True) -> Any:
+    """Parse YAML, raising a `UserError` with the line if it is not valid.
+
+    Args:
+        content: The document.
+        source: What an error calls the document, such as its path.
+        typed: If false, every scalar is read as a string.
+    """
     try:
-        return yaml.load(content, _Typed if typed else _Texts)
+        return yaml.load(content, _TypedLoader if typed else _StringLoader)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         place = f", line {mark.line + 1}" if mark else ""
@@ -106,6 +126,7 @@ def parse_yaml(content: bytes | str, source: str, typed: bool = True) -> Any:
 
 
 def read_yaml(path: Path, typed: bool = True, max_bytes: int = MAX_SPEC_BYTES) -> Any:
+    """Read a YAML file of at most `max_bytes`, as `parse_yaml` does."""
     try:
         with path.open("rb") as file:
             content = file.read(max_bytes + 1)

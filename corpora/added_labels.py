@@ -1,4 +1,4 @@
-"""Labels that came back on sheets, laid over a corpus. Where both have one, the sheet's holds."""
+"""Applying the labels from annotators' sheets to a corpus. They override the corpus's own."""
 
 from dataclasses import replace
 
@@ -9,66 +9,85 @@ from ..core.corpus import VOTES, Corpus
 from ..core.labels import ABSENT, NOT_ANNOTATED, PRESENT, LabelOrigin
 
 
-def items_with(corpus: Corpus, texts: pl.Series) -> pl.DataFrame:
-    """The row, item_id and text of the items that have one of these texts."""
-    wanted, rows, found = texts.unique().implode(), corpus.rows.select("item_id", "text"), []
-    for span, chunk in zip(rows.spans(), rows.chunks(), strict=True):
-        # As Python's values, since a few cells of a chunk would keep all its texts in memory.
-        found += chunk.with_row_index("row", span.start).filter(chunk["text"].is_in(wanted)).rows()
+def find_items(corpus: Corpus, texts: pl.Series) -> pl.DataFrame:
+    """Return the row, item_id and text of the items that have one of these texts."""
+    wanted = texts.unique().implode()
+    items = corpus.rows.select("item_id", "text")
+    matches = []
+    for span, chunk in zip(items.spans(), items.chunks(), strict=True):
+        numbered = chunk.with_row_index("row", span.start)
+        # As Python values, since a few cells of a chunk would keep all its texts in memory.
+        matches += numbered.filter(chunk["text"].is_in(wanted)).rows()
     schema = {"row": pl.Int64, "item_id": pl.String, "text": pl.String}
-    return pl.DataFrame(found, schema, orient="row")
+    return pl.DataFrame(matches, schema, orient="row")
 
 
 def with_added_labels(corpus: Corpus, added: pl.DataFrame) -> Corpus:
-    """Gives each text the majority of its decisive answers as its label. A tie stays unannotated.
+    """Label each text by the majority of its decisive answers. A tie stays unannotated.
 
-    `added` has text, annotator, emotion, present, label_origin, is_review and is_decisive.
+    Args:
+        corpus: The corpus as its files give it.
+        added: The answers, with the columns text, annotator, emotion, present, label_origin,
+            is_review and is_decisive.
     """
-    decisive = added.filter("is_decisive")
     task = corpus.task
-    emotions = (*task.emotions, *sorted({*added["emotion"]} - {*task.emotions}))
+    new_emotions = sorted(set(added["emotion"]) - set(task.emotions))
+    emotions = (*task.emotions, *new_emotions)
     gold = np.full((len(corpus.rows), len(emotions)), NOT_ANNOTATED, np.int8)
     gold[:, : len(task.emotions)] = corpus.gold
-    items = items_with(corpus, added["text"])
-    cells = decisive.group_by("text", "emotion").agg(pl.col("present").mean()).join(items, "text")
-    at = (
-        cells["row"].to_numpy(),
-        cells["emotion"].replace_strict(emotions, range(len(emotions))).to_numpy(),
-    )
-    gold[at] = NOT_ANNOTATED
-    origins: set[LabelOrigin] = {*decisive["label_origin"]}
-    origins |= {corpus.label_origin} if (gold != NOT_ANNOTATED).any() else set()
-    for_it = cells["present"].to_numpy()
-    gold[at] = np.select([for_it > 0.5, for_it < 0.5], [PRESENT, ABSENT], NOT_ANNOTATED)
+
+    items = find_items(corpus, added["text"])
+    decisive = added.filter("is_decisive")
+    tallies = decisive.group_by("text", "emotion").agg(pl.col("present").mean()).join(items, "text")
+    rows = tallies["row"].to_numpy()
+    columns = tallies["emotion"].replace_strict(emotions, range(len(emotions))).to_numpy()
+
+    # The file's label origin counts only if some label of the file is not overridden.
+    gold[rows, columns] = NOT_ANNOTATED
+    origins: set[LabelOrigin] = set(decisive["label_origin"])
+    if (gold != NOT_ANNOTATED).any():
+        origins.add(corpus.label_origin)
+    share = tallies["present"].to_numpy()
+    gold[rows, columns] = np.select([share > 0.5, share < 0.5], [PRESENT, ABSENT], NOT_ANNOTATED)
 
     # The file may have become single-label after sheets with several labels came back.
-    ballots = added.group_by("text", "annotator", "is_review").agg(
-        pl.col("present").sum(), pl.len()
-    )
-    is_single = task.single_label and {*ballots.select("present", "len").rows()} == {
-        (1, len(emotions))
-    }
-    if is_single:
+    single_label = task.single_label and _are_single_choices(added, len(emotions))
+    if single_label:
         gold[~(gold == PRESENT).any(axis=1)] = NOT_ANNOTATED
-    may_have_none = not corpus.task.emotions or bool((gold == ABSENT).all(axis=1).any())
-    has_neutral = task.has_neutral or may_have_none
-
-    cast = added.filter(is_review=False).join(items.unique("text", keep="first"), "text")
-    is_models = pl.col("label_origin") == "model"
-    # Beside people's votes, a model's would pass for disagreement between them.
-    votes = cast.filter(~is_models | is_models.all().over("text", "emotion")).select(*VOTES)
-    if corpus.votes is not None:
-        kept = corpus.votes.join(cast, ["item_id", "annotator", "emotion"], how="anti")
-        votes = pl.concat([kept.select(*VOTES), votes])
+    has_neutral = task.has_neutral or not task.emotions or bool((gold == ABSENT).all(axis=1).any())
     return replace(
         corpus,
-        task=replace(task, emotions=emotions, single_label=is_single, has_neutral=has_neutral),
+        task=replace(task, emotions=emotions, single_label=single_label, has_neutral=has_neutral),
         gold=gold,
-        votes=votes,
-        label_origin=_origin(origins),
+        votes=_merge_votes(corpus.votes, added, items),
+        label_origin=_combined_origin(origins),
         source=corpus.source_without_counts(),
     )
 
 
-def _origin(origins: set[LabelOrigin]) -> LabelOrigin:
-    return "model" if "model" in origins else "human" if origins == {"human"} else "unstated"
+def _are_single_choices(added: pl.DataFrame, emotion_count: int) -> bool:
+    """Return whether each annotator answered on every emotion of a text, and chose exactly one."""
+    ballots = added.group_by("text", "annotator", "is_review").agg(
+        chosen=pl.col("present").sum(), answered=pl.len()
+    )
+    return set(ballots.select("chosen", "answered").rows()) == {(1, emotion_count)}
+
+
+def _merge_votes(
+    file_votes: pl.DataFrame | None, added: pl.DataFrame, items: pl.DataFrame
+) -> pl.DataFrame:
+    """Return the votes from the sheets, and those from the files that no sheet replaces."""
+    answers = added.filter(is_review=False).join(items.unique("text", keep="first"), "text")
+    by_model = pl.col("label_origin") == "model"
+    # Beside people's votes, a model's would pass for disagreement between them.
+    votes = answers.filter(~by_model | by_model.all().over("text", "emotion")).select(*VOTES)
+    if file_votes is None:
+        return votes
+    kept = file_votes.join(answers, ["item_id", "annotator", "emotion"], how="anti")
+    return pl.concat([kept.select(*VOTES), votes])
+
+
+def _combined_origin(origins: set[LabelOrigin]) -> LabelOrigin:
+    if "model" in origins:
+        return "model"
+    return "human" if origins == {"human"} else "unstated"

@@ -1,4 +1,4 @@
-"""The attributes that texts can be grouped by."""
+"""Naming an attribute to group texts by, such as `topic` or `date:month`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,11 +11,12 @@ from .nested import holder_of
 Period = Literal["day", "week", "month", "year"]
 MAX_GROUPS = 2000
 NO_VALUE = "(none)"
+"""The name of the group of texts that lack the attribute."""
 
 
 @dataclass(frozen=True)
 class By:
-    """An attribute or a dotted path into one to group texts by, and the period if it holds dates."""
+    """What to group texts by: an attribute or a dotted path into one, and a period for dates."""
 
     attribute: str
     period: Period | None = None
@@ -24,24 +25,31 @@ class By:
         return f"{self.attribute}:{self.period}" if self.period else self.attribute
 
     @staticmethod
-    def among(given: str, attributes: Sequence[str], corpus: str) -> "By":
-        known = {normalize_name(name): name for name in attributes} | {
-            name: name for name in attributes
-        }
-
-        def find(name: str) -> str | None:
-            is_path = holder_of(name, attributes) and ":" not in name
-            return known.get(name) or known.get(normalize_name(name)) or (name if is_path else None)
-
-        if found := find(given):
-            return By(found)
-        name, _, ending = given.rpartition(":")
-        if not (found := find(name)):
+    def parse(given: str, attributes: Sequence[str], corpus: str) -> "By":
+        """Parse `attribute` or `attribute:period`, and check it against a corpus's attributes."""
+        # An attribute's own name may hold a colon.
+        attribute = _find_attribute(given, attributes)
+        if attribute:
+            return By(attribute)
+        name, _, suffix = given.rpartition(":")
+        attribute = _find_attribute(name, attributes)
+        if not attribute:
             wanted = name or given
             raise UserError(
                 f"{corpus} has no attribute '{wanted}'. {suggest_choices(wanted, attributes)}"
             )
         for period in get_args(Period):
-            if period == normalize_name(ending):
-                return By(found, period)
-        raise UserError(f"'{ending}' is not a period. {suggest_choices(ending, get_args(Period))}")
+            if period == normalize_name(suffix):
+                return By(attribute, period)
+        raise UserError(f"'{suffix}' is not a period. {suggest_choices(suffix, get_args(Period))}")
+
+
+def _find_attribute(name: str, attributes: Sequence[str]) -> str | None:
+    """Match a name exactly, then ignoring case and accents, then as a path into an attribute."""
+    known = {normalize_name(attribute): attribute for attribute in attributes}
+    known |= {attribute: attribute for attribute in attributes}
+    match = known.get(name) or known.get(normalize_name(name))
+    if match:
+        return match
+    is_path = holder_of(name, attributes) and ":" not in name
+    return name if is_path else None

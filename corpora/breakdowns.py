@@ -1,4 +1,4 @@
-"""A corpus's items in groups: by an attribute's values, or by period."""
+"""Dividing a corpus's items into groups, by an attribute's values or by period."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,108 +8,140 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from ..core.chunked import coded
+from ..core.chunked import factorize
 from ..core.errors import UserError, suggest_choices
 from ..core.requests import DateOrder
-from .attributes import MAX_GROUPS, NO_VALUE, By
+from .attributes import MAX_GROUPS, NO_VALUE, By, Period
 from .dates import are_strays, period_names, period_starts, without_time
 from .nested import check_are_keys, holder_of, paths_in, text_at
 from .queries.attributes import attribute_names, attribute_values
 from .queries.versions import CorpusVersion
 
-_CELLS_LOOKED_AT = 100
-_DAYS = {"day": 1, "week": 7}
+_SAMPLED_CELLS = 100
+_DAYS_IN_PERIOD = {"day": 1, "week": 7}
 
 
 @dataclass(frozen=True)
 class Breakdown:
+    """A partition of a corpus version's items into named groups."""
+
     by: By | None
+    """None for the whole corpus as one group."""
     groups: np.ndarray
-    """For each item, the place of its group in `names`."""
+    """For each item, the index of its group in `names`."""
     names: Sequence[str | None]
     starts: Sequence[date | None]
+    """For each group, the first day of its period, or None if it is not a period."""
 
     @staticmethod
     def whole(version: CorpusVersion) -> "Breakdown":
-        return Breakdown(None, np.zeros(version.texts, np.int16), [None], [None])
+        """Return the breakdown that puts all items in one unnamed group."""
+        groups = np.zeros(version.texts, np.int16)
+        return Breakdown(by=None, groups=groups, names=[None], starts=[None])
 
     @cached_property
     def times(self) -> np.ndarray:
-        """Of each group, counted in periods. NaN where it is no period, or a stray one: a placeholder
+        """Each group's position on a time axis whose unit is one period.
+
+        It is NaN for a group that is not a period, and for an outlying period: a placeholder date
         such as 1970-01-01 would decide a trend alone.
         """
+        times = np.full(len(self.starts), np.nan)
         period = self.by and self.by.period
-
-        def time(start: date) -> float:
-            if period in _DAYS:
-                return start.toordinal() / _DAYS[period]
-            return start.year if period == "year" else start.year * 12 + start.month
-
-        times = np.array([time(start) if start else np.nan for start in self.starts], float)
-        if period:
-            dated = np.flatnonzero(~np.isnan(times))
-            days = np.array([start.toordinal() for start in self.starts if start])
-            times[dated[are_strays(days, np.bincount(self.groups)[dated], period)]] = np.nan
+        if not period:
+            return times
+        dated = np.flatnonzero([start is not None for start in self.starts])
+        starts = [start for start in self.starts if start]
+        times[dated] = [_time_in_periods(start, period) for start in starts]
+        days = np.array([start.toordinal() for start in starts])
+        text_counts = np.bincount(self.groups)[dated]
+        times[dated[are_strays(days, text_counts, period)]] = np.nan
         return times
+
+
+def _time_in_periods(start: date, period: Period) -> float:
+    if period in _DAYS_IN_PERIOD:
+        return start.toordinal() / _DAYS_IN_PERIOD[period]
+    return start.year if period == "year" else start.year * 12 + start.month
 
 
 def build_breakdowns(
     version: CorpusVersion, given: Sequence[str], order: DateOrder | None
 ) -> list[Breakdown]:
-    known = attribute_names(version)
-    wanted = dict.fromkeys(By.among(each.strip(), known, version.corpus) for each in given)
-    return [_breakdown(version, by, order, known) for by in wanted]
+    """Build a breakdown for each distinct grouping that the user gave, such as `date:month`.
+
+    Args:
+        version: The corpus version.
+        given: The groupings, as the user wrote them.
+        order: Whether the day or the month comes first in a date. None infers it from the dates.
+    """
+    attributes = attribute_names(version)
+    groupings = dict.fromkeys(By.parse(name.strip(), attributes, version.corpus) for name in given)
+    return [_build_breakdown(version, by, order, attributes) for by in groupings]
 
 
-def _breakdown(
-    version: CorpusVersion, by: By, order: DateOrder | None, known: Sequence[str]
+def _build_breakdown(
+    version: CorpusVersion, by: By, order: DateOrder | None, attributes: Sequence[str]
 ) -> Breakdown:
-    values, codes = _one_of_each(_cells(version, by.attribute, known), by)
-    check_are_keys(version.corpus, by.attribute, values.head(_CELLS_LOOKED_AT))
+    values, codes = _distinct_values(_read_cells(version, by.attribute, attributes), by)
+    check_are_keys(version.corpus, by.attribute, values.head(_SAMPLED_CELLS))
     if by.period:
         values = period_starts(values, by, order, version.language)
     else:
         values = values.replace(NO_VALUE, None)
     distinct = values.unique().sort(nulls_last=True)
     if len(distinct) > MAX_GROUPS:
-        mend = "Take a longer period." if by.period else f"If it holds dates, write {by}:month."
+        fix = "Take a longer period." if by.period else f"If it holds dates, write {by}:month."
         raise UserError(
-            f"{by} gives {len(distinct):,} groups, over the limit of {MAX_GROUPS:,}. {mend}"
+            f"{by} gives {len(distinct):,} groups, over the limit of {MAX_GROUPS:,}. {fix}"
         )
-    groups = (values.rank("dense").cast(pl.Int16).fill_null(len(distinct)) - 1).to_numpy()[codes]
+    # The items without a value form the last group.
+    group_of_value = values.rank("dense").cast(pl.Int16).fill_null(len(distinct)) - 1
     names = period_names(distinct, by.period) if by.period else distinct
-    starts = distinct.to_list() if by.period else [None] * len(distinct)
-    return Breakdown(by, groups, names.fill_null(NO_VALUE).to_list(), starts)
+    return Breakdown(
+        by=by,
+        groups=group_of_value.to_numpy()[codes],
+        names=names.fill_null(NO_VALUE).to_list(),
+        starts=distinct.to_list() if by.period else [None] * len(distinct),
+    )
 
 
-def _cells(version: CorpusVersion, name: str, known: Sequence[str]) -> Iterator[pl.Series]:
-    """Yields an attribute's cells in chunks, or what a dotted path leads to in the records of one."""
-    if name in known or not (holder := holder_of(name, known)):
+def _read_cells(
+    version: CorpusVersion, name: str, attributes: Sequence[str]
+) -> Iterator[pl.Series]:
+    """Yield, in chunks, an attribute's cells or the values at a dotted path into its records."""
+    holder = None if name in attributes else holder_of(name, attributes)
+    if not holder:
         yield from attribute_values(version, name)
         return
-    (attribute, path), is_found, offered = holder, False, []
+    attribute, path = holder
+    has_values = False
+    suggestions = []
     for records in attribute_values(version, attribute):
         cells = pl.Series([text_at(record, path) for record in records], dtype=pl.String)
-        is_found |= cells.count() > 0
-        offered = offered or paths_in(attribute, records.drop_nulls().head(_CELLS_LOOKED_AT))
+        has_values |= cells.count() > 0
+        if not suggestions:
+            suggestions = paths_in(attribute, records.drop_nulls().head(_SAMPLED_CELLS))
         yield cells
-    if not is_found:
-        raise UserError(
-            f"{version.corpus} has no attribute '{name}'. {suggest_choices(name, offered or known)}"
-        )
+    if not has_values:
+        choices = suggest_choices(name, suggestions or attributes)
+        raise UserError(f"{version.corpus} has no attribute '{name}'. {choices}")
 
 
-def _one_of_each(chunks: Iterator[pl.Series], by: By) -> tuple[pl.Series, np.ndarray]:
-    """The first cell with each value, or on each day, and each item's place among them."""
-    firsts: dict[str | None, str | None] = {}
+def _distinct_values(chunks: Iterator[pl.Series], by: By) -> tuple[pl.Series, np.ndarray]:
+    """Return the first cell with each distinct value, and each item's index into them.
 
-    def keys() -> Iterator[pl.Series]:
+    For a grouping by period, the cells of one day count as one value.
+    """
+    first_cells: dict[str | None, str | None] = {}
+
+    def key_chunks() -> Iterator[pl.Series]:
         for cells in chunks:
-            own = without_time(cells) if by.period else cells
-            is_first = own.is_first_distinct()
-            for key, cell in zip(own.filter(is_first), cells.filter(is_first), strict=True):
-                firsts.setdefault(key, cell)
-            yield own
+            keys = without_time(cells) if by.period else cells
+            is_first = keys.is_first_distinct()
+            for key, cell in zip(keys.filter(is_first), cells.filter(is_first), strict=True):
+                first_cells.setdefault(key, cell)
+            yield keys
 
-    _, codes = coded(keys())
-    return pl.Series(list(firsts.values()), dtype=pl.String), codes
+    _, codes = factorize(key_chunks())
+    return pl.Series(list(first_cells.values()), dtype=pl.String), codes

@@ -1,41 +1,33 @@
-"""Makes a corpus out of the files that a spec names."""
+"""Building a corpus from the files that a spec names. `build_corpus` lists the steps."""
 
-import re
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 
 import numpy as np
 import polars as pl
 
 from ..core.chunked import ChunkedTable, blocks
 from ..core.corpus import Corpus, DetectionTask
-from ..core.errors import UserError, first_line
+from ..core.errors import UserError
 from ..core.hashing import text_digest
-from ..core.labels import ABSENT, NEUTRAL, PRESENT, emotion_name
-from ..core.wording import format_list
-from ..core.words import word_counts
+from ..core.labels import ABSENT, NEUTRAL, PRESENT
+from ..core.options import option
 from .annotation_tools import adapt
 from .columns import group_column, key_columns, text_column
-from .combining import FILE_ATTRIBUTE, combine
 from .gold import Gold, read_gold
-from .items import with_ids
-from .joining import one_row_each
-from .label_columns import label_columns, say_what_is_left_out
-from .majority import row_for_each_annotator
+from .item_ids import assign_item_ids
+from .label_columns import warn_of_unread_labels
+from .majority import unpivot_annotators
+from .merging import merge_rows_by_item
+from .multi_file import FILE_ATTRIBUTE, combine_files
 from .nested import splits
 from .repair import repair_texts
+from .row_filters import columns_in_condition, filter_rows
 from .sources import Part, read_parts
 from .spec import CorpusSpec
-from .splits import with_splits
+from .splits import assign_splits
 from .table import FILE_SPLIT, ITEM_ID, Table
-from .texts import CommonTexts, clean_texts, with_texts
-from .votes import read_votes
-
-_DOTTED = re.compile(r"""'[^']*'|"[^"]*"|\b([^\W\d]\w*(?:\.\w+)+)""")
-_HOW_TO_COMPARE = (
-    "All cells are text. Write try_cast(n AS double) > 9 for a number, day > '2024-01-20' for such "
-    "a date, and coalesce(note, '') = '' for an empty cell."
-)
+from .texts import CommonTexts, clean_texts, prepare_texts
+from .vote_files import read_votes
 
 
 def build_corpus(
@@ -44,194 +36,211 @@ def build_corpus(
     last_encodings: dict[str, str] | None = None,
     deleted: Collection[str] = (),
 ) -> Corpus:
-    """Reads a spec's files into a corpus.
+    """Read a spec's files into a corpus.
 
     Args:
-        given: The spec.
-        may_lack: Columns to drop that need not be there. A slip in another's name would leave it in.
+        given: The spec as the user gave it. The steps refine a copy with what they infer.
+        may_lack: Those of the spec's `drop_columns` that the files need not have. Any other must
+            exist, since a typo in its name would leave the column stored.
         last_encodings: The encodings that the files had when the corpus was last read.
-        deleted: The digests of the texts that were deleted from it.
+        deleted: The digests of the texts that were deleted from the corpus.
     """
     encodings = dict(last_encodings or {})
     parts = read_parts(given, key_columns(given), _named_columns(given), encodings)
-    table, spec = combine(parts, given)
-    table, nul_bytes = _without_nul(table)
+    table, spec = combine_files(parts, given)
+    table, nul_bytes = _remove_nul_bytes(table)
     text = text_column(table, spec)
     table, spec = adapt(table, spec)
-    dropped = _dropped_paths(table, spec, may_lack, parts)
-    table, id_columns = with_ids(table, spec, text, all(part.copies for part in parts))
-    table = _selected(table, spec, text)
-    deleted_when_raw = _repaired_forms(table, text, deleted) if deleted else set()
-    table = with_texts(table, text, spec.raw_texts).without_paths([text, *dropped])
-    table, split_column = with_splits(table, spec)
+    dropped = _paths_to_drop(table, spec, may_lack, parts)
+    are_exports = all(part.copies for part in parts)
+    table, id_columns = assign_item_ids(table, spec, text, are_exports)
+    table = filter_rows(table, spec, text)
+    deleted_when_raw = _repaired_digests(table, text, deleted) if deleted else set()
+    table = prepare_texts(table, text, spec.raw_texts).without_paths([text, *dropped])
+    table, split_column = assign_splits(table, spec)
+
     if spec.annotator_columns:
-        table, spec = row_for_each_annotator(table, spec)
-    table, gold, votes = one_row_each(table, _gold(table, spec))
-    _announce_common_texts(table, text)
+        table, spec = unpivot_annotators(table, spec)
+    table, gold, votes = merge_rows_by_item(table, _read_labels(table, spec))
+    _warn_of_common_texts(table, text)
 
     used = {text, split_column, *id_columns, *gold.columns}
-    _check_unused(table, spec, dropped, used)
-    attributes = [
-        c for c in table.columns if c and c not in used | dropped and not table.is_empty(c)
-    ]
-    say_what_is_left_out(table, given, [c for c in attributes if c != FILE_ATTRIBUTE])
-    groups = group_column(table, spec.group_column) if spec.group_column else None
-    if groups and groups not in attributes:
-        problem = "holds texts, ids, labels or splits" if groups in used else "is empty"
-        raise UserError(f"{table.name}: the group column '{groups}' {problem}.")
-    items, matrix = _items(table, spec, text, attributes), gold.matrix
+    _check_droppable(table, spec, dropped, used)
+    attributes = _attribute_columns(table, used | dropped)
+    warn_of_unread_labels(table, given, [name for name in attributes if name != FILE_ATTRIBUTE])
+    grouped_by = _find_group_attribute(table, spec, attributes, used)
+
+    items = _build_items(table, spec, text, attributes)
+    matrix = gold.matrix
     if spec.votes:
         votes = read_votes(spec.votes, spec, items["item_id"])
     if spec.require_emotion:
-        rows = (matrix == PRESENT).any(axis=1)
-        items, matrix = items.filter(rows), matrix[rows]
-    passing = {"files"} if given.is_frame else None
-    has_neutral = NEUTRAL in gold.emotions or any(
-        (matrix[rows] == ABSENT).all(axis=1).any() for rows in blocks(len(matrix))
+        has_emotion = (matrix == PRESENT).any(axis=1)
+        items = items.filter(has_emotion)
+        matrix = matrix[has_emotion]
+    task = DetectionTask(
+        language=spec.language,
+        emotions=gold.emotions,
+        single_label=gold.single_label,
+        has_neutral=NEUTRAL in gold.emotions or _has_text_without_emotion(matrix),
     )
+    # The file that carries a data frame is temporary, so its path is not worth recording.
+    unrecorded = {"files"} if given.is_frame else None
     return Corpus(
         name=spec.name,
-        task=DetectionTask(spec.language, gold.emotions, gold.single_label, has_neutral),
+        task=task,
         rows=items,
         gold=np.ascontiguousarray(matrix),
         label_origin=spec.label_origin,
         credit=spec.credit,
         terms=spec.terms,
-        source=given.model_dump(mode="json", exclude_defaults=True, exclude=passing),
+        source=given.model_dump(mode="json", exclude_defaults=True, exclude=unrecorded),
         votes=votes,
         nul_bytes_removed=nul_bytes,
-        group_column=groups,
+        group_column=grouped_by,
         encodings=encodings,
         deleted_when_raw=deleted_when_raw,
     )
 
 
 def _named_columns(spec: CorpusSpec) -> list[str]:
-    """Returns every column that the spec names, also in its condition."""
-    named = [*spec.named_columns(), *spec.annotator_columns, *spec.drop_columns, spec.group_column]
-    with suppress(pl.exceptions.PolarsError):  # `_selected` words the error.
-        named += _condition(spec.where).meta.root_names() if spec.where else []
-    return [name for name in named if name]
+    """Return every column that the spec names, also in its condition."""
+    names = [*spec.named_columns(), *spec.annotator_columns, *spec.drop_columns, spec.group_column]
+    if spec.where:
+        names += columns_in_condition(spec.where)
+    return [name for name in names if name]
 
 
-def _condition(where: str) -> pl.Expr:
-    """Parses SQL in which user.id is a column's name, and not a table's column."""
-    return pl.sql_expr(_DOTTED.sub(lambda found: f'"{found[1]}"' if found[1] else found[0], where))
+def _remove_nul_bytes(table: Table) -> tuple[Table, int]:
+    """Remove the NUL characters, which Postgres cannot store, and count them."""
+    total = 0
+    for name in table.columns:
+        count = sum(cells.str.count_matches("\0").sum() for cells in table.frame.cells(name))
+        if count:
+            table = table.transform(name, lambda cells: cells.str.replace_all("\0", ""))
+            total += int(count)
+    return table, total
 
 
-def _dropped_paths(
+def _paths_to_drop(
     table: Table, spec: CorpusSpec, may_lack: tuple[str, ...], parts: Sequence[Part]
 ) -> set[str]:
-    """Returns the columns and paths to drop. What an export's description copied goes with its copy."""
-    named = {
+    """Return the columns and dotted paths that must not be stored.
+
+    An export format copies fields into columns with standard names. Dropping a field drops its
+    copy too, and the other way round.
+    """
+    requested = {
         table.column(name) if table.find(name) or name not in may_lack else name
         for name in spec.drop_columns
     }
-    needed = set(map(table.find, filter(None, [spec.group_column, *spec.named_columns()])))
-    dropped = set(named)
-    for column, paths in (each for part in parts for each in part.copies.items()):
-        starts = {*paths, *(start for path in paths for start, _ in splits(path))}
-        if column in named:
-            # An export's record `author` is spread over columns such as author.name.
-            fields = {each for each in table.columns if each.startswith(f"{column}.")}
-            dropped |= set(paths) | (fields - needed)
-        elif column != "text" and named & (set(paths) if column == "id" else starts):
-            dropped.add(column)
+    needed = {table.find(name) for name in [spec.group_column, *spec.named_columns()] if name}
+    dropped = set(requested)
+    for part in parts:
+        for copy, originals in part.copies.items():
+            if copy in requested:
+                # An export's record `author` is spread over columns such as author.name.
+                fields = {column for column in table.columns if column.startswith(f"{copy}.")}
+                dropped |= set(originals) | (fields - needed)
+            elif copy != "text":
+                sources = set(originals)
+                if copy != "id":
+                    sources |= {parent for path in originals for parent, _ in splits(path)}
+                if requested & sources:
+                    dropped.add(copy)
     return dropped
 
 
-def _repaired_forms(table: Table, text: str, deleted: Collection[str]) -> set[str]:
-    """Returns the digests of the repaired texts whose raw form was deleted."""
-    found = set()
+def _repaired_digests(table: Table, text: str, deleted: Collection[str]) -> set[str]:
+    """Return the digests of the repaired texts whose raw form was deleted."""
+    digests = set()
     for cells in table.frame.cells(text):
         repaired = repair_texts(cells)
-        changed = repaired != cells
-        pairs = zip(
-            clean_texts(cells.filter(changed)), clean_texts(repaired.filter(changed)), strict=True
-        )
-        found |= {text_digest(new) for old, new in pairs if text_digest(old) in deleted}
-    return found
+        is_changed = repaired != cells
+        before = clean_texts(cells.filter(is_changed))
+        after = clean_texts(repaired.filter(is_changed))
+        for old, new in zip(before, after, strict=True):
+            if text_digest(old) in deleted:
+                digests.add(text_digest(new))
+    return digests
 
 
-def _gold(table: Table, spec: CorpusSpec) -> Gold:
-    """Reads the labels. Columns that were only found by their names may be something else."""
+def _read_labels(table: Table, spec: CorpusSpec) -> Gold:
     try:
         return read_gold(table, spec)
     except UserError as error:
         if spec.label_column or spec.label_columns:
             raise
-        raise UserError(f"{error} For a corpus without labels, pass --labels none.") from None
+        # The columns were only guessed from their names, and may hold something else.
+        raise UserError(
+            f"{error} For a corpus without labels, pass {option('labels', 'none')}."
+        ) from None
 
 
-def _announce_common_texts(table: Table, text: str) -> None:
+def _warn_of_common_texts(table: Table, text: str) -> None:
     common = CommonTexts()
     for texts in table.frame.cells(text):
         common.count(texts)
     common.announce(table.name)
 
 
-def _check_unused(table: Table, spec: CorpusSpec, dropped: set[str], used: set[str | None]) -> None:
-    """Ids, annotators and groups are stored too, so they cannot come from a dropped column."""
+def _check_droppable(
+    table: Table, spec: CorpusSpec, dropped: set[str], used: set[str | None]
+) -> None:
+    """Refuse to drop a column that would be stored anyway, as ids, annotators or groups are."""
     named = [*spec.annotator_columns, spec.group_column, spec.annotator_column]
-    used = used | {table.find(name) for name in named if name}
-    if needed := sorted(dropped & used):
+    stored = used | {table.find(name) for name in named if name}
+    conflicts = sorted(dropped & stored)
+    if conflicts:
         raise UserError(
-            f"{table.name}: '{needed[0]}' cannot be dropped, as it gives the texts, labels, splits, "
-            "ids, groups or annotators.\nIn place of its ids, pass --row-numbers."
+            f"{table.name}: '{conflicts[0]}' cannot be dropped, as it gives the texts, labels, "
+            "splits, ids, groups or annotators.\n"
+            f"In place of its ids, pass {option('row_numbers', True)}."
         )
 
 
-def _without_nul(table: Table) -> tuple[Table, int]:
-    total = 0
-    for name in table.columns:
-        if count := sum(cells.str.count_matches("\0").sum() for cells in table.frame.cells(name)):
-            table = table.changed(name, lambda cells: cells.str.replace_all("\0", ""))
-            total += int(count)
-    return table, total
+def _attribute_columns(table: Table, excluded: set[str | None]) -> list[str]:
+    """Return the remaining columns that have a name and at least one value."""
+    return [
+        column
+        for column in table.columns
+        if column and column not in excluded and not table.is_empty(column)
+    ]
 
 
-def _selected(table: Table, spec: CorpusSpec, text: str) -> Table:
-    if spec.where:
-        try:
-            table = Table(table.name, _where(table.frame, _condition(spec.where)))
-        except pl.exceptions.ColumnNotFoundError:
-            raise UserError(
-                f"{spec.name}: where can use only: {format_list(table.columns, 40)}."
-            ) from None
-        except pl.exceptions.PolarsError as error:
-            raise UserError(f"{spec.name}: where: {first_line(error)}\n{_HOW_TO_COMPARE}") from None
-        if not len(table.frame):
-            raise UserError(f"{spec.name}: no row meets the condition of where.\n{_HOW_TO_COMPARE}")
-    if spec.drop_labels and (column := label_columns(table, spec)[0]):
-        unwanted, (cells, codes) = set(map(emotion_name, spec.drop_labels)), table.coded(column)
-        table = table.filter(
-            np.array([emotion_name(c) not in unwanted for c in cells], bool)[codes]
-        )
-    if spec.min_words:
-        table = table.filter(table.frame.each(text, word_counts) >= spec.min_words)
-    return table
+def _find_group_attribute(
+    table: Table, spec: CorpusSpec, attributes: list[str], used: set[str | None]
+) -> str | None:
+    """Return the spec's group column, which must be stored as an attribute, or None."""
+    if not spec.group_column:
+        return None
+    column = group_column(table, spec.group_column)
+    if column and column not in attributes:
+        problem = "holds texts, ids, labels or splits" if column in used else "is empty"
+        raise UserError(f"{table.name}: the group column '{column}' {problem}.")
+    return column
 
 
-def _where(frame: ChunkedTable, condition: pl.Expr) -> ChunkedTable:
-    """A condition that compares rows with each other, as with an average, needs them all at once."""
-    if condition.meta.is_row_separable(schema=next(frame.chunks()).schema):
-        return frame.map(lambda chunk: chunk.filter(condition))
-    return ChunkedTable.of(frame.collect().filter(condition))
-
-
-def _items(table: Table, spec: CorpusSpec, text: str, attributes: list[str]) -> ChunkedTable:
+def _build_items(table: Table, spec: CorpusSpec, text: str, attributes: list[str]) -> ChunkedTable:
+    """Return the columns of `Corpus.rows`: item_id, text, split and attributes."""
     items = table.frame.select(item_id=ITEM_ID, text=text, split=FILE_SPLIT)
-    kept = {name: name for name in attributes}
+    attribute_sources = {name: name for name in attributes}
     if spec.merge_splits:
-        kept["source_split"], items = FILE_SPLIT, items.with_values({"split": None})
+        attribute_sources["source_split"] = FILE_SPLIT
+        items = items.with_values({"split": None})
     if spec.replace:
-        items = items.changed("text", lambda texts: texts.str.replace_many(spec.replace))
-    if not kept:
+        items = items.transform("text", lambda texts: texts.str.replace_many(spec.replace))
+    if not attribute_sources:
         return items.with_values({"attributes": "{}"})
-    chunks = table.frame.renamed(dict(sorted(kept.items()))).chunks()
-    return items.with_chunks("attributes", map(_as_json, chunks))
+    chunks = table.frame.renamed(dict(sorted(attribute_sources.items()))).chunks()
+    return items.with_chunks("attributes", map(_encode_attributes, chunks))
 
 
-def _as_json(attributes: pl.DataFrame) -> pl.Series:
+def _encode_attributes(attributes: pl.DataFrame) -> pl.Series:
+    """Encode each row as a JSON object of cleaned strings, with null for an empty cell."""
     cleaned = {cells.name: clean_texts(cells).replace("", None) for cells in attributes}
     return pl.DataFrame(cleaned).to_struct().struct.json_encode()
+
+
+def _has_text_without_emotion(gold: np.ndarray) -> bool:
+    return any((gold[rows] == ABSENT).all(axis=1).any() for rows in blocks(len(gold)))

@@ -1,4 +1,4 @@
-"""Dates as people write them, and the periods that they fall in. A time of day is left aside."""
+"""Parsing dates as people write them into days, weeks, months or years. Times are ignored."""
 
 import re
 from collections.abc import Sequence
@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from ..core.errors import UserError
+from ..core.options import option
 from ..core.requests import DateOrder
 from .attributes import By, Period
 
@@ -19,138 +20,189 @@ _TIME = (
     r"(\s*[ap]\.?\s?m\b\.?|\sda\s\w+)?(\s*(?-i:Z|UTC|GMT|[A-Z]{1,3}T)\b)?(\s*[+-]\d\d?(:?\d\d)?\b)?"
     r"(\s*\([^)]*\)$)?"
 )
-_UNIX = r"^(\d{9,10})(\.\d+)?$|^(\d{10})(\d{3})+(\.0)?$"
-_NO_DATE = ("", "na", "n/a", "nan", "nat", "null", "none", "<na>", "#n/a", "#n/d", "-")
-_NUMBERS = re.compile(r"(?<!\d)(\d{4}|\d\d?)(?:[-/.] ?| )(\d\d?)(?:[-/.] ?| )(\d{4}|\d\d?)(?!\d)")
-"""A date in numbers alone. dateparser would try another order for each cell that does not fit."""
+"""A time of day, with its lead-in, its am or pm and its zone."""
+_UNIX_TIME = r"^(\d{9,10})(\.\d+)?$|^(\d{10})(\d{3})+(\.0)?$"
+_MISSING_VALUES = ("", "na", "n/a", "nan", "nat", "null", "none", "<na>", "#n/a", "#n/d", "-")
+_NUMERIC_DATE = re.compile(
+    r"(?<!\d)(\d{4}|\d\d?)(?:[-/.] ?| )(\d\d?)(?:[-/.] ?| )(\d{4}|\d\d?)(?!\d)"
+)
 _ORDINAL_SIGN = re.compile(r"(?<=\d)\.?[º°]")
-_SPREADSHEET_DAY, _SPREADSHEET_START = re.compile(r"[2-6]\d{4}"), date(1899, 12, 30)
-_YEARS = range(1000, 2200)
-_LEAST_SIGNS_OF_DAMAGE = 3
-_STRAY_SPANS = 5
+_SPREADSHEET_SERIAL = re.compile(r"[2-6]\d{4}")
+_SPREADSHEET_EPOCH = date(1899, 12, 30)
+_PLAUSIBLE_YEARS = range(1000, 2200)
+_MIN_DATES_TO_SUSPECT_A_SWAP = 3
+_OUTLIER_SPANS = 5
 MOST_DAYS = {"day": 1, "week": 7, "month": 31, "year": 366}
-_STEPS = {"day": "1d", "week": "1w", "month": "1mo", "year": "1y"}
-_NAMES = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m", "year": "%Y"}
+"""The greatest number of days in each period."""
+_DURATIONS = {"day": "1d", "week": "1w", "month": "1mo", "year": "1y"}
+_NAME_FORMATS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m", "year": "%Y"}
 
 
 def period_starts(cells: pl.Series, by: By, order: DateOrder | None, language: str) -> pl.Series:
-    """The first day of each cell's period, or null. A week starts on Monday."""
+    """Return the first day of each cell's period, or null for an empty cell.
+
+    Args:
+        cells: The dates as they are written.
+        by: The attribute and its period. A week starts on Monday.
+        order: Whether the day or the month comes first. None infers it from all the cells.
+        language: The language to try first for the names of months.
+    """
     assert by.period
-    bare = without_time(cells)
-    distinct = bare.drop_nulls().unique(maintain_order=True).to_list()
+    dates = without_time(cells)
+    distinct = dates.drop_nulls().unique(maintain_order=True).to_list()
     _check_not_half_converted(distinct, by)
-    order, days = order or _order_of(distinct, by), []
+    order = order or _infer_order(distinct, by)
+    days = []
     for cell in distinct:
-        day = _day(cell, order, by.period, language)
-        if not day or day.year not in _YEARS:
-            shown = cells.filter(bare == cell)[0][:60]
+        day = _parse_date(cell, order, by.period, language)
+        if not day or day.year not in _PLAUSIBLE_YEARS:
+            original = cells.filter(dates == cell)[0][:60]
+            reading = f", read {order}" if _leading_numbers([cell]) else ""
             raise UserError(
-                f"'{shown}' in column '{by.attribute}' does not give a {by.period}"
-                f"{f', read {order}' if _pairs([cell]) else ''}.\n"
+                f"'{original}' in column '{by.attribute}' does not give a {by.period}{reading}.\n"
                 "Write dates in full, as in 2024-03-31, or leave the cell empty."
             )
         days.append(day)
     if not days:
         raise UserError(f"Column '{by.attribute}' holds no dates.")
-    return bare.replace_strict(distinct, days, return_dtype=pl.Date).dt.truncate(_STEPS[by.period])
+    parsed = dates.replace_strict(distinct, days, return_dtype=pl.Date)
+    return parsed.dt.truncate(_DURATIONS[by.period])
 
 
-def are_strays(days: np.ndarray, texts: np.ndarray, period: Period) -> np.ndarray:
-    """Of periods' first days: those far from most texts, as a placeholder such as 1970-01-01 is."""
+def are_strays(days: np.ndarray, text_counts: np.ndarray, period: Period) -> np.ndarray:
+    """Mark the periods that are far from most texts, as a placeholder such as 1970-01-01 is.
+
+    Args:
+        days: Each period's first day, as a number of days.
+        text_counts: The number of texts in each period.
+        period: The kind of period.
+    """
     if not len(days):
         return np.zeros(0, bool)
-    first, last = np.quantile(days, [0.1, 0.9], weights=texts, method="inverted_cdf")
-    reach = _STRAY_SPANS * max(last - first, _STRAY_SPANS * MOST_DAYS[period])
-    return (days < first - reach) | (days > last + reach)
+    first, last = np.quantile(days, [0.1, 0.9], weights=text_counts, method="inverted_cdf")
+    span = max(last - first, _OUTLIER_SPANS * MOST_DAYS[period])
+    margin = _OUTLIER_SPANS * span
+    return (days < first - margin) | (days > last + margin)
 
 
 def period_names(starts: pl.Series, period: Period) -> pl.Series:
-    return starts.dt.strftime(_NAMES[period])
+    """Name the periods that start on these days, as in 2024-03 or 2024-W13."""
+    return starts.dt.strftime(_NAME_FORMATS[period])
 
 
 def without_time(cells: pl.Series) -> pl.Series:
-    """So that a million moments become a few thousand days."""
+    """Remove the time of day, so that a million timestamps leave a few thousand days to parse.
+
+    A Unix time becomes an ISO date, and a marker of a missing value becomes null.
+    """
     cell = pl.col("cell").str.strip_chars()
-    seconds = cell.str.replace(_UNIX, "${1}${3}").cast(pl.Int64, strict=False)
+    seconds = cell.str.replace(_UNIX_TIME, "${1}${3}").cast(pl.Int64, strict=False)
+    # A spreadsheet's serial number has the time as its fraction.
     day = cell.str.replace(_TIME, "").str.replace(r"^(\d{4,8})[.,]\d+$", "${1}").str.strip_chars()
-    return (
-        cells.to_frame("cell")
-        .select(
-            pl.when(cell.str.contains(_UNIX))
-            .then(pl.from_epoch(seconds).dt.strftime(_NAMES["day"]))
-            .when(~cell.str.to_lowercase().is_in(_NO_DATE))
-            .then(day)
-        )
-        .to_series()
+    result = (
+        pl.when(cell.str.contains(_UNIX_TIME))
+        .then(pl.from_epoch(seconds).dt.strftime(_NAME_FORMATS["day"]))
+        .when(~cell.str.to_lowercase().is_in(_MISSING_VALUES))
+        .then(day)
     )
+    return cells.to_frame("cell").select(result).to_series()
 
 
-def _pairs(cells: Sequence[str]) -> dict[str, tuple[int, int]]:
-    """Returns the first two numbers of each date that ends in its year."""
-    found = {cell: _NUMBERS.search(cell) for cell in cells}
-    return {c: (int(m[1]), int(m[2])) for c, m in found.items() if m and len(m[1]) < 4}
+def _leading_numbers(cells: Sequence[str]) -> dict[str, tuple[int, int]]:
+    """Return the first two numbers of each numeric date that ends in its year."""
+    numbers = {}
+    for cell in cells:
+        match = _NUMERIC_DATE.search(cell)
+        if match and len(match[1]) < 4:
+            numbers[cell] = (int(match[1]), int(match[2]))
+    return numbers
 
 
-def _order_of(cells: Sequence[str], by: By) -> DateOrder:
-    pairs = _pairs(cells)
-    day_first = next((cell for cell, (a, b) in pairs.items() if b <= 12 < a), None)
-    month_first = next((cell for cell, (a, b) in pairs.items() if a <= 12 < b), None)
+def _infer_order(cells: Sequence[str], by: By) -> DateOrder:
+    """Infer the order of day and month from numbers over 12, and refuse if it stays ambiguous."""
+    numbers = _leading_numbers(cells).items()
+    day_first = [cell for cell, (first, second) in numbers if second <= 12 < first]
+    month_first = [cell for cell, (first, second) in numbers if first <= 12 < second]
     if day_first and month_first:
         raise UserError(
-            f"Column '{by.attribute}' has the day first in '{day_first}' and the month first in "
-            f"'{month_first}'.\nWrite all dates one way."
+            f"Column '{by.attribute}' has the day first in '{day_first[0]}' and the month first in "
+            f"'{month_first[0]}'.\nWrite all dates one way."
         )
-    unclear = [cell for cell, (a, b) in pairs.items() if a != b and by.period != "year"]
-    if unclear and not day_first and not month_first:
+    if month_first:
+        return "month-first"
+    ambiguous = [cell for cell, (first, second) in numbers if first != second]
+    if ambiguous and not day_first and by.period != "year":
         raise UserError(
-            f"'{unclear[0]}' in column '{by.attribute}' may have the day or the month first.\n"
-            "Say which: --dates day-first, or --dates month-first."
+            f"'{ambiguous[0]}' in column '{by.attribute}' may have the day or the month first.\n"
+            f"Say which: {option('dates', 'day-first')}, or {option('dates', 'month-first')}."
         )
-    return "month-first" if month_first else "day-first"
+    return "day-first"
 
 
 def _check_not_half_converted(cells: Sequence[str], by: By) -> None:
-    """A spreadsheet set to the other order swaps day and month where it can, and leaves the rest."""
-    left = _pairs(cells)
-    converted = [int(m[3]) for c in cells if c not in left and (m := _NUMBERS.search(c))]
-    if by.period == "year" or min(len(left), len(converted)) < _LEAST_SIGNS_OF_DAMAGE:
+    """Refuse a column in which a spreadsheet has swapped day and month.
+
+    A spreadsheet that expects the other order converts the dates whose day is at most 12, and
+    leaves the rest as text.
+    """
+    unconverted = _leading_numbers(cells)
+    matches = (_NUMERIC_DATE.search(cell) for cell in cells if cell not in unconverted)
+    converted_days = [int(match[3]) for match in matches if match]
+    evidence = min(len(unconverted), len(converted_days))
+    if by.period == "year" or evidence < _MIN_DATES_TO_SUSPECT_A_SWAP:
         return
-    if max(converted) <= 12 < min(map(max, left.values())):
+    unconverted_days = [max(numbers) for numbers in unconverted.values()]
+    if max(converted_days) <= 12 < min(unconverted_days):
         raise UserError(
             f"A spreadsheet seems to have swapped day and month in column '{by.attribute}': only "
-            f"dates like '{next(iter(left))}' are left as text.\nExport the file again from its source."
+            f"dates like '{next(iter(unconverted))}' are left as text.\n"
+            "Export the file again from its source."
         )
 
 
-def _day(cell: str, order: DateOrder, period: Period, language: str) -> date | None:
+def _parse_date(cell: str, order: DateOrder, period: Period, language: str) -> date | None:
+    """Parse an ISO date, a spreadsheet's serial number, a numeric date or one in words."""
     with suppress(ValueError):
         return date.fromisoformat(cell)
-    if _SPREADSHEET_DAY.fullmatch(cell):
-        return _SPREADSHEET_START + timedelta(int(cell))
-    if not (numbers := _NUMBERS.search(cell)):
+    if _SPREADSHEET_SERIAL.fullmatch(cell):
+        return _SPREADSHEET_EPOCH + timedelta(int(cell))
+    numbers = _NUMERIC_DATE.search(cell)
+    if not numbers:
         # Without a year, as in "25 de março", dateparser would take the day for one.
         has_year = re.search(r"\d{4}|\d\D+[^\W\d]+\D+\d", cell)
-        return _parsed(cell, "DMY", period, language) if has_year else None
-    parts = "YMD" if len(numbers[1]) == 4 else "DMY" if order == "day-first" else "MDY"
-    day = _parsed(cell, parts, "day", language)
-    written = (int(numbers[parts.index("M") + 1]), int(numbers[parts.index("D") + 1]))
-    return day if day and (day.month, day.day) == written else None
+        return _run_dateparser(cell, "DMY", period, language) if has_year else None
+    if len(numbers[1]) == 4:
+        parts = "YMD"
+    elif order == "day-first":
+        parts = "DMY"
+    else:
+        parts = "MDY"
+    day = _run_dateparser(cell, parts, "day", language)
+    # dateparser silently tries another order for a cell that does not fit the given one.
+    written = dict(zip(parts, map(int, numbers.groups()), strict=True))
+    return day if day and (day.month, day.day) == (written["M"], written["D"]) else None
 
 
-def _parsed(cell: str, order: str, period: Period, language: str) -> date | None:
-    found = _parser(order, period, language).get_date_data(_ORDINAL_SIGN.sub("", cell)).date_obj
-    return found and found.date()
+def _run_dateparser(cell: str, order: str, period: Period, language: str) -> date | None:
+    parser = _date_parser(order, period, language)
+    moment = parser.get_date_data(_ORDINAL_SIGN.sub("", cell)).date_obj
+    return moment and moment.date()
 
 
 @cache
-def _parser(order: str, period: Period, language: str) -> Any:
-    """It reads no 'yesterday', and no date that lacks a part which the period needs."""
+def _date_parser(order: str, period: Period, language: str) -> Any:
+    """Return a parser that refuses relative dates, and dates too coarse for the period."""
     from dateparser.data import language_order
     from dateparser.date import DateDataParser
 
     needed = {"year": ["year"], "month": ["year", "month"]}.get(period, ["year", "month", "day"])
-    settings: Any = {"PARSERS": ["absolute-time"], "REQUIRE_PARTS": needed, "DATE_ORDER": order}
-    settings |= {"PREFER_DAY_OF_MONTH": "first", "PREFER_MONTH_OF_YEAR": "first"}
+    settings: Any = {
+        "PARSERS": ["absolute-time"],
+        "REQUIRE_PARTS": needed,
+        "DATE_ORDER": order,
+        "PREFER_DAY_OF_MONTH": "first",
+        "PREFER_MONTH_OF_YEAR": "first",
+    }
     known = [language] if language in language_order else []
     languages = list(dict.fromkeys([*known, "pt", "en"]))
     return DateDataParser(

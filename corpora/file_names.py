@@ -1,4 +1,4 @@
-"""What a file's name says about its rows."""
+"""Reading a split, an emotion or an annotator from a file's name."""
 
 import os
 import re
@@ -9,19 +9,21 @@ from ..core.labels import normalize_name
 from .readers.packing import without_compression
 
 
-def stems_of(names: list[str]) -> list[str]:
-    """Each path from where the paths differ, without its ending."""
+def distinguishing_stems(names: list[str]) -> list[str]:
+    """Return each path relative to the paths' common folder, without its extension."""
     paths = [Path(name).absolute() for name in names]
-    shared = os.path.commonpath([path.parent for path in paths])
-    inner = (without_compression(path.relative_to(shared)) for path in paths)
-    return [path.with_suffix("").as_posix() for path in inner]
+    common = os.path.commonpath([path.parent for path in paths])
+    relative = (without_compression(path.relative_to(common)) for path in paths)
+    return [path.with_suffix("").as_posix() for path in relative]
 
 
 def words_in(stem: str) -> list[str]:
-    return re.findall(r"[^\W\d]+|\d+", normalize_name(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", stem)))
+    """Split a file's name into normalised words and numbers, also at camelCase boundaries."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", stem)
+    return re.findall(r"[^\W\d]+|\d+", normalize_name(spaced))
 
 
-def named_in(stem: str, meaning: Callable[[str], str | None]) -> str | None:
-    """What the words of a file's name stand for, if that is one thing."""
-    found = set(filter(None, map(meaning, words_in(stem))))
-    return found.pop() if len(found) == 1 else None
+def meaning_of_stem(stem: str, meaning_of_word: Callable[[str], str | None]) -> str | None:
+    """Return the one meaning that the words of a file's name have, or None for none or several."""
+    meanings = set(filter(None, map(meaning_of_word, words_in(stem))))
+    return meanings.pop() if len(meanings) == 1 else None

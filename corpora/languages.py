@@ -1,15 +1,24 @@
-"""Telling the language of texts."""
+"""Identifying the language of texts, and naming languages."""
 
 from collections.abc import Sequence
 
 _NAMES = {
-    **{"de": "German", "en": "English", "es": "Spanish", "fr": "French", "it": "Italian"},
-    **{"nl": "Dutch", "pt": "Brazilian Portuguese"},
+    "de": "German",
+    "en": "English",
+    "es": "Spanish",
+    "fr": "French",
+    "it": "Italian",
+    "nl": "Dutch",
+    "pt": "Brazilian Portuguese",
 }
+_SAMPLED_TEXTS = 200
+_SAMPLED_CHARACTERS = 50_000
+_MIN_KNOWN_SHARE = 0.7
+_MIN_LEAD = 0.1
 
 
 def word_share(text: str, language: str) -> float | None:
-    """The share of the text's words that the language's dictionary knows. None without one."""
+    """Return the share of a text's words in a language's dictionary, or None if there is none."""
     from simplemma import in_target_language
 
     try:
@@ -21,14 +30,16 @@ def word_share(text: str, language: str) -> float | None:
 def likely_language(
     texts: Sequence[str], candidates: Sequence[str] = ("pt", "en", "es")
 ) -> str | None:
-    """The candidate that clearly fits the texts, if one does."""
-    sample = " ".join(texts[:200])[:50_000]
-    (best, language), (second, _), *_ = sorted(
-        ((word_share(sample, code) or 0, code) for code in candidates), reverse=True
-    )
-    return language if best >= 0.7 and best - second >= 0.1 else None
+    """Return the candidate whose dictionary clearly fits the texts best, or None."""
+    sample = " ".join(texts[:_SAMPLED_TEXTS])[:_SAMPLED_CHARACTERS]
+    ranked = sorted(((word_share(sample, code) or 0, code) for code in candidates), reverse=True)
+    best_share, language = ranked[0]
+    second_share, _ = ranked[1]
+    is_clear = best_share >= _MIN_KNOWN_SHARE and best_share - second_share >= _MIN_LEAD
+    return language if is_clear else None
 
 
 def language_name(code: str) -> str:
+    """Return a language's English name, or a description by its ISO 639 code, for a prompt."""
     standard = "ISO 639-1" if len(code) == 2 else "ISO 639-3"
     return _NAMES.get(code, f"the language with the {standard} code '{code}'")

@@ -9,8 +9,10 @@ import polars as pl
 from ..core.corpus import Arrangement, Corpus
 from ..core.errors import UserError, WouldDetachLabels
 from ..core.hashing import digest, text_digest
+from ..core.options import option
+from ..core.wording import count_of, inflect
 from ..workspace.progress import log
-from .added_labels import items_with, with_added_labels
+from .added_labels import find_items, with_added_labels
 from .duplicates.groups import author_groups, joined, near_duplicate_groups
 from .folds import corpus_folds
 from .queries import versions
@@ -20,34 +22,42 @@ from .repair import repair_text
 from .texts import clean_text
 
 
-def read_hash(version: CorpusVersion) -> str:
+def hash_as_read(version: CorpusVersion) -> str:
+    """Return a version's content hash as its files gave it, before any labels were added."""
     return version.read_hash or version.content_hash
 
 
 def store_corpus(
     corpus: Corpus, run_id: UUID | None, on_detaching: Callable[[str], None] | None = None
 ) -> CorpusVersion:
-    """Stores a version, which becomes the current one only once it is validated.
+    """Store a version, which becomes the current one only once it is validated.
 
-    A version is known by all that was read, deleted texts included, so that the same file again
-    changes nothing. If it lacks texts that have added labels, `on_detaching` gets a sentence that
-    counts them, and raises to refuse it. Without that function it is refused.
+    A version is identified by all that was read, deleted texts included, so that reading the same
+    file again changes nothing.
+
+    Args:
+        corpus: What was read or generated.
+        run_id: The run to record with the version.
+        on_detaching: Called if the version lacks texts that have added labels, with a sentence that
+            counts them. It raises to refuse the version. If it is None, the version is refused.
     """
     kept = _without_deleted_texts(corpus)
-    if not corpus.is_sample and (loss := _labels_detached_by(kept)):
+    loss = None if corpus.is_sample else _describe_detached_labels(kept)
+    if loss:
         if not on_detaching:
-            raise WouldDetachLabels(loss, "Nothing was stored. Give it another name with --name.")
+            fix = f"Nothing was stored. Give it another name with {option('name')}."
+            raise WouldDetachLabels(loss, fix)
         on_detaching(loss)
     return _store(kept, corpus.content_hash(), run_id)
 
 
 def lacks_new_labels(version: CorpusVersion) -> bool:
-    """Whether a sheet was added after this version was stored."""
+    """Return whether a sheet was added to the corpus after this version was stored."""
     return version.last_sheet_id != last_sheet_id(version.corpus)
 
 
 def store_with_new_labels(version: CorpusVersion, run_id: UUID | None) -> CorpusVersion:
-    """Stores the version that reading the same file again would give."""
+    """Store the version that reading the same files again would give, with the latest labels."""
     corpus = versions.load_as_stored(version)
     # A corpus that was read from files has a spec, which says who labelled those.
     if "language" in version.source:
@@ -55,71 +65,98 @@ def store_with_new_labels(version: CorpusVersion, run_id: UUID | None) -> Corpus
     if corpus.votes is not None:
         withdrawn = withdrawn_votes(version.id, version.corpus)
         corpus = replace(corpus, votes=corpus.votes.join(withdrawn, withdrawn.columns, how="anti"))
-    return _store(corpus, read_hash(version), run_id)
+    return _store(corpus, hash_as_read(version), run_id)
 
 
-def _store(corpus: Corpus, as_read: str, run_id: UUID | None) -> CorpusVersion:
-    sheet_id, added = last_sheet_id(corpus.name), added_labels(corpus.name)
+def _store(corpus: Corpus, read_hash: str, run_id: UUID | None) -> CorpusVersion:
+    """Apply the corpus's added labels, and store it. `read_hash` is its hash as it was read."""
+    sheet_id = last_sheet_id(corpus.name)
+    added = added_labels(corpus.name)
     if len(added):
-        added = added.join(items_with(corpus, added["text"]), "text", how="semi")
+        added = added.join(find_items(corpus, added["text"]), "text", how="semi")
     if added.is_empty():
-        return versions.store_version(corpus, arrange, run_id, as_read, None, sheet_id)
-    answers = added.select("text", "annotator", "emotion", "present", "label_origin")
-    parts = [answers, answers.filter(added["is_review"]), answers.filter(~added["is_decisive"])]
-    # Plain votes hash as they always have, so that their stored versions are found again.
-    has_precedence = any(map(len, parts[1:]))
-    content = digest(
-        [as_read, *(sorted(p.rows()) for p in (parts if has_precedence else [answers]))]
+        return versions.store_version(
+            corpus, arrange, run_id, content_hash=read_hash, last_sheet_id=sheet_id
+        )
+    return versions.store_version(
+        with_added_labels(corpus, added),
+        arrange,
+        run_id,
+        content_hash=_hash_with_labels(read_hash, added),
+        read_hash=read_hash,
+        last_sheet_id=sheet_id,
     )
-    labelled = with_added_labels(corpus, added)
-    return versions.store_version(labelled, arrange, run_id, content, as_read, sheet_id)
 
 
-def _labels_detached_by(corpus: Corpus) -> str | None:
-    """A sentence on the labelled texts of the current version that this corpus lacks, if any."""
-    if (labelled := labelled_texts(corpus.name)).is_empty():
+def _hash_with_labels(read_hash: str, added: pl.DataFrame) -> str:
+    answers = added.select("text", "annotator", "emotion", "present", "label_origin")
+    reviews = answers.filter(added["is_review"])
+    overruled = answers.filter(~added["is_decisive"])
+    # Plain votes hash as they always have, so that their stored versions are found again.
+    parts = [answers, reviews, overruled] if len(reviews) or len(overruled) else [answers]
+    return digest([read_hash, *(sorted(part.rows()) for part in parts)])
+
+
+def _describe_detached_labels(corpus: Corpus) -> str | None:
+    """Return a sentence that counts the labelled texts which this version would lose, or None."""
+    labelled = labelled_texts(corpus.name)
+    if labelled.is_empty():
         return None
-    lost = labelled.join(items_with(corpus, labelled["text"]), "text", how="anti")
+    lost = labelled.join(find_items(corpus, labelled["text"]), "text", how="anti")
     if lost.is_empty():
         return None
+    answers = count_of(int(lost["labels"].sum()), "answer")
     return (
         f"The new version of {corpus.name} would detach the labels of {len(lost):,} of its "
-        f"{len(labelled):,} labelled texts ({lost['labels'].sum():,} answers), as those texts were "
+        f"{count_of(len(labelled), 'labelled text')} ({answers}), as those texts were "
         "edited or removed."
     )
 
 
 def _without_deleted_texts(corpus: Corpus) -> Corpus:
-    """A file that is read again must not bring back what `delete texts` removed."""
+    """Leave out what `delete texts` removed, which reading a file again must not bring back."""
     paths = [file["path"] for file in corpus.source.get("files", ()) if "path" in file]
-    if not (deleted := versions.deleted_digests(corpus.name, paths)):
+    deleted = versions.deleted_digests(corpus.name, paths)
+    if not deleted:
         return corpus
     unwanted = {*deleted, *corpus.deleted_when_raw}
+    is_raw = corpus.source.get("raw_texts")
 
-    def stays(text: str) -> bool:
-        forms = {text, clean_text(repair_text(text))} if corpus.source.get("raw_texts") else [text]
+    def may_stay(text: str) -> bool:
+        # A raw text may have been deleted in its repaired form.
+        forms = {text, clean_text(repair_text(text))} if is_raw else [text]
         return unwanted.isdisjoint(map(text_digest, forms))
 
-    kept = corpus.rows.each("text", lambda texts: pl.Series(list(map(stays, texts)))).to_numpy()
-    if kept.all():
+    def mark_kept(texts: pl.Series) -> pl.Series:
+        return pl.Series([may_stay(text) for text in texts])
+
+    is_kept = corpus.rows.evaluate("text", mark_kept).to_numpy()
+    if is_kept.all():
         return corpus
-    if not kept.any():
+    if not is_kept.any():
         raise UserError(f"Every one of these texts was deleted from {corpus.name}.")
-    log.warning("Left out of %s: %d texts that were deleted", corpus.name, (~kept).sum())
-    return replace(corpus.subset(kept), source=corpus.source_without_counts())
+    count = int((~is_kept).sum())
+    log.warning(
+        "Left out of %s: %s that %s deleted",
+        corpus.name,
+        count_of(count, "text"),
+        inflect(count, "was", "were"),
+    )
+    return replace(corpus.subset(is_kept), source=corpus.source_without_counts())
 
 
 def arrange(corpus: Corpus) -> Arrangement:
+    """Find a corpus's near-duplicates and author groups, and assign its folds."""
     rows = corpus.rows
     duplicates = near_duplicate_groups(rows.select("text"))
     if "origin_text_id" in rows.columns:
         # Translations of near-duplicates are near-duplicates, however they are worded.
-        fetched = (pl.Series(fetch_texts(ids.to_list())) for ids in rows.cells("origin_text_id"))
-        both = rows.select("text").with_chunks("origin", fetched)
-        if any((chunk["origin"] != chunk["text"]).any() for chunk in both.chunks()):
-            duplicates = joined(duplicates, near_duplicate_groups(both.select("origin")))
+        origins = (pl.Series(fetch_texts(ids.to_list())) for ids in rows.cells("origin_text_id"))
+        pairs = rows.select("text").with_chunks("origin", origins)
+        if any((chunk["origin"] != chunk["text"]).any() for chunk in pairs.chunks()):
+            duplicates = joined(duplicates, near_duplicate_groups(pairs.select("origin")))
     groups = duplicates
     if corpus.group_keys is not None:
         groups = author_groups(duplicates, rows.select("text"), corpus.group_keys)
     folds = corpus_folds(corpus.seeds("text"), corpus.gold, corpus.task.emotions, groups)
-    return Arrangement(duplicates, groups, folds, corpus.labelled_rows())
+    return Arrangement(duplicates, groups, folds, labelled=corpus.labelled_rows())

@@ -1,4 +1,4 @@
-"""From a column's cells to texts: limits, cleaning, repairs and placeholders."""
+"""Turning a column's cells into texts: limits, cleaning, repairs and placeholders."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -7,26 +7,32 @@ from unicodedata import is_normalized
 import polars as pl
 
 from ..core.errors import UserError
-from ..core.wording import format_list
+from ..core.options import option
+from ..core.wording import count_of, format_list, inflect
 from ..workspace.progress import log
-from .columns import are_longer
 from .repair import are_placeholders, repair_texts
 from .table import ROW, Table
 
 MAX_TEXT_CHARACTERS = 100_000
 # Normalising is slow, and leaves Latin letters, common punctuation and emojis as they are.
 _MAY_CHANGE = "[^\x01-\x0c\x0e-\x9f\xa1-\u02ff\u2010-\u2027\u2600-\u27bf\U0001f000-\U0001faff]"
-_COMMON_SHARE, _FEWEST_COMMON, _KEPT_FROM_ONE_IN, _LONGEST_SHOWN = 0.05, 5, 500, 100
+_MIN_COMMON_SHARE = 0.05
+_MIN_COMMON_COUNT = 5
+_COUNTED_FROM_ONE_IN = 500
+_MAX_SHOWN_CHARACTERS = 100
 
 
 def check_text_lengths(table: Table, column: str) -> None:
-    if (long := are_longer(table, column, MAX_TEXT_CHARACTERS)).any():
-        table.fail(long, f"the text is over the limit of {MAX_TEXT_CHARACTERS:,} characters.")
+    """Raise an error at the first text that is over `MAX_TEXT_CHARACTERS`."""
+    is_long = table.exceeds_length(column, MAX_TEXT_CHARACTERS)
+    if is_long.any():
+        table.fail(is_long, f"the text is over the limit of {MAX_TEXT_CHARACTERS:,} characters.")
 
 
 def clean_texts(texts: pl.Series) -> pl.Series:
-    """Undoes what saving a file may do to a text: other line ends, padding, decomposed accents."""
-    if len(rows := texts.str.contains(_MAY_CHANGE).arg_true()):
+    """Undo what saving a file may do to texts: other line ends, padding and decomposed accents."""
+    rows = texts.str.contains(_MAY_CHANGE).arg_true()
+    if len(rows):
         unified = texts.gather(rows).str.replace_all("\0", "").str.replace_all(r"\r+\n?", "\n")
         unified = unified.str.replace_all("\xa0", " ").str.normalize("NFC")
         texts = texts.clone().scatter(rows, unified)
@@ -34,13 +40,14 @@ def clean_texts(texts: pl.Series) -> pl.Series:
 
 
 def clean_text(text: str) -> str:
+    """Clean one text as `clean_texts` does, quickly if it needs no change."""
     is_clean = text.isprintable() and text == text.strip() and is_normalized("NFC", text)
     return text if is_clean else clean_texts(pl.Series([text]))[0]
 
 
 @dataclass
 class TextPreparation:
-    """Makes texts of cells, a chunk at a time, and counts what it changed."""
+    """Repairs and cleans cells a chunk at a time, and counts what it changed."""
 
     raw: bool | None = None
     """Whether to keep HTML escapes, mojibake and placeholders."""
@@ -48,34 +55,38 @@ class TextPreparation:
     placeholders: Counter[str] = field(default_factory=Counter)
 
     def __call__(self, cells: pl.Series) -> pl.Series:
-        """Returns the cleaned texts, with null for a placeholder."""
+        """Return the cleaned texts, with null for a placeholder such as [deleted]."""
         if self.raw:
             return clean_texts(cells)
         # Cleaning comes second, since mojibake may hold no-break spaces.
         repaired = repair_texts(cells)
-        self.repaired += int((repaired != cells).sum()) if repaired is not cells else 0
+        if repaired is not cells:
+            self.repaired += int((repaired != cells).sum())
         texts = clean_texts(repaired)
-        if (marks := are_placeholders(texts)).any():
-            self.placeholders.update(texts.filter(marks))
-            texts = texts.set(marks, None)
+        is_placeholder = are_placeholders(texts)
+        if is_placeholder.any():
+            self.placeholders.update(texts.filter(is_placeholder))
+            texts = texts.set(is_placeholder, None)
         return texts
 
     def announce(self, name: str) -> None:
-        """Logs the counts."""
+        """Warn of the repairs and placeholders so far, in the file or corpus `name`."""
         if self.repaired:
             log.warning(
-                "%s: repaired HTML escapes or doubly encoded UTF-8 in %s texts. "
-                "To keep them as they are, pass --raw-texts.",
+                "%s: repaired HTML escapes or doubly encoded UTF-8 in %s. "
+                "To keep them as they are, pass %s.",
                 name,
-                f"{self.repaired:,}",
+                count_of(self.repaired, "text"),
+                option("raw_texts", True),
             )
         if self.placeholders:
             commonest = [f"'{text[:40]}'" for text, _ in self.placeholders.most_common(3)]
-            count = f"{self.placeholders.total():,}"
+            count = self.placeholders.total()
             log.warning(
-                "%s: %s placeholders are no texts, and are left out: %s.",
+                "%s: %s %s left out: %s.",
                 name,
-                count,
+                count_of(count, "placeholder"),
+                inflect(count, "is no text, and is", "are no texts, and are"),
                 format_list(commonest),
             )
 
@@ -84,39 +95,45 @@ class CommonTexts:
     """Finds the cells that fill a large share of the rows, as a code for a missing answer does."""
 
     def __init__(self) -> None:
-        self._counts, self._rows = Counter[str](), 0
+        self._counts = Counter[str]()
+        self._rows = 0
 
     def count(self, texts: pl.Series) -> None:
-        """Takes in a chunk. Only its commonest cells are remembered."""
+        """Count a chunk of texts. Only its frequent ones are remembered, to bound the memory."""
         counts = texts.alias("text").value_counts()
-        self._counts.update(
-            dict(counts.filter(pl.col("count") * _KEPT_FROM_ONE_IN >= len(texts)).iter_rows())
-        )
+        frequent = counts.filter(pl.col("count") * _COUNTED_FROM_ONE_IN >= len(texts))
+        self._counts.update(dict(frequent.iter_rows()))
         self._rows += len(texts)
 
     def announce(self, name: str) -> None:
-        """Logs each of them."""
+        """Warn of up to three common texts in the file or corpus `name`."""
         for text, count in self._counts.most_common(3):
-            if text and count >= max(_FEWEST_COMMON, _COMMON_SHARE * self._rows):
+            if text and count >= max(_MIN_COMMON_COUNT, _MIN_COMMON_SHARE * self._rows):
                 log.warning(
                     "%s: %s fills %s of the %s rows. If it is no text, remove those rows.",
                     name,
                     # `delete texts` finds a text in a log only if it stands there whole.
-                    f"'{text}'" if len(text) <= _LONGEST_SHOWN else "one long text",
+                    f"'{text}'" if len(text) <= _MAX_SHOWN_CHARACTERS else "one long text",
                     f"{count:,}",
                     f"{self._rows:,}",
                 )
 
 
-def with_texts(table: Table, column: str, raw: bool | None) -> Table:
-    """The rows that have a text, with that text repaired and cleaned."""
+def prepare_texts(table: Table, column: str, raw: bool | None) -> Table:
+    """Repair and clean a column of texts, and drop the rows that are left without one.
+
+    With `raw`, texts are only cleaned, and placeholders stay.
+    """
     check_text_lengths(table, column)
-    blank, prepare = table.blanks(column), TextPreparation(raw)
-    table = table.changed(column, prepare)
-    prepare.announce(table.name)
-    if (lacking := table.blanks(column)).all():
+    was_blank = table.blanks(column)
+    preparation = TextPreparation(raw)
+    table = table.transform(column, preparation)
+    preparation.announce(table.name)
+    has_no_text = table.blanks(column)  # Now with the placeholders.
+    if has_no_text.all():
         raise UserError(f"{table.name} holds no texts in column '{column}'.")
-    if blank.any():
-        rows = ", ".join(map(str, table.frame[ROW].filter(blank).head(10)))
-        log.warning("%s: left out %d rows without a text (row %s)", table.name, blank.sum(), rows)
-    return table.filter(~lacking)
+    if was_blank.any():
+        examples = ", ".join(map(str, table.frame[ROW].filter(was_blank).head(10)))
+        rows = count_of(int(was_blank.sum()), "row")
+        log.warning("%s: left out %s without a text (row %s)", table.name, rows, examples)
+    return table.filter(~has_no_text)

@@ -1,4 +1,4 @@
-"""Groups of texts that are one piece of evidence.
+"""Grouping the texts that are not independent: near-duplicates, and texts by one author.
 
 A grouping is an array that gives, for each text, the index of the first text in its group.
 """
@@ -10,137 +10,164 @@ import numpy as np
 import polars as pl
 
 from ...core.chunked import ChunkedTable, blocks, chunk_rows
-from ...core.repeats import INDEX, numbers_within, partitions
+from ...core.repeats import INDEX, first_rows, hash_partitions
 from .fingerprints import BANDS, SKETCH, fingerprints
 from .numbering import first_alike
 
-_LEAST_OVERLAP = 0.75
-_LEAST_ESTIMATE = 0.5  # Four standard errors under the overlap.
-_MOST_READINGS = 64  # Of all fingerprints, for the pairs that one band proposes.
+_MIN_JACCARD = 0.75
+_MIN_MINHASH_ESTIMATE = 0.5  # Four standard errors under `_MIN_JACCARD`.
+_MAX_PASSES_PER_BAND = 64  # Over all fingerprints, to verify the pairs that one band proposes.
 Strings = Sequence[str | None] | pl.Series | ChunkedTable
-"""A chunked table of them has one column."""
+"""A column of strings. A chunked table must have just one column."""
 
 
 def near_duplicate_groups(texts: Strings) -> np.ndarray:
-    """Links two texts if three quarters of the words in either are in both, or if one is the
-    other cut off. MinHash proposes the pairs, and their words decide.
+    """Group the texts that are linked by a chain of near-duplicates.
+
+    Two texts are near-duplicates if their sets of words have a Jaccard similarity of at least 0.75,
+    or if one is the other cut off. Locality-sensitive hashing of MinHash signatures (Broder, 1997)
+    proposes the pairs, and their exact similarity decides.
     """
-    column = _column(texts)
+    column = _as_table(texts)
     chunks = (fingerprints(chunk.to_series()) for chunk in column.slices(chunk_rows()))
-    prints = ChunkedTable.shelved(chunks, column.shelf)
-    groups = _cut_off_groups(prints)
-    sketches = [prints[name].to_numpy() for name in ("size", *SKETCH)]
-    # A text is compared with the first of its bucket only. The sum makes buckets of equal texts.
+    features = ChunkedTable.shelved(chunks, column.buffer)
+    groups = _truncation_groups(features)
+    sizes = features["size"].to_numpy()
+    sketch = [features[name].to_numpy() for name in SKETCH]
+    # A text is compared only with its bucket's first text, the leader. `band_sum` goes first,
+    # since its buckets hold the equal texts.
     for band in ("band_sum", *BANDS):
-        leaders = first_alike(prints[band].to_numpy())
-        rows = _likely_rows(leaders, groups, sketches)
+        leaders = first_alike(features[band].to_numpy())
+        rows = _candidate_rows(leaders, groups, sizes, sketch)
         if len(rows):
-            rows = rows[_are_alike(prints, rows, leaders[rows])]
-            groups = _linked(groups, rows, leaders[rows])
+            rows = rows[_are_similar(features, rows, leaders[rows])]
+            groups = _merge_pairs(groups, rows, leaders[rows])
     return first_alike(groups)
 
 
 def key_groups(keys: Strings) -> np.ndarray:
-    """Links the texts with the same key, such as an author. A text without one stays alone."""
-    column = _column(keys)
+    """Group the texts that have the same key, such as an author. One without a key stays alone."""
+    column = _as_table(keys)
     groups = np.arange(len(column), dtype=np.int32)
-    has_key = column.each("cell", pl.Series.is_not_null).to_numpy()
-    firsts = numbers_within(column.filter(has_key), "cell", pl.col(INDEX).first().over("cell"))
+    has_key = column.evaluate("cell", pl.Series.is_not_null).to_numpy()
+    firsts = first_rows(column.filter(has_key), "cell")
     groups[has_key] = groups[has_key][firsts]
     return groups
 
 
 def author_groups(duplicates: np.ndarray, texts: Strings, authors: Strings) -> np.ndarray:
-    """Links the texts of each author, and gives all near-duplicates to the author of their original.
+    """Group each author's texts, and give all near-duplicates to the author of their original.
 
     Linking a copy to its own author too would chain authors together, until a fifth of retweets
     made the corpus one group. The original is taken to be the shortest text that is no retweet.
+
+    Args:
+        duplicates: The texts' `near_duplicate_groups`.
+        texts: The texts.
+        authors: Each text's author, or None.
     """
-    groups, has_copies = key_groups(authors), np.bincount(duplicates)[duplicates] > 1
+    groups = key_groups(authors)
+    has_copies = np.bincount(duplicates)[duplicates] > 1
     if has_copies.any():
-        copied = _column(texts).filter(has_copies)
+        copied = _as_table(texts).filter(has_copies)
         copies = pl.DataFrame(
             {
-                "of": duplicates[has_copies],
+                "duplicate_group": duplicates[has_copies],
                 "group": groups[has_copies],
-                "is_retweet": copied.each("cell", lambda cells: cells.str.starts_with("RT ")),
-                "length": copied.each("cell", lambda cells: cells.str.len_chars()),
-                "author": _column(authors).filter(has_copies)["cell"],
+                "is_retweet": copied.evaluate("cell", lambda cells: cells.str.starts_with("RT ")),
+                "length": copied.evaluate("cell", lambda cells: cells.str.len_chars()),
+                "author": _as_table(authors).filter(has_copies)["cell"],
             }
         )
-        order = [pl.col("author").is_null(), "is_retweet", "length", "author"]
-        groups[has_copies] = copies.select(
-            pl.col("group").sort_by(order).first().over("of")
-        ).to_series()
+        original_first = [pl.col("author").is_null(), "is_retweet", "length", "author"]
+        group_of_original = pl.col("group").sort_by(original_first).first().over("duplicate_group")
+        groups[has_copies] = copies.select(group_of_original).to_series()
     return first_alike(groups)
 
 
 def joined(first: np.ndarray, *others: np.ndarray) -> np.ndarray:
-    """Links the texts that any of these links. Any integers may name their groups."""
+    """Group the texts that any of these groupings links. Any integers may name their groups."""
     groups = first_alike(first)
     for leaders in map(first_alike, others):
         rows = np.flatnonzero(groups[leaders] != groups)
-        groups = first_alike(_linked(groups, rows, leaders[rows]))
+        groups = first_alike(_merge_pairs(groups, rows, leaders[rows]))
     return groups
 
 
-def _column(strings: Strings) -> ChunkedTable:
+def _as_table(strings: Strings) -> ChunkedTable:
+    """Return the strings as a chunked table with the one column `cell`."""
     if isinstance(strings, ChunkedTable):
         return strings.select(cell=strings.columns[0])
     return ChunkedTable.of(pl.DataFrame({"cell": pl.Series(strings, dtype=pl.String)}))
 
 
-def _linked(groups: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """With the groups of these pairs of rows made one. Any index may name a group."""
+def _merge_pairs(groups: np.ndarray, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Merge the groups of each pair of rows. In the result, any row's index may name a group."""
     from scipy.sparse import coo_array  # Slow to import, and a small corpus may have no pairs.
     from scipy.sparse.csgraph import connected_components
 
-    names, ends = np.unique(groups[np.concatenate([a, b])], return_inverse=True)
-    links = coo_array((np.ones(len(a), bool), tuple(ends.reshape(2, -1))), (len(names),) * 2)
-    renamed = np.arange(len(groups), dtype=np.int32)
-    renamed[names] = names[first_alike(connected_components(links)[1])]
-    return renamed[groups]
+    nodes, endpoints = np.unique(groups[np.concatenate([left, right])], return_inverse=True)
+    edges = tuple(endpoints.reshape(2, -1))
+    graph = coo_array((np.ones(len(left), bool), edges), shape=(len(nodes), len(nodes)))
+    _, components = connected_components(graph)
+    merged_group = np.arange(len(groups), dtype=np.int32)
+    merged_group[nodes] = nodes[first_alike(components)]
+    return merged_group[groups]
 
 
-def _likely_rows(leaders: np.ndarray, groups: np.ndarray, sketches: list[np.ndarray]) -> np.ndarray:
-    """Those that may be like their leader, and are not linked to it yet. A bit that only one of two
-    sketches has stands for a word that only one text has, so no pair is lost here.
+def _candidate_rows(
+    leaders: np.ndarray, groups: np.ndarray, sizes: np.ndarray, sketch: list[np.ndarray]
+) -> np.ndarray:
+    """Return the rows that may be similar to their leader, and are not in its group yet.
+
+    A bit that only one of two bitmaps has stands for a word that only one text has. That gives an
+    upper bound on their Jaccard similarity, so no similar pair is lost here.
     """
-    (sizes, *halves), found = sketches, []
+    candidates = []
     for block in blocks(len(leaders)):
-        a = np.flatnonzero(groups[leaders[block]] != groups[block]) + block.start
-        b = leaders[a]
-        words = sizes[a].astype(int) + sizes[b]
-        differing = sum(np.bitwise_count(half[a] ^ half[b]) for half in halves)
-        found.append(a[(words - differing) / (words + differing) >= _LEAST_OVERLAP])
-    return np.concatenate(found)
+        rows = np.flatnonzero(groups[leaders[block]] != groups[block]) + block.start
+        partners = leaders[rows]
+        total = sizes[rows].astype(int) + sizes[partners]
+        differing = sum(np.bitwise_count(half[rows] ^ half[partners]) for half in sketch)
+        upper_bound = (total - differing) / (total + differing)
+        candidates.append(rows[upper_bound >= _MIN_JACCARD])
+    return np.concatenate(candidates)
 
 
-def _are_alike(prints: ChunkedTable, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    compared, found = prints.select("words", "size", *BANDS), []
-    for block in blocks(len(a), ceil(len(prints) / chunk_rows() / _MOST_READINGS)):
-        both = compared.take(np.concatenate([a[block], b[block]]))
+def _are_similar(features: ChunkedTable, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Mark the pairs of rows whose estimated and exact Jaccard similarities are high enough."""
+    compared = features.select("words", "size", *BANDS)
+    chunks_per_pass = ceil(len(features) / chunk_rows() / _MAX_PASSES_PER_BAND)
+    results = []
+    for block in blocks(len(left), chunks_per_pass):
+        both = compared.take(np.concatenate([left[block], right[block]]))
         signatures = both.select(BANDS).to_numpy(order="c").view(np.uint16)
         estimate = np.equal(*np.split(signatures, 2)).mean(axis=1)
-        one, other = both.head(len(estimate)), both.tail(len(estimate))
-        shared = one["words"].list.set_intersection(other["words"]).list.len()
-        overlap = shared.to_numpy() / (one["size"] + other["size"] - shared).to_numpy()
-        found.append((estimate >= _LEAST_ESTIMATE) & (overlap >= _LEAST_OVERLAP))
-    return np.concatenate(found)
+        left_rows = both.head(len(estimate))
+        right_rows = both.tail(len(estimate))
+        shared = left_rows["words"].list.set_intersection(right_rows["words"]).list.len()
+        union = left_rows["size"] + right_rows["size"] - shared
+        jaccard = shared.to_numpy() / union.to_numpy()
+        results.append((estimate >= _MIN_MINHASH_ESTIMATE) & (jaccard >= _MIN_JACCARD))
+    return np.concatenate(results)
 
 
-def _cut_off_groups(prints: ChunkedTable) -> np.ndarray:
-    """In sorted order, a text that was cut off stands right before one that goes on from it."""
-    groups, starts = np.arange(len(prints), dtype=np.int32), prints["start"]
-    is_involved = starts.is_in(starts.filter(prints["is_cut"]).implode())
-    if not is_involved.any():
+def _truncation_groups(features: ChunkedTable) -> np.ndarray:
+    """Group each text that was cut off with a text that continues it.
+
+    In sorted order, such a text stands right before one that continues it.
+    """
+    groups = np.arange(len(features), dtype=np.int32)
+    starts = features["start"]
+    is_candidate = starts.is_in(starts.filter(features["is_cut"]).implode())
+    if not is_candidate.any():
         return groups
-    goes_on, pairs = pl.col("opening").shift(-1).str.starts_with(pl.col("opening")), []
-    for part in partitions(
-        prints.select("start", "opening", "is_cut").filter(is_involved), "start"
-    ):
+    candidates = features.select("start", "opening", "is_cut").filter(is_candidate)
+    next_continues = pl.col("opening").shift(-1).str.starts_with(pl.col("opening"))
+    pairs = []
+    for part in hash_partitions(candidates, "start"):
         ordered = part.sort("opening", "is_cut", INDEX, descending=[False, True, False])
         ordered = ordered.with_columns(next=pl.col(INDEX).shift(-1))
-        pairs.append(ordered.filter(pl.col("is_cut") & goes_on).select(INDEX, "next"))
-    a, b = is_involved.arg_true().to_numpy()[pl.concat(pairs).to_numpy().T]
-    return _linked(groups, a, b)
+        pairs.append(ordered.filter(pl.col("is_cut") & next_continues).select(INDEX, "next"))
+    cut_rows, continuing_rows = is_candidate.arg_true().to_numpy()[pl.concat(pairs).to_numpy().T]
+    return _merge_pairs(groups, cut_rows, continuing_rows)

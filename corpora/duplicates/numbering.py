@@ -1,4 +1,4 @@
-"""Numbers for equal values. `np.unique` gives them too, with twice the memory."""
+"""Numbering equal values, with half the memory that `np.unique` takes for it."""
 
 import numpy as np
 
@@ -6,19 +6,22 @@ from ...core.chunked import blocks
 
 
 def ranks(values: np.ndarray) -> np.ndarray:
-    """The place of each value among the sorted distinct ones."""
-    order, found = np.argsort(values), np.empty(len(values), np.int32)
+    """Return each value's dense rank: its index among the sorted distinct values."""
+    order = np.argsort(values)
+    result = np.empty(len(values), np.int32)
     for block in blocks(len(values)):
+        # Each block starts at the last row of the one before, to continue from its rank.
         rows = order[max(block.start - 1, 0) : block.stop]
-        ordered, last = values[rows], found[rows[0]] if block.start else 0
-        found[rows[:1]] = last
-        found[rows[1:]] = last + np.cumsum(ordered[1:] != ordered[:-1])
-    return found
+        first_rank = result[rows[0]] if block.start else 0
+        sorted_values = values[rows]
+        result[rows[:1]] = first_rank
+        result[rows[1:]] = first_rank + np.cumsum(sorted_values[1:] != sorted_values[:-1])
+    return result
 
 
 def first_alike(values: np.ndarray) -> np.ndarray:
-    """For each value, the index of the first that equals it."""
-    which, count = ranks(values), len(values)
-    firsts = np.full(which.max(initial=0) + 1, count, np.int32)
-    np.minimum.at(firsts, which, np.arange(count, dtype=np.int32))
-    return firsts[which]
+    """Return, for each value, the index of its first occurrence."""
+    codes = ranks(values)
+    first_of_code = np.full(codes.max(initial=0) + 1, len(values), np.int32)
+    np.minimum.at(first_of_code, codes, np.arange(len(values), dtype=np.int32))
+    return first_of_code[codes]

@@ -1,4 +1,4 @@
-"""The labels that were added to a corpus from sheets."""
+"""Reading the labels that were added to a corpus from sheets."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,34 +9,39 @@ from ...db.bulk import read_chunks
 from ...db.connection import query
 
 _ANSWER = {"text_id": pl.Int64, "annotator": pl.String, "emotion": pl.String}
+"""The columns that say who answered, on which text and emotion."""
 
 
-def _answers(columns: dict[str, Any], flags: list[str], where: str, **values: Any) -> pl.DataFrame:
-    selected = ", ".join([*_ANSWER, *columns, *(f"{flag}::int" for flag in flags)])
+def _read_answers(
+    columns: dict[str, Any], booleans: list[str], where: str, **parameters: Any
+) -> pl.DataFrame:
+    """Read the keys of the answers that meet a condition, with more typed and boolean columns."""
+    selected = ", ".join([*_ANSWER, *columns, *(f"{name}::int" for name in booleans)])
     sql = (
         f"SELECT {selected} FROM store.label_states JOIN store.texts ON id = text_id WHERE {where}"
     )
-    schema = _ANSWER | columns | dict.fromkeys(flags, pl.Int8)
-    return pl.concat(read_chunks(sql, schema, **values)).cast(dict.fromkeys(flags, pl.Boolean))
+    schema = _ANSWER | columns | dict.fromkeys(booleans, pl.Int8)
+    answers = pl.concat(read_chunks(sql, schema, **parameters))
+    return answers.cast(dict.fromkeys(booleans, pl.Boolean))
 
 
 def added_labels(corpus: str) -> pl.DataFrame:
-    """Each annotator's latest answers, as in the view `added_labels`."""
+    """Return each annotator's latest answers, as the view `added_labels` shows them."""
     columns = {"text": pl.String, "label_origin": pl.String}
-    flags = ["present", "is_review", "is_decisive"]
-    return _answers(columns, flags, "corpus = %(corpus)s AND is_current", corpus=corpus)
+    booleans = ["present", "is_review", "is_decisive"]
+    return _read_answers(columns, booleans, "corpus = %(corpus)s AND is_current", corpus=corpus)
 
 
 def label_history(corpus: str, text_ids: Sequence[int]) -> pl.DataFrame:
-    """Every answer on these texts, from every sheet that was not withdrawn."""
+    """Return every answer on these texts, from every sheet that was not withdrawn."""
     columns = {"sheet_id": pl.Int32, "path": pl.String, "label_origin": pl.String}
-    flags = ["present", "is_review", "is_repeat"]
+    booleans = ["present", "is_review", "is_repeat"]
     where = "corpus = %(corpus)s AND text_id = ANY (%(ids)s::bigint[]) AND NOT is_withdrawn"
-    return _answers(columns, flags, where, corpus=corpus, ids=list(text_ids))
+    return _read_answers(columns, booleans, where, corpus=corpus, ids=list(text_ids))
 
 
 def withdrawn_votes(version_id: int, corpus: str) -> pl.DataFrame:
-    """item_id, annotator and emotion."""
+    """Return the item_id, annotator and emotion of a version's votes from withdrawn sheets."""
     sql = """
     SELECT item_id, annotator, emotion FROM store.labels JOIN store.sheets ON id = sheet_id
     JOIN store.items USING (text_id)
@@ -47,7 +52,7 @@ def withdrawn_votes(version_id: int, corpus: str) -> pl.DataFrame:
 
 
 def labelled_texts(corpus: str) -> pl.DataFrame:
-    """Each text of the current version that has added labels, with the number of those."""
+    """Return each text of the current version that has added labels, and how many it has."""
     sql = """
     SELECT text, count(*) FROM store.label_states JOIN store.texts ON id = text_id
     WHERE corpus = %(corpus)s AND is_current AND NOT is_detached GROUP BY 1
@@ -56,4 +61,5 @@ def labelled_texts(corpus: str) -> pl.DataFrame:
 
 
 def last_sheet_id(corpus: str) -> int | None:
+    """Return the id of the latest sheet that was added to a corpus, or None."""
     return query("SELECT max(id) FROM store.sheets WHERE corpus = :corpus", corpus=corpus)[0][0]

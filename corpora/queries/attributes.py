@@ -10,13 +10,17 @@ from .versions import CorpusVersion
 
 
 def attribute_names(version: CorpusVersion) -> list[str]:
+    """Return the sorted names of a version's attributes, with `split` if it has splits."""
     sql = "SELECT attributes, split FROM store.items WHERE version_id = :id AND position = 1"
     ((attributes, split),) = query(sql, id=version.id)
-    return sorted({*attributes, *["split"] * bool(split)})
+    names = set(attributes)
+    if split:
+        names.add("split")
+    return sorted(names)
 
 
 def attribute_values(version: CorpusVersion, name: str) -> Iterator[pl.Series]:
-    """Of all items in order, a chunk at a time."""
+    """Yield an attribute's value for every item, in order and a chunk at a time."""
     sql = f"""
     SELECT position, coalesce(attributes ->> %(name)s::text, CASE WHEN %(name)s = 'split' THEN split END)
     FROM store.items WHERE {items_clause(only_labelled=False)}
@@ -26,4 +30,9 @@ def attribute_values(version: CorpusVersion, name: str) -> Iterator[pl.Series]:
 
 
 def items_clause(only_labelled: bool) -> str:
-    return f"version_id = %(id)s {'AND sample_place > 0' * only_labelled} ORDER BY position"
+    """Return the SQL after WHERE that selects the items of the version `%(id)s` in order.
+
+    With `only_labelled`, it selects the scored items that have labels.
+    """
+    labelled = "AND sample_place > 0" if only_labelled else ""
+    return f"version_id = %(id)s {labelled} ORDER BY position"

@@ -7,23 +7,26 @@ from sqlalchemy import Connection, text
 from ...core.corpus import Corpus
 from ...core.hashing import text_digest
 from ...core.labels import ABSENT, NOT_ANNOTATED, PRESENT
-from ...core.repeats import numbers_within
+from ...core.repeats import evaluate_window
 from ...core.words import word_counts
 from ...db.bulk import copy_frame
 
 
 def sample_places(corpus: Corpus) -> pl.Series:
-    """As in `Sample`, and null for an item that is not scored."""
+    """Return each item's `sample_place`, as `Sample` describes it, or null if it is not scored."""
     # Shuffled by id, so that a sample holds the same items in a translation or a later version.
     order = np.argsort(corpus.seeds("item_id"), kind="stable")
-    scored, labelled = corpus.scored_rows(), corpus.labelled_rows()
+    is_scored = corpus.scored_rows()
+    is_labelled = corpus.labelled_rows()
     places = np.zeros(len(order), np.int32)
-    for sign, among in ((1, scored & labelled), (-1, scored & ~labelled)):
-        places[order[among[order]]] = sign * np.arange(1, among.sum() + 1, dtype=np.int32)
+    for sign, mask in ((1, is_scored & is_labelled), (-1, is_scored & ~is_labelled)):
+        shuffled_rows = order[mask[order]]
+        places[shuffled_rows] = sign * np.arange(1, len(shuffled_rows) + 1, dtype=np.int32)
     return pl.Series(places).replace(0, None)
 
 
-def _rows(items: pl.DataFrame, gold: np.ndarray) -> pl.DataFrame:
+def _with_derived_columns(items: pl.DataFrame, gold: np.ndarray) -> pl.DataFrame:
+    """Add each item's labels as a boolean array, its number of words and its text's digest."""
     labels = [
         pl.Series(column).replace_strict(
             {PRESENT: True, ABSENT: False, NOT_ANNOTATED: None}, return_dtype=pl.Boolean
@@ -33,14 +36,28 @@ def _rows(items: pl.DataFrame, gold: np.ndarray) -> pl.DataFrame:
     return items.with_columns(
         gold=pl.concat_list(labels) if labels else pl.lit([], pl.List(pl.Boolean)),
         words=word_counts(items["text"]),
-        digest=pl.Series(["\\x" + text_digest(text) for text in items["text"]]),
+        digest=pl.Series(["\\x" + text_digest(content) for content in items["text"]]),
     )
 
 
 def store_items(
-    connection: Connection, version_id: int, corpus: Corpus, numbers: pl.DataFrame
+    connection: Connection, version_id: int, corpus: Corpus, assignments: pl.DataFrame
 ) -> None:
-    """`numbers` has a row for each item, with its groups, its fold and its sample_place."""
+    """Store a version's items, and those of its texts that the warehouse does not hold yet.
+
+    Args:
+        connection: A connection in the transaction that stores the version.
+        version_id: The new version.
+        corpus: Its items and labels.
+        assignments: Each item's duplicate_group, text_group, fold and sample_place.
+    """
+    _stage_items(connection, corpus, assignments)
+    _insert_new_texts(connection)
+    _insert_items(connection, version_id)
+
+
+def _stage_items(connection: Connection, corpus: Corpus, assignments: pl.DataFrame) -> None:
+    """Copy the items into the temporary table `incoming`, a chunk at a time."""
     connection.execute(
         text("""
         CREATE TEMPORARY TABLE incoming (
@@ -51,12 +68,16 @@ def store_items(
         """)
     )
     earlier_copies = pl.int_range(pl.len()).over("text")
-    occurrences = numbers_within(corpus.rows.select("text"), "text", earlier_copies)
+    occurrences = evaluate_window(corpus.rows.select("text"), "text", earlier_copies)
     for span, items in zip(corpus.rows.spans(), corpus.rows.chunks(), strict=True):
-        rows = _rows(items.with_row_index("position", span.start + 1), corpus.gold[span])
-        rows = rows.hstack(numbers[span]).with_columns(occurrence=occurrences[span])
+        numbered = items.with_row_index("position", span.start + 1)
+        rows = _with_derived_columns(numbered, corpus.gold[span])
+        rows = rows.hstack(assignments[span]).with_columns(occurrence=occurrences[span])
         copy_frame(connection, "incoming", rows)
     connection.execute(text("ANALYZE incoming (digest, occurrence)"))
+
+
+def _insert_new_texts(connection: Connection) -> None:
     connection.execute(
         text("""
         INSERT INTO store.texts (digest, text)
@@ -67,6 +88,9 @@ def store_items(
         """)
     )
     connection.execute(text("ANALYZE store.texts (id, digest)"))
+
+
+def _insert_items(connection: Connection, version_id: int) -> None:
     connection.execute(
         text("""
         INSERT INTO store.items (version_id, position, text_id, origin_text_id, occurrence,

@@ -1,4 +1,4 @@
-"""The texts that detectors were trained on, and which scored texts are among them."""
+"""Reading the texts that detectors were trained on, and those that they are scored on."""
 
 from typing import Literal
 
@@ -7,20 +7,24 @@ import numpy as np
 from ...db.connection import query
 
 Kind = Literal["exact", "near", "fold"]
+"""How a text leaked: it was trained on, a near-duplicate was, or its group spans folds."""
 
 
-def training_text_ids(teachers: list[int], declared_versions: list[int]) -> np.ndarray:
-    """With the texts that they were translated from."""
+def training_text_ids(training_versions: list[int], declared_versions: list[int]) -> np.ndarray:
+    """Return the sorted ids of these versions' training texts, and of their translations' sources.
+
+    Of `training_versions` only the labelled texts count, and of `declared_versions` all.
+    """
     sql = """
     SELECT DISTINCT unnest(ARRAY[text_id, origin_text_id]) FROM store.training_items
-    WHERE version_id = ANY (:teachers) AND is_labelled OR version_id = ANY (:declared)
+    WHERE version_id = ANY (:training) AND is_labelled OR version_id = ANY (:declared)
     """
-    rows = query(sql, teachers=teachers, declared=declared_versions)
+    rows = query(sql, training=training_versions, declared=declared_versions)
     return np.sort(np.array([text_id for (text_id,) in rows], np.int64))
 
 
 def item_texts(version_id: int) -> np.ndarray:
-    """Three rows: each item's text, the text that it goes back to, and its near-duplicate group."""
+    """Return an array of shape (3, items): each one's text id, origin text id and duplicate group."""
     sql = """
     SELECT text_id, origin_text_id, duplicate_group FROM store.items
     WHERE version_id = :version ORDER BY position

@@ -1,0 +1,120 @@
+"""Reading a corpus's files as its next version, in the light of the version that is stored."""
+
+from typing import Any
+
+from ..core.corpus import Corpus
+from ..core.errors import UserError, WouldDetachLabels
+from ..core.options import option
+from ..core.wording import format_list
+from ..workspace.files import absolute_reference
+from ..workspace.progress import log
+from .build import build_corpus
+from .queries import versions
+from .queries.versions import CorpusVersion
+from .sources import files_at
+from .spec import CorpusSpec
+from .storing import hash_as_read
+
+
+def with_absolute_paths(spec: CorpusSpec) -> CorpusSpec:
+    """Return the spec with absolute paths to its files, as they are recorded with a version."""
+    files = tuple(
+        file.model_copy(update={"path": file.path and absolute_reference(file.path)})
+        for file in spec.files
+    )
+    return spec.model_copy(update={"files": files})
+
+
+def read_next_version(spec: CorpusSpec, current: CorpusVersion | None) -> Corpus:
+    """Read a spec's files, keeping the current version's dropped columns and ways of reading."""
+    previous_source = current.source if current else {}
+    dropped_before = tuple(previous_source.get("drop_columns", ()))
+    if dropped_before:
+        log.info("As before, these columns are not stored: %s", format_list(dropped_before))
+    changes = _inherited_options(spec, previous_source)
+    changes["drop_columns"] = tuple(dict.fromkeys((*dropped_before, *spec.drop_columns)))
+    paths = [file.path for file in spec.files if file.path]
+    return build_corpus(
+        spec.model_copy(update=changes),
+        may_lack=dropped_before,
+        last_encodings=current.encodings if current else None,
+        deleted=versions.deleted_digests(spec.name, paths),
+    )
+
+
+def _inherited_options(spec: CorpusSpec, previous_source: dict[str, Any]) -> dict[str, Any]:
+    """Return the options that a corpus keeps unless told otherwise, so that no text changes."""
+    inherited: dict[str, Any] = {}
+    if spec.raw_texts is None and previous_source.get("raw_texts"):
+        log.info(
+            "As before, the texts are kept raw. To repair them, pass %s.",
+            option("raw_texts", False),
+        )
+        inherited["raw_texts"] = True
+    if spec.format is None and previous_source.get("format") == "none":
+        log.info(
+            "As before, the files are read as plain ones. To recognise exports, pass %s.",
+            option("format", "auto"),
+        )
+        inherited["format"] = "none"
+    return inherited
+
+
+def check_same_corpus(corpus: Corpus, current: CorpusVersion) -> None:
+    """Refuse a corpus that shares neither a file nor its content with the one it would replace.
+
+    This guards a name that was taken from a file, which two unrelated files may share.
+    """
+    current_origins = _origins(current.source)
+    shares_a_file = set(_origins(corpus.source)) & set(current_origins)
+    if shares_a_file or corpus.content_hash() == hash_as_read(current):
+        return
+    origin = f", from {current_origins[0][0]}" if current_origins else ""
+    raise UserError(
+        f"There already is a corpus '{corpus.name}'{origin}.\n"
+        f"Name this one with {option('name')}, or with name: in YAML. "
+        f"To make it the next version of that one, name it {corpus.name}."
+    )
+
+
+def _origins(source: dict[str, Any]) -> list[tuple[str, str | None]]:
+    """Return the path and sheet of each file that a corpus was read from, and of each pattern."""
+    files = [(file.get("path"), file.get("sheet")) for file in source.get("files", ())]
+    files.append((source.get("named_after"), None))
+    origins = []
+    for path, sheet in files:
+        if path:
+            matches = [match.resolve() for match in files_at(path)]
+            origins += [(str(name), sheet or source.get("sheet")) for name in [*matches, path]]
+    return origins
+
+
+def confirm_detaching(loss: str, is_confirmed: bool) -> None:
+    """Warn that a version detaches added labels, or refuse it if the user has not confirmed that.
+
+    Args:
+        loss: The sentence from `store_corpus` that counts the labels.
+        is_confirmed: Whether the user agreed to it.
+    """
+    if not is_confirmed:
+        raise WouldDetachLabels(
+            loss,
+            "Nothing was stored. Restore the texts, or run ingest yourself with "
+            f"{option('detach_labels', True)}.",
+        )
+    log.warning(
+        "%s They stay in the view added_labels, and count again if their texts return.",
+        loss.replace("would detach", "detaches"),
+    )
+
+
+def warn_of_columns_in_history(spec: CorpusSpec) -> None:
+    """Warn if earlier versions of the corpus still hold a column that the spec drops."""
+    if not spec.drop_columns:
+        return
+    still_stored = versions.attributes_in_history(spec.name, spec.drop_columns)
+    if still_stored:
+        log.warning(
+            "Earlier versions still hold %s. To be rid of it, delete the corpus and ingest it again.",
+            format_list(still_stored),
+        )

@@ -1,4 +1,4 @@
-"""Scoring a corpus version's leaderboards."""
+"""Scoring evaluations, and testing them against each other on a corpus version's leaderboards."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -16,75 +16,95 @@ from .queries.leaks import store_leaks, teacher_versions
 from .queries.scores import Board, Rows, Scores, outdated_boards, store_board
 from .statistics import intervals, metrics
 from .statistics.differences import paired_differences
-from .statistics.outcomes import confusion
+from .statistics.outcomes import Outcomes, confusion
 from .statistics.resampling import Resamples
-from .stored_outcomes import outcomes_of, resampled
+from .stored_outcomes import load_outcomes, resample_outcomes
+
+_OVERALL = ""  # The `emotion` of a stored score that is over all emotions.
 
 
 def publish(version: CorpusVersion, ready: Sequence[int] = ()) -> None:
-    """Puts these evaluations on their leaderboards, and renews every board that has changed."""
+    """Put the evaluations with the ids `ready` on their leaderboards, and update changed boards."""
     with exclusive(f"leaderboard {version.id}"):
         for board in outdated_boards(version.id, ready):
-            _renew(version, board)
+            _update_board(version, board)
 
 
-def _renew(version: CorpusVersion, board: Board) -> None:
-    leaks_from = cache(find_leaks)
-    leaked = {
-        each.id: store_leaks(
-            each,
-            leaks_from(version.id, teacher_versions(each), tuple(each.declared_versions or ())),
-        )
-        for each in board.unscored
-    }
-    needed = {each.id: each for each in (*board.members, *board.unscored)}
-    if not board.n or not needed:
-        store_board(version.id, board, dict.fromkeys(leaked, Scores()), [], [])
+def _update_board(version: CorpusVersion, board: Board) -> None:
+    """Score a board's unscored evaluations, and compare all of its members again."""
+    leaked_text_ids = _record_leaks(version, board)
+    evaluations = {evaluation.id: evaluation for evaluation in (*board.members, *board.unscored)}
+    if not board.n or not evaluations:
+        no_scores = dict.fromkeys(leaked_text_ids, Scores())
+        store_board(version.id, board, no_scores, differences=[], subset_scores=[])
         return
     labels = read_labels(version, board.n)
-    outcomes = [outcomes_of(version, labels, each) for each in needed.values()]
-    resamples = dict(zip(needed, resampled(outcomes, labels), strict=True))
-    own = {
-        key: _scores(resamples[key], clean=~np.isin(labels.text_ids, text_ids))
-        for key, text_ids in leaked.items()
+    outcomes = [load_outcomes(version, labels, evaluation) for evaluation in evaluations.values()]
+    resamples = dict(zip(evaluations, resample_outcomes(outcomes, labels), strict=True))
+    new_scores = {
+        evaluation_id: _scores(resamples[evaluation_id], ~np.isin(labels.text_ids, text_ids))
+        for evaluation_id, text_ids in leaked_text_ids.items()
     }
-    members = {each.id: resamples[each.id] for each in board.members}
-    store_board(version.id, board, own, _differences(members), _subset_scores(members))
+    members = {member.id: resamples[member.id] for member in board.members}
+    store_board(version.id, board, new_scores, _differences(members), _subset_scores(members))
 
 
-def _scores(resamples: Resamples, clean: np.ndarray) -> Scores:
+def _record_leaks(version: CorpusVersion, board: Board) -> dict[int, np.ndarray]:
+    """Find and store the leaks of each unscored evaluation, and return their text ids by its id."""
+    cached_find_leaks = cache(find_leaks)  # Detectors often share their training data.
+    leaked_text_ids = {}
+    for evaluation in board.unscored:
+        declared = tuple(evaluation.declared_versions or ())
+        leaks = cached_find_leaks(version.id, teacher_versions(evaluation), declared)
+        leaked_text_ids[evaluation.id] = store_leaks(evaluation, leaks)
+    return leaked_text_ids
+
+
+def _scores(resamples: Resamples, is_unleaked: np.ndarray) -> Scores:
+    """Compute all that is stored of one evaluation, given a mask of the texts that did not leak."""
     outcomes = resamples.outcomes
-    estimates = {"": intervals.overall(resamples, outcomes.named)} | intervals.by_emotion(resamples)
-    cells = zip(
-        outcomes.emotions,
-        *resamples.totals[:4].tolist(),
-        resamples.positive_groups.tolist(),
-        strict=True,
-    )
-    columns = ("emotion", "tp", "fp", "fn", "tn", "positive_groups")
-    matrix = confusion(outcomes) if outcomes.top_choice is not None else {}
+    estimates = {_OVERALL: intervals.overall(resamples, outcomes.named)}
+    estimates |= intervals.by_emotion(resamples)
+    unleaked = outcomes if is_unleaked.all() else outcomes.subset(is_unleaked)
     return Scores(
         groups=int(resamples.groups.max()) + 1,
-        macro_f1_without_leaks=metrics.point(
-            "macro_f1", outcomes if clean.all() else outcomes.subset(clean)
-        ),
-        emotion_counts=[
-            dict(zip(columns, row, strict=True)) for row in cells if row[0] in estimates
-        ],
-        confusion_counts=[
-            {"gold": gold, "predicted": choice or "", "texts": texts}
-            for (gold, choice), texts in matrix.items()
-        ],
+        macro_f1_without_leaks=metrics.point_estimate("macro_f1", unleaked),
+        emotion_counts=[row for row in _emotion_counts(resamples) if row["emotion"] in estimates],
+        confusion_counts=_confusion_counts(outcomes),
         scores=[
             {"emotion": emotion} | asdict(estimate)
-            for emotion, found in estimates.items()
-            for estimate in found
+            for emotion, emotion_estimates in estimates.items()
+            for estimate in emotion_estimates
         ],
     )
+
+
+def _emotion_counts(resamples: Resamples) -> Rows:
+    counts = metrics.as_counts(resamples.totals)
+    return [
+        {
+            "emotion": emotion,
+            "tp": float(counts.tp[index]),
+            "fp": float(counts.fp[index]),
+            "fn": float(counts.fn[index]),
+            "tn": float(counts.tn[index]),
+            "positive_groups": int(resamples.positive_groups[index]),
+        }
+        for index, emotion in enumerate(resamples.outcomes.emotions)
+    ]
+
+
+def _confusion_counts(outcomes: Outcomes) -> Rows:
+    if outcomes.top_choice is None:
+        return []
+    return [
+        {"gold": gold, "predicted": choice or "", "texts": texts}
+        for (gold, choice), texts in confusion(outcomes).items()
+    ]
 
 
 def _differences(members: dict[int, Resamples]) -> Rows:
-    """Every pair, with Holm's correction over all of them for each metric."""
+    """Test every pair of members, with Holm's (1979) correction over each metric's pairs."""
     rows: Rows = [
         {"evaluation_a": a, "evaluation_b": b} | asdict(difference)
         for a, b in combinations(members, 2)
@@ -92,18 +112,24 @@ def _differences(members: dict[int, Resamples]) -> Rows:
     ]
     for metric in metrics.COMPARED:
         family = [row for row in rows if row["metric"] == metric]
-        for row, p_value in zip(family, holm([r["p_uncorrected"] for r in family]), strict=True):
+        corrected = holm([row["p_uncorrected"] for row in family])
+        for row, p_value in zip(family, corrected, strict=True):
             row["p_value"] = p_value
     return rows
 
 
 def _subset_scores(members: dict[int, Resamples]) -> Rows:
-    """For each set of emotions that some member names, the scores on it of all that name it."""
-    names = {key: set(r.outcomes.emotions) - r.outcomes.unnamed for key, r in members.items()}
-    return [
-        {"evaluation_id": key, "emotions": sorted(emotions)} | asdict(estimate)
-        for emotions in set(map(frozenset, names.values()))
-        for key, resamples in members.items()
-        if emotions <= names[key]
-        for estimate in intervals.overall(resamples, emotions & set(resamples.outcomes.named))
-    ]
+    """Score the members on each member's set of emotions, if they can predict all of that set."""
+    predictable = {
+        evaluation_id: frozenset(resamples.outcomes.emotions) - resamples.outcomes.unnamed
+        for evaluation_id, resamples in members.items()
+    }
+    rows = []
+    for emotions in set(predictable.values()):
+        for evaluation_id, resamples in members.items():
+            if not emotions <= predictable[evaluation_id]:
+                continue
+            keys = {"evaluation_id": evaluation_id, "emotions": sorted(emotions)}
+            estimates = intervals.overall(resamples, emotions & set(resamples.outcomes.named))
+            rows += [keys | asdict(estimate) for estimate in estimates]
+    return rows

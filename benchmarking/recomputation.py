@@ -1,6 +1,7 @@
-"""Works out again, from stored texts, answers and predictions, what a migration or a deletion outdates.
+"""Recomputing the groups and scores that a migration or a deletion has made outdated.
 
-No model runs. Each step commits alone, so an upgrade that is killed goes on with the next command.
+It works from stored texts, answers and predictions, so no model runs. Each step commits alone, so
+an upgrade that is killed resumes with the next command.
 """
 
 from dataclasses import replace
@@ -17,12 +18,15 @@ from .comparisons import compare_item_by_item, record_changes
 from .leaderboards import publish
 from .queries import outdated
 
-_MOST_IMBALANCE = 1.5  # Groups that were wrongly one may have left most texts in one fold.
+# Groups that were wrongly merged may have left most texts in one fold.
+_MAX_FOLD_IMBALANCE = 1.5
 
 
 def catch_up() -> None:
+    """Recompute all that is outdated, if the warehouse is stamped as such."""
     with exclusive("upgrade"):
-        if not (cause := outdated.cause()):
+        cause = outdated.cause()
+        if not cause:
             return
         if cause != "deletion":
             log.warning("Upgrading: scores are worked out again from the stored predictions.")
@@ -38,17 +42,24 @@ def catch_up() -> None:
 
 
 def _regroup(version: versions.CorpusVersion) -> None:
-    """Sound folds are kept, and so are the models that were trained on them."""
+    """Recompute a version's groups of texts.
+
+    Its folds are kept unless a new group spans them or they are unbalanced, since new folds would
+    discard the models that were trained on the old ones.
+    """
     corpus = versions.load_corpus(version)
-    stored, new = versions.item_frame(version.id).select("text_id", "fold"), arrange(corpus)
-    folds = stored["fold"].to_numpy()
-    leaked = spans_folds(new.groups, folds, new.labelled)
-    imbalance = np.bincount(folds).max() / np.bincount(new.folds).max()
-    new_folds = bool(leaked.any() or imbalance > _MOST_IMBALANCE)
+    stored = versions.item_frame(version.id).select("text_id", "fold")
+    arrangement = arrange(corpus)
+    old_folds = stored["fold"].to_numpy()
+    is_leaked = spans_folds(arrangement.groups, old_folds, arrangement.labelled)
+    imbalance = np.bincount(old_folds).max() / np.bincount(arrangement.folds).max()
+    needs_new_folds = bool(is_leaked.any() or imbalance > _MAX_FOLD_IMBALANCE)
+    if not needs_new_folds:
+        arrangement = replace(arrangement, folds=old_folds)
     outdated.store_regrouped(
         version.id,
         corpus.items["text"],
-        new if new_folds else replace(new, folds=folds),
-        new_folds,
-        stored["text_id"].to_numpy()[leaked],
+        arrangement,
+        has_new_folds=needs_new_folds,
+        leaked_by_folds=stored["text_id"].to_numpy()[is_leaked],
     )

@@ -1,4 +1,4 @@
-"""What flows return. The figures themselves are in the views."""
+"""What the flows that fill a leaderboard return. The scores themselves are in the views."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from .request import LEAST_COVERAGE
 
 @dataclass
 class BenchmarkResult(Problems):
-    """What a benchmark did."""
+    """Which texts a benchmark scored, and which detectors failed or were left out."""
 
     corpus: str
     version_id: int
@@ -19,11 +19,18 @@ class BenchmarkResult(Problems):
 
     @property
     def n(self) -> int:
+        """The number of labelled texts that were scored."""
         return self.sample.labelled
 
     def checked(self, may_leave_out: bool = False) -> "BenchmarkResult":
+        """Return this result, or raise `Incomplete` if a detector failed.
+
+        Args:
+            may_leave_out: Whether an unavailable detector is acceptable. If not, it has failed.
+        """
         if not may_leave_out:
-            self.failed, self.left_out = self.failed | self.left_out, {}
+            self.failed = self.failed | self.left_out
+            self.left_out = {}
         if self.failed:
             raise Incomplete([self])
         return self
@@ -33,6 +40,8 @@ class Incomplete(UserError):
     """Some detectors failed. The others are on the leaderboard."""
 
     def __init__(self, results: list[BenchmarkResult]) -> None:
-        problems = (f"{name}: {why}" for result in results for name, why in result.failed.items())
+        problems = [
+            f"{name}: {reason}" for result in results for name, reason in result.failed.items()
+        ]
         super().__init__("\n".join(dict.fromkeys(problems)))
         self.results = results

@@ -1,4 +1,4 @@
-"""Stored predictions beside their labels, in the form that `scoring` takes."""
+"""Loading stored predictions and their labels as the `Outcomes` that the statistics take."""
 
 from collections.abc import Sequence
 
@@ -15,48 +15,71 @@ from .statistics.outcomes import Outcomes, top_choices
 from .statistics.resampling import Resamples, resample
 
 
-def outcomes_of(version: CorpusVersion, labels: Labels, evaluation: Evaluation) -> Outcomes:
-    """The emotions are sorted by name, so that the order in a file or a model decides nothing."""
-    emotions, named = sorted(version.emotions), set()
-    predicted, choices, kinds = [], [], []
-    for said in read_decisions(evaluation, version.single_label):
-        decided, top_choice = _decided(said, emotions, version.single_label)
-        firsts, kind = _distinct_rows(decided, top_choice)
-        kinds.append(kind + sum(map(len, predicted)))
-        predicted.append(decided[firsts])
-        choices.append(top_choice[firsts])
-        named = set(said.emotions)
-    top_choice = np.vstack(choices) if version.single_label else None
-    unnamed, of_text = frozenset(emotions) - named, np.concatenate(kinds)
+def load_outcomes(version: CorpusVersion, labels: Labels, evaluation: Evaluation) -> Outcomes:
+    """Load an evaluation's predictions, and pair them with the labels.
+
+    The emotions are sorted by name, so that their order in a file or a model affects no result. To
+    save memory, the texts of a block that have the same decisions share one row.
+    """
+    emotions = sorted(version.emotions)
+    named: set[str] = set()
+    predicted_blocks = []
+    top_choice_blocks = []
+    row_blocks = []
+    rows_so_far = 0
+    for decisions in read_decisions(evaluation, version.single_label):
+        predicted, top_choice = _align_decisions(decisions, emotions, version.single_label)
+        distinct, row_of_text = _distinct_rows(predicted, top_choice)
+        predicted_blocks.append(predicted[distinct])
+        top_choice_blocks.append(top_choice[distinct])
+        row_blocks.append(row_of_text + rows_so_far)
+        rows_so_far += len(distinct)
+        named = set(decisions.emotions)
     return Outcomes(
-        tuple(emotions), labels.gold, np.vstack(predicted), top_choice, unnamed, of_text
+        emotions=tuple(emotions),
+        gold=labels.gold,
+        predicted=np.vstack(predicted_blocks),
+        top_choice=np.vstack(top_choice_blocks) if version.single_label else None,
+        unnamed=frozenset(emotions) - named,
+        decision_rows=np.concatenate(row_blocks),
     )
 
 
-def _decided(
-    said: Decisions, emotions: list[str], single_label: bool
+def _align_decisions(
+    decisions: Decisions, emotions: list[str], single_label: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    """What is predicted, and the top choice, which has no columns unless one label is asked."""
-    named = np.isin(emotions, said.emotions)
-    columns = [said.emotions.index(e) if e in said.emotions else 0 for e in emotions]
-    scores = said.scores[:, columns] * named
-    predicted = scores if said.guesses else said.predicted[:, columns] & named
+    """Return the predictions and top choices with a column for each of the corpus's emotions.
+
+    On a multi-label corpus, the top choices have no columns.
+    """
+    is_named = np.isin(emotions, decisions.emotions)
+    # An emotion that the detector lacks takes any column, which `is_named` then blanks.
+    columns = [
+        decisions.emotions.index(emotion) if emotion in decisions.emotions else 0
+        for emotion in emotions
+    ]
+    scores = decisions.scores[:, columns] * is_named
+    predicted = scores if decisions.guesses else decisions.predicted[:, columns] & is_named
     if not single_label:
         return predicted, scores[:, :0]
-    top_choice = scores.copy() if said.guesses else top_choices(scores, predicted)
-    if NEUTRAL in emotions and NEUTRAL not in said.emotions:
-        # Finding no emotion is its way to say neutral.
-        top_choice[:, emotions.index(NEUTRAL)] = said.readable & ~predicted.any(axis=1)
+    top_choice = scores.copy() if decisions.guesses else top_choices(scores, predicted)
+    if NEUTRAL in emotions and NEUTRAL not in decisions.emotions:
+        # A detector without a neutral class chooses it by predicting no emotion.
+        top_choice[:, emotions.index(NEUTRAL)] = decisions.readable & ~predicted.any(axis=1)
     return predicted, top_choice
 
 
 def _distinct_rows(*arrays: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The first row of each kind, and each row's kind."""
+    """Return the index of each distinct row's first occurrence, and each row's place among those."""
     rows = pl.DataFrame(np.hstack(arrays), orient="row")
-    firsts = rows.with_row_index().select(pl.col("index").first().over(rows.columns)).to_series()
-    return np.flatnonzero(are_first(firsts.to_numpy())), ranks(firsts.to_numpy())
+    first_equal_row = pl.col("index").first().over(rows.columns)
+    firsts = rows.with_row_index().select(first_equal_row).to_series().to_numpy()
+    return np.flatnonzero(are_first(firsts)), ranks(firsts)
 
 
-def resampled(outcomes: Sequence[Outcomes], labels: Labels, seed: int = 0) -> list[Resamples]:
+def resample_outcomes(
+    outcomes: Sequence[Outcomes], labels: Labels, seed: int = 0
+) -> list[Resamples]:
+    """Resample detectors over the corpus's groups of texts."""
     # Numbered in the order of the shuffle, groups keep their weights when a file's rows are sorted.
     return resample(outcomes, first_alike(labels.groups), seed)

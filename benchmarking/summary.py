@@ -1,13 +1,16 @@
-"""A leaderboard in words and cells, for the terminal and for the Prefect UI."""
+"""Leaderboards and score changes as tables and notes, for the terminal and for the Prefect UI."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
 
 from ..core.detections import BASELINES
-from ..core.wording import format_list
+from ..core.wording import count_of, format_list
 from ..corpora.queries.versions import CorpusVersion, get_version
 from .notes import GROUPING_NOTE, TOO_FEW, Entry, board_notes
-from .queries import results
+from .queries.changes import latest_changes
+from .queries.results import leaderboard, subset_leaderboard
 from .result import BenchmarkResult
 
 Rows = list[dict[str, str]]
@@ -15,28 +18,53 @@ Rows = list[dict[str, str]]
 
 @dataclass(frozen=True)
 class Summary:
+    """One leaderboard, with its cells formatted for display."""
+
     title: str
     rows: Rows
-    """The detectors that name every emotion."""
+    """The detectors that can predict every emotion."""
     subsets: dict[str, Rows]
-    """Under its title, a table for each smaller set of emotions that a detector names."""
+    """By title, a table for each smaller set of emotions that some detector is limited to."""
     notes: list[str]
 
 
 def summaries(results: list[BenchmarkResult]) -> list[Summary]:
-    """One for each leaderboard, which a study may have added to several times."""
+    """Summarise each leaderboard once, even if a study has added to it several times."""
     merged: dict[tuple[int, int], BenchmarkResult] = {}
     for result in results:
         first = merged.setdefault((result.version_id, result.n), replace(result, left_out={}))
         first.left_out |= result.left_out
-    return [_summary(result) for result in merged.values()]
+    return [_summarise(result) for result in merged.values()]
 
 
-def _summary(result: BenchmarkResult) -> Summary:
-    version, board = get_version(result.version_id), results.board(result.version_id, result.n)
-    priced = any(entry["dollars_per_1000_texts"] is not None for entry in board)
+def changes_since(version_id: int, start: datetime) -> list[dict[str, Any]]:
+    """Tabulate how each result published since `start` differs from its detector's previous one."""
+    rows = []
+    for change in latest_changes(version_id):
+        if change["detector"] in BASELINES or change["published_at"] < start:
+            continue
+        has_interval = change["low"] is not None
+        interval = f"{change['low']:.3f} to {change['high']:.3f}" if has_interval else TOO_FEW
+        rows.append(
+            {
+                "detector": change["detector"],
+                "before": change["previous_macro_f1"],
+                "on version": change["previous_version"],
+                "now": change["macro_f1"],
+                "difference": change["difference"],
+                "95% interval": interval,
+                "significant drop": "yes" if change["significant_drop"] else "no",
+            }
+        )
+    return rows
+
+
+def _summarise(result: BenchmarkResult) -> Summary:
+    version = get_version(result.version_id)
+    board = leaderboard(result.version_id, result.n)
+    show_prices = any(entry["dollars_per_1000_texts"] is not None for entry in board)
     rows = [
-        {"#": _rank(entry)} | _scores(entry) | _costs(entry, priced)
+        {"#": _rank_cell(entry)} | _score_cells(entry) | _cost_cells(entry, show_prices)
         for entry in board
         if entry["names_all_emotions"]
     ]
@@ -53,60 +81,73 @@ def _summary(result: BenchmarkResult) -> Summary:
         notes.append(
             "These texts have no labels to score. The view `predictions` holds the output."
         )
-    notes += [f"Left out {name}: {why}" for name, why in result.left_out.items()]
-    return Summary(_title(version, result, board), rows, _subsets(result, board, priced), notes)
+    notes += [f"Left out {name}: {reason}" for name, reason in result.left_out.items()]
+    return Summary(
+        title=_title(version, result, board),
+        rows=rows,
+        subsets=_subset_tables(result, board, show_prices),
+        notes=notes,
+    )
 
 
 def _title(version: CorpusVersion, result: BenchmarkResult, board: Sequence[Entry]) -> str:
+    """Say which texts were scored, as in "tweets: 500 test texts in 480 groups"."""
     scored = result.n or result.sample.unlabelled
-    whole = version.labelled_texts or version.scored_texts
-    kind = "labelled " * (0 < version.labelled_texts < version.scored_texts)
-    texts = f"{scored:,} {kind}{version.scored_split + ' ' if version.scored_split else ''}texts"
-    if scored < whole:
-        texts = f"a SAMPLE of {scored:,} of {whole:,} {kind}texts"
+    available = version.labelled_texts or version.scored_texts
+    labelled = "labelled " if 0 < version.labelled_texts < version.scored_texts else ""
+    if scored < available:
+        texts = f"a SAMPLE of {scored:,} of {available:,} {labelled}texts"
     elif version.is_sample:
-        texts = f"a SAMPLE of {scored:,} {kind}texts"
-    groups = f" in {board[0]['groups']:,} groups" if board else ""
+        texts = f"a SAMPLE of {count_of(scored, f'{labelled}text')}"
+    else:
+        split = f"{version.scored_split} " if version.scored_split else ""
+        texts = count_of(scored, f"{labelled}{split}text")
+    groups = f" in {count_of(board[0]['groups'], 'group')}" if board else ""
     return f"{version.corpus}: {texts}{groups}"
 
 
-def _subsets(result: BenchmarkResult, board: Sequence[Entry], priced: bool) -> dict[str, Rows]:
+def _subset_tables(
+    result: BenchmarkResult, board: Sequence[Entry], show_prices: bool
+) -> dict[str, Rows]:
     entries = {entry["detector"]: entry for entry in board}
-    narrow = (tuple(entry["named_emotions"]) for entry in board if not entry["names_all_emotions"])
+    subsets = [tuple(entry["named_emotions"]) for entry in board if not entry["names_all_emotions"]]
     return {
-        f"On {format_list(emotions, most=30)} alone": [
-            _scores(row) | _costs(entries[row["detector"]], priced)
-            for row in results.subset_board(result.version_id, result.n, emotions)
+        f"On {format_list(emotions, 30)} alone": [
+            _score_cells(row) | _cost_cells(entries[row["detector"]], show_prices)
+            for row in subset_leaderboard(result.version_id, result.n, emotions)
         ]
-        for emotions in dict.fromkeys(narrow)
+        for emotions in dict.fromkeys(subsets)
     }
 
 
-def _rank(entry: Entry) -> str:
-    return f"{entry['rank'] or '-'}{'*' if entry['tied_with_best'] and entry['rank'] > 1 else ''}"
+def _rank_cell(entry: Entry) -> str:
+    if not entry["rank"]:
+        return "-"
+    is_tied_runner_up = entry["tied_with_best"] and entry["rank"] > 1
+    return f"{entry['rank']}*" if is_tied_runner_up else str(entry["rank"])
 
 
-def _scores(entry: Entry) -> dict[str, str]:
+def _score_cells(entry: Entry) -> dict[str, str]:
     low, high = entry["macro_f1_low"], entry["macro_f1_high"]
     return {
         "detector": entry["detector"],
-        "macro-F1": _number(entry["macro_f1"]),
+        "macro-F1": _format_number(entry["macro_f1"]),
         "95% interval": TOO_FEW if low is None else f"{low:.3f}-{high:.3f}",
-        "accuracy": _number(entry["accuracy"]),
+        "accuracy": _format_number(entry["accuracy"]),
     }
 
 
-def _costs(entry: Entry, priced: bool) -> dict[str, str]:
-    speed = None if entry["detector"] in BASELINES else entry["texts_per_second"]
-    cells = {
-        "coverage": f"{entry['coverage']:.1%}",
-        "texts/s": "" if speed is None else f"{speed:,.{0 if speed >= 100 else 1}f}",
-    }
-    if priced:
-        is_llm = entry["tokens_per_text"] is not None
-        cells["$/1000"] = _number(entry["dollars_per_1000_texts"]) or "unknown" * is_llm
+def _cost_cells(entry: Entry, show_prices: bool) -> dict[str, str]:
+    cells = {"coverage": f"{entry['coverage']:.1%}", "texts/s": ""}
+    speed = entry["texts_per_second"]
+    if speed is not None and entry["detector"] not in BASELINES:
+        cells["texts/s"] = f"{speed:,.0f}" if speed >= 100 else f"{speed:,.1f}"
+    if show_prices:
+        price = entry["dollars_per_1000_texts"]
+        is_unpriced_llm = price is None and entry["tokens_per_text"] is not None
+        cells["$/1000"] = "unknown" if is_unpriced_llm else _format_number(price)
     return cells
 
 
-def _number(value: float | None) -> str:
+def _format_number(value: float | None) -> str:
     return "" if value is None else f"{value:.3f}"

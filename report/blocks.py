@@ -1,4 +1,4 @@
-"""The parts that a report is made of. A plain string is a paragraph."""
+"""The parts that a report is made of. A plain string is a paragraph, and None is skipped."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -9,81 +9,98 @@ from .language import Words
 
 @dataclass(frozen=True)
 class Table:
-    """Its cells are values, which the page and each export write in their own way."""
+    """A table of unformatted values, which the page and each export format in their own way."""
 
     title: str
     header: list[str]
     formats: list[str]
+    """For each column, a format spec of `Words`."""
     rows: list[list[Any]]
-    labels: int = 1
-    """How many of the first columns say what a row is."""
+    label_columns: int = 1
+    """How many of the first columns identify a row."""
     is_grid: bool = False
     """Whether its cells lie between 0 and 1, and are shaded."""
-    marked: set[tuple[int, int]] = field(default_factory=set)
-    """Rows and columns."""
+    highlighted: set[tuple[int, int]] = field(default_factory=set)
+    """The (row, column) of each cell that is printed in bold."""
 
-    def shown(self, words: Words) -> list[list[str]]:
-        return [list(map(words.format_field, row, self.formats)) for row in self.rows]
+    def formatted_rows(self, say: Words) -> list[list[str]]:
+        """Return the cells as text in the reader's language."""
+        return [list(map(say.format_field, row, self.formats)) for row in self.rows]
 
 
 @dataclass(frozen=True)
 class Figure:
+    """An SVG image with a caption."""
+
     title: str
     svg: str
     small: bool = False
     wide: bool = False
     subject: str = ""
-    """What tells it from others of the same title. Its file's name always has it, however long that is."""
+    """What distinguishes it from figures of the same title. A long title never cuts it from the
+    file's name."""
 
     @property
     def caption(self) -> str:
+        """The title and the subject."""
         return f"{self.title}: {self.subject}" if self.subject else self.title
 
     @property
     def name_parts(self) -> list[str]:
-        return [self.title, *filter(None, [self.subject])]
+        """The parts of its file's name, which are shortened separately."""
+        return [self.title, self.subject] if self.subject else [self.title]
 
 
 @dataclass(frozen=True)
 class Figures:
-    each: list[Figure]
+    """Figures that are laid out side by side."""
+
+    figures: list[Figure]
 
 
 @dataclass(frozen=True)
 class Terms:
-    each: dict[str, str]
+    """A glossary, from each term to its definition."""
+
+    definitions: dict[str, str]
 
 
 @dataclass(frozen=True)
 class Mistake:
+    """A text on which a detector was wrong about an emotion."""
+
     detector: str
     emotion: str
-    about: str
+    description: str
     text: str
 
 
 @dataclass(frozen=True)
 class Mistakes:
-    each: list[Mistake]
+    """A list of mistakes that the reader can filter by detector and emotion."""
+
+    examples: list[Mistake]
     totals: list[tuple[str, str, int]]
-    """For each detector and emotion, how many there are in all."""
+    """Each detector and emotion, with its number of mistakes, listed or not."""
 
 
 @dataclass(frozen=True)
 class Lead:
-    """A sentence that stands out."""
+    """A sentence that is printed in bold."""
 
     text: str
 
 
 @dataclass(frozen=True)
 class Quotable:
+    """A passage for the reader to copy, such as a methods paragraph."""
+
     text: str
 
 
 @dataclass(frozen=True)
-class Fold:
-    """Closed until the reader opens it."""
+class Collapsible:
+    """Blocks that are hidden until the reader opens them. It is skipped if they are all empty."""
 
     title: str
     blocks: Sequence["Block"]
@@ -93,41 +110,66 @@ class Fold:
         return any(self.blocks)
 
 
-Block = str | Lead | Table | Figures | Terms | Mistakes | Quotable | Fold | None
+Block = str | Lead | Table | Figures | Terms | Mistakes | Quotable | Collapsible | None
 
 
 @dataclass(frozen=True)
 class Section:
+    """A heading with its blocks, which gets a link in the chapter's navigation."""
+
     title: str
     blocks: Sequence[Block]
 
 
 def table(
-    words: Words, title: str, columns: str, rows: Iterable[Sequence[Any]], labels: int = 1
+    say: Words, title: str, columns: str, rows: Iterable[Sequence[Any]], label_columns: int = 1
 ) -> Table | None:
-    """`columns` are keys, each with any format after a colon. Those that stay empty are left out."""
-    rows, keys = list(rows), [column.partition(":") for column in columns.split()]
-    kept = [at for at in range(len(keys)) if any(row[at] is not None for row in rows)]
-    header = [words(f"column.{keys[at][0]}") for at in kept]
-    cells = [[row[at] for at in kept] for row in rows]
-    labels = sum(at < labels for at in kept)
-    return Table(title, header, [keys[at][2] for at in kept], cells, labels) if rows else None
+    """Build a table without the columns that are None throughout. Return None if it has no rows.
+
+    Args:
+        say: The reader's language.
+        title: The caption.
+        columns: Separated by spaces, as in "detector coverage:.1%". Each is the key of a header
+            under `column.` in `words/`, with an optional format spec after a colon.
+        rows: The cells' values.
+        label_columns: How many of the first columns identify a row.
+    """
+    rows = list(rows)
+    if not rows:
+        return None
+    kept = []
+    header = []
+    formats = []
+    for index, column in enumerate(columns.split()):
+        if any(row[index] is not None for row in rows):
+            key, _, format_spec = column.partition(":")
+            kept.append(index)
+            header.append(say(f"column.{key}"))
+            formats.append(format_spec)
+    cells = [[row[index] for index in kept] for row in rows]
+    kept_labels = sum(index < label_columns for index in kept)
+    return Table(title, header, formats, cells, label_columns=kept_labels)
 
 
-def grid(title: str, corner: str, cells: dict[tuple[str, str], Any], form: str = ".2f") -> Table:
-    """Rows and columns stand in the order in which they first appear."""
-    down, across = (list(dict.fromkeys(key[side] for key in cells)) for side in (0, 1))
-    rows = [[row, *(cells.get((row, column)) for column in across)] for row in down]
-    return Table(title, [corner, *across], ["", *[form] * len(across)], rows, is_grid=True)
+def grid(
+    title: str, corner: str, cells: dict[tuple[str, str], Any], format_spec: str = ".2f"
+) -> Table:
+    """Build a shaded table from values keyed by (row, column), in order of first appearance."""
+    row_names = list(dict.fromkeys(row for row, _ in cells))
+    column_names = list(dict.fromkeys(column for _, column in cells))
+    rows = [[row, *(cells.get((row, column)) for column in column_names)] for row in row_names]
+    formats = ["", *[format_spec] * len(column_names)]
+    return Table(title, [corner, *column_names], formats, rows, is_grid=True)
 
 
 def exportable(blocks: Iterable[Block]) -> list[Table | Figure]:
-    found: list[Table | Figure] = []
+    """Return the tables and figures among some blocks, at any depth, in the order of the page."""
+    exports: list[Table | Figure] = []
     for block in blocks:
-        if isinstance(block, Fold):
-            found += exportable(block.blocks)
+        if isinstance(block, Collapsible):
+            exports += exportable(block.blocks)
         elif isinstance(block, Figures):
-            found += block.each
+            exports += block.figures
         elif isinstance(block, Table):
-            found.append(block)
-    return found
+            exports.append(block)
+    return exports

@@ -1,4 +1,4 @@
-"""One corpus's data, with the questions that several sections ask of it."""
+"""One corpus's data in a report, with the look-ups that several sections need."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,12 +10,15 @@ from .language import Words
 
 Row = dict[str, Any]
 Data = dict[str, list[Row]]
-LEAST_TEXTS_TO_NAME = 5
-"""Without texts, a smaller group is left out: its name or its figures may be one text's."""
+"""The rows of each query in `queries`, by its name."""
+MIN_TEXTS_TO_NAME = 5
+"""A report without texts hides smaller groups, whose name or figures could reveal one text."""
 
 
 @dataclass(frozen=True)
 class Chapter:
+    """The part of a report that is about one corpus. `chapter["name"]` gives a query's rows."""
+
     name: str
     data: Data
     say: Words
@@ -24,21 +27,27 @@ class Chapter:
     def __getitem__(self, name: str) -> list[Row]:
         return self.data[name]
 
-    def where(self, name: str, /, **equal: Any) -> list[Row]:
-        return [row for row in self[name] if all(row[k] == v for k, v in equal.items())]
+    def where(self, name: str, /, **required: Any) -> list[Row]:
+        """Return the rows of a query whose columns have these values."""
+        return [
+            row
+            for row in self[name]
+            if all(row[column] == value for column, value in required.items())
+        ]
 
     @property
     def corpus(self) -> Row:
+        """The row that describes the corpus itself."""
         return self["corpus"][0]
 
     @cached_property
     def board(self) -> list[Row]:
-        """Best first."""
+        """The leaderboard's results on labelled texts, best first."""
         return [row for row in self["leaderboard"] if row["n"]]
 
     @cached_property
     def detectors(self) -> list[Row]:
-        """Without the baselines."""
+        """The rows of `board` without the baselines."""
         return [row for row in self.board if row["detector"] not in BASELINES]
 
     @property
@@ -47,21 +56,29 @@ class Chapter:
         return max(row["n"] for row in self.board)
 
     def label(self, detector: str) -> str:
-        """Its name, wherever its figures stand."""
+        """Return a detector's name for display, with its sample size if it was scored on a sample."""
         sizes = [row["n"] for row in self.board if row["detector"] == detector and row["sampled"]]
         return self.say("on_a_sample", detector=detector, n=sizes[0]) if sizes else detector
 
     def comparison(self, a: str, b: str) -> Row | None:
-        """Of their macro-F1. None if the two were not scored on the same texts."""
-        found = self.where("comparisons", detector_a=a, detector_b=b, metric="macro_f1")
-        return found[0] if found else None
+        """Return the paired test of two detectors' macro-F1, or None if their texts differ."""
+        tests = self.where("comparisons", detector_a=a, detector_b=b, metric="macro_f1")
+        return tests[0] if tests else None
 
     def is_better(self, a: str, b: str) -> bool | None:
+        """Return whether A's macro-F1 is significantly above B's, or None if that is untested."""
         test = self.comparison(a, b)
-        return None if test is None else test["difference"] > 0 and test["p_value"] < LEVEL
+        if test is None:
+            return None
+        return test["difference"] > 0 and test["p_value"] < LEVEL
 
     def beats_baselines(self, detector: str) -> bool | None:
-        tested = [
-            found for each in BASELINES if (found := self.is_better(detector, each)) is not None
-        ]
+        """Return whether a detector beats every baseline that it was tested against, if any."""
+        wins = [self.is_better(detector, baseline) for baseline in BASELINES]
+        tested = [is_win for is_win in wins if is_win is not None]
         return all(tested) if tested else None
+
+
+def is_unpriced_llm(row: Row) -> bool:
+    """Return whether a leaderboard's row is of a detector that uses tokens at an unknown price."""
+    return row["tokens_per_text"] is not None and row["dollars_per_1000_texts"] is None

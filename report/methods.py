@@ -1,15 +1,16 @@
-"""A methods paragraph to paste, and where the figures come from."""
+"""The section with a methods paragraph to cite, and with the provenance of the figures."""
 
 from collections.abc import Iterator
 from importlib.metadata import version
 
 from ..core.detections import BASELINES
-from .answer import leaks
-from .blocks import Fold, Quotable, Section, table
-from .chapter import Chapter
-from .opening import how_scored, what_a_detector_is, what_it_is
+from .blocks import Collapsible, Quotable, Section, table
+from .chapter import Chapter, Row
+from .opening import describe_corpus, describe_detector, describe_scoring
 from .share_sections import measurements
+from .verdict import leak_warning
 
+# A reference is listed if the paragraph mentions its first author.
 _REFERENCES = {
     "Angelopoulos": "Angelopoulos, A. N., Duchi, J. C., & Zrnic, T. (2023). PPI++: Efficient "
     "prediction-powered inference. arXiv:2311.01453.",
@@ -32,74 +33,83 @@ _REFERENCES = {
 }
 
 
-def methods(chapter: Chapter) -> Iterator[Section]:
-    say, corpus = chapter.say, chapter.corpus
-    done = " ".join(_what_was_done(chapter))
-    credit = [
-        say(f"methods.{name}", text=corpus[name].rstrip("."))
-        for name in ("credit", "terms")
-        if corpus[name]
-    ]
-    paragraph = " ".join([*what_it_is(chapter), *credit[: bool(corpus["credit"])], done])
-    cited = [reference for author, reference in _REFERENCES.items() if author in done]
-    rows = (
-        [r["detector"], r["identity"], r["day"], r["software"], r["cores"], r["gpu"]]
-        for r in chapter["detectors"]
+def methods_section(chapter: Chapter) -> Iterator[Section]:
+    """Yield the section with the methods paragraph, the corpus's terms, and the detectors' runs."""
+    say = chapter.say
+    corpus = chapter.corpus
+    procedure = " ".join(_procedure(chapter))
+    sentences = list(describe_corpus(chapter))
+    if corpus["credit"]:
+        sentences.append(say("methods.credit", text=corpus["credit"].rstrip(".")))
+    paragraph = " ".join([*sentences, procedure])
+    references = "\n".join(
+        reference for author, reference in _REFERENCES.items() if author in procedure
     )
-    blocks = [
-        Quotable("\n\n".join([paragraph, "\n".join(cited)]).strip()),
-        *credit[bool(corpus["credit"]) :],
-        Fold(
-            say("methods.provenance", version=corpus["version"]),
-            [
-                say("methods.identity"),
-                table(say, say("methods.runs"), "detector identity day software cores gpu", rows),
-            ],
-        )
-        if chapter["detectors"]
-        else None,
-    ]
+    terms = say("methods.terms", text=corpus["terms"].rstrip(".")) if corpus["terms"] else None
+    blocks = [Quotable(f"{paragraph}\n\n{references}".strip()), terms, _provenance(chapter)]
     yield Section(say("methods.title"), blocks)
 
 
-def _what_was_done(chapter: Chapter) -> Iterator[str]:
-    say, column = chapter.say, chapter.corpus["group_column"]
+def _provenance(chapter: Chapter) -> Collapsible | None:
+    """Tabulate each detector's identity, and when and on what it ran."""
+    say = chapter.say
+    columns = ("detector", "identity", "day", "software", "cores", "gpu")
+    rows = [[row[column] for column in columns] for row in chapter["detectors"]]
+    if not rows:
+        return None
+    runs = table(say, say("methods.runs"), " ".join(columns), rows)
+    title = say("methods.provenance", version=chapter.corpus["version"])
+    return Collapsible(title, [say("methods.identity"), runs])
+
+
+def _procedure(chapter: Chapter) -> Iterator[str]:
+    """Yield sentences on the methods that were in fact used on this corpus."""
+    say = chapter.say
     yield say("methods.software", version=version("affectbench"))
     if chapter.detectors:
-        described = {
-            row["detector"]: what_a_detector_is(chapter, row) for row in chapter["detectors"]
-        }
-        own = (
-            (row["detector"], described[row["detector"]].rstrip(".")) for row in chapter.detectors
-        )
+        yield from _benchmark_methods(chapter)
+    shares = [row for measurement in measurements(chapter) for row in measurement]
+    yield from _share_methods(chapter, shares)
+
+    group_column = chapter.corpus["group_column"]
+    has_shares = any(row["share"] is not None for row in shares)
+    if group_column and has_shares:
+        yield say("methods.two_way", column=group_column)
+    if chapter.detectors or (has_shares and not group_column):
         yield say(
-            "methods.detectors",
-            detectors=[
-                f"{chapter.label(name)} ({line[0].lower()}{line[1:]})" for name, line in own
-            ],
+            "methods.groups.column" if group_column else "methods.groups", column=group_column
         )
-        yield from how_scored(chapter)
-        yield say("methods.scores")
-        for row in chapter.detectors:
-            yield from leaks(chapter, row)
-    found = [row for rows in measurements(chapter) for row in rows]
-    known = [row for row in found if row["share"] is not None]
-    if estimated := [row for row in known if row["labelled"] < row["texts"]]:
-        sizes = {row["labelled"] for row in found if row["labelled"] and not row["attribute"]}
-        sizes = sizes or {max(row["labelled"] for row in found)}
+    yield from _lexicon_credits(chapter)
+
+
+def _benchmark_methods(chapter: Chapter) -> Iterator[str]:
+    rows = {row["detector"]: row for row in chapter["detectors"]}
+    described = []
+    for entry in chapter.detectors:
+        name = entry["detector"]
+        description = describe_detector(chapter, rows[name]).rstrip(".")
+        described.append(f"{chapter.label(name)} ({description[0].lower()}{description[1:]})")
+    yield chapter.say("methods.detectors", detectors=described)
+    yield from describe_scoring(chapter)
+    yield chapter.say("methods.scores")
+    for entry in chapter.detectors:
+        yield from leak_warning(chapter, entry)
+
+
+def _share_methods(chapter: Chapter, shares: list[Row]) -> Iterator[str]:
+    say = chapter.say
+    known = [row for row in shares if row["share"] is not None]
+    estimated = [row for row in known if row["labelled"] < row["texts"]]
+    if estimated:
+        is_declared_random = any(row["random_labels"] for row in estimated)
         yield say(
-            "methods.shares.declared"
-            if any(row["random_labels"] for row in estimated)
-            else "methods.shares",
-            labelled=say("methods.range", least=min(sizes), most=max(sizes))
-            if len(sizes) > 1
-            else max(sizes),
+            "methods.shares.declared" if is_declared_random else "methods.shares",
+            labelled=_sample_size(chapter, shares),
             detectors=sorted({row["detector"] for row in estimated}),
         )
-    elif found:
-        yield say(
-            "methods.counted" if known else "methods.uncorrected", detector=found[0]["detector"]
-        )
+    elif shares:
+        key = "methods.counted" if known else "methods.uncorrected"
+        yield say(key, detector=shares[0]["detector"])
     if known:
         yield say("methods.share_intervals")
     for view in ("share_omnibus_tests", "share_differences", "share_trends"):
@@ -107,15 +117,22 @@ def _what_was_done(chapter: Chapter) -> Iterator[str]:
             yield say(f"methods.{view}")
     if chapter["annotator_shares"]:
         yield say("methods.annotators")
-    if column and known:
-        yield say("methods.two_way", column=column)
-    if chapter.detectors or (known and not column):
-        yield say("methods.groups.column" if column else "methods.groups", column=column)
+
+
+def _sample_size(chapter: Chapter, shares: list[Row]) -> int | str:
+    """Return the number of labelled texts, or its range if it differs between the emotions."""
+    sizes = {row["labelled"] for row in shares if row["labelled"] and not row["attribute"]}
+    if len(sizes) > 1:
+        return chapter.say("methods.range", least=min(sizes), most=max(sizes))
+    return max(sizes or [row["labelled"] for row in shares])
+
+
+def _lexicon_credits(chapter: Chapter) -> Iterator[str]:
+    """Yield the citations of the NRC lexicon and of EmoAtlas, if they were used."""
     specs = [row["spec"] for row in chapter["detectors"] if row["detector"] not in BASELINES]
     uses_emoatlas = chapter["frames"] or any(spec["kind"] == "emoatlas" for spec in specs)
-    if uses_emoatlas or any(
-        spec["kind"] == "lexicon" and not spec.get("lexicon") for spec in specs
-    ):
-        yield say("methods.nrc")
+    uses_nrc = any(spec["kind"] == "lexicon" and not spec.get("lexicon") for spec in specs)
+    if uses_emoatlas or uses_nrc:
+        yield chapter.say("methods.nrc")
     if uses_emoatlas:
-        yield say("methods.emoatlas")
+        yield chapter.say("methods.emoatlas")

@@ -1,66 +1,60 @@
-"""The detectors' most confident errors."""
+"""The section on the detectors' most confident errors."""
 
 from collections.abc import Iterator
 
-from .blocks import Fold, Mistake, Mistakes, Section, table
+from .blocks import Collapsible, Mistake, Mistakes, Section, table
 from .chapter import Chapter, Row
 
 
-def errors(chapter: Chapter) -> Iterator[Section]:
-    say, names = chapter.say, {row["detector"] for row in chapter.detectors}
-    counts = [
-        (
-            chapter.label(row["detector"]),
-            say.emotion(row["emotion"]),
-            round(row["fp"]),
-            round(row["fn"]),
-        )
-        for row in chapter["emotion_metrics"]
-        if row["detector"] in names
-    ]
-    if not (total := sum(fp + fn for *_, fp, fn in counts)):
+def mistakes_section(chapter: Chapter) -> Iterator[Section]:
+    """Yield the section with the counts of errors and, if texts may be shown, with examples."""
+    say = chapter.say
+    names = {row["detector"] for row in chapter.detectors}
+    counts = []
+    for row in chapter["emotion_metrics"]:
+        if row["detector"] in names:
+            detector = chapter.label(row["detector"])
+            counts.append(
+                (detector, say.emotion(row["emotion"]), round(row["fp"]), round(row["fn"]))
+            )
+    total = sum(fp + fn for _, _, fp, fn in counts)
+    if not total:
         return
-    totals = Fold(
-        say("errors.counts"),
-        [table(say, say("errors.counts"), "detector emotion fp fn", sorted(counts), 2)],
-    )
+    title = say("errors.counts")
+    count_table = table(say, title, "detector emotion fp fn", sorted(counts), label_columns=2)
+    details = Collapsible(title, [count_table])
     if not chapter.shows_texts:
-        yield Section(say("errors.title"), [say("errors.no_texts", total=total), totals])
+        yield Section(say("errors.title"), [say("errors.no_texts", total=total), details])
         return
-    listed = [_mistake(chapter, row) for row in chapter["errors"]]
-    about = [say("errors.about", total=total, count=len(listed))]
-    if chapter.n > chapter.corpus["looked_at"]:
-        about.append(say("errors.sample", count=chapter.corpus["looked_at"]))
-    each = [(detector, emotion, fp + fn) for detector, emotion, fp, fn in counts]
-    yield Section(say("errors.title"), [" ".join(about), Mistakes(listed, each), totals])
+    examples = [_mistake(chapter, row) for row in chapter["errors"]]
+    about = say("errors.about", total=total, count=len(examples))
+    if chapter.n > chapter.corpus["max_sampled_texts"]:
+        about += " " + say("errors.sample", count=chapter.corpus["max_sampled_texts"])
+    totals = [(detector, emotion, fp + fn) for detector, emotion, fp, fn in counts]
+    yield Section(say("errors.title"), [about, Mistakes(examples, totals), details])
 
 
 def _mistake(chapter: Chapter, row: Row) -> Mistake:
     say = chapter.say
-    detector, emotion = chapter.label(row["detector"]), say.emotion(row["emotion"])
-    gold, predicted = (
-        say.emotions(row[name]) or say("no_emotion") for name in ("gold_labels", "predicted_labels")
-    )
-    score = (
-        say.name("status", row["status"])
-        if row["score"] is None
-        else say("errors.score", score=row["score"])
-    )
-    about = [
-        say(
-            f"errors.{'found' if row['predicted'] else 'missed'}",
-            detector=detector,
-            emotion=emotion,
-            id=row["item_id"],
-            score=score,
-        ),
+    detector = chapter.label(row["detector"])
+    emotion = say.emotion(row["emotion"])
+    if row["score"] is None:
+        score = say.name("status", row["status"])
+    else:
+        score = say("errors.score", score=row["score"])
+    key = "errors.found" if row["predicted"] else "errors.missed"
+    gold = say.emotions(row["gold_labels"]) or say("no_emotion")
+    predicted = say.emotions(row["predicted_labels"]) or say("no_emotion")
+    sentences = [
+        say(key, detector=detector, emotion=emotion, id=row["item_id"], score=score),
         say("errors.labels", gold=gold, predicted=predicted),
     ]
     if row["evidence"]:
-        about.append(say("errors.evidence", evidence=_cut(chapter, row, "evidence")))
-    return Mistake(detector, emotion, " ".join(about), _cut(chapter, row, "text"))
+        sentences.append(say("errors.evidence", evidence=_excerpt(chapter, row, "evidence")))
+    return Mistake(detector, emotion, " ".join(sentences), _excerpt(chapter, row, "text"))
 
 
-def _cut(chapter: Chapter, row: Row, name: str) -> str:
-    rest = row[f"{name}_length"] - len(row[name])
-    return chapter.say("errors.cut", text=row[name], count=rest) if rest else row[name]
+def _excerpt(chapter: Chapter, row: Row, column: str) -> str:
+    """Return a column's text, with a note of how many characters the query cut off, if any."""
+    omitted = row[f"{column}_length"] - len(row[column])
+    return chapter.say("errors.cut", text=row[column], count=omitted) if omitted else row[column]

@@ -1,46 +1,61 @@
-"""The card of an export: what it is, how good, what it learned from, and what it can give away."""
+"""The model card of an exported detector: its use, scores, training data, terms and privacy."""
 
 from collections.abc import Sequence
 from typing import Any
 
+from ..core.wording import count_of
 from ..models.base import DetectorSpec
 from ..models.exports.folder import Manifest
 from ..models.llm.model import LanguageModel
 from ..runs.markdown import plain, table
 
-_USE = """```python
+_USAGE = """```python
 import affectbench
 
 affectbench.load("path/to/this/folder").predict(["a text", "another"])
 ```
 
 Any affectbench command takes this folder as `--detector`."""
-_LABELS = {"human": "by people", "model": "model-labelled", "unstated": "not stated"}
+_LABEL_ORIGINS = {"human": "by people", "model": "model-labelled", "unstated": "not stated"}
 
 
 def card(name: str, spec: DetectorSpec, results: Sequence[Any], manifest: Manifest) -> str:
-    """`results` are rows of `results_of_detectors`."""
-    emotions = ", ".join(manifest.emotions)
-    what = (
-        f"An emotion detector of the kind {spec.kind}, exported by affectbench "
-        f"{manifest.affectbench} for texts in '{manifest.task.language}'. It names: {emotions}."
-    )
-    if spec.adapts:
-        what += f" It was {'not ' * (not manifest.is_adapted)}adapted to the exporter's texts."
+    """Write an export's model card in Markdown. `results` are rows of `results_of_detectors`."""
+    scores = [block for result in results for block in _scores(result)]
+    if not scores:
+        scores = [
+            "It has not been scored. Label a hundred of your texts, and benchmark it on them."
+        ]
+    introduction = [plain(_summary(spec, manifest)), plain(spec.description), _USAGE]
     sections = {
-        f"# {plain(name)}": [plain(what), plain(spec.description), _USE, *_needs(spec)],
-        "## Scores": [block for result in results for block in _scores(result)]
-        or ["It has not been scored. Label a hundred of your texts, and benchmark it on them."],
+        f"# {plain(name)}": introduction + _requirements(spec),
+        "## Scores": scores,
         "## Thresholds": _thresholds(manifest),
         "## Training data": _training_data(manifest),
         "## Terms": _terms(spec, manifest),
         "## What it can reveal": ["It holds no training text.", *spec.reveals()],
     }
-    blocks = (block for heading, rest in sections.items() if rest for block in (heading, *rest))
-    return "\n\n".join(filter(None, blocks)) + "\n"
+    blocks = []
+    for heading, body in sections.items():
+        if body:
+            blocks += [heading, *body]
+    return "\n\n".join(block for block in blocks if block) + "\n"
 
 
-def _needs(spec: DetectorSpec) -> list[str]:
+def _summary(spec: DetectorSpec, manifest: Manifest) -> str:
+    emotions = ", ".join(manifest.emotions)
+    summary = (
+        f"An emotion detector of the kind {spec.kind}, exported by affectbench "
+        f"{manifest.affectbench} for texts in '{manifest.task.language}'. It names: {emotions}."
+    )
+    if spec.adapts:
+        adapted = "adapted" if manifest.is_adapted else "not adapted"
+        summary += f" It was {adapted} to the exporter's texts."
+    return summary
+
+
+def _requirements(spec: DetectorSpec) -> list[str]:
+    """Say what a user must supply to run an exported LLM detector."""
     if not isinstance(spec, LanguageModel) or spec.runner != "endpoint":
         return []
     return ["It names no server and no key. Add them: `FOLDER,url=ADDRESS,api_key_env=VARIABLE`."]
@@ -51,8 +66,9 @@ def _interval(low: float | None, high: float | None) -> str:
 
 
 def _scores(result: Any) -> list[str]:
-    which = f"of its {result.scored_split} split" if result.scored_split else "of it"
-    notes = [f"{result.n:,} texts {which}{', a sample' * result.sampled}."]
+    source = f"of its {result.scored_split} split" if result.scored_split else "of it"
+    sample = ", a sample" if result.sampled else ""
+    notes = [f"{count_of(result.n, 'text')} {source}{sample}."]
     if result.training == "cross-validation":
         notes.append("The scores are cross-validated; the exported model then learned from all.")
     if result.label_origin == "model":
@@ -76,7 +92,10 @@ def _scores(result: Any) -> list[str]:
 def _thresholds(manifest: Manifest) -> list[str]:
     if not manifest.thresholds:
         return []
-    rows = [{"emotion": name, "present from": each} for name, each in manifest.thresholds.items()]
+    rows = [
+        {"emotion": name, "present from": threshold}
+        for name, threshold in manifest.thresholds.items()
+    ]
     return [table(rows)]
 
 
@@ -85,35 +104,34 @@ def _training_data(manifest: Manifest) -> list[str]:
         return ["Unknown." if manifest.training_data is None else "None."]
     rows = [
         {
-            "corpus": each.corpus,
-            "language": each.language,
-            "texts": f"{each.texts:,}",
-            "labels": _LABELS[each.label_origin],
-            "credit": each.credit,
+            "corpus": data.corpus,
+            "language": data.language,
+            "texts": f"{data.texts:,}",
+            "labels": _LABEL_ORIGINS[data.label_origin],
+            "credit": data.credit,
         }
-        for each in manifest.training_data
+        for data in manifest.training_data
     ]
-    return [
-        table(rows),
-        "What its teacher had learned from is unknown." * manifest.has_unknown_training_data,
-    ]
+    if manifest.has_unknown_training_data:
+        return [table(rows), "What its teacher had learned from is unknown."]
+    return [table(rows)]
 
 
 def _terms(spec: DetectorSpec, manifest: Manifest) -> list[str]:
-    terms = [spec.terms] + [
-        f"{each.corpus}: {each.terms or 'none stated'}" for each in manifest.training_data or ()
-    ]
-    terms += [f"{model}: its own licence" for model in dict.fromkeys(_models(manifest.spec))]
-    return [
-        "\n".join(f"- {plain(each)}" for each in dict.fromkeys(terms) if each) or "None stated."
-    ]
+    """List the terms of use of the detector, of its training corpora and of its pretrained models."""
+    terms = [spec.terms]
+    for data in manifest.training_data or ():
+        terms.append(f"{data.corpus}: {data.terms or 'none stated'}")
+    terms += [f"{model}: its own licence" for model in _models(manifest.spec)]
+    bullets = [f"- {plain(term)}" for term in dict.fromkeys(terms) if term]
+    return ["\n".join(bullets) or "None stated."]
 
 
 def _models(value: Any) -> list[str]:
-    """The pretrained models that a spec's fields name, at any depth."""
+    """Return the pretrained models that a spec's fields name, at any depth."""
     if isinstance(value, list):
         return [model for inner in value for model in _models(inner)]
     if not isinstance(value, dict):
         return []
-    own = [value["model"]] if isinstance(value.get("model"), str) else []
-    return own + _models(list(value.values()))
+    named_here = [value["model"]] if isinstance(value.get("model"), str) else []
+    return named_here + _models(list(value.values()))

@@ -1,44 +1,67 @@
-"""What a reader needs first: what the corpus is, how it was scored, and what came out."""
+"""The start of a chapter: what the corpus and the detectors are, and the main findings."""
 
 from collections.abc import Iterator
 
 from ..core.detections import BASELINES
-from .answer import answer
 from .blocks import Block, Lead, Section, Terms
 from .chapter import Chapter, Row
 from .share_sections import headlines
+from .verdict import verdict
 
 
 def leads_with_shares(chapter: Chapter) -> bool:
-    """Where most texts have no label, the labels are there to measure."""
+    """Return whether the shares come before the scores.
+
+    They do if most texts are unlabelled, since the labels were then made in order to measure.
+    """
     corpus = chapter.corpus
     return bool(chapter["shares"]) and 2 * corpus["labelled_texts"] < corpus["scored_texts"]
 
 
 def opening(chapter: Chapter) -> list[Block]:
-    say, verdict, shares = chapter.say, answer(chapter), headlines(chapter)
-    scores = [" ".join(how_scored(chapter)), Lead(verdict[0]), *verdict[1:]] if verdict else []
-    shares = [*map(Lead, shares[:1]), *shares[1:]]
-    parts = (shares, scores) if leads_with_shares(chapter) else (scores, shares)
-    found = [*parts[0], *parts[1]] or [say("opening.nothing")]
+    """Return the blocks above a chapter's sections: the corpus, the findings and a glossary."""
+    say = chapter.say
+    scores = _lead_with_first(verdict(chapter))
+    if scores:
+        scores.insert(0, " ".join(describe_scoring(chapter)))
+    shares = _lead_with_first(headlines(chapter))
+    findings = shares + scores if leads_with_shares(chapter) else scores + shares
+    if not findings:
+        findings.append(say("opening.nothing"))
     if chapter.corpus["was_measured"] and not any(row["measured_at"] for row in chapter["shares"]):
-        found.append(say("opening.measured_earlier"))
-    terms = ["detector"] * bool(verdict or shares) + ["f1", "macro_f1", "baseline"] * bool(verdict)
-    has_intervals = verdict or any(row["share"] is not None for row in chapter["shares"])
-    terms += ["interval", "significant"] * bool(has_intervals)
-    explained = Terms({say(f"term.{term}"): say(f"term.{term}.is") for term in terms})
-    return [" ".join(what_it_is(chapter)), *found, explained if terms else None]
+        findings.append(say("opening.measured_earlier"))
+    glossary = _glossary(chapter, has_scores=bool(scores), has_shares=bool(shares))
+    return [" ".join(describe_corpus(chapter)), *findings, glossary]
 
 
-def what_it_is(chapter: Chapter) -> Iterator[str]:
-    say, corpus = chapter.say, chapter.corpus
+def _lead_with_first(sentences: list[str]) -> list[Block]:
+    return [Lead(sentences[0]), *sentences[1:]] if sentences else []
+
+
+def _glossary(chapter: Chapter, has_scores: bool, has_shares: bool) -> Terms | None:
+    """Define the technical terms that the findings use."""
+    say = chapter.say
+    terms = []
+    if has_scores or has_shares:
+        terms.append("detector")
+    if has_scores:
+        terms += ["f1", "macro_f1", "baseline"]
+    if has_scores or any(row["share"] is not None for row in chapter["shares"]):
+        terms += ["interval", "significant"]
+    if not terms:
+        return None
+    return Terms({say(f"term.{term}"): say(f"term.{term}.is") for term in terms})
+
+
+def describe_corpus(chapter: Chapter) -> Iterator[str]:
+    """Yield sentences on the corpus's size, language, origin and labels."""
+    say = chapter.say
+    corpus = chapter.corpus
     language = say.name("language", corpus["language"])
     yield say("opening.corpus", corpus=chapter.name, texts=corpus["texts"], language=language)
     if corpus["derived_from"]:
-        yield say(
-            "opening.grouping" if corpus["is_grouping"] else "opening.derived",
-            source=corpus["derived_from"],
-        )
+        key = "opening.grouping" if corpus["is_grouping"] else "opening.derived"
+        yield say(key, source=corpus["derived_from"])
     if corpus["is_generated"]:
         yield say("opening.generated")
     if corpus["sampled"]:
@@ -54,53 +77,68 @@ def what_it_is(chapter: Chapter) -> Iterator[str]:
         yield say(f"opening.origin.{corpus['label_origin']}")
 
 
-def how_scored(chapter: Chapter) -> Iterator[str]:
-    say, corpus = chapter.say, chapter.corpus
-    if split := corpus["scored_split"]:
-        yield say("opening.scored.split", n=chapter.n, split=say.name("split", split))
+def describe_scoring(chapter: Chapter) -> Iterator[str]:
+    """Yield sentences on which texts were scored, and which detectors were cross-validated."""
+    say = chapter.say
+    corpus = chapter.corpus
+    if corpus["scored_split"]:
+        split = say.name("split", corpus["scored_split"])
+        yield say("opening.scored.split", n=chapter.n, split=split)
     else:
         yield say("opening.scored.all", n=chapter.n)
     if chapter.n < corpus["labelled_texts"]:
         yield say("opening.scored.sample", labelled=corpus["labelled_texts"])
-    if own := [
-        r["detector"]
-        for r in _described(chapter)
-        if r["spec"].get("training") == "cross-validation"
-    ]:
-        yield say("opening.cross_validated", detectors=list(map(chapter.label, own)))
+    cross_validated = [
+        chapter.label(row["detector"])
+        for row in chapter["detectors"]
+        if row["detector"] not in BASELINES and row["spec"].get("training") == "cross-validation"
+    ]
+    if cross_validated:
+        yield say("opening.cross_validated", detectors=cross_validated)
     if corpus["chosen_texts"]:
         yield say("opening.chosen", count=corpus["chosen_texts"])
 
 
-def _described(chapter: Chapter) -> list[Row]:
-    return [row for row in chapter["detectors"] if row["detector"] not in BASELINES]
-
-
-def what_a_detector_is(chapter: Chapter, row: Row) -> str:
-    say, spec = chapter.say, row["spec"]
-    kind, encoders = spec["kind"], [each["model"] for each in spec.get("encoders") or ()]
-    model = (spec.get("encoder") or {}).get("model") or spec.get("model")
+def describe_detector(chapter: Chapter, row: Row) -> str:
+    """Say how a detector works and what it was trained on, from its row of `chapter["detectors"]`."""
+    say = chapter.say
     if row["detector"] in BASELINES:
         return say(f"detector.{row['detector']}")
+    spec = row["spec"]
+    models = _model_names(spec)
+    kind = spec["kind"]
     if kind == "lexicon" and spec.get("lexicon"):
         kind = "lexicon.own"
-    elif kind in ("linear", "blend") and not (model or encoders):
+    elif kind in ("linear", "blend") and not models:
         kind = "ngrams"
-    models = [name.rstrip("/").rpartition("/")[2] for name in encoders or filter(None, [model])]
-    said = (
-        say(f"detector.{kind}", models=models)
-        if say.knows(f"detector.{kind}")
-        else say("detector.other", kind=kind)
-    )
-    if row["teacher"] and row["teacher"] != chapter.name and kind != "llm":
-        said += " " + say("detector.trained_on", corpus=row["teacher"])
-    return said + (" " + say("detector.exported") if spec.get("exported") else "")
+    if say.has_entry(f"detector.{kind}"):
+        sentences = [say(f"detector.{kind}", models=models)]
+    else:
+        sentences = [say("detector.other", kind=kind)]
+    training_corpus = row["training_corpus"]
+    if training_corpus and training_corpus != chapter.name and kind != "llm":
+        sentences.append(say("detector.trained_on", corpus=training_corpus))
+    if spec.get("exported"):
+        sentences.append(say("detector.exported"))
+    return " ".join(sentences)
 
 
-def detectors(chapter: Chapter) -> Iterator[Section]:
-    order = [row["detector"] for row in chapter.board] if chapter.detectors else []
-    order += [row["detector"] for row in chapter["shares"]]
+def _model_names(spec: Row) -> list[str]:
+    """Return the pretrained models in a stored spec, without their owners or folders."""
+    references = [encoder["model"] for encoder in spec.get("encoders") or ()]
+    model = (spec.get("encoder") or {}).get("model") or spec.get("model")
+    if model and not references:
+        references = [model]
+    return [reference.rstrip("/").rpartition("/")[2] for reference in references]
+
+
+def detectors_section(chapter: Chapter) -> Iterator[Section]:
+    """Yield the section that describes each detector in the chapter, with the baselines last."""
+    used = [row["detector"] for row in chapter.board] if chapter.detectors else []
+    used += [row["detector"] for row in chapter["shares"]]
+    names = sorted(dict.fromkeys(used), key=lambda name: name in BASELINES)
+    if not names:
+        return
     rows = {row["detector"]: row for row in chapter["detectors"]}
-    names = sorted(dict.fromkeys(order), key=lambda name: name in BASELINES)
-    if lines := {name: what_a_detector_is(chapter, rows[name]) for name in names}:
-        yield Section(chapter.say("detectors.title"), [Terms(lines)])
+    descriptions = {name: describe_detector(chapter, rows[name]) for name in names}
+    yield Section(chapter.say("detectors.title"), [Terms(descriptions)])

@@ -1,4 +1,4 @@
-"""One table across several corpora."""
+"""The table at the top of a report on several corpora."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,19 +9,29 @@ from .language import Estimate, Unknown
 
 
 def overview(chapters: Sequence[Chapter]) -> list[Block]:
+    """Tabulate each corpus's best detector and commonest emotion."""
     say = chapters[0].say
     columns = "corpus texts best macro_f1 baseline beats leaked commonest share:.1%"
-    rows = [[each.name, each.corpus["texts"], *_best(each), *_commonest(each)] for each in chapters]
+    rows = [
+        [
+            chapter.name,
+            chapter.corpus["texts"],
+            *_best_detector_cells(chapter),
+            *_commonest_emotion_cells(chapter),
+        ]
+        for chapter in chapters
+    ]
     return [say("overview.about"), table(say, say("overview.title"), columns, rows)]
 
 
-def _best(chapter: Chapter) -> list[Any]:
+def _best_detector_cells(chapter: Chapter) -> list[Any]:
     if not chapter.detectors:
         return [None] * 5
-    best = min(chapter.detectors, key=lambda row: not row["rank"])
+    ranked = [row for row in chapter.detectors if row["rank"]]
+    best = (ranked or chapter.detectors)[0]
     name = chapter.label(best["detector"])
     return [
-        name if best["rank"] else chapter.say("overview.unranked", detector=name),
+        name if ranked else chapter.say("overview.unranked", detector=name),
         Estimate.of(best, "macro_f1"),
         best["baseline_macro_f1"],
         chapter.beats_baselines(best["detector"]),
@@ -29,13 +39,12 @@ def _best(chapter: Chapter) -> list[Any]:
     ]
 
 
-def _commonest(chapter: Chapter) -> list[Any]:
+def _commonest_emotion_cells(chapter: Chapter) -> list[Any]:
+    """Return the emotion with the largest share in the latest measurement, and that share."""
     rows = chapter.where("shares", attribute=None)
-    if not (
-        known := [
-            r for r in rows if r["detector"] == rows[0]["detector"] and r["share"] is not None
-        ]
-    ):
+    latest = [row for row in rows if row["detector"] == rows[0]["detector"]]
+    estimated = [row for row in latest if row["share"] is not None]
+    if not estimated:
         return [None, None]
-    most = max(known, key=lambda row: row["share"])
-    return [chapter.say.emotion(most["emotion"]), Estimate.of(most, "share")]
+    commonest = max(estimated, key=lambda row: row["share"])
+    return [chapter.say.emotion(commonest["emotion"]), Estimate.of(commonest, "share")]

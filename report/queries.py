@@ -1,4 +1,4 @@
-"""What the report shows of one corpus, as rows. Their number does not grow with the corpus."""
+"""The queries for what the report shows of one corpus. Their rows do not grow with its size."""
 
 from typing import Any
 
@@ -7,10 +7,15 @@ from sqlalchemy import text
 from ..core.detections import BASELINES
 from ..db.connection import transaction
 
-SAMPLED_TEXTS = 20_000
+MAX_SAMPLED_TEXTS = 20_000
 """Curves and errors are drawn from at most this many texts, chosen at random."""
-_ERRORS_OF_A_KIND, _MOST_ERRORS, _TEXT_CHARACTERS, _EVIDENCE_CHARACTERS = 5, 300, 500, 200
+_MAX_ERRORS_OF_A_KIND = 5  # For each detector, emotion and direction of error.
+_MAX_ERRORS = 300
+_MAX_TEXT_CHARACTERS = 500
+_MAX_EVIDENCE_CHARACTERS = 200
 
+# A row for each detector, sampled text and annotated emotion. OFFSET 0 keeps the planner from
+# flattening the lateral subquery.
 _DECISIONS = f"""
 WITH decisions AS (
     SELECT c.detector, shared.emotion, s.item_id, s.text_id, s.duplicate_group, s.sample_place,
@@ -21,12 +26,13 @@ WITH decisions AS (
     FROM store.current_evaluations AS c
     CROSS JOIN LATERAL (
         SELECT * FROM store.scored_items
-        WHERE evaluation_id = c.evaluation_id AND sample_place BETWEEN 1 AND {SAMPLED_TEXTS} OFFSET 0
+        WHERE evaluation_id = c.evaluation_id AND sample_place BETWEEN 1 AND {MAX_SAMPLED_TEXTS} OFFSET 0
     ) AS s
     JOIN store.shared_emotions AS shared ON shared.evaluation_id = c.evaluation_id
     WHERE c.corpus = :corpus AND c.detector <> ALL(:baselines) AND s.gold[shared.gold_index] IS NOT NULL
 )
 """
+# Precision-recall curves, thinned to a point for each 2% of recall.
 _CURVES = f"""{_DECISIONS},
 steps AS (
     SELECT detector, emotion, score, count(*) AS texts, count(*) FILTER (WHERE present) AS hits
@@ -43,12 +49,14 @@ SELECT DISTINCT ON (detector, emotion, floor(recall * 50)) detector, emotion, pr
 FROM points WHERE score IS NOT NULL AND recall > 0
 ORDER BY detector, emotion, floor(recall * 50), score DESC
 """
+# Precision and recall at each detector's own threshold.
 _THRESHOLDS = f"""{_DECISIONS}
-SELECT detector, emotion, avg(present::int)::float8 AS chance,
+SELECT detector, emotion, avg(present::int)::float8 AS prevalence,
        (avg(present::int) FILTER (WHERE predicted))::float8 AS precision,
        (avg(predicted::int) FILTER (WHERE present))::float8 AS recall
 FROM decisions GROUP BY 1, 2 ORDER BY 2, 1
 """
+# The most confident false positives and false negatives.
 _ERRORS = f"""{_DECISIONS},
 errors AS (  -- One for each group of near-duplicates, as of a text and its retweets.
     SELECT DISTINCT ON (detector, emotion, predicted, duplicate_group)
@@ -63,15 +71,15 @@ worst AS (
     FROM errors
 )
 SELECT detector, emotion, predicted, item_id, score, chosen.status,
-       left(texts.text, {_TEXT_CHARACTERS}) AS text, length(texts.text) AS text_length,
-       left(evidence, {_EVIDENCE_CHARACTERS}) AS evidence, length(evidence) AS evidence_length,
+       left(texts.text, {_MAX_TEXT_CHARACTERS}) AS text, length(texts.text) AS text_length,
+       left(evidence, {_MAX_EVIDENCE_CHARACTERS}) AS evidence, length(evidence) AS evidence_length,
        ARRAY(SELECT name FROM unnest(corpora.emotions, all_gold) AS label (name, has) WHERE has)
            AS gold_labels,
        ARRAY(SELECT name FROM unnest(detector_emotions, all_predicted) AS label (name, has) WHERE has)
            AS predicted_labels
 FROM (
-    SELECT * FROM worst WHERE place <= {_ERRORS_OF_A_KIND}
-    ORDER BY place, emotion, detector LIMIT {_MOST_ERRORS}
+    SELECT * FROM worst WHERE place <= {_MAX_ERRORS_OF_A_KIND}
+    ORDER BY place, emotion, detector LIMIT {_MAX_ERRORS}
 ) AS chosen
 JOIN corpora ON corpus = :corpus
 JOIN store.texts ON texts.id = text_id
@@ -83,7 +91,8 @@ ORDER BY place, emotion, detector
 """
 _CORPUS = f"""
 SELECT language, version, texts, scored_texts, labelled_texts, scored_split, emotions, single_label,
-       label_origin, credit, terms, derived_from, sampled, group_column, {SAMPLED_TEXTS} AS looked_at,
+       label_origin, credit, terms, derived_from, sampled, group_column,
+       {MAX_SAMPLED_TEXTS} AS max_sampled_texts,
        source ? 'grouping' AS is_grouping, source ? 'synthesis' AS is_generated,
        EXISTS (SELECT FROM store.measured WHERE corpus = :corpus) AS was_measured,
        (SELECT count(DISTINCT text) FROM sampled_texts
@@ -91,8 +100,9 @@ SELECT language, version, texts, scored_texts, labelled_texts, scored_split, emo
            AS chosen_texts
 FROM corpora WHERE corpus = :corpus
 """
+# The spec and the run of each detector that was scored on the corpus, or that measured it.
 _DETECTORS = """
-SELECT shown.detector, spec, teacher.corpus AS teacher, left(identity, 12) AS identity,
+SELECT shown.detector, spec, teacher.corpus AS training_corpus, left(identity, 12) AS identity,
        published_at::date AS day, (hardware ->> 'cores')::int AS cores, hardware -> 'gpus' ->> 0 AS gpu,
        concat_ws(', ', 'affectbench ' || (packages ->> 'affectbench'), 'Python ' || (packages ->> 'python'))
            AS software
@@ -109,7 +119,7 @@ LEFT JOIN store.corpus_versions AS teacher ON teacher.id = teacher_version_id
 LEFT JOIN store.runs ON runs.id = evaluations.run_id
 ORDER BY 1
 """
-# Of a corpus without labels that was never measured, there are only the detectors' own counts.
+# An unlabelled corpus that was never measured has only the detectors' uncorrected counts.
 _SHARES = """
 SELECT * FROM (
     SELECT detector, emotion, attribute, period, value, starts_on, texts, labelled, detected_share,
@@ -132,20 +142,35 @@ SELECT frames.*, texts < (
 ) AS sampled
 FROM frames WHERE corpus = :corpus ORDER BY word, attribute, value
 """
-_ORDERS = {
-    **dict.fromkeys(("comparisons", "emotion_metrics", "confusion_matrices", "prompt_grid"), "1"),
-    **dict.fromkeys(("fingerprints", "corpus_health", "split_overlap", "frame_emotions"), "1"),
-    **dict.fromkeys(("label_balance", "annotator_agreement"), "emotion"),
-    "fingerprint_gaps": "detector, human_corpus",
-    "share_differences": "p_value, p_uncorrected, emotion, value_a, value_b",
-    **dict.fromkeys(("share_trends", "share_omnibus_tests"), "p_value, p_uncorrected, emotion"),
-    "annotator_shares": "annotator",
-}
-_OF_THE_CORPUS = "SELECT * FROM {} WHERE corpus = :corpus"
+
+
+def _from_view(view: str, order_by: str | None = None) -> str:
+    sql = f"SELECT * FROM {view} WHERE corpus = :corpus"
+    return f"{sql} ORDER BY {order_by}" if order_by else sql
+
+
 _QUERIES = {
-    view: f"{_OF_THE_CORPUS.format(view)} ORDER BY {by}" for view, by in _ORDERS.items()
-} | {
-    **{view: _OF_THE_CORPUS.format(view) for view in ("leaderboard", "leaderboard_by_emotions")},
+    "leaderboard": _from_view("leaderboard"),
+    "leaderboard_by_emotions": _from_view("leaderboard_by_emotions"),
+    "comparisons": _from_view("comparisons", order_by="1"),
+    "emotion_metrics": _from_view("emotion_metrics", order_by="1"),
+    "confusion_matrices": _from_view("confusion_matrices", order_by="1"),
+    "prompt_grid": _from_view("prompt_grid", order_by="1"),
+    "fingerprints": _from_view("fingerprints", order_by="1"),
+    "corpus_health": _from_view("corpus_health", order_by="1"),
+    "split_overlap": _from_view("split_overlap", order_by="1"),
+    "frame_emotions": _from_view("frame_emotions", order_by="1"),
+    "label_balance": _from_view("label_balance", order_by="emotion"),
+    "annotator_agreement": _from_view("annotator_agreement", order_by="emotion"),
+    "fingerprint_gaps": _from_view("fingerprint_gaps", order_by="detector, human_corpus"),
+    "share_differences": _from_view(
+        "share_differences", order_by="p_value, p_uncorrected, emotion, value_a, value_b"
+    ),
+    "share_trends": _from_view("share_trends", order_by="p_value, p_uncorrected, emotion"),
+    "share_omnibus_tests": _from_view(
+        "share_omnibus_tests", order_by="p_value, p_uncorrected, emotion"
+    ),
+    "annotator_shares": _from_view("annotator_shares", order_by="annotator"),
     "replication": """
         SELECT * FROM replication WHERE corpus = :corpus AND ours IS NOT NULL
         ORDER BY detector, emotion, metric
@@ -177,17 +202,21 @@ _QUERIES = {
     "curves": _CURVES,
     "thresholds": _THRESHOLDS,
 }
-# All that holds a text, its words or its id. A report without texts never reads them.
-_QUOTING = {"errors": _ERRORS} | {
-    view: _OF_THE_CORPUS.format(view) for view in ("frame_nodes", "frame_edges")
+# The queries that return a text, its words or its id. A report without texts never runs them.
+_QUERIES_WITH_TEXTS = {
+    "errors": _ERRORS,
+    "frame_nodes": _from_view("frame_nodes"),
+    "frame_edges": _from_view("frame_edges"),
 }
 
 
-def report_data(corpus: str, texts: bool) -> dict[str, list[dict[str, Any]]]:
+def report_data(corpus: str, shows_texts: bool) -> dict[str, list[dict[str, Any]]]:
+    """Return each query's rows for a corpus, all from one snapshot of the warehouse."""
+    queries = _QUERIES | _QUERIES_WITH_TEXTS if shows_texts else _QUERIES
+    parameters = {"corpus": corpus, "baselines": list(BASELINES)}
     with transaction() as connection:
         connection.execute(text("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"))
-        values = {"corpus": corpus, "baselines": list(BASELINES)}
         return {
-            name: list(map(dict, connection.execute(text(sql), values).mappings()))
-            for name, sql in (_QUERIES | _QUOTING if texts else _QUERIES).items()
+            name: [dict(row) for row in connection.execute(text(sql), parameters).mappings()]
+            for name, sql in queries.items()
         }

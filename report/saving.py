@@ -22,50 +22,61 @@ from .checksums import (
 
 @dataclass(frozen=True)
 class ReportFiles:
+    """Where a report's files go."""
+
     page: str
     exports: str | None
-    """Their folder, unless the page stands alone."""
+    """The folder for its tables and figures, or None if the page is saved alone."""
 
     @staticmethod
     def at(output: str) -> "ReportFiles":
-        """A name that ends in .html is the page alone. Refuses a place that is another's."""
+        """Return the locations for a folder or, if the name ends in .html, for the page alone.
+
+        Raises:
+            UserError: If saving there would overwrite a file that is not an unedited report.
+        """
         output = files.absolute_reference(output)
         if PurePosixPath(output).suffix.lower() in PAGE_SUFFIXES and not files.is_folder(output):
-            found = ReportFiles(output, None)
+            target = ReportFiles(output, None)
         elif files.is_file(output):
             raise UserError(f"{output} is a file. Give a folder, or a name that ends in .html.")
         else:
-            found = ReportFiles(f"{output}/{PAGE}", f"{output}/{EXPORTS}")
-        if found.exports and files.is_file(found.exports):
+            target = ReportFiles(f"{output}/{PAGE}", f"{output}/{EXPORTS}")
+        if target.exports and files.is_file(target.exports):
             raise UserError(
-                f"{found.exports} is a file, and the exports need that name. Choose another folder."
+                f"{target.exports} is a file, and the exports need that name. Choose another folder."
             )
-        found._adopt_unrecorded()
-        outputs.check_may_write(found.page, "report")
-        return found
+        target._adopt_unrecorded()
+        outputs.check_may_write(target.page, "report")
+        return target
 
     def _adopt_unrecorded(self) -> None:
+        """Record an unedited report that the warehouse does not know as ours, so it may be replaced."""
         page = None if outputs.written_as(self.page) else files.content_at(self.page)
         if not page or not is_unchanged_report(page):
             return
         checksums = {self.page: bytes_digest(page)}
-        if self.exports and (listing := files.content_at(f"{self.exports}/{CHECKSUMS}")):
+        listing = files.content_at(f"{self.exports}/{CHECKSUMS}") if self.exports else None
+        if listing:
             listed = listed_checksums(listing) | {CHECKSUMS: bytes_digest(listing)}
-            checksums |= {f"{self.exports}/{name}": each for name, each in listed.items()}
+            checksums |= {f"{self.exports}/{name}": checksum for name, checksum in listed.items()}
         outputs.adopt(checksums, "report")
 
     def save(self, html: str, exports: Mapping[str, str]) -> tuple[Path, list[str]]:
-        """Returns the page's path, and the names of the user's own files among the exports."""
+        """Write the report. Return the page's path, and the names of other files among the exports."""
         page = with_own_checksum(html.encode())
         with exclusive(f"report {files.location(self.page)}"):
             path = outputs.write(self.page, "report", lambda draft: draft.write_bytes(page))
-            return path, self._save_exports(self.exports, exports) if self.exports else []
+            others = self._save_exports(self.exports, exports) if self.exports else []
+        return path, others
 
     @staticmethod
     def _save_exports(folder: str, exports: Mapping[str, str]) -> list[str]:
+        """Replace the previous report's exports, and return the names of the other files there."""
         for name in files.names_under(folder):
             outputs.remove_if_ours(f"{folder}/{name}", "report")
-        others, checksums = files.names_under(folder), {}
+        others = files.names_under(folder)
+        checksums = {}
         for name, text in exports.items():
             path = outputs.write_beside(f"{folder}/{name}", "report", text.encode())
             checksums[path.name] = bytes_digest(text.encode())

@@ -1,223 +1,295 @@
-"""How much of each emotion the corpus holds: overall, by group and over time."""
+"""The sections on each emotion's share of the corpus: overall, by group and over time.
+
+A measurement here is a list of rows of `chapter["shares"]`: one detector's shares for one way of
+grouping the texts, ordered by emotion and then by group.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 
-import numpy as np
-
 from ..annotation.sheets.records import OF_THE_FILE
-from ..corpora.dates import are_strays
 from . import share_charts
-from .blocks import Block, Figure, Figures, Fold, Section, table
-from .chapter import LEAST_TEXTS_TO_NAME, Chapter, Row
-from .language import Estimate
-from .share_sentences import ShareTests, annotators_rates, claims, findings, group_name, overall
+from .blocks import Block, Collapsible, Figure, Figures, Section, Table, table
+from .chapter import MIN_TEXTS_TO_NAME, Chapter, Row
+from .language import Estimate, Words
+from .share_sentences import (
+    ShareTests,
+    annotator_rates,
+    claims,
+    findings,
+    group_name,
+    overall_shares,
+    without_outlying_periods,
+)
 
-_MOST_BARS, _MOST_FIGURES, _MOST_HEADLINES = 20, 12, 2
+_MAX_BARS = 20
+_MAX_OPEN_FIGURES = 12
+_MAX_HEADLINES = 2  # For each attribute.
 
 
 def measurements(chapter: Chapter) -> list[list[Row]]:
-    """For the whole corpus and for each way to group it, the rows of the detector last used."""
-    found = []
-    for _, own in groupby(chapter["shares"], lambda row: (row["attribute"], row["period"])):
-        rows = list(own)
-        found.append([row for row in rows if row["detector"] == rows[0]["detector"]])
-    return found
-
-
-def _shown(chapter: Chapter, rows: list[Row]) -> list[Row]:
-    """Without texts, the small groups go, and as many more as it takes for the totals not to give
-    them away.
-    """
-    hidden: dict[str, int] = {}
-    sizes = {
-        row["value"]: row["texts"] for row in rows if row["attribute"] and not chapter.shows_texts
-    }
-    for value, texts in sorted(sizes.items(), key=lambda each: each[1]):
-        if texts < LEAST_TEXTS_TO_NAME or 0 < sum(hidden.values()) < LEAST_TEXTS_TO_NAME:
-            hidden[value] = texts
-    return [row for row in rows if row["value"] not in hidden]
-
-
-def _same(rows: list[Row]) -> Row:
-    return {name: rows[0][name] for name in ("detector", "attribute", "period")}
-
-
-def _tests(chapter: Chapter, rows: list[Row]) -> ShareTests:
-    views = ("share_omnibus_tests", "share_trends", "share_differences")
-    return ShareTests(*(chapter.where(view, **_same(rows)) for view in views))
+    """Return the latest detector's measurement of the whole corpus, and of each way to group it."""
+    latest = []
+    for _, group in groupby(chapter["shares"], lambda row: (row["attribute"], row["period"])):
+        rows = list(group)
+        latest.append([row for row in rows if row["detector"] == rows[0]["detector"]])
+    return latest
 
 
 def headlines(chapter: Chapter) -> list[str]:
-    say, said = chapter.say, []
-    for rows in measurements(chapter):
-        if rows[0]["attribute"]:
-            shown = {row["value"] for row in _shown(chapter, rows)}
-            found = claims(say, _tests(chapter, rows), shown)[:_MOST_HEADLINES]
-            if found and rows[0]["detector"] != chapter["shares"][0]["detector"]:
-                found[-1] += " " + say("shares.detector", detector=rows[0]["detector"])
-            said += found
-        elif sentence := overall(say, rows, chapter.corpus["label_origin"]):
-            said.append(sentence)
-        else:
-            said += [
-                say("shares.uncorrected", detector=rows[0]["detector"]),
-                *_outgrown(chapter, rows),
-            ]
-    return said
-
-
-def _outgrown(chapter: Chapter, rows: list[Row]) -> Iterator[str]:
-    if unreached := [
-        r["unreached"] for r in rows if r["share"] is None and r["labelled"] and not r["attribute"]
-    ]:
-        yield chapter.say("shares.outgrown", share=min(unreached))
-
-
-def shares(chapter: Chapter) -> Iterator[Section]:
+    """Return the main findings about shares, for the chapter's opening."""
     say = chapter.say
-    for every in measurements(chapter):
-        first, rows = every[0], _shown(chapter, every)
-        period = first["period"] and say(f"period.{first['period']}")
-        key = "by_period" if period else "by" if first["attribute"] else "whole"
-        title = say(f"shares.title.{key}", attribute=first["attribute"], period=period)
-        figures = _table(chapter, rows, title)
-        has_rates = bool(chapter.where("annotator_shares", **_same(every)))
-        blocks = [
-            say("shares.about", detector=first["detector"]) if key == "whole" else None,
-            say("shares.their_view") if key == "whole" and has_rates else None,
-            *findings(say, _tests(chapter, every), rows),
-            *_caveats(chapter, every, rows),
-            *_figures(chapter, rows, title),
-            *([figures] if key == "whole" else _folds(chapter, every, title, figures)),
+    sentences = []
+    for measurement in measurements(chapter):
+        first = measurement[0]
+        if not first["attribute"]:
+            sentences += _overall_headlines(chapter, measurement)
+            continue
+        visible_groups = {row["value"] for row in _visible_rows(chapter, measurement)}
+        top_claims = claims(say, _tests(chapter, measurement), visible_groups)[:_MAX_HEADLINES]
+        if top_claims and first["detector"] != chapter["shares"][0]["detector"]:
+            top_claims[-1] += " " + say("shares.detector", detector=first["detector"])
+        sentences += top_claims
+    return sentences
+
+
+def _overall_headlines(chapter: Chapter, measurement: list[Row]) -> list[str]:
+    """State the whole corpus's shares, or why there are only uncorrected counts."""
+    say = chapter.say
+    sentence = overall_shares(say, measurement, chapter.corpus["label_origin"])
+    if sentence:
+        return [sentence]
+    sentences = [say("shares.uncorrected", detector=measurement[0]["detector"])]
+    # Labels without a share mean that the corpus has grown too far beyond the sampled texts.
+    unreached = [row["unreached"] for row in measurement if row["labelled"]]
+    if unreached:
+        sentences.append(say("shares.outgrown", share=min(unreached)))
+    return sentences
+
+
+def share_sections(chapter: Chapter) -> Iterator[Section]:
+    """Yield a section for the whole corpus, and one for each attribute that it was measured by."""
+    say = chapter.say
+    for measurement in measurements(chapter):
+        first = measurement[0]
+        visible = _visible_rows(chapter, measurement)
+        title = _title(say, first)
+        tests = _tests(chapter, measurement)
+        body = [
+            *findings(say, tests, visible),
+            *_caveats(chapter, measurement, visible),
+            *_figures(say, visible, title),
         ]
-        yield Section(title, blocks)
+        share_table = _share_table(chapter, visible, title)
+        if first["attribute"]:
+            tables = _collapsed_tables(say, tests, visible, title, share_table)
+            yield Section(title, [*body, *tables])
+            continue
+        about = [say("shares.about", detector=first["detector"])]
+        if _related_rows(chapter, "annotator_shares", measurement):
+            about.append(say("shares.their_view"))
+        yield Section(title, [*about, *body, share_table])
 
 
-def _table(chapter: Chapter, rows: list[Row], title: str) -> Block:
-    """The corrected share comes first, as a phone shows little more than one column."""
-    say, rates = chapter.say, defaultdict(list)
-    names = sorted({row["annotator"] for row in chapter["annotator_shares"]} - {OF_THE_FILE})
-    numbers = {} if chapter.shows_texts else {name: f"#{at}" for at, name in enumerate(names, 1)}
-    for rate in chapter.where("annotator_shares", **_same(rows)) if rows else ():
-        name = numbers.get(rate["annotator"], rate["annotator"])
+def _title(say: Words, row: Row) -> str:
+    if row["period"]:
+        period = say(f"period.{row['period']}")
+        return say("shares.title.by_period", attribute=row["attribute"], period=period)
+    if row["attribute"]:
+        return say("shares.title.by", attribute=row["attribute"])
+    return say("shares.title.whole")
+
+
+def _visible_rows(chapter: Chapter, measurement: list[Row]) -> list[Row]:
+    """Drop the groups that a report without texts must hide.
+
+    Those are the small groups, and as many of the next smallest as it takes to keep a reader from
+    deriving a small group's figures from the totals.
+    """
+    if chapter.shows_texts:
+        return measurement
+    sizes = {row["value"]: row["texts"] for row in measurement if row["attribute"]}
+    hidden = set()
+    hidden_texts = 0
+    for value in sorted(sizes, key=lambda value: sizes[value]):
+        if sizes[value] < MIN_TEXTS_TO_NAME or 0 < hidden_texts < MIN_TEXTS_TO_NAME:
+            hidden.add(value)
+            hidden_texts += sizes[value]
+    return [row for row in measurement if row["value"] not in hidden]
+
+
+def _related_rows(chapter: Chapter, view: str, measurement: list[Row]) -> list[Row]:
+    """Return the rows of another view that belong to a measurement."""
+    first = measurement[0]
+    return chapter.where(
+        view, detector=first["detector"], attribute=first["attribute"], period=first["period"]
+    )
+
+
+def _tests(chapter: Chapter, measurement: list[Row]) -> ShareTests:
+    return ShareTests(
+        omnibus=_related_rows(chapter, "share_omnibus_tests", measurement),
+        trends=_related_rows(chapter, "share_trends", measurement),
+        differences=_related_rows(chapter, "share_differences", measurement),
+    )
+
+
+def _share_table(chapter: Chapter, visible: list[Row], title: str) -> Table | None:
+    """Tabulate the shares. The corrected one comes first, as a phone shows little more than that."""
+    if not visible:
+        return None
+    say = chapter.say
+    aliases = _annotator_aliases(chapter)
+    rates = defaultdict(list)
+    for rate in _related_rows(chapter, "annotator_shares", visible):
+        name = aliases.get(rate["annotator"], rate["annotator"])
         rates[rate["emotion"], rate["value"]].append(rate | {"annotator": name})
-    cells = [
+    rows = [
         [
-            *(say.emotion(r["emotion"]), r["value"] and group_name(say, r["value"])),
-            *(Estimate.of(r, "share"), r["detected_share"], r["labelled"], r["texts"]),
-            annotators_rates(say, rates[r["emotion"], r["value"]]),
+            say.emotion(row["emotion"]),
+            row["value"] and group_name(say, row["value"]),
+            Estimate.of(row, "share"),
+            row["detected_share"],
+            row["labelled"],
+            row["texts"],
+            annotator_rates(say, rates[row["emotion"], row["value"]]),
         ]
-        for r in rows
+        for row in visible
     ]
-    return table(say, title, "emotion group share:.1% detected:.1% labelled texts rates", cells, 2)
+    columns = "emotion group share:.1% detected:.1% labelled texts rates"
+    return table(say, title, columns, rows, label_columns=2)
 
 
-def _caveats(chapter: Chapter, every: list[Row], rows: list[Row]) -> Iterator[str]:
-    say, first = chapter.say, every[0]
-    if first["attribute"] and all(row["share"] is None for row in every):
+def _annotator_aliases(chapter: Chapter) -> dict[str, str]:
+    """Return the numbers that replace annotators' names in a report without texts."""
+    if chapter.shows_texts:
+        return {}
+    names = sorted({row["annotator"] for row in chapter["annotator_shares"]} - {OF_THE_FILE})
+    return {name: f"#{number}" for number, name in enumerate(names, 1)}
+
+
+def _caveats(chapter: Chapter, measurement: list[Row], visible: list[Row]) -> Iterator[str]:
+    """Yield which shares are missing or hidden, what they assume, and which detector gave them."""
+    say = chapter.say
+    first = measurement[0]
+    lacking = [row for row in visible if row["share"] is None]
+    if first["attribute"] and all(row["share"] is None for row in measurement):
         yield say("shares.lacking.all")
-    elif lacking := [row for row in rows if row["share"] is None]:
-        groups = list(dict.fromkeys(group_name(say, r["value"]) for r in lacking if r["value"]))
-        emotions = say.emotions(list(dict.fromkeys(row["emotion"] for row in lacking)))
+    elif lacking:
+        groups = [group_name(say, row["value"]) for row in lacking if row["value"]]
+        emotions = list(dict.fromkeys(row["emotion"] for row in lacking))
         yield say(
             "shares.lacking.groups" if groups else "shares.lacking",
-            groups=groups,
-            emotions=emotions,
+            groups=list(dict.fromkeys(groups)),
+            emotions=say.emotions(emotions),
         )
-    if unreached := max((r["unreached"] for r in rows if r["share"] is not None), default=0):
+    unreached = max((row["unreached"] for row in visible if row["share"] is not None), default=0)
+    if unreached:
         yield say("shares.unreached", share=unreached)
     if first["random_labels"]:
         yield say("shares.declared")
-    if hidden := {row["value"] for row in every} - {row["value"] for row in rows}:
+    hidden = {row["value"] for row in measurement} - {row["value"] for row in visible}
+    if hidden:
         yield say("shares.hidden", count=len(hidden))
-    same = chapter.where("shares", attribute=first["attribute"], period=first["period"])
-    if others := sorted({row["detector"] for row in same} - {first["detector"]}):
-        yield say("shares.others", detector=first["detector"], others=others)
+    same_grouping = chapter.where("shares", attribute=first["attribute"], period=first["period"])
+    other_detectors = sorted({row["detector"] for row in same_grouping} - {first["detector"]})
+    if other_detectors:
+        yield say("shares.others", detector=first["detector"], others=other_detectors)
     elif first["attribute"] and first["detector"] != chapter["shares"][0]["detector"]:
         yield say("shares.detector", detector=first["detector"])
 
 
-def _figures(chapter: Chapter, rows: list[Row], title: str) -> Iterator[Block]:
-    say = chapter.say
-    if not rows:
+def _figures(say: Words, visible: list[Row], title: str) -> Iterator[Block]:
+    """Yield one bar chart for the whole corpus, or else a figure of the groups for each emotion."""
+    if not visible:
         return
-    if not rows[0]["attribute"]:
-        names = [say.emotion(row["emotion"]) for row in rows]
-        yield Figures(
-            [Figure(title, share_charts.bars(say, names, rows, share_charts.axis_top(rows)))]
-        )
+    first = visible[0]
+    if not first["attribute"]:
+        names = [say.emotion(row["emotion"]) for row in visible]
+        svg = share_charts.bar_chart(say, names, visible, share_charts.axis_top(visible))
+        yield Figures([Figure(title, svg)])
         return
-    groups = [row for row in rows if row["emotion"] == rows[0]["emotion"]]
-    if is_in_time := bool(rows[0]["period"]):
-        dated = [row for row in groups if row["starts_on"]]
-        days, texts = (
-            np.array(each)
-            for each in ([r["starts_on"].toordinal() for r in dated], [r["texts"] for r in dated])
-        )
-        drawn = [
-            row
-            for row, is_stray in zip(dated, are_strays(days, texts, rows[0]["period"]), strict=True)
-            if not is_stray
-        ]
+
+    groups = [row for row in visible if row["emotion"] == first["emotion"]]
+    if first["period"]:
+        drawn = without_outlying_periods(groups)
     else:
-        drawn = sorted(groups, key=lambda row: -row["texts"])[:_MOST_BARS]
-    values = {row["value"] for row in drawn}
-    if left := [group_name(say, row["value"]) for row in groups if row["value"] not in values]:
-        yield say("shares.not_drawn", groups=left)
-    rows, figures = [row for row in rows if row["value"] in values], []
+        drawn = sorted(groups, key=lambda row: -row["texts"])[:_MAX_BARS]
+    drawn_values = {row["value"] for row in drawn}
+    not_drawn = [
+        group_name(say, row["value"]) for row in groups if row["value"] not in drawn_values
+    ]
+    if not_drawn:
+        yield say("shares.not_drawn", groups=not_drawn)
+
+    rows = [row for row in visible if row["value"] in drawn_values]
     top = share_charts.axis_top(rows)
-    for emotion, each in groupby(rows, lambda row: say.emotion(row["emotion"])):
-        own = list(each)
-        names = [group_name(say, row["value"]) for row in own]
-        svg = (
-            share_charts.lines(say, own, top, emotion)
-            if is_in_time
-            else share_charts.bars(say, names, own, top, emotion)
-        )
-        is_wide = is_in_time and share_charts.is_long(own)
-        figures.append(Figure(title, svg, small=True, wide=is_wide, subject=emotion))
-    yield Figures(figures[:_MOST_FIGURES])
-    if rest := figures[_MOST_FIGURES:]:
-        yield Fold(say("fold.more_emotions", count=len(rest)), [Figures(rest)])
+    figures = [
+        _emotion_figure(say, list(emotion_rows), top, title, emotion)
+        for emotion, emotion_rows in groupby(rows, lambda row: say.emotion(row["emotion"]))
+    ]
+    yield Figures(figures[:_MAX_OPEN_FIGURES])
+    collapsed = figures[_MAX_OPEN_FIGURES:]
+    if collapsed:
+        yield Collapsible(say("fold.more_emotions", count=len(collapsed)), [Figures(collapsed)])
 
 
-def _folds(chapter: Chapter, rows: list[Row], title: str, figures: Block) -> list[Block]:
-    """The tables of shares and tests. That of all pairs may run to many pages, and is not printed."""
-    say, tests = chapter.say, _tests(chapter, rows)
-    shown = {row["value"] for row in _shown(chapter, rows)}
+def _emotion_figure(say: Words, rows: list[Row], top: float, title: str, emotion: str) -> Figure:
+    if rows[0]["period"]:
+        svg = share_charts.time_series(say, rows, top, emotion)
+        is_wide = share_charts.is_long_series(rows)
+        return Figure(title, svg, small=True, wide=is_wide, subject=emotion)
+    names = [group_name(say, row["value"]) for row in rows]
+    svg = share_charts.bar_chart(say, names, rows, top, emotion)
+    return Figure(title, svg, small=True, subject=emotion)
 
-    def points(row: Row, name: str) -> Estimate:
-        ends = (row["low"], row["high"]) if row["p_value"] is not None else (None, None)
-        return Estimate(row[name], *ends).times(100)
 
-    def outcome(row: Row) -> list[object]:
-        reason = row["untested_because"] and say.name("untested", row["untested_because"])
-        return [row["p_value"], row["controls"] and say("shares.annotators"), reason]
+def _collapsed_tables(
+    say: Words, tests: ShareTests, visible: list[Row], title: str, share_table: Table | None
+) -> list[Block]:
+    """Return the tables of shares and tests. That of all pairs may fill pages, so it is not printed."""
+    result_columns = "p_holm:p controls untested"
 
-    omnibus = ([say.emotion(r["emotion"]), *outcome(r)] for r in tests.omnibus)
-    slopes = ([say.emotion(r["emotion"]), points(r, "slope"), *outcome(r)] for r in tests.trends)
-    pairs = (
+    rows = [[say.emotion(test["emotion"]), *_result_cells(say, test)] for test in tests.omnibus]
+    omnibus = table(say, say("shares.omnibus", title=title), f"emotion {result_columns}", rows)
+
+    rows = [
+        [say.emotion(test["emotion"]), _in_points(test, "slope"), *_result_cells(say, test)]
+        for test in tests.trends
+    ]
+    columns = f"emotion slope:.2f {result_columns}"
+    trends = table(say, say("shares.trends", title=title), columns, rows)
+
+    visible_groups = {row["value"] for row in visible}
+    rows = [
         [
-            say.emotion(r["emotion"]),
-            *(group_name(say, r[side]) for side in ("value_a", "value_b")),
-            points(r, "difference"),
-            *outcome(r),
+            say.emotion(test["emotion"]),
+            group_name(say, test["value_a"]),
+            group_name(say, test["value_b"]),
+            _in_points(test, "difference"),
+            *_result_cells(say, test),
         ]
-        for r in tests.differences
-        if {r["value_a"], r["value_b"]} <= shown
-    )
-    rest = "p_holm:p controls untested"
-    printed = [
-        figures,
-        table(say, say("shares.omnibus", title=title), f"emotion {rest}", omnibus),
-        table(say, say("shares.trends", title=title), f"emotion slope:.2f {rest}", slopes),
+        for test in tests.differences
+        if {test["value_a"], test["value_b"]} <= visible_groups
     ]
-    of_pairs = table(
-        say, say("shares.differences", title=title), f"emotion a b points:.1f {rest}", pairs, 3
-    )
+    columns = f"emotion a b points:.1f {result_columns}"
+    pairs = table(say, say("shares.differences", title=title), columns, rows, label_columns=3)
     return [
-        Fold(say("fold.figures"), printed),
-        Fold(say("fold.pairs"), [of_pairs], is_printed=False),
+        Collapsible(say("fold.figures"), [share_table, omnibus, trends]),
+        Collapsible(say("fold.pairs"), [pairs], is_printed=False),
     ]
+
+
+def _in_points(test: Row, column: str) -> Estimate:
+    """Return an effect in percentage points, with its interval only if it was tested."""
+    if test["p_value"] is None:
+        return Estimate(test[column], None, None).times(100)
+    return Estimate(test[column], test["low"], test["high"]).times(100)
+
+
+def _result_cells(say: Words, test: Row) -> list[object]:
+    """Return a test's p-value, what it controls for, and the reason if it was not run."""
+    controls = test["controls"] and say("shares.annotators")
+    reason = test["untested_because"] and say.name("untested", test["untested_because"])
+    return [test["p_value"], controls, reason]

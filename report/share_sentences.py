@@ -1,4 +1,4 @@
-"""The sentences on shares. The terminal, the Prefect UI and the report all print these."""
+"""The sentences about shares, which the terminal, the Prefect UI and the report all print."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,32 +13,46 @@ from ..corpora.dates import are_strays
 from .chapter import Row
 from .language import Estimate, Words
 
-_MOST_FINDINGS, _MOST_NAMED_ANNOTATORS = 8, 6
+_MAX_PAIRS_STATED = 8
+_MAX_NAMED_ANNOTATORS = 6
 
 
 @dataclass(frozen=True)
 class ShareTests:
-    """Those of one attribute, as rows of their views, the smallest p-values first."""
+    """The tests of one attribute, as rows of their views, with the smallest p-values first."""
 
     omnibus: Sequence[Row]
+    """For each emotion, whether any groups differ."""
     trends: Sequence[Row]
     differences: Sequence[Row]
+    """For each emotion, the pairs of groups."""
 
 
 def group_name(say: Words, value: str) -> str:
+    """Return an attribute's value for display, with words for the texts that have none."""
     return say("shares.no_value") if value == NO_VALUE else value
 
 
-def overall(say: Words, rows: Sequence[Row], label_origin: str) -> str | None:
-    """The whole corpus's shares, each with its own number of labels. None if there is no share."""
-    if not (
-        known := sorted((r for r in rows if r["share"] is not None), key=lambda r: -r["share"])
-    ):
+def without_outlying_periods(rows: Sequence[Row]) -> list[Row]:
+    """Keep those of one emotion's rows that have a date, and that are not far from the others."""
+    dated = [row for row in rows if row["starts_on"]]
+    if not dated:
+        return []
+    days = np.array([row["starts_on"].toordinal() for row in dated])
+    texts = np.array([row["texts"] for row in dated])
+    return list(compress(dated, ~are_strays(days, texts, dated[0]["period"])))
+
+
+def overall_shares(say: Words, rows: Sequence[Row], label_origin: str) -> str | None:
+    """State the whole corpus's shares, largest first. Return None if there is no share."""
+    known = [row for row in rows if row["share"] is not None]
+    if not known:
         return None
-    is_counted = all(row["labelled"] == row["texts"] for row in known)
+    known.sort(key=lambda row: -row["share"])
+    is_fully_labelled = all(row["labelled"] == row["texts"] for row in known)
     shares = [
         say(
-            "shares.one.counted" if is_counted else "shares.one",
+            "shares.one.counted" if is_fully_labelled else "shares.one",
             emotion=say.emotion(row["emotion"]),
             share=Estimate.of(row, "share"),
             labelled=row["labelled"],
@@ -46,7 +60,7 @@ def overall(say: Words, rows: Sequence[Row], label_origin: str) -> str | None:
         for row in known
     ]
     return say(
-        "shares.counted" if is_counted else "shares.estimated",
+        "shares.counted" if is_fully_labelled else "shares.estimated",
         shares=shares,
         texts=known[0]["texts"],
         by_whom=say(f"shares.by_whom.{label_origin}"),
@@ -54,168 +68,199 @@ def overall(say: Words, rows: Sequence[Row], label_origin: str) -> str | None:
     )
 
 
-def annotators_rates(say: Words, rates: Sequence[Row]) -> str | None:
-    """Of one emotion and group, for a table's cell."""
-    if len(rates) > _MOST_NAMED_ANNOTATORS:
-        low, high = (pick(row["share"] for row in rates) for pick in (min, max))
-        return say("shares.rates.many", count=len(rates), low=low, high=high)
-    names = (
-        say("shares.of_the_file") if r["annotator"] == OF_THE_FILE else r["annotator"]
-        for r in rates
-    )
-    each = (
-        say("shares.rate", name=name, share=row["share"], labelled=row["labelled"])
-        for name, row in zip(names, rates, strict=True)
-    )
-    return "; ".join(each) or None
+def annotator_rates(say: Words, rates: Sequence[Row]) -> str | None:
+    """Return a table cell with each annotator's rate of one emotion in one group, or their range."""
+    if len(rates) > _MAX_NAMED_ANNOTATORS:
+        shares = [row["share"] for row in rates]
+        return say("shares.rates.many", count=len(rates), low=min(shares), high=max(shares))
+    parts = []
+    for row in rates:
+        name = say("shares.of_the_file") if row["annotator"] == OF_THE_FILE else row["annotator"]
+        parts.append(say("shares.rate", name=name, share=row["share"], labelled=row["labelled"]))
+    return "; ".join(parts) or None
 
 
-def significant(tests: Sequence[Row]) -> list[Row]:
-    return [test for test in tests if test["p_value"] is not None and test["p_value"] < LEVEL]
-
-
-def claims(say: Words, tests: ShareTests, shown: Collection[str]) -> list[str]:
-    """What is significant: trends, then omnibus tests, then the pairs of groups that may be named."""
-    of_many = [test for test in significant(tests.omnibus) if test["compared_groups"] > 2]
+def claims(say: Words, tests: ShareTests, visible_groups: Collection[str]) -> list[str]:
+    """State what is significant: trends, then omnibus tests, then pairs of visible groups."""
+    # Of two groups, the pair's sentence says all that the omnibus test does.
+    omnibus = [test for test in _significant(tests.omnibus) if test["compared_groups"] > 2]
     pairs = [
-        t for t in significant(tests.differences) if t["value_a"] in shown and t["value_b"] in shown
+        test
+        for test in _significant(tests.differences)
+        if test["value_a"] in visible_groups and test["value_b"] in visible_groups
     ]
     return [
-        *(_trend(say, test) for test in significant(tests.trends)),
-        *(_any_difference(say, test) for test in of_many),
-        *(_difference(say, test) for test in pairs[:_MOST_FINDINGS]),
+        *(_trend_claim(say, test) for test in _significant(tests.trends)),
+        *(_omnibus_claim(say, test) for test in omnibus),
+        *(_pair_claim(say, test) for test in pairs[:_MAX_PAIRS_STATED]),
     ]
 
 
 def findings(say: Words, tests: ShareTests, shares: Sequence[Row]) -> list[str]:
-    """The claims, what was tested in vain or not at all, and what the correction covered.
+    """State the claims, what was not significant or not tested, and the multiplicity correction.
 
-    `shares` are those of the groups that may be named, by emotion and in order of time.
+    `shares` are the rows of the groups that may be named, by emotion and in order of time.
     """
     return [
         *claims(say, tests, {row["value"] for row in shares}),
-        *_what_was_tested(say, tests),
-        *_what_was_not(say, tests, shares),
+        *_null_results(say, tests),
+        *_pair_counts(say, tests),
+        *_untested(say, tests, shares),
         *_correction(say, tests),
     ]
-
-
-def _evidence(say: Words, test: Row) -> dict[str, object]:
-    adjusted = say("shares.adjusted") if test["controls"] else ""
-    return {"emotion": say.emotion(test["emotion"]), "adjusted": adjusted, "p": test["p_value"]}
-
-
-def _points(say: Words, test: Row, name: str) -> dict[str, str]:
-    """Its size and its interval, turned so that the size is positive."""
-    points = Estimate(test[name], test["low"], test["high"]).times(100 if test[name] > 0 else -100)
-    digits = 1 if points.value >= 1 else 2 if points.value >= 0.1 else 3
-    return {key: say.format_field(figure, f".{digits}f") for key, figure in vars(points).items()}
-
-
-def _trend(say: Words, test: Row) -> str:
-    key, period = (
-        "shares.rose" if test["slope"] > 0 else "shares.fell",
-        say(f"period.{test['period']}"),
-    )
-    return say(key, period=period, **_points(say, test, "slope"), **_evidence(say, test))
-
-
-def _any_difference(say: Words, test: Row) -> str:
-    key = "shares.varies.periods" if test["period"] else "shares.varies"
-    return say(key, attribute=_by(say, test), count=test["compared_groups"], **_evidence(say, test))
-
-
-def _difference(say: Words, test: Row) -> str:
-    names = [group_name(say, test[side]) for side in ("value_a", "value_b")]
-    higher, lower = names if test["difference"] > 0 else reversed(names)
-    figures = _points(say, test, "difference") | _evidence(say, test)
-    return say("shares.differs", attribute=test["attribute"], higher=higher, lower=lower, **figures)
-
-
-def _by(say: Words, test: Row) -> str:
-    if not test["period"]:
-        return test["attribute"]
-    return say(
-        "shares.by_period", period=say(f"period.{test['period']}"), attribute=test["attribute"]
-    )
-
-
-def _series(shares: Sequence[Row], emotion: str) -> list[Row]:
-    """The periods that have a share, without those that lie far from the others."""
-    dated = [row for row in shares if row["emotion"] == emotion and row["starts_on"]]
-    if not dated:
-        return []
-    days, texts = np.array([(row["starts_on"].toordinal(), row["texts"]) for row in dated]).T
-    kept = compress(dated, ~are_strays(days, texts, dated[0]["period"]))
-    return [row for row in kept if row["share"] is not None]
 
 
 def _tested(tests: Sequence[Row]) -> list[Row]:
     return [test for test in tests if test["p_value"] is not None]
 
 
-def _what_was_tested(say: Words, tests: ShareTests) -> Iterator[str]:
+def _significant(tests: Sequence[Row]) -> list[Row]:
+    return [test for test in _tested(tests) if test["p_value"] < LEVEL]
+
+
+def _untested_because(tests: Sequence[Row], reason: str) -> list[Row]:
+    return [test for test in tests if test["untested_because"] == reason]
+
+
+def _test_fields(say: Words, test: Row) -> dict[str, object]:
+    """Return the fields that the templates of all claims have."""
+    adjusted = say("shares.adjusted") if test["controls"] else ""
+    return {"emotion": say.emotion(test["emotion"]), "adjusted": adjusted, "p": test["p_value"]}
+
+
+def _effect_fields(say: Words, test: Row, column: str) -> dict[str, str]:
+    """Format an effect and its interval in percentage points, with the sign that makes it positive."""
+    effect = Estimate(test[column], test["low"], test["high"])
+    points = effect.times(100 if effect.value > 0 else -100)
+    if points.value >= 1:
+        spec = ".1f"
+    elif points.value >= 0.1:
+        spec = ".2f"
+    else:
+        spec = ".3f"
+    return {name: say.format_field(figure, spec) for name, figure in vars(points).items()}
+
+
+def _attribute_phrase(say: Words, test: Row) -> str:
+    """Name what the texts were grouped by: an attribute, or a period of it."""
+    if not test["period"]:
+        return test["attribute"]
+    period = say(f"period.{test['period']}")
+    return say("shares.by_period", period=period, attribute=test["attribute"])
+
+
+def _trend_claim(say: Words, test: Row) -> str:
+    return say(
+        "shares.rose" if test["slope"] > 0 else "shares.fell",
+        period=say(f"period.{test['period']}"),
+        **_effect_fields(say, test, "slope"),
+        **_test_fields(say, test),
+    )
+
+
+def _omnibus_claim(say: Words, test: Row) -> str:
+    return say(
+        "shares.varies.periods" if test["period"] else "shares.varies",
+        attribute=_attribute_phrase(say, test),
+        count=test["compared_groups"],
+        **_test_fields(say, test),
+    )
+
+
+def _pair_claim(say: Words, test: Row) -> str:
+    names = [group_name(say, test["value_a"]), group_name(say, test["value_b"])]
+    higher, lower = names if test["difference"] > 0 else reversed(names)
+    return say(
+        "shares.differs",
+        attribute=test["attribute"],
+        higher=higher,
+        lower=lower,
+        **_effect_fields(say, test, "difference"),
+        **_test_fields(say, test),
+    )
+
+
+def _null_results(say: Words, tests: ShareTests) -> Iterator[str]:
+    """Yield the emotions whose trend or omnibus test was run and was not significant."""
+    # For these emotions, the omnibus test covers only the groups that share annotators.
     unlinked = {
-        t["emotion"] for t in tests.differences if t["untested_because"] == "unlinked annotators"
+        test["emotion"] for test in _untested_because(tests.differences, "unlinked annotators")
     }
-    for key, own in (
-        ("shares.no_trend", tests.trends),
-        (
-            "shares.no_difference",
-            [test for test in tests.omnibus if test["emotion"] not in unlinked],
-        ),
-        (
-            "shares.no_difference.linked",
-            [test for test in tests.omnibus if test["emotion"] in unlinked],
-        ),
-    ):
+    tests_by_key = {
+        "shares.no_trend": tests.trends,
+        "shares.no_difference": [test for test in tests.omnibus if test["emotion"] not in unlinked],
+        "shares.no_difference.linked": [
+            test for test in tests.omnibus if test["emotion"] in unlinked
+        ],
+    }
+    for key, family in tests_by_key.items():
+        not_significant = [test for test in _tested(family) if test["p_value"] >= LEVEL]
         for is_adjusted in (False, True):
-            rest = [
-                t
-                for t in _tested(own)
-                if t["p_value"] >= LEVEL and bool(t["controls"]) == is_adjusted
-            ]
-            if rest:
-                emotions = say.emotions(sorted(test["emotion"] for test in rest))
-                adjusted = say("shares.adjusted") * is_adjusted
-                yield say(key, emotions=emotions, attribute=_by(say, rest[0]), adjusted=adjusted)
-    groups = max((test["compared_groups"] for test in significant(tests.omnibus)), default=0)
-    if pairs := _tested(tests.differences) if groups > 2 or not tests.omnibus else None:
-        yield say("shares.pairs", count=len(significant(pairs)), tested=len(pairs))
-        if groups > MOST_GROUPS_IN_ALL_PAIRS:
-            yield say("shares.pairs.neighbours" if pairs[0]["period"] else "shares.pairs.largest")
+            alike = [test for test in not_significant if bool(test["controls"]) == is_adjusted]
+            if alike:
+                yield say(
+                    key,
+                    emotions=say.emotions(sorted(test["emotion"] for test in alike)),
+                    attribute=_attribute_phrase(say, alike[0]),
+                    adjusted=say("shares.adjusted") if is_adjusted else "",
+                )
 
 
-def _what_was_not(say: Words, tests: ShareTests, shares: Sequence[Row]) -> Iterator[str]:
-    def lacking(own: Sequence[Row], reason: str) -> list[Row]:
-        return [test for test in own if test["untested_because"] == reason]
+def _pair_counts(say: Words, tests: ShareTests) -> Iterator[str]:
+    """Yield how many pairs of groups differ and, if not all pairs were tested, which were."""
+    groups = max((test["compared_groups"] for test in _significant(tests.omnibus)), default=0)
+    if tests.omnibus and groups <= 2:
+        return
+    pairs = _tested(tests.differences)
+    if not pairs:
+        return
+    yield say("shares.pairs", count=len(_significant(pairs)), tested=len(pairs))
+    if groups > MOST_GROUPS_IN_ALL_PAIRS:
+        yield say("shares.pairs.neighbours" if pairs[0]["period"] else "shares.pairs.largest")
 
-    if short := {test["emotion"] for test in lacking(tests.trends, "too few periods")}:
-        changes = []
-        for emotion in sorted(short):
-            if len(own := _series(shares, emotion)) > 1:
-                ends = {
-                    "first": own[0]["share"],
-                    "start": own[0]["value"],
-                    "last": own[-1]["share"],
-                    "end": own[-1]["value"],
-                }
-                changes.append(say("shares.went", emotion=say.emotion(emotion), **ends))
+
+def _untested(say: Words, tests: ShareTests, shares: Sequence[Row]) -> Iterator[str]:
+    """Yield which tests could not be run, and why."""
+    too_short = {test["emotion"] for test in _untested_because(tests.trends, "too few periods")}
+    if too_short:
+        changes = list(_first_to_last_changes(say, shares, sorted(too_short)))
         if changes and any(test["controls"] for test in tests.trends):
             changes.append(say("shares.went.plain"))
         yield " ".join([say("shares.too_few_periods", least=LEAST_PERIODS_TO_TEST), *changes])
-    if unlinked := lacking(tests.differences, "unlinked annotators"):
+    unlinked = _untested_because(tests.differences, "unlinked annotators")
+    if unlinked:
         pairs = {(test["value_a"], test["value_b"]) for test in unlinked}
-        has_trend = lacking(tests.trends, "unlinked annotators")
-        yield say("shares.unlinked.trend" if has_trend else "shares.unlinked", count=len(pairs))
-    if lacking([*tests.trends, *tests.differences], "outdated"):
+        affects_trend = _untested_because(tests.trends, "unlinked annotators")
+        yield say("shares.unlinked.trend" if affects_trend else "shares.unlinked", count=len(pairs))
+    if _untested_because([*tests.trends, *tests.differences], "outdated"):
         yield say("shares.outdated")
 
 
+def _first_to_last_changes(say: Words, shares: Sequence[Row], emotions: list[str]) -> Iterator[str]:
+    """Yield each emotion's share in its first and last period, without claiming a trend."""
+    for emotion in emotions:
+        periods = without_outlying_periods([row for row in shares if row["emotion"] == emotion])
+        series = [row for row in periods if row["share"] is not None]
+        if len(series) > 1:
+            yield say(
+                "shares.went",
+                emotion=say.emotion(emotion),
+                first=series[0]["share"],
+                start=series[0]["value"],
+                last=series[-1]["share"],
+                end=series[-1]["value"],
+            )
+
+
 def _correction(say: Words, tests: ShareTests) -> Iterator[str]:
-    if not (tested := _tested([*tests.omnibus, *tests.trends, *tests.differences])):
+    """Yield how the p-values were corrected for multiple tests and for repeated looks."""
+    tested = _tested([*tests.omnibus, *tests.trends, *tests.differences])
+    if not tested:
         return
-    count, looks = tested[0]["tests_in_run"], tested[0]["looks"]
-    said = [say("shares.correction", count=count) if count else say("shares.correction.pairs")]
-    said += [say("shares.correction.looks", looks=looks)] * (looks > 1)
-    yield " ".join([*said, say("shares.correction.intervals")])
+    count = tested[0]["tests_in_run"]
+    looks = tested[0]["looks"]
+    sentences = [say("shares.correction", count=count) if count else say("shares.correction.pairs")]
+    if looks > 1:
+        sentences.append(say("shares.correction.looks", looks=looks))
+    sentences.append(say("shares.correction.intervals"))
+    yield " ".join(sentences)

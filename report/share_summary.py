@@ -1,4 +1,4 @@
-"""A measurement in tables and sentences, for the terminal and the Prefect UI."""
+"""Measurements as tables and sentences, for the terminal and for the Prefect UI."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -7,58 +7,79 @@ from typing import Any
 from ..corpora.attributes import By
 from ..measurement import queries
 from ..measurement.result import MeasureResult
+from .chapter import Row
 from .language import Words
-from .share_sentences import ShareTests, annotators_rates, findings, overall
+from .share_sentences import ShareTests, annotator_rates, findings, overall_shares
 
-_MOST_ROWS = 200
+_MAX_ROWS = 200
 
 
 @dataclass(frozen=True)
 class Section:
+    """A titled table, with its cells formatted for display, and the sentences below it."""
+
     title: str
     rows: list[dict[str, Any]]
     notes: list[str]
 
 
 def sections(measured: MeasureResult) -> list[Section]:
-    found = list(map(_section, measured.measurement_ids))
-    return [*found, Section("Notes", [], measured.notes)] if measured.notes else found
+    """Return a section for each measurement of a run, and a last one for the run's notes."""
+    summary = [_section(measurement_id) for measurement_id in measured.measurement_ids]
+    if measured.notes:
+        summary.append(Section("Notes", [], measured.notes))
+    return summary
 
 
 def _section(measurement_id: int) -> Section:
-    say, rows = Words("en"), [row._asdict() for row in queries.shares_of(measurement_id)]
-    first, rates = rows[0], defaultdict(list)
+    say = Words("en")
+    shares = [row._asdict() for row in queries.shares_of(measurement_id)]
+    first = shares[0]
+    rates = defaultdict(list)
     for rate in queries.annotator_shares_of(measurement_id):
         rates[rate.emotion, rate.place].append(rate._asdict())
-    by = first["attribute"] and By(first["attribute"], first["period"])
-    table = [
-        {"emotion": row["emotion"]}
-        | ({"group": row["value"]} if by else {})
-        | {"texts": row["texts"], "labelled": row["labelled"]}
-        | {"uncorrected count": _percent(row["detected_share"]), "share": _percent(row["share"])}
-        | {
-            "95% interval": ""
-            if row["share"] is None
-            else f"{_percent(row['low'])} to {_percent(row['high'])}"
-        }
-        | (
-            {say("column.rates"): annotators_rates(say, rates[row["emotion"], row["place"]]) or ""}
-            if rates
-            else {}
-        )
-        for row in rows[:_MOST_ROWS]
-    ]
-    notes = [f"The view emotion_shares has all {len(rows):,} rows."] * (len(rows) > _MOST_ROWS)
-    if by:
+
+    table = []
+    for share in shares[:_MAX_ROWS]:
+        cells = _share_cells(share)
+        if rates:
+            group_rates = rates[share["emotion"], share["place"]]
+            cells[say("column.rates")] = annotator_rates(say, group_rates) or ""
+        table.append(cells)
+
+    notes = []
+    if len(shares) > _MAX_ROWS:
+        notes.append(f"The view emotion_shares has all {len(shares):,} rows.")
+    subject = first["corpus"]
+    if first["attribute"]:
+        subject += f" by {By(first['attribute'], first['period'])}"
         tests = ShareTests(
-            *(queries.tests_of(measurement_id, kind) for kind in ("omnibus", "trend", "pair"))
+            omnibus=queries.tests_of(measurement_id, "omnibus"),
+            trends=queries.tests_of(measurement_id, "trend"),
+            differences=queries.tests_of(measurement_id, "pair"),
         )
-        notes += findings(say, tests, rows)
-    elif sentence := overall(say, rows, first["label_origin"]):
-        notes += [sentence, *[say("shares.their_view")] * bool(rates)]
-    return Section(
-        f"{first['corpus']}{f' by {by}' if by else ''}, with {first['detector']}", table, notes
-    )
+        notes += findings(say, tests, shares)
+    else:
+        sentence = overall_shares(say, shares, first["label_origin"])
+        if sentence:
+            notes.append(sentence)
+        if sentence and rates:
+            notes.append(say("shares.their_view"))
+    return Section(f"{subject}, with {first['detector']}", table, notes)
+
+
+def _share_cells(row: Row) -> dict[str, Any]:
+    cells = {"emotion": row["emotion"]}
+    if row["attribute"]:
+        cells["group"] = row["value"]
+    interval = "" if row["share"] is None else f"{_percent(row['low'])} to {_percent(row['high'])}"
+    return cells | {
+        "texts": row["texts"],
+        "labelled": row["labelled"],
+        "uncorrected count": _percent(row["detected_share"]),
+        "share": _percent(row["share"]),
+        "95% interval": interval,
+    }
 
 
 def _percent(share: float | None) -> str:

@@ -1,106 +1,127 @@
-"""The sections on prompts, generated texts, translations and published figures."""
+"""The sections on prompts, generated texts, translations and published figures.
+
+Each function yields nothing if it has no data.
+"""
 
 from collections.abc import Iterator
 
 from . import charts
-from .blocks import Figure, Figures, Fold, Section, grid, table
+from .blocks import Collapsible, Figure, Figures, Section, grid, table
 from .chapter import Chapter, Row
-from .language import Estimate
+from .language import Estimate, Words
 
-_PROMPTS = ("basic", "mask", "percent", "numeric", "inverse", "multi-label")
+_PROMPT_ORDER = ("basic", "mask", "percent", "numeric", "inverse", "multi-label")
 
 
-def prompts(chapter: Chapter) -> Iterator[Section]:
-    say, scores = (
-        chapter.say,
-        [r for r in chapter.where("prompt_grid", metric="macro_f1") if r["value"] is not None],
-    )
+def prompts_section(chapter: Chapter) -> Iterator[Section]:
+    """Yield the section on each LLM's macro-F1 by prompt and by grouping of the emotions."""
+    say = chapter.say
+    scores = chapter.where("prompt_grid", metric="macro_f1")
+    scores = [row for row in scores if row["value"] is not None]
     if len({(row["prompt"], row["grouping"]) for row in scores}) < 2:
         return
-    order = {name: place for place, name in enumerate(_PROMPTS)}
+    order = {prompt: position for position, prompt in enumerate(_PROMPT_ORDER)}
     scores.sort(key=lambda row: (row["llm"], order.get(row["prompt"], len(order)), -row["classes"]))
 
-    def column(row: Row) -> str:
-        name = row["grouping"]
-        return say("on_a_sample", detector=name, n=row["n"]) if row["sampled"] else name
-
-    grids = [
-        grid(
-            say("prompts.table", llm=llm),
-            say("column.prompt"),
-            {(row["prompt"], column(row)): row["value"] for row in scores if row["llm"] == llm},
-        )
-        for llm in dict.fromkeys(row["llm"] for row in scores)
+    grids = []
+    for llm in dict.fromkeys(row["llm"] for row in scores):
+        cells = {
+            (row["prompt"], _grouping_label(say, row)): row["value"]
+            for row in scores
+            if row["llm"] == llm
+        }
+        grids.append(grid(say("prompts.table", llm=llm), say("column.prompt"), cells))
+    rows = [
+        [
+            row["llm"],
+            row["prompt"],
+            _grouping_label(say, row),
+            row["n"],
+            row["coverage"],
+            row["value"],
+        ]
+        for row in scores
     ]
-    rows = ([r["llm"], r["prompt"], column(r), r["n"], r["coverage"], r["value"]] for r in scores)
-    every = table(
-        say, say("prompts.title"), "detector prompt grouping texts coverage:.1% macro_f1", rows, 3
-    )
-    yield Section(
-        say("prompts.title"), [say("prompts.about"), *grids, Fold(say("fold.figures"), [every])]
-    )
+    title = say("prompts.title")
+    columns = "detector prompt grouping texts coverage:.1% macro_f1"
+    details = Collapsible(say("fold.figures"), [table(say, title, columns, rows, label_columns=3)])
+    yield Section(title, [say("prompts.about"), *grids, details])
 
 
-def fingerprints(chapter: Chapter) -> Iterator[Section]:
-    say, grids = chapter.say, []
-    for row in chapter.detectors:
-        if own := chapter.where("fingerprints", detector=row["detector"]):
-            cells = {
-                (say.emotion(r["intended"]), say.emotion(r["detected"])): r["share"]
-                for r in own
-                if r["intended"]
-            }
-            title = say("fingerprints.table", detector=chapter.label(row["detector"]))
-            grids.append(grid(title, say("column.intended"), dict(sorted(cells.items())), ".0%"))
-    if grids:
-        rows = (
-            [chapter.label(r["detector"]), r["human_corpus"], r["difference"]]
-            for r in chapter["fingerprint_gaps"]
-        )
-        gaps = table(say, say("fingerprints.gaps"), "detector other_corpus difference", rows, 2)
-        about = say("fingerprints.about", generator=chapter["fingerprints"][0]["generator"])
-        yield Section(say("fingerprints.title"), [about, *grids, gaps])
+def _grouping_label(say: Words, row: Row) -> str:
+    if row["sampled"]:
+        return say("on_a_sample", detector=row["grouping"], n=row["n"])
+    return row["grouping"]
 
 
-def translations(chapter: Chapter) -> Iterator[Section]:
+def fingerprints_section(chapter: Chapter) -> Iterator[Section]:
+    """Yield the section on which emotions are detected in texts generated for each emotion."""
     say = chapter.say
-    rows = (
-        [
-            r["corpus_b"],
-            chapter.label(r["detector"]),
-            say.name("metric", r["metric"]),
-            r["n"],
-            Estimate.of(r, "difference"),
-            r["p_uncorrected"],
-        ]
-        for r in chapter["translation_comparisons"]
-    )
-    if shown := table(
-        say, say("translations.table"), "other_corpus detector metric texts difference p:p", rows, 3
-    ):
-        yield Section(say("translations.title"), [say("translations.about"), shown])
-
-
-def replication(chapter: Chapter) -> Iterator[Section]:
-    if not (cells := chapter["replication"]):
+    grids = []
+    for entry in chapter.detectors:
+        fingerprint = chapter.where("fingerprints", detector=entry["detector"])
+        if not fingerprint:
+            continue
+        cells = {
+            (say.emotion(row["intended"]), say.emotion(row["detected"])): row["share"]
+            for row in fingerprint
+            if row["intended"]
+        }
+        title = say("fingerprints.table", detector=chapter.label(entry["detector"]))
+        grids.append(grid(title, say("column.intended"), dict(sorted(cells.items())), ".0%"))
+    if not grids:
         return
+    rows = [
+        [chapter.label(row["detector"]), row["human_corpus"], row["difference"]]
+        for row in chapter["fingerprint_gaps"]
+    ]
+    columns = "detector other_corpus difference"
+    gaps = table(say, say("fingerprints.gaps"), columns, rows, label_columns=2)
+    about = say("fingerprints.about", generator=chapter["fingerprints"][0]["generator"])
+    yield Section(say("fingerprints.title"), [about, *grids, gaps])
+
+
+def translations_section(chapter: Chapter) -> Iterator[Section]:
+    """Yield the section on the paired tests between this corpus and other translations of it."""
     say = chapter.say
-    rows = (
+    rows = [
         [
-            chapter.label(r["detector"]),
-            r["emotion"] and say.emotion(r["emotion"]),
-            say.name("metric", r["metric"]),
-            r["published"],
-            r["ours"],
-            r["difference"],
+            row["corpus_b"],
+            chapter.label(row["detector"]),
+            say.name("metric", row["metric"]),
+            row["n"],
+            Estimate.of(row, "difference"),
+            row["p_uncorrected"],
         ]
-        for r in cells
-    )
-    every = table(
-        say, say("published.title"), "detector emotion metric published ours difference", rows, 3
-    )
-    about = say("published.about", sources=sorted({row["reported_by"] for row in cells}))
-    figure = Figure(say("published.figure"), charts.ours_against_published(chapter, cells))
-    yield Section(
-        say("published.title"), [about, Figures([figure]), Fold(say("fold.figures"), [every])]
-    )
+        for row in chapter["translation_comparisons"]
+    ]
+    if not rows:
+        return
+    columns = "other_corpus detector metric texts difference p:p"
+    comparisons = table(say, say("translations.table"), columns, rows, label_columns=3)
+    yield Section(say("translations.title"), [say("translations.about"), comparisons])
+
+
+def replication_section(chapter: Chapter) -> Iterator[Section]:
+    """Yield the section that sets our scores beside those that papers report."""
+    say = chapter.say
+    scores = chapter["replication"]
+    if not scores:
+        return
+    rows = [
+        [
+            chapter.label(row["detector"]),
+            row["emotion"] and say.emotion(row["emotion"]),
+            say.name("metric", row["metric"]),
+            row["published"],
+            row["ours"],
+            row["difference"],
+        ]
+        for row in scores
+    ]
+    title = say("published.title")
+    columns = "detector emotion metric published ours difference"
+    details = Collapsible(say("fold.figures"), [table(say, title, columns, rows, label_columns=3)])
+    about = say("published.about", sources=sorted({row["reported_by"] for row in scores}))
+    figure = Figure(say("published.figure"), charts.ours_against_published(chapter, scores))
+    yield Section(title, [about, Figures([figure]), details])

@@ -1,28 +1,23 @@
-"""Comparing two translations of one corpus."""
+"""The task that compares a detector's results on two translations of one corpus."""
 
-from ..benchmarking.comparisons import compare_item_by_item
-from ..benchmarking.queries import paired_corpora
+from ..benchmarking.comparisons import compare_translations, name_on_leaderboard
+from ..benchmarking.queries.paired_corpora import current_evaluation
 from ..benchmarking.statistics.differences import Difference
-from ..core.errors import UserError
-from ..core.specs import is_spec_file
 from ..corpora.queries.versions import CorpusVersion
-from ..models.registry import detector_spec
 from ..runs.decorators import task
 
 
 def shown_name(detector: str) -> str:
-    """The name that a detector has in the views. An imported one has a name and no spec."""
-    is_spec = is_spec_file(detector) or "=" in detector
-    return detector_spec(detector).name if is_spec else detector
+    """Return the name that a detector has in the views."""
+    return name_on_leaderboard(detector)
 
 
 def current_result(version: CorpusVersion, detector: str) -> int | None:
-    return paired_corpora.current_evaluation(version.corpus, detector)
+    """Return the id of a detector's evaluation on the corpus's leaderboard, if it has one."""
+    return current_evaluation(version.corpus, detector)
 
 
 @task("compare item by item")
 def compare_results(evaluation_a: int, evaluation_b: int) -> tuple[int, list[Difference]]:
-    shared, differences = compare_item_by_item(evaluation_a, evaluation_b)
-    if not differences:
-        raise UserError("The two corpora have no scored text with the same source.")
-    return shared, differences
+    """Test A minus B on the items that both share, and return their number and the differences."""
+    return compare_translations(evaluation_a, evaluation_b)

@@ -1,4 +1,4 @@
-"""Scoring validated predictions and putting them on the leaderboard."""
+"""The task that scores validated predictions and puts them on the leaderboard."""
 
 from typing import Any
 
@@ -19,7 +19,7 @@ DROP_EVENT = "affectbench.score.dropped"
 
 @task("score {version.corpus}")
 def score(version: CorpusVersion, valid: list[Evaluation]) -> None:
-    """Publishes these evaluations, and renews the paired tests of their leaderboard."""
+    """Publish these evaluations, update their leaderboard's tests, and announce any drops."""
     evaluation_ids = [evaluation.id for evaluation in valid]
     publish(version, evaluation_ids)
     record_changes(evaluation_ids)
@@ -29,6 +29,7 @@ def score(version: CorpusVersion, valid: list[Evaluation]) -> None:
 
 
 def _announce_drop(change: dict[str, Any]) -> None:
+    """Log a significant drop in macro-F1, and emit a Prefect event for automations."""
     name = f"{change['detector']} on {change['corpus']}"
     log.warning("%s fell from %.3f to %.3f", name, change["previous_macro_f1"], change["macro_f1"])
     resource = {

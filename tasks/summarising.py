@@ -1,10 +1,7 @@
-"""What goes into a run's summary."""
+"""Tasks that add corpus health and leaderboards to a run's summary."""
 
-from ..benchmarking.notes import TOO_FEW
-from ..benchmarking.queries.changes import latest_changes
 from ..benchmarking.result import BenchmarkResult
-from ..benchmarking.summary import summaries
-from ..core.detections import BASELINES
+from ..benchmarking.summary import changes_since, summaries
 from ..corpora.queries.versions import CorpusVersion, get_version
 from ..runs.decorators import task
 from ..runs.run import Run
@@ -13,13 +10,16 @@ from ..validation.health import health_summary
 
 @task("show the health of {version.corpus}")
 def show_health(version: CorpusVersion, run: Run) -> None:
-    health, heading = health_summary(version), f"Health of {version.corpus}"
+    """Add a corpus's label balance, duplicates and split overlap to the run's summary."""
+    health = health_summary(version)
+    heading = f"Health of {version.corpus}"
     run.summary.add(heading, *health.opening, rows=health.labels)
     run.summary.add(heading, *health.facts)
 
 
 @task("show the leaderboard")
 def show_leaderboards(results: list[BenchmarkResult], run: Run) -> None:
+    """Add the leaderboards, and how this run changed their scores, to the run's summary."""
     for summary in summaries(results):
         heading = f"Leaderboard of {summary.title}"
         run.summary.add(heading, rows=summary.rows)
@@ -31,25 +31,10 @@ def show_leaderboards(results: list[BenchmarkResult], run: Run) -> None:
 
 
 def _show_changes(version: CorpusVersion, run: Run) -> None:
-    changes = [each for each in latest_changes(version.id) if each["detector"] not in BASELINES]
-    rows = [
-        {
-            "detector": each["detector"],
-            "before": each["previous_macro_f1"],
-            "on version": each["previous_version"],
-            "now": each["macro_f1"],
-            "difference": each["difference"],
-            "95% interval": TOO_FEW
-            if each["low"] is None
-            else f"{each['low']:.3f} to {each['high']:.3f}",
-            "significant drop": "yes" if each["significant_drop"] else "no",
-        }
-        for each in changes
-        if each["published_at"] >= run.started_at
-    ]
-    said = (
-        "Macro-F1 against each detector's result before."
-        if rows
-        else "No new result has an earlier one."
-    )
-    run.summary.add(f"Change on {version.corpus} since last time", said, rows=rows)
+    heading = f"Change on {version.corpus} since last time"
+    rows = changes_since(version.id, run.started_at)
+    if rows:
+        caption = "Macro-F1 against each detector's result before."
+    else:
+        caption = "No new result has an earlier one."
+    run.summary.add(heading, caption, rows=rows)

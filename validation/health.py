@@ -1,9 +1,9 @@
-"""A corpus's health in words and cells, for the terminal and for the Prefect UI."""
+"""A corpus's health as a table and sentences, for the terminal and for the Prefect UI."""
 
 from dataclasses import dataclass
 from typing import Any
 
-from ..core.wording import without_negatives
+from ..core.wording import count_of, without_negatives
 from ..corpora.queries.versions import CorpusVersion
 from .queries.checks import emotions_without_negatives
 from .queries.health import Health, corpus_health
@@ -11,33 +11,50 @@ from .queries.health import Health, corpus_health
 
 @dataclass(frozen=True)
 class HealthSummary:
+    """What to display about a corpus: opening lines, a table of its labels, and further lines."""
+
     opening: list[str]
     labels: list[dict[str, Any]]
     facts: list[str]
 
 
 def health_summary(version: CorpusVersion) -> HealthSummary:
+    """Describe a corpus's size, label balance, duplicates and overlap between splits."""
     health = corpus_health(version.corpus)
-    kind = "single-label" if version.single_label else "multi-label"
-    kind = kind if version.emotions else "no labels"
+    return HealthSummary(_opening(version), _label_table(health), _facts(version, health))
+
+
+def _opening(version: CorpusVersion) -> list[str]:
+    if not version.emotions:
+        kind = "no labels"
+    elif version.single_label:
+        kind = "single-label"
+    else:
+        kind = "multi-label"
     origin = ", model-labelled" if version.label_origin == "model" else ""
-    opening = [
-        f"{version.corpus}, version {version.version}: {version.texts:,} texts, {kind}{origin}"
-    ]
+    texts = count_of(version.texts, "text")
+    lines = [f"{version.corpus}, version {version.version}: {texts}, {kind}{origin}"]
     if version.emotions:
         split = version.scored_split
-        how = f"the {split} split" if split else "5-fold cross-validation"
-        opening.append(f"Trained detectors are scored by {how}.")
-    return HealthSummary(opening, _labels(health), _facts(version, health))
+        protocol = f"the {split} split" if split else "5-fold cross-validation"
+        lines.append(f"Trained detectors are scored by {protocol}.")
+    return lines
 
 
-def _labels(health: Health) -> list[dict[str, Any]]:
-    shown = {"emotion": "emotion", "present": "present", "share": "share"}
-    shown["not annotated"] = "not_annotated"
+def _label_table(health: Health) -> list[dict[str, Any]]:
+    columns = {
+        "emotion": "emotion",
+        "present": "present",
+        "share": "share",
+        "not annotated": "not_annotated",
+    }
     if any(row.agreement is not None for row in health.labels):
-        shown |= {"agreement": "agreement", "annotator F1": "annotator_f1"}
-        shown["Krippendorff's alpha"] = "krippendorff_alpha"
-    return [{title: getattr(row, name) for title, name in shown.items()} for row in health.labels]
+        columns |= {
+            "agreement": "agreement",
+            "annotator F1": "annotator_f1",
+            "Krippendorff's alpha": "krippendorff_alpha",
+        }
+    return [{title: getattr(row, name) for title, name in columns.items()} for row in health.labels]
 
 
 def _facts(version: CorpusVersion, health: Health) -> list[str]:
@@ -50,14 +67,13 @@ def _facts(version: CorpusVersion, health: Health) -> list[str]:
         f"Texts with conflicting labels: {facts.conflicting_texts:,}",
     ]
     for overlap in health.overlaps:
-        both, near = (
-            f"in both {overlap.split_a} and {overlap.split_b}",
-            overlap.texts - overlap.exact_texts,
-        )
+        both = f"in both {overlap.split_a} and {overlap.split_b}"
+        near = overlap.texts - overlap.exact_texts
         lines.append(f"Texts {both}: {overlap.exact_texts:,} exact, {near:,} near")
         if version.group_column:
             lines.append(f"Groups {both}: {overlap.groups:,}")
-    if lacking := emotions_without_negatives(version):
+    lacking = emotions_without_negatives(version)
+    if lacking:
         lines.append(f"It cannot be benchmarked. {without_negatives(lacking)}")
     if facts.nul_bytes_removed:
         lines.append(f"NUL bytes removed: {facts.nul_bytes_removed:,}")

@@ -23,17 +23,19 @@ from ..workspace.settings import Settings
 from .suite import Check, Suite
 
 GATES_PATH = "/affectbench/gates"
-_SECONDS_TO_VALIDATE = 60
+_TIMEOUT_SECONDS = 60
 
 
 @cache
 def _data_source(url: URL) -> Any:
+    """Return a Great Expectations data source for the database at `url`."""
     import great_expectations as gx
     from great_expectations.data_context.types.base import ProgressBarsConfig
 
     def connect() -> psycopg.Connection[Any]:
-        set_up_session(driver := psycopg.connect(plain_url(url), client_encoding="utf8"))
-        return driver
+        connection = psycopg.connect(plain_url(url), client_encoding="utf8")
+        set_up_session(connection)
+        return connection
 
     # A file context would write the database's password to disk.
     context = gx.get_context(mode="ephemeral")
@@ -47,7 +49,9 @@ def _data_source(url: URL) -> Any:
 
 @contextmanager
 def _batch(query: str, url: URL) -> Iterator[Any]:
-    source, name = _data_source(url), uuid4().hex
+    """Provide the rows of a query as a Great Expectations batch, for the length of the block."""
+    source = _data_source(url)
+    name = uuid4().hex
     asset = source.add_query_asset(name, query)
     try:
         yield asset.get_batch(asset.build_batch_request())
@@ -56,12 +60,13 @@ def _batch(query: str, url: URL) -> Iterator[Any]:
 
 
 def run_suite(suite: Suite, url: URL) -> list[Check]:
+    """Run a suite in this process against the database at `url`, and return a check for each rule."""
     import great_expectations as gx
 
     expectations = [
         # Results come back in another order, so each carries its rule.
-        getattr(gx.expectations, each.kind)(**each.arguments, meta={"rule": rule})
-        for rule, each in suite.rules.items()
+        getattr(gx.expectations, expectation.kind)(**expectation.arguments, meta={"rule": rule})
+        for rule, expectation in suite.rules.items()
     ]
     with _batch(suite.rows, url) as batch:
         outcome = batch.validate(gx.ExpectationSuite("gate", expectations))
@@ -78,19 +83,23 @@ def run_suite(suite: Suite, url: URL) -> list[Check]:
 
 
 def run_in_embedded_postgres(suite: Suite) -> list[Check]:
-    if not (url := EmbeddedPostgres(Settings()).url()):
+    """Run a suite against the workspace's own Postgres. The server does so for `run_on_server`."""
+    url = EmbeddedPostgres(Settings()).url()
+    if not url:
         raise UserError("The workspace's Postgres is not running.")
     return run_suite(suite, url)
 
 
 def run_on_server(suite: Suite, settings: Settings) -> list[Check] | None:
-    """Runs it in the workspace's Postgres. None if no server runs, or if it gives no result."""
-    if not (url := server_url(settings)):
+    """Have the workspace's server run a suite. Return None if none runs, or if it gives no result."""
+    url = server_url(settings)
+    if not url:
         return None
-    headers = {"Authorization": f"Basic {b64encode(login(settings).encode()).decode()}"}
+    credentials = b64encode(login(settings).encode()).decode()
+    headers = {"Authorization": f"Basic {credentials}"}
     request = Request(url + GATES_PATH, suite.model_dump_json().encode(), headers)
     try:
-        with build_opener(ProxyHandler({})).open(request, timeout=_SECONDS_TO_VALIDATE) as answer:
-            return list(map(Check.model_validate, json.load(answer)))
+        with build_opener(ProxyHandler({})).open(request, timeout=_TIMEOUT_SECONDS) as response:
+            return list(map(Check.model_validate, json.load(response)))
     except (OSError, HTTPException):
         return None

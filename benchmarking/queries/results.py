@@ -8,8 +8,8 @@ from sqlalchemy import Row, RowMapping
 from ...db.connection import query
 
 
-def board(version_id: int, n: int) -> list[RowMapping]:
-    """The leaderboard of one set of texts, best first."""
+def leaderboard(version_id: int, n: int) -> list[RowMapping]:
+    """Return the leaderboard on a version's first `n` labelled texts, best first."""
     rows = query(
         """
         SELECT h.* FROM leaderboard_history AS h JOIN store.board_members AS m USING (evaluation_id)
@@ -22,8 +22,8 @@ def board(version_id: int, n: int) -> list[RowMapping]:
     return [row._mapping for row in rows]
 
 
-def subset_board(version_id: int, n: int, emotions: Sequence[str]) -> list[RowMapping]:
-    """The same, on some of the emotions alone."""
+def subset_leaderboard(version_id: int, n: int, emotions: Sequence[str]) -> list[RowMapping]:
+    """Return a leaderboard with its detectors scored on some of the emotions alone."""
     rows = query(
         """
         SELECT * FROM store.subset_standings
@@ -38,7 +38,7 @@ def subset_board(version_id: int, n: int, emotions: Sequence[str]) -> list[RowMa
 
 
 def paired_tests(version_id: int, a: str, b: str) -> Sequence[Row[Any]]:
-    """The tests of A against B, on the largest set of texts that both were scored on."""
+    """Return the tests of detector A against B, on the most texts that both were scored on."""
     return query(
         """
         SELECT t.*, a.n, e.groups FROM store.paired_tests AS t
@@ -55,6 +55,7 @@ def paired_tests(version_id: int, a: str, b: str) -> Sequence[Row[Any]]:
 
 
 def f1_by_emotion(evaluation_a: int, evaluation_b: int) -> Sequence[Row[Any]]:
+    """Return two evaluations' F1, and the difference, for each emotion that both are scored on."""
     return query(
         """
         SELECT emotion, a.f1 AS a, b.f1 AS b, a.f1 - b.f1 AS difference
@@ -67,12 +68,17 @@ def f1_by_emotion(evaluation_a: int, evaluation_b: int) -> Sequence[Row[Any]]:
 
 
 def scored_detectors(version_id: int) -> list[str]:
+    """Return the names of the detectors on any of a version's leaderboards."""
     sql = "SELECT DISTINCT detector FROM store.board_members WHERE version_id = :id ORDER BY 1"
     return [row.detector for row in query(sql, id=version_id)]
 
 
 def results_of_detectors(detector_ids: Sequence[int]) -> Sequence[Any]:
-    """Under whatever name, the largest result on each current corpus, with its F1 by emotion."""
+    """Return the detectors' result on the most texts of each current corpus, under any name.
+
+    Each row has the columns of `leaderboard_history`, and `by_emotion`: a list of
+    [emotion, F1, low, high].
+    """
     return query(
         """
         SELECT DISTINCT ON (history.corpus) history.*, evaluations.version_id, versions.scored_split,

@@ -17,17 +17,18 @@ Rows = list[dict[str, Any]]
 
 @dataclass(frozen=True)
 class Board:
-    """The results on one set of labelled texts."""
+    """A leaderboard: the results on the first `n` labelled texts of a corpus version."""
 
     n: int
     members: list[Evaluation]
+    """The latest evaluation under each detector's name."""
     unscored: list[Evaluation]
-    """Those that need their own scores, among the members or in the history."""
+    """The evaluations that lack their scores, whether they are members or superseded."""
 
 
 @dataclass(frozen=True)
 class Scores:
-    """One evaluation's rows for the tables of these names."""
+    """One evaluation's figures. Each list holds its rows for the table of that name."""
 
     groups: int = 0
     macro_f1_without_leaks: float | None = None
@@ -37,7 +38,10 @@ class Scores:
 
 
 def outdated_boards(version_id: int, ready: Sequence[int]) -> list[Board]:
-    """The version's boards that need work, as they will be once `ready` is published."""
+    """Return the version's boards that have unscored evaluations or a new set of members.
+
+    The evaluations with the ids `ready` count as if they were published already.
+    """
     rows = query(
         f"""
         SELECT {COLUMNS}, is_latest FROM store.requests
@@ -48,31 +52,45 @@ def outdated_boards(version_id: int, ready: Sequence[int]) -> list[Board]:
         ready=list(ready),
     )
     sql = "SELECT n, members FROM store.boards WHERE version_id = :version"
-    compared = {n: members for n, members in query(sql, version=version_id)}
+    stored_members = {n: members for n, members in query(sql, version=version_id)}
     boards = []
     for n in sorted({row.n for row in rows}):
-        here = [(Evaluation(*row[:-1]), row.is_latest) for row in rows if row.n == n]
-        by_name = {each.detector: each for each, is_latest in here if is_latest}
-        members = sorted(by_name.values(), key=lambda each: each.id)
-        unscored = [each for each, _ in here if not each.scored]
-        if unscored or [each.id for each in members] != compared.get(n, []):
+        evaluations = [(Evaluation(*row[:-1]), row.is_latest) for row in rows if row.n == n]
+        latest_by_name = {
+            evaluation.detector: evaluation for evaluation, is_latest in evaluations if is_latest
+        }
+        members = sorted(latest_by_name.values(), key=lambda member: member.id)
+        unscored = [evaluation for evaluation, _ in evaluations if not evaluation.scored]
+        if unscored or [member.id for member in members] != stored_members.get(n, []):
             boards.append(Board(n, members, unscored))
     return boards
 
 
 def store_board(
-    version_id: int, board: Board, own: dict[int, Scores], differences: Rows, subset_scores: Rows
+    version_id: int,
+    board: Board,
+    new_scores: dict[int, Scores],
+    differences: Rows,
+    subset_scores: Rows,
 ) -> None:
-    """Publishes evaluations and renews their board's comparisons, all at once."""
-    members = [each.id for each in board.members]
+    """Publish evaluations and replace their board's comparisons, in one transaction.
+
+    Args:
+        version_id: The corpus version.
+        board: One of its leaderboards.
+        new_scores: The figures of the evaluations to publish, by their id.
+        differences: The paired tests between all of the board's members.
+        subset_scores: The members' scores on subsets of the emotions.
+    """
+    members = [member.id for member in board.members]
     with transaction() as connection:
-        for evaluation_id, scores in own.items():
+        for evaluation_id, scores in new_scores.items():
             _publish(connection, evaluation_id, scores)
-        for key, rows in (
+        for column, rows in (
             (tables.differences.c.evaluation_a, differences),
             (tables.subset_scores.c.evaluation_id, subset_scores),
         ):
-            replace_rows(connection, key.table, key.in_(members), rows)
+            replace_rows(connection, column.table, column.in_(members), rows)
         row = insert(tables.boards).values(version_id=version_id, n=board.n, members=members)
         connection.execute(row.on_conflict_do_update("boards_pkey", set_={"members": members}))
         # Autovacuum never gets to tables this small, and the planner would guess their rows.
@@ -80,7 +98,10 @@ def store_board(
 
 
 def _publish(connection: Connection, evaluation_id: int, scores: Scores) -> None:
-    """Leaks stay NULL where none is found and the training data is not declared."""
+    """Store an evaluation's scores and totals, and mark it as published.
+
+    Its leak counts stay NULL if no leak was found and its training data is not declared.
+    """
     key = {"evaluation_id": evaluation_id}
     for table in (tables.emotion_counts, tables.confusion_counts, tables.scores):
         rows = [key | row for row in getattr(scores, table.name)]

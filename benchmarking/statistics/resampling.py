@@ -1,7 +1,8 @@
-"""The counts of detectors under random weights for groups of texts.
+"""Detectors' counts under random weights for groups of texts.
 
-The weights depend on the groups alone, so a detector's figures do not depend on which others are
-resampled with it, and any two on the same texts are paired.
+A group, such as a text and its near-duplicates, is the unit of resampling. The weights depend on
+the groups alone. So a detector's figures do not depend on which others are resampled with it, and
+any two detectors on the same texts are paired.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,104 +13,130 @@ from scipy.sparse import csr_array
 
 from ...core.labels import PRESENT
 from ...corpora.duplicates.numbering import ranks
-from .outcomes import FN, FP, HITS, TN, TP, Outcomes
+from .outcomes import CELLS, FN, FP, HITS, TN, TP, Outcomes
 
 RESAMPLES = 2000
-_GROUPS_AT_A_TIME = 2048
+_GROUPS_PER_BLOCK = 2048
+_POSITIVES_AND_ERRORS = [TP, FP, FN]
 
 
 @dataclass(frozen=True)
 class Resamples:
-    """Arrays of counts end in the axes (cell, emotion)."""
+    """One detector's observed and resampled counts."""
 
     outcomes: Outcomes
     groups: np.ndarray
+    """Each text's group, numbered from 0."""
     totals: np.ndarray
-    weighted: np.ndarray
-    """For each resample, with an exponential weight for each group: the Bayesian bootstrap.
-    Unlike drawing groups, it never loses a rare emotion's only positives."""
-    halves: np.ndarray
-    """For each permutation, over a random half of the groups."""
+    """The observed counts, with the shape (cell, emotion)."""
+    bootstrap_counts: np.ndarray
+    """The counts with an exponential weight for each group, as (resample, cell, emotion)."""
+    half_sample_counts: np.ndarray
+    """The counts over a random half of the groups, as (permutation, cell, emotion)."""
     positive_groups: np.ndarray
-    """For each emotion, the groups in which a text has it."""
-    typical_group: np.ndarray
-    """For each emotion, the size of the group that a typical positive or error is in."""
+    """For each emotion, the number of groups in which some text has it."""
+    typical_group_size: np.ndarray
+    """For each emotion, the mean number of positives and errors in the group of one of them."""
     effective_groups: float
-    """The number of equal groups that would hold as much evidence (Kish)."""
+    """The number of equal groups that would hold as much evidence (Kish, 1965)."""
 
 
 def resample(detectors: Sequence[Outcomes], groups: np.ndarray, seed: int = 0) -> list[Resamples]:
-    """The detectors share their texts and emotions. Any integers may name the texts' groups."""
+    """Resample each detector's counts by the Bayesian bootstrap (Rubin, 1981) over groups.
+
+    Unlike drawing groups with replacement, weighting them never loses a rare emotion's only
+    positives. The same pass draws the random halves that the permutation test swaps.
+
+    Args:
+        detectors: Outcomes that share their texts and emotions.
+        groups: Each text's group, as any integer.
+        seed: Calls with the same seed and groups use the same weights.
+    """
     random = np.random.default_rng(seed)
     groups = ranks(groups)
-    shape = (len(detectors), 5, len(detectors[0].emotions))
-    weighted, halves = np.zeros((2, RESAMPLES, *shape))
-    totals, squares = np.zeros(shape), np.zeros((shape[0], shape[2]))
-    for cells in _cells_by_group(detectors, groups):
-        flat, size = cells.reshape(len(cells), -1), (RESAMPLES, len(cells))
-        weighted += (random.standard_exponential(size, np.float32) @ flat).reshape(-1, *shape)
-        halves += (_coin_flips(random, size) @ flat).reshape(-1, *shape)
-        totals += cells.sum(axis=0, dtype=float)
-        squares += (cells[:, :, [TP, FP, FN]].sum(axis=2, dtype=float) ** 2).sum(axis=0)
-    typical = np.maximum(squares / np.maximum(totals[:, [TP, FP, FN]].sum(axis=1), 1), 1)
+    emotion_count = len(detectors[0].emotions)
+    shape = (len(detectors), CELLS, emotion_count)
+    bootstrap, half_samples = np.zeros((2, RESAMPLES, *shape))
+    totals = np.zeros(shape)
+    squared_sizes = np.zeros((len(detectors), emotion_count))
+    for counts in _counts_per_group(detectors, groups):
+        flat = counts.reshape(len(counts), -1)
+        size = (RESAMPLES, len(counts))
+        bootstrap += (random.standard_exponential(size, np.float32) @ flat).reshape(-1, *shape)
+        half_samples += (_coin_flips(random, size) @ flat).reshape(-1, *shape)
+        totals += counts.sum(axis=0, dtype=float)
+        sizes = counts[:, :, _POSITIVES_AND_ERRORS].sum(axis=2, dtype=float)
+        squared_sizes += (sizes**2).sum(axis=0)
+
+    summed_sizes = totals[:, _POSITIVES_AND_ERRORS].sum(axis=1)
+    typical_sizes = np.maximum(squared_sizes / np.maximum(summed_sizes, 1), 1)
     effective_groups = len(groups) ** 2 / (np.bincount(groups) ** 2).sum()
-    return [
-        Resamples(
-            outcomes,
-            groups,
-            totals[at],
-            _resamples_adjacent(
-                _with_guessing(outcomes, weighted[:, at], totals[at], seed), np.float32
-            ),
-            _resamples_adjacent(halves[:, at], float),
-            np.array([_count(groups[labels == PRESENT]) for labels in outcomes.gold.T]),
-            typical[at],
-            effective_groups,
+    results = []
+    for index, outcomes in enumerate(detectors):
+        bootstrap_counts = bootstrap[:, index]
+        if outcomes.guesses:
+            bootstrap_counts = _redraw_guesses(bootstrap_counts, totals[index], seed)
+        positive_groups = [_count_distinct(groups[gold == PRESENT]) for gold in outcomes.gold.T]
+        results.append(
+            Resamples(
+                outcomes=outcomes,
+                groups=groups,
+                totals=totals[index],
+                bootstrap_counts=_contiguous_resamples(bootstrap_counts, np.float32),
+                half_sample_counts=_contiguous_resamples(half_samples[:, index], float),
+                positive_groups=np.array(positive_groups),
+                typical_group_size=typical_sizes[index],
+                effective_groups=effective_groups,
+            )
         )
-        for at, outcomes in enumerate(detectors)
-    ]
+    return results
 
 
-def _count(groups: np.ndarray) -> int:
-    is_there = np.zeros(groups.max(initial=0) + 1, bool)
-    is_there[groups] = True
-    return int(is_there.sum())
+def _count_distinct(groups: np.ndarray) -> int:
+    occurs = np.zeros(groups.max(initial=0) + 1, bool)
+    occurs[groups] = True
+    return int(occurs.sum())
 
 
-def _cells_by_group(detectors: Sequence[Outcomes], groups: np.ndarray) -> Iterator[np.ndarray]:
-    """Blocks with the shape (group, detector, cell, emotion)."""
+def _counts_per_group(detectors: Sequence[Outcomes], groups: np.ndarray) -> Iterator[np.ndarray]:
+    """Yield the groups' counts in blocks of the shape (group, detector, cell, emotion)."""
     order = np.argsort(groups, kind="stable").astype(np.int32)
     bounds = np.append(np.int32(0), np.cumsum(np.bincount(groups), dtype=np.int32))
-    for first in range(0, len(bounds) - 1, _GROUPS_AT_A_TIME):
-        edges = bounds[first : first + _GROUPS_AT_A_TIME + 1]
+    for first in range(0, len(bounds) - 1, _GROUPS_PER_BLOCK):
+        edges = bounds[first : first + _GROUPS_PER_BLOCK + 1]
         rows = order[edges[0] : edges[-1]]
-        adding = csr_array((np.ones(len(rows), np.float32), np.arange(len(rows)), edges - edges[0]))
-        sums = [adding @ outcomes.cells(rows).reshape(len(rows), -1) for outcomes in detectors]
-        yield np.stack(sums, axis=1).reshape(len(edges) - 1, len(detectors), 5, -1)
+        # A (group, text) matrix of ones, so that a product sums the texts of each group.
+        ones = np.ones(len(rows), np.float32)
+        membership = csr_array((ones, np.arange(len(rows)), edges - edges[0]))
+        sums = [
+            membership @ outcomes.counts_per_text(rows).reshape(len(rows), -1)
+            for outcomes in detectors
+        ]
+        yield np.stack(sums, axis=1).reshape(len(edges) - 1, len(detectors), CELLS, -1)
 
 
-def _resamples_adjacent(counts: np.ndarray, kind: type) -> np.ndarray:
-    """The same array, laid out so that the metrics run several times as fast."""
-    return np.moveaxis(np.ascontiguousarray(np.moveaxis(counts, 0, -1), kind), -1, 0)
+def _contiguous_resamples(counts: np.ndarray, dtype: type) -> np.ndarray:
+    """Copy counts so that the resample axis is contiguous: metrics then run several times as fast."""
+    return np.moveaxis(np.ascontiguousarray(np.moveaxis(counts, 0, -1), dtype), -1, 0)
 
 
 def _coin_flips(random: np.random.Generator, size: tuple[int, int]) -> np.ndarray:
-    packed = random.integers(256, size=(size[0], size[1] // 8 + 1), dtype=np.uint8)
-    return np.unpackbits(packed, axis=1, count=size[1]).astype(np.float32)
+    """Draw zeros and ones with equal probability, eight from each random byte."""
+    rows, columns = size
+    packed = random.integers(256, size=(rows, columns // 8 + 1), dtype=np.uint8)
+    return np.unpackbits(packed, axis=1, count=columns).astype(np.float32)
 
 
-def _with_guessing(
-    outcomes: Outcomes, weighted: np.ndarray, totals: np.ndarray, seed: int
-) -> np.ndarray:
-    """A detector that guesses does so anew in each resample."""
-    if not outcomes.guesses:
-        return weighted
-    random, guessed = np.random.default_rng([seed, 1]), weighted.copy()
+def _redraw_guesses(bootstrap_counts: np.ndarray, totals: np.ndarray, seed: int) -> np.ndarray:
+    """Replace a random guesser's expected counts by a new binomial draw in each resample."""
+    random = np.random.default_rng([seed, 1])
+    redrawn = bootstrap_counts.copy()
     for yes, no in ((TP, FN), (FP, TN)):
         texts = np.maximum(np.rint(totals[yes] + totals[no]), 1).astype(int)
-        chance = np.minimum(totals[yes] / texts, 1)
-        share = random.binomial(texts, chance, (RESAMPLES, len(texts))) / texts
-        both = weighted[:, yes] + weighted[:, no]
-        guessed[:, yes], guessed[:, no] = both * share, both * (1 - share)
-    guessed[:, HITS] = guessed[:, TP]
-    return guessed
+        probability = np.minimum(totals[yes] / texts, 1)
+        share_of_yes = random.binomial(texts, probability, (RESAMPLES, len(texts))) / texts
+        weight = bootstrap_counts[:, yes] + bootstrap_counts[:, no]
+        redrawn[:, yes] = weight * share_of_yes
+        redrawn[:, no] = weight * (1 - share_of_yes)
+    redrawn[:, HITS] = redrawn[:, TP]
+    return redrawn

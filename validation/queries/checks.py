@@ -1,4 +1,4 @@
-"""The results of validation suites."""
+"""The counts that the validation suites check, and the storage of their results."""
 
 from collections.abc import Iterable
 from uuid import UUID
@@ -15,17 +15,22 @@ from ..suite import Check
 def corpus_tally(
     version: CorpusVersion, rules: Iterable[str], splits: list[str], emotions: list[str]
 ) -> str:
-    """A query for the number of `texts`, of distinct `ids`, and of the texts that break each rule.
-    `counted_N` is for the Nth of the splits and emotions.
+    """Count a corpus version's texts, and return a query that selects the counts as one row.
 
-    They are counted here: Great Expectations fetches all rows of a query to learn its columns.
+    Its columns are `texts`, the distinct `ids`, the violations of each rule under its name, and
+    `counted_N` for the texts in the Nth of the splits and emotions. They are counted here, because
+    Great Expectations fetches all rows of a query to learn its columns.
     """
-    places = [version.emotions.index(e) + 1 if e in version.emotions else 0 for e in emotions]
-    marks = [sql.SQL("split = {}").format(split) for split in splits]
-    marks += [sql.SQL("gold[{}]").format(place) for place in places]
-    kinds = {rule: f"NOT {rule}" for rule in rules}
-    kinds |= {f"counted_{n}": mark.as_string() for n, mark in enumerate(marks)}
-    columns = ", ".join(f"count(*) FILTER (WHERE {kind}) AS {name}" for name, kind in kinds.items())
+    subsets = [sql.SQL("split = {}").format(split) for split in splits]
+    for emotion in emotions:
+        # SQL arrays count from 1, so index 0 matches no text.
+        index = version.emotions.index(emotion) + 1 if emotion in version.emotions else 0
+        subsets.append(sql.SQL("gold[{}]").format(index))
+    conditions = {rule: f"NOT {rule}" for rule in rules}
+    conditions |= {f"counted_{n}": subset.as_string() for n, subset in enumerate(subsets)}
+    columns = ", ".join(
+        f"count(*) FILTER (WHERE {condition}) AS {name}" for name, condition in conditions.items()
+    )
     counting = f"""
     SELECT count(*) AS texts, count(DISTINCT item_id) AS ids, {columns}
     FROM store.item_checks WHERE version_id = :id
@@ -35,9 +40,10 @@ def corpus_tally(
 
 
 def prediction_tally(evaluation: Evaluation, rules: Iterable[str]) -> str:
-    """A query for the number of `texts`, of `unanswered` ones, and of those that break each rule.
+    """Count an evaluation's predictions, and return a query that selects the counts as one row.
 
-    They are counted here, once: Great Expectations would join all predictions again for each rule.
+    Its columns are `texts`, the `unanswered` ones, and the violations of each rule under its name.
+    They are counted here, because Great Expectations would join all predictions again for each rule.
     """
     broken = ", ".join(f"count(*) FILTER (WHERE {rule} IS NOT TRUE) AS {rule}" for rule in rules)
     counting = f"""
@@ -50,11 +56,12 @@ def prediction_tally(evaluation: Evaluation, rules: Iterable[str]) -> str:
 
 
 def constant_row(counts: dict[str, int]) -> str:
+    """Return a query that selects these numbers as one row."""
     return "SELECT " + ", ".join(f"{count:d} AS {name}" for name, count in counts.items())
 
 
 def emotions_without_negatives(version: CorpusVersion) -> list[str]:
-    """Those that some scored texts have, and that none is labelled as lacking."""
+    """Return the emotions that some scored texts have, and that none is labelled as lacking."""
     sql = """
     SELECT emotion FROM unnest(CAST(:emotions AS text[])) WITH ORDINALITY AS named (emotion, place)
     WHERE (
@@ -67,6 +74,7 @@ def emotions_without_negatives(version: CorpusVersion) -> list[str]:
 
 
 def has_passed(version_id: int, expectation: str) -> bool:
+    """Return whether a corpus version has ever passed the rule with this wording."""
     sql = (
         "SELECT 1 FROM store.validations WHERE version_id = :id AND expectation = :rule AND success"
     )
@@ -76,12 +84,14 @@ def has_passed(version_id: int, expectation: str) -> bool:
 def store_checks(
     version_id: int, evaluation_id: int | None, checks: list[Check], run_id: UUID | None
 ) -> None:
+    """Store a suite's results. `evaluation_id` is None for a suite about the corpus itself."""
     subject = {"version_id": version_id, "evaluation_id": evaluation_id, "run_id": run_id}
     with transaction() as connection:
         connection.execute(tables.validations.insert(), [subject | dict(check) for check in checks])
 
 
 def mark_version(version_id: int, reason: str | None) -> None:
+    """Mark a corpus version as rejected for this reason, or as valid if there is none."""
     query(
         "UPDATE store.corpus_versions SET status = :status, reason = :reason WHERE id = :id",
         id=version_id,

@@ -1,4 +1,4 @@
-"""A corpus's health, from the views of the same names."""
+"""Reading a corpus's health from the views."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,15 +11,18 @@ from ...db.connection import query
 
 @dataclass(frozen=True)
 class Health:
+    """A corpus's rows of the views `corpus_health`, `label_balance` and `split_overlap`."""
+
     overall: Row[Any]
     labels: Sequence[Row[Any]]
     overlaps: Sequence[Row[Any]]
 
 
 def corpus_health(corpus: str) -> Health:
+    """Read the health of a corpus's current version, with annotator agreement beside the labels."""
     return Health(
-        query("SELECT * FROM corpus_health WHERE corpus = :corpus", corpus=corpus)[0],
-        query(
+        overall=query("SELECT * FROM corpus_health WHERE corpus = :corpus", corpus=corpus)[0],
+        labels=query(
             """
             SELECT b.*, a.agreement, a.annotator_f1, a.krippendorff_alpha FROM label_balance AS b
             LEFT JOIN annotator_agreement AS a USING (corpus, emotion)
@@ -27,5 +30,7 @@ def corpus_health(corpus: str) -> Health:
             """,
             corpus=corpus,
         ),
-        query("SELECT * FROM split_overlap WHERE corpus = :corpus ORDER BY 2, 3", corpus=corpus),
+        overlaps=query(
+            "SELECT * FROM split_overlap WHERE corpus = :corpus ORDER BY 2, 3", corpus=corpus
+        ),
     )

@@ -5,7 +5,7 @@ from itertools import compress
 
 import pytest
 
-from affectbench.benchmarking.imported import read_predictions
+from affectbench.benchmarking.imported.reading import read_predictions
 from affectbench.core.errors import UserError
 from affectbench.corpora.spec import Layout, SourceFile
 from helpers import read, write_csv

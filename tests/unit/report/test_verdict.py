@@ -1,4 +1,4 @@
-"""Random leaderboards, and each sentence of their answer checked against them."""
+"""Random leaderboards, and each sentence of their verdict checked against them."""
 
 import re
 from itertools import combinations
@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from affectbench.core.detections import BASELINES
-from affectbench.report.answer import answer
 from affectbench.report.chapter import Chapter
 from affectbench.report.language import Words
+from affectbench.report.verdict import verdict
 
 SCORES = st.sampled_from([0.1, 0.25, 0.4, 0.55, 0.7])
 
@@ -233,7 +233,7 @@ def names_in(words):
 @settings(max_examples=400)
 @given(leaderboards())
 def test_every_sentence_of_the_answer_is_true(data):
-    said = answer(Chapter("corpus", data, Words("en")))
+    said = verdict(Chapter("corpus", data, Words("en")))
     ranked, is_weak, checks = checks_for(data)
     for sentence in said:
         (holds,) = [

@@ -17,7 +17,7 @@ from ..core.specs import language_code, validate_spec
 from ..corpora.spec import Layout
 from ..corpora.text_sample import LEAST_SAMPLE_TEXTS, sample_of
 from ..corpora.texts import MAX_TEXT_CHARACTERS, TextPreparation
-from ..detection.new_texts import task_for_new_texts
+from ..detection.resolution.new_texts import task_for_new_texts
 from ..models.base import Context, Detector, DetectorSpec
 from ..models.exports.folder import Export
 from ..models.grouped import load_grouped
@@ -29,6 +29,7 @@ from ..workspace.progress import log
 from .messages import python_messages
 
 Texts = str | Iterable[Any]
+_TEXTS_TO_DETECT_LANGUAGE = 200
 _loading = threading.Lock()  # The libraries' lazy imports and caches are not safe across threads.
 
 
@@ -40,7 +41,7 @@ def load(
     emotions: Sequence[str] = (),
     adapt_to: Texts | None = None,
 ) -> "Predictor":
-    """Loads an exported folder, or a detector that needs no training.
+    """Load an exported folder, or a detector that needs no training.
 
     Args:
         detector: A folder, a catalog name or a YAML spec, with any changes: `lexicon,threshold=0.5`.
@@ -63,104 +64,124 @@ def load(
     if emotions and spec.is_fitted_export:
         raise UserError(f"{spec.name} names the emotions that it has learned. Leave out emotions.")
     layout = validate_spec(Layout, {"emotions": emotions}, "load")
-    return Predictor(spec, language, layout, None if adapt_to is None else _sample(spec, adapt_to))
+    sample = None if adapt_to is None else _adaptation_sample(spec, adapt_to)
+    return Predictor(spec, language, layout, sample)
 
 
 class Predictor:
-    """Threads may share one. They take turns, as a model already uses all cores."""
+    """A loaded detector, as `load` returns it.
+
+    Threads may share one. They take turns, as a model already uses all cores.
+    """
 
     def __init__(
         self, spec: DetectorSpec, language: str | None, layout: Layout, sample: list[str] | None
     ) -> None:
-        self._spec, self._layout, self._sample = spec, layout, sample
-        self._loaded: dict[str, tuple[Detector, tuple[str, ...]]] = {}
+        self._spec = spec
+        self._layout = layout
+        self._sample = sample
+        self._models: dict[str, tuple[Detector, tuple[str, ...]]] = {}
         self._lock = threading.Lock()
-        self._is_unadapted = spec.adapts and not spec.export and not sample
+        self._should_suggest_adapting = spec.adapts and not spec.export and not sample
         self._task = None
         if language or spec.export or sample:
             self._task = task_for_new_texts(spec, None, language, layout, sample or ())
-            self._for(self._task)
+            self._model_for(self._task)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Another process loads the model for itself."""
-        return Predictor, (
-            self._spec,
-            self._task and self._task.language,
-            self._layout,
-            self._sample,
-        )
+        """Pickle only the arguments, so that another process loads the model for itself."""
+        language = self._task.language if self._task else None
+        return Predictor, (self._spec, language, self._layout, self._sample)
 
     def __repr__(self) -> str:
         return f"<affectbench detector {self._spec.name}>"
 
     @python_messages()
     def predict(self, texts: Texts, *, raw_texts: bool = False) -> pl.DataFrame:
-        """A row for each text, in order: `text`, and the columns that the command `predict` adds.
+        """Return a row for each text, in order: `text`, and the columns that `affectbench predict` adds.
 
         Args:
             texts: A string, a list, or a pandas or polars column. A missing value keeps its row.
             raw_texts: Keeps HTML escapes, mojibake and placeholders such as [deleted] as they are.
         """
-        given = _column(texts)
+        given = _text_column(texts)
         cleaned = TextPreparation(raw_texts)(given).fill_null("")
-        task = self._task or task_for_new_texts(
-            self._spec, None, None, self._layout, cleaned.filter(cleaned != "").head(200).to_list()
-        )
+        task = self._task or self._task_from_texts(cleaned)
         distinct = distinct_texts(cleaned)
         with self._lock:
-            detector, emotions = self._for(task)
-            if self._is_unadapted and len(distinct) >= LEAST_SAMPLE_TEXTS:
-                self._is_unadapted = False
+            detector, emotions = self._model_for(task)
+            if self._should_suggest_adapting and len(distinct) >= LEAST_SAMPLE_TEXTS:
+                self._should_suggest_adapting = False
                 log.warning(
                     "%s does better on many texts after load(adapt_to=texts).", self._spec.name
                 )
-            rows: dict[str, list[Any]] = {"": added_cells(None, [None], emotions)[0]}
-            for start in range(0, len(distinct), size := self._spec.batch_size):
-                batch = distinct[start : start + size]
-                check_scores(found := detector.detect(batch))
-                rows |= zip(batch, added_cells(found, range(len(batch)), emotions), strict=True)
+            cells_by_text = _detect_cells(detector, emotions, distinct, self._spec.batch_size)
         added = pl.DataFrame(
-            [rows[text] for text in cleaned], added_columns(emotions), orient="row"
+            [cells_by_text[text] for text in cleaned], added_columns(emotions), orient="row"
         )
         return given.to_frame().hstack(added)
 
-    def _for(self, task: DetectionTask) -> tuple[Detector, tuple[str, ...]]:
-        if task.language not in self._loaded:
+    def _task_from_texts(self, cleaned: pl.Series) -> DetectionTask:
+        """Return the task for one call's texts, in the language that the first of them are in."""
+        first_texts = cleaned.filter(cleaned != "").head(_TEXTS_TO_DETECT_LANGUAGE).to_list()
+        return task_for_new_texts(self._spec, None, None, self._layout, first_texts)
+
+    def _model_for(self, task: DetectionTask) -> tuple[Detector, tuple[str, ...]]:
+        """Return the model for a task's language and its emotions, loading it on first use."""
+        if task.language not in self._models:
             with _loading:
-                self._loaded[task.language] = _loaded(self._spec, task, self._sample)
-        return self._loaded[task.language]
+                self._models[task.language] = _load_model(self._spec, task, self._sample)
+        return self._models[task.language]
 
 
-def _loaded(
+def _detect_cells(
+    detector: Detector, emotions: tuple[str, ...], texts: list[str], batch_size: int
+) -> dict[str, list[Any]]:
+    """Return the output cells of each distinct text, and under "" those of a missing one."""
+    cells_by_text = {"": added_cells(None, [None], emotions)[0]}
+    for start in range(0, len(texts), batch_size):
+        batch = texts[start : start + batch_size]
+        detections = detector.detect(batch)
+        check_scores(detections)
+        cells = added_cells(detections, range(len(batch)), emotions)
+        cells_by_text.update(zip(batch, cells, strict=True))
+    return cells_by_text
+
+
+def _load_model(
     spec: DetectorSpec, task: DetectionTask, sample: list[str] | None
 ) -> tuple[Detector, tuple[str, ...]]:
-    """With the emotions of its columns."""
+    """Load a model, adapted to any sample, and return it with the emotions of its columns."""
     spec.check_machine()
     export = Export.open(spec.export) if spec.export else None
     task = export.task if export and spec.is_fitted_export else task
     sources = task.sources(spec.emotions(task))
     with TemporaryDirectory() as scratch:
-        context = Context(task, export.model_folder if export else Path(scratch), _chat)
+        context = Context(task, export.model_folder if export else Path(scratch), _direct_chat)
         if sample:
             spec.adapt(sample, context)
         return load_grouped(spec, context, sources), tuple(sources) or spec.emotions(task)
 
 
-def _chat(model: Any) -> Chat:
+def _direct_chat(model: Any) -> Chat:
+    """Return a chat that stores no answers, since there is no warehouse."""
     from ..models.llm.direct import DirectChat
 
     return DirectChat(model)
 
 
-def _sample(spec: DetectorSpec, texts: Texts) -> list[str]:
+def _adaptation_sample(spec: DetectorSpec, texts: Texts) -> list[str]:
+    """Draw the texts to adapt to, as a run on a file or a corpus would."""
     if not spec.adapts or spec.export:
         raise UserError(f"{spec.name} does not adapt to texts. Leave out adapt_to.")
-    if len(sample := sample_of(TextPreparation()(_column(texts)))) < LEAST_SAMPLE_TEXTS:
+    sample = sample_of(TextPreparation()(_text_column(texts)))
+    if len(sample) < LEAST_SAMPLE_TEXTS:
         raise UserError(f"adapt_to needs {LEAST_SAMPLE_TEXTS} different texts, not {len(sample)}.")
     return sample
 
 
-def _column(texts: Texts) -> pl.Series:
+def _text_column(texts: Texts) -> pl.Series:
+    """Return one text or any one-dimensional collection of them as a column. Refuse the rest."""
     if isinstance(texts, str) or _is_missing(texts):
         texts = [texts]
     is_table = getattr(texts, "ndim", 1) != 1 or isinstance(texts, pl.DataFrame | pl.LazyFrame)
@@ -168,21 +189,23 @@ def _column(texts: Texts) -> pl.Series:
         raise UserError(
             f'Give a string, a list, or one column as in frame["text"], not a {type(texts).__name__}.'
         )
-    return pl.Series("text", [_text(value, row) for row, value in enumerate(texts)], pl.String)
+    return pl.Series("text", [_as_text(value, row) for row, value in enumerate(texts)], pl.String)
 
 
 def _is_missing(value: Any) -> bool:
-    """None, NaN, or pandas's NA and NaT, which are known by name so that pandas is not needed."""
+    """Recognise None, NaN, and pandas's NA and NaT (by name, so that pandas is not needed)."""
     is_nan = isinstance(value, Number) and value != value
     return value is None or is_nan or type(value).__name__ in ("NAType", "NaTType")
 
 
-def _text(value: Any, row: int) -> str | None:
+def _as_text(value: Any, row: int) -> str | None:
+    """Return a cell as a valid string, or None if it is missing."""
     if _is_missing(value):
         return None
     if not isinstance(value, str | Number):  # A reader may have made a number of the post "2024".
         raise UserError(f"The value at index {row} is a {type(value).__name__}, not a text.")
-    if len(text := str(value)) > MAX_TEXT_CHARACTERS:
+    text = str(value)
+    if len(text) > MAX_TEXT_CHARACTERS:
         raise UserError(f"The text at index {row} is over {MAX_TEXT_CHARACTERS:,} characters.")
-    # Half of an emoji, as a cut tweet may end in, is no character.
+    # A truncated post may end in half of an emoji: a lone surrogate, which is no character.
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -1,4 +1,7 @@
-"""Several corpora as one set of examples. The first leads: the model is made for texts like its own."""
+"""Pooling several labelled corpora into one training set.
+
+The first corpus is the primary one: the model is made for texts like its own.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,52 +14,68 @@ from ..core.labels import NOT_ANNOTATED, PRESENT
 
 
 def pooled_task(tasks: Sequence[DetectionTask]) -> DetectionTask:
-    """All of their emotions, unless the first is a choice among its own labels or groups."""
-    lead = tasks[0]
-    if lead.single_label or lead.members:
-        return lead
-    return replace(lead, emotions=tuple(dict.fromkeys(e for task in tasks for e in task.emotions)))
+    """Return the primary task with the emotions of all the tasks.
+
+    A primary task that is single-label, or whose labels are groups, keeps its own labels only.
+    """
+    primary = tasks[0]
+    if primary.single_label or primary.members:
+        return primary
+    emotions = dict.fromkeys(emotion for task in tasks for emotion in task.emotions)
+    return replace(primary, emotions=tuple(emotions))
 
 
-def check_can_teach(corpus: str, own: DetectionTask, pooled: DetectionTask) -> None:
-    if not _columns(own, pooled):
+def check_shares_labels(corpus: str, task: DetectionTask, pooled: DetectionTask) -> None:
+    """Refuse a training corpus that has none of the pooled task's labels."""
+    if not _source_columns(task, pooled):
         raise UserError(f"{corpus} has none of the labels to learn: {', '.join(pooled.emotions)}.")
 
 
 def pooled_examples(parts: Sequence[tuple[DetectionTask, Examples]]) -> Examples:
-    """An emotion that a corpus lacks is not annotated in its texts. It is not absent."""
+    """Join the examples of several corpora, each given with its task.
+
+    An emotion that a corpus lacks counts as not annotated in its texts, and not as absent.
+    """
     if len(parts) == 1:
         return parts[0][1]
-    task = pooled_task([own for own, _ in parts])
-    each = [_relabelled(examples, own, task) for own, examples in parts]
-    keys = [
+    pooled = pooled_task([task for task, _ in parts])
+    relabelled = [_relabel(examples, task, pooled) for task, examples in parts]
+    # Two corpora may use the same key for unrelated groups.
+    group_keys = [
         key and f"{number}:{key}"
-        for number, examples in enumerate(each)
+        for number, examples in enumerate(relabelled)
         for key in examples.group_keys or [None] * len(examples)
     ]
+    sizes = [len(examples) for examples in relabelled]
     return Examples(
-        [text for examples in each for text in examples.texts],
-        gold=np.vstack([examples.gold for examples in each]),
-        is_dev=np.zeros(len(keys), bool),  # No one dev split has all of the emotions.
-        group_keys=keys if any(keys) else None,
-        corpora=np.repeat(np.arange(len(each)), list(map(len, each))),
-        languages=tuple(own.language for own, _ in parts),
+        [text for examples in relabelled for text in examples.texts],
+        gold=np.vstack([examples.gold for examples in relabelled]),
+        is_dev=np.zeros(sum(sizes), bool),  # No one dev split has all of the emotions.
+        group_keys=group_keys if any(group_keys) else None,
+        corpora=np.repeat(np.arange(len(sizes)), sizes),
+        languages=tuple(task.language for task, _ in parts),
     )
 
 
-def _columns(own: DetectionTask, pooled: DetectionTask) -> dict[str, list[int]]:
-    """For each pooled emotion that the corpus has, its columns there."""
-    sources = pooled.sources(own.emotions) or {e: [e] for e in pooled.emotions if e in own.emotions}
-    return {name: list(map(own.emotions.index, emotions)) for name, emotions in sources.items()}
+def _source_columns(task: DetectionTask, pooled: DetectionTask) -> dict[str, list[int]]:
+    """Return, for each pooled label that a corpus has, the corpus's columns that stand for it."""
+    sources = pooled.sources(task.emotions)
+    if not sources:
+        sources = {emotion: [emotion] for emotion in pooled.emotions if emotion in task.emotions}
+    return {
+        label: [task.emotions.index(emotion) for emotion in emotions]
+        for label, emotions in sources.items()
+    }
 
 
-def _relabelled(examples: Examples, own: DetectionTask, pooled: DetectionTask) -> Examples:
+def _relabel(examples: Examples, task: DetectionTask, pooled: DetectionTask) -> Examples:
+    """Give a corpus's examples the pooled task's columns, and drop those left without a label."""
     gold = np.full((len(examples), len(pooled.emotions)), NOT_ANNOTATED, np.int8)
-    for name, columns in _columns(own, pooled).items():
+    for label, columns in _source_columns(task, pooled).items():
         cells = examples.gold[:, columns]
         is_present = (cells == PRESENT).any(axis=1)
-        gold[:, pooled.emotions.index(name)] = np.where(is_present, PRESENT, cells.min(axis=1))
+        gold[:, pooled.emotions.index(label)] = np.where(is_present, PRESENT, cells.min(axis=1))
     if not pooled.single_label:
         return replace(examples, gold=gold).subset((gold != NOT_ANNOTATED).any(axis=1))
-    chosen = (gold == PRESENT).astype(np.int8)
-    return replace(examples, gold=chosen).subset(chosen.sum(axis=1) == 1)
+    one_hot = (gold == PRESENT).astype(np.int8)
+    return replace(examples, gold=one_hot).subset(one_hot.sum(axis=1) == 1)

@@ -1,4 +1,8 @@
-"""From the detectors that a user names to the specs that are run."""
+"""From the detectors that a user names to their specs.
+
+A reference is a catalog name, a student's name or a path, with any changes to its fields after
+commas: `lexicon,threshold=0.5`.
+"""
 
 from contextlib import suppress
 
@@ -15,16 +19,20 @@ from .request import Variants
 
 
 def detector_specs(references: list[str], variants: Variants | None = None) -> list[DetectorSpec]:
+    """Return the spec of each reference, and of an LLM one for each variant, without repeats."""
     specs: dict[str, DetectorSpec] = {}
-    for spec in (each for one in references for each in _varied(one, variants or Variants())):
-        is_false_baseline = spec.name in BASELINES and spec != detector_spec(spec.name)
-        if specs.setdefault(spec.name, spec) != spec or is_false_baseline:
-            raise UserError(f"Two different detectors are named '{spec.name}'. Rename one.")
+    for reference in references:
+        for spec in _variant_specs(reference, variants or Variants()):
+            takes_baseline_name = spec.name in BASELINES and spec != detector_spec(spec.name)
+            if specs.setdefault(spec.name, spec) != spec or takes_baseline_name:
+                raise UserError(f"Two different detectors are named '{spec.name}'. Rename one.")
     return list(specs.values())
 
 
-def _varied(reference: str, variants: Variants) -> list[DetectorSpec]:
-    if not isinstance(spec := named_spec(reference), LlmSpec):
+def _variant_specs(reference: str, variants: Variants) -> list[DetectorSpec]:
+    """Return an LLM's spec for each prompt and replicate, or any other detector's one spec."""
+    spec = named_spec(reference)
+    if not isinstance(spec, LlmSpec):
         return [spec]
     prompts = [f",prompt={prompt}" for prompt in variants.prompts] or [""]
     replicates = ["", *(f",replicate={n}" for n in range(2, variants.replicates + 1))]
@@ -37,7 +45,10 @@ def _varied(reference: str, variants: Variants) -> list[DetectorSpec]:
 
 
 def specs_used(corpus: str) -> dict[str, DetectorSpec]:
-    """By name, the cheap detectors and those that have run on a corpus, if they can still be read."""
+    """Return, by name, the detectors that have run on a corpus, the students and the cheap ones.
+
+    A reference that can no longer be read is left out.
+    """
     specs: dict[str, DetectorSpec] = {}
     for reference in (*references_used(corpus), *student_specs(), "lexicon", "tfidf"):
         with suppress(UserError):
@@ -47,12 +58,15 @@ def specs_used(corpus: str) -> dict[str, DetectorSpec]:
 
 
 def with_baselines(specs: list[DetectorSpec], version: CorpusVersion) -> list[DetectorSpec]:
-    named = {spec.name for spec in specs}
-    baselines = [detector_spec(name) for name in BASELINES if name not in named]
+    """Put the baselines before these detectors, if the corpus has labels to score them on."""
+    names = {spec.name for spec in specs}
+    baselines = [detector_spec(name) for name in BASELINES if name not in names]
     return [*baselines, *specs] if version.emotions else specs
 
 
 def language_model(reference: str) -> LlmSpec:
-    if not isinstance(spec := detector_spec(reference), LlmSpec):
+    """Return the spec of an LLM, and refuse any other kind of detector."""
+    spec = detector_spec(reference)
+    if not isinstance(spec, LlmSpec):
         raise UserError(f"'{spec.name}' is not a language model.")
     return spec

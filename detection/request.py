@@ -110,8 +110,8 @@ class DetectShardsRequest(Request):
     """The work that a run hands to a work pool."""
 
     orders: list[dict[str, Any]]
-    """The detection jobs."""
+    """The detection jobs, each as `Job.describe` writes it."""
     budget: LlmBudget = None
     """What is left of the other run's budget."""
     leads: bool = False
-    """Call helpers, wait for the shards that they hold, and do what they leave undone."""
+    """Coordinate the jobs: invite other workers, wait for their shards, and finish the rest."""

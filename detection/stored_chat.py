@@ -20,31 +20,40 @@ from ..workspace.progress import log, progress
 from .queries.answers import store_answers, stored_answers
 
 _READINGS = (LlmSpec.implementation, 2)
-"""The ways of reading under which a private chat's answers may be stored, the current one first."""
+"""The parser versions under which a private chat's answers may be stored, the current one first."""
 
 
 class BudgetReached(UserError):
-    pass
+    """What is left of the run's budget may not pay for one more request."""
 
 
-def _key(identity: dict[str, Any], request: Request) -> bytes:
+def _answer_key(identity: dict[str, Any], request: Request) -> bytes:
+    """Return the key under which a model's answer to a request is stored."""
     return bytes.fromhex(digest([identity, asdict(request)])[:32])
 
 
 @dataclass(frozen=True)
 class _Question:
+    """A request that has no stored answer."""
+
     request: Request
-    to_keep: Callable[[Answer], Answer] | None
-    """What may be stored of its answer, if its prompt may not be."""
+    redact: Callable[[Answer], Answer] | None
+    """For a private text: reduces the answer to what may be stored. The prompt is not stored."""
 
 
 class StoredChat:
-    """Opens the model only for a request that has no stored answer."""
+    """A chat that answers from the warehouse, and opens its model only for new requests.
+
+    A private chat stores no prompt, and of each answer only what the parser made of it.
+    """
 
     def __init__(self, model: LanguageModel, run: Run, is_private: bool = False) -> None:
-        """A private chat stores no prompt, and of each answer only its reading."""
-        self.model, self.identity, self.server = model, model.identity(), model.answering_server
-        self.run, self.session, self.is_private = run, run.session, is_private
+        self.model = model
+        self.identity = model.identity()
+        self.server = model.answering_server
+        self.run = run
+        self.session = run.session
+        self.is_private = is_private
         self.alarms = Alarms(model)
 
     def ask(
@@ -53,59 +62,75 @@ class StoredChat:
         harmless: Request,
         without_quotes: Callable[[int, Answer], Answer] | None = None,
     ) -> list[Answer]:
-        keys, known = self._stored(requests)
-        hides = without_quotes if self.is_private else None
-        missing = {
-            key: _Question(request, hides and partial(hides, index))
-            for index, (key, request) in enumerate(zip(keys, requests, strict=True))
-            if key not in known
-        }
+        """Return an answer for each request, asking the model for those that are not stored.
+
+        A dry run asks nothing, and adds the most that the requests could cost to the run's usage.
+        `Chat.ask` describes the arguments.
+        """
+        keys, answers = self._look_up(requests)
+        missing: dict[bytes, _Question] = {}
+        for index, (key, request) in enumerate(zip(keys, requests, strict=True)):
+            if key not in answers:
+                redact = (
+                    partial(without_quotes, index) if self.is_private and without_quotes else None
+                )
+                missing[key] = _Question(request, redact)
         if self.run.is_dry:
-            for each in (question.request for question in missing.values()):
-                self.session.usage += self._at_most(each, each.estimated_prompt_tokens())
-            return [known.get(key, Answer("", UNASKED)) for key in keys]
-        self.alarms.see(known.values())
+            for question in missing.values():
+                prompt_tokens = question.request.estimated_prompt_tokens()
+                self.session.usage += self._max_usage(question.request, prompt_tokens)
+            return [answers.get(key, Answer("", UNASKED)) for key in keys]
+
+        self.alarms.see(answers.values())
         if missing:
-            self._check_budget_can_hold()
-            try:
-                with progress(f"Asking {self.model.model}", len(missing)) as advance:
-                    while missing and not self.alarms.problem():
-                        for count in self._ask_within_budget(missing, harmless):
-                            advance(count)
-            except Outage:
-                self.session.release()  # A server of ours that has died starts anew for the next step.
-                raise
-            known = stored_answers(keys)
-        if problem := self.alarms.problem(is_last=True):
+            self._ask_all(missing, harmless)
+            answers = stored_answers(keys)
+        problem = self.alarms.problem(is_last=True)
+        if problem:
             raise UserError(problem)
-        if count := sum(answer.finish_reason in ("refused", "failed") for answer in known.values()):
-            log.warning("%s refused or failed on %d of the texts", self.model.model, count)
-        return [known[key] for key in keys]
+        failures = sum(answer.finish_reason in ("refused", "failed") for answer in answers.values())
+        if failures:
+            log.warning("%s refused or failed on %d of the texts", self.model.model, failures)
+        return [answers[key] for key in keys]
 
-    def _stored(self, requests: Sequence[Request]) -> tuple[list[bytes], dict[bytes, Answer]]:
-        """Each request's key, and the answers that stand."""
-        identities = [self.identity]
+    def _look_up(self, requests: Sequence[Request]) -> tuple[list[bytes], dict[bytes, Answer]]:
+        """Return each request's key, and the stored answers that need not be asked for again.
+
+        A request's key is the first under which it has such an answer, or else the one under which
+        a new answer is to be stored.
+        """
+        identities = self._identities()
+        candidates = [
+            [_answer_key(identity, request) for identity in identities] for request in requests
+        ]
+        stored = stored_answers([key for keys in candidates for key in keys])
+        final = {key for key, answer in stored.items() if self._is_final(answer)}
         if self.is_private:
-            identities[:0] = [self.identity | {"only_reading": n} for n in _READINGS]
-        if (
-            self.model.is_local
-        ):  # Schema 0001 keyed the answers of a model in a file by its path too.
-            identities.append(self.identity | {"model": self.model.model})
-        choices = [[_key(identity, request) for identity in identities] for request in requests]
-        stored = stored_answers([key for keys in choices for key in keys])
-        settled = {key for key, answer in stored.items() if self._is_settled(answer)}
-        if self.is_private:  # An earlier reading stands only where it found an answer.
-            earlier = {key for _, key, *_ in choices if key in stored}
-            settled -= {key for key in earlier if stored[key].text == "unreadable"}
-        keys = [next((key for key in each if key in settled), each[0]) for each in choices]
-        return keys, {key: stored[key] for key in keys if key in settled}
+            # The raw answer was not kept, so where the earlier parser failed, it is asked again.
+            earlier = {keys[1] for keys in candidates if keys[1] in stored}
+            final -= {key for key in earlier if stored[key].text == "unreadable"}
+        chosen = [next((key for key in keys if key in final), keys[0]) for keys in candidates]
+        return chosen, {key: stored[key] for key in chosen if key in final}
 
-    def _is_settled(self, answer: Answer) -> bool:
+    def _identities(self) -> list[dict[str, Any]]:
+        """Return the identities under which this model's answers may be stored, the current first."""
+        identities = []
+        if self.is_private:
+            identities += [self.identity | {"only_reading": version} for version in _READINGS]
+        identities.append(self.identity)
+        if self.model.is_local:
+            # Schema 0001 keyed the answers of a model in a file by its path too.
+            identities.append(self.identity | {"model": self.model.model})
+        return identities
+
+    def _is_final(self, answer: Answer) -> bool:
+        """Return whether an answer stands. A provisional one is asked for once in each session."""
         is_provisional = self.server and answer.finish_reason in PROVISIONAL
         return not is_provisional or answer.key in self.session.unanswered
 
-    def _check_budget_can_hold(self) -> None:
-        budget, name = self.session.budget, self.model.model
+    def _check_budget_is_enforceable(self) -> None:
+        budget = self.session.budget
+        name = self.model.model
         if budget.dollars and self.model.price(0, 0) is None and self.model.endpoint:
             raise UserError(f"A budget in dollars needs input_price and output_price for {name}.")
         if (budget.dollars or budget.tokens) and not self.model.limits_answers:
@@ -113,62 +138,95 @@ class StoredChat:
                 f"A budget needs max_tokens in {name}'s requests: do not add or drop it."
             )
 
-    def _at_most(self, request: Request, prompt_tokens: int) -> Usage:
+    def _max_usage(self, request: Request, prompt_tokens: int) -> Usage:
+        """Return a request's usage if its answer is as long as it may be."""
         return Usage.of(self.model, prompt_tokens, 0 if request.choices else request.max_tokens)
+
+    def _ask_all(self, missing: dict[bytes, _Question], harmless: Request) -> None:
+        """Ask until every question is answered, an alarm goes off, or the budget is spent."""
+        self._check_budget_is_enforceable()
+        try:
+            with progress(f"Asking {self.model.model}", len(missing)) as advance:
+                while missing and not self.alarms.problem():
+                    for count in self._ask_within_budget(missing, harmless):
+                        advance(count)
+        except Outage:
+            self.session.release()  # A server of ours that has died starts anew for the next step.
+            raise
 
     def _ask_within_budget(
         self, missing: dict[bytes, _Question], harmless: Request
     ) -> Iterator[int]:
-        """Stores answers as they arrive, and takes their questions out of `missing`."""
-        queue, flying = list(missing.items()), {}
-        is_limited = self.session.budget.tokens or self.session.budget.dollars
+        """Send the questions that the budget surely covers, and yield the counts of new answers.
 
-        def requests() -> Iterator[Request]:
-            for index, (_, question) in enumerate(queue):
-                # No tokenizer makes more tokens than there are bytes.
-                request = question.request
-                most = self._at_most(request, len(f"{request.prompt}{request.schema}".encode()))
-                if self.alarms.problem() or (
-                    is_limited and not self.session.affords(sum(flying.values(), most))
-                ):
-                    return
-                flying[index] = most
-                yield request
-
-        waiting = requests()
-        if not (first := next(waiting, None)):
+        Answers are stored as they arrive, and their questions are removed from `missing`.
+        """
+        queue = list(missing.items())
+        in_flight: dict[int, Usage] = {}
+        requests = self._affordable_requests([question for _, question in queue], in_flight)
+        first = next(requests, None)
+        if not first:
             raise BudgetReached(
                 "The budget is spent, or less is left than one more request may cost.\n"
                 "All answers are stored: run again to go on, with a larger budget if none was asked."
             )
-        backend, last = self.session.backend(self.model), time.perf_counter()
-        for arrived in filter(None, backend.answers(chain([first], waiting), harmless)):
-            previous, last, rows = last, time.perf_counter(), []
-            for index, answer in arrived:
-                key, question = (uuid4().bytes, None) if index is None else queue[index]
-                if question:
-                    answer = _with_usage(answer, question.request)
+        backend = self.session.backend(self.model)
+        last_arrival = time.perf_counter()
+        for arrivals in filter(None, backend.answers(chain([first], requests), harmless)):
+            now = time.perf_counter()
+            # Concurrent requests share the clock, so that their seconds add up to the time taken.
+            seconds = (now - last_arrival) / len(arrivals)
+            last_arrival = now
+            rows = []
+            for index, answer in arrivals:
+                if index is None:  # It answers none of the questions, but has to be paid for.
+                    key = uuid4().bytes
+                    question = None
+                else:
+                    key, question = queue[index]
+                    answer = _with_estimated_usage(answer, question.request)
                     self.alarms.see([answer])
-                    del missing[key], flying[index]
+                    del missing[key], in_flight[index]
                 if answer.finish_reason in PROVISIONAL:
                     self.session.unanswered.add(key)
                 self.session.usage += Usage.of(
                     self.model, answer.prompt_tokens, answer.completion_tokens
                 )
-                # Concurrent requests share the clock, so that their seconds add up to the time taken.
-                answer = replace(answer, key=key, seconds=(last - previous) / len(arrived))
-                rows.append(self._row(answer, question))
+                rows.append(self._row_to_store(replace(answer, key=key, seconds=seconds), question))
             store_answers(rows, self.run.id)
-            yield sum(index is not None for index, _ in arrived)
+            yield sum(index is not None for index, _ in arrivals)
 
-    def _row(self, answer: Answer, question: _Question | None) -> tuple[Answer, dict[str, Any]]:
-        """Of a reply to no question, only the cost matters."""
+    def _affordable_requests(
+        self, questions: list[_Question], in_flight: dict[int, Usage]
+    ) -> Iterator[Request]:
+        """Yield requests while the budget covers the most that all those in flight could cost.
+
+        That most is put into `in_flight`, by the question's index. The caller removes it again when
+        the answer arrives.
+        """
+        has_budget = self.session.budget.tokens or self.session.budget.dollars
+        for index, question in enumerate(questions):
+            request = question.request
+            # No tokenizer makes more tokens than there are bytes.
+            max_usage = self._max_usage(request, len(f"{request.prompt}{request.schema}".encode()))
+            if self.alarms.problem():
+                return
+            if has_budget and not self.session.affords(sum(in_flight.values(), max_usage)):
+                return
+            in_flight[index] = max_usage
+            yield request
+
+    def _row_to_store(
+        self, answer: Answer, question: _Question | None
+    ) -> tuple[Answer, dict[str, Any]]:
+        """Return an answer and its facts for storing. Without a question, only the cost is kept."""
         parameters = asdict(question.request) if question else {}
         prompt = parameters.pop("prompt", "")
         if not question:
             answer = replace(answer, text="", reasoning=None)
-        elif question.to_keep:
-            answer, prompt = question.to_keep(answer), ""
+        elif question.redact:
+            answer = question.redact(answer)
+            prompt = ""
         return answer, {
             "model": self.model.model,
             "server": self.server or self.model.runner,
@@ -178,11 +236,11 @@ class StoredChat:
         }
 
 
-def _with_usage(answer: Answer, request: Request) -> Answer:
-    """A server that reports no usage must not slip past the budget."""
+def _with_estimated_usage(answer: Answer, request: Request) -> Answer:
+    """Estimate the tokens of an answer whose server reports none, so that the budget counts it."""
     if answer.prompt_tokens or answer.finish_reason not in ("stop", "length"):
         return answer
-    written = answer.completion_tokens or len(answer.text + (answer.reasoning or "")) // 3
+    completion_tokens = answer.completion_tokens or len(answer.text + (answer.reasoning or "")) // 3
     return replace(
-        answer, prompt_tokens=request.estimated_prompt_tokens(), completion_tokens=written
+        answer, prompt_tokens=request.estimated_prompt_tokens(), completion_tokens=completion_tokens
     )

@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 from ..benchmarking.request import CompareTranslationsRequest
 from ..core.errors import UserError
+from ..core.wording import count_of
 from ..runs.flow_decorator import flow
 from ..runs.run import Run
 from ..tasks.comparing import Difference, compare_results, current_result, shown_name
@@ -20,10 +21,14 @@ def compare_translations(
     evaluation_a = _evaluation_on(request.corpus_a, request.detector, run)
     evaluation_b = _evaluation_on(request.corpus_b, request.detector, run)
     shared, differences = compare_results(evaluation_a, evaluation_b)
+    rows = [
+        asdict(difference) | {"emotions": ", ".join(difference.emotions)}
+        for difference in differences
+    ]
     run.summary.add(
         "Result",
-        f"{name} on {request.corpus_a} minus {request.corpus_b}, over {shared:,} texts",
-        rows=[asdict(each) | {"emotions": ", ".join(each.emotions)} for each in differences],
+        f"{name} on {request.corpus_a} minus {request.corpus_b}, over {count_of(shared, 'text')}",
+        rows=rows,
     )
     return shared, differences
 

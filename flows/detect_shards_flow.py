@@ -1,24 +1,26 @@
 """The flow `detect-shards`."""
 
-from ..detection.failures import isolate_failure
-from ..detection.problems import Problems
+from ..detection.problems import Problems, isolate_failure
 from ..detection.request import DetectShardsRequest
+from ..detection.resolution.resolver import Resolver
 from ..runs.flow_decorator import flow
 from ..runs.run import Run
 from ..tasks.detection import detect
 from ..tasks.handover import take_over
 from ..tasks.training import train
+from .steps.corpora import corpus_lookup
 
 
 @flow("detect-shards", "shards of {orders[0][spec][name]}")
 def detect_shards(request: DetectShardsRequest, run: Run) -> None:
     """Do the detection jobs that another run has handed to this work pool."""
+    resolver = Resolver(run, corpus_lookup(run))
     problems = Problems()
-    for order in request.orders:
-        with isolate_failure(problems, order["spec"]["name"]):
-            job = take_over(order, run)
+    for description in request.orders:
+        with isolate_failure(problems, description["spec"]["name"]):
+            job = take_over(description, resolver)
             for fold in job.untrained_folds():
                 train(job.detector, fold, run, job.is_private)
-            detect(job, run, request.leads)
+            detect(job, run, coordinates=request.leads)
     run.report_back(problems)
     problems.raise_any()

@@ -1,29 +1,30 @@
 """The flow `explain`."""
 
-from ..corpora.spec import Layout
+from ..detection.explanation import Explanation, prepare_text
 from ..detection.references import detector_specs
 from ..detection.request import ExplainRequest
+from ..detection.resolution.resolver import Resolver
 from ..runs.flow_decorator import flow
 from ..runs.run import Run
-from ..tasks.explaining import Explanation, checked_text, explain_text
-from .steps.corpora import resolved_for_new_texts
-from .steps.training import teach_and_train
+from ..tasks.explaining import explain_text
+from .steps.corpora import corpus_lookup
+from .steps.training import train_models
 
 
 @flow("explain", "explain with {detector}")
 def explain(request: ExplainRequest, run: Run) -> Explanation:
     """Run a detector on one text, and find the words behind each emotion."""
     (spec,) = detector_specs([request.detector])
-    text = checked_text(request.text)
-    resolved = resolved_for_new_texts(
-        spec, request.trained_on, request.language, Layout(), [text], run
+    text = prepare_text(request.text)
+    detector = Resolver(run, corpus_lookup(run)).for_new_texts(
+        spec, trained_on=request.trained_on, language=request.language, first_texts=[text]
     )
-    teach_and_train(resolved, [None], run)
-    explanation = explain_text(text, resolved, run)
+    train_models(detector, [None], run)
+    explanation = explain_text(text, detector, run)
     rows = [
         {"emotion": emotion, "score": score, "predicted": predicted, "words": ", ".join(words)}
         for emotion, score, predicted, words in explanation.rows
     ]
-    answered = explanation.prompt and f"The raw answer: {explanation.answer}"
-    run.summary.add("Result", f"Status: {explanation.status}", answered or "", rows=rows)
+    raw_answer = f"The raw answer: {explanation.answer}" if explanation.prompt else ""
+    run.summary.add("Result", f"Status: {explanation.status}", raw_answer, rows=rows)
     return explanation

@@ -10,7 +10,7 @@ from ..tasks.importing import import_file
 from ..tasks.scoring import score
 from ..tasks.summarising import show_leaderboards
 from ..tasks.validation import validate_labels, validate_predictions
-from .steps.corpora import declared_versions, stored_or_ingested
+from .steps.corpora import corpus_lookup, stored_or_ingested
 from .steps.detection import detect_with
 
 
@@ -20,6 +20,7 @@ def import_predictions(request: ImportPredictionsRequest, run: Run) -> Benchmark
     version = stored_or_ingested(request.corpus, run)
     validate_labels(version)
     source = source_file(request.file)
+    declared_versions = corpus_lookup(run).declared_ids(request.training_corpora)
     imported = import_file(
         source,
         request.layout or Layout(),
@@ -27,12 +28,13 @@ def import_predictions(request: ImportPredictionsRequest, run: Run) -> Benchmark
         request.match_by,
         version,
         request.detector,
-        declared_versions(request.training_corpora, run),
+        declared_versions,
     )
     result = BenchmarkResult(version.corpus, version.id, version.sample(), request.least_coverage)
     baselines = detect_with(with_baselines([], version), version, result, run)
     evaluations = [*(job.evaluation for job in baselines), imported]
-    score(version, [each for each in evaluations if validate_predictions(each, result)])
+    valid = [evaluation for evaluation in evaluations if validate_predictions(evaluation, result)]
+    score(version, valid)
     run.summary.add("What was read", f"The predictions of {request.detector}, from {source.label}")
     show_leaderboards([result], run)
     return result.checked()

@@ -1,24 +1,21 @@
 """Running a detector over the texts that it has not seen."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 from ..benchmarking.leaderboards import publish
 from ..benchmarking.queries import outdated
-from ..core.chat import Outage
 from ..core.corpus import Sample
 from ..core.detections import BASELINES
-from ..core.errors import UserError
 from ..corpora.queries.versions import CorpusVersion, fetch_texts, get_version
 from ..detection.jobs.base import Job
 from ..detection.jobs.corpus import CorpusJob
-from ..detection.queries import evaluations, predictions
-from ..detection.resolution import ResolvedDetector, load
-from ..runs import pools
+from ..detection.jobs.handover import shared_with_workers
+from ..detection.loading import load_model
+from ..detection.resolution.resolved import Fold, ResolvedDetector
 from ..runs.artifacts import shown_progress
 from ..runs.decorators import task
 from ..runs.run import Run
-from ..workspace.progress import log
-from ..workspace.settings import Settings
 
 
 @task("enter {detector.spec.name}")
@@ -27,54 +24,40 @@ def register_evaluation(
     version: CorpusVersion,
     sample: Sample,
     run: Run,
-    measures: bool = False,
+    for_measurement: bool = False,
 ) -> CorpusJob:
-    """From now on, the detector's name stands for it on this corpus."""
-    name = detector.spec.name
-    if version.emotions and not set(detector.emotions) & set(version.emotions):
-        named = ", ".join(detector.emotions)
-        raise UserError(f"{name} names none of {version.corpus}'s labels. It names: {named}.")
-    evaluation = evaluations.request_evaluation(
-        version.id, name, detector.id, sample, detector.declarations(), run.id
-    )
-    if evaluation.status == "rejected":
-        predictions.discard_malformed(evaluation.id)
-    return CorpusJob(detector, evaluation, run.id, measures)
+    """Make the detector's name stand for it on this corpus, and return its detection job."""
+    return CorpusJob.register(detector, version, sample, run.id, for_measurement)
 
 
 @task("detect with {job.name}")
-def detect(job: Job, run: Run, leads: bool = True) -> None:
-    """With nothing to do it loads no model. The run that leads calls helpers, and ends the job."""
-    if not (total := job.pending_texts()):
+def detect(job: Job, run: Run, coordinates: bool = True) -> None:
+    """Detect a job's pending texts. With none pending, no model is loaded.
+
+    The run that `coordinates` the job invites other workers, waits for the shards that they hold,
+    and does what they leave undone. Any other run takes only the shards that are free.
+    """
+    total = job.pending_texts()
+    if not total:
         return
-    own_pool, helpers = Settings().pool, 0
-    pool = "gpu" if job.detector.spec.uses_gpu and own_pool == "gpu" else "cpu"
-    if leads and job.spare_shards():
-        helpers = min(pools.online_workers(pool) - (own_pool == pool), job.spare_shards())
     with (
-        pools.helped("detect-shards", pool, {"orders": [job.order()]}, helpers),
+        shared_with_workers(job) if coordinates else nullcontext(),
         shown_progress(job.name, total, in_ui=job.name not in BASELINES) as advance,
     ):
-        job.work(run, advance, wait=leads)
+        job.work(run, advance, wait=coordinates)
 
 
 @task("ask {job.name} again")
 def ask_again(job: CorpusJob, run: Run) -> None:
-    """An endpoint's context may have grown, or its fault may have passed."""
-    try:
-        for fold, before in job.provisional.items():
-            found = load(job.detector, fold, run).detect(fetch_texts(list(before)))
-            if found.statuses() != list(before.values()):
-                predictions.replace_predictions(job.detector.id, list(before), found)
-    except Outage as outage:
-        log.warning("%s keeps its stored answers: %s", job.name, outage)
+    """Retry an endpoint's provisional answers, and score again whatever rests on those that change."""
+    job.retry_provisional(run)
     for version_id in outdated.unscored_versions():
         publish(get_version(version_id))
 
 
 @task("count the requests of {detector.spec.name}")
 def count_requests(
-    detector: ResolvedDetector, fold: int | None, text_ids: Sequence[int], run: Run
+    detector: ResolvedDetector, fold: Fold, text_ids: Sequence[int], run: Run
 ) -> None:
-    """In a dry run, the session adds up the requests that have no stored answer."""
-    load(detector, fold, run).detect(fetch_texts(text_ids))
+    """Add the requests that have no stored answer to a dry run's usage. None of them is sent."""
+    load_model(detector, fold, run).detect(fetch_texts(text_ids))

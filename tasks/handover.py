@@ -1,23 +1,15 @@
-"""Work that goes to the gpu pool, and its arrival there."""
+"""Handing work to a pool of workers, and taking it over there."""
 
-from functools import partial
 from typing import Any
 
 from prefect.states import State
 from pydantic import TypeAdapter
 
-from ..core.corpus import DetectionTask
 from ..core.errors import UserError
-from ..corpora.queries.versions import get_version, sample_of_texts
 from ..detection.jobs.base import Job
-from ..detection.jobs.corpus import CorpusJob
-from ..detection.jobs.file import FileJob, TextsFile
-from ..detection.jobs.teacher import TeacherJob
-from ..detection.queries import evaluations
-from ..detection.queries.students import lesson_version
-from ..detection.resolution import resolve, texts_to_adapt_to
+from ..detection.jobs.handover import rebuild_job
+from ..detection.resolution.resolver import Resolver
 from ..generation.result import GenerationResult
-from ..models.registry import spec_from_fields
 from ..runs import pools
 from ..runs.decorators import task
 from ..runs.llm_session import Usage
@@ -30,61 +22,46 @@ from ..workspace.progress import log
 
 
 class WorkerCrashed(UserError):
-    pass
+    """A worker died before it reported a result. This is the one failure that is retried."""
 
 
 def _has_crashed(task: object, task_run: object, state: State[Any]) -> bool:
     return isinstance(state.data, WorkerCrashed)
 
 
-@task("{what} on the gpu pool", retries=2, retry_condition_fn=_has_crashed)
-def run_on_gpu_pool(flow: str, parameters: dict[str, Any], what: str, run: Run) -> Any:
-    """Waits for a GPU worker to run the flow within this run's budget, and returns what it reports."""
+@task("{label} on the gpu pool", retries=2, retry_condition_fn=_has_crashed)
+def run_on_gpu_pool(flow: str, parameters: dict[str, Any], label: str, run: Run) -> Any:
+    """Have a GPU worker run a flow within this run's budget, and return what it reports.
+
+    `label` names the work in messages.
+    """
     if not pools.online_workers("gpu"):
         log.warning(
-            "%s is waiting for a GPU worker. Start one: `affectbench worker --pool gpu`", what
+            "%s is waiting for a GPU worker. Start one: `affectbench worker --pool gpu`", label
         )
         pools.wait_for_gpu_worker()
-    log.info("%s is queued for the gpu pool", what)
-    done = pools.run_and_wait(flow, "gpu", parameters | {"budget": run.session.left()})
-    if outcome := runs.outcome_of(done.id):
+    log.info("%s is queued for the gpu pool", label)
+    flow_run = pools.run_and_wait(flow, "gpu", parameters | {"budget": run.session.left()})
+    outcome = runs.outcome_of(flow_run.id)
+    if outcome:
         run.session.usage += Usage(**outcome["usage"])
         return outcome["value"]
-    assert done.state
-    if done.state.is_crashed():
-        raise WorkerCrashed(f"{what} crashed on the gpu pool.")
-    said = done.state.message or str(done.state.name)
-    raise UserError(f"On the gpu pool: {said.removeprefix('Flow run encountered an exception: ')}")
+    assert flow_run.state
+    if flow_run.state.is_crashed():
+        raise WorkerCrashed(f"{label} crashed on the gpu pool.")
+    message = flow_run.state.message or str(flow_run.state.name)
+    cause = message.removeprefix("Flow run encountered an exception: ")
+    raise UserError(f"On the gpu pool: {cause}")
 
 
-@task("take over {order[spec][name]}")
-def take_over(order: dict[str, Any], run: Run) -> Job:
-    """The job that another run has described with `Job.order`."""
-    spec = spec_from_fields(order["spec"], order["spec"]["name"])
-    teachers = list(map(get_version, order["teachers"]))
-    if "evaluation" in order:
-        evaluation = evaluations.get_evaluation(order["evaluation"])
-        version = get_version(evaluation.version_id)
-        sample = partial(texts_to_adapt_to, version, order["measures"])
-        detector = resolve(spec, version.task, run, version, teachers, sample, is_settled=True)
-        job = CorpusJob(detector, evaluation, run.id, order["measures"])
-    elif "lesson" in order:
-        wanted = TypeAdapter(DetectionTask).validate_python(order["task"])
-        scored = get_version(order["scored"]) if order["scored"] else None
-        sample = partial(sample_of_texts, lesson_version(order["lesson"]))
-        detector = resolve(spec, wanted, run, scored, teachers, sample, is_settled=True)
-        job = TeacherJob(detector, order["lesson"], order["folds"], run.id)
-    else:
-        wanted = TypeAdapter(DetectionTask).validate_python(order["task"])
-        file = TypeAdapter(TextsFile).validate_python(order["file"])
-        detector = resolve(spec, wanted, run, None, teachers, file.sample, is_settled=True)
-        job = FileJob(detector, file)
-    if job.detector.id != order["detector"]:
-        raise UserError(f"{spec.name} is not the same here: a model, file or release differs.")
-    return job
+@task("take over {description[spec][name]}")
+def take_over(description: dict[str, Any], resolver: Resolver) -> Job:
+    """Rebuild the job that another run has described, and check that its detector is the same."""
+    return rebuild_job(description, resolver)
 
 
 def run_steps_on_gpu_pool(plan: Plan, limit: int | None, model: str, run: Run) -> StudyResult:
+    """Run the steps of a study that need one model on a GPU worker, and return their results."""
     reported = run_on_gpu_pool("study-turn", {"plan": plan, "limit": limit}, model, run)
     return TypeAdapter(StudyResult).validate_python(reported)
 
@@ -92,6 +69,7 @@ def run_steps_on_gpu_pool(plan: Plan, limit: int | None, model: str, run: Run) -
 def generate_on_gpu_pool(
     step: AnyStep, limit: int | None, model: str, run: Run
 ) -> GenerationResult:
+    """Translate or synthesize a corpus on a GPU worker, as a study of one step."""
     outcome = run_steps_on_gpu_pool(Plan(steps=[step]), limit, model, run)
     if not outcome.generated:
         raise UserError("\n".join(outcome.left_out.values()))

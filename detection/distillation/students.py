@@ -1,9 +1,10 @@
-"""Making a student's spec, and finding it again by its name."""
+"""Making a student's spec, storing it, and finding it again by its name."""
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
-from ...core.corpus import DetectionTask
+from ...core.corpus import DetectionTask, TrainingData
 from ...core.errors import UserError
 from ...core.hashing import digest
 from ...core.specs import MAX_NAME_CHARACTERS, is_spec_file
@@ -24,77 +25,114 @@ from ..queries import students
 
 
 def check_student_name(name: str) -> None:
-    if not re.fullmatch(r"\w[\w.-]*", name) or is_spec_file(name) or name[MAX_NAME_CHARACTERS:]:
+    """Refuse a name that could not be given as a detector, or that another detector has."""
+    is_too_long = len(name) > MAX_NAME_CHARACTERS
+    if not re.fullmatch(r"\w[\w.-]*", name) or is_spec_file(name) or is_too_long:
         raise UserError(
             f"A student's name has up to {MAX_NAME_CHARACTERS} letters, digits, hyphens and dots."
         )
-    if name in catalog_names("detectors") or students.names_another_kind(name):
+    if name in catalog_names("detectors") or students.is_name_of_other_detector(name):
         raise UserError(f"There already is a detector '{name}'. Choose another name.")
 
 
-def blank_student(reference: str) -> StudentSpec:
+def student_template(reference: str) -> StudentSpec:
+    """Return the spec of a kind of student, which has no teacher and no corpora yet."""
     spec = detector_spec(reference)
     if not isinstance(spec, StudentSpec) or spec.export or spec.teaching or spec.trained_on:
         raise UserError(f"'{reference}' is no kind of student. Choose student or student-minilm.")
     return spec
 
 
-def enrolled(
-    blank: StudentSpec,
+def make_student(
+    template: StudentSpec,
+    *,
     name: str,
     teacher: DetectorSpec,
-    lesson_id: int,
+    teacher_id: int | None,
+    distillation_set_id: int,
     labelled: Sequence[CorpusVersion],
     task: DetectionTask,
-    teacher_id: int | None,
 ) -> StudentSpec:
-    """It inherits its teacher's terms, and what is known of the teacher's training data."""
-    inherited, declared = teacher.built_in_training(), teacher.training_corpora
-    if teacher.export:
-        manifest = Export.open(teacher.export).manifest
-        is_known = manifest.training_data is not None and not manifest.has_unknown_training_data
-        inherited, declared = (
-            manifest.training_data or [],
-            declared or (() if is_known else declared),
-        )
-    fields = teacher.model_dump(mode="json")
-    fields |= {
-        key: files.absolute_reference(fields[key]) for key in teacher.locations() if fields[key]
-    }
+    """Return the spec of a new student. It inherits its teacher's terms and training data.
+
+    Args:
+        template: The kind of student.
+        name: The student's name.
+        teacher: The teacher's spec.
+        teacher_id: The id of the teacher's stored predictions, or None if it needs training.
+        distillation_set_id: The drawn texts that the teacher labels.
+        labelled: The labelled corpora that were named to train on.
+        task: The student's task, until it has labels to learn from.
+    """
+    inherited, training_corpora = _teachers_training(teacher)
+    teacher_fields = teacher.model_dump(mode="json")
+    for field in teacher.locations():  # A later run may start in another folder.
+        if teacher_fields[field]:
+            teacher_fields[field] = files.absolute_reference(teacher_fields[field])
+    labelled_ids = [version.id for version in labelled]
     teaching = Teaching(
-        key=digest([lesson_id, fields, [each.id for each in labelled], deciding_fields(blank)]),
-        lesson=lesson_id,
-        teacher=fields,
+        key=digest([distillation_set_id, teacher_fields, labelled_ids, deciding_fields(template)]),
+        lesson=distillation_set_id,
+        teacher=teacher_fields,
         teacher_id=teacher_id,
         task=task,
-        labelled=tuple(each.id for each in labelled),
+        labelled=tuple(labelled_ids),
         inherited=tuple(inherited),
     )
-    own = {"name": name, "description": f"A student of {teacher.name}", "teaching": teaching}
-    own |= {"terms": teacher.terms and f"Its teacher's: {teacher.terms}"}
-    own |= {"training_corpora": declared, "trained_on": _labelled_corpora(teaching)}
-    return blank.model_copy(update=own)
+    return template.model_copy(
+        update={
+            "name": name,
+            "description": f"A student of {teacher.name}",
+            "teaching": teaching,
+            "terms": f"Its teacher's: {teacher.terms}" if teacher.terms else "",
+            "training_corpora": training_corpora,
+            "trained_on": _labelled_corpora(teaching),
+        }
+    )
 
 
-def keep_student(spec: StudentSpec) -> None:
+def _teachers_training(teacher: DetectorSpec) -> tuple[list[TrainingData], tuple[str, ...] | None]:
+    """Return the training data that a teacher records, and the corpora declared for it.
+
+    The corpora are None where some of its training data is unknown.
+    """
+    declared = teacher.training_corpora
+    if not teacher.export:
+        return teacher.built_in_training(), declared
+    manifest = Export.open(teacher.export).manifest
+    is_known = manifest.training_data is not None and not manifest.has_unknown_training_data
+    if declared is None and is_known:
+        declared = ()
+    return manifest.training_data or [], declared
+
+
+def store_student(spec: StudentSpec) -> None:
+    """Store a student's spec under its name, in place of any earlier student of that name."""
+    # It may be renamed, and its corpus may gain labels, so these two are filled in when it is read.
     fields = spec.model_dump(mode="json", include=spec.model_fields_set - {"name", "trained_on"})
-    students.name_student(spec.name, spec.taught().lesson, fields)
+    students.store_student_spec(spec.name, spec.taught().lesson, fields)
+
+
+def stored_students(name: str) -> dict[str, dict[str, Any]]:
+    """Return the stored fields of all students, with those of the named one complete."""
+    specs = students.student_specs()
+    fields = specs.get(name)
+    if fields:
+        corpora = _labelled_corpora(Teaching.model_validate(fields["teaching"]))
+        specs[name] = fields | {"name": name, "trained_on": corpora}
+    return specs
 
 
 def named_spec(reference: str) -> DetectorSpec:
-    """Of any detector, a student too."""
+    """Return the spec of any detector: from the catalog, from a path, or a stored student."""
     name = BEFORE_A_CHANGE.split(reference.strip())[0]
-    known = {} if is_built_in_or_path(name) else students.student_specs()
-    if fields := known.get(name):
-        corpora = _labelled_corpora(Teaching.model_validate(fields["teaching"]))
-        known[name] = fields | {"name": name, "trained_on": corpora}
-    return detector_spec(reference, known)
+    return detector_spec(reference, {} if is_built_in_or_path(name) else stored_students(name))
 
 
 def _labelled_corpora(teaching: Teaching) -> tuple[str, ...]:
-    """Those that were named and, once it has labels to learn from, the lesson's own."""
+    """Return the corpora named to train on, and the distilled corpus once that has labels."""
     names = [get_version(version_id).corpus for version_id in teaching.labelled]
-    own = current_version(students.lesson_version(teaching.lesson).corpus)
-    if own and own.emotions and as_training_data(own).texts:
-        names.append(own.corpus)
+    distilled = current_version(students.drawn_version(teaching.lesson).corpus)
+    if distilled and distilled.emotions and as_training_data(distilled).texts:
+        names.append(distilled.corpus)
     return tuple(dict.fromkeys(names))

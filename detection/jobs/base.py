@@ -1,4 +1,4 @@
-"""A detection job: one detector, and the texts that it has not seen, a batch at a time."""
+"""What all detection jobs share: the loop that loads a model, detects a batch and stores it."""
 
 import time
 from collections.abc import Callable, Generator
@@ -9,63 +9,72 @@ from typing import Any, ClassVar
 from ...core.detections import Detections
 from ...models.base import Detector
 from ...runs.run import Run
-from ..resolution import ResolvedDetector, load
-
-Fold = int | None
-"""The fold that a model has not seen. None for the one model of a detector without folds."""
+from ..loading import load_model
+from ..resolution.resolved import Fold, ResolvedDetector
 
 
 @dataclass(frozen=True)
 class Batch:
+    """Texts that one model detects in one call."""
+
     fold: Fold
     texts: list[str]
-    keep: Callable[[Detections, float], None]
-    """Stores what was found and the seconds that it took, so that a killed job resumes after it."""
+    save: Callable[[Detections, float], None]
+    """Stores the detections and the seconds that they took, so that a killed job resumes here."""
 
 
 class Job:
+    """One detector and the texts that it has yet to see. A subclass says where they are kept."""
+
     is_private: ClassVar[bool] = False
     """Whether its texts must stay out of the warehouse."""
 
     def __init__(self, detector: ResolvedDetector) -> None:
-        self.detector, self.name = detector, detector.spec.name
+        self.detector = detector
+        self.name = detector.spec.name
 
     def pending_texts(self) -> int:
+        """Count the texts that have no prediction yet."""
         raise NotImplementedError
 
     def pending_folds(self) -> list[Fold]:
+        """Return the folds whose models have texts left to detect."""
         return [None] if self.pending_texts() else []
 
-    def batches(self, wait: bool) -> Generator[Batch]:
-        """With `wait`, also those that other processes hold and leave undone."""
-        raise NotImplementedError
-
-    def spare_shards(self) -> int:
-        """How many other processes could help."""
-        return 0
-
-    def order(self) -> dict[str, Any]:
-        """All that another machine needs to work on it, as JSON."""
-        detector, teachers = self.detector, [each.id for each in self.detector.teachers]
-        spec = detector.spec.model_dump(mode="json")
-        return {"spec": spec, "detector": detector.id, "teachers": teachers}
-
     def untrained_folds(self) -> list[Fold]:
+        """Return the folds whose models have to be trained before the job can run."""
         if not self.detector.has_own_model:
             return []
         return [fold for fold in self.pending_folds() if not self.detector.is_trained(fold)]
 
+    def batches(self, wait: bool) -> Generator[Batch]:
+        """Yield the pending batches. With `wait`, also those that other processes leave undone."""
+        raise NotImplementedError
+
+    def spare_shards(self) -> int:
+        """Return how many other processes could work on it at the same time."""
+        return 0
+
+    def describe(self) -> dict[str, Any]:
+        """Return, as JSON, all that `handover.rebuild_job` needs on another machine."""
+        return {
+            "spec": self.detector.spec.model_dump(mode="json"),
+            "detector": self.detector.id,
+            "teachers": [version.id for version in self.detector.training_versions],
+        }
+
     def work(self, run: Run, advance: Callable[[int], None], wait: bool) -> None:
-        loaded: dict[Fold, Detector] = {}
+        """Detect and store each pending batch, and report its number of texts to `advance`."""
+        models: dict[Fold, Detector] = {}
         with closing(self.batches(wait)) as batches:
             for batch in batches:
-                if batch.fold not in loaded:
-                    loaded.clear()  # Frees the memory first.
-                    loaded[batch.fold] = load(self.detector, batch.fold, run, self.is_private)
+                if batch.fold not in models:
+                    models.clear()  # Frees the last fold's memory first.
+                    models[batch.fold] = load_model(self.detector, batch.fold, run, self.is_private)
                 started = time.perf_counter()
-                found = loaded[batch.fold].detect(batch.texts)
-                seconds = time.perf_counter() - started + found.earlier_seconds
-                if found.answers:  # Reading stored answers again does not make a model fast.
-                    seconds = sum(answer.seconds for answer in found.answers)
-                batch.keep(found, seconds)
+                detections = models[batch.fold].detect(batch.texts)
+                seconds = time.perf_counter() - started + detections.earlier_seconds
+                if detections.answers:  # Reading stored answers again does not make a model fast.
+                    seconds = sum(answer.seconds for answer in detections.answers)
+                batch.save(detections, seconds)
                 advance(len(batch.texts))

@@ -4,116 +4,180 @@ from array import array
 from collections import defaultdict
 from collections.abc import Generator, Sequence
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, Self
 from uuid import UUID
 
-from ...core.chat import PROVISIONAL
+from ...core.chat import PROVISIONAL, Outage
 from ...core.corpus import Sample
 from ...core.detections import BASELINES
+from ...core.errors import UserError
 from ...corpora.queries.versions import CorpusVersion, fetch_texts, get_version
 from ...db.connection import exclusive
 from ...models.llm.model import LanguageModel
-from ..queries import predictions, shards
+from ...runs.run import Run
+from ...workspace.progress import log
+from ..loading import load_model
+from ..queries import evaluations, predictions, shards
 from ..queries.evaluations import Evaluation
-from ..resolution import ResolvedDetector
-from .base import Batch, Fold, Job
+from ..queries.shards import PlaceColumn
+from ..resolution.resolved import Fold, ResolvedDetector
+from .base import Batch, Job
 
 BATCHES_IN_A_SHARD = 4
 
 
-def pending_by_fold(
-    detector: ResolvedDetector, version_id: int, places: range, order: shards.Order
-) -> dict[Fold, Sequence[int]]:
-    """The ids of the texts to do, for each model: the one, or each fold's."""
-    work: dict[Fold, array[int]] = defaultdict(lambda: array("q"))
-    for fold, text_id in shards.pending_texts(detector.id, version_id, places, order):
-        work[fold if detector.cross_validated else None].append(text_id)
-    return dict(sorted(work.items(), key=lambda each: each[0] or 0))
+def places_to_detect(
+    version: CorpusVersion, sample: Sample, for_measurement: bool
+) -> tuple[range, PlaceColumn]:
+    """Return the items to detect, as a range of one of the columns that number them.
 
-
-def places_of(version: CorpusVersion, sample: Sample, measures: bool) -> tuple[range, shards.Order]:
-    """A measurement is also of the training split, which no score is."""
-    if measures and version.scored_split:
+    A score covers only the held-out split, but a measurement covers the training split too.
+    """
+    if for_measurement and version.scored_split:
         return range(1, version.texts + 1), "position"
     return sample.places, "sample_place"
 
 
+def pending_by_fold(
+    detector: ResolvedDetector, version_id: int, places: range, place_column: PlaceColumn
+) -> dict[Fold, Sequence[int]]:
+    """Return the ids of the texts without a prediction, by the fold whose model detects them."""
+    text_ids: dict[Fold, array[int]] = defaultdict(partial(array, "q"))
+    for fold, text_id in shards.pending_texts(detector.id, version_id, places, place_column):
+        text_ids[fold if detector.cross_validated else None].append(text_id)
+    return {fold: text_ids[fold] for fold in sorted(text_ids, key=str)}
+
+
 class CorpusJob(Job):
+    """Detects the texts of an evaluation, and stores the predictions in the warehouse."""
+
     def __init__(
         self,
         detector: ResolvedDetector,
         evaluation: Evaluation,
         run_id: UUID | None,
-        measures: bool = False,
+        for_measurement: bool = False,
     ) -> None:
         super().__init__(detector)
-        self.evaluation, self.run_id, self.measures = evaluation, run_id, measures
+        self.evaluation = evaluation
+        self.run_id = run_id
+        self.for_measurement = for_measurement
         version = get_version(evaluation.version_id)
-        self.places, counted_by = places_of(version, evaluation.sample, measures)
-        self.counted_by: shards.Order = counted_by
-        # Under cross-validation each shard would have to load every fold's model.
-        whole, usual = max(len(self.places), 1), detector.spec.batch_size * BATCHES_IN_A_SHARD
-        self.shard_size = whole if detector.cross_validated else usual
+        self.places, place_column = places_to_detect(version, evaluation.sample, for_measurement)
+        self.place_column: PlaceColumn = place_column
+        if detector.cross_validated:  # One shard, since each would load every fold's model.
+            self.shard_size = max(len(self.places), 1)
+        else:
+            self.shard_size = detector.spec.batch_size * BATCHES_IN_A_SHARD
+
+    @classmethod
+    def register(
+        cls,
+        detector: ResolvedDetector,
+        version: CorpusVersion,
+        sample: Sample,
+        run_id: UUID | None,
+        for_measurement: bool,
+    ) -> Self:
+        """Record the detector's evaluation on a corpus, and return the job that completes it."""
+        name = detector.spec.name
+        if version.emotions and set(detector.emotions).isdisjoint(version.emotions):
+            emotions = ", ".join(detector.emotions)
+            raise UserError(
+                f"{name} names none of {version.corpus}'s labels. It names: {emotions}."
+            )
+        evaluation = evaluations.request_evaluation(
+            version.id, name, detector.id, sample, detector.declarations(), run_id
+        )
+        if evaluation.status == "rejected":
+            predictions.discard_malformed(evaluation.id)
+        return cls(detector, evaluation, run_id, for_measurement)
 
     @cached_property
-    def _shards(self) -> dict[int, int]:
-        """The number of texts to do in each."""
-        if self.evaluation.status == "published" and self.counted_by == "sample_place":
+    def _pending_by_shard(self) -> dict[int, int]:
+        """The number of texts without a prediction in each shard, when the job began."""
+        if self.evaluation.status == "published" and self.place_column == "sample_place":
             return {}
         version_id = self.evaluation.version_id
         return shards.pending_by_shard(
-            self.detector.id, version_id, self.places, self.counted_by, self.shard_size
+            self.detector.id, version_id, self.places, self.place_column, self.shard_size
         )
 
     @cached_property
     def provisional(self) -> dict[Fold, dict[int, str]]:
-        """The texts that an endpoint is to be asked about again, with their statuses."""
-        spec, found = self.detector.spec, {}
+        """The status of each text that an endpoint is to be asked about again, by fold and id."""
+        spec = self.detector.spec
+        statuses: dict[Fold, dict[int, str]] = {}
         if isinstance(spec, LanguageModel) and spec.endpoint:
             for row in predictions.with_status(self.evaluation.id, PROVISIONAL):
                 fold = row.fold if self.detector.cross_validated else None
-                found.setdefault(fold, {})[row.text_id] = row.status
-        return found
+                statuses.setdefault(fold, {})[row.text_id] = row.status
+        return statuses
+
+    def retry_provisional(self, run: Run) -> None:
+        """Ask an endpoint again about the texts that were too long for it, or that it failed on.
+
+        Its context may have grown since, or its fault may have passed.
+        """
+        try:
+            for fold, statuses in self.provisional.items():
+                text_ids = list(statuses)
+                detections = load_model(self.detector, fold, run).detect(fetch_texts(text_ids))
+                if detections.statuses() != list(statuses.values()):
+                    predictions.replace_predictions(self.detector.id, text_ids, detections)
+        except Outage as outage:
+            log.warning("%s keeps its stored answers: %s", self.name, outage)
 
     def pending_texts(self) -> int:
-        return sum(self._shards.values())
+        """Count the texts that had no prediction when the job began."""
+        return sum(self._pending_by_shard.values())
 
     def pending_folds(self) -> list[Fold]:
+        """Return the folds that have texts to detect, or to ask about again."""
         folds = super().pending_folds()
         if folds and self.detector.cross_validated:
-            folds = pending_by_fold(
-                self.detector, self.evaluation.version_id, self.places, self.counted_by
-            )
+            folds = list(self._pending_in(self.places))
         return sorted({*folds, *self.provisional}, key=str)
 
     def spare_shards(self) -> int:
+        """Return the number of pending shards besides the one that this process takes."""
         # An LLM is not shared out, so that one run keeps its budget and its limit on concurrency.
-        stays = isinstance(self.detector.spec, LanguageModel) or self.name in BASELINES
-        return 0 if stays else len(self._shards) - 1
+        if isinstance(self.detector.spec, LanguageModel) or self.name in BASELINES:
+            return 0
+        return len(self._pending_by_shard) - 1
 
-    def order(self) -> dict[str, Any]:
-        return super().order() | {"evaluation": self.evaluation.id, "measures": self.measures}
+    def describe(self) -> dict[str, Any]:
+        """Add the evaluation to the job's description."""
+        own_fields = {"evaluation": self.evaluation.id, "measures": self.for_measurement}
+        return super().describe() | own_fields
 
     def batches(self, wait: bool) -> Generator[Batch]:
+        """Yield the batches of every free shard, and then wait for those that others hold."""
         held_by_others = []
-        for shard in self._shards:
-            if not (yield from self._batches_of(shard, wait=False)):
+        for shard in self._pending_by_shard:
+            was_claimed = yield from self._shard_batches(shard, wait=False)
+            if not was_claimed:
                 held_by_others.append(shard)
-        for shard in held_by_others if wait else ():
-            yield from self._batches_of(shard, wait=True)
+        if wait:
+            for shard in held_by_others:
+                yield from self._shard_batches(shard, wait=True)
 
-    def _batches_of(self, shard: int, wait: bool) -> Generator[Batch, None, bool]:
-        """Returns whether the shard could be claimed."""
-        version_id, size = self.evaluation.version_id, self.detector.spec.batch_size
-        places = self.places[shard * self.shard_size :][: self.shard_size]
-        with exclusive(f"detect {self.detector.id} {version_id} {places.start}", wait) as claim:
-            pending = (
-                pending_by_fold(self.detector, version_id, places, self.counted_by) if claim else {}
-            )
-            for fold, text_ids in pending.items():
-                for ids in (text_ids[at : at + size] for at in range(0, len(text_ids), size)):
-                    keep = partial(
-                        predictions.store_batch, self.evaluation, ids, run_id=self.run_id
+    def _shard_batches(self, shard: int, wait: bool) -> Generator[Batch, None, bool]:
+        """Yield a shard's batches while holding its lock, and return whether the lock was taken."""
+        batch_size = self.detector.spec.batch_size
+        places = self.places[shard * self.shard_size : (shard + 1) * self.shard_size]
+        lock_name = f"detect {self.detector.id} {self.evaluation.version_id} {places.start}"
+        with exclusive(lock_name, wait) as lock:
+            if lock is None:
+                return False
+            for fold, text_ids in self._pending_in(places).items():
+                for start in range(0, len(text_ids), batch_size):
+                    batch_ids = text_ids[start : start + batch_size]
+                    save = partial(
+                        predictions.store_batch, self.evaluation, batch_ids, run_id=self.run_id
                     )
-                    yield Batch(fold, fetch_texts(ids), keep)
-            return claim is not None
+                    yield Batch(fold, fetch_texts(batch_ids), save)
+            return True
+
+    def _pending_in(self, places: range) -> dict[Fold, Sequence[int]]:
+        return pending_by_fold(self.detector, self.evaluation.version_id, places, self.place_column)

@@ -3,135 +3,153 @@
 import io
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from functools import partial
+from pathlib import Path, PurePosixPath
 from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
+import polars as pl
 from pydantic import TypeAdapter
 
 from ...core.detections import Detections
 from ...core.errors import UserError
-from ...core.hashing import digest, file_digest
-from ...corpora.columns import key_columns
+from ...core.hashing import digest
+from ...corpora import writers
 from ...corpora.formats.recognising import candidates
-from ...corpora.readers import open_rows
-from ...corpora.readers.rows import Rows
-from ...corpora.spec import Layout, SourceFile
-from ...corpora.text_sample import sample_of
-from ...corpora.texts import TextPreparation
 from ...db.connection import exclusive
-from ...models.output_columns import check_scores, distinct_texts
-from ...workspace import store
-from ...workspace.files import local_path
-from ..resolution import ResolvedDetector
+from ...models.output_columns import added_cells, added_columns, check_scores, distinct_texts
+from ...runs import outputs
+from ...workspace import files, store
+from ..resolution.resolved import ResolvedDetector
+from ..texts_file import MAX_ROWS_IN_A_CHUNK, TextsFile
 from .base import Batch, Job
-
-_MOST_ROWS_IN_A_BATCH = 10_000
-
-
-@dataclass(frozen=True)
-class TextsFile:
-    """A file that has been read through once, without a fault."""
-
-    source: SourceFile
-    layout: Layout
-    text_column: str
-    rows: int
-    content_hash: str
-
-    def open(self) -> Rows:
-        return open_rows(self.source, key_columns(self.layout), self.layout.named_columns())
-
-    def check_unchanged(self) -> None:
-        if file_digest(local_path(str(self.source.path))) != self.content_hash:
-            raise UserError(
-                f"{self.source.label} changed while it was labelled. Run the command again."
-            )
-
-    def chunks(self, size: int) -> Iterator[tuple[list[Sequence[Any]], list[str]]]:
-        """Rows, and their texts."""
-        self.check_unchanged()
-        prepare = TextPreparation(self.layout.raw_texts)
-        for table, values in self.open().chunks(size):
-            yield values, prepare(table.frame[self.text_column]).fill_null("").to_list()
-
-    def sample(self) -> list[str]:
-        return sample_of(text for _, texts in self.chunks(_MOST_ROWS_IN_A_BATCH) for text in texts)
 
 
 class FileJob(Job):
+    """Detects the texts of a file, and writes its rows out with the predictions added."""
+
     is_private = True
 
     def __init__(self, detector: ResolvedDetector, file: TextsFile) -> None:
         super().__init__(detector)
-        self.file, self.size = file, min(detector.spec.batch_size, _MOST_ROWS_IN_A_BATCH)
+        self.file = file
+        self.batch_size = min(detector.spec.batch_size, MAX_ROWS_IN_A_CHUNK)
         dialect = file.source.model_dump(mode="json", exclude={"path"}, exclude_defaults=True)
+        # All that decides what a batch holds, so that only the same job resumes from it.
         key = [
             detector.identity,
-            detector.sources,
+            detector.group_sources,
             file.content_hash,
             dialect,
-            [each.model_dump(mode="json") for each in candidates(file.source.format)],
+            [candidate.model_dump(mode="json") for candidate in candidates(file.source.format)],
             file.layout.raw_texts,
             file.layout.named_columns(),
             file.text_column,
-            self.size,
+            self.batch_size,
         ]
         self.folder = f"labelling/{digest(key)[:32]}"
+        self._verified: set[str] = set()
 
-    def claimed(self) -> AbstractContextManager[object]:
-        """A second run would remove the batches that this one has yet to write out."""
+    def locked(self) -> AbstractContextManager[object]:
+        """Hold the job's lock. A second run would remove batches that this one still needs."""
         return exclusive(self.folder)
 
-    def _done(self) -> set[str]:
-        """The batches that are kept whole. A power cut may leave an empty or a cut one."""
-        return {name for name in store.names_in(self.folder) if self._kept(name)}
+    def pending_texts(self) -> int:
+        """Count the rows of the batches that are not finished."""
+        finished = self._finished_batches()
+        return sum(
+            min(self.batch_size, self.file.rows - start)
+            for start in range(0, self.file.rows, self.batch_size)
+            if _batch_name(start) not in finished
+        )
 
-    def _kept(self, name: str) -> Detections | None:
+    def describe(self) -> dict[str, Any]:
+        """Add the file and the task to the job's description."""
+        file = TypeAdapter(TextsFile).dump_python(self.file, mode="json")
+        return super().describe() | {"file": file, "task": asdict(self.detector.task)}
+
+    def batches(self, wait: bool) -> Generator[Batch]:
+        """Yield the distinct texts of each batch that is not finished."""
+        finished = self._finished_batches()
+        for name, _, texts in self._chunks():
+            if name in finished:
+                continue
+            distinct = distinct_texts(texts)
+            if distinct:
+                yield Batch(None, distinct, partial(self._save_batch, name))
+        self.file.check_unchanged()
+
+    def write_output(self, destination: str | None) -> Path:
+        """Write the file's rows in order, with labels and scores added, and return the path.
+
+        Without a destination, it writes a new file in the store, named after the input.
+        """
+        rows = self.file.open()
+        added = added_columns(self.detector.emotions)
+        prefix = ""
+        while any(prefix + name in rows.columns for name in added):
+            prefix += f"{self.name}_"
+        columns = [(name, rows.schema.get(name, pl.String)) for name in dict.fromkeys(rows.columns)]
+        columns += [(prefix + name, dtype) for name, dtype in added.items()]
+
+        output = writers.Output(pl.Schema(columns), self._labelled_rows(), rows.delimiter)
+        fill = partial(writers.write, output=output)
+        if destination:
+            return outputs.write(destination, "predictions", fill)
+        name = f"{files.SCHEME}{PurePosixPath(self.file.source.label).stem}-labelled.csv"
+        return outputs.write_new(name, "predictions", fill)
+
+    def clear(self) -> None:
+        """Remove the finished batches from the store."""
+        store.remove(self.folder)
+
+    def _chunks(self) -> Iterator[tuple[str, list[Sequence[Any]], list[str]]]:
+        """Yield the name of each batch, its rows and their texts."""
+        for number, (rows, texts) in enumerate(self.file.chunks(self.batch_size)):
+            yield _batch_name(number * self.batch_size), rows, texts
+
+    def _labelled_rows(self) -> Iterator[list[list[Any]]]:
+        """Yield the rows of each batch, with the cells of their predictions appended."""
+        emotions = self.detector.emotions
+        for name, rows, texts in self._chunks():
+            indices = {text: index for index, text in enumerate(distinct_texts(texts))}
+            detections = self._load_batch(name) if indices else None
+            if indices and detections is None:
+                raise UserError("A batch of predictions was damaged. Run the command again.")
+            added = added_cells(detections, list(map(indices.get, texts)), emotions)
+            yield [[*row, *cells] for row, cells in zip(rows, added, strict=True)]
+
+    def _finished_batches(self) -> set[str]:
+        """Return the names of the stored batches that are whole.
+
+        A power cut may leave an empty or a truncated file, so each is loaded once to check it. No
+        one rewrites a whole batch while the job is locked, and writing the output checks it again.
+        """
+        stored = set(store.names_in(self.folder))
+        for name in stored - self._verified:
+            if self._load_batch(name) is not None:
+                self._verified.add(name)
+        return stored & self._verified
+
+    def _load_batch(self, name: str) -> Detections | None:
+        """Return a stored batch's detections, or None if its file is damaged."""
         try:
             with np.load(io.BytesIO(store.read(f"{self.folder}/{name}"))) as saved:
                 return Detections(saved["scores"], saved["predicted"], saved["status"].tolist())
         except (EOFError, ValueError, BadZipFile):
             return None
 
-    def pending_texts(self) -> int:
-        done = self._done()
-        starts = range(0, self.file.rows, self.size)
-        return sum(min(self.size, self.file.rows - at) for at in starts if f"{at}.npz" not in done)
-
-    def order(self) -> dict[str, Any]:
-        file = TypeAdapter(TextsFile).dump_python(self.file, mode="json")
-        task = asdict(self.detector.task)
-        return super().order() | {"file": file, "task": task}
-
-    def _chunks(self) -> Iterator[tuple[str, list[Sequence[Any]], list[str]]]:
-        """The name of each batch, its rows and their texts."""
-        for number, (values, texts) in enumerate(self.file.chunks(self.size)):
-            yield f"{number * self.size}.npz", values, texts
-
-    def batches(self, wait: bool) -> Generator[Batch]:
-        done = self._done()
-        for name, _, texts in self._chunks():
-            if name not in done and (distinct := distinct_texts(texts)):
-                yield Batch(None, distinct, partial(self._keep, name))
-        self.file.check_unchanged()
-
-    def _keep(self, name: str, found: Detections, seconds: float) -> None:
-        scores, content = np.asarray(found.scores, float), io.BytesIO()
-        check_scores(found)
-        np.savez(content, scores=scores, predicted=found.predicted, status=found.statuses())
+    def _save_batch(self, name: str, detections: Detections, seconds: float) -> None:
+        scores = np.asarray(detections.scores, float)
+        check_scores(detections)
+        content = io.BytesIO()
+        np.savez(
+            content, scores=scores, predicted=detections.predicted, status=detections.statuses()
+        )
         store.write(f"{self.folder}/{name}", content.getvalue())
 
-    def results(self) -> Iterator[tuple[list[Sequence[Any]], list[int | None], Detections | None]]:
-        """For each batch: its rows, the place of each row's text in what was found, and that."""
-        for name, values, texts in self._chunks():
-            places = {text: at for at, text in enumerate(distinct_texts(texts))}
-            found = self._kept(name) if places else None
-            if places and not found:
-                raise UserError("A batch of predictions was damaged. Run the command again.")
-            yield values, list(map(places.get, texts)), found
 
-    def clear(self) -> None:
-        store.remove(self.folder)
+def _batch_name(first_row: int) -> str:
+    return f"{first_row}.npz"

@@ -1,4 +1,4 @@
-"""A teacher labels the texts of a lesson."""
+"""Detecting on the texts of a distillation set, for a student to learn from."""
 
 from collections.abc import Generator, Sequence
 from dataclasses import asdict
@@ -7,39 +7,58 @@ from typing import Any
 from uuid import UUID
 
 from ...corpora.queries.versions import fetch_texts
-from ..distillation.training_set import answering_id
+from ..distillation.training_set import teacher_id_for_fold
 from ..queries import predictions, students
-from ..resolution import ResolvedDetector
-from .base import Batch, Fold, Job
+from ..resolution.resolved import Fold, ResolvedDetector
+from .base import Batch, Job
 
 
 class TeacherJob(Job):
+    """Has a teacher label a distillation set. If cross-validated, each fold's model labels it all."""
+
     def __init__(
-        self, teacher: ResolvedDetector, lesson_id: int, folds: Sequence[Fold], run_id: UUID | None
+        self,
+        teacher: ResolvedDetector,
+        distillation_set_id: int,
+        folds: Sequence[Fold],
+        run_id: UUID | None,
     ) -> None:
         super().__init__(teacher)
-        self.lesson_id, self.run_id = lesson_id, run_id
+        self.distillation_set_id = distillation_set_id
         self.folds: Sequence[Fold] = folds if teacher.cross_validated else [None]
+        self.run_id = run_id
 
-    def pending(self, fold: Fold) -> list[int]:
-        return students.unanswered_texts(self.lesson_id, answering_id(self.detector.id, fold))
+    def pending_ids(self, fold: Fold) -> list[int]:
+        """Return the ids of the texts that a fold's model has yet to label."""
+        teacher_id = teacher_id_for_fold(self.detector.id, fold)
+        return students.texts_without_prediction(self.distillation_set_id, teacher_id)
 
     def pending_texts(self) -> int:
-        return sum(len(self.pending(fold)) for fold in self.folds)
+        """Count the texts to label, once for each fold's model."""
+        return sum(len(self.pending_ids(fold)) for fold in self.folds)
 
     def pending_folds(self) -> list[Fold]:
-        return [fold for fold in self.folds if self.pending(fold)]
+        """Return the folds whose models have texts left to label."""
+        return [fold for fold in self.folds if self.pending_ids(fold)]
 
-    def order(self) -> dict[str, Any]:
-        asked = {"task": asdict(self.detector.asked), "scored": self.detector.scored_id}
-        return super().order() | asked | {"lesson": self.lesson_id, "folds": list(self.folds)}
+    def describe(self) -> dict[str, Any]:
+        """Add the distillation set, and what the teacher was resolved for, to the description."""
+        return super().describe() | {
+            "task": asdict(self.detector.requested_task),
+            "scored": self.detector.scored_version_id,
+            "lesson": self.distillation_set_id,
+            "folds": list(self.folds),
+        }
 
     def batches(self, wait: bool) -> Generator[Batch]:
-        version, size = students.lesson_version(self.lesson_id), self.detector.spec.batch_size
+        """Yield the pending texts fold by fold, in the order of the draw."""
+        version = students.drawn_version(self.distillation_set_id)
+        batch_size = self.detector.spec.batch_size
         for fold in self.folds:
-            detector_id, text_ids = answering_id(self.detector.id, fold), self.pending(fold)
-            for ids in (text_ids[at : at + size] for at in range(0, len(text_ids), size)):
-                keep = partial(
-                    predictions.store_for, detector_id, version.id, ids, run_id=self.run_id
-                )
-                yield Batch(fold, fetch_texts(ids), keep)
+            teacher_id = teacher_id_for_fold(self.detector.id, fold)
+            store = partial(predictions.store_predictions, teacher_id, version.id)
+            text_ids = self.pending_ids(fold)
+            for start in range(0, len(text_ids), batch_size):
+                batch_ids = text_ids[start : start + batch_size]
+                save = partial(store, batch_ids, run_id=self.run_id)
+                yield Batch(fold, fetch_texts(batch_ids), save)

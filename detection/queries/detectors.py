@@ -14,8 +14,15 @@ from ...db.connection import query, transaction
 def register_detector(
     resolved: dict[str, Any], *, guesses: bool = False, per_item: bool = False
 ) -> tuple[int, str]:
-    """The id and the identity of the detector with exactly this resolved spec."""
-    detectors, identity = tables.detectors, digest(resolved)
+    """Store a detector with exactly these fields if it is new, and return its id and identity.
+
+    Args:
+        resolved: All that decides its predictions. The identity is the hash of this.
+        guesses: Whether its scores are the probabilities of a random guess.
+        per_item: Whether it predicts for items and not for texts, as imported predictions do.
+    """
+    detectors = tables.detectors
+    identity = digest(resolved)
     row = insert(detectors).values(
         identity=identity,
         spec=resolved,
@@ -25,23 +32,24 @@ def register_detector(
     )
     with transaction() as connection:
         connection.execute(row.on_conflict_do_nothing())
-        found = select(detectors.c.id).where(detectors.c.identity == identity)
-        return connection.execute(found).scalar_one(), identity
+        id_query = select(detectors.c.id).where(detectors.c.identity == identity)
+        return connection.execute(id_query).scalar_one(), identity
 
 
 def of_kind(kind: str) -> list[tuple[int, str, dict[str, Any]]]:
-    """The id, the identity and the resolved spec of each, oldest first."""
+    """Return the id, the identity and the fields of each detector of a kind, oldest first."""
     sql = "SELECT id, identity, spec FROM store.detectors WHERE spec ->> 'kind' = :kind ORDER BY id"
     return [(row.id, row.identity, row.spec) for row in query(sql, kind=kind)]
 
 
 def identity_and_spec(detector_id: int) -> tuple[str, dict[str, Any]]:
+    """Return a stored detector's identity, and the fields that were hashed into it."""
     (row,) = query("SELECT identity, spec FROM store.detectors WHERE id = :id", id=detector_id)
     return row.identity, row.spec
 
 
 def model_emotions(detector_id: int) -> list[str]:
-    """What its model names, before any grouping."""
+    """Return the emotions that a detector's model predicts, before any grouping."""
     sql = """
         SELECT model.emotions FROM store.detectors AS own, store.detectors AS model
         WHERE own.id = :id AND NOT model.spec ? 'grouped'
@@ -54,6 +62,7 @@ def model_emotions(detector_id: int) -> list[str]:
 
 
 def set_implementation(detector_id: int, implementation: int) -> None:
+    """Record which implementation made a detector's stored predictions. Its identity stays."""
     query(
         """
         UPDATE store.detectors
@@ -65,6 +74,7 @@ def set_implementation(detector_id: int, implementation: int) -> None:
 
 
 def is_trained(detector_id: int, part: str) -> bool:
+    """Return whether the training of one of a detector's models is recorded."""
     sql = "SELECT 1 FROM store.trainings WHERE detector_id = :id AND part = :part"
     return bool(query(sql, id=detector_id, part=part))
 
@@ -72,6 +82,7 @@ def is_trained(detector_id: int, part: str) -> bool:
 def store_training(
     detector_id: int, part: str, version_id: int, run_id: UUID | None, **facts: Any
 ) -> None:
+    """Record a model's training with its texts, seconds and details, unless it is recorded."""
     row = insert(tables.trainings).values(
         detector_id=detector_id, part=part, version_id=version_id, run_id=run_id, **facts
     )

@@ -9,26 +9,36 @@ from ...db.connection import query
 
 @dataclass(frozen=True)
 class Evaluation:
+    """A row of `store.evaluations`."""
+
     id: int
     version_id: int
     detector: str
+    """The name that the leaderboard shows."""
     detector_id: int
     n: int
+    """The number of labelled texts in its sample."""
     unlabelled: int
+    """The number of unlabelled texts in its sample."""
     teacher_version_id: int | None
+    """The corpus version that it was trained on here, unless by cross-validation."""
     declared_versions: list[int] | None
+    """The corpus versions that it was trained on elsewhere. None is unknown."""
     status: str
     reason: str | None
+    """Why it is not on the leaderboard."""
     scored: bool
+    """Whether its stored scores are up to date."""
 
     @property
     def sample(self) -> Sample:
+        """The texts that it covers."""
         return Sample(self.n, self.unlabelled)
 
 
 @dataclass(frozen=True)
 class Declarations:
-    """What a spec says that changes no prediction, and so may be corrected for stored ones."""
+    """Facts about a detector that change no prediction, and so may be corrected afterwards."""
 
     teacher_version_id: int | None = None
     """The corpus that it was trained on here, unless by cross-validation."""
@@ -49,7 +59,10 @@ def request_evaluation(
     declarations: Declarations,
     run_id: UUID | None,
 ) -> Evaluation:
-    """Finds or makes the evaluation. From now on, its name stands for this detector."""
+    """Find or create an evaluation, and bring the detector's declarations up to date.
+
+    From now on, the name `detector` stands for `detector_id` on this corpus version.
+    """
     rows = query(
         """
         INSERT INTO store.evaluations
@@ -93,12 +106,13 @@ def request_evaluation(
 
 
 def get_evaluation(evaluation_id: int) -> Evaluation:
+    """Read an evaluation as it is stored now."""
     sql = f"SELECT {COLUMNS} FROM store.evaluations WHERE id = :id"
     return Evaluation(*query(sql, id=evaluation_id)[0])
 
 
 def hold_back(evaluation_id: int, status: str, reason: str | None) -> None:
-    """Says why an evaluation is not on the leaderboard."""
+    """Record why an evaluation is not on the leaderboard. A published one is left as it is."""
     query(
         """
         UPDATE store.evaluations SET status = :status, reason = :reason
@@ -111,7 +125,7 @@ def hold_back(evaluation_id: int, status: str, reason: str | None) -> None:
 
 
 def scored_evaluations(version_id: int) -> list[Evaluation]:
-    """Each name's result on the version's leaderboard."""
+    """Return the evaluation behind each name on a corpus version's leaderboard."""
     sql = f"""
     SELECT {COLUMNS} FROM store.evaluations WHERE id IN (
         SELECT evaluation_id FROM store.current_evaluations WHERE version_id = :id
@@ -121,12 +135,13 @@ def scored_evaluations(version_id: int) -> list[Evaluation]:
 
 
 def is_imported(evaluation: Evaluation) -> bool:
+    """Return whether an evaluation's predictions were imported from an outside system."""
     sql = "SELECT per_item FROM store.detectors WHERE id = :id"
     return query(sql, id=evaluation.detector_id)[0].per_item
 
 
 def references_used(corpus: str) -> list[str]:
-    """How the runs on this corpus were given their detectors, latest first."""
+    """Return the detector references that the runs on a corpus were given, latest first."""
     sql = """
     SELECT reference #>> '{}' FROM store.evaluations
     JOIN store.corpus_versions AS versions ON versions.id = version_id

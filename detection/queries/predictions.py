@@ -1,4 +1,4 @@
-"""Storing predictions."""
+"""Reads and writes of predictions."""
 
 import json
 from collections.abc import Sequence
@@ -20,8 +20,12 @@ from .evaluations import Evaluation
 def prediction_rows(
     detector_id: int, text_ids: Sequence[int], detections: Detections
 ) -> pl.DataFrame:
+    """Return detections as rows of `store.predictions`. An unreadable answer has NULL scores."""
     readable = pl.col("status").is_in(READABLE)
-    evidence = [json.dumps(e, ensure_ascii=False) if e else None for e in detections.evidence or ()]
+    evidence = [
+        json.dumps(words, ensure_ascii=False) if words else None
+        for words in detections.evidence or ()
+    ]
     keys = [f"\\x{answer.key.hex()}" for answer in detections.answers or ()]
     return pl.DataFrame(
         {
@@ -40,7 +44,7 @@ def prediction_rows(
 
 
 def copy_predictions(connection: Connection, rows: pl.DataFrame) -> None:
-    """Stores predictions. Where one is stored already, the stored one stays."""
+    """Store rows of predictions. Where one is stored already, the stored one stays."""
     try:
         with connection.begin_nested():
             copy_frame(connection, "store.predictions", rows)
@@ -61,10 +65,13 @@ def store_batch(
     seconds: float,
     run_id: UUID | None,
 ) -> None:
-    store_for(evaluation.detector_id, evaluation.version_id, text_ids, detections, seconds, run_id)
+    """Store a batch of an evaluation's predictions, as `store_predictions` does."""
+    store_predictions(
+        evaluation.detector_id, evaluation.version_id, text_ids, detections, seconds, run_id
+    )
 
 
-def store_for(
+def store_predictions(
     detector_id: int,
     version_id: int,
     text_ids: Sequence[int],
@@ -72,6 +79,7 @@ def store_for(
     seconds: float,
     run_id: UUID | None,
 ) -> None:
+    """Store a batch of predictions and the time that it took, in one transaction."""
     with transaction() as connection:
         copy_predictions(connection, prediction_rows(detector_id, text_ids, detections))
         connection.execute(
@@ -86,12 +94,13 @@ def store_for(
 
 
 def answered_texts(detector_id: int) -> Sequence[Row[Any]]:
+    """Return the text id and the answer key of each of an LLM's predictions."""
     sql = "SELECT text_id, answer_key FROM store.predictions WHERE detector_id = :id ORDER BY 1"
     return query(sql, id=detector_id)
 
 
 def with_status(evaluation_id: int, statuses: Sequence[str]) -> Sequence[Row[Any]]:
-    """The fold, the text and the status of each such prediction."""
+    """Return the fold, text id and status of an evaluation's predictions with these statuses."""
     sql = """
         SELECT DISTINCT items.fold, text_id, status
         FROM store.scored_items JOIN store.items USING (version_id, item_id, text_id)
@@ -101,28 +110,32 @@ def with_status(evaluation_id: int, statuses: Sequence[str]) -> Sequence[Row[Any
 
 
 def replace_predictions(detector_id: int, text_ids: Sequence[int], detections: Detections) -> None:
-    """The scores that rest on them are marked to be worked out again."""
-    own = {"detector": detector_id, "texts": list(text_ids)}
+    """Replace stored predictions, and mark the scores that rest on them as out of date."""
+    parameters = {"detector": detector_id, "texts": list(text_ids)}
     with transaction() as connection:
         connection.execute(
             text(
                 "DELETE FROM store.predictions WHERE detector_id = :detector AND text_id = ANY (:texts)"
             ),
-            own,
+            parameters,
         )
         copy_predictions(connection, prediction_rows(detector_id, text_ids, detections))
         connection.execute(
-            text("UPDATE store.evaluations SET scored = false WHERE detector_id = :detector"), own
+            text("UPDATE store.evaluations SET scored = false WHERE detector_id = :detector"),
+            parameters,
         )
 
 
 def refresh_statistics() -> None:
-    """The planner cannot wait for autovacuum: it would take a new detector's rows for none."""
+    """Update the query planner's statistics on predictions.
+
+    Until autovacuum does so, the planner would assume that a new detector has no rows.
+    """
     query("ANALYZE store.predictions (detector_id, text_id, occurrence)")
 
 
 def discard_malformed(evaluation_id: int) -> None:
-    """Makes the texts of predictions that failed validation pending again."""
+    """Delete the predictions that failed validation, so that their texts are pending again."""
     query(
         """
         DELETE FROM store.predictions AS p USING store.prediction_checks AS c

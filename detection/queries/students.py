@@ -1,4 +1,4 @@
-"""Students by name, the texts of their lessons, and what teachers have said about those."""
+"""Students, their distillation sets (`store.lessons`), and teachers' predictions for those."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,32 +11,37 @@ from ...corpora.queries.versions import CorpusVersion, get_version
 from ...db import tables
 from ...db.connection import query, transaction
 
-_MAY_TEACH = """
+_ELIGIBLE_ITEMS = """
     SELECT text_id, duplicate_group, fold FROM store.training_items AS own
     WHERE version_id = :version AND NOT is_labelled AND NOT EXISTS (
         SELECT FROM store.items WHERE :has_split AND version_id = :version
           AND text_group = own.text_group AND sample_place IS NOT NULL
     )
 """
-"""The unlabelled items that share no group with the held-out split."""
+"""The items that a student may learn from: unlabelled, and in no group of the held-out split."""
 
 
-def _of(version: CorpusVersion) -> dict[str, Any]:
+def _eligibility_parameters(version: CorpusVersion) -> dict[str, Any]:
     return {"version": version.id, "has_split": version.scored_split is not None}
 
 
-def teachable_texts(version: CorpusVersion) -> int:
-    sql = f"SELECT count(DISTINCT duplicate_group) FROM ({_MAY_TEACH}) AS free"
-    return query(sql, **_of(version))[0][0]
+def count_eligible_texts(version: CorpusVersion) -> int:
+    """Count the texts that a student may learn from. Near-duplicates count as one."""
+    sql = f"SELECT count(DISTINCT duplicate_group) FROM ({_ELIGIBLE_ITEMS}) AS free"
+    return query(sql, **_eligibility_parameters(version))[0][0]
 
 
-def draw_lesson(version: CorpusVersion, size: int) -> int:
-    """One text of each group of near-duplicates, in a shuffle in which a larger draw adds to a smaller."""
+def draw_texts(version: CorpusVersion, size: int) -> int:
+    """Draw a distillation set, and return its id. The same draw always has the same id.
+
+    It takes one text from each group of near-duplicates, in the order of their hashes, so that a
+    larger draw contains a smaller one.
+    """
     sql = f"""
     WITH drawn AS (
         SELECT ARRAY(
             SELECT id FROM store.texts
-            WHERE id IN (SELECT min(text_id) FROM ({_MAY_TEACH}) AS free GROUP BY duplicate_group)
+            WHERE id IN (SELECT min(text_id) FROM ({_ELIGIBLE_ITEMS}) AS free GROUP BY duplicate_group)
             ORDER BY digest LIMIT :size
         ) AS text_ids
     ), known AS (
@@ -46,25 +51,30 @@ def draw_lesson(version: CorpusVersion, size: int) -> int:
         SELECT :version, text_ids FROM drawn WHERE NOT EXISTS (TABLE known) RETURNING id
     ) TABLE known UNION TABLE new
     """
-    return query(sql, **_of(version), size=size)[0].id
+    return query(sql, **_eligibility_parameters(version), size=size)[0].id
 
 
-def lesson_version(lesson_id: int) -> CorpusVersion:
+def drawn_version(distillation_set_id: int) -> CorpusVersion:
+    """Return the corpus version that a distillation set was drawn from."""
     sql = "SELECT version_id FROM store.lessons WHERE id = :id"
-    return get_version(query(sql, id=lesson_id)[0].version_id)
+    return get_version(query(sql, id=distillation_set_id)[0].version_id)
 
 
-def lesson_folds(lesson_id: int, current: CorpusVersion) -> dict[int, int]:
-    """The fold of each of its texts that may still teach, in the order of the draw."""
+def eligible_text_folds(distillation_set_id: int, current: CorpusVersion) -> dict[int, int]:
+    """Return the fold of each drawn text that is still eligible, by id, in the order of the draw."""
     sql = f"""
     SELECT text_id, min(fold) FROM store.lessons
     CROSS JOIN unnest(text_ids) WITH ORDINALITY AS drawn (text_id, place)
-    JOIN ({_MAY_TEACH}) AS free USING (text_id) WHERE id = :id GROUP BY text_id, place ORDER BY place
+    JOIN ({_ELIGIBLE_ITEMS}) AS free USING (text_id) WHERE id = :id GROUP BY text_id, place ORDER BY place
     """
-    return {text_id: fold for text_id, fold in query(sql, **_of(current), id=lesson_id)}
+    return {
+        text_id: fold
+        for text_id, fold in query(sql, **_eligibility_parameters(current), id=distillation_set_id)
+    }
 
 
 def scored_labelled_texts(version: CorpusVersion) -> list[str]:
+    """Return the labelled texts on which detectors are scored in a corpus version."""
     sql = """
     SELECT text FROM store.texts
     WHERE id IN (SELECT text_id FROM store.items WHERE version_id = :id AND sample_place > 0)
@@ -72,7 +82,8 @@ def scored_labelled_texts(version: CorpusVersion) -> list[str]:
     return [text for (text,) in query(sql, id=version.id)]
 
 
-def unanswered_texts(lesson_id: int, teacher_id: int) -> list[int]:
+def texts_without_prediction(distillation_set_id: int, teacher_id: int) -> list[int]:
+    """Return the ids of the drawn texts that a teacher has yet to label, in the order of the draw."""
     sql = """
     SELECT texts.id FROM store.lessons
     CROSS JOIN unnest(text_ids) WITH ORDINALITY AS drawn (text_id, place)
@@ -80,10 +91,11 @@ def unanswered_texts(lesson_id: int, teacher_id: int) -> list[int]:
         SELECT FROM store.predictions WHERE detector_id = :teacher AND text_id = texts.id
     ) ORDER BY place
     """
-    return [text_id for (text_id,) in query(sql, id=lesson_id, teacher=teacher_id)]
+    return [text_id for (text_id,) in query(sql, id=distillation_set_id, teacher=teacher_id)]
 
 
-def readable_answers(teacher_id: int, text_ids: Sequence[int]) -> Sequence[Row[Any]]:
+def readable_predictions(teacher_id: int, text_ids: Sequence[int]) -> Sequence[Row[Any]]:
+    """Return the text, scores and decisions of each readable prediction, in the order given."""
     sql = """
     SELECT text, scores, predicted
     FROM unnest(CAST(:ids AS bigint[])) WITH ORDINALITY AS drawn (text_id, place)
@@ -93,18 +105,21 @@ def readable_answers(teacher_id: int, text_ids: Sequence[int]) -> Sequence[Row[A
     return query(sql, ids=list(text_ids), teacher=teacher_id, readable=list(READABLE))
 
 
-def name_student(name: str, lesson_id: int, spec: dict[str, Any]) -> None:
-    values = {"lesson_id": lesson_id, "spec": spec}
+def store_student_spec(name: str, distillation_set_id: int, spec: dict[str, Any]) -> None:
+    """Store a student's fields, in place of any under the same name."""
+    values = {"lesson_id": distillation_set_id, "spec": spec}
     row = insert(tables.students).values(name=name, **values)
     with transaction() as connection:
         connection.execute(row.on_conflict_do_update(index_elements=["name"], set_=values))
 
 
 def student_specs() -> dict[str, dict[str, Any]]:
+    """Return the stored fields of every student, by name."""
     return {row.name: row.spec for row in query("SELECT name, spec FROM store.students")}
 
 
-def names_another_kind(name: str) -> bool:
+def is_name_of_other_detector(name: str) -> bool:
+    """Return whether a detector that is no student has been evaluated under this name."""
     sql = """
     SELECT 1 FROM store.evaluations JOIN store.detectors ON detectors.id = detector_id
     WHERE detector = :name AND NOT spec ? 'taught_by' LIMIT 1

@@ -1,54 +1,60 @@
-"""Training a detector's models, after any teacher has had its say."""
+"""Training a detector's models. A student's teacher labels the distillation set first."""
 
 from collections.abc import Sequence
 
 from ...core.errors import UserError
-from ...detection.jobs.base import Fold
 from ...detection.jobs.teacher import TeacherJob
-from ...detection.problems import Problems
-from ...detection.resolution import ResolvedDetector
+from ...detection.resolution.resolved import Fold, ResolvedDetector
 from ...models.llm.model import LanguageModel
 from ...runs.run import Run
 from ...tasks.detection import count_requests, detect
 from ...tasks.training import train
-from .gpu_pool import detect_on_gpu_pool
+from .gpu_pool import finish_on_gpu_pool
 
 
-def label_lesson(
-    teacher: ResolvedDetector, lesson_id: int, folds: Sequence[Fold], run: Run
+def train_models(
+    detector: ResolvedDetector, folds: Sequence[Fold], run: Run, is_private: bool = False
 ) -> None:
-    job = TeacherJob(teacher, lesson_id, folds, run.id)
-    if run.hands_over(teacher.spec):
-        detect_on_gpu_pool([job], problems := Problems(), run)
-        problems.raise_any()
-    elif not run.is_dry or isinstance(teacher.spec, LanguageModel):
-        for fold in job.untrained_folds():
-            train(teacher, fold, run)
-        if not run.is_dry:
-            return detect(job, run)
-        for fold in job.pending_folds():
-            count_requests(teacher, fold, job.pending(fold), run)
+    """Train the models of those folds that are not trained yet."""
+    untrained = [fold for fold in folds if not detector.is_trained(fold)]
+    update_teacher_labels(detector, untrained, run)
+    for fold in untrained:
+        train(detector, fold, run, is_private)
 
 
-def teach(detector: ResolvedDetector, folds: Sequence[Fold], run: Run) -> None:
-    """A teacher that learns from labels does so anew when they change, and for each fold. But only
-    `distill` may spend on an LLM.
+def update_teacher_labels(student: ResolvedDetector, folds: Sequence[Fold], run: Run) -> None:
+    """Have a student's trainable teacher label the distillation set for these folds.
+
+    Such a teacher is trained again whenever the labels change. Only `distill` may spend on an
+    LLM, so one that would have to be asked again is refused. Other detectors need nothing here.
     """
-    course, teacher = detector.course, detector.teacher
-    if not (folds and course and teacher):
+    teacher = student.teacher
+    if not (folds and teacher and student.distillation):
         return
+    distillation_set_id = student.distillation.distillation_set_id
     if not isinstance(teacher.spec, LanguageModel):
-        label_lesson(teacher, course.lesson_id, folds, run)
-    elif TeacherJob(teacher, course.lesson_id, folds, run.id).pending_texts():
+        label_distillation_set(teacher, distillation_set_id, folds, run)
+    elif TeacherJob(teacher, distillation_set_id, folds, run.id).pending_texts():
         raise UserError(
-            f"{detector.spec.name}'s teacher takes its examples from labels that are not the same "
+            f"{student.spec.name}'s teacher takes its examples from labels that are not the same "
             "now, and would have to be asked again.\nRun its `distill` again."
         )
 
 
-def teach_and_train(
-    detector: ResolvedDetector, folds: Sequence[Fold], run: Run, is_private: bool = False
+def label_distillation_set(
+    teacher: ResolvedDetector, distillation_set_id: int, folds: Sequence[Fold], run: Run
 ) -> None:
-    teach(detector, folds := [fold for fold in folds if not detector.is_trained(fold)], run)
-    for fold in folds:
-        train(detector, fold, run, is_private)
+    """Train a teacher if needed, and have it label the texts. A dry run counts an LLM's requests."""
+    job = TeacherJob(teacher, distillation_set_id, folds, run.id)
+    if run.hands_over(teacher.spec):
+        finish_on_gpu_pool(job, run)
+        return
+    if run.is_dry and not isinstance(teacher.spec, LanguageModel):
+        return
+    for fold in job.untrained_folds():
+        train(teacher, fold, run)
+    if run.is_dry:
+        for fold in job.pending_folds():
+            count_requests(teacher, fold, job.pending_ids(fold), run)
+    else:
+        detect(job, run)

@@ -8,6 +8,7 @@ import pytest
 
 import affectbench
 from affectbench.core.errors import UserError
+from affectbench.detection.resolution.corpus_lookup import CorpusLookup
 from affectbench.models.registry import detector_spec
 from affectbench.workspace.settings import CATALOG
 from helpers import catalog_corpus, demo_rows, ingest_rows, leaderboard, value, write_csv
@@ -21,7 +22,7 @@ def corpus(flows, tmp_path_factory):
     """Scored as on a machine that cannot get the head's corpora."""
     name = ingest_rows(flows, tmp_path_factory.mktemp("ready"), ROWS)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("affectbench.flows.steps.corpora._found_again", lambda *_: None)
+        patch.setattr(CorpusLookup, "matching", lambda *_: None)
         flows.benchmark(name, ["ready", "lexicon", "blend", "ready-tuned"])
     return name
 
@@ -54,7 +55,7 @@ def test_a_corpus_a_file_a_list_and_an_export_adapt_alike(flows, corpus, tmp_pat
     assert affectbench.load("ready", "pt").predict(TEXTS)["score_fear"].to_list() != wanted
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("affectbench.flows.steps.corpora._found_again", lambda *_: None)
+        patch.setattr(CorpusLookup, "matching", lambda *_: None)
         folder = flows.export("ready", str(tmp_path / "export"), corpus)
     assert affectbench.load(folder).predict(TEXTS)["score_fear"].to_list() == wanted
     assert "rules out commercial use" in (folder / "README.md").read_text()

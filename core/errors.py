@@ -1,4 +1,4 @@
-"""Errors that a user can mend. The command line prints them without a traceback."""
+"""Errors that a user can fix. The command line prints them without a traceback."""
 
 import sys
 from collections.abc import Iterable
@@ -6,27 +6,31 @@ from difflib import get_close_matches
 
 
 class UserError(Exception):
-    """The message names the cause and the mend."""
+    """A mistake in the user's input or set-up. The message names the cause and the fix."""
 
 
 class Unavailable(UserError):
-    """This machine lacks a file, a model or a device. A study leaves that part out."""
+    """This machine lacks a file, a model or a device. A study skips the part that needs it."""
 
 
 class EmptyFile(UserError):
-    """A file has no rows. Among those that a pattern finds, it is left out."""
+    """A file has no rows. If it is one of several that match a pattern, it is skipped."""
 
 
 class WouldDetachLabels(UserError):
-    """A new version lacks texts that have added labels, and the user has not confirmed it."""
+    """A new corpus version lacks texts that have added labels, and the user has not confirmed it.
 
-    def __init__(self, loss: str, mend: str = "") -> None:
-        super().__init__(f"{loss}\n{mend}".strip())
+    Attributes:
+        loss: What would be lost, without the fix, for use in a confirmation prompt.
+    """
+
+    def __init__(self, loss: str, fix: str = "") -> None:
+        super().__init__(f"{loss}\n{fix}".strip())
         self.loss = loss
 
 
 class UpgradeBlocked(UserError):
-    """Something that the user made in the database is in the way."""
+    """An object that the user created in the database prevents a schema upgrade."""
 
     def __init__(self, obstacle: str) -> None:
         super().__init__(
@@ -36,18 +40,25 @@ class UpgradeBlocked(UserError):
 
 
 def suggest_choices(wrong: str, known: Iterable[str]) -> str:
-    """The end of an error message: the likely intended name, else the names there are."""
+    """Return a sentence that suggests the closest known name, or else lists the known names."""
     known = list(known)
-    if close := get_close_matches(wrong, known, n=1, cutoff=0.8):
-        return f"Did you mean '{close[0]}'?"
-    return f"Choose from: {', '.join(known[:40])}." if known else "There are none yet."
+    if not known:
+        return "There are none yet."
+    close_matches = get_close_matches(wrong, known, n=1, cutoff=0.8)
+    if close_matches:
+        return f"Did you mean '{close_matches[0]}'?"
+    return f"Choose from: {', '.join(known[:40])}."
 
 
 def first_line(error: BaseException) -> str:
-    return next(iter(str(error).strip().splitlines()), type(error).__name__)[:300]
+    """Return the first line of an error's message, or its type's name, in up to 300 characters."""
+    lines = str(error).strip().splitlines()
+    line = lines[0] if lines else type(error).__name__
+    return line[:300]
 
 
 def check_system() -> None:
+    """Raise `UserError` on an operating system or a Python version that is not supported."""
     if sys.platform == "win32":
         raise UserError("affectbench needs Linux or macOS. On Windows, run it in WSL 2.")
     if not (3, 11) <= sys.version_info < (3, 15):

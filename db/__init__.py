@@ -1,1 +1,1 @@
-"""The warehouse: tables, views, queries and the embedded server."""
+"""The warehouse: tables, views, migrations, connections, backups and the embedded server."""

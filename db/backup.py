@@ -1,4 +1,8 @@
-"""Backups, in pg_dump's custom format. With models, that and their folders in a tar file."""
+"""Backing up and restoring the warehouse.
+
+A backup is a file in pg_dump's custom format. A backup with models is a tar archive of that file
+and the folders of the trained models.
+"""
 
 import re
 import shutil
@@ -6,19 +10,19 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from sqlalchemy import text
+from sqlalchemy import URL, text
 
 from ..core.errors import UserError, first_line
 from ..workspace import store
 from ..workspace.progress import log
 from ..workspace.settings import Settings
-from ..workspace.store import unpack
+
 from .clients import run_client
 from .connection import engine, open_engine, owner_url, query
 from .schema import check_revision
 
 _DUMP = "warehouse.dump"
-_CLEAR = b"""
+_DROP_EMPTY_WAREHOUSE = b"""
 SET client_min_messages = error;
 DROP SCHEMA IF EXISTS store CASCADE;
 DROP VIEW IF EXISTS view_columns;
@@ -26,18 +30,22 @@ DROP VIEW IF EXISTS view_columns;
 
 
 def back_up(path: Path, with_models: bool = False) -> None:
-    """Consistent even while runs go on. The file appears whole or not at all."""
+    """Write a backup to a new file, atomically. It is consistent even while runs go on."""
     if path.exists():
         raise UserError(f"{path} exists. Choose another name.")
-    with tempfile.TemporaryDirectory(dir=path.absolute().parent) as folder:
-        (draft := Path(folder, _DUMP)).touch(mode=0o600)
+    with tempfile.TemporaryDirectory(dir=path.absolute().parent) as scratch:
+        draft = Path(scratch, _DUMP)
+        draft.touch(mode=0o600)
         run_client("pg_dump", "--format=custom", "--file", draft, url=engine().url)
-        (_with_models(draft) if with_models else draft).rename(path)
+        if with_models:
+            draft = _pack_with_models(draft)
+        draft.rename(path)
 
 
-def _with_models(dump: Path) -> Path:
-    """Those that workers have trained are in the store."""
-    (packed := dump.with_name("packed")).touch(mode=0o600)
+def _pack_with_models(dump: Path) -> Path:
+    """Archive a dump with the trained models, fetching those that workers put in the store."""
+    packed = dump.with_name("packed")
+    packed.touch(mode=0o600)
     models = Settings().folder("models")
     trained = "SELECT identity, part FROM store.trainings JOIN store.detectors ON id = detector_id"
     with tarfile.open(packed, "w", dereference=True) as archive:
@@ -54,54 +62,71 @@ def _with_models(dump: Path) -> Path:
 
 
 def restore(path: Path) -> None:
-    """Fills an empty warehouse, in one transaction, and then migrates it."""
+    """Fill an empty warehouse from a backup, in one transaction, and then migrate it."""
     if not tarfile.is_tarfile(path):
-        return _restore_dump(path, path)
-    with tempfile.TemporaryDirectory(dir=Settings().folder("scratch")) as folder:
+        _restore_dump(path, backup=path)
+        return
+    with tempfile.TemporaryDirectory(dir=Settings().folder("scratch")) as scratch:
         try:
             with tarfile.open(path) as archive:
-                unpack(archive, Path(folder))
+                store.unpack(archive, Path(scratch))
         except (tarfile.TarError, EOFError) as error:
             raise UserError(f"{path} is damaged: {first_line(error)}.") from None
-        if not Path(folder, _DUMP).is_file():
+        dump = Path(scratch, _DUMP)
+        if not dump.is_file():
             raise UserError(f"{path} is not a backup of an affectbench warehouse.")
-        _restore_dump(Path(folder, _DUMP), path, Path(folder, "models"))
+        _restore_dump(dump, backup=path, models=Path(scratch, "models"))
 
 
 def _move_models(unpacked: Path) -> None:
+    """Move unpacked models into the workspace, except those that it has already."""
     for model in unpacked.glob("*/*"):
-        if not (target := Settings().folder("models") / model.relative_to(unpacked)).exists():
+        target = Settings().folder("models") / model.relative_to(unpacked)
+        if not target.exists():
             target.parent.mkdir(exist_ok=True)
             model.rename(target)
 
 
-def _restore_dump(path: Path, shown: Path, models: Path | None = None) -> None:
-    stamp = run_client(
-        "pg_restore", "--data-only", "--table=alembic_version", "--file=-", path.absolute()
+def _restore_dump(dump: Path, backup: Path, models: Path | None = None) -> None:
+    """Check a dump and load it. `backup` is the user's file, which messages name."""
+    version_table = run_client(
+        "pg_restore", "--data-only", "--table=alembic_version", "--file=-", dump.absolute()
     )
-    if not (revision := re.search(r"FROM stdin;\n(\w+)", stamp)):
-        raise UserError(f"{shown} is not a backup of an affectbench warehouse.")
+    revision = re.search(r"FROM stdin;\n(\w+)", version_table)
+    if not revision:
+        raise UserError(f"{backup} is not a backup of an affectbench warehouse.")
     check_revision(revision[1])
     url = owner_url(Settings())
-    with open_engine(url).connect() as connection:
-        if connection.scalar(text("SELECT to_regclass('store.runs')")) and connection.scalar(
-            text(
-                "SELECT 1 FROM store.corpus_versions UNION ALL SELECT 1 FROM store.answers LIMIT 1"
-            )
-        ):
-            raise UserError(
-                "This warehouse holds data. Restore into a new AFFECTBENCH_HOME or database."
-            )
+    if _holds_data(url):
+        raise UserError(
+            "This warehouse holds data. Restore into a new AFFECTBENCH_HOME or database."
+        )
     if models:
         _move_models(models)
-    with tempfile.TemporaryDirectory(dir=Settings().folder("scratch")) as folder:
-        dumped, script = Path(folder, "dumped.sql"), Path(folder, "script.sql")
-        run_client("pg_restore", "--no-owner", "--no-privileges", "--file", dumped, path.absolute())
-        with dumped.open("rb") as source, script.open("wb") as target:
-            target.write(_CLEAR)
+    _load_dump(dump, url)
+    engine()  # The first connection migrates the warehouse.
+
+
+def _holds_data(url: URL) -> bool:
+    """Return whether a database has any corpus or LLM answer, without migrating it."""
+    any_row = "SELECT 1 FROM store.corpus_versions UNION ALL SELECT 1 FROM store.answers LIMIT 1"
+    with open_engine(url).connect() as connection:
+        has_tables = connection.scalar(text("SELECT to_regclass('store.runs')"))
+        return bool(has_tables and connection.scalar(text(any_row)))
+
+
+def _load_dump(dump: Path, url: URL) -> None:
+    """Replace the empty warehouse with a dump. It goes through psql, to be one transaction."""
+    with tempfile.TemporaryDirectory(dir=Settings().folder("scratch")) as scratch:
+        dump_as_sql = Path(scratch, "dumped.sql")
+        run_client(
+            "pg_restore", "--no-owner", "--no-privileges", "--file", dump_as_sql, dump.absolute()
+        )
+        script = Path(scratch, "script.sql")
+        with dump_as_sql.open("rb") as source, script.open("wb") as target:
+            target.write(_DROP_EMPTY_WAREHOUSE)
             # Servers before version 17 do not know this setting.
             target.write(source.read(4096).replace(b"SET transaction_timeout = 0;", b"", 1))
             shutil.copyfileobj(source, target)
         options = ["--no-psqlrc", "--quiet", "--single-transaction", "--set=ON_ERROR_STOP=1"]
         run_client("psql", *options, "--file", script, "--command=ANALYZE", url=url)
-    engine()

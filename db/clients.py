@@ -1,4 +1,4 @@
-"""Running pg_dump, pg_restore and psql, never with less protection than our own connection has."""
+"""Running pg_dump, pg_restore and psql, with TLS whenever our own connection uses it."""
 
 import os
 import re
@@ -15,35 +15,41 @@ from .reader import plain_url
 
 
 def run_client(program: str, *arguments: str | Path, url: URL | None = None) -> str:
-    path, address, environment = programs() / program, [], dict(os.environ)
+    """Run a Postgres client program, connected to `url` if one is given, and return its stdout."""
+    executable = programs() / program
+    connection_arguments = []
+    environment = dict(os.environ)
     if url:
         with open_engine(url).connect() as connection:
             driver = connection.connection.driver_connection
             assert driver
-            if driver.pgconn.ssl_in_use:  # The programs that we bring have no TLS.
-                path = _system_client(program, driver.info.server_version // 10000)
+            if driver.pgconn.ssl_in_use:  # The bundled programs are built without TLS.
+                executable = _system_client(program, driver.info.server_version // 10000)
                 if not driver.info.get_parameters().get("sslmode", "").startswith("verify"):
                     url = url.update_query_dict({"sslmode": "require"})
             connection.invalidate()
         # The password goes through the environment, since any user can read a command line.
-        address = ["--dbname", plain_url(url._replace(password=None)), "--no-password"]
-        environment |= {"PGPASSWORD": url.password} if url.password else {}
-    result = subprocess.run(
-        [path, *address, *arguments], env=environment, capture_output=True, text=True
-    )
+        connection_arguments = ["--dbname", plain_url(url._replace(password=None)), "--no-password"]
+        if url.password:
+            environment["PGPASSWORD"] = url.password
+    command = [executable, *connection_arguments, *arguments]
+    result = subprocess.run(command, env=environment, capture_output=True, text=True)
     if result.returncode:
-        raise UserError(next(iter(result.stderr.strip().splitlines()), f"{program} failed"))
+        messages = result.stderr.strip().splitlines()
+        raise UserError(messages[0] if messages else f"{program} failed")
     return result.stdout
 
 
 def _system_client(program: str, server_major: int) -> Path:
-    on_path = filter(None, [shutil.which(program)])
-    for path in [
-        *map(Path, on_path),
-        *sorted(Path("/usr/lib/postgresql").glob(f"*/bin/{program}")),
-    ]:
-        said = subprocess.run([path, "--version"], capture_output=True, text=True).stdout
-        if (major := re.search(r"\) (\d+)", said)) and int(major[1]) >= server_major:
+    """Find an installed client program whose major version is at least the server's."""
+    candidates = sorted(Path("/usr/lib/postgresql").glob(f"*/bin/{program}"))
+    on_path = shutil.which(program)
+    if on_path:
+        candidates.insert(0, Path(on_path))
+    for path in candidates:
+        version = subprocess.run([path, "--version"], capture_output=True, text=True).stdout
+        major = re.search(r"\) (\d+)", version)
+        if major and int(major[1]) >= server_major:
             return path
     raise UserError(
         f"The warehouse's connection uses TLS, so this needs the system's {program}, version "

@@ -14,24 +14,32 @@ from sqlalchemy.exc import ArgumentError, InterfaceError, OperationalError, SQLA
 
 from ..core.errors import UserError, first_line
 from ..workspace.settings import Settings
-from .embedded import ENDS_WITH_CLIENT, EmbeddedPostgres
+from .embedded import CLIENT_CHECK_SETTING, EmbeddedPostgres
 from .schema import migrate, stamp
 
 OUTAGES = (OperationalError, InterfaceError, psycopg.OperationalError, psycopg.InterfaceError)
+"""The errors that mean that the database cannot be reached."""
 _POLL_SECONDS = 0.25
 # JIT compilation costs seconds on the views and gains nothing. The keep-alives free the locks of a
 # machine that has lost power within a minute.
-_SESSION = (
+_SESSION_SETTINGS = (
     "SET jit = off; SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; "
     "SET tcp_keepalives_count = 3"
 )
-# It needs `scoring`, which this folder may not import. It runs here so that no reader, whether a
-# command or a user's program, ever meets a warehouse with half of its scores.
-_CATCH_UP = "affectbench.benchmarking.recomputation:catch_up"
-_opening, _catching_up = threading.RLock(), threading.Event()
+# This function is named rather than imported, because `db` may not import `benchmarking`. The first
+# connection calls it, so that no command or user's program sees scores that are partly outdated.
+_RECOMPUTE_SCORES = "affectbench.benchmarking.recomputation:catch_up"
+_engine_lock = threading.RLock()
+_is_recomputing = threading.Event()
+
+
+def warehouse_exists(settings: Settings) -> bool:
+    """Return whether a database is configured or has been created, without starting a server."""
+    return bool(settings.database_url) or EmbeddedPostgres(settings).data.exists()
 
 
 def owner_url(settings: Settings) -> URL:
+    """Return the URL of the warehouse's owner. The embedded server is started if it is used."""
     if not settings.database_url:
         return EmbeddedPostgres(settings).start()
     try:
@@ -48,35 +56,41 @@ def owner_url(settings: Settings) -> URL:
 
 
 def open_engine(url: URL) -> Engine:
+    """Create an engine with our session settings. Unlike `engine`, it does not migrate."""
     options = {"connect_timeout": 15, "client_encoding": "utf8"}
-    opened = create_engine(
+    new_engine = create_engine(
         url, pool_pre_ping=True, max_overflow=-1, hide_parameters=True, connect_args=options
     )
-    event.listen(opened, "connect", lambda driver, _: set_up_session(driver))
-    return opened
+    event.listen(new_engine, "connect", lambda driver, _: set_up_session(driver))
+    return new_engine
 
 
 def set_up_session(driver: psycopg.Connection[Any]) -> None:
-    """With statements, since PgBouncer refuses options at the start."""
+    """Apply our settings to a new session. It uses SET, because PgBouncer refuses startup options."""
     with driver.transaction():
-        driver.execute(_SESSION)
+        driver.execute(_SESSION_SETTINGS)
     end_queries_with_client(driver)
 
 
-def _check_sessions_last(opened: Engine, first: Connection) -> None:
-    """Our locks belong to a session. A pooler that hands sessions around would void them in silence."""
+def _refuse_transaction_pooler(database: Engine, connection: Connection) -> None:
+    """Raise `UserError` if a connection does not keep one server session to itself.
 
-    def server_process(connection: Connection) -> int:
+    Advisory locks belong to a session, so a pooler in transaction mode would silently void them.
+    """
+    ask_for_pid = text("SELECT pg_backend_pid()")
+
+    def backend_pid() -> int:
         with connection.begin():
-            return connection.execute(text("SELECT pg_backend_pid()")).scalar_one()
+            return connection.execute(ask_for_pid).scalar_one()
 
-    own, driver = server_process(first), first.connection.driver_connection
-    if driver and driver.info.backend_pid == own:
-        return
-    again = server_process(first)
-    with opened.connect() as second:
-        other = second.scalar(text("SELECT pg_backend_pid()"))
-        if own == again != other and server_process(first) == own:
+    first_pid = backend_pid()
+    driver = connection.connection.driver_connection
+    if driver and driver.info.backend_pid == first_pid:
+        return  # There is no pooler, since a pooler makes up the PID that it tells the driver.
+    keeps_session = backend_pid() == first_pid
+    with database.connect() as other_connection:
+        shares_session = other_connection.scalar(ask_for_pid) == first_pid
+        if keeps_session and not shares_session and backend_pid() == first_pid:
             return
     raise UserError(
         "AFFECTBENCH_DATABASE_URL leads to a pooler in transaction mode, which breaks our locks.\n"
@@ -85,74 +99,90 @@ def _check_sessions_last(opened: Engine, first: Connection) -> None:
 
 
 def end_queries_with_client(driver: psycopg.Connection[Any]) -> bool:
-    """Otherwise a query runs on after its client is killed. A server on Windows cannot do this."""
+    """Make the server cancel this session's query if the client dies, and return whether it can.
+
+    A server on Windows cannot.
+    """
     try:
         with driver.transaction():
-            driver.execute(f"SET {ENDS_WITH_CLIENT}")
+            driver.execute(f"SET {CLIENT_CHECK_SETTING}")
     except psycopg.errors.InvalidParameterValue:
         return False
     return True
 
 
 def engine() -> Engine:
-    with _opening:
-        if not _catching_up.is_set():
-            _bring_up_to_date()
+    """Return the warehouse's engine. The first call migrates it and recomputes outdated scores."""
+    with _engine_lock:
+        if not _is_recomputing.is_set():
+            _recompute_outdated_scores()
         return _migrated_engine()
 
 
 @cache
-def _bring_up_to_date() -> None:
+def _recompute_outdated_scores() -> None:
+    """Recompute, once per process, the scores that an upgrade or a deletion has left outdated."""
     with _migrated_engine().connect() as connection:
         if not stamp(connection, "outdated"):
             return
-    _catching_up.set()
+    _is_recomputing.set()
     try:
-        resolve_name(_CATCH_UP)()
+        resolve_name(_RECOMPUTE_SCORES)()
     finally:
-        _catching_up.clear()
+        _is_recomputing.clear()
 
 
 @cache
 def _migrated_engine() -> Engine:
-    opened = open_engine(owner_url(Settings()))
+    database = open_engine(owner_url(Settings()))
     try:
-        connection = opened.connect()
+        connection = database.connect()
     except OperationalError as error:
         raise UserError(f"Cannot reach the database: {first_line(error.orig or error)}") from None
     with connection:
-        _check_sessions_last(opened, connection)
+        _refuse_transaction_pooler(database, connection)
         migrate(connection)
-    return opened
+    return database
 
 
 def transaction() -> AbstractContextManager[Connection]:
+    """Return a context manager for a transaction, which commits unless its block raises."""
     return engine().begin()
 
 
 def query(sql: str, /, **parameters: Any) -> Sequence[Row[*tuple[Any, ...]]]:
-    """Runs one statement in a transaction of its own, and returns its rows if it has any."""
+    """Run one statement in its own transaction, and return its rows if it has any.
+
+    Parameters are written as `:name` in the statement.
+    """
     with transaction() as connection:
         result = connection.execute(text(sql), parameters)
         return result.all() if result.returns_rows else []
 
 
 def lock_until_commit(connection: Connection, name: str) -> None:
+    """Wait for a named advisory lock, and hold it until the connection's transaction ends."""
     connection.execute(text("SELECT pg_advisory_xact_lock(hashtextextended(:n, 0))"), {"n": name})
 
 
 @contextmanager
 def exclusive(name: str, wait: bool = True) -> Iterator[Connection | None]:
-    """A lock across all machines that use the warehouse. It ends with its holder's process.
+    """Hold a named advisory lock, which excludes every process that uses the warehouse.
 
-    Yields the connection that holds it, or None if another holds it and `wait` is false.
+    The lock is released when the block ends, or when the process dies.
+
+    Yields:
+        The connection that holds the lock, or None if it is taken and `wait` is false.
     """
     connection = engine().connect().execution_options(isolation_level="AUTOCOMMIT")
     attempt = text("SELECT pg_try_advisory_lock(hashtextextended(:name, 0))")
     try:
-        while not (held := connection.scalar(attempt, {"name": name})) and wait:
+        while True:
+            is_held = connection.scalar(attempt, {"name": name})
+            if is_held or not wait:
+                break
             time.sleep(_POLL_SECONDS)
-        yield connection if held else None
+        yield connection if is_held else None
         with suppress(SQLAlchemyError):
             connection.execute(text("SELECT pg_advisory_unlock_all()"))
             connection.close()  # Back to the pool, since a new session is slow to start.

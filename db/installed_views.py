@@ -1,4 +1,8 @@
-"""Installing the files of `views/`. What users have built on the views, or granted, stays."""
+"""Installing the views that `views/` defines.
+
+They are replaced in place rather than dropped, so that users' own views on them, and their grants,
+survive an upgrade.
+"""
 
 import re
 from graphlib import TopologicalSorter
@@ -13,18 +17,23 @@ from ..core.errors import UpgradeBlocked
 
 FOLDER = Path(__file__).parent / "views"
 View = tuple[str, str]
+"""A view's schema and name."""
 Driver = psycopg.Connection[Any]
 
 
 def detach(driver: Driver) -> None:
-    """Leaves our views as shells with their columns, so that they hold no table and no other view."""
+    """Replace each of our views by an empty one with the same columns.
+
+    The views then depend on no table and no other view, so a migration can change those.
+    """
     for view in _installed(driver):
         columns = _columns(driver, view).items()
-        nulls = ", ".join(f"NULL::{kind} AS {_quoted(name)}" for name, kind in columns)
+        nulls = ", ".join(f"NULL::{sql_type} AS {_quoted(name)}" for name, sql_type in columns)
         _define(driver, view, f"SELECT {nulls} WHERE false")
 
 
 def install(driver: Driver) -> None:
+    """Install every view's file, with its comments, and drop our views whose files are gone."""
     sources = {
         (path.parent.name, path.stem): path.read_text(encoding="utf-8")
         for path in sorted(FOLDER.glob("*/*.sql"))
@@ -32,16 +41,16 @@ def install(driver: Driver) -> None:
     glossary = yaml.safe_load((FOLDER / "columns.yaml").read_bytes())
     driver.execute("SET LOCAL search_path = public")
     detach(driver)
-    ours = _installed(driver)
-    for view in ours - sources.keys():
+    installed = _installed(driver)
+    for view in installed - sources.keys():
         _drop(driver, view)
-    for view in _in_order(sources):
-        if view not in ours and _columns(driver, view):
+    for view in _dependency_order(sources):
+        if view not in installed and _columns(driver, view):
             raise UpgradeBlocked(
                 f"this release has a view '{view[1]}', and so do you. Rename yours"
             )
-        _define(driver, view, _fitted(driver, view, sources[view]))
-        _describe(driver, view, sources[view], glossary)
+        _define(driver, view, _prepare_replacement(driver, view, sources[view]))
+        _add_comments(driver, view, sources[view], glossary)
     driver.execute("DELETE FROM store.installed_views")
     driver.cursor().executemany("INSERT INTO store.installed_views VALUES (%s, %s)", list(sources))
 
@@ -49,41 +58,49 @@ def install(driver: Driver) -> None:
 def _installed(driver: Driver) -> set[View]:
     if not _columns(driver, ("store", "installed_views")):
         return set()
-    listed = """
+    statement = """
         SELECT schema, name FROM store.installed_views
         JOIN pg_views ON (schemaname, viewname) = (schema, name)
     """
-    return set(driver.execute(listed).fetchall())
+    return set(driver.execute(statement).fetchall())
 
 
-def _in_order(sources: dict[View, str]) -> list[View]:
-    reads = r"(?:FROM|JOIN)\s+(?:(\w+)\.)?(\w+)"
-    needs = {
-        view: {(schema or "public", name) for schema, name in re.findall(reads, source)}
-        & (sources.keys() - {view})
-        for view, source in sources.items()
-    }
-    return list(TopologicalSorter(needs).static_order())
+def _dependency_order(sources: dict[View, str]) -> list[View]:
+    """Sort the views so that each comes after those that it reads."""
+    dependencies = {}
+    for view, source in sources.items():
+        relations = re.findall(r"(?:FROM|JOIN)\s+(?:(\w+)\.)?(\w+)", source)
+        read = {(schema or "public", name) for schema, name in relations}
+        dependencies[view] = read & (sources.keys() - {view})
+    return list(TopologicalSorter(dependencies).static_order())
 
 
-def _fitted(driver: Driver, view: View, source: str) -> str:
-    """The query in a form that can replace the view. Postgres takes new columns only at the end."""
-    if not (old := _columns(driver, view)):
+def _prepare_replacement(driver: Driver, view: View, source: str) -> str:
+    """Return a form of the query that `CREATE OR REPLACE VIEW` accepts for the existing view.
+
+    Postgres accepts new columns only at the end, so the columns are reordered if need be. If a
+    column is removed or changes its type, the existing view is dropped.
+    """
+    old_columns = _columns(driver, view)
+    if not old_columns:
         return source
     draft = ("store", "draft_of_a_view")
     _define(driver, draft, source)
-    new = _columns(driver, draft)
+    new_columns = _columns(driver, draft)
     _drop(driver, draft)
-    if not old.items() <= new.items():
+    if not old_columns.items() <= new_columns.items():
         _drop(driver, view)
-    elif list(new)[: len(old)] != list(old):
-        return f"SELECT {', '.join(map(_quoted, old | new))} FROM (\n{source}\n) AS in_file_order"
-    return source
+        return source
+    if list(new_columns)[: len(old_columns)] == list(old_columns):
+        return source
+    reordered = ", ".join(map(_quoted, old_columns | new_columns))
+    return f"SELECT {reordered} FROM (\n{source}\n) AS in_file_order"
 
 
-def _describe(driver: Driver, view: View, source: str, glossary: dict[str, str]) -> None:
-    about = " ".join(re.findall(r"^-- (.*)", source, flags=re.MULTILINE))
-    driver.execute(sql.SQL("COMMENT ON VIEW {} IS {}").format(sql.Identifier(*view), about))
+def _add_comments(driver: Driver, view: View, source: str, glossary: dict[str, str]) -> None:
+    """Comment a view with its file's unindented `--` lines, and its columns from `columns.yaml`."""
+    description = " ".join(re.findall(r"^-- (.*)", source, flags=re.MULTILINE))
+    driver.execute(sql.SQL("COMMENT ON VIEW {} IS {}").format(sql.Identifier(*view), description))
     for column in _columns(driver, view):
         meaning = glossary.get(f"{view[1]}.{column}") or glossary.get(column)
         comment = sql.SQL("COMMENT ON COLUMN {} IS {}")
@@ -91,13 +108,13 @@ def _describe(driver: Driver, view: View, source: str, glossary: dict[str, str])
 
 
 def _columns(driver: Driver, view: View) -> dict[str, str]:
-    """Names and types, in order. A view that does not exist has none."""
-    listed = """
+    """Return the type of each column by name, in order. A view that does not exist has none."""
+    statement = """
         SELECT attname, format_type(atttypid, atttypmod)
                || CASE WHEN attcollation > 0 THEN ' COLLATE ' || attcollation::regcollation ELSE '' END
         FROM pg_attribute WHERE attrelid = to_regclass(%s) AND attnum > 0 ORDER BY attnum
     """
-    return dict(driver.execute(listed, [_quoted(*view)]).fetchall())
+    return dict(driver.execute(statement, [_quoted(*view)]).fetchall())
 
 
 def _define(driver: Driver, view: View, query: str) -> None:

@@ -11,7 +11,7 @@ from sqlalchemy import URL
 
 from ..core.errors import UserError, first_line
 from .connection import end_queries_with_client, engine, exclusive, query
-from .embedded import ENDS_WITH_CLIENT
+from .embedded import CLIENT_CHECK_SETTING
 
 # A merge join may match on the corpus alone and then try every pair of its texts. A hash join
 # always uses all keys.
@@ -19,14 +19,19 @@ _SETTINGS = ("jit=off", "enable_mergejoin=off")
 
 
 def plain_url(url: URL) -> str:
+    """Return a URL as psql and other tools take it: with its password, and without a driver's name."""
     return url.set(drivername="postgresql").render_as_string(hide_password=False)
 
 
 def reader_url() -> URL | None:
-    """The URL of a role that can only read the views. None if there can be none that logs in."""
+    """Return the URL of a role that can only read the views, creating the role if need be.
+
+    Returns None if the owner has no password or cannot create roles, or if the role cannot log in.
+    """
     owner = engine().url
-    sql = "SELECT current_database(), rolsuper OR rolcreaterole FROM pg_roles WHERE rolname = current_user"
-    ((database, may_create),) = query(sql)
+    database, may_create = query(
+        "SELECT current_database(), rolsuper OR rolcreaterole FROM pg_roles WHERE rolname = current_user"
+    )[0]
     if not owner.password or not may_create:
         return None
     name = f"affectbench_reader_{database}"[:63]
@@ -37,9 +42,9 @@ def reader_url() -> URL | None:
         driver = connection and connection.connection.driver_connection
         assert driver
         exists = driver.execute("SELECT 1 FROM pg_roles WHERE rolname = %s", [name]).fetchone()
-        if not (exists and _accepts(url)):
+        if not (exists and _can_log_in(url)):
             _set_login(driver, "ALTER" if exists else "CREATE", name, password)
-            if not _accepts(url):  # A pooler may let only its own list of users in.
+            if not _can_log_in(url):  # A pooler may let only its own list of users in.
                 return None
         _grant_views(driver, name)
     return url
@@ -48,29 +53,36 @@ def reader_url() -> URL | None:
 def _set_login(
     driver: psycopg.Connection[Any], verb: Literal["CREATE", "ALTER"], name: str, password: str
 ) -> None:
-    """Some hosts, such as Neon, refuse a password that is already hashed."""
+    """Create or alter a role so that it logs in with this password. A failure is ignored."""
     statement = sql.SQL("{} ROLE {} LOGIN PASSWORD {}")
-    hashed = driver.pgconn.encrypt_password(password.encode(), name.encode()).decode()
-    for form in (hashed, password) if driver.pgconn.ssl_in_use else (hashed,):
+    forms = [driver.pgconn.encrypt_password(password.encode(), name.encode()).decode()]
+    if driver.pgconn.ssl_in_use:
+        forms.append(password)  # Some hosts, such as Neon, refuse a password that is hashed.
+    for form in forms:
         with suppress(psycopg.Error):
             driver.execute(statement.format(sql.SQL(verb), sql.Identifier(name), form))
             return
 
 
 def _grant_views(driver: psycopg.Connection[Any], name: str) -> None:
+    """Give a role our session settings, and the right to read the owner's public views."""
     role = sql.Identifier(name)
-    for setting in [*_SETTINGS, *[ENDS_WITH_CLIENT] * end_queries_with_client(driver)]:
+    settings: list[str] = list(_SETTINGS)
+    if end_queries_with_client(driver):
+        settings.append(CLIENT_CHECK_SETTING)
+    for setting in settings:
         driver.execute(f"ALTER ROLE {role.as_string()} SET {setting}".encode())
-    for (view,) in driver.execute(
+    ungranted_views = driver.execute(
         "SELECT relname FROM pg_class WHERE relkind = 'v' AND pg_has_role(relowner, 'USAGE')"
         " AND relnamespace = 'public'::regnamespace AND NOT has_table_privilege(%s, oid, 'SELECT')",
         [name],
-    ).fetchall():
-        grant = sql.SQL("GRANT SELECT ON {} TO {}")
+    ).fetchall()
+    grant = sql.SQL("GRANT SELECT ON {} TO {}")
+    for (view,) in ungranted_views:
         driver.execute(grant.format(sql.Identifier("public", view), role))
 
 
-def _accepts(url: URL) -> bool:
+def _can_log_in(url: URL) -> bool:
     try:
         psycopg.connect(plain_url(url), connect_timeout=15).close()
     except psycopg.OperationalError:
@@ -82,12 +94,12 @@ def _accepts(url: URL) -> bool:
 def read_only(
     statement: str, parameters: Sequence[Any] | None = None
 ) -> Iterator[tuple[list[str], Iterator[tuple[Any, ...]]]]:
-    """Runs a user's statement and yields its column names and its rows."""
+    """Run a user's statement in a read-only transaction, and yield its column names and its rows."""
     url = plain_url(reader_url() or engine().url)
     try:
         with psycopg.connect(url, client_encoding="utf8") as connection:
             end_queries_with_client(connection)
-            for setting in _SETTINGS:  # Where there is no role to carry them.
+            for setting in _SETTINGS:  # In case this is the owner, whose role lacks them.
                 connection.execute(f"SET {setting}".encode())
             connection.commit()
             connection.read_only = True
@@ -111,6 +123,7 @@ def read_only(
 
 
 def check_distinct(columns: list[str]) -> None:
-    """For results that are keyed by their columns' names."""
-    if repeated := [name for name in columns if columns.count(name) > 1]:
-        raise UserError(f"Two columns are named '{repeated[0]}'. Rename one with AS.")
+    """Refuse repeated column names, for a result whose values are keyed by name."""
+    for name in columns:
+        if columns.count(name) > 1:
+            raise UserError(f"Two columns are named '{name}'. Rename one with AS.")

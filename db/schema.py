@@ -1,4 +1,4 @@
-"""Brings a warehouse to this release's tables and views, in one transaction."""
+"""Upgrading a warehouse to this release's tables and views, in one transaction."""
 
 from csv import DictReader
 from pathlib import Path
@@ -17,11 +17,15 @@ _PUBLISHED_RESULTS = CATALOG / "data" / "published-results.csv"
 
 
 def known_revisions() -> list[str]:
-    """Read from the file names, since importing Alembic would slow every command."""
+    """List this release's schema revisions, oldest first.
+
+    They are read from the migrations' file names, since importing Alembic would slow every command.
+    """
     return sorted(path.name[:4] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
 
 
 def check_revision(revision: str) -> None:
+    """Refuse a schema revision that comes from a newer release."""
     if revision not in known_revisions():
         raise UserError(
             f"This warehouse is from a newer release (schema {revision}; this release knows "
@@ -30,14 +34,16 @@ def check_revision(revision: str) -> None:
 
 
 def stamp(connection: Connection, name: str) -> str | None:
+    """Return the value of an entry of `store.stamps`, or None if it is not set."""
     return connection.scalar(text("SELECT value FROM store.stamps WHERE name = :n"), {"n": name})
 
 
 def migrate(connection: Connection) -> None:
-    content = digest([folder_digest(installed_views.FOLDER), file_digest(_PUBLISHED_RESULTS)])
+    """Apply pending migrations and install changed views. Concurrent callers wait for the first."""
+    views_digest = digest([folder_digest(installed_views.FOLDER), file_digest(_PUBLISHED_RESULTS)])
 
     def is_current() -> bool:
-        return not _revisions_to_apply(connection) and stamp(connection, "views") == content
+        return not _revisions_to_apply(connection) and stamp(connection, "views") == views_digest
 
     with connection.begin():
         if is_current():
@@ -50,17 +56,20 @@ def migrate(connection: Connection) -> None:
         try:
             _upgrade(connection)
         except (DBAPIError, DependentObjectsStillExist) as error:
-            if not isinstance(cause := getattr(error, "orig", error), DependentObjectsStillExist):
+            cause = getattr(error, "orig", error)
+            if not isinstance(cause, DependentObjectsStillExist):
                 raise
             dependent = str(cause.diag.message_detail).splitlines()[0]
             raise UpgradeBlocked(f"your {dependent}, which this release changes. Drop it") from None
         connection.execute(tables.stamps.delete().where(tables.stamps.c.name == "views"))
-        connection.execute(tables.stamps.insert().values(name="views", value=content))
+        connection.execute(tables.stamps.insert().values(name="views", value=views_digest))
 
 
 def _revisions_to_apply(connection: Connection) -> list[str]:
-    listed = "SELECT 1 FROM pg_tables WHERE schemaname = 'store' AND tablename = 'alembic_version'"
-    if not connection.scalar(text(listed)):
+    has_version_table = text(
+        "SELECT 1 FROM pg_tables WHERE schemaname = 'store' AND tablename = 'alembic_version'"
+    )
+    if not connection.scalar(has_version_table):
         return known_revisions()
     revision = str(connection.scalar(text("SELECT version_num FROM store.alembic_version")))
     check_revision(revision)
@@ -79,11 +88,17 @@ def _upgrade(connection: Connection) -> None:
     for revision in _revisions_to_apply(connection):
         installed_views.detach(driver)
         command.upgrade(config, revision)
+    _load_published_results(connection)
+    installed_views.install(driver)
+    connection.execute(text("ANALYZE store.corpora, store.corpus_versions, store.evaluations"))
+
+
+def _load_published_results(connection: Connection) -> None:
+    """Replace the figures that papers report with those in the catalog."""
     with _PUBLISHED_RESULTS.open(encoding="utf-8") as file:
         rows = [
-            row | {end: row[end] or None for end in ("low", "high")} for row in DictReader(file)
+            row | {"low": row["low"] or None, "high": row["high"] or None}
+            for row in DictReader(file)
         ]
     connection.execute(tables.published_results.delete())
     connection.execute(tables.published_results.insert(), rows)
-    installed_views.install(driver)
-    connection.execute(text("ANALYZE store.corpora, store.corpus_versions, store.evaluations"))

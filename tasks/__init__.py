@@ -1,4 +1,4 @@
-"""Prefect tasks, and only those. Each is one step of the method, and takes ids, not data."""
+"""Thin Prefect tasks. Each wraps one step of the method, and takes ids rather than data."""
 
 from ..runs.prefect_settings import default_to_workspace
 from ..workspace.telemetry import turn_off_telemetry

@@ -1,7 +1,13 @@
-"""Where a user's path leads. In a run that a worker starts, a relative one is in the store's files."""
+"""Resolving the file references that users give, and reading and writing those files.
+
+A reference is a path on this machine, `store://NAME` for a file in the shared store, or
+`catalog://NAME` for a built-in file. In a run that a worker started, a relative path means a file
+in the store. The store keeps users' files under `files/`. If it is remote, they are copied to this
+machine to be read.
+"""
 
 import os
-from contextlib import nullcontext
+
 from glob import escape
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory, TemporaryFile
@@ -11,23 +17,26 @@ from uuid import uuid4
 
 from ..core.errors import UserError, suggest_choices
 from ..core.hashing import stream_digest
+from ..core.options import option
 from ..core.shelf import Shelf
 from . import store
 from .settings import CATALOG, Settings, user_path
 
-SCHEME, _CATALOG_SCHEME = "store://", "catalog://"
-_fetched: dict[str, dict[str, int]] = {}
+SCHEME = "store://"
+_CATALOG_SCHEME = "catalog://"
+_fetched_checksums: dict[str, dict[str, int]] = {}
+"""For each remote folder that this process has fetched, the checksums that its files had then."""
 
 
 def root() -> Path:
-    """The folder of `store://`: the store's own, or this machine's copies from a remote one."""
+    """Return the local folder behind `store://`, which holds copies if the store is remote."""
     folder = store.local_folder("files") or Settings().folder("fetched")
     folder.mkdir(parents=True, exist_ok=True)
     return folder.resolve()
 
 
 def absolute_reference(reference: str | Path) -> str:
-    """A reference that means the same file to any later run."""
+    """Return a reference that names the same file in any later run, from any working directory."""
     if "://" in str(reference):
         return str(reference)
     path = user_path(reference)
@@ -37,7 +46,9 @@ def absolute_reference(reference: str | Path) -> str:
 
 
 def name_in_store(reference: str) -> str | None:
-    if not (reference := absolute_reference(reference)).startswith(SCHEME):
+    """Return a reference's name among the store's files: "" for their root, None if outside."""
+    reference = absolute_reference(reference)
+    if not reference.startswith(SCHEME):
         return None
     name = PurePosixPath(reference.removeprefix(SCHEME).strip("/"))
     if ".." in name.parts:
@@ -46,40 +57,47 @@ def name_in_store(reference: str) -> str | None:
 
 
 def beside(spec_file: str, path: str) -> str:
-    """What a path in a YAML file means. Beside a file in the store, it is in the store too."""
+    """Resolve a path that a YAML file holds against that file's folder, which may be in the store."""
     if "://" in path:
         return path
-    if (name := name_in_store(spec_file)) is None or user_path(path).is_absolute():
-        return str((local_path(spec_file).resolve().parent / user_path(path)).resolve())
-    return SCHEME + os.path.normpath(PurePosixPath(name).parent / path)
+    spec_name = name_in_store(spec_file)
+    if spec_name is None or user_path(path).is_absolute():
+        spec_folder = local_path(spec_file).resolve().parent
+        return str((spec_folder / user_path(path)).resolve())
+    return SCHEME + os.path.normpath(PurePosixPath(spec_name).parent / path)
 
 
 def is_missing_from_store(reference: str) -> bool:
+    """Return whether a reference points into the store and matches no file there."""
     name = name_in_store(reference)
     return name is not None and not store.matching(f"files/{name}")
 
 
 def local_path(reference: str) -> Path:
-    """The path or the pattern on this machine. A remote store's files are fetched afresh."""
+    """Return the local path or glob pattern of an input. A remote store's files are fetched anew."""
     if reference.startswith(_CATALOG_SCHEME):
         return CATALOG / reference.removeprefix(_CATALOG_SCHEME)
-    if (name := name_in_store(reference)) is None:
+    name = name_in_store(reference)
+    if name is None:
         if "://" in reference:
             raise UserError(f"{reference.partition('://')[0]}:// is not read. Upload the file.")
         return user_path(reference)
-    if not (found := store.matching(f"files/{name}")):
-        where = store.local_folder("files") or "AFFECTBENCH_STORE"
+    matches = store.matching(f"files/{name}")
+    store_folder = store.local_folder("files")
+    if not matches:
         raise UserError(
-            f"There is no file '{name}' in the store, at {where}.\n"
+            f"There is no file '{name}' in the store, at {store_folder or 'AFFECTBENCH_STORE'}.\n"
             "Add it on the page /files/ of the Prefect UI, or with `affectbench upload FILE`."
         )
-    if not store.local_folder("files"):
-        _fetch(name, [each.removeprefix("files/") for each in found])
+    if not store_folder:
+        _fetch(name, [match.removeprefix("files/") for match in matches])
     return root() / name
 
 
 def is_folder(reference: str) -> bool:
-    if (name := name_in_store(reference)) is None:
+    """Return whether a reference names a folder. In a remote store, only a non-empty one counts."""
+    name = name_in_store(reference)
+    if name is None:
         return user_path(reference).is_dir()
     if store.local_folder("files"):
         return (root() / name).is_dir()
@@ -87,28 +105,31 @@ def is_folder(reference: str) -> bool:
 
 
 def local_folder(reference: str) -> Path:
-    """A remote store's is fetched when the list of its files, their sizes or their times differs."""
-    if (name := name_in_store(reference)) is not None and not store.local_folder("files"):
-        stamps = store.stamps_under(f"files/{name}")
-        if _fetched.get(name) != stamps:
-            _fetch(f"{escape(name)}/**/*", [f"{name}/{each}" for each in stamps])
-            _fetched[name] = stamps
+    """Return the local path of an input folder. A remote one is fetched if its files have changed."""
+    name = name_in_store(reference)
+    if name is not None and not store.local_folder("files"):
+        checksums = store.checksums_under(f"files/{name}")
+        if _fetched_checksums.get(name) != checksums:
+            _fetch(f"{escape(name)}/**/*", [f"{name}/{file}" for file in checksums])
+            _fetched_checksums[name] = checksums
     return destination(reference)
 
 
 def _fetch(pattern: str, names: list[str]) -> None:
+    """Copy files from the remote store, and remove other local copies that match the pattern."""
     copies = root()
-    for stale in {*copies.glob(pattern)} - {copies / name for name in names}:
+    for stale in set(copies.glob(pattern)) - {copies / name for name in names}:
         if stale.is_file():
             stale.unlink()
     for name in names:
-        store.get(f"files/{name}", draft := copies / f".{uuid4().hex}.part")
+        draft = copies / f".{uuid4().hex}.part"
+        store.get(f"files/{name}", draft)
         (copies / name).parent.mkdir(parents=True, exist_ok=True)
         draft.replace(copies / name)
 
 
 def destination(reference: str) -> Path:
-    """Where an output is written on this machine."""
+    """Return the local path at which an output is written."""
     name = name_in_store(reference)
     if name is None and "://" in reference:
         raise UserError(f"{reference.partition('://')[0]}:// is not written. Use {SCHEME}NAME.")
@@ -116,86 +137,119 @@ def destination(reference: str) -> Path:
 
 
 def location(reference: str | Path) -> str:
-    """The one spelling of a file's place: its name in the store, else its path without links."""
+    """Return a file's canonical reference: `store://NAME`, or else its path with links resolved."""
     if str(reference).startswith(_CATALOG_SCHEME):
         return str(reference)
-    path, store_folder = destination(str(reference)).resolve(), root()
+    path = destination(str(reference)).resolve()
+    store_folder = root()
     if path.is_relative_to(store_folder):
         return SCHEME + path.relative_to(store_folder).as_posix()
     return str(path)
 
 
 def _remote_name(reference: str) -> str | None:
-    """Its name in a store that is not on this machine. The copy here may be out of date."""
-    if store.local_folder("files") or (name := name_in_store(location(reference))) is None:
+    """Return a file's name in a remote store, or None if the file itself is on this machine.
+
+    Callers ask the store about a remote file, because the local copy may be out of date.
+    """
+    if store.local_folder("files"):
         return None
-    return f"files/{name}"
+    name = name_in_store(location(reference))
+    return None if name is None else f"files/{name}"
 
 
 def opened(reference: str) -> IO[bytes] | None:
-    """None if there is no such file."""
-    if name := _remote_name(reference):
-        return store.opened(name)
-    return path.open("rb") if (path := destination(reference)).is_file() else None
+    """Open a file for reading, or return None if it does not exist."""
+    name = _remote_name(reference)
+    if name:
+        return store.open_file(name)
+    path = destination(reference)
+    return path.open("rb") if path.is_file() else None
 
 
 def is_file(reference: str) -> bool:
+    """Return whether a reference names an existing file."""
     name = _remote_name(reference)
     return store.is_file(name) if name else destination(reference).is_file()
 
 
 def modified_at(reference: str) -> float:
+    """Return when a file was last modified, as a Unix timestamp."""
     name = None if reference.startswith(_CATALOG_SCHEME) else _remote_name(reference)
     return store.modified_at(name) if name else local_path(reference).stat().st_mtime
 
 
 def content_at(reference: str) -> bytes | None:
-    with opened(reference) or nullcontext() as file:
-        return file and file.read()
+    """Return a file's content, or None if it does not exist."""
+    file = opened(reference)
+    if file is None:
+        return None
+    with file:
+        return file.read()
 
 
 def digest_at(reference: str) -> str | None:
-    with opened(reference) or nullcontext() as file:
-        return file and stream_digest(file)
+    """Return the digest of a file's content, or None if it does not exist."""
+    file = opened(reference)
+    if file is None:
+        return None
+    with file:
+        return stream_digest(file)
 
 
 def names_under(folder: str) -> list[str]:
-    """The files at any depth, by their paths from this folder."""
-    if name := _remote_name(folder):
+    """List the files in a folder and its subfolders, by their paths relative to it."""
+    name = _remote_name(folder)
+    if name:
         return list(store.sizes_under(name.rstrip("/")))
-    path = destination(folder)
-    return sorted(each.relative_to(path).as_posix() for each in path.rglob("*") if each.is_file())
+    top = destination(folder)
+    return sorted(path.relative_to(top).as_posix() for path in top.rglob("*") if path.is_file())
 
 
 def send_to_store(reference: str) -> None:
-    """Gives a remote store the file that was written at `destination`."""
-    if name := _remote_name(reference):
+    """Upload the file that was written at `destination`, if it belongs in a remote store."""
+    name = _remote_name(reference)
+    if name:
         store.put(destination(reference), name)
 
 
 def remove(reference: str) -> None:
-    if name := _remote_name(reference):
+    """Remove a file from this machine, and from the remote store if it is there."""
+    name = _remote_name(reference)
+    if name:
         store.remove(name)
     destination(reference).unlink(missing_ok=True)
 
 
 def download(reference: str, target: Path | None) -> Path:
+    """Copy a file or a folder out of the store, atomically, and return its new path.
+
+    Args:
+        reference: Its name in the store, with or without `store://`.
+        target: Its new path, or an existing folder to put it in. None means the working directory.
+    """
     name = name_in_store(SCHEME + reference.removeprefix(SCHEME)) or ""
-    known = store.sizes_under("files")
-    if not (wanted := [each for each in known if PurePosixPath(each).is_relative_to(name)]):
-        raise UserError(f"The store has no file '{name}'. {suggest_choices(name, known)}")
-    own_name = PurePosixPath(name).name or "files"
-    target = target / own_name if target and target.is_dir() else target or Path(own_name)
+    stored = store.sizes_under("files")
+    wanted = [file for file in stored if PurePosixPath(file).is_relative_to(name)]
+    if not wanted:
+        raise UserError(f"The store has no file '{name}'. {suggest_choices(name, stored)}")
+
+    base_name = PurePosixPath(name).name or "files"
+    if target is None:
+        target = Path(base_name)
+    elif target.is_dir():
+        target = target / base_name
     if target.exists():
-        raise UserError(f"{target.absolute()} exists. Choose another name with --output.")
+        raise UserError(f"{target.absolute()} exists. Choose another name with {option('output')}.")
+
     target.absolute().parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=target.absolute().parent, prefix=".affectbench-") as drafts:
-        for each in wanted:
-            (path := Path(drafts, "whole") / PurePosixPath(each).relative_to(name)).parent.mkdir(
-                parents=True, exist_ok=True
-            )
-            store.get(f"files/{each}", path)
-        return Path(drafts, "whole").rename(target)
+    with TemporaryDirectory(dir=target.absolute().parent, prefix=".affectbench-") as scratch:
+        draft = Path(scratch, "whole")
+        for file in wanted:
+            path = draft / PurePosixPath(file).relative_to(name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            store.get(f"files/{file}", path)
+        return draft.rename(target)
 
 
 def default_reports() -> str:

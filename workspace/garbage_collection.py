@@ -1,21 +1,27 @@
-"""Python's collector would spend a tenth of a short command on what its imports have made."""
+"""Tuning Python's garbage collector.
+
+At its default threshold, it spends a tenth of a short command on the objects that imports create,
+and bulk reads trigger many collections that free nothing.
+"""
 
 import gc
 
-_WHILE_IMPORTING = 2_000_000
-_WHILE_WORKING = 50_000  # Python's own threshold has bulk reads set off many useless collections.
+_THRESHOLD_WHILE_IMPORTING = 2_000_000
+_THRESHOLD_WHILE_WORKING = 50_000
 
 
 def collect_rarely() -> None:
-    gc.set_threshold(_WHILE_WORKING)
+    """Set the threshold for ordinary work, which is well above Python's default."""
+    gc.set_threshold(_THRESHOLD_WHILE_WORKING)
 
 
 def put_off_collecting() -> None:
-    gc.set_threshold(_WHILE_IMPORTING)
+    """Practically suspend collection until `resume_collecting` is called, to speed up imports."""
+    gc.set_threshold(_THRESHOLD_WHILE_IMPORTING)
 
 
 def resume_collecting() -> None:
-    """If it was put off. What has been imported by now is never looked at."""
-    if gc.get_threshold()[0] == _WHILE_IMPORTING:
+    """Undo `put_off_collecting`, and exempt the objects that exist now from all later collections."""
+    if gc.get_threshold()[0] == _THRESHOLD_WHILE_IMPORTING:
         gc.freeze()
         collect_rarely()

@@ -1,4 +1,4 @@
-"""What this machine has."""
+"""This machine's hardware: its GPUs, processor features and disk usage."""
 
 import gc
 import os
@@ -15,62 +15,81 @@ from pathlib import Path
 
 @cache
 def gpus() -> list[str]:
-    """The NVIDIA cards that this process may use. Asking torch would cost seconds."""
-    if not shutil.which("nvidia-smi") or os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
+    """List the NVIDIA GPUs that this process may use, each as "NAME, MEMORY MiB".
+
+    It asks `nvidia-smi`, because importing torch would take seconds.
+    """
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    if not shutil.which("nvidia-smi") or visible in ("", "-1"):
         return []
-    listing = ["nvidia-smi", "--query-gpu=name,memory.total", "--format=csv,noheader"]
-    result = subprocess.run(listing, capture_output=True, text=True)
-    cards = [] if result.returncode else result.stdout.strip().splitlines()
-    if not (visible := os.environ.get("CUDA_VISIBLE_DEVICES")):
-        return cards
-    names = [name.strip() for name in visible.split(",")]
-    if all(name.isdigit() for name in names):
-        return [cards[int(name)] for name in names if int(name) < len(cards)]
-    return cards[: len(names)]  # Named by their UUIDs.
+    command = ["nvidia-smi", "--query-gpu=name,memory.total", "--format=csv,noheader"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    installed = [] if result.returncode else result.stdout.strip().splitlines()
+    if visible is None:
+        return installed
+    devices = [device.strip() for device in visible.split(",")]
+    if all(device.isdigit() for device in devices):
+        return [installed[int(device)] for device in devices if int(device) < len(installed)]
+    return installed[: len(devices)]  # The variable holds UUIDs, which the listing lacks.
 
 
 @cache
 def _x86_flags() -> frozenset[str]:
-    """Empty on another kind of processor, and on a system that does not say."""
+    """Return the processor's feature flags, or none if it is not x86 or the system is not Linux."""
     with suppress(OSError):
-        found = re.search(r"^flags\s*:(.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-        return frozenset(found[1].split() if found else ())
+        match = re.search(r"^flags\s*:(.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+        return frozenset(match[1].split() if match else ())
     return frozenset()
 
 
 def cpu_has_bfloat16() -> bool:
+    """Return whether the processor has AVX-512 instructions for bfloat16."""
     return "avx512_bf16" in _x86_flags()
 
 
 def cpu_lacks_int8() -> bool:
+    """Return whether the processor is known to be an x86 without VNNI, the instructions for int8."""
     return bool(_x86_flags()) and not _x86_flags() & {"avx_vnni", "avx512_vnni"}
 
 
 def is_apple_silicon() -> bool:
+    """Return whether this is macOS on an ARM processor."""
     return (platform.system(), platform.machine()) == ("Darwin", "arm64")
 
 
 def card_bytes() -> list[int]:
-    """Empty if a card does not say, as those that share the machine's memory do not."""
-    sizes = [re.search(r"(\d+) MiB$", card) for card in gpus()]
-    return [int(size[1]) * 2**20 for size in sizes if size] if all(sizes) else []
+    """Return each GPU's memory in bytes.
+
+    The list is empty if any GPU reports no size, as those that share the system's memory do.
+    """
+    sizes = []
+    for gpu in gpus():
+        mebibytes = re.search(r"(\d+) MiB$", gpu)
+        if not mebibytes:
+            return []
+        sizes.append(int(mebibytes[1]) * 2**20)
+    return sizes
 
 
-def disk_use(folder: Path) -> dict[str, int]:
-    """The bytes in each of its folders, the largest first."""
+def disk_usage(folder: Path) -> dict[str, int]:
+    """Return the size in bytes of each entry of a folder, by name and largest first."""
     sizes = Counter[str]()
-    for top, _, names in os.walk(folder):
+    for directory, _, names in os.walk(folder):
         for name in names:
-            with suppress(OSError):  # A server may have removed it meanwhile.
-                sizes[Path(top, name).relative_to(folder).parts[0]] += (
-                    Path(top, name).lstat().st_size
-                )
+            path = Path(directory, name)
+            entry = path.relative_to(folder).parts[0]
+            with suppress(OSError):  # A server may have removed the file meanwhile.
+                sizes[entry] += path.lstat().st_size
     return dict(sizes.most_common())
 
 
 def free_gpu_memory() -> None:
-    """Dropped models have cycles, and torch keeps for itself what they free."""
-    if not (torch := sys.modules.get("torch")):
+    """Release the GPU memory of models that are no longer referenced.
+
+    It takes a garbage collection, because models have reference cycles, and then emptying torch's cache.
+    """
+    torch = sys.modules.get("torch")
+    if not torch:
         return
     if torch.cuda.is_initialized():
         gc.collect()

@@ -19,12 +19,17 @@ LOOPBACK = "127.0.0.1"
 
 
 def free_port(remembered_in: Path | None = None) -> int:
-    """A free loopback port. It is the one used last time if it can be, so that URLs keep working."""
-    known = remembered_in is not None and remembered_in.exists()
+    """Return a free loopback port.
+
+    Args:
+        remembered_in: A file that holds the port used last time. That port is preferred, so that
+            URLs keep working, and the file is updated.
+    """
     with socket.socket() as probe:
         probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         try:
-            probe.bind((LOOPBACK, int(remembered_in.read_text()) if remembered_in and known else 0))
+            preferred = int(remembered_in.read_text()) if remembered_in else 0
+            probe.bind((LOOPBACK, preferred))
         except (OSError, ValueError):
             probe.bind((LOOPBACK, 0))
         port = probe.getsockname()[1]
@@ -34,6 +39,7 @@ def free_port(remembered_in: Path | None = None) -> int:
 
 
 def is_alive(process: psutil.Process) -> bool:
+    """Return whether a process is running and is not a zombie."""
     try:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     except psutil.Error:
@@ -41,7 +47,7 @@ def is_alive(process: psutil.Process) -> bool:
 
 
 def end_process(process: psutil.Process, seconds: float = 20) -> None:
-    """Asks a process to end, then kills what is left of it and of its children."""
+    """Terminate a process, wait up to `seconds`, and then kill it and its descendants."""
     with suppress(psutil.NoSuchProcess):
         family = [process, *process.children(recursive=True)]
         process.terminate()
@@ -53,6 +59,7 @@ def end_process(process: psutil.Process, seconds: float = 20) -> None:
 
 
 def answers_http(url: str) -> bool:
+    """Return whether a GET request to the URL succeeds. Proxies are bypassed."""
     try:
         build_opener(ProxyHandler({})).open(url, timeout=10).close()
     except (OSError, HTTPException):
@@ -64,46 +71,53 @@ def answers_http(url: str) -> bool:
 def tethered(
     command: list[str], environment: dict[str, str], log: Path
 ) -> Iterator[subprocess.Popen[Any]]:
-    """Runs a command that ends with this block, or with this process however that ends."""
+    """Run a command until the block ends or this process does, even if this process is killed."""
     tether = [sys.executable, "-I", str(Path(__file__).with_name("tether.py"))]
-    options: dict[str, Any] = {
-        "stdin": subprocess.PIPE,
-        "env": environment,
-        "start_new_session": True,
-    }
     with (
         log.open("ab") as output,
-        subprocess.Popen([*tether, *command], stdout=output, stderr=output, **options) as child,
+        subprocess.Popen(
+            [*tether, *command],
+            env=environment,
+            stdin=subprocess.PIPE,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        ) as child,
     ):
         yield child
 
 
 @dataclass(frozen=True)
 class Daemon:
-    """A process that outlives the command that started it."""
+    """A process that outlives the command that started it. `folder` holds its PID file and log."""
 
     folder: Path
     name: str
 
     @property
     def log(self) -> Path:
+        """The file that receives the process's stdout and stderr."""
         return self.folder / f"{self.name}.log"
 
     @property
-    def _record(self) -> Path:
+    def _pid_file(self) -> Path:
         return self.folder / f"{self.name}.pid"
 
     def process(self) -> psutil.Process | None:
-        """The live process. Its command line tells it from a stranger that took its id."""
+        """Return the running process, or None.
+
+        Its command line is checked too, because an unrelated process may have reused the PID.
+        """
         try:
-            record = json.loads(self._record.read_text())
+            record = json.loads(self._pid_file.read_text())
             process = psutil.Process(record["pid"])
-            ours = process.cmdline()[1:] == record["arguments"]
+            is_ours = process.cmdline()[1:] == record["arguments"]
         except (OSError, ValueError, psutil.Error):
             return None
-        return process if ours and is_alive(process) else None
+        return process if is_ours and is_alive(process) else None
 
     def start(self, command: list[str], environment: dict[str, str]) -> subprocess.Popen[bytes]:
+        """Start the command in its own session, and record its PID."""
         with self.log.open("wb") as log:
             child = subprocess.Popen(
                 command,
@@ -114,7 +128,7 @@ class Daemon:
                 stderr=log,
                 start_new_session=True,
             )
-        self._record.write_text(json.dumps({"pid": child.pid, "arguments": command[1:]}))
+        self._pid_file.write_text(json.dumps({"pid": child.pid, "arguments": command[1:]}))
         # For a moment, a new process has no command line, and would be taken for dead.
         deadline = time.monotonic() + 5
         while child.poll() is None and not self.process() and time.monotonic() < deadline:
@@ -122,7 +136,9 @@ class Daemon:
         return child
 
     def stop(self) -> bool:
-        if process := self.process():
+        """Stop the process, and return whether it was running."""
+        process = self.process()
+        if process:
             end_process(process)
-        self._record.unlink(missing_ok=True)
+        self._pid_file.unlink(missing_ok=True)
         return process is not None

@@ -17,12 +17,17 @@ _SECONDS_BETWEEN_LINES = 30
 
 
 def show_notice(message: str, level: int) -> None:
+    """Print a log message on stderr: yellow for a warning or worse, and dim otherwise."""
     console.print(printable(message), style="yellow" if level >= logging.WARNING else "dim")
 
 
 @contextmanager
 def progress(description: str, total: int) -> Iterator[Callable[[int], None]]:
-    """Yields a function that adds to the work done: a bar in a terminal, rare lines in a log."""
+    """Show progress, as a bar in a terminal and as occasional log lines elsewhere.
+
+    Yields:
+        A function to call with each amount of work that has been done.
+    """
     columns = (
         TextColumn("{task.description}", markup=False),
         BarColumn(),
@@ -37,13 +42,13 @@ def progress(description: str, total: int) -> Iterator[Callable[[int], None]]:
         disable=not console.is_terminal,
     ) as bar:
         task = bar.add_task(description, total=total)
-        last_line = time.monotonic()
+        last_logged_at = time.monotonic()
 
         def advance(amount: int) -> None:
-            nonlocal last_line
+            nonlocal last_logged_at
             bar.advance(task, amount)
-            if bar.disable and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
-                last_line = time.monotonic()
+            if bar.disable and time.monotonic() - last_logged_at > _SECONDS_BETWEEN_LINES:
+                last_logged_at = time.monotonic()
                 log.info("%s: %d of %d", description, bar.tasks[0].completed, total)
 
         yield advance

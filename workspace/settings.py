@@ -16,13 +16,16 @@ from ..core.errors import UserError
 
 CATALOG = Path(str(files("affectbench.catalog")))
 Folder = Annotated[Path, AfterValidator(lambda path: user_path(path).resolve())]
+_ServerUrl = Annotated[str, AfterValidator(lambda url: url.rstrip("/").removesuffix("/api"))]
 
 
 def cache_folder() -> Path:
+    """Return the user's cache folder for downloads, which all workspaces share."""
     return user_cache_path("affectbench")
 
 
 class Settings(BaseSettings):
+    """The `AFFECTBENCH_*` environment variables, which docs/operations.md describes."""
     model_config = SettingsConfigDict(env_prefix="AFFECTBENCH_", env_ignore_empty=True)
 
     home: Folder = Field(default_factory=lambda: user_data_path("affectbench"))
@@ -30,29 +33,28 @@ class Settings(BaseSettings):
     llm_url: str | None = None
     llm_api_key: SecretStr | None = None
     store: SecretStr | None = None
-    prefect_url: (
-        Annotated[str, AfterValidator(lambda url: url.rstrip("/").removesuffix("/api"))] | None
-    ) = None
+    prefect_url: _ServerUrl | None = None
     prefect_password: SecretStr | None = None
     prefect_database_url: SecretStr | None = None
     pool: str | None = None
-    """Set by a worker, for the runs that it starts."""
+    """The name of a work pool. A worker sets it for the runs that it starts."""
     vllm: str | None = None
     vectors_gb: NonNegativeFloat = 10
     corpus_dir: Folder = Field(default_factory=lambda: cache_folder() / "corpora")
 
     def folder(self, name: str) -> Path:
-        """A folder in the workspace that only its owner can enter."""
+        """Return a folder of the workspace, creating it with access for its owner only."""
         self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         folder = self.home / name
         folder.mkdir(mode=0o700, exist_ok=True)
         return folder
 
     def lock(self, name: str) -> FileLock:
+        """Return a named file lock, which excludes the workspace's other processes."""
         return FileLock(self.folder("locks") / f"{name}.lock")
 
     def password(self, name: str) -> str:
-        """The workspace's password of that name, made on first use."""
+        """Return the workspace's password of that name, generating it on first use."""
         path = self.folder("secrets") / name
         with self.lock("secrets"):
             if not path.exists():
@@ -63,16 +65,23 @@ class Settings(BaseSettings):
         return path.read_text().strip()
 
     def vllm_program(self) -> str:
-        """VLLM's dependencies conflict with ours, so `make vllm` puts it beside our environment."""
-        beside = Path(f"{sys.prefix}-vllm", "bin", "vllm")
-        return self.vllm or (str(beside) if beside.exists() else "vllm")
+        """Return the `vllm` executable.
+
+        vLLM's dependencies conflict with ours, so `make vllm` installs it in an environment beside ours.
+        """
+        if self.vllm:
+            return self.vllm
+        installed = Path(f"{sys.prefix}-vllm", "bin", "vllm")
+        return str(installed) if installed.exists() else "vllm"
 
     def spacy_pipeline(self, language: str) -> str:
+        """Return the name or the path of the spaCy pipeline for a language."""
         default = "en_core_web_lg" if language == "en" else f"{language}_core_news_lg"
         return os.environ.get(f"AFFECTBENCH_SPACY_{language.upper()}") or default
 
 
 def user_path(path: str | Path) -> Path:
+    """Expand `~` in a path that a user gave, raising `UserError` if the path is malformed."""
     if "\0" in str(path):
         raise UserError(f"{str(path)!r} is not a path: it holds a NUL character.")
     try:

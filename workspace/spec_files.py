@@ -10,7 +10,7 @@ from .api_keys import without_foreign_key
 from .files import beside, destination, local_path
 from .settings import CATALOG
 
-Shelf = Literal["corpora", "detectors", "studies", "groupings", "formats"]
+CatalogSection = Literal["corpora", "detectors", "studies", "groupings", "formats"]
 _SINGULAR = {
     "corpora": "corpus",
     "detectors": "detector",
@@ -36,42 +36,59 @@ _PATH_KEYS = {
     "trained_on",
     "training_corpora",
 }
+"""The keys whose value may be a path."""
+_PATH_KEYS_OF_STEPS = ("output", "sheet", "file")
+"""The keys that are always a path in a step of a study."""
 
 
-def catalog_names(shelf: Shelf) -> list[str]:
-    return sorted(path.stem for path in (CATALOG / shelf).glob("*.yaml"))
+def catalog_names(section: CatalogSection) -> list[str]:
+    """List the names of the built-in specs in a section of the catalog."""
+    return sorted(path.stem for path in (CATALOG / section).glob("*.yaml"))
 
 
-def read_fields(shelf: Shelf, reference: str, _chain: tuple[Path, ...] = ()) -> dict[str, Any]:
-    """The fields of a catalog entry or a YAML file, over those of the spec that it `extends`."""
+def read_fields(
+    section: CatalogSection, reference: str, _extended_by: tuple[Path, ...] = ()
+) -> dict[str, Any]:
+    """Read the fields of a catalog entry or a YAML file, including those that it inherits.
+
+    Args:
+        section: Where in the catalog to look for a name.
+        reference: The name of a catalog entry, or a reference to a YAML file.
+        _extended_by: The files whose `extends` led here, to detect a cycle.
+    """
     if is_spec_file(reference):
         path = local_path(reference).resolve()
-    elif reference in catalog_names(shelf):
-        path = CATALOG / shelf / f"{reference}.yaml"
+    elif reference in catalog_names(section):
+        path = CATALOG / section / f"{reference}.yaml"
         reference = str(path)
     else:
-        known = suggest_choices(reference, catalog_names(shelf))
-        raise UserError(f"There is no {_SINGULAR[shelf]} '{reference}'. {known}")
-    if path in _chain:
+        suggestion = suggest_choices(reference, catalog_names(section))
+        raise UserError(f"There is no {_SINGULAR[section]} '{reference}'. {suggestion}")
+    if path in _extended_by:
         raise UserError(f"{path} extends itself.")
     fields = read_yaml(path)
     if not isinstance(fields, dict):
         raise UserError(f"{path} must hold 'key: value' lines.")
-    fields = _anchored(fields, reference)
-    if parent := str(fields.pop("extends", "")):
-        parent = beside(reference, parent) if is_spec_file(parent) else parent
-        inherited = without_foreign_key(read_fields(shelf, parent, (*_chain, path)), fields)
-        fields = inherited | {"name": path.stem} | fields
+    fields = _resolve_paths(fields, reference)
+    parent = str(fields.pop("extends", ""))
+    if parent:
+        if is_spec_file(parent):
+            parent = beside(reference, parent)
+        inherited = read_fields(section, parent, (*_extended_by, path))
+        fields = without_foreign_key(inherited, fields) | {"name": path.stem} | fields
     return {"name": path.stem} | fields
 
 
-def _anchored(value: Any, spec_file: str, key: str = "") -> Any:
-    """Makes the paths in a YAML file relative to that file, not to the working folder."""
+def _resolve_paths(value: Any, spec_file: str, key: str = "") -> Any:
+    """Resolve the paths in a YAML value against its file's folder, not the working directory."""
     if isinstance(value, dict):
-        paths = ("output", "sheet", "file") if "step" in value else ()
-        return {k: _anchored(v, spec_file, "path" if k in paths else k) for k, v in value.items()}
+        step_paths = _PATH_KEYS_OF_STEPS if "step" in value else ()
+        return {
+            name: _resolve_paths(inner, spec_file, "path" if name in step_paths else name)
+            for name, inner in value.items()
+        }
     if isinstance(value, list):
-        return [_anchored(inner, spec_file, key) for inner in value]
+        return [_resolve_paths(inner, spec_file, key) for inner in value]
     if key in _PATH_KEYS and isinstance(value, str):
         if key in ("path", "files", "head") or is_spec_file(value):
             return beside(spec_file, value)

@@ -1,4 +1,8 @@
-"""The store that brings trained models and input files to other machines' workers."""
+"""The shared store, which makes trained models and input files available to other machines.
+
+It is a folder of the workspace, or the fsspec URL in `AFFECTBENCH_STORE`, such as an S3 bucket.
+A name is a path relative to the store's root.
+"""
 
 import shutil
 import tarfile
@@ -14,12 +18,16 @@ from uuid import uuid4
 from ..core.errors import UserError, first_line
 from .settings import Settings
 
-_MAX_NAME_BYTES, _MAX_PATH_BYTES = 255, 900  # The usual file systems allow 255, and S3 1,024.
+_MAX_NAME_BYTES = 255  # The limit of the usual file systems.
+_MAX_PATH_BYTES = 900  # S3 allows 1,024, including the store's own prefix.
 
 
 @contextmanager
-def _located(name: str) -> Iterator[tuple[Any, str]]:
-    """The file system and the path in it. Errors leave out the address, which may hold a secret."""
+def _locate(name: str) -> Iterator[tuple[Any, str]]:
+    """Yield the store's fsspec file system, and a name's path in it.
+
+    A remote store's errors become `UserError`s without its URL, which may hold a secret.
+    """
     from fsspec import url_to_fs
 
     if ".." in PurePosixPath(name).parts:
@@ -27,43 +35,47 @@ def _located(name: str) -> Iterator[tuple[Any, str]]:
     settings = Settings()
     address = settings.store.get_secret_value() if settings.store else str(settings.folder("store"))
     try:
-        system, root = url_to_fs(address)
+        filesystem, root = url_to_fs(address)
     except (ImportError, ValueError) as error:
-        mend = " Install affectbench[s3]." * address.startswith("s3:")
-        said = first_line(error).replace(address, "...")
-        raise UserError(f"AFFECTBENCH_STORE: {said}.{mend}") from None
+        fix = " Install affectbench[s3]." if address.startswith("s3:") else ""
+        reason = first_line(error).replace(address, "...")
+        raise UserError(f"AFFECTBENCH_STORE: {reason}.{fix}") from None
     try:
-        system.invalidate_cache()  # Other machines write here too.
-        yield system, f"{root.rstrip('/')}/{name}"
+        filesystem.invalidate_cache()  # Other machines write here too.
+        yield filesystem, f"{root.rstrip('/')}/{name}"
     except Exception as error:
-        if isinstance(error, UserError) or _is_local(system):
+        if isinstance(error, UserError) or _is_local(filesystem):
             raise
-        said = first_line(error).replace(address, "...")
-        raise UserError(f"The store in AFFECTBENCH_STORE failed: {said}") from None
+        reason = first_line(error).replace(address, "...")
+        raise UserError(f"The store in AFFECTBENCH_STORE failed: {reason}") from None
 
 
-def _is_local(system: Any) -> bool:
-    return getattr(system, "local_file", False)
+def _is_local(filesystem: Any) -> bool:
+    return getattr(filesystem, "local_file", False)
 
 
 def local_folder(name: str) -> Path | None:
-    """Where this part of the store is, if it is a folder of this machine."""
-    with _located(name) as (system, path):
-        return Path(path) if _is_local(system) else None
+    """Return the path of a folder of the store, or None if the store is remote."""
+    with _locate(name) as (filesystem, path):
+        return Path(path) if _is_local(filesystem) else None
 
 
-def check_can_hold(name: str) -> None:
-    """Refuses a name that no file can have, where a library would fail or put the file elsewhere."""
+def check_file_name(name: str) -> None:
+    """Refuse a name that is too long, is a folder's, or lies inside an existing file.
+
+    For such a name, fsspec would fail or would put the file somewhere else.
+    """
     check_length(name)
     shown = name.removeprefix("files/")
-    with _located(name) as (system, path):
-        if system.isdir(path):
+    with _locate(name) as (filesystem, path):
+        if filesystem.isdir(path):
             raise UserError(f"'{shown}' is a folder in the store. Give the file another name.")
     if any(is_file(str(parent)) for parent in PurePosixPath(name).parents[:-1]):
         raise UserError(f"'{shown}' would lie inside a file. Give its folder another name.")
 
 
 def check_length(name: str) -> None:
+    """Refuse a name that is too long for the usual file systems or for S3."""
     encoded = name.encode(errors="replace")
     if len(encoded) > _MAX_PATH_BYTES or max(map(len, encoded.split(b"/"))) > _MAX_NAME_BYTES:
         raise UserError(
@@ -73,128 +85,144 @@ def check_length(name: str) -> None:
 
 
 def put(path: Path, name: str) -> None:
-    """Readers see the whole file or the one before it."""
-    check_can_hold(name)
-    with _located(name) as (system, target):
-        system.makedirs(target.rpartition("/")[0], exist_ok=True)
-        with _whole(system, target) as draft:
-            system.put_file(str(path), draft)
+    """Copy a local file into the store atomically: readers see all of it, or the earlier file."""
+    check_file_name(name)
+    with _locate(name) as (filesystem, target):
+        filesystem.makedirs(target.rpartition("/")[0], exist_ok=True)
+        with _atomic_write(filesystem, target) as draft:
+            filesystem.put_file(str(path), draft)
 
 
 @contextmanager
-def _whole(system: Any, target: str) -> Iterator[str]:
-    """An object store shows only whole files by itself."""
-    if "s3" in system.protocol:
+def _atomic_write(filesystem: Any, target: str) -> Iterator[str]:
+    """Yield the path to write to, and then move that file to `target`. S3 is atomic by itself."""
+    if "s3" in filesystem.protocol:
         yield target
         return
     draft = f"{target.rpartition('/')[0]}/.{uuid4().hex}.part"
     yield draft
-    system.mv(draft, target)
+    filesystem.mv(draft, target)
 
 
 def get(name: str, path: Path) -> bool:
-    with _located(name) as (system, source):
-        if found := system.isfile(source):
-            system.get_file(source, str(path))
-        return found
+    """Copy a file of the store to a local path, and return whether it exists."""
+    with _locate(name) as (filesystem, source):
+        if not filesystem.isfile(source):
+            return False
+        filesystem.get_file(source, str(path))
+        return True
 
 
 def write(name: str, content: bytes) -> None:
-    with _located(name) as (system, target):
-        system.makedirs(target.rpartition("/")[0], exist_ok=True)
-        with _whole(system, target) as draft:
-            system.pipe_file(draft, content)
+    """Write bytes to a file of the store, atomically."""
+    with _locate(name) as (filesystem, target):
+        filesystem.makedirs(target.rpartition("/")[0], exist_ok=True)
+        with _atomic_write(filesystem, target) as draft:
+            filesystem.pipe_file(draft, content)
 
 
 def read(name: str) -> bytes:
-    with _located(name) as (system, source):
-        return system.cat_file(source)
+    """Return the content of a file of the store."""
+    with _locate(name) as (filesystem, source):
+        return filesystem.cat_file(source)
 
 
 def names_in(folder: str) -> list[str]:
-    with _located(folder) as (system, root):
-        found = system.ls(root, detail=False) if system.exists(root) else []
-        return [PurePosixPath(path).name for path in found]
+    """List the files and folders directly in a folder. A missing folder has none."""
+    with _locate(folder) as (filesystem, root):
+        if not filesystem.exists(root):
+            return []
+        return [PurePosixPath(path).name for path in filesystem.ls(root, detail=False)]
 
 
 def is_file(name: str) -> bool:
-    with _located(name) as (system, path):
-        return system.isfile(path)
+    """Return whether the store has a file of this name."""
+    with _locate(name) as (filesystem, path):
+        return filesystem.isfile(path)
 
 
 def modified_at(name: str) -> float:
-    with _located(name) as (system, path):
-        return system.modified(path).timestamp()
+    """Return when a file was last modified, as a Unix timestamp."""
+    with _locate(name) as (filesystem, path):
+        return filesystem.modified(path).timestamp()
 
 
-def opened(name: str) -> IO[bytes] | None:
-    with _located(name) as (system, source):
-        return system.open(source) if system.isfile(source) else None
+def open_file(name: str) -> IO[bytes] | None:
+    """Open a file of the store for reading, or return None if it does not exist."""
+    with _locate(name) as (filesystem, source):
+        return filesystem.open(source) if filesystem.isfile(source) else None
 
 
 def sizes_under(folder: str) -> dict[str, int]:
-    """The files at any depth, by their paths from this folder."""
-    with _located(folder) as (system, root):
-        found = system.find(root, detail=True).items()
+    """Return the size in bytes of each file in a folder and its subfolders, by relative path."""
+    with _locate(folder) as (filesystem, root):
+        entries = filesystem.find(root, detail=True).items()
         return {
-            path.removeprefix(f"{root}/"): facts["size"]
-            for path, facts in sorted(found)
+            path.removeprefix(f"{root}/"): info["size"]
+            for path, info in sorted(entries)
             if path.startswith(f"{root}/") and not path.endswith("/")
         }
 
 
-def stamps_under(folder: str) -> dict[str, int]:
-    """For each of those files, a number that changes with it."""
-    with _located(folder) as (system, root):
-        return {name: system.checksum(f"{root}/{name}") for name in sizes_under(folder)}
+def checksums_under(folder: str) -> dict[str, int]:
+    """Return a number for each file of `sizes_under`, which changes whenever the file does."""
+    with _locate(folder) as (filesystem, root):
+        return {name: filesystem.checksum(f"{root}/{name}") for name in sizes_under(folder)}
 
 
 def matching(pattern: str) -> list[str]:
-    """The file of this very name, else those that the pattern matches."""
-    with _located(pattern) as (system, path):
-        if system.isfile(path):
+    """List the file of exactly this name, or else the files that match it as a glob pattern."""
+    with _locate(pattern) as (filesystem, path):
+        if filesystem.isfile(path):
             return [pattern]
-        found = system.glob(path, detail=True) if has_magic(pattern) else {}
-        start = len(path) - len(pattern)
-        return [path[start:] for path, facts in found.items() if facts["type"] == "file"]
+        if not has_magic(pattern):
+            return []
+        root_length = len(path) - len(pattern)
+        matches = filesystem.glob(path, detail=True)
+        return [match[root_length:] for match, info in matches.items() if info["type"] == "file"]
 
 
 def remove(name: str) -> None:
-    """A file, or a folder with all that is in it. The name is never taken for a pattern."""
-    with _located(name) as (system, root):
-        for path in system.find(root):
-            system.rm_file(path)
-        if _is_local(system):
+    """Remove a file, or a folder with its contents. The name is never read as a glob pattern."""
+    with _locate(name) as (filesystem, root):
+        for path in filesystem.find(root):
+            filesystem.rm_file(path)
+        if _is_local(filesystem):
             shutil.rmtree(root, ignore_errors=True)
 
 
 def put_folder(folder: Path, name: str) -> None:
-    with _located(f"{name}.tar") as (system, target):
-        if system.exists(target):
+    """Store a local folder as the archive `NAME.tar`, unless that exists already."""
+    with _locate(f"{name}.tar") as (filesystem, target):
+        if filesystem.exists(target):
             return
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         put(Path(shutil.make_archive(f"{scratch}/packed", "tar", folder)), f"{name}.tar")
 
 
 def get_folder(name: str, folder: Path) -> bool:
+    """Unpack what `put_folder` stored into a new folder, atomically. Return whether it exists."""
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-        packed, unpacked = Path(scratch, "packed.tar"), Path(scratch, "unpacked")
-        if found := get(f"{name}.tar", packed):
-            with tarfile.open(packed) as archive:
-                unpack(archive, unpacked)
-            unpacked.rename(folder)
-        return found
+        packed = Path(scratch, "packed.tar")
+        if not get(f"{name}.tar", packed):
+            return False
+        unpacked = Path(scratch, "unpacked")
+        with tarfile.open(packed) as archive:
+            unpack(archive, unpacked)
+        unpacked.rename(folder)
+        return True
 
 
 def unpack(archive: TarFile, folder: Path) -> None:
-    """Takes plain files only, and none that would land outside the folder."""
+    """Extract an archive, refusing links, special files and paths that lead outside `folder`."""
     folder.mkdir(parents=True, exist_ok=True)
     for member in archive:
         name = PurePosixPath(member.name)
         if name.is_absolute() or ".." in name.parts or not (member.isfile() or member.isdir()):
             raise UserError(f"{archive.name} holds '{member.name}', which is no file of ours.")
         (folder / (name if member.isdir() else name.parent)).mkdir(parents=True, exist_ok=True)
-        if content := archive.extractfile(member):
+        content = archive.extractfile(member)
+        if content:
             with (folder / name).open("wb") as file:
                 shutil.copyfileobj(content, file)

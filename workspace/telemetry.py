@@ -4,7 +4,7 @@ import os
 
 
 def turn_off_telemetry() -> None:
-    """Each folder that uses such a library calls this before importing it."""
+    """Turn off libraries' usage reports. Each package that uses such a library calls this first."""
     os.environ.update(
         DO_NOT_TRACK="1",
         GX_ANALYTICS_ENABLED="false",

@@ -1,4 +1,4 @@
-"""Runs a command until its own input closes, which also happens when its parent is killed.
+"""A script that runs a command until its own stdin closes, as it does when its parent is killed.
 
 Usage: python tether.py COMMAND...
 """
@@ -14,6 +14,7 @@ _SECONDS_TO_END = 20
 
 
 def main() -> int:
+    """Run the command in its own process group, and return its exit status."""
     child = subprocess.Popen(sys.argv[1:], stdin=subprocess.DEVNULL, start_new_session=True)
 
     def end(*_: object) -> None:
@@ -23,11 +24,15 @@ def main() -> int:
         killer.daemon = True
         killer.start()
 
+    def end_when_stdin_closes() -> None:
+        os.read(0, 1)
+        end()
+
     signal.signal(signal.SIGTERM, end)
-    threading.Thread(target=lambda: end(os.read(0, 1)), daemon=True).start()
+    threading.Thread(target=end_when_stdin_closes, daemon=True).start()
     status = child.wait()
     with suppress(ProcessLookupError):
-        os.killpg(child.pid, signal.SIGKILL)  # Its helpers would keep the GPU.
+        os.killpg(child.pid, signal.SIGKILL)  # Its own children would keep holding the GPU.
     return status
 
 

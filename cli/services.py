@@ -64,7 +64,7 @@ def status() -> None:
     from ..db.embedded import EmbeddedPostgres
     from ..deployments.server import PrefectServer
     from ..deployments.workers import LocalWorkers
-    from ..workspace.machine import disk_use
+    from ..workspace.machine import disk_usage
     from ..workspace.processes import answers_http
     from ..workspace.settings import Settings
 
@@ -85,7 +85,7 @@ def status() -> None:
         for daemon in LocalWorkers(settings).daemons()
     ]
     print(f"Workers    {', '.join(states) or 'stopped'}")
-    sizes = disk_use(settings.home)
+    sizes = disk_usage(settings.home)
     parts = [f"{name} {format_bytes(size)}" for name, size in sizes.items() if size >= 1000]
     print(
         f"Disk       {format_bytes(sum(sizes.values()))}{': ' * bool(parts)}{', '.join(parts[:6])}"

@@ -16,7 +16,6 @@ from ..core.errors import UserError, first_line
 from ..workspace import store
 from ..workspace.progress import log
 from ..workspace.settings import Settings
-
 from .clients import run_client
 from .connection import engine, open_engine, owner_url, query
 from .schema import check_revision

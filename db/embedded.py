@@ -50,6 +50,7 @@ def programs(major: str = _NEWEST_MAJOR) -> Path:
 
 class EmbeddedPostgres:
     """The bundled Postgres server, with its data in the workspace. It listens on loopback only."""
+
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.folder = settings.home / "postgres"
@@ -84,7 +85,9 @@ class EmbeddedPostgres:
             port = self.port()
             if not port:
                 port = free_port(self.folder / "port")
-                options = f"-p {port} -c cluster_name={self._cluster_name()} -c {CLIENT_CHECK_SETTING}"
+                options = (
+                    f"-p {port} -c cluster_name={self._cluster_name()} -c {CLIENT_CHECK_SETTING}"
+                )
                 self._run("pg_ctl", "start", "-D{}/data", "-l{}/server.log", "-t600", "-o", options)
         return self._owner_url(port)
 
@@ -146,7 +149,9 @@ class EmbeddedPostgres:
             major = (self.data / "PG_VERSION").read_text().strip()
         bin_folder = programs(major)
         environment = {
-            name: value for name, value in os.environ.items() if name in ("PATH", "SYSTEMROOT", "TZ")
+            name: value
+            for name, value in os.environ.items()
+            if name in ("PATH", "SYSTEMROOT", "TZ")
         }
         with self._reachable_folder() as (path, account), tempfile.TemporaryFile() as output:
             if account:

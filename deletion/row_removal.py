@@ -171,10 +171,9 @@ class RowRemoval:
             _write_in_same_encoding(file, target, self._pruned_json_lines(file))
             return
         document = json.loads(file.read(), strict=False)
-        if isinstance(document, list):
-            pruned = self._prune_records(document)
-        else:
-            pruned = self._prune(document)
+        pruned = (
+            self._prune_records(document) if isinstance(document, list) else self._prune(document)
+        )
         _write_in_same_encoding(file, target, [json.dumps(pruned, ensure_ascii=False)])
         if isinstance(document, dict):
             self.kept += 1  # Its other keys are the user's data too, even if no record is left.

@@ -98,7 +98,7 @@ def _sent(file: IO[bytes] | None, name: str, expected: str | None) -> Response:
 
 async def _fetch(request: Request) -> Response:
     name = _name(request)
-    file = await run_in_threadpool(store.opened, f"files/{name}")
+    file = await run_in_threadpool(store.open_file, f"files/{name}")
     return await run_in_threadpool(_sent, file, name, request.query_params.get("sha256"))
 
 
@@ -111,7 +111,7 @@ async def _report(request: Request) -> Response:
 async def _add(request: Request) -> Response:
     """A PUT, which no other site can make a browser send. With If-None-Match, it replaces no file."""
     name = _name(request)
-    await run_in_threadpool(store.check_can_hold, f"files/{name}")
+    await run_in_threadpool(store.check_file_name, f"files/{name}")
     with tempfile.NamedTemporaryFile(dir=Settings().folder("scratch")) as draft:
         async for chunk in request.stream():
             draft.write(chunk)

@@ -28,7 +28,7 @@ def upload(path: Path, replace: bool) -> str:
 
 def _upload_file(path: Path, replace: bool) -> str:
     reference = files.SCHEME + path.name
-    store.check_can_hold(f"files/{path.name}")
+    store.check_file_name(f"files/{path.name}")
     there, kind = outputs.digest_and_kind(reference)
     if there == file_digest(path):
         return reference

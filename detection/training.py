@@ -54,10 +54,9 @@ def _build_model(detector: ResolvedDetector, fold: Fold, is_private: bool) -> No
     draft.mkdir(parents=True, exist_ok=True)
     vectors = vector_cache(is_private and bool(detector.adaptation_texts))
     context = Context(detector.task, draft, vectors=vectors)
-    if detector.adaptation_texts:
-        facts = _adapt(detector, context)
-    else:
-        facts = _fit(detector, fold, context)
+    facts = (
+        _adapt(detector, context) if detector.adaptation_texts else _fit(detector, fold, context)
+    )
     (draft / TRAINING_FACTS).write_text(json.dumps(facts))
     draft.rename(folder)
 

@@ -53,7 +53,8 @@ def _expected_f1_threshold(scores: np.ndarray, gold: np.ndarray) -> float:
     probabilities = np.sort(scores[gold != NOT_ANNOTATED])[::-1]
     predicted = np.arange(1, len(probabilities) + 1)
     expected_f1 = 2 * np.cumsum(probabilities) / (predicted + probabilities.sum())
-    return probabilities[expected_f1.argmax()] * (1 - 1e-6)  # Rounding must not drop that text.
+    last_predicted = probabilities[int(expected_f1.argmax())]
+    return last_predicted * (1 - 1e-6)  # Rounding must not drop that text.
 
 
 def _break_even_threshold(scores: np.ndarray, gold: np.ndarray) -> float:

@@ -20,6 +20,7 @@ class StudyResult:
         left_out: The reason for each part that was skipped, by the part's name.
         report: The path of its HTML report, if it wrote one.
     """
+
     results: list[BenchmarkResult] = field(default_factory=list)
     generated: list[GenerationResult] = field(default_factory=list)
     measuring: list[SampleResult | AddLabelsResult | MeasureResult] = field(default_factory=list)

@@ -7,7 +7,6 @@ machine to be read.
 """
 
 import os
-
 from glob import escape
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory, TemporaryFile

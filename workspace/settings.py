@@ -26,6 +26,7 @@ def cache_folder() -> Path:
 
 class Settings(BaseSettings):
     """The `AFFECTBENCH_*` environment variables, which docs/operations.md describes."""
+
     model_config = SettingsConfigDict(env_prefix="AFFECTBENCH_", env_ignore_empty=True)
 
     home: Folder = Field(default_factory=lambda: user_data_path("affectbench"))

@@ -252,4 +252,4 @@ def test_every_sentence_of_the_answer_is_true(data):
                 row["detector"] in each and f"{row['macro_f1']:.3f} (" in each for each in said
             )
             assert (f"{row['detector']} was trained on" in whole) == (row["leaked_texts"] != 0)
-    assert len(answer(Chapter("corpus", data, Words("pt")))) == len(said)
+    assert len(verdict(Chapter("corpus", data, Words("pt")))) == len(said)

@@ -19,8 +19,11 @@ from ..runs.run import Run
 from ..workspace.progress import log, progress
 from .queries.answers import store_answers, stored_answers
 
-_READINGS = (LlmSpec.implementation, 2)
-"""The parser versions under which a private chat's answers may be stored, the current one first."""
+_PARSER_VERSIONS = (LlmSpec.implementation, 2)
+"""The parser versions under which a private chat's answers may be stored, the current one first.
+
+No migration can give the earlier answers new keys: a key hashes the prompt, which was not stored.
+"""
 
 
 class BudgetReached(UserError):
@@ -114,14 +117,10 @@ class StoredChat:
 
     def _identities(self) -> list[dict[str, Any]]:
         """Return the identities under which this model's answers may be stored, the current first."""
-        identities = []
-        if self.is_private:
-            identities += [self.identity | {"only_reading": version} for version in _READINGS]
-        identities.append(self.identity)
-        if self.model.is_local:
-            # Schema 0001 keyed the answers of a model in a file by its path too.
-            identities.append(self.identity | {"model": self.model.model})
-        return identities
+        if not self.is_private:
+            return [self.identity]
+        redacted = [self.identity | {"only_reading": version} for version in _PARSER_VERSIONS]
+        return [*redacted, self.identity]
 
     def _is_final(self, answer: Answer) -> bool:
         """Return whether an answer stands. A provisional one is asked for once in each session."""

@@ -1,4 +1,4 @@
-"""Run by release 6890192, with its documented API only: FOLDER."""
+"""Run by release 6890192 or a later one, with its documented API only: FOLDER."""
 
 import csv
 import sys

@@ -14,20 +14,24 @@ from polars.testing import assert_frame_equal
 
 from affectbench.workspace.store import unpack
 from helpers import REPOSITORY, Workspace, demo_rows, installed_apart, read_rows, write_csv
-from scripted_server import ScriptedServer
+from scripted_server import ScriptedServer, reply
 
-FIRST, SECOND = "d8dee3c", "6890192"
-RELEASES = {FIRST: "0001", SECOND: "0007"}
+FIRST, SECOND, THIRD = "d8dee3c", "6890192", "fbb4c83"
+RELEASES = {FIRST: "0001", SECOND: "0007", THIRD: "0011"}
 """Each released format's commit, and its schema."""
 BLEND = "blend,encoders=[{model: sentence-transformers/all-MiniLM-L6-v2}]"
 TFIDF_THEN = "tfidf,calibrate=false,rare_ngrams=true,name=tfidf"
+CHATTY_ANSWER = "anger\n\nI hope this helps!"
+CHATTY_PARTS = [{"type": "thinking", "thinking": "joy?"}, {"type": "text", "text": CHATTY_ANSWER}]
+ANSWER = f"replace(answer, $${CHATTY_PARTS}$$, $${CHATTY_ANSWER}$$)"
+"""The first release stored a reply in parts as Python prints it. An upgrade keeps its text."""
 UNCHANGED = {
     "corpus_texts": "corpus, item_id, split, text, attributes::text",
     "corpus_texts_history": "corpus, version, item_id, text",
     "gold_labels_history": "*",
     "predictions WHERE detector <> 'chatty'": "corpus, item_id, detector, emotion, score, predicted, status",
     "predictions_history WHERE detector <> 'chatty'": "*",
-    "llm_answers": "corpus, item_id, detector, model, prompt, answer, prompt_tokens, dollars, run_id",
+    "llm_answers": f"corpus, item_id, detector, model, prompt, {ANSWER}, prompt_tokens, dollars, run_id",
     "trainings": "identity, part, texts, details::text",
     "emotion_metrics_history WHERE detector <> 'chatty'": "evaluation_id, emotion, round(tp::numeric, 3), round(fp::numeric, 3)",
     "leaderboard_history": "evaluation_id, published_at, tokens_per_text, dollars_per_1000_texts",
@@ -52,7 +56,7 @@ CREATE MATERIALIZED VIEW frozen AS SELECT corpus, detector, n FROM leaderboard;
 
 
 def contents(workspace, commit):
-    views = UNCHANGED | (SINCE_THE_SECOND if commit == SECOND else {})
+    views = UNCHANGED | (SINCE_THE_SECOND if commit != FIRST else {})
     return {
         view: sorted(workspace.query(f"SELECT {columns} FROM {view}"), key=str)
         for view, columns in views.items()
@@ -105,6 +109,36 @@ def write_inputs(folder):
     (folder / "moods.yaml").write_text("groups: {joy: [joy], anger: [anger]}")
 
 
+def write_local_llm(folder):
+    """A tiny model with random weights, and a template that every release renders alike."""
+    import tokenizers
+    import transformers
+
+    words = ["</s>", "<unk>", *sorted({w for row in demo_rows(12) for w in row["text"].split()})]
+    vocabulary = {word: index for index, word in enumerate(words)}
+    core = tokenizers.Tokenizer(tokenizers.models.WordLevel(vocabulary, "<unk>"))
+    core.pre_tokenizer = tokenizers.pre_tokenizers.WhitespaceSplit()
+    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=core, eos_token="</s>")
+    tokenizer.chat_template = "{{ messages[0].content }}"
+    tokenizer.save_pretrained(folder / "local-llm")
+    shape = {"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 1}
+    config = transformers.LlamaConfig(vocab_size=len(words), num_hidden_layers=1, **shape)
+    transformers.LlamaForCausalLM(config).save_pretrained(folder / "local-llm")
+    (folder / "local.jinja").write_text("{{ text }}")
+    write_csv(folder / "few.csv", demo_rows(12))
+    (folder / "few.yaml").write_text("{name: few, language: pt, files: [{path: few.csv}]}")
+
+
+def local_llm(folder):
+    return f"smollm,model={folder}/local-llm,template={folder}/local.jinja,name=local"
+
+
+def scripted_reply(body):
+    if body["temperature"] <= 0.5:
+        return "joy"
+    return reply(CHATTY_PARTS) if body["seed"] % 2 else CHATTY_ANSWER
+
+
 @dataclass
 class Released:
     commit: str
@@ -127,20 +161,21 @@ def released(request, tmp_path_factory):
     write_inputs(folder)
     with ScriptedServer() as server:
         llm = f"{server.detector},input_price=3,output_price=5"
-        server.script = lambda body: (
-            "anger\n\nI hope this helps!" if body["temperature"] > 0.5 else "joy"
-        )
+        server.script = scripted_reply
         try:
             script = REPOSITORY / "tests/support/fill_released_workspace.py"
             Workspace(old.home, [programs / "python", script]).run(folder, llm, BLEND)
-            if request.param == SECOND:
+            if request.param == FIRST:
+                write_local_llm(folder)
+                old.run("benchmark", folder / "few.yaml", "--detector", local_llm(folder))
+            else:
                 script = script.with_name("fill_measured_workspace.py")
                 Workspace(old.home, [programs / "python", script]).run(folder)
             with psycopg.connect(old.run("db", "url", "--owner").strip()) as connection:
                 connection.execute(USERS_OWN)
             assert old.query("TABLE store.alembic_version") == [(RELEASES[request.param],)]
             old.run(
-                "db", "backup", folder / "backup", *["--with-models"] * (request.param == SECOND)
+                "db", "backup", folder / "backup", *["--with-models"] * (request.param != FIRST)
             )
             stored = contents(old, request.param)
         finally:
@@ -169,8 +204,8 @@ def upgraded(request, released, external_postgres):
     workspace.run("down")
 
 
-def of_release(commit):
-    return pytest.mark.parametrize("released", [commit], indirect=True, scope="module")
+def of_release(*commits):
+    return pytest.mark.parametrize("released", commits, indirect=True, scope="module")
 
 
 def board(workspace, corpus):
@@ -241,7 +276,24 @@ def test_answers_are_read_again_and_are_passed_off_as_no_servers(released, upgra
     assert set(upgraded.query(kept)) == {(None, False, 120), (released.server.url, True, 120)}
 
 
-@of_release(SECOND)
+@of_release(FIRST)
+def test_a_reply_in_parts_is_split_into_its_text_and_its_reasoning(upgraded):
+    sql = "SELECT DISTINCT status, answer, reasoning FROM llm_answers WHERE detector = 'chatty'"
+    assert set(upgraded.query(sql)) == {("ok", CHATTY_ANSWER, None), ("ok", CHATTY_ANSWER, "joy?")}
+
+
+@of_release(FIRST)
+def test_a_local_models_answers_are_found_again(released, upgraded):
+    before = upgraded.query("SELECT count(*) FROM store.answers")
+    # This prompt ignores `opposites`, so another detector makes the same requests.
+    twin = f"{local_llm(released.folder)},precision=float32,opposites.joy=fear,name=twin"
+    upgraded.run("benchmark", "few", "-d", twin)
+    assert upgraded.query("SELECT count(*) FROM store.answers") == before
+    answered = "SELECT detector, count(*) FROM llm_answers WHERE corpus = 'few' GROUP BY 1"
+    assert dict(upgraded.query(answered)) == {"local": 12, "twin": 12}
+
+
+@of_release(SECOND, THIRD)
 def test_a_model_a_student_and_an_export_label_as_they_did(released, upgraded):
     trained, folder = upgraded.query("SELECT count(*) FROM trainings"), released.folder
     for name, *detector in (

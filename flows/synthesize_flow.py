@@ -18,10 +18,10 @@ def synthesize(request: SynthesizeRequest, run: Run) -> GenerationResult | None:
     if model.requires_gpu and run.hands_over(model):
         step = SynthesizeStep(step="synthesize", synthesis=request.synthesis)
         return generate_on_gpu_pool(step, request.limit, model.name, run)
-    made = synthesize_corpus(request.synthesis, model, request.limit, run)
-    if not made:
+    generated = synthesize_corpus(request.synthesis, model, request.limit, run)
+    if not generated:
         return None
-    version, result = made
+    version, result = generated
     validate_corpus(version)
     run.summary.add("Result", str(result))
     return result

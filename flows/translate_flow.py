@@ -26,10 +26,10 @@ def translate(request: TranslateRequest, run: Run) -> GenerationResult | None:
         }
         step = TranslateStep(step="translate", translation=translation.model_copy(update=names))
         return generate_on_gpu_pool(step, request.limit, model.name, run)
-    made = translate_corpus(source, translation, model, request.limit, run)
-    if not made:
+    generated = translate_corpus(source, translation, model, request.limit, run)
+    if not generated:
         return None
-    version, result = made
+    version, result = generated
     validate_corpus(version)
     run.summary.add("Result", str(result))
     return result

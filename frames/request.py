@@ -17,7 +17,7 @@ class FrameRequest(Spec):
     by: str | None = None
     """An attribute, or `split`. Each of its values gets a frame."""
     synonyms: bool = True
-    """Also link WordNet's synonyms. Without WordNet the frames are made all the same."""
+    """Also link WordNet's synonyms. If WordNet is unavailable, those links are left out."""
     max_distance: PositiveInt = 3
     """The most dependency steps between two linked words."""
     shuffles: PositiveInt = 20

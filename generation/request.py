@@ -29,16 +29,16 @@ class Translation(Spec):
     temperature: float = Field(default=0.3, ge=0)
     """The sampling temperature, for an LLM."""
     tries: PositiveInt = 2
-    """How often a text is asked for before it is given up."""
+    """The most requests for one text, before it is left out of the corpus."""
     least_similarity: float = Field(default=0.6, ge=0, le=1)
-    """The cosine to its source, in a multilingual sentence encoder, that a translation needs."""
+    """The cosine similarity to its source that a translation needs, in a multilingual encoder."""
     seed: int = 0
     """The seed of the model's sampling."""
     template: Path | None = None
     """A Jinja file with your own prompt."""
 
     @model_validator(mode="after")
-    def _has_a_model_for_its_language(self) -> Self:
+    def _check_model_suits_language(self) -> Self:
         if "model" not in self.model_fields_set and self.to != "pt":
             raise ValueError(
                 f"name a model that translates to '{self.to}', such as nllb or t5-base"

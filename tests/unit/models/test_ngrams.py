@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from affectbench.models.supervised.counting import shared_ngrams
 from affectbench.models.supervised.ngrams import NGrams, vectorisers
+from affectbench.models.supervised.tfidf import shared_ngrams
 from helpers import demo_rows
 
 ODD = ["İSTANBUL ΟΔΟΣ straße", "a\x1fb\u2003c\n\nd", "😡😡!! x", "kk" * 40, "", " "]
@@ -14,13 +14,13 @@ WORDS = sorted({word for text in TEXTS for word in text.split(" ")})
 
 @pytest.fixture(scope="module")
 def fitted(tmp_path_factory):
-    """With rare n-grams, read back from a folder, and from texts that share nothing."""
-    rare, usual, empty, folder = NGrams(), NGrams(), NGrams(), tmp_path_factory.mktemp("ngrams")
-    rare.fit_transform(TEXTS, keep_rare=True)
-    usual.fit_transform(TEXTS)
+    """With rare n-grams, as stored models may have; fitted; read back; and sharing nothing."""
+    parts = [part.fit(TEXTS) for part in vectorisers()]
+    rare = NGrams([(part.get_feature_names_out().tolist(), part.idf_) for part in parts])
+    usual = NGrams.fit(TEXTS)
+    folder = tmp_path_factory.mktemp("ngrams")
     usual.save(folder)
-    empty.fit_transform(["a", "b"])
-    return rare, usual, NGrams.load(folder), empty
+    return rare, usual, NGrams.load(folder), NGrams.fit(["a", "b"])
 
 
 @given(st.lists(st.lists(st.sampled_from(WORDS) | st.text(max_size=3)).map(" ".join), max_size=5))
@@ -28,7 +28,8 @@ def test_the_features_are_exactly_scikit_learns(fitted, texts):
     for ngrams in fitted:
         ours = ngrams.transform([*texts, *ODD])
         theirs = sparse.hstack(
-            [part.transform([*texts, *ODD]) for part in vectorisers(ngrams.tables)], format="csr"
+            [part.transform([*texts, *ODD]) for part in vectorisers(ngrams.vocabularies)],
+            format="csr",
         )
         assert (ours != theirs).nnz == 0 and (ours.dtype, ours.indices.dtype) == (
             theirs.dtype,

@@ -6,7 +6,7 @@ from affectbench.core.corpus import DetectionTask, Examples
 from affectbench.models.base import Context
 from affectbench.models.registry import detector_spec
 from affectbench.models.students.distillation_set import DistillationSet
-from affectbench.models.students.least_squares import ridge
+from affectbench.models.students.learning import Features, fit_ridge
 from helpers import distinct_texts
 
 EMOTIONS, WORDS = ("joy", "anger", "fear"), np.array(["alfa", "bravo", "charlie"])
@@ -33,7 +33,7 @@ def test_the_solver_gives_the_ridge_solution():
     counts, dense = sparse.random(80, 200, 0.1, "csr", rng=0), random.normal(size=(80, 5))
     targets, whole = random.random((80, 3)) * [1, 1, 0], np.hstack([counts.toarray(), dense])
     expected = np.linalg.solve(whole.T @ whole + 0.5 * np.eye(205), whole.T @ targets)
-    assert ridge(counts, dense, targets, 0.5) == pytest.approx(expected, abs=0.01)
+    assert fit_ridge(Features(counts, dense), targets, 0.5) == pytest.approx(expected, abs=0.01)
 
 
 def test_without_labels_it_decides_as_its_teacher_does_on_any_scale(tmp_path):

@@ -11,7 +11,7 @@ from ..tasks.scoring import score
 from ..tasks.summarising import show_health, show_leaderboards
 from ..tasks.validation import validate_corpus, validate_labels, validate_predictions
 from .steps.corpora import count_llm_requests, stored_or_ingested
-from .steps.detection import detect_with
+from .steps.detection import resolve_each, train_and_detect
 
 
 @flow("benchmark", "benchmark {corpus}")
@@ -28,7 +28,8 @@ def benchmark(request: BenchmarkRequest, run: Run) -> BenchmarkResult:
         count_llm_requests(specs, version, sample, run)
         return result
 
-    jobs = detect_with(with_baselines(specs, version), version, result, run)
+    detectors = resolve_each(with_baselines(specs, version), version, result, run)
+    jobs = train_and_detect(detectors, version, result, run)
     valid = [job.evaluation for job in jobs if validate_predictions(job.evaluation, result)]
     score(version, valid)
     show_leaderboards([result], run)

@@ -2,19 +2,18 @@
 
 from ..detection.problems import Problems, isolate_failure
 from ..detection.request import DetectShardsRequest
-from ..detection.resolution.resolver import Resolver
 from ..runs.flow_decorator import flow
 from ..runs.run import Run
 from ..tasks.detection import detect
 from ..tasks.handover import take_over
 from ..tasks.training import train
-from .steps.corpora import corpus_lookup
+from .steps.corpora import make_resolver
 
 
 @flow("detect-shards", "shards of {orders[0][spec][name]}")
 def detect_shards(request: DetectShardsRequest, run: Run) -> None:
     """Do the detection jobs that another run has handed to this work pool."""
-    resolver = Resolver(run, corpus_lookup(run))
+    resolver = make_resolver(run)
     problems = Problems()
     for description in request.orders:
         with isolate_failure(problems, description["spec"]["name"]):

@@ -1,6 +1,7 @@
 """The flow `distill`."""
 
 from dataclasses import replace
+from itertools import chain
 
 from ..benchmarking.result import BenchmarkResult
 from ..core.corpus import Sample
@@ -9,16 +10,16 @@ from ..corpora.queries.versions import CorpusVersion
 from ..detection.distillation.students import check_student_name, make_student, student_template
 from ..detection.references import detector_specs, with_baselines
 from ..detection.request import DistillRequest
-from ..detection.resolution.resolver import Resolver
+from ..detection.resolution.resolved import ResolvedDetector
 from ..models.students.spec import StudentSpec
 from ..runs.flow_decorator import flow
 from ..runs.run import Run
-from ..tasks.distilling import draw_unlabelled_texts, name_student
+from ..tasks.distillation import draw_unlabelled_texts, register_student
 from ..tasks.scoring import score
 from ..tasks.summarising import show_leaderboards
 from ..tasks.validation import validate_labels, validate_predictions
-from .steps.corpora import corpus_lookup, stored_or_ingested
-from .steps.detection import detect_with
+from .steps.corpora import make_resolver, stored_or_ingested
+from .steps.detection import resolve_each, train_and_detect
 from .steps.training import label_distillation_set, train_models
 
 
@@ -33,12 +34,13 @@ def distill(request: DistillRequest, run: Run) -> BenchmarkResult | None:
         )
     check_student_name(request.name)
 
-    resolver = Resolver(run, corpus_lookup(run))
+    resolver = make_resolver(run)
     version = stored_or_ingested(request.corpus, run)
     labelled = resolver.corpora.named(request.trained_on or teacher_spec.teachers)
     scored = _corpus_to_score_on(version, labelled)
     distillation_set_id = draw_unlabelled_texts(version, request.size, request.share)
 
+    # A teacher that needs training is resolved later with its student, whose folds it shares.
     task = replace((scored or version).task, language=version.language)
     teacher_id = None
     if not teacher_spec.needs_training:
@@ -48,7 +50,7 @@ def distill(request: DistillRequest, run: Run) -> BenchmarkResult | None:
         label_distillation_set(teacher, distillation_set_id, [None], run)
         task = replace(task, emotions=teacher.emotions)
         teacher_id = teacher.id
-    student = make_student(
+    student_spec = make_student(
         template,
         name=request.name,
         teacher=teacher_spec,
@@ -58,11 +60,14 @@ def distill(request: DistillRequest, run: Run) -> BenchmarkResult | None:
         task=task,
     )
 
-    _train_student(student, scored or version, resolver)
+    # The student that is scored holds out the scored texts. The one for new texts need not.
+    student_to_score = resolver.for_corpus(student_spec, scored or version)
+    student_for_new_texts = resolver.for_new_texts(student_spec)
+    _train_students([student_to_score, student_for_new_texts], distillation_set_id, run)
     if run.is_dry:
         return None
-    name_student(student, run)
-    return _score_student(student, scored, run) if scored else None
+    register_student(student_spec, run)
+    return _score_student(student_to_score, scored, run) if scored else None
 
 
 def _corpus_to_score_on(
@@ -79,26 +84,25 @@ def _corpus_to_score_on(
     return None
 
 
-def _train_student(student: StudentSpec, scored: CorpusVersion, resolver: Resolver) -> None:
-    """Train a student both for scoring on a corpus and for new texts, after any teacher of each.
+def _train_students(students: list[ResolvedDetector], distillation_set_id: int, run: Run) -> None:
+    """Have any trainable teachers label the distillation set, and then train the students.
 
     A dry run only counts the requests of those teachers.
     """
-    run = resolver.run
-    detectors = [resolver.for_corpus(student, scored), resolver.for_new_texts(student)]
-    teachers = {detector.teacher.id: detector.teacher for detector in detectors if detector.teacher}
+    teachers = {student.teacher.id: student.teacher for student in students if student.teacher}
     for teacher in teachers.values():
-        label_distillation_set(teacher, student.taught().lesson, teacher.folds, run)
+        label_distillation_set(teacher, distillation_set_id, teacher.folds, run)
     if not run.is_dry:
-        for detector in detectors:
-            train_models(detector, detector.folds, run)
+        for student in students:
+            train_models(student, student.folds, run)
 
 
-def _score_student(student: StudentSpec, version: CorpusVersion, run: Run) -> BenchmarkResult:
+def _score_student(student: ResolvedDetector, version: CorpusVersion, run: Run) -> BenchmarkResult:
     """Benchmark a student on the labelled texts alone, of which there may be few among millions."""
     result = BenchmarkResult(version.corpus, version.id, Sample(version.labelled_texts, 0))
-    jobs = detect_with(with_baselines([student], version), version, result, run)
+    baselines = resolve_each(with_baselines([], version), version, result, run)
+    jobs = train_and_detect(chain(baselines, [student]), version, result, run)
     valid = [job.evaluation for job in jobs if validate_predictions(job.evaluation, result)]
     score(version, valid)
     show_leaderboards([result], run)
-    return result.checked(False)
+    return result.checked()

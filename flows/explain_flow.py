@@ -3,11 +3,10 @@
 from ..detection.explanation import Explanation, prepare_text
 from ..detection.references import detector_specs
 from ..detection.request import ExplainRequest
-from ..detection.resolution.resolver import Resolver
 from ..runs.flow_decorator import flow
 from ..runs.run import Run
-from ..tasks.explaining import explain_text
-from .steps.corpora import corpus_lookup
+from ..tasks.explanation import explain_text
+from .steps.corpora import make_resolver
 from .steps.training import train_models
 
 
@@ -16,7 +15,7 @@ def explain(request: ExplainRequest, run: Run) -> Explanation:
     """Run a detector on one text, and find the words behind each emotion."""
     (spec,) = detector_specs([request.detector])
     text = prepare_text(request.text)
-    detector = Resolver(run, corpus_lookup(run)).for_new_texts(
+    detector = make_resolver(run).for_new_texts(
         spec, trained_on=request.trained_on, language=request.language, first_texts=[text]
     )
     train_models(detector, [None], run)

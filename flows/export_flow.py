@@ -18,10 +18,10 @@ from ..models.llm.model import LanguageModel
 from ..models.registry import BEFORE_A_CHANGE
 from ..runs.flow_decorator import flow
 from ..runs.run import Run
-from ..tasks.exporting import check_folder, write_folder
+from ..tasks.export import check_folder, write_folder
 from ..workspace.progress import log
 from .benchmark_flow import benchmark
-from .steps.corpora import corpus_lookup
+from .steps.corpora import make_resolver
 from .steps.training import train_models
 
 
@@ -32,17 +32,16 @@ def export(request: ExportRequest, run: Run) -> Path:
     _check_request(request, spec)
     check_folder(request.output)
 
-    corpora = corpus_lookup(run)
-    resolver = Resolver(run, corpora)
+    resolver = make_resolver(run)
     detector = resolver.for_new_texts(
         spec, trained_on=request.trained_on, language=request.language
     )
-    versions = detector.training_versions or corpora.named(request.trained_on)
+    versions = detector.training_versions or resolver.corpora.named(request.trained_on)
     scored_as = detector
     if versions:
         scored_as = _score_for_card(request.detector, detector, versions[0], resolver)
     train_models(detector, [None], run)
-    declared_versions = corpora.declared_ids(detector.spec.training_corpora)
+    declared_versions = resolver.corpora.declared_ids(detector.spec.training_corpora)
     return write_folder(detector, scored_as, declared_versions, request.output, run)
 
 

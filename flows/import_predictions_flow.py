@@ -11,7 +11,7 @@ from ..tasks.scoring import score
 from ..tasks.summarising import show_leaderboards
 from ..tasks.validation import validate_labels, validate_predictions
 from .steps.corpora import corpus_lookup, stored_or_ingested
-from .steps.detection import detect_with
+from .steps.detection import resolve_each, train_and_detect
 
 
 @flow("import-predictions", "import {detector} for {corpus}")
@@ -31,8 +31,9 @@ def import_predictions(request: ImportPredictionsRequest, run: Run) -> Benchmark
         declared_versions,
     )
     result = BenchmarkResult(version.corpus, version.id, version.sample(), request.least_coverage)
-    baselines = detect_with(with_baselines([], version), version, result, run)
-    evaluations = [*(job.evaluation for job in baselines), imported]
+    baselines = resolve_each(with_baselines([], version), version, result, run)
+    baseline_jobs = train_and_detect(baselines, version, result, run)
+    evaluations = [*(job.evaluation for job in baseline_jobs), imported]
     valid = [evaluation for evaluation in evaluations if validate_predictions(evaluation, result)]
     score(version, valid)
     run.summary.add("What was read", f"The predictions of {request.detector}, from {source.label}")

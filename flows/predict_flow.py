@@ -6,12 +6,11 @@ from ..corpora.spec import Layout, source_file
 from ..detection.jobs.file import FileJob
 from ..detection.references import detector_specs
 from ..detection.request import PredictRequest
-from ..detection.resolution.resolver import Resolver
 from ..runs.flow_decorator import flow
 from ..runs.run import Run
 from ..tasks.detection import detect
-from ..tasks.labelling import check_file, write_labelled
-from .steps.corpora import corpus_lookup
+from ..tasks.file_prediction import check_file, write_predictions
+from .steps.corpora import make_resolver
 from .steps.gpu_pool import finish_on_gpu_pool
 from .steps.training import train_models
 
@@ -22,7 +21,7 @@ def predict(request: PredictRequest, run: Run) -> int:
     (spec,) = detector_specs([request.detector])
     layout = request.layout or Layout()
     file, first_texts = check_file(source_file(request.file), layout, request.output)
-    detector = Resolver(run, corpus_lookup(run)).for_new_texts(
+    detector = make_resolver(run).for_new_texts(
         spec,
         trained_on=request.trained_on,
         language=request.language,
@@ -39,6 +38,6 @@ def predict(request: PredictRequest, run: Run) -> int:
         else:
             train_models(detector, job.untrained_folds(), run, job.is_private)
             detect(job, run)
-        write_labelled(job, request.output, run)
+        write_predictions(job, request.output, run)
     run.summary.add("Result", COUNTING_NOTE)
     return file.rows

@@ -18,7 +18,7 @@ from ..runs.decorators import task
 from ..runs.run import Run
 
 
-@task("enter {detector.spec.name}")
+@task("register {detector.spec.name}")
 def register_evaluation(
     detector: ResolvedDetector,
     version: CorpusVersion,
@@ -26,7 +26,7 @@ def register_evaluation(
     run: Run,
     for_measurement: bool = False,
 ) -> CorpusJob:
-    """Make the detector's name stand for it on this corpus, and return its detection job."""
+    """Record the detector's evaluation on a corpus, and return the job that completes it."""
     return CorpusJob.register(detector, version, sample, run.id, for_measurement)
 
 
@@ -48,8 +48,8 @@ def detect(job: Job, run: Run, coordinates: bool = True) -> None:
 
 
 @task("ask {job.name} again")
-def ask_again(job: CorpusJob, run: Run) -> None:
-    """Retry an endpoint's provisional answers, and score again whatever rests on those that change."""
+def retry_provisional_answers(job: CorpusJob, run: Run) -> None:
+    """Ask an endpoint again where it failed, and recompute the scores if an answer changes."""
     job.retry_provisional(run)
     for version_id in outdated.unscored_versions():
         publish(get_version(version_id))

@@ -131,8 +131,9 @@ class DistillationSource:
         ]
         if len(text_ids) < LEAST_TEXTS / 2:
             raise UserError(
-                f"Only {len(text_ids)} of the texts drawn from {self.current.corpus} may still teach: "
-                "the others are gone, labelled, or like the scored ones. Run `distill` on other texts."
+                f"The student can learn from only {len(text_ids)} of the texts drawn from "
+                f"{self.current.corpus}. The others are deleted, labelled, or near-duplicates of "
+                "the scored texts. Run `distill` on other texts."
             )
 
         _, teacher_fields = detectors.identity_and_spec(teacher_id)

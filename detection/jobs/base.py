@@ -60,7 +60,7 @@ class Job:
         return {
             "spec": self.detector.spec.model_dump(mode="json"),
             "detector": self.detector.id,
-            "teachers": [version.id for version in self.detector.training_versions],
+            "training_versions": [version.id for version in self.detector.training_versions],
         }
 
     def work(self, run: Run, advance: Callable[[int], None], wait: bool) -> None:

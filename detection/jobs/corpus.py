@@ -148,7 +148,7 @@ class CorpusJob(Job):
 
     def describe(self) -> dict[str, Any]:
         """Add the evaluation to the job's description."""
-        own_fields = {"evaluation": self.evaluation.id, "measures": self.for_measurement}
+        own_fields = {"evaluation": self.evaluation.id, "for_measurement": self.for_measurement}
         return super().describe() | own_fields
 
     def batches(self, wait: bool) -> Generator[Batch]:

@@ -37,21 +37,21 @@ def rebuild_job(description: dict[str, Any], resolver: Resolver) -> Job:
     """Return the job that another run has described with `Job.describe`."""
     if "evaluation" in description:
         return _corpus_job(description, resolver)
-    if "lesson" in description:
+    if "distillation_set" in description:
         return _teacher_job(description, resolver)
     return _file_job(description, resolver)
 
 
 def _corpus_job(description: dict[str, Any], resolver: Resolver) -> CorpusJob:
     evaluation = get_evaluation(description["evaluation"])
-    for_measurement = description["measures"]
+    for_measurement = description["for_measurement"]
     target = Target.of_corpus(get_version(evaluation.version_id), for_measurement)
     detector = resolver.for_handed_over_job(description, target)
     return CorpusJob(detector, evaluation, resolver.run.id, for_measurement)
 
 
 def _teacher_job(description: dict[str, Any], resolver: Resolver) -> TeacherJob:
-    distillation_set_id = description["lesson"]
+    distillation_set_id = description["distillation_set"]
     target = Target(
         task=TypeAdapter(DetectionTask).validate_python(description["task"]),
         scored=get_version(description["scored"]) if description["scored"] else None,

@@ -46,7 +46,7 @@ class TeacherJob(Job):
         return super().describe() | {
             "task": asdict(self.detector.requested_task),
             "scored": self.detector.scored_version_id,
-            "lesson": self.distillation_set_id,
+            "distillation_set": self.distillation_set_id,
             "folds": list(self.folds),
         }
 

@@ -2,7 +2,7 @@
 
     "tfidf,trained_on=A"  ->  DetectorSpec  ->  Resolver  ->  ResolvedDetector
 
-1. `names` reads a catalog name, a student's name or a path into a spec. It needs no corpus.
+1. `references` reads a catalog name, a student's name or a path into a spec. It needs no corpus.
 2. `resolver.Resolver` is the entry point, with one method for each purpose. It finds the corpora
    that the spec names (`corpus_lookup`), decides what the model trains on (`training_plan`) and
    what it is asked (`new_texts`), and finds what it learned from elsewhere (`outside_training`).

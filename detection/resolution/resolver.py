@@ -118,7 +118,7 @@ class Resolver:
             UserError: If it has another identity here than on that machine.
         """
         spec = spec_from_fields(description["spec"], description["spec"]["name"])
-        named = [get_version(version_id) for version_id in description["teachers"]]
+        named = [get_version(version_id) for version_id in description["training_versions"]]
         detector = self._resolve(spec, target, named, keep_precision=True)
         if detector.id != description["detector"]:
             raise UserError(f"{spec.name} is not the same here: a model, file or release differs.")

@@ -48,13 +48,18 @@ def with_new_labels(version: CorpusVersion) -> CorpusVersion:
 
 
 def corpus_lookup(run: Run) -> CorpusLookup:
-    """Return these steps in the form in which a `Resolver` calls them."""
+    """Return a lookup that finds corpora by name, and ingests the new ones as part of this run."""
 
     def store_built_in(name: str) -> None:
         # Only validation would make it a current version, and so one of the user's corpora.
         ingest_corpus(spec_named(name), run)
 
     return CorpusLookup(partial(stored_or_ingested, run=run), store_built_in)
+
+
+def make_resolver(run: Run) -> Resolver:
+    """Return a resolver that ingests, as part of this run, any new corpus that a detector names."""
+    return Resolver(run, corpus_lookup(run))
 
 
 def count_llm_requests(
@@ -65,7 +70,7 @@ def count_llm_requests(
     measures: bool = False,
 ) -> None:
     """Add up, for a dry run, the requests that the LLMs among these detectors would send."""
-    resolver = Resolver(run, corpus_lookup(run))
+    resolver = make_resolver(run)
     places, place_column = places_to_detect(version, sample, measures)
     for spec in specs:
         if not isinstance(spec, LanguageModel):

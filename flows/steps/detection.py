@@ -1,40 +1,59 @@
-"""Training and detecting on a corpus, here or on the gpu pool."""
+"""Resolving, training and running detectors on a corpus, here or on the gpu pool."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ...benchmarking.result import BenchmarkResult
 from ...corpora.queries.versions import CorpusVersion
 from ...detection.jobs.corpus import CorpusJob
-from ...detection.problems import isolate_failure
-from ...detection.resolution.resolver import Resolver
+from ...detection.problems import Problems, isolate_failure
+from ...detection.resolution.resolved import ResolvedDetector
 from ...models.base import DetectorSpec
 from ...runs.run import Run
-from ...tasks.detection import ask_again, detect, register_evaluation
+from ...tasks.detection import detect, register_evaluation, retry_provisional_answers
 from ...tasks.training import train
-from .corpora import corpus_lookup
+from .corpora import make_resolver
 from .gpu_pool import detect_on_gpu_pool
 from .training import update_teacher_labels
 
 
-def detect_with(
+def resolve_each(
     specs: Sequence[DetectorSpec],
+    version: CorpusVersion,
+    problems: Problems,
+    run: Run,
+    for_measurement: bool = False,
+) -> Iterator[ResolvedDetector]:
+    """Yield each detector, resolved for a corpus. One that fails is added to `problems` instead.
+
+    Each is resolved only when its turn comes. Its precision depends on which workers are online,
+    and that may change while the detectors before it are trained.
+    """
+    resolver = make_resolver(run)
+    for spec in specs:
+        detector = None
+        with isolate_failure(problems, spec.name):
+            detector = resolver.for_corpus(spec, version, for_measurement)
+        if detector:
+            yield detector
+
+
+def train_and_detect(
+    detectors: Iterable[ResolvedDetector],
     version: CorpusVersion,
     result: BenchmarkResult,
     run: Run,
-    measures: bool = False,
+    for_measurement: bool = False,
 ) -> list[CorpusJob]:
-    """Resolve, train and run each detector on a corpus, and return the jobs that were registered.
+    """Register each detector's evaluation, train it and run it. Return the registered jobs.
 
     A detector's failure is recorded in `result`, and the others go on. For a measurement, the
     texts of the training split are detected too.
     """
-    resolver = Resolver(run, corpus_lookup(run))
     jobs: list[CorpusJob] = []
     handed_over: list[CorpusJob] = []
-    for spec in specs:
-        with isolate_failure(result, spec.name):
-            detector = resolver.for_corpus(spec, version, measures)
-            job = register_evaluation(detector, version, result.sample, run, measures)
+    for detector in detectors:
+        with isolate_failure(result, detector.spec.name):
+            job = register_evaluation(detector, version, result.sample, run, for_measurement)
             jobs.append(job)
             if detector.teacher:
                 update_teacher_labels(detector, job.untrained_folds(), run)
@@ -44,7 +63,19 @@ def detect_with(
             for fold in job.untrained_folds():
                 train(detector, fold, run)
             if job.provisional:
-                ask_again(job, run)
+                retry_provisional_answers(job, run)
             detect(job, run)
     detect_on_gpu_pool(handed_over, result, run)
     return jobs
+
+
+def detect_with(
+    specs: Sequence[DetectorSpec],
+    version: CorpusVersion,
+    result: BenchmarkResult,
+    run: Run,
+    measures: bool = False,
+) -> list[CorpusJob]:
+    """Resolve, train and run these detectors on a corpus, and return the registered jobs."""
+    detectors = resolve_each(specs, version, result, run, measures)
+    return train_and_detect(detectors, version, result, run, measures)

@@ -205,7 +205,7 @@ def test_the_run_graph_reads_as_the_method(flows, tmp_path):
         f"ingest {name}",
         f"validate {name}",
         f"validate the labels of {name}",
-        "enter tfidf",
+        "register tfidf",
         *(f"train tfidf, fold {fold}" for fold in range(5)),
         "detect with tfidf",
         "validate tfidf",

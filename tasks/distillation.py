@@ -1,4 +1,4 @@
-"""Drawing the texts that a teacher is to label, and naming its student."""
+"""Drawing the texts that a teacher is to label, and storing its student."""
 
 from ..corpora.queries.versions import CorpusVersion
 from ..detection.distillation.students import store_student
@@ -15,7 +15,7 @@ def draw_unlabelled_texts(version: CorpusVersion, size: int | None, share: float
 
 
 @task("name {spec.name}")
-def name_student(spec: StudentSpec, run: Run) -> None:
+def register_student(spec: StudentSpec, run: Run) -> None:
     """Store a student, so that any other run takes its name as a detector."""
     store_student(spec)
     run.summary.add("Result", f"{spec.name} is a detector now. Give its name to any other run.")

@@ -1,4 +1,4 @@
-"""Reading a user's file, and writing its rows in order with labels and scores added."""
+"""The file tasks of `predict`: checking the input, and writing its rows with predictions added."""
 
 from ..core.wording import count_of
 from ..corpora.spec import Layout, SourceFile
@@ -17,7 +17,7 @@ def check_file(
 
 
 @task("write the labelled rows")
-def write_labelled(job: FileJob, destination: str | None, run: Run) -> None:
+def write_predictions(job: FileJob, destination: str | None, run: Run) -> None:
     """Write the output of a finished job, and then remove its batches from the store."""
     output = job.write_output(destination)
     run.summary.add("What was read", f"{count_of(job.file.rows, 'row')} of {job.file.source.label}")

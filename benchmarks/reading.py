@@ -1,8 +1,9 @@
-"""Reading a large CSV file, with all checks and repairs."""
+"""The speed of reading a large CSV file with all checks and repairs, against an earlier release."""
 
 import subprocess
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -11,7 +12,8 @@ from affectbench.workspace.settings import Settings
 from harness import Row, texts_of
 from released import released_programs
 
-_PEER, _ROWS = "6890192", 1_000_000
+_PEER = "6890192"
+_ROWS = 1_000_000
 _READ = """
 import sys, time
 from affectbench.corpora.build import CorpusSpec, build_corpus
@@ -28,13 +30,28 @@ print(time.perf_counter() - started, len(corpus.rows))
 
 
 def reading_csv() -> Iterator[Row]:
-    path, random = Settings().folder("scratch") / "posts.csv", np.random.default_rng(0)
-    texts = pl.Series([*texts_of("brighter-ptbr"), *texts_of("stock-tweets")])
-    posts = {"id": range(_ROWS), "text": texts[random.integers(len(texts), size=_ROWS)]}
-    pl.DataFrame(posts | {"author": random.integers(50_000, size=_ROWS)}).write_csv(path)
-    (seconds, count), (their_seconds, their_count) = (
-        map(float, subprocess.check_output([python, "-c", _READ, path], cwd=path.parent).split())
-        for python in (sys.executable, released_programs(_PEER) / "python")
-    )
+    """Compare the time to read a million posts with that of the earlier release."""
+    path = Settings().folder("scratch") / "posts.csv"
+    _write_posts(path)
+    seconds, count = _time_reading(sys.executable, path)
+    peer_seconds, peer_count = _time_reading(released_programs(_PEER) / "python", path)
     name = f"Reading a million rows of CSV, against release {_PEER}"
-    yield Row(name, their_seconds / seconds, 1, f"{count:,.0f} texts in both", count == their_count)
+    yield Row(name, peer_seconds / seconds, 1, f"{count:,} texts in both", count == peer_count)
+
+
+def _write_posts(path: Path) -> None:
+    random = np.random.default_rng(0)
+    texts = pl.Series([*texts_of("brighter-ptbr"), *texts_of("stock-tweets")])
+    posts = {
+        "id": range(_ROWS),
+        "text": texts[random.integers(len(texts), size=_ROWS)],
+        "author": random.integers(50_000, size=_ROWS),
+    }
+    pl.DataFrame(posts).write_csv(path)
+
+
+def _time_reading(python: str | Path, path: Path) -> tuple[float, int]:
+    """Read a file in a new process of this Python, and return the seconds and the number of texts."""
+    output = subprocess.check_output([python, "-c", _READ, path], cwd=path.parent)
+    seconds, count = output.split()
+    return float(seconds), int(count)

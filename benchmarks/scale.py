@@ -15,54 +15,35 @@ import psycopg
 
 from harness import comment_pairs, timed
 
-SIZES, MOST_GROWTH = (1_000_000, 3_000_000), 1.5
+SIZES = (1_000_000, 3_000_000)
+MAX_GROWTH = 1.5
+"""The bound on the ratio of a command's peak memory at the two sizes."""
 COMMAND = [sys.executable, "-m", "affectbench.cli"]
 
 
 def measured(*arguments: str | Path) -> tuple[float, float]:
-    """A command's seconds, and its peak memory in GB."""
+    """Run a command, and return its seconds and its peak resident memory in GB."""
     child = subprocess.Popen([*COMMAND, *arguments], stdout=subprocess.DEVNULL)
     (_, status, usage), seconds = timed(lambda: os.wait4(child.pid, 0))
     assert status == 0, arguments
     return seconds, usage.ru_maxrss / 2**20
 
 
-def many_detectors(folder: Path) -> None:
-    """Six more thresholds of the lexicon make ten detectors with the baselines."""
-    more = [f"--detector=lexicon,threshold=0.{n}" for n in range(3, 9)]
-    print("Six more detectors: {:.0f} s, {:.2f} GB".format(*measured("benchmark", "texts", *more)))
-    url = subprocess.check_output([*COMMAND, "db", "url", "--owner"], text=True).strip()
-    with psycopg.connect(url, options="-c jit=off") as connection:
-        board, seconds = timed(lambda: connection.execute("SELECT * FROM leaderboard").fetchall())
-        print(f"SELECT * FROM leaderboard: {len(board)} rows in {seconds:.3f} s")
-        one = "SELECT * FROM predictions WHERE corpus = 'texts' AND item_id = '4242'"
-        found, seconds = timed(lambda: connection.execute(one).fetchall())
-        plan = "\n".join(line for (line,) in connection.execute(f"EXPLAIN {one}"))
-        scans = any(f"Seq Scan on {table}" in plan for table in ("predictions", "items"))
-        print(
-            f"One text's predictions: {len(found)} rows in {seconds:.3f} s, {'by a scan' if scans else 'by index'}"
-        )
-        for table in ("predictions", "items", "texts"):
-            size = f"SELECT pg_total_relation_size('store.{table}') / count(*) FROM store.{table}"
-            print(
-                f"Bytes for a row of {table}, with indexes: {connection.execute(size).fetchone()[0]}"
-            )
-    seconds, _ = measured("report", "--output", folder)
-    print(f"Report: {(folder / 'report.html').stat().st_size / 2**20:.1f} MB in {seconds:.0f} s")
-
-
 def write_texts(size: int, file: Path) -> None:
+    """Write a CSV file of distinct labelled texts, with dates that cycle through one year."""
     day = pl.lit(date(2024, 1, 1)) + pl.duration(days=pl.int_range(pl.len()) % 364)
     comment_pairs(size).with_columns(date=day).write_csv(file)
 
 
-def peaks(size: int, more_detectors: bool) -> dict[str, float]:
-    """Of each command, in a new workspace."""
+def measure_peaks(size: int, ten_detectors: bool) -> dict[str, float]:
+    """Run each command on this many texts in a new workspace, and return its peak memory in GB."""
+    peaks = {}
     with tempfile.TemporaryDirectory(prefix="affectbench-") as home:
-        os.environ["AFFECTBENCH_HOME"], file, found = home, Path(home, "texts.csv"), {}
+        os.environ["AFFECTBENCH_HOME"] = home
+        file = Path(home, "texts.csv")
         # Linux counts this process's peak towards that of each command that it starts.
-        with ProcessPoolExecutor(1, get_context("spawn")) as apart:
-            apart.submit(write_texts, size, file).result()
+        with ProcessPoolExecutor(1, get_context("spawn")) as other_process:
+            other_process.submit(write_texts, size, file).result()
         commands = {
             "ingest": (file, "--language=en"),
             "benchmark": ("texts", "--detector=lexicon"),
@@ -71,30 +52,71 @@ def peaks(size: int, more_detectors: bool) -> dict[str, float]:
         try:
             measured("ingest", "demo")  # Starts the servers.
             for name, arguments in commands.items():
-                seconds, found[name] = measured(name, *arguments)
-                print(f"{size:,} texts, {name}: {seconds:.0f} s, {found[name]:.3f} GB", flush=True)
-            if more_detectors:
-                many_detectors(Path(home))
+                seconds, peaks[name] = measured(name, *arguments)
+                print(f"{size:,} texts, {name}: {seconds:.0f} s, {peaks[name]:.3f} GB", flush=True)
+            if ten_detectors:
+                measure_ten_detectors(Path(home))
         finally:
             subprocess.run([*COMMAND, "down"], capture_output=True)
-    return found
+    return peaks
+
+
+def measure_ten_detectors(folder: Path) -> None:
+    """Add six thresholds of the lexicon to the four detectors, and time queries and the report."""
+    detectors = [f"--detector=lexicon,threshold=0.{digit}" for digit in range(3, 9)]
+    seconds, peak = measured("benchmark", "texts", *detectors)
+    print(f"Six more detectors: {seconds:.0f} s, {peak:.2f} GB")
+
+    url = subprocess.check_output([*COMMAND, "db", "url", "--owner"], text=True).strip()
+    with psycopg.connect(url, options="-c jit=off") as connection:
+        print_query_times(connection)
+        print_row_sizes(connection)
+
+    seconds, _ = measured("report", "--output", folder)
+    megabytes = (folder / "report.html").stat().st_size / 2**20
+    print(f"Report: {megabytes:.1f} MB in {seconds:.0f} s")
+
+
+def print_query_times(connection: psycopg.Connection) -> None:
+    """Print how long it takes to read the leaderboard, and the predictions for one text."""
+    rows, seconds = timed(lambda: connection.execute("SELECT * FROM leaderboard").fetchall())
+    print(f"SELECT * FROM leaderboard: {len(rows)} rows in {seconds:.3f} s")
+
+    one_text = "SELECT * FROM predictions WHERE corpus = 'texts' AND item_id = '4242'"
+    rows, seconds = timed(lambda: connection.execute(one_text).fetchall())
+    plan = "\n".join(line for (line,) in connection.execute(f"EXPLAIN {one_text}"))
+    is_scanned = any(f"Seq Scan on {table}" in plan for table in ("predictions", "items"))
+    access = "by a scan" if is_scanned else "by index"
+    print(f"One text's predictions: {len(rows)} rows in {seconds:.3f} s, {access}")
+
+
+def print_row_sizes(connection: psycopg.Connection) -> None:
+    """Print the disk space that one row takes in each of the largest tables."""
+    for table in ("predictions", "items", "texts"):
+        sql = f"SELECT pg_total_relation_size('store.{table}') / count(*) FROM store.{table}"
+        (size,) = connection.execute(sql).fetchone()
+        print(f"Bytes for a row of {table}, with indexes: {size}")
 
 
 def main() -> None:
+    """Measure at both sizes, and print each command's growth against the bound."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", nargs=2, type=int, default=SIZES)
-    parser.add_argument("--ten-detectors", action="store_true", help="also, on the fewer texts")
-    given = parser.parse_args()
+    parser.add_argument("--ten-detectors", action="store_true", help="also, at the smaller size")
+    arguments = parser.parse_args()
     for name in ("AFFECTBENCH_DATABASE_URL", "AFFECTBENCH_PREFECT_URL"):
         os.environ.pop(name, None)
-    few, many = given.sizes
-    before, after = peaks(few, given.ten_detectors), peaks(many, False)
-    for name in before:
-        ratio, added = after[name] / before[name], (after[name] - before[name]) * 2**30
+
+    small, large = arguments.sizes
+    small_peaks = measure_peaks(small, arguments.ten_detectors)
+    large_peaks = measure_peaks(large, ten_detectors=False)
+    for name in small_peaks:
+        ratio = large_peaks[name] / small_peaks[name]
+        added_bytes = (large_peaks[name] - small_peaks[name]) * 2**30
         print(
-            f"{name}: {ratio:.2f} times the memory, against at most {MOST_GROWTH}: "
-            f"{'met' if ratio <= MOST_GROWTH else 'MISSED'}. "
-            f"{added / (many - few):.0f} bytes for each further text"
+            f"{name}: {ratio:.2f} times the memory, against at most {MAX_GROWTH}: "
+            f"{'met' if ratio <= MAX_GROWTH else 'MISSED'}. "
+            f"{added_bytes / (large - small):.0f} bytes for each further text"
         )
 
 

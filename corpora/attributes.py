@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 from ..core.errors import UserError, suggest_choices
 from ..core.labels import normalize_name
-from .nested import holder_of
+from .nested import split_at_column
 
 Period = Literal["day", "week", "month", "year"]
 MAX_GROUPS = 2000
@@ -51,5 +51,5 @@ def _find_attribute(name: str, attributes: Sequence[str]) -> str | None:
     match = known.get(name) or known.get(normalize_name(name))
     if match:
         return match
-    is_path = holder_of(name, attributes) and ":" not in name
+    is_path = split_at_column(name, attributes) and ":" not in name
     return name if is_path else None

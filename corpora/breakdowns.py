@@ -13,7 +13,7 @@ from ..core.errors import UserError, suggest_choices
 from ..core.requests import DateOrder
 from .attributes import MAX_GROUPS, NO_VALUE, By, Period
 from .dates import are_strays, period_names, period_starts, without_time
-from .nested import check_are_keys, holder_of, paths_in, text_at
+from .nested import check_are_keys, paths_in, split_at_column, text_at
 from .queries.attributes import attribute_names, attribute_values
 from .queries.versions import CorpusVersion
 
@@ -110,11 +110,11 @@ def _read_cells(
     version: CorpusVersion, name: str, attributes: Sequence[str]
 ) -> Iterator[pl.Series]:
     """Yield, in chunks, an attribute's cells or the values at a dotted path into its records."""
-    holder = None if name in attributes else holder_of(name, attributes)
-    if not holder:
+    attribute_and_path = None if name in attributes else split_at_column(name, attributes)
+    if not attribute_and_path:
         yield from attribute_values(version, name)
         return
-    attribute, path = holder
+    attribute, path = attribute_and_path
     has_values = False
     suggestions = []
     for records in attribute_values(version, attribute):

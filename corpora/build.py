@@ -19,7 +19,7 @@ from .label_columns import warn_of_unread_labels
 from .majority import unpivot_annotators
 from .merging import merge_rows_by_item
 from .multi_file import FILE_ATTRIBUTE, combine_files
-from .nested import splits
+from .nested import path_splits
 from .repair import repair_texts
 from .row_filters import columns_in_condition, filter_rows
 from .sources import Part, read_parts
@@ -145,7 +145,7 @@ def _paths_to_drop(
             elif copy != "text":
                 sources = set(originals)
                 if copy != "id":
-                    sources |= {parent for path in originals for parent, _ in splits(path)}
+                    sources |= {parent for path in originals for parent, _ in path_splits(path)}
                 if requested & sources:
                     dropped.add(copy)
     return dropped

@@ -5,7 +5,7 @@ import polars as pl
 from ..core.errors import UserError
 from ..core.options import option
 from .spec import Layout
-from .table import ITEM_ID, ROW, USUAL_ID_NAMES, USUAL_TEXT_NAMES, Table, without_key
+from .table import ITEM_ID, ROW, USUAL_ID_NAMES, USUAL_TEXT_NAMES, Table, missing_key_message
 
 _MAX_ID_CHARACTERS = 500
 _FLOAT_ID = r"^\d+\.0$"
@@ -24,7 +24,7 @@ def text_column(table: Table, layout: Layout) -> str:
     else:
         column = table.find_unambiguous(USUAL_TEXT_NAMES, "text_column")
     if not column:
-        raise UserError(without_key(table.name, key_columns(layout), table.columns))
+        raise UserError(missing_key_message(table.name, key_columns(layout), table.columns))
     return column
 
 

@@ -116,8 +116,8 @@ def _not_a_flag_message(cell: str, column: str) -> str:
     if number is not None and number > 0:
         fix = f"For intensities, say where present begins, as in {option('present_from', 1)}."
     else:
-        example = option("cell_values", "'VALUE=not annotated'")
-        fix = f"Say what it means, as in {example}."
+        example = option("cell_values", {"VALUE": "MEANING"})
+        fix = f"Say what it means with {example}: present, absent or 'not annotated'."
     return f"'{cell[:60]}' in column '{column}' is not 0/1, true/false, sim/não or empty.\n{fix}"
 
 

@@ -55,7 +55,7 @@ def read_gold(table: Table, spec: CorpusSpec) -> Gold:
         if not spec.label_column:
             _check_no_value_column(table, column)
             _check_emotion_columns_agree(table, column, flags, spec)
-    elif spec.label_columns and _names_labels(table, binary_columns[0], spec):
+    elif spec.label_columns and binary_columns and _names_labels(table, binary_columns[0], spec):
         flags = _read_label_lists(table, binary_columns, spec)
     else:
         flags = _read_binary_columns(table, binary_columns, spec)

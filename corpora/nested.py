@@ -14,19 +14,19 @@ _MAX_SUGGESTED_DEPTH = 5
 
 
 @lru_cache(maxsize=1000)
-def splits(path: str) -> list[tuple[str, str]]:
+def path_splits(path: str) -> list[tuple[str, str]]:
     """Return every way to cut a path into a first key and the rest, as a key may contain dots."""
     dots = [index for index, character in enumerate(path) if character == "."]
     return [(path[:dot], path[dot + 1 :]) for dot in dots]
 
 
-def holder_of(path: str, columns: Iterable[str]) -> tuple[str, str] | None:
+def split_at_column(path: str, columns: Iterable[str]) -> tuple[str, str] | None:
     """Return the longest column name that a path starts with and the rest of the path, or None."""
     known = set(columns)
-    return next(((key, rest) for key, rest in reversed(splits(path)) if key in known), None)
+    return next(((key, rest) for key, rest in reversed(path_splits(path)) if key in known), None)
 
 
-def parsed(cell: Any) -> Any:
+def parse_json_cell(cell: Any) -> Any:
     """Return the object or list that a cell holds as JSON text, or else the cell itself."""
     if not isinstance(cell, str) or not cell.startswith(("{", "[")):
         return cell
@@ -39,14 +39,14 @@ def parsed(cell: Any) -> Any:
 def value_at(value: Any, path: str) -> Any:
     """Return the value at a path, or None. A number in the path indexes a list, from 0."""
     if not isinstance(value, dict):
-        value = parsed(value)
+        value = parse_json_cell(value)
     if isinstance(value, list):
         value = {str(index): item for index, item in enumerate(value)}
     if not isinstance(value, dict):
         return None
     if path in value:
         return value[path]
-    for key, rest in splits(path):
+    for key, rest in path_splits(path):
         if key in value:
             nested = value_at(value[key], rest)
             if nested is not None:
@@ -64,17 +64,17 @@ def text_at(value: Any, path: str) -> str | None:
     return json.dumps(target, ensure_ascii=False)
 
 
-def without(value: Any, path: str) -> Any:
+def remove_path(value: Any, path: str) -> Any:
     """Return a copy without the value at a path. In a list, the path applies to every item."""
-    value = parsed(value)
+    value = parse_json_cell(value)
     if isinstance(value, list):
         first, _, rest = path.partition(".")
         if first.isdigit() and not rest:
             return [item for index, item in enumerate(value) if index != int(first)]
-        return [without(item, rest if first.isdigit() else path) for item in value]
+        return [remove_path(item, rest if first.isdigit() else path) for item in value]
     if not isinstance(value, dict):
         return value
-    pruned = {key: without(value[key], rest) for key, rest in splits(path) if key in value}
+    pruned = {key: remove_path(value[key], rest) for key, rest in path_splits(path) if key in value}
     return {key: item for key, item in (value | pruned).items() if key != path}
 
 
@@ -90,7 +90,7 @@ def records_at(page: Any, path: str) -> Iterator[tuple[Any, dict[str, Any]]]:
                 yield record, page
         elif target is not None:
             yield target, page
-        for key, rest in splits(path):
+        for key, rest in path_splits(path):
             yield from records_at(page.get(key), rest)
 
 
@@ -104,7 +104,9 @@ def paths_in(column: str, cells: Iterable[Any]) -> list[str]:
         elif depth and not isinstance(value, dict | list):
             yield path
 
-    return list(dict.fromkeys(path for cell in cells for path in walk(parsed(cell), column, 0)))
+    return list(
+        dict.fromkeys(path for cell in cells for path in walk(parse_json_cell(cell), column, 0))
+    )
 
 
 def check_are_keys(owner: str, column: str, cells: Iterable[str | None]) -> None:

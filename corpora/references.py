@@ -1,4 +1,8 @@
-"""What a reference to a corpus stands for: a stored version, or a spec to read."""
+"""Resolving a reference to a corpus into a stored version, or into a spec to read.
+
+A reference is the name of a stored or built-in corpus, or the path of a YAML spec. `ingest` also
+takes the paths of data files.
+"""
 
 import os
 import re
@@ -14,7 +18,7 @@ from ..workspace.files import absolute_reference, beside, destination, local_pat
 from ..workspace.spec_files import catalog_names, read_fields
 from .queries import versions
 from .queries.versions import CorpusVersion
-from .readers import ENDINGS
+from .readers import READABLE_SUFFIXES
 from .readers.packing import without_compression
 from .request import IngestRequest
 from .sources import existing, files_at
@@ -24,14 +28,19 @@ from .spec import CorpusSpec
 def stored_corpus(reference: str, also_known: Sequence[str] = ()) -> CorpusVersion | None:
     """Return the current version of the corpus of this name.
 
+    Args:
+        reference: The corpus as the user named it.
+        also_known: More names to suggest if there is no such corpus.
+
     Returns:
-        None for a spec file, which is read each time, and for a catalog name that is not stored yet.
+        The version. None for a spec file, which is read each time, and for a built-in corpus that
+        is not stored yet.
     """
     if is_spec_file(reference):
         return None
     stored = versions.current_version(reference)
     if not stored and reference not in catalog_names("corpora"):
-        if PurePosixPath(reference).suffix.lower() in ENDINGS:
+        if PurePosixPath(reference).suffix.lower() in READABLE_SUFFIXES:
             raise UserError(f"'{reference}' is a file. Ingest it first, and then give its name.")
         known = sorted({*versions.stored_names(), *catalog_names("corpora"), *also_known})
         raise UserError(f"There is no corpus '{reference}'. {suggest_choices(reference, known)}")
@@ -40,11 +49,15 @@ def stored_corpus(reference: str, also_known: Sequence[str] = ()) -> CorpusVersi
 
 def corpus_references(given: str | Sequence[str] | None) -> list[str]:
     """Split lists of corpora at commas, except where a comma belongs to a name or to a path."""
-    found = []
-    for each in [given] if isinstance(given, str) else given or ():
-        is_one = "," not in each or files_at(each) or versions.current_version(each)
-        found += [each] if is_one else filter(None, map(str.strip, each.split(",")))
-    return found
+    entries = [given] if isinstance(given, str) else given or ()
+    references = []
+    for entry in entries:
+        is_single = "," not in entry or files_at(entry) or versions.current_version(entry)
+        if is_single:
+            references.append(entry)
+        else:
+            references += [name.strip() for name in entry.split(",") if name.strip()]
+    return references
 
 
 def spec_named(reference: str, **changes: Any) -> CorpusSpec:
@@ -64,7 +77,8 @@ def ingest_request(sources: list[str], options: dict[str, Any]) -> IngestRequest
     overrides a stored corpus's setting, even if it has the default value.
     """
     known = {name: value for name, value in options.items() if name in IngestRequest.options()}
-    IngestRequest.from_options(known | {"corpus": sources[0]})  # Its message names a faulty option.
+    # Validated only for its error message, which names the faulty option as the user spelled it.
+    IngestRequest.from_options(known | {"corpus": sources[0]})
     fields = IngestRequest.with_lists(options)
     detach_labels = fields.pop("detach_labels", False)
     return IngestRequest(corpus=spec_to_ingest(sources, fields), detach_labels=detach_labels)
@@ -76,46 +90,61 @@ def spec_to_ingest(sources: list[str], given: dict[str, Any]) -> CorpusSpec:
         # The spec is stored, and may be read again from another working folder.
         given = given | {"format": absolute_reference(given["format"])}
     first = sources[0]
-    is_name = len(sources) == 1 and (is_spec_file(first) or _is_a_name(first))
-    spec = spec_named(first, **given) if is_name else _spec_of_files(sources, given)
-    if spec.name in catalog_names("corpora") and (given or [spec.name] != sources):
+    if len(sources) == 1 and (is_spec_file(first) or _is_corpus_name(first)):
+        spec = spec_named(first, **given)
+    else:
+        spec = _spec_of_files(sources, given)
+    is_unchanged_built_in = sources == [spec.name] and not given
+    if spec.name in catalog_names("corpora") and not is_unchanged_built_in:
         raise UserError(
             f"'{spec.name}' is a built-in corpus. Give yours another name with {option('name')}."
         )
     return spec
 
 
-def _is_a_name(source: str) -> bool:
+def _is_corpus_name(source: str) -> bool:
+    """Return whether a source names a corpus, rather than a file, a pattern or a URL."""
     if "://" in source or files_at(source):
         return False
-    return not re.search(r"[./*]", source) or bool(versions.current_version(source))
+    looks_like_path = re.search(r"[./*]", source)
+    return not looks_like_path or bool(versions.current_version(source))
 
 
 def _spec_of_files(sources: list[str], given: dict[str, Any]) -> CorpusSpec:
+    """Return the spec of the user's own data files, which must exist."""
     references = list(map(absolute_reference, sources))
-    paths = list(map(local_path, references))
-    found = [each for path in paths for each in existing(path)]
+    patterns = list(map(local_path, references))
+    files = [file for pattern in patterns for file in existing(pattern)]
     if "language" not in given:
         raise UserError(f"Name the texts' language, as in {option('language', 'pt')}.")
     fields: dict[str, Any] = {"files": references}
     if "name" not in given:
-        # A pattern's own folders count, so that the name holds when more files arrive.
-        folder = Path(os.path.commonpath([path.parent for path in paths])).resolve()
-        folder = next(each for each in (folder, *folder.parents) if each.is_dir())
-        name = without_compression(paths[0]).stem if found == paths[:1] else folder.name
-        fields |= {"name": name, "named_after": references[0]}
+        fields["name"] = _default_name(patterns, files)
+        fields["named_after"] = references[0]
     return validate_spec(CorpusSpec, fields | given, sources[0])
+
+
+def _default_name(patterns: list[Path], files: list[Path]) -> str:
+    """Name a corpus after its single file, or else after the folder that its patterns share."""
+    if files == patterns[:1]:
+        return without_compression(files[0]).stem
+    # The patterns decide rather than their matches, so that the name holds when more files arrive.
+    common = Path(os.path.commonpath([pattern.parent for pattern in patterns])).resolve()
+    return next(folder for folder in (common, *common.parents) if folder.is_dir()).name
 
 
 def check_is_no_source(output: str) -> None:
     """Refuse an output that a corpus is read from, which may be the only copy of its labels."""
     target = destination(output).resolve()
     for corpus, path in versions.current_paths():
-        if not path.startswith("catalog://") and _covers(destination(path).resolve(), target):
+        if path.startswith("catalog://"):
+            continue
+        if _matches(destination(path).resolve(), target):
             raise UserError(f"{corpus} is read from {output}. Give the output another name.")
 
 
-def _covers(pattern: Path, path: Path) -> bool:
+def _matches(pattern: Path, path: Path) -> bool:
+    """Return whether a path is this file, or matches it as a glob pattern if no such file exists."""
     return path == pattern or (not pattern.exists() and path.match(str(pattern)))
 
 

@@ -43,7 +43,7 @@ class IngestRequest(Request):
     drop_columns: NameList = ()
     """Columns that must never be stored, such as names or addresses."""
     more: Annotated[CorpusOptions | None, Flatten(CorpusOptions)] = None
-    """All other options. A message names the one that a file needs."""
+    """All other options. If a file needs one, the error message names it."""
     detach_labels: Annotated[bool, Cli(flags=("--detach-labels", "--yes", "-y"))] = False
     """Store the new version even if texts with added labels are missing from it."""
 

@@ -22,11 +22,14 @@ MAX_FILE_BYTES = 20 * 2**30
 Split = Literal["train", "dev", "test"]
 Quoting = Literal["standard", "none", "backslash"]
 MatchBy = Literal["auto", "id", "text"]
+"""How the rows of a sheet or of imported predictions are matched to a corpus's items."""
 Column = Annotated[str | None, Cli(metavar="COLUMN")]
+"""An optional field that names a column, or a dotted path into one."""
 NameList = Annotated[tuple[str, ...], COMMA_LIST]
+"""A field with several names, which the command line separates by commas."""
 
 
-def _delimiter(spelled: str) -> str:
+def _parse_delimiter(spelled: str) -> str:
     character = "\t" if spelled in ("tab", r"\t") else spelled
     if len(character) != 1 or character in '"\\\r\n\0':
         raise ValueError("give one character other than a quote or a backslash, or the word tab")
@@ -34,11 +37,11 @@ def _delimiter(spelled: str) -> str:
 
 
 class Dialect(Spec):
-    """How a file is written. It is needed only where the file has two readings."""
+    """How a file is written. Each option is needed only where it cannot be detected."""
 
     encoding: str | None = None
-    """If it is not UTF-8, Windows-1252 or marked UTF-16."""
-    delimiter: Annotated[str, AfterValidator(_delimiter)] | None = None
+    """The encoding, unless it is UTF-8, Windows-1252, or UTF-16 with a byte order mark."""
+    delimiter: Annotated[str, AfterValidator(_parse_delimiter)] | None = None
     """The character between cells, or the word tab."""
     quoting: Quoting | None = None
     """standard: as spreadsheets write. none: quotes are text. backslash: a quote is escaped."""
@@ -56,7 +59,7 @@ class Dialect(Spec):
     """auto recognises a platform's export, and none does not. Or a format's name or YAML file."""
 
     @model_validator(mode="after")
-    def _has_one_header(self) -> Self:
+    def _check_one_header(self) -> Self:
         if self.columns and self.header_row:
             raise ValueError("give either the columns' names or the header's row, not both")
         return self
@@ -68,7 +71,7 @@ class Download(Spec):
     url: str
     sha256: str
     file: str
-    """Its place in the download cache."""
+    """Its relative path in the download cache."""
 
 
 class SourceFile(Dialect):
@@ -79,11 +82,14 @@ class SourceFile(Dialect):
     supplied: str | None = None
     """A file that the user puts into the download cache, as it has no public address."""
     download: Download | None = None
+    """A public file to download."""
     split: Split | None = None
+    """The split of all of the file's rows."""
 
     @model_validator(mode="after")
-    def _has_one_source(self) -> Self:
-        if [self.path, self.supplied, self.download].count(None) != 2:
+    def _check_one_source(self) -> Self:
+        origins = (self.path, self.supplied, self.download)
+        if sum(origin is not None for origin in origins) != 1:
             raise ValueError("give one of path, supplied and download")
         return self
 
@@ -99,20 +105,27 @@ def source_file(file: Any) -> SourceFile:
 
 
 class Votes(Spec):
-    """Single votes, kept beside gold labels that the corpus's own files give."""
+    """A file of annotators' individual votes. The corpus's own files still give the gold labels."""
 
     file: Annotated[SourceFile, BeforeValidator(source_file)]
-    """It has a row for each annotator and text."""
+    """The file, with a row for each annotator and text."""
     id_column: str
+    """The column with the id of each vote's text."""
     id_suffix: str = ""
+    """What to append to those ids, so that they equal the corpus's."""
     annotator_column: str
+    """The column that names the annotator."""
     choices: dict[str, tuple[str, ...]]
     """For each column of votes, the labels that it offers. One with a single label may hold 0/1."""
     abstention: str = ""
+    """The cell value by which an annotator declines to answer."""
 
 
 class Layout(Spec):
-    """Columns that are not named here are looked for under their usual names."""
+    """Which columns hold a file's texts, ids and labels, and what their cells mean.
+
+    A column that is not named here is looked for under its usual names.
+    """
 
     text_column: Column = None
     """The column or dotted path of the texts, unless it is called text or texto."""
@@ -150,12 +163,19 @@ class Layout(Spec):
     """For intensities: an emotion is present from this value."""
 
     def named_columns(self) -> list[str]:
-        """Return the columns that its options name. Each may be a dotted path."""
-        single = [self.text_column, self.id_column, self.split_column, self.label_column]
-        return [name for name in (*single, self.annotator_column, *self.label_columns) if name]
+        """Return the columns that these options name. Each may be a dotted path."""
+        names = [
+            self.text_column,
+            self.id_column,
+            self.split_column,
+            self.label_column,
+            self.annotator_column,
+            *self.label_columns,
+        ]
+        return [name for name in names if name]
 
     @model_validator(mode="after")
-    def _has_one_label_form(self) -> Self:
+    def _check_one_label_form(self) -> Self:
         if self.label_column and self.label_columns:
             raise ValueError("give either one label column or a column for each emotion, not both")
         if self.row_numbers and self.id_column:
@@ -167,21 +187,24 @@ class Expected(Spec):
     """Counts that the corpus must have to pass validation."""
 
     texts: int | None = None
+    """The number of texts."""
     splits: dict[Split, int] = {}
+    """The number of texts in each split."""
     emotions: dict[str, int] = {}
+    """The number of texts in which each emotion is present."""
 
 
 class CorpusOptions(Dialect, Layout):
-    """All options for reading a corpus. The dialect holds for each file that gives none itself."""
+    """All options for reading a corpus. A file's own dialect options override these."""
 
     each_file: Literal["auto", "part", "split", "emotion", "annotator"] = "auto"
-    """What each of several files holds. Its name then says which one."""
+    """Whether each of several files is a part, split, emotion or annotator, named by the file."""
     description: str = ""
-    """What the corpus is."""
+    """A description of the corpus."""
     credit: str = ""
-    """Whom to credit for it."""
+    """Whom to credit for the corpus."""
     terms: str = ""
-    """Its terms of use."""
+    """The corpus's terms of use."""
     label_origin: LabelOrigin = "unstated"
     """Whether people or a model gave the labels."""
     annotator_columns: NameList = ()
@@ -191,7 +214,7 @@ class CorpusOptions(Dialect, Layout):
     where: str | None = None
     """Keeps the rows that meet this SQL condition on the file's columns, which are all text."""
     group_column: Column = None
-    """Texts with one value here, such as an author, share a fold and count as one piece of evidence."""
+    """Texts with the same value here, such as an author, share a fold and count as one cluster."""
     drop_columns: NameList = ()
     """Columns that must never be stored, such as names or addresses."""
     min_words: NonNegativeInt = 0
@@ -219,17 +242,22 @@ class CorpusSpec(CorpusOptions):
     named_after: SkipJsonSchema[str | None] = None
     """The file that gave the name, if the user gave none."""
     is_frame: SkipJsonSchema[bool] = False
-    """Whether its file only carries a DataFrame, and will be gone."""
+    """Whether its file is a temporary one that carries a DataFrame."""
 
     @field_validator("files", mode="before")
     @classmethod
-    def _may_be_one(cls, files: Any) -> Any:
+    def _accept_single_file(cls, files: Any) -> Any:
         return [files] if isinstance(files, str) else files
 
     @model_validator(mode="after")
-    def _has_one_source_of_votes(self) -> Self:
-        ways = [self.annotator_columns, self.annotator_column, self.each_file == "annotator"]
-        if sum(map(bool, [*ways, self.votes])) > 1:
+    def _check_one_source_of_votes(self) -> Self:
+        sources_of_votes = [
+            self.annotator_columns,
+            self.annotator_column,
+            self.each_file == "annotator",
+            self.votes,
+        ]
+        if sum(map(bool, sources_of_votes)) > 1:
             raise ValueError("give the annotators in one way: as columns, rows, files or votes")
         if self.annotator_columns and (self.label_column or self.label_columns):
             raise ValueError("the annotator columns hold the labels, so name no label column")

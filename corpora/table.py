@@ -13,7 +13,14 @@ from ..core.chunked import ChunkedTable, Elementwise, factorize
 from ..core.errors import UserError, suggest_choices
 from ..core.labels import normalize_name
 from ..core.options import option
-from .nested import check_are_keys, holder_of, parsed, paths_in, splits, without
+from .nested import (
+    check_are_keys,
+    parse_json_cell,
+    path_splits,
+    paths_in,
+    remove_path,
+    split_at_column,
+)
 
 # Internal columns start with NUL, so that they cannot clash with a user's.
 ROW = "\0row"
@@ -126,8 +133,8 @@ class Table:
         if column is not None:
             return column
         # For a dotted path into a column of records, suggest the paths that those records have.
-        holder, _ = holder_of(name, self.columns) or ("", "")
-        paths = paths_in(holder, self.first_cells(holder, _SAMPLED_CELLS)) if holder else []
+        parent, _ = split_at_column(name, self.columns) or ("", "")
+        paths = paths_in(parent, self.first_cells(parent, _SAMPLED_CELLS)) if parent else []
         choices = suggest_choices(name, paths or self.columns)
         raise UserError(f"{self.name} has no column '{name}'. {choices}")
 
@@ -141,7 +148,7 @@ class Table:
         """Remove the fields at these dotted paths from the JSON records in the cells."""
         table = self
         for path in paths:
-            for column, rest in splits(path):
+            for column, rest in path_splits(path):
                 if column in table.columns:
                     table = table.transform(column, partial(_without_path, rest))
         return table
@@ -183,16 +190,16 @@ class Table:
 
 
 def _without_path(path: str, cells: pl.Series) -> pl.Series:
-    def remove_path(cell: str | None) -> str | None:
-        value = parsed(cell)
+    def prune(cell: str | None) -> str | None:
+        value = parse_json_cell(cell)
         if isinstance(value, dict | list):
-            return json.dumps(without(value, path), ensure_ascii=False)
+            return json.dumps(remove_path(value, path), ensure_ascii=False)
         return cell
 
-    return pl.Series(list(map(remove_path, cells)), dtype=pl.String)
+    return pl.Series(list(map(prune, cells)), dtype=pl.String)
 
 
-def without_key(name: str, keys: Sequence[str], columns: Sequence[str]) -> str:
+def missing_key_message(name: str, keys: Sequence[str], columns: Sequence[str]) -> str:
     """Return the error message for a file that has none of the key columns."""
     options = option("text_column")
     if "id" in keys:

@@ -13,7 +13,7 @@ from ..core.hashing import file_digest
 from ..core.labels import normalize_name
 from ..corpora.columns import key_columns, text_column
 from ..corpora.formats.spec import ExportFormat
-from ..corpora.readers import ENDINGS, archive_members, open_path
+from ..corpora.readers import READABLE_SUFFIXES, archive_members, open_path
 from ..corpora.readers.rows import Rows
 from ..corpora.repair import repair_text
 from ..corpora.spec import Dialect, Layout
@@ -101,7 +101,7 @@ class FileEditor:
 
     def is_export_with_texts(self, location: str) -> bool:
         """Return whether a file is a raw export with a deleted text, which may span several fields."""
-        is_readable = PurePosixPath(location).suffix.lower() in (*ENDINGS, ".zip")
+        is_readable = PurePosixPath(location).suffix.lower() in (*READABLE_SUFFIXES, ".zip")
         return is_readable and self._read_texts(files.local_path(location)).has_deleted_text
 
     @property

@@ -1,4 +1,4 @@
-"""The flow `ingest`."""
+"""The flow `ingest`, which reads a corpus's files into the warehouse."""
 
 from prefect.runtime import flow_run
 

@@ -1,1 +1,1 @@
-"""Near-duplicate texts, within a corpus and across corpora."""
+"""Finding near-duplicate texts, within a corpus and across corpora."""

@@ -14,7 +14,7 @@ from ...core.labels import normalize_name
 from ...core.options import option
 from ...core.wording import format_list
 from ...workspace.spec_files import catalog_names
-from ..nested import holder_of
+from ..nested import split_at_column
 from ..repair import repair_text
 from ..table import (
     USUAL_ANNOTATOR_NAMES,
@@ -276,5 +276,5 @@ class _Conversion:
             for path in (*replaced, *self.format.repeats_text)
             if path not in self.added and normalize_name(path) not in self.user_columns
         ]
-        nested = [path for path in redundant if holder_of(path, table.columns)]
+        nested = [path for path in redundant if split_at_column(path, table.columns)]
         return Table(table.name, table.frame.drop(redundant)).without_paths(nested)

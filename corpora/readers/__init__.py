@@ -35,7 +35,9 @@ READERS = {
     **dict.fromkeys(statistical.SUFFIXES, statistical.read_statistical),
     ".txt": read_text,
 }
-ENDINGS = (*READERS, *COMPRESSIONS)
+"""The reader for each suffix."""
+READABLE_SUFFIXES = (*READERS, *COMPRESSIONS)
+"""The suffixes of the files that can be read, apart from zip archives."""
 
 
 def open_rows(source: SourceFile, key_columns: list[str], named: Sequence[str] = ()) -> Rows:
@@ -85,7 +87,9 @@ def open_path(
     check_size(name, size, MAX_FILE_BYTES, "an unpacked file")
     read = READERS.get(content.suffix)
     if not read:
-        raise UserError(f"{name}: the name must end in one of {', '.join(ENDINGS)}, .zip.")
+        raise UserError(
+            f"{name}: the name must end in one of {', '.join(READABLE_SUFFIXES)}, .zip."
+        )
     source = Source(
         content=content,
         name=name,
@@ -127,7 +131,7 @@ def _select_members(names: list[str], wanted: str | None) -> list[str]:
     readable = [
         name
         for name in names
-        if suffixes[name] in ENDINGS and not is_ignored_file(PurePath(name).name)
+        if suffixes[name] in READABLE_SUFFIXES and not is_ignored_file(PurePath(name).name)
     ]
     if wanted in readable:
         return [wanted]

@@ -11,7 +11,7 @@ from ...core.errors import EmptyFile, UserError
 from ...core.labels import normalize_name
 from ...core.options import option
 from ...core.wording import count_of
-from ..table import without_key
+from ..table import missing_key_message
 from .cell_types import cell_type
 from .rows import BLANKS, NumberedRow, Rows, Source, cell_text, check_columns, is_empty
 
@@ -122,7 +122,7 @@ def _refuse_missing_key(source: Source, rows: list[Sequence[Any]]) -> NoReturn:
     if source.content.suffix == ".txt":
         plain_text_advice = f"\nFor one text a line, pass {option('columns', ['text'])}."
     if not _starts_with_data(rows):
-        problem = without_key(source.name, source.key_columns, cells)
+        problem = missing_key_message(source.name, source.key_columns, cells)
         raise UserError(
             f"{problem} If it has no header, name them with {option('columns')}.{plain_text_advice}"
         )

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ...core.errors import UserError, suggest_choices
 from ...core.labels import normalize_name
-from ..nested import holder_of, paths_in, value_at
+from ..nested import paths_in, split_at_column, value_at
 from ..table import Table
 from .rows import NumberedRow, Rows
 
@@ -55,7 +55,7 @@ def _locate_paths(rows: Rows) -> dict[str, tuple[int, str]]:
     existing = set(map(normalize_name, rows.columns))
     locations = {}
     for path in (*rows.source.key_columns, *rows.source.named_columns):
-        column_and_rest = holder_of(path, rows.columns)
+        column_and_rest = split_at_column(path, rows.columns)
         if column_and_rest and normalize_name(path) not in existing:
             column, rest = column_and_rest
             locations[path] = (rows.columns.index(column), rest)

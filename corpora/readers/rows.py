@@ -19,7 +19,7 @@ from ...core.wording import format_list
 from ...workspace.files import spilling_shelf
 from ...workspace.progress import log
 from ..formats.spec import ExportFormat
-from ..nested import paths_in, splits
+from ..nested import path_splits, paths_in
 from ..spec import MAX_FILE_BYTES, Dialect
 from ..table import ROW, USUAL_TEXT_NAMES, Table
 from .packing import Content
@@ -55,7 +55,7 @@ class Source:
 
     @cached_property
     def _normalized_keys(self) -> set[str]:
-        prefixes = [prefix for key in self.key_columns for prefix, _ in splits(key)]
+        prefixes = [prefix for key in self.key_columns for prefix, _ in path_splits(key)]
         return {normalize_name(name) for name in (*self.key_columns, *prefixes)}
 
     def has_key_column(self, names: Iterable[Any]) -> bool:

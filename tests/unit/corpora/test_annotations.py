@@ -153,7 +153,7 @@ FLAT = """annotation_id,annotator,id,lead_time,sentiment,text
 )
 def test_label_studio(tmp_path, notices, name, content):
     assert labels_of(read(tmp_path, name, content)) == ["joy", "fear", "?", "?", "?"]
-    assert any("1 rows have no label chosen" in notice for notice in notices)
+    assert any("1 row has no label chosen" in notice for notice in notices)
     assert labels_of(read(tmp_path, name, content, blanks="absent")) == [
         "joy",
         "fear",

@@ -176,6 +176,11 @@ def test_columns_with_two_readings_name_the_option(
     assert labels_of(read(tmp_path, "a.csv", content, **fields | settled)) == expected
 
 
+def test_no_labels_are_read_when_none_is_asked_for_beside_label_columns(tmp_path):
+    corpus = read(tmp_path, "a.csv", "text,joy\na,1\nb,0", labels="none", label_columns=["joy"])
+    assert corpus.task.emotions == () and corpus.attribute_names() == ["joy"]
+
+
 def test_no_column_of_flags_is_left_out_without_a_word(tmp_path, notices):
     content = "text,joy,shame,Vergonha,schadenfreude,hope\na,1,0,0,1,Arkansas\nb,0,1,1,0,Maine"
     assert read(tmp_path, "a.csv", content).task.emotions == ("joy", "shame", "vergonha")

@@ -269,7 +269,7 @@ def test_the_one_reading_or_the_one_that_an_option_names(tmp_path, name, content
 def test_what_was_assumed_is_said(tmp_path, notices):
     read(tmp_path, "a.csv", "Título\ntext,label\ncafé,joy\nfim".encode("cp1252"))
     said = " ".join(notices)
-    assert "Windows-1252" in said and "row 2 is the header" in said and "end early" in said
+    assert "Windows-1252" in said and "row 2 is the header" in said and "1 row ends early" in said
     notices.clear()
     read(tmp_path, "a.csv", "text\ncafé")
     assert not notices

@@ -74,6 +74,6 @@ def test_what_was_repaired_or_left_out_is_counted(tmp_path, notices):
         ]
     said = " ".join(notices)
     assert (
-        "in 1 texts" in said and "2 placeholders" in said and "'N/A' fills 5 of the 7 rows" in said
+        "in 1 text." in said and "2 placeholders" in said and "'N/A' fills 5 of the 7 rows" in said
     )
     assert read(tmp_path, "a.csv", content, raw_texts=True).items["text"].to_list() == cells

@@ -12,22 +12,22 @@ from ..core.hashing import text_digest
 from ..core.labels import ABSENT, NEUTRAL, PRESENT
 from ..core.options import option
 from .annotation_tools import adapt
+from .building.item_ids import assign_item_ids
+from .building.merging import merge_rows_by_item
+from .building.multi_file import FILE_ATTRIBUTE, combine_files
+from .building.row_filters import columns_in_condition, filter_rows
+from .building.splits import assign_splits
 from .columns import group_column, key_columns, text_column
 from .gold import Gold, read_gold
-from .item_ids import assign_item_ids
 from .label_columns import warn_of_unread_labels
-from .majority import unpivot_annotators
-from .merging import merge_rows_by_item
-from .multi_file import FILE_ATTRIBUTE, combine_files
+from .labels.majority import unpivot_annotators
+from .labels.vote_files import read_votes
 from .nested import path_splits
 from .repair import repair_texts
-from .row_filters import columns_in_condition, filter_rows
 from .sources import Part, read_parts
 from .spec import CorpusSpec
-from .splits import assign_splits
 from .table import FILE_SPLIT, ITEM_ID, Table
 from .texts import CommonTexts, clean_texts, prepare_texts
-from .vote_files import read_votes
 
 
 def build_corpus(

@@ -13,7 +13,7 @@ from ..core.wording import format_list
 from ..workspace.files import is_missing_from_store, local_path, spilling_shelf
 from ..workspace.progress import log
 from ..workspace.settings import Settings
-from .download import fetch
+from .building.download import fetch
 from .readers import archive_members, is_ignored_file, natural_sort_key, open_path
 from .spec import CorpusSpec, Dialect, SourceFile, Split
 from .table import Table

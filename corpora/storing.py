@@ -12,9 +12,9 @@ from ..core.hashing import digest, text_digest
 from ..core.options import option
 from ..core.wording import count_of, inflect
 from ..workspace.progress import log
-from .added_labels import find_items, with_added_labels
 from .duplicates.groups import author_groups, joined, near_duplicate_groups
 from .folds import corpus_folds
+from .labels.added import find_items, with_added_labels
 from .queries import versions
 from .queries.added_labels import added_labels, labelled_texts, last_sheet_id, withdrawn_votes
 from .queries.versions import CorpusVersion, fetch_texts

@@ -6,7 +6,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from affectbench.core.errors import Unavailable
-from affectbench.corpora.download import fetch
+from affectbench.corpora.building.download import fetch
 from affectbench.corpora.spec import Download
 
 CONTENT = b"text\nhello\n"

@@ -7,13 +7,13 @@ files overlap.
 import numpy as np
 import polars as pl
 
-from ..core.options import option
-from ..core.repeats import INDEX, are_first, evaluate_window, has_repeats, varies_within
-from ..workspace.progress import log
-from .annotation_tools import is_label_studio
-from .columns import check_unique, id_column, with_given_ids
-from .spec import CorpusSpec
-from .table import (
+from ...core.options import option
+from ...core.repeats import INDEX, are_first, evaluate_window, has_repeats, varies_within
+from ...workspace.progress import log
+from ..annotation_tools import is_label_studio
+from ..columns import check_unique, id_column, with_given_ids
+from ..spec import CorpusSpec
+from ..table import (
     ANNOTATOR,
     FILE,
     FILE_SPLIT,
@@ -23,7 +23,7 @@ from .table import (
     Table,
     is_blank,
 )
-from .texts import clean_texts
+from ..texts import clean_texts
 
 
 def assign_item_ids(

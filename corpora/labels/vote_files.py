@@ -2,16 +2,16 @@
 
 import polars as pl
 
-from ..core.errors import UserError
-from ..core.labels import KNOWN, NEUTRAL, NOT_ANNOTATED
-from ..core.shelf import Shelf
-from ..core.wording import format_list
-from .columns import read_ids
-from .flags import check_blanks, holds_flags, parse_flag, read_flags
-from .label_cells import LabelNames
-from .sources import read_source
-from .spec import CorpusSpec, Votes
-from .table import NO_ANSWER, Table
+from ...core.errors import UserError
+from ...core.labels import KNOWN, NEUTRAL, NOT_ANNOTATED
+from ...core.shelf import Shelf
+from ...core.wording import format_list
+from ..columns import read_ids
+from ..flags import check_blanks, holds_flags, parse_flag, read_flags
+from ..label_cells import LabelNames
+from ..sources import read_source
+from ..spec import CorpusSpec, Votes
+from ..table import NO_ANSWER, Table
 
 
 def read_votes(votes: Votes, spec: CorpusSpec, item_ids: pl.Series) -> pl.DataFrame:

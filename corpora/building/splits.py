@@ -2,11 +2,11 @@
 
 import polars as pl
 
-from ..core.chunked import factorize
-from ..core.errors import UserError
-from ..core.labels import normalize_name
-from .spec import CorpusSpec
-from .table import FILE_SPLIT, Table
+from ...core.chunked import factorize
+from ...core.errors import UserError
+from ...core.labels import normalize_name
+from ..spec import CorpusSpec
+from ..table import FILE_SPLIT, Table
 
 SPLIT_NAMES: dict[str, str] = {
     **dict.fromkeys(("train", "training", "treino", "treinamento"), "train"),

@@ -5,17 +5,17 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from ..core.chunked import ChunkedTable
-from ..core.errors import UserError
-from ..core.labels import ABSENT, NOT_ANNOTATED, PRESENT
-from ..core.options import option
-from ..core.wording import count_of, inflect
-from ..workspace.progress import log
-from .flags import check_blanks, holds_flags, read_flags
-from .gold import Gold, is_one_emotion
-from .label_cells import LabelNames
-from .spec import CorpusSpec
-from .table import ANNOTATOR, ITEM_ID, Table, is_blank
+from ...core.chunked import ChunkedTable
+from ...core.errors import UserError
+from ...core.labels import ABSENT, NOT_ANNOTATED, PRESENT
+from ...core.options import option
+from ...core.wording import count_of, inflect
+from ...workspace.progress import log
+from ..flags import check_blanks, holds_flags, read_flags
+from ..gold import Gold, is_one_emotion
+from ..label_cells import LabelNames
+from ..spec import CorpusSpec
+from ..table import ANNOTATOR, ITEM_ID, Table, is_blank
 
 
 def unpivot_annotators(table: Table, spec: CorpusSpec) -> tuple[Table, CorpusSpec]:

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from ..core.errors import Unavailable, first_line
-from ..core.hashing import file_digest
-from ..workspace.progress import log
-from ..workspace.settings import Settings
-from .spec import Download
+from ...core.errors import Unavailable, first_line
+from ...core.hashing import file_digest
+from ...workspace.progress import log
+from ...workspace.settings import Settings
+from ..spec import Download
 
 
 def fetch(download: Download) -> Path:

@@ -5,14 +5,14 @@ from functools import reduce
 import numpy as np
 import polars as pl
 
-from ..core.chunked import ChunkedTable
-from ..core.errors import UserError
-from ..core.repeats import are_first, first_rows, varies_within
-from ..core.wording import count_of, format_list, inflect
-from ..workspace.progress import log
-from .gold import Gold
-from .majority import majority_vote, merge_agreeing_labels
-from .table import ANNOTATOR, FILE_SPLIT, ITEM_ID, Table
+from ...core.chunked import ChunkedTable
+from ...core.errors import UserError
+from ...core.repeats import are_first, first_rows, varies_within
+from ...core.wording import count_of, format_list, inflect
+from ...workspace.progress import log
+from ..gold import Gold
+from ..labels.majority import majority_vote, merge_agreeing_labels
+from ..table import ANNOTATOR, FILE_SPLIT, ITEM_ID, Table
 
 
 def merge_rows_by_item(table: Table, gold: Gold) -> tuple[Table, Gold, pl.DataFrame | None]:

@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from ..core.labels import normalize_name
-from .readers.packing import without_compression
+from ...core.labels import normalize_name
+from ..readers.packing import without_compression
 
 
 def distinguishing_stems(names: list[str]) -> list[str]:

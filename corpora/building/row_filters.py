@@ -5,14 +5,14 @@ import re
 import numpy as np
 import polars as pl
 
-from ..core.chunked import ChunkedTable
-from ..core.errors import UserError, first_line
-from ..core.labels import emotion_name
-from ..core.wording import format_list
-from ..core.words import word_counts
-from .label_columns import label_columns
-from .spec import CorpusSpec
-from .table import Table
+from ...core.chunked import ChunkedTable
+from ...core.errors import UserError, first_line
+from ...core.labels import emotion_name
+from ...core.wording import format_list
+from ...core.words import word_counts
+from ..label_columns import label_columns
+from ..spec import CorpusSpec
+from ..table import Table
 
 # Quoted strings match first, so that the dots inside them are skipped.
 _DOTTED_NAME = re.compile(r"""'[^']*'|"[^"]*"|\b([^\W\d]\w*(?:\.\w+)+)""")

@@ -5,20 +5,20 @@ Such a file either lists the texts that have its emotion, or says 0 or 1 for eac
 
 import polars as pl
 
-from ..core.errors import UserError
-from ..core.labels import OTHER_EMOTIONS
-from ..core.options import option
-from ..core.wording import format_list
-from ..workspace.progress import log
-from .columns import id_column, text_column
-from .file_names import meaning_of_stem, words_in
-from .flags import holds_flags
-from .label_cells import LabelNames
-from .label_columns import label_name_matcher
-from .spec import CorpusSpec
-from .splits import SPLIT_NAMES
-from .table import STEM, Table
-from .texts import clean_texts
+from ...core.errors import UserError
+from ...core.labels import OTHER_EMOTIONS
+from ...core.options import option
+from ...core.wording import format_list
+from ...workspace.progress import log
+from ..building.file_names import meaning_of_stem, words_in
+from ..building.splits import SPLIT_NAMES
+from ..columns import id_column, text_column
+from ..flags import holds_flags
+from ..label_cells import LabelNames
+from ..label_columns import label_name_matcher
+from ..spec import CorpusSpec
+from ..table import STEM, Table
+from ..texts import clean_texts
 
 _LABEL_COLUMN = "label"
 _ANNOTATOR_COLUMN = "annotator"

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from ..core.corpus import VOTES, Corpus
-from ..core.labels import ABSENT, NOT_ANNOTATED, PRESENT, LabelOrigin
+from ...core.corpus import VOTES, Corpus
+from ...core.labels import ABSENT, NOT_ANNOTATED, PRESENT, LabelOrigin
 
 
 def find_items(corpus: Corpus, texts: pl.Series) -> pl.DataFrame:

@@ -1,4 +1,7 @@
-"""The tables, in the schema `store`. Users read the views in `db/views/`."""
+"""The warehouse's tables, in the schema `store`. Users read the views in `db/views/` instead.
+
+A change here needs a migration in `db/migrations/versions/`.
+"""
 
 from typing import Any
 
@@ -30,76 +33,93 @@ SCHEMA = "store"
 metadata = MetaData(schema=SCHEMA)
 
 
-def _id(kind: Any = Integer) -> Column[int]:
-    return Column("id", kind, Identity(), primary_key=True)
+def _generated_id(sql_type: Any = Integer) -> Column[int]:
+    return Column("id", sql_type, Identity(), primary_key=True)
 
 
-def _key(name: str, kind: Any) -> Column[Any]:
-    return Column(name, kind, primary_key=True, autoincrement=False)
+def _primary_key(name: str, sql_type: Any) -> Column[Any]:
+    return Column(name, sql_type, primary_key=True, autoincrement=False)
 
 
-def _required(name: str, kind: Any, **options: Any) -> Column[Any]:
-    return Column(name, kind, nullable=False, **options)
+def _required(name: str, sql_type: Any, **options: Any) -> Column[Any]:
+    return Column(name, sql_type, nullable=False, **options)
 
 
-def _refers(name: str, table: str, *, key: bool = False, optional: bool = False) -> Column[Any]:
-    return Column(name, ForeignKey(f"{table}.id"), primary_key=key, nullable=optional)
+def _foreign_key(
+    name: str, table: str, *, primary_key: bool = False, nullable: bool = False
+) -> Column[Any]:
+    return Column(name, ForeignKey(f"{table}.id"), primary_key=primary_key, nullable=nullable)
 
 
-def _now(name: str) -> Column[Any]:
+def _timestamp(name: str) -> Column[Any]:
+    """Return a column that defaults to the time at which its row is inserted."""
     return _required(name, DateTime(timezone=True), server_default=func.clock_timestamp())
 
 
-def _difference(*, tested: bool = True) -> list[Column[Any]]:
-    """The ends are NULL where there are too few groups or positives."""
+def _difference_columns(*, has_p_value: bool = True) -> list[Column[Any]]:
+    """Return the columns of a difference. Its interval is NULL if groups or positives are too few."""
     return [
         _required("emotions", ARRAY(Text)),
         _required("difference", Double),
-        *(Column(end, Double) for end in ("low", "high")),
-        Column("p_uncorrected", Double, nullable=not tested),
+        Column("low", Double),
+        Column("high", Double),
+        Column("p_uncorrected", Double, nullable=not has_p_value),
     ]
 
 
-def _estimate() -> list[Column[Any]]:
-    return [_required("value", Double), *(Column(name, Double) for name in ("mean", "low", "high"))]
+def _estimate_columns() -> list[Column[Any]]:
+    """Return the columns of a metric: its value, and the mean and the interval of its resamples."""
+    return [
+        _required("value", Double),
+        Column("mean", Double),
+        Column("low", Double),
+        Column("high", Double),
+    ]
 
 
-# "views" is the hash of their files. "outdated" is there while an upgrade or a deletion has scores to renew.
-stamps = Table("stamps", metadata, _key("name", Text), _required("value", Text))
+# Named markers. "views" is the digest of the installed views' files. "outdated" is set while an
+# upgrade or a deletion has left scores to recompute.
+stamps = Table("stamps", metadata, _primary_key("name", Text), _required("value", Text))
 
-installed_views = Table("installed_views", metadata, _key("schema", Text), _key("name", Text))
+# The views that we have installed, as opposed to a user's own.
+installed_views = Table(
+    "installed_views", metadata, _primary_key("schema", Text), _primary_key("name", Text)
+)
 
+# Each flow run, under its id in Prefect.
 runs = Table(
     "runs",
     metadata,
-    _key("id", Uuid),
+    _primary_key("id", Uuid),
     _required("flow", Text),
     _required("parameters", JSONB),
     _required("packages", JSONB),
     _required("hardware", JSONB),
     _required("status", Text),
     Column("error", Text),
-    _now("started_at"),
+    _timestamp("started_at"),
     Column("finished_at", DateTime(timezone=True)),
     Column("outcome", JSONB),  # for the run that handed this one its work
 )
 
+# Each distinct text, once. All corpora share them.
 texts = Table(
     "texts",
     metadata,
-    _id(BigInteger),
+    _generated_id(BigInteger),
     _required("digest", LargeBinary, unique=True),
     _required("text", Text),
 )
 
+# Each distinct content that a corpus has had.
 corpus_versions = Table(
     "corpus_versions",
     metadata,
-    _id(),
+    _generated_id(),
     _required("corpus", Text),
     _required("version", Integer),
     _required("content_hash", Text),
-    Column("read_hash", Text),  # the content's before labels were added; NULL if none were
+    Column("read_hash", Text),  # the content hash before labels were added; NULL if none were
     _required("training_hash", Text),
     _required("language", Text),
     _required("emotions", ARRAY(Text)),
@@ -123,34 +143,40 @@ corpus_versions = Table(
     Column("reason", Text),
     Column("last_sheet_id", Integer),  # it has the labels of the corpus's sheets up to this one
     _required("encodings", JSONB, server_default="{}"),  # for each file, the one it was read in
-    _refers("parent_version_id", "corpus_versions", optional=True),
-    _refers("run_id", "runs", optional=True),
-    _now("created_at"),
+    _foreign_key("parent_version_id", "corpus_versions", nullable=True),
+    _foreign_key("run_id", "runs", nullable=True),
+    _timestamp("created_at"),
     UniqueConstraint("corpus", "version"),
     UniqueConstraint("corpus", "content_hash"),
 )
 
-corpora = Table("corpora", metadata, _key("name", Text), _refers("version_id", "corpus_versions"))
-
-# A hash of each, so that reading the corpus's file again does not bring it back.
-deleted_texts = Table("deleted_texts", metadata, _key("corpus", Text), _key("digest", LargeBinary))
-
-# What a deletion has yet to remove outside the tables.
-deletions = Table(
-    "deletions", metadata, _id(), _required("request", JSONB), _required("remains", JSONB)
+# The current version of each corpus.
+corpora = Table(
+    "corpora", metadata, _primary_key("name", Text), _foreign_key("version_id", "corpus_versions")
 )
 
-# The tables with a row for each text have no foreign keys: checking them would halve COPY's rate.
+# The hashes of deleted texts, so that reading a corpus's file again does not bring them back.
+deleted_texts = Table(
+    "deleted_texts", metadata, _primary_key("corpus", Text), _primary_key("digest", LargeBinary)
+)
+
+# The unfinished deletions, with what each has yet to remove outside the tables.
+deletions = Table(
+    "deletions", metadata, _generated_id(), _required("request", JSONB), _required("remains", JSONB)
+)
+
+# The rows of each corpus version. This table and the other large ones have no foreign keys,
+# because checking them would halve the speed of COPY.
 items = Table(
     "items",
     metadata,
-    _key("version_id", Integer),
-    _key("position", Integer),
+    _primary_key("version_id", Integer),
+    _primary_key("position", Integer),
     _required("text_id", BigInteger),
     _required("origin_text_id", BigInteger),  # what it was translated from, else the text itself
     _required("occurrence", Integer),  # how many earlier items have the same text
-    _required("duplicate_group", Integer),
-    _required("text_group", Integer),
+    _required("duplicate_group", Integer),  # shared by near-duplicates
+    _required("text_group", Integer),  # the cluster that folds, intervals and tests keep whole
     Column("sample_place", Integer),  # as in core.corpus.Sample; NULL if not scored
     _required("words", Integer),
     _required("fold", SmallInteger),
@@ -163,10 +189,11 @@ items = Table(
     Index("items_by_text", "text_id"),
 )
 
+# Each annotator's own answers, for a corpus version that has them.
 votes = Table(
     "votes",
     metadata,
-    _refers("version_id", "corpus_versions"),
+    _foreign_key("version_id", "corpus_versions"),
     _required("item_id", Text),
     _required("annotator", Text),
     _required("emotion", Text),
@@ -174,36 +201,39 @@ votes = Table(
     Index("votes_by_version", "version_id"),
 )
 
+# Each detector, by its identity: a hash of all that decides its predictions.
 detectors = Table(
     "detectors",
     metadata,
-    _id(),
+    _generated_id(),
     _required("identity", Text, unique=True),
     _required("spec", JSONB),
     _required("emotions", ARRAY(Text)),
-    _required("guesses", Boolean),
+    _required("guesses", Boolean),  # at random, as a baseline; its scores are its rates of guessing
     _required("per_item", Boolean),  # imported predictions may differ between equal texts
-    _now("created_at"),
+    _timestamp("created_at"),
 )
 
+# Each model that has been fitted for a detector.
 trainings = Table(
     "trainings",
     metadata,
-    _refers("detector_id", "detectors", key=True),
-    _key("part", Text),  # "model", or "fold-N" under cross-validation
-    _refers("version_id", "corpus_versions"),
+    _foreign_key("detector_id", "detectors", primary_key=True),
+    _primary_key("part", Text),  # "model", or "fold-N" under cross-validation
+    _foreign_key("version_id", "corpus_versions"),
     _required("texts", Integer),
     _required("seconds", Double),
     _required("details", JSONB),
-    _refers("run_id", "runs", optional=True),
+    _foreign_key("run_id", "runs", nullable=True),
 )
 
+# Each detector's prediction for each text. Every corpus that has the text shares it.
 predictions = Table(
     "predictions",
     metadata,
-    _key("text_id", BigInteger),
-    _key("detector_id", Integer),
-    _key("occurrence", Integer),
+    _primary_key("text_id", BigInteger),
+    _primary_key("detector_id", Integer),
+    _primary_key("occurrence", Integer),
     Column("scores", ARRAY(REAL)),  # both arrays are in the detector's order of emotions
     _required("predicted", ARRAY(Boolean)),
     _required("status", Text),
@@ -212,131 +242,150 @@ predictions = Table(
     PrimaryKeyConstraint("detector_id", "text_id", "occurrence"),
 )
 
+# A detector, under a name, on a corpus version or on a sample of it.
 evaluations = Table(
     "evaluations",
     metadata,
-    _id(),
-    _refers("version_id", "corpus_versions"),
+    _generated_id(),
+    _foreign_key("version_id", "corpus_versions"),
     _required("detector", Text),
-    _refers("detector_id", "detectors"),
-    _required("n", Integer),  # it covers the places from -unlabelled to n
+    _foreign_key("detector_id", "detectors"),
+    _required("n", Integer),  # it covers the items with a sample_place from -unlabelled to n
     _required("unlabelled", Integer),
-    _refers("teacher_version_id", "corpus_versions", optional=True),
+    _foreign_key("teacher_version_id", "corpus_versions", nullable=True),
     Column("declared_versions", ARRAY(Integer)),
-    *(Column(name, Double) for name in ("input_price", "output_price")),
+    Column("input_price", Double),
+    Column("output_price", Double),
     _required("status", Text),  # pending, published or rejected
     Column("reason", Text),
     _required("scored", Boolean, server_default="false"),
-    *(Column(name, Integer) for name in ("groups", "readable_texts", "prose_texts")),
-    *(Column(name, Integer) for name in ("leaked_texts", "exact_leaked_texts")),
+    Column("groups", Integer),
+    Column("readable_texts", Integer),
+    Column("prose_texts", Integer),
+    Column("leaked_texts", Integer),
+    Column("exact_leaked_texts", Integer),
     Column("macro_f1_without_leaks", Double),
-    *(Column(name, BigInteger) for name in ("prompt_tokens", "completion_tokens")),
+    Column("prompt_tokens", BigInteger),
+    Column("completion_tokens", BigInteger),
     Column("dollars", Double),  # the cost as schema 0001 stored it, until a run gives the prices
-    _refers("run_id", "runs", optional=True),
-    _now("requested_at"),
+    _foreign_key("run_id", "runs", nullable=True),
+    _timestamp("requested_at"),
     Column("published_at", DateTime(timezone=True)),
     UniqueConstraint("version_id", "detector", "detector_id", "n", "unlabelled"),
 )
 
+# The size and the duration of each batch of predictions, from which speeds are computed.
 batches = Table(
     "batches",
     metadata,
-    _id(BigInteger),
-    _refers("detector_id", "detectors"),
-    _refers("version_id", "corpus_versions"),
-    _refers("run_id", "runs", optional=True),
+    _generated_id(BigInteger),
+    _foreign_key("detector_id", "detectors"),
+    _foreign_key("version_id", "corpus_versions"),
+    _foreign_key("run_id", "runs", nullable=True),
     _required("texts", Integer),
     _required("seconds", Double),
 )
 
+# An evaluation's true and false positives and negatives, for each emotion.
 emotion_counts = Table(
     "emotion_counts",
     metadata,
-    _refers("evaluation_id", "evaluations", key=True),
-    _key("emotion", Text),
-    *(_required(cell, Double) for cell in ("tp", "fp", "fn", "tn")),
+    _foreign_key("evaluation_id", "evaluations", primary_key=True),
+    _primary_key("emotion", Text),
+    _required("tp", Double),
+    _required("fp", Double),
+    _required("fn", Double),
+    _required("tn", Double),
     _required("positive_groups", Integer),
 )
 
+# The cells of an evaluation's confusion matrix.
 confusion_counts = Table(
     "confusion_counts",
     metadata,
-    _refers("evaluation_id", "evaluations", key=True),
-    _key("gold", Text),
-    _key("predicted", Text),  # empty when no emotion was predicted
+    _foreign_key("evaluation_id", "evaluations", primary_key=True),
+    _primary_key("gold", Text),
+    _primary_key("predicted", Text),  # empty when no emotion was predicted
     _required("texts", Double),
 )
 
+# The scored texts that a detector was trained on, themselves or as near-duplicates.
 leaks = Table(
     "leaks",
     metadata,
-    _key("evaluation_id", Integer),
-    _key("text_id", BigInteger),
+    _primary_key("evaluation_id", Integer),
+    _primary_key("text_id", BigInteger),
     _required("kind", Text),  # exact, near, or fold: a near-duplicate lay in another fold
 )
 
+# An evaluation's metrics, with their intervals.
 scores = Table(
     "scores",
     metadata,
-    _refers("evaluation_id", "evaluations", key=True),
-    _key("emotion", Text),  # empty for a metric over all emotions
-    _key("metric", Text),
-    *_estimate(),
+    _foreign_key("evaluation_id", "evaluations", primary_key=True),
+    _primary_key("emotion", Text),  # empty for a metric over all emotions
+    _primary_key("metric", Text),
+    *_estimate_columns(),
 )
 
+# An evaluation's metrics on a subset of its emotions, to compare it with detectors that have fewer.
 subset_scores = Table(
     "subset_scores",
     metadata,
-    _refers("evaluation_id", "evaluations"),
+    _foreign_key("evaluation_id", "evaluations"),
     _required("emotions", ARRAY(Text)),
     _required("metric", Text),
-    *_estimate(),
+    *_estimate_columns(),
     Index("subset_scores_by_evaluation", "evaluation_id"),
 )
 
-# The evaluations that a leaderboard's differences and subset scores were last made for.
+# The evaluations for which each leaderboard's differences and subset scores were last computed.
 boards = Table(
     "boards",
     metadata,
-    _refers("version_id", "corpus_versions", key=True),
-    _key("n", Integer),
+    _foreign_key("version_id", "corpus_versions", primary_key=True),
+    _primary_key("n", Integer),
     _required("members", ARRAY(Integer)),
 )
 
+# The paired tests between the evaluations of one leaderboard.
 differences = Table(
     "differences",
     metadata,
-    _refers("evaluation_a", "evaluations", key=True),
-    _refers("evaluation_b", "evaluations", key=True),
-    _key("metric", Text),
-    *_difference(),
+    _foreign_key("evaluation_a", "evaluations", primary_key=True),
+    _foreign_key("evaluation_b", "evaluations", primary_key=True),
+    _primary_key("metric", Text),
+    *_difference_columns(),
     _required("p_value", Double),
 )
 
+# The difference between an evaluation and the previous one with the same corpus and detector name.
 changes = Table(
     "changes",
     metadata,
-    _refers("evaluation_id", "evaluations", key=True),
-    _refers("previous_id", "evaluations"),
+    _foreign_key("evaluation_id", "evaluations", primary_key=True),
+    _foreign_key("previous_id", "evaluations"),
     _required("paired", Boolean),
     _required("metric", Text),
-    *_difference(tested=False),
+    *_difference_columns(has_p_value=False),
 )
 
+# The paired tests of one detector on two translations of the same items.
 item_differences = Table(
     "item_differences",
     metadata,
-    _refers("evaluation_a", "evaluations", key=True),
-    _refers("evaluation_b", "evaluations", key=True),
-    _key("metric", Text),
+    _foreign_key("evaluation_a", "evaluations", primary_key=True),
+    _foreign_key("evaluation_b", "evaluations", primary_key=True),
+    _primary_key("metric", Text),
     _required("n", Integer),
-    *_difference(),
+    *_difference_columns(),
 )
 
+# The raw answer to each LLM request. No request that is stored here is paid for twice.
 answers = Table(
     "answers",
     metadata,
-    _key("key", LargeBinary),  # the hash of the model and the request
+    _primary_key("key", LargeBinary),  # the hash of the model and the request
     _required("model", Text),
     _required("prompt", Text),
     _required("parameters", JSONB),
@@ -349,228 +398,272 @@ answers = Table(
     _required("seconds", Double),
     Column("dollars", Double),
     _required("nul_bytes_removed", Integer),
-    _refers("run_id", "runs", optional=True),
+    _foreign_key("run_id", "runs", nullable=True),
     Column("server", Text),  # its address, or the runner; NULL in answers of schema 0001
     Index("answers_by_run", "run_id"),
 )
 
+# Each attempt to translate or to generate a text, with the reason if it was rejected.
 attempts = Table(
     "attempts",
     metadata,
-    _key("corpus", Text),
-    _key("subject", Text),
-    _key("answer_key", LargeBinary),
+    _primary_key("corpus", Text),
+    _primary_key("subject", Text),
+    _primary_key("answer_key", LargeBinary),
     _required("text", Text),
     Column("rejection", Text),
-    _refers("run_id", "runs", optional=True),
+    _foreign_key("run_id", "runs", nullable=True),
 )
 
+# The figures that papers report, loaded from the catalog.
 published_results = Table(
     "published_results",
     metadata,
-    *(_key(name, Text) for name in ("reported_by", "corpus", "detector", "emotion", "metric")),
+    _primary_key("reported_by", Text),
+    _primary_key("corpus", Text),
+    _primary_key("detector", Text),
+    _primary_key("emotion", Text),
+    _primary_key("metric", Text),
     _required("paper_table", Text),
     _required("value", Double),
     Column("low", Double),
     Column("high", Double),
 )
 
+# Each semantic frame: the network around a word, in one group of a corpus's texts.
 frames = Table(
     "frames",
     metadata,
-    _id(),
+    _generated_id(),
     _required("identity", Text),  # shared by the groups of one request
-    _refers("version_id", "corpus_versions"),
-    *(_required(name, Text) for name in ("word", "attribute", "value")),
-    *(_required(name, Integer) for name in ("texts", "texts_with_word", "unfiltered_links")),
+    _foreign_key("version_id", "corpus_versions"),
+    _required("word", Text),
+    _required("attribute", Text),
+    _required("value", Text),
+    _required("texts", Integer),
+    _required("texts_with_word", Integer),
+    _required("unfiltered_links", Integer),
     _required("used_wordnet", Boolean),
     _required("request", JSONB),
-    _refers("run_id", "runs", optional=True),
+    _foreign_key("run_id", "runs", nullable=True),
     _required("requested_at", DateTime(timezone=True), server_default=func.now()),
     UniqueConstraint("identity", "value"),
 )
 
+# The words of each frame.
 frame_nodes = Table(
     "frame_nodes",
     metadata,
-    _refers("frame_id", "frames"),
+    _foreign_key("frame_id", "frames"),
     _required("word", Text),
     _required("valence", Text),
     _required("strength", Integer),
     Index("nodes_by_frame", "frame_id"),
 )
 
+# The links between the words of each frame.
 frame_edges = Table(
     "frame_edges",
     metadata,
-    _refers("frame_id", "frames"),
-    *(_required(name, Text) for name in ("source", "target", "valence")),
+    _foreign_key("frame_id", "frames"),
+    _required("source", Text),
+    _required("target", Text),
+    _required("valence", Text),
     _required("weight", Integer),
     _required("expected_weight", Double),
     _required("synonym", Boolean),
     Index("edges_by_frame", "frame_id"),
 )
 
+# The z-score of each emotion in each frame.
 frame_emotions = Table(
     "frame_emotions",
     metadata,
-    _refers("frame_id", "frames", key=True),
-    _key("scope", Text),
-    _key("emotion", Text),
+    _foreign_key("frame_id", "frames", primary_key=True),
+    _primary_key("scope", Text),
+    _primary_key("emotion", Text),
     _required("words", Integer),
     _required("z", Double),
 )
 
+# The result of each validation check on a corpus version or an evaluation.
 validations = Table(
     "validations",
     metadata,
-    _id(),
-    _refers("version_id", "corpus_versions"),
-    _refers("evaluation_id", "evaluations", optional=True),
+    _generated_id(),
+    _foreign_key("version_id", "corpus_versions"),
+    _foreign_key("evaluation_id", "evaluations", nullable=True),
     _required("expectation", Text),
     _required("success", Boolean),
     _required("observed", Text),
-    _refers("run_id", "runs", optional=True),
-    _now("checked_at"),
+    _foreign_key("run_id", "runs", nullable=True),
+    _timestamp("checked_at"),
 )
 
+# Each sample that was drawn for annotation.
 draws = Table(
     "draws",
     metadata,
-    _id(),
+    _generated_id(),
     _required("corpus", Text),
     _required("purpose", Text),
     _required("emotions", ARRAY(Text)),
     _required("strata", ARRAY(Text)),
     _required("sheet", Text),
-    # A draw that is dealt has a row for each annotator's sheet. The first has the chances.
+    # A draw that is divided among annotators has a row for each one's sheet. Its inclusion
+    # probabilities are stored under the first of those rows.
     Column("first_id", Integer),
     Column("annotator", Text),
     Column("overlap", Double),
     Column("answered_at", DateTime(timezone=True)),  # when its first labels came back
     _required("is_replaced", Boolean, server_default="false"),  # by another, before any label came
-    _refers("run_id", "runs", optional=True),
-    _now("drawn_at"),
+    _foreign_key("run_id", "runs", nullable=True),
+    _timestamp("drawn_at"),
 )
 
-# By how much a draw raised the chance of these texts, drawn or not.
+# How much a draw added to the inclusion probability of these texts, whether it drew them or not.
 draw_chances = Table(
     "draw_chances",
     metadata,
-    _refers("draw_id", "draws", key=True),
-    _key("added", Double),
+    _foreign_key("draw_id", "draws", primary_key=True),
+    _primary_key("added", Double),
     _required("text_ids", ARRAY(BigInteger)),
 )
 
+# The texts on each draw's sheet.
 drawn_texts = Table(
     "drawn_texts",
     metadata,
-    _refers("draw_id", "draws", key=True),
-    _key("text_id", BigInteger),
+    _foreign_key("draw_id", "draws", primary_key=True),
+    _primary_key("text_id", BigInteger),
     _required("place", Integer),  # on the sheet
     _required("item_id", Text),  # as on the sheet; row numbers shift between versions
-    Column("chance", Double),
+    Column("chance", Double),  # its inclusion probability
     _required("answered", ARRAY(Text), server_default="{}"),  # the emotions that came back
 )
 
+# Each file of labels that has been added to a corpus.
 sheets = Table(
     "sheets",
     metadata,
-    _id(),
-    *(_required(name, Text) for name in ("corpus", "path", "digest", "label_origin")),
+    _generated_id(),
+    _required("corpus", Text),
+    _required("path", Text),
+    _required("digest", Text),
+    _required("label_origin", Text),
     _required("is_review", Boolean, server_default="false"),
-    _required("is_withdrawn", Boolean, server_default="false"),  # it was added again as another's
+    _required("is_withdrawn", Boolean, server_default="false"),  # re-added for another annotator
     _required("is_complete", Boolean, server_default="true"),  # schema 0007 kept no replaced answer
-    _refers("run_id", "runs", optional=True),
-    _now("added_at"),
+    _foreign_key("run_id", "runs", nullable=True),
+    _timestamp("added_at"),
 )
 
-# They belong to a corpus's texts, not to a version, and are laid over each version that is read.
+# The added labels, which are append-only. They belong to a corpus's texts rather than to a
+# version, and are applied to each version that is read.
 labels = Table(
     "labels",
     metadata,
     _required("corpus", Text),
-    _refers("sheet_id", "sheets", key=True),
-    _key("text_id", BigInteger),
-    _key("annotator", Text),
-    _key("emotion", Text),
+    _foreign_key("sheet_id", "sheets", primary_key=True),
+    _primary_key("text_id", BigInteger),
+    _primary_key("annotator", Text),
+    _primary_key("emotion", Text),
     _required("present", Boolean),
-    _required("is_repeat", Boolean, server_default="false"),  # it leaves the stored answer in force
+    _required("is_repeat", Boolean, server_default="false"),  # the earlier answer stays in force
     Index("labels_by_text", "corpus", "text_id"),
 )
 
-# What commands have written. Only such a file, unchanged, may be replaced or removed.
+# The files that commands have written. Only such a file, unchanged, may be replaced or removed.
 written_files = Table(
-    "written_files", metadata, _key("location", Text), _key("digest", Text), _required("kind", Text)
+    "written_files",
+    metadata,
+    _primary_key("location", Text),
+    _primary_key("digest", Text),
+    _required("kind", Text),
 )
 
+# Each estimation of emotion shares, broken down by one attribute or by none.
 measurements = Table(
     "measurements",
     metadata,
-    _id(),
-    _refers("evaluation_id", "evaluations"),
+    _generated_id(),
+    _foreign_key("evaluation_id", "evaluations"),
     Column("attribute", Text),
     Column("period", Text),
     _required("random_labels", Boolean),
-    Column("tests_in_run", Integer),  # that the correction covered; NULL before schema 0009
+    Column("tests_in_run", Integer),  # how many the correction covered; NULL before schema 0009
     _required("looks", Integer, server_default="1"),
     _required("compared_new_texts", Boolean, server_default="false"),  # in any breakdown of its run
-    _refers("run_id", "runs", optional=True),
-    _now("measured_at"),
+    _foreign_key("run_id", "runs", nullable=True),
+    _timestamp("measured_at"),
 )
 
+# A measurement's estimated share of each emotion, in each group of texts.
 shares = Table(
     "shares",
     metadata,
-    _refers("measurement_id", "measurements", key=True),
-    _key("emotion", Text),
-    _key("place", Integer),
+    _foreign_key("measurement_id", "measurements", primary_key=True),
+    _primary_key("emotion", Text),
+    _primary_key("place", Integer),
     Column("value", Text),
     Column("starts_on", Date),
-    *(_required(name, Integer) for name in ("texts", "labelled")),
-    *(Column(name, Double) for name in ("detected_share", "share", "low", "high", "worth")),
+    _required("texts", Integer),
+    _required("labelled", Integer),
+    Column("detected_share", Double),
+    Column("share", Double),
+    Column("low", Double),
+    Column("high", Double),
+    Column("worth", Double),  # the effective sample size
     _required("unreached", Double),
     _required("moved", Boolean),  # an event was raised for it
 )
 
+# The share of each emotion in each annotator's own labels, in each group of texts.
 annotator_shares = Table(
     "annotator_shares",
     metadata,
-    _refers("measurement_id", "measurements", key=True),
-    _key("emotion", Text),
-    _key("place", Integer),
-    _key("annotator", Text),
+    _foreign_key("measurement_id", "measurements", primary_key=True),
+    _primary_key("emotion", Text),
+    _primary_key("place", Integer),
+    _primary_key("annotator", Text),
     _required("labelled", Integer),
     _required("share", Double),
 )
 
+# A measurement's tests of differences between groups, and of trends.
 share_tests = Table(
     "share_tests",
     metadata,
-    _refers("measurement_id", "measurements"),
+    _foreign_key("measurement_id", "measurements"),
     _required("emotion", Text),
-    *(Column(name, Text) for name in ("value_a", "value_b")),
+    Column("value_a", Text),
+    Column("value_b", Text),
     _required("kind", Text),  # omnibus, trend or pair
     _required("value", Double),  # the number of groups, the slope or the difference
-    *(Column(name, Double) for name in ("low", "high", "p_uncorrected", "p_value")),
+    Column("low", Double),
+    Column("high", Double),
+    Column("p_uncorrected", Double),
+    Column("p_value", Double),
     Column("controls", ARRAY(Text)),
     Column("untested_because", Text),
     Index("share_tests_by_measurement", "measurement_id"),
 )
 
-# The unlabelled texts that were drawn for a teacher. Its answers are ordinary predictions.
+# The unlabelled texts that were drawn for a teacher to label, in distillation. The teacher's
+# labels are in `predictions`.
 lessons = Table(
     "lessons",
     metadata,
-    _id(),
-    _refers("version_id", "corpus_versions"),
+    _generated_id(),
+    _foreign_key("version_id", "corpus_versions"),
     _required("text_ids", ARRAY(BigInteger)),
 )
 
+# The distilled detectors, by name.
 students = Table(
     "students",
     metadata,
-    _key("name", Text),
-    _refers("lesson_id", "lessons"),
+    _primary_key("name", Text),
+    _foreign_key("lesson_id", "lessons"),
     _required("spec", JSONB),
 )

@@ -16,7 +16,6 @@ from uuid import uuid4
 
 from ..core.errors import UserError, suggest_choices
 from ..core.hashing import stream_digest
-from ..core.options import option
 from ..core.shelf import Shelf
 from . import store
 from .settings import CATALOG, Settings, user_path
@@ -239,7 +238,10 @@ def download(reference: str, target: Path | None) -> Path:
     elif target.is_dir():
         target = target / base_name
     if target.exists():
-        raise UserError(f"{target.absolute()} exists. Choose another name with {option('output')}.")
+        raise UserError(
+            f"{target.absolute()} exists. "
+            "Choose another name with `affectbench download NAME --output PATH`."
+        )
 
     target.absolute().parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=target.absolute().parent, prefix=".affectbench-") as scratch:
@@ -252,24 +254,32 @@ def download(reference: str, target: Path | None) -> Path:
 
 
 def default_reports() -> str:
-    """A worker's own workspace is out of a shared server's reach."""
+    """Return the folder that receives a report for which the user names no output.
+
+    A worker of a shared server uses the store, since that server cannot read the worker's workspace.
+    """
     settings = Settings()
-    is_remote = settings.pool and settings.prefect_url
-    return f"{SCHEME}reports" if is_remote else str(settings.folder("reports"))
+    if settings.pool and settings.prefect_url:
+        return f"{SCHEME}reports"
+    return str(settings.folder("reports"))
 
 
 def link(path: Path) -> str | None:
-    """The address at which the Prefect server offers this file."""
-    settings, path = Settings(), path.resolve()
-    served = {"files": root()} | (
-        {} if settings.prefect_url else {"reports": settings.home / "reports"}
-    )
-    for route, folder in served.items():
+    """Return the URL path at which the Prefect server serves a file, or None if it does not."""
+    settings = Settings()
+    path = path.resolve()
+    served_folders = {"files": root()}
+    if not settings.prefect_url:
+        served_folders["reports"] = settings.home / "reports"
+    for route, folder in served_folders.items():
         if path.is_relative_to(folder):
             return f"/{route}/{quote(path.relative_to(folder).as_posix())}"
     return None
 
 
 def spilling_shelf() -> Shelf:
-    """Its file holds users' texts. It has no name, so not even a kill leaves it behind."""
+    """Return a `Shelf` that spills to a temporary file in the workspace.
+
+    That file holds users' texts. It has no name, so not even a killed process leaves it behind.
+    """
     return Shelf(lambda: TemporaryFile(dir=Settings().folder("scratch")))

@@ -1,3 +1,5 @@
+"""Running the command line as `python -m affectbench.cli`."""
+
 from .main import main
 
 main()

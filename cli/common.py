@@ -1,4 +1,4 @@
-"""What several commands share."""
+"""Asking for confirmation and connecting to Prefect, which several commands do."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""Commands that delete and rename."""
+"""The `delete` and `rename` commands."""
 
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,99 +11,101 @@ if TYPE_CHECKING:
     from ..deletion.procedure import Listing
 
 app = typer.Typer()
-deleting = typer.Typer(help="Remove a corpus, texts or a detector for good.", no_args_is_help=True)
-renaming = typer.Typer(help="Give a corpus or a detector another name.", no_args_is_help=True)
-app.add_typer(deleting, name="delete")
-app.add_typer(renaming, name="rename")
-Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
+delete_app = typer.Typer(
+    help="Remove a corpus, texts or a detector for good.", no_args_is_help=True
+)
+rename_app = typer.Typer(help="Give a corpus or a detector another name.", no_args_is_help=True)
+app.add_typer(delete_app, name="delete")
+app.add_typer(rename_app, name="rename")
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmation.")]
 WholeFiles = Annotated[
     bool,
     typer.Option("--whole-files", help="Delete a file of the store whose rows cannot be removed."),
 ]
 
 
-@deleting.command("corpus")
+@delete_app.command("corpus")
 def delete_corpus(name: str, yes: Yes = False, whole_files: WholeFiles = False) -> None:
-    """All its versions, and all that was made from them."""
+    """Delete all versions of a corpus, and all that was made from them."""
     _delete(yes, whole_files, kind="corpus", name=name)
 
 
-@deleting.command("texts")
+@delete_app.command("texts")
 def delete_texts(
     corpus: str,
-    ids: Annotated[list[str], typer.Option("--id", metavar="ID...", help="As in `corpus_texts`.")],
-    more: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    ids: Annotated[
+        list[str],
+        typer.Option(
+            "--id", metavar="ID...", help="The texts' ids, as in the view `corpus_texts`."
+        ),
+    ],
+    # An option takes one value, so in `--id A B C` this argument takes B and C.
+    more_ids: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
     yes: Yes = False,
     whole_files: WholeFiles = False,
 ) -> None:
-    """Some texts, from all versions, and all that was made from them."""
-    _delete(yes, whole_files, kind="texts", name=corpus, ids=sorted({*ids, *(more or ())}))
+    """Delete texts from all versions, and all that was made from them."""
+    all_ids = sorted({*ids, *(more_ids or ())})
+    _delete(yes, whole_files, kind="texts", name=corpus, ids=all_ids)
 
 
-@deleting.command("detector")
+@delete_app.command("detector")
 def delete_detector(name: str, yes: Yes = False) -> None:
-    """Its results, predictions, raw answers and trained models, on every corpus."""
+    """Delete a detector's results, predictions, raw answers and trained models, on every corpus."""
     _delete(yes, kind="detector", name=name)
 
 
-def _delete(yes: bool, whole_files: bool = False, **request: Any) -> None:
+def _delete(yes: bool, whole_files: bool = False, **request_fields: Any) -> None:
+    """List what a deletion removes and leaves, ask for confirmation, and carry it out."""
     from ..deletion.request import DeletionRequest
-    from .tables import say
+    from .tables import print_line
 
     def confirm(listing: "Listing") -> None:
-        for heading, lines in (
-            ("This removes", listing.goes),
-            ("This stays, or is out of reach", listing.stays),
-        ):
-            say("\n  - ".join([f"{heading}:", *lines]))
+        print_line("\n  - ".join(["This removes:", *listing.goes]))
+        print_line("\n  - ".join(["This stays, or is out of reach:", *listing.stays]))
         if not yes and not is_confirmed("Delete? There is no way back."):
             raise UserError("Nothing was deleted. Answer y, or pass --yes.")
 
     connect_prefect()
     from ..deletion.procedure import delete
 
-    delete(DeletionRequest(**request), confirm, whole_files)
-    say("Deleted.")
+    delete(DeletionRequest(**request_fields), confirm, whole_files)
+    print_line("Deleted.")
 
 
-@renaming.command("corpus")
+@rename_app.command("corpus")
 def rename_corpus(old: str, new: str) -> None:
-    """Its versions, results and groupings follow. Change the specs and schedules that name it."""
-    from ..core.specs import is_spec_file
-    from ..db import renaming
-    from ..runs.queries import runs
-    from ..workspace.spec_files import catalog_names
+    """Rename a corpus, with its versions, results and groupings.
 
-    if (new := _checked(new)) in catalog_names("corpora") or is_spec_file(new):
-        raise UserError(f"'{new}' stands for a built-in corpus or a spec. Choose another name.")
-    with runs.without_runs():
+    Afterwards, change the specs and schedules that name it.
+    """
+    from ..db import renaming
+    from ..runs.queries.runs import without_runs
+
+    new = renaming.clean_name(new)
+    renaming.check_corpus_name(new)
+    with without_runs():
         renaming.rename_corpus(old, new)
     print("Renamed. Specs and schedules that have the old name need the new one.")
 
 
-@renaming.command("detector")
+@rename_app.command("detector")
 def rename_detector(old: str, new: str) -> None:
-    """Its results on every corpus follow."""
-    from ..core.detections import BASELINES
+    """Rename a detector in its results on every corpus."""
     from ..db import renaming
     from ..detection.queries import students
-    from ..runs.queries import runs
+    from ..runs.queries.runs import without_runs
 
-    if {old, new := _checked(new)} & {*BASELINES}:
-        raise UserError("The baselines keep their names.")
-    if is_student := old in students.student_specs():
+    new = renaming.clean_name(new)
+    renaming.check_not_baseline(old, new)
+    is_student = old in students.student_specs()
+    if is_student:
         from ..detection.distillation.students import check_student_name
 
         check_student_name(new)
-    with runs.without_runs():
+    with without_runs():
         renaming.rename_detector(old, new)
-    advice = " Give its spec the new `name` too, or its next run shows under the old one."
-    print("Renamed." + advice * (not is_student))
-
-
-def _checked(name: str) -> str:
-    from ..core.specs import MAX_NAME_CHARACTERS
-
-    if not 0 < len(name.strip()) <= MAX_NAME_CHARACTERS:
-        raise UserError(f"A name has 1 to {MAX_NAME_CHARACTERS} characters.")
-    return name.strip()
+    if is_student:  # A student has no spec file to change.
+        print("Renamed.")
+    else:
+        print("Renamed. Give its spec the new `name` too, or its next run shows under the old one.")

@@ -22,19 +22,19 @@ from ..frames.request import FrameFlowRequest
 from ..measurement.request import MeasureRequest
 from ..measurement.result import MeasureResult
 from ..studies.request import StudyRequest
-from .tables import ends, print_records, print_table, say
+from .tables import interval_cells, print_line, print_records, print_table
 
 if TYPE_CHECKING:
     from ..studies.result import StudyResult
 
-_SHOWN_CHARACTERS = 120
+_MAX_TEXT_CHARACTERS = 120
 
 
 @singledispatch
 def print_result(request: Request, result: Any) -> None:
     """Print the result of the flow that this request is for."""
     if result is not None:
-        say(str(result))
+        print_line(str(result))
 
 
 @contextmanager
@@ -52,11 +52,11 @@ def _print_health(request: Request, version: Any) -> None:
     from ..validation.health import health_summary
 
     health = health_summary(version)
-    say("\n".join(health.opening))
+    print_line("\n".join(health.opening))
     if health.labels:
-        say()
+        print_line()
         print_records(health.labels)
-    say("\n" + "\n".join(health.facts))
+    print_line("\n" + "\n".join(health.facts))
 
 
 @print_result.register(BenchmarkRequest)
@@ -70,22 +70,22 @@ def _print_leaderboards(results: list[BenchmarkResult]) -> None:
     from ..benchmarking.summary import summaries
 
     for summary in summaries(results):
-        say(f"\n{summary.title}\n")
+        print_line(f"\n{summary.title}\n")
         print_records(summary.rows)
         for title, rows in summary.subsets.items():
-            say(f"\n{title}\n")
+            print_line(f"\n{title}\n")
             print_records(rows)
-        say("\n" + "\n".join([*summary.notes, ""]))
+        print_line("\n" + "\n".join([*summary.notes, ""]))
 
 
 @print_result.register(SampleRequest)
 @print_result.register(AddLabelsRequest)
 @print_result.register(MeasureRequest)
-def _print_measuring(
+def _print_measurement_step(
     request: Request, result: SampleResult | AddLabelsResult | MeasureResult | None
 ) -> None:
     if isinstance(result, SampleResult):
-        rows = [row | {"text": row["text"][:_SHOWN_CHARACTERS]} for row in result.doubted]
+        rows = [row | {"text": row["text"][:_MAX_TEXT_CHARACTERS]} for row in result.doubted]
         _print_section("", rows, result.said)
     elif isinstance(result, AddLabelsResult):
         _print_section("", [], result.said)
@@ -98,36 +98,37 @@ def _print_measuring(
 
 
 def _print_section(title: str, rows: Sequence[dict[str, Any]], notes: Sequence[str]) -> None:
+    """Print those of a title, a table and notes that are not empty, each followed by a blank line."""
     if title:
-        say(f"{title}\n")
+        print_line(f"{title}\n")
     if rows:
         print_records(rows)
-        say()
+        print_line()
     if notes:
-        say("\n".join([*notes, ""]))
+        print_line("\n".join([*notes, ""]))
 
 
 @print_result.register(StudyRequest)
-def _print_study(request: Request, outcome: "StudyResult") -> None:
+def _print_study(request: Request, study: "StudyResult") -> None:
     if not request.llm_budget().dry_run:
-        _print_leaderboards(outcome.results)
-    for result in outcome.measuring:
-        _print_measuring(request, result)
-    for name, reason in outcome.left_out.items():
-        say(f"Left out {name}: {reason}")
-    if outcome.report:
-        say(f"Report: {outcome.report.as_uri()}\n")
+        _print_leaderboards(study.results)
+    for result in study.measuring:
+        _print_measurement_step(request, result)
+    for name, reason in study.left_out.items():
+        print_line(f"Left out {name}: {reason}")
+    if study.report:
+        print_line(f"Report: {study.report.as_uri()}\n")
 
 
 @print_result.register(PredictRequest)
-def _print_labelled(request: PredictRequest, rows: int) -> None:
-    say(f"Wrote {rows:,} rows to {request.output}")
-    say(COUNTING_NOTE)
+def _print_predictions(request: PredictRequest, rows: int) -> None:
+    print_line(f"Wrote {rows:,} rows to {request.output}")
+    print_line(COUNTING_NOTE)
 
 
 @print_result.register(ExportRequest)
 def _print_export(request: Request, folder: Path) -> None:
-    say(f"Wrote {folder}. Before you share it, read its card: {folder / 'README.md'}")
+    print_line(f"Wrote {folder}. Before you share it, read its card: {folder / 'README.md'}")
 
 
 @print_result.register(DistillRequest)
@@ -139,39 +140,39 @@ def _print_student(request: DistillRequest, result: BenchmarkResult | None) -> N
         _print_leaderboards([result])
     else:
         message += " It is not scored: there are no labels."
-    say(message)
+    print_line(message)
 
 
 @print_result.register(ExplainRequest)
 def _print_explanation(request: Request, explanation: Any) -> None:
     columns = ["emotion", "score", "predicted", "words"]
     if explanation.prompt:
-        say(f"Prompt:\n{explanation.prompt}\n\nRaw answer:\n{explanation.answer}\n")
+        print_line(f"Prompt:\n{explanation.prompt}\n\nRaw answer:\n{explanation.answer}\n")
         columns.remove("words")
     by_score = sorted(explanation.rows, key=lambda row: -(row[1] or 0))
     print_table(columns, [row[: len(columns)] for row in by_score])
     if explanation.status != "ok":
-        say(f"\nStatus: {explanation.status}")
+        print_line(f"\nStatus: {explanation.status}")
 
 
 @print_result.register(CompareTranslationsRequest)
 def _print_comparison(request: CompareTranslationsRequest, result: tuple[int, list[Any]]) -> None:
-    shared, differences = result
+    shared_texts, differences = result
     compared = f"{request.detector} on {request.corpus_a} minus on {request.corpus_b}"
-    say(f"{compared}, {shared:,} shared texts\n")
-    rows = [
-        (each.metric, each.difference, *ends(each.low, each.high), f"{each.p_uncorrected:.3g}")
-        for each in differences
-    ]
+    print_line(f"{compared}, {shared_texts:,} shared texts\n")
+    rows = []
+    for test in differences:
+        interval = interval_cells(test.low, test.high)
+        rows.append((test.metric, test.difference, *interval, f"{test.p_uncorrected:.3g}"))
     print_table(["metric", "difference", "low", "high", "p"], rows)
 
 
 @print_result.register(FrameFlowRequest)
 def _print_frames(request: Request, frames: Sequence[Any]) -> None:
-    from ..tasks.frames import profiles
+    from ..frames.corpus_frames import z_score_table
 
     links = "with" if frames[0].used_wordnet else "without"
-    say(f"The frame of '{frames[0].word}', {links} synonym links\n")
+    print_line(f"The frame of '{frames[0].word}', {links} synonym links\n")
     print_records(
         [
             {
@@ -186,5 +187,5 @@ def _print_frames(request: Request, frames: Sequence[Any]) -> None:
             for frame in frames
         ]
     )
-    say("\nEmotion z-scores\n")
-    print_records(profiles(frames))
+    print_line("\nEmotion z-scores\n")
+    print_records(z_score_table(frames))

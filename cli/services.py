@@ -1,15 +1,19 @@
-"""Commands for the servers and the workers."""
+"""The commands for the workspace's services: its servers, workers, schedules and shared store."""
 
 import time
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from ..core.errors import UserError
 from .common import connect_prefect
 
+if TYPE_CHECKING:
+    from ..workspace.settings import Settings
+
 app = typer.Typer()
+_MAX_FOLDERS_SHOWN = 6
 
 
 @app.command()
@@ -17,9 +21,7 @@ def up(
     cards: Annotated[int, typer.Option(min=1, help="GPUs for each worker, for large models.")] = 1,
 ) -> None:
     """Start Postgres, the Prefect UI and the workers, and register every flow."""
-    from sqlalchemy import URL
-
-    from ..db.connection import engine, exclusive
+    from ..db.connection import engine
     from ..db.reader import reader_url
     from ..deployments.server import PrefectServer
     from ..deployments.workers import LocalWorkers
@@ -27,30 +29,39 @@ def up(
     from ..workspace.settings import Settings
 
     settings = Settings()
-    database: URL = reader_url() or engine().url
+    database_url = reader_url() or engine().url
     connect_prefect()
-    from ..deployments.schedules import register
     from ..runs import pools
 
-    server, workers = PrefectServer(settings), LocalWorkers(settings)
+    server = PrefectServer(settings)
     server.keep_running.touch()
-    with exclusive("register deployments"):
-        register()
+    _register_deployments()
+    workers = LocalWorkers(settings)
     workers.start(cards)
     while not pools.online_workers("cpu"):
-        workers.check()
+        workers.check_running()
         time.sleep(0.3)
-    print(f"Prefect UI  {settings.prefect_url or server.url()}")
-    print(f"Your files  {settings.prefect_url or server.url()}/files/")
+
+    ui_url = settings.prefect_url or server.url()
+    masked_url = database_url.set(drivername="postgresql")  # Printing it hides the password.
+    print(f"Prefect UI  {ui_url}")
+    print(f"Your files  {ui_url}/files/")
     print(f"Log in as   {USER}:PASSWORD, which `affectbench login` prints")
-    print(
-        f"Database    {database.set(drivername='postgresql')}  (`affectbench db url` prints it whole)"
-    )
+    print(f"Database    {masked_url}  (`affectbench db url` prints it whole)")
+
+
+def _register_deployments() -> None:
+    """Register the deployments, under a lock because several workers may start at once."""
+    from ..db.connection import exclusive
+    from ..deployments.schedules import register_all
+
+    with exclusive("register deployments"):
+        register_all()
 
 
 @app.command()
 def login() -> None:
-    """Print what the Prefect UI's login page asks for."""
+    """Print the USER:PASSWORD that the Prefect UI asks for."""
     from ..runs import prefect_settings
     from ..workspace.settings import Settings
 
@@ -60,36 +71,54 @@ def login() -> None:
 @app.command()
 def status() -> None:
     """Show what is running. Starts nothing."""
-    from ..core.wording import format_bytes
-    from ..db.embedded import EmbeddedPostgres
-    from ..deployments.server import PrefectServer
-    from ..deployments.workers import LocalWorkers
-    from ..workspace.machine import disk_usage
-    from ..workspace.processes import answers_http
     from ..workspace.settings import Settings
 
     settings = Settings()
-    port, ui = (
-        EmbeddedPostgres(settings).port(),
-        settings.prefect_url or PrefectServer(settings).url(),
-    )
     print(f"Workspace  {settings.home}")
+    print(f"Postgres   {_postgres_status(settings)}")
+    print(f"Prefect    {_prefect_status(settings)}")
+    print(f"Workers    {_workers_status(settings)}")
+    print(f"Disk       {_disk_status(settings)}")
+
+
+def _postgres_status(settings: "Settings") -> str:
+    from ..db.embedded import EmbeddedPostgres
+
     if settings.database_url:
-        print("Postgres   external, from AFFECTBENCH_DATABASE_URL")
-    else:
-        print(f"Postgres   {f'running on port {port}' if port else 'stopped'}")
-    state = ui and f"{'running' if answers_http(f'{ui}/api/health') else 'not answering'} at {ui}"
-    print(f"Prefect    {state or 'stopped'}")
-    states = [
-        f"{daemon.name} {'running' if daemon.process() else f'crashed (see {daemon.log})'}"
-        for daemon in LocalWorkers(settings).daemons()
-    ]
-    print(f"Workers    {', '.join(states) or 'stopped'}")
+        return "external, from AFFECTBENCH_DATABASE_URL"
+    port = EmbeddedPostgres(settings).port()
+    return f"running on port {port}" if port else "stopped"
+
+
+def _prefect_status(settings: "Settings") -> str:
+    from ..deployments.server import PrefectServer
+    from ..workspace.processes import answers_http
+
+    url = settings.prefect_url or PrefectServer(settings).url()
+    if not url:
+        return "stopped"
+    return f"running at {url}" if answers_http(f"{url}/api/health") else f"not answering at {url}"
+
+
+def _workers_status(settings: "Settings") -> str:
+    from ..deployments.workers import LocalWorkers
+
+    states = []
+    for daemon in LocalWorkers(settings).daemons():
+        state = "running" if daemon.process() else f"crashed (see {daemon.log})"
+        states.append(f"{daemon.name} {state}")
+    return ", ".join(states) or "stopped"
+
+
+def _disk_status(settings: "Settings") -> str:
+    """Return the workspace's size, followed by those of its largest folders."""
+    from ..core.wording import format_bytes
+    from ..workspace.machine import disk_usage
+
     sizes = disk_usage(settings.home)
-    parts = [f"{name} {format_bytes(size)}" for name, size in sizes.items() if size >= 1000]
-    print(
-        f"Disk       {format_bytes(sum(sizes.values()))}{': ' * bool(parts)}{', '.join(parts[:6])}"
-    )
+    total = format_bytes(sum(sizes.values()))
+    folders = [f"{name} {format_bytes(size)}" for name, size in sizes.items() if size >= 1000]
+    return f"{total}: {', '.join(folders[:_MAX_FOLDERS_SHOWN])}" if folders else total
 
 
 @app.command()
@@ -98,11 +127,11 @@ def down() -> None:
     from ..db.embedded import EmbeddedPostgres
     from ..deployments.server import PrefectServer
     from ..deployments.workers import LocalWorkers
-    from ..runs.stopping import Commands
+    from ..runs.stopping import RunningCommands
     from ..workspace.settings import Settings
 
     services = {
-        "the commands that were running": Commands,
+        "the commands that were running": RunningCommands,
         "the workers": LocalWorkers,
         "Prefect": PrefectServer,
         "Postgres": EmbeddedPostgres,
@@ -122,22 +151,18 @@ def worker(
     """Join a work pool, in the foreground."""
     from ..db.connection import engine
     from ..deployments.server import connect
-    from ..deployments.workers import work, worker_environment
+    from ..deployments.workers import run_worker, worker_environment
 
-    engine()
+    engine()  # Reach and migrate the warehouse now, rather than in the first run.
     connect(worker_environment(pool, card))
-    from ..db.connection import exclusive
-    from ..deployments.schedules import register
-
-    with exclusive("register deployments"):
-        register()
-    work(pool, 1 if pool == "gpu" else runs)
+    _register_deployments()
+    run_worker(pool, 1 if pool == "gpu" else runs)
 
 
 @app.command()
 def server(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
-    port: int = 4200,
+    port: Annotated[int, typer.Option(help="The port to listen on.")] = 4200,
 ) -> None:
     """Run the Prefect server in the foreground, for workers on other machines."""
     from ..deployments.server import PrefectServer
@@ -145,14 +170,17 @@ def server(
     from ..runs.prefect_settings import database_environment, use_prefect_environment
     from ..workspace.settings import Settings
 
-    local = PrefectServer(Settings())
-    if local.url():
+    settings = Settings()
+    own_server = PrefectServer(settings)
+    if own_server.url():
         raise UserError(
             "This workspace's own Prefect server is running. Run `affectbench down` first."
         )
-    environment = local.environment(f"http://127.0.0.1:{port}") | database_environment(Settings())
+    environment = own_server.environment(f"http://127.0.0.1:{port}") | database_environment(
+        settings
+    )
     use_prefect_environment(environment, replace=True)
-    serve(host, port, until_idle=False)
+    serve(host, port, is_shared=True)
 
 
 @app.command()
@@ -169,15 +197,16 @@ def schedule(
 
     spec = study_spec(study)
     connect_prefect()
-    from ..deployments import schedules
+    from ..deployments.schedules import register_all, schedule_study
 
-    schedules.register()
-    is_paused = schedules.schedule(
-        absolute_reference(study) if is_spec_file(study) else study, spec, resume
-    )
-    paused = "It is paused: resume it in the UI, or with --resume."
-    running = "It runs while `affectbench up` or a worker does."
-    print(f"Registered study/{spec.name}. {paused if is_paused else running}")
+    register_all()
+    reference = absolute_reference(study) if is_spec_file(study) else study
+    is_paused = schedule_study(reference, spec, resume)
+    if is_paused:
+        advice = "It is paused: resume it in the UI, or with --resume."
+    else:
+        advice = "It runs while `affectbench up` or a worker does."
+    print(f"Registered study/{spec.name}. {advice}")
 
 
 @app.command()
@@ -198,18 +227,23 @@ def upload(
 
 @app.command()
 def download(
-    name: Annotated[str | None, typer.Argument(help="Without it, all are listed.")] = None,
+    name: Annotated[
+        str | None, typer.Argument(help="Its name in the store. Without one, all files are listed.")
+    ] = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Default: its name, in this folder.")
+        Path | None,
+        typer.Option(
+            "--output", "-o", help="Where to write it. Default: its name, in this folder."
+        ),
     ] = None,
 ) -> None:
-    """Take a file or a folder out of the store."""
+    """Copy a file or a folder out of the store."""
     from ..core.wording import format_bytes
     from ..workspace import files, store
     from .tables import print_table
 
     if not name:
         sizes = store.sizes_under("files")
-        print_table(["file", "size"], [(each, format_bytes(size)) for each, size in sizes.items()])
+        print_table(["file", "size"], [(file, format_bytes(size)) for file, size in sizes.items()])
     else:
         print(f"Wrote {files.download(name, output)}")

@@ -1,4 +1,4 @@
-"""The `db` commands."""
+"""The `db` commands: the warehouse's URL, backups and restores."""
 
 from pathlib import Path
 from typing import Annotated
@@ -14,7 +14,9 @@ app = typer.Typer(
 
 @app.command()
 def url(
-    owner: Annotated[bool, typer.Option("--owner", help="The role that can also write.")] = False,
+    owner: Annotated[
+        bool, typer.Option("--owner", help="Print the owner's URL, which can also write.")
+    ] = False,
 ) -> None:
     """Print a read-only URL, with its password, for psql, pandas or a BI tool."""
     from ..db.connection import engine, owner_url
@@ -26,7 +28,7 @@ def url(
     except UpgradeBlocked:
         if not owner:
             raise
-        address = owner_url(Settings())  # The way in to clear the obstacle.
+        address = owner_url(Settings())  # The user needs it to remove what blocks the upgrade.
     if not address:
         raise UserError(
             "There is no read-only role: the account in AFFECTBENCH_DATABASE_URL has no password, "
@@ -38,12 +40,14 @@ def url(
 @app.command()
 def backup(
     file: Path,
-    models: Annotated[bool, typer.Option("--with-models", help="Add the trained models.")] = False,
+    with_models: Annotated[
+        bool, typer.Option("--with-models", help="Add the trained models.")
+    ] = False,
 ) -> None:
     """Write the whole warehouse to a new file."""
     from ..db.backup import back_up
 
-    back_up(file, models)
+    back_up(file, with_models)
     print(f"Wrote {file}")
 
 

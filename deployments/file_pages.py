@@ -1,10 +1,8 @@
-"""The pages beside the Prefect UI on which files are added and fetched, behind its password."""
+"""The routes beside the Prefect UI through which users list, upload and download files."""
 
-import hmac
 import secrets
 import tempfile
-from base64 import b64encode
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Iterator
 from html import escape
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -20,54 +18,33 @@ from ..core.errors import UserError
 from ..core.hashing import stream_digest
 from ..core.wording import format_bytes
 from ..corpora.spec import MAX_FILE_BYTES
-from ..runs.prefect_settings import login
 from ..workspace import store
 from ..workspace.settings import Settings
+from .authentication import require_password
 
-Handler = Callable[[Request], Awaitable[Response]]
-# A sandbox has an origin of its own, so no file's script can reach the UI or its stored password.
-_SANDBOX = (
-    "sandbox allow-scripts allow-downloads allow-modals; default-src 'none'; form-action 'none'; "
-    "script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:"
-)
-_CHUNK = 2**20
+_CHUNK_BYTES = 2**20
 
 
-def behind_password(handler: Handler) -> Handler:
-    async def guarded(request: Request) -> Response:
-        wanted = b"Basic " + b64encode(login(Settings()).encode())
-        if not hmac.compare_digest(request.headers.get("authorization", "").encode(), wanted):
-            asking = {"WWW-Authenticate": 'Basic realm="affectbench", charset="UTF-8"'}
-            return PlainTextResponse("`affectbench login` prints USER:PASSWORD.", 401, asking)
-        try:
-            response = await handler(request)
-        except UserError as error:
-            response = PlainTextResponse(str(error), 400)
-        response.headers.setdefault("Content-Security-Policy", _SANDBOX)
-        response.headers.update({"X-Content-Type-Options": "nosniff", "Cache-Control": "no-store"})
-        return response
-
-    return guarded
-
-
-async def _listing(request: Request) -> Response:
+async def _list_files(request: Request) -> Response:
+    """Render the page that lists the store's files and uploads new ones."""
     sizes = await run_in_threadpool(store.sizes_under, "files")
-    shown = {
-        name: format_bytes(size)
-        for name, size in sizes.items()
-        if not any(part.startswith(".") or part == "report-exports" for part in name.split("/"))
-    }
-    pages = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
+    listed = {name: format_bytes(size) for name, size in sizes.items() if not _is_hidden(name)}
+    templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
     nonce = secrets.token_hex(16)
     policy = (
         f"default-src 'none'; script-src 'nonce-{nonce}'; style-src 'nonce-{nonce}'; "
         "connect-src 'self'; frame-ancestors 'none'"
     )
-    html = pages.get_template("files.html.jinja").render(files=shown, nonce=nonce)
+    html = templates.get_template("files.html.jinja").render(files=listed, nonce=nonce)
     return HTMLResponse(html, headers={"Content-Security-Policy": policy})
 
 
-def _name(request: Request) -> str:
+def _is_hidden(name: str) -> bool:
+    return any(part.startswith(".") or part == "report-exports" for part in name.split("/"))
+
+
+def _requested_name(request: Request) -> str:
+    """Return the file name in a request's path, refusing one that would leave its folder."""
     name = PurePosixPath(request.path_params["name"])
     if name.is_absolute() or ".." in name.parts or not name.name or "\0" in str(name):
         raise UserError("That is not the name of a file here.")
@@ -75,61 +52,72 @@ def _name(request: Request) -> str:
     return str(name)
 
 
-def _sent(file: IO[bytes] | None, name: str, expected: str | None) -> Response:
-    """`expected` is the digest that a run's summary gave its link."""
+def _file_response(file: IO[bytes] | None, name: str, expected_digest: str | None) -> Response:
+    """Stream an open file: HTML for display, and anything else as a download.
+
+    Args:
+        file: The file, which is closed afterwards, or None if it does not exist.
+        name: Its name.
+        expected_digest: The digest in a link of a run's summary. If the file no longer has it, the
+            response has status 410 and links to the present file.
+    """
     if not file:
         return PlainTextResponse(f"There is no file {name}.", 404)
-    if expected and stream_digest(file) != expected:
+    quoted_name = quote(Path(name).name)
+    if expected_digest and stream_digest(file) != expected_digest:
         file.close()
-        said = f"{name} has been replaced since that run wrote it."
-        now = f'<a href="./{quote(Path(name).name)}">Take the present file</a>'
-        return HTMLResponse(f"<!doctype html><p>{escape(said)} {now}.</p>", 410)
+        message = f"{name} has been replaced since that run wrote it."
+        link = f'<a href="./{quoted_name}">Take the present file</a>'
+        return HTMLResponse(f"<!doctype html><p>{escape(message)} {link}.</p>", 410)
     file.seek(0)
 
     def chunks() -> Iterator[bytes]:
         with file:
-            yield from iter(lambda: file.read(_CHUNK), b"")
+            yield from iter(lambda: file.read(_CHUNK_BYTES), b"")
 
     if name.endswith(".html"):
         return StreamingResponse(chunks(), media_type="text/html")
-    saved = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(Path(name).name)}"}
-    return StreamingResponse(chunks(), headers=saved, media_type="application/octet-stream")
+    headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quoted_name}"}
+    return StreamingResponse(chunks(), headers=headers, media_type="application/octet-stream")
 
 
-async def _fetch(request: Request) -> Response:
-    name = _name(request)
+async def _download_file(request: Request) -> Response:
+    name = _requested_name(request)
     file = await run_in_threadpool(store.open_file, f"files/{name}")
-    return await run_in_threadpool(_sent, file, name, request.query_params.get("sha256"))
+    expected_digest = request.query_params.get("sha256")
+    return await run_in_threadpool(_file_response, file, name, expected_digest)
 
 
-async def _report(request: Request) -> Response:
-    path = Settings().folder("reports") / _name(request)
+async def _download_report(request: Request) -> Response:
+    path = Settings().folder("reports") / _requested_name(request)
     file = path.open("rb") if path.is_file() else None
-    return await run_in_threadpool(_sent, file, path.name, request.query_params.get("sha256"))
+    expected_digest = request.query_params.get("sha256")
+    return await run_in_threadpool(_file_response, file, path.name, expected_digest)
 
 
-async def _add(request: Request) -> Response:
-    """A PUT, which no other site can make a browser send. With If-None-Match, it replaces no file."""
-    name = _name(request)
-    await run_in_threadpool(store.check_file_name, f"files/{name}")
+async def _upload_file(request: Request) -> Response:
+    """Put a request's body into the store. With the header If-None-Match, it replaces no file."""
+    name = _requested_name(request)
+    store_name = f"files/{name}"
+    await run_in_threadpool(store.check_file_name, store_name)
     with tempfile.NamedTemporaryFile(dir=Settings().folder("scratch")) as draft:
         async for chunk in request.stream():
             draft.write(chunk)
             if draft.tell() > MAX_FILE_BYTES:
                 raise UserError(f"{name} is over the limit of {format_bytes(MAX_FILE_BYTES)}.")
         draft.flush()
-        if "if-none-match" in request.headers and await run_in_threadpool(
-            store.is_file, f"files/{name}"
-        ):
+        must_be_new = "if-none-match" in request.headers
+        if must_be_new and await run_in_threadpool(store.is_file, store_name):
             return PlainTextResponse(f"There already is a file {name}.", 412)
-        await run_in_threadpool(store.put, Path(draft.name), f"files/{name}")
+        await run_in_threadpool(store.put, Path(draft.name), store_name)
     return Response(status_code=204)
 
 
 ROUTES = [
-    Route("/files", behind_password(_listing)),
-    Route("/files/", behind_password(_listing)),
-    Route("/files/{name:path}", behind_password(_fetch)),
-    Route("/files/{name:path}", behind_password(_add), methods=["PUT"]),
-    Route("/reports/{name:path}", behind_password(_report)),
+    Route("/files", require_password(_list_files)),
+    Route("/files/", require_password(_list_files)),
+    Route("/files/{name:path}", require_password(_download_file)),
+    # An upload is a PUT, because no other site can make a browser send one.
+    Route("/files/{name:path}", require_password(_upload_file), methods=["PUT"]),
+    Route("/reports/{name:path}", require_password(_download_report)),
 ]

@@ -1,4 +1,4 @@
-"""The choices and the defaults of the forms in the Prefect UI."""
+"""The forms in the Prefect UI. A form is the JSON Schema of a flow's parameters."""
 
 from typing import Any, get_args
 
@@ -8,26 +8,27 @@ from prefect.utilities.callables import ParameterSchema
 from ..models.llm.prompts import PromptName
 from ..workspace.spec_files import catalog_names, read_fields
 
-DEMOS = {"0. Try the demo": "demo", "Measure 0. Try the demo": "demo-measure"}
-"""The deployments that run a built-in study as it stands."""
-FILES_LINK = "Add and fetch files on the page of [your files](/files/)."
 _FILES_NOTE = "A relative path is among your files, on the page /files/ of this site."
+JsonSchema = dict[str, Any]
 
 
-def defaults(flow: str) -> dict[str, Any]:
-    """A form starts without a corpus or a file, since a value left in would apply to the user's own.
-    Those that send many LLM requests start as dry runs.
+def default_parameters(flow_name: str) -> dict[str, Any]:
+    """Return the values with which a flow's form starts.
+
+    Flows that send many LLM requests start as dry runs. No form starts with an example, because a
+    value that was left in would apply to the user's own data.
     """
-    return {"budget": {"dry_run": True}} if flow in ("translate", "synthesize") else {}
+    return {"budget": {"dry_run": True}} if flow_name in ("translate", "synthesize") else {}
 
 
-def form_of(flow: Flow[..., Any]) -> ParameterSchema:
+def form_schema(flow: Flow[..., Any]) -> ParameterSchema:
+    """Return a copy of a flow's parameter schema, adjusted to make a clear form."""
     schema = flow.parameters.model_copy(deep=True)
-    if flow.name != "ingest":  # There, a file is the usual case.
-        _offer_choices(schema)
-    for name, field in _fields(schema):
+    if flow.name != "ingest":  # Its `corpus` is usually a file.
+        _offer_catalog_choices(schema)
+    for name, field in _all_fields(schema):
         field["title"] = name  # As messages, YAML and the manual spell it.
-        _without_a_tab_for_none(field)
+        _remove_null_tab(field)
         if name in ("file", "output") or (flow.name, name) == ("ingest", "corpus"):
             field["description"] = f"{field.get('description', '')} {_FILES_NOTE}".strip()
         if name == "file" and "anyOf" in field:
@@ -35,45 +36,59 @@ def form_of(flow: Flow[..., Any]) -> ParameterSchema:
     return schema
 
 
-def _fields(schema: ParameterSchema) -> list[tuple[str, dict[str, Any]]]:
-    nested = (each.get("properties", {}) for each in schema.definitions.values())
-    return [item for properties in (schema.properties, *nested) for item in properties.items()]
+def _all_fields(schema: ParameterSchema) -> list[tuple[str, JsonSchema]]:
+    """List the name and the schema of each field, including those of nested models."""
+    fields = list(schema.properties.items())
+    for definition in schema.definitions.values():
+        fields += definition.get("properties", {}).items()
+    return fields
 
 
-def _without_a_tab_for_none(field: dict[str, Any]) -> None:
-    """An empty box says as much. Prefect still takes null for a field that shows no default."""
-    forms = [form for form in field.get("anyOf", ()) if form.get("type") != "null"]
-    is_box = len(forms) == 1 and forms[0].get("type") in ("string", "integer", "number")
-    if is_box and "enum" not in forms[0] and field.get("default", "") is None:
+def _remove_null_tab(field: JsonSchema) -> None:
+    """Show an optional string or number as one input box, without the UI's second tab for None.
+
+    An empty box means None anyway, and Prefect still accepts null for a field without a default.
+    """
+    variants = [variant for variant in field.get("anyOf", ()) if variant.get("type") != "null"]
+    is_box = len(variants) == 1 and variants[0].get("type") in ("string", "integer", "number")
+    defaults_to_none = "default" in field and field["default"] is None
+    if is_box and "enum" not in variants[0] and defaults_to_none:
         del field["anyOf"], field["default"]
-        field.update(forms[0])
+        field.update(variants[0])
 
 
-def _offer_choices(schema: ParameterSchema) -> None:
-    """Lets each field that names a catalog entry offer those entries, beside free text."""
+def _offer_catalog_choices(schema: ParameterSchema) -> None:
+    """Give each field that names a catalog entry a list of those entries, beside its free text."""
+    choices = _choices_by_field()
+    for name, field in _all_fields(schema):
+        if name not in choices:
+            continue
+        variants = field.pop("anyOf", None)
+        if not variants:
+            variants = [{key: field.pop(key) for key in ("type", "items") if key in field}]
+        field["anyOf"] = []
+        for variant in variants:
+            field["anyOf"] += _with_choices(variant, choices[name])
+
+
+def _choices_by_field() -> dict[str, list[str]]:
     detectors = catalog_names("detectors")
-    choices = {
+    kinds = {name: read_fields("detectors", name)["kind"] for name in detectors}
+    return {
         **dict.fromkeys(("corpus", "corpus_a", "corpus_b", "trained_on"), catalog_names("corpora")),
         **dict.fromkeys(("detector", "detectors", "teacher"), detectors),
-        "student": [
-            name for name in detectors if read_fields("detectors", name)["kind"] == "student"
-        ],
-        "model": [name for name in detectors if read_fields("detectors", name)["kind"] == "llm"],
+        "student": [name for name in detectors if kinds[name] == "student"],
+        "model": [name for name in detectors if kinds[name] == "llm"],
         "study": catalog_names("studies"),
         "grouping": catalog_names("groupings"),
         "prompts": list(get_args(PromptName)),
     }
-    for name, field in _fields(schema):
-        if name in choices:
-            forms = field.pop("anyOf", None) or [
-                {k: field.pop(k) for k in ("type", "items") if k in field}
-            ]
-            field["anyOf"] = [each for form in forms for each in _offered(form, choices[name])]
 
 
-def _offered(form: dict[str, Any], choices: list[str]) -> list[dict[str, Any]]:
-    listed = {"type": "string", "enum": choices}
-    if form.get("type") not in ("string", "array"):
-        return [form]
-    built_in = listed if form["type"] == "string" else {"type": "array", "items": listed}
-    return [built_in | {"title": "Built-in"}, form | {"title": "Your own"}]
+def _with_choices(variant: JsonSchema, choices: list[str]) -> list[JsonSchema]:
+    """Split a string or a list of strings into two tabs: the built-in choices, and free text."""
+    if variant.get("type") not in ("string", "array"):
+        return [variant]
+    one_choice = {"type": "string", "enum": choices}
+    built_in = one_choice if variant["type"] == "string" else {"type": "array", "items": one_choice}
+    return [built_in | {"title": "Built-in"}, variant | {"title": "Your own"}]

@@ -18,27 +18,36 @@ _START_SECONDS = 300
 
 
 @cache
-def _kept_open(path: Path) -> int:
+def _descriptor_kept_open(path: Path) -> int:
     return os.open(path, os.O_CREAT, 0o600)
 
 
 class PrefectServer:
+    """The workspace's Prefect server, which runs as a background process and listens on loopback.
+
+    Attributes:
+        clients_lock: A file on which each process that uses the server holds a shared lock.
+        keep_running: A file that keeps the server running while it is idle. `affectbench up`
+            creates it.
+    """
+
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.daemon = server_daemon(settings)
         self.folder = self.daemon.folder
-        self.users = self.folder / "users"
+        self.clients_lock = self.folder / "users"
         self.keep_running = self.folder / "keep-running"
 
     def url(self) -> str | None:
-        """The address of the UI, if the server runs."""
+        """Return the URL of the UI, or None if the server is stopped."""
         return server_url(self.settings)
 
     def start(self) -> str:
+        """Start the server if need be, keep it running while this process lives, and return its URL."""
         self.settings.folder("prefect")
         with self.settings.lock("prefect"):
-            # Held until this process ends, even if it is suspended or the laptop is closed.
-            fcntl.flock(_kept_open(self.users), fcntl.LOCK_SH)
+            # Unlike a heartbeat, a lock holds while the process is suspended or the laptop is closed.
+            fcntl.flock(_descriptor_kept_open(self.clients_lock), fcntl.LOCK_SH)
             if not self.daemon.process():
                 log.info("Starting the Prefect server")
                 port = free_port(self.folder / "port")
@@ -48,8 +57,8 @@ class PrefectServer:
             return self._wait_until_healthy()
 
     def is_in_use(self) -> bool:
-        """Call it under the lock that `start` takes."""
-        with self.users.open("a") as file:
+        """Return whether the server must keep running. Call it under the lock that `start` takes."""
+        with self.clients_lock.open("a") as file:
             try:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
@@ -57,61 +66,70 @@ class PrefectServer:
         return self.keep_running.exists()
 
     def environment(self, url: str) -> dict[str, str]:
-        """For processes that use this server. The user's own Prefect settings do not reach them."""
-        inherited = {k: v for k, v in os.environ.items() if not k.startswith("PREFECT_")}
-        bypass = ",".join(
-            filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), LOOPBACK])
-        )
-        if "corpus_dir" in self.settings.model_fields_set:  # Workers have another working folder.
+        """Return the whole environment for a process that runs or uses the server at `url`.
+
+        It leaves out the user's own Prefect settings, which are meant for another server.
+        """
+        inherited = {
+            name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")
+        }
+        if "corpus_dir" in self.settings.model_fields_set:
+            # It is made absolute, because workers have another working directory.
             inherited["AFFECTBENCH_CORPUS_DIR"] = str(self.settings.corpus_dir)
-        ours = {
+        unproxied_hosts = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
+        overrides = {
             "AFFECTBENCH_HOME": str(self.settings.home),
             "PREFECT_API_URL": f"{url}/api",
             "PREFECT_SERVER_UI_API_URL": "/api",
-            "no_proxy": bypass,
+            "no_proxy": f"{unproxied_hosts},{LOOPBACK}" if unproxied_hosts else LOOPBACK,
         }
-        return inherited | prefect_environment(self.settings) | ours
+        return inherited | prefect_environment(self.settings) | overrides
 
     def _wait_until_healthy(self) -> str:
         deadline = time.monotonic() + _START_SECONDS
-        while (url := self.url()) and time.monotonic() < deadline:
+        while time.monotonic() < deadline:
+            url = self.url()
+            if not url:
+                break  # The process has died.
             if answers_http(f"{url}/api/health"):
                 return url
             time.sleep(0.1)
         raise UserError(f"The Prefect server did not start. See {self.daemon.log}.")
 
     def stop(self) -> bool:
+        """Stop the server, and return whether it was running."""
         self.keep_running.unlink(missing_ok=True)
         return self.daemon.stop()
 
 
-def connect(extra: dict[str, str] | None = None) -> None:
-    """Sends this process's flow runs to the shared server, else to the workspace's own."""
+def connect(extra_environment: dict[str, str] | None = None) -> None:
+    """Point this process at the server in `AFFECTBENCH_PREFECT_URL`, or start the workspace's own."""
     settings = Settings()
     server = PrefectServer(settings)
-    if url := settings.prefect_url:
+    url = settings.prefect_url
+    if url:
         _check_login(url, login(settings))
     else:
         url = server.start()
-    use_prefect_environment(server.environment(url) | (extra or {}), replace=True)
+    use_prefect_environment(server.environment(url) | (extra_environment or {}), replace=True)
 
 
 def connect_quietly() -> None:
-    """Prefect's log of each task goes to its UI. The user sees our notices and errors."""
-    levels = ("HANDLERS_CONSOLE", "INTERNAL", "HANDLERS_DEBUG")
-    connect({f"PREFECT_LOGGING_{name}_LEVEL": "CRITICAL" for name in levels})
+    """Connect, and keep Prefect's own log off the terminal. It still reaches the UI."""
+    loggers = ("HANDLERS_CONSOLE", "INTERNAL", "HANDLERS_DEBUG")
+    connect({f"PREFECT_LOGGING_{name}_LEVEL": "CRITICAL" for name in loggers})
 
 
-def _check_login(url: str, given: str) -> None:
+def _check_login(url: str, credentials: str) -> None:
+    """Raise `UserError` if no server answers at the URL, or if it refuses `USER:PASSWORD`."""
     import httpx
 
+    user, _, password = credentials.partition(":")
     try:
-        answer = httpx.get(
-            f"{url}/api/admin/version", auth=httpx.BasicAuth(*given.split(":", 1)), timeout=30
-        )
+        response = httpx.get(f"{url}/api/admin/version", auth=(user, password), timeout=30)
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise UserError(f"No Prefect server answers at AFFECTBENCH_PREFECT_URL: {error}") from None
-    if answer.status_code == 401:
+    if response.status_code == 401:
         raise UserError(
             "The Prefect server refused the password. Set AFFECTBENCH_PREFECT_PASSWORD."
         )

@@ -1,4 +1,7 @@
-"""The Prefect server's process. Unless `affectbench up` asked for it, it ends when left idle."""
+"""The process of the Prefect server: Prefect's API and UI, with our own routes beside them.
+
+Usage: python -m affectbench.deployments.server_process WORKSPACE PORT
+"""
 
 import sys
 import threading
@@ -16,57 +19,74 @@ from ..workspace.processes import LOOPBACK
 from ..workspace.settings import Settings
 from .server import PrefectServer
 
-IDLE_SECONDS = 600
+_IDLE_SECONDS = 600
 
 
-def _end_when_idle(server: PrefectServer, running: uvicorn.Server) -> None:
-    last_use = time.monotonic()
-    while server.folder.exists():
-        with server.settings.lock("prefect"):
-            if server.is_in_use():
-                last_use = time.monotonic()
-            elif time.monotonic() - last_use > IDLE_SECONDS:
-                running.should_exit = True
-                # The lock is held until this process ends, so no command finds a dying server.
-                threading.Event().wait()
-        time.sleep(2)
-    running.should_exit = True
+def serve(host: str, port: int, is_shared: bool) -> None:
+    """Run the server until it is stopped.
 
-
-def serve(host: str, port: int, until_idle: bool) -> None:
+    Args:
+        host: The address to listen on.
+        port: The port to listen on.
+        is_shared: Whether it serves several machines. A workspace's own server differs in two ways:
+            it also runs validation suites, and it ends once nothing has used it for ten minutes.
+    """
     put_off_collecting()
-    from prefect.server.api.server import create_app
-
-    from . import file_pages, run_deletion, validation_service
-    from .sqlite_retries import patient
-
-    prefect: Any = create_app(final=True)
-
-    @asynccontextmanager
-    async def lifespan(_: Starlette) -> AsyncIterator[None]:
-        async with prefect.router.lifespan_context(prefect):
-            if until_idle:
-                validation_service.start_loading()  # Any earlier, it would hold up the start.
-            yield
-
-    own = validation_service.ROUTES if until_idle else []  # A shared server has no warehouse.
-    routes = [*file_pages.ROUTES, *run_deletion.ROUTES, *own, Mount("", patient(prefect))]
     configuration = uvicorn.Config(
-        Starlette(routes=routes, lifespan=lifespan),
+        _create_app(is_shared),
         host=host,
         port=port,
         log_level="warning",
         timeout_graceful_shutdown=3,
         timeout_keep_alive=60,
     )
-    running = uvicorn.Server(configuration)
-    watched = [PrefectServer(Settings()), running]
-    if until_idle:
-        threading.Thread(target=_end_when_idle, args=watched, daemon=True).start()
+    http_server = uvicorn.Server(configuration)
+    if not is_shared:
+        threading.Thread(target=_exit_when_idle, args=[http_server], daemon=True).start()
     resume_collecting()
-    running.run()
+    http_server.run()
+
+
+def _create_app(is_shared: bool) -> Starlette:
+    """Mount Prefect's app behind our routes. The slow imports are here, while collection is off."""
+    from prefect.server.api.server import create_app
+
+    from . import file_pages, run_deletion, validation_service
+    from .sqlite_retries import with_sqlite_retries
+
+    prefect_app: Any = create_app(final=True)
+
+    @asynccontextmanager
+    async def lifespan(_: Starlette) -> AsyncIterator[None]:
+        async with prefect_app.router.lifespan_context(prefect_app):
+            if not is_shared:
+                validation_service.start_loading()  # Any earlier, it would hold up the start.
+            yield
+
+    routes = [*file_pages.ROUTES, *run_deletion.ROUTES]
+    if not is_shared:  # A shared server has no warehouse to validate.
+        routes += validation_service.ROUTES
+    return Starlette(
+        routes=[*routes, Mount("", with_sqlite_retries(prefect_app))], lifespan=lifespan
+    )
+
+
+def _exit_when_idle(http_server: uvicorn.Server) -> None:
+    """Stop the server once it has been idle for long enough, or its workspace has been removed."""
+    server = PrefectServer(Settings())
+    last_used_at = time.monotonic()
+    while server.folder.exists():
+        with server.settings.lock("prefect"):
+            if server.is_in_use():
+                last_used_at = time.monotonic()
+            elif time.monotonic() - last_used_at > _IDLE_SECONDS:
+                http_server.should_exit = True
+                # The lock is held until this process ends, so no command finds a dying server.
+                threading.Event().wait()
+        time.sleep(2)
+    http_server.should_exit = True
 
 
 if __name__ == "__main__":
-    # The first argument names the workspace in process listings.
-    serve(LOOPBACK, int(sys.argv[2]), until_idle=True)
+    # The first argument only names the workspace in process listings.
+    serve(LOOPBACK, int(sys.argv[2]), is_shared=False)

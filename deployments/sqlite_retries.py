@@ -1,7 +1,18 @@
-"""Prefect's server answers 503 when SQLite is busy. Its Python client tries again; its UI does not.
+"""Retrying the requests that Prefect's server refuses because SQLite is busy.
 
-A transaction that reads and then writes fails at once if another has written in between. Beside busy
-runs, that can happen on every try. So a repeated request takes the write lock first, and waits for it.
+Most of Prefect's transactions begin DEFERRED: they read first, and take the write lock later. If
+another has written in between, SQLite fails at once, whatever the busy timeout is, and the server
+answers 503. Prefect's Python client then tries again, but its UI shows an error. So the server
+retries here. A retry begins IMMEDIATE, so it waits for the write lock before it reads.
+
+That takes a subclass of Prefect's SQLite configuration, because nothing supported does the job:
+
+- No setting chooses how a transaction begins. The timeout does not apply to this failure, the pool
+  settings are ignored for SQLite, and Prefect overrides an `isolation_level` in the URL.
+- Retries that stay DEFERRED can fail every time while other requests are writing.
+- Prefect's migrations for Postgres need the extension `pg_trgm`, which the embedded server lacks.
+
+A server that has `AFFECTBENCH_PREFECT_DATABASE_URL` uses Postgres, and needs none of this.
 """
 
 from contextlib import AbstractAsyncContextManager
@@ -13,59 +24,74 @@ from prefect.server.database.dependencies import set_database_config
 from prefect.settings import PREFECT_API_DATABASE_CONNECTION_URL
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-_TRIES = 5
-_is_repeated = ContextVar("is_repeated", default=False)
+_MAX_ATTEMPTS = 5
+_is_retry = ContextVar("is_retry", default=False)
 
 
-class _LockingFirst(AioSqliteConfiguration):
+class _ImmediateOnRetry(AioSqliteConfiguration):
+    """Prefect's SQLite configuration, except that a retried request's transactions are IMMEDIATE."""
+
     def begin_transaction(  # pyright: ignore[reportIncompatibleMethodOverride]
         self, session: Any, with_for_update: bool = False
     ) -> AbstractAsyncContextManager[Any]:
-        return super().begin_transaction(session, with_for_update or _is_repeated.get())
+        return super().begin_transaction(session, with_for_update or _is_retry.get())
 
 
-def patient(app: ASGIApp) -> ASGIApp:
-    """Repeats such a request, whose transaction was rolled back."""
-    if not (url := PREFECT_API_DATABASE_CONNECTION_URL.value()).startswith("sqlite"):
+def with_sqlite_retries(app: ASGIApp) -> ASGIApp:
+    """Wrap Prefect's app so that it retries after a 503, if its database is SQLite.
+
+    A retry is safe, because the failed transaction has been rolled back.
+    """
+    url = PREFECT_API_DATABASE_CONNECTION_URL.value()
+    if not url.startswith("sqlite"):
         return app
-    set_database_config(_LockingFirst(connection_url=url))
+    set_database_config(_ImmediateOnRetry(connection_url=url))
 
-    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+    async def retrying_app(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await app(scope, receive, send)
-        received: list[Message] = []
-        for number in range(1, _TRIES + 1):
-            _is_repeated.set(number > 1)
-            if await _answered(app, dict(scope), received, receive, send, number == _TRIES):
+        request_messages: list[Message] = []
+        for attempt in range(1, _MAX_ATTEMPTS + 1):
+            _is_retry.set(attempt > 1)
+            is_last = attempt == _MAX_ATTEMPTS
+            if await _try_request(app, dict(scope), request_messages, receive, send, is_last):
                 return
 
-    return serve
+    return retrying_app
 
 
-async def _answered(
+async def _try_request(
     app: ASGIApp,
     scope: Scope,
-    received: list[Message],
+    request_messages: list[Message],
     receive: Receive,
     send: Send,
     is_last: bool,
 ) -> bool:
-    again, is_busy = list(received), False
+    """Pass a request to the app once, and return whether its response was sent to the client.
 
-    async def replayed() -> Message:
-        if again:
-            return again.pop(0)
-        received.append(await receive())
-        return received[-1]
+    `request_messages` collects the request's body, which is replayed to later attempts. A 503 is
+    discarded, unless this is the last attempt.
+    """
+    to_replay = list(request_messages)
+    is_busy = False
 
-    async def held_back(message: Message) -> None:
+    async def replay_or_receive() -> Message:
+        if to_replay:
+            return to_replay.pop(0)
+        message = await receive()
+        request_messages.append(message)
+        return message
+
+    async def send_unless_busy(message: Message) -> None:
         nonlocal is_busy
-        is_busy = is_busy or (message.get("status") == 503 and not is_last)
+        if message.get("status") == 503 and not is_last:
+            is_busy = True
         if not is_busy:
             await send(message)
 
     try:
-        await app(scope, replayed, held_back)
+        await app(scope, replay_or_receive, send_unless_busy)
     except Exception:
         if not is_busy:  # Starlette raises an error again after answering it.
             raise

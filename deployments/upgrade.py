@@ -9,10 +9,10 @@ from prefect.client.schemas.actions import DeploymentUpdate
 from prefect.client.schemas.responses import DeploymentResponse
 
 from .. import flows
-from .forms import defaults, form_of
+from .forms import default_parameters, form_schema
 
 _PAGE_SIZE = 200
-_OLD_ENTRY_POINT = re.compile(r"affectbench\.flows\.\w+\.(\w+)")
+_OLD_ENTRY_POINT = re.compile(r"affectbench\.flows\.\w+\.(?P<function>\w+)")
 """It named the flow's module. Now it is `affectbench.flows.NAME`, which no move of a file breaks."""
 _DRY_RUN = {"budget": {"dry_run": True}}
 DEMO_DEFAULTS: dict[str, dict[str, Any]] = {
@@ -55,17 +55,17 @@ def upgrade_deployments(client: SyncPrefectClient) -> None:
     Its name, its schedules and the parameters that the user has set stay as they are.
     """
     for deployment in _all_deployments(client):
-        old = _OLD_ENTRY_POINT.fullmatch(deployment.entrypoint or "")
-        if not old or old[1] not in dir(flows):
+        match = _OLD_ENTRY_POINT.fullmatch(deployment.entrypoint or "")
+        if not match or match["function"] not in dir(flows):
             continue
-        flow = getattr(flows, old[1])
+        flow = getattr(flows, match["function"])
         changes: dict[str, Any] = {
-            "entrypoint": f"affectbench.flows.{old[1]}",
-            "parameter_openapi_schema": form_of(flow).model_dump_for_openapi(),
+            "entrypoint": f"affectbench.flows.{match['function']}",
+            "parameter_openapi_schema": form_schema(flow).model_dump_for_openapi(),
         }
         # A schedule may rely on the values that it does not override.
         if deployment.parameters == DEMO_DEFAULTS.get(flow.name) and not deployment.schedules:
-            changes["parameters"] = defaults(flow.name)
+            changes["parameters"] = default_parameters(flow.name)
         client.update_deployment(deployment.id, DeploymentUpdate(**changes))
 
 

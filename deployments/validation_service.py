@@ -1,4 +1,7 @@
-"""The workspace's server keeps Great Expectations loaded, which takes each command seconds."""
+"""The route that runs validation suites in the workspace's Prefect server.
+
+The server keeps Great Expectations loaded, which spares each command seconds of importing it.
+"""
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
@@ -10,19 +13,20 @@ from starlette.routing import Route
 
 from ..validation.runner import GATES_PATH, run_in_embedded_postgres
 from ..validation.suite import Suite
-from .file_pages import behind_password
+from .authentication import require_password
 
-_one_at_a_time = ThreadPoolExecutor(1)  # Its data source is not made for threads.
+_single_thread = ThreadPoolExecutor(1)  # Great Expectations' data source is not thread-safe.
 
 
 def start_loading() -> None:
-    _one_at_a_time.submit(import_module, "great_expectations")
+    """Start importing Great Expectations in the background."""
+    _single_thread.submit(import_module, "great_expectations")
 
 
 async def _validate(request: Request) -> Response:
     suite = Suite.model_validate_json(await request.body())
-    checks = await asyncio.wrap_future(_one_at_a_time.submit(run_in_embedded_postgres, suite))
+    checks = await asyncio.wrap_future(_single_thread.submit(run_in_embedded_postgres, suite))
     return JSONResponse([check.model_dump() for check in checks])
 
 
-ROUTES = [Route(GATES_PATH, behind_password(_validate), methods=["POST"])]
+ROUTES = [Route(GATES_PATH, require_password(_validate), methods=["POST"])]

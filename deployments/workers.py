@@ -18,29 +18,33 @@ from ..workspace.settings import Settings
 _RECOVERY_SECONDS = 5
 
 
-def work(pool: str, limit: int) -> None:
-    """Takes runs from a pool until it is stopped."""
+def run_worker(pool: str, limit: int) -> None:
+    """Take runs from a pool, up to `limit` at a time, until this process is stopped."""
     from prefect.workers.process import ProcessWorker
 
     # Ctrl-C and `down` reach the runs too, which stop where a later run can resume.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    threading.Thread(target=_recover_forever, daemon=True).start()
+    threading.Thread(target=_recover_runs_forever, daemon=True).start()
     name = f"{socket.gethostname()} {pool} {uuid4().hex[:6]}"
     worker = ProcessWorker(pool, name=name, limit=limit, create_pool_if_not_found=False)
     asyncio.run(worker.start())
 
 
-def worker_environment(pool: str, card: str | None) -> dict[str, str]:
-    return {
+def worker_environment(pool: str, visible_gpus: str | None) -> dict[str, str]:
+    """Return the variables for a worker and its runs. `visible_gpus` is a list such as "0,1"."""
+    environment = {
         "AFFECTBENCH_POOL": pool,
         "PREFECT_WORKER_QUERY_SECONDS": "2",
         "PREFECT_WORKER_PREFETCH_SECONDS": "0",
         "PREFECT_WORKER_HEARTBEAT_SECONDS": "10",
-    } | ({} if card is None else {"CUDA_VISIBLE_DEVICES": card})
+    }
+    if visible_gpus is not None:
+        environment["CUDA_VISIBLE_DEVICES"] = visible_gpus
+    return environment
 
 
-def _recover_forever() -> None:
-    from ..runs.run import recover_dead_runs
+def _recover_runs_forever() -> None:
+    from ..runs.recovery import recover_dead_runs
 
     while True:
         try:
@@ -50,40 +54,49 @@ def _recover_forever() -> None:
         time.sleep(_RECOVERY_SECONDS)
 
 
+def _gpu_groups(group_size: int) -> list[str]:
+    """Divide this process's GPUs into groups, each written as a value of `CUDA_VISIBLE_DEVICES`."""
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    devices = [str(index) for index in range(len(gpus()))]
+    if visible and devices:
+        devices = visible.split(",")
+    starts = range(0, len(devices), group_size)
+    return [",".join(devices[start : start + group_size]) for start in starts]
+
+
 class LocalWorkers:
-    """One for the CPU, and one for each card or set of cards."""
+    """The workspace's background workers: one for the CPU, and one for each group of GPUs."""
 
     def __init__(self, settings: Settings) -> None:
-        self.settings, self.folder = settings, settings.home / "workers"
+        self.settings = settings
+        self.folder = settings.home / "workers"
 
     def daemons(self) -> list[Daemon]:
+        """List the workers that were started and not stopped, including any that have crashed."""
         return [Daemon(self.folder, path.stem) for path in sorted(self.folder.glob("*.pid"))]
 
-    def start(self, cards_each: int = 1) -> None:
+    def start(self, gpus_per_worker: int = 1) -> None:
+        """Start the workers that are not running."""
         self.settings.folder("workers")
-        visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-        cards = visible.split(",") if visible and gpus() else list(map(str, range(len(gpus()))))
-        wanted = {"cpu": {}} | {
-            f"gpu-{n}": {"CUDA_VISIBLE_DEVICES": ",".join(cards[at : at + cards_each])}
-            for n, at in enumerate(range(0, len(cards), cards_each))
-        }
+        gpu_groups = _gpu_groups(gpus_per_worker)
         with self.settings.lock("workers"):
-            for name, card in wanted.items():
-                if not (daemon := Daemon(self.folder, name)).process():
-                    command = [
-                        sys.executable,
-                        "-m",
-                        "affectbench.cli",
-                        "worker",
-                        "--pool",
-                        name[:3],
-                    ]
-                    daemon.start(command, os.environ | card)
+            self._start_one("cpu", "cpu", {})
+            for index, devices in enumerate(gpu_groups):
+                self._start_one(f"gpu-{index}", "gpu", {"CUDA_VISIBLE_DEVICES": devices})
 
-    def check(self) -> None:
+    def _start_one(self, name: str, pool: str, extra_environment: dict[str, str]) -> None:
+        daemon = Daemon(self.folder, name)
+        if not daemon.process():
+            command = [sys.executable, "-m", "affectbench.cli", "worker", "--pool", pool]
+            daemon.start(command, os.environ | extra_environment)
+
+    def check_running(self) -> None:
+        """Raise `UserError` if any worker has died."""
         for daemon in self.daemons():
             if not daemon.process():
                 raise UserError(f"The {daemon.name} worker did not start. See {daemon.log}.")
 
     def stop(self) -> bool:
-        return any([daemon.stop() for daemon in self.daemons()])
+        """Stop every worker, and return whether any was running."""
+        were_running = [daemon.stop() for daemon in self.daemons()]
+        return any(were_running)

@@ -19,31 +19,36 @@ def _create(artifact: Artifact) -> Any:
 
 
 def show_summary(run_name: str, markdown: str) -> None:
-    """Runs of one name share a key, under which the UI lists them as versions."""
+    """Attach a summary to the current run. The UI lists those of one run name as versions."""
     key = re.sub(r"[^a-z0-9]+", "-", normalize_name(run_name)).strip("-")
     _create(MarkdownArtifact(markdown=markdown, key=key, description="Summary"))
 
 
 @contextmanager
 def shown_progress(name: str, total: int, in_ui: bool = True) -> Iterator[Callable[[int], None]]:
-    """A progress bar in the terminal and in the UI."""
+    """Show a progress bar over `total` texts in the terminal and, if `in_ui`, in the UI.
+
+    Yields:
+        A function to call with each number of texts that have been done.
+    """
     description = f"{name}: {total:,} texts"
     artifact = _create(ProgressArtifact(progress=0.0, description=description)) if in_ui else None
-    done, shown_at = 0, time.monotonic()
+    done = 0
+    updated_at = time.monotonic()
 
-    def show(percent: float) -> None:
+    def update_ui(percent: float) -> None:
         if artifact:
             update_progress_artifact(artifact.id, percent, description, _sync=True)  # pyright: ignore[reportCallIssue]
 
     with progress(name, total) as advance_bar:
 
         def advance(amount: int) -> None:
-            nonlocal done, shown_at
+            nonlocal done, updated_at
             advance_bar(amount)
             done += amount
-            if time.monotonic() - shown_at > _SECONDS_BETWEEN_UPDATES:
-                shown_at = time.monotonic()
-                show(min(100 * done / total, 100))
+            if time.monotonic() - updated_at > _SECONDS_BETWEEN_UPDATES:
+                updated_at = time.monotonic()
+                update_ui(min(100 * done / total, 100))
 
         yield advance
-    show(100.0)
+    update_ui(100.0)

@@ -18,83 +18,109 @@ from ..workspace.progress import log
 
 @dataclass(frozen=True)
 class Usage:
+    """A total of LLM requests, with their tokens and their cost."""
+
     requests: int = 0
     prompt_tokens: int = 0
     completion_tokens: int = 0
     dollars: float | None = None
-    """For the requests whose price is known."""
+    """The cost of the requests whose price is known, or None if there are none."""
     unpriced_requests: int = 0
 
     @staticmethod
     def of(model: LanguageModel, prompt_tokens: int, completion_tokens: int) -> "Usage":
+        """Return the usage of one request to a model."""
         price = model.price(prompt_tokens, completion_tokens)
-        return Usage(1, prompt_tokens, completion_tokens, price, int(price is None))
+        return Usage(
+            requests=1,
+            prompt_tokens=prompt_tokens,
+            completion_tokens=completion_tokens,
+            dollars=price,
+            unpriced_requests=int(price is None),
+        )
 
     @property
     def tokens(self) -> int:
+        """The number of prompt and completion tokens."""
         return self.prompt_tokens + self.completion_tokens
 
     def __add__(self, other: "Usage") -> "Usage":
-        known = [each.dollars for each in (self, other) if each.dollars is not None]
+        known_costs = [usage.dollars for usage in (self, other) if usage.dollars is not None]
         return Usage(
             self.requests + other.requests,
             self.prompt_tokens + other.prompt_tokens,
             self.completion_tokens + other.completion_tokens,
-            sum(known) if known else None,
+            sum(known_costs) if known_costs else None,
             self.unpriced_requests + other.unpriced_requests,
         )
 
     def __str__(self) -> str:
-        money = "" if self.dollars is None else f", ${self.dollars:,.4f}"
-        if money and self.unpriced_requests:
-            money += f" and {self.unpriced_requests:,} requests at an unknown price"
+        cost = "" if self.dollars is None else f", ${self.dollars:,.4f}"
+        if cost and self.unpriced_requests:
+            cost += f" and {self.unpriced_requests:,} requests at an unknown price"
         tokens = f"{self.prompt_tokens:,} prompt and {self.completion_tokens:,} completion tokens"
-        return f"{self.requests:,} requests, {tokens}{money}"
+        return f"{self.requests:,} requests, {tokens}{cost}"
 
 
 class LlmSession:
+    """A run's LLM budget, its usage so far, and its open backend. Nested flows share one.
+
+    Attributes:
+        budget: The limits on tokens and dollars, and whether this is a dry run.
+        usage: What has been spent or, in a dry run, an upper bound on what is still to do.
+        unanswered: The keys of the provisional answers that this session has received. It does not
+            send those requests again.
+    """
+
     def __init__(self, budget: Budget) -> None:
-        self.budget, self.usage = budget, Usage()
-        """What was spent or, in a dry run, the most that is still to do."""
+        self.budget = budget
+        self.usage = Usage()
         self.unanswered: set[bytes] = set()
-        """The keys of the provisional answers that it got, which it does not ask for again."""
-        self._open: tuple[str, Backend] | None = None
+        self._backend: Backend | None = None
+        self._backend_key: str | None = None
         self._stack = ExitStack()
 
     def backend(self, model: LanguageModel) -> Backend:
-        fields = model.model_dump(mode="json", include=set(LanguageModel.model_fields))
-        fields["precision"] = model.own_precision
-        serving = digest([fields, model.endpoint and sorted(model.optional_fields())])
-        if not self._open or self._open[0] != serving:
+        """Return an open backend for a model. Only one is open at a time, to spare GPU memory."""
+        key = _backend_key(model)
+        if self._backend is None or self._backend_key != key:
             self.release()
-            key = model.api_key_secret and prefect_secret(model.api_key_secret)
-            self._open = serving, self._stack.enter_context(runners.opened(model, key))
-        return self._open[1]
+            api_key = model.api_key_secret and _read_prefect_secret(model.api_key_secret)
+            self._backend = self._stack.enter_context(runners.opened(model, api_key))
+            self._backend_key = key
+        return self._backend
 
     def release(self) -> None:
-        self._open = None
+        """Close the open backend, if there is one."""
+        self._backend = None
         self._stack.close()
 
     def left(self) -> Budget:
-        """The budget for work that another process takes over."""
-        dollars, tokens = self.budget.dollars, self.budget.tokens
-        return Budget(
-            dollars=dollars and max(dollars - (self.usage.dollars or 0), 1e-9),
-            tokens=tokens and max(tokens - self.usage.tokens, 1),
-        )
+        """Return the remaining budget, for work that another process takes over."""
+        dollars = self.budget.dollars
+        tokens = self.budget.tokens
+        # A limit must be positive, so an exhausted one becomes tiny.
+        if dollars:
+            dollars = max(dollars - (self.usage.dollars or 0), 1e-9)
+        if tokens:
+            tokens = max(tokens - self.usage.tokens, 1)
+        return Budget(dollars=dollars, tokens=tokens)
 
     def affords(self, more: Usage) -> bool:
-        total, limits = self.usage + more, self.budget
-        tokens, dollars = total.tokens, total.dollars or 0
-        return tokens <= (limits.tokens or tokens) and dollars <= (limits.dollars or dollars)
+        """Return whether this much more usage would stay within the budget."""
+        total = self.usage + more
+        if self.budget.tokens and total.tokens > self.budget.tokens:
+            return False
+        return not self.budget.dollars or (total.dollars or 0) <= self.budget.dollars
 
 
 SharedSession = SkipJsonSchema[InstanceOf[LlmSession] | None]
-"""The type of a flow's parameter that only other code can give, and that no form shows."""
+"""The type of a flow's `session` parameter, which only other code can give and no form shows."""
 
 
 @contextmanager
 def llm_session(budget: Budget | None = None) -> Iterator[LlmSession]:
+    """Yield a new session. At the end, close its backend and log its usage."""
     session = LlmSession(budget or Budget())
     try:
         yield session
@@ -106,7 +132,14 @@ def llm_session(budget: Budget | None = None) -> Iterator[LlmSession]:
             log.info("LLM usage: %s", session.usage)
 
 
-def prefect_secret(name: str) -> str:
+def _backend_key(model: LanguageModel) -> str:
+    """Hash what decides how a model is served, so that detectors which differ in prompt share it."""
+    fields = model.model_dump(mode="json", include=set(LanguageModel.model_fields))
+    fields["precision"] = model.own_precision
+    return digest([fields, model.endpoint and sorted(model.optional_fields())])
+
+
+def _read_prefect_secret(name: str) -> str:
     from prefect.blocks.system import Secret
 
     try:

@@ -1,21 +1,25 @@
-"""Markdown in which users' words stay words: no markup, no link, no picture."""
+"""Writing Markdown in which a user's text cannot become markup, a link or an image."""
 
 import re
 from collections.abc import Mapping, Sequence
 
 Rows = Sequence[Mapping[str, object]]
+# A colon is escaped only before a slash, where it would make a URL into a link.
+_MARKUP = re.compile(r"[!#$&*+<>@\[\\\]^_`{|}~]|:(?=/)")
 
 
 def plain(value: object) -> str:
-    text = "" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
-    return re.sub(r"[!-/;-@\[-`{-~]|:(?=/)", lambda mark: _escaped(mark[0]), " ".join(text.split()))
-
-
-def _escaped(mark: str) -> str:
-    return mark if mark in ",;'\"?%/=-()." else f"\\{mark}"
+    """Return a value as one line of escaped Markdown. None is empty, and a float has 3 decimals."""
+    if value is None:
+        return ""
+    text = f"{value:.3f}" if isinstance(value, float) else str(value)
+    line = " ".join(text.split())
+    return _MARKUP.sub(r"\\\g<0>", line)
 
 
 def table(rows: Rows) -> str:
-    header, rule = list(map(plain, rows[0])), ["---"] * len(rows[0])
-    cells = [header, rule, *(map(plain, row.values()) for row in rows)]
-    return "\n".join(f"| {' | '.join(line)} |" for line in cells)
+    """Return a Markdown table with a column for each key of the first row."""
+    header = [plain(name) for name in rows[0]]
+    rule = ["---"] * len(header)
+    body = [[plain(value) for value in row.values()] for row in rows]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, rule, *body))

@@ -1,7 +1,7 @@
-"""Writing and removing files among the user's own.
+"""Writing and removing output files, which lie among the user's own files.
 
-The one rule: a command replaces or removes only a file that it wrote, and that is unchanged. The
-warehouse records each file's location and digest. Nothing is inferred from a name.
+A command replaces or removes only a file that a command wrote, and that is unchanged since. The
+warehouse records each such file's location, digest and kind. Nothing is inferred from a name.
 """
 
 import shutil
@@ -18,71 +18,86 @@ from ..workspace import files
 from .queries import written_files
 
 Kind = Literal["predictions", "sheet", "report", "frame", "export", "upload"]
-Fill = Callable[[Path], object]
-"""Writes a file's content to the path that it is given, which has the file's ending."""
+Writer = Callable[[Path], object]
+"""A function that writes a file's content to the given path, which has the file's extension."""
 
-_WRITERS: dict[Kind, str] = {"predictions": "predict", "sheet": "sample"}
+_COMMAND_OF_KIND: dict[Kind, str] = {"predictions": "predict", "sheet": "sample"}
+"""The command that writes each kind of file, where the two have different names."""
 
 
 def digest_and_kind(reference: str) -> tuple[str | None, str | None]:
-    """The file's digest if it exists, and its kind if a command wrote it and it is unchanged."""
+    """Return a file's digest if it exists, and its kind if a command wrote it and it is unchanged."""
     location = files.location(reference)
-    found = files.digest_at(location)
-    return found, found and written_files.kind_of(location, found)
+    current_digest = files.digest_at(location)
+    if not current_digest:
+        return None, None
+    return current_digest, written_files.kind_of(location, current_digest)
 
 
 def written_as(reference: str) -> str | None:
-    """The kind of the file that is there, if a command wrote it and it is unchanged."""
-    return digest_and_kind(reference)[1]
+    """Return a file's kind if a command wrote it and it is unchanged, or else None."""
+    _, kind = digest_and_kind(reference)
+    return kind
 
 
 def is_taken(reference: str) -> bool:
+    """Return whether a file or a folder of this name exists."""
     return files.is_folder(reference) or files.is_file(reference)
 
 
 def may_write(reference: str, kind: Kind) -> bool:
+    """Return whether a name is free, or belongs to an unchanged output of the same kind."""
     return not is_taken(reference) or written_as(reference) == kind
 
 
 def check_may_write(reference: str, kind: Kind) -> None:
+    """Raise `UserError` unless `may_write` is true."""
     if files.is_folder(reference):
         raise UserError(f"{reference} is a folder. Give the output a file name.")
     if not may_write(reference, kind):
+        command = _COMMAND_OF_KIND.get(kind, kind)
         raise UserError(
-            f"{reference} exists, and `{_WRITERS.get(kind, kind)}` did not write it, or it was changed "
-            "since.\nGive the output another name, or move that file away."
+            f"{reference} exists, and `{command}` did not write it, or it was changed since.\n"
+            "Give the output another name, or move that file away."
         )
 
 
 def first_name(reference: str, is_usable: Callable[[str], bool]) -> str:
-    """The first of NAME.csv, NAME-2.csv, NAME-3.csv and so on that is usable."""
+    """Return the first usable name of NAME.csv, NAME-2.csv, NAME-3.csv and so on."""
+    if is_usable(reference):
+        return reference
     suffix = PurePosixPath(reference).suffix
     numbered = (f"{reference.removesuffix(suffix)}-{number}{suffix}" for number in count(2))
-    return reference if is_usable(reference) else next(filter(is_usable, numbered))
+    return next(filter(is_usable, numbered))
 
 
 def adopt(checksums: Mapping[str, str], kind: Kind) -> None:
-    """Records the files of a report or an export by the checksums that it carries. That covers
-    those from another workspace, and from a release that kept no record.
+    """Record as outputs the files that match the checksums which a report or an export carries.
+
+    This lets a command replace a report or an export of which this warehouse has no record, such as
+    one from another workspace.
     """
     for reference, checksum in checksums.items():
-        if files.digest_at(location := files.location(reference)) == checksum:
+        location = files.location(reference)
+        if files.digest_at(location) == checksum:
             written_files.record(location, checksum, kind)
 
 
-def write(reference: str, kind: Kind, fill: Fill) -> Path:
-    """Writes a file, whole or not at all, and returns its path on this machine."""
+def write(reference: str, kind: Kind, writer: Writer) -> Path:
+    """Write an output atomically, and return its path on this machine."""
     location = files.location(reference)
     with exclusive(f"write {location}"), _draft(location, Path(reference).suffix) as draft:
-        fill(draft)
-        old, new = files.digest_at(location), file_digest(draft)
-        if old != new:  # The file may have been saved over while the draft was filled.
+        writer(draft)
+        old_digest = files.digest_at(location)
+        new_digest = file_digest(draft)
+        # This is checked last, because the user may have saved the file while the draft was written.
+        if old_digest != new_digest:
             check_may_write(reference, kind)
-        return _put(draft, location, old, new, kind)
+        return _move_into_place(draft, location, old_digest, new_digest, kind)
 
 
 def write_beside(reference: str, kind: Kind, content: bytes) -> Path:
-    """Writes a file whose name the user did not choose. If that name is another's, it is numbered."""
+    """Write an output whose name the user did not choose, numbering it if another file has the name."""
 
     def is_usable(name: str) -> bool:
         return may_write(name, kind) or files.digest_at(name) == bytes_digest(content)
@@ -90,52 +105,60 @@ def write_beside(reference: str, kind: Kind, content: bytes) -> Path:
     return write(first_name(reference, is_usable), kind, lambda draft: draft.write_bytes(content))
 
 
-def write_new(reference: str, kind: Kind, fill: Fill) -> Path:
-    """Writes under the first numbered name that is free, so that it replaces nothing."""
+def write_new(reference: str, kind: Kind, writer: Writer) -> Path:
+    """Write an output under the first numbered name that is free, so that it replaces nothing."""
     with exclusive(f"number {files.location(reference)}"):
-        return write(first_name(reference, lambda name: not is_taken(name)), kind, fill)
+        free_name = first_name(reference, lambda name: not is_taken(name))
+        return write(free_name, kind, writer)
 
 
-def overwrite(reference: str, kind: Kind | None, fill: Fill) -> None:
-    """Replaces any file. Only for one that the user was shown, or named, and has confirmed.
+def overwrite(reference: str, kind: Kind | None, writer: Writer) -> None:
+    """Replace a file, whoever wrote it. Use this only once the user has agreed to that.
 
-    Without a kind, the new content counts as the user's.
+    If `kind` is None, the new content is not recorded, and so counts as the user's own.
     """
     location = files.location(reference)
     with exclusive(f"write {location}"), _draft(location, Path(reference).suffix) as draft:
-        fill(draft)
-        _put(draft, location, files.digest_at(location), file_digest(draft), kind)
+        writer(draft)
+        _move_into_place(draft, location, files.digest_at(location), file_digest(draft), kind)
 
 
-def remove(reference: str, expected: str | None) -> None:
-    """Removes a file if it still has the expected digest."""
+def remove(reference: str, expected_digest: str | None) -> None:
+    """Remove a file if it still has the expected digest."""
     location = files.location(reference)
     with exclusive(f"write {location}"):
-        if expected and files.digest_at(location) == expected:
+        if expected_digest and files.digest_at(location) == expected_digest:
             files.remove(location)
-            written_files.forget(location, expected)
+            written_files.forget(location, expected_digest)
 
 
 def remove_if_ours(reference: str, kind: Kind) -> None:
-    found, found_kind = digest_and_kind(reference)
-    if found_kind == kind:
-        remove(reference, found)
+    """Remove a file if it is an unchanged output of this kind."""
+    current_digest, current_kind = digest_and_kind(reference)
+    if current_kind == kind:
+        remove(reference, current_digest)
 
 
-def _put(draft: Path, location: str, old: str | None, new: str, kind: Kind | None) -> Path:
-    """The record comes first, so that a kill leaves no file of ours without one."""
+def _move_into_place(
+    draft: Path, location: str, old_digest: str | None, new_digest: str, kind: Kind | None
+) -> Path:
+    """Replace a file by its draft, update its record, and return its path on this machine."""
+    # The record comes first, so that a killed process leaves no output without one.
     if kind:
-        written_files.record(location, new, kind)
+        written_files.record(location, new_digest, kind)
     path = draft.replace(files.destination(location))
     files.send_to_store(location)
-    if old and old != new:
-        written_files.forget(location, old)
+    if old_digest and old_digest != new_digest:
+        written_files.forget(location, old_digest)
     return path
 
 
 @contextmanager
 def _draft(location: str, suffix: str) -> Iterator[Path]:
-    """A path in a hidden folder beside the file. What a killed try left there goes with the next."""
+    """Yield a path for a file's draft, in a hidden folder beside the file.
+
+    The folder's name is fixed, so the next attempt removes what a killed one has left.
+    """
     path = files.destination(location)
     folder = path.with_name(f".affectbench-{digest(path.name)[:8]}")
     shutil.rmtree(folder, ignore_errors=True)

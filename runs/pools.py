@@ -19,16 +19,19 @@ from ..workspace.settings import Settings
 
 Pool = Literal["cpu", "gpu"]
 HANDED_OVER = "handed-over"
+"""The tag of a run that does work for another run."""
 _POLL_SECONDS = 1
-_SUBJECTS = ("corpus", "study")
+_SUBJECT_PARAMETERS = ("corpus", "study")
+"""The parameters that say what a run works on."""
 
 
 def internal_name(pool: str) -> str:
-    """Of a deployment that only other runs start. It sorts after the numbered ones."""
+    """Return the name of a deployment that only other runs start. It sorts after the numbered ones."""
     return f"Used by other runs ({pool})"
 
 
 def online_workers(pool: Pool) -> int:
+    """Count the online workers of a pool. A pool that does not exist has none."""
     with get_client(sync_client=True) as client:
         try:
             client.read_work_pool(pool)
@@ -39,13 +42,17 @@ def online_workers(pool: Pool) -> int:
 
 
 def has_gpu_pool() -> bool:
-    """GPU work goes to the pool while it has a worker, or always on a server shared by machines."""
+    """Return whether this process can hand GPU work to the `gpu` pool.
+
+    It can while that pool has a worker, and always with a server that several machines share. A run
+    that is itself in the `gpu` pool does its own work.
+    """
     settings = Settings()
     return settings.pool != "gpu" and bool(settings.prefect_url or online_workers("gpu"))
 
 
 def wait_for_gpu_worker() -> None:
-    """Meanwhile the run's name says so, in every list of the UI."""
+    """Block until the `gpu` pool has a worker. Meanwhile, the run's name in the UI says so."""
     context = FlowRunContext.get()
     run = context and context.flow_run
     assert run
@@ -59,26 +66,27 @@ def wait_for_gpu_worker() -> None:
 
 
 def run_and_wait(flow: str, pool: Pool, parameters: dict[str, Any]) -> FlowRun:
-    with _withdrawn_at_the_end() as tags:
-        return _run(flow, pool, parameters, tags=tags, poll_interval=_POLL_SECONDS)
+    """Run an internal flow in a pool, and return its run once that has ended."""
+    with _cancelling_unclaimed_runs() as tags:
+        return _run_deployment(flow, pool, parameters, tags=tags, poll_interval=_POLL_SECONDS)
 
 
 @contextmanager
-def helped(flow: str, pool: Pool, parameters: dict[str, Any], helpers: int) -> Iterator[None]:
-    """Other workers may join in while this block runs."""
-    if helpers < 1:
+def helped(flow: str, pool: Pool, parameters: dict[str, Any], count: int) -> Iterator[None]:
+    """Offer `count` runs of an internal flow to a pool during the block, without waiting for them."""
+    if count < 1:
         yield
         return
-    with _withdrawn_at_the_end() as tags:
-        for _ in range(helpers):
-            _run(flow, pool, parameters, tags=tags, timeout=0, as_subflow=False)
+    with _cancelling_unclaimed_runs() as tags:
+        for _ in range(count):
+            _run_deployment(flow, pool, parameters, tags=tags, timeout=0, as_subflow=False)
         yield
 
 
-def _run(flow: str, pool: Pool, parameters: dict[str, Any], **options: Any) -> Any:
-    try:
-        from prefect.deployments import run_deployment  # Slow to import, and seldom needed.
+def _run_deployment(flow: str, pool: Pool, parameters: dict[str, Any], **options: Any) -> Any:
+    from prefect.deployments import run_deployment  # Slow to import, and seldom needed.
 
+    try:
         return run_deployment(
             f"{flow}/{internal_name(pool)}", parameters=to_jsonable_python(parameters), **options
         )
@@ -89,28 +97,36 @@ def _run(flow: str, pool: Pool, parameters: dict[str, Any], **options: Any) -> A
 
 
 @contextmanager
-def _withdrawn_at_the_end() -> Iterator[list[str]]:
-    """Yields the tags for some runs. Those that no worker has taken by the end are cancelled."""
+def _cancelling_unclaimed_runs() -> Iterator[list[str]]:
+    """Yield tags for new runs. At the end, cancel the tagged runs that no worker has taken."""
     tags = [HANDED_OVER, f"order-{uuid4().hex[:12]}"]
     try:
         yield tags
     finally:
         with get_client(sync_client=True) as client:
-            ours = FlowRunFilter(tags=FlowRunFilterTags(all_=tags))
-            for run in client.read_flow_runs(flow_run_filter=ours):
+            has_tags = FlowRunFilter(tags=FlowRunFilterTags(all_=tags))
+            for run in client.read_flow_runs(flow_run_filter=has_tags):
                 if run.state and run.state.is_scheduled():
                     client.set_flow_run_state(run.id, Cancelled(message="No longer needed."))
 
 
 def is_scheduled(run_id: UUID) -> bool:
-    """Also if someone has started by hand what a schedule of the same deployment starts."""
+    """Return whether a run belongs to a schedule.
+
+    A run that someone started by hand counts too, if a schedule of its deployment works on the same
+    corpus or study.
+    """
     with get_client(sync_client=True) as client:
         run = client.read_flow_run(run_id)
-        if not run.deployment_id or "auto-scheduled" in run.tags:
-            return bool(run.deployment_id)
+        if not run.deployment_id:
+            return False
+        if "auto-scheduled" in run.tags:
+            return True
         deployment = client.read_deployment(run.deployment_id)
-    subjects = {name: run.parameters[name] for name in _SUBJECTS if name in run.parameters}
+    subject = {name: run.parameters[name] for name in _SUBJECT_PARAMETERS if name in run.parameters}
+    if not subject:
+        return False
     return any(
-        subjects and subjects.items() <= (deployment.parameters | each.parameters).items()
-        for each in deployment.schedules
+        subject.items() <= (deployment.parameters | schedule.parameters).items()
+        for schedule in deployment.schedules
     )

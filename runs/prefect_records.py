@@ -1,4 +1,4 @@
-"""What Prefect has recorded of runs, which may quote users' texts."""
+"""Reading and deleting Prefect's records of runs, which may quote users' texts."""
 
 import json
 from collections import defaultdict
@@ -13,49 +13,56 @@ from ..core.errors import UserError
 from ..workspace.settings import Settings
 from .prefect_settings import login
 
-FORGET_PATH = "/affectbench/runs"
-_PAGE = 200
+DELETE_RUNS_PATH = "/affectbench/runs"
+"""The route that `deployments/run_deletion.py` adds to the Prefect server."""
+_PAGE_SIZE = 200
 
 
-def _server() -> httpx.Client:
+def _server_client() -> httpx.Client:
     url = str(get_current_settings().api.url).removesuffix("/api")
     user, _, password = login(Settings()).partition(":")
     return httpx.Client(base_url=url, auth=(user, password), timeout=1200)
 
 
-def _all(server: httpx.Client, kind: str, sort: str) -> Iterator[dict[str, Any]]:
-    for offset in count(0, _PAGE):
-        wanted = {"offset": offset, "limit": _PAGE, "sort": sort}
-        page = server.post(f"/api/{kind}/filter", json=wanted).raise_for_status().json()
+def _read_all(client: httpx.Client, resource: str, sort: str) -> Iterator[dict[str, Any]]:
+    """Yield every record of one of the API's resources, fetching a page at a time."""
+    for offset in count(0, _PAGE_SIZE):
+        paging = {"offset": offset, "limit": _PAGE_SIZE, "sort": sort}
+        page = client.post(f"/api/{resource}/filter", json=paging).raise_for_status().json()
         yield from page
-        if len(page) < _PAGE:
+        if len(page) < _PAGE_SIZE:
             return
 
 
 def recorded_runs() -> dict[str, dict[str, Any]]:
-    """By id, each run that has started: its parameters, and its messages, logs and artifacts."""
-    said = defaultdict(list)
-    with _server() as server:
-        for line in _all(server, "logs", "TIMESTAMP_ASC"):
-            said[line["flow_run_id"]].append(line["message"])
-        for artifact in _all(server, "artifacts", "ID_DESC"):
+    """Return the record of each run that has started, by id.
+
+    A record has the run's parameters, and a list of its name, state message, logs and artifacts.
+    """
+    messages = defaultdict(list)
+    records = {}
+    with _server_client() as client:
+        for line in _read_all(client, "logs", "TIMESTAMP_ASC"):
+            messages[line["flow_run_id"]].append(line["message"])
+        for artifact in _read_all(client, "artifacts", "ID_DESC"):
             data = artifact["data"]
             content = data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)
-            said[artifact["flow_run_id"]] += [artifact["description"] or "", content]
-        return {
-            run["id"]: {
-                "parameters": run["parameters"],
-                "said": [run["name"], run["state"]["message"] or "", *said[run["id"]]],
-            }
-            for run in _all(server, "flow_runs", "ID_DESC")
-            if run["state"] and run["state"]["type"] not in ("SCHEDULED", "PENDING")
-        }
+            messages[artifact["flow_run_id"]] += [artifact["description"] or "", content]
+        for run in _read_all(client, "flow_runs", "ID_DESC"):
+            state = run["state"]
+            if state and state["type"] not in ("SCHEDULED", "PENDING"):
+                records[run["id"]] = {
+                    "parameters": run["parameters"],
+                    "said": [run["name"], state["message"] or "", *messages[run["id"]]],
+                }
+    return records
 
 
 def forget_runs(run_ids: list[str]) -> None:
-    with _server() as server:
-        answer = server.request("DELETE", FORGET_PATH, json=run_ids)
-    if answer.status_code != 204:
+    """Have the Prefect server delete these runs, with their logs, artifacts and events."""
+    with _server_client() as client:
+        response = client.request("DELETE", DELETE_RUNS_PATH, json=run_ids)
+    if response.status_code != 204:
         raise UserError(
             "The Prefect server did not remove its records. Start it anew with this release "
             "(`affectbench down`, or `affectbench server`), and run this command again."

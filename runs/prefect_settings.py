@@ -1,4 +1,4 @@
-"""Prefect's settings for a workspace. Its own defaults are no password and any origin."""
+"""Prefect's settings for a workspace, which Prefect reads from environment variables."""
 
 import os
 import sys
@@ -10,13 +10,19 @@ USER = "affectbench"
 
 
 def login(settings: Settings) -> str:
-    given = settings.prefect_password
-    return f"{USER}:{given.get_secret_value() if given else settings.password('prefect')}"
+    """Return `USER:PASSWORD` for the Prefect server."""
+    configured = settings.prefect_password
+    password = configured.get_secret_value() if configured else settings.password("prefect")
+    return f"{USER}:{password}"
 
 
 def prefect_environment(settings: Settings) -> dict[str, str]:
+    """Return the variables that keep Prefect's state in the workspace, and secure its server.
+
+    By default, that server would ask for no password and accept requests from any origin.
+    """
     home = settings.folder("prefect")
-    return {
+    environment = {
         "PREFECT_HOME": str(home),
         "PREFECT_PROFILES_PATH": str(home / "profiles.toml"),
         "PREFECT_API_AUTH_STRING": login(settings),
@@ -32,11 +38,14 @@ def prefect_environment(settings: Settings) -> dict[str, str]:
         "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "120",
         "PREFECT_LOGGING_EXTRA_LOGGERS": "affectbench",
         "PREFECT_LOGGING_TO_API_WHEN_MISSING_FLOW": "ignore",
-    } | ({"PREFECT_API_URL": f"{settings.prefect_url}/api"} if settings.prefect_url else {})
+    }
+    if settings.prefect_url:
+        environment["PREFECT_API_URL"] = f"{settings.prefect_url}/api"
+    return environment
 
 
 def database_environment(settings: Settings) -> dict[str, str]:
-    """For a server that keeps its state in Postgres."""
+    """Return the variables that make a server keep its state in Postgres, if that is configured."""
     from sqlalchemy import make_url
     from sqlalchemy.exc import ArgumentError
 
@@ -46,23 +55,33 @@ def database_environment(settings: Settings) -> dict[str, str]:
         url = make_url(settings.prefect_database_url.get_secret_value())
     except (ArgumentError, ValueError):
         raise UserError("AFFECTBENCH_PREFECT_DATABASE_URL is not a postgresql:// URL.") from None
-    # Its driver takes libpq's TLS options from the environment, and not from the URL.
-    tls = {
+    # Prefect's driver, asyncpg, takes libpq's TLS options from the environment and not from the URL.
+    environment = {
         f"PG{name.upper()}": str(url.query[name]) for name in url.query if name.startswith("ssl")
     }
-    bare = url.set(drivername="postgresql+asyncpg", query={}).render_as_string(hide_password=False)
-    return tls | {"PREFECT_SERVER_DATABASE_CONNECTION_URL": bare.replace("$", "%24")}
+    url = url.set(drivername="postgresql+asyncpg", query={})
+    # Prefect expands placeholders of the form ${NAME} in the URL.
+    address = url.render_as_string(hide_password=False).replace("$", "%24")
+    return environment | {"PREFECT_SERVER_DATABASE_CONNECTION_URL": address}
 
 
 def use_prefect_environment(environment: dict[str, str], replace: bool = False) -> None:
-    for name in os.environ.keys() - environment.keys() if replace else ():
-        del os.environ[name]
+    """Set variables in this process, and make Prefect read its settings again if it is imported.
+
+    Args:
+        environment: The variables to set.
+        replace: Whether to remove all other variables.
+    """
+    if replace:
+        for name in os.environ.keys() - environment.keys():
+            del os.environ[name]
     os.environ.update(environment)
-    if context := sys.modules.get("prefect.context"):
-        context.refresh_global_settings_context()
+    prefect_context = sys.modules.get("prefect.context")
+    if prefect_context:
+        prefect_context.refresh_global_settings_context()
 
 
 def default_to_workspace() -> None:
-    """Keeps the runs of a Python program in the workspace, unless it names a Prefect server."""
+    """Keep a Python program's runs in the workspace, unless the program names a Prefect server."""
     if not os.environ.get("PREFECT_API_URL"):
         use_prefect_environment(prefect_environment(Settings()))

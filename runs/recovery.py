@@ -1,42 +1,50 @@
-"""Runs whose process was killed: marked as crashed and, if a worker had them, started again."""
-
-from uuid import UUID
+"""Recovering runs whose process was killed."""
 
 from prefect import get_client
+from prefect.client.orchestration import SyncPrefectClient
+from prefect.client.schemas.objects import FlowRun
 from prefect.exceptions import ObjectNotFound
 from prefect.states import Cancelled, Crashed
 
 from ..workspace.progress import log
 from .pools import HANDED_OVER
+from .queries import runs
 
-MOST_RESTARTS = 3
-_RESTART = "restart-"
+_MAX_RESTARTS = 3
+_RESTART_TAG_PREFIX = "restart-"
 
 
-def recover(dead: list[UUID]) -> list[UUID]:
-    """Returns those that were killed because someone cancelled them."""
-    cancelled = []
+def recover_dead_runs() -> None:
+    """Mark each run whose process is gone as crashed, and restart it if a worker had started it.
+
+    A run that was killed because someone cancelled it is marked as cancelled instead.
+    """
+    dead_run_ids = runs.claim_dead_runs()
     with get_client(sync_client=True) as client:
-        for run_id in dead:
+        for run_id in dead_run_ids:
             try:
                 run = client.read_flow_run(run_id)
             except ObjectNotFound:
-                continue  # Another Prefect server's.
-            if not (state := run.state) or state.is_completed() or state.is_failed():
+                continue  # It belongs to another Prefect server.
+            state = run.state
+            if not state or state.is_completed() or state.is_failed():
                 continue
             if state.is_cancelling():
                 client.set_flow_run_state(run_id, Cancelled())
             if state.is_cancelling() or state.is_cancelled():
-                cancelled.append(run_id)
+                runs.finish_run(run_id, "cancelled")
                 continue
             if not state.is_crashed():
                 client.set_flow_run_state(run_id, Crashed(message="Its process was killed."))
-            restarts = sum(tag.startswith(_RESTART) for tag in run.tags)
-            # Work that was handed over is looked after by the run that handed it over.
-            if run.deployment_id and HANDED_OVER not in run.tags and restarts < MOST_RESTARTS:
-                log.warning("Starting '%s' again, from where it was killed", run.name)
-                tags = [*run.tags, f"{_RESTART}{restarts + 1}"]
-                client.create_flow_run_from_deployment(
-                    run.deployment_id, parameters=run.parameters, tags=tags
-                )
-    return cancelled
+            _restart(client, run)
+
+
+def _restart(client: SyncPrefectClient, run: FlowRun) -> None:
+    """Start a deployment's crashed run again, unless it has been restarted too often."""
+    restarts = sum(tag.startswith(_RESTART_TAG_PREFIX) for tag in run.tags)
+    # Work that was handed over is looked after by the run that handed it over.
+    if not run.deployment_id or HANDED_OVER in run.tags or restarts >= _MAX_RESTARTS:
+        return
+    log.warning("Starting '%s' again, from where it was killed", run.name)
+    tags = [*run.tags, f"{_RESTART_TAG_PREFIX}{restarts + 1}"]
+    client.create_flow_run_from_deployment(run.deployment_id, parameters=run.parameters, tags=tags)

@@ -27,50 +27,70 @@ from ..workspace import files
 from ..workspace.garbage_collection import resume_collecting
 from ..workspace.machine import gpus
 from ..workspace.settings import Settings
-from . import pools, recovery
+from . import pools
 from .artifacts import show_summary
 from .decorators import STOPS
 from .llm_session import LlmSession, llm_session
-from .pools import is_scheduled
 from .queries import runs
-from .queries.runs import checks_of_run
 from .summary import RunSummary
 
-_PACKAGES = (
-    *("affectbench", "prefect", "great-expectations", "polars", "numpy", "scikit-learn"),
-    *("spacy", "simplemma", "torch", "transformers"),
+_RECORDED_PACKAGES = (
+    "affectbench",
+    "prefect",
+    "great-expectations",
+    "polars",
+    "numpy",
+    "scikit-learn",
+    "spacy",
+    "simplemma",
+    "torch",
+    "transformers",
 )
 
 
 @dataclass(frozen=True)
 class Run:
+    """The context of a flow run, which the flow passes to its tasks.
+
+    Attributes:
+        id: The run's id in Prefect and in the warehouse, or None outside a flow.
+        session: Its LLM budget, usage and open backend.
+        has_gpu_pool: Whether it can hand work to the `gpu` pool.
+        is_nested: Whether another flow started it.
+        reads_files_again: Whether naming a stored corpus ingests the corpus's files again.
+        corpora_read: The corpora whose files it has ingested again, so that it does so only once.
+        started_at: When it started, by the warehouse's clock.
+        summary: The page that the Prefect UI shows when it ends.
+    """
+
     id: UUID | None
     session: LlmSession
     has_gpu_pool: bool = False
     is_nested: bool = False
-    """Whether another flow started it."""
     reads_files_again: bool = False
-    """Whether a stored corpus's name stands for what its files hold now."""
     corpora_read: set[str] = field(default_factory=set)
     started_at: datetime = field(default_factory=lambda: datetime.now(UTC))
     summary: RunSummary = field(default_factory=RunSummary)
 
     def is_scheduled(self) -> bool:
-        return self.id is not None and is_scheduled(self.id)
+        """Return whether a schedule started this run, or starts runs on the same corpus or study."""
+        return self.id is not None and pools.is_scheduled(self.id)
 
     @property
     def is_dry(self) -> bool:
+        """Whether this is a dry run, which counts LLM requests instead of sending them."""
         return self.session.budget.dry_run
 
     def hands_over(self, spec: DetectorSpec) -> bool:
-        """Whether this detector's work goes to the gpu pool."""
+        """Return whether a detector's work goes to the `gpu` pool."""
         if not self.has_gpu_pool or self.is_dry or not spec.uses_gpu:
             return False
         return spec.requires_gpu or bool(pools.online_workers("gpu"))
 
     def check_can_run(self, spec: DetectorSpec) -> None:
-        """Raises `Unavailable`. What goes to the gpu pool is checked there, and a dry run needs
-        no key and no card.
+        """Raise `Unavailable` if this machine has to run a detector and cannot.
+
+        Work that goes to the `gpu` pool is checked there. An LLM's dry run needs no key and no GPU.
         """
         if self.is_dry and isinstance(spec, LanguageModel):
             return
@@ -78,59 +98,75 @@ class Run:
             spec.check_machine()
 
     def report_back(self, value: Any) -> None:
-        """Leaves a result, and what it took, for the run that handed this one its work."""
+        """Store a result and the LLM usage, for the run that handed this one its work."""
         assert self.id
-        runs.store_outcome(
-            self.id, to_jsonable_python({"value": value, "usage": self.session.usage})
-        )
+        outcome = {"value": value, "usage": self.session.usage}
+        runs.store_outcome(self.id, to_jsonable_python(outcome))
 
 
 def run_id() -> UUID | None:
+    """Return the id of the current flow run, or None outside a flow."""
     return UUID(flow_run.id) if flow_run.id else None
 
 
+@contextmanager
+def recorded_run(
+    budget: Budget | None = None, shared_session: LlmSession | None = None
+) -> Iterator[Run]:
+    """Record the current Prefect flow run in the warehouse, and publish its summary at the end.
+
+    Args:
+        budget: The limits for a new LLM session.
+        shared_session: The caller's session. If one is given, the run shares its budget and its
+            open backend, and `budget` is ignored.
+    """
+    resume_collecting()
+    prefect_run = FlowRunContext.get().flow_run  # pyright: ignore[reportOptionalMemberAccess]
+    assert prefect_run
+    parameters = {name: value for name, value in flow_run.parameters.items() if name != "session"}
+    is_nested = bool(prefect_run.parent_task_run_id) or pools.HANDED_OVER in prefect_run.tags
+    if Settings().pool:
+        os.chdir(files.root())  # A worker's own folder is removed when the run ends.
+    with runs.liveness_lock(prefect_run.id), _recording_status(prefect_run.id):
+        started_at = runs.start_run(
+            prefect_run.id,
+            flow=flow_run.flow_name,
+            parameters=to_jsonable_python(parameters),
+            packages=_package_versions(),
+            hardware=_hardware(),
+        )
+        with nullcontext(shared_session) if shared_session else llm_session(budget) as session:
+            run = Run(
+                prefect_run.id,
+                session,
+                has_gpu_pool=pools.has_gpu_pool(),
+                is_nested=is_nested,
+                reads_files_again=bool(prefect_run.deployment_id) and not is_nested,
+                started_at=started_at,
+            )
+            with _publishing_summary(run, prefect_run.name):
+                yield run
+
+
 @cache
-def _machine() -> dict[str, Any]:
+def _package_versions() -> dict[str, str]:
+    versions = {package: version(package) for package in _RECORDED_PACKAGES}
+    return {"python": platform.python_version()} | versions
+
+
+@cache
+def _hardware() -> dict[str, Any]:
     return {
-        "packages": {"python": platform.python_version()} | {p: version(p) for p in _PACKAGES},
-        "hardware": {
-            "system": f"{platform.system()} {platform.machine()}",
-            "cores": os.cpu_count(),
-            "memory_gb": round(psutil.virtual_memory().total / 2**30, 1),
-            "gpus": gpus(),
-        },
+        "system": f"{platform.system()} {platform.machine()}",
+        "cores": os.cpu_count(),
+        "memory_gb": round(psutil.virtual_memory().total / 2**30, 1),
+        "gpus": gpus(),
     }
 
 
 @contextmanager
-def recorded_run(budget: Budget | None = None, shared: LlmSession | None = None) -> Iterator[Run]:
-    """A flow that is given its caller's session shares that one's budget and open model."""
-    resume_collecting()
-    record = FlowRunContext.get().flow_run  # pyright: ignore[reportOptionalMemberAccess]
-    assert record
-    given = {name: value for name, value in flow_run.parameters.items() if name != "session"}
-    is_nested = bool(record.parent_task_run_id) or pools.HANDED_OVER in record.tags
-    if Settings().pool:
-        os.chdir(files.root())  # A worker's own folder is removed when the run ends.
-    with runs.alive(record.id), _outcome_recorded(record.id):
-        started_at = runs.start_run(
-            record.id, flow=flow_run.flow_name, parameters=to_jsonable_python(given), **_machine()
-        )
-        with nullcontext(shared) if shared else llm_session(budget) as session:
-            run = Run(
-                record.id,
-                session,
-                has_gpu_pool=pools.has_gpu_pool(),
-                is_nested=is_nested,
-                reads_files_again=bool(record.deployment_id) and not is_nested,
-                started_at=started_at,
-            )
-            with _summarised(run, record.name):
-                yield run
-
-
-@contextmanager
-def _outcome_recorded(identifier: UUID) -> Iterator[None]:
+def _recording_status(identifier: UUID) -> Iterator[None]:
+    """Mark a run as completed, cancelled or failed, according to how the block ends."""
     try:
         yield
     except BaseException as error:
@@ -138,28 +174,31 @@ def _outcome_recorded(identifier: UUID) -> Iterator[None]:
             if isinstance(error, STOPS):
                 runs.finish_run(identifier, "cancelled")
             else:
-                said = first_line(error).replace("\0", "")
-                runs.finish_run(identifier, "failed", said)
+                message = first_line(error).replace("\0", "")  # Postgres cannot store a NUL.
+                runs.finish_run(identifier, "failed", message)
         raise
     runs.finish_run(identifier, "completed")
 
 
 @contextmanager
-def _summarised(run: Run, name: str) -> Iterator[None]:
+def _publishing_summary(run: Run, name: str) -> Iterator[None]:
+    """Collect the block's warnings, and publish the summary after success or a user's mistake."""
     try:
         with run.summary.listening("Notices", logging.WARNING):
             yield
     except UserError as error:
         run.summary.add("Result", "The run failed.", *str(error).splitlines())
         with suppress(*OUTAGES, UserError):
-            _show_summary(run, name)
+            _publish_summary(run, name)
         raise
-    _show_summary(run, name)
+    _publish_summary(run, name)
 
 
-def _show_summary(run: Run, name: str) -> None:
+def _publish_summary(run: Run, name: str) -> None:
+    """Add the validation results and the LLM usage to a run's summary, and show it in the UI."""
     assert run.id
-    if checks := checks_of_run(run.id):
+    checks = runs.checks_of_run(run.id)
+    if checks:
         failed = [row._asdict() for row in checks if not row.success]
         run.summary.add(
             "Validation",
@@ -168,10 +207,6 @@ def _show_summary(run: Run, name: str) -> None:
         )
     if not run.is_nested and (run.is_dry or run.session.usage.requests):
         run.summary.add("Still to do" if run.is_dry else "LLM usage", str(run.session.usage))
-    if markdown := run.summary.markdown():
+    markdown = run.summary.markdown()
+    if markdown:
         show_summary(name, markdown)
-
-
-def recover_dead_runs() -> None:
-    for cancelled in recovery.recover(runs.claim_dead_runs()):
-        runs.finish_run(cancelled, "cancelled")

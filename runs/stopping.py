@@ -1,4 +1,7 @@
-"""`affectbench down` stops the workspace's commands and runs before the servers that they need."""
+"""Stopping a workspace's running commands, which `affectbench down` does before their servers.
+
+A running command holds a lock on a file that is named after its PID, and stops on SIGUSR1.
+"""
 
 import fcntl
 import os
@@ -13,48 +16,63 @@ from pathlib import Path
 from ..workspace.settings import Settings
 
 _SECONDS_TO_STOP = 30
+_PREFECT_SENDERS = {
+    "prefect.logging.handlers": "APILogWorker",
+    "prefect.events.worker": "EventsWorker",
+}
+"""The classes that send Prefect's logs and events in the background, by module."""
 
 
 class Stopped(KeyboardInterrupt):
-    pass
+    """`affectbench down` has told this process to stop."""
 
 
-def _stop(*_: object) -> None:
-    signal.signal(signal.SIGUSR1, lambda *_: None)
+def _raise_stopped(*_: object) -> None:
+    signal.signal(signal.SIGUSR1, lambda *_: None)  # A second signal must not disturb the clean-up.
     print("Stopped by `affectbench down`. Run it again to resume.", file=sys.stderr)
     raise Stopped
 
 
 def flush_to_prefect() -> None:
-    """What is left until the process ends would be retried for minutes, with the server gone."""
-    for module, worker in (("logging.handlers", "APILogWorker"), ("events.worker", "EventsWorker")):
-        if loaded := sys.modules.get(f"prefect.{module}"):
-            getattr(loaded, worker).drain_all()
+    """Send the pending logs and events to the Prefect server.
+
+    Prefect would send them when the process exits, and retry for minutes if the server is gone.
+    """
+    for module_name, sender in _PREFECT_SENDERS.items():
+        module = sys.modules.get(module_name)
+        if module:
+            getattr(module, sender).drain_all()
 
 
 @contextmanager
 def stoppable() -> Iterator[None]:
-    is_main = threading.current_thread() is threading.main_thread()
-    if not is_main or signal.getsignal(signal.SIGUSR1) != signal.SIG_DFL or Settings().pool:
+    """Let `affectbench down` interrupt the block with `Stopped`.
+
+    This does nothing outside the main thread, if SIGUSR1 already has a handler, or in a worker's
+    run, which is stopped with its worker.
+    """
+    is_main_thread = threading.current_thread() is threading.main_thread()
+    has_handler = signal.getsignal(signal.SIGUSR1) != signal.SIG_DFL
+    if not is_main_thread or has_handler or Settings().pool:
         yield
         return
-    record = Settings().folder("commands") / str(os.getpid())
-    signal.signal(signal.SIGUSR1, _stop)
-    with record.open("w") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)  # It shows that this id is still this process's.
+    pid_file = Settings().folder("commands") / str(os.getpid())
+    signal.signal(signal.SIGUSR1, _raise_stopped)
+    with pid_file.open("w") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)  # The lock shows that no other process has reused the PID.
         try:
             yield
         except Stopped:
             flush_to_prefect()
             raise
         finally:
-            record.unlink(missing_ok=True)
+            pid_file.unlink(missing_ok=True)
             signal.signal(signal.SIGUSR1, signal.SIG_DFL)
 
 
-def _is_held(record: Path) -> bool:
+def _is_locked(pid_file: Path) -> bool:
     try:
-        with record.open() as file:
+        with pid_file.open() as file:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         return True
@@ -63,18 +81,21 @@ def _is_held(record: Path) -> bool:
     return False
 
 
-class Commands:
+class RunningCommands:
+    """The processes of a workspace that are inside a `stoppable` block."""
+
     def __init__(self, settings: Settings) -> None:
         self.folder = settings.home / "commands"
 
     def stop(self) -> bool:
-        going = list(filter(_is_held, self.folder.glob("*")))
-        for record in going:
+        """Signal them, wait up to 30 seconds for them to stop, and return whether there were any."""
+        running = [pid_file for pid_file in self.folder.glob("*") if _is_locked(pid_file)]
+        for pid_file in running:
             with suppress(ProcessLookupError):
-                os.kill(int(record.name), signal.SIGUSR1)
+                os.kill(int(pid_file.name), signal.SIGUSR1)
         deadline = time.monotonic() + _SECONDS_TO_STOP
-        while any(map(_is_held, going)) and time.monotonic() < deadline:
+        while any(map(_is_locked, running)) and time.monotonic() < deadline:
             time.sleep(0.1)
-        for record in self.folder.glob("*"):
-            record.unlink(missing_ok=True)
-        return bool(going)
+        for pid_file in self.folder.glob("*"):
+            pid_file.unlink(missing_ok=True)
+        return bool(running)

@@ -1,4 +1,4 @@
-"""The one page that says what a run read, found and wrote."""
+"""The page in the Prefect UI that says what a run read, found and wrote."""
 
 import logging
 import threading
@@ -11,36 +11,44 @@ from ..workspace import files
 from ..workspace.progress import log
 from .markdown import Rows, plain, table
 
-_FIRST = ("Result", "Files", "Notices", "What was read")
+_LEADING_SECTIONS = ("Result", "Files", "Notices", "What was read")
+"""These come first, in this order. The others follow in the order in which they were added."""
 
 
 class RunSummary:
+    """Sections of Markdown, to which a run's tasks add. A section holds no block twice."""
+
     def __init__(self) -> None:
         self._sections: dict[str, list[str]] = {}
 
     def add(self, heading: str, *lines: str, rows: Rows = ()) -> None:
-        self._put(
-            heading, [plain(line) for line in lines if line] + ([table(rows)] if rows else [])
-        )
+        """Add lines of plain text to a section, followed by a table of `rows` if there are any."""
+        blocks = [plain(line) for line in lines if line]
+        if rows:
+            blocks.append(table(rows))
+        self._add_blocks(heading, blocks)
 
     def add_file(self, path: Path) -> None:
-        """The link names the file's content, so that it never serves another run's."""
-        if link := files.link(path):
-            self._put("Files", [f"[{plain(path.name)}]({link}?sha256={file_digest(path)})"])
+        """Add a link to an output. It holds the file's digest, so it never serves a later run's."""
+        link = files.link(path)
+        if link:
+            block = f"[{plain(path.name)}]({link}?sha256={file_digest(path)})"
         else:
-            self._put(
-                "Files", [f"{plain(path.absolute())} is outside the store, so it has no link."]
-            )
+            block = f"{plain(path.absolute())} is outside the store, so it has no link."
+        self._add_blocks("Files", [block])
 
-    def _put(self, heading: str, blocks: list[str]) -> None:
-        if new := [block for block in blocks if block not in self._sections.get(heading, ())]:
-            self._sections.setdefault(heading, []).extend(new)
+    def _add_blocks(self, heading: str, blocks: list[str]) -> None:
+        existing = self._sections.get(heading, [])
+        new_blocks = [block for block in blocks if block not in existing]
+        if new_blocks:
+            self._sections.setdefault(heading, []).extend(new_blocks)
 
     @contextmanager
     def listening(self, heading: str, level: int) -> Iterator[None]:
-        """Takes in this thread's notices of exactly this level."""
-        handler, thread = logging.Handler(), threading.get_ident()
-        handler.addFilter(lambda record: (record.thread, record.levelno) == (thread, level))
+        """Add to a section what this thread logs during the block, at exactly this level."""
+        thread = threading.get_ident()
+        handler = logging.Handler()
+        handler.addFilter(lambda record: record.thread == thread and record.levelno == level)
         handler.emit = lambda record: self.add(heading, record.getMessage())
         log.addHandler(handler)
         try:
@@ -49,9 +57,10 @@ class RunSummary:
             log.removeHandler(handler)
 
     def markdown(self) -> str:
-        headings = dict.fromkeys([*(h for h in _FIRST if h in self._sections), *self._sections])
-        return "\n\n".join(
-            block
-            for heading in headings
-            for block in (f"## {plain(heading)}", *self._sections[heading])
-        )
+        """Return the whole page, which is empty if nothing was added."""
+        leading = [heading for heading in _LEADING_SECTIONS if heading in self._sections]
+        others = [heading for heading in self._sections if heading not in leading]
+        blocks = []
+        for heading in leading + others:
+            blocks += [f"## {plain(heading)}", *self._sections[heading]]
+        return "\n\n".join(blocks)

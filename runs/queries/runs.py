@@ -1,4 +1,4 @@
-"""The record of each flow run, and the lock that shows that its process lives."""
+"""The record of each flow run, and the advisory locks that show which runs are going on."""
 
 import threading
 from collections.abc import Iterator, Sequence
@@ -16,24 +16,32 @@ from ...db import tables
 from ...db.connection import exclusive, query, transaction
 from ...workspace.progress import log
 
-_NO_RUNS = "no runs"
-_SHARE = f"SELECT pg_{{}}advisory_lock_shared(hashtextextended('{_NO_RUNS}', 0))"
+_NO_RUNS_LOCK = "no runs"
+"""Every run holds this lock in shared mode. A deletion or a renaming holds it exclusively."""
+_TRY_SHARED_LOCK = text(
+    f"SELECT pg_try_advisory_lock_shared(hashtextextended('{_NO_RUNS_LOCK}', 0))"
+)
+_WAIT_FOR_SHARED_LOCK = text(
+    f"SELECT pg_advisory_lock_shared(hashtextextended('{_NO_RUNS_LOCK}', 0))"
+)
 _PING_SECONDS = 3
 _SECONDS_TO_RECONNECT = 15
+"""How long runs have to take their locks again after Postgres has restarted."""
 
 
 def start_run(run_id: UUID, **fields: Any) -> datetime:
-    """Returns the time by the warehouse's clock."""
-    row = insert(tables.runs).values(id=run_id, status="running", **fields)
-    again = {"status": "running", "error": None, "finished_at": None}
+    """Record a run as running, also if it is a retry, and return its start by the warehouse's clock."""
+    new_row = insert(tables.runs).values(id=run_id, status="running", **fields)
+    on_retry = {"status": "running", "error": None, "finished_at": None}
+    upsert = new_row.on_conflict_do_update(index_elements=["id"], set_=on_retry)
     with transaction() as connection:
-        started = row.on_conflict_do_update(index_elements=["id"], set_=again)
-        return connection.execute(started.returning(tables.runs.c.started_at)).scalar_one()
+        return connection.execute(upsert.returning(tables.runs.c.started_at)).scalar_one()
 
 
 def finish_run(
     run_id: UUID, status: Literal["completed", "failed", "cancelled"], error: str | None = None
 ) -> None:
+    """Record how and when a run ended."""
     query(
         "UPDATE store.runs SET status = :status, error = :error, finished_at = now() WHERE id = :id",
         id=run_id,
@@ -43,60 +51,65 @@ def finish_run(
 
 
 def store_outcome(run_id: UUID, outcome: dict[str, Any]) -> None:
+    """Store a run's result, for the run that handed it its work."""
     with transaction() as connection:
         connection.execute(tables.runs.update().filter_by(id=run_id).values(outcome=outcome))
 
 
 def outcome_of(run_id: UUID) -> dict[str, Any] | None:
-    return next(
-        (row[0] for row in query("SELECT outcome FROM store.runs WHERE id = :id", id=run_id)), None
-    )
+    """Return the result that `store_outcome` stored, or None."""
+    rows = query("SELECT outcome FROM store.runs WHERE id = :id", id=run_id)
+    return rows[0].outcome if rows else None
 
 
 @contextmanager
-def alive(run_id: UUID) -> Iterator[None]:
-    """Holds the run's lock, and takes it again after a restart of the server."""
-    ended, held = threading.Event(), ExitStack()
+def liveness_lock(run_id: UUID) -> Iterator[None]:
+    """Hold the lock that shows a run to be alive, and keep deletions out, during the block.
 
-    def locked() -> Connection:
-        connection = held.enter_context(exclusive(f"run {run_id}"))
+    It first waits for any deletion to end. A thread takes both locks again if Postgres restarts.
+    """
+    has_ended = threading.Event()
+    locks = ExitStack()
+
+    def take_run_lock() -> Connection:
+        connection = locks.enter_context(exclusive(f"run {run_id}"))
         assert connection  # It waits for the lock.
         return connection
 
-    connection: Connection | None = locked()
-    if not connection.scalar(text(_SHARE.format("try_"))):
+    connection: Connection | None = take_run_lock()
+    if not connection.scalar(_TRY_SHARED_LOCK):
         log.info("Waiting for a deletion to end")
-        connection.execute(text(_SHARE.format("")))
+        connection.execute(_WAIT_FOR_SHARED_LOCK)
 
-    def keep() -> None:
+    def keep_locks() -> None:
         nonlocal connection
-        while not ended.wait(_PING_SECONDS):
+        while not has_ended.wait(_PING_SECONDS):
             with suppress(DBAPIError):
                 if connection is None:
-                    connection = locked()
-                    connection.execute(text(_SHARE.format("")))
+                    connection = take_run_lock()
+                    connection.execute(_WAIT_FOR_SHARED_LOCK)
                 try:
                     connection.execute(text("SELECT 1"))
                 except DBAPIError:
                     connection = None
 
-    keeper = threading.Thread(target=keep, daemon=True)
-    keeper.start()
+    thread = threading.Thread(target=keep_locks, daemon=True)
+    thread.start()
     try:
         yield
     finally:
-        ended.set()
-        keeper.join()
-        held.close()
+        has_ended.set()
+        thread.join()
+        locks.close()
 
 
 @contextmanager
 def without_runs() -> Iterator[None]:
-    """No run goes on, on any machine, while this block does. New ones wait."""
-    with exclusive("delete or rename"), exclusive(_NO_RUNS, wait=False) as held:
-        if not held:
-            going = query("SELECT DISTINCT flow FROM store.runs JOIN store.live_runs USING (id)")
-            flows = ", ".join(row.flow for row in going) or "one that is starting"
+    """Make new runs wait during the block, on every machine. Raise `UserError` if any is going on."""
+    with exclusive("delete or rename"), exclusive(_NO_RUNS_LOCK, wait=False) as is_held:
+        if not is_held:
+            rows = query("SELECT DISTINCT flow FROM store.runs JOIN store.live_runs USING (id)")
+            flows = ", ".join(row.flow for row in rows) or "one that is starting"
             raise UserError(
                 f"Runs are going on: {flows}. Wait for them or cancel them, and try again."
             )
@@ -104,7 +117,7 @@ def without_runs() -> Iterator[None]:
 
 
 def claim_dead_runs() -> list[UUID]:
-    """Marks the runs whose process is gone. Each is returned to one caller only."""
+    """Mark the runs whose process is gone as crashed. Each one's id is returned to one caller only."""
     rows = query(
         """
         UPDATE store.runs SET status = 'crashed', error = 'Its process was killed.'
@@ -119,5 +132,6 @@ def claim_dead_runs() -> list[UUID]:
 
 
 def checks_of_run(run_id: UUID) -> Sequence[Row[Any]]:
+    """Return the result of each validation check that a run made."""
     columns = "corpus, detector, expectation, success, observed"
     return query(f"SELECT {columns} FROM validations WHERE run_id = :id", id=run_id)

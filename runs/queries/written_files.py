@@ -4,12 +4,14 @@ from ...db.connection import query
 
 
 def kind_of(location: str, digest: str) -> str | None:
-    """What this content was written there as, or None if no command wrote it."""
+    """Return the kind of the output with this location and digest, or None if there is no record."""
     sql = "SELECT kind FROM store.written_files WHERE (location, digest) = (:location, :digest)"
-    return next((kind for (kind,) in query(sql, location=location, digest=digest)), None)
+    rows = query(sql, location=location, digest=digest)
+    return rows[0].kind if rows else None
 
 
 def record(location: str, digest: str, kind: str) -> None:
+    """Record that a command has written content with this digest to a location."""
     sql = """
     INSERT INTO store.written_files VALUES (:location, :digest, :kind)
     ON CONFLICT (location, digest) DO UPDATE SET kind = :kind
@@ -18,5 +20,6 @@ def record(location: str, digest: str, kind: str) -> None:
 
 
 def forget(location: str, digest: str) -> None:
+    """Delete the record of an output that has been replaced or removed."""
     sql = "DELETE FROM store.written_files WHERE (location, digest) = (:location, :digest)"
     query(sql, location=location, digest=digest)

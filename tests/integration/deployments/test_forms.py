@@ -1,7 +1,7 @@
 import pytest
 
 from affectbench.core.flow_registry import FLOWS, USER_FLOWS
-from affectbench.deployments.forms import defaults, form_of
+from affectbench.deployments.forms import default_parameters, form_schema
 from affectbench.deployments.upgrade import DEMO_DEFAULTS
 from affectbench.workspace.files import local_path
 from helpers import demo_rows, events_of, ingest_rows, rows, wait_for, write_csv
@@ -16,14 +16,14 @@ def test_each_form_is_described_holds_no_demo_value_and_works(flows, name, reque
     flow = getattr(flows, name)
     assert all(field.get("description") for field in flow.parameters.properties.values())
     assert "session" not in flow.parameters.properties
-    form = form_of(flow).model_dump_for_openapi()
+    form = form_schema(flow).model_dump_for_openapi()
     starts_with = [
-        defaults(flow.name),
+        default_parameters(flow.name),
         *(field.get("default") for field in form["properties"].values()),
     ]
     assert "demo" not in str(starts_with)
     assert "corpus" not in form["properties"] or "corpus" in form["required"]
-    given = DEMO_DEFAULTS.get(flow.name, {}) | defaults(flow.name)
+    given = DEMO_DEFAULTS.get(flow.name, {}) | default_parameters(flow.name)
     given |= dict.fromkeys({"corpus", "study"} & {*form.get("required", ())} - given.keys(), "demo")
     if name == "report":  # By default it would cover all that other tests have left here.
         flows.benchmark("demo")
@@ -67,13 +67,14 @@ def deploy_as_released(flow, name, **options):
     from prefect import get_client
     from prefect.client.schemas.actions import DeploymentUpdate
 
-    from affectbench.deployments import pools
+    from affectbench.deployments import registration
 
-    pools.create(flow, name, "cpu", **options)
+    registration.create_deployment(flow, name, "cpu", **options)
     with get_client(sync_client=True) as client:
         old = f"affectbench.flows.{flow.fn.__name__}.{flow.fn.__name__}"
         client.update_deployment(
-            pools.find(client, flow.name, name).id, DeploymentUpdate(entrypoint=old)
+            registration.find_deployment(client, flow.name, name).id,
+            DeploymentUpdate(entrypoint=old),
         )
 
 
@@ -82,14 +83,14 @@ def test_a_released_deployment_keeps_its_schedule_and_its_flow_loads(flows):
     from prefect.flows import load_flow_from_entrypoint
     from prefect.schedules import Cron
 
-    from affectbench.deployments import pools
+    from affectbench.deployments import registration
 
-    pools.register_flows()
+    registration.register_flows()
     saved = {"corpus": "demo", "variants": {"replicates": 2}, "budget": {"tokens": 9}}
     deploy_as_released(flows.benchmark, "cpu", schedule=Cron("0 3 1 1 *"), parameters=saved)
-    pools.register_flows()
+    registration.register_flows()
     with get_client(sync_client=True) as client:
-        deployment = pools.find(client, "benchmark", "cpu")
+        deployment = registration.find_deployment(client, "benchmark", "cpu")
         client.delete_deployment(deployment.id)
     assert deployment.schedules[0].active and deployment.parameters == saved
     assert load_flow_from_entrypoint(deployment.entrypoint) is flows.benchmark
@@ -99,16 +100,21 @@ def test_a_released_deployment_keeps_its_schedule_and_its_flow_loads(flows):
 def test_a_released_form_loses_its_demo_values_and_keeps_the_users(flows):
     from prefect import get_client
 
-    from affectbench.deployments import pools
+    from affectbench.deployments import registration
 
-    pools.register_flows()
+    registration.register_flows()
     own = DEMO_DEFAULTS["sample"] | {"corpus": "mine"}
     deploy_as_released(flows.sample, FLOWS["sample"].title, parameters=own)
     deploy_as_released(
         flows.add_labels, FLOWS["add-labels"].title, parameters=DEMO_DEFAULTS["add-labels"]
     )
-    pools.register_flows()
+    registration.register_flows()
     with get_client(sync_client=True) as client:
-        found = [pools.find(client, f, FLOWS[f].title).parameters for f in ("sample", "add-labels")]
+        found = [
+            registration.find_deployment(client, f, FLOWS[f].title).parameters
+            for f in ("sample", "add-labels")
+        ]
         assert found == [own, {}]
-        assert pools.find(client, "study", "0. Try the demo").parameters == {"study": "demo"}
+        assert registration.find_deployment(client, "study", "0. Try the demo").parameters == {
+            "study": "demo"
+        }

@@ -62,6 +62,9 @@ def test_bring_a_file_benchmark_it_label_another_and_take_the_results_away(up, b
     assert pl.read_csv(download.value.path())["prediction_status"].to_list() == ["ok", "ok"]
     up.run("download", "labelled.csv", "-o", tmp_path)
     assert (tmp_path / "labelled.csv").read_bytes() == download.value.path().read_bytes()
+    assert "`affectbench download NAME --output PATH`" in up.fail(
+        "download", "labelled.csv", "-o", tmp_path
+    )
 
     ui.open_summary(report)
     page.get_by_role("link", name="report.html").click()

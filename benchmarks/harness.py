@@ -1,4 +1,4 @@
-"""What the rows of `make bench` share."""
+"""The result type, the timer and the test data that the benchmarks of `make bench` share."""
 
 import gc
 import sys
@@ -22,55 +22,65 @@ from affectbench.workspace.settings import cache_folder
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "support"))
 T = TypeVar("T")
 KEPT_VECTORS = Vectors(cache_folder() / "benchmark-vectors", 2 * 2**30)
-"""For the scores, so that a second run is quick. No timed encoder uses them."""
+"""A cache that speeds up a second run of the accuracy benchmarks. No timed encoder uses it."""
 
 
 @dataclass(frozen=True)
 class Row:
+    """One benchmark's result, which prints as a row of a Markdown table."""
+
     work: str
+    """What was measured, and against which peer."""
     ratio: float
     target: float
     agreement: str
+    """How the outputs were checked, in words."""
     agrees: bool
+    """Whether they passed that check."""
     at_most: bool = False
+    """Whether the target is an upper limit."""
 
     @property
     def met(self) -> bool:
-        return self.agrees and (
-            self.ratio <= self.target if self.at_most else self.ratio >= self.target
-        )
+        """Whether the outputs are right and the ratio is within its target."""
+        is_within_target = self.ratio <= self.target if self.at_most else self.ratio >= self.target
+        return self.agrees and is_within_target
 
     def __str__(self) -> str:
         target = f"{'at most' if self.at_most else 'at least'} {self.target:g}"
-        return f"| {self.work} | {self.ratio:,.2f} | {target} | {'met' if self.met else 'MISSED'} | {self.agreement} |"
+        outcome = "met" if self.met else "MISSED"
+        return f"| {self.work} | {self.ratio:,.2f} | {target} | {outcome} | {self.agreement} |"
 
 
 def timed(work: Callable[[], T]) -> tuple[T, float]:
+    """Call a function, and return its result and the seconds that it took."""
     gc.collect()  # One side's garbage must not be collected on the other's time.
     started = time.perf_counter()
     return work(), time.perf_counter() - started
 
 
 def corpus(name: str) -> Corpus:
+    """Read a corpus of the catalog without storing it."""
     return build_corpus(corpus_spec(name))
 
 
 def texts_of(name: str, count: int | None = None) -> list[str]:
+    """Return a corpus's distinct texts, or the first `count` of them."""
     return corpus(name).items["text"].unique(maintain_order=True).to_list()[:count]
 
 
 def comment_pairs(count: int) -> pl.DataFrame:
-    """Pairs of real comments, each with the labels of both."""
+    """Make a large corpus by joining random pairs of real comments, with the labels of both."""
     comments = corpus("goemotions-ekman")
-    first = comments.items["text"].is_first_distinct().to_numpy()
-    texts, gold = comments.items["text"].filter(first), comments.gold[first]
-    a, b = np.divmod(
-        np.random.default_rng(0).choice(len(texts) ** 2, count, replace=False), len(texts)
-    )
+    is_first = comments.items["text"].is_first_distinct().to_numpy()
+    texts = comments.items["text"].filter(is_first)
+    gold = comments.gold[is_first]
+    pair_numbers = np.random.default_rng(0).choice(len(texts) ** 2, count, replace=False)
+    a, b = np.divmod(pair_numbers, len(texts))
     labels = pl.DataFrame(gold[a] | gold[b], list(comments.task.emotions))
     return labels.with_columns(text=texts[a] + " | " + texts[b])
 
 
 def loaded(reference: str, task: DetectionTask, **context: Any) -> Detector:
-    """The detector that a user gets under that name."""
+    """Load the detector that a user gets under this name."""
     return detector_spec(reference).load(Context(task, Path(), **context))

@@ -1,4 +1,7 @@
-"""`make bench`: each row runs ours and its peer on the same texts. Names choose a subset."""
+"""`make bench`: time affectbench against a peer on the same texts, and print a Markdown table.
+
+Arguments name the benchmarks to run. Without any, all of `BENCHMARKS` run.
+"""
 
 import os
 import subprocess
@@ -9,7 +12,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-GROUPS = {
+# For each module in this folder, its functions that yield rows.
+BENCHMARKS = {
     "lexicons": ["lexicons", "networks"],
     "encoders": ["inference", "int8", "fine_tuning"],
     "blends": ["blend_inference", "blend_training"],
@@ -23,25 +27,30 @@ GROUPS = {
 }
 
 
-def medians(one_round: Callable[[], Iterable[Any]]) -> Iterator[Any]:
-    """Each row's middle round of three. Its outputs have to agree in all."""
-    for rounds in zip(*(list(one_round()) for _ in range(3)), strict=True):
-        middle = sorted(rounds, key=lambda row: row.ratio)[1]
-        yield next((row for row in rounds if not row.agrees), middle)
+def medians(benchmark: Callable[[], Iterable[Any]]) -> Iterator[Any]:
+    """Run a benchmark three times, and yield each row's median, or a run whose check failed."""
+    runs = [list(benchmark()) for _ in range(3)]
+    for repeats in zip(*runs, strict=True):
+        failed = [row for row in repeats if not row.agrees]
+        yield failed[0] if failed else sorted(repeats, key=lambda row: row.ratio)[1]
 
 
 def main() -> int:
+    """Run the chosen benchmarks in a temporary workspace. Return 1 if any misses its target."""
     if sys.argv[1:] == ["gpu"]:
         return subprocess.run([sys.executable, Path(__file__).with_name("gpu.py")]).returncode
-    chosen, missed = set(sys.argv[1:]), 0
+    chosen = set(sys.argv[1:])
+    missed = 0
     with tempfile.TemporaryDirectory(prefix="affectbench-") as home:
         os.environ["AFFECTBENCH_HOME"] = home
         for name in ("AFFECTBENCH_DATABASE_URL", "AFFECTBENCH_PREFECT_URL"):
             os.environ.pop(name, None)
         print("| Work | Ratio | Target | | Check |\n|---|--:|---|---|---|")
         try:
-            for module, names in GROUPS.items():
-                for name in (name for name in names if not chosen or name in chosen):
+            for module, names in BENCHMARKS.items():
+                for name in names:
+                    if chosen and name not in chosen:
+                        continue
                     for row in medians(getattr(import_module(module), name)):
                         print(row, flush=True)
                         missed += not row.met

@@ -1,7 +1,9 @@
-"""Intervals, tests and groups."""
+"""The speed of intervals, of paired tests, and of grouping near-duplicates."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from sklearn.metrics import precision_recall_fscore_support
@@ -15,64 +17,73 @@ from harness import Row, comment_pairs, corpus, loaded, timed
 
 
 def statistics() -> Iterator[Row]:
-    """Four detectors: with the three baselines, no leaderboard has fewer. Ours gives every metric
-    and the permutation tests too, while the loop gives only the intervals of macro-F1."""
-    tweets = corpus("stock-tweets-paper")
-    texts, gold, emotions = tweets.items["text"].to_list(), tweets.gold, tweets.task.emotions
-    scores, groups = (
-        loaded("lexicon", tweets.task).detect(texts).scores,
-        near_duplicate_groups(texts),
-    )
-    labels = [scores > threshold for threshold in (-1, 0, 0.4, 0.55)]
+    """Time the statistics of a leaderboard against a bootstrap loop over scikit-learn.
 
-    def ours() -> list[tuple[float, float]]:
-        found = resample([Outcomes(emotions, gold, said) for said in labels], groups)
-        for each in found:
-            intervals.by_emotion(each)
-        own = [e for each in found for e in intervals.overall(each, emotions)]
-        gaps = [gap for a, b in combinations(found, 2) for gap in paired_differences(a, b)]
-        return [(e.low, e.high) for e in [*own, *gaps] if e.metric == "macro_f1"]
+    There are four detectors, since with the three baselines no leaderboard has fewer. Our side
+    gives every metric and the permutation tests, and the loop only the intervals of macro-F1.
+    """
+    tweets = corpus("stock-tweets-paper")
+    texts = tweets.items["text"].to_list()
+    gold = tweets.gold
+    emotions = tweets.task.emotions
+    scores = loaded("lexicon", tweets.task).detect(texts).scores
+    groups = near_duplicate_groups(texts)
+    predictions = [scores > threshold for threshold in (-1, 0, 0.4, 0.55)]
+
+    def ours() -> list[tuple[Any, Any]]:
+        outcomes = [Outcomes(emotions, gold, predicted) for predicted in predictions]
+        detectors = resample(outcomes, groups)
+        figures = []
+        for resamples in detectors:
+            intervals.by_emotion(resamples)
+            figures += intervals.overall(resamples, emotions)
+        for a, b in combinations(detectors, 2):
+            figures += paired_differences(a, b)
+        return [(figure.low, figure.high) for figure in figures if figure.metric == "macro_f1"]
+
+    def macro_f1(predicted: np.ndarray, rows: np.ndarray) -> float:
+        _, _, f1, _ = precision_recall_fscore_support(gold[rows], predicted[rows], zero_division=0)
+        return np.mean(f1)
 
     def theirs() -> list[np.ndarray]:
-        members = [np.flatnonzero(groups == leader) for leader in np.unique(groups)]
+        members = [np.flatnonzero(groups == group) for group in np.unique(groups)]
         draws = np.random.default_rng(0).integers(len(members), size=(RESAMPLES, len(members)))
-        rows = [np.concatenate([members[group] for group in draw]) for draw in draws]
+        samples = [np.concatenate([members[group] for group in draw]) for draw in draws]
         f1 = [
-            np.array(
-                [
-                    precision_recall_fscore_support(gold[r], said[r], zero_division=0)[2].mean()
-                    for r in rows
-                ]
-            )
-            for said in labels
+            np.array([macro_f1(predicted, rows) for rows in samples]) for predicted in predictions
         ]
-        gaps = (a - b for a, b in combinations(f1, 2))
-        return [np.percentile(values, [2.5, 97.5]) for values in [*f1, *gaps]]
+        differences = [a - b for a, b in combinations(f1, 2)]
+        return [np.percentile(values, [2.5, 97.5]) for values in f1 + differences]
 
-    (found, seconds), (expected, their_seconds) = timed(ours), timed(theirs)
-    gap = np.abs(np.subtract(found, expected)).max()
+    our_ends, seconds = timed(ours)
+    their_ends, their_seconds = timed(theirs)
+    largest_gap = np.abs(np.subtract(our_ends, their_ends)).max()
     yield Row(
         "Intervals and paired tests, against a scikit-learn loop",
         their_seconds / seconds,
         200,
-        f"interval ends within {gap:.4f}",
-        gap < 0.01,  # Ours allow for an unseen group, and so are a little wider.
+        f"interval ends within {largest_gap:.4f}",
+        largest_gap < 0.01,  # Ours allow for an unseen group, and so are a little wider.
     )
 
 
 def grouping() -> Iterator[Row]:
-    seconds, found = [], []
+    """Check that the time to find near-duplicates grows about linearly with the number of texts."""
+    seconds = []
+    recalls = []
     for count in (100_000, 1_000_000):
-        texts = comment_pairs(count * 9 // 10)["text"]
-        texts = texts.append("RT @someone: " + texts[: count // 10])
-        groups, taken = timed(lambda: near_duplicate_groups(texts))  # noqa: B023 - called at once
-        seconds.append(taken)
-        found.append(np.mean(groups[: count // 10] == groups[-count // 10 :]))
+        # The last tenth of the texts are retweets of the first tenth.
+        retweets = count // 10
+        texts = comment_pairs(count - retweets)["text"]
+        texts = texts.append("RT @someone: " + texts[:retweets])
+        groups, elapsed = timed(partial(near_duplicate_groups, texts))
+        seconds.append(elapsed)
+        recalls.append(np.mean(groups[:retweets] == groups[-retweets:]))
     yield Row(
         "Time to group a million texts, against 100,000",
         seconds[1] / seconds[0],
         13,
-        f"{min(found):.1%} of retweets found; {seconds[1]:.0f} s",
-        min(found) > 0.999,
+        f"{min(recalls):.1%} of retweets found; {seconds[1]:.0f} s",
+        min(recalls) > 0.999,
         at_most=True,
     )

@@ -1,4 +1,4 @@
-"""Storage."""
+"""The speed of writing to the warehouse."""
 
 from collections.abc import Iterator
 
@@ -11,32 +11,35 @@ from harness import Row, corpus, loaded, timed
 
 
 def storing() -> Iterator[Row]:
+    """Time storing predictions by COPY against SQLAlchemy's executemany."""
     comments = corpus("goemotions-ekman")
-    found = loaded("lexicon", comments.task).detect(comments.items["text"].to_list())
-    ids = list(range(len(found.scores)))
+    detections = loaded("lexicon", comments.task).detect(comments.items["text"].to_list())
+    text_ids = list(range(len(detections.scores)))
 
     def ours() -> None:
         with transaction() as connection:
-            copy_predictions(connection, prediction_rows(-1, ids, found))
+            copy_predictions(connection, prediction_rows(-1, text_ids, detections))
 
     def theirs() -> None:
         common = {"detector_id": -2, "occurrence": 0, "status": "ok"}
-        each = zip(
-            ids,
-            found.scores.astype(np.float32).tolist(),
-            found.predicted.tolist(),
-            found.evidence,
+        values = zip(
+            text_ids,
+            detections.scores.astype(np.float32).tolist(),
+            detections.predicted.tolist(),
+            detections.evidence,
             strict=True,
         )
         rows = [
-            common | {"text_id": i, "scores": s, "predicted": p, "evidence": e}
-            for i, s, p, e in each
+            common
+            | {"text_id": text_id, "scores": scores, "predicted": predicted, "evidence": evidence}
+            for text_id, scores, predicted, evidence in values
         ]
         with transaction() as connection:
             connection.execute(tables.predictions.insert(), rows)
 
-    query("SELECT 1")
-    (_, seconds), (_, their_seconds) = timed(ours), timed(theirs)
+    query("SELECT 1")  # This starts Postgres, which neither side should wait for.
+    _, seconds = timed(ours)
+    _, their_seconds = timed(theirs)
     stored = "SELECT text_id, scores, predicted, coalesce(evidence, '{}') FROM store.predictions WHERE detector_id = :id ORDER BY 1"
     same = query(stored, id=-1) == query(stored, id=-2)
     query("DELETE FROM store.predictions WHERE detector_id < 0")
@@ -44,6 +47,6 @@ def storing() -> Iterator[Row]:
         "Storing predictions, against executemany",
         their_seconds / seconds,
         5,
-        f"{len(ids):,} equal rows",
+        f"{len(text_ids):,} equal rows",
         same,
     )

@@ -1,11 +1,9 @@
 """The names of a report's files, and the checksums that show whether a user has edited them."""
 
 import re
-from typing import Literal
 
 from ..core.hashing import bytes_digest
 
-ReportLanguage = Literal["en", "pt"]
 PAGE = "report.html"
 EXPORTS = "report-exports"
 CHECKSUMS = "checksums.sha256"

@@ -116,9 +116,10 @@ TABLE_FORMATS = {
 
 
 def as_graphml(nodes: list[dict[str, Any]], edges: list[dict[str, Any]]) -> bytes:
-    """Write a network as GraphML, and remove the keys that identify its parts from the dicts.
+    """Write a network as GraphML.
 
-    Nodes have a `word`, and edges a `source` and a `target`. Other keys become attributes.
+    Nodes have a `word`, and edges a `source` and a `target`. Those keys are removed from the dicts,
+    and the others become attributes.
     """
     import networkx
 

@@ -9,13 +9,14 @@ from datetime import date
 from functools import cache
 from pathlib import Path
 from string import Formatter
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 import yaml
 
 from ..core.labels import PORTUGUESE
-from .checksums import ReportLanguage
 
+ReportLanguage = Literal["en", "pt"]
+"""In the order of the format strings of an entry."""
 _MAX_LISTED = 30
 _DECIMAL_COMMA = str.maketrans(",.", ".,")
 

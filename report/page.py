@@ -11,11 +11,10 @@ from . import score_sections, study_sections
 from .blocks import Block, Figure, Section, Table, exportable
 from .canvas import figure_style
 from .chapter import Chapter, Data
-from .checksums import ReportLanguage
 from .exports import TABLE_FORMATS, file_name
 from .frame_sections import frame_sections
 from .health import health_section
-from .language import Words
+from .language import ReportLanguage, Words
 from .methods import methods_section
 from .mistakes import mistakes_section
 from .opening import detectors_section, leads_with_shares, opening

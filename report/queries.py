@@ -60,13 +60,13 @@ FROM decisions GROUP BY 1, 2 ORDER BY 2, 1
 _ERRORS = f"""{_DECISIONS},
 errors AS (  -- One for each group of near-duplicates, as of a text and its retweets.
     SELECT DISTINCT ON (detector, emotion, predicted, duplicate_group)
-           *, CASE WHEN predicted THEN -score ELSE score END AS mildness
+           *, CASE WHEN predicted THEN score ELSE -score END AS confidence
     FROM decisions WHERE present <> predicted
-    ORDER BY detector, emotion, predicted, duplicate_group, mildness, sample_place
+    ORDER BY detector, emotion, predicted, duplicate_group, confidence DESC NULLS LAST, sample_place
 ),
 worst AS (
     SELECT *, row_number() OVER (
-        PARTITION BY detector, emotion, predicted ORDER BY mildness, sample_place
+        PARTITION BY detector, emotion, predicted ORDER BY confidence DESC NULLS LAST, sample_place
     ) AS place
     FROM errors
 )

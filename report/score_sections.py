@@ -1,6 +1,6 @@
 """The sections on detectors' scores. Each function yields nothing if it has no data."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -220,7 +220,7 @@ def _confusion_matrix(chapter: Chapter, detector: str, rows: list[Row]) -> Table
     """Tabulate how each gold label's texts are shared out among the detector's top choices."""
     say = chapter.say
     counts = {(row["gold"], row["predicted"]): row["texts"] for row in rows}
-    totals: Counter[str] = Counter()
+    totals: dict[str, float] = defaultdict(float)
     for (gold, _), texts in counts.items():
         totals[gold] += texts
     gold_labels = sorted(totals, key=say.emotion)

@@ -7,8 +7,9 @@ from ..core.wording import format_list
 from ..corpora.queries.versions import stored_names
 from ..workspace import files
 from ..workspace.progress import log
-from .checksums import EXPORTS, ReportLanguage
+from .checksums import EXPORTS
 from .exports import file_name
+from .language import ReportLanguage
 from .queries import report_data
 from .saving import ReportFiles
 

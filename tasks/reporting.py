@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..report.checksums import ReportLanguage
+from ..report.language import ReportLanguage
 from ..report.writing import save_report, stored_among, study_folder
 from ..runs.decorators import task
 from ..runs.run import Run

@@ -22,6 +22,8 @@ from .matching import find_key_columns, match_rows
 from .scores import FilePredictions, parse_predictions
 
 _SUSPICIOUS_AGREEMENT = 0.9  # Labels that agree this well with the gold labels may be a copy.
+# "column_1" is the name that an unnamed first column gets, such as the index that pandas writes.
+_IGNORED_COLUMNS = ("split", "column_1")
 
 
 @dataclass(frozen=True)
@@ -69,13 +71,7 @@ def read_predictions(
         detections = detections.grouped(emotions, sources)
         emotions = tuple(sources)
 
-    explained = {
-        *columns.names,
-        *columns.by_emotion,
-        *corpus.attribute_names(),
-        "split",
-        "column_1",
-    }
+    explained = {*columns.names, *columns.by_emotion, *corpus.attribute_names(), *_IGNORED_COLUMNS}
     unread = [column for column in candidates if column not in explained]
     lacking = [emotion for emotion in task.emotions if emotion not in emotions]
     if columns.by_emotion and unread and lacking:

@@ -113,7 +113,7 @@ def _from_scores(
 ) -> FilePredictions:
     """Derive labels by the threshold or, on a single-label corpus without one, by the top score."""
     emotions = _shared_emotions(table, list(by_emotion), task)
-    answered = np.isfinite(np.array(list(by_emotion.values()))).any(axis=0)
+    answered = np.isfinite(np.array(list(by_emotion.values()))).sum(axis=0) > 0
     scores = _as_matrix(by_emotion, emotions)
     is_known = ~np.isnan(scores)
     known = scores[is_known]

@@ -77,9 +77,8 @@ def read_decisions(evaluation: Evaluation, single_label: bool) -> Iterator[Decis
         scores = np.zeros(predicted.shape, np.float32)
         if numbers:
             rows_with_scores = slice(None) if guesses else predicted.sum(axis=1) > 1
-            scores[rows_with_scores] = _parse_numbers(numbers, np.float32).reshape(
-                -1, len(emotions)
-            )
+            parsed = _parse_numbers(numbers, np.float32)
+            scores[rows_with_scores] = parsed.reshape(-1, len(emotions))
         yield Decisions(
             emotions=emotions,
             guesses=guesses,

@@ -26,12 +26,12 @@ HIGHEST = binom.ppf(0.95, TRIALS, MOST_FALSE_ALARMS) / TRIALS
 )
 def test_intervals_hold_and_equal_detectors_seldom_differ(name):
     result = simulate(SETTINGS[name], TRIALS)
-    assert result.given > 0.9 and result.coverage["macro_f1"] >= LEAST_COVERAGE
-    assert min(result.coverage.values()) >= LOWEST and result.false_alarms <= HIGHEST
+    assert result.interval_rate > 0.9 and result.coverage["macro_f1"] >= LEAST_COVERAGE
+    assert min(result.coverage.values()) >= LOWEST and result.type_1_error_rate <= HIGHEST
 
 
 def test_many_rare_emotions_get_no_interval():
-    assert simulate(SETTINGS["500 texts, 200 emotions of 0.5%"], 2).given == 0
+    assert simulate(SETTINGS["500 texts, 200 emotions of 0.5%"], 2).interval_rate == 0
 
 
 def test_the_simulation_catches_resampling_that_ignores_groups(monkeypatch):
@@ -39,4 +39,4 @@ def test_the_simulation_catches_resampling_that_ignores_groups(monkeypatch):
         simulations, "resample", lambda each, groups: resample(each, np.arange(len(groups)))
     )
     result = simulate(SETTINGS["300 texts, each tripled"], 100)
-    assert result.coverage["macro_f1"] < LOWEST and result.false_alarms > HIGHEST
+    assert result.coverage["macro_f1"] < LOWEST and result.type_1_error_rate > HIGHEST

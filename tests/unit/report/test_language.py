@@ -23,6 +23,12 @@ def test_each_key_in_the_source_has_an_entry():
     keys = set(re.findall(r"""say\(\s*["']([\w.]+)["']\s*[,)]""", source))
     assert len(keys) > 80 and keys <= entries().keys()
 
+    # A key may also be chosen first, and passed to `say` in a variable.
+    prefixes = {key.partition(".")[0] for key in entries()}
+    dotted = re.findall(r'"((\w+)(?:\.\w+)+)"', source)
+    chosen = {key for key, prefix in dotted if prefix in prefixes}
+    assert len(chosen) > 80 and chosen - entries().keys() == set()
+
 
 def test_numbers_follow_the_language():
     values = [

@@ -43,7 +43,7 @@ def statistics() -> Iterator[Row]:
 
     def macro_f1(predicted: np.ndarray, rows: np.ndarray) -> float:
         _, _, f1, _ = precision_recall_fscore_support(gold[rows], predicted[rows], zero_division=0)
-        return np.mean(f1)
+        return float(np.mean(f1))
 
     def theirs() -> list[np.ndarray]:
         members = [np.flatnonzero(groups == group) for group in np.unique(groups)]

@@ -75,9 +75,7 @@ def build_corpus(
     if spec.votes:
         votes = read_votes(spec.votes, spec, items["item_id"])
     if spec.require_emotion:
-        has_emotion = (matrix == PRESENT).any(axis=1)
-        items = items.filter(has_emotion)
-        matrix = matrix[has_emotion]
+        items, matrix = _keep_texts_with_emotion(items, matrix, spec)
     task = DetectionTask(
         language=spec.language,
         emotions=gold.emotions,
@@ -240,6 +238,19 @@ def _encode_attributes(attributes: pl.DataFrame) -> pl.Series:
     """Encode each row as a JSON object of cleaned strings, with null for an empty cell."""
     cleaned = {cells.name: clean_texts(cells).replace("", None) for cells in attributes}
     return pl.DataFrame(cleaned).to_struct().struct.json_encode()
+
+
+def _keep_texts_with_emotion(
+    items: ChunkedTable, gold: np.ndarray, spec: CorpusSpec
+) -> tuple[ChunkedTable, np.ndarray]:
+    """Return the items that have an emotion, and their labels. Refuse if there are none."""
+    has_emotion = (gold == PRESENT).any(axis=1)
+    if not has_emotion.any():
+        raise UserError(
+            f"{spec.name}: no text has an emotion, so {option('require_emotion', True)} would "
+            "drop them all."
+        )
+    return items.filter(has_emotion), gold[has_emotion]
 
 
 def _has_text_without_emotion(gold: np.ndarray) -> bool:

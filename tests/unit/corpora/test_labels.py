@@ -181,6 +181,11 @@ def test_no_labels_are_read_when_none_is_asked_for_beside_label_columns(tmp_path
     assert corpus.task.emotions == () and corpus.attribute_names() == ["joy"]
 
 
+def test_requiring_an_emotion_that_no_text_has_is_refused(tmp_path):
+    with pytest.raises(UserError, match="no text has an emotion, so --require-emotion would drop"):
+        read(tmp_path, "a.csv", "text,joy\na,0\nb,0", require_emotion=True)
+
+
 def test_no_column_of_flags_is_left_out_without_a_word(tmp_path, notices):
     content = "text,joy,shame,Vergonha,schadenfreude,hope\na,1,0,0,1,Arkansas\nb,0,1,1,0,Maine"
     assert read(tmp_path, "a.csv", content).task.emotions == ("joy", "shame", "vergonha")

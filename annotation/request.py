@@ -23,7 +23,6 @@ from ..corpora.spec import Layout, NameList
 
 Purpose = Literal["estimate", "training", "review", "overlap"]
 MAX_SHEET_ROWS = 100_000
-USUAL_OVERLAP = 0.2
 _SHEET_OPTIONS = (*LABEL_OPTIONS, "present_from", "annotator_column")
 
 
@@ -36,15 +35,16 @@ class SampleRequest(Request):
     output: Annotated[str, OUTPUT]
     """The .xlsx or .csv sheet to write, or a .json file of Label Studio tasks."""
     purpose: Purpose = "estimate"
-    """estimate draws at random; training, the texts that a detector would learn most from; review,
-    disputed or doubtful labels; overlap, texts that other annotators have labelled."""
+    """What the labels are for. estimate draws at random, to correct shares. training takes the
+    texts that a detector would learn most from. review takes disputed or doubtful labels. overlap
+    takes texts that other annotators have labelled."""
     emotions: NameList = ()
-    """The sheet's columns. By default the last sheet's, the corpus's, or Plutchik's eight."""
+    """The emotions to label. By default the last sheet's, the corpus's, or Plutchik's eight."""
     by: GroupBy = ()
-    """Attributes whose every group is to get labels. For dates, add a period, as in date:week."""
+    """Attributes to stratify by, so that each group gets labels. Dates take a period: date:week."""
     dates: Dates = None
     detector: Annotated[str | None, DETECTOR] = None
-    """The detector that guides a draw for training or review. By default, the best on your labels."""
+    """The detector that guides a draw for training or review. By default the best on your labels."""
     only_new: bool = False
     """Draw only among the texts that came since the last sheet, and never replace a sheet."""
     seed: Seed | None = None
@@ -62,18 +62,19 @@ class AddLabelsRequest(Request):
     file: Annotated[InputFile, Cli(argument=True, metavar="SHEET")]
     """The filled sheet, in any format, or a pattern such as returned/*.xlsx."""
     corpus: str
-    """The corpus that it was drawn from."""
+    """The corpus that the sheet was drawn from."""
     annotator: Annotated[str | None, Cli(metavar="NAME")] = None
-    """Who filled it. Under one name, a later answer replaces an earlier one."""
+    """Who filled the sheet. Under one name, a later answer replaces an earlier one."""
     label_origin: LabelOrigin = "unstated"
     """Whether people or a model gave the labels."""
     only_new: bool = False
     """Skip the files that are missing, still blank, or added already."""
     layout: Annotated[Layout | None, Flatten(Layout, only=_SHEET_OPTIONS)] = None
-    """What the sheet's cells mean, if a message asks for that."""
+    """What the sheet's columns and cells mean. A sheet that `sample` wrote rarely needs it."""
     review: bool | None = None
-    """Whether its answers overrule the votes. By default they do if it was drawn for a review."""
+    """Whether the answers overrule the votes. By default they do on a sheet drawn for review."""
     undo_corrections: bool | None = None
     """Whether the answers of a sheet that was added before replace later corrections."""
     reassign: bool = False
-    """This file was added under a wrong name or role: withdraw the answers that were added then."""
+    """Withdraw the answers that this file gave before under a wrong name, or in the wrong role as
+    a review or as votes."""

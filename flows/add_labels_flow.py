@@ -1,13 +1,12 @@
-"""The flow `add-labels`."""
+"""The flow `add-labels`. Its steps are described in `annotation/__init__.py`."""
 
 from ..annotation.request import AddLabelsRequest
 from ..annotation.results import AddLabelsResult
 from ..core.errors import UserError
-from ..corpora.queries.versions import corpus_lock, current_version
-from ..corpora.spec import Layout, source_file
+from ..corpora.queries.versions import CorpusVersion, corpus_lock, current_version
 from ..runs.flow_decorator import flow
 from ..runs.run import Run
-from ..tasks.adding import add_sheet, agreement_on, find_sheets
+from ..tasks.adding import add_sheet, find_sheets, summarise_agreement
 from ..workspace.progress import log
 from .steps.corpora import stored_or_ingested, with_new_labels
 
@@ -18,23 +17,35 @@ def add_labels(request: AddLabelsRequest, run: Run) -> AddLabelsResult:
     version = stored_or_ingested(request.corpus, run)
     annotator = (request.annotator or "").strip() or None
     request = request.model_copy(update={"annotator": annotator})
-    messages = []
     with corpus_lock(version.corpus):
         version = current_version(version.corpus) or version  # An ingest may have gone first.
         try:
-            for sheet in find_sheets(source_file(request.file), version.corpus, request):
-                messages += add_sheet(sheet, version, request, request.layout or Layout(), run)
-        except UserError:
-            if messages:
-                log.warning("The sheets before the faulty one were added. %s", " ".join(messages))
-            raise
+            messages = _add_sheets(request, version, run)
         finally:
+            # Each sheet commits alone, so those before a faulty one must reach the corpus too.
             version = with_new_labels(version)
 
+    messages.append(_describe_version(version))
+    result = AddLabelsResult(version.corpus, messages, summarise_agreement(version))
+    run.summary.add("Result", *result.said, rows=result.agreement)
+    return result
+
+
+def _add_sheets(request: AddLabelsRequest, version: CorpusVersion, run: Run) -> list[str]:
+    """Add each of the request's files in turn, and return the sentences on all of them."""
+    messages = []
+    try:
+        for sheet in find_sheets(request, version):
+            messages += add_sheet(sheet, version, request, run)
+    except UserError:
+        if messages:
+            log.warning("The sheets before the faulty one were added. %s", " ".join(messages))
+        raise
+    return messages or ["No new sheet came back."]
+
+
+def _describe_version(version: CorpusVersion) -> str:
     state = f"{version.corpus} is at version {version.version}"
     if not version.scored_split:
         state += f", with {version.labelled_texts:,} labelled texts"
-    messages = [*(messages or ["No new sheet came back."]), f"{state}."]
-    result = AddLabelsResult(version.corpus, messages, agreement_on(version))
-    run.summary.add("Result", *result.said, rows=result.agreement)
-    return result
+    return f"{state}."

@@ -1,4 +1,4 @@
-"""The flow `sample`."""
+"""The flow `sample`. Its steps are described in `annotation/__init__.py`."""
 
 from ..annotation.request import SampleRequest
 from ..annotation.results import SampleResult
@@ -9,11 +9,12 @@ from ..detection.queries.evaluations import Evaluation
 from ..runs.flow_decorator import flow
 from ..runs.run import Run
 from ..tasks.measuring import group_texts
-from ..tasks.sampling import check_request, draw_sheet, has_enough_disputes
+from ..tasks.sampling import draw_sheets, has_enough_disputes, resolve_request
 from .steps.corpora import stored_or_ingested
 from .steps.detector_choice import favoured_guide, named_guide, predictions_of
 
-_LEAST_CANDIDATES, _CANDIDATES_FOR_A_TEXT = 5000, 20
+_MIN_CANDIDATES = 5000
+_CANDIDATES_PER_DRAWN_TEXT = 20
 
 
 @flow("sample", "sample {corpus}")
@@ -22,27 +23,35 @@ def sample(request: SampleRequest, run: Run) -> SampleResult:
     if run.is_dry:
         raise UserError("sample has no dry run.")
     version = stored_or_ingested(request.corpus, run)
-    request = check_request(request, version)
+    request = resolve_request(request, version)
     breakdowns = group_texts(version, request.by, request.dates)
-    result = draw_sheet(request, version, breakdowns, _guide(request, version, run), run)
+    guide = _run_guide(request, version, run)
+    result = draw_sheets(request, version, breakdowns, guide, run)
     run.summary.add("Result", *result.said)
     return result
 
 
-def _guide(request: SampleRequest, version: CorpusVersion, run: Run) -> Evaluation | None:
-    is_training = request.purpose == "training"
-    if (
-        request.purpose == "review"
-        and not request.detector
-        and has_enough_disputes(request, version)
-    ):
-        return None
+def _run_guide(request: SampleRequest, version: CorpusVersion, run: Run) -> Evaluation | None:
+    """Run the detector whose predictions select the texts. Return None if the draw needs none."""
     if request.detector:
-        guide = named_guide(request.detector, version)
-    elif request.purpose in ("training", "review") and version.labelled_texts:
-        guide = favoured_guide(version, run, must_learn=is_training)
+        detector = named_guide(request.detector, version)
+    elif _needs_guide(request, version):
+        detector = favoured_guide(version, run, must_learn=request.purpose == "training")
     else:
         return None
-    candidates = max(_LEAST_CANDIDATES, _CANDIDATES_FOR_A_TEXT * request.size) * is_training
-    texts = Sample(version.labelled_texts, min(version.sample().unlabelled, candidates))
-    return predictions_of(guide, version, texts, run)
+    return predictions_of(detector, version, _texts_to_score(request, version), run)
+
+
+def _needs_guide(request: SampleRequest, version: CorpusVersion) -> bool:
+    """Return whether the draw has a use for a detector, and the corpus has labels to choose one."""
+    if request.purpose == "review" and has_enough_disputes(request, version):
+        return False
+    return request.purpose in ("training", "review") and version.labelled_texts > 0
+
+
+def _texts_to_score(request: SampleRequest, version: CorpusVersion) -> Sample:
+    """Return the labelled texts and, for active learning, a pool of unlabelled candidates."""
+    candidate_count = 0
+    if request.purpose == "training":
+        candidate_count = max(_MIN_CANDIDATES, _CANDIDATES_PER_DRAWN_TEXT * request.size)
+    return Sample(version.labelled_texts, min(version.sample().unlabelled, candidate_count))

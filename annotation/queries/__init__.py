@@ -1,1 +1,1 @@
-"""Reads and writes of draws, sheets and labels."""
+"""The SQL that reads and stores populations, draws, returned sheets and labels."""

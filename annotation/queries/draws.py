@@ -1,4 +1,7 @@
-"""The texts that were drawn for labelling, and every text's chance of that."""
+"""Reading and storing draws: the texts on each sheet, and every text's inclusion probability.
+
+The warehouse calls an inclusion probability `chance`.
+"""
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,66 +18,81 @@ from ...db.bulk import copy_frame
 from ...db.connection import query, transaction
 from ..request import Purpose, SampleRequest
 
+_DRAWN_TEXTS_SCHEMA = {
+    "text_id": pl.Int64,
+    "item_id": pl.String,
+    "text": pl.String,
+    "chance": pl.Float64,
+    "answered": pl.List(pl.String),
+}
+
 
 @dataclass(frozen=True)
 class Draw:
-    """The texts on one sheet. A sample that is dealt to several annotators has a `Draw` for each."""
+    """The texts on one sheet. One run of `sample`, a *round*, has a draw for each annotator."""
 
     id: int
     first_id: int
-    """Of the first sheet that was drawn with it, which has the chances."""
+    """The id of its round's first draw, under which the inclusion probabilities are stored."""
     annotator: str | None
     overlap: float | None
     answered_at: datetime | None
+    """When its first labels came back."""
     purpose: Purpose
     emotions: list[str]
     sheet: str
+    """The path that its sheet was written to."""
     drawn_at: datetime
     is_replaced: bool
     """Whether another sheet was written to its path before any of its labels came back."""
     texts: pl.DataFrame
-    """In the sheet's order: text_id, item_id, text, chance, and answered, the emotions that came back."""
+    """text_id, item_id, text, chance and answered, in the sheet's order.
+
+    `answered` lists the emotions for which a label has come back.
+    """
 
     @cached_property
     def text_ids(self) -> set[int]:
+        """The ids of its texts."""
         return set(self.texts["text_id"])
 
     @property
     def came_back(self) -> pl.DataFrame:
+        """The rows of `texts` for which some label has come back."""
         return self.texts.filter(pl.col("answered").list.len() > 0)
 
     @property
     def is_awaited(self) -> bool:
+        """Whether labels are still expected for some of its texts."""
         return not self.is_replaced and len(self.came_back) < len(self.texts)
 
 
 def draws_of(corpus: str) -> list[Draw]:
-    """Oldest first."""
-    schema = {"text_id": pl.Int64, "item_id": pl.String, "text": pl.String}
-    schema |= {"chance": pl.Float64, "answered": pl.List(pl.String)}
-
-    def texts(draw_id: int) -> pl.DataFrame:
-        sql = """
-        SELECT text_id, item_id, text, chance, answered FROM store.drawn_texts
-        JOIN store.texts ON id = text_id WHERE draw_id = :id ORDER BY place
-        """
-        return pl.DataFrame([tuple(row) for row in query(sql, id=draw_id)], schema, orient="row")
-
+    """Return all of a corpus's draws, oldest first, the replaced ones included."""
     sql = """
     SELECT id, coalesce(first_id, id), annotator, overlap, answered_at,
            purpose, emotions, sheet, drawn_at, is_replaced
     FROM store.draws WHERE corpus = :corpus ORDER BY id
     """
-    return [Draw(*row, texts=texts(row.id)) for row in query(sql, corpus=corpus)]
+    return [Draw(*row, texts=_drawn_texts(row.id)) for row in query(sql, corpus=corpus)]
+
+
+def _drawn_texts(draw_id: int) -> pl.DataFrame:
+    sql = """
+    SELECT text_id, item_id, text, chance, answered FROM store.drawn_texts
+    JOIN store.texts ON id = text_id WHERE draw_id = :id ORDER BY place
+    """
+    rows = [tuple(row) for row in query(sql, id=draw_id)]
+    return pl.DataFrame(rows, _DRAWN_TEXTS_SCHEMA, orient="row")
 
 
 def sheet_paths() -> set[str]:
-    """Where the sheets of all corpora were written."""
+    """Return the paths that the sheets of all corpora were written to."""
     return {sheet for (sheet,) in query("SELECT sheet FROM store.draws")}
 
 
-def unanswered_sheets() -> dict[int, str]:
-    """The path of each draw, from any corpus, that is awaited and has no label back."""
+def unanswered_sheet_paths() -> dict[int, str]:
+    """Map the id of each draw, of any corpus, that is awaited and has no label back to its path."""
     sql = """
     SELECT id, sheet FROM store.draws WHERE NOT is_replaced
       AND NOT EXISTS (SELECT FROM store.drawn_texts WHERE draw_id = id AND answered <> '{}')
@@ -82,48 +100,75 @@ def unanswered_sheets() -> dict[int, str]:
     return {draw_id: sheet for draw_id, sheet in query(sql)}
 
 
-def standing(draws: Sequence[Draw], being_replaced: Collection[int] = ()) -> list[Draw]:
-    """Without the draws of which every sheet is replaced."""
-    kept = {d.first_id for d in draws if not d.is_replaced and d.id not in being_replaced}
-    return [draw for draw in draws if draw.first_id in kept]
+def drawn_text_ids(draws: Sequence[Draw]) -> np.ndarray:
+    """Return the distinct ids of these draws' texts, sorted."""
+    text_ids = {text_id for draw in draws for text_id in draw.text_ids}
+    return np.array(sorted(text_ids), np.int64)
+
+
+def answered_text_ids(draws: Sequence[Draw]) -> np.ndarray:
+    """Return the distinct ids of these draws' texts that came back with a label, sorted."""
+    text_ids = {text_id for draw in draws for text_id in draw.came_back["text_id"]}
+    return np.array(sorted(text_ids), np.int64)
+
+
+def without_replaced(draws: Sequence[Draw], being_replaced: Collection[int] = ()) -> list[Draw]:
+    """Drop the rounds whose sheets are all replaced, counting the draws with these ids as such."""
+    kept_rounds = {
+        draw.first_id for draw in draws if not draw.is_replaced and draw.id not in being_replaced
+    }
+    return [draw for draw in draws if draw.first_id in kept_rounds]
 
 
 def series_of(draws: Sequence[Draw]) -> list[list[Draw]]:
-    """Random draws for the same emotions top each other up. Every other draw stands alone, and so
-    does a replaced one, since later draws took no account of it.
+    """Group draws into samples.
+
+    Random rounds for the same emotions top each other up, and so form one sample. Every other
+    round stands alone. So does a replaced one, since later rounds took no account of it.
     """
     series: dict[object, list[Draw]] = {}
-    topped_up = {draw.id for draw in standing(draws) if draw.purpose == "estimate"}
+    random_ids = {draw.id for draw in without_replaced(draws) if draw.purpose == "estimate"}
     for draw in draws:
-        key = frozenset(draw.emotions) if draw.id in topped_up else draw.first_id
+        key = frozenset(draw.emotions) if draw.id in random_ids else draw.first_id
         series.setdefault(key, []).append(draw)
     return list(series.values())
 
 
 @dataclass(frozen=True)
 class AddedChances:
-    """Most texts share theirs with many others."""
+    """How much a round raised each text's inclusion probability.
+
+    Millions of texts share a few values, so each text holds only a small index.
+    """
 
     levels: np.ndarray
+    """The distinct increases. The first is 0."""
     of_text: np.ndarray
+    """For each text, the index of its increase in `levels`."""
 
     def at(self, rows: slice = slice(None)) -> np.ndarray:
+        """Return the increase of each text in these rows."""
         return self.levels[self.of_text[rows]]
 
 
 def added_chances(draw: Draw, text_ids: np.ndarray) -> AddedChances:
-    """By how much the draw raised the chance of each of these texts."""
+    """Load how much a draw raised each of these texts' inclusion probability.
+
+    A round's increases are stored under its first draw, so those of its other draws are 0.
+    """
     sql = "SELECT added, array_to_string(text_ids, ' ') FROM store.draw_chances WHERE draw_id = :id"
     rows = query(sql, id=draw.id)
-    by_id = np.zeros(text_ids.max() + 1, np.min_scalar_type(len(rows)))
-    for level, (_, listed) in enumerate(rows, 1):
-        raised = np.fromstring(listed, np.int64, sep=" ")
-        by_id[raised[raised < len(by_id)]] = level
-    return AddedChances(np.array([0.0, *(added for added, _ in rows)]), by_id[text_ids])
+    levels = [0.0]
+    level_by_id = np.zeros(text_ids.max() + 1, np.min_scalar_type(len(rows)))
+    for increase, joined_ids in rows:
+        raised_ids = np.fromstring(joined_ids, np.int64, sep=" ")
+        level_by_id[raised_ids[raised_ids < len(level_by_id)]] = len(levels)
+        levels.append(increase)
+    return AddedChances(np.array(levels), level_by_id[text_ids])
 
 
 def corpora_that_drew(text_ids: Sequence[int]) -> list[str]:
-    """Those that drew every one of these texts."""
+    """Return the names of the corpora whose draws have every one of these texts."""
     sql = """
     SELECT corpus FROM store.drawn_texts JOIN store.draws ON id = draw_id WHERE text_id = ANY (:ids)
     GROUP BY 1 HAVING count(DISTINCT text_id) = :count ORDER BY 1
@@ -133,43 +178,55 @@ def corpora_that_drew(text_ids: Sequence[int]) -> list[str]:
 
 @dataclass(frozen=True)
 class NewSheet:
+    """One annotator's part of a round that is about to be stored."""
+
     path: str
     annotator: str | None
     texts: pl.DataFrame
-    """In the sheet's order: text_id, item_id, and chance, which is null unless it was drawn at random."""
+    """text_id, item_id and chance, in order. Only a text newly drawn at random has a chance."""
 
 
 @dataclass(frozen=True)
 class NewDraw:
+    """A round that is about to be stored."""
+
     corpus: str
     request: SampleRequest
     sheets: Sequence[NewSheet]
-    strata: Sequence[str]
-    raised: pl.DataFrame
-    """text_id and added, for each text whose chance it raises."""
+    stratified_by: Sequence[str]
+    """The attributes whose groups are the strata."""
+    probability_increases: pl.DataFrame
+    """text_id and added, for each text whose inclusion probability it raises."""
 
 
 @contextmanager
-def storing(draw: NewDraw, replaced: Sequence[int], run_id: UUID | None) -> Iterator[None]:
-    """Stores a draw in place of the `replaced` ones, unless the block that writes its sheets fails."""
-    draws, request, first_id = tables.draws, draw.request, None
-    shared = draws.insert().values(
+def storing(draw: NewDraw, replaced_ids: Sequence[int], run_id: UUID | None) -> Iterator[None]:
+    """Store a round, and mark the draws that it replaces.
+
+    The block is to write the sheets. If it fails, nothing is stored.
+    """
+    insert = tables.draws.insert().values(
         corpus=draw.corpus,
-        purpose=request.purpose,
-        emotions=list(request.emotions),
-        overlap=request.overlap,
-        strata=list(draw.strata),
+        purpose=draw.request.purpose,
+        emotions=list(draw.request.emotions),
+        overlap=draw.request.overlap,
+        strata=list(draw.stratified_by),
         run_id=run_id,
     )
+    id_column = tables.draws.c.id
+    mark_replaced = (
+        tables.draws.update().where(id_column.in_(replaced_ids)).values(is_replaced=True)
+    )
+    first_id = None
     with transaction() as connection:
         for sheet in draw.sheets:
-            row = shared.values(sheet=sheet.path, annotator=sheet.annotator, first_id=first_id)
-            draw_id = connection.execute(row.returning(draws.c.id)).scalar_one()
+            row = insert.values(sheet=sheet.path, annotator=sheet.annotator, first_id=first_id)
+            draw_id = connection.execute(row.returning(id_column)).scalar_one()
             first_id = first_id or draw_id
             texts = sheet.texts.with_row_index("place", 1).with_columns(draw_id=draw_id)
             copy_frame(connection, "store.drawn_texts", texts)
-        if len(draw.raised):
-            raised = draw.raised.group_by("added").agg(text_ids="text_id")
-            copy_frame(connection, "store.draw_chances", raised.with_columns(draw_id=first_id))
-        connection.execute(draws.update().where(draws.c.id.in_(replaced)).values(is_replaced=True))
+        if len(draw.probability_increases):
+            levels = draw.probability_increases.group_by("added").agg(text_ids="text_id")
+            copy_frame(connection, "store.draw_chances", levels.with_columns(draw_id=first_id))
+        connection.execute(mark_replaced)
         yield

@@ -1,4 +1,7 @@
-"""The sheets that came back, and their labels. Rows are only appended; `delete` alone removes any."""
+"""Reading and storing returned sheets and their labels.
+
+Labels are only appended. Nothing but the command `delete` removes one.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
@@ -8,16 +11,34 @@ import polars as pl
 from sqlalchemy import Row, text
 
 from ...core.hashing import text_digest
-from ...corpora.queries.added_labels import _ANSWER
 from ...corpora.queries.versions import CorpusVersion
 from ...db import tables
 from ...db.bulk import copy_frame, read_chunks
 from ...db.connection import query, transaction
 from ..sheets.records import ReturnedSheet, StoredSheet
 
+_MARK_TEXTS_ANSWERED = text("""
+    UPDATE store.drawn_texts SET answered = ARRAY(SELECT DISTINCT unnest(answered || new.emotions))
+    FROM (
+        SELECT text_id, array_agg(emotion) AS emotions FROM store.labels
+        WHERE sheet_id = :sheet GROUP BY 1
+    ) AS new
+    WHERE new.text_id = drawn_texts.text_id AND draw_id = :draw AND new.text_id = ANY (:texts)
+""")
+_RECORD_FIRST_ANSWER_TIME = text("""
+    UPDATE store.draws SET answered_at = clock_timestamp() WHERE id = :draw AND answered_at IS NULL
+      AND EXISTS (SELECT FROM store.drawn_texts WHERE draw_id = :draw AND answered <> '{}')
+""")
+_UNREVIEWED = """NOT EXISTS (
+    SELECT FROM store.labels JOIN store.sheets ON sheets.id = sheet_id
+    WHERE is_review AND NOT is_withdrawn AND (labels.corpus, labels.text_id) = (:corpus, items.text_id)
+      AND labels.emotion = candidate.emotion
+)"""
+"""The condition that no review has settled the label `candidate`."""
 
-def overruled_answers(corpus: str, path: str) -> int:
-    """How many answers of the last sheet from this path decide no label."""
+
+def count_overruled_answers(corpus: str, path: str) -> int:
+    """Count the answers of the last sheet from this path that a review or a person overrules."""
     sql = """
     SELECT count(*) FROM store.label_states WHERE corpus = :corpus AND is_current AND NOT is_decisive
       AND sheet_id = (SELECT max(id) FROM store.sheets WHERE corpus = :corpus AND path = :path)
@@ -25,8 +46,8 @@ def overruled_answers(corpus: str, path: str) -> int:
     return query(sql, corpus=corpus, path=path)[0][0]
 
 
-def sheets_of(corpus: str) -> list[StoredSheet]:
-    """Oldest first."""
+def stored_sheets(corpus: str) -> list[StoredSheet]:
+    """Return the sheets that were added to a corpus and not withdrawn, oldest first."""
     sql = """
     SELECT path, digest, label_origin, is_review, id, is_complete, count(text_id),
            array_remove(array_agg(DISTINCT annotator), NULL)
@@ -36,14 +57,14 @@ def sheets_of(corpus: str) -> list[StoredSheet]:
     return [StoredSheet(*row) for row in query(sql, corpus=corpus)]
 
 
-def items_named(version_id: int, item_ids: Sequence[str], texts: Sequence[str]) -> pl.DataFrame:
-    """The items that have one of these ids or texts."""
-    items = """
+def find_items(version_id: int, item_ids: Sequence[str], texts: Sequence[str]) -> pl.DataFrame:
+    """Return item_id, text_id and text of a version's items that have one of these ids or texts."""
+    select = """
     SELECT item_id, text_id, text FROM store.items JOIN store.texts ON texts.id = text_id
     WHERE version_id = :version
     """
     rows = query(
-        f"{items} AND item_id = ANY (:ids) UNION {items} AND digest = ANY (:digests)",
+        f"{select} AND item_id = ANY (:ids) UNION {select} AND digest = ANY (:digests)",
         version=version_id,
         ids=list(item_ids),
         digests=[bytes.fromhex(text_digest(each)) for each in texts],
@@ -53,6 +74,7 @@ def items_named(version_id: int, item_ids: Sequence[str], texts: Sequence[str]) 
 
 
 def texts_in_version(version_id: int, text_ids: Sequence[int]) -> set[int]:
+    """Return those of these text ids that a corpus version has."""
     sql = "SELECT text_id FROM store.items WHERE version_id = :version AND text_id = ANY (:ids)"
     return {text_id for (text_id,) in query(sql, version=version_id, ids=list(text_ids))}
 
@@ -60,49 +82,38 @@ def texts_in_version(version_id: int, text_ids: Sequence[int]) -> set[int]:
 def store_sheet(
     corpus: str,
     sheet: ReturnedSheet,
-    answers: pl.DataFrame,
-    answered: Mapping[int, Collection[int]],
+    votes: pl.DataFrame,
+    texts_by_draw: Mapping[int, Collection[int]],
     run_id: UUID | None,
-    withdrawn: Sequence[int] = (),
+    withdrawn_ids: Sequence[int] = (),
 ) -> None:
-    """Appends a sheet's answers, and notes on the draws that they are back.
+    """Append a sheet's votes, and mark its texts as answered in their draws, in one transaction.
 
-    `answers` has text_id, annotator, emotion, present and is_repeat. `answered` has, for each draw's
-    id, those of its texts that are on the sheet. The sheets in `withdrawn` no longer count.
+    Args:
+        corpus: The corpus's name.
+        sheet: The record of the file.
+        votes: text_id, annotator, emotion, present and is_repeat.
+        texts_by_draw: For the id of each draw that the sheet answers, the ids of its texts there.
+        run_id: The flow run that adds it.
+        withdrawn_ids: The earlier sheets whose answers stop counting. Their rows are kept.
     """
-    row = tables.sheets.insert().values(corpus=corpus, run_id=run_id, **vars(sheet))
-    mark_answered = text("""
-        UPDATE store.drawn_texts SET answered = ARRAY(SELECT DISTINCT unnest(answered || new.emotions))
-        FROM (
-            SELECT text_id, array_agg(emotion) AS emotions FROM store.labels
-            WHERE sheet_id = :sheet GROUP BY 1
-        ) AS new
-        WHERE new.text_id = drawn_texts.text_id AND draw_id = :draw AND new.text_id = ANY (:texts)
-    """)
-    note_time = text("""
-        UPDATE store.draws SET answered_at = clock_timestamp() WHERE id = :draw AND answered_at IS NULL
-          AND EXISTS (SELECT FROM store.drawn_texts WHERE draw_id = :draw AND answered <> '{}')
-    """)
+    sheets = tables.sheets
+    insert = sheets.insert().values(corpus=corpus, run_id=run_id, **vars(sheet))
+    withdraw = sheets.update().where(sheets.c.id.in_(withdrawn_ids)).values(is_withdrawn=True)
+    columns = ["text_id", "annotator", "emotion", "present", "is_repeat"]
     with transaction() as connection:
-        sheet_id = connection.scalar(row.returning(tables.sheets.c.id))
-        rows = answers.select(
-            *_ANSWER, "present", "is_repeat", corpus=pl.lit(corpus), sheet_id=sheet_id
-        )
+        sheet_id = connection.scalar(insert.returning(sheets.c.id))
+        rows = votes.select(*columns, corpus=pl.lit(corpus), sheet_id=sheet_id)
         copy_frame(connection, "store.labels", rows)
-        connection.execute(
-            tables.sheets.update()
-            .where(tables.sheets.c.id.in_(withdrawn))
-            .values(is_withdrawn=True)
-        )
-        for draw_id, text_ids in answered.items():
-            for statement in (mark_answered, note_time):
-                connection.execute(
-                    statement, {"sheet": sheet_id, "draw": draw_id, "texts": list(text_ids)}
-                )
+        connection.execute(withdraw)
+        for draw_id, text_ids in texts_by_draw.items():
+            parameters = {"sheet": sheet_id, "draw": draw_id, "texts": list(text_ids)}
+            connection.execute(_MARK_TEXTS_ANSWERED, parameters)
+            connection.execute(_RECORD_FIRST_ANSWER_TIME, parameters)
 
 
-def voters(version: CorpusVersion, emotions: Sequence[str]) -> pl.DataFrame:
-    """text_id and annotator, for each person who has voted on one of these emotions in a text."""
+def voters_by_text(version: CorpusVersion, emotions: Sequence[str]) -> pl.DataFrame:
+    """Return text_id and annotator, for everyone who voted on one of these emotions in a text."""
     sql = """
     SELECT DISTINCT text_id, annotator FROM store.votes JOIN store.items USING (version_id, item_id)
     WHERE version_id = %(id)s AND emotion = ANY (%(emotions)s::text[])
@@ -111,44 +122,40 @@ def voters(version: CorpusVersion, emotions: Sequence[str]) -> pl.DataFrame:
     return pl.concat(read_chunks(sql, schema, id=version.id, emotions=list(emotions)))
 
 
-def agreement(corpus: str) -> Sequence[Row[Any]]:
+def annotator_agreement(corpus: str) -> Sequence[Row[Any]]:
+    """Return a corpus's rows of the view `annotator_agreement`, one for each emotion."""
     sql = "SELECT * FROM annotator_agreement WHERE corpus = :corpus ORDER BY emotion"
     return query(sql, corpus=corpus)
 
 
-_UNREVIEWED = """NOT EXISTS (
-    SELECT FROM store.labels JOIN store.sheets ON sheets.id = sheet_id
-    WHERE is_review AND NOT is_withdrawn AND (labels.corpus, labels.text_id) = (:corpus, items.text_id)
-      AND labels.emotion = asked.emotion
-)"""
-
-
-def disputed(corpus: str, emotions: Sequence[str], most: int) -> Sequence[Row[Any]]:
-    """The most evenly split label of each text whose votes differ, and that no review has settled."""
+def disputed_labels(corpus: str, emotions: Sequence[str], limit: int) -> Sequence[Row[Any]]:
+    """Return the unreviewed labels whose votes are most evenly split, at most one for each text."""
     sql = f"""
     SELECT * FROM (
         SELECT DISTINCT ON (text_id) text_id, item_id, emotion, text,
                count(*) FILTER (WHERE present) AS votes_for,
                count(*) FILTER (WHERE NOT present) AS votes_against,
                abs(avg(present::int) - 0.5) AS margin
-        FROM store.corpora JOIN store.votes AS asked USING (version_id)
+        FROM store.corpora JOIN store.votes AS candidate USING (version_id)
         JOIN store.items USING (version_id, item_id) JOIN store.texts ON id = text_id
         WHERE name = :corpus AND emotion = ANY (:emotions) AND {_UNREVIEWED}
         GROUP BY text_id, item_id, emotion, text HAVING count(DISTINCT present) > 1
         ORDER BY text_id, margin, emotion
-    ) AS disputed ORDER BY margin, text_id LIMIT :most
+    ) AS disputed ORDER BY margin, text_id LIMIT :limit
     """
-    return query(sql, corpus=corpus, emotions=list(emotions), most=most)
+    return query(sql, corpus=corpus, emotions=list(emotions), limit=limit)
 
 
-def doubted(corpus: str, detector: str, emotions: Sequence[str], most: int) -> Sequence[Row[Any]]:
-    """The label of each text that the detector doubts most, and that no review has settled."""
+def doubtful_labels(
+    corpus: str, detector: str, emotions: Sequence[str], limit: int
+) -> Sequence[Row[Any]]:
+    """Return the unreviewed labels that a detector doubts most, at most one for each text."""
     sql = f"""
     SELECT * FROM (
-        SELECT DISTINCT ON (text_id) text_id, asked.* FROM doubtful_labels AS asked
+        SELECT DISTINCT ON (text_id) text_id, candidate.* FROM doubtful_labels AS candidate
         JOIN store.corpora ON name = corpus JOIN store.items USING (version_id, item_id)
         WHERE corpus = :corpus AND detector = :detector AND emotion = ANY (:emotions) AND {_UNREVIEWED}
         ORDER BY text_id, doubt DESC
-    ) AS doubted ORDER BY doubt DESC, text_id LIMIT :most
+    ) AS doubted ORDER BY doubt DESC, text_id LIMIT :limit
     """
-    return query(sql, corpus=corpus, detector=detector, emotions=list(emotions), most=most)
+    return query(sql, corpus=corpus, detector=detector, emotions=list(emotions), limit=limit)

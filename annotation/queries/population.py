@@ -1,4 +1,7 @@
-"""All items of a corpus version as arrays, without their texts."""
+"""Reading the population that is sampled: a corpus version's items, as arrays without the texts.
+
+An *item* is a row of a corpus. Items that are exact copies share one text id.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,28 +22,33 @@ from ...workspace.files import spilling_shelf
 
 @dataclass(frozen=True)
 class Population:
-    """Each array has a row for each item, in the corpus's order."""
+    """A corpus version's items. Each array has a row for each item, in the corpus's order."""
 
     version: CorpusVersion
     text_ids: np.ndarray
     duplicates: np.ndarray
+    """The item's group of near-duplicates."""
     is_scored: np.ndarray
+    """Whether a benchmark may score it, which it does not for a training split."""
     labels: ChunkedTable
-    """A column for each emotion."""
+    """The gold labels, with a column for each emotion."""
 
     def gold(self, emotion: str) -> np.ndarray:
+        """Return each item's PRESENT, ABSENT or NOT_ANNOTATED for an emotion."""
         return self.labels[emotion].to_numpy()
 
     def among(self, text_ids: np.ndarray | Sequence[int]) -> np.ndarray:
-        """Whether each item has one of these texts."""
-        wanted, marks = np.asarray(text_ids, int), np.zeros(self.text_ids.max() + 1, bool)
-        marks[wanted[wanted < len(marks)]] = True
-        return marks[self.text_ids]
+        """Return whether each item has one of these texts."""
+        wanted = np.asarray(text_ids, int)
+        is_wanted_by_id = np.zeros(self.text_ids.max() + 1, bool)
+        is_wanted_by_id[wanted[wanted < len(is_wanted_by_id)]] = True
+        return is_wanted_by_id[self.text_ids]
 
     def first_rows(self, text_ids: np.ndarray | Sequence[int]) -> np.ndarray:
-        """The first row of each of these texts, in the order of their ids."""
+        """Return the first row of each of these texts, in the order of their ids."""
         rows = np.flatnonzero(self.among(text_ids))
-        return rows[np.unique(self.text_ids[rows], return_index=True)[1]]
+        _, first_occurrences = np.unique(self.text_ids[rows], return_index=True)
+        return rows[first_occurrences]
 
 
 @dataclass(frozen=True)
@@ -51,79 +59,89 @@ class StoredPredictions:
     rows: ChunkedTable
 
     def scores(self, emotion: str) -> np.ndarray:
-        """NaN where there is no readable answer."""
+        """Return each item's score, or NaN where there is no readable answer."""
         return self.rows[f"score {emotion}"].to_numpy()
 
     def predicted(self, emotion: str) -> np.ndarray:
-        """0 or 1. NaN where the detector was not asked."""
+        """Return each item's 0 or 1, or NaN where the detector was not asked."""
         return self.rows[f"predicted {emotion}"].to_numpy()
 
 
 def load_population(version: CorpusVersion, only_labelled: bool = False) -> Population:
-    gold = [
-        f"coalesce(gold[{at + 1}]::int, {NOT_ANNOTATED})" for at in range(len(version.emotions))
-    ]
-    own = ["text_id", "duplicate_group", "(sample_place IS NOT NULL)::int"]
-    kinds = [pl.Int64, pl.Int32, pl.Int8]
-    schema = dict(zip(own, kinds, strict=True)) | dict.fromkeys(gold, pl.Int8)
+    """Load a version's items, or only those that have a label."""
+    # The columns are named by the SQL expressions that select them.
+    is_scored = "(sample_place IS NOT NULL)::int"
+    gold_columns = {
+        emotion: f"coalesce(gold[{number}]::int, {NOT_ANNOTATED})"
+        for number, emotion in enumerate(version.emotions, 1)
+    }
+    schema = {"text_id": pl.Int64, "duplicate_group": pl.Int32, is_scored: pl.Int8}
+    schema |= dict.fromkeys(gold_columns.values(), pl.Int8)
     sql = f"SELECT {', '.join(schema)} FROM store.items WHERE {items_clause(only_labelled)}"
     items = read_chunked(sql, schema, id=version.id)
-    text_ids, duplicates, scored = (items[name].to_numpy() for name in own)
-    labels = items.renamed(dict(zip(version.emotions, gold, strict=True)))
-    return Population(version, text_ids, duplicates, scored == 1, labels)
+    return Population(
+        version,
+        text_ids=items["text_id"].to_numpy(),
+        duplicates=items["duplicate_group"].to_numpy(),
+        is_scored=items[is_scored].to_numpy() == 1,
+        labels=items.renamed(gold_columns),
+    )
 
 
 def authors_of(version: CorpusVersion) -> ChunkedTable:
-    """Each item's value in the corpus's group column."""
-    cells = attribute_values(version, str(version.group_column))
-    return ChunkedTable.shelved((each.to_frame() for each in cells), spilling_shelf())
+    """Return each item's value in the corpus's group column, such as its author or thread."""
+    chunks = attribute_values(version, str(version.group_column))
+    return ChunkedTable.shelved((chunk.to_frame() for chunk in chunks), spilling_shelf())
 
 
 def votes_on(version: CorpusVersion, emotion: str) -> pl.DataFrame:
-    """row, annotator and present. Rows count from 0."""
+    """Return row, annotator and present for each vote on an emotion. Rows count from 0."""
     sql = """
     SELECT position - 1, annotator, present::int FROM store.votes JOIN store.items USING (version_id, item_id)
     WHERE version_id = %(id)s AND emotion = %(emotion)s AND present IS NOT NULL
     """
     schema = {"row": pl.Int64, "annotator": pl.String, "present": pl.Int8}
-    return pl.concat(read_chunks(sql, schema, id=version.id, emotion=emotion)).cast(
-        {"present": pl.Boolean}
-    )
+    votes = pl.concat(read_chunks(sql, schema, id=version.id, emotion=emotion))
+    return votes.cast({"present": pl.Boolean})
 
 
 def texts_of_version(version_id: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each item's text id, and whether it has a label."""
+    """Return each item's text id, and whether it has a label."""
     sql = "SELECT text_id, (array_remove(gold, NULL) <> '{}')::int FROM store.items WHERE version_id = %(id)s"
     items = read_chunked(sql, {"text_id": pl.Int64, "is_labelled": pl.Int8}, id=version_id)
     return items["text_id"].to_numpy(), items["is_labelled"].to_numpy() == 1
 
 
 def items_at(version: CorpusVersion, rows: np.ndarray) -> pl.DataFrame:
-    """Their text_id, item_id and text, in this order. Rows count from 0."""
+    """Return text_id, item_id and text of these rows, in the given order. Rows count from 0."""
     sql = """
     SELECT text_id, item_id, text FROM unnest(CAST(:rows AS int[])) WITH ORDINALITY AS wanted (at, place)
     JOIN store.items ON (version_id, position) = (:id, at + 1) JOIN store.texts ON id = text_id
     ORDER BY place
     """
-    found = [tuple(row) for row in query(sql, id=version.id, rows=rows.tolist())]
+    items = [tuple(row) for row in query(sql, id=version.id, rows=rows.tolist())]
     schema = {"text_id": pl.Int64, "item_id": pl.String, "text": pl.String}
-    return pl.DataFrame(found, schema, orient="row")
+    return pl.DataFrame(items, schema, orient="row")
 
 
 def stored_predictions(
     evaluation: Evaluation, wanted: Sequence[str], only_labelled: bool = False
 ) -> StoredPredictions:
-    """For those of these emotions that the detector names. Without any, for all that it names."""
+    """Load a detector's predictions for the items of an evaluation's corpus version.
+
+    Args:
+        evaluation: Names the detector and the version.
+        wanted: The emotions to load, if the detector has them. If empty, all that it has.
+        only_labelled: Whether to leave out the items without a label.
+    """
     sql = "SELECT emotions, per_item FROM store.detectors WHERE id = :id"
-    ((named, per_item),) = query(sql, id=evaluation.detector_id)
-    emotions = [emotion for emotion in wanted or named if emotion in named]
+    detector_emotions, per_item = query(sql, id=evaluation.detector_id)[0]
+    emotions = [emotion for emotion in wanted or detector_emotions if emotion in detector_emotions]
     columns = {"position": "position"}
     for emotion in emotions:
-        at = named.index(emotion) + 1
-        columns |= {
-            f"score {emotion}": f"scores[{at}]",
-            f"predicted {emotion}": f"predicted[{at}]::int",
-        }
+        number = detector_emotions.index(emotion) + 1
+        columns[f"score {emotion}"] = f"scores[{number}]"
+        columns[f"predicted {emotion}"] = f"predicted[{number}]::int"
     sql = f"""
     SELECT {", ".join(columns.values())} FROM store.items LEFT JOIN store.predictions
       ON (detector_id, predictions.text_id) = (%(detector)s, items.text_id)
@@ -136,19 +154,24 @@ def stored_predictions(
 
 
 def learned_texts(version_ids: Sequence[int]) -> dict[int, datetime]:
-    """The labelled training texts of these versions, each with the time of its latest version."""
+    """Map these versions' labelled training texts to the time of the latest version with each.
+
+    The original of a translated text counts too.
+    """
     sql = """
     SELECT learned, max(created_at) FROM store.training_items
     JOIN store.corpus_versions ON id = version_id
     CROSS JOIN unnest(ARRAY[training_items.text_id, origin_text_id]) AS learned
     WHERE version_id = ANY (:ids) AND is_labelled GROUP BY 1
     """
-    return {text_id: since for text_id, since in query(sql, ids=list(version_ids))}
+    return {text_id: created_at for text_id, created_at in query(sql, ids=list(version_ids))}
 
 
 def earliest_texts_around(version: CorpusVersion, text_ids: np.ndarray) -> np.ndarray:
-    """The texts of the corpus's first version that holds these and others. A sample of it says
-    nothing of the texts that came later.
+    """Return the text ids of the corpus's first version that holds all these texts and others.
+
+    That version is the population which they are a sample of. They say nothing of the texts that
+    came later. Without such a version, the result is empty.
     """
     sql = """
     SELECT text_id FROM store.items WHERE version_id = (
@@ -159,6 +182,8 @@ def earliest_texts_around(version: CorpusVersion, text_ids: np.ndarray) -> np.nd
     )
     """
     ids = pl.Series(text_ids).sort().unique()
-    listed = ",".join(ids[rows].cast(pl.String).str.join(",").item() for rows in blocks(len(ids)))
-    values = {"corpus": version.corpus, "ids": f"{{{listed}}}", "count": len(ids)}
-    return pl.concat(read_chunks(sql, {"id": pl.Int64}, **values))["id"].to_numpy()
+    # An array literal takes far less memory than a Python list of millions of ids.
+    joined_blocks = (ids[rows].cast(pl.String).str.join(",").item() for rows in blocks(len(ids)))
+    array_literal = "{" + ",".join(joined_blocks) + "}"
+    parameters = {"corpus": version.corpus, "ids": array_literal, "count": len(ids)}
+    return pl.concat(read_chunks(sql, {"id": pl.Int64}, **parameters))["id"].to_numpy()

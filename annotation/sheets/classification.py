@@ -1,4 +1,7 @@
-"""What a file that came back is: new or added before, votes or a review, and of which draws."""
+"""Classifying a returned file: new or added before, votes or a review, and of which draws.
+
+Files get renamed, sorted, cut and pasted together, so the answers rest mainly on a file's texts.
+"""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,91 +9,157 @@ import polars as pl
 
 from ...core.errors import UserError
 from ...core.labels import normalize_name
+from ...core.options import option
 from ...workspace import files
 from ..queries.draws import Draw, series_of
 from .records import StoredSheet
 
 
-def last_digest(path: str, stored: Sequence[StoredSheet]) -> str | None:
-    return next((sheet.digest for sheet in reversed(stored) if sheet.path == path), None)
+def last_digest_at(path: str, stored_sheets: Sequence[StoredSheet]) -> str | None:
+    """Return the digest of the last sheet that was added from this path, or None."""
+    return next((sheet.digest for sheet in reversed(stored_sheets) if sheet.path == path), None)
 
 
-def was_added(path: str, digest: str, annotator: str | None, stored: Sequence[StoredSheet]) -> bool:
-    """Whether the file is as it was when last added, or is a copy of one of this annotator's."""
-    if last := last_digest(path, stored):
-        return last == digest
-    return any(
-        not (annotator and sheet.annotators)
-        or normalize_name(str(annotator)) in map(normalize_name, sheet.annotators)
-        for sheet in stored
-        if sheet.digest == digest
-    )
-
-
-def is_review(
-    text_ids: Sequence[int], path: str, earlier: Sequence[Draw], history: pl.DataFrame, name: str
+def was_added(
+    path: str, digest: str, annotator: str | None, stored_sheets: Sequence[StoredSheet]
 ) -> bool:
-    """Whether a sheet with these texts, in this order, is a review.
+    """Return whether a file is as it was when last added, or is a copy of an added sheet.
 
-    That follows from the draw that it answers, and from what the file was last added as. A review
-    overrules the votes, so a sheet that could be either is refused.
+    A copy of another annotator's sheet is new, since two people may give the same answers.
     """
-    last = history.filter(path=path).filter(pl.col("sheet_id") == pl.col("sheet_id").max())
-    was_review = {last["is_review"][0]} if 2 * last["text_id"].n_unique() > len(text_ids) else set()
-    by_its_draw = _answers_a_review(text_ids, path, earlier)
-    if len(readings := by_its_draw | was_review) == 1:
-        return readings.pop()
+    last_digest = last_digest_at(path, stored_sheets)
+    if last_digest:
+        return last_digest == digest
+    copies = [sheet for sheet in stored_sheets if sheet.digest == digest]
+    return any(_may_be_by(annotator, sheet) for sheet in copies)
+
+
+def _may_be_by(annotator: str | None, sheet: StoredSheet) -> bool:
+    if not annotator or not sheet.annotators:
+        return True
+    return normalize_name(annotator) in map(normalize_name, sheet.annotators)
+
+
+def infer_is_review(
+    text_ids: Sequence[int],
+    path: str,
+    earlier_draws: Sequence[Draw],
+    history: pl.DataFrame,
+    file_name: str,
+) -> bool:
+    """Infer whether a sheet is a review, from its draw and from how the file was last added.
+
+    Args:
+        text_ids: The sheet's texts, in its order.
+        path: The file's location.
+        earlier_draws: The corpus's draws, oldest first.
+        history: All stored answers on these texts.
+        file_name: The file's name in messages.
+
+    Raises:
+        UserError: The two sources disagree, or neither tells. A review overrules the votes, so a
+            guess could change labels.
+    """
+    by_draws = _is_review_by_draws(text_ids, path, earlier_draws)
+    by_history = _is_review_by_history(text_ids, path, history)
+    verdicts = {verdict for verdict in (by_draws, by_history) if verdict is not None}
+    if len(verdicts) == 1:
+        return verdicts.pop()
     raise UserError(
-        f"{name} may be a review, or one annotator's votes. Nothing was added.\n"
-        "Pass --review if its answers are to overrule the votes, or else --no-review."
+        f"{file_name} may be a review, or one annotator's votes. Nothing was added.\n"
+        f"Pass {option('review', True)} if its answers are to overrule the votes, or else "
+        f"{option('review', False)}."
     )
 
 
-def _answers_a_review(text_ids: Sequence[int], path: str, earlier: Sequence[Draw]) -> set[bool]:
-    """The one answer, or none if the draws do not tell."""
-    on_it = set(text_ids)
-    if not any(d.purpose == "review" and 2 * len(d.text_ids & on_it) > len(on_it) for d in earlier):
-        return {False}
-    whole = [draw for draw in earlier if draw.text_ids == on_it]
-    for candidates in (
-        whole,
-        [draw for draw in whole if draw.texts["text_id"].to_list() == list(text_ids)],
-        [d for d in earlier if on_it <= d.text_ids and files.location(d.sheet) == path][-1:],
-    ):
-        if len(readings := {draw.purpose == "review" for draw in candidates}) == 1:
-            return readings
-    return set()
+def _is_review_by_history(text_ids: Sequence[int], path: str, history: pl.DataFrame) -> bool | None:
+    """Return the role of the last sheet from this path, if it had most of these texts."""
+    from_path = history.filter(path=path)
+    last_sheet = from_path.filter(pl.col("sheet_id") == pl.col("sheet_id").max())
+    if 2 * last_sheet["text_id"].n_unique() > len(text_ids):
+        return last_sheet["is_review"][0]
+    return None
 
 
-def draws_answered(
-    texts_by_annotator: Mapping[str, set[int]], earlier: Sequence[Draw], as_review: bool
+def _is_review_by_draws(
+    text_ids: Sequence[int], path: str, earlier_draws: Sequence[Draw]
+) -> bool | None:
+    """Return whether the sheet was drawn for a review, or None if the draws do not tell."""
+    on_sheet = set(text_ids)
+    reviews = [draw for draw in earlier_draws if draw.purpose == "review"]
+    if not any(_has_most_of(on_sheet, draw) for draw in reviews):
+        return False
+
+    same_texts = [draw for draw in earlier_draws if draw.text_ids == on_sheet]
+    same_order = [draw for draw in same_texts if draw.texts["text_id"].to_list() == list(text_ids)]
+    same_path = [
+        draw
+        for draw in earlier_draws
+        if on_sheet <= draw.text_ids and files.location(draw.sheet) == path
+    ]
+    for candidates in (same_texts, same_order, same_path[-1:]):
+        verdicts = {draw.purpose == "review" for draw in candidates}
+        if len(verdicts) == 1:
+            return verdicts.pop()
+    return None
+
+
+def _has_most_of(text_ids: set[int], draw: Draw) -> bool:
+    """Return whether the draw has more than half of these texts."""
+    return 2 * len(draw.text_ids & text_ids) > len(text_ids)
+
+
+def find_answered_draws(
+    texts_by_annotator: Mapping[str, set[int]], earlier_draws: Sequence[Draw], is_review: bool
 ) -> dict[int, set[int]]:
-    """By their ids, the draws that a file answers, each with those of its texts that the file has."""
-    earlier, found = [draw for draw in earlier if (draw.purpose == "review") == as_review], {}
-    for annotator, on_it in texts_by_annotator.items():
-        left = set(on_it)
-        for draw in _sheets_in(on_it, annotator, earlier):
-            # A text that several annotators got is back only on this one's sheet.
-            own = draw.text_ids & (left if draw.annotator else on_it)
-            found.setdefault(draw.id, set()).update(own)
-            left -= own
-    return {draw_id: text_ids for draw_id, text_ids in found.items() if text_ids}
+    """Find the draws that a file answers.
 
+    Args:
+        texts_by_annotator: The ids of the texts in each annotator's rows of the file.
+        earlier_draws: The corpus's draws, oldest first.
+        is_review: Whether the file is a review. Only a review answers a draw for a review.
 
-def _sheets_in(on_it: set[int], annotator: str, earlier: Sequence[Draw]) -> list[Draw]:
-    """The draws whose sheet this is, whole, in part or pasted together with others, the best fit
-    first. A text that is on it for another reason must not pass for one that came back at random.
+    Returns:
+        For the id of each such draw, the ids of its texts that the file brings back.
     """
+    candidates = [draw for draw in earlier_draws if (draw.purpose == "review") == is_review]
+    texts_by_draw: dict[int, set[int]] = {}
+    for annotator, on_sheet in texts_by_annotator.items():
+        unclaimed = set(on_sheet)
+        for draw in _matching_draws(on_sheet, annotator, candidates):
+            # A text that several annotators got is back only on the sheet that fits best.
+            answered = draw.text_ids & (unclaimed if draw.annotator else on_sheet)
+            texts_by_draw.setdefault(draw.id, set()).update(answered)
+            unclaimed -= answered
+    return {draw_id: text_ids for draw_id, text_ids in texts_by_draw.items() if text_ids}
+
+
+def _matching_draws(on_sheet: set[int], annotator: str, candidates: Sequence[Draw]) -> list[Draw]:
+    """Return the draws whose sheet this is, whole, in part or pasted together, best fit first.
+
+    Sharing a few texts with a draw is not enough. A text that is in the file for another reason
+    must not pass for one that came back from a random sample.
+    """
+
+    def coverage(draw: Draw) -> float:
+        return len(draw.text_ids & on_sheet) / max(len(draw.text_ids), 1)
 
     def fit(draw: Draw) -> tuple[float, bool]:
-        part = len(draw.text_ids & on_it) / max(len(draw.text_ids), 1)
-        return part, normalize_name(draw.annotator or "") == normalize_name(annotator)
+        is_assignee = normalize_name(draw.annotator or "") == normalize_name(annotator)
+        return coverage(draw), is_assignee
 
-    holding = [
-        each for each in series_of(earlier) if on_it <= set().union(*(d.text_ids for d in each))
-    ]
-    if holding:
-        found = max(reversed(holding), key=lambda each: max(map(fit, each)))
+    def best_fit(series: Sequence[Draw]) -> tuple[float, bool]:
+        return max(map(fit, series))
+
+    containing = [series for series in series_of(candidates) if on_sheet <= _texts_in(series)]
+    if containing:
+        matching = max(reversed(containing), key=best_fit)  # The latest wins a tie.
     else:
-        found = [d for d in earlier if fit(d)[0] >= 0.5 or 2 * len(d.text_ids & on_it) > len(on_it)]
-    return sorted(found, key=fit, reverse=True)
+        matching = [
+            draw for draw in candidates if coverage(draw) >= 0.5 or _has_most_of(on_sheet, draw)
+        ]
+    return sorted(matching, key=fit, reverse=True)
+
+
+def _texts_in(series: Sequence[Draw]) -> set[int]:
+    return set().union(*(draw.text_ids for draw in series))

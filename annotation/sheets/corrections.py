@@ -1,7 +1,8 @@
-"""How the answers on a sheet relate to those that were added before.
+"""Comparing a sheet's votes with the answers that were added before.
 
-A file that is saved again, or copied, still holds answers that other sheets have corrected since.
-So only the cells that differ from the sheet's previous copy are new.
+An annotator's later answer replaces their earlier one. But a file that is saved again, or copied,
+still holds answers that other sheets have corrected since. So only the cells that differ from the
+sheet's previous copy are new. The others are stored as *repeats*, which replace nothing.
 """
 
 from collections.abc import Sequence
@@ -9,149 +10,225 @@ from collections.abc import Sequence
 import polars as pl
 
 from ...core.errors import UserError
+from ...core.options import option
+from ..request import AddLabelsRequest
+from .filled import FilledSheet
 from .records import UNNAMED, ReturnedSheet, StoredSheet
 
-_CELL = ["text_id", "annotator", "emotion"]
-_FEW_EDITS, _FEW_EDITS_PART = 1, 0.05
+_VOTE_KEY = ["text_id", "annotator", "emotion"]
+_LABEL_KEY = ["text_id", "emotion"]
+_TOLERATED_EDITS = 1
+_TOLERATED_EDIT_FRACTION = 0.05
 
 
-def compared_with_history(
+def compare_with_history(
     votes: pl.DataFrame,
     sheet: ReturnedSheet,
-    earlier: Sequence[StoredSheet],
+    stored_sheets: Sequence[StoredSheet],
     history: pl.DataFrame,
     undo_corrections: bool,
 ) -> pl.DataFrame:
-    """Adds to each of a sheet's votes the stored answer that it meets, and what it does to that.
+    """Join each of a sheet's votes to the stored answer in force, and mark the repeats.
 
     Args:
         votes: text_id, annotator, emotion and present.
         sheet: The sheet that they are on.
-        earlier: The corpus's stored sheets, oldest first.
+        stored_sheets: The corpus's stored sheets, oldest first.
         history: All stored answers on these texts, as `label_history` gives them.
-        undo_corrections: Take every vote as new.
+        undo_corrections: Whether to take every vote as new.
 
     Returns:
-        The votes with `stored_path` and `stored_origin`; `differs`, from the stored answer; and
-        `is_repeat`, for a vote that leaves the stored answer in force.
+        The votes, with more columns. `stored_path` and `stored_origin` say where the answer in
+        force came from, and `differs` whether the vote contradicts it. `is_repeat` marks a vote
+        that leaves it in force.
     """
     history = history.filter(is_review=sheet.is_review)
-    counting = history.filter(is_repeat=False).sort("sheet_id")
-    # A review meets the latest review, whoever gave that.
-    key = ["text_id", "emotion"] if sheet.is_review else _CELL
-    stored = counting.unique(key, keep="last").select(
-        *key, "sheet_id", stored="present", stored_path="path", stored_origin="label_origin"
-    )
-    own = counting.unique(_CELL, keep="last").select(
-        *_CELL, own="present", own_origin="label_origin"
-    )
-    votes = votes.join(stored, key, how="left", maintain_order="left")
-    votes = votes.join(own, _CELL, how="left", maintain_order="left")
+    votes = _join_answers_in_force(votes, history, sheet.is_review)
 
-    is_old = pl.lit(False)
-    if not undo_corrections and (copy := _previous_copy(votes, sheet, earlier, history)):
-        before = history.filter(sheet_id=copy.id).select(*_CELL, before="present")
-        votes = votes.join(before, _CELL, how="left", maintain_order="left")
-        is_old = pl.col("present").eq_missing(pl.col("before"))
+    copy = None if undo_corrections else _previous_copy(votes, sheet, stored_sheets, history)
+    is_unchanged = pl.lit(False)
+    if copy:
+        on_copy = history.filter(sheet_id=copy.id).select(*_VOTE_KEY, copy_present="present")
+        votes = votes.join(on_copy, _VOTE_KEY, how="left", maintain_order="left")
+        is_unchanged = pl.col("present").eq_missing(pl.col("copy_present"))
         if not copy.is_complete:
-            is_old |= (pl.col("sheet_id") > copy.id).fill_null(False)
-    differs = (pl.col("present") != pl.col("stored")).fill_null(False)
-    # An unchanged answer is taken again only to mend its origin.
-    mends_origin = ~differs & (pl.col("present") == pl.col("own"))
-    mends_origin &= (pl.col("own_origin") != sheet.label_origin) & (
-        sheet.label_origin != "unstated"
-    )
-    is_repeat = is_old & pl.col("own").is_not_null() & ~mends_origin
+            # The copy's answers that a later sheet replaced are lost, so the later sheet stands.
+            is_unchanged |= (pl.col("stored_sheet_id") > copy.id).fill_null(False)
+
+    differs = (pl.col("present") != pl.col("stored_present")).fill_null(False)
+    # An unchanged answer counts as new only if the sheet states another origin for it.
+    is_same_answer = ~differs & (pl.col("present") == pl.col("own_present"))
+    states_origin = sheet.label_origin != "unstated"
+    corrects_origin = is_same_answer & (pl.col("own_origin") != sheet.label_origin) & states_origin
+    is_repeat = is_unchanged & pl.col("own_present").is_not_null() & ~corrects_origin
     return votes.with_columns(differs=differs, is_repeat=is_repeat)
 
 
-def misassigned_versions(
-    votes: pl.DataFrame, sheet: ReturnedSheet, earlier: Sequence[StoredSheet], history: pl.DataFrame
-) -> list[StoredSheet]:
-    """The earlier versions of this file that were added under another name or role.
+def _join_answers_in_force(
+    votes: pl.DataFrame, history: pl.DataFrame, is_review: bool
+) -> pl.DataFrame:
+    """Add the answer that each vote would replace (`stored_*`), and its annotator's (`own_*`).
 
-    A file with the same path may have been someone else's sheet. So under another name, a version
-    must have nearly these answers.
+    The two differ only for a review, which replaces the latest review, whoever gave that.
     """
-    key = ["text_id", "emotion"]
-    shared, differences = _overlap_by_sheet(votes.unique(key), history, key)
-    names, found = {*votes["annotator"]}, []
-    for each in earlier:
-        is_this_file = each.path == sheet.path or each.digest == sheet.digest
-        if not is_this_file or shared.get(each.id) != each.answers:
-            continue
-        if {*each.annotators} == names:
-            found += [each] * (each.is_review != sheet.is_review)
-        elif differences[each.id] <= max(_FEW_EDITS, _FEW_EDITS_PART * each.answers):
-            found.append(each)
-    return found
-
-
-def _overlap_by_sheet(
-    votes: pl.DataFrame, history: pl.DataFrame, key: list[str]
-) -> tuple[dict[int, int], dict[int, int]]:
-    """Counts each stored sheet's answers that match a vote on `key`, and those of them that differ."""
-    pairs = history.join(votes, key, suffix="_now").group_by("sheet_id")
-    counts = pairs.agg(pl.len(), (pl.col("present") != pl.col("present_now")).sum()).rows()
-    shared = {sheet_id: count for sheet_id, count, _ in counts}
-    differences = {sheet_id: count for sheet_id, _, count in counts}
-    return shared, differences
+    effective = history.filter(is_repeat=False).sort("sheet_id")
+    key = _LABEL_KEY if is_review else _VOTE_KEY
+    in_force = effective.unique(key, keep="last").select(
+        *key,
+        stored_sheet_id="sheet_id",
+        stored_present="present",
+        stored_path="path",
+        stored_origin="label_origin",
+    )
+    own = effective.unique(_VOTE_KEY, keep="last").select(
+        *_VOTE_KEY, own_present="present", own_origin="label_origin"
+    )
+    votes = votes.join(in_force, key, how="left", maintain_order="left")
+    return votes.join(own, _VOTE_KEY, how="left", maintain_order="left")
 
 
 def _previous_copy(
-    votes: pl.DataFrame, sheet: ReturnedSheet, earlier: Sequence[StoredSheet], history: pl.DataFrame
+    votes: pl.DataFrame,
+    sheet: ReturnedSheet,
+    stored_sheets: Sequence[StoredSheet],
+    history: pl.DataFrame,
 ) -> StoredSheet | None:
-    """The last sheet from the same file. Else the most similar one of those that it mostly holds."""
-    shared, differences = _overlap_by_sheet(votes, history, _CELL)
-    latest_first = [each for each in reversed(earlier) if each.is_review == sheet.is_review]
-    related = [each for each in latest_first if each.id in shared or not each.is_complete]
-    same_file = [each for each in related if each.path == sheet.path]
-    same_bytes = [each for each in related if each.digest == sheet.digest]
-    held = [each for each in latest_first if 2 * shared.get(each.id, 0) > each.answers]
-    held.sort(key=lambda each: differences[each.id])
-    return next(iter([*same_file, *same_bytes, *held]), None)
+    """Return the stored sheet that this one is a later version of, or None.
+
+    That is the last one from the same path, or else with the same bytes. Failing those, it is the
+    most similar of the sheets that have most of their cells in this one.
+    """
+    shared_counts, difference_counts = _compare_by_sheet(votes, history, _VOTE_KEY)
+    same_role = [old for old in reversed(stored_sheets) if old.is_review == sheet.is_review]
+    related = [old for old in same_role if old.id in shared_counts or not old.is_complete]
+    same_path = [old for old in related if old.path == sheet.path]
+    same_bytes = [old for old in related if old.digest == sheet.digest]
+    contained = [old for old in same_role if 2 * shared_counts.get(old.id, 0) > old.answer_count]
+    contained.sort(key=lambda old: difference_counts[old.id])
+    candidates = [*same_path, *same_bytes, *contained]
+    return candidates[0] if candidates else None
 
 
-def check_replaces_no_person(replacing: pl.DataFrame, sheet: ReturnedSheet, name: str) -> None:
-    """Refuses a model's answers in place of answers that are not known to be a model's."""
-    others = replacing.filter(pl.col("stored_origin") != "model")
-    if sheet.label_origin == "model" and len(others):
-        raise UserError(
-            f"{name} is a model's, and would replace {len(others):,} answers that people gave in "
-            f"{others['stored_path'][0]}. Nothing was added.\n"
-            "Give the model a name of its own: --annotator NAME."
-        )
+def _compare_by_sheet(
+    votes: pl.DataFrame, history: pl.DataFrame, key: list[str]
+) -> tuple[dict[int, int], dict[int, int]]:
+    """Count, by sheet id, the stored answers that share a vote's key, and those that differ."""
+    pairs = history.join(votes, key, suffix="_now")
+    differs = pl.col("present") != pl.col("present_now")
+    counts = pairs.group_by("sheet_id").agg(pl.len(), differs.sum()).rows()
+    shared_counts = {sheet_id: count for sheet_id, count, _ in counts}
+    difference_counts = {sheet_id: count for sheet_id, _, count in counts}
+    return shared_counts, difference_counts
 
 
-def check_is_one_annotator(replacing: pl.DataFrame, sheet: ReturnedSheet, name: str) -> None:
-    """Refuses a second file without a name, which may be a correction or a second person's work."""
-    others = replacing.filter(pl.col("annotator") == UNNAMED, pl.col("stored_path") != sheet.path)
-    if len(others):
-        raise UserError(
-            f"{name} differs in {len(others):,} answers from {others['stored_path'][0]}, and was not added.\n"
-            f"For a second person, pass --annotator NAME. For corrections, --annotator {UNNAMED}."
-        )
+def find_misassigned_sheets(
+    votes: pl.DataFrame,
+    sheet: ReturnedSheet,
+    stored_sheets: Sequence[StoredSheet],
+    history: pl.DataFrame,
+) -> list[StoredSheet]:
+    """Return the earlier versions of this file that were added under another name or role.
+
+    The role is whether a sheet is a review. A file at the same path may have been someone else's
+    sheet, so a version under another name must also have nearly the same answers.
+    """
+    cells = votes.unique(_LABEL_KEY)
+    shared_counts, difference_counts = _compare_by_sheet(cells, history, _LABEL_KEY)
+    annotators = set(votes["annotator"])
+    misassigned = []
+    for old in stored_sheets:
+        is_same_file = old.path == sheet.path or old.digest == sheet.digest
+        if not is_same_file or shared_counts.get(old.id) != old.answer_count:
+            continue
+        if set(old.annotators) == annotators:
+            is_misassigned = old.is_review != sheet.is_review
+        else:
+            tolerance = max(_TOLERATED_EDITS, _TOLERATED_EDIT_FRACTION * old.answer_count)
+            is_misassigned = difference_counts[old.id] <= tolerance
+        if is_misassigned:
+            misassigned.append(old)
+    return misassigned
 
 
-def check_had_no_name(history: pl.DataFrame, sheet: ReturnedSheet, name: str) -> None:
-    """Refuses a file without a name that was last added with one: its votes would count twice."""
-    own = history.filter(path=sheet.path, is_review=sheet.is_review)
-    names = own.filter(pl.col("sheet_id") == pl.col("sheet_id").max())["annotator"]
-    if len(names) and UNNAMED not in names:
-        raise UserError(
-            f"{name} was last added as the work of {names[0]}. Nothing was added.\n"
-            "Say whose it is now: --annotator NAME."
-        )
-
-
-def check_undoes_no_correction(
-    votes: pl.DataFrame, sheet: ReturnedSheet, earlier: Sequence[StoredSheet], name: str
+def check_replacements(
+    votes: pl.DataFrame,
+    sheet: FilledSheet,
+    stored_sheets: Sequence[StoredSheet],
+    history: pl.DataFrame,
+    request: AddLabelsRequest,
 ) -> None:
-    """Refuses a new file that has answers from before a correction: an old copy, or a change of mind."""
+    """Refuse a sheet if it is unclear whose answers it is meant to replace.
+
+    Args:
+        votes: The sheet's votes, as `compare_with_history` returns them.
+        sheet: The sheet.
+        stored_sheets: The corpus's stored sheets.
+        history: The stored answers on the sheet's texts, without those that it withdraws.
+        request: The request, whose options may settle the doubt.
+    """
+    if request.undo_corrections is None and not request.only_new:
+        _check_undoes_no_correction(votes, sheet, stored_sheets)
+    replacing = votes.filter("differs", is_repeat=False)
+    if sheet.record.label_origin == "model":
+        _check_replaces_no_person(replacing, sheet)
+    if request.annotator:
+        return
+    if (votes["annotator"] == UNNAMED).all():
+        _check_was_unnamed_before(history, sheet)
+    if not sheet.record.is_review:
+        _check_is_not_a_second_person(replacing, sheet)
+
+
+def _check_undoes_no_correction(
+    votes: pl.DataFrame, sheet: FilledSheet, stored_sheets: Sequence[StoredSheet]
+) -> None:
+    """Refuse a new file with answers from before a correction: an old copy, or a change of mind."""
     outdated = votes.filter("differs", "is_repeat")
-    if len(outdated) and all(each.path != sheet.path for each in earlier):
+    is_new_path = all(old.path != sheet.record.path for old in stored_sheets)
+    if len(outdated) and is_new_path:
         raise UserError(
-            f"{name} has {len(outdated):,} answers as they were before the corrections in "
+            f"{sheet.name} has {len(outdated):,} answers as they were before the corrections in "
             f"{outdated['stored_path'][0]}. Nothing was added.\n"
-            "If it goes back on those, pass --undo-corrections. If it is an old copy, --keep-corrections."
+            f"If it goes back on those, pass {option('undo_corrections', True)}. "
+            f"If it is an old copy, {option('undo_corrections', False)}."
+        )
+
+
+def _check_replaces_no_person(replacing: pl.DataFrame, sheet: FilledSheet) -> None:
+    """Refuse a model's answers in place of answers that are not known to be a model's."""
+    by_people = replacing.filter(pl.col("stored_origin") != "model")
+    if len(by_people):
+        raise UserError(
+            f"{sheet.name} is a model's, and would replace {len(by_people):,} answers that people "
+            f"gave in {by_people['stored_path'][0]}. Nothing was added.\n"
+            f"Give the model a name of its own: {option('annotator', 'NAME')}."
+        )
+
+
+def _check_was_unnamed_before(history: pl.DataFrame, sheet: FilledSheet) -> None:
+    """Refuse a file without a name that was last added with one: its votes would count twice."""
+    from_path = history.filter(path=sheet.record.path, is_review=sheet.record.is_review)
+    last_names = from_path.filter(pl.col("sheet_id") == pl.col("sheet_id").max())["annotator"]
+    if len(last_names) and UNNAMED not in last_names:
+        raise UserError(
+            f"{sheet.name} was last added as the work of {last_names[0]}. Nothing was added.\n"
+            f"Say whose it is now: {option('annotator', 'NAME')}."
+        )
+
+
+def _check_is_not_a_second_person(replacing: pl.DataFrame, sheet: FilledSheet) -> None:
+    """Refuse a second file without a name, which may be a correction or another person's work."""
+    if sheet.answered_draws:
+        # Only the texts that had come back for the same draws suggest a second copy of a sheet.
+        back = [text_id for draw in sheet.answered_draws for text_id in draw.came_back["text_id"]]
+        replacing = replacing.filter(pl.col("text_id").is_in(back))
+    conflicts = replacing.filter(
+        pl.col("annotator") == UNNAMED, pl.col("stored_path") != sheet.record.path
+    )
+    if len(conflicts):
+        raise UserError(
+            f"{sheet.name} differs in {len(conflicts):,} answers from "
+            f"{conflicts['stored_path'][0]}, and was not added.\n"
+            f"For a second person, pass {option('annotator', 'NAME')}. "
+            f"For corrections, {option('annotator', UNNAMED)}."
         )

@@ -1,14 +1,17 @@
-"""Which text each row of a sheet is about.
+"""Matching each row of a returned sheet to a stored text.
 
 A row matches a text only if it is that text, or what saving a file makes of it. Similar wording is
-no match, since one word or one emoji can reverse an emotion.
+no match, since one word or one emoji can reverse an emotion. The text comes before the id, as ids
+may be row numbers, which shift between a corpus's versions.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
+from typing import NamedTuple
 
 import polars as pl
 
@@ -21,8 +24,8 @@ from ...corpora.repair import repair_texts
 from ...corpora.table import USUAL_ID_NAMES, USUAL_TEXT_NAMES, Table
 from ...corpora.texts import clean_texts
 
-_LEAST_TELLING_LETTERS = 8
-_IF_DAMAGED = "If emojis became ?, save the sheet as XLSX or as UTF-8."
+_MIN_IDENTIFYING_CHARACTERS = 8
+_ENCODING_ADVICE = "If emojis became ?, save the sheet as XLSX or as UTF-8."
 _NARROW_ENCODINGS = ("cp1252", "latin-1", "ascii")
 _LOST_CHARACTERS = re.compile(r"[?\ufffd\x80-\x9f]+")
 _FORMULA_ERROR = re.compile(r"#[A-Z/0]+[?!]?|Err:\d+")
@@ -30,144 +33,218 @@ _AUTOCORRECTED = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', 
 
 
 @dataclass(frozen=True)
-class Keys:
-    """What each row has to be known by. A missing one is empty."""
+class RowKeys:
+    """The cells that identify each row of a sheet. A missing one is an empty string."""
 
     ids: list[str]
     texts: list[str]
-    repaired: list[str]
+    repaired_texts: list[str]
     """The texts as `ingest` would store them. A crowd's results carry those of the raw file."""
 
     @staticmethod
-    def of(table: Table, raw: bool = False) -> "Keys":
-        def cells(names: tuple[str, ...]) -> pl.Series:
-            column = table.find(*names)
-            return (
-                table.frame[column]
-                if column
-                else pl.Series([None] * len(table.frame), dtype=pl.String)
-            )
+    def from_table(table: Table, raw_texts: bool = False) -> "RowKeys":
+        """Read the id and text columns. With `raw_texts`, the texts are not repaired."""
+        ids = plain_ids(_column_or_nulls(table, USUAL_ID_NAMES)).fill_null("")
+        texts = _column_or_nulls(table, USUAL_TEXT_NAMES).fill_null("")
+        repaired = texts if raw_texts else repair_texts(texts)
+        return RowKeys(ids.to_list(), clean_texts(texts).to_list(), clean_texts(repaired).to_list())
 
-        ids = plain_ids(cells(USUAL_ID_NAMES)).fill_null("")
-        texts = cells(USUAL_TEXT_NAMES).fill_null("")
-        repaired = texts if raw else repair_texts(texts)
-        return Keys(ids.to_list(), clean_texts(texts).to_list(), clean_texts(repaired).to_list())
+
+def _column_or_nulls(table: Table, names: Sequence[str]) -> pl.Series:
+    column = table.find(*names)
+    if column:
+        return table.frame[column]
+    return pl.Series([None] * len(table.frame), dtype=pl.String)
 
 
 def spellings(cell: str) -> list[str]:
-    """An apostrophe may have been put in front, to keep the cell from being a formula."""
+    """Return a cell as it is, and without the apostrophe that may keep it from being a formula."""
     return list(dict.fromkeys([cell, cell.removeprefix("'")]))
 
 
-def _normalised(text: str) -> str:
-    """Without the spacing, the case and the typography that a spreadsheet may change."""
+def _normalise(text: str) -> str:
+    """Remove the spacing, the case and the typography that a spreadsheet may change."""
     return " ".join(text.translate(_AUTOCORRECTED).lstrip("'").casefold().split())
 
 
-def _with_losses_marked(text: str) -> str:
-    """Programs write one question mark for a lost character, or several."""
-    return _normalised(_LOST_CHARACTERS.sub("?", text))
+def _mark_lost_characters(text: str) -> str:
+    """Normalise a text, with one "?" for each run of lost characters, however it was written."""
+    return _normalise(_LOST_CHARACTERS.sub("?", text))
 
 
 def _damaged_forms(text: str) -> set[str]:
-    """The text as saved in a narrow encoding, and its UTF-8 as read in Windows-1252."""
-    forms = [text.encode(code, "replace").decode(code) for code in _NARROW_ENCODINGS]
-    return {*map(_with_losses_marked, [*forms, text.encode().decode("cp1252", "replace")])}
+    """Return the text as saved in each narrow encoding, and its UTF-8 as read in Windows-1252."""
+    forms = [text.encode(encoding, "replace").decode(encoding) for encoding in _NARROW_ENCODINGS]
+    forms.append(text.encode().decode("cp1252", "replace"))
+    return set(map(_mark_lost_characters, forms))
 
 
-def _is_telling(cell: str) -> bool:
-    """Whether enough of a damaged text is left to know it by."""
-    return len(re.findall("[A-Za-z0-9]", cell)) >= _LEAST_TELLING_LETTERS
+def _is_identifying(cell: str) -> bool:
+    """Return whether enough of a damaged text is left to recognise it without its id."""
+    return len(re.findall("[A-Za-z0-9]", cell)) >= _MIN_IDENTIFYING_CHARACTERS
 
 
-class _KnownTexts:
-    """The ids of the texts that a sheet may be about, by each thing that a row may show of them."""
+class _TextIndex:
+    """The texts that a sheet may hold. Each lookup returns the ids of those that fit a cell."""
 
     def __init__(self, known: pl.DataFrame) -> None:
-        self.by_text: dict[str, int] = dict(known.select("text", "text_id").iter_rows())
-        self.by_id, self.drawn_by_id = defaultdict(set), defaultdict(set)
+        self._by_text: dict[str, int] = dict(known.select("text", "text_id").iter_rows())
+        self._by_item_id: dict[str, set[int]] = defaultdict(set)
+        self._by_drawn_item_id: dict[str, set[int]] = defaultdict(set)
         for item_id, text_id, is_drawn in known.select("item_id", "text_id", "is_drawn").rows():
-            self.by_id[item_id].add(text_id)
+            self._by_item_id[item_id].add(text_id)
             if is_drawn:
-                self.drawn_by_id[item_id].add(text_id)
+                self._by_drawn_item_id[item_id].add(text_id)
+
+    def __contains__(self, text: str) -> bool:
+        return text in self._by_text
 
     @cached_property
-    def _by_changed_form(self) -> tuple[dict[str, set[int]], dict[str, set[int]]]:
-        normalised, damaged = defaultdict(set), defaultdict(set)
-        for text, text_id in self.by_text.items():
-            normalised[_normalised(text)].add(text_id)
+    def _by_normalised_text(self) -> dict[str, set[int]]:
+        index = defaultdict(set)
+        for text, text_id in self._by_text.items():
+            index[_normalise(text)].add(text_id)
+        return index
+
+    @cached_property
+    def _by_damaged_text(self) -> dict[str, set[int]]:
+        index = defaultdict(set)
+        for text, text_id in self._by_text.items():
             for form in _damaged_forms(text):
-                damaged[form].add(text_id)
-        return normalised, damaged
+                index[form].add(text_id)
+        return index
 
-    def named(self, item_id: str) -> set[int]:
-        return {text_id for each in spellings(item_id) for text_id in self.by_id[each]}
+    def with_id(self, item_id: str) -> set[int]:
+        """Look up the texts that have this id now, or had it on a drawn sheet."""
+        return {text_id for each in spellings(item_id) for text_id in self._by_item_id[each]}
 
-    def drawn(self, item_id: str) -> set[int]:
-        return {text_id for each in spellings(item_id) for text_id in self.drawn_by_id[each]}
+    def drawn_with_id(self, item_id: str) -> set[int]:
+        """Look up the texts beside which `sample` wrote this id."""
+        return {text_id for each in spellings(item_id) for text_id in self._by_drawn_item_id[each]}
 
-    def shown_in(self, cell: str) -> set[int]:
-        """The texts that the cell alone identifies."""
-        if exact := {self.by_text[each] for each in spellings(cell) if each in self.by_text}:
+    def with_text(self, cell: str) -> set[int]:
+        """Look up the texts that the cell alone identifies: exactly, normalised, or damaged."""
+        exact = {self._by_text[each] for each in spellings(cell) if each in self._by_text}
+        if exact:
             return exact
-        normalised, _ = self._by_changed_form
-        return normalised[_normalised(cell)] or (self.damaged(cell) if _is_telling(cell) else set())
+        normalised = self._by_normalised_text[_normalise(cell)]
+        if normalised:
+            return normalised
+        return self.damaged_into(cell) if _is_identifying(cell) else set()
 
-    def damaged(self, cell: str) -> set[int]:
-        return self._by_changed_form[1][_with_losses_marked(cell)]
+    def damaged_into(self, cell: str) -> set[int]:
+        """Look up the texts that a wrong encoding would turn into this cell."""
+        return self._by_damaged_text[_mark_lost_characters(cell)]
 
-    def drawn_and_damaged(self, item_id: str, cell: str) -> set[int]:
-        """Where little of a text is left, it is known by the id that we wrote beside it."""
-        return self.drawn(item_id) & self.damaged(cell)
+
+class _RowMatch(NamedTuple):
+    text_id: int | None
+    """None unless exactly one text fits, and it was not deleted."""
+    is_text_recognised: bool
+    """Whether its text cell fits some known text."""
+    has_conflicting_id: bool
+    """Whether its id belongs to one text, and its text cell to another."""
+    is_unknown: bool
+    """Whether it is unmatched, though it is neither empty nor a deleted text."""
 
 
 def match_rows(
-    table: Table, keys: Keys, known: pl.DataFrame, deleted: Collection[str], corpus: str
+    table: Table, keys: RowKeys, known: pl.DataFrame, deleted_digests: Collection[str], corpus: str
 ) -> list[int | None]:
-    """Returns the id of each row's text, or None for a deleted text and for a row without keys.
+    """Return the id of each row's text, or None for a deleted text and for a row without keys.
 
-    `known` has item_id, text_id, text and is_drawn. Any other row refuses the sheet.
+    Args:
+        table: The sheet.
+        keys: Its ids and texts.
+        known: item_id, text_id, text and is_drawn, for the texts that it may hold.
+        deleted_digests: The digests of the texts that were deleted from the corpus.
+        corpus: The corpus's name, for messages.
+
+    Raises:
+        UserError: Some other row fits no text, fits several, or has another text's id.
     """
-    texts, has_texts = _KnownTexts(known), any(keys.texts)
-    found: list[int | None] = []
-    crossed, unknown, by_their_texts = [], [], 0
-    for item_id, cell, repaired in zip(keys.ids, keys.texts, keys.repaired, strict=True):
-        is_known = any(each in texts.by_text for each in spellings(cell))
-        if not is_known and (repaired in texts.by_text or text_digest(repaired) in deleted):
-            cell = repaired
-        named, shown = texts.named(item_id), texts.shown_in(cell) if cell else set()
-        if cell and not shown & named:
-            shown = texts.drawn_and_damaged(item_id, cell) or shown
-        by_their_texts += bool(shown)
-        is_lost = not cell or _FORMULA_ERROR.fullmatch(cell)
-        fitting = shown & named or shown or (texts.drawn(item_id) if is_lost else set())
-        is_deleted = any(text_digest(each) in deleted for each in spellings(cell))
-        found.append(next(iter(fitting)) if len(fitting) == 1 and not is_deleted else None)
-        crossed.append(bool(shown and named and not shown & named and not is_deleted))
-        unknown.append(found[-1] is None and not is_deleted and bool(item_id or cell))
+    index = _TextIndex(known)
+    matches = [
+        _match_row(item_id, cell, repaired, index, deleted_digests)
+        for item_id, cell, repaired in zip(keys.ids, keys.texts, keys.repaired_texts, strict=True)
+    ]
+    _check_most_rows_match(table, keys, matches, corpus)
+    _check_ids_agree_with_texts(table, matches)
+    _check_no_row_is_unknown(table, keys, matches, corpus)
+    return [match.text_id for match in matches]
 
-    recognised = by_their_texts if has_texts else len(found) - sum(unknown)
-    if recognised * 2 < sum(unknown) + sum(each is not None for each in found):
-        raise UserError(
-            f"{table.name} is not a sheet of {corpus}: only {recognised:,} of its {len(found):,} rows "
-            f"have one of that corpus's {'texts' if has_texts else 'drawn ids'}. Nothing was added."
-            + f"\n{_IF_DAMAGED}"
-            * any("?" in cell for cell in keys.texts)
-        )
-    if any(crossed) and not is_label_studio(table):  # Its CSV export has its own ids.
+
+def _match_row(
+    item_id: str, cell: str, repaired: str, index: _TextIndex, deleted_digests: Collection[str]
+) -> _RowMatch:
+    is_known_as_written = any(spelling in index for spelling in spellings(cell))
+    if not is_known_as_written and (repaired in index or text_digest(repaired) in deleted_digests):
+        cell = repaired
+
+    by_id = index.with_id(item_id)
+    by_text = index.with_text(cell) if cell else set()
+    if cell and not by_text & by_id:
+        # Where little of a damaged text is left, the id that we wrote beside it identifies it.
+        by_text = (index.drawn_with_id(item_id) & index.damaged_into(cell)) or by_text
+
+    candidates = (by_text & by_id) or by_text
+    is_text_lost = not cell or _FORMULA_ERROR.fullmatch(cell)
+    if not candidates and is_text_lost:
+        candidates = index.drawn_with_id(item_id)
+
+    if any(text_digest(spelling) in deleted_digests for spelling in spellings(cell)):
+        return _RowMatch(None, bool(by_text), has_conflicting_id=False, is_unknown=False)
+    text_id = next(iter(candidates)) if len(candidates) == 1 else None
+    return _RowMatch(
+        text_id,
+        is_text_recognised=bool(by_text),
+        has_conflicting_id=bool(by_text and by_id and not by_text & by_id),
+        is_unknown=text_id is None and bool(item_id or cell),
+    )
+
+
+def _check_most_rows_match(
+    table: Table, keys: RowKeys, matches: Sequence[_RowMatch], corpus: str
+) -> None:
+    """Refuse a file that belongs to another corpus, before any one row is blamed."""
+    has_texts = any(keys.texts)
+    unknown_count = sum(match.is_unknown for match in matches)
+    matched_count = sum(match.text_id is not None for match in matches)
+    if has_texts:
+        recognised_count = sum(match.is_text_recognised for match in matches)
+    else:
+        recognised_count = len(matches) - unknown_count
+    if 2 * recognised_count >= unknown_count + matched_count:
+        return
+    message = (
+        f"{table.name} is not a sheet of {corpus}: only {recognised_count:,} of its "
+        f"{len(matches):,} rows have one of that corpus's {'texts' if has_texts else 'drawn ids'}. "
+        "Nothing was added."
+    )
+    if any("?" in cell for cell in keys.texts):
+        message += f"\n{_ENCODING_ADVICE}"
+    raise UserError(message)
+
+
+def _check_ids_agree_with_texts(table: Table, matches: Sequence[_RowMatch]) -> None:
+    has_conflict = [match.has_conflicting_id for match in matches]
+    if any(has_conflict) and not is_label_studio(table):  # Its CSV export has its own ids.
         table.fail(
-            pl.Series(crossed),
+            pl.Series(has_conflict),
             "its id is another text's. Was one column sorted alone?\n"
             "If the labels are beside their texts, remove the id column.",
         )
-    if any(unknown):
-        ids = [
-            each for each, is_unknown in zip(keys.ids, unknown, strict=True) if is_unknown and each
-        ]
-        table.fail(
-            pl.Series(unknown),
-            f"this text is not in {corpus}, so nothing of the sheet was added."
-            + f" The ids of such rows: {format_list(ids)}." * bool(ids)
-            + f"\nRestore the text, or remove the row. {_IF_DAMAGED}",
-        )
-    return found
+
+
+def _check_no_row_is_unknown(
+    table: Table, keys: RowKeys, matches: Sequence[_RowMatch], corpus: str
+) -> None:
+    is_unknown = [match.is_unknown for match in matches]
+    if not any(is_unknown):
+        return
+    problem = f"this text is not in {corpus}, so nothing of the sheet was added."
+    unknown_ids = [item_id for item_id in compress(keys.ids, is_unknown) if item_id]
+    if unknown_ids:
+        problem += f" The ids of such rows: {format_list(unknown_ids)}."
+    advice = f"Restore the text, or remove the row. {_ENCODING_ADVICE}"
+    table.fail(pl.Series(is_unknown), f"{problem}\n{advice}")

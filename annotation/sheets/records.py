@@ -1,4 +1,4 @@
-"""The record of a sheet that came back."""
+"""The records of sheets that came back, and the names of their annotators."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,31 +6,37 @@ from dataclasses import dataclass
 from ...core.labels import LabelOrigin, normalize_name
 
 UNNAMED = "unnamed"
+"""The annotator of a sheet that was added without a name."""
 OF_THE_FILE = "(file)"
 """Stands for the annotator of labels that came with a corpus's file, without votes."""
 
 
 @dataclass(frozen=True)
 class ReturnedSheet:
-    """A file with labels."""
+    """What is recorded of a file with labels. The fields are columns of `store.sheets`."""
 
     path: str
     digest: str
+    """The hash of the file's bytes."""
     label_origin: LabelOrigin
     is_review: bool
+    """Whether its answers overrule the votes, instead of being votes themselves."""
 
 
 @dataclass(frozen=True)
 class StoredSheet(ReturnedSheet):
+    """A sheet that was added earlier."""
+
     id: int
     is_complete: bool
-    """Whether all of its answers are stored. Schema 0007 dropped those that another sheet replaced."""
-    answers: int
+    """Whether all its answers are stored. Schema 0007 dropped those that another sheet replaced."""
+    answer_count: int
     annotators: list[str]
 
 
 def stored_spellings(names: Sequence[str], sheets: Sequence[StoredSheet]) -> dict[str, str]:
-    """Maps each annotator's name to its spelling on these sheets, so that Ana and ana are one person."""
-    known = (name for sheet in sheets for name in sheet.annotators)
-    spelled = {normalize_name(name): name for name in (*names, *known)}
-    return {name: spelled[normalize_name(name)] for name in names}
+    """Map each annotator's name to its spelling on these sheets, so that Ana and ana are one."""
+    stored_names = [name for sheet in sheets for name in sheet.annotators]
+    # The stored spellings come last, and so take precedence.
+    spellings = {normalize_name(name): name for name in (*names, *stored_names)}
+    return {name: spellings[normalize_name(name)] for name in names}

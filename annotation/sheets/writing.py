@@ -1,129 +1,177 @@
-"""A sheet to fill: ids, texts and an empty column for each emotion. No detector's guess is on it."""
+"""Writing a blank sheet: as a workbook, as delimited text, or as Label Studio's tasks."""
 
 import json
+import string
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
 
 import polars as pl
 
 from ...core.errors import UserError
 from ...core.labels import PORTUGUESE
 from ...corpora import writers
+from .instructions import YES_AND_NO, instruction_language
 
-_BESIDE = {".csv": ".instructions.md", ".tsv": ".instructions.md", ".json": ".xml", ".xlsx": None}
-_CHARACTERS_IN_A_LINE, _LINE_HEIGHT, _MOST_HEIGHT = 85, 15, 409
+_SUFFIXES = (".csv", ".tsv", ".json", ".xlsx")
+_CHARACTERS_PER_LINE = 85
+_LINE_HEIGHT = 15
+_MAX_ROW_HEIGHT = 409  # Excel's limit, in points.
+_TEXT_STYLE = ".to-label * { font-size: 26px !important; line-height: 1.3 !important }"
+_INSTRUCTION_STYLE = "font-size: 0.9em; font-weight: normal; margin: 0"
 
 
 @dataclass(frozen=True)
-class Sheet:
+class BlankSheet:
+    """Texts with an empty column for each emotion. No prediction is on it to sway the annotator."""
+
     rows: Sequence[tuple[str, str]]
-    """Ids and texts."""
+    """Each row's item id and text."""
     emotions: Sequence[str]
     instructions: Sequence[str]
     language: str
     annotator: str | None = None
-    """Whom it is dealt to. The name stands in the last column, so that it comes back with the file."""
+    """Whom it is assigned to. The name fills the last column, so it comes back with the file."""
 
     @property
     def header(self) -> list[str]:
-        return ["id", "text", *self.emotions, *["annotator"] * bool(self.annotator)]
+        """The names of the columns."""
+        annotator_column = ["annotator"] if self.annotator else []
+        return ["id", "text", *self.emotions, *annotator_column]
 
     def records(self) -> list[dict[str, str | None]]:
         """Return its rows by column name, with None for each emotion."""
-        rest: dict[str, str | None] = dict.fromkeys(self.emotions)
+        other_cells: dict[str, str | None] = dict.fromkeys(self.emotions)
         if self.annotator:
-            rest["annotator"] = self.annotator
-        return [{"id": item_id, "text": text} | rest for item_id, text in self.rows]
+            other_cells["annotator"] = self.annotator
+        return [{"id": item_id, "text": text} | other_cells for item_id, text in self.rows]
 
 
-def check_name(path: Path) -> None:
-    if path.suffix.lower() not in _BESIDE:
+def is_label_studio_path(path: str) -> bool:
+    """Return whether a sheet at this path is a file of Label Studio's tasks."""
+    return path.lower().endswith(".json")
+
+
+def check_suffix(path: Path) -> None:
+    """Refuse a path whose suffix names no format that a sheet is written in."""
+    if path.suffix.lower() not in _SUFFIXES:
         raise UserError(
             f"{path}: a sheet's name must end in .xlsx, .csv or, for Label Studio, .json."
         )
 
 
-def write_sheet(path: Path, sheet: Sheet) -> None:
-    """Writes the format that the path's ending names."""
-    kind = path.suffix.lower()
-    if kind == ".xlsx":
-        _workbook(sheet, path)
-    elif kind == ".json":
-        tasks = [{"data": {"id": item_id, "text": text}} for item_id, text in sheet.rows]
-        path.write_text(json.dumps(tasks, ensure_ascii=False, indent=1), "utf-8")
+def write_sheet(path: Path, sheet: BlankSheet) -> None:
+    """Write a sheet in the format that the path's suffix names."""
+    suffix = path.suffix.lower()
+    if suffix == ".xlsx":
+        _write_workbook(path, sheet)
+    elif suffix == ".json":
+        _write_label_studio_tasks(path, sheet)
     else:
-        rest = [*[None] * len(sheet.emotions), *filter(None, [sheet.annotator])]
-        rows = [[*row, *rest] for row in sheet.rows]
-        writers.write(
-            path, writers.Output(pl.Schema(dict.fromkeys(sheet.header, pl.String)), [rows])
-        )
+        _write_delimited(path, sheet)
 
 
-def instructions_file(path: Path, sheet: Sheet) -> tuple[str, str] | None:
-    """The ending and the content of the file beside a sheet that has no room for instructions."""
-    if not (ending := _BESIDE[path.suffix.lower()]):
+def instructions_file(path: Path, sheet: BlankSheet) -> tuple[str, str] | None:
+    """Return the suffix and the content of the instructions that go beside a sheet.
+
+    A workbook holds its own instructions, so for one the result is None.
+    """
+    suffix = path.suffix.lower()
+    if suffix == ".xlsx":
         return None
-    if ending == ".xml":
-        return ending, _labelling_interface(sheet) + "\n"
-    lines = (line if line[:1] in "0123456789" else f"- {line}" for line in sheet.instructions)
-    return ending, "\n".join(lines) + "\n"
+    if suffix == ".json":
+        return ".xml", _labelling_interface(sheet) + "\n"
+    # The rules are numbered already. The emotions become a bulleted list.
+    lines = [
+        line if not line or line[0] in string.digits else f"- {line}" for line in sheet.instructions
+    ]
+    return ".instructions.md", "\n".join(lines) + "\n"
 
 
-def _workbook(sheet: Sheet, path: Path) -> None:
+def _write_delimited(path: Path, sheet: BlankSheet) -> None:
+    other_cells: list[str | None] = [None] * len(sheet.emotions)
+    if sheet.annotator:
+        other_cells.append(sheet.annotator)
+    rows = [[item_id, text, *other_cells] for item_id, text in sheet.rows]
+    schema = pl.Schema(dict.fromkeys(sheet.header, pl.String))
+    writers.write(path, writers.Output(schema, [rows]))
+
+
+def _write_workbook(path: Path, sheet: BlankSheet) -> None:
+    """Write one worksheet to fill, whose label cells accept 0 and 1, and one of instructions."""
     from xlsxwriter import Workbook
 
     with Workbook(path, {"tmpdir": str(path.parent)}) as workbook:
-        labels, told = workbook.add_worksheet("labels"), workbook.add_worksheet("instructions")
-        text = workbook.add_format({"num_format": "@", "text_wrap": True, "valign": "top"})
-        bold, last = workbook.add_format({"bold": True}), len(sheet.emotions) + 1
-        labels.set_column(0, 0, 12, text)
-        labels.set_column(1, 1, 80, text)
-        labels.set_column(2, last, 12, workbook.add_format({"align": "center", "valign": "top"}))
+        labels = workbook.add_worksheet("labels")
+        instructions = workbook.add_worksheet("instructions")
+        # The number format "@" makes a cell text, so that a long id is not rounded.
+        text_format = workbook.add_format({"num_format": "@", "text_wrap": True, "valign": "top"})
+        header_format = workbook.add_format({"bold": True})
+        answer_format = workbook.add_format({"align": "center", "valign": "top"})
+
+        last_emotion_column = len(sheet.emotions) + 1
+        labels.set_column(0, 0, 12, text_format)
+        labels.set_column(1, 1, 80, text_format)
+        labels.set_column(2, last_emotion_column, 12, answer_format)
         labels.freeze_panes(1, 0)
-        labels.data_validation(1, 2, len(sheet.rows), last, {"validate": "list", "source": [0, 1]})
+        zero_or_one = {"validate": "list", "source": [0, 1]}
+        labels.data_validation(1, 2, len(sheet.rows), last_emotion_column, zero_or_one)
+
         for column, name in enumerate(sheet.header):
-            labels.write_string(0, column, name, bold)
-        for number, row in enumerate(sheet.rows, 1):
-            lines = sum(len(line) // _CHARACTERS_IN_A_LINE + 1 for line in row[1].split("\n"))
-            labels.set_row(number, min(lines * _LINE_HEIGHT, _MOST_HEIGHT))
-            for column, cell in enumerate(row):
-                labels.write_string(number, column, writers.text_cell(cell, number), text)
+            labels.write_string(0, column, name, header_format)
+        for row, (item_id, text) in enumerate(sheet.rows, 1):
+            labels.set_row(row, _row_height(text))
+            labels.write_string(row, 0, writers.text_cell(item_id, row), text_format)
+            labels.write_string(row, 1, writers.text_cell(text, row), text_format)
             if sheet.annotator:
-                labels.write_string(number, last + 1, sheet.annotator, text)
-        told.set_column(0, 0, 110)
-        for number, line in enumerate(sheet.instructions):
-            told.write_string(number, 0, line)
+                labels.write_string(row, last_emotion_column + 1, sheet.annotator, text_format)
+
+        instructions.set_column(0, 0, 110)
+        for row, line in enumerate(sheet.instructions):
+            instructions.write_string(row, 0, line)
 
 
-def _labelling_interface(sheet: Sheet) -> str:
-    """Label Studio's page: the text, a question for each emotion, and then the instructions.
+def _row_height(text: str) -> int:
+    """Estimate the height, in points, at which all of a wrapped text shows."""
+    line_count = sum(len(line) // _CHARACTERS_PER_LINE + 1 for line in text.split("\n"))
+    return min(line_count * _LINE_HEIGHT, _MAX_ROW_HEIGHT)
 
-    Each emotion has a yes and a no, so that "none of them" differs from "not looked at". They are
-    words because Label Studio numbers its hotkeys from 1, and the key 1 must not tick a "0".
-    """
-    view, add = ElementTree.Element("View"), ElementTree.SubElement
-    add(
-        view, "Style"
-    ).text = ".to-label * { font-size: 26px !important; line-height: 1.3 !important }"
-    text = add(view, "View", className="to-label", style="margin-bottom: 1.5em")
-    add(text, "Text", name="text", value="$text")
+
+def _write_label_studio_tasks(path: Path, sheet: BlankSheet) -> None:
+    tasks = [{"data": {"id": item_id, "text": text}} for item_id, text in sheet.rows]
+    path.write_text(json.dumps(tasks, ensure_ascii=False, indent=1), "utf-8")
+
+
+def _labelling_interface(sheet: BlankSheet) -> str:
+    """Return the XML of Label Studio's page: the text, the questions, and the instructions."""
+    page = Element("View")
+    SubElement(page, "Style").text = _TEXT_STYLE
+    text_view = SubElement(page, "View", className="to-label", style="margin-bottom: 1.5em")
+    SubElement(text_view, "Text", name="text", value="$text")
     for emotion in sheet.emotions:
-        shown = PORTUGUESE.get(emotion, emotion) if sheet.language == "pt" else emotion
-        row = add(view, "View", style="display: flex; align-items: baseline")
-        add(add(row, "View", style="width: 12em"), "Header", value=shown, size="5")
-        asked = add(row, "Choices", name=emotion, toName="text", required="true", showInline="true")
-        for answer in ("sim", "não") if sheet.language == "pt" else ("yes", "no"):
-            add(asked, "Choice", value=answer)
-    notes = add(view, "View", style="margin-top: 1em; opacity: 0.7")
+        page.append(_emotion_question(emotion, instruction_language(sheet.language)))
+    notes = SubElement(page, "View", style="margin-top: 1em; opacity: 0.7")
     for line in filter(None, sheet.instructions):
-        add(
-            notes,
-            "Header",
-            value=line,
-            size="6",
-            style="font-size: 0.9em; font-weight: normal; margin: 0",
-        )
-    ElementTree.indent(view)
-    return ElementTree.tostring(view, "unicode")
+        SubElement(notes, "Header", value=line, size="6", style=_INSTRUCTION_STYLE)
+    ElementTree.indent(page)
+    return ElementTree.tostring(page, "unicode")
+
+
+def _emotion_question(emotion: str, language: str) -> Element:
+    """Return a line of the page that asks whether the text has an emotion.
+
+    It has a yes and a no, so that "none of them" differs from "not looked at". They are words
+    because Label Studio numbers its hotkeys from 1, and the key 1 must not tick a "0".
+    """
+    title = PORTUGUESE.get(emotion, emotion) if language == "pt" else emotion
+    question = Element("View", style="display: flex; align-items: baseline")
+    title_view = SubElement(question, "View", style="width: 12em")
+    SubElement(title_view, "Header", value=title, size="5")
+    choices = SubElement(
+        question, "Choices", name=emotion, toName="text", required="true", showInline="true"
+    )
+    for answer in YES_AND_NO[language]:
+        SubElement(choices, "Choice", value=answer)
+    return question

@@ -45,7 +45,7 @@ class Project:
         ingest_rows(self.flows, self.folder, self.records, self.name)
 
     def draw(self, size, output, **options):
-        self.said = " ".join(
+        self.messages = " ".join(
             self.flows.sample(
                 self.name, size, str(self.folder / output), emotions=["anger, "], seed=0, **options
             ).said
@@ -79,7 +79,7 @@ def test_an_annotator_for_each_month_gets_no_test_until_the_printed_overlap_is_b
         project.grow(month, 300)
         project.draw(200, f"{month}.csv", only_new=True)
         project.add(f"{month}.csv", who)
-        said = project.measure("date:month")
+        messages = project.measure("date:month")
     (test,) = project.view("share_differences")
     assert test.difference < -0.2 and (test.p_value, test.low, test.untested_because) == (
         None,
@@ -87,7 +87,9 @@ def test_an_annotator_for_each_month_gets_no_test_until_the_printed_overlap_is_b
         "unlinked annotators",
     )
     assert (
-        "may be the annotators' own" in said and "higher" not in said and not project.measured.moves
+        "may be the annotators' own" in messages
+        and "higher" not in messages
+        and not project.measured.moves
     )
     rates = {
         (r.value, r.annotator): r.share
@@ -96,7 +98,7 @@ def test_an_annotator_for_each_month_gets_no_test_until_the_printed_overlap_is_b
     assert rates == pytest.approx({("2024-01", "ana"): 0.2, ("2024-02", "bia"): 0.5}, abs=0.06)
 
     monkeypatch.chdir(project.folder)
-    command = re.search(r"`affectbench (sample .*?)`", said)[1].replace("xlsx", "csv")
+    command = re.search(r"`affectbench (sample .*?)`", messages)[1].replace("xlsx", "csv")
     command += " --seed 0"  # The default seed comes from the corpus's name, which is random here.
     assert CliRunner().invoke(app, shlex.split(command), catch_exceptions=False).exit_code == 0
     for who in ("ana", "bia"):
@@ -136,7 +138,7 @@ def test_texts_are_dealt_within_groups_and_a_share_is_the_mean_of_the_votes(proj
     assert project.view("emotion_shares", "value IS NULL")[0].share == pytest.approx(np.mean(means))
 
     project.draw(20, "more.csv")
-    assert "all annotators get 8 of them" in project.said and "is new" not in project.said
+    assert "all annotators get 8 of them" in project.messages and "is new" not in project.messages
     project.draw(50, "last.csv", annotators=["Ana", "dora"])
     earlier = {r["text"] for r in read_rows(project.folder / "last-dora.csv")} & set.union(
         *dealt.values()
@@ -148,11 +150,11 @@ def test_texts_are_dealt_within_groups_and_a_share_is_the_mean_of_the_votes(proj
 
 def test_a_second_sheet_without_a_name_is_said_to_be_the_same_persons(project):
     project.grow(1, 60)
-    said = []
+    messages = []
     for name in ("1.csv", "2.csv"):
         project.draw(20, name)
-        said.append("taken for the same person" in project.add(name, "ana", named=False))
-    assert said == [False, True]
+        messages.append("taken for the same person" in project.add(name, "ana", named=False))
+    assert messages == [False, True]
 
 
 def test_new_texts_raise_an_event_once_and_a_top_up_never(project):
@@ -193,13 +195,15 @@ def test_a_series_that_rises_and_falls_is_found_among_many_periods(flows, tmp_pa
         {"text": text, "date": month, "anger": anger}
         for text, (month, anger) in zip(distinct_texts(400), cells, strict=True)
     ]
-    said = " ".join(
+    messages = " ".join(
         sections(flows.measure(ingest_rows(flows, tmp_path, records), "lexicon", ["date:month"]))[
             1
         ].notes
     )
-    assert "anger is not the same in all 25 periods, by month (date) (corrected p < 0.001)" in said
-    assert "No significant straight-line trend" in said and "this run's 2 tests" in said
+    assert (
+        "anger is not the same in all 25 periods, by month (date) (corrected p < 0.001)" in messages
+    )
+    assert "No significant straight-line trend" in messages and "this run's 2 tests" in messages
 
 
 def test_a_sentence_leaves_out_stray_dates_and_says_when_few_groups_could_be_compared(
@@ -210,15 +214,15 @@ def test_a_sentence_leaves_out_stray_dates_and_says_when_few_groups_could_be_com
         {"text": text, "date": date} for text, date in zip(distinct_texts(121), dates, strict=True)
     ]
 
-    def said(annotator_of):
+    def messages(annotator_of):
         voted = [
             r | {"anger": n // 4 % 2, "who": annotator_of(r["date"])} for n, r in enumerate(records)
         ]
         corpus = ingest_rows(flows, tmp_path, voted, annotator_column="who")
         return " ".join(sections(flows.measure(corpus, "lexicon", ["date:month"]))[1].notes)
 
-    assert "% in 2024-01 to" in said(lambda date: "ana")
-    apart = said(lambda date: "ana" if date < "2024-03" else "bia")
+    assert "% in 2024-01 to" in messages(lambda date: "ana")
+    apart = messages(lambda date: "ana" if date < "2024-03" else "bia")
     assert "Among those, no significant difference" in apart and "No significant" not in apart
 
 

@@ -22,7 +22,7 @@ class Project:
 
     def draw(self, size, output=None, **options):
         path = self.folder / (output or f"{unique('sheet')}.csv")
-        self.said = " ".join(
+        self.messages = " ".join(
             self.flows.sample(self.name, size, str(path), emotions=["joy"], **options).said
         )
         return [row | {"joy": n % 2} for n, row in enumerate(read_rows(path))]
@@ -164,9 +164,9 @@ def test_a_review_overrules_the_votes_and_leaves_the_agreement(project, reviewer
 
 
 def test_a_sheet_that_another_replaced_is_not_awaited_but_may_come_back(project):
-    first, promised = project.draw(10, "sheet.csv"), project.said.split("With all")[1]
+    first, promised = project.draw(10, "sheet.csv"), project.messages.split("With all")[1]
     second = project.draw(10, "sheet.csv")
-    assert project.said.endswith(promised) and "top up" not in project.said
+    assert project.messages.endswith(promised) and "top up" not in project.messages
     assert project.count("sampled_texts") == 10
     project.add([row | {"joy": int(len(row["id"]) == 1)} for row in second])
     assert "not back" not in " ".join(project.flows.measure(project.name, "lexicon").notes)
@@ -200,7 +200,11 @@ def test_labels_that_a_kill_left_out_of_the_corpus_reach_the_next_run(project):
 
 @pytest.mark.parametrize(
     "held",
-    ["tasks.adding.open_sheet", "tasks.corpora.build_corpus", "tasks.validation._corpus_fault"],
+    [
+        "annotation.sheets.filled.open_sheet",
+        "tasks.corpora.build_corpus",
+        "validation.gates._check_corpus",
+    ],
 )
 def test_ingest_and_add_labels_at_once_keep_the_new_texts_and_the_labels(project, held):
     from pkgutil import resolve_name

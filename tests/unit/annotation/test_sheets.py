@@ -5,10 +5,15 @@ from zipfile import ZipFile
 import polars as pl
 import pytest
 
-from affectbench.annotation.sheets.instructions import instructions
-from affectbench.annotation.sheets.matching import Keys, match_rows
-from affectbench.annotation.sheets.reading import annotators_of, open_sheet, read_answers, votes_of
-from affectbench.annotation.sheets.writing import Sheet, instructions_file, write_sheet
+from affectbench.annotation.sheets.instructions import build_instructions
+from affectbench.annotation.sheets.matching import RowKeys, match_rows
+from affectbench.annotation.sheets.reading import (
+    build_votes,
+    open_sheet,
+    read_annotators,
+    read_answers,
+)
+from affectbench.annotation.sheets.writing import BlankSheet, instructions_file, write_sheet
 from affectbench.core.corpus import DetectionTask
 from affectbench.core.errors import UserError
 from affectbench.corpora.spec import Layout, SourceFile
@@ -33,16 +38,16 @@ def votes(path, content=None, single_label=False, **layout):
         open_sheet(SourceFile(path=str(path))),
         DetectionTask("pt", EMOTIONS, single_label),
     )
-    text_ids = match_rows(table, Keys.of(table), KNOWN, (), "mine")
+    text_ids = match_rows(table, RowKeys.from_table(table), KNOWN, (), "mine")
     answers = read_answers(table, Layout(**layout), task, EMOTIONS).flags
-    found = votes_of(table, text_ids, annotators_of(table, None), answers)
+    found = build_votes(table, text_ids, read_annotators(table, None), answers)
     return {
         (text_id, who, emotion): int(present) for text_id, who, emotion, present in found.rows()
     }
 
 
 def written(path):
-    sheet = Sheet([*TEXTS.items()], EMOTIONS, instructions(EMOTIONS, "pt", False), "pt")
+    sheet = BlankSheet([*TEXTS.items()], EMOTIONS, build_instructions(EMOTIONS, "pt", False), "pt")
     write_sheet(path, sheet)
     return path, (instructions_file(path, sheet) or (None, None))[1]
 
@@ -51,7 +56,7 @@ def written(path):
 def test_each_row_of_a_sheet_finds_its_text_again(tmp_path, suffix):
     sheet, beside = written(tmp_path / f"sheet{suffix}")
     table = open_sheet(SourceFile(path=str(sheet)))
-    assert match_rows(table, Keys.of(table), KNOWN, (), "mine") == [0, 1, 2, 3, 4]
+    assert match_rows(table, RowKeys.from_table(table), KNOWN, (), "mine") == [0, 1, 2, 3, 4]
     assert table.columns == ["id", "text", *EMOTIONS][: 2 if suffix == ".json" else 4]
     if suffix == ".xlsx":
         with ZipFile(sheet) as parts:
@@ -100,14 +105,14 @@ def test_label_studio_asks_a_question_for_each_emotion_and_its_export_comes_back
 def test_a_sheet_that_a_spreadsheet_or_a_person_has_changed(tmp_path, content):
     content += "\n<r>não sei</r>;4;;;\ntá bom então;5;;;" * (";" in content)
     found = {
-        (text, emotion): said
-        for (text, _, emotion), said in votes(tmp_path / "s.csv", content).items()
+        (text, emotion): present
+        for (text, _, emotion), present in votes(tmp_path / "s.csv", content).items()
     }
     assert found == {(0, "anger"): 1, (0, "joy"): 0, (1, "anger"): 0, (1, "joy"): 1}
 
 
 @pytest.mark.parametrize(
-    ("rows", "said"),
+    ("rows", "message"),
     [
         ("3,outra coisa,1,0\n4,mais uma,0,1", "is not a sheet of mine"),
         ("4,😡😡,1,0\n3,<r>não sei</r>,0,1", "row 2 .*another text's"),
@@ -122,8 +127,8 @@ def test_a_sheet_that_a_spreadsheet_or_a_person_has_changed(tmp_path, content):
         ("3,😡😡,2,0", "'2' in column 'anger' is not 0/1"),
     ],
 )
-def test_a_sheet_with_two_readings_is_refused(tmp_path, rows, said):
-    with pytest.raises(UserError, match=said):
+def test_a_sheet_with_two_readings_is_refused(tmp_path, rows, message):
+    with pytest.raises(UserError, match=message):
         votes(tmp_path / "s.csv", f"id,text,anger,joy\n{rows}\n")
 
 
@@ -143,7 +148,7 @@ def matched(path, texts, cells, is_drawn):
     known = known.with_columns(item_id=pl.col("text_id").cast(pl.String))
     known.select(id="item_id", text=pl.Series(cells), joy=1).write_csv(path)
     table = open_sheet(SourceFile(path=str(path)))
-    return match_rows(table, Keys.of(table), known, (), "mine")
+    return match_rows(table, RowKeys.from_table(table), known, (), "mine")
 
 
 @pytest.mark.parametrize("is_drawn", [False, True])

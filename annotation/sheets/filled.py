@@ -1,0 +1,171 @@
+"""Reading a returned file as votes on a corpus's texts. Nothing here stores anything."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from ...core.errors import UserError
+from ...core.hashing import file_digest
+from ...core.labels import normalize_name
+from ...core.options import option
+from ...corpora.queries.added_labels import label_history
+from ...corpora.queries.versions import CorpusVersion, deleted_digests
+from ...corpora.spec import Layout, SourceFile
+from ...corpora.table import Table
+from ...workspace import files
+from ..queries import draws, labels
+from ..queries.draws import Draw
+from ..request import AddLabelsRequest
+from .classification import find_answered_draws, infer_is_review
+from .matching import RowKeys, match_rows, spellings
+from .reading import Answers, build_votes, open_sheet, read_annotators, read_answers
+from .records import ReturnedSheet, StoredSheet, stored_spellings
+
+
+@dataclass(frozen=True)
+class FilledSheet:
+    """A returned file whose rows are matched to texts, annotators and draws."""
+
+    name: str
+    """The file's name in messages."""
+    record: ReturnedSheet
+    row_text_ids: list[int | None]
+    """Each row's text. It is None for an empty row, and for a deleted text."""
+    row_annotators: pl.Series
+    answered_draws: list[Draw]
+    """The draws whose sheet this is, whole or in part, oldest first."""
+    texts_by_draw: dict[int, set[int]]
+    """For the id of each of those draws, the ids of its texts that are in the file."""
+    asked_emotions: list[str]
+    """The emotions that those draws have a column for."""
+    answers: Answers
+    votes: pl.DataFrame
+    """text_id, annotator, emotion and present, for each filled cell."""
+    history: pl.DataFrame
+    """All stored answers on the file's texts, as `label_history` gives them."""
+
+
+def read_filled_sheet(
+    source: SourceFile,
+    version: CorpusVersion,
+    request: AddLabelsRequest,
+    stored_sheets: Sequence[StoredSheet],
+) -> FilledSheet:
+    """Read a file, and work out whose answers it holds, on which texts, and for which draws.
+
+    Raises:
+        UserError: A row, a cell, the annotator or the role of the sheet is in doubt.
+    """
+    layout = request.layout or Layout()
+    location = files.location(str(source.path))
+    digest = file_digest(files.local_path(str(source.path)))
+    table = open_sheet(source, layout)
+    earlier_draws = draws.draws_of(version.corpus)
+
+    row_text_ids = _match_texts(table, version, earlier_draws, bool(layout.raw_texts))
+    _check_not_drawn_elsewhere(table, row_text_ids, version.corpus)
+    text_ids = list(dict.fromkeys(text_id for text_id in row_text_ids if text_id is not None))
+    history = _load_history(version.corpus, text_ids)
+
+    is_review = request.review
+    if is_review is None:
+        is_review = infer_is_review(text_ids, location, earlier_draws, history, table.name)
+
+    _check_not_assigned_to_another(table, request.annotator, earlier_draws)
+    row_annotators = _read_annotators_as_stored(table, request.annotator, stored_sheets)
+
+    texts_by_annotator = _group_by_annotator(row_text_ids, row_annotators)
+    texts_by_draw = find_answered_draws(texts_by_annotator, earlier_draws, is_review)
+    answered_draws = [draw for draw in earlier_draws if draw.id in texts_by_draw]
+    asked = list(dict.fromkeys(emotion for draw in answered_draws for emotion in draw.emotions))
+
+    answers = read_answers(table, layout, version.task, asked)
+    return FilledSheet(
+        name=table.name,
+        record=ReturnedSheet(location, digest, request.label_origin, is_review),
+        row_text_ids=row_text_ids,
+        row_annotators=row_annotators,
+        answered_draws=answered_draws,
+        texts_by_draw=texts_by_draw,
+        asked_emotions=asked,
+        answers=answers,
+        votes=build_votes(table, row_text_ids, row_annotators, answers.flags),
+        history=history,
+    )
+
+
+def _match_texts(
+    table: Table, version: CorpusVersion, earlier_draws: Sequence[Draw], raw_texts: bool
+) -> list[int | None]:
+    """Return each row's text, among those of this version and all that were ever drawn.
+
+    A drawn text may have left the corpus while its sheet was out. Its labels are still kept.
+    """
+    keys = RowKeys.from_table(table, raw_texts)
+    item_ids = [spelling for cell in keys.ids for spelling in spellings(cell)]
+    texts = [spelling for cell in keys.texts + keys.repaired_texts for spelling in spellings(cell)]
+    current = labels.find_items(version.id, item_ids, texts).with_columns(is_drawn=False)
+    drawn = [
+        draw.texts.with_columns(is_drawn=True).select(current.columns) for draw in earlier_draws
+    ]
+    deleted = deleted_digests(version.corpus, [])
+    return match_rows(table, keys, pl.concat([current, *drawn]), deleted, version.corpus)
+
+
+def _check_not_drawn_elsewhere(
+    table: Table, row_text_ids: Sequence[int | None], corpus: str
+) -> None:
+    """Refuse a sheet that was drawn from another corpus with the same texts."""
+    text_ids = [text_id for text_id in row_text_ids if text_id is not None]
+    corpora = draws.corpora_that_drew(text_ids)
+    if not corpora or corpus in corpora or not table.find("id"):
+        return
+    # A few texts may have been drawn there by coincidence, so it must hold half of some draw.
+    on_sheet = set(text_ids)
+    for draw in draws.draws_of(corpora[0]):
+        if draw.text_ids and 2 * len(draw.text_ids & on_sheet) >= len(draw.text_ids):
+            raise UserError(
+                f"{table.name} was drawn from {corpora[0]}, not from {corpus}. Nothing was added."
+            )
+
+
+def _load_history(corpus: str, text_ids: Sequence[int]) -> pl.DataFrame:
+    """Return the stored answers, with paths that can be compared with a file's location."""
+    history = label_history(corpus, text_ids)
+    locations = {path: files.location(path) for path in history["path"].unique()}
+    return history.with_columns(pl.col("path").replace(locations))
+
+
+def _check_not_assigned_to_another(
+    table: Table, annotator: str | None, earlier_draws: Sequence[Draw]
+) -> None:
+    """Refuse an annotator's name for a sheet that still bears the name of another assignee."""
+    if not annotator:
+        return
+    assignees = {draw.annotator for draw in earlier_draws if draw.annotator}
+    for name in assignees.intersection(read_annotators(table, None)):
+        if normalize_name(name) != normalize_name(annotator):
+            raise UserError(
+                f"{table.name} names {name} in its column 'annotator'. Nothing was added.\n"
+                f"Leave out {option('annotator')}. If {annotator} filled it, change that column."
+            )
+
+
+def _read_annotators_as_stored(
+    table: Table, annotator: str | None, stored_sheets: Sequence[StoredSheet]
+) -> pl.Series:
+    """Return each row's annotator, spelled as on the corpus's earlier sheets."""
+    names = read_annotators(table, annotator)
+    return names.replace(stored_spellings(names.unique().sort().to_list(), stored_sheets))
+
+
+def _group_by_annotator(
+    row_text_ids: Sequence[int | None], row_annotators: pl.Series
+) -> dict[str, set[int]]:
+    texts_by_annotator: dict[str, set[int]] = {}
+    for annotator, text_id in zip(row_annotators, row_text_ids, strict=True):
+        text_ids = texts_by_annotator.setdefault(annotator, set())
+        if text_id is not None:
+            text_ids.add(text_id)
+    return texts_by_annotator

@@ -45,7 +45,7 @@ def frame_sections(chapter: Chapter) -> Iterator[Section]:
             *_caveats(chapter, all_groups, groups, drawn),
             Figures(list(_flowers(chapter, drawn))),
             *_networks(chapter, drawn),
-            Collapsible(say("fold.figures"), tables),
+            Collapsible(say("collapsed.figures"), tables),
         ]
         yield Section(title, blocks)
 

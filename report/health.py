@@ -39,7 +39,7 @@ def health_section(chapter: Chapter) -> Iterator[Section]:
     ]
     passed = sum(row["success"] for row in chapter["validations"])
     tables = [_text_table(chapter), _label_table(chapter), _check_table(chapter)]
-    details = Collapsible(say("health.fold", count=passed), tables)
+    details = Collapsible(say("health.collapsed", count=passed), tables)
     yield Section(say("health.title"), [*(warnings or [say("health.fine")]), details])
 
 

@@ -30,7 +30,9 @@ def emotion_section(chapter: Chapter) -> Iterator[Section]:
         listed = sorted({emotion for row in chapter.board for emotion in row[column]})
         if listed:
             blocks.append(say(f"grid.{column}", emotions=say.emotions(listed)))
-    blocks.append(Collapsible(say("fold.intervals"), [_emotion_table(chapter, scores, emotions)]))
+    blocks.append(
+        Collapsible(say("collapsed.intervals"), [_emotion_table(chapter, scores, emotions)])
+    )
     yield Section(say("grid.title"), blocks)
 
 
@@ -187,7 +189,7 @@ def curves_section(chapter: Chapter) -> Iterator[Section]:
     blocks: list[Block] = [say("curves.about"), Figures(figures[:_MAX_OPEN_CURVES])]
     collapsed = figures[_MAX_OPEN_CURVES:]
     if collapsed:
-        title = say("fold.more_emotions", count=len(collapsed))
+        title = say("collapsed.more_emotions", count=len(collapsed))
         blocks.append(Collapsible(title, [Figures(collapsed)]))
 
     without_room = comparable[len(drawn) :] + say.emotions(emotions[_MAX_CURVES:])
@@ -212,7 +214,7 @@ def confusion_section(chapter: Chapter) -> Iterator[Section]:
     if not matrices:
         return
     first, *others = matrices
-    collapsed = Collapsible(say("fold.more_detectors", count=len(others)), others)
+    collapsed = Collapsible(say("collapsed.more_detectors", count=len(others)), others)
     yield Section(say("confusion.title"), [say("confusion.about"), first, collapsed])
 
 

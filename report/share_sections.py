@@ -232,7 +232,9 @@ def _figures(say: Words, visible: list[Row], title: str) -> Iterator[Block]:
     yield Figures(figures[:_MAX_OPEN_FIGURES])
     collapsed = figures[_MAX_OPEN_FIGURES:]
     if collapsed:
-        yield Collapsible(say("fold.more_emotions", count=len(collapsed)), [Figures(collapsed)])
+        yield Collapsible(
+            say("collapsed.more_emotions", count=len(collapsed)), [Figures(collapsed)]
+        )
 
 
 def _emotion_figure(say: Words, rows: list[Row], top: float, title: str, emotion: str) -> Figure:
@@ -276,8 +278,8 @@ def _collapsed_tables(
     columns = f"emotion a b points:.1f {result_columns}"
     pairs = table(say, say("shares.differences", title=title), columns, rows, label_columns=3)
     return [
-        Collapsible(say("fold.figures"), [share_table, omnibus, trends]),
-        Collapsible(say("fold.pairs"), [pairs], is_printed=False),
+        Collapsible(say("collapsed.figures"), [share_table, omnibus, trends]),
+        Collapsible(say("collapsed.pairs"), [pairs], is_printed=False),
     ]
 
 

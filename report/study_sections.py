@@ -44,7 +44,9 @@ def prompts_section(chapter: Chapter) -> Iterator[Section]:
     ]
     title = say("prompts.title")
     columns = "detector prompt grouping texts coverage:.1% macro_f1"
-    details = Collapsible(say("fold.figures"), [table(say, title, columns, rows, label_columns=3)])
+    details = Collapsible(
+        say("collapsed.figures"), [table(say, title, columns, rows, label_columns=3)]
+    )
     yield Section(title, [say("prompts.about"), *grids, details])
 
 
@@ -121,7 +123,9 @@ def replication_section(chapter: Chapter) -> Iterator[Section]:
     ]
     title = say("published.title")
     columns = "detector emotion metric published ours difference"
-    details = Collapsible(say("fold.figures"), [table(say, title, columns, rows, label_columns=3)])
+    details = Collapsible(
+        say("collapsed.figures"), [table(say, title, columns, rows, label_columns=3)]
+    )
     about = say("published.about", sources=sorted({row["reported_by"] for row in scores}))
     figure = Figure(say("published.figure"), charts.ours_against_published(chapter, scores))
     yield Section(title, [about, Figures([figure]), details])

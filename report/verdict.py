@@ -19,7 +19,7 @@ def verdict(chapter: Chapter) -> list[str]:
     if not detectors:
         return []
     if all(row["macro_f1"] is None for row in chapter.board):
-        return [say("answer.no_emotions")]
+        return [say("verdict.no_emotions")]
     ranked = [row for row in detectors if row["rank"]]
     # A weak detector was tested against the baselines, and is not significantly better.
     weak = [name for name in _names(detectors) if chapter.beats_baselines(name) is False]
@@ -27,12 +27,12 @@ def verdict(chapter: Chapter) -> list[str]:
 
     sentences = []
     if all_are_weak:
-        key = "answer.none_beats" if len(weak) == len(detectors) else "answer.none_ranked_beats"
+        key = "verdict.none_beats" if len(weak) == len(detectors) else "verdict.none_ranked_beats"
         sentences.append(say(key))
     if ranked:
         sentences += _about_the_best(chapter, ranked, weak, all_are_weak)
     if weak and not all_are_weak:
-        sentences.append(say("answer.weak", detectors=weak))
+        sentences.append(say("verdict.weak", detectors=weak))
     for row in detectors:
         if row["rank"]:
             continue
@@ -40,7 +40,7 @@ def verdict(chapter: Chapter) -> list[str]:
         sentences += leak_warning(chapter, row)
         baseline = row["baseline_macro_f1"]
         if not ranked and baseline is not None:
-            sentences.append(say("answer.own_baseline", detector=row["detector"], score=baseline))
+            sentences.append(say("verdict.own_baseline", detector=row["detector"], score=baseline))
     return sentences
 
 
@@ -51,11 +51,11 @@ def leak_warning(chapter: Chapter, row: Row) -> Iterator[str]:
         return
     score = row["macro_f1_without_leaks"]
     if leaked is None:
-        key = "answer.leaks.unknown"
+        key = "verdict.leaks.unknown"
     elif score is None:
-        key = "answer.leaks.all"
+        key = "verdict.leaks.all"
     else:
-        key = "answer.leaks.some"
+        key = "verdict.leaks.some"
     yield chapter.say(key, detector=row["detector"], count=leaked, score=score)
 
 
@@ -72,19 +72,19 @@ def _about_the_best(
     name = best["detector"]
     equally_ranked = [row["detector"] for row in others if row["rank"] == best["rank"]]
     if not others:
-        key = "answer.only"
+        key = "verdict.only"
     elif equally_ranked:
-        key = "answer.level"
+        key = "verdict.level"
     elif name in weak:
-        key = "answer.highest"
+        key = "verdict.highest"
     else:
-        key = "answer.best"
+        key = "verdict.best"
     score = Estimate.of(best, "macro_f1")
     yield say(key, detector=chapter.label(name), score=score, others=equally_ranked)
 
     yield from leak_warning(chapter, best)
     if others and _falls_below_without_leaks(best, others[0]["macro_f1"]):
-        yield say("answer.lead_in_doubt", detector=name)
+        yield say("verdict.lead_in_doubt", detector=name)
 
     baselines = [row for row in chapter.board if row["detector"] in BASELINES and row["rank"]]
     if baselines:
@@ -102,11 +102,11 @@ def _gap(chapter: Chapter, name: str, other: Row) -> Iterator[str]:
         return
     is_behind = test["difference"] < 0
     if other["detector"] not in BASELINES:
-        key = "answer.gap.next"
+        key = "verdict.gap.next"
     elif is_behind:
-        key = "answer.gap.below"
+        key = "verdict.gap.below"
     else:
-        key = "answer.gap.above"
+        key = "verdict.gap.above"
     gap = Estimate(test["difference"], test["low"], test["high"]).times(-1 if is_behind else 1)
     yield chapter.say(
         key,
@@ -125,9 +125,9 @@ def _ties(chapter: Chapter, best: Row, others: list[Row], weak: list[str]) -> It
     tied = [row for row, is_win in zip(others, wins, strict=True) if is_win is False]
     if not tied:
         if others and all(wins):
-            yield chapter.say("answer.beats_all", detector=name)
+            yield chapter.say("verdict.beats_all", detector=name)
         return
-    yield chapter.say("answer.tied", detector=name, detectors=_names(tied))
+    yield chapter.say("verdict.tied", detector=name, detectors=_names(tied))
     for row in tied:
         yield from leak_warning(chapter, row)
     trustworthy = [
@@ -151,12 +151,12 @@ def _cheapest(chapter: Chapter, rows: list[Row]) -> str:
     """
     unknown = [row for row in rows if not row["texts_per_second"] or is_unpriced_llm(row)]
     if unknown:
-        return chapter.say("answer.cost_unknown", detectors=_names(unknown))
+        return chapter.say("verdict.cost_unknown", detectors=_names(unknown))
     cheapest = min(
         rows, key=lambda row: (row["dollars_per_1000_texts"] or 0, -row["texts_per_second"])
     )
     return chapter.say(
-        "answer.cheapest.paid" if cheapest["dollars_per_1000_texts"] else "answer.cheapest",
+        "verdict.cheapest.paid" if cheapest["dollars_per_1000_texts"] else "verdict.cheapest",
         detectors=_names(rows),
         detector=cheapest["detector"],
         speed=cheapest["texts_per_second"],
@@ -174,7 +174,7 @@ def _why_unranked(chapter: Chapter, row: Row) -> str:
     else:
         reason = "labels"
     return chapter.say(
-        f"answer.unranked.{reason}",
+        f"verdict.unranked.{reason}",
         detector=chapter.label(row["detector"]),
         emotions=chapter.say.emotions(row["named_emotions"]),
         coverage=row["coverage"],

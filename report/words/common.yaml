@@ -19,10 +19,10 @@ hidden_groups:
 table.cut:
   - "These are the first {count} of {total} rows. A report that is written to a folder has them all in report-exports."
   - "Estas são as primeiras {count} de {total} linhas. Um relatório gravado em uma pasta traz todas em report-exports."
-fold.figures: [The numbers in tables, Os números em tabelas]
-fold.intervals: ["Precision, recall and accuracy, with intervals", "Precisão, revocação e acurácia, com intervalos"]
-fold.more_emotions: ["{count:more emotion|more emotions}", "Mais {count:emoção|emoções}"]
-fold.more_detectors: ["{count:more detector|more detectors}", "Mais {count:detector|detectores}"]
+collapsed.figures: [The numbers in tables, Os números em tabelas]
+collapsed.intervals: ["Precision, recall and accuracy, with intervals", "Precisão, revocação e acurácia, com intervalos"]
+collapsed.more_emotions: ["{count:more emotion|more emotions}", "Mais {count:emoção|emoções}"]
+collapsed.more_detectors: ["{count:more detector|more detectors}", "Mais {count:detector|detectores}"]
 
 language.pt: [Portuguese, português]
 language.en: [English, inglês]

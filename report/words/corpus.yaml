@@ -36,7 +36,7 @@ health.coverage:
 health.few_texts:
   - "Only {n:text was|texts were} scored, so only large gaps can show."
   - "Só há {n:texto avaliado|textos avaliados}; apenas diferenças grandes podem aparecer."
-health.fold: ["Counts, and {count:passed check|passed checks}", "Contagens e {count:verificação aprovada|verificações aprovadas}"]
+health.collapsed: ["Counts, and {count:passed check|passed checks}", "Contagens e {count:verificação aprovada|verificações aprovadas}"]
 health.copies:
   - "Copies and near-duplicates of other texts make up {share:.1%} of the corpus. Intervals and tests count each such group once."
   - "Cópias e quase cópias de outros textos formam {share:.1%} do corpus. Intervalos e testes contam cada grupo desses uma só vez."

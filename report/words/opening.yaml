@@ -67,75 +67,75 @@ term.significant.is:
   - "Unlikely to be chance: p is under 0.05, after allowing for the number of tests. A tie is a gap that is not significant; it does not prove equality."
   - "Dificilmente obra do acaso: p fica abaixo de 0,05, já considerado o número de testes. Empate é uma diferença não significativa; não prova igualdade."
 
-answer.no_emotions:
+verdict.no_emotions:
   - "No scored text has an emotion, so there is no macro-F1 to rank by."
   - "Nenhum texto avaliado tem emoção; logo, não há macro-F1 para classificar."
-answer.none_beats:
+verdict.none_beats:
   - "No detector is significantly better than the baselines, which ignore the text."
   - "Nenhum detector é significativamente melhor que as linhas de base, que ignoram o texto."
-answer.none_ranked_beats:
+verdict.none_ranked_beats:
   - "No ranked detector is significantly better than the baselines, which ignore the text."
   - "Nenhum detector classificado é significativamente melhor que as linhas de base, que ignoram o texto."
-answer.best: ["The best detector is {detector}, with a macro-F1 of {score}.", "O melhor detector é {detector}, com macro-F1 de {score}."]
-answer.highest:
+verdict.best: ["The best detector is {detector}, with a macro-F1 of {score}.", "O melhor detector é {detector}, com macro-F1 de {score}."]
+verdict.highest:
   - "Of the ranked detectors, {detector} has the highest macro-F1: {score}."
   - "Dos detectores classificados, {detector} tem o maior macro-F1: {score}."
-answer.level:
+verdict.level:
   - "Of the ranked detectors, {detector} shares the highest macro-F1 with {others}: {score}."
   - "Dos detectores classificados, {detector} divide o maior macro-F1 com {others}: {score}."
-answer.only:
+verdict.only:
   - "The only ranked detector is {detector}, with a macro-F1 of {score}."
   - "O único detector classificado é {detector}, com macro-F1 de {score}."
-answer.gap.above:
+verdict.gap.above:
   - "{detector} is {gap} above the best baseline, {other} at {score}; {p:p} in a paired test."
   - "{detector} fica {gap} acima da melhor linha de base, {other}, que tem {score}; {p:p} em teste pareado."
-answer.gap.below:
+verdict.gap.below:
   - "{detector} is {gap} below the best baseline, {other} at {score}; {p:p} in a paired test."
   - "{detector} fica {gap} abaixo da melhor linha de base, {other}, que tem {score}; {p:p} em teste pareado."
-answer.gap.next:
+verdict.gap.next:
   - "{detector} is {gap} above the next detector, {other} at {score}; {p:p} in a paired test."
   - "{detector} fica {gap} acima do detector seguinte, {other}, que tem {score}; {p:p} em teste pareado."
-answer.own_baseline:
+verdict.own_baseline:
   - "On the same texts and emotions as {detector}, the best baseline has {score}."
   - "Nos mesmos textos e emoções de {detector}, a melhor linha de base tem {score}."
-answer.tied: ["Statistically tied with {detector}: {detectors}.", "Em empate estatístico com {detector}: {detectors}."]
-answer.beats_all:
+verdict.tied: ["Statistically tied with {detector}: {detectors}.", "Em empate estatístico com {detector}: {detectors}."]
+verdict.beats_all:
   - "{detector} is significantly better than each of the other ranked detectors."
   - "{detector} é significativamente melhor que cada um dos outros detectores classificados."
-answer.weak:
+verdict.weak:
   - "Not significantly better than the baselines: {detectors}."
   - "Sem vantagem significativa sobre as linhas de base: {detectors}."
-answer.leaks.some:
+verdict.leaks.some:
   - "{detector} was trained on {count} of these texts, or on near-duplicates; without them its macro-F1 is {score}."
   - "{detector} foi treinado com {count} destes textos, ou com quase cópias; sem eles, seu macro-F1 é {score}."
-answer.leaks.all:
+verdict.leaks.all:
   - "{detector} was trained on {count} of these texts, or on near-duplicates, which leaves no score without them."
   - "{detector} foi treinado com {count} destes textos, ou com quase cópias, e não sobram textos para avaliá-lo sem eles."
-answer.leaks.unknown:
+verdict.leaks.unknown:
   - "Whether {detector} was trained on these texts is unknown."
   - "Não se sabe se {detector} foi treinado com estes textos."
-answer.lead_in_doubt:
+verdict.lead_in_doubt:
   - "The lead of {detector} may therefore not hold on new texts."
   - "Por isso, a liderança de {detector} pode não se manter em textos novos."
-answer.cost_unknown:
+verdict.cost_unknown:
   - "The cost of {detectors} is unknown, so costs are not compared."
   - "O custo de {detectors} é desconhecido; por isso, os custos não são comparados."
-answer.cheapest:
+verdict.cheapest:
   - "Of {detectors}, the cheapest is {detector}, with no fee and {speed:speed} texts a second."
   - "Entre {detectors}, o mais barato é {detector}, sem custo por uso e com {speed:speed} textos por segundo."
-answer.cheapest.paid:
+verdict.cheapest.paid:
   - "Of {detectors}, the cheapest is {detector}, at US$ {dollars:.3g} per 1000 texts and {speed:speed} texts a second."
   - "Entre {detectors}, o mais barato é {detector}, a US$ {dollars:.3g} por 1000 textos e com {speed:speed} textos por segundo."
-answer.unranked.emotions:
+verdict.unranked.emotions:
   - "{detector} has no rank, as it names only {emotions}. There, its macro-F1 is {score}."
   - "{detector} não tem posição, pois só reconhece {emotions}. Nesse recorte, seu macro-F1 é {score}."
-answer.unranked.sample:
+verdict.unranked.sample:
   - "{detector} has no rank, as it was scored on fewer texts. On those, its macro-F1 is {score}."
   - "{detector} não tem posição, pois foi avaliado em menos textos. Neles, seu macro-F1 é {score}."
-answer.unranked.coverage:
+verdict.unranked.coverage:
   - "{detector} has no rank, as it gave a readable answer for only {coverage:.1%} of the texts. Its macro-F1 is {score}."
   - "{detector} não tem posição, pois só deu resposta legível para {coverage:.1%} dos textos. Seu macro-F1 é {score}."
-answer.unranked.labels:
+verdict.unranked.labels:
   - "{detector} has no rank, as an emotion is never labelled absent. Its macro-F1 is {score}."
   - "{detector} não tem posição, pois há emoção nunca rotulada como ausente. Seu macro-F1 é {score}."
 

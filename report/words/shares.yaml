@@ -91,7 +91,7 @@ untested.outdated: [measure again, meça de novo]
 column.rates: [each annotator, cada anotador]
 column.controls: [adjusted for, com ajuste por]
 column.untested: [why there is no test, por que não há teste]
-fold.pairs: [All pairs in a table, Todos os pares em uma tabela]
+collapsed.pairs: [All pairs in a table, Todos os pares em uma tabela]
 figure.share: [share of texts, proporção dos textos]
 figure.periods: ["{attribute}, by {period}", "{attribute}, por {period}"]
 shares.lacking:

@@ -50,11 +50,13 @@ def sixteen(flows, tmp_path_factory):
         for n, (text, label) in enumerate(zip(distinct_texts(460), gold, strict=True))
     ]
     name, random = ingest_rows(flows, folder, records), np.random.default_rng(0)
-    said = [
+    predictions = [
         row | {"label": row["label"] if row["id"] % 2 else random.choice(labels)}
         for row in records[300:]
     ]
-    flows.import_predictions(str(write_csv(folder / "said.csv", said)), name, "vendor")
+    flows.import_predictions(
+        str(write_csv(folder / "predictions.csv", predictions)), name, "vendor"
+    )
     return name
 
 
@@ -245,8 +247,8 @@ def test_shares_stand_beside_the_uncorrected_count(corpus, report):
 
 def test_the_report_says_of_shares_what_the_terminal_does(flows, corpus, report):
     measured = flows.measure(corpus, "lexicon", ["side", "day:month"])
-    said = [note for section in sections(measured) for note in section.notes]
-    assert len(said) > 5 and all(" ".join(note.split()) in words_of(report) for note in said)
+    notes = [note for section in sections(measured) for note in section.notes]
+    assert len(notes) > 5 and all(" ".join(note.split()) in words_of(report) for note in notes)
 
 
 def test_a_tiny_group_stretches_no_axis_and_long_names_stay_distinct():

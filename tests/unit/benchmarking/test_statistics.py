@@ -145,11 +145,11 @@ def test_one_text_that_is_most_of_a_corpus_leaves_too_few_groups():
 def test_every_interval_holds_its_point(seed, count, width, error_rate, guessing):
     random = np.random.default_rng(seed)
     gold = (random.random((count, width)) < random.random(width) ** 2).astype(np.int8)
-    said = (gold == 1) ^ (random.random(gold.shape) < error_rate)
+    predicted = (gold == 1) ^ (random.random(gold.shape) < error_rate)
     other = np.tile(random.random(width), (count, 1)) if guessing else gold == 1
     gold[1:][random.random((count - 1, width)) < 0.1] = -1
     emotions = tuple(map(str, range(width)))
-    pair = [Outcomes(emotions, gold, each) for each in (said, other)]
+    pair = [Outcomes(emotions, gold, each) for each in (predicted, other)]
     pair = resample(pair, random.integers(count, size=count))
     for found in pair:
         each = [e for estimates in intervals.by_emotion(found).values() for e in estimates]

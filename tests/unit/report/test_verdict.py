@@ -233,9 +233,9 @@ def names_in(words):
 @settings(max_examples=400)
 @given(leaderboards())
 def test_every_sentence_of_the_answer_is_true(data):
-    said = verdict(Chapter("corpus", data, Words("en")))
+    sentences = verdict(Chapter("corpus", data, Words("en")))
     ranked, is_weak, checks = checks_for(data)
-    for sentence in said:
+    for sentence in sentences:
         (holds,) = [
             check(*found.groups())
             for form, check in checks.items()
@@ -243,13 +243,13 @@ def test_every_sentence_of_the_answer_is_true(data):
         ]
         assert holds, sentence
 
-    whole = " ".join(said)
+    whole = " ".join(sentences)
     if ranked and all(map(is_weak, ranked)):
-        assert said[0].startswith("No ") and not re.search("best detector|cheapest", whole)
+        assert sentences[0].startswith("No ") and not re.search("best detector|cheapest", whole)
     for row in data["leaderboard"]:
         if row["detector"] in ranked[:1] or not row["rank"]:
             assert any(
-                row["detector"] in each and f"{row['macro_f1']:.3f} (" in each for each in said
+                row["detector"] in each and f"{row['macro_f1']:.3f} (" in each for each in sentences
             )
             assert (f"{row['detector']} was trained on" in whole) == (row["leaked_texts"] != 0)
-    assert len(verdict(Chapter("corpus", data, Words("pt")))) == len(said)
+    assert len(verdict(Chapter("corpus", data, Words("pt")))) == len(sentences)

@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo test test-all test-servers lint bench scale simulate ready curves measuring students vllm
+.PHONY: demo test test-all test-servers lint docs bench scale simulate ready curves measuring students vllm
 
 demo: .venv/installed
 	@$(BIN)/affectbench demo
@@ -50,6 +50,11 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright
+
+# Regenerates docs/reference, and builds the manual into site/.
+docs: .venv/installed-dev
+	$(BIN)/python docs/generate_reference.py
+	$(BIN)/python -m mkdocs build --strict
 
 # Its dependencies conflict with Prefect's, so it gets an environment of its own.
 vllm:

@@ -1,4 +1,7 @@
-"""The manual's commands and queries run, its links lead somewhere, and its lists are complete."""
+"""The manual's commands, programs and queries run, and its lists are complete.
+
+A block marked `sh` is run. One marked `shell` is slow or needs more, and is only parsed.
+"""
 
 import re
 import runpy
@@ -20,8 +23,12 @@ from affectbench.studies.spec import study_spec
 from affectbench.workspace.settings import Settings
 from helpers import REPOSITORY, demo_rows, leaderboard, rows, write_csv
 
-PATHS = {path.name: path for path in [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")]}
-PAGES = {name: path.read_text("utf-8") for name, path in sorted(PATHS.items())}
+PAGES = {
+    path.relative_to(REPOSITORY).as_posix(): path.read_text("utf-8")
+    for path in sorted([*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/**/*.md")])
+}
+TUTORIALS = [page for page in PAGES if page.startswith("docs/tutorials/")]
+SQL_GUIDE = "docs/guides/query-with-sql.md"
 
 
 def blocks(page, language):
@@ -35,7 +42,7 @@ def commands(page, language):
     ]
 
 
-COOKBOOK = blocks("sql.md", "sql")
+COOKBOOK = blocks(SQL_GUIDE, "sql")
 
 
 @pytest.fixture(scope="module")
@@ -61,13 +68,29 @@ def folder(tmp_path):
         yield tmp_path
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if commands(page, "sh")])
-def test_quick_commands_run(demo, folder, page):
+def run_commands(page):
+    """Run a page's `sh` blocks, and return what they print."""
+    printed = ""
     for arguments in commands(page, "sh"):
         result = CliRunner().invoke(app, arguments, catch_exceptions=False)
         assert result.exit_code == 0 and result.stdout, (arguments, result.output)
-        if arguments[0] == "measure":
-            assert re.search(r"^> (.*)", PAGES[page], re.MULTILINE)[1] in result.stdout
+        printed += result.stdout
+    return printed
+
+
+@pytest.mark.parametrize("page", TUTORIALS)
+def test_a_tutorial_runs_in_an_empty_folder_and_prints_what_it_shows(flows, tmp_path, page):
+    with chdir(tmp_path):
+        printed = " ".join(run_commands(page).split())
+    shown = "".join(blocks(page, "text")).splitlines() + re.findall(r"(?m)^> (.*)", PAGES[page])
+    assert shown and [line for line in shown if " ".join(line.split()) not in printed] == []
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if commands(page, "sh") and page not in TUTORIALS]
+)
+def test_quick_commands_run(demo, folder, page):
+    run_commands(page)
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page, "shell")])
@@ -85,7 +108,7 @@ def test_slow_commands_parse(folder, page):
 
 def test_the_python_examples_run(shared, folder):
     """The plug-in is registered as an installed package would be."""
-    (entry_points,) = blocks("detectors.md", "toml")
+    (entry_points,) = blocks("docs/guides/add-a-detector.md", "toml")
     info = folder / "shouting-1.dist-info"
     info.mkdir()
     (info / "METADATA").write_text("Metadata-Version: 2.1\nName: shouting\nVersion: 1\n")
@@ -107,6 +130,11 @@ def test_the_programs_and_the_endpoint_work(demo, folder, capsys):
     with TestClient(runpy.run_path("endpoint.py")["app"]) as client:
         angry, empty = client.post("/emotions", json=["Estou com muita raiva", None]).json()
     assert "anger" in angry["predicted_labels"] and empty["score_anger"] is None
+
+
+def test_the_notebook_measures_shares(flows, folder):
+    shares = runpy.run_path("measuring.py")["shares"]
+    assert len(shares) == 12 and shares["share"].null_count() == 0
 
 
 def test_the_readmes_two_lines_work():
@@ -133,24 +161,11 @@ def test_a_slice_of_everything_equals_the_leaderboard(demo):
 
 def test_every_view_and_setting_is_listed():
     views = {row.view_name for row in rows("SELECT view_name FROM view_columns")}
-    assert views <= set(re.findall(r"`(\w+)`", PAGES["sql.md"]))
-    settings = {name.upper() for name in Settings.model_fields} - {"POOL"}  # Set by workers.
-    assert settings <= set(re.findall(r"`(\w+)`", PAGES["operations.md"]))
+    assert views <= set(re.findall(r"`(\w+)`", PAGES[SQL_GUIDE]))
+    settings = {f"AFFECTBENCH_{name.upper()}" for name in Settings.model_fields}
+    assert settings <= set(re.findall(r"`(\w+)`", PAGES["docs/reference/settings.md"]))
 
 
-@pytest.mark.parametrize("page", PAGES)
-def test_links_lead_somewhere(page):
-    for name, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", PAGES[page]):
-        target = PATHS[page].parent / name
-        assert target.exists(), name
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
-            assert anchor in [
-                re.sub(r"[`,?]", "", heading).lower().replace(" ", "-") for heading in headings
-            ]
-
-
-def test_the_tests_that_the_methods_name_exist():
-    source = "".join(path.read_text("utf-8") for path in REPOSITORY.glob("tests/**/test_*.py"))
-    named = set(re.findall(r"`(test_\w+)`", PAGES["methods.md"]))
-    assert named and named <= set(re.findall(r"def (test_\w+)", source))
+def test_the_reference_of_the_views_is_current():
+    render = runpy.run_path(str(REPOSITORY / "docs/generate_reference.py"))["render"]
+    assert PAGES["docs/reference/views.md"] == render("views.md"), "Run `make docs`."

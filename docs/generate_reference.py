@@ -33,6 +33,7 @@ FOLDER = Path(__file__).parent / "reference"
 NOTICE = "<!-- Written by docs/generate_reference.py. To change it, edit the source and run `make docs`. -->"
 TYPE_NAMES = {
     str: "text",
+    Path: "text",
     int: "integer",
     float: "number",
     bool: "true or false",

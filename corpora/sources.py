@@ -44,12 +44,12 @@ def read_parts(
         encodings: The encoding in which each file was last read, by name. Updated in place.
     """
     corpus_dialect = spec.model_dump(include=set(Dialect.model_fields), exclude_none=True)
-    shelf = spilling_shelf()
+    buffer = spilling_shelf()
     parts: list[Part] = []
     for file in dict.fromkeys(spec.files):
         given_fields = {name: value for name, value in file if value is not None}
         source = file.model_copy(update=corpus_dialect | given_fields)
-        parts.extend(read_source(source, keys, named, shelf, encodings))
+        parts.extend(read_source(source, keys, named, buffer, encodings))
     return parts
 
 
@@ -57,12 +57,12 @@ def read_source(
     source: SourceFile,
     keys: list[str],
     named: Sequence[str],
-    shelf: Shelf,
+    buffer: Shelf,
     encodings: dict[str, str],
 ) -> Iterator[Part]:
     """Yield a part for each file or archive member that one entry of a spec leads to.
 
-    Empty files are left out with a warning, unless all are empty. The cells are kept on `shelf`.
+    Empty files are left out with a warning, unless all are empty. The cells are kept in `buffer`.
     See `read_parts` for the other arguments.
     """
     if source.download:
@@ -75,7 +75,7 @@ def read_source(
     for path, member in files:
         try:
             rows = open_path(path, str(path), source, keys, named, encodings, member=member)
-            table = rows.table(shelf)
+            table = rows.table(buffer)
         except EmptyFile:  # A day without posts must not stop a folder from being watched.
             empty_files.append(member or path.name)
             if len(empty_files) == len(files):

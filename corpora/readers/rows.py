@@ -110,10 +110,10 @@ class Rows:
         for frame, values in self._frames(size):
             yield Table(self.source.name, ChunkedTable.of(frame)), values
 
-    def table(self, shelf: Shelf | None = None) -> Table:
-        """Read all rows into a table of text whose cells are kept on `shelf`, and log the notices."""
+    def table(self, buffer: Shelf | None = None) -> Table:
+        """Read all rows into a table of text whose cells are kept in `buffer`, and log the notices."""
         frames = (frame for frame, _ in self._frames(chunk_rows()))
-        table = Table(self.source.name, ChunkedTable.shelved(frames, shelf or spilling_shelf()))
+        table = Table(self.source.name, ChunkedTable.shelved(frames, buffer or spilling_shelf()))
         for postprocess in self.postprocessors:
             table = postprocess(table)
         self.announce()

@@ -67,7 +67,7 @@ def test_another_file_of_the_same_name_replaces_nothing_unasked(ingest, tmp_path
 def test_a_pattern_is_named_after_its_folder_and_finds_new_files(flows, ingest, tmp_path):
     (folder := tmp_path / unique()).mkdir()
     (folder / "monday.csv").write_text("text\nfirst")
-    assert f"{folder.name}, version 1: 1 texts" in ingest(f"{folder.name}/*.csv")
+    assert f"{folder.name}, version 1: 1 text," in ingest(f"{folder.name}/*.csv")
     (folder / "tuesday.csv").write_text("text\nsecond")
     flows.ingest(folder.name)
     assert value("SELECT texts FROM corpora WHERE corpus = :c", c=folder.name) == 2

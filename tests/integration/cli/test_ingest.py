@@ -2,18 +2,17 @@
 
 import json
 from contextlib import chdir
-from typing import get_args
+from typing import Literal, get_args, get_origin
 
 import pytest
 from typer.testing import CliRunner
 
-from affectbench.cli import files
 from affectbench.cli.main import app
+from affectbench.cli.parameters import command_options
 from affectbench.core.errors import UserError
+from affectbench.corpora.request import IngestRequest
 from affectbench.corpora.spec import CorpusSpec
 from helpers import unique, value
-
-FLAGS = files.READING | files.LABELS | files.ANNOTATIONS | files.CORPUS
 
 
 @pytest.fixture
@@ -29,14 +28,20 @@ def ingest(flows, tmp_path):
 
 
 def test_every_option_is_a_flag_a_field_and_in_the_form(flows):
-    nested, own = {"files", "votes", "expect"}, {"name", "language"}
     shown = flows.ingest.parameters
     form = shown.definitions["CorpusOptions"]["properties"] | shown.properties
     of_the_run = ("corpus", "more", "detach_labels")
     form = {name: field for name, field in form.items() if name not in of_the_run}
-    assert set(FLAGS) == set(form) - nested - own
-    for name, flag in FLAGS.items():
-        assert all(json.dumps(choice) in json.dumps(form[name]) for choice in get_args(flag.kind))
+    flags = {
+        name: option
+        for name, option in command_options(IngestRequest).items()
+        if name not in of_the_run
+    }
+    assert set(flags) == set(form) - {"votes", "expect"}
+    for name, option in flags.items():
+        literals = [kind for kind in option.types if get_origin(kind) is Literal]
+        choices = [choice for literal in literals for choice in get_args(literal)]
+        assert all(json.dumps(choice) in json.dumps(form[name]) for choice in choices)
     assert set(form) == set(CorpusSpec.model_fields) - {"named_after", "is_frame", "files"}
 
 

@@ -216,12 +216,12 @@ def test_ingest_and_add_labels_at_once_keep_the_new_texts_and_the_labels(project
     ]
     other = threading.Thread(target=second)
 
-    def overtaken(*arguments):
+    def overtaken(*arguments, **keywords):
         if not other.ident:
             other.start()
             wait_for(lambda: len(rows("TABLE store.live_runs")) > 1 or not other.is_alive())
             other.join(2)
-        return real(*arguments)
+        return real(*arguments, **keywords)
 
     with patch(f"affectbench.{held}", overtaken):
         first()

@@ -1,4 +1,7 @@
-"""One side of `blends.py`. It runs under this release and under the first, and prints JSON."""
+"""Time `blend` for `blends.py`, and print the result as JSON: `train` or `detect`, then a pickle.
+
+It runs under this release and under the first, so it uses only names that both have, or tries both.
+"""
 
 import json
 import pickle
@@ -19,33 +22,40 @@ try:
 except ImportError:
     from affectbench.models import embeddings
 
-work, given = sys.argv[1], pickle.loads(Path(sys.argv[2]).read_bytes())
-texts, gold, language, emotions, vectors = given
-task = (getattr(corpus, "DetectionTask", None) or corpus.Task)(language, emotions)
-spec, LEARNED = detector_spec("blend"), 8000
+TRAINING_TEXTS = 8000
+work = sys.argv[1]
+texts, gold, language, emotions, vectors = pickle.loads(Path(sys.argv[2]).read_bytes())
+task_class = getattr(corpus, "DetectionTask", None) or corpus.Task
+spec = detector_spec("blend")
 
 
-def already_embedded(embedder: object, asked: list[str], *_: object, **__: object) -> object:
-    """What is asked for is the first of the texts, or those that are scored."""
-    rows = slice(len(asked)) if asked == texts[: len(asked)] else slice(LEARNED, None)
-    assert asked == texts[rows]
+def precomputed_vectors(embedder: object, requested: list[str], *_: object, **__: object) -> object:
+    """Stand in for `Embedder.embed`, which is asked for the first texts or for the scored ones."""
+    is_training = requested == texts[: len(requested)]
+    rows = slice(len(requested)) if is_training else slice(TRAINING_TEXTS, None)
+    assert requested == texts[rows]
     blocks = [block[rows] for block in vectors[embedder.spec.model]]
-    return embeddings.Embedded(blocks, ["ok"] * len(asked), 0.0)
+    return embeddings.Embedded(blocks, ["ok"] * len(requested), 0.0)
 
 
 def train(count: int, context: Context) -> None:
+    """Train on the first texts."""
     spec.train(corpus.Examples(texts[:count], gold[:count], np.zeros(count, bool)), context)
 
 
 with TemporaryDirectory() as folder:
-    context = Context(task, Path(folder))
+    context = Context(task_class(language, emotions), Path(folder))
     if work == "train":
-        embeddings.Embedder.embed = already_embedded
-    train(50, context)  # Also loads all that is needed.
-    detector, started = spec.load(context), time.perf_counter()
-    train(LEARNED, context) if work == "train" else detector.detect(texts[-300:])
-    found = {"seconds": time.perf_counter() - started}
+        embeddings.Embedder.embed = precomputed_vectors
+    train(50, context)  # This also imports and loads all that is needed.
+    detector = spec.load(context)
+    started = time.perf_counter()
     if work == "train":
-        said = spec.load(context).detect(texts[LEARNED:]).predicted
-        found["macro_f1"] = f1_score(gold[LEARNED:], said, average="macro")
-print(json.dumps(found))
+        train(TRAINING_TEXTS, context)
+    else:
+        detector.detect(texts[-300:])
+    result = {"seconds": time.perf_counter() - started}
+    if work == "train":
+        predicted = spec.load(context).detect(texts[TRAINING_TEXTS:]).predicted
+        result["macro_f1"] = f1_score(gold[TRAINING_TEXTS:], predicted, average="macro")
+print(json.dumps(result))

@@ -20,23 +20,25 @@ from affectbench.workspace.settings import Settings
 from harness import KEPT_VECTORS, Row, corpus
 from released import RELEASE, released_programs
 
-TEXTS = (
-    16_000  # Half are learned from. On fewer of the others, the rare emotions' F1 is mostly noise.
-)
+# Half are for training. With fewer of the others, the rare emotions' F1 is mostly noise.
+TEXTS = 16_000
 
 
-def sides(work: str, name: str) -> list[dict[str, float]]:
-    """Ours, then theirs."""
-    data, file = corpus(name), Settings().folder("bench") / "blend.pickle"
-    texts, task = data.items["text"].to_list()[:TEXTS], data.task
-    vectors = {
-        each.model: Embedder(each, KEPT_VECTORS)
-        .embed(texts, [task.language] * len(texts), True)
-        .blocks
-        for each in (detector_spec("blend").encoders if work == "train" else ())
-    }
-    given = (texts, data.gold[:TEXTS], task.language, task.emotions, vectors)
-    file.write_bytes(pickle.dumps(given))
+def run_both_releases(work: str, corpus_name: str) -> list[dict[str, float]]:
+    """Return the results of `blend_side.py` under this release, and then under the first."""
+    data = corpus(corpus_name)
+    texts = data.items["text"].to_list()[:TEXTS]
+    language = data.task.language
+    vectors = {}
+    if work == "train":
+        for encoder in detector_spec("blend").encoders:
+            embedder = Embedder(encoder, KEPT_VECTORS)
+            embedded = embedder.embed(texts, [language] * len(texts), needed_again=True)
+            vectors[encoder.model] = embedded.blocks
+    file = Settings().folder("bench") / "blend.pickle"
+    file.write_bytes(
+        pickle.dumps((texts, data.gold[:TEXTS], language, data.task.emotions, vectors))
+    )
     arguments = [Path(__file__).with_name("blend_side.py"), work, file]
     return [
         json.loads(subprocess.check_output([python, *arguments], cwd=file.parent))
@@ -46,30 +48,40 @@ def sides(work: str, name: str) -> list[dict[str, float]]:
 
 @cache
 def macro_f1(precision: str) -> float:
-    data, spec = corpus("brighter-ptbr"), detector_spec(f"blend,encoders.precision={precision}")
-    texts, scored = data.items["text"], data.scored_rows()
-    is_dev = (data.items["split"] == "dev").to_numpy()
+    """Return the macro-F1 of `blend` on `brighter-ptbr`, with its encoders in this precision."""
+    data = corpus("brighter-ptbr")
+    spec = detector_spec(f"blend,encoders.precision={precision}")
+    texts = data.items["text"]
+    is_scored = data.scored_rows()
+    examples = Examples(texts.to_list(), data.gold, (data.items["split"] == "dev").to_numpy())
     with TemporaryDirectory() as folder:
         context = Context(data.task, Path(folder), vectors=KEPT_VECTORS)
-        spec.train(
-            Examples(texts.to_list(), data.gold, is_dev).subset(np.flatnonzero(~scored)), context
-        )
-        found = spec.load(context).detect(texts.filter(scored).to_list())
-    return f1_score(data.gold[scored], found.predicted, average="macro")
+        spec.train(examples.subset(np.flatnonzero(~is_scored)), context)
+        detections = spec.load(context).detect(texts.filter(is_scored).to_list())
+    return f1_score(data.gold[is_scored], detections.predicted, average="macro")
 
 
 def blend_inference() -> Iterator[Row]:
-    ours, theirs = (side["seconds"] for side in sides("detect", "brighter-ptbr"))
-    now, exact = macro_f1("auto"), macro_f1("float32")
-    agreement = f"macro-F1 {now:.4f}, and {exact:.4f} in 32 bits"
+    """Time detection, and check that the default precision costs no accuracy."""
+    ours, theirs = run_both_releases("detect", "brighter-ptbr")
+    default_f1 = macro_f1("auto")
+    float32_f1 = macro_f1("float32")
     yield Row(
-        f"`blend` inference, against {RELEASE}", theirs / ours, 2, agreement, now > exact - 0.005
+        f"`blend` inference, against {RELEASE}",
+        theirs["seconds"] / ours["seconds"],
+        2,
+        f"macro-F1 {default_f1:.4f}, and {float32_f1:.4f} in 32 bits",
+        default_f1 > float32_f1 - 0.005,
     )
 
 
 def blend_training() -> Iterator[Row]:
-    ours, theirs = sides("train", "goemotions-ekman")
-    work = f"`blend` training on 8,000 texts without the encoders, against {RELEASE}"
-    agreement = f"macro-F1 {ours['macro_f1']:.3f} against {theirs['macro_f1']:.3f}"
-    ratio = theirs["seconds"] / ours["seconds"]
-    yield Row(work, ratio, 3, agreement, ours["macro_f1"] > theirs["macro_f1"] - 0.02)
+    """Time training on vectors that are already computed."""
+    ours, theirs = run_both_releases("train", "goemotions-ekman")
+    yield Row(
+        f"`blend` training on 8,000 texts without the encoders, against {RELEASE}",
+        theirs["seconds"] / ours["seconds"],
+        3,
+        f"macro-F1 {ours['macro_f1']:.3f} against {theirs['macro_f1']:.3f}",
+        ours["macro_f1"] > theirs["macro_f1"] - 0.02,
+    )

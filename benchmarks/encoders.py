@@ -1,4 +1,4 @@
-"""Encoders, against transformers' own ways. Loading is left out on both sides."""
+"""Encoders, against the usual use of transformers. Loading is left out on both sides."""
 
 import tempfile
 from collections.abc import Callable, Iterator
@@ -19,42 +19,47 @@ from harness import Row, corpus, loaded, texts_of, timed
 
 
 def inference() -> Iterator[Row]:
-    texts, spec, task = (
-        texts_of("dair-emotion", 600),
-        detector_spec("checkpoint"),
-        DetectionTask("en", ()),
-    )
+    """Time a published classifier in values precision, against transformers' `pipeline`."""
+    texts = texts_of("dair-emotion", 600)
+    spec = detector_spec("checkpoint")
+    task = DetectionTask("en", ())
     theirs = pipeline("text-classification", spec.model, revision=spec.revision, device="cpu")
     theirs(texts[:5])
-    said, their_seconds = timed(lambda: theirs(texts))
-    expected = np.array([each["label"].lower() for each in said])
-    for reference, name, target, least in (
+    outputs, their_seconds = timed(lambda: theirs(texts))
+    expected = np.array([output["label"].lower() for output in outputs])
+    variants = [
         ("checkpoint,precision=float32", "fp32", 1.7, 1),
         ("checkpoint", "by default", 1.7, 0.99),
-        *[("checkpoint,quantize=int8", "int8", 3, 0.99)] * (not cpu_lacks_int8()),
-    ):
+    ]
+    if not cpu_lacks_int8():
+        variants.append(("checkpoint,quantize=int8", "int8", 3, 0.99))
+    for reference, name, target, min_agreement in variants:
         ours = loaded(reference, task)
         ours.detect(texts[:5])
-        found, seconds = timed(lambda ours=ours: ours.detect(texts))
-        same = np.mean(np.array(spec.emotions(task))[found.scores.argmax(axis=1)] == expected)
+        detections, seconds = timed(lambda ours=ours: ours.detect(texts))
+        same = np.mean(np.array(spec.emotions(task))[detections.scores.argmax(axis=1)] == expected)
         yield Row(
             f"Encoder inference, {name}, against `pipeline()`",
             their_seconds / seconds,
             target,
             f"{same:.1%} of labels equal",
-            same >= least,
+            same >= min_agreement,
         )
 
 
 def int8() -> Iterator[Row]:
+    """Time a classifier in 8 bits against the same in 32."""
     if cpu_lacks_int8():  # It is not used there.
         return
-    texts, task = texts_of("dair-emotion", 600), DetectionTask("en", ())
-    found = []
-    for reference in ("checkpoint,precision=float32", "checkpoint,quantize=int8"):
-        (ours := loaded(reference, task)).detect(texts[:5])
-        found.append(timed(lambda ours=ours: ours.detect(texts).predicted))
-    (exact, their_seconds), (labels, seconds) = found
+    texts = texts_of("dair-emotion", 600)
+
+    def timed_labels(reference: str) -> tuple[np.ndarray, float]:
+        detector = loaded(reference, DetectionTask("en", ()))
+        detector.detect(texts[:5])
+        return timed(lambda: detector.detect(texts).predicted)
+
+    exact, their_seconds = timed_labels("checkpoint,precision=float32")
+    labels, seconds = timed_labels("checkpoint,quantize=int8")
     same = (exact == labels).all(axis=1).mean()
     yield Row(
         "`quantize=int8`, against our fp32",
@@ -66,12 +71,14 @@ def int8() -> Iterator[Row]:
 
 
 def fine_tuning() -> Iterator[Row]:
-    """The same loop, batches and precision. Without dropout, padding must not change the loss."""
-    tweets, spec = corpus("dair-emotion-paper"), detector_spec("bert,epochs=1")
-    texts, gold = tweets.items["text"].to_list()[:128], tweets.gold[:128]
+    """Time one loop with and without fixed padding. Without dropout, the losses must agree."""
+    tweets = corpus("dair-emotion-paper")
+    spec = detector_spec("bert,epochs=1")
+    texts = tweets.items["text"].to_list()[:128]
+    gold = tweets.gold[:128]
     tokenizer = spec.load_part(AutoTokenizer)
 
-    def trained() -> tuple[list[float], float]:
+    def timed_training() -> tuple[list[float], float]:
         torch.manual_seed(0)
         no_dropout = {"hidden_dropout_prob": 0, "attention_probs_dropout_prob": 0}
         model = spec.load_part(
@@ -86,12 +93,12 @@ def fine_tuning() -> Iterator[Row]:
             )
 
     def padded_to_128(*arguments: object, real: Callable = Tokens.padded) -> dict:
-        inputs = real(*arguments).items()  # BERT's padding is 0 in each of them.
-        return {name: pad(each, (0, 128 - each.shape[1])) for name, each in inputs}
+        inputs = real(*arguments).items()  # BERT's padding is 0 in values of them.
+        return {name: pad(values, (0, 128 - values.shape[1])) for name, values in inputs}
 
-    losses, seconds = trained()
+    losses, seconds = timed_training()
     with patch.object(Tokens, "padded", padded_to_128):
-        their_losses, their_seconds = trained()
+        their_losses, their_seconds = timed_training()
     gap = np.abs(np.subtract(losses, their_losses)).max()
     yield Row(
         "Fine-tuning, against padding to 128 tokens",

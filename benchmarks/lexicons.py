@@ -1,4 +1,4 @@
-"""Against the EmoAtlas library. Loading is left out on both sides, that of our second process too."""
+"""Lexicon detectors and networks against the EmoAtlas library, without any time for loading."""
 
 import os
 from collections.abc import Iterator
@@ -13,31 +13,41 @@ from affectbench.frames.parsing import Parser
 from harness import Row, corpus, loaded, texts_of, timed
 
 
+def set_affinity(cores: set[int]) -> None:
+    """Confine all of this process's threads to these cores."""
+    for thread in psutil.Process().threads():
+        os.sched_setaffinity(thread.id, cores)
+
+
 @contextmanager
-def cores(count: int) -> Iterator[None]:
+def limited_cores(count: int) -> Iterator[None]:
+    """Run the block on this many cores."""
     allowed = os.sched_getaffinity(0)
-    for limit in (set(sorted(allowed)[:count]), allowed):
-        for thread in psutil.Process().threads():
-            os.sched_setaffinity(thread.id, limit)
-        if limit is not allowed:
-            yield
+    set_affinity(set(sorted(allowed)[:count]))
+    try:
+        yield
+    finally:
+        set_affinity(allowed)
 
 
 def lexicons() -> Iterator[Row]:
+    """Time `emoatlas` and `lexicon` against the library's z-scores."""
     from emoatlas_library import library
 
-    tweets, theirs = corpus("stock-tweets-paper"), library("pt")
+    tweets = corpus("stock-tweets-paper")
+    theirs = library("pt")
     texts = tweets.items["text"].to_list()
-    with cores(1):
+    with limited_cores(1):
         scores, their_seconds = timed(lambda: [theirs.zscores(text) for text in texts])
-    labels = np.array([[each[emotion] > 1.96 for emotion in PLUTCHIK] for each in scores])
+    labels = np.array([[z_scores[emotion] > 1.96 for emotion in PLUTCHIK] for z_scores in scores])
     for count, target in ((1, 5), (2, 8)):
-        with cores(count):
+        with limited_cores(count):
             ours = loaded("emoatlas", tweets.task)
             ours.use_more_cores().wait_until_loaded()
-            found, seconds = timed(lambda ours=ours: ours.detect(texts))
-        exact = [len({w for words in each.values() for w in words}) <= 5 for each in found.evidence]
-        same = (found.predicted == labels)[exact].all()
+            detections, seconds = timed(lambda ours=ours: ours.detect(texts))
+        # With more than five emotion words, the library estimates its null model by sampling.
+        exact = [len(set().union(*evidence.values())) <= 5 for evidence in detections.evidence]
+        same = (detections.predicted == labels)[exact].all()
         agreement = f"equal labels on the {sum(exact):,} texts where the library does not sample"
         yield Row(
             f"`emoatlas` on {count} core(s), against `zscores()`",
@@ -48,26 +58,30 @@ def lexicons() -> Iterator[Row]:
         )
 
     ours = loaded("lexicon", tweets.task)
-    found, seconds = timed(lambda: ours.detect(texts))
-    f1 = [f1_score(tweets.gold, said, average="macro") for said in (found.predicted, labels)]
+    detections, seconds = timed(lambda: ours.detect(texts))
+    our_f1 = f1_score(tweets.gold, detections.predicted, average="macro")
+    their_f1 = f1_score(tweets.gold, labels, average="macro")
     yield Row(
         "`lexicon`, against `zscores()`",
         their_seconds / seconds,
         100,
-        f"macro-F1 {f1[0]:.3f} against {f1[1]:.3f}",
-        f1[0] > f1[1],
+        f"macro-F1 {our_f1:.3f} against {their_f1:.3f}",
+        our_f1 > their_f1,
     )
 
 
 def networks() -> Iterator[Row]:
+    """Time the parsing of texts into forma mentis networks."""
     from emoatlas_library import library
 
-    texts, theirs, parser = texts_of("covid-pol", 150), library("pt"), Parser("pt")
+    texts = texts_of("covid-pol", 150)
+    theirs = library("pt")
+    parser = Parser("pt")
     expected, their_seconds = timed(
         lambda: [set(theirs.formamentis_network(t, semantic_enrichment="").edges) for t in texts]
     )
-    found, seconds = timed(lambda: [network.edges() for network in parser.networks(texts)])
-    shared = sum(len(a & b) for a, b in zip(found, expected, strict=True)) / sum(map(len, found))
+    edges, seconds = timed(lambda: [network.edges() for network in parser.networks(texts)])
+    shared = sum(len(a & b) for a, b in zip(edges, expected, strict=True)) / sum(map(len, edges))
     # The rest come from negation, and from the library's second parse of each sentence alone.
     yield Row(
         "Networks, against the library",

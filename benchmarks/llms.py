@@ -11,25 +11,27 @@ from harness import Row, corpus, loaded, texts_of, timed
 
 
 def label_scoring() -> Iterator[Row]:
-    task, texts = corpus("dair-emotion").task, texts_of("dair-emotion", 32)
-    local, prompted = Local(detector_spec("smollm")), loaded("smollm", task, chat=lambda _: None)
+    """Time scoring the labels against generating an answer for one prompt at a time."""
+    task = corpus("dair-emotion").task
+    texts = texts_of("dair-emotion", 32)
+    local = Local(detector_spec("smollm"))
+    prompted = loaded("smollm", task, chat=lambda _: None)
     requests = [prompted.request(text) for text in texts]
 
-    def generated(prompt: str) -> str:
-        """Three tokens, the fewest that hold a label and its end."""
+    def generate(prompt: str) -> str:
+        """Generate three tokens, the fewest that hold a label and its end."""
         tokens = torch.tensor([local.tokens(prompt)])
-        return local.tokenizer.decode(
-            local.model.generate(tokens, max_new_tokens=3, do_sample=False)[0, tokens.shape[1] :]
-        )
+        output = local.model.generate(tokens, max_new_tokens=3, do_sample=False)
+        return local.tokenizer.decode(output[0, tokens.shape[1] :])
 
-    generated(requests[0].prompt)
-    said, their_seconds = timed(lambda: [generated(request.prompt) for request in requests])
+    generate(requests[0].prompt)
+    generations, their_seconds = timed(lambda: [generate(request.prompt) for request in requests])
     answers, seconds = timed(
         lambda: [answer for batch in local.answers(requests, requests[0]) for _, answer in batch]
     )
     same = [
-        text.startswith(a.text)
-        for text, a in zip(said, answers, strict=True)
+        text.startswith(answer.text)
+        for text, answer in zip(generations, answers, strict=True)
         if text.startswith(task.emotions)
     ]
     agreement = f"{sum(same)} equal, of the {len(same)} generated answers that are a label"
@@ -43,12 +45,15 @@ def label_scoring() -> Iterator[Row]:
 
 
 def requests_in_flight() -> Iterator[Row]:
+    """Compare the rate of stored answers from a slow server with the most that it allows."""
     from affectbench.detection.stored_chat import StoredChat
     from affectbench.runs.llm_session import llm_session
     from affectbench.runs.run import Run
     from scripted_server import ScriptedServer
 
-    task, texts, delay = corpus("dair-emotion").task, texts_of("dair-emotion", 64 * 21), 1.0
+    task = corpus("dair-emotion").task
+    texts = texts_of("dair-emotion", 64 * 21)  # One round to warm up, and 20 to time.
+    delay = 1.0
     with ScriptedServer() as server, llm_session() as session:
         detector = loaded(
             f"{server.detector},concurrency=64",
@@ -57,8 +62,8 @@ def requests_in_flight() -> Iterator[Row]:
         )
         detector.detect(texts[:64])
         server.delay = delay
-        found, seconds = timed(lambda: detector.detect(texts[64:]))
-    complete = set(found.status) == {"ok"} and len(server.requests) == len(texts)
+        detections, seconds = timed(lambda: detector.detect(texts[64:]))
+    complete = set(detections.status) == {"ok"} and len(server.requests) == len(texts)
     yield Row(
         "64 requests in flight, 1 s each, against the ideal rate",
         20 * delay / seconds,

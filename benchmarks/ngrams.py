@@ -16,21 +16,24 @@ TRAINING_TEXTS = 8000
 
 
 def tfidf_inference() -> list[Row]:
-    """Ours is the whole detection, newly loaded; theirs is the features alone."""
-    data, spec = corpus("goemotions-ekman"), detector_spec("tfidf")
-    texts, size = data.items["text"].to_list(), spec.batch_size
-    batches = [texts[at : at + size] for at in range(TRAINING_TEXTS, len(texts), size)]
-    examples = Examples(texts, data.gold, np.zeros(len(texts), bool)).subset(
-        np.arange(TRAINING_TEXTS)
+    """Time the whole detection, newly loaded, against scikit-learn's features alone."""
+    data = corpus("goemotions-ekman")
+    spec = detector_spec("tfidf")
+    texts = data.items["text"].to_list()
+    starts = range(TRAINING_TEXTS, len(texts), spec.batch_size)
+    batches = [texts[start : start + spec.batch_size] for start in starts]
+    examples = Examples(
+        texts[:TRAINING_TEXTS], data.gold[:TRAINING_TEXTS], np.zeros(TRAINING_TEXTS, bool)
     )
     with TemporaryDirectory() as folder:
         context = Context(data.task, Path(folder))
         spec.train(examples, context)
-        ngrams, detector = NGrams.load(context.folder), spec.load(context)
-    parts = vectorisers(ngrams.tables)
+        ngrams = NGrams.load(context.folder)
+        detector = spec.load(context)
+    peers = vectorisers(ngrams.vocabularies)
 
     def theirs(batch: list[str]) -> sparse.csr_matrix:
-        return sparse.hstack([part.transform(batch) for part in parts], format="csr")
+        return sparse.hstack([peer.transform(batch) for peer in peers], format="csr")
 
     _, their_seconds = timed(lambda: list(map(theirs, batches)))
     _, seconds = timed(lambda: list(map(detector.detect, batches)))

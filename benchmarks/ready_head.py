@@ -1,4 +1,4 @@
-"""Rebuilds the head of `ready` from the public corpora: `make ready`."""
+"""Rebuild the head of `ready` from the public corpora: `make ready`."""
 
 from pathlib import Path
 
@@ -15,31 +15,42 @@ from affectbench.workspace.settings import CATALOG
 
 CORPORA = ("brighter-ptbr", "brighter-eng", "goemotions-ekman")
 EMOTIONS = ("anger", "disgust", "fear", "joy", "sadness", "surprise")
-LARGE, OF_EACH_EMOTION = 8000, 800
+MAX_UNSAMPLED_TEXTS = 8000
+SAMPLED_TEXTS_PER_CLASS = 800
 
 
-def lesson(corpus: Corpus) -> TrainingCorpus:
-    """Its training split. A large one would drown the others, so it gives a balanced sample."""
-    texts, own = corpus.items["text"].to_list(), corpus.task.emotions
+def training_corpus(corpus: Corpus) -> TrainingCorpus:
+    """Return a corpus's training split, or a balanced sample of one that would drown the others."""
+    texts = corpus.items["text"].to_list()
     rows = np.flatnonzero(corpus.items["split"] == "train")
-    if len(rows) > LARGE:
+    if len(rows) > MAX_UNSAMPLED_TEXTS:
         rows = rows[np.argsort([text_seed(texts[row]) for row in rows], kind="stable")]
-        kinds = [*(corpus.gold[rows] == PRESENT).T, (corpus.gold[rows] == ABSENT).all(axis=1)]
-        rows = np.unique(np.concatenate([rows[kind][:OF_EACH_EMOTION] for kind in kinds]))
-    lacking = np.full(len(rows), NOT_ANNOTATED)
-    gold = np.column_stack(
-        [corpus.gold[rows, own.index(e)] if e in own else lacking for e in EMOTIONS]
+        is_neutral = (corpus.gold[rows] == ABSENT).all(axis=1)
+        classes = [*(corpus.gold[rows] == PRESENT).T, is_neutral]
+        samples = [rows[is_member][:SAMPLED_TEXTS_PER_CLASS] for is_member in classes]
+        rows = np.unique(np.concatenate(samples))
+    labels = dict(zip(corpus.task.emotions, corpus.gold[rows].T, strict=True))
+    not_annotated = np.full(len(rows), NOT_ANNOTATED)
+    gold = np.column_stack([labels.get(emotion, not_annotated) for emotion in EMOTIONS])
+    data = TrainingData(
+        corpus.name,
+        corpus.training_hash(),
+        corpus.task.language,
+        len(rows),
+        corpus.label_origin,
+        corpus.credit,
+        corpus.terms,
     )
-    told = (corpus.label_origin, corpus.credit, corpus.terms)
-    data = TrainingData(corpus.name, corpus.training_hash(), corpus.task.language, len(rows), *told)
     return TrainingCorpus(data, [texts[row] for row in rows], gold)
 
 
-def build(corpora: list[str], path: Path) -> None:
-    lessons = [lesson(build_corpus(corpus_spec(name))) for name in corpora]
-    fit_head(lessons, EMOTIONS, detector_spec("blend").encoders).write(path)
+def build(corpus_names: list[str], path: Path) -> None:
+    """Fit a head to these corpora, and write it to a file."""
+    corpora = [training_corpus(build_corpus(corpus_spec(name))) for name in corpus_names]
+    fit_head(corpora, EMOTIONS, detector_spec("blend").encoders).write(path)
 
 
 if __name__ == "__main__":
-    build(list(CORPORA), path := CATALOG / "data/ready-head.npz")
-    print(f"Wrote {path}: {path.stat().st_size:,} bytes")
+    head_file = CATALOG / "data/ready-head.npz"
+    build(list(CORPORA), head_file)
+    print(f"Wrote {head_file}: {head_file.stat().st_size:,} bytes")

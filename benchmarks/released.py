@@ -14,7 +14,7 @@ RELEASE = "d8dee3c"
 
 @cache
 def released_programs(commit: str = RELEASE) -> Path:
-    """The folder with its `python` and its `affectbench`."""
+    """Install a release, and return the folder with its `python` and its `affectbench`."""
     folder = Settings().folder(f"released-{commit}")
     archive = ["git", "archive", "--output", folder / "source.tar", commit]
     subprocess.run(archive, cwd=REPOSITORY, check=True)

@@ -12,76 +12,97 @@ from sklearn.metrics import f1_score
 
 from affectbench.core.corpus import Corpus, Examples
 from affectbench.corpora.duplicates.groups import near_duplicate_groups
-from affectbench.models.base import Context, Detector
+from affectbench.models.base import Context
 from affectbench.models.encoders.vectors import Vectors
 from affectbench.models.registry import detector_spec
 from affectbench.models.students.distillation_set import DistillationSet
 from harness import KEPT_VECTORS, corpus, timed
 
 LABELS = {"goemotions-ekman": 2000, "dair-emotion": 2000, "brighter-ptbr": 1000}
-UNLABELLED, SEEDS = 8000, 3
+UNLABELLED = 8000
+SEEDS = 3
 DETECTORS = ("blend", "tfidf", "student", "student-minilm")
+"""The teacher comes first."""
 
 
 def training_rows(data: Corpus) -> np.ndarray:
-    """Without the near-duplicates of test texts."""
-    groups, scored = near_duplicate_groups(data.items["text"]), data.scored_rows()
+    """Return shuffled training rows and then dev rows, without near-duplicates of test texts."""
+    groups = near_duplicate_groups(data.items["text"])
     rows = np.random.RandomState(0).permutation(np.flatnonzero(data.items["split"] == "train"))
     rows = np.append(rows, np.flatnonzero(data.items["split"] == "dev"))
-    return rows[~np.isin(groups[rows], groups[scored])][: LABELS[data.name] + UNLABELLED]
+    is_leak = np.isin(groups[rows], groups[data.scored_rows()])
+    return rows[~is_leak][: LABELS[data.name] + UNLABELLED]
 
 
-def trained(data: Corpus, rows: np.ndarray, folder: Path) -> Iterator[tuple[str, Context]]:
-    """The first rows keep their labels, and the teacher labels the others."""
-    labelled, others = np.split(rows, [LABELS[data.name]])
-    texts, task, lesson = data.items["text"], data.task, None
+def train_each(data: Corpus, rows: np.ndarray, folder: Path) -> Iterator[tuple[str, Context]]:
+    """Train each detector. The first rows keep their labels, and the teacher labels the others."""
+    labelled, unlabelled = np.split(rows, [LABELS[data.name]])
+    texts = data.items["text"]
+    task = data.task
     examples = Examples(
         texts[labelled].to_list(), data.gold[labelled], np.zeros(len(labelled), bool)
     )
+    distillation_set = None
     for name in DETECTORS:
-        spec, context = detector_spec(name), Context(task, folder / name, vectors=KEPT_VECTORS)
+        spec = detector_spec(name)
+        context = Context(task, folder / name, vectors=KEPT_VECTORS)
         context.folder.mkdir(exist_ok=True)
         if name.startswith("student"):
-            spec.learn(lesson, examples, context)
+            spec.learn(distillation_set, examples, context)
         else:
             spec.train(examples, context)
-        if not lesson:
-            said = spec.load(context).detect(unlabelled := texts[others].to_list())
-            lesson = DistillationSet(
-                unlabelled, task.language, task.emotions, said.scores, said.predicted, True
+        if not distillation_set:
+            unlabelled_texts = texts[unlabelled].to_list()
+            detections = spec.load(context).detect(unlabelled_texts)
+            distillation_set = DistillationSet(
+                texts=unlabelled_texts,
+                language=task.language,
+                emotions=task.emotions,
+                scores=detections.scores,
+                predicted=detections.predicted,
+                knows_the_labels=True,
             )
         yield name, context
 
 
-def texts_a_second(detector: Detector, texts: list[str]) -> float:
-    return len(texts) / timed(lambda: detector.detect(texts))[1]
+def texts_per_second(name: str, context: Context, texts: list[str]) -> float:
+    """Time a newly loaded detector without cached vectors. One with encoders gets fewer texts."""
+    detector = detector_spec(name).load(replace(context, vectors=Vectors()))
+    if name not in ("tfidf", "student"):
+        texts = texts[:300]
+    _, seconds = timed(lambda: detector.detect(texts))
+    return len(texts) / seconds
 
 
-def report(name: str, folder: Path) -> None:
-    data = corpus(name)
-    rows, scored = training_rows(data), data.scored_rows()
-    texts, scores, contexts = data.items["text"].filter(scored).to_list(), {}, {}
+def report(corpus_name: str, folder: Path) -> None:
+    """Print each detector's macro-F1 on a corpus's test split, and its speed against `blend`."""
+    data = corpus(corpus_name)
+    rows = training_rows(data)
+    is_scored = data.scored_rows()
+    texts = data.items["text"].filter(is_scored).to_list()
+    scores = {name: [] for name in DETECTORS}
+    contexts = {}
     for seed in range(SEEDS):
-        for each, context in trained(data, np.random.RandomState(seed).permutation(rows), folder):
-            found, contexts[each] = detector_spec(each).load(context).detect(texts), context
-            f1 = f1_score(data.gold[scored], found.predicted, average="macro")
-            scores.setdefault(each, []).append(f1)
+        shuffled = np.random.RandomState(seed).permutation(rows)
+        for name, context in train_each(data, shuffled, folder):
+            contexts[name] = context
+            predicted = detector_spec(name).load(context).detect(texts).predicted
+            scores[name].append(f1_score(data.gold[is_scored], predicted, average="macro"))
 
-    def speed(each: str) -> float:
-        """Newly loaded, and without kept vectors."""
-        detector = detector_spec(each).load(replace(contexts[each], vectors=Vectors()))
-        return texts_a_second(detector, texts if each in ("tfidf", "student") else texts[:300])
-
-    speeds = [{each: speed(each) for each in DETECTORS} for _ in range(3)]
-    f1 = {each: np.mean(own) for each, own in scores.items()}
-    print(f"\n{name}: {LABELS[name]:,} labels, {len(rows) - LABELS[name]:,} unlabelled texts")
-    for each in DETECTORS:
-        gap = f1["blend"] - f1["tfidf"]
-        closed = f"{(f1[each] - f1['tfidf']) / gap:.0%} of the gap" if gap > 0.02 else "no gap"
-        times = median(own[each] / own["blend"] for own in speeds)
-        seeds = f"{min(scores[each]):.3f} to {max(scores[each]):.3f}"
+    rounds = [
+        {name: texts_per_second(name, contexts[name], texts) for name in DETECTORS}
+        for _ in range(3)
+    ]
+    f1 = {name: np.mean(scores[name]) for name in DETECTORS}
+    gap = f1["blend"] - f1["tfidf"]
+    labels = LABELS[corpus_name]
+    print(f"\n{corpus_name}: {labels:,} labels, {len(rows) - labels:,} unlabelled texts")
+    for name in DETECTORS:
+        closed = f"{(f1[name] - f1['tfidf']) / gap:.0%} of the gap" if gap > 0.02 else "no gap"
+        speedup = median(speeds[name] / speeds["blend"] for speeds in rounds)
+        spread = f"{min(scores[name]):.3f} to {max(scores[name]):.3f}"
         print(
-            f"  {each:15} macro-F1 {f1[each]:.3f} ({seeds}), {closed}, {times:,.1f} times as fast",
+            f"  {name:15} macro-F1 {f1[name]:.3f} ({spread}), {closed}, {speedup:,.1f} times as fast",
             flush=True,
         )
 

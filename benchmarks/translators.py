@@ -8,54 +8,72 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 from affectbench.core.chat import Answer, Request
 from affectbench.generation.request import Translation
 from affectbench.generation.translation import translate
-from affectbench.models.llm.seq2seq import Seq2Seq
+from affectbench.models.hub import Pretrained
+from affectbench.models.llm.seq2seq import Direction, Seq2Seq
 from affectbench.models.registry import detector_spec
 from harness import Row, texts_of, timed
 
-_BATCH = 32
+_BATCH_SIZE = 32
 
 
-class Timed:
-    """A chat that times its translator, and not the gates."""
+class TimedChat:
+    """A chat that times its translator alone, without the quality checks."""
 
-    def __init__(self, translator: object) -> None:
-        self.translator, self.seconds = translator, 0.0
+    def __init__(self, translator: Seq2Seq) -> None:
+        self.translator = translator
+        self.seconds = 0.0
 
     def ask(self, requests: Sequence[Request], harmless: Request) -> list[Answer]:
+        """Return the translator's answers in order."""
         batches, self.seconds = timed(lambda: list(self.translator.answers(requests, harmless)))
-        found = dict(each for batch in batches for each in batch)
-        return [found[at] for at in range(len(requests))]
+        answers = {index: answer for batch in batches for index, answer in batch}
+        return [answers[index] for index in range(len(requests))]
 
 
-class WithGenerate(Seq2Seq):
-    """The same sentences, sorted by length, through transformers."""
+class TransformersSeq2Seq(Seq2Seq):
+    """Translates the same sentences, sorted by length, with transformers' `generate`."""
 
-    def __init__(self, spec: object) -> None:
+    def __init__(self, spec: Pretrained) -> None:
         super().__init__(spec)
-        self.model, self.tokenizer = map(spec.load_part, (AutoModelForSeq2SeqLM, AutoTokenizer))
+        self.model = spec.load_part(AutoModelForSeq2SeqLM)
+        self.tokenizer = spec.load_part(AutoTokenizer)
 
-    def _decoded(self, tokens: dict[str, list[str]], *_: object) -> dict[str, list[str]]:
-        ordered, written = sorted(tokens, key=lambda sentence: len(tokens[sentence])), {}
-        for start in range(0, len(ordered), _BATCH):
-            sentences = ordered[start : start + _BATCH]
-            ids = [self.tokenizer.convert_tokens_to_ids(tokens[each]) for each in sentences]
+    def _translate_sentences(
+        self, inputs: dict[str, list[str]], direction: Direction, beams: int
+    ) -> dict[str, list[str]]:
+        by_length = sorted(inputs, key=lambda sentence: len(inputs[sentence]))
+        outputs = {}
+        for start in range(0, len(by_length), _BATCH_SIZE):
+            sentences = by_length[start : start + _BATCH_SIZE]
+            ids = [self.tokenizer.convert_tokens_to_ids(inputs[sentence]) for sentence in sentences]
             batch = self.tokenizer.pad({"input_ids": ids}, return_tensors="pt")
             with torch.inference_mode():
                 rows = self.model.generate(**batch, max_new_tokens=2 * len(ids[-1]))
             for sentence, row in zip(sentences, rows.tolist(), strict=True):
-                written[sentence] = self.tokenizer.convert_ids_to_tokens(row, True)
-        return written
+                outputs[sentence] = self.tokenizer.convert_ids_to_tokens(row, True)
+        return outputs
 
 
 def translating() -> Iterator[Row]:
-    spec, texts = detector_spec("t5-small"), texts_of("goemotions-paper", 300)
-    asked, sides = Translation(corpus="", model=spec.name, to="de", tries=1), []
-    for chat in (Timed(Seq2Seq(spec)), Timed(WithGenerate(spec))):
-        attempts = translate({text: text for text in texts}, "en", asked, spec, chat)
-        sides.append((chat.seconds, sum(not each.rejection for each in attempts) / len(texts)))
-    (seconds, accepted), (their_seconds, theirs) = sides
-    said = (
-        f"{accepted:.1%} accepted against {theirs:.1%}; {len(texts) / seconds:.0f} texts a second"
+    """Time `t5-small` through CTranslate2 against transformers."""
+    # Under any other name, the override would leave both sides with the same translator.
+    assert hasattr(Seq2Seq, "_translate_sentences")
+    spec = detector_spec("t5-small")
+    texts = texts_of("goemotions-paper", 300)
+    translation = Translation(corpus="", model=spec.name, to="de", tries=1)
+
+    def seconds_and_accepted_share(translator: Seq2Seq) -> tuple[float, float]:
+        chat = TimedChat(translator)
+        attempts = translate({text: text for text in texts}, "en", translation, spec, chat)
+        return chat.seconds, sum(not attempt.rejection for attempt in attempts) / len(texts)
+
+    seconds, accepted = seconds_and_accepted_share(Seq2Seq(spec))
+    their_seconds, their_accepted = seconds_and_accepted_share(TransformersSeq2Seq(spec))
+    speed = f"{len(texts) / seconds:.0f} texts a second"
+    yield Row(
+        "Translating with `t5-small`, against transformers' `generate()`",
+        their_seconds / seconds,
+        2,
+        f"{accepted:.1%} accepted against {their_accepted:.1%}; {speed}",
+        accepted >= their_accepted - 0.02,
     )
-    name = "Translating with `t5-small`, against transformers' `generate()`"
-    yield Row(name, their_seconds / seconds, 2, said, accepted >= theirs - 0.02)

@@ -96,7 +96,7 @@ def test_no_label_reaches_its_own_score_through_the_teacher(flows, tmp_path):
         for copy in range(5)
     ]
     corpus, name = ingest_rows(flows, tmp_path, records), unique()
-    flows.distill("tfidf,rare_ngrams=true,calibrate=false", corpus, name)
+    flows.distill("tfidf,calibrate=false", corpus, name)
     result = leaderboard(corpus)[name]
     assert (result.n, result.leaked_texts) == (100, 0) and result.macro_f1 < 0.65
     taught = """
@@ -105,7 +105,7 @@ def test_no_label_reaches_its_own_score_through_the_teacher(flows, tmp_path):
     """
     assert rows(taught, corpus=corpus) == [(4 * 400, 4 * 100)]
     before = texts_computed()
-    flows.distill("tfidf,rare_ngrams=true,calibrate=false", corpus, name)
+    flows.distill("tfidf,calibrate=false", corpus, name)
     assert texts_computed() == before
     (tmp_path / "moods.yaml").write_text("groups: {good: [joy], bad: [anger]}")
     flows.benchmark(corpus, [name], grouping=str(tmp_path / "moods.yaml"))

@@ -322,7 +322,7 @@ def test_predict_asks_again_only_where_an_earlier_reading_found_no_answer(
     file = write_csv(tmp_path / "in.csv", [{"text": "clear"}, {"text": "vague"}])
     scripted.script = lambda body: "joy" if text_in(body) == "clear" else "Hard to say"
     with monkeypatch.context() as earlier:
-        earlier.setattr("affectbench.detection.stored_chat._READINGS", (2, 1))
+        earlier.setattr("affectbench.detection.stored_chat._PARSER_VERSIONS", (2, 1))
         flows.predict(str(file), scripted.detector, str(tmp_path / "a.csv"), language="en")
     scripted.requests.clear()
     for name in ("b.csv", "c.csv"):

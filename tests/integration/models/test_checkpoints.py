@@ -92,4 +92,4 @@ def test_a_tokenizer_without_a_fast_version_marks_what_it_cuts(tmp_path):
     (tmp_path / "bpe.codes").write_text("")
     tokenizer = BertweetTokenizer(str(tmp_path / "vocab.txt"), str(tmp_path / "bpe.codes"))
     tokens = tokenize(tokenizer, ["a b", "a b a"], 4)
-    assert tokens.lengths.tolist() == [4, 4] and tokens.is_cut.tolist() == [False, True]
+    assert tokens.lengths.tolist() == [4, 4] and tokens.is_truncated.tolist() == [False, True]

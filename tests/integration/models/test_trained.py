@@ -11,7 +11,7 @@ from affectbench.core.corpus import DetectionTask, Examples
 from affectbench.detection.pooled_corpora import pooled_examples, pooled_task
 from affectbench.models.base import Context
 from affectbench.models.registry import detector_spec
-from affectbench.models.supervised.algebra import KernelOperator, solve
+from affectbench.models.supervised.kernel_ridge import KernelOperator, fit_kernel_ridge
 from helpers import catalog_corpus, distinct_texts, files_holding
 
 DEMO = catalog_corpus("demo")
@@ -89,10 +89,8 @@ def test_the_blends_weights_and_held_out_margins_are_the_exact_ones(regularizati
     points, folds = random.random((200, 400))[rows % 200] / 12, rows % 7  # With copies.
     kernel, targets = points @ points.T, random.choice([np.nan, -0.3, 0.7], (300, 3))
     targets[:, 2] = 0
-    product = KernelOperator(sparse.csr_array((300, 1)), [points], [], torch.device("cpu"))(
-        rows, rows
-    )
-    weights, held_out = solve(product, targets, folds, regularization)
+    product = KernelOperator(sparse.csr_array((300, 1)), [points], torch.device("cpu"))(rows, rows)
+    weights, held_out = fit_kernel_ridge(product, targets, folds, regularization)
 
     def margins(own, learns):
         system = kernel[learns][:, learns] + regularization * np.eye(learns.sum())
@@ -109,10 +107,9 @@ def test_the_blends_weights_and_held_out_margins_are_the_exact_ones(regularizati
 @pytest.mark.parametrize("columns", [np.arange(50), np.arange(20, 40)])
 def test_the_blends_kernel_is_the_plain_product(columns):
     counts = sparse.random(50, 300, 0.05, "csr", rng=0)
-    dense, near = np.random.default_rng(0).random((2, 50, 4))
-    expected = (counts @ counts.T).toarray() + dense @ dense.T
-    expected += np.exp(-((near[:, None] - near) ** 2).sum(axis=2) / 2)
-    found = KernelOperator(counts, [dense], [near], torch.device("cpu"))(np.arange(50), columns)
+    dense, second = np.random.default_rng(0).random((2, 50, 4))
+    expected = (counts @ counts.T).toarray() + dense @ dense.T + second @ second.T
+    found = KernelOperator(counts, [dense, second], torch.device("cpu"))(np.arange(50), columns)
     assert found(np.eye(len(columns))) == pytest.approx(expected[:, columns], abs=1e-5)
 
 
@@ -142,7 +139,7 @@ def test_a_decoder_learns_through_adapters_that_peft_loads(tmp_path):
 
 def test_a_blend_fitted_in_parts_ranks_like_a_whole_one(tmp_path, monkeypatch):
     whole = trained("blend,encoders=[]", tmp_path, count=300).detect(TEXTS[300:]).scores
-    monkeypatch.setattr("affectbench.models.supervised.ridge.MOST_TEXTS_AT_ONCE", 160)
+    monkeypatch.setattr("affectbench.models.supervised.stagewise.MAX_TEXTS_AT_ONCE", 160)
     parts = trained("blend,encoders=[]", tmp_path, count=300).detect(TEXTS[300:]).scores
     assert not np.array_equal(whole, parts)
     assert min(np.corrcoef(a, b)[0, 1] for a, b in zip(whole.T, parts.T, strict=True)) > 0.8

@@ -255,7 +255,10 @@ def test_models_are_used_again_unless_their_folds_leaked(released, upgraded):
     assert_frame_equal(pl.read_csv(output), then, abs_tol=1e-5)
 
     leaky = board(upgraded, "chinese")["tfidf"]
-    upgraded.run("benchmark", "chinese", "-d", TFIDF_THEN)
+    assert "can no longer be trained" in " ".join(
+        upgraded.fail("benchmark", "chinese", "-d", TFIDF_THEN).split()
+    )
+    upgraded.run("benchmark", "chinese", "-d", "tfidf")
     sound = board(upgraded, "chinese")["tfidf"]
     assert sound["leaked_texts"] == 0 and sound["macro_f1"] < 0.75 < leaky["macro_f1"]
 
@@ -284,11 +287,12 @@ def test_a_reply_in_parts_is_split_into_its_text_and_its_reasoning(upgraded):
 
 @of_release(FIRST)
 def test_a_local_models_answers_are_found_again(released, upgraded):
-    before = upgraded.query("SELECT count(*) FROM store.answers")
     # This prompt ignores `opposites`, so another detector makes the same requests.
     twin = f"{local_llm(released.folder)},precision=float32,opposites.joy=fear,name=twin"
-    upgraded.run("benchmark", "few", "-d", twin)
-    assert upgraded.query("SELECT count(*) FROM store.answers") == before
+    upgraded.run("benchmark", "few", "-d", twin, "--least-coverage", 0)  # Its answers are noise.
+    assert upgraded.query("SELECT count(*) FROM store.answers WHERE model LIKE '%/local-llm'") == [
+        (12,)
+    ]
     answered = "SELECT detector, count(*) FROM llm_answers WHERE corpus = 'few' GROUP BY 1"
     assert dict(upgraded.query(answered)) == {"local": 12, "twin": 12}
 

@@ -208,7 +208,8 @@ def test_the_precision_that_a_machine_chooses_counts(reference, monkeypatch):
     spec = detector_spec(reference)
     monkeypatch.setattr(type(spec), "resources", lambda *_: {})
     on_cpu, on_card = (identity(settled(spec, on_card)) for on_card in (False, True))
-    assert "precision" not in str(on_cpu) and "bfloat16" in str(on_card)
+    assert "'precision': 'float32'" in str(on_cpu)
+    assert str(on_cpu).replace("float32", "bfloat16") == str(on_card)
 
 
 def test_a_local_models_answers_are_kept_apart_by_precision():

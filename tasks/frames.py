@@ -5,7 +5,7 @@ from typing import Any
 
 from ..corpora.queries.versions import CorpusVersion
 from ..frames import queries
-from ..frames.corpus_frames import ensure_frames, z_score_table
+from ..frames.corpus_frames import ensure_frames
 from ..frames.request import FrameRequest
 from ..report.exports import as_graphml, file_name
 from ..runs import outputs
@@ -14,8 +14,6 @@ from ..runs.run import Run
 from ..workspace import files
 from ..workspace.progress import log
 from ..workspace.settings import Settings
-
-profiles = z_score_table
 
 
 @task("frame '{request.word}'")

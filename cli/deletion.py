@@ -26,7 +26,10 @@ WholeFiles = Annotated[
 
 @delete_app.command("corpus")
 def delete_corpus(name: str, yes: Yes = False, whole_files: WholeFiles = False) -> None:
-    """Delete all versions of a corpus, and all that was made from them."""
+    """Delete a corpus, and all that was made from it.
+
+    Every version of it is deleted.
+    """
     _delete(yes, whole_files, kind="corpus", name=name)
 
 
@@ -51,7 +54,10 @@ def delete_texts(
 
 @delete_app.command("detector")
 def delete_detector(name: str, yes: Yes = False) -> None:
-    """Delete a detector's results, predictions, raw answers and trained models, on every corpus."""
+    """Delete a detector from every corpus.
+
+    That covers its results, predictions, raw answers and trained models.
+    """
     _delete(yes, kind="detector", name=name)
 
 

@@ -109,17 +109,17 @@ def agreement_row(name: str, known: Known) -> Row:
     from ppi_py import ppi_mean_pointestimate
 
     random, whole, same, own = np.random.default_rng(0), known.partition(), [], []
-    for evidence in (each for _ in range(100) for each in known.sampled([SIZES[-1]], random)):
-        rows, shares = evidence.counts, estimate_shares(evidence, whole)
-        labelled = evidence.labels[rows], evidence.scores[rows]
+    for sample in (each for _ in range(100) for each in known.sampled([SIZES[-1]], random)):
+        rows, shares = sample.is_labelled, estimate_shares(sample, whole)
+        labelled = sample.labels[rows], sample.scores[rows]
         # Where the detector would widen the interval, the labels stand alone: a weight of 0.
         theirs = [
-            ppi_mean_pointestimate(*labelled, evidence.scores, lam=lam).item()
-            for lam in (evidence.slope, 0)
+            ppi_mean_pointestimate(*labelled, sample.scores, lam=lam).item()
+            for lam in (sample.score_coefficient, 0)
         ]
         same.append(np.abs(shares.share[0] - theirs).min())
         own.append(
-            abs(shares.share[0] - ppi_mean_pointestimate(*labelled, evidence.scores[~rows]).item())
+            abs(shares.share[0] - ppi_mean_pointestimate(*labelled, sample.scores[~rows]).item())
         )
     told = f"with its own weight: mean {100 * np.mean(own):.2f}, most {100 * max(own):.2f}"
     return Row(

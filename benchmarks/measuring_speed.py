@@ -51,13 +51,13 @@ def _timed_measurement() -> tuple[float, float]:
 
     connect_prefect()
     from affectbench import flows
-    from affectbench.flows import detecting
+    from affectbench.flows.steps import detection
 
-    detect, seconds = detecting.detect, {}
+    detect, seconds = detection.detect, {}
 
     def timed_detect(job: Any, run: Any) -> None:
         _, seconds[job.name] = timed(lambda: detect(job, run))
 
-    with patch.object(detecting, "detect", timed_detect):
+    with patch.object(detection, "detect", timed_detect):
         _, whole = timed(lambda: flows.measure("posts", "lexicon", ["date:month", "side"]))
     return whole, seconds["lexicon"]

@@ -7,7 +7,7 @@ import numpy as np
 
 from affectbench.annotation.statistics import Pool, draw
 from affectbench.core.statistics import LEVEL, holm
-from affectbench.measurement.statistics.adjusted_shares import Comparable, comparable_shares
+from affectbench.measurement.statistics.adjusted_shares import AdjustedShares, adjust_shares
 from affectbench.measurement.statistics.differences import share_differences
 from affectbench.measurement.statistics.partition import Partition
 from affectbench.measurement.statistics.shares import LabelledSample, estimate_shares
@@ -44,8 +44,8 @@ class Known:
         ]
 
 
-def comparable(evidence: LabelledSample, partition: Partition) -> Comparable:
-    return comparable_shares(estimate_shares(evidence, partition), evidence, None, partition)
+def adjusted_shares(sample: LabelledSample, partition: Partition) -> AdjustedShares:
+    return adjust_shares(estimate_shares(sample, partition), sample, None, partition)
 
 
 def coverage(
@@ -54,14 +54,16 @@ def coverage(
     """How often the intervals hold the corpus's true share: overall, and in each group. A group
     without a label has no interval, and no part in the count."""
     random, partitions = np.random.default_rng(0), (known.partition(), known.partition(groups))
-    held = [np.full((trials, known.gold.shape[1], each.count), np.nan) for each in partitions]
+    held = [np.full((trials, known.gold.shape[1], each.group_count), np.nan) for each in partitions]
     for trial in range(trials):
-        for emotion, evidence in enumerate(
+        for emotion, sample in enumerate(
             known.sampled(sizes, random, groups if by_groups else None)
         ):
             for partition, own in zip(partitions, held, strict=True):
-                truth = partition.total(known.gold[:, emotion]) / np.bincount(partition.groups)
-                low, high = estimate_shares(evidence, partition).interval()
+                truth = partition.sum_by_group(known.gold[:, emotion]) / np.bincount(
+                    partition.groups
+                )
+                low, high = estimate_shares(sample, partition).interval()
                 own[trial, emotion] = np.where(
                     np.isnan(low), np.nan, (low <= truth) & (truth <= high)
                 )
@@ -73,11 +75,13 @@ def gains(known: Known, size: int, trials: int) -> tuple[np.ndarray, np.ndarray,
     the same interval. Also the most by which an interval was ever wider than with the labels alone."""
     random, whole, found = np.random.default_rng(0), known.partition(), []
     for _ in range(trials):
-        for truth, evidence in zip(
+        for truth, sample in zip(
             known.gold.mean(axis=0), known.sampled([size], random), strict=True
         ):
-            alone = LabelledSample(evidence.labels, evidence.chances, np.zeros(len(known.gold)))
-            for each in (estimate_shares(alone, whole), estimate_shares(evidence, whole)):
+            alone = LabelledSample(
+                sample.labels, sample.inclusion_probabilities, np.zeros(len(known.gold))
+            )
+            for each in (estimate_shares(alone, whole), estimate_shares(sample, whole)):
                 found.append([(each.share[0] - truth) ** 2, np.ptp(each.interval())])
     errors, widths = np.moveaxis(np.reshape(found, (trials, -1, 2, 2)), 3, 0)
     ratios = (each.mean(axis=0) for each in (errors, widths**2))
@@ -106,10 +110,10 @@ def false_differences(
     p_values = np.array(
         [
             [
-                share_differences(comparable(each, split), *np.array([[0], [1]])).p_value[0]
-                for each in sample
+                share_differences(adjusted_shares(each, split), *np.array([[0], [1]])).p_value[0]
+                for each in samples
             ]
-            for split, sample in _random_splits(known, size, 2, errs_more, trials)
+            for split, samples in _random_splits(known, size, 2, errs_more, trials)
         ]
     )
     return (p_values < LEVEL).mean(axis=0), float(np.mean([min(holm(p)) < LEVEL for p in p_values]))
@@ -118,7 +122,7 @@ def false_differences(
 def false_trends(known: Known, size: int, errs_more: bool, trials: int) -> np.ndarray:
     """For each emotion, how often six random periods show a trend."""
     p_values = [
-        [share_trend(comparable(each, split), np.arange(6.0)).p_value[0] for each in sample]
-        for split, sample in _random_splits(known, size, 6, errs_more, trials)
+        [share_trend(adjusted_shares(each, split), np.arange(6.0)).p_value[0] for each in samples]
+        for split, samples in _random_splits(known, size, 6, errs_more, trials)
     ]
     return (np.array(p_values) < LEVEL).mean(axis=0)

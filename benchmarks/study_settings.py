@@ -124,11 +124,11 @@ def repetition_rows(votes: np.ndarray, count: int) -> Iterator[Row]:
     )
     yield at_most(
         "A flat weekly series: years with an event",
-        float(rates(lambda random: any(trials.weekly_moves(votes, 0, random)), count)),
+        float(rates(lambda random: any(trials.weekly_drifts(votes, 0, random)), count)),
         10,
     )
     found = rates(
-        lambda random: list(trials.weekly_moves(votes, 0.5, random))[-1], max(count // 5, 1)
+        lambda random: list(trials.weekly_drifts(votes, 0.5, random))[-1], max(count // 5, 1)
     )
     yield at_least("Half of a week's other texts turn angry: an event", float(found), 80)
 

@@ -12,15 +12,15 @@ import polars as pl
 
 from affectbench.annotation.statistics import Pool, deal, draw
 from affectbench.core.statistics import LEVEL
-from affectbench.measurement.statistics.adjusted_shares import Comparable, comparable_shares
+from affectbench.measurement.statistics.adjusted_shares import AdjustedShares, adjust_shares
 from affectbench.measurement.statistics.annotator_effects import Votes
 from affectbench.measurement.statistics.differences import (
-    Tested,
+    HypothesisTests,
     omnibus_test,
     pairs_to_test,
     share_differences,
 )
-from affectbench.measurement.statistics.multiplicity import are_moves, corrected
+from affectbench.measurement.statistics.multiplicity import correct_p_values, significant_drifts
 from affectbench.measurement.statistics.partition import Partition
 from affectbench.measurement.statistics.shares import LabelledSample, estimate_shares
 from affectbench.measurement.statistics.trends import share_trend
@@ -59,7 +59,7 @@ class Study:
         rows, chances = draw(pool, size, random.random(count))
         return np.isin(np.arange(count), rows), chances
 
-    def measured(self, gets: np.ndarray, chances: np.ndarray) -> list[Comparable]:
+    def measured(self, gets: np.ndarray, chances: np.ndarray) -> list[AdjustedShares]:
         """For each emotion. `gets` says, by annotator and text, who labels what."""
         partition, found = Partition(self.groups, self.duplicates, self.authors), []
         annotators, rows = np.nonzero(gets)
@@ -68,18 +68,18 @@ class Study:
             values = self.votes[rows, annotators, emotion].astype(float)
             labels = np.bincount(rows, values, len(voters)) / np.where(voters, voters, np.nan)
             scores = np.zeros(len(labels)) if self.scores is None else self.scores[:, emotion]
-            evidence, votes = (
+            sample, votes = (
                 LabelledSample(labels, chances, scores),
                 Votes(rows, annotators, values, 1 / voters[rows]),
             )
             found.append(
-                comparable_shares(estimate_shares(evidence, partition), evidence, votes, partition)
+                adjust_shares(estimate_shares(sample, partition), sample, votes, partition)
             )
         return found
 
     def by_one_annotator(
         self, size: int, random: Random, by_group: bool = True
-    ) -> list[Comparable]:
+    ) -> list[AdjustedShares]:
         is_drawn, chances = self.drawn(size, random, by_group)
         return self.measured(is_drawn[None], chances)
 
@@ -91,21 +91,23 @@ def rates(trial: Callable[[Random], object], trials: int) -> np.ndarray:
     return np.nansum(found, axis=0) / np.maximum((~np.isnan(found)).sum(axis=0), 1)
 
 
-def covers(tested: Tested, truth: float) -> float:
+def covers(tested: HypothesisTests, truth: float) -> float:
     return np.nan if np.isnan(tested.low[0]) else float(tested.low[0] <= truth <= tested.high[0])
 
 
-def findings(breakdowns: list[list[Comparable]], looks: int = 1) -> pl.DataFrame:
+def findings(breakdowns: list[list[AdjustedShares]], looks: int = 1) -> pl.DataFrame:
     """The significant tests of a run, with a list of each emotion's shares for each attribute."""
     tests = []
     for breakdown, emotions in enumerate(breakdowns):
         for emotion, each in enumerate(emotions):
-            groups = np.flatnonzero(~np.isnan(each.shares.share))
-            pairs = share_differences(each, *pairs_to_test(groups, each.shares.size, False))
+            groups = np.flatnonzero(~np.isnan(each.estimates.share))
+            pairs = share_differences(
+                each, *pairs_to_test(groups, each.estimates.kish_sample_size, False)
+            )
             for kind, tested in (("omnibus", omnibus_test(each, groups)), ("pair", pairs)):
                 tests += [(breakdown, emotion, kind, p) for p in tested.p_value]
     table = pl.DataFrame(tests, ["breakdown", "emotion", "kind", "p_uncorrected"], orient="row")
-    return corrected(table.fill_nan(None), looks)[0].filter(pl.col("p_value") < LEVEL)
+    return correct_p_values(table.fill_nan(None), looks)[0].filter(pl.col("p_value") < LEVEL)
 
 
 # Annotators.
@@ -142,7 +144,7 @@ def annotators_trial(votes: np.ndarray, design: str, gap: float, random: Random)
     tested = [share_differences(each, SECOND, FIRST) for each in measured]
     truth, found = (chances[1] - chances[0]) @ votes[:, :2].mean(axis=1), findings([measured])
     return [
-        not tested[0].reason[0],
+        not tested[0].untested_because[0],
         len(found) > 0,
         0 in found["emotion"],
         *(each.p_value[0] < LEVEL for each in tested),
@@ -155,7 +157,7 @@ def votes_trial(votes: np.ndarray, random: Random) -> list[float]:
     study = Study.of(votes[random.choice(len(votes), 4000)], np.zeros(4000, int))
     is_drawn, chances = study.drawn(400, random)
     gets = is_drawn & (random.random((3, 4000)).argsort(axis=0) < random.integers(1, 4, 4000))
-    ends = np.array([each.shares.interval() for each in study.measured(gets, chances)])[..., 0]
+    ends = np.array([each.estimates.interval() for each in study.measured(gets, chances)])[..., 0]
     truth = votes.mean(axis=(0, 1))
     return list((ends[:, 0] <= truth) & (truth <= ends[:, 1]))
 
@@ -183,7 +185,7 @@ def retweets_trial(size: int, has_detector: bool, random: Random) -> list[float]
     """Whether the interval covers, and its width."""
     study, truth = with_retweets(random)
     study = study.with_detector(random) if has_detector else study
-    (low,), (high,) = study.by_one_annotator(size, random)[0].shares.interval()
+    (low,), (high,) = study.by_one_annotator(size, random)[0].estimates.interval()
     return [low <= truth <= high, high - low]
 
 
@@ -208,7 +210,7 @@ def trend_results(study: Study, size: int, slope: float, random: Random) -> list
     (measured,) = study.by_one_annotator(size, random)
     tested = share_trend(measured, np.arange(study.groups.max() + 1.0))
     assert tested
-    return [not tested.reason[0], tested.p_value[0] < LEVEL, covers(tested, slope)]
+    return [not tested.untested_because[0], tested.p_value[0] < LEVEL, covers(tested, slope)]
 
 
 def shuffled_months_trial(
@@ -264,8 +266,8 @@ def top_ups_trial(votes: np.ndarray, random: Random) -> bool:
     )
 
 
-def weekly_moves(votes: np.ndarray, jump: float, random: Random) -> Iterator[bool]:
-    """For each week after the first of a year, whether a run announces a move.
+def weekly_drifts(votes: np.ndarray, jump: float, random: Random) -> Iterator[bool]:
+    """For each week after the first of a year, whether a run announces a drift.
 
     A week has 200 texts and 100 labels. As in `measure`, it is compared with the week before, and
     with all earlier texts. With a jump, that part of the last week's other texts turn angry.
@@ -289,4 +291,4 @@ def weekly_moves(votes: np.ndarray, jump: float, random: Random) -> Iterator[boo
         ]
     )
     for run, own in enumerate(np.vstack([p_values, of_all]).T):
-        yield bool(are_moves(own, run).any())
+        yield bool(significant_drifts(own, run).any())

@@ -1,1 +1,30 @@
-"""Emotion shares, their differences and their trends, corrected by a sample of labels."""
+"""`measure`: each emotion's share of a corpus, with its interval, differences and trends.
+
+Counting a detector's labels gives a biased share. So the detector scores every text, people label a
+random sample, and the sample corrects the bias (prediction-powered inference):
+
+    share = mean of (lambda * score) over all texts
+          + weighted mean of (label - lambda * score) over the sample
+
+Read in this order:
+
+1. `request` has the options. `flows/measure_flow.py` groups the texts and runs the detector that
+   the user named, or that `detector_selection` chose.
+2. `pipeline.run_measurement` takes all later steps, from the stored predictions to the `result`.
+3. `votes` turns annotators' votes into one label for each text.
+4. `sampling_design` decides which labels are a random sample, and each text's inclusion
+   probability. Most of that comes from `random_draws`, the sheets that `sample` wrote.
+5. `statistics.shares.estimate_shares` is the estimator. The rest of `statistics` has the tests.
+6. `estimation` applies those to each emotion of a breakdown, and makes the rows to store.
+7. `drift` compares new texts with old ones, for the event `affectbench.share.moved`.
+8. `queries` stores and reads the results, and `caveats` tells the user what they lack.
+
+A *breakdown* divides the texts into *groups*: by one attribute, or as the whole corpus. A
+*measurement* is the stored result for one breakdown. `docs/methods.md` has the simulations that
+check the intervals and tests.
+
+To add an option, add a field with a docstring at the end of `MeasureRequest`. The command, the form,
+the study step and the Python function then have it. `pipeline`, `estimation`, `sampling_design`,
+`drift` and `caveats` all get the request, so read the field where it applies. The functions in
+`statistics` take plain values.
+"""

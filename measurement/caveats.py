@@ -1,4 +1,4 @@
-"""What a measurement lacks or what widens its intervals, and how to mend it."""
+"""The notes under a measurement: what it lacks or what widens its intervals, and what to do."""
 
 import shlex
 from collections import Counter
@@ -9,124 +9,180 @@ import numpy as np
 
 from ..annotation.sheets.messages import add_labels_command
 from ..annotation.sheets.records import OF_THE_FILE
-from ..core.requests import DateOrder
+from ..core.options import option
 from ..core.wording import format_list, slug
 from ..corpora.attributes import By
 from ..corpora.breakdowns import Breakdown
 from .queries import annotator_shares_of, shares_of, tests_of
+from .request import MeasureRequest
 from .sampling_design import SamplingDesign
 
-_LABELS_FOR_A_GROUP, _LEAST_LABELS, _MOST_LABELS, _MOST_SHEETS = 30, 200, 1000, 3
-_OVERLAP_TEXTS = 100
+# The sizes that the suggested `sample` commands ask for.
+_LABELS_PER_GROUP = 30
+_MIN_SAMPLE_SIZE = 200
+_MAX_SAMPLE_SIZE = 1000
+_OVERLAP_SIZE = 100
+
+_MAX_LISTED_SHEETS = 3
+
+ShareRows = Sequence[Any]
+"""The stored shares of a run, as `queries.shares_of` returns them."""
 
 
-def caveats(
-    support: SamplingDesign,
+def list_caveats(
+    request: MeasureRequest,
+    design: SamplingDesign,
     breakdowns: Sequence[Breakdown],
-    ids: Sequence[int],
-    dates: DateOrder | None,
+    measurement_ids: Sequence[int],
 ) -> list[str]:
-    rows = [row for each in ids for row in shares_of(each)]
-    notes = list(_gaps(rows, support))
+    """Return the notes for a run's stored measurements, in the order in which they are shown.
+
+    Args:
+        request: The options of `measure`.
+        design: The design that the shares were estimated from, which has recorded what it met.
+        breakdowns: The run's breakdowns.
+        measurement_ids: The run's measurements.
+    """
+    shares = [row for measurement_id in measurement_ids for row in shares_of(measurement_id)]
+    notes = list(_missing_labels(shares, design))
     if notes:
-        notes += _mends(rows, support, breakdowns, dates)
-    return [*notes, *_linking(ids, support), *_doubts(rows, support, breakdowns)]
+        notes += _ways_to_get_labels(request, shares, design, breakdowns)
+    notes += _unlinked_annotators(measurement_ids, design)
+    notes += _sample_warnings(request, shares, design)
+    notes += _outlying_periods(breakdowns)
+    if design.is_trained_on_sample:
+        notes.append(
+            f"{design.evaluation.detector} learned from some of the sampled labels, so the labels "
+            "stand alone in the groups that have those."
+        )
+    return notes
 
 
-def _gaps(rows: Sequence[Any], support: SamplingDesign) -> Iterator[str]:
-    if lacking := [row for row in rows if row.share is None]:
-        emotions = sorted({row.emotion for row in lacking})
-        groups = sorted({row.value or "the whole corpus" for row in lacking})
-        some = f" for {format_list(emotions)}" * (emotions != sorted({row.emotion for row in rows}))
+def _missing_labels(shares: ShareRows, design: SamplingDesign) -> Iterator[str]:
+    """Name the groups without a share, and the texts that no label represents."""
+    unsupported = [row for row in shares if row.share is None]
+    if unsupported:
+        emotions = {row.emotion for row in unsupported}
+        are_all_emotions = emotions == {row.emotion for row in shares}
+        for_emotions = "" if are_all_emotions else f" for {format_list(sorted(emotions))}"
+        groups = sorted({row.value or "the whole corpus" for row in unsupported})
         yield (
-            f"No random sample supports a share{some} in: {format_list(groups)}. "
+            f"No random sample supports a share{for_emotions} in: {format_list(groups)}. "
             "There, the count is uncorrected, and may be far off."
         )
-    if unreached := max((row.unreached for row in rows if row.labelled), default=0):
+    uncovered_fraction = max((row.unreached for row in shares if row.labelled), default=0)
+    if uncovered_fraction:
         yield (
-            f"Up to {unreached:.1%} of a group's texts are outside every labelled sample, as new ones "
-            "are. Up to a tenth, the interval allows for any labels that those may have."
+            f"Up to {uncovered_fraction:.1%} of a group's texts are outside every labelled sample, as "
+            "new ones are. Up to a tenth, the interval allows for any labels that those may have."
         )
-    if support.lacks_viral_text:
+    if design.has_unlabelled_viral_text:
         yield "A text with many copies has no label, and no other can stand in for it."
 
 
-def _mends(
-    rows: Sequence[Any],
-    support: SamplingDesign,
+def _ways_to_get_labels(
+    request: MeasureRequest,
+    shares: ShareRows,
+    design: SamplingDesign,
     breakdowns: Sequence[Breakdown],
-    dates: DateOrder | None,
 ) -> Iterator[str]:
-    corpus = shlex.quote(support.population.version.corpus)
-    awaited = [draw for draw in support.random_draws if draw.is_awaited]
-    for draw in awaited[-_MOST_SHEETS:]:
-        command = add_labels_command(draw.sheet, support.population.version.corpus, draw.annotator)
+    """Suggest finishing the open sheets, drawing more texts, or declaring the labels random."""
+    corpus = design.population.version.corpus
+    awaited = [sheet for sheet in design.random_draws.sheets if sheet.is_awaited]
+    for draw in awaited[-_MAX_LISTED_SHEETS:]:
+        command = add_labels_command(draw.sheet, corpus, draw.annotator)
         yield f"A sheet is not back in full. Fill it, then: {command}"
-    groups = len({(row.attribute, row.period, row.value) for row in rows if row.share is None})
-    size = max(_LEAST_LABELS, min(_LABELS_FOR_A_GROUP * groups, _MOST_LABELS), groups)
-    lacking = Counter(
-        By(row.attribute, row.period) for row in rows if row.share is None and row.attribute
-    )
-    asked = [by for by, _ in lacking.most_common()] + [each.by for each in breakdowns if each.by]
-    options = [f"--by {shlex.quote(str(by))}" for by in asked[:1]]
-    options += [f"--dates {dates}"] * bool(dates and options)
-    output = _next_output("sheet", support)
-    command = " ".join(
-        [f"affectbench sample {corpus} --size {size}", *options, f"--output {output}"]
-    )
-    yield f"To draw {'more ' * bool(awaited)}texts to label: `{command}`"
-    if groups and not support.random_labels and support.has_undrawn_labels():
-        yield "If the labels that it came with are a random sample, add --random-labels."
+
+    unsupported = [row for row in shares if row.share is None]
+    texts = "more texts" if awaited else "texts"
+    yield f"To draw {texts} to label: `{_sample_command(request, unsupported, design, breakdowns)}`"
+    if unsupported and not request.random_labels and design.has_undrawn_labels():
+        declaration = option("random_labels", True)
+        yield f"If the labels that it came with are a random sample, add {declaration}."
 
 
-def _next_output(kind: str, support: SamplingDesign) -> str:
-    """A file name that no earlier draw was given, of this corpus or of another."""
-    corpus = slug(support.population.version.corpus)
-    return f"{kind}-{corpus}-{len(support.draws) + 1}.xlsx"
+def _sample_command(
+    request: MeasureRequest,
+    unsupported: ShareRows,
+    design: SamplingDesign,
+    breakdowns: Sequence[Breakdown],
+) -> str:
+    """Write the command that draws a sample, stratified by the attribute that lacks most shares."""
+    group_count = len({(row.attribute, row.period, row.value) for row in unsupported})
+    size = min(_LABELS_PER_GROUP * group_count, _MAX_SAMPLE_SIZE)
+    size = max(size, _MIN_SAMPLE_SIZE, group_count)
+    missing_counts = Counter(By(row.attribute, row.period) for row in unsupported if row.attribute)
+    groupings = [by for by, _ in missing_counts.most_common()]
+    groupings += [breakdown.by for breakdown in breakdowns if breakdown.by]
+
+    words = [f"affectbench sample {shlex.quote(design.population.version.corpus)} --size {size}"]
+    if groupings:
+        words.append(f"--by {shlex.quote(str(groupings[0]))}")
+        if request.dates:
+            words.append(f"--dates {request.dates}")
+    words.append(f"--output {_unused_sheet_name('sheet', design)}")
+    return " ".join(words)
 
 
-def _linking(ids: Sequence[int], support: SamplingDesign) -> Iterator[str]:
-    for each in ids:
-        if emotions := {
-            t["emotion"]
-            for t in tests_of(each, "pair")
-            if t["untested_because"] == "unlinked annotators"
-        }:
-            rates = [row for row in annotator_shares_of(each) if row.emotion in emotions]
-            names = ",".join(sorted({row.annotator for row in rates} - {OF_THE_FILE}))
-            corpus, output = support.population.version.corpus, _next_output("overlap", support)
-            options = ["--for", "overlap", "--size", str(_OVERLAP_TEXTS), "--annotators", names]
-            options += ["--emotions", ",".join(sorted(emotions))] * (
-                not support.population.version.single_label
-            )
-            command = shlex.join(["affectbench", "sample", corpus, *options, "--output", output])
+def _unused_sheet_name(prefix: str, design: SamplingDesign) -> str:
+    """Return a file name that was suggested for no earlier draw, of this corpus or of another."""
+    corpus = slug(design.population.version.corpus)
+    return f"{prefix}-{corpus}-{len(design.draws) + 1}.xlsx"
+
+
+def _unlinked_annotators(measurement_ids: Sequence[int], design: SamplingDesign) -> Iterator[str]:
+    """Suggest an overlap sample for the first measurement whose groups no annotators link."""
+    for measurement_id in measurement_ids:
+        emotions = {
+            test["emotion"]
+            for test in tests_of(measurement_id, "pair")
+            if test["untested_because"] == "unlinked annotators"
+        }
+        if emotions:
+            command = _overlap_command(measurement_id, emotions, design)
             yield f"To link the annotators, have them label some of each other's texts: `{command}`"
             return
 
 
-def _doubts(
-    rows: Sequence[Any], support: SamplingDesign, breakdowns: Sequence[Breakdown]
+def _overlap_command(measurement_id: int, emotions: set[str], design: SamplingDesign) -> str:
+    """Write the command that gives these emotions' annotators some of each other's texts."""
+    version = design.population.version
+    rows = annotator_shares_of(measurement_id)
+    annotators = {row.annotator for row in rows if row.emotion in emotions} - {OF_THE_FILE}
+    words = ["affectbench", "sample", version.corpus, "--for", "overlap"]
+    words += ["--size", str(_OVERLAP_SIZE), "--annotators", ",".join(sorted(annotators))]
+    if not version.single_label:
+        words += ["--emotions", ",".join(sorted(emotions))]
+    words += ["--output", _unused_sheet_name("overlap", design)]
+    return shlex.join(words)
+
+
+def _sample_warnings(
+    request: MeasureRequest, shares: ShareRows, design: SamplingDesign
 ) -> Iterator[str]:
-    if support.random_labels and support.is_contradicted:
+    """Warn of labels that were left out, of skipped rows, and of a small effective sample size."""
+    if request.random_labels and design.is_declaration_contradicted:
         yield "The labels said to be random differ from the drawn ones beyond chance, and are left out."
-    if support.skipping_sheets:
+    sheets_with_skips = sorted(design.random_draws.sheets_with_skips)
+    if sheets_with_skips:
         yield (
-            f"Rows of {format_list(sorted(support.skipping_sheets))} were passed over, or it was sorted and left "
+            f"Rows of {format_list(sheets_with_skips)} were passed over, or it was sorted and left "
             "half done. Until they are back, the intervals allow for any labels there."
         )
-    whole = [row for row in rows if row.attribute is None and row.worth]
-    if thin := [row for row in whole if row.worth < row.labelled / 2]:
-        least = min(thin, key=lambda row: row.worth)
+    overall = [row for row in shares if row.attribute is None and row.worth]
+    inefficient = [row for row in overall if row.worth < row.labelled / 2]
+    if inefficient:
+        worst = min(inefficient, key=lambda row: row.worth)
         yield (
-            f"{least.labelled:,} labels are worth only {least.worth:,.0f} for {least.emotion}: copies and "
+            f"{worst.labelled:,} labels are worth only {worst.worth:,.0f} for {worst.emotion}: copies and "
             "texts that belong together are one piece of evidence, and uneven chances cost too."
         )
-    for each in breakdowns:
-        own = zip(each.names, each.starts, np.isnan(each.times), strict=True)
-        if strays := [str(name) for name, start, is_stray in own if start and is_stray]:
-            yield f"Far from the other dates, and so left out of all tests: {format_list(strays)}."
-    if support.has_learned:
-        yield (
-            f"{support.evaluation.detector} learned from some of the sampled labels, so the labels "
-            "stand alone in the groups that have those."
-        )
+
+
+def _outlying_periods(breakdowns: Sequence[Breakdown]) -> Iterator[str]:
+    """Name the periods that have a date, but no place on their breakdown's time axis."""
+    for breakdown in breakdowns:
+        groups = zip(breakdown.names, breakdown.starts, breakdown.times, strict=True)
+        outliers = [str(name) for name, start, time in groups if start and np.isnan(time)]
+        if outliers:
+            yield f"Far from the other dates, and so left out of all tests: {format_list(outliers)}."

@@ -1,4 +1,4 @@
-"""Measurements: a detector's shares on a corpus version, overall or by one attribute."""
+"""Storing and reading measurements: a detector's shares on a corpus version, for one breakdown."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,50 +17,82 @@ from ..detection.queries.evaluations import Evaluation
 
 
 @dataclass(frozen=True)
-class RunFacts:
-    """What holds for all measurements of one run, named as their columns."""
+class RunColumns:
+    """The columns of `store.measurements` that are the same for all measurements of a run."""
 
     random_labels: bool
     tests_in_run: int
+    """The number of primary tests, which Holm's correction covered."""
     looks: int
+    """The factor on every p-value for testing a growing sample repeatedly."""
     compared_new_texts: bool
+    """Whether the run made any drift test."""
     run_id: UUID | None
 
 
 @dataclass(frozen=True)
 class Measurement:
+    """One breakdown's rows. Each frame is named after its table in the schema `store`."""
+
     by: By | None
     shares: pl.DataFrame
     annotator_shares: pl.DataFrame
     share_tests: pl.DataFrame
 
 
-def store_measurements(
-    evaluation: Evaluation, facts: RunFacts, measurements: Sequence[Measurement]
-) -> list[int]:
-    """Stores all or none, since one correction covers their tests. Returns their ids."""
-    ids = []
-    with transaction() as connection:
-        for each in measurements:
-            row = tables.measurements.insert().values(
-                evaluation_id=evaluation.id, **_by(each.by), **vars(facts)
-            )
-            ids.append(connection.execute(row.returning(tables.measurements.c.id)).scalar_one())
-            for table in ("shares", "annotator_shares", "share_tests"):
-                if len(rows := getattr(each, table)):
-                    copy_frame(
-                        connection,
-                        f"store.{table}",
-                        rows.fill_nan(None).with_columns(measurement_id=ids[-1]),
-                    )
-    return ids
+@dataclass(frozen=True)
+class MeasurementSeries:
+    """The measurements that continue each other over time, whichever detector each one used."""
+
+    corpus: str
+    by: By | None
+    random_labels: bool
+
+    def parameters(self) -> dict[str, Any]:
+        """Return the parameters of the SQL condition `_IN_SERIES`."""
+        return {"corpus": self.corpus, "random_labels": self.random_labels, **_by_columns(self.by)}
 
 
-def _by(by: By | None) -> dict[str, str | None]:
+_IN_SERIES = """
+    corpus = :corpus AND random_labels = :random_labels
+    AND attribute IS NOT DISTINCT FROM :attribute AND period IS NOT DISTINCT FROM :period
+"""
+
+
+def _by_columns(by: By | None) -> dict[str, str | None]:
     return {"attribute": by.attribute if by else None, "period": by.period if by else None}
 
 
+def store_measurements(
+    evaluation: Evaluation, run_columns: RunColumns, measurements: Sequence[Measurement]
+) -> list[int]:
+    """Store a run's measurements, and return their ids.
+
+    It stores all or none, since one correction covers the tests of all of them.
+    """
+    measurement_ids = []
+    with transaction() as connection:
+        for measurement in measurements:
+            insert = tables.measurements.insert().values(
+                evaluation_id=evaluation.id, **_by_columns(measurement.by), **vars(run_columns)
+            )
+            inserted = connection.execute(insert.returning(tables.measurements.c.id))
+            measurement_id = inserted.scalar_one()
+            frames = {
+                "store.shares": measurement.shares,
+                "store.annotator_shares": measurement.annotator_shares,
+                "store.share_tests": measurement.share_tests,
+            }
+            for table, frame in frames.items():
+                if len(frame):
+                    rows = frame.fill_nan(None).with_columns(measurement_id=measurement_id)
+                    copy_frame(connection, table, rows)
+            measurement_ids.append(measurement_id)
+    return measurement_ids
+
+
 def shares_of(measurement_id: int) -> Sequence[Row[Any]]:
+    """Return a measurement's shares, by emotion and group, with its corpus and detector."""
     sql = """
     SELECT * FROM store.measured JOIN store.shares USING (measurement_id)
     WHERE measurement_id = :id ORDER BY emotion, place
@@ -68,19 +100,17 @@ def shares_of(measurement_id: int) -> Sequence[Row[Any]]:
     return query(sql, id=measurement_id)
 
 
-def measurement_times(measurement_ids: Sequence[int]) -> list[datetime]:
-    """Return the `measured_at` of these measurements, by which the public views tell them apart."""
-    sql = "SELECT measured_at FROM store.measurements WHERE id = ANY (:ids)"
-    return [row.measured_at for row in query(sql, ids=list(measurement_ids))]
-
-
 def annotator_shares_of(measurement_id: int) -> Sequence[Row[Any]]:
+    """Return each annotator's own share in a measurement, for each emotion and group."""
     sql = "SELECT * FROM store.annotator_shares WHERE measurement_id = :id ORDER BY annotator"
     return query(sql, id=measurement_id)
 
 
 def tests_of(measurement_id: int, kind: str) -> list[dict[str, Any]]:
-    """With the columns of that kind's public view, the smallest p-values first."""
+    """Return a measurement's tests of one kind (pair, omnibus or trend), smallest p-value first.
+
+    Each has the columns of that kind's public view.
+    """
     sql = """
     SELECT *, value AS difference, value AS slope, value::int AS compared_groups
     FROM store.measured JOIN store.share_tests USING (measurement_id)
@@ -89,30 +119,31 @@ def tests_of(measurement_id: int, kind: str) -> list[dict[str, Any]]:
     return [row._asdict() for row in query(sql, id=measurement_id, kind=kind)]
 
 
-_SAME_KIND = """
-    corpus = :corpus AND random_labels = :random_labels
-    AND attribute IS NOT DISTINCT FROM :attribute AND period IS NOT DISTINCT FROM :period
-"""
+def measurement_times(measurement_ids: Sequence[int]) -> list[datetime]:
+    """Return the `measured_at` of these measurements, by which the public views tell them apart."""
+    sql = "SELECT measured_at FROM store.measurements WHERE id = ANY (:ids)"
+    return [row.measured_at for row in query(sql, ids=list(measurement_ids))]
 
 
-def last_measurement(corpus: str, by: By | None, random_labels: bool) -> Row[Any] | None:
-    """The latest of this kind, by whatever detector."""
-    sql = f"SELECT * FROM store.measured WHERE {_SAME_KIND} ORDER BY measurement_id DESC LIMIT 1"
-    return next(iter(query(sql, corpus=corpus, random_labels=random_labels, **_by(by))), None)
+def last_measurement(series: MeasurementSeries) -> Row[Any] | None:
+    """Return the latest measurement of a series, or None if it has none."""
+    sql = f"SELECT * FROM store.measured WHERE {_IN_SERIES} ORDER BY measurement_id DESC LIMIT 1"
+    rows = query(sql, **series.parameters())
+    return rows[0] if rows else None
 
 
-def announced_periods(corpus: str, by: By | None, random_labels: bool, emotion: str) -> set[str]:
-    """Those for which a move has been announced."""
+def announced_periods(series: MeasurementSeries, emotion: str) -> set[str]:
+    """Return the names of the periods for which a drift event has already been raised."""
     sql = f"""
     SELECT value FROM store.measured JOIN store.shares USING (measurement_id)
-    WHERE {_SAME_KIND} AND emotion = :emotion AND moved
+    WHERE {_IN_SERIES} AND emotion = :emotion AND moved
     """
-    rows = query(sql, corpus=corpus, random_labels=random_labels, emotion=emotion, **_by(by))
-    return {value for (value,) in rows}
+    return {period for (period,) in query(sql, emotion=emotion, **series.parameters())}
 
 
-def comparing_runs(corpus: str) -> int:
-    """How many runs of the past year compared new texts with old ones."""
+def count_runs_with_drift_tests(corpus: str) -> int:
+    """Count the runs of the past year that compared a corpus's new texts with its old ones."""
+    # Every run has exactly one measurement without an attribute.
     sql = """
     SELECT count(*) FROM store.measured WHERE corpus = :corpus AND attribute IS NULL
       AND compared_new_texts AND measured_at > now() - interval '1 year'
@@ -120,8 +151,8 @@ def comparing_runs(corpus: str) -> int:
     return query(sql, corpus=corpus)[0][0]
 
 
-def times_of_tests(corpus: str, attributes: Sequence[str]) -> list[datetime]:
-    """When the corpus's shares were tested by one of these attributes."""
+def earlier_test_times(corpus: str, attributes: Sequence[str]) -> list[datetime]:
+    """Return the times at which a corpus's shares were tested by any of these attributes."""
     sql = """
     SELECT DISTINCT measured_at FROM store.measured JOIN store.share_tests USING (measurement_id)
     WHERE corpus = :corpus AND attribute = ANY (:attributes) AND p_uncorrected IS NOT NULL
@@ -129,6 +160,10 @@ def times_of_tests(corpus: str, attributes: Sequence[str]) -> list[datetime]:
     return [time for (time,) in query(sql, corpus=corpus, attributes=list(attributes))]
 
 
-def last_measured_with(corpus: str) -> list[str]:
-    sql = "SELECT detector FROM store.measured WHERE corpus = :corpus ORDER BY measurement_id DESC"
-    return [name for (name,) in query(f"{sql} LIMIT 1", corpus=corpus)]
+def last_detector(corpus: str) -> str | None:
+    """Return the name of the detector that last measured a corpus, or None."""
+    sql = """
+    SELECT detector FROM store.measured WHERE corpus = :corpus ORDER BY measurement_id DESC LIMIT 1
+    """
+    rows = query(sql, corpus=corpus)
+    return rows[0].detector if rows else None

@@ -6,7 +6,7 @@ from ..core.requests import DETECTOR, CorpusReference, Dates, GroupBy, LlmBudget
 
 
 class MeasureRequest(Request):
-    """The options of `measure`."""
+    """The options of `measure`. Each field's docstring is its help in every interface."""
 
     corpus: CorpusReference
     detector: Annotated[str | None, DETECTOR] = None

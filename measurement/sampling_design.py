@@ -1,217 +1,247 @@
-"""Which of a corpus's labels may correct a share, and the chance that each text had of one."""
+"""Which of a corpus's labels are a random sample, and each text's inclusion probability.
 
-from bisect import bisect
-from collections.abc import Sequence
-from datetime import datetime
+A label may correct a share in three cases:
+
+1. Its text was drawn at random by `sample --for estimate`. See `random_draws`.
+2. It is *declared* random: `sample` did not draw it, but the request has `random_labels`.
+3. Its group is a *census*, in which every text has a label.
+
+Other labels, such as those of texts that were chosen for training, would bias the share.
+"""
+
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
 
 import numpy as np
-import polars as pl
 
-from ..annotation.queries import draws
-from ..annotation.queries.draws import Draw
+from ..annotation.queries.draws import draws_of
 from ..annotation.queries.population import Population, earliest_texts_around, learned_texts
-from ..annotation.statistics import is_viral, passed_over
+from ..annotation.statistics import is_viral
 from ..benchmarking.queries.leaks import teacher_versions
 from ..core.chunked import blocks
 from ..core.labels import NOT_ANNOTATED
 from ..detection.queries.evaluations import Evaluation
-from .statistics.adjusted_shares import comparable_shares
+from .random_draws import DrawnSample, RandomDraws
+from .request import MeasureRequest
+from .statistics.adjusted_shares import adjust_shares
 from .statistics.differences import share_differences
-from .statistics.partition import Partition, filled
+from .statistics.partition import Partition, to_array
 from .statistics.shares import LabelledSample, estimate_shares
 from .votes import LabelVotes
 
-_NOT_BY_CHANCE = 0.001
+_CONTRADICTION_LEVEL = 0.001
+"""Declared labels are left out if their share differs from the drawn labels' at this level."""
+
+
+@dataclass(frozen=True)
+class _TrainingOverlap:
+    """For each text, whether the detector was trained on its label. Cross-fitting does not count."""
+
+    ever: np.ndarray
+    after_draw: np.ndarray
+    """Whether that was after the text was drawn. A model from before is independent of the draw."""
 
 
 class SamplingDesign:
-    def __init__(self, population: Population, evaluation: Evaluation, random_labels: bool) -> None:
-        self.population, self.evaluation, self.random_labels = population, evaluation, random_labels
-        self.draws = draws.draws_of(population.version.corpus)
-        self.random_draws = [draw for draw in self.draws if draw.purpose == "estimate"]
-        asked = (emotion for draw in self.draws for emotion in draw.emotions)
-        self.emotions = population.version.emotions or list(dict.fromkeys(asked))
-        self.ballots = LabelVotes(population)
-        self.raised = {
-            draw.id: draws.added_chances(draw, population.text_ids)
-            for draw in self.random_draws
-            if draw.id == draw.first_id
-        }
-        self.skipping_sheets: set[str] = set()
-        """Those in which rows were passed over."""
-        self.has_learned = False
-        """Whether the detector learned from labels that count."""
-        self.lacks_viral_text = False
+    """How a corpus version's labels were sampled. It builds the estimator's input for each emotion.
 
-    def evidence(self, emotion: str, known: np.ndarray, scores: np.ndarray) -> LabelledSample:
-        """It takes `scores` for its own, and changes them."""
-        counts, skipped, chances = self._drawn(emotion)
-        is_learned = counts & self._learned[1]
-        if self.random_labels and not self.is_contradicted:
-            declared, among = ~np.isnan(known) & ~self._came_from_draws, self._declared_among
-            part = declared.sum() / among.sum()
-            for rows in blocks(len(chances)):
-                chances[rows] = 1 - (1 - chances[rows]) * (1 - among[rows] * part)
-            counts, is_learned = counts | declared, is_learned | (declared & self._learned[0])
-        else:
-            # A text may have gone viral since the draw. It stands for itself alone, or is unknown.
-            viral = self._viral(labels=len(np.unique(self.population.text_ids[counts])))
-            self.lacks_viral_text |= bool((viral & ~counts).any())
-            chances[viral] = counts[viral]
-        self.has_learned |= bool(is_learned.any())
-        scores[is_learned] = np.nan
-        return LabelledSample(np.where(counts, known, np.nan), chances, scores, skipped & ~counts)
+    Attributes:
+        draws: All of the corpus's draws, for any purpose.
+        random_draws: Those that were made to estimate shares.
+        emotions: The corpus's emotions or, before it has labels, those on its sheets.
+        label_votes: The labels, however their texts were chosen.
+        is_trained_on_sample: Whether `labelled_sample` has met a label that the detector learned.
+        has_unlabelled_viral_text: Whether `labelled_sample` has met a viral text without a label.
+    """
 
-    def _viral(self, labels: int) -> np.ndarray:
-        ids, copies = self.population.text_ids, self._copies
-        return filled(len(ids), lambda at: is_viral(copies[at].astype(int), len(ids), labels), bool)
+    def __init__(
+        self, request: MeasureRequest, population: Population, evaluation: Evaluation
+    ) -> None:
+        self.request = request
+        self.population = population
+        self.evaluation = evaluation
+        self.draws = draws_of(population.version.corpus)
+        self.random_draws = RandomDraws(population, self.draws)
+        sheet_emotions = dict.fromkeys(emotion for draw in self.draws for emotion in draw.emotions)
+        self.emotions = population.version.emotions or list(sheet_emotions)
+        self.label_votes = LabelVotes(population)
+        self.is_trained_on_sample = False
+        self.has_unlabelled_viral_text = False
 
-    def _drawn(self, emotion: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For each item: whether its label came back from a random draw, whether it was passed over
-        there, and the chance of either.
+    def labelled_sample(
+        self, emotion: str, labels: np.ndarray, scores: np.ndarray
+    ) -> LabelledSample:
+        """Keep the labels that are a random sample, and find every text's inclusion probability.
+
+        Args:
+            emotion: The emotion to measure.
+            labels: Each text's label or NaN, however the text was chosen.
+            scores: The detector's scores. To save memory they are changed in place: a score becomes
+                NaN if the detector was trained on the text's label.
         """
-        counts, skipped = np.zeros((2, len(self._copies)), bool)
-        missed = np.ones(len(counts))
-        for series in draws.series_of(self.random_draws):
-            reached = {}
-            for first_id, sheets in groupby(series, lambda draw: draw.first_id):
-                done, passed, drawn = self._outcomes(list(sheets), emotion)
-                if done:
-                    counts |= self.population.among([*done])
-                    skipped |= self.population.among([*passed])
-                    reached[first_id] = len(done | passed) / len(drawn)
-            for rows in blocks(len(missed)):
-                chances = sum(self.raised[key].at(rows) * part for key, part in reached.items())
-                missed[rows] *= 1 - np.minimum(chances, 1)
-        return counts, skipped, np.subtract(1, missed, out=missed)
+        drawn = self.random_draws.drawn_sample(emotion)
+        is_sampled = drawn.is_answered
+        probabilities = drawn.inclusion_probabilities
+        is_trained_on = is_sampled & self._training_overlap.after_draw
+        if self.request.random_labels and not self.is_declaration_contradicted:
+            is_declared = self._is_declared(labels)
+            self._add_declared_sample(probabilities, sample_size=is_declared.sum())
+            is_sampled = is_sampled | is_declared
+            is_trained_on |= is_declared & self._training_overlap.ever
+        else:
+            self._make_viral_texts_self_representing(probabilities, is_sampled)
+        self.is_trained_on_sample |= bool(is_trained_on.any())
+        scores[is_trained_on] = np.nan
+        return LabelledSample(
+            labels=np.where(is_sampled, labels, np.nan),
+            inclusion_probabilities=probabilities,
+            scores=scores,
+            is_skipped=drawn.is_skipped & ~is_sampled,
+        )
 
-    def _outcomes(
-        self, sheets: Sequence[Draw], emotion: str
-    ) -> tuple[set[int], set[int], set[int]]:
-        """Of one draw's sheets: the texts that are back, those that were passed over, and all of them."""
-        done, passed, drawn = set(), set(), set()
-        for sheet in sheets:
-            ids, is_back = (
-                sheet.texts["text_id"].to_numpy(),
-                sheet.texts["answered"].list.contains(emotion).to_numpy(),
-            )
-            # A text without a chance belongs to an earlier draw.
-            is_new = sheet.texts["chance"].is_not_null().to_numpy()
-            drawn.update(ids[is_new].tolist())
-            done.update(ids[is_new & is_back].tolist())
-            if is_back.any() and (is_passed := passed_over(is_back) & is_new).any():
-                passed.update(ids[is_passed].tolist())
-                self.skipping_sheets.add(sheet.sheet)
-        return done, passed, drawn
+    # Viral texts.
 
-    def _answered(self) -> list[tuple[datetime, Draw]]:
-        """The first sheet of each random draw that has labels back, with the time of those, in order."""
-        times: dict[int, datetime] = {}
-        for draw in self.random_draws:
-            if draw.answered_at:
-                times[draw.first_id] = min(
-                    draw.answered_at, times.get(draw.first_id, draw.answered_at)
-                )
-        found = [(times[draw.id], draw) for draw in self.random_draws if draw.id in times]
-        return sorted(found, key=lambda each: each[0])
+    def _make_viral_texts_self_representing(
+        self, probabilities: np.ndarray, is_sampled: np.ndarray
+    ) -> None:
+        """Set a viral text's probability to 1 if it has a label, and to 0 if not, in place.
 
-    def reached_before(self, time: datetime, emotion: str) -> np.ndarray:
-        """Whether each item had a chance in a sample from which labels had come back by then."""
-        reached = np.zeros(len(self.population.text_ids), bool)
-        for answered_at, draw in self._answered():
-            if answered_at < time and emotion in draw.emotions:
-                reached |= self.raised[draw.id].of_text > 0
-        return reached
+        A text may have gained its copies since the draw. It then weighs too much to represent other
+        texts, or to be represented by them.
+        """
+        text_ids = self.population.text_ids
+        label_count = len(np.unique(text_ids[is_sampled]))
 
-    def looks(self, times_of_tests: Sequence[datetime]) -> int:
-        """How often the same texts will have been tested, with a top-up between each look and the next."""
-        reached: dict[frozenset[str], np.ndarray] = {}
-        top_ups = []
-        for answered_at, draw in self._answered():
-            own = self.raised[draw.id].of_text > 0
-            before = reached.setdefault(frozenset(draw.emotions), np.zeros(len(own), bool))
-            if 2 * (before & own).sum() > own.sum():
-                top_ups.append(answered_at)
-            before |= own
-        return len({len(top_ups), *(bisect(top_ups, time) for time in times_of_tests)})
+        def are_viral(rows: slice) -> np.ndarray:
+            return is_viral(self._copy_counts[rows].astype(int), len(text_ids), label_count)
+
+        viral = to_array(len(text_ids), are_viral, bool)
+        probabilities[viral] = is_sampled[viral]
+        self.has_unlabelled_viral_text |= bool((viral & ~is_sampled).any())
 
     @cached_property
-    def is_contradicted(self) -> bool:
-        """Whether the labels that are said to be random differ from the drawn ones beyond chance."""
-        whole, population = np.zeros(len(self._copies), np.int8), self.population
-        for emotion in population.version.emotions if self.random_draws else ():
-            known, (counts, skipped, chances) = self.ballots.of(emotion)[0], self._drawn(emotion)
-            declared = ~np.isnan(known) & ~self._came_from_draws
-            if counts.any() and declared.any() and declared.mean() < 1:
-                labels = np.where([counts, declared], known, np.nan).ravel()
-                both = LabelledSample(
-                    labels,
-                    np.concatenate([chances * self._declared_among, self._declared_among]),
-                    np.zeros(len(labels)),
-                    np.concatenate([skipped, whole == 1]),
-                )
-                sides = Partition(
-                    np.concatenate([whole, whole + 1]), np.tile(population.duplicates, 2), None
-                )
-                shares = comparable_shares(estimate_shares(both, sides), both, None, sides)
-                tested = share_differences(shares, np.array([0]), np.array([1]))
-                if tested.p_value[0] < _NOT_BY_CHANCE:
-                    return True
-        return False
+    def _copy_counts(self) -> np.ndarray:
+        """For each text, how often it occurs in the corpus, in the smallest type that fits."""
+        counts = np.bincount(self.population.text_ids)
+        return counts.astype(np.min_scalar_type(counts.max()))[self.population.text_ids]
 
-    @cached_property
-    def _copies(self) -> np.ndarray:
-        copies = np.bincount(self.population.text_ids)
-        return copies.astype(np.min_scalar_type(copies.max()))[self.population.text_ids]
+    # Declared labels.
 
     def has_undrawn_labels(self) -> bool:
-        return bool(self._undrawn_labelled.any())
+        """Return whether the corpus has labels that could be declared a random sample."""
+        return bool(self._has_undrawn_label.any())
 
     @cached_property
-    def _undrawn_labelled(self) -> np.ndarray:
-        is_labelled = np.zeros(len(self.population.text_ids), bool)
+    def is_declaration_contradicted(self) -> bool:
+        """Whether the declared labels differ significantly from the drawn ones, in any emotion."""
+        if not self.random_draws.sheets:
+            return False
         for emotion in self.population.version.emotions:
-            is_labelled |= self.population.gold(emotion) != NOT_ANNOTATED
-        return is_labelled & ~self._came_from_draws
+            labels = self.label_votes.for_emotion(emotion).labels
+            drawn = self.random_draws.drawn_sample(emotion)
+            is_declared = self._is_declared(labels)
+            if not drawn.is_answered.any() or not is_declared.any() or is_declared.all():
+                continue
+            if self._compare_drawn_with_declared(labels, drawn, is_declared) < _CONTRADICTION_LEVEL:
+                return True
+        return False
+
+    def _compare_drawn_with_declared(
+        self, labels: np.ndarray, drawn: DrawnSample, is_declared: np.ndarray
+    ) -> float:
+        """Return the p-value for the difference between the two samples' shares.
+
+        The corpus is stacked on itself: group 0 has the drawn labels, and group 1 the declared ones.
+        """
+        text_count = len(labels)
+        frame = self._declared_frame
+        sample = LabelledSample(
+            labels=np.where([drawn.is_answered, is_declared], labels, np.nan).ravel(),
+            inclusion_probabilities=np.concatenate([drawn.inclusion_probabilities * frame, frame]),
+            scores=np.zeros(2 * text_count),
+            is_skipped=np.concatenate([drawn.is_skipped, np.zeros(text_count, bool)]),
+        )
+        groups = np.repeat(np.array([0, 1], np.int8), text_count)
+        partition = Partition(groups, np.tile(self.population.duplicates, 2), authors=None)
+        shares = adjust_shares(estimate_shares(sample, partition), sample, None, partition)
+        return share_differences(shares, np.array([0]), np.array([1])).p_value[0]
+
+    def _add_declared_sample(self, probabilities: np.ndarray, sample_size: int) -> None:
+        """Raise the probabilities in place, for an independent simple random sample of the frame."""
+        frame = self._declared_frame
+        sampling_fraction = sample_size / frame.sum()
+        for rows in blocks(len(probabilities)):
+            exclusion = (1 - probabilities[rows]) * (1 - frame[rows] * sampling_fraction)
+            probabilities[rows] = 1 - exclusion
+
+    def _is_declared(self, labels: np.ndarray) -> np.ndarray:
+        return ~np.isnan(labels) & ~self._is_labelled_by_a_draw
 
     @cached_property
-    def _declared_among(self) -> np.ndarray:
-        ids, version = self.population.text_ids, self.population.version
-        earliest = earliest_texts_around(version, ids[self._undrawn_labelled])
-        return self.population.among(earliest) if len(earliest) else np.ones(len(ids), bool)
+    def _declared_frame(self) -> np.ndarray:
+        """The sampling frame of the declared labels: the texts of the first version that has them.
 
-    def _among(self, texts: pl.DataFrame) -> np.ndarray:
-        return self.population.among(texts["text_id"].to_numpy())
+        Texts that came later could not have been in that sample.
+        """
+        population = self.population
+        labelled_ids = population.text_ids[self._has_undrawn_label]
+        frame_ids = earliest_texts_around(population.version, labelled_ids)
+        if not len(frame_ids):
+            return np.ones(len(population.text_ids), bool)
+        return population.among(frame_ids)
 
     @cached_property
-    def _came_from_draws(self) -> np.ndarray:
-        found = np.zeros(len(self.population.text_ids), bool)
+    def _has_undrawn_label(self) -> np.ndarray:
+        has_label = np.zeros(len(self.population.text_ids), bool)
+        for emotion in self.population.version.emotions:
+            has_label |= self.population.gold(emotion) != NOT_ANNOTATED
+        return has_label & ~self._is_labelled_by_a_draw
+
+    @cached_property
+    def _is_labelled_by_a_draw(self) -> np.ndarray:
+        """Whether each text got its label on a sheet for estimating or for training."""
+        is_labelled = np.zeros(len(self.population.text_ids), bool)
         for draw in self.draws:
             if draw.purpose in ("estimate", "training"):
-                found |= self._among(draw.came_back)
-        return found
+                is_labelled |= self.population.among(draw.came_back["text_id"].to_numpy())
+        return is_labelled
+
+    # Labels that the detector was trained on.
 
     @cached_property
-    def _learned(self) -> np.ndarray:
-        """Two rows: whether the detector learned from an item, unless by cross-validation; and
-        whether it may have done so because the item was drawn. An earlier model is blind to a draw.
-        """
-        declared = self.evaluation.declared_versions or ()
-        since = learned_texts([*teacher_versions(self.evaluation), *declared])
-        after_the_draw = [
+    def _training_overlap(self) -> _TrainingOverlap:
+        declared_versions = self.evaluation.declared_versions or ()
+        version_times = learned_texts([*teacher_versions(self.evaluation), *declared_versions])
+        after_draw = [
             text_id
-            for draw in self.random_draws
+            for draw in self.random_draws.sheets
             for text_id in draw.texts["text_id"]
-            if text_id in since and since[text_id] > draw.drawn_at
+            if text_id in version_times and version_times[text_id] > draw.drawn_at
         ]
-        return np.array([self.population.among(ids) for ids in ([*since], after_the_draw)])
+        return _TrainingOverlap(
+            ever=self.population.among(list(version_times)),
+            after_draw=self.population.among(after_draw),
+        )
 
 
-def fill_whole_groups(evidence: LabelledSample, known: np.ndarray, is_whole: np.ndarray) -> None:
-    """Where every text of a group has a label, it does not matter how they were chosen."""
-    np.copyto(evidence.labels, known, where=is_whole)
-    evidence.chances[is_whole], evidence.scores[is_whole] = 1, np.nan
-    if evidence.skipped is not None:
-        evidence.skipped[is_whole] = False
+def apply_census(sample: LabelledSample, labels: np.ndarray, partition: Partition) -> np.ndarray:
+    """Put the groups in which every text has a label into the sample whole, in place.
+
+    There it does not matter how the texts were chosen, and the share is the mean of the labels.
+
+    Args:
+        sample: The sample to change. Call this before anything is estimated from it.
+        labels: Each text's label or NaN, however the text was chosen.
+        partition: The groups.
+
+    Returns:
+        Whether each group is a census.
+    """
+    is_census = partition.sum_by_group(np.isnan(labels)) == 0
+    in_census = to_array(len(labels), lambda rows: is_census[partition.groups[rows]], bool)
+    np.copyto(sample.labels, labels, where=in_census)
+    sample.inclusion_probabilities[in_census] = 1
+    sample.scores[in_census] = np.nan
+    if sample.is_skipped is not None:
+        sample.is_skipped[in_census] = False
+    return is_census

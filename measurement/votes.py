@@ -1,6 +1,11 @@
-"""Each text's label for a share, and the single votes behind it."""
+"""Turning annotators' votes into one label for each text, for estimating a share.
+
+A label is the mean of the text's votes, and not their majority, so that a share does not depend on
+how many people voted. A review replaces the votes.
+"""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -11,66 +16,80 @@ from ..core.labels import NOT_ANNOTATED
 from ..corpora.queries.added_labels import added_labels
 from .statistics.annotator_effects import Votes
 
-_PERSON, _MODEL, _FILE = range(3)
-"""Of a text's votes, only those of the first kind that it has count in its label."""
+# The sources of votes, in order of precedence. A label comes from the first source that it has.
+_ADDED_BY_PERSON, _ADDED_BY_MODEL, _IN_CORPUS_FILE = range(3)
+
+
+class EmotionLabels(NamedTuple):
+    """One emotion's labels, and the votes behind them."""
+
+    labels: np.ndarray
+    """For each text, from 0 to 1, however it was chosen. NaN if it has no label."""
+    votes: Votes | None
+    """None if the labels came without votes."""
+    annotators: list[str]
+    """The names that `votes.annotators` indexes."""
 
 
 class LabelVotes:
-    """A label is the mean of its votes, so that it does not depend on how many people voted.
-
-    A review takes their place, and so does a label that the corpus's file gives beside its votes.
-    """
+    """Reads a corpus version's labels and votes, from its file and from `add-labels`."""
 
     def __init__(self, population: Population) -> None:
-        self.population, self._added = population, added_labels(population.version.corpus)
+        self.population = population
+        self._added_answers = added_labels(population.version.corpus)
+
+    def for_emotion(self, emotion: str) -> EmotionLabels:
+        """Return each text's label for an emotion, with the votes and their annotators."""
+        if emotion not in self.population.version.emotions:
+            return EmotionLabels(np.full(len(self.population.text_ids), np.nan), None, [])
+        gold = self.population.gold(emotion)
+        labels = np.where(gold == NOT_ANNOTATED, np.nan, gold)
+        answers = self._added_answers.filter(emotion=emotion).join(self._rows_by_text, "text_id")
+        votes = self._weighted_votes(emotion, answers.filter(is_review=False))
+        if votes.is_empty():
+            return EmotionLabels(labels, None, [])
+
+        _assign_means(labels, votes.filter(pl.col("weight_in_label") > 0))
+        _assign_means(labels, answers.filter("is_review", "is_decisive"))
+        votes = _with_file_as_annotator(votes, labels).sort("row", "annotator")
+        annotator_numbers = votes["annotator"].rank("dense").cast(pl.Int64) - 1
+        numbered_votes = Votes(
+            rows=votes["row"].to_numpy(),
+            annotators=annotator_numbers.to_numpy(),
+            values=votes["present"].to_numpy(),
+            weights_in_label=votes["weight_in_label"].to_numpy(),
+        )
+        return EmotionLabels(labels, numbered_votes, sorted(votes["annotator"].unique()))
 
     @cached_property
-    def _rows(self) -> pl.DataFrame:
-        """Of the items with added labels. A label holds for each copy of its text."""
-        rows = np.flatnonzero(self.population.among(self._added["text_id"].to_numpy()))
+    def _rows_by_text(self) -> pl.DataFrame:
+        """The `row` and `text_id` of every copy of the texts that have added answers."""
+        rows = np.flatnonzero(self.population.among(self._added_answers["text_id"].to_numpy()))
         return pl.DataFrame({"row": rows, "text_id": self.population.text_ids[rows]})
 
-    def of(self, emotion: str) -> tuple[np.ndarray, Votes | None, list[str]]:
-        """Each item's label or NaN, however it was chosen; the votes; and their annotators' names."""
+    def _weighted_votes(self, emotion: str, added_votes: pl.DataFrame) -> pl.DataFrame:
+        """Return the added votes and the file's: row, annotator, present, source, weight_in_label."""
         version = self.population.version
-        if emotion not in version.emotions:
-            return np.full(len(self.population.text_ids), np.nan), None, []
-        gold = self.population.gold(emotion)
-        known = np.where(gold == NOT_ANNOTATED, np.nan, gold)
-        added = self._added.filter(emotion=emotion).join(self._rows, "text_id")
-        votes = self._votes(emotion, added.filter(is_review=False))
-        if votes.is_empty():
-            return known, None, []
+        source = pl.when(label_origin="model").then(_ADDED_BY_MODEL).otherwise(_ADDED_BY_PERSON)
+        votes = added_votes.select("row", "annotator", "present", source=source)
+        # A corpus with a separate file of votes has its own settled labels, which take their place.
+        if "votes" not in version.source:
+            in_file = votes_on(version, emotion).join(votes, ["row", "annotator"], how="anti")
+            votes = pl.concat([votes, in_file.with_columns(source=_IN_CORPUS_FILE)])
+        has_precedence = pl.col("source") == pl.col("source").min().over("row")
+        return votes.with_columns(weight_in_label=has_precedence / has_precedence.sum().over("row"))
 
-        is_first_kind = pl.col("kind") == pl.col("kind").min().over("row")
-        votes = votes.with_columns(part=is_first_kind / is_first_kind.sum().over("row"))
-        reviews = added.filter("is_review", "is_decisive")
-        for means in (votes.filter(pl.col("part") > 0), reviews):
-            means = means.group_by("row").agg(pl.col("present").cast(pl.Float64).mean())
-            known[means["row"].to_numpy()] = means["present"].to_numpy()
-        has_no_vote = ~np.isnan(known)
-        has_no_vote[votes["row"].to_numpy()] = False
-        given = pl.DataFrame({"row": np.flatnonzero(has_no_vote), "present": known[has_no_vote]})
-        given = given.with_columns(annotator=pl.lit(OF_THE_FILE), part=1.0)
-        every = pl.concat([votes.select(given.columns), given], how="vertical_relaxed").sort(
-            "row", "annotator"
-        )
-        numbers = every["annotator"].rank("dense").cast(pl.Int64) - 1
-        columns = (every["row"], numbers, every["present"], every["part"])
-        return (
-            known,
-            Votes(*(each.to_numpy() for each in columns)),
-            sorted(every["annotator"].unique()),
-        )
 
-    def _votes(self, emotion: str, added: pl.DataFrame) -> pl.DataFrame:
-        """row, annotator, present and kind."""
-        kind = pl.when(label_origin="model").then(_MODEL).otherwise(_PERSON)
-        votes = added.select("row", "annotator", "present", kind=kind)
-        # Its file gives labels that are settled already.
-        if "votes" in self.population.version.source:
-            return votes
-        stored = votes_on(self.population.version, emotion).join(
-            votes, ["row", "annotator"], how="anti"
-        )
-        return pl.concat([votes, stored.with_columns(kind=_FILE)])
+def _assign_means(labels: np.ndarray, answers: pl.DataFrame) -> None:
+    """Set the label of each text that has some of these answers to their mean, in place."""
+    means = answers.group_by("row").agg(pl.col("present").cast(pl.Float64).mean())
+    labels[means["row"].to_numpy()] = means["present"].to_numpy()
+
+
+def _with_file_as_annotator(votes: pl.DataFrame, labels: np.ndarray) -> pl.DataFrame:
+    """Count each label without votes as one vote by the annotator `(file)`."""
+    lacks_votes = ~np.isnan(labels)
+    lacks_votes[votes["row"].to_numpy()] = False
+    of_file = pl.DataFrame({"row": np.flatnonzero(lacks_votes), "present": labels[lacks_votes]})
+    of_file = of_file.with_columns(annotator=pl.lit(OF_THE_FILE), weight_in_label=1.0)
+    return pl.concat([votes.select(of_file.columns), of_file], how="vertical_relaxed")

@@ -1,23 +1,20 @@
-"""The predictions that sampling and measuring go by."""
+"""Choosing the detector for `measure` and `sample`, and getting its predictions."""
 
-import shlex
 from collections.abc import Sequence
 
 from ...benchmarking.result import BenchmarkResult
 from ...core.corpus import Sample
-from ...core.errors import UserError
 from ...corpora.queries.versions import CorpusVersion
+from ...detection.jobs.corpus import CorpusJob
 from ...detection.queries.evaluations import (
     Evaluation,
     get_evaluation,
     is_imported,
     scored_evaluations,
 )
-from ...detection.references import detector_specs, specs_used, with_baselines
-from ...measurement.queries import last_measured_with
+from ...detection.references import detector_specs, with_baselines
+from ...measurement.detector_selection import DetectorChoice, default_candidates, fallback_detector
 from ...models.base import DetectorSpec
-from ...models.lexicons import nrc
-from ...models.llm.model import LanguageModel
 from ...runs.run import Run
 from ...tasks.measuring import select_detector
 from ...tasks.scoring import score
@@ -25,66 +22,78 @@ from ...tasks.validation import validate_labels, validate_predictions
 from ...workspace.progress import log
 from .detection import detect_with
 
-Guide = DetectorSpec | Evaluation
-"""A detector to run, or predictions that are all there."""
+
+def choose_detector(reference: str | None, version: CorpusVersion, run: Run) -> DetectorChoice:
+    """Return the detector that the user named or, without one, the best on the corpus's labels."""
+    if reference:
+        return named_guide(reference, version)
+    return favoured_guide(version, run)
 
 
-def named_guide(reference: str, version: CorpusVersion) -> Guide:
-    for each in scored_evaluations(version.id):
-        if each.detector == reference and is_imported(each):
-            return each
+def named_guide(reference: str, version: CorpusVersion) -> DetectorChoice:
+    """Return the imported predictions of this name, or else the detector that it refers to."""
+    for evaluation in scored_evaluations(version.id):
+        if evaluation.detector == reference and is_imported(evaluation):
+            return evaluation
     return detector_specs([reference])[0]
 
 
-def favoured_guide(version: CorpusVersion, run: Run, must_learn: bool = False) -> Guide:
-    """Of the leaderboard, to which it adds the cheap detectors and the one last measured with."""
-    cheap = ["tfidf"] if must_learn else ["lexicon", "tfidf"]
+def favoured_guide(version: CorpusVersion, run: Run, must_learn: bool = False) -> DetectorChoice:
+    """Choose the detector that fits the corpus's labels best, for when the user names none.
+
+    The default candidates are scored on the labels first, and compete with all detectors that are
+    already on the leaderboard. With `must_learn`, only those that are trained on labels compete.
+    """
     if not version.labelled_texts or run.is_dry:
-        spec = _fallback(cheap[0], version)
+        spec = fallback_detector(version, must_learn)
         log.info("With no labels to choose a detector by, %s is used", spec.name)
         return spec
     validate_labels(version)
-    specs = specs_used(version.corpus)
-    tried = [
-        specs.get(name) for name in dict.fromkeys([*cheap, *last_measured_with(version.corpus)])
-    ]
-    _score_on_labels([s for s in tried if s and not isinstance(s, LanguageModel)], version, run)
-    return select_detector(version, must_learn) or _fallback(cheap[0], version)
+    _add_to_leaderboard(default_candidates(version.corpus, must_learn), version, run)
+    return select_detector(version, must_learn) or fallback_detector(version, must_learn)
 
 
-def _fallback(name: str, version: CorpusVersion) -> DetectorSpec:
-    """Returns the detector to use where the labels choose none, if it knows the language."""
-    if name == "lexicon" and version.language not in nrc.LANGUAGES:
-        raise UserError(
-            f"There is no lexicon for '{version.language}', and {version.corpus} has too few labels to "
-            f"train a detector on.\nDraw a sample and label it: `affectbench sample "
-            f"{shlex.quote(version.corpus)} --size 400 --output sheet.xlsx`. "
-            "Or name a detector with --detector."
-        )
-    return detector_specs([name])[0]
+def predictions_of(
+    detector: DetectorChoice, version: CorpusVersion, sample: Sample, run: Run
+) -> Evaluation:
+    """Run a detector on these texts and score it, unless the choice is of stored predictions.
 
-
-def _score_on_labels(specs: Sequence[DetectorSpec], version: CorpusVersion, run: Run) -> None:
-    """With the baselines. One that fails, as with too few labels to learn from, stays off the board."""
-    labelled = version.labelled_texts
-    there = {each.detector for each in scored_evaluations(version.id) if each.n == labelled}
-    if specs := [spec for spec in with_baselines(list(specs), version) if spec.name not in there]:
-        result = BenchmarkResult(version.corpus, version.id, Sample(labelled, 0))
-        jobs = detect_with(specs, version, result, run)
-        score(
-            version,
-            [job.evaluation for job in jobs if validate_predictions(job.evaluation, result)],
-        )
-
-
-def predictions_of(guide: Guide, version: CorpusVersion, sample: Sample, run: Run) -> Evaluation:
-    if isinstance(guide, Evaluation):
-        return guide
+    The baselines are scored too, if the corpus has labels. A failure of the detector is raised.
+    """
+    if isinstance(detector, Evaluation):
+        return detector
     if version.labelled_texts:
         validate_labels(version)
-        _score_on_labels([], version, run)
+        _add_to_leaderboard([], version, run)
     result = BenchmarkResult(version.corpus, version.id, sample)
-    jobs = detect_with([guide], version, result, run, measures=True)
-    score(version, [job.evaluation for job in jobs if validate_predictions(job.evaluation, result)])
+    jobs = detect_with([detector], version, result, run, measures=True)
+    _validate_and_score(jobs, version, result)
     result.raise_any()
     return get_evaluation(jobs[0].evaluation.id)
+
+
+def _add_to_leaderboard(specs: Sequence[DetectorSpec], version: CorpusVersion, run: Run) -> None:
+    """Score these detectors and the baselines on all labelled texts, unless that has been done.
+
+    One that fails, as it may with too few labels to train on, is left off the leaderboard.
+    """
+    already_scored = {
+        evaluation.detector
+        for evaluation in scored_evaluations(version.id)
+        if evaluation.n == version.labelled_texts
+    }
+    candidates = with_baselines(list(specs), version)
+    unscored = [spec for spec in candidates if spec.name not in already_scored]
+    if not unscored:
+        return
+    labelled_only = Sample(labelled=version.labelled_texts, unlabelled=0)
+    result = BenchmarkResult(version.corpus, version.id, labelled_only)
+    jobs = detect_with(unscored, version, result, run)
+    _validate_and_score(jobs, version, result)
+
+
+def _validate_and_score(
+    jobs: Sequence[CorpusJob], version: CorpusVersion, result: BenchmarkResult
+) -> None:
+    valid = [job.evaluation for job in jobs if validate_predictions(job.evaluation, result)]
+    score(version, valid)

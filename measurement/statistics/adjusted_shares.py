@@ -1,106 +1,162 @@
-"""The groups' shares made comparable: adjusted for their annotators, and with their covariance."""
+"""Preparing the groups' shares for comparison: adjusting them for annotators, with a covariance.
+
+Every test works on the adjusted shares. The shares that are published are the unadjusted ones.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
-from .annotator_effects import AnnotatorEffects, Votes, annotator_effects
-from .partition import Cells, Partition
-from .shares import UNSEEN_ERRORS, LabelledSample, Shares
+from .annotator_effects import AnnotatorEffects, Votes, fit_annotator_effects
+from .partition import Clustering, Partition
+from .shares import PSEUDO_ERRORS, LabelledSample, ShareEstimates
 
 
 @dataclass(frozen=True)
-class Comparable:
-    """Each array has a row for each group, and each matrix a column too."""
+class AdjustedShares:
+    """One emotion's shares, ready to be compared. Each array has a row for each group."""
 
-    shares: Shares
+    estimates: ShareEstimates
+    """The unadjusted shares."""
     covariance: np.ndarray
-    """Of the plain shares. It is not diagonal where authors or near-duplicates span groups."""
+    """Of the unadjusted shares. It is not diagonal if authors or near-duplicates span groups."""
     adjustments: np.ndarray
-    """What each group's mix of annotators adds to its share. Only their differences mean anything."""
-    added_covariance: np.ndarray
-    """What estimating the adjustments adds."""
+    """What the group's annotators add to its share. Only differences between groups are meaningful."""
+    adjustment_covariance: np.ndarray
+    """The covariance of the adjusted shares, minus `covariance`."""
     components: np.ndarray
-    """Only groups with the same number can be compared."""
-    mix: np.ndarray
-    """For each group, its annotators' parts."""
+    """Groups can be compared only if annotators link them, which gives them the same number here."""
+    annotator_mix: np.ndarray
+    """By group and annotator: the annotator's fraction of the labels. The last column is reviews."""
 
     @property
-    def adjusted(self) -> np.ndarray:
-        return self.shares.share - self.adjustments
+    def adjusted_share(self) -> np.ndarray:
+        """Each group's share, less the effect of its annotators."""
+        return self.estimates.share - self.adjustments
 
     def correlation(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        """Of the plain shares of these pairs. One unseen error in each group keeps it from 1."""
+        """Return the correlation of the unadjusted shares of each pair of groups `a[i]`, `b[i]`.
+
+        Each variance includes a pseudo-error, which keeps the correlation of two groups below 1.
+        """
+        sample_size = self.estimates.kish_sample_size
         with np.errstate(divide="ignore"):
-            variances = self.covariance.diagonal() + UNSEEN_ERRORS / self.shares.size**2
-        found = self.covariance[a, b] / np.sqrt(variances[a] * variances[b])
-        return np.where(a == b, 1, np.clip(np.nan_to_num(found), -1, 1))
+            variances = self.covariance.diagonal() + PSEUDO_ERRORS / sample_size**2
+        correlation = self.covariance[a, b] / np.sqrt(variances[a] * variances[b])
+        return np.where(a == b, 1, np.clip(np.nan_to_num(correlation), -1, 1))
 
-    def is_adjusted(self, groups: np.ndarray) -> np.ndarray:
-        """Whether the groups along the first axis differ in their annotators."""
-        return np.ptp(self.mix[groups], axis=0).max(axis=-1, initial=0) > 1e-9
+    def annotators_differ(self, groups: np.ndarray) -> np.ndarray:
+        """Return whether the groups along the first axis differ in their mix of annotators."""
+        mix_ranges = np.ptp(self.annotator_mix[groups], axis=0)
+        return mix_ranges.max(axis=-1, initial=0) > 1e-9
 
 
-def comparable_shares(
-    shares: Shares, evidence: LabelledSample, votes: Votes | None, partition: Partition
-) -> Comparable:
-    """Adjusts the shares for the annotators who gave `votes`, and finds their joint covariance.
+def adjust_shares(
+    estimates: ShareEstimates, sample: LabelledSample, votes: Votes | None, partition: Partition
+) -> AdjustedShares:
+    """Adjust the shares for their annotators, and estimate their covariance.
 
-    The covariance is the cluster-robust one of the shares and the annotators' effects together, by
-    author and by near-duplicate (Cameron, Gelbach and Miller, 2011).
+        adjusted share = share - sum over annotators of (fraction of the group's labels * effect)
+
+    The covariance is a sandwich estimate for the shares and the effects together, clustered by
+    author and by near-duplicate (Cameron, Gelbach and Miller, 2011). So it includes the uncertainty
+    of the effects, and their correlation with the shares, which come from the same votes.
+
+    Args:
+        estimates: The result of `estimate_shares(sample, partition)`.
+        sample: One emotion's labels and inclusion probabilities.
+        votes: The votes behind the labels. With None, or with one annotator and no reviews, the
+            adjustments are 0 and all groups can be compared.
+        partition: The groups and the clusters.
+
+    Returns:
+        The input of `share_differences`, `omnibus_test` and `share_trend`.
     """
-    count, effects = partition.count, None
-    if votes and len((votes := votes.on(evidence.counts)).rows):
-        weights = vote_weights(votes, evidence, partition)
-        effects = annotator_effects(votes, evidence.labels, weights, partition)
-    joint = np.sum(
-        [sign * _products(cells, shares.errors, effects) for cells, sign in partition.ways], axis=0
-    )
-    covariance = joint[:count, :count]
-    np.fill_diagonal(covariance, partition.variances(shares.errors))
-    if not effects:
-        none = np.zeros(count)
-        return Comparable(
-            shares, covariance, none, np.zeros_like(covariance), none, np.zeros((count, 0))
+    fit = _fit_effects(sample, votes, partition)
+    meat_terms = [
+        sign * _sandwich_meat(clustering, estimates.influence, fit)
+        for clustering, sign in partition.signed_clusterings
+    ]
+    meat = np.sum(meat_terms, axis=0)
+    group_count = partition.group_count
+    of_shares = slice(None, group_count)
+    of_effects = slice(group_count, None)
+    covariance = meat[of_shares, of_shares]
+    np.fill_diagonal(covariance, partition.cluster_robust_variances(estimates.influence))
+    if fit is None:
+        return AdjustedShares(
+            estimates=estimates,
+            covariance=covariance,
+            adjustments=np.zeros(group_count),
+            adjustment_covariance=np.zeros_like(covariance),
+            components=np.zeros(group_count),
+            annotator_mix=np.zeros((group_count, 0)),
         )
 
-    inverse, mix = effects.inverse_information, effects.mix
-    # A few shared texts may all agree by chance, so the working model's variance is the least.
-    own = _at_least(inverse @ joint[count:, count:] @ inverse, effects.model_variance * inverse)
-    crossed = joint[:count, count:] @ inverse @ mix.T
-    added = mix @ own @ mix.T - crossed - crossed.T
-    return Comparable(shares, covariance, mix @ effects.effects, added, effects.components, mix)
-
-
-def vote_weights(votes: Votes, evidence: LabelledSample, partition: Partition) -> np.ndarray:
-    """The weight of each vote's text in its group's share."""
-    return (
-        evidence.weights(votes.rows)
-        / partition.total(evidence.weights)[partition.groups[votes.rows]]
+    bread = fit.inverse_information
+    sandwich = bread @ meat[of_effects, of_effects] @ bread
+    # On a few shared texts the annotators may all agree by chance, which makes the sandwich 0.
+    effect_covariance = _floor_covariance(sandwich, floor=fit.dispersion * bread)
+    cross_covariance = meat[of_shares, of_effects] @ bread @ fit.mix.T
+    return AdjustedShares(
+        estimates=estimates,
+        covariance=covariance,
+        adjustments=fit.mix @ fit.effects,
+        adjustment_covariance=(
+            fit.mix @ effect_covariance @ fit.mix.T - cross_covariance - cross_covariance.T
+        ),
+        components=fit.components,
+        annotator_mix=fit.mix,
     )
 
 
-def _products(cells: Cells, errors: np.ndarray, effects: AnnotatorEffects | None) -> np.ndarray:
-    """Sums over the units, of the products of their errors in each group and their scores.
+def vote_weights(votes: Votes, sample: LabelledSample, partition: Partition) -> np.ndarray:
+    """Return, for each vote, the Hajek weight of its text in its group's share."""
+    weight_totals = partition.sum_by_group(sample.design_weights)
+    return sample.design_weights(votes.rows) / weight_totals[partition.groups[votes.rows]]
 
-    The groups' own variances are incomplete, as only units that span groups or have votes are read.
+
+def _fit_effects(
+    sample: LabelledSample, votes: Votes | None, partition: Partition
+) -> AnnotatorEffects | None:
+    """Fit the annotators' effects to the votes on the sample. None if there is nothing to fit."""
+    if votes is None:
+        return None
+    sampled_votes = votes.on_texts(sample.is_labelled)
+    if not len(sampled_votes.rows):
+        return None
+    weights = vote_weights(sampled_votes, sample, partition)
+    return fit_annotator_effects(sampled_votes, sample.labels, weights, partition)
+
+
+def _sandwich_meat(
+    clustering: Clustering, influence: np.ndarray, fit: AnnotatorEffects | None
+) -> np.ndarray:
+    """Return T'T, where T has a row of totals for each cluster.
+
+    T has a column of influence for each group, and then one of estimating functions for each
+    effect. To save memory, it holds only the clusters that span groups or have votes. The others
+    add only to the groups' own variances, so the caller must replace that part of the diagonal.
     """
-    voting = cells.unit[cells.of_text[effects.rows]] if effects else np.zeros(0, int)
-    wanted = cells.spanning.copy()
-    wanted[voting] = True
-    kept, units = np.flatnonzero(wanted[cells.unit]), len(wanted)
-    sums = cells.sums(errors.__getitem__)[kept] if len(kept) else np.zeros(0)
-    columns = sparse.csr_array((sums, (cells.unit[kept], cells.group[kept])), (units, cells.count))
-    if effects:
-        adding = sparse.csr_array(
-            (np.ones(len(voting)), (voting, np.arange(len(voting)))), (units, len(voting))
-        )
-        columns = sparse.hstack([columns, adding @ effects.scores], format="csr")
-    return (columns.T @ columns).toarray()
+    voted_clusters = clustering.clusters_of(fit.rows) if fit else np.zeros(0, int)
+    is_needed = clustering.spans_groups.copy()
+    is_needed[voted_clusters] = True
+    cluster_count = len(is_needed)
+
+    cells = np.flatnonzero(is_needed[clustering.cluster_of_cell])
+    cell_totals = clustering.cell_totals(influence)[cells] if len(cells) else np.zeros(0)
+    positions = (clustering.cluster_of_cell[cells], clustering.group_of_cell[cells])
+    totals = sparse.csr_array((cell_totals, positions), (cluster_count, clustering.group_count))
+    if fit:
+        text_count = len(voted_clusters)
+        positions = (voted_clusters, np.arange(text_count))
+        membership = sparse.csr_array((np.ones(text_count), positions), (cluster_count, text_count))
+        totals = sparse.hstack([totals, membership @ fit.estimating_functions], format="csr")
+    return (totals.T @ totals).toarray()
 
 
-def _at_least(covariance: np.ndarray, floor: np.ndarray) -> np.ndarray:
-    """A covariance that is no smaller than either in any direction."""
-    values, vectors = np.linalg.eigh(floor - covariance)
-    return covariance + vectors * np.maximum(values, 0) @ vectors.T
+def _floor_covariance(covariance: np.ndarray, floor: np.ndarray) -> np.ndarray:
+    """Raise a covariance matrix so that it is at least `floor` in every direction."""
+    shortfalls, directions = np.linalg.eigh(floor - covariance)
+    return covariance + directions * np.maximum(shortfalls, 0) @ directions.T

@@ -1,55 +1,80 @@
-"""Correcting a run's share tests for their number, and the level at which a share's move is announced."""
+"""Controlling false alarms over many tests: those of one run, and the drift tests of a year."""
 
 import numpy as np
 import polars as pl
 
 from ...core.statistics import LEVEL, holm
 
-WEEKS_A_YEAR = 52
+_WEEKS_PER_YEAR = 52
 
 
-def corrected(tests: pl.DataFrame, looks: int) -> tuple[pl.DataFrame, int]:
-    """Adds the corrected `p_value`, so that a run makes any false claim at most 5% of the time.
+def correct_p_values(tests: pl.DataFrame, looks: int) -> tuple[pl.DataFrame, int]:
+    """Correct a run's p-values, so that it makes any false claim at most 5% of the time.
 
-    Holm's correction covers the primary tests: each emotion's omnibus test and trend, for every
-    attribute. The pairs under an omnibus test share its Bonferroni level, by Holm's correction among
-    them, and are significant only if it is.
+    The *primary* tests are each emotion's omnibus test and trend, for every attribute. They get
+    Holm's (1979) correction together. An omnibus test is the gatekeeper of its pairs, which share
+    its Bonferroni level:
+
+        p of a pair = max(p of the omnibus test, primary tests * Holm's p among its pairs)
+
+    A lone pair is the same test as its omnibus test, and needs no further correction. Last, every
+    p-value is multiplied by the number of looks, which is Bonferroni's correction.
 
     Args:
-        tests: `breakdown`, `emotion`, `kind` (omnibus, trend or pair), and `p_uncorrected`, which is
-            null where there is no test.
-        looks: How often the sample has been tested as it grew. Each p-value is multiplied by it.
+        tests: A row for each test, with `breakdown`, `emotion`, `kind` (omnibus, trend or pair) and
+            `p_uncorrected`, which is null if no test is supported.
+        looks: How often the same texts have been tested as their sample grew, this run included.
 
     Returns:
-        The tests, and the number of primary ones.
+        The tests with a column `p_value`, and the number of primary tests.
     """
-    p, is_pair, family = pl.col("p_uncorrected"), pl.col("kind") == "pair", ("breakdown", "emotion")
-    primary = tests.select((p.is_not_null() & ~is_pair).sum()).item()
+    uncorrected = pl.col("p_uncorrected")
+    is_pair = pl.col("kind") == "pair"
+    family = ("breakdown", "emotion")
+    primary_count = tests.select((uncorrected.is_not_null() & ~is_pair).sum()).item()
     tests = tests.with_columns(
-        primary=pl.when(~is_pair).then(p).map_batches(_holm, pl.Float64),
-        within=pl.when(is_pair).then(p).map_batches(_holm, pl.Float64).over(family),
+        p_primary=pl.when(~is_pair).then(uncorrected).map_batches(_holm, pl.Float64),
+        p_in_family=pl.when(is_pair).then(uncorrected).map_batches(_holm, pl.Float64).over(family),
     )
-    omnibus = pl.col("primary").filter(pl.col("kind") == "omnibus").first().over(family)
-    is_the_omnibus = pl.col("within").count().over(family) == 1
-    of_pair = pl.when(is_the_omnibus).then(pl.max_horizontal(omnibus, p))
-    of_pair = of_pair.otherwise(pl.max_horizontal(omnibus, pl.col("within") * primary))
-    p_value = pl.when(p.is_null()).then(None).when(is_pair).then(of_pair).otherwise("primary")
-    return tests.with_columns(p_value=(p_value * looks).clip(0, 1)).drop(
-        "primary", "within"
-    ), primary
+
+    p_omnibus = pl.col("p_primary").filter(pl.col("kind") == "omnibus").first().over(family)
+    is_lone_pair = pl.col("p_in_family").count().over(family) == 1
+    p_value = (
+        pl.when(uncorrected.is_null())
+        .then(None)
+        .when(is_pair & is_lone_pair)
+        .then(pl.max_horizontal(p_omnibus, uncorrected))
+        .when(is_pair)
+        .then(pl.max_horizontal(p_omnibus, pl.col("p_in_family") * primary_count))
+        .otherwise(pl.col("p_primary"))
+    )
+    tests = tests.with_columns(p_value=(p_value * looks).clip(0, 1))
+    return tests.drop("p_primary", "p_in_family"), primary_count
 
 
 def _holm(p_values: pl.Series) -> pl.Series:
-    found, tested = np.full(len(p_values), np.nan), p_values.is_not_null().to_numpy()
-    found[tested] = holm(p_values.drop_nulls().to_list())
-    return pl.Series(found, nan_to_null=True)
+    """Apply Holm's correction to the p-values that are not null."""
+    corrected = np.full(len(p_values), np.nan)
+    corrected[p_values.is_not_null().to_numpy()] = holm(p_values.drop_nulls().to_list())
+    return pl.Series(corrected, nan_to_null=True)
 
 
-def are_moves(p_values: np.ndarray, earlier_runs: int) -> np.ndarray:
-    """Which of a run's comparisons of new texts with old ones to announce.
+def significant_drifts(p_values: np.ndarray, earlier_runs: int) -> np.ndarray:
+    """Decide which of a run's drift tests are significant, by spending alpha over a year.
 
-    Each of a year's first 52 runs gets a 52nd of 5%. Later runs get less and less, in all at most 5%
-    more. `earlier_runs` are those of the past year that made such a comparison.
+    Holm's correction applies within the run. The k-th run of a year has the level
+
+        5% / 52 * min(1, 52 / k)^2
+
+    So a year's first 52 runs spend 5% together, and all later ones at most 5% more.
+
+    Args:
+        p_values: The uncorrected p-values of the run's comparisons of new texts with old ones.
+        earlier_runs: How many runs of the past year made such a comparison.
+
+    Returns:
+        Whether each test is significant.
     """
-    level = LEVEL / WEEKS_A_YEAR * min(1, WEEKS_A_YEAR / (earlier_runs + 1)) ** 2
+    run_number = earlier_runs + 1
+    level = LEVEL / _WEEKS_PER_YEAR * min(1, _WEEKS_PER_YEAR / run_number) ** 2
     return np.array(holm(p_values.tolist())) < level

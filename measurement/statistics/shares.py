@@ -1,7 +1,6 @@
-"""An emotion's share in each group of texts, from a detector's scores and a random sample of labels.
+"""Estimating an emotion's share in each group, from a detector's scores and a sample of labels.
 
-This is prediction-powered inference with a tuned weight for the scores (Angelopoulos, Duchi and
-Zrnic, 2023), and Korn and Graubard's (1998) interval, which holds for rare emotions too.
+Start at `estimate_shares`, which states the estimator.
 """
 
 from dataclasses import dataclass
@@ -11,169 +10,310 @@ import numpy as np
 from scipy import special
 
 from ...core.statistics import LEVEL, exact_interval
-from .partition import Partition, Rowwise, filled
+from .partition import Partition, Rowwise, to_array
 
-MOST_UNREACHED = 0.1
-"""With a larger part of its texts outside every sample, a group has no share."""
-_MOST_SKIPPED = 0.05
-"""Beyond it, the texts that were labelled are too unlike all texts to use scores."""
-_LEAST_T = 2.5  # Scores must follow the labels this clearly to be used.
-UNSEEN_ERRORS = 1.0  # Added to sums of squares: a few labels may show none of a detector's errors.
+MAX_UNCOVERED_FRACTION = 0.1
+"""A group has no share if a larger fraction of its texts could not have been sampled."""
+_MAX_SKIPPED_FRACTION = 0.05
+"""If more of a group's sample was skipped, the rest is too unlike the group to correct scores."""
+_MIN_T_STATISTIC = 2.5
+"""The scores are used only if their correlation with the labels has a larger t statistic."""
+PSEUDO_ERRORS = 1.0
+"""Added to each sum of squared residuals, as a small sample may show none of a detector's errors."""
 
 
 @dataclass(frozen=True)
 class LabelledSample:
-    """What is known of one emotion. Each array has a row for each text."""
+    """The data for one emotion. Each array has a row for every text, whether sampled or not."""
 
     labels: np.ndarray
-    """From 0 to 1. NaN where there is none that was drawn at random."""
-    chances: np.ndarray
-    """Of having such a label."""
+    """From 0 to 1, as the mean of the text's votes. NaN if it has no label from a random sample."""
+    inclusion_probabilities: np.ndarray
+    """The probability that the text would be in the sample. It is *covered* if this is above 0."""
     scores: np.ndarray
-    """NaN where the detector learned from that label, and so cannot be checked by it."""
-    skipped: np.ndarray | None = None
-    """Drawn, but left unlabelled in a way that was not random."""
-
-    def weights(self, rows: slice | np.ndarray = slice(None)) -> np.ndarray:
-        return self.weights_of(~np.isnan(self.labels[rows]), rows)
-
-    def weights_of(self, marked: np.ndarray, rows: slice | np.ndarray) -> np.ndarray:
-        """Of these rows, for the marked ones among them."""
-        chances = self.chances[rows]
-        return np.divide(1, chances, out=np.zeros(len(chances)), where=marked & (chances > 0))
+    """The detector's score. NaN if it was trained on the text's label, which would hide its error."""
+    is_skipped: np.ndarray | None = None
+    """Whether the text was drawn, but left unlabelled for a reason that may not be random."""
 
     @cached_property
-    def counts(self) -> np.ndarray:
-        """Whether a text has a label that weighs something."""
-        return ~np.isnan(self.labels) & (self.chances > 0)
+    def is_labelled(self) -> np.ndarray:
+        """Whether each text has a label that enters the estimate."""
+        return ~np.isnan(self.labels) & (self.inclusion_probabilities > 0)
+
+    def design_weights(self, rows: slice | np.ndarray) -> np.ndarray:
+        """Return the Horvitz-Thompson weights of these texts: 1 / probability, or 0 if unlabelled."""
+        return self.inverse_probabilities(rows, where=~np.isnan(self.labels[rows]))
+
+    def inverse_probabilities(self, rows: slice | np.ndarray, where: np.ndarray) -> np.ndarray:
+        """Return 1 / probability for those of these texts that are covered and marked, or else 0."""
+        probabilities = self.inclusion_probabilities[rows]
+        zeros = np.zeros(len(probabilities))
+        return np.divide(1, probabilities, out=zeros, where=where & (probabilities > 0))
 
     @cached_property
-    def slope(self) -> float:
-        """The weight of the scores that leaves the least error. 0 if they do not clearly help."""
-        rows = self.counts & ~np.isnan(self.scores)
-        weights, scores, labels = self.weights(rows), self.scores[rows], self.labels[rows]
+    def score_coefficient(self) -> float:
+        """The coefficient of the scores in the estimator: lambda, in PPI++'s power tuning.
+
+        It is the weighted least-squares slope of the labels on the scores, over the labelled texts
+        of all groups: cov(score, label) / var(score). It is 0 unless the slope is positive and its
+        t statistic is above 2.5.
+        """
+        rows = self.is_labelled & ~np.isnan(self.scores)
+        scores = self.scores[rows]
+        labels = self.labels[rows]
         if not rows.any() or not np.ptp(scores) or not np.ptp(labels):
             return 0.0
-        (spread, joint), (_, own) = np.cov(scores, labels, aweights=weights, ddof=0)
-        explained, size = joint**2 / (spread * own), weights.sum() ** 2 / (weights**2).sum()
-        is_clear = joint > 0 and explained * (size - 2) > _LEAST_T**2 * (1 - explained)
-        return float(joint / spread) if is_clear else 0.0
+        weights = self.design_weights(rows)
+        moments = np.cov(scores, labels, aweights=weights, ddof=0)
+        score_variance, label_variance = moments.diagonal()
+        covariance = moments[0, 1]
+        r_squared = covariance**2 / (score_variance * label_variance)
+        sample_size = weights.sum() ** 2 / (weights**2).sum()
+        # t^2 = r^2 (n - 2) / (1 - r^2), multiplied out since r^2 may be 1.
+        is_significant = r_squared * (sample_size - 2) > _MIN_T_STATISTIC**2 * (1 - r_squared)
+        if covariance > 0 and is_significant:
+            return float(covariance / score_variance)
+        return 0.0
 
 
 @dataclass(frozen=True)
-class Shares:
-    """Each array but the last has a value for each group."""
+class ShareEstimates:
+    """One emotion's estimates. Each array has a row for each group, except for `influence`."""
 
     share: np.ndarray
-    """NaN where no labels support one."""
-    worth: np.ndarray
-    """The number of independent labels that would give this precision alone."""
-    size: np.ndarray
-    """What the weights and the near-duplicates leave of the number of labels."""
-    unknown: np.ndarray
-    """The part of the texts that the labels say nothing about."""
-    errors: np.ndarray
-    """What each text adds to its group's error."""
+    """The estimated share. NaN if the group has no labels, or too many uncovered texts."""
+    effective_sample_size: np.ndarray
+    """The size of a simple random sample that would be as precise. It is the column `worth`."""
+    kish_sample_size: np.ndarray
+    """The number of labels, discounted for unequal weights and near-duplicates. It depends only on
+    which texts were labelled, not on their labels or scores."""
+    unknown_fraction: np.ndarray
+    """The fraction of texts that the sample does not represent: the uncovered and the skipped."""
+    influence: np.ndarray
+    """For each text, its linearised contribution to the error of its group's share."""
 
     def interval(self) -> tuple[np.ndarray, np.ndarray]:
-        return self.widened(*exact_interval(self.share, self.worth))
+        """Return the lower and upper bounds of each share's 95% confidence interval.
 
-    def widened(self, low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The unknown texts may all have the emotion, or none of them."""
-        return low * (1 - self.unknown), high * (1 - self.unknown) + self.unknown
+        It is the Clopper-Pearson interval at the effective sample size (Korn and Graubard, 1998),
+        which holds for rare emotions too. It is then widened to the worst case for the unknown
+        fraction u of the texts, of which none or all may have the emotion:
 
-
-def explained_share(scores: np.ndarray, labels: np.ndarray) -> float:
-    """Of the labels' variance. Scores that run against the labels explain none."""
-    if not len(labels) or not np.ptp(scores) or not np.ptp(labels):
-        return 0.0
-    return max(float(np.corrcoef(scores, labels)[0, 1]), 0) ** 2
+            low * (1 - u)  to  high * (1 - u) + u
+        """
+        low, high = exact_interval(self.share, self.effective_sample_size)
+        known_fraction = 1 - self.unknown_fraction
+        return low * known_fraction, high * known_fraction + self.unknown_fraction
 
 
 @np.errstate(divide="ignore", invalid="ignore")
-def estimate_shares(evidence: LabelledSample, partition: Partition) -> Shares:
-    """Estimates each group's share, and the number of independent labels that it is worth.
+def estimate_shares(sample: LabelledSample, partition: Partition) -> ShareEstimates:
+    """Estimate each group's share by prediction-powered inference.
 
-    The estimate is the mean of slope times score over all texts, plus the sample's mean of
-    what the labels exceed that by, weighted by the inverse chances. Where the scores do not narrow
-    a group's interval, its labels stand alone.
+    This is PPI++ (Angelopoulos, Duchi and Zrnic, 2023, arXiv:2311.01453) with survey weights.
+    Within a group,
+
+        share = mean over all covered texts of (lambda * score)
+              + sum over the labelled texts of weight * (label - lambda * score)
+
+    The first term is the detector's estimate, and the second corrects its bias. The weights are
+    Hajek's: 1 / inclusion probability, scaled to sum to 1 in the group. All groups have the same
+    lambda, `sample.score_coefficient`. But each is corrected by its own labels alone, so a detector
+    that errs more in one group biases no comparison.
+
+    With lambda = 0, the share is the weighted mean of the labels. A group keeps that estimate if
+    the scores would not narrow its interval, if the detector was trained on some of its labels, or
+    if over 5% of its sample was skipped.
+
+    Args:
+        sample: One emotion's labels, inclusion probabilities and scores.
+        partition: The groups, and the clusters that the variance allows for.
+
+    Returns:
+        Each group's share and effective sample size, from which `interval()` gives its bounds.
     """
-    groups, total = partition.groups, partition.total
-    reached = evidence.chances > 0
-    in_reach, weighed = total(reached), total(evidence.weights)
-    weights = partition.normalised(evidence.weights, weighed)
-    everyone = partition.normalised(reached.__getitem__, in_reach)
-    size = _size(evidence, partition, weights, reached)
-    caution = _caution(size, partition.effective_clusters(weights))
-
-    def estimated(guesses: Rowwise) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The mean guess over all texts, plus the mean by which the labels exceed it."""
-
-        def misses(rows: slice) -> np.ndarray:
-            return _or_zero(evidence.labels[rows]) - guesses(rows)
-
-        guessed = total(lambda rows: everyone(rows) * guesses(rows))
-        missed = total(lambda rows: weights(rows) * misses(rows))
-        errors = filled(
-            len(groups),
-            lambda rows: (
-                everyone(rows) * (guesses(rows) - guessed[groups[rows]])
-                + weights(rows) * (misses(rows) - missed[groups[rows]])
-            ),
+    estimator = _ShareEstimator(sample, partition)
+    skipped_fraction = estimator.skipped_fraction()
+    chosen = estimator.from_labels_alone()
+    if sample.score_coefficient:
+        powered = estimator.prediction_powered()
+        trained_on_counts = partition.sum_by_group(np.isnan(sample.scores) & estimator.is_covered)
+        uses_scores = (
+            (trained_on_counts == 0)
+            & (skipped_fraction <= _MAX_SKIPPED_FRACTION)
+            & (powered.effective_sample_size > chosen.effective_sample_size)
+            & (powered.interval_width() < chosen.interval_width())
         )
-        share, variance = np.clip(guessed + missed, 0, 1), partition.variances(errors)
-        gain = (share * (1 - share) * size + UNSEEN_ERRORS) / (variance * size**2 + UNSEEN_ERRORS)
-        return share, np.minimum(size * gain * caution, partition.sizes), errors
+        chosen.replace_groups(uses_scores, powered, partition)
 
-    skipped = np.zeros(partition.count)
-    if (is_skipped := evidence.skipped) is not None:
-        skipped = total(lambda rows: evidence.weights_of(is_skipped[rows], rows))
-        skipped /= skipped + weighed
-    share, worth, errors = estimated(lambda rows: np.zeros(rows.stop - rows.start))
-    worth = np.minimum(worth, size * caution)
-    if evidence.slope:
-        helped = estimated(lambda rows: evidence.slope * _or_zero(evidence.scores[rows]))
-        can_be_checked = (total(np.isnan(evidence.scores) & reached) == 0) & (
-            skipped <= _MOST_SKIPPED
+    uncovered_fraction = (partition.text_counts - estimator.covered_counts) / partition.text_counts
+    has_share = (estimator.weight_totals > 0) & (uncovered_fraction <= MAX_UNCOVERED_FRACTION)
+    return ShareEstimates(
+        share=np.where(has_share, chosen.share, np.nan),
+        effective_sample_size=chosen.effective_sample_size,
+        kish_sample_size=estimator.kish_sample_size,
+        unknown_fraction=1 - (1 - uncovered_fraction) * (1 - skipped_fraction),
+        influence=chosen.influence,
+    )
+
+
+@dataclass
+class _Candidate:
+    """The estimates at one value of lambda. The fields are as in `ShareEstimates`."""
+
+    share: np.ndarray
+    effective_sample_size: np.ndarray
+    influence: np.ndarray
+
+    def interval_width(self) -> np.ndarray:
+        low, high = exact_interval(self.share, self.effective_sample_size)
+        return high - low
+
+    def replace_groups(self, where: np.ndarray, other: "_Candidate", partition: Partition) -> None:
+        """Take the other candidate's estimates for the marked groups."""
+        np.copyto(self.share, other.share, where=where)
+        np.copyto(self.effective_sample_size, other.effective_sample_size, where=where)
+        np.copyto(self.influence, other.influence, where=where[partition.groups])
+
+
+class _ShareEstimator:
+    """The weights and sample sizes of each group, and the estimates that follow from them."""
+
+    def __init__(self, sample: LabelledSample, partition: Partition) -> None:
+        self.sample = sample
+        self.partition = partition
+        self.is_covered = sample.inclusion_probabilities > 0
+        self.covered_counts = partition.sum_by_group(self.is_covered)
+        self.weight_totals = partition.sum_by_group(sample.design_weights)
+        # Both sum to 1 in a group: the first over its labelled texts, the second over its covered.
+        self.hajek_weights = partition.normalise(sample.design_weights, self.weight_totals)
+        self.equal_weights = partition.normalise(self.is_covered, self.covered_counts)
+        self.kish_sample_size = self._kish_sample_size()
+        cluster_counts = partition.effective_cluster_counts(self.hajek_weights)
+        self.few_clusters_factor = _few_clusters_factor(self.kish_sample_size, cluster_counts)
+
+    def from_labels_alone(self) -> _Candidate:
+        """Estimate with lambda = 0, which gives the Hajek mean of the labels."""
+        candidate = self._estimate(lambda rows: np.zeros(rows.stop - rows.start))
+        # Without scores, a variance below that of independent labels is not relied on.
+        limit = self.kish_sample_size * self.few_clusters_factor
+        candidate.effective_sample_size = np.minimum(candidate.effective_sample_size, limit)
+        return candidate
+
+    def prediction_powered(self) -> _Candidate:
+        """Estimate with the tuned lambda."""
+        coefficient = self.sample.score_coefficient
+        return self._estimate(lambda rows: coefficient * _nan_to_zero(self.sample.scores[rows]))
+
+    def skipped_fraction(self) -> np.ndarray:
+        """Return the skipped texts' fraction of the total design weight of each group's sample."""
+        is_skipped = self.sample.is_skipped
+        if is_skipped is None:
+            return np.zeros(self.partition.group_count)
+        skipped_totals = self._sum_of_inverse_probabilities(is_skipped)
+        return skipped_totals / (skipped_totals + self.weight_totals)
+
+    def _estimate(self, predictions: Rowwise) -> _Candidate:
+        """Add the sample's mean residual to the mean prediction, where prediction = lambda * score.
+
+        A text's influence has a term for each of the two means:
+
+            (prediction - mean prediction) / covered texts + weight * (residual - mean residual)
+
+        The first term treats the corpus as a sample of texts like its own. There is no finite
+        population correction, so a share has a variance even if every text is labelled.
+        """
+        partition = self.partition
+
+        def residuals(rows: slice) -> np.ndarray:
+            return _nan_to_zero(self.sample.labels[rows]) - predictions(rows)
+
+        mean_prediction = self._weighted_mean(predictions, self.equal_weights)
+        mean_residual = self._weighted_mean(residuals, self.hajek_weights)
+        share = np.clip(mean_prediction + mean_residual, 0, 1)
+
+        def influence_of(rows: slice) -> np.ndarray:
+            groups = partition.groups[rows]
+            of_prediction = self.equal_weights(rows) * (predictions(rows) - mean_prediction[groups])
+            of_residual = self.hajek_weights(rows) * (residuals(rows) - mean_residual[groups])
+            return of_prediction + of_residual
+
+        influence = to_array(len(partition.groups), influence_of)
+        variance = partition.cluster_robust_variances(influence)
+        return _Candidate(share, self._effective_sample_size(share, variance), influence)
+
+    def _effective_sample_size(self, share: np.ndarray, variance: np.ndarray) -> np.ndarray:
+        """Return share * (1 - share) / variance (Korn and Graubard, 1998), made conservative.
+
+        With n the Kish sample size, that ratio is n times a ratio of two sums of squares. One
+        pseudo-error is added to both, so that it stays finite if the sample shows no error:
+
+            n * (n * share * (1 - share) + 1) / (n^2 * variance + 1)
+
+        The result is reduced for few clusters, and is at most that of labelling the whole group.
+        """
+        size = self.kish_sample_size
+        label_squares = share * (1 - share) * size + PSEUDO_ERRORS
+        residual_squares = variance * size**2 + PSEUDO_ERRORS
+        relative_efficiency = label_squares / residual_squares
+        effective_size = size * relative_efficiency * self.few_clusters_factor
+        return np.minimum(effective_size, self.partition.census_sample_size)
+
+    def _kish_sample_size(self) -> np.ndarray:
+        """Return Kish's effective sample size for each group, as the least of three versions.
+
+        1. Of the realised sample: 1 / sum of squared weights, with near-duplicates as one unit.
+        2. Of the design: labels / design effect, where the design effect is mean(1 / probability)
+           * mean(probability) over the covered texts. So a text with a small probability counts
+           against the sample even if it was not drawn.
+        3. Of a census of the group. So a text with many copies does too.
+        """
+        sample = self.sample
+        partition = self.partition
+        of_realised_sample = 1 / partition.duplicates.sum_of_squared_totals(self.hajek_weights)
+        inverse_totals = self._sum_of_inverse_probabilities(self.is_covered)
+        probability_totals = partition.sum_by_group(sample.inclusion_probabilities)
+        design_effect = inverse_totals * probability_totals / self.covered_counts**2
+        of_design = partition.sum_by_group(sample.is_labelled) / design_effect
+        return np.min([of_realised_sample, of_design, partition.census_sample_size], axis=0)
+
+    def _weighted_mean(self, values: Rowwise, weights: Rowwise) -> np.ndarray:
+        return self.partition.sum_by_group(lambda rows: weights(rows) * values(rows))
+
+    def _sum_of_inverse_probabilities(self, is_included: np.ndarray) -> np.ndarray:
+        return self.partition.sum_by_group(
+            lambda rows: self.sample.inverse_probabilities(rows, where=is_included[rows])
         )
-        helps = can_be_checked & (helped[1] > worth) & (_width(*helped[:2]) < _width(share, worth))
-        share, worth = np.where(helps, helped[0], share), np.where(helps, helped[1], worth)
-        np.copyto(errors, helped[2], where=helps[groups])
-
-    unreached = (partition.texts - in_reach) / partition.texts
-    is_supported = (weighed > 0) & (unreached <= MOST_UNREACHED)
-    unknown = 1 - (1 - unreached) * (1 - skipped)
-    return Shares(np.where(is_supported, share, np.nan), worth, size, unknown, errors)
 
 
-def _or_zero(values: np.ndarray) -> np.ndarray:
+def _few_clusters_factor(sample_size: np.ndarray, cluster_count: np.ndarray) -> np.ndarray:
+    """Return the degrees-of-freedom adjustment of an effective sample size, from 0 to 1.
+
+    A variance that comes from few clusters is itself uncertain. As in Korn and Graubard (1998), the
+    factor is a ratio of squared t quantiles. It is at least clusters / sample size, at which each
+    cluster counts as one label.
+    """
+    ratio = _small_sample_inflation(sample_size) / _small_sample_inflation(cluster_count)
+    floor = np.minimum(cluster_count / sample_size, 1)
+    return np.maximum(np.minimum(ratio, 1), floor)
+
+
+def _small_sample_inflation(count: np.ndarray) -> np.ndarray:
+    """Return the squared t quantile at count - 1 degrees of freedom, times Bessel's correction."""
+    count = np.maximum(count, 2)
+    return special.stdtrit(count - 1, 1 - LEVEL / 2) ** 2 * count / (count - 1)
+
+
+def _nan_to_zero(values: np.ndarray) -> np.ndarray:
     return np.where(np.isnan(values), 0, values)
 
 
-def _width(share: np.ndarray, worth: np.ndarray) -> np.ndarray:
-    low, high = exact_interval(share, worth)
-    return high - low
+def explained_variance(scores: np.ndarray, labels: np.ndarray) -> float:
+    """Return the fraction of the labels' variance that the scores explain.
 
-
-def _size(
-    evidence: LabelledSample, partition: Partition, weights: Rowwise, reached: np.ndarray
-) -> np.ndarray:
-    """Kish's effective size. A text with a slight chance, or with many copies, counts against it
-    also if it got no label.
+    It is Pearson's correlation squared, and 0 if the correlation is negative or undefined.
     """
-    total = partition.total
-    inverses = total(lambda rows: evidence.weights_of(reached[rows], rows))
-    unevenness = inverses * total(evidence.chances) / total(reached) ** 2
-    of_the_sample = 1 / partition.duplicates.squares(weights)
-    return np.min([of_the_sample, total(evidence.counts) / unevenness, partition.sizes], axis=0)
-
-
-def _caution(size: np.ndarray, clusters: np.ndarray) -> np.ndarray:
-    """Few clusters tell little of how clusters differ."""
-
-    def inflation(count: np.ndarray) -> np.ndarray:
-        count = np.maximum(count, 2)
-        return special.stdtrit(count - 1, 1 - LEVEL / 2) ** 2 * count / (count - 1)
-
-    caution = np.minimum(inflation(size) / inflation(clusters), 1)
-    return np.maximum(caution, np.minimum(clusters / size, 1))
+    if not len(labels) or not np.ptp(scores) or not np.ptp(labels):
+        return 0.0
+    correlation = float(np.corrcoef(scores, labels)[0, 1])
+    return max(correlation, 0) ** 2

@@ -9,7 +9,7 @@ from affectbench.measurement.statistics.differences import pairs_to_test, share_
 from affectbench.measurement.statistics.partition import Partition
 from affectbench.measurement.statistics.shares import LabelledSample, estimate_shares
 from affectbench.measurement.statistics.trends import share_trend
-from share_trials import Known, comparable, coverage, false_differences, false_trends, gains
+from share_trials import Known, adjusted_shares, coverage, false_differences, false_trends, gains
 
 
 def made_up(skill, authors=None, count=1500, rates=(0.03, 0.3)):
@@ -26,20 +26,20 @@ def made_up(skill, authors=None, count=1500, rates=(0.03, 0.3)):
 
 def test_labels_alone_give_the_exact_binomial_interval():
     known = made_up(0)
-    for evidence in known.sampled([100], np.random.default_rng(0)):
-        exact = stats.binomtest(int(np.nansum(evidence.labels)), 100).proportion_ci()
-        assert np.ravel(estimate_shares(evidence, known.partition()).interval()) == pytest.approx(
+    for sample in known.sampled([100], np.random.default_rng(0)):
+        exact = stats.binomtest(int(np.nansum(sample.labels)), 100).proportion_ci()
+        assert np.ravel(estimate_shares(sample, known.partition()).interval()) == pytest.approx(
             exact
         )
 
 
 def test_the_estimate_is_the_tuned_prediction_powered_mean():
     known = made_up(1)
-    evidence = known.sampled([300], np.random.default_rng(0))[1]
-    rows = ~np.isnan(evidence.labels)
-    line = stats.linregress(evidence.scores[rows], evidence.labels[rows])
-    expected = line.intercept + line.slope * evidence.scores.mean()
-    assert estimate_shares(evidence, known.partition()).share[0] == pytest.approx(expected)
+    sample = known.sampled([300], np.random.default_rng(0))[1]
+    rows = ~np.isnan(sample.labels)
+    line = stats.linregress(sample.scores[rows], sample.labels[rows])
+    expected = line.intercept + line.slope * sample.scores.mean()
+    assert estimate_shares(sample, known.partition()).share[0] == pytest.approx(expected)
 
 
 def test_intervals_hold_after_an_uneven_top_up():
@@ -68,8 +68,8 @@ def test_copies_are_one_piece_of_evidence():
 
     def interval(copies):
         rows = np.repeat(texts, copies)
-        evidence = LabelledSample(labels[rows], np.ones(len(rows)), np.zeros(len(rows)))
-        return np.ravel(estimate_shares(evidence, Partition(rows * 0, rows, rows)).interval())
+        sample = LabelledSample(labels[rows], np.ones(len(rows)), np.zeros(len(rows)))
+        return np.ravel(estimate_shares(sample, Partition(rows * 0, rows, rows)).interval())
 
     assert interval(25) == pytest.approx(interval(1))
 
@@ -77,8 +77,8 @@ def test_copies_are_one_piece_of_evidence():
 def test_a_viral_text_counts_also_if_its_label_never_came():
     each = np.arange(1000)
     units, labels = np.minimum(each, 700), np.where(each < 100, 0.0, np.nan)
-    evidence = LabelledSample(labels, np.where(each < 700, 1 / 7, 0.5), each * 0.0)
-    _, high = estimate_shares(evidence, Partition(each * 0, units, units)).interval()
+    sample = LabelledSample(labels, np.where(each < 700, 1 / 7, 0.5), each * 0.0)
+    _, high = estimate_shares(sample, Partition(each * 0, units, units)).interval()
     assert high[0] > 0.28
 
 
@@ -100,7 +100,7 @@ def counted(positives, size):
     each = np.arange(len(groups))
     labels = (each % size < np.array(positives)[groups]).astype(float)
     partition = Partition(groups, each, each)
-    return comparable(LabelledSample(labels, np.ones(len(each)), each * 0.0), partition)
+    return adjusted_shares(LabelledSample(labels, np.ones(len(each)), each * 0.0), partition)
 
 
 def test_a_difference_is_as_newcombe_published_it():
@@ -112,7 +112,9 @@ def test_a_difference_is_as_newcombe_published_it():
 def test_a_p_value_is_small_where_its_interval_leaves_out_zero(positives):
     shares, periods = counted(positives, 30), np.arange(len(positives))
     trend = share_trend(shares, periods.astype(float))
-    assert trend.value[0] == pytest.approx(np.polyfit(periods, shares.adjusted, 1)[0], abs=1e-9)
+    assert trend.value[0] == pytest.approx(
+        np.polyfit(periods, shares.adjusted_share, 1)[0], abs=1e-9
+    )
     for tested in (trend, share_differences(shares, *pairs_to_test(periods, periods, True))):
         assert ((tested.p_value < 0.05) == ((tested.low > 0) | (tested.high < 0))).all()
 

@@ -14,17 +14,17 @@ from statsmodels.stats.sandwich_covariance import cov_cluster_2groups
 import study_trials as trials
 from affectbench.annotation.statistics import deal
 from affectbench.corpora.duplicates.groups import author_groups
-from affectbench.measurement.statistics.adjusted_shares import comparable_shares
+from affectbench.measurement.statistics.adjusted_shares import adjust_shares
 from affectbench.measurement.statistics.annotator_effects import Votes
 from affectbench.measurement.statistics.differences import omnibus_test, share_differences
-from affectbench.measurement.statistics.multiplicity import are_moves, corrected
+from affectbench.measurement.statistics.multiplicity import correct_p_values, significant_drifts
 from affectbench.measurement.statistics.partition import Partition
 from affectbench.measurement.statistics.shares import LabelledSample, estimate_shares
 from affectbench.measurement.statistics.trends import (
+    _AUTOCORRELATION_PRIOR,
     _AUTOCORRELATIONS,
-    _DEVIATIONS,
-    _PRIOR,
-    _posterior,
+    _STANDARD_DEVIATIONS,
+    _process_posterior,
     share_trend,
 )
 from study_trials import FIRST, SECOND, Study, rates
@@ -54,11 +54,13 @@ def test_unlinked_annotators_get_no_test(votes):
     gets = np.array([study.groups < 3, study.groups >= 3])
     (measured,) = study.measured(gets, np.ones(600))
     tested = share_differences(measured, np.array([0, 0]), np.array([1, 3]))
-    assert tested.reason == [None, "unlinked annotators"] and np.isnan(tested.p_value).tolist() == [
+    assert tested.untested_because == [None, "unlinked annotators"] and np.isnan(
+        tested.p_value
+    ).tolist() == [
         False,
         True,
     ]
-    assert share_trend(measured, np.arange(6.0)).reason == ["unlinked annotators"]
+    assert share_trend(measured, np.arange(6.0)).untested_because == ["unlinked annotators"]
     assert omnibus_test(measured, np.arange(6)).p_value[0] > 0.01
     assert omnibus_test(measured, np.arange(4)).value == [3]
 
@@ -79,20 +81,20 @@ def test_the_annotators_effects_are_those_of_statsmodels(votes):
         cov_struct=structure,
         update_dep=False,
     )
-    contrast = (measured.mix[1] - measured.mix[0])[1:3]
+    contrast = (measured.annotator_mix[1] - measured.annotator_mix[0])[1:3]
     assert np.diff(measured.adjustments)[0] == pytest.approx(contrast @ model.fit().params[2:])
 
 
 def test_a_strict_review_of_one_group_makes_no_difference():
     each, said = np.arange(800), np.tile([0.0, 1], 400)
     reviewed = np.where((each < 400) & (each % 4 == 1), 0, said)
-    evidence, partition = (
+    sample, partition = (
         LabelledSample(reviewed, np.ones(800), each * 0.0),
         Partition(each // 400, each, None),
     )
     votes = Votes(each, each * 0, said, np.ones(800))
-    measured = comparable_shares(estimate_shares(evidence, partition), evidence, votes, partition)
-    assert measured.shares.share == pytest.approx([0.25, 0.5])
+    measured = adjust_shares(estimate_shares(sample, partition), sample, votes, partition)
+    assert measured.estimates.share == pytest.approx([0.25, 0.5])
     assert share_differences(measured, FIRST, SECOND).value[0] == pytest.approx(0)
 
 
@@ -139,10 +141,10 @@ def test_the_kalman_filter_gives_the_restricted_likelihood():
             * (np.linalg.det(fitted.normalized_cov_params) / np.linalg.det(covariance)) ** 0.5
         )
 
-    expected = np.outer(_PRIOR, _DEVIATIONS) * [
-        [likelihood(c, d) for d in _DEVIATIONS] for c in _AUTOCORRELATIONS
+    expected = np.outer(_AUTOCORRELATION_PRIOR, _STANDARD_DEVIATIONS) * [
+        [likelihood(c, d) for d in _STANDARD_DEVIATIONS] for c in _AUTOCORRELATIONS
     ]
-    assert _posterior(shares, times, variances) == pytest.approx(expected / expected.sum())
+    assert _process_posterior(shares, times, variances) == pytest.approx(expected / expected.sum())
 
 
 def test_the_omnibus_test_is_pearsons_for_independent_labels():
@@ -169,7 +171,7 @@ def test_a_run_has_one_correction_and_a_pair_needs_its_omnibus_test():
     table = pl.DataFrame(tests, ["breakdown", "kind", "p_uncorrected"], orient="row").with_columns(
         emotion=0
     )
-    found, primary = corrected(table, looks=1)
+    found, primary = correct_p_values(table, looks=1)
     assert primary == 3 and found["p_value"].round(6).to_list() == [
         0.03,
         0.03,
@@ -179,15 +181,18 @@ def test_a_run_has_one_correction_and_a_pair_needs_its_omnibus_test():
         0.9,
         0.08,
     ]
-    assert corrected(table, looks=2)[0]["p_value"][0] == pytest.approx(0.06)
+    assert correct_p_values(table, looks=2)[0]["p_value"][0] == pytest.approx(0.06)
 
 
 def test_many_attributes_looks_and_weeks_seldom_give_a_false_alarm(votes):
     for trial in (trials.attributes_trial, trials.top_ups_trial):
         assert rates(partial(trial, votes), 30) <= 0.1
-    assert rates(lambda random: any(trials.weekly_moves(votes, 0, random)), 30) <= 0.1
-    assert [*trials.weekly_moves(votes, 0.7, np.random.default_rng(0))][-1]
-    assert are_moves(np.array([0.0009]), 0)[0] and not are_moves(np.array([0.0009]), 60)[0]
+    assert rates(lambda random: any(trials.weekly_drifts(votes, 0, random)), 30) <= 0.1
+    assert [*trials.weekly_drifts(votes, 0.7, np.random.default_rng(0))][-1]
+    assert (
+        significant_drifts(np.array([0.0009]), 0)[0]
+        and not significant_drifts(np.array([0.0009]), 60)[0]
+    )
 
 
 @given(st.lists(st.integers(0, 3), min_size=1, max_size=80), st.integers(1, 4), st.floats(0, 1))

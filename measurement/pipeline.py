@@ -1,0 +1,101 @@
+"""The steps of a measurement, from a detector's stored predictions to stored shares and tests."""
+
+from collections.abc import Sequence
+from uuid import UUID
+
+import polars as pl
+
+from ..annotation.queries.population import authors_of, load_population, stored_predictions
+from ..corpora.breakdowns import Breakdown
+from ..corpora.duplicates.groups import key_groups
+from ..corpora.queries.versions import CorpusVersion
+from ..detection.queries.evaluations import Evaluation
+from . import queries
+from .caveats import list_caveats
+from .drift import DriftTest, event_payload, select_significant
+from .estimation import BreakdownResults, estimate_breakdown
+from .request import MeasureRequest
+from .result import MeasureResult
+from .sampling_design import SamplingDesign
+from .statistics.multiplicity import correct_p_values
+
+
+def run_measurement(
+    request: MeasureRequest,
+    version: CorpusVersion,
+    evaluation: Evaluation,
+    breakdowns: Sequence[Breakdown],
+    run_id: UUID | None,
+) -> MeasureResult:
+    """Estimate, test and store the shares of the whole corpus and of each breakdown.
+
+    Args:
+        request: The options of `measure`.
+        version: The corpus version to measure.
+        evaluation: The detector's stored predictions on it.
+        breakdowns: One for each attribute of `request.by`. The whole corpus is added here.
+        run_id: The run that the stored rows are attributed to.
+    """
+    breakdowns = [Breakdown.whole(version), *breakdowns]
+    design = SamplingDesign(request, load_population(version), evaluation)
+    predictions = stored_predictions(evaluation, version.emotions)
+    authors = key_groups(authors_of(version)) if version.group_column else None
+
+    results = [
+        estimate_breakdown(request, breakdown, design, predictions, authors)
+        for breakdown in breakdowns
+    ]
+
+    looks = _count_looks(design, breakdowns)
+    tests, primary_test_count = correct_p_values(_all_tests(results), looks)
+    drift_tests = [test for result in results for test in result.drift_tests]
+    drifts = select_significant(drift_tests, version.corpus)
+
+    measurements = [
+        _to_measurement(result, tests.filter(breakdown=index).drop("breakdown"), drifts)
+        for index, result in enumerate(results)
+    ]
+    columns = queries.RunColumns(
+        random_labels=request.random_labels,
+        tests_in_run=primary_test_count,
+        looks=looks,
+        compared_new_texts=bool(drift_tests),
+        run_id=run_id,
+    )
+    measurement_ids = queries.store_measurements(evaluation, columns, measurements)
+
+    return MeasureResult(
+        corpus=version.corpus,
+        detector=evaluation.detector,
+        measurement_ids=measurement_ids,
+        notes=list_caveats(request, design, breakdowns, measurement_ids),
+        moves=[event_payload(drift, version.corpus, evaluation.detector) for drift in drifts],
+    )
+
+
+def _count_looks(design: SamplingDesign, breakdowns: Sequence[Breakdown]) -> int:
+    """Count how often these attributes have been tested as the sample grew, this run included."""
+    attributes = [breakdown.by.attribute for breakdown in breakdowns if breakdown.by]
+    test_times = queries.earlier_test_times(design.population.version.corpus, attributes)
+    return design.random_draws.count_looks(test_times)
+
+
+def _all_tests(results: Sequence[BreakdownResults]) -> pl.DataFrame:
+    """Stack the tests of all breakdowns, with the index of each in a column `breakdown`."""
+    return pl.concat(
+        result.tests.with_columns(breakdown=index) for index, result in enumerate(results)
+    )
+
+
+def _to_measurement(
+    result: BreakdownResults, corrected_tests: pl.DataFrame, drifts: Sequence[DriftTest]
+) -> queries.Measurement:
+    """Assemble a breakdown's rows, and mark the shares for which a drift event is raised."""
+    drifted = {(drift.emotion, drift.group) for drift in drifts if drift.by == result.by}
+    has_drifted = [key in drifted for key in result.shares.select("emotion", "place").rows()]
+    return queries.Measurement(
+        by=result.by,
+        shares=result.shares.with_columns(moved=pl.Series(has_drifted)),
+        annotator_shares=result.annotator_shares,
+        share_tests=corrected_tests,
+    )

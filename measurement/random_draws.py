@@ -1,0 +1,160 @@
+"""What a corpus's random draws imply for a measurement: inclusion probabilities, and looks.
+
+`sample --for estimate` stores a `Draw` for each sheet that it writes. The sheets of one call, one
+for each annotator, have the same `first_id`. Under that id it also stores how much the call added
+to each text's probability of being drawn.
+"""
+
+from bisect import bisect
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import groupby
+
+import numpy as np
+
+from ..annotation.queries.draws import Draw, added_chances, series_of
+from ..annotation.queries.population import Population
+from ..annotation.statistics import passed_over
+from ..core.chunked import blocks
+
+
+@dataclass
+class DrawnSample:
+    """The outcome of all random draws for one emotion. Each array has a row for each text."""
+
+    is_answered: np.ndarray
+    """Whether the text was drawn, and its label came back."""
+    is_skipped: np.ndarray
+    """Whether an annotator skipped it: it is blank, among rows that were filled in."""
+    inclusion_probabilities: np.ndarray
+    """The probability that it would be answered or skipped."""
+
+
+@dataclass
+class _Responses:
+    """The ids of the texts on the sheets of one call of `sample`, by what became of them."""
+
+    drawn: set[int] = field(default_factory=set)
+    answered: set[int] = field(default_factory=set)
+    skipped: set[int] = field(default_factory=set)
+
+    @property
+    def completed_fraction(self) -> float:
+        """The fraction of the texts that an annotator got to, whether to answer or to skip them."""
+        return len(self.answered | self.skipped) / len(self.drawn)
+
+
+class RandomDraws:
+    """The draws of a corpus that were made at random, to estimate shares.
+
+    Attributes:
+        sheets: Their sheets, oldest first.
+        sheets_with_skips: The paths of those in which `drawn_sample` has found skipped rows.
+    """
+
+    def __init__(self, population: Population, draws: Sequence[Draw]) -> None:
+        self.population = population
+        self.sheets = [draw for draw in draws if draw.purpose == "estimate"]
+        self.sheets_with_skips: set[str] = set()
+        self._added_probabilities = {
+            draw.id: added_chances(draw, population.text_ids)
+            for draw in self.sheets
+            if draw.id == draw.first_id
+        }
+
+    def drawn_sample(self, emotion: str) -> DrawnSample:
+        """Find the texts whose labels came back, and every text's inclusion probability.
+
+        Draws that top each other up form a series, and their probabilities add. A sheet's rows are
+        in random order, so one that is half done counts as a draw of half the size. Separate series
+        are independent:
+
+            p(series) = min(1, sum over its draws of added probability * completed fraction)
+            inclusion probability = 1 - product over series of (1 - p(series))
+        """
+        text_count = len(self.population.text_ids)
+        is_answered = np.zeros(text_count, bool)
+        is_skipped = np.zeros(text_count, bool)
+        exclusion_probabilities = np.ones(text_count)
+        for series in series_of(self.sheets):
+            completed_fractions = {}
+            for first_id, sheets in groupby(series, lambda draw: draw.first_id):
+                responses = self._responses(list(sheets), emotion)
+                if responses.answered:
+                    is_answered |= self.population.among(list(responses.answered))
+                    is_skipped |= self.population.among(list(responses.skipped))
+                    completed_fractions[first_id] = responses.completed_fraction
+            for rows in blocks(text_count):
+                probabilities = sum(
+                    self._added_probabilities[first_id].at(rows) * fraction
+                    for first_id, fraction in completed_fractions.items()
+                )
+                exclusion_probabilities[rows] *= 1 - np.minimum(probabilities, 1)
+        # In place, to save a float for each text.
+        probabilities = np.subtract(1, exclusion_probabilities, out=exclusion_probabilities)
+        return DrawnSample(is_answered, is_skipped, probabilities)
+
+    def covered_before(self, time: datetime, emotion: str) -> np.ndarray:
+        """Mark the texts that could have been in a draw whose labels came back before this time."""
+        is_covered = np.zeros(len(self.population.text_ids), bool)
+        for answered_at, draw in self._answered_draws():
+            if answered_at < time and emotion in draw.emotions:
+                is_covered |= self._covered_by(draw)
+        return is_covered
+
+    def count_looks(self, earlier_test_times: Sequence[datetime]) -> int:
+        """Count the looks at the data: the stages of the growing sample at which it was tested.
+
+        Testing again after each top-up raises the chance of a false finding. Tests with no top-up
+        between them see the same labels, and are one look. The present run is included.
+        """
+        top_up_times = self._top_up_times()
+        stages = {bisect(top_up_times, time) for time in earlier_test_times}
+        stages.add(len(top_up_times))
+        return len(stages)
+
+    def _top_up_times(self) -> list[datetime]:
+        """Return when labels came back for each top-up: a draw mostly among texts already covered."""
+        covered_by_emotions: dict[frozenset[str], np.ndarray] = {}
+        times = []
+        for answered_at, draw in self._answered_draws():
+            is_covered = self._covered_by(draw)
+            emotions = frozenset(draw.emotions)
+            was_covered = covered_by_emotions.setdefault(emotions, np.zeros_like(is_covered))
+            if 2 * (was_covered & is_covered).sum() > is_covered.sum():
+                times.append(answered_at)
+            was_covered |= is_covered
+        return times
+
+    def _covered_by(self, first_sheet: Draw) -> np.ndarray:
+        """Mark the texts whose probability this draw raised."""
+        return self._added_probabilities[first_sheet.id].of_text > 0
+
+    def _answered_draws(self) -> list[tuple[datetime, Draw]]:
+        """Return when each draw's first labels came back, with its first sheet, earliest first."""
+        times: dict[int, datetime] = {}
+        for sheet in self.sheets:
+            if sheet.answered_at:
+                earliest = times.get(sheet.first_id, sheet.answered_at)
+                times[sheet.first_id] = min(sheet.answered_at, earliest)
+        answered = [(times[sheet.id], sheet) for sheet in self.sheets if sheet.id in times]
+        return sorted(answered, key=lambda pair: pair[0])
+
+    def _responses(self, sheets: Sequence[Draw], emotion: str) -> _Responses:
+        """Collect the responses on the sheets of one draw, and record the sheets that have skips."""
+        responses = _Responses()
+        for sheet in sheets:
+            text_ids = sheet.texts["text_id"].to_numpy()
+            is_answered = sheet.texts["answered"].list.contains(emotion).to_numpy()
+            # A text without a probability belongs to an earlier draw.
+            is_own = sheet.texts["chance"].is_not_null().to_numpy()
+            responses.drawn.update(text_ids[is_own].tolist())
+            responses.answered.update(text_ids[is_own & is_answered].tolist())
+            if not is_answered.any():
+                continue
+            is_skipped = passed_over(is_answered) & is_own
+            if is_skipped.any():
+                responses.skipped.update(text_ids[is_skipped].tolist())
+                self.sheets_with_skips.add(sheet.sheet)
+        return responses

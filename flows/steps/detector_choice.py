@@ -20,7 +20,7 @@ from ...tasks.measuring import select_detector
 from ...tasks.scoring import score
 from ...tasks.validation import validate_labels, validate_predictions
 from ...workspace.progress import log
-from .detection import detect_with
+from .detection import resolve_each, train_and_detect
 
 
 def choose_detector(reference: str | None, version: CorpusVersion, run: Run) -> DetectorChoice:
@@ -66,7 +66,8 @@ def predictions_of(
         validate_labels(version)
         _add_to_leaderboard([], version, run)
     result = BenchmarkResult(version.corpus, version.id, sample)
-    jobs = detect_with([detector], version, result, run, measures=True)
+    resolved = resolve_each([detector], version, result, run, for_measurement=True)
+    jobs = train_and_detect(resolved, version, result, run, for_measurement=True)
     _validate_and_score(jobs, version, result)
     result.raise_any()
     return get_evaluation(jobs[0].evaluation.id)
@@ -88,7 +89,8 @@ def _add_to_leaderboard(specs: Sequence[DetectorSpec], version: CorpusVersion, r
         return
     labelled_only = Sample(labelled=version.labelled_texts, unlabelled=0)
     result = BenchmarkResult(version.corpus, version.id, labelled_only)
-    jobs = detect_with(unscored, version, result, run)
+    resolved = resolve_each(unscored, version, result, run)
+    jobs = train_and_detect(resolved, version, result, run)
     _validate_and_score(jobs, version, result)
 
 

@@ -1,10 +1,9 @@
 """An out-of-core table, of which one chunk of rows or one column is in memory at a time.
 
-This module, with its spill buffer and its hash partitioning, exists because of two requirements.
-Peak memory must barely grow with the corpus (`make scale`), and a killed process must leave no
-user's texts on disk. The streaming engine of polars 2.2 meets only one at a time. By default it
-holds every distinct text in memory to group or sort by it. Under `POLARS_OOC_MEMORY_BUDGET_MB` it
-can stay bounded, but spills to named files, which survive a kill. Our spill file has no name.
+A lazy polars frame over temporary Parquet files would bound the memory too, but polars cannot
+append to a file. Each input file and each computed column would need a file of its own: either a
+named one, which leaves users' texts on disk after a kill, or one that stays open, of which a folder
+of daily exports would need thousands. Here, all chunks share one unnamed file.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence

@@ -8,7 +8,14 @@ import numpy as np
 import polars as pl
 
 from ...core.options import option
-from ...core.repeats import INDEX, are_first, evaluate_window, has_repeats, varies_within
+from ...core.repeats import (
+    are_first,
+    are_repeated,
+    first_rows,
+    has_repeats,
+    occurrence_numbers,
+    varies_within,
+)
 from ...workspace.progress import log
 from ..annotation_tools import is_label_studio
 from ..columns import check_unique, id_column, with_given_ids
@@ -109,11 +116,12 @@ def _first_rows_of_items(
         if ids_name_items:
             keys["id"] = ITEM_ID
     rows = table.frame.select(**keys, file=FILE).transform("text", clean_texts)
-    # Unless they are votes, equal rows of one file stay separate items: the n-th copy in one file
-    # matches the n-th copy in another.
-    copy_number = pl.lit(0) if are_votes else pl.int_range(pl.len()).over(*keys, "file")
-    first_row = pl.col(INDEX).first().over(*keys, "copy")
-    return evaluate_window(rows, "id" if "id" in keys else "text", first_row, copy=copy_number)
+    if are_votes:
+        return first_rows(rows, *keys)
+    # Equal rows of one file stay separate items: the n-th copy in one file matches the n-th copy
+    # in another.
+    copy_numbers = pl.Series("copy", occurrence_numbers(rows, *keys, "file"))
+    return first_rows(rows.with_columns(copy_numbers), *keys, "copy")
 
 
 def _number_items(table: Table, firsts: np.ndarray) -> Table:
@@ -140,8 +148,7 @@ def _make_ids_unique(table: Table, firsts: np.ndarray, are_votes: bool) -> Table
 
 
 def _check_unique_in_each_file(items: Table, are_votes: bool) -> None:
-    ids = items.frame.select(id=ITEM_ID, stem=STEM)
-    repeated = items.filter(evaluate_window(ids, "id", pl.len().over("id", "stem")) > 1)
+    repeated = items.filter(are_repeated(items.frame, ITEM_ID, STEM))
     if not len(repeated.frame):
         return
     stem = repeated.row(0)[STEM]

@@ -10,13 +10,14 @@ import numpy as np
 import polars as pl
 
 from ...core.chunked import ChunkedTable, blocks, chunk_rows
-from ...core.repeats import INDEX, first_rows, hash_partitions
+from ...core.repeats import first_rows
 from .fingerprints import BANDS, SKETCH, fingerprints
 from .numbering import first_alike
 
 _MIN_JACCARD = 0.75
 _MIN_MINHASH_ESTIMATE = 0.5  # Four standard errors under `_MIN_JACCARD`.
 _MAX_PASSES_PER_BAND = 64  # Over all fingerprints, to verify the pairs that one band proposes.
+_CHUNKS_SORTED_AT_ONCE = 5
 Strings = Sequence[str | None] | pl.Series | ChunkedTable
 """A column of strings. A chunked table must have just one column."""
 
@@ -162,12 +163,24 @@ def _truncation_groups(features: ChunkedTable) -> np.ndarray:
     is_candidate = starts.is_in(starts.filter(features["is_cut"]).implode())
     if not is_candidate.any():
         return groups
-    candidates = features.select("start", "opening", "is_cut").filter(is_candidate)
+    # Only a few chunks of openings are sorted at a time. Texts with the same start stay together.
+    passes = ceil(is_candidate.sum() / chunk_rows() / _CHUNKS_SORTED_AT_ONCE)
     next_continues = pl.col("opening").shift(-1).str.starts_with(pl.col("opening"))
     pairs = []
-    for part in hash_partitions(candidates, "start"):
-        ordered = part.sort("opening", "is_cut", INDEX, descending=[False, True, False])
-        ordered = ordered.with_columns(next=pl.col(INDEX).shift(-1))
-        pairs.append(ordered.filter(pl.col("is_cut") & next_continues).select(INDEX, "next"))
-    cut_rows, continuing_rows = is_candidate.arg_true().to_numpy()[pl.concat(pairs).to_numpy().T]
+    for number in range(passes):
+        is_in_pass = is_candidate & (starts % passes == number)
+        part = _load_openings(features, is_in_pass)
+        ordered = part.sort("opening", "is_cut", "row", descending=[False, True, False])
+        ordered = ordered.with_columns(next=pl.col("row").shift(-1))
+        pairs.append(ordered.filter(pl.col("is_cut") & next_continues).select("row", "next"))
+    cut_rows, continuing_rows = pl.concat(pairs).to_numpy().T
     return _merge_pairs(groups, cut_rows, continuing_rows)
+
+
+def _load_openings(features: ChunkedTable, mask: pl.Series) -> pl.DataFrame:
+    """Load the columns `opening` and `is_cut` of a mask's rows, with their indices as `row`."""
+    chunks = features.select("opening", "is_cut").filter(mask).chunks()
+    # As Python values, since a few cells of a chunk would keep all its strings in memory.
+    rows = [row for chunk in chunks for row in chunk.rows()]
+    openings = pl.DataFrame(rows, {"opening": pl.String, "is_cut": pl.Boolean}, orient="row")
+    return openings.with_columns(row=mask.arg_true())

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, text
 from ...core.corpus import Corpus
 from ...core.hashing import text_digest
 from ...core.labels import ABSENT, NOT_ANNOTATED, PRESENT
-from ...core.repeats import evaluate_window
+from ...core.repeats import occurrence_numbers
 from ...core.words import word_counts
 from ...db.bulk import copy_frame
 
@@ -67,8 +67,7 @@ def _stage_items(connection: Connection, corpus: Corpus, assignments: pl.DataFra
         ) ON COMMIT DROP
         """)
     )
-    earlier_copies = pl.int_range(pl.len()).over("text")
-    occurrences = evaluate_window(corpus.rows.select("text"), "text", earlier_copies)
+    occurrences = occurrence_numbers(corpus.rows, "text")
     for span, items in zip(corpus.rows.spans(), corpus.rows.chunks(), strict=True):
         numbered = items.with_row_index("position", span.start + 1)
         rows = _with_derived_columns(numbered, corpus.gold[span])

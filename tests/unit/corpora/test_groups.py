@@ -112,6 +112,8 @@ def test_a_retweet_that_was_cut_off_joins_its_original():
         for n, text in enumerate(long)
     ]
     assert near_duplicate_groups([*long, *cut]).tolist() == [*range(50)] * 2
+    with tiny_chunks(1):  # The openings are then sorted in many passes, some of them empty.
+        assert near_duplicate_groups([*long, *cut]).tolist() == [*range(50)] * 2
     one_opening = [f"{long[0][:100]} {text}..." for text in long[1:]]
     assert len(set(near_duplicate_groups(one_opening))) == 49
 

@@ -13,7 +13,6 @@ from tempfile import mkdtemp
 from typing import IO, Any
 
 from ..core.errors import UserError
-from ..core.options import option
 from ..core.wording import format_list
 from ..models.exports.folder import MANIFEST, MODEL
 from ..report.checksums import PAGE_SUFFIXES, is_unchanged_report
@@ -73,7 +72,7 @@ def plan_files(
             f"The texts cannot be taken out of {format_list(planner.not_editable)} without losing "
             "more. Nothing was deleted.\n"
             "Replace it with a copy without them: `affectbench upload --replace`. Or add any "
-            f"labels that it holds, and pass {option('whole_files', True)} to delete all of it."
+            "labels that it holds, and pass --whole-files to delete all of it."
         )
     return planner.plan
 

@@ -8,8 +8,8 @@ import polars as pl
 
 from ..core.errors import UserError
 from ..core.hashing import file_digest
+from ..corpora.building.sources import existing_files, files_at
 from ..corpora.queries.versions import CorpusVersion
-from ..corpora.sources import existing, files_at
 from ..corpora.spec import SourceFile, source_file
 from ..workspace import files
 from .queries import labels
@@ -31,7 +31,7 @@ def find_sheets(request: AddLabelsRequest, corpus: str) -> list[SourceFile]:
     reference = files.absolute_reference(str(source.path))
     local_path = files.local_path(reference)
     stored_sheets = _stored_sheets(corpus)
-    paths = files_at(reference) if request.only_new else existing(local_path)
+    paths = files_at(reference) if request.only_new else existing_files(local_path)
 
     sheets = []
     for path in paths:

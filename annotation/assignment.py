@@ -17,7 +17,7 @@ from .queries.draws import Draw
 from .queries.population import Population
 from .request import SampleRequest
 from .selection import Selection
-from .statistics import deal
+from .statistics import assign_at_random
 
 _MIN_LINKING_TEXTS = 10
 _MAX_LINKING_TEXTS = 30
@@ -56,7 +56,9 @@ def assign_texts(
 
     strata = np.zeros(len(rows), int) if selection.strata is None else selection.strata
     is_certainty_unit = np.arange(len(rows)) < selection.certainty_unit_count
-    is_assigned = deal(strata, len(annotators), request.overlap or 0, is_certainty_unit, random)
+    is_assigned = assign_at_random(
+        strata, len(annotators), request.overlap or 0, is_certainty_unit, random
+    )
     sheets = {name: rows[mask] for name, mask in zip(annotators, is_assigned, strict=True)}
     messages = []
     if len(annotators) > 1:
@@ -113,7 +115,7 @@ def assign_overlap(
     lacks_vote = {}
     for name in request.annotators:
         voted_text_ids = voters.filter(annotator=name)["text_id"].to_numpy()
-        lacks_vote[name] = ~population.among(voted_text_ids)[rows]
+        lacks_vote[name] = ~population.has_text(voted_text_ids)[rows]
     lacks_some_vote = np.any(list(lacks_vote.values()), axis=0)
     drawn = random.permutation(np.flatnonzero(lacks_some_vote))[: request.size]
     sheets = {name: rows[drawn[mask[drawn]]] for name, mask in lacks_vote.items()}
@@ -135,7 +137,7 @@ def _labelled_rows(
     If any text of a random sample is back, only those are returned, since they count in shares.
     """
     text_ids = [
-        draw.came_back["text_id"]
+        draw.answered_texts["text_id"]
         for draw in earlier_draws
         if draw.purpose == "estimate" and set(draw.emotions) & set(emotions)
     ]

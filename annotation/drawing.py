@@ -11,12 +11,12 @@ from ..core.hashing import text_seed
 from ..core.wording import format_list
 from ..corpora.breakdowns import Breakdown
 from ..corpora.queries.versions import CorpusVersion
-from ..db.connection import exclusive
+from ..db.connection import advisory_lock
 from ..detection.queries.evaluations import Evaluation
 from ..runs.run import Run
 from .assignment import Assignment, assign_overlap, assign_texts
 from .queries import draws
-from .queries.draws import Draw, NewDraw, NewSheet
+from .queries.draws import Draw, NewRound, NewSheet
 from .queries.population import Population, items_at, load_population
 from .random_sampling import select_at_random
 from .request import SampleRequest
@@ -48,8 +48,8 @@ def draw_sheets(
         run: The flow run, whose summary lists the files.
     """
     corpus = version.corpus
-    with exclusive("draw"):  # One lock for all corpora, since two may be given the same output.
-        all_draws = draws.draws_of(corpus)
+    with advisory_lock("draw"):  # One lock for all corpora, since two may be given the same output.
+        all_draws = draws.load_draws(corpus)
         output = choose_output(request)
         overwritten_draws = unanswered_draws_by_path(output, request)
         overwritten_ids = [draw_id for ids in overwritten_draws.values() for draw_id in ids]
@@ -65,10 +65,10 @@ def draw_sheets(
 
         records, sheets = _build_sheets(output, selection, assignment, request, version)
         strata = [str(breakdown.by) for breakdown in breakdowns]
-        new_draw = NewDraw(corpus, request, records, strata, selection.probability_increases)
+        new_draw = NewRound(corpus, request, records, strata, selection.probability_increases)
         # An annotator who gets no text keeps the old sheet, so its draw is not replaced.
         replaced_ids = [draw_id for path in sheets for draw_id in overwritten_draws[path]]
-        with draws.storing(new_draw, replaced_ids, run.id):
+        with draws.storing_round(new_draw, replaced_ids, run.id):
             written = write_sheets(sheets, output)
 
     for path in written:

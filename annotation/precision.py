@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from ..core.statistics import exact_interval
+from ..core.statistics import clopper_pearson_interval
 from ..corpora.breakdowns import Breakdown
 from ..corpora.duplicates.groups import key_groups
-from .queries.population import Population, authors_of
+from .queries.population import Population, load_group_column
 
 _DOMINANT_CLUSTER_FRACTION = 0.05
 
@@ -23,7 +23,7 @@ def describe_expected_precision(
         population: The corpus's items.
         breakdowns: The groups that the sample is stratified by.
     """
-    duplicates = population.duplicates
+    duplicates = population.duplicate_groups
     one_group = np.zeros(len(weights), int)
     (margin_at_half,) = _margins_of_error(0.5, weights, one_group, duplicates)
     (margin_at_tenth,) = _margins_of_error(0.1, weights, one_group, duplicates)
@@ -39,7 +39,7 @@ def describe_expected_precision(
 
     group_column = population.version.group_column
     if group_column:
-        authors = key_groups(authors_of(population.version))
+        authors = key_groups(load_group_column(population.version))
         (worst_margin,) = _margins_of_error(0.5, weights, one_group, authors)
         messages.append(
             f"If the texts of each {group_column} all feel alike, it is {worst_margin:.1f} overall."
@@ -66,5 +66,5 @@ def _margins_of_error(
     cluster_weights = items.filter(weights > 0).group_by("group", "cluster").agg(weight.sum())
     by_group = cluster_weights.group_by("group").agg(size=weight.sum() ** 2 / (weight**2).sum())
     effective_sizes = by_group["size"].to_numpy()
-    low, high = exact_interval(np.full(len(effective_sizes), share), effective_sizes)
+    low, high = clopper_pearson_interval(np.full(len(effective_sizes), share), effective_sizes)
     return (high - low) * 50

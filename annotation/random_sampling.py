@@ -21,7 +21,7 @@ from .queries.draws import Draw
 from .queries.population import Population
 from .request import SampleRequest
 from .selection import Selection
-from .statistics import Pool, is_viral
+from .statistics import SamplingFrame, are_certainty_units
 
 _MIN_PROBABILITY = 1e-300  # Avoids 0 / 0 for a text that could not be drawn.
 
@@ -110,12 +110,12 @@ def _distinct_texts(population: Population) -> _SamplingUnits:
 
 def _sampling_frame(
     units: _SamplingUnits, breakdowns: Sequence[Breakdown], earlier_rounds: Sequence[Draw]
-) -> Pool:
+) -> SamplingFrame:
     """Gather each unit's copies and stratum, and what the earlier rounds did with it."""
     probabilities = np.zeros(len(units.text_ids))
     for draw in earlier_rounds:
-        probabilities += draws.added_chances(draw, units.text_ids).at()
-    return Pool(
+        probabilities += draws.load_probability_increases(draw, units.text_ids).at()
+    return SamplingFrame(
         copies=np.bincount(units.unit_of_item),
         strata=_stratify(breakdowns, units.unit_of_item),
         inclusion_probabilities=np.minimum(probabilities, 1),
@@ -136,7 +136,7 @@ def _stratify(breakdowns: Sequence[Breakdown], unit_of_item: np.ndarray) -> np.n
     return strata
 
 
-def _eligible_units(frame: Pool, only_new: bool) -> np.ndarray:
+def _eligible_units(frame: SamplingFrame, only_new: bool) -> np.ndarray:
     """Return the units to draw among.
 
     A unit is new if no earlier round could have drawn it, or if it is an undrawn certainty unit,
@@ -144,13 +144,13 @@ def _eligible_units(frame: Pool, only_new: bool) -> np.ndarray:
     """
     if not only_new:
         return np.arange(len(frame.copies))
-    is_certainty_unit = is_viral(frame.copies, frame.copies.sum(), frame.is_drawn.sum())
+    is_certainty_unit = are_certainty_units(frame.copies, frame.copies.sum(), frame.is_drawn.sum())
     is_new = (frame.inclusion_probabilities == 0) | (is_certainty_unit & ~frame.is_drawn)
     return np.flatnonzero(is_new)
 
 
 def _draw_round(
-    frame: Pool, eligible: np.ndarray, size: int, random: np.random.Generator
+    frame: SamplingFrame, eligible: np.ndarray, size: int, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the drawn units in random order, and every unit's new inclusion probability."""
     eligible_frame = frame.subset(eligible)
@@ -161,30 +161,36 @@ def _draw_round(
             "About 30 for each give a rough share."
         )
     uniforms = random.random(len(eligible))
-    drawn, eligible_probabilities = statistics.draw(eligible_frame, size, uniforms)
+    drawn, eligible_probabilities = statistics.draw_stratified_sample(
+        eligible_frame, size, uniforms
+    )
     probabilities = frame.inclusion_probabilities.copy()
     probabilities[eligible] = eligible_probabilities
     return random.permutation(eligible[drawn]), probabilities
 
 
-def _put_certainty_units_first(drawn: np.ndarray, frame: Pool, size: int) -> tuple[np.ndarray, int]:
+def _put_certainty_units_first(
+    drawn: np.ndarray, frame: SamplingFrame, size: int
+) -> tuple[np.ndarray, int]:
     """Return the drawn units with the certainty units first, and the number of those.
 
     If the sheet is left half done, no other label can make up for theirs.
     """
     sample_size = frame.is_drawn.sum() + size
-    is_certainty_unit = is_viral(frame.copies[drawn], frame.copies.sum(), sample_size)
+    is_certainty_unit = are_certainty_units(frame.copies[drawn], frame.copies.sum(), sample_size)
     return drawn[np.argsort(~is_certainty_unit, kind="stable")], int(is_certainty_unit.sum())
 
 
-def _design_weights(frame: Pool, drawn: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+def _design_weights(
+    frame: SamplingFrame, drawn: np.ndarray, probabilities: np.ndarray
+) -> np.ndarray:
     """Return the inverse inclusion probability of each unit in the sample, and 0 for the others."""
     is_in_sample = frame.is_drawn.copy()
     is_in_sample[drawn] = True
     return is_in_sample / np.maximum(probabilities, _MIN_PROBABILITY)
 
 
-def _describe_top_up(frame: Pool, earlier_rounds: Sequence[Draw]) -> list[str]:
+def _describe_top_up(frame: SamplingFrame, earlier_rounds: Sequence[Draw]) -> list[str]:
     if not earlier_rounds:
         return []
     drawn_count = len(draws.drawn_text_ids(earlier_rounds))

@@ -9,9 +9,9 @@ class SampleResult:
     """The sheets that `sample` wrote. If it found nothing new to draw, there are no rows."""
 
     corpus: str
-    said: list[str]
+    messages: list[str]
     """Sentences for the user: what was written, how it was drawn, and what to do next."""
-    doubted: list[dict[str, Any]] = field(default_factory=list)
+    doubtful_labels: list[dict[str, Any]] = field(default_factory=list)
     """For a review, the label that put each text on the sheet."""
     rows: list[dict[str, Any]] = field(default_factory=list)
     """The rows of all sheets, as they were written."""
@@ -22,7 +22,7 @@ class AddLabelsResult:
     """What `add-labels` stored."""
 
     corpus: str
-    said: list[str]
+    messages: list[str]
     """Sentences for the user on what each sheet held, and what it changed."""
     agreement: list[dict[str, Any]]
     """The annotators' agreement over the whole corpus, with a row for each emotion."""

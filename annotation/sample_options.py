@@ -26,7 +26,7 @@ def resolve_request(request: SampleRequest, version: CorpusVersion) -> SampleReq
         UserError: The options conflict, or a sheet would overwrite one of the user's files.
     """
     _check_purpose(request, version)
-    earlier_draws = draws.draws_of(version.corpus)
+    earlier_draws = draws.load_draws(version.corpus)
     # A top-up is assigned as the last random sample was.
     last_round = _last_random_round(earlier_draws) if request.purpose == "estimate" else []
     annotators = _resolve_annotators(request, version.corpus, last_round)
@@ -57,7 +57,7 @@ def _check_purpose(request: SampleRequest, version: CorpusVersion) -> None:
 def _last_random_round(earlier_draws: Sequence[Draw]) -> list[Draw]:
     """Return the draws of the latest random sample: one for each of its annotators."""
     random_draws = [draw for draw in earlier_draws if draw.purpose == "estimate"]
-    return [draw for draw in random_draws if draw.first_id == random_draws[-1].first_id]
+    return [draw for draw in random_draws if draw.round_id == random_draws[-1].round_id]
 
 
 def _resolve_annotators(

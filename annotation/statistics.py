@@ -18,7 +18,7 @@ _MIN_LONG_GAP_FRACTION = 0.1
 
 
 @dataclass(frozen=True)
-class Pool:
+class SamplingFrame:
     """The sampling frame before a round. Each array has a row for each distinct text."""
 
     copies: np.ndarray
@@ -32,10 +32,10 @@ class Pool:
     is_labelled: np.ndarray
     """Whether it was drawn, and came back with a label."""
 
-    def subset(self, rows: np.ndarray) -> "Pool":
+    def subset(self, rows: np.ndarray) -> "SamplingFrame":
         """Return the frame of these rows only, with their strata renumbered from 0."""
         _, strata = np.unique(self.strata[rows], return_inverse=True)
-        return Pool(
+        return SamplingFrame(
             self.copies[rows],
             strata,
             self.inclusion_probabilities[rows],
@@ -59,7 +59,7 @@ class Pool:
         return (has_no_label | has_excluded_texts) & has_undrawn_texts
 
 
-def allocate(pool: Pool, size: int) -> np.ndarray:
+def allocate_to_strata(pool: SamplingFrame, size: int) -> np.ndarray:
     """Divide a round among the strata by square-root allocation.
 
     A stratum's labels, the earlier ones included, grow with the square root of its number of
@@ -92,7 +92,9 @@ def allocate(pool: Pool, size: int) -> np.ndarray:
     return allocation
 
 
-def draw(pool: Pool, size: int, uniforms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def draw_stratified_sample(
+    pool: SamplingFrame, size: int, uniforms: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Draw one round of a stratified sample, by Pareto sampling (Rosén, 1997) in each stratum.
 
     Pareto sampling draws a fixed number of texts without replacement, and meets their target
@@ -110,7 +112,7 @@ def draw(pool: Pool, size: int, uniforms: np.ndarray) -> tuple[np.ndarray, np.nd
     drawn = [np.array([], int)]
     by_stratum = np.argsort(pool.strata, kind="stable")
     stratum_rows = np.split(by_stratum, np.cumsum(np.bincount(pool.strata))[:-1])
-    for rows, count in zip(stratum_rows, allocate(pool, size), strict=True):
+    for rows, count in zip(stratum_rows, allocate_to_strata(pool, size), strict=True):
         if not count:
             continue
         before = pool.inclusion_probabilities[rows]
@@ -160,7 +162,7 @@ def _pareto_ranking(probabilities: np.ndarray, uniforms: np.ndarray) -> np.ndarr
     return np.argsort(odds_ratios)
 
 
-def is_viral(copies: np.ndarray, item_count: int, sample_size: int) -> np.ndarray:
+def are_certainty_units(copies: np.ndarray, item_count: int, sample_size: int) -> np.ndarray:
     """Return whether each text is a certainty unit: one with too many copies to be left out.
 
     A simple random sample of the items would be expected to draw such a text several times. So it
@@ -176,7 +178,7 @@ def is_viral(copies: np.ndarray, item_count: int, sample_size: int) -> np.ndarra
     return has_many_copies & is_expected_often
 
 
-def passed_over(is_done: np.ndarray) -> np.ndarray:
+def find_skipped_rows(is_done: np.ndarray) -> np.ndarray:
     """Return whether the annotator skipped each row of a sheet, perhaps because of its text.
 
     A sheet's rows are in random order. If an annotator stops early, or leaves a long run of rows
@@ -193,7 +195,7 @@ def passed_over(is_done: np.ndarray) -> np.ndarray:
     return ~is_done & ~is_long_gap & is_before_last_label
 
 
-def deal(
+def assign_at_random(
     strata: np.ndarray,
     annotator_count: int,
     overlap: float,
@@ -228,7 +230,7 @@ def deal(
     return is_assigned
 
 
-def most_instructive(scores: np.ndarray) -> np.ndarray:
+def rank_by_uncertainty(scores: np.ndarray) -> np.ndarray:
     """Rank texts for active learning, by uncertainty sampling.
 
     A score's uncertainty is the Bernoulli variance p(1 - p). Each emotion's uncertainties are

@@ -13,10 +13,10 @@ from ..core.labels import NOT_ANNOTATED
 from ..detection.queries.evaluations import Evaluation
 from .queries import draws, labels
 from .queries.draws import Draw
-from .queries.population import Population, stored_predictions
+from .queries.population import Population, load_predictions
 from .request import SampleRequest
 from .selection import Selection
-from .statistics import most_instructive
+from .statistics import rank_by_uncertainty
 
 
 def select_for_training(
@@ -39,7 +39,7 @@ def select_for_training(
     ranked = random.permutation(candidates)
     if guide:
         ranked = _rank_by_uncertainty(ranked, population, guide, request.emotions)
-    _, first_of_each_group = np.unique(population.duplicates[ranked], return_index=True)
+    _, first_of_each_group = np.unique(population.duplicate_groups[ranked], return_index=True)
     selected = ranked[np.sort(first_of_each_group)[: request.size]]
 
     kind = f"those that {guide.detector} is least sure of" if guide else "a first mixed lot"
@@ -56,8 +56,8 @@ def _training_candidates(
     is_excluded |= np.isin(population.text_ids, draws.drawn_text_ids(covering_draws))
     if population.version.scored_split:
         is_excluded |= population.is_scored
-    excluded_groups = population.duplicates[is_excluded]
-    return np.flatnonzero(~np.isin(population.duplicates, excluded_groups))
+    excluded_groups = population.duplicate_groups[is_excluded]
+    return np.flatnonzero(~np.isin(population.duplicate_groups, excluded_groups))
 
 
 def _has_all_labels(population: Population, emotions: Sequence[str]) -> np.ndarray:
@@ -75,12 +75,12 @@ def _rank_by_uncertainty(
     rows: np.ndarray, population: Population, guide: Evaluation, emotions: Sequence[str]
 ) -> np.ndarray:
     """Sort rows with the guide's most uncertain first, and drop those that it has not scored."""
-    predictions = stored_predictions(guide, emotions)
+    predictions = load_predictions(guide, emotions)
     by_emotion = np.array([predictions.scores(emotion) for emotion in predictions.emotions])
     # The reshape keeps a row for each item if the guide has none of the emotions.
     scores = by_emotion.reshape(-1, len(population.text_ids)).T
     scored_rows = rows[np.isfinite(scores[rows]).all(axis=1)]
-    return scored_rows[most_instructive(scores[scored_rows])]
+    return scored_rows[rank_by_uncertainty(scores[scored_rows])]
 
 
 def has_enough_disputes(request: SampleRequest, corpus: str) -> bool:

@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 import polars as pl
 
 from .. import flows
+from ..benchmarking.request import DEFAULT_DETECTORS
 from ..core.errors import UserError
 from ..core.flow_registry import FLOWS
 from ..core.requests import Request
@@ -121,7 +122,9 @@ def ingest(
 
 @_of_flow("benchmark")
 def benchmark(
-    corpus: Reference, detectors: Reference | Sequence[Reference], **options: Any
+    corpus: Reference,
+    detectors: Reference | Sequence[Reference] = DEFAULT_DETECTORS,
+    **options: Any,
 ) -> pl.DataFrame:
     """Score detectors on a corpus, and return its rows of the view `leaderboard`, best first."""
     references = [detectors] if isinstance(detectors, str | PathLike) else detectors
@@ -139,7 +142,7 @@ def sample(corpus: Reference, size: int, output: Reference, **options: Any) -> p
     """
     request = _request("sample", corpus=corpus, size=size, output=output, **_with_detector(options))
     result = _run("sample", request)
-    _tell(result.said)
+    _tell(result.messages)
     rows = pl.DataFrame(result.rows or {"id": [], "text": []})
     return rows.cast({"id": pl.String, "text": pl.String}).cast({pl.Null: pl.Int8})
 
@@ -156,7 +159,7 @@ def add_labels(file: Any, corpus: Reference, **options: Any) -> pl.DataFrame:
         with as_file(file) as (path, dialect):
             request = _request("add-labels", file=path, corpus=corpus, **dialect | options)
             result = _run("add-labels", request)
-    _tell(result.said)
+    _tell(result.messages)
     return sql("SELECT * FROM corpus_health WHERE corpus = %s", [result.corpus])
 
 
@@ -167,12 +170,12 @@ def measure(corpus: Reference, **options: Any) -> pl.DataFrame:
     The tests are in the views `share_differences` and `share_trends`. A dry run returns no rows.
     """
     from ..measurement.queries import measurement_times
-    from ..report.share_summary import sections
+    from ..report.share_summary import summarise_measurements
 
     result = _run("measure", _request("measure", corpus=corpus, **_with_detector(options)))
     if not result:
         return sql("SELECT * FROM emotion_shares LIMIT 0")
-    _tell([note for section in sections(result) for note in section.notes])
+    _tell([note for section in summarise_measurements(result) for note in section.notes])
     return sql(
         """
         SELECT * FROM emotion_shares WHERE corpus = %s AND detector = %s AND measured_at = ANY (%s)

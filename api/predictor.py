@@ -15,15 +15,15 @@ from ..core.corpus import DetectionTask
 from ..core.errors import UserError
 from ..core.specs import language_code, validate_spec
 from ..corpora.spec import Layout
-from ..corpora.text_sample import LEAST_SAMPLE_TEXTS, sample_of
+from ..corpora.text_sample import MIN_SAMPLE_TEXTS, adaptation_sample
 from ..corpora.texts import MAX_TEXT_CHARACTERS, TextPreparation
 from ..detection.resolution.new_texts import task_for_new_texts
 from ..models.base import Context, Detector, DetectorSpec
 from ..models.exports.folder import Export
 from ..models.grouped import load_grouped
+from ..models.machine_defaults import with_machine_defaults
 from ..models.output_columns import added_cells, added_columns, check_scores, distinct_texts
 from ..models.registry import detector_spec
-from ..models.settling import settled
 from ..workspace.machine import gpus
 from ..workspace.progress import log
 from .messages import python_messages
@@ -51,7 +51,7 @@ def load(
     """
     with _loading:
         spec = detector_spec(detector if isinstance(detector, str) else Path(detector))
-        spec = settled(spec, spec.uses_gpu and bool(gpus()))
+        spec = with_machine_defaults(spec, spec.uses_gpu and bool(gpus()))
     if spec.needs_training:
         raise UserError(
             f"{spec.name} has to learn first. Export it with `affectbench export {spec.name} "
@@ -110,7 +110,7 @@ class Predictor:
         distinct = distinct_texts(cleaned)
         with self._lock:
             detector, emotions = self._model_for(task)
-            if self._should_suggest_adapting and len(distinct) >= LEAST_SAMPLE_TEXTS:
+            if self._should_suggest_adapting and len(distinct) >= MIN_SAMPLE_TEXTS:
                 self._should_suggest_adapting = False
                 log.warning(
                     "%s does better on many texts after load(adapt_to=texts).", self._spec.name
@@ -155,7 +155,7 @@ def _load_model(
     spec.check_machine()
     export = Export.open(spec.export) if spec.export else None
     task = export.task if export and spec.is_fitted_export else task
-    sources = task.sources(spec.emotions(task))
+    sources = task.group_members_among(spec.emotions(task))
     with TemporaryDirectory() as scratch:
         context = Context(task, export.model_folder if export else Path(scratch), _direct_chat)
         if sample:
@@ -174,9 +174,9 @@ def _adaptation_sample(spec: DetectorSpec, texts: Texts) -> list[str]:
     """Draw the texts to adapt to, as a run on a file or a corpus would."""
     if not spec.adapts or spec.export:
         raise UserError(f"{spec.name} does not adapt to texts. Leave out adapt_to.")
-    sample = sample_of(TextPreparation()(_text_column(texts)))
-    if len(sample) < LEAST_SAMPLE_TEXTS:
-        raise UserError(f"adapt_to needs {LEAST_SAMPLE_TEXTS} different texts, not {len(sample)}.")
+    sample = adaptation_sample(TextPreparation()(_text_column(texts)))
+    if len(sample) < MIN_SAMPLE_TEXTS:
+        raise UserError(f"adapt_to needs {MIN_SAMPLE_TEXTS} different texts, not {len(sample)}.")
     return sample
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ..core.errors import UserError
 from ..core.specs import is_spec_file
-from ..corpora.duplicates.groups import joined
+from ..corpora.duplicates.groups import merge_groupings
 from ..corpora.queries.versions import get_version
 from ..detection.queries.evaluations import Evaluation, get_evaluation
 from .queries import changes, paired_corpora
@@ -85,7 +85,7 @@ def compare_item_by_item(evaluation_a: int, evaluation_b: int) -> tuple[int, lis
         # Unless both corpora are single-label, both are scored as multi-label.
         if any(one.top_choice is None for one in outcomes):
             outcomes = [replace(one, top_choice=None) for one in outcomes]
-        differences = paired_differences(*resample(outcomes, joined(*groups)))
+        differences = paired_differences(*resample(outcomes, merge_groupings(*groups)))
     stored = [{"n": len(shared)} | asdict(difference) for difference in differences]
     paired_corpora.store_item_differences(evaluation_a, evaluation_b, stored)
     return len(shared), differences

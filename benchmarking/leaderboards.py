@@ -10,9 +10,9 @@ import numpy as np
 from ..core.statistics import holm
 from ..corpora.duplicates.leaks import find_leaks
 from ..corpora.queries.versions import CorpusVersion
-from ..db.connection import exclusive
+from ..db.connection import advisory_lock
 from .queries.decisions import read_labels
-from .queries.leaks import store_leaks, teacher_versions
+from .queries.leaks import store_leaks, training_version_ids
 from .queries.scores import Board, Rows, Scores, outdated_boards, store_board
 from .statistics import intervals, metrics
 from .statistics.differences import paired_differences
@@ -25,7 +25,7 @@ _OVERALL = ""  # The `emotion` of a stored score that is over all emotions.
 
 def publish(version: CorpusVersion, ready: Sequence[int] = ()) -> None:
     """Put the evaluations with the ids `ready` on their leaderboards, and update changed boards."""
-    with exclusive(f"leaderboard {version.id}"):
+    with advisory_lock(f"leaderboard {version.id}"):
         for board in outdated_boards(version.id, ready):
             _update_board(version, board)
 
@@ -55,7 +55,7 @@ def _record_leaks(version: CorpusVersion, board: Board) -> dict[int, np.ndarray]
     leaked_text_ids = {}
     for evaluation in board.unscored:
         declared = tuple(evaluation.declared_versions or ())
-        leaks = cached_find_leaks(version.id, teacher_versions(evaluation), declared)
+        leaks = cached_find_leaks(version.id, training_version_ids(evaluation), declared)
         leaked_text_ids[evaluation.id] = store_leaks(evaluation, leaks)
     return leaked_text_ids
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from ..corpora.folds import spans_folds
 from ..corpora.queries import versions
-from ..corpora.storing import arrange
-from ..db.connection import exclusive
-from ..detection.reparsing import read_answers_again
+from ..corpora.storing import assign_groups_and_folds
+from ..db.connection import advisory_lock
+from ..detection.reparsing import reparse_stored_answers
 from ..workspace.progress import log
 from .comparisons import compare_item_by_item, record_changes
 from .leaderboards import publish
@@ -22,15 +22,15 @@ from .queries import outdated
 _MAX_FOLD_IMBALANCE = 1.5
 
 
-def catch_up() -> None:
+def recompute_outdated() -> None:
     """Recompute all that is outdated, if the warehouse is stamped as such."""
-    with exclusive("upgrade"):
+    with advisory_lock("upgrade"):
         cause = outdated.cause()
         if not cause:
             return
         if cause != "deletion":
             log.warning("Upgrading: scores are worked out again from the stored predictions.")
-        read_answers_again()
+        reparse_stored_answers()
         for version_id in outdated.ungrouped_versions():
             _regroup(versions.get_version(version_id))
         for version_id in outdated.unscored_versions():
@@ -49,7 +49,7 @@ def _regroup(version: versions.CorpusVersion) -> None:
     """
     corpus = versions.load_corpus(version)
     stored = versions.item_frame(version.id).select("text_id", "fold")
-    arrangement = arrange(corpus)
+    arrangement = assign_groups_and_folds(corpus)
     old_folds = stored["fold"].to_numpy()
     is_leaked = spans_folds(arrangement.groups, old_folds, arrangement.labelled)
     imbalance = np.bincount(old_folds).max() / np.bincount(arrangement.folds).max()

@@ -19,10 +19,14 @@ from ..corpora.request import LABEL_OPTIONS, InputFile
 from ..corpora.spec import Layout, MatchBy
 from ..detection.request import Variants
 
-LEAST_COVERAGE = 0.5
+DEFAULT_DETECTORS = ("lexicon", "tfidf")
+DEFAULT_MIN_COVERAGE = 0.5
 LeastCoverage = Annotated[
     Share,
-    Field(description="Reject a detector with readable answers for a smaller share of the texts."),
+    Field(
+        description="The smallest share of the texts for which a detector must give readable "
+        "answers. Below it, the result is rejected."
+    ),
 ]
 
 
@@ -30,8 +34,8 @@ class BenchmarkRequest(Request):
     """The options of `benchmark`."""
 
     corpus: CorpusReference
-    detectors: Annotated[tuple[str, ...], DETECTOR] = ("lexicon", "tfidf")
-    """Catalog names, YAML specs or exports. Change a field with NAME,key=value."""
+    detectors: Annotated[tuple[str, ...], DETECTOR] = DEFAULT_DETECTORS
+    """The detectors to score: catalog names, YAML specs or exports. Change a field with NAME,key=value."""
     limit: PositiveInt | None = None
     """Score only a fixed random sample of this many texts, labelled ones if there are any."""
     grouping: str | None = None
@@ -41,7 +45,7 @@ class BenchmarkRequest(Request):
     budget: LlmBudget = None
     skip_unavailable: bool = False
     """Leave out the detectors that this machine cannot run, instead of failing."""
-    least_coverage: LeastCoverage = LEAST_COVERAGE
+    least_coverage: LeastCoverage = DEFAULT_MIN_COVERAGE
 
 
 class ImportPredictionsRequest(Request):
@@ -59,7 +63,7 @@ class ImportPredictionsRequest(Request):
     """The score from which an emotion counts as present. The default is 0.5."""
     training_corpora: Annotated[tuple[str, ...] | None, COMMA_LIST] = None
     """The corpora that the system was trained on, to count leaks. Empty means none; unset, unknown."""
-    least_coverage: LeastCoverage = LEAST_COVERAGE
+    least_coverage: LeastCoverage = DEFAULT_MIN_COVERAGE
     match_by: MatchBy = "auto"
     """How rows are matched to texts. With auto, an id counts only where the texts agree too."""
 

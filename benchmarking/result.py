@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ..core.corpus import Sample
 from ..core.errors import UserError
 from ..detection.problems import Problems
-from .request import LEAST_COVERAGE
+from .request import DEFAULT_MIN_COVERAGE
 
 
 @dataclass
@@ -15,15 +15,15 @@ class BenchmarkResult(Problems):
     corpus: str
     version_id: int
     sample: Sample
-    least_coverage: float = LEAST_COVERAGE
+    least_coverage: float = DEFAULT_MIN_COVERAGE
 
     @property
     def n(self) -> int:
         """The number of labelled texts that were scored."""
         return self.sample.labelled
 
-    def checked(self, may_leave_out: bool = False) -> "BenchmarkResult":
-        """Return this result, or raise `Incomplete` if a detector failed.
+    def raise_for_failures(self, may_leave_out: bool = False) -> "BenchmarkResult":
+        """Return this result, or raise `IncompleteBenchmark` if a detector failed.
 
         Args:
             may_leave_out: Whether an unavailable detector is acceptable. If not, it has failed.
@@ -32,11 +32,11 @@ class BenchmarkResult(Problems):
             self.failed = self.failed | self.left_out
             self.left_out = {}
         if self.failed:
-            raise Incomplete([self])
+            raise IncompleteBenchmark([self])
         return self
 
 
-class Incomplete(UserError):
+class IncompleteBenchmark(UserError):
     """Some detectors failed. The others are on the leaderboard."""
 
     def __init__(self, results: list[BenchmarkResult]) -> None:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from ..core.equal_rows import is_first_of_group
 from ..core.labels import NEUTRAL
-from ..core.repeats import are_first
-from ..corpora.duplicates.numbering import first_alike, ranks
+from ..corpora.duplicates.ranks import dense_ranks, first_occurrences
 from ..corpora.queries.versions import CorpusVersion
 from ..detection.queries.evaluations import Evaluation
 from .queries.decisions import Decisions, Labels, read_decisions
@@ -74,7 +74,7 @@ def _distinct_rows(*arrays: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     rows = pl.DataFrame(np.hstack(arrays), orient="row")
     first_equal_row = pl.col("index").first().over(rows.columns)
     firsts = rows.with_row_index().select(first_equal_row).to_series().to_numpy()
-    return np.flatnonzero(are_first(firsts)), ranks(firsts)
+    return np.flatnonzero(is_first_of_group(firsts)), dense_ranks(firsts)
 
 
 def resample_outcomes(
@@ -82,4 +82,4 @@ def resample_outcomes(
 ) -> list[Resamples]:
     """Resample detectors over the corpus's groups of texts."""
     # Numbered in the order of the shuffle, groups keep their weights when a file's rows are sorted.
-    return resample(outcomes, first_alike(labels.groups), seed)
+    return resample(outcomes, first_occurrences(labels.groups), seed)

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from ..core.detections import BASELINES
-from ..core.wording import count_of, format_list
+from ..core.wording import MODEL_LABELS_NOTE, count_of, format_list
 from ..corpora.queries.versions import CorpusVersion, get_version
 from .notes import GROUPING_NOTE, TOO_FEW, Entry, board_notes
 from .queries.changes import latest_changes
@@ -17,7 +17,7 @@ Rows = list[dict[str, str]]
 
 
 @dataclass(frozen=True)
-class Summary:
+class LeaderboardSummary:
     """One leaderboard, with its cells formatted for display."""
 
     title: str
@@ -28,7 +28,7 @@ class Summary:
     notes: list[str]
 
 
-def summaries(results: list[BenchmarkResult]) -> list[Summary]:
+def summarise_leaderboards(results: list[BenchmarkResult]) -> list[LeaderboardSummary]:
     """Summarise each leaderboard once, even if a study has added to it several times."""
     merged: dict[tuple[int, int], BenchmarkResult] = {}
     for result in results:
@@ -59,7 +59,7 @@ def changes_since(version_id: int, start: datetime) -> list[dict[str, Any]]:
     return rows
 
 
-def _summarise(result: BenchmarkResult) -> Summary:
+def _summarise(result: BenchmarkResult) -> LeaderboardSummary:
     version = get_version(result.version_id)
     board = leaderboard(result.version_id, result.n)
     show_prices = any(entry["dollars_per_1000_texts"] is not None for entry in board)
@@ -72,9 +72,7 @@ def _summarise(result: BenchmarkResult) -> Summary:
     if any(row["#"].endswith("*") for row in rows):
         notes.insert(0, "* Statistically tied with the best (paired test, Holm-corrected).")
     if version.label_origin == "model":
-        notes.append(
-            "These texts are model-labelled: the scores show agreement with a model, not with people."
-        )
+        notes.append(MODEL_LABELS_NOTE)
     if version.members:
         notes.append(GROUPING_NOTE)
     if not result.n:
@@ -82,7 +80,7 @@ def _summarise(result: BenchmarkResult) -> Summary:
             "These texts have no labels to score. The view `predictions` holds the output."
         )
     notes += [f"Left out {name}: {reason}" for name, reason in result.left_out.items()]
-    return Summary(
+    return LeaderboardSummary(
         title=_title(version, result, board),
         rows=rows,
         subsets=_subset_tables(result, board, show_prices),

@@ -17,7 +17,7 @@ from affectbench.models.base import Context
 from affectbench.models.encoders.embeddings import Embedder
 from affectbench.models.registry import detector_spec
 from affectbench.workspace.settings import Settings
-from harness import KEPT_VECTORS, Row, corpus
+from harness import VECTOR_CACHE, Row, corpus
 from released import RELEASE, released_programs
 
 # Half are for training. With fewer of the others, the rare emotions' F1 is mostly noise.
@@ -32,7 +32,7 @@ def run_both_releases(work: str, corpus_name: str) -> list[dict[str, float]]:
     vectors = {}
     if work == "train":
         for encoder in detector_spec("blend").encoders:
-            embedder = Embedder(encoder, KEPT_VECTORS)
+            embedder = Embedder(encoder, VECTOR_CACHE)
             embedded = embedder.embed(texts, [language] * len(texts), needed_again=True)
             vectors[encoder.model] = embedded.blocks
     file = Settings().folder("bench") / "blend.pickle"
@@ -55,7 +55,7 @@ def macro_f1(precision: str) -> float:
     is_scored = data.scored_rows()
     examples = Examples(texts.to_list(), data.gold, (data.items["split"] == "dev").to_numpy())
     with TemporaryDirectory() as folder:
-        context = Context(data.task, Path(folder), vectors=KEPT_VECTORS)
+        context = Context(data.task, Path(folder), vectors=VECTOR_CACHE)
         spec.train(examples.subset(np.flatnonzero(~is_scored)), context)
         detections = spec.load(context).detect(texts.filter(is_scored).to_list())
     return f1_score(data.gold[is_scored], detections.predicted, average="macro")

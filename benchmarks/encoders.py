@@ -15,7 +15,7 @@ from affectbench.models.encoders import training_loop
 from affectbench.models.encoders.tokens import Tokens
 from affectbench.models.registry import detector_spec
 from affectbench.workspace.machine import cpu_lacks_int8
-from harness import Row, corpus, loaded, texts_of, timed
+from harness import Row, corpus, load_detector, texts_of, timed
 
 
 def inference() -> Iterator[Row]:
@@ -34,7 +34,7 @@ def inference() -> Iterator[Row]:
     if not cpu_lacks_int8():
         variants.append(("checkpoint,quantize=int8", "int8", 3, 0.99))
     for reference, name, target, min_agreement in variants:
-        ours = loaded(reference, task)
+        ours = load_detector(reference, task)
         ours.detect(texts[:5])
         detections, seconds = timed(lambda ours=ours: ours.detect(texts))
         same = np.mean(np.array(spec.emotions(task))[detections.scores.argmax(axis=1)] == expected)
@@ -54,7 +54,7 @@ def int8() -> Iterator[Row]:
     texts = texts_of("dair-emotion", 600)
 
     def timed_labels(reference: str) -> tuple[np.ndarray, float]:
-        detector = loaded(reference, DetectionTask("en", ()))
+        detector = load_detector(reference, DetectionTask("en", ()))
         detector.detect(texts[:5])
         return timed(lambda: detector.detect(texts).predicted)
 

@@ -8,13 +8,13 @@ from ready_head import CORPORA, build
 
 from affectbench.core.corpus import Corpus, Examples
 from affectbench.core.labels import NOT_ANNOTATED, PRESENT
-from affectbench.corpora.build import build_corpus
+from affectbench.corpora.building.build import build_corpus
 from affectbench.corpora.duplicates.groups import near_duplicate_groups
 from affectbench.corpora.references import corpus_spec
-from affectbench.corpora.text_sample import sample_of
+from affectbench.corpora.text_sample import adaptation_sample
 from affectbench.models.base import Context
 from affectbench.models.encoders.embeddings import Embedders
-from affectbench.models.encoders.vectors import Vectors
+from affectbench.models.encoders.vectors import VectorCache
 from affectbench.models.registry import detector_spec
 
 SCORED = ("brighter-ptbr", "stock-tweets-paper", "demo")
@@ -34,7 +34,7 @@ def macro_f1(
             is_dev = np.zeros(len(training), bool)
             spec.train(Examples(list(texts[training]), corpus.gold[training], is_dev), context)
         if spec.adapts:
-            spec.adapt(sample_of(texts), context)
+            spec.adapt(adaptation_sample(texts), context)
         predicted = spec.load(context).detect(list(texts[scored])).predicted
     predicted = predicted[:, list(map(spec.emotions(corpus.task).index, emotions))]
     gold = corpus.gold[scored][:, list(map(corpus.task.emotions.index, emotions))]
@@ -86,7 +86,7 @@ def report(name: str, head: Path) -> None:
     corpus = build_corpus(corpus_spec(name))
     build([other for other in CORPORA if other != name], head)
     # This keeps all vectors in memory, so that no draw embeds a text again.
-    Embedders(detector_spec("blend").encoders, Vectors()).embed(
+    Embedders(detector_spec("blend").encoders, VectorCache()).embed(
         corpus.items["text"].to_list(), corpus.task.language, needed_again=True
     )
     report_without_labels(corpus, head)

@@ -33,7 +33,7 @@ from scipy import sparse
 from affectbench.core.errors import UserError
 from affectbench.models.encoders import batching, resuming, training_loop
 from affectbench.models.encoders.classifier import Classifier
-from affectbench.models.encoders.devices import half_precision, placed, working_type
+from affectbench.models.encoders.devices import compute_dtype, half_precision, move_to_device
 from affectbench.models.encoders.lora import with_new_adapters
 from affectbench.models.encoders.pooling import Pooling
 from affectbench.models.encoders.recipe import Recipe
@@ -46,7 +46,7 @@ from affectbench.workspace.machine import free_gpu_memory
 HAS_GPU = torch.cuda.is_available()
 CPU = torch.device("cpu")
 DEVICE = torch.device("cuda") if HAS_GPU else CPU
-HALF = working_type("bfloat16", DEVICE)
+HALF = compute_dtype("bfloat16", DEVICE)
 TARGET_SPEEDUP = 2
 LABELS = 6
 MAX_TOKENS = 128
@@ -129,7 +129,7 @@ DECODER = random_model(CLASSIFIER, transformers.LlamaConfig, SMOLLM2_360M)
 
 def copy_to(device: torch.device, model: Any = ENCODER, dtype: torch.dtype = torch.float32) -> Any:
     """Return a copy of a model on a device."""
-    return placed(copy.deepcopy(model), device).to(dtype)
+    return move_to_device(copy.deepcopy(model), device).to(dtype)
 
 
 def check_close(name: str, actual: Any, expected: Any, tolerance: float) -> Check:

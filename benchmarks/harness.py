@@ -12,16 +12,16 @@ import numpy as np
 import polars as pl
 
 from affectbench.core.corpus import Corpus, DetectionTask
-from affectbench.corpora.build import build_corpus
+from affectbench.corpora.building.build import build_corpus
 from affectbench.corpora.references import corpus_spec
 from affectbench.models.base import Context, Detector
-from affectbench.models.encoders.vectors import Vectors
+from affectbench.models.encoders.vectors import VectorCache
 from affectbench.models.registry import detector_spec
 from affectbench.workspace.settings import cache_folder
 
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "support"))
 T = TypeVar("T")
-KEPT_VECTORS = Vectors(cache_folder() / "benchmark-vectors", 2 * 2**30)
+VECTOR_CACHE = VectorCache(cache_folder() / "benchmark-vectors", 2 * 2**30)
 """A cache that speeds up a second run of the accuracy benchmarks. No timed encoder uses it."""
 
 
@@ -81,6 +81,6 @@ def comment_pairs(count: int) -> pl.DataFrame:
     return labels.with_columns(text=texts[a] + " | " + texts[b])
 
 
-def loaded(reference: str, task: DetectionTask, **context: Any) -> Detector:
+def load_detector(reference: str, task: DetectionTask, **context: Any) -> Detector:
     """Load the detector that a user gets under this name."""
     return detector_spec(reference).load(Context(task, Path(), **context))

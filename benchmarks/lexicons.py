@@ -10,7 +10,7 @@ from sklearn.metrics import f1_score
 
 from affectbench.core.labels import PLUTCHIK
 from affectbench.frames.parsing import Parser
-from harness import Row, corpus, loaded, texts_of, timed
+from harness import Row, corpus, load_detector, texts_of, timed
 
 
 def set_affinity(cores: set[int]) -> None:
@@ -42,7 +42,7 @@ def lexicons() -> Iterator[Row]:
     labels = np.array([[z_scores[emotion] > 1.96 for emotion in PLUTCHIK] for z_scores in scores])
     for count, target in ((1, 5), (2, 8)):
         with limited_cores(count):
-            ours = loaded("emoatlas", tweets.task)
+            ours = load_detector("emoatlas", tweets.task)
             ours.use_more_cores().wait_until_loaded()
             detections, seconds = timed(lambda ours=ours: ours.detect(texts))
         # With more than five emotion words, the library estimates its null model by sampling.
@@ -57,7 +57,7 @@ def lexicons() -> Iterator[Row]:
             same,
         )
 
-    ours = loaded("lexicon", tweets.task)
+    ours = load_detector("lexicon", tweets.task)
     detections, seconds = timed(lambda: ours.detect(texts))
     our_f1 = f1_score(tweets.gold, detections.predicted, average="macro")
     their_f1 = f1_score(tweets.gold, labels, average="macro")

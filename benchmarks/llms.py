@@ -7,7 +7,7 @@ import torch
 
 from affectbench.models.llm.local import Local
 from affectbench.models.registry import detector_spec
-from harness import Row, corpus, loaded, texts_of, timed
+from harness import Row, corpus, load_detector, texts_of, timed
 
 
 def label_scoring() -> Iterator[Row]:
@@ -15,7 +15,7 @@ def label_scoring() -> Iterator[Row]:
     task = corpus("dair-emotion").task
     texts = texts_of("dair-emotion", 32)
     local = Local(detector_spec("smollm"))
-    prompted = loaded("smollm", task, chat=lambda _: None)
+    prompted = load_detector("smollm", task, chat=lambda _: None)
     requests = [prompted.request(text) for text in texts]
 
     def generate(prompt: str) -> str:
@@ -55,7 +55,7 @@ def requests_in_flight() -> Iterator[Row]:
     texts = texts_of("dair-emotion", 64 * 21)  # One round to warm up, and 20 to time.
     delay = 1.0
     with ScriptedServer() as server, llm_session() as session:
-        detector = loaded(
+        detector = load_detector(
             f"{server.detector},concurrency=64",
             task,
             chat=lambda spec: StoredChat(spec, Run(None, session)),

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from affectbench.annotation.statistics import most_instructive
+from affectbench.annotation.statistics import rank_by_uncertainty
 from affectbench.core.corpus import Corpus, Examples
 from affectbench.core.detections import Detections
 from affectbench.core.labels import NOT_ANNOTATED
@@ -16,12 +16,12 @@ from affectbench.corpora.duplicates.groups import near_duplicate_groups
 from affectbench.measurement.statistics.shares import estimate_shares
 from affectbench.models.base import Context
 from affectbench.models.encoders.embeddings import Embedders
-from affectbench.models.encoders.vectors import Vectors
+from affectbench.models.encoders.vectors import VectorCache
 from affectbench.models.registry import detector_spec
 from harness import Row, corpus
 from measuring_speed import speed_row
 from share_trials import Known, coverage, false_differences, false_trends, gains
-from simulations import LEAST_COVERAGE, MOST_FALSE_ALARMS
+from simulations import MAX_TYPE_1_ERROR_RATE, MIN_COVERAGE
 from study_settings import real_inputs, study_rows
 
 CORPORA, SIZES, TRIALS = ("brighter-ptbr", "brighter-eng"), (100, 400), 1000
@@ -45,7 +45,7 @@ def embedded_corpus(name: str) -> Corpus:
     data = corpus(name)
     kept = (data.gold != NOT_ANNOTATED).all(axis=0)
     task = replace(data.task, emotions=tuple(np.array(data.task.emotions)[kept].tolist()))
-    Embedders(detector_spec("blend").encoders, Vectors()).embed(
+    Embedders(detector_spec("blend").encoders, VectorCache()).embed(
         data.items["text"].to_list(), task.language, True
     )
     return replace(data, task=task, gold=data.gold[:, kept])
@@ -69,7 +69,7 @@ def share_rows(data: Corpus, reference: str) -> Iterator[Row]:
                 yield Row(
                     f"{name}, {design}: least coverage {where}, %",
                     100 * own.min(),
-                    100 * LEAST_COVERAGE,
+                    100 * MIN_COVERAGE,
                     f"mean {own.mean():.1%}",
                     True,
                 )
@@ -77,13 +77,13 @@ def share_rows(data: Corpus, reference: str) -> Iterator[Row]:
             how = ", one group blind" * errs_more
             each, any_of_them = false_differences(known, size, errs_more, TRIALS)
             trends = false_trends(known, size, errs_more, TRIALS)
-            most = 100 * MOST_FALSE_ALARMS
+            most = 100 * MAX_TYPE_1_ERROR_RATE
             yield Row(
                 f"{name}{how}: random groups differ, %",
                 100 * any_of_them,
                 most,
                 f"worst emotion alone {each.max():.1%}",
-                each.max() <= MOST_FALSE_ALARMS,
+                each.max() <= MAX_TYPE_1_ERROR_RATE,
                 True,
             )
             yield Row(
@@ -138,7 +138,7 @@ def learning_curve(data: Corpus, chooses: bool, seed: int) -> list[float]:
         said, rest = found.predicted[: len(scored)], slice(len(scored), None)
         curve.append(np.mean(2 * (said & gold).sum(axis=0) / (said.sum(axis=0) + gold.sum(axis=0))))
         if chooses:
-            pool[size:] = pool[size:][most_instructive(found.scores[rest])]
+            pool[size:] = pool[size:][rank_by_uncertainty(found.scores[rest])]
     return curve
 
 

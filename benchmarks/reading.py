@@ -16,10 +16,11 @@ _PEER = "6890192"
 _ROWS = 1_000_000
 _READ = """
 import sys, time
-from affectbench.corpora.build import CorpusSpec, build_corpus
 try:
+    from affectbench.corpora.building.build import CorpusSpec, build_corpus
     from affectbench.workspace.garbage_collection import collect_rarely
 except ImportError:  # The peer has another layout.
+    from affectbench.corpora.build import CorpusSpec, build_corpus
     from affectbench.runtime.garbage import collect_rarely
 collect_rarely()
 started = time.perf_counter()

@@ -7,7 +7,7 @@ import numpy as np
 from affectbench.core.corpus import Corpus, TrainingData
 from affectbench.core.hashing import text_seed
 from affectbench.core.labels import ABSENT, NOT_ANNOTATED, PRESENT
-from affectbench.corpora.build import build_corpus
+from affectbench.corpora.building.build import build_corpus
 from affectbench.corpora.references import corpus_spec
 from affectbench.models.ready.fitting import TrainingCorpus, fit_head
 from affectbench.models.registry import detector_spec

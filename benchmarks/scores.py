@@ -13,7 +13,7 @@ from affectbench.benchmarking.statistics.differences import paired_differences
 from affectbench.benchmarking.statistics.outcomes import Outcomes
 from affectbench.benchmarking.statistics.resampling import RESAMPLES, resample
 from affectbench.corpora.duplicates.groups import near_duplicate_groups
-from harness import Row, comment_pairs, corpus, loaded, timed
+from harness import Row, comment_pairs, corpus, load_detector, timed
 
 
 def statistics() -> Iterator[Row]:
@@ -26,7 +26,7 @@ def statistics() -> Iterator[Row]:
     texts = tweets.items["text"].to_list()
     gold = tweets.gold
     emotions = tweets.task.emotions
-    scores = loaded("lexicon", tweets.task).detect(texts).scores
+    scores = load_detector("lexicon", tweets.task).detect(texts).scores
     groups = near_duplicate_groups(texts)
     predictions = [scores > threshold for threshold in (-1, 0, 0.4, 0.55)]
 

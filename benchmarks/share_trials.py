@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from affectbench.annotation.statistics import Pool, draw
-from affectbench.core.statistics import LEVEL, holm
+from affectbench.annotation.statistics import SamplingFrame, draw_stratified_sample
+from affectbench.core.statistics import SIGNIFICANCE_LEVEL, holm
 from affectbench.measurement.statistics.adjusted_shares import AdjustedShares, adjust_shares
 from affectbench.measurement.statistics.differences import share_differences
 from affectbench.measurement.statistics.partition import Partition
@@ -35,8 +35,8 @@ class Known:
         chances, is_drawn, one = np.zeros(count), np.zeros(count, bool), np.zeros(count, int)
         for number, size in enumerate(sizes, 1):
             own = strata if strata is not None and number == len(sizes) else one
-            pool = Pool(one + 1, own, chances, is_drawn, is_drawn)
-            rows, chances = draw(pool, size, random.random(count))
+            pool = SamplingFrame(one + 1, own, chances, is_drawn, is_drawn)
+            rows, chances = draw_stratified_sample(pool, size, random.random(count))
             is_drawn[rows] = True
         return [
             LabelledSample(np.where(is_drawn, labels, np.nan), chances, scores)
@@ -116,7 +116,9 @@ def false_differences(
             for split, samples in _random_splits(known, size, 2, errs_more, trials)
         ]
     )
-    return (p_values < LEVEL).mean(axis=0), float(np.mean([min(holm(p)) < LEVEL for p in p_values]))
+    return (p_values < SIGNIFICANCE_LEVEL).mean(axis=0), float(
+        np.mean([min(holm(p)) < SIGNIFICANCE_LEVEL for p in p_values])
+    )
 
 
 def false_trends(known: Known, size: int, errs_more: bool, trials: int) -> np.ndarray:
@@ -125,4 +127,4 @@ def false_trends(known: Known, size: int, errs_more: bool, trials: int) -> np.nd
         [share_trend(adjusted_shares(each, split), np.arange(6.0)).p_value[0] for each in samples]
         for split, samples in _random_splits(known, size, 6, errs_more, trials)
     ]
-    return (np.array(p_values) < LEVEL).mean(axis=0)
+    return (np.array(p_values) < SIGNIFICANCE_LEVEL).mean(axis=0)

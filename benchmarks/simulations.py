@@ -14,10 +14,10 @@ from affectbench.benchmarking.statistics import intervals
 from affectbench.benchmarking.statistics.differences import paired_differences
 from affectbench.benchmarking.statistics.outcomes import Outcomes, top_choices
 from affectbench.benchmarking.statistics.resampling import resample
-from affectbench.core.statistics import LEVEL
+from affectbench.core.statistics import SIGNIFICANCE_LEVEL
 
-LEAST_COVERAGE = 0.93
-MOST_FALSE_ALARMS = 0.065
+MIN_COVERAGE = 0.93
+MAX_TYPE_1_ERROR_RATE = 0.065
 DEFAULT_SHARES = (0.35, 0.25, 0.2, 0.1)
 
 
@@ -173,7 +173,7 @@ def _trial(setting: Setting, random: np.random.Generator) -> _Checks:
         checks[f"gap in {test.metric}"].append(_covers(test.low, test.high, true_value))
         if true_value == 0:
             assert test.p_uncorrected is not None
-            checks[f"test of {test.metric}"].append(test.p_uncorrected >= LEVEL)
+            checks[f"test of {test.metric}"].append(test.p_uncorrected >= SIGNIFICANCE_LEVEL)
     return checks
 
 
@@ -226,7 +226,7 @@ def main() -> int:
             "" if setting.handicap else f"{result.type_1_error_rate:.1%}",
         ]
         print(f"| {' | '.join(cells)} |", flush=True)
-        if worst_coverage < LEAST_COVERAGE or result.type_1_error_rate > MOST_FALSE_ALARMS:
+        if worst_coverage < MIN_COVERAGE or result.type_1_error_rate > MAX_TYPE_1_ERROR_RATE:
             failed = True
     return int(failed)
 

@@ -13,10 +13,10 @@ from sklearn.metrics import f1_score
 from affectbench.core.corpus import Corpus, Examples
 from affectbench.corpora.duplicates.groups import near_duplicate_groups
 from affectbench.models.base import Context
-from affectbench.models.encoders.vectors import Vectors
+from affectbench.models.encoders.vectors import VectorCache
 from affectbench.models.registry import detector_spec
 from affectbench.models.students.distillation_set import DistillationSet
-from harness import KEPT_VECTORS, corpus, timed
+from harness import VECTOR_CACHE, corpus, timed
 
 LABELS = {"goemotions-ekman": 2000, "dair-emotion": 2000, "brighter-ptbr": 1000}
 UNLABELLED = 8000
@@ -45,7 +45,7 @@ def train_each(data: Corpus, rows: np.ndarray, folder: Path) -> Iterator[tuple[s
     distillation_set = None
     for name in DETECTORS:
         spec = detector_spec(name)
-        context = Context(task, folder / name, vectors=KEPT_VECTORS)
+        context = Context(task, folder / name, vectors=VECTOR_CACHE)
         context.folder.mkdir(exist_ok=True)
         if name.startswith("student"):
             spec.learn(distillation_set, examples, context)
@@ -67,7 +67,7 @@ def train_each(data: Corpus, rows: np.ndarray, folder: Path) -> Iterator[tuple[s
 
 def texts_per_second(name: str, context: Context, texts: list[str]) -> float:
     """Time a newly loaded detector without cached vectors. One with encoders gets fewer texts."""
-    detector = detector_spec(name).load(replace(context, vectors=Vectors()))
+    detector = detector_spec(name).load(replace(context, vectors=VectorCache()))
     if name not in ("tfidf", "student"):
         texts = texts[:300]
     _, seconds = timed(lambda: detector.detect(texts))

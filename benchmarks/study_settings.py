@@ -15,7 +15,7 @@ from study_trials import rates
 EMOTIONS = ("anger", "disgust", "fear", "joy", "sadness", "surprise")
 ANNOTATORS = ("annotator2", "annotator3", "annotator1")
 """Those who differ most come first: they find anger in 24% and 47% of the same texts."""
-MOST_FALSE, LEAST_COVERED = 7, 93
+MAX_FALSE_POSITIVES, MIN_COVERED = 7, 93
 
 
 def real_inputs() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -29,11 +29,11 @@ def real_inputs() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return votes, months, (posts["sentiment"] == "negative").fill_null(False).to_numpy()
 
 
-def at_most(work: str, rate: float, target: float = MOST_FALSE, note: str = "") -> Row:
+def at_most(work: str, rate: float, target: float = MAX_FALSE_POSITIVES, note: str = "") -> Row:
     return Row(f"{work}, %", 100 * rate, target, note, True, at_most=True)
 
 
-def at_least(work: str, rate: float, target: float = LEAST_COVERED, note: str = "") -> Row:
+def at_least(work: str, rate: float, target: float = MIN_COVERED, note: str = "") -> Row:
     return Row(f"{work}, %", 100 * rate, target, note, True)
 
 

@@ -10,8 +10,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from affectbench.annotation.statistics import Pool, deal, draw
-from affectbench.core.statistics import LEVEL
+from affectbench.annotation.statistics import (
+    SamplingFrame,
+    assign_at_random,
+    draw_stratified_sample,
+)
+from affectbench.core.statistics import SIGNIFICANCE_LEVEL
 from affectbench.measurement.statistics.adjusted_shares import AdjustedShares, adjust_shares
 from affectbench.measurement.statistics.annotator_effects import Votes
 from affectbench.measurement.statistics.differences import (
@@ -55,8 +59,10 @@ class Study:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Whether each text is drawn, and its chance."""
         count, none = len(self.groups), np.zeros(len(self.groups), bool)
-        pool = Pool(np.ones(count, int), self.groups * by_group, np.zeros(count), none, none)
-        rows, chances = draw(pool, size, random.random(count))
+        pool = SamplingFrame(
+            np.ones(count, int), self.groups * by_group, np.zeros(count), none, none
+        )
+        rows, chances = draw_stratified_sample(pool, size, random.random(count))
         return np.isin(np.arange(count), rows), chances
 
     def measured(self, gets: np.ndarray, chances: np.ndarray) -> list[AdjustedShares]:
@@ -107,7 +113,9 @@ def findings(breakdowns: list[list[AdjustedShares]], looks: int = 1) -> pl.DataF
             for kind, tested in (("omnibus", omnibus_test(each, groups)), ("pair", pairs)):
                 tests += [(breakdown, emotion, kind, p) for p in tested.p_value]
     table = pl.DataFrame(tests, ["breakdown", "emotion", "kind", "p_uncorrected"], orient="row")
-    return correct_p_values(table.fill_nan(None), looks)[0].filter(pl.col("p_value") < LEVEL)
+    return correct_p_values(table.fill_nan(None), looks)[0].filter(
+        pl.col("p_value") < SIGNIFICANCE_LEVEL
+    )
 
 
 # Annotators.
@@ -117,7 +125,7 @@ def who_labels(design: str, groups: np.ndarray, is_drawn: np.ndarray, random: Ra
     """By annotator and text. All but `dealt` give the first group to the first annotator."""
     gets, rows = np.zeros((3, len(groups)), bool), np.flatnonzero(is_drawn)
     if design == "dealt":
-        gets[:2, rows] = deal(groups[rows], 2, 0.2, np.zeros(len(rows), bool), random)
+        gets[:2, rows] = assign_at_random(groups[rows], 2, 0.2, np.zeros(len(rows), bool), random)
         return gets
     gets[0], gets[1] = is_drawn & (groups == 0), is_drawn & (groups == 1)
     if design == "one against three":
@@ -147,7 +155,7 @@ def annotators_trial(votes: np.ndarray, design: str, gap: float, random: Random)
         not tested[0].untested_because[0],
         len(found) > 0,
         0 in found["emotion"],
-        *(each.p_value[0] < LEVEL for each in tested),
+        *(each.p_value[0] < SIGNIFICANCE_LEVEL for each in tested),
         *map(covers, tested, truth),
     ]
 
@@ -199,7 +207,7 @@ def panel_trial(is_opposite: bool, gap: float, random: Random) -> list[float]:
     chance = np.where(groups == 1, (0.9 - temper if is_opposite else temper) + gap, temper)
     study = Study((random.random(6000) < chance)[:, None, None], groups, np.arange(6000), author)
     tested = share_differences(study.by_one_annotator(1200, random)[0], SECOND, FIRST)
-    return [tested.p_value[0] < LEVEL, covers(tested, gap)]
+    return [tested.p_value[0] < SIGNIFICANCE_LEVEL, covers(tested, gap)]
 
 
 # Periods.
@@ -210,7 +218,11 @@ def trend_results(study: Study, size: int, slope: float, random: Random) -> list
     (measured,) = study.by_one_annotator(size, random)
     tested = share_trend(measured, np.arange(study.groups.max() + 1.0))
     assert tested
-    return [not tested.untested_because[0], tested.p_value[0] < LEVEL, covers(tested, slope)]
+    return [
+        not tested.untested_because[0],
+        tested.p_value[0] < SIGNIFICANCE_LEVEL,
+        covers(tested, slope),
+    ]
 
 
 def shuffled_months_trial(
@@ -242,7 +254,7 @@ def autocorrelated_trial(
 def many_periods_trial(shares: np.ndarray, texts: np.ndarray, size: int, random: Random) -> bool:
     """Whether the omnibus test is significant."""
     (measured,) = series(shares, texts, random).by_one_annotator(size, random)
-    return omnibus_test(measured, np.arange(len(shares))).p_value[0] < LEVEL
+    return omnibus_test(measured, np.arange(len(shares))).p_value[0] < SIGNIFICANCE_LEVEL
 
 
 # Many tests.

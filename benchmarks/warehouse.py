@@ -7,13 +7,13 @@ import numpy as np
 from affectbench.db import tables
 from affectbench.db.connection import query, transaction
 from affectbench.detection.queries.predictions import copy_predictions, prediction_rows
-from harness import Row, corpus, loaded, timed
+from harness import Row, corpus, load_detector, timed
 
 
 def storing() -> Iterator[Row]:
     """Time storing predictions by COPY against SQLAlchemy's executemany."""
     comments = corpus("goemotions-ekman")
-    detections = loaded("lexicon", comments.task).detect(comments.items["text"].to_list())
+    detections = load_detector("lexicon", comments.task).detect(comments.items["text"].to_list())
     text_ids = list(range(len(detections.scores)))
 
     def ours() -> None:

@@ -18,6 +18,8 @@ rename_app = typer.Typer(help="Give a corpus or a detector another name.", no_ar
 app.add_typer(delete_app, name="delete")
 app.add_typer(rename_app, name="rename")
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmation.")]
+Name = Annotated[str, typer.Argument(help="Its name in the warehouse.")]
+NewName = Annotated[str, typer.Argument(help="Its new name.")]
 WholeFiles = Annotated[
     bool,
     typer.Option("--whole-files", help="Delete a file of the store whose rows cannot be removed."),
@@ -25,7 +27,7 @@ WholeFiles = Annotated[
 
 
 @delete_app.command("corpus")
-def delete_corpus(name: str, yes: Yes = False, whole_files: WholeFiles = False) -> None:
+def delete_corpus(name: Name, yes: Yes = False, whole_files: WholeFiles = False) -> None:
     """Delete a corpus, and all that was made from it.
 
     Every version of it is deleted.
@@ -35,7 +37,7 @@ def delete_corpus(name: str, yes: Yes = False, whole_files: WholeFiles = False) 
 
 @delete_app.command("texts")
 def delete_texts(
-    corpus: str,
+    corpus: Annotated[str, typer.Argument(help="The corpus that holds the texts.")],
     ids: Annotated[
         list[str],
         typer.Option(
@@ -53,7 +55,7 @@ def delete_texts(
 
 
 @delete_app.command("detector")
-def delete_detector(name: str, yes: Yes = False) -> None:
+def delete_detector(name: Name, yes: Yes = False) -> None:
     """Delete a detector from every corpus.
 
     That covers its results, predictions, raw answers and trained models.
@@ -67,8 +69,8 @@ def _delete(yes: bool, whole_files: bool = False, **request_fields: Any) -> None
     from .tables import print_line
 
     def confirm(listing: "Listing") -> None:
-        print_line("\n  - ".join(["This removes:", *listing.goes]))
-        print_line("\n  - ".join(["This stays, or is out of reach:", *listing.stays]))
+        print_line("\n  - ".join(["This removes:", *listing.deleted]))
+        print_line("\n  - ".join(["This stays, or is out of reach:", *listing.remaining]))
         if not yes and not is_confirmed("Delete? There is no way back."):
             raise UserError("Nothing was deleted. Answer y, or pass --yes.")
 
@@ -80,7 +82,7 @@ def _delete(yes: bool, whole_files: bool = False, **request_fields: Any) -> None
 
 
 @rename_app.command("corpus")
-def rename_corpus(old: str, new: str) -> None:
+def rename_corpus(old: Name, new: NewName) -> None:
     """Rename a corpus, with its versions, results and groupings.
 
     Afterwards, change the specs and schedules that name it.
@@ -96,7 +98,7 @@ def rename_corpus(old: str, new: str) -> None:
 
 
 @rename_app.command("detector")
-def rename_detector(old: str, new: str) -> None:
+def rename_detector(old: Name, new: NewName) -> None:
     """Rename a detector in its results on every corpus."""
     from ..db import renaming
     from ..detection.queries import students

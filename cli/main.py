@@ -115,9 +115,9 @@ def _start(
     context.with_resource(options_spelled(spell))
     if context.invoked_subcommand not in _NEED_NO_SERVER and "--help" not in sys.argv:
         from ..runs.stopping import flush_to_prefect, stoppable
-        from ..workspace.garbage_collection import put_off_collecting
+        from ..workspace.garbage_collection import suspend_collection
 
-        put_off_collecting()
+        suspend_collection()
         context.with_resource(stoppable())
         context.call_on_close(flush_to_prefect)
 

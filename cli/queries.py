@@ -8,19 +8,27 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from ..core.errors import UserError, suggest_choices
+from ..core.wording import MODEL_LABELS_NOTE
 
 if TYPE_CHECKING:
     from ..corpora.queries.versions import CorpusVersion
 
 app = typer.Typer()
 _MAX_TABLE_ROWS = 1000
-_SIGNIFICANCE_LEVEL = 0.05
+_PAPERS = "Paper A is doi:10.3390/ai6100249, and paper B is arXiv:2510.19668."
 
 
 @app.command()
-def compare(corpus: str, detector_a: str, detector_b: str) -> None:
+def compare(
+    corpus: Annotated[str, typer.Argument(help="A corpus on which both were benchmarked.")],
+    detector_a: Annotated[
+        str, typer.Argument(help="One detector, by its name on the leaderboard.")
+    ],
+    detector_b: Annotated[str, typer.Argument(help="The other detector.")],
+) -> None:
     """Test whether two detectors differ on a corpus, with a paired permutation test."""
     from ..benchmarking.queries import results
+    from ..core.statistics import SIGNIFICANCE_LEVEL
     from .tables import interval_cells, print_line, print_table
 
     version, tests = _stored_tests(corpus, detector_a, detector_b)
@@ -38,13 +46,13 @@ def compare(corpus: str, detector_a: str, detector_b: str) -> None:
     by_emotion = results.f1_by_emotion(main_test.evaluation_a, main_test.evaluation_b)
     print_table(["F1", detector_a, detector_b, "difference"], by_emotion)
 
-    if main_test.metric != "macro_f1" or main_test.p_value >= _SIGNIFICANCE_LEVEL:
+    if main_test.metric != "macro_f1" or main_test.p_value >= SIGNIFICANCE_LEVEL:
         print_line("\nThese texts cannot tell the two apart in macro-F1.")
     else:
         winner = detector_a if main_test.difference > 0 else detector_b
         print_line(f"\n{winner} has the higher macro-F1.")
     if version.label_origin == "model":
-        print_line("These texts are model-written and model-labelled: the scores are not results.")
+        print_line(MODEL_LABELS_NOTE)
 
 
 def _stored_tests(
@@ -97,7 +105,10 @@ def sql(
 
 @app.command("list")
 def list_catalog(
-    section: Annotated[Literal["corpora", "detectors", "studies", "groupings"], typer.Argument()],
+    section: Annotated[
+        Literal["corpora", "detectors", "studies", "groupings"],
+        typer.Argument(help="What to list."),
+    ],
 ) -> None:
     """List the built-in corpora, detectors or studies, and your own stored corpora."""
     from ..workspace.spec_files import catalog_names, read_fields
@@ -115,3 +126,4 @@ def list_catalog(
         for key in ("credit", "terms"):
             if fields.get(key):
                 print_line(f"    {key.capitalize()}: {fields[key]}")
+    print_line(f"\n{_PAPERS}")

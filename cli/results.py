@@ -13,12 +13,12 @@ from ..benchmarking.request import (
     CompareTranslationsRequest,
     ImportPredictionsRequest,
 )
-from ..benchmarking.result import BenchmarkResult, Incomplete
+from ..benchmarking.result import BenchmarkResult, IncompleteBenchmark
 from ..core.requests import Request
 from ..core.wording import COUNTING_NOTE
 from ..corpora.request import IngestRequest
 from ..detection.request import DistillRequest, ExplainRequest, ExportRequest, PredictRequest
-from ..frames.request import FrameFlowRequest
+from ..frames.request import FrameRequest
 from ..measurement.request import MeasureRequest
 from ..measurement.result import MeasureResult
 from ..studies.request import StudyRequest
@@ -42,7 +42,7 @@ def printing_partial_results() -> Iterator[None]:
     """If some detectors fail, print the leaderboard of the others before the error."""
     try:
         yield
-    except Incomplete as incomplete:
+    except IncompleteBenchmark as incomplete:
         _print_leaderboards(incomplete.results)
         raise
 
@@ -67,9 +67,9 @@ def _print_benchmark(request: Request, result: BenchmarkResult) -> None:
 
 
 def _print_leaderboards(results: list[BenchmarkResult]) -> None:
-    from ..benchmarking.summary import summaries
+    from ..benchmarking.summary import summarise_leaderboards
 
-    for summary in summaries(results):
+    for summary in summarise_leaderboards(results):
         print_line(f"\n{summary.title}\n")
         print_records(summary.rows)
         for title, rows in summary.subsets.items():
@@ -85,15 +85,17 @@ def _print_measurement_step(
     request: Request, result: SampleResult | AddLabelsResult | MeasureResult | None
 ) -> None:
     if isinstance(result, SampleResult):
-        rows = [row | {"text": row["text"][:_MAX_TEXT_CHARACTERS]} for row in result.doubted]
-        _print_section("", rows, result.said)
+        rows = [
+            row | {"text": row["text"][:_MAX_TEXT_CHARACTERS]} for row in result.doubtful_labels
+        ]
+        _print_section("", rows, result.messages)
     elif isinstance(result, AddLabelsResult):
-        _print_section("", [], result.said)
+        _print_section("", [], result.messages)
         _print_section("", result.agreement, [])
     elif result:
-        from ..report.share_summary import sections
+        from ..report.share_summary import summarise_measurements
 
-        for section in sections(result):
+        for section in summarise_measurements(result):
             _print_section(section.title, section.rows, section.notes)
 
 
@@ -167,7 +169,7 @@ def _print_comparison(request: CompareTranslationsRequest, result: tuple[int, li
     print_table(["metric", "difference", "low", "high", "p"], rows)
 
 
-@print_result.register(FrameFlowRequest)
+@print_result.register(FrameRequest)
 def _print_frames(request: Request, frames: Sequence[Any]) -> None:
     from ..frames.corpus_frames import z_score_table
 

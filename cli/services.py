@@ -38,7 +38,7 @@ def up(
     _register_deployments()
     workers = LocalWorkers(settings)
     workers.start(cards)
-    while not pools.online_workers("cpu"):
+    while not pools.count_online_workers("cpu"):
         workers.check_running()
         time.sleep(0.3)
 
@@ -52,10 +52,10 @@ def up(
 
 def _register_deployments() -> None:
     """Register the deployments, under a lock because several workers may start at once."""
-    from ..db.connection import exclusive
+    from ..db.connection import advisory_lock
     from ..deployments.schedules import register_all
 
-    with exclusive("register deployments"):
+    with advisory_lock("register deployments"):
         register_all()
 
 
@@ -211,7 +211,7 @@ def schedule(
 
 @app.command()
 def upload(
-    file: Annotated[Path, typer.Argument(exists=True)],
+    file: Annotated[Path, typer.Argument(exists=True, help="The file or folder to copy.")],
     replace: Annotated[
         bool,
         typer.Option(

@@ -39,7 +39,7 @@ def url(
 
 @app.command()
 def backup(
-    file: Path,
+    file: Annotated[Path, typer.Argument(help="The backup to write. It must not exist yet.")],
     with_models: Annotated[
         bool, typer.Option("--with-models", help="Add the trained models.")
     ] = False,
@@ -52,7 +52,9 @@ def backup(
 
 
 @app.command()
-def restore(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) -> None:
+def restore(
+    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="The backup to read.")],
+) -> None:
     """Fill an empty warehouse from a backup."""
     from ..db import backup
 

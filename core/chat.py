@@ -8,7 +8,7 @@ from .errors import UserError
 
 _CHARACTERS_PER_TOKEN = 3.5
 _CHAT_TEMPLATE_TOKENS = 20
-PROVISIONAL = ("too_long", "failed")
+RETRIED_FINISH_REASONS = ("too_long", "failed")
 """Finish reasons that cost nothing and may be temporary, so the next run asks again."""
 UNASKED = "unasked"
 """The finish reason that a dry run gives in place of an answer."""
@@ -66,14 +66,14 @@ class Outage(UserError):
     """The model could not be reached. This is not an answer, so the texts stay pending."""
 
 
-Arrivals = list[tuple[int | None, Answer]]
+IndexedAnswers = list[tuple[int | None, Answer]]
 """Answers, each with the index of its request. None marks a reply that is billed but not used."""
 
 
 class Backend(Protocol):
     """Runs requests on a model, locally or through an endpoint."""
 
-    def answers(self, requests: Iterable[Request], harmless: Request) -> Iterator[Arrivals]:
+    def answers(self, requests: Iterable[Request], harmless: Request) -> Iterator[IndexedAnswers]:
         """Yield answers as they arrive, in any order.
 
         Args:
@@ -90,14 +90,14 @@ class Chat(Protocol):
         self,
         requests: Sequence[Request],
         harmless: Request,
-        without_quotes: Callable[[int, Answer], Answer] | None = None,
+        redact: Callable[[int, Answer], Answer] | None = None,
     ) -> list[Answer]:
         """Return an answer for each request, in order.
 
         Args:
             requests: What to ask.
             harmless: A request like the others, but about a text that no server refuses.
-            without_quotes: Given a request's index and its answer, returns an answer that may be
+            redact: Given a request's index and its answer, returns an answer that may be
                 stored even where the text itself may not.
         """
         ...

@@ -14,7 +14,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 import polars as pl
 
-from .shelf import ChunkLoader, Shelf
+from .spill_buffer import ChunkLoader, SpillBuffer
 
 CHUNK_ROWS = 20_000
 Elementwise = Callable[[pl.Series], pl.Series]
@@ -26,7 +26,7 @@ def chunk_rows() -> int:
     return CHUNK_ROWS
 
 
-def blocks(count: int, chunks: int = 1) -> Iterator[slice]:
+def chunk_slices(count: int, chunks: int = 1) -> Iterator[slice]:
     """Yield consecutive slices that cover `count` rows, each `chunks` chunks long.
 
     Zero rows give one empty slice.
@@ -60,16 +60,16 @@ class ChunkedTable:
     """For each column, a loader for each chunk."""
     sizes: Sequence[int]
     """The number of rows in each chunk. Only a table without rows has an empty chunk."""
-    buffer: Shelf
+    buffer: SpillBuffer
 
     @staticmethod
-    def of(frame: pl.DataFrame) -> "ChunkedTable":
+    def from_frame(frame: pl.DataFrame) -> "ChunkedTable":
         """Wrap a data frame. The table, and those derived from it, stay in memory."""
         chunks = [frame] if len(frame) <= CHUNK_ROWS else frame.iter_slices(CHUNK_ROWS)
-        return ChunkedTable.shelved(chunks, Shelf())
+        return ChunkedTable.from_chunks(chunks, SpillBuffer())
 
     @staticmethod
-    def shelved(chunks: Iterable[pl.DataFrame], buffer: Shelf) -> "ChunkedTable":
+    def from_chunks(chunks: Iterable[pl.DataFrame], buffer: SpillBuffer) -> "ChunkedTable":
         """Build a table from frames with the same columns, storing each in `buffer` as it comes."""
         loaders: dict[str, list[ChunkLoader]] = {}
         sizes = []
@@ -164,8 +164,8 @@ class ChunkedTable:
 
     def gather(self, rows: np.ndarray) -> "ChunkedTable":
         """Return the rows at these indices as a chunked table, where `take` would be too large."""
-        chunks = (self.take(rows[block]) for block in blocks(len(rows)))
-        return ChunkedTable.shelved(chunks, self.buffer)
+        chunks = (self.take(rows[block]) for block in chunk_slices(len(rows)))
+        return ChunkedTable.from_chunks(chunks, self.buffer)
 
     def filter(self, rows: pl.Series | np.ndarray) -> "ChunkedTable":
         """Keep the rows where a boolean mask is true. It is applied when a chunk is loaded."""
@@ -185,7 +185,7 @@ class ChunkedTable:
 
     def map(self, function: Callable[[pl.DataFrame], pl.DataFrame]) -> "ChunkedTable":
         """Apply a function to each chunk. Its result for a row must not depend on other rows."""
-        return ChunkedTable.shelved(map(function, self.chunks()), self.buffer)
+        return ChunkedTable.from_chunks(map(function, self.chunks()), self.buffer)
 
     def select(self, *names: str, **renamed: str) -> "ChunkedTable":
         """Keep only these columns. A keyword gives a column a new name: `new="old"`."""

@@ -10,12 +10,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from .chunked import ChunkedTable, blocks
+from .chunked import ChunkedTable, chunk_slices
+from .equal_rows import is_first_of_group
 from .hashing import digest, text_seed
 from .labels import NOT_ANNOTATED, LabelOrigin
-from .repeats import are_first
 
-VOTES = {**dict.fromkeys(("item_id", "annotator", "emotion"), pl.String), "present": pl.Boolean}
+VOTES_SCHEMA = {
+    **dict.fromkeys(("item_id", "annotator", "emotion"), pl.String),
+    "present": pl.Boolean,
+}
 """The schema of a table of annotators' votes."""
 FOLDS = 5
 _ROWS_IN_A_DIGEST = 50_000  # Stored hashes depend on it.
@@ -33,7 +36,7 @@ class DetectionTask:
     members: dict[str, list[str]] = field(default_factory=dict)
     """Where the labels are groups, the emotions in each."""
 
-    def sources(self, named: Sequence[str]) -> dict[str, list[str]]:
+    def group_members_among(self, named: Sequence[str]) -> dict[str, list[str]]:
         """Map each of the task's groups to those of a detector's emotions that belong to it.
 
         Args:
@@ -75,7 +78,7 @@ class Corpus:
     is_sample: bool = False
     """Whether it was translated or generated with a limit on its texts."""
     votes: pl.DataFrame | None = None
-    """The annotators' individual votes, with the schema VOTES."""
+    """The annotators' individual votes, with the schema VOTES_SCHEMA."""
     nul_bytes_removed: int = 0
     group_column: str | None = None
     """The attribute whose texts belong together, such as an author."""
@@ -115,7 +118,9 @@ class Corpus:
 
     def content_hash(self) -> str:
         """Hash everything that makes a version distinct: its task, items, labels and votes."""
-        tables = [self.rows] if self.votes is None else [self.rows, ChunkedTable.of(self.votes)]
+        tables = (
+            [self.rows] if self.votes is None else [self.rows, ChunkedTable.from_frame(self.votes)]
+        )
         table_hashes = [_table_hash(table) for table in tables]
         return digest([self.label_origin, self.is_sample, self._examples_hash(), *table_hashes])
 
@@ -162,7 +167,7 @@ class Corpus:
         rows = np.ones(len(self.rows), bool) if rows is None else rows
         texts = _table_hash(self.rows.select("text", "split").filter(rows))
         labels = hashlib.sha256()
-        for block in blocks(len(rows)):
+        for block in chunk_slices(len(rows)):
             labels.update(self.gold[block][rows[block]].astype(np.int8).tobytes())
         # Empty `members` are left out, as they are in the hashes that are already stored.
         task = {name: value for name, value in vars(self.task).items() if value != {}}
@@ -178,7 +183,7 @@ def _table_hash(table: ChunkedTable) -> str:
 
 
 @dataclass(frozen=True)
-class Arrangement:
+class GroupsAndFolds:
     """The groups and the cross-validation fold of each item of a corpus.
 
     A group is identified by the index of its first item.
@@ -195,7 +200,7 @@ class Arrangement:
     @property
     def count(self) -> int:
         """The number of independent groups."""
-        return int(are_first(self.groups).sum())
+        return int(is_first_of_group(self.groups).sum())
 
     @property
     def folds_hash(self) -> str:
@@ -264,7 +269,7 @@ class Examples:
             return [otherwise] * len(self)
         return [self.languages[number] for number in self.corpora]
 
-    def gold_to_tune_on(self) -> np.ndarray:
+    def calibration_labels(self) -> np.ndarray:
         """Return the labels to fit calibration and thresholds on.
 
         Prevalence does not carry over between corpora. So the labels of other corpora count only

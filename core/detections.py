@@ -7,7 +7,7 @@ import numpy as np
 
 from .chat import Answer
 
-READABLE = ("ok", "truncated", "prose")
+READABLE_STATUSES = ("ok", "truncated", "prose")
 """The statuses of a text for which the detector gave a usable answer."""
 BASELINES = ("prior", "always-absent", "always-present")
 """The names of the detectors that ignore the text."""
@@ -24,7 +24,7 @@ class Detections:
     scores: np.ndarray
     predicted: np.ndarray
     status: list[str] | None = None
-    """For each text: one of READABLE, or unreadable, cut_off, too_long, refused, failed or missing."""
+    """For each text: a readable status, or unreadable, cut_off, too_long, refused, failed or missing."""
     evidence: list[dict[str, list[str]]] | None = None
     """For each text, the words behind each emotion."""
     answers: list[Answer] | None = None
@@ -79,7 +79,7 @@ def top_label(scores: np.ndarray) -> np.ndarray:
     return (scores == scores.max(axis=1, keepdims=True)) & scores.any(axis=1, keepdims=True)
 
 
-def decide(
+def apply_thresholds(
     scores: np.ndarray,
     single_label: bool,
     thresholds: np.ndarray | float,

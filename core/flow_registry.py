@@ -164,7 +164,7 @@ _ENTRIES = (
     ),
     FlowEntry(
         "frame",
-        "frames.request:FrameFlowRequest",
+        "frames.request:FrameRequest",
         "Build a word's semantic frame and emotion profile.",
         title="Frame a word",
         section="Read the results",

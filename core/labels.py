@@ -41,7 +41,7 @@ PORTUGUESE = {
     "trust": "confiança",
 }
 """The Portuguese name of each English label."""
-KNOWN = frozenset(PORTUGUESE) - {"positive", "negative"}
+KNOWN_EMOTIONS = frozenset(PORTUGUESE) - {"positive", "negative"}
 """Plutchik's eight, the 27 of GoEmotions, and neutral. Other labels must be declared."""
 OTHER_EMOTIONS = frozenset(
     """

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import special
 
-LEVEL = 0.05
+SIGNIFICANCE_LEVEL = 0.05
 """The significance level of every test, and one minus the confidence of every interval."""
-LEAST_PERIODS_TO_TEST = 6
+MIN_PERIODS_FOR_TREND = 6
 """The fewest periods for a trend test. Fewer say too little about the variance around a line."""
-MOST_GROUPS_IN_ALL_PAIRS = 20
+MAX_GROUPS_FOR_ALL_PAIRS = 20
 """The most groups for which every pair of groups is compared."""
 
 
@@ -23,7 +23,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return np.minimum(adjusted, 1).tolist()
 
 
-def exact_interval(share: np.ndarray, size: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def clopper_pearson_interval(share: np.ndarray, size: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the bounds of the Clopper and Pearson (1934) interval for a proportion.
 
     Args:
@@ -33,8 +33,8 @@ def exact_interval(share: np.ndarray, size: np.ndarray) -> tuple[np.ndarray, np.
     """
     present = share * size
     absent = (1 - share) * size
-    low = special.betaincinv(present, absent + 1, LEVEL / 2)
-    high = special.betaincinv(present + 1, absent, 1 - LEVEL / 2)
+    low = special.betaincinv(present, absent + 1, SIGNIFICANCE_LEVEL / 2)
+    high = special.betaincinv(present + 1, absent, 1 - SIGNIFICANCE_LEVEL / 2)
     low = np.where(present == 0, 0, np.minimum(low, share))
     high = np.where(absent == 0, 1, high)
     return low, high

@@ -5,6 +5,9 @@ from collections.abc import Sequence
 
 from .options import option
 
+MODEL_LABELS_NOTE = (
+    "These texts are model-labelled: the scores show agreement with a model, not with people."
+)
 COUNTING_NOTE = (
     "Counting these labels is not a measurement: it is biased. `affectbench measure` corrects that."
 )
@@ -23,7 +26,7 @@ def slug(name: str) -> str:
     return re.sub(r"[^\w-]+", "-", name)
 
 
-def without_negatives(emotions: Sequence[str]) -> str:
+def no_negatives_message(emotions: Sequence[str]) -> str:
     """Return the message for emotions that have no negative example among the scored texts."""
     return (
         f"No scored text is labelled as lacking {format_list(emotions)}, "

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 from ..core.errors import UserError, suggest_choices
 from ..core.labels import normalize_name
-from .nested import split_at_column
+from .dotted_paths import split_at_column
 
 Period = Literal["day", "week", "month", "year"]
 MAX_GROUPS = 2000
@@ -15,7 +15,7 @@ NO_VALUE = "(none)"
 
 
 @dataclass(frozen=True)
-class By:
+class GroupingAttribute:
     """What to group texts by: an attribute or a dotted path into one, and a period for dates."""
 
     attribute: str
@@ -25,12 +25,12 @@ class By:
         return f"{self.attribute}:{self.period}" if self.period else self.attribute
 
     @staticmethod
-    def parse(given: str, attributes: Sequence[str], corpus: str) -> "By":
+    def parse(given: str, attributes: Sequence[str], corpus: str) -> "GroupingAttribute":
         """Parse `attribute` or `attribute:period`, and check it against a corpus's attributes."""
         # An attribute's own name may hold a colon.
         attribute = _find_attribute(given, attributes)
         if attribute:
-            return By(attribute)
+            return GroupingAttribute(attribute)
         name, _, suffix = given.rpartition(":")
         attribute = _find_attribute(name, attributes)
         if not attribute:
@@ -40,7 +40,7 @@ class By:
             )
         for period in get_args(Period):
             if period == normalize_name(suffix):
-                return By(attribute, period)
+                return GroupingAttribute(attribute, period)
         raise UserError(f"'{suffix}' is not a period. {suggest_choices(suffix, get_args(Period))}")
 
 

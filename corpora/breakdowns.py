@@ -11,9 +11,9 @@ import polars as pl
 from ..core.chunked import factorize
 from ..core.errors import UserError, suggest_choices
 from ..core.requests import DateOrder
-from .attributes import MAX_GROUPS, NO_VALUE, By, Period
-from .dates import are_strays, period_names, period_starts, without_time
-from .nested import check_are_keys, paths_in, split_at_column, text_at
+from .attributes import MAX_GROUPS, NO_VALUE, GroupingAttribute, Period
+from .dates import are_outlying_periods, period_names, period_starts, without_time
+from .dotted_paths import check_are_keys, paths_in, split_at_column, text_at
 from .queries.attributes import attribute_names, attribute_values
 from .queries.versions import CorpusVersion
 
@@ -25,7 +25,7 @@ _DAYS_IN_PERIOD = {"day": 1, "week": 7}
 class Breakdown:
     """A partition of a corpus version's items into named groups."""
 
-    by: By | None
+    by: GroupingAttribute | None
     """None for the whole corpus as one group."""
     groups: np.ndarray
     """For each item, the index of its group in `names`."""
@@ -55,7 +55,7 @@ class Breakdown:
         times[dated] = [_time_in_periods(start, period) for start in starts]
         days = np.array([start.toordinal() for start in starts])
         text_counts = np.bincount(self.groups)[dated]
-        times[dated[are_strays(days, text_counts, period)]] = np.nan
+        times[dated[are_outlying_periods(days, text_counts, period)]] = np.nan
         return times
 
 
@@ -76,12 +76,17 @@ def build_breakdowns(
         order: Whether the day or the month comes first in a date. None infers it from the dates.
     """
     attributes = attribute_names(version)
-    groupings = dict.fromkeys(By.parse(name.strip(), attributes, version.corpus) for name in given)
+    groupings = dict.fromkeys(
+        GroupingAttribute.parse(name.strip(), attributes, version.corpus) for name in given
+    )
     return [_build_breakdown(version, by, order, attributes) for by in groupings]
 
 
 def _build_breakdown(
-    version: CorpusVersion, by: By, order: DateOrder | None, attributes: Sequence[str]
+    version: CorpusVersion,
+    by: GroupingAttribute,
+    order: DateOrder | None,
+    attributes: Sequence[str],
 ) -> Breakdown:
     values, codes = _distinct_values(_read_cells(version, by.attribute, attributes), by)
     check_are_keys(version.corpus, by.attribute, values.head(_SAMPLED_CELLS))
@@ -128,7 +133,9 @@ def _read_cells(
         raise UserError(f"{version.corpus} has no attribute '{name}'. {choices}")
 
 
-def _distinct_values(chunks: Iterator[pl.Series], by: By) -> tuple[pl.Series, np.ndarray]:
+def _distinct_values(
+    chunks: Iterator[pl.Series], by: GroupingAttribute
+) -> tuple[pl.Series, np.ndarray]:
     """Return the first cell with each distinct value, and each item's index into them.
 
     For a grouping by period, the cells of one day count as one value.

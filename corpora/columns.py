@@ -35,7 +35,7 @@ def id_column(table: Table, layout: Layout) -> str | None:
     return table.key_column(layout.id_column) if layout.id_column else table.find(*USUAL_ID_NAMES)
 
 
-def plain_ids(cells: pl.Series) -> pl.Series:
+def normalize_ids(cells: pl.Series) -> pl.Series:
     """Strip spaces from ids, and the ".0" that pandas adds if every one of them has it."""
     ids = cells.str.strip_chars()
     return ids.str.strip_suffix(".0") if ids.str.contains(_FLOAT_ID).all() else ids
@@ -47,10 +47,10 @@ def read_ids(table: Table, column: str) -> pl.Series:
 
 
 def with_given_ids(table: Table, column: str) -> Table:
-    """Add a column's `plain_ids` as ITEM_ID, refusing ids that are empty, too long or rounded."""
+    """Add a column's `normalize_ids` as ITEM_ID, refusing ids that are empty, too long or rounded."""
     table = table.with_copy(ITEM_ID, column).transform(ITEM_ID, lambda ids: ids.str.strip_chars())
     if all(ids.str.contains(_FLOAT_ID).all() for ids in table.frame.cells(ITEM_ID)):
-        table = table.transform(ITEM_ID, plain_ids)
+        table = table.transform(ITEM_ID, normalize_ids)
     is_empty = table.blanks(ITEM_ID)
     if is_empty.any():
         table.fail(is_empty, f"the id in column '{column}' is empty. {_row_numbers_advice()}")

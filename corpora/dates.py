@@ -13,7 +13,7 @@ import polars as pl
 from ..core.errors import UserError
 from ..core.options import option
 from ..core.requests import DateOrder
-from .attributes import By, Period
+from .attributes import GroupingAttribute, Period
 
 _TIME = (
     r"(?i)(T|,?\s+(?:(?:às|as|at|-)\s+)?|^)\d{1,2}(:\d\d(:\d\d([.,]\d+)?)?|\.\d\d(\.\d\d)?$|h(\d\d(min)?)?\b)"
@@ -32,13 +32,15 @@ _SPREADSHEET_EPOCH = date(1899, 12, 30)
 _PLAUSIBLE_YEARS = range(1000, 2200)
 _MIN_DATES_TO_SUSPECT_A_SWAP = 3
 _OUTLIER_SPANS = 5
-MOST_DAYS = {"day": 1, "week": 7, "month": 31, "year": 366}
+MAX_DAYS_IN_PERIOD = {"day": 1, "week": 7, "month": 31, "year": 366}
 """The greatest number of days in each period."""
 _DURATIONS = {"day": "1d", "week": "1w", "month": "1mo", "year": "1y"}
 _NAME_FORMATS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m", "year": "%Y"}
 
 
-def period_starts(cells: pl.Series, by: By, order: DateOrder | None, language: str) -> pl.Series:
+def period_starts(
+    cells: pl.Series, by: GroupingAttribute, order: DateOrder | None, language: str
+) -> pl.Series:
     """Return the first day of each cell's period, or null for an empty cell.
 
     Args:
@@ -69,7 +71,7 @@ def period_starts(cells: pl.Series, by: By, order: DateOrder | None, language: s
     return parsed.dt.truncate(_DURATIONS[by.period])
 
 
-def are_strays(days: np.ndarray, text_counts: np.ndarray, period: Period) -> np.ndarray:
+def are_outlying_periods(days: np.ndarray, text_counts: np.ndarray, period: Period) -> np.ndarray:
     """Mark the periods that are far from most texts, as a placeholder such as 1970-01-01 is.
 
     Args:
@@ -80,7 +82,7 @@ def are_strays(days: np.ndarray, text_counts: np.ndarray, period: Period) -> np.
     if not len(days):
         return np.zeros(0, bool)
     first, last = np.quantile(days, [0.1, 0.9], weights=text_counts, method="inverted_cdf")
-    span = max(last - first, _OUTLIER_SPANS * MOST_DAYS[period])
+    span = max(last - first, _OUTLIER_SPANS * MAX_DAYS_IN_PERIOD[period])
     margin = _OUTLIER_SPANS * span
     return (days < first - margin) | (days > last + margin)
 
@@ -118,7 +120,7 @@ def _leading_numbers(cells: Sequence[str]) -> dict[str, tuple[int, int]]:
     return numbers
 
 
-def _infer_order(cells: Sequence[str], by: By) -> DateOrder:
+def _infer_order(cells: Sequence[str], by: GroupingAttribute) -> DateOrder:
     """Infer the order of day and month from numbers over 12, and refuse if it stays ambiguous."""
     numbers = _leading_numbers(cells).items()
     day_first = [cell for cell, (first, second) in numbers if second <= 12 < first]
@@ -139,7 +141,7 @@ def _infer_order(cells: Sequence[str], by: By) -> DateOrder:
     return "day-first"
 
 
-def _check_not_half_converted(cells: Sequence[str], by: By) -> None:
+def _check_not_half_converted(cells: Sequence[str], by: GroupingAttribute) -> None:
     """Refuse a column in which a spreadsheet has swapped day and month.
 
     A spreadsheet that expects the other order converts the dates whose day is at most 12, and

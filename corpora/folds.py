@@ -8,11 +8,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..core.corpus import FOLDS, Examples
+from ..core.equal_rows import is_first_of_group
 from ..core.hashing import text_seed
 from ..core.labels import NOT_ANNOTATED
-from ..core.repeats import are_first
 from .duplicates.groups import author_groups, near_duplicate_groups
-from .duplicates.numbering import first_alike
+from .duplicates.ranks import first_occurrences
 
 
 def assign_folds(
@@ -39,7 +39,7 @@ def corpus_folds(
         labelled_counts = np.bincount(groups[is_labelled]).astype(np.int32)
         # A group's first labelled text represents it.
         is_leader = np.zeros(len(groups), bool)
-        is_leader[is_labelled] = are_first(first_alike(groups[is_labelled]))
+        is_leader[is_labelled] = is_first_of_group(first_occurrences(groups[is_labelled]))
         labels = [column[is_leader] for column in _columns_by_name(gold, emotions)]
         sizes = labelled_counts[groups[is_leader]]
         del labelled_counts  # As large as the corpus, and the sort below is a peak of memory.

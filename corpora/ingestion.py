@@ -8,10 +8,10 @@ from ..core.options import option
 from ..core.wording import format_list
 from ..workspace.files import absolute_reference
 from ..workspace.progress import log
-from .build import build_corpus
+from .building.build import build_corpus
+from .building.sources import files_at
 from .queries import versions
 from .queries.versions import CorpusVersion
-from .sources import files_at
 from .spec import CorpusSpec
 from .storing import hash_as_read
 

@@ -17,7 +17,7 @@ _MIN_KNOWN_SHARE = 0.7
 _MIN_LEAD = 0.1
 
 
-def word_share(text: str, language: str) -> float | None:
+def known_word_share(text: str, language: str) -> float | None:
     """Return the share of a text's words in a language's dictionary, or None if there is none."""
     from simplemma import in_target_language
 
@@ -32,7 +32,9 @@ def likely_language(
 ) -> str | None:
     """Return the candidate whose dictionary clearly fits the texts best, or None."""
     sample = " ".join(texts[:_SAMPLED_TEXTS])[:_SAMPLED_CHARACTERS]
-    ranked = sorted(((word_share(sample, code) or 0, code) for code in candidates), reverse=True)
+    ranked = sorted(
+        ((known_word_share(sample, code) or 0, code) for code in candidates), reverse=True
+    )
     best_share, language = ranked[0]
     second_share, _ = ranked[1]
     is_clear = best_share >= _MIN_KNOWN_SHARE and best_share - second_share >= _MIN_LEAD

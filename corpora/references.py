@@ -14,14 +14,14 @@ from ..core.errors import UserError, suggest_choices
 from ..core.options import option
 from ..core.specs import is_spec_file, validate_spec
 from ..core.yaml_text import read_yaml
-from ..workspace.files import absolute_reference, beside, destination, local_path
+from ..workspace.files import absolute_reference, destination, local_path, resolve_relative_to
 from ..workspace.spec_files import catalog_names, read_fields
+from .building.sources import existing_files, files_at
 from .queries import versions
 from .queries.versions import CorpusVersion
 from .readers import READABLE_SUFFIXES
 from .readers.packing import without_compression
 from .request import IngestRequest
-from .sources import existing, files_at
 from .spec import CorpusSpec
 
 
@@ -60,7 +60,7 @@ def corpus_references(given: str | Sequence[str] | None) -> list[str]:
     return references
 
 
-def spec_named(reference: str, **changes: Any) -> CorpusSpec:
+def spec_for_reference(reference: str, **changes: Any) -> CorpusSpec:
     """Return the spec of a YAML file, a catalog entry or a stored corpus, with these changes."""
     if is_spec_file(reference) or reference in catalog_names("corpora"):
         return corpus_spec(reference, **changes)
@@ -91,7 +91,7 @@ def spec_to_ingest(sources: list[str], given: dict[str, Any]) -> CorpusSpec:
         given = given | {"format": absolute_reference(given["format"])}
     first = sources[0]
     if len(sources) == 1 and (is_spec_file(first) or _is_corpus_name(first)):
-        spec = spec_named(first, **given)
+        spec = spec_for_reference(first, **given)
     else:
         spec = _spec_of_files(sources, given)
     is_unchanged_built_in = sources == [spec.name] and not given
@@ -114,7 +114,7 @@ def _spec_of_files(sources: list[str], given: dict[str, Any]) -> CorpusSpec:
     """Return the spec of the user's own data files, which must exist."""
     references = list(map(absolute_reference, sources))
     patterns = list(map(local_path, references))
-    files = [file for pattern in patterns for file in existing(pattern)]
+    files = [file for pattern in patterns for file in existing_files(pattern)]
     if "language" not in given:
         raise UserError(f"Name the texts' language, as in {option('language', 'pt')}.")
     fields: dict[str, Any] = {"files": references}
@@ -133,7 +133,7 @@ def _default_name(patterns: list[Path], files: list[Path]) -> str:
     return next(folder for folder in (common, *common.parents) if folder.is_dir()).name
 
 
-def check_is_no_source(output: str) -> None:
+def check_not_a_source(output: str) -> None:
     """Refuse an output that a corpus is read from, which may be the only copy of its labels."""
     target = destination(output).resolve()
     for corpus, path in versions.current_paths():
@@ -154,5 +154,5 @@ def corpus_spec(reference: str, **changes: Any) -> CorpusSpec:
     if is_spec_file(reference) and "name" not in changes:
         path = local_path(reference).resolve()
         if "name" not in read_yaml(path):
-            fields["named_after"] = beside(reference, path.name)
+            fields["named_after"] = resolve_relative_to(reference, path.name)
     return validate_spec(CorpusSpec, fields, reference)

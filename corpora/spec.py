@@ -50,13 +50,16 @@ class Dialect(Spec):
     header_row: PositiveInt | None = None
     """The row that names the columns."""
     sheet: str | None = None
-    """The workbook's sheet."""
+    """The name of the worksheet to read."""
     records: str | None = None
     """The key or dotted path of a JSON file, or of each of its lines, that holds the records."""
     member: str | None = None
     """The file to read in a zip archive, or a pattern."""
     format: str | None = None
-    """auto recognises a platform's export, and none does not. Or a format's name or YAML file."""
+    """The platform export that the file is: a built-in format's name, or a YAML file.
+
+    `auto` detects it, and `none` reads a plain table.
+    """
 
     @model_validator(mode="after")
     def _check_one_header(self) -> Self:
@@ -198,7 +201,7 @@ class CorpusOptions(Dialect, Layout):
     """All options for reading a corpus. A file's own dialect options override these."""
 
     each_file: Literal["auto", "part", "split", "emotion", "annotator"] = "auto"
-    """Whether each of several files is a part, split, emotion or annotator, named by the file."""
+    """What each of several files stands for. Its name then says which split, emotion or annotator."""
     description: str = ""
     """A description of the corpus."""
     credit: str = ""
@@ -210,11 +213,11 @@ class CorpusOptions(Dialect, Layout):
     annotator_columns: NameList = ()
     """Columns that each hold one person's label. The majority is the gold label."""
     combine: Literal["any"] | None = None
-    """Lets any of several label columns make an emotion present."""
+    """With `any`, an emotion is present if any of the label columns names it."""
     where: str | None = None
     """Keeps the rows that meet this SQL condition on the file's columns, which are all text."""
     group_column: Column = None
-    """Texts with the same value here, such as an author, share a fold and count as one cluster."""
+    """A column such as the author. Texts with the same value share a fold, and are one cluster."""
     drop_columns: NameList = ()
     """Columns that must never be stored, such as names or addresses."""
     min_words: NonNegativeInt = 0

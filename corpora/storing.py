@@ -6,13 +6,13 @@ from uuid import UUID
 
 import polars as pl
 
-from ..core.corpus import Arrangement, Corpus
+from ..core.corpus import Corpus, GroupsAndFolds
 from ..core.errors import UserError, WouldDetachLabels
 from ..core.hashing import digest, text_digest
 from ..core.options import option
 from ..core.wording import count_of, inflect
 from ..workspace.progress import log
-from .duplicates.groups import author_groups, joined, near_duplicate_groups
+from .duplicates.groups import author_groups, merge_groupings, near_duplicate_groups
 from .folds import corpus_folds
 from .labels.added import find_items, with_added_labels
 from .queries import versions
@@ -76,11 +76,11 @@ def _store(corpus: Corpus, read_hash: str, run_id: UUID | None) -> CorpusVersion
         added = added.join(find_items(corpus, added["text"]), "text", how="semi")
     if added.is_empty():
         return versions.store_version(
-            corpus, arrange, run_id, content_hash=read_hash, last_sheet_id=sheet_id
+            corpus, assign_groups_and_folds, run_id, content_hash=read_hash, last_sheet_id=sheet_id
         )
     return versions.store_version(
         with_added_labels(corpus, added),
-        arrange,
+        assign_groups_and_folds,
         run_id,
         content_hash=_hash_with_labels(read_hash, added),
         read_hash=read_hash,
@@ -145,7 +145,7 @@ def _without_deleted_texts(corpus: Corpus) -> Corpus:
     return replace(corpus.subset(is_kept), source=corpus.source_without_counts())
 
 
-def arrange(corpus: Corpus) -> Arrangement:
+def assign_groups_and_folds(corpus: Corpus) -> GroupsAndFolds:
     """Find a corpus's near-duplicates and author groups, and assign its folds."""
     rows = corpus.rows
     duplicates = near_duplicate_groups(rows.select("text"))
@@ -154,9 +154,9 @@ def arrange(corpus: Corpus) -> Arrangement:
         origins = (pl.Series(fetch_texts(ids.to_list())) for ids in rows.cells("origin_text_id"))
         pairs = rows.select("text").with_chunks("origin", origins)
         if any((chunk["origin"] != chunk["text"]).any() for chunk in pairs.chunks()):
-            duplicates = joined(duplicates, near_duplicate_groups(pairs.select("origin")))
+            duplicates = merge_groupings(duplicates, near_duplicate_groups(pairs.select("origin")))
     groups = duplicates
     if corpus.group_keys is not None:
         groups = author_groups(duplicates, rows.select("text"), corpus.group_keys)
     folds = corpus_folds(corpus.seeds("text"), corpus.gold, corpus.task.emotions, groups)
-    return Arrangement(duplicates, groups, folds, labelled=corpus.labelled_rows())
+    return GroupsAndFolds(duplicates, groups, folds, labelled=corpus.labelled_rows())

@@ -13,7 +13,7 @@ from ..core.chunked import ChunkedTable, Elementwise, factorize
 from ..core.errors import UserError, suggest_choices
 from ..core.labels import normalize_name
 from ..core.options import option
-from .nested import (
+from .dotted_paths import (
     check_are_keys,
     parse_json_cell,
     path_splits,

@@ -7,11 +7,11 @@ from ..core.hashing import text_digest
 
 SAMPLE_TEXTS = 500
 """The size of a full sample."""
-LEAST_SAMPLE_TEXTS = 50
+MIN_SAMPLE_TEXTS = 50
 """The fewest texts that a detector adapts to."""
 
 
-def sample_of(texts: Iterable[str]) -> list[str]:
+def adaptation_sample(texts: Iterable[str]) -> list[str]:
     """Return the distinct texts with the smallest digests.
 
     The same texts give the same sample in any order, whether from a corpus, a file or a list.

@@ -69,7 +69,7 @@ class TextPreparation:
             texts = texts.set(is_placeholder, None)
         return texts
 
-    def announce(self, name: str) -> None:
+    def log_warnings(self, name: str) -> None:
         """Warn of the repairs and placeholders so far, in the file or corpus `name`."""
         if self.repaired:
             log.warning(
@@ -105,7 +105,7 @@ class CommonTexts:
         self._counts.update(dict(frequent.iter_rows()))
         self._rows += len(texts)
 
-    def announce(self, name: str) -> None:
+    def log_warnings(self, name: str) -> None:
         """Warn of up to three common texts in the file or corpus `name`."""
         for text, count in self._counts.most_common(3):
             if text and count >= max(_MIN_COMMON_COUNT, _MIN_COMMON_SHARE * self._rows):
@@ -128,7 +128,7 @@ def prepare_texts(table: Table, column: str, raw: bool | None) -> Table:
     was_blank = table.blanks(column)
     preparation = TextPreparation(raw)
     table = table.transform(column, preparation)
-    preparation.announce(table.name)
+    preparation.log_warnings(table.name)
     has_no_text = table.blanks(column)  # Now with the placeholders.
     if has_no_text.all():
         raise UserError(f"{table.name} holds no texts in column '{column}'.")

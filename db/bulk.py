@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Table
 
 from ..core.chunked import ChunkedTable, chunk_rows
 from ..core.labels import ABSENT, NOT_ANNOTATED, PRESENT
-from ..workspace.files import spilling_shelf
+from ..workspace.files import disk_spill_buffer
 from .connection import transaction
 
 _ROWS_PER_WRITE = 50_000
@@ -64,7 +64,7 @@ def read_chunks(select: str, schema: dict[str, Any], **values: Any) -> Iterator[
 
 def read_chunked(select: str, schema: dict[str, Any], **values: Any) -> ChunkedTable:
     """Read a query as `read_chunks` does, into a table that spills to disk when it is large."""
-    return ChunkedTable.shelved(read_chunks(select, schema, **values), spilling_shelf())
+    return ChunkedTable.from_chunks(read_chunks(select, schema, **values), disk_spill_buffer())
 
 
 def replace_rows(
@@ -76,7 +76,7 @@ def replace_rows(
         connection.execute(table.insert(), new)
 
 
-def matrix(arrays: Sequence[str]) -> np.ndarray:
+def parse_label_arrays(arrays: Sequence[str]) -> np.ndarray:
     """Parse Postgres arrays of labels, such as `{t,f,NULL}`, into a matrix of (texts, emotions).
 
     Few of the arrays are distinct, so each distinct one is parsed only once.

@@ -15,7 +15,7 @@ from sqlalchemy.exc import ArgumentError, InterfaceError, OperationalError, SQLA
 from ..core.errors import UserError, first_line
 from ..workspace.settings import Settings
 from .embedded import CLIENT_CHECK_SETTING, EmbeddedPostgres
-from .schema import migrate, stamp
+from .schema import migrate, read_stamp
 
 OUTAGES = (OperationalError, InterfaceError, psycopg.OperationalError, psycopg.InterfaceError)
 """The errors that mean that the database cannot be reached."""
@@ -28,7 +28,7 @@ _SESSION_SETTINGS = (
 )
 # This function is named rather than imported, because `db` may not import `benchmarking`. The first
 # connection calls it, so that no command or user's program sees scores that are partly outdated.
-_RECOMPUTE_SCORES = "affectbench.benchmarking.recomputation:catch_up"
+_RECOMPUTE_SCORES = "affectbench.benchmarking.recomputation:recompute_outdated"
 _engine_lock = threading.RLock()
 _is_recomputing = threading.Event()
 
@@ -123,7 +123,7 @@ def engine() -> Engine:
 def _recompute_outdated_scores() -> None:
     """Recompute, once per process, the scores that an upgrade or a deletion has left outdated."""
     with _migrated_engine().connect() as connection:
-        if not stamp(connection, "outdated"):
+        if not read_stamp(connection, "outdated"):
             return
     _is_recomputing.set()
     try:
@@ -166,7 +166,7 @@ def lock_until_commit(connection: Connection, name: str) -> None:
 
 
 @contextmanager
-def exclusive(name: str, wait: bool = True) -> Iterator[Connection | None]:
+def advisory_lock(name: str, wait: bool = True) -> Iterator[Connection | None]:
     """Hold a named advisory lock, which excludes every process that uses the warehouse.
 
     The lock is released when the block ends, or when the process dies.

@@ -10,7 +10,7 @@ from psycopg import sql
 from sqlalchemy import URL
 
 from ..core.errors import UserError, first_line
-from .connection import end_queries_with_client, engine, exclusive, query
+from .connection import advisory_lock, end_queries_with_client, engine, query
 from .embedded import CLIENT_CHECK_SETTING
 
 # A merge join may match on the corpus alone and then try every pair of its texts. A hash join
@@ -38,7 +38,7 @@ def reader_url() -> URL | None:
     # Derived from the owner's, so that every machine knows it and none has to store it.
     password = hmac.new(owner.password.encode(), name.encode(), "sha256").hexdigest()[:40]
     url = owner.set(username=name, password=password)
-    with exclusive("reader") as connection:
+    with advisory_lock("reader") as connection:
         driver = connection and connection.connection.driver_connection
         assert driver
         exists = driver.execute("SELECT 1 FROM pg_roles WHERE rolname = %s", [name]).fetchone()

@@ -33,7 +33,7 @@ def check_revision(revision: str) -> None:
         )
 
 
-def stamp(connection: Connection, name: str) -> str | None:
+def read_stamp(connection: Connection, name: str) -> str | None:
     """Return the value of an entry of `store.stamps`, or None if it is not set."""
     return connection.scalar(text("SELECT value FROM store.stamps WHERE name = :n"), {"n": name})
 
@@ -43,7 +43,9 @@ def migrate(connection: Connection) -> None:
     views_digest = digest([folder_digest(installed_views.FOLDER), file_digest(_PUBLISHED_RESULTS)])
 
     def is_current() -> bool:
-        return not _revisions_to_apply(connection) and stamp(connection, "views") == views_digest
+        return (
+            not _revisions_to_apply(connection) and read_stamp(connection, "views") == views_digest
+        )
 
     with connection.begin():
         if is_current():

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from ..annotation.sheets.matching import spellings
+from ..annotation.sheets.matching import apostrophe_variants
 from ..core.errors import UserError
 from ..core.hashing import file_digest
 from ..core.labels import normalize_name
@@ -120,7 +120,7 @@ class FileEditor:
         return (
             self.selection.request.kind == "corpus"
             and self.belongs_to_corpus
-            and outputs.written_as(location) == "sheet"
+            and outputs.output_kind(location) == "sheet"
         )
 
     def _read_texts(self, path: Path) -> _FileTexts:
@@ -176,4 +176,4 @@ class FileEditor:
         texts = {clean_text(repaired), clean_text(cell)}
         for old, new in self.spec.get("replace", {}).items():
             texts = {text.replace(old, new) for text in texts}
-        return {spelling for text in texts for spelling in spellings(text)}
+        return {spelling for text in texts for spelling in apostrophe_variants(text)}

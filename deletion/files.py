@@ -50,7 +50,7 @@ class FilePlan:
                 )
         for change in (*self.generated, *self.changes):
             if change.replacement:
-                kind: Any = outputs.written_as(change.location)
+                kind: Any = outputs.output_kind(change.location)
                 outputs.overwrite(change.location, kind, partial(shutil.copy2, change.replacement))
             else:
                 outputs.remove(change.location, change.digest)
@@ -112,7 +112,7 @@ class _FilePlanner:
         location = removal.location
         belongs_to_corpus = location in self.sources_and_sheets
         editor = FileEditor(self.selection, self.specs.get(location, {}), belongs_to_corpus)
-        has_texts = self._has_texts(files.opened(location), location)
+        has_texts = self._has_texts(files.open_file(location), location)
         if has_texts is False and not belongs_to_corpus:
             has_texts = editor.is_export_with_texts(location)
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from ..benchmarking.recomputation import catch_up
+from ..benchmarking.recomputation import recompute_outdated
 from ..core.wording import count_of, format_list
 from ..db.connection import transaction
-from ..detection.resolution import VECTORS, model_folder
+from ..detection.folders import VECTORS_FOLDER, model_folder
 from ..runs import prefect_records
 from ..runs.queries.runs import without_runs
 from ..workspace import store
@@ -34,9 +34,9 @@ _MAX_EXCERPT_CHARACTERS = 80
 class Listing:
     """What the user is shown before confirming a deletion."""
 
-    goes: list[str]
+    deleted: list[str]
     """A line for each thing that is deleted."""
-    stays: list[str]
+    remaining: list[str]
     """A line for each place where the texts may remain."""
 
 
@@ -67,8 +67,8 @@ def delete(
             run_ids, prefect_run_ids = _runs_to_forget(selection, inventory)
             cleanup = PendingCleanup(models=tuple(inventory.models), runs=tuple(prefect_run_ids))
             listing = Listing(
-                goes=_describe_deleted(inventory, cleanup, plan),
-                stays=_describe_remaining(inventory, plan),
+                deleted=_describe_deleted(inventory, cleanup, plan),
+                remaining=_describe_remaining(inventory, plan),
             )
             confirm(listing)
             plan.apply()
@@ -169,10 +169,10 @@ def _finish_deletions() -> list[DeletionRequest]:
     deletions = unfinished_deletions()
     for deletion_id, request, cleanup in deletions:
         log.info("Finishing `%s`: files, records and free space", request)
-        catch_up()
+        recompute_outdated()
         _remove_models_and_caches(request, cleanup)
         erase()
-        prefect_records.forget_runs(list(cleanup.runs))
+        prefect_records.delete_runs(list(cleanup.runs))
         _truncate_logs()
         mark_finished(deletion_id)
     return [request for _, request, _ in deletions]
@@ -184,7 +184,7 @@ def _remove_models_and_caches(request: DeletionRequest, cleanup: PendingCleanup)
     folders = [model_folder(identity) for identity in cleanup.models]
     folders += [home / name for name in _SCRATCH_FOLDERS]
     if request.kind != "detector":
-        folders.append(home / VECTORS)
+        folders.append(home / VECTORS_FOLDER)
     for folder in folders:
         if folder.exists():
             shutil.rmtree(folder)

@@ -24,7 +24,7 @@ def runs_with_texts(
     run_ids = set()
     for run_id, record in records.items():
         parameters = list(_nested_strings(record["parameters"]))
-        content = "\n".join([*parameters, *record["said"]])
+        content = "\n".join([*parameters, *record["messages"]])
         if (
             corpora.intersection(parameters)
             or any(name in content for name in file_names)

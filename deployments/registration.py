@@ -13,7 +13,7 @@ from prefect.workers.process import ProcessWorker
 
 from .. import flows
 from ..core.flow_registry import FLOWS, FlowEntry
-from ..runs.pools import internal_name
+from ..runs.pools import internal_deployment_name
 from ..studies.spec import study_spec
 from .forms import default_parameters, form_schema
 from .upgrade import upgrade_deployments
@@ -53,7 +53,7 @@ def register_flows() -> None:
         upgrade_deployments(client)
         for entry in FLOWS.values():
             for pool in entry.internal_pools:
-                _deploy(client, entry, internal_name(pool), pool)
+                _deploy(client, entry, internal_deployment_name(pool), pool)
             if not entry.internal_pools:
                 _deploy(client, entry, entry.title, "cpu")
         _deploy_demos(client)

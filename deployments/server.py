@@ -8,8 +8,13 @@ from functools import cache
 from pathlib import Path
 
 from ..core.errors import UserError
-from ..runs.prefect_settings import login, prefect_environment, use_prefect_environment
-from ..runs.workspace_server import server_daemon, server_url
+from ..runs.prefect_settings import (
+    login,
+    prefect_environment,
+    server_daemon,
+    server_url,
+    use_prefect_environment,
+)
 from ..workspace.processes import LOOPBACK, answers_http, free_port
 from ..workspace.progress import log
 from ..workspace.settings import Settings

@@ -14,7 +14,7 @@ import uvicorn
 from starlette.applications import Starlette
 from starlette.routing import Mount
 
-from ..workspace.garbage_collection import put_off_collecting, resume_collecting
+from ..workspace.garbage_collection import resume_collection, suspend_collection
 from ..workspace.processes import LOOPBACK
 from ..workspace.settings import Settings
 from .server import PrefectServer
@@ -31,7 +31,7 @@ def serve(host: str, port: int, is_shared: bool) -> None:
         is_shared: Whether it serves several machines. A workspace's own server differs in two ways:
             it also runs validation suites, and it ends once nothing has used it for ten minutes.
     """
-    put_off_collecting()
+    suspend_collection()
     configuration = uvicorn.Config(
         _create_app(is_shared),
         host=host,
@@ -43,7 +43,7 @@ def serve(host: str, port: int, is_shared: bool) -> None:
     http_server = uvicorn.Server(configuration)
     if not is_shared:
         threading.Thread(target=_exit_when_idle, args=[http_server], daemon=True).start()
-    resume_collecting()
+    resume_collection()
     http_server.run()
 
 

@@ -3,12 +3,12 @@
 import re
 from dataclasses import dataclass, replace
 
-from ..core.detections import READABLE
+from ..core.detections import READABLE_STATUSES
 from ..core.errors import UserError
 from ..corpora.repair import repair_text
 from ..corpora.texts import MAX_TEXT_CHARACTERS, clean_text
 from ..models.base import Detector
-from ..models.llm.detector import Prompted
+from ..models.llm.detector import PromptedDetector
 
 _MAX_WORDS_TRIED = 200
 _MAX_WORDS_SHOWN = 5
@@ -50,10 +50,12 @@ def explain_prediction(model: Detector, emotions: tuple[str, ...], text: str) ->
         words = [[] for _ in emotions]
     else:
         words = _words_by_occlusion(model, text)
-    scores = detections.scores[0].tolist() if status in READABLE else [None] * len(emotions)
+    scores = (
+        detections.scores[0].tolist() if status in READABLE_STATUSES else [None] * len(emotions)
+    )
     predicted = detections.predicted[0].tolist()
     explanation = Explanation(status, list(zip(emotions, scores, predicted, words, strict=True)))
-    if isinstance(model, Prompted) and detections.answers:
+    if isinstance(model, PromptedDetector) and detections.answers:
         prompt = model.request(text).prompt
         return replace(explanation, prompt=prompt, answer=detections.answers[0].text)
     return explanation

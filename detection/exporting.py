@@ -10,7 +10,7 @@ from ..core.errors import UserError
 from ..core.hashing import file_digest
 from ..core.options import option
 from ..corpora.queries.versions import as_training_data, get_version
-from ..db.connection import exclusive
+from ..db.connection import advisory_lock
 from ..models.exports.folder import CHECKSUMS, Export, Manifest, files_in
 from ..models.exports.writing import write_export
 from ..runs import outputs
@@ -25,7 +25,7 @@ def check_export_destination(destination: str) -> None:
         export = Export.open(destination)
         checksums = export.checksums | {CHECKSUMS: file_digest(export.folder / CHECKSUMS)}
         by_path = {f"{destination}/{name}": checksum for name, checksum in checksums.items()}
-        outputs.adopt(by_path, "export")
+        outputs.record_matching_files(by_path, "export")
     are_ours = all(outputs.may_write(f"{destination}/{name}", "export") for name in names)
     if files.is_file(destination) or not are_ours:
         raise UserError(
@@ -51,7 +51,7 @@ def export_detector(
     folder = files.destination(destination)
     trained_folder = detector.folder(None) if detector.has_own_model else None
     check_may_replace = partial(check_export_destination, destination)
-    with exclusive(f"write {files.location(destination)}"):
+    with advisory_lock(f"write {files.location(destination)}"):
         training_data = _training_data(detector, declared_versions)
         earlier_checksums = {
             name: files.digest_at(f"{destination}/{name}")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ..workspace.settings import Settings
 
-VECTORS = "vectors"
+VECTORS_FOLDER = "vectors"
 """The folder of the vector cache, inside the workspace."""
 
 

@@ -3,13 +3,13 @@
 from functools import partial
 
 from ..models.base import Context, Detector, DetectorSpec
-from ..models.encoders.vectors import Vectors
+from ..models.encoders.vectors import VectorCache
 from ..models.grouped import load_grouped
 from ..models.llm.model import LanguageModel
 from ..runs.run import Run
 from ..workspace.machine import free_gpu_memory
 from ..workspace.settings import Settings
-from .folders import VECTORS
+from .folders import VECTORS_FOLDER
 from .resolution.resolved import Fold, ResolvedDetector
 from .stored_chat import StoredChat
 
@@ -34,8 +34,8 @@ def free_gpu_for(spec: DetectorSpec, run: Run) -> None:
         free_gpu_memory()
 
 
-def vector_cache(is_private: bool) -> Vectors:
+def vector_cache(is_private: bool) -> VectorCache:
     """Return this machine's cache of text vectors. For private texts its size limit is zero."""
     settings = Settings()
     max_bytes = 0 if is_private else settings.vectors_gb * 2**30
-    return Vectors(settings.home / VECTORS, max_bytes)
+    return VectorCache(settings.home / VECTORS_FOLDER, max_bytes)

@@ -59,7 +59,7 @@ def pooled_examples(parts: Sequence[tuple[DetectionTask, Examples]]) -> Examples
 
 def _source_columns(task: DetectionTask, pooled: DetectionTask) -> dict[str, list[int]]:
     """Return, for each pooled label that a corpus has, the corpus's columns that stand for it."""
-    sources = pooled.sources(task.emotions)
+    sources = pooled.group_members_among(task.emotions)
     if not sources:
         sources = {emotion: [emotion] for emotion in pooled.emotions if emotion in task.emotions}
     return {

@@ -4,13 +4,13 @@ from typing import Any
 
 from ..corpora.queries.versions import fetch_texts
 from ..models.llm.detector import LlmSpec
-from ..models.llm.prompts import prompt_of
+from ..models.llm.prompts import build_prompt
 from .queries import answers, detectors, predictions
 
 _BATCH_SIZE = 5000
 
 
-def read_answers_again() -> None:
+def reparse_stored_answers() -> None:
     """Replace the predictions that an earlier parser made of LLMs' answers. No model is asked."""
     for detector_id, _, fields in detectors.of_kind("llm"):
         if fields["implementation"] != LlmSpec.implementation:
@@ -24,7 +24,7 @@ def _reparse(detector_id: int, fields: dict[str, Any]) -> None:
     if "grouped" in fields:
         group_sources = {group: fields["grouped"][group] for group in fields["emotions"]}
     emotions = detectors.model_emotions(detector_id)
-    prompt = prompt_of(emotions, fields["resources"], fields["opposites"])
+    prompt = build_prompt(emotions, fields["resources"], fields["opposites"])
 
     rows = predictions.answered_texts(detector_id)
     for start in range(0, len(rows), _BATCH_SIZE):

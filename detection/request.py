@@ -25,7 +25,8 @@ _Corpora = Annotated[str | SkipJsonSchema[list[str]] | None, Cli(metavar="CORPUS
 TrainedOn = Annotated[
     _Corpora,
     Field(
-        description="The corpora to train on, as A,B. Or one to take the language and labels from."
+        description="The corpora to train on, as A,B. For a detector that needs no training, "
+        "the corpus whose language and emotions to use."
     ),
 ]
 _LanguageCode = Annotated[Language | None, Cli(metavar="CODE")]
@@ -96,11 +97,11 @@ class DistillRequest(Request):
     name: str
     """The student's name, which any other run then takes as a detector."""
     student: Annotated[str, Cli(metavar="KIND")] = "student"
-    """student is the fastest; student-minilm comes closer to its teacher."""
+    """The kind of student: `student` is the fastest, and `student-minilm` comes closer to its teacher."""
     size: PositiveInt | None = None
     """How many texts the teacher labels. The default is 10,000, or all if there are fewer."""
     share: PositiveShare | None = None
-    """Or which share of the unlabelled texts it labels, as in 0.1."""
+    """The fraction of the unlabelled texts that the teacher labels, such as 0.1, in place of a size."""
     trained_on: _Corpora = None
     """Other corpora with labels to train on, as A,B."""
     budget: LlmBudget = None

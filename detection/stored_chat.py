@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Any
 from uuid import uuid4
 
-from ..core.chat import PROVISIONAL, UNASKED, Answer, Outage, Request
+from ..core.chat import RETRIED_FINISH_REASONS, UNASKED, Answer, Outage, Request
 from ..core.errors import UserError
 from ..core.hashing import digest
 from ..models.llm.alarms import Alarms
@@ -63,7 +63,7 @@ class StoredChat:
         self,
         requests: Sequence[Request],
         harmless: Request,
-        without_quotes: Callable[[int, Answer], Answer] | None = None,
+        redact: Callable[[int, Answer], Answer] | None = None,
     ) -> list[Answer]:
         """Return an answer for each request, asking the model for those that are not stored.
 
@@ -74,11 +74,9 @@ class StoredChat:
         missing: dict[bytes, _Question] = {}
         for index, (key, request) in enumerate(zip(keys, requests, strict=True)):
             if key not in answers:
-                redact = (
-                    partial(without_quotes, index) if self.is_private and without_quotes else None
-                )
+                redact = partial(redact, index) if self.is_private and redact else None
                 missing[key] = _Question(request, redact)
-        if self.run.is_dry:
+        if self.run.is_dry_run:
             for question in missing.values():
                 prompt_tokens = question.request.estimated_prompt_tokens()
                 self.session.usage += self._max_usage(question.request, prompt_tokens)
@@ -124,8 +122,8 @@ class StoredChat:
 
     def _is_final(self, answer: Answer) -> bool:
         """Return whether an answer stands. A provisional one is asked for once in each session."""
-        is_provisional = self.server and answer.finish_reason in PROVISIONAL
-        return not is_provisional or answer.key in self.session.unanswered
+        is_provisional = self.server and answer.finish_reason in RETRIED_FINISH_REASONS
+        return not is_provisional or answer.key in self.session.provisional_keys
 
     def _check_budget_is_enforceable(self) -> None:
         budget = self.session.budget
@@ -186,8 +184,8 @@ class StoredChat:
                     answer = _with_estimated_usage(answer, question.request)
                     self.alarms.see([answer])
                     del missing[key], in_flight[index]
-                if answer.finish_reason in PROVISIONAL:
-                    self.session.unanswered.add(key)
+                if answer.finish_reason in RETRIED_FINISH_REASONS:
+                    self.session.provisional_keys.add(key)
                 self.session.usage += Usage.of(
                     self.model, answer.prompt_tokens, answer.completion_tokens
                 )
@@ -210,7 +208,7 @@ class StoredChat:
             max_usage = self._max_usage(request, len(f"{request.prompt}{request.schema}".encode()))
             if self.alarms.problem():
                 return
-            if has_budget and not self.session.affords(sum(in_flight.values(), max_usage)):
+            if has_budget and not self.session.can_afford(sum(in_flight.values(), max_usage)):
                 return
             in_flight[index] = max_usage
             yield request

@@ -11,9 +11,9 @@ from ..corpora import writers
 from ..corpora.columns import id_column, key_columns, text_column
 from ..corpora.readers import open_rows
 from ..corpora.readers.rows import Rows
-from ..corpora.references import check_is_no_source
+from ..corpora.references import check_not_a_source
 from ..corpora.spec import Layout, SourceFile
-from ..corpora.text_sample import sample_of
+from ..corpora.text_sample import adaptation_sample
 from ..corpora.texts import CommonTexts, TextPreparation, check_text_lengths
 from ..runs import outputs
 from ..workspace import files
@@ -52,7 +52,9 @@ class TextsFile:
 
     def sample(self) -> list[str]:
         """Return a sample of its texts, for a detector to adapt to."""
-        return sample_of(text for _, texts in self.chunks(MAX_ROWS_IN_A_CHUNK) for text in texts)
+        return adaptation_sample(
+            text for _, texts in self.chunks(MAX_ROWS_IN_A_CHUNK) for text in texts
+        )
 
 
 def scan_file(
@@ -67,7 +69,7 @@ def scan_file(
     path = files.local_path(str(source.path))
     if destination:
         writers.check_destination(files.destination(destination), path)
-        check_is_no_source(destination)
+        check_not_a_source(destination)
         outputs.check_may_write(destination, "predictions")
 
     rows = open_rows(source, key_columns(layout), layout.named_columns())
@@ -85,9 +87,9 @@ def scan_file(
         common_texts.count(texts)
         row_count += len(texts)
         first_texts = first_texts or texts.drop_nulls().head(_FIRST_TEXTS).to_list()
-    rows.announce()
-    prepare.announce(rows.source.name)
-    common_texts.announce(rows.source.name)
+    rows.log_notices()
+    prepare.log_warnings(rows.source.name)
+    common_texts.log_warnings(rows.source.name)
 
     column, *other_columns = sorted(text_columns)
     if other_columns:

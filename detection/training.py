@@ -9,8 +9,8 @@ import numpy as np
 from ..core.corpus import Examples
 from ..core.errors import Unavailable
 from ..corpora.queries.versions import training_examples
-from ..db.connection import exclusive
-from ..models.base import TRAINING_FACTS, Context, TrainableSpec
+from ..db.connection import advisory_lock
+from ..models.base import TRAINING_FACTS_FILE, Context, TrainableSpec
 from ..models.students.distillation_set import DistillationSet
 from ..models.students.spec import StudentSpec
 from ..runs.run import Run
@@ -31,7 +31,7 @@ def ensure_trained(detector: ResolvedDetector, fold: Fold, run: Run, is_private:
     folder = detector.folder(fold)
     part = detector.part(fold)
     name_in_store = f"models/{detector.identity}/{part}"
-    with exclusive(f"train {detector.model_id} {fold}"):
+    with advisory_lock(f"train {detector.model_id} {fold}"):
         has_shared_store = bool(Settings().store)
         if has_shared_store and not folder.exists():
             store.get_folder(name_in_store, folder)
@@ -42,7 +42,7 @@ def ensure_trained(detector: ResolvedDetector, fold: Fold, run: Run, is_private:
             store.put_folder(folder, name_in_store)
         version = detector.primary_version
         if version:
-            facts = json.loads((folder / TRAINING_FACTS).read_text())
+            facts = json.loads((folder / TRAINING_FACTS_FILE).read_text())
             detectors.store_training(detector.model_id, part, version.id, run.id, **facts)
 
 
@@ -57,7 +57,7 @@ def _build_model(detector: ResolvedDetector, fold: Fold, is_private: bool) -> No
     facts = (
         _adapt(detector, context) if detector.adaptation_texts else _fit(detector, fold, context)
     )
-    (draft / TRAINING_FACTS).write_text(json.dumps(facts))
+    (draft / TRAINING_FACTS_FILE).write_text(json.dumps(facts))
     draft.rename(folder)
 
 

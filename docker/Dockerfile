@@ -1,4 +1,5 @@
-# Built from the repository's root by compose.yaml. It has never been built: see docs/operations.md.
+# Built from the repository's root by compose.yaml. It has never been built.
+# See docs/guides/run-on-several-machines.md.
 FROM python:3.11.11-slim-bookworm AS cpu
 
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1

@@ -8,13 +8,13 @@ from ..runs.flow_decorator import flow
 from ..runs.run import Run
 from ..tasks.adding import add_sheet, find_sheets, summarise_agreement
 from ..workspace.progress import log
-from .steps.corpora import stored_or_ingested, with_new_labels
+from .steps.corpora import apply_new_labels, find_or_ingest
 
 
 @flow("add-labels", "add labels to {corpus}")
 def add_labels(request: AddLabelsRequest, run: Run) -> AddLabelsResult:
     """Store the labels of filled sheets. They stay with their texts in every later version."""
-    version = stored_or_ingested(request.corpus, run)
+    version = find_or_ingest(request.corpus, run)
     annotator = (request.annotator or "").strip() or None
     request = request.model_copy(update={"annotator": annotator})
     with corpus_lock(version.corpus):
@@ -23,11 +23,11 @@ def add_labels(request: AddLabelsRequest, run: Run) -> AddLabelsResult:
             messages = _add_sheets(request, version, run)
         finally:
             # Each sheet commits alone, so those before a faulty one must reach the corpus too.
-            version = with_new_labels(version)
+            version = apply_new_labels(version)
 
     messages.append(_describe_version(version))
     result = AddLabelsResult(version.corpus, messages, summarise_agreement(version))
-    run.summary.add("Result", *result.said, rows=result.agreement)
+    run.summary.add("Result", *result.messages, rows=result.agreement)
     return result
 
 

@@ -3,28 +3,27 @@
 from ..benchmarking.groupings import grouping_spec
 from ..benchmarking.request import BenchmarkRequest
 from ..benchmarking.result import BenchmarkResult
-from ..detection.references import detector_specs, with_baselines
+from ..detection.resolution.references import detector_specs, with_baselines
 from ..runs.flow_decorator import flow
 from ..runs.run import Run
-from ..tasks.grouping import group_emotions
-from ..tasks.scoring import score
-from ..tasks.summarising import show_health, show_leaderboards
+from ..tasks.benchmarking import group_emotions, score
+from ..tasks.summaries import show_health, show_leaderboards
 from ..tasks.validation import validate_corpus, validate_labels, validate_predictions
-from .steps.corpora import count_llm_requests, stored_or_ingested
-from .steps.detection import resolve_each, train_and_detect
+from .steps.corpora import find_or_ingest
+from .steps.detection import count_llm_requests, resolve_each, train_and_detect
 
 
 @flow("benchmark", "benchmark {corpus}")
 def benchmark(request: BenchmarkRequest, run: Run) -> BenchmarkResult:
     """Run detectors on a corpus, and put them on its leaderboard beside the baselines."""
     specs = detector_specs(list(request.detectors), request.variants)
-    version = stored_or_ingested(request.corpus, run)
+    version = find_or_ingest(request.corpus, run)
     if request.grouping:
         version = validate_corpus(group_emotions(version, grouping_spec(request.grouping)))
     validate_labels(version)
     sample = version.sample(request.limit)
     result = BenchmarkResult(version.corpus, version.id, sample, request.least_coverage)
-    if run.is_dry:
+    if run.is_dry_run:
         count_llm_requests(specs, version, sample, run)
         return result
 
@@ -35,4 +34,4 @@ def benchmark(request: BenchmarkRequest, run: Run) -> BenchmarkResult:
     show_leaderboards([result], run)
     if not run.is_nested:
         show_health(version, run)
-    return result.checked(request.skip_unavailable)
+    return result.raise_for_failures(request.skip_unavailable)

@@ -5,8 +5,8 @@ from ..detection.request import DetectShardsRequest
 from ..runs.flow_decorator import flow
 from ..runs.run import Run
 from ..tasks.detection import detect
-from ..tasks.handover import take_over
 from ..tasks.training import train
+from ..tasks.work_pools import take_over
 from .steps.corpora import make_resolver
 
 
@@ -21,5 +21,5 @@ def detect_shards(request: DetectShardsRequest, run: Run) -> None:
             for fold in job.untrained_folds():
                 train(job.detector, fold, run, job.is_private)
             detect(job, run, coordinates=request.leads)
-    run.report_back(problems)
+    run.store_outcome(problems)
     problems.raise_any()

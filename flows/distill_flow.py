@@ -8,17 +8,17 @@ from ..core.corpus import Sample
 from ..core.errors import UserError
 from ..corpora.queries.versions import CorpusVersion
 from ..detection.distillation.students import check_student_name, make_student, student_template
-from ..detection.references import detector_specs, with_baselines
 from ..detection.request import DistillRequest
+from ..detection.resolution.references import detector_specs, with_baselines
 from ..detection.resolution.resolved import ResolvedDetector
 from ..models.students.spec import StudentSpec
 from ..runs.flow_decorator import flow
 from ..runs.run import Run
+from ..tasks.benchmarking import score
 from ..tasks.distillation import draw_unlabelled_texts, register_student
-from ..tasks.scoring import score
-from ..tasks.summarising import show_leaderboards
+from ..tasks.summaries import show_leaderboards
 from ..tasks.validation import validate_labels, validate_predictions
-from .steps.corpora import make_resolver, stored_or_ingested
+from .steps.corpora import find_or_ingest, make_resolver
 from .steps.detection import resolve_each, train_and_detect
 from .steps.training import label_distillation_set, train_models
 
@@ -35,8 +35,8 @@ def distill(request: DistillRequest, run: Run) -> BenchmarkResult | None:
     check_student_name(request.name)
 
     resolver = make_resolver(run)
-    version = stored_or_ingested(request.corpus, run)
-    labelled = resolver.corpora.named(request.trained_on or teacher_spec.teachers)
+    version = find_or_ingest(request.corpus, run)
+    labelled = resolver.corpora.named(request.trained_on or teacher_spec.corpora_to_train_on)
     scored = _corpus_to_score_on(version, labelled)
     distillation_set_id = draw_unlabelled_texts(version, request.size, request.share)
 
@@ -64,7 +64,7 @@ def distill(request: DistillRequest, run: Run) -> BenchmarkResult | None:
     student_to_score = resolver.for_corpus(student_spec, scored or version)
     student_for_new_texts = resolver.for_new_texts(student_spec)
     _train_students([student_to_score, student_for_new_texts], distillation_set_id, run)
-    if run.is_dry:
+    if run.is_dry_run:
         return None
     register_student(student_spec, run)
     return _score_student(student_to_score, scored, run) if scored else None
@@ -92,7 +92,7 @@ def _train_students(students: list[ResolvedDetector], distillation_set_id: int, 
     teachers = {student.teacher.id: student.teacher for student in students if student.teacher}
     for teacher in teachers.values():
         label_distillation_set(teacher, distillation_set_id, teacher.folds, run)
-    if not run.is_dry:
+    if not run.is_dry_run:
         for student in students:
             train_models(student, student.folds, run)
 
@@ -105,4 +105,4 @@ def _score_student(student: ResolvedDetector, version: CorpusVersion, run: Run) 
     valid = [job.evaluation for job in jobs if validate_predictions(job.evaluation, result)]
     score(version, valid)
     show_leaderboards([result], run)
-    return result.checked()
+    return result.raise_for_failures()

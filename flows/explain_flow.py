@@ -1,8 +1,8 @@
 """The flow `explain`."""
 
 from ..detection.explanation import Explanation, prepare_text
-from ..detection.references import detector_specs
 from ..detection.request import ExplainRequest
+from ..detection.resolution.references import detector_specs
 from ..runs.flow_decorator import flow
 from ..runs.run import Run
 from ..tasks.explanation import explain_text

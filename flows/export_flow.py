@@ -9,13 +9,13 @@ from ..core.errors import UserError
 from ..core.options import option
 from ..core.specs import is_spec_file
 from ..corpora.queries.versions import CorpusVersion
-from ..detection.references import detector_specs
 from ..detection.request import ExportRequest
+from ..detection.resolution.references import detector_specs
 from ..detection.resolution.resolved import ResolvedDetector
 from ..detection.resolution.resolver import Resolver
 from ..models.base import DetectorSpec
 from ..models.llm.model import LanguageModel
-from ..models.registry import BEFORE_A_CHANGE
+from ..models.registry import OVERRIDE_SEPARATOR
 from ..runs.flow_decorator import flow
 from ..runs.run import Run
 from ..tasks.export import check_folder, write_folder
@@ -48,12 +48,12 @@ def export(request: ExportRequest, run: Run) -> Path:
 def _check_request(request: ExportRequest, spec: DetectorSpec) -> None:
     if spec.export:
         raise UserError(f"{spec.name} is an export already. Copy its folder.")
-    if not (request.trained_on or spec.teachers or request.language or spec.learns):
+    if not (request.trained_on or spec.corpora_to_train_on or request.language or spec.learns):
         raise UserError(
             f"Say which texts it is for, with {option('trained_on', 'CORPUS')} "
             f"or {option('language')}."
         )
-    if is_spec_file(request.output) or BEFORE_A_CHANGE.search(request.output):
+    if is_spec_file(request.output) or OVERRIDE_SEPARATOR.search(request.output):
         raise UserError(
             f"A folder named {request.output} would be read as a spec. Choose another name."
         )
@@ -72,7 +72,7 @@ def _score_for_card(
     names = tuple(training.corpus for training in detector.training_versions)
     if not names and detector.task.language != version.language:
         return detector
-    if names and names != (detector.spec.teachers or (version.corpus,)):
+    if names and names != (detector.spec.corpora_to_train_on or (version.corpus,)):
         reference += f",trained_on=[{','.join(map(_quote_if_needed, names))}]"
     (spec,) = detector_specs([reference])
     scored_as = resolver.for_corpus(spec, version)

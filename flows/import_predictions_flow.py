@@ -3,25 +3,24 @@
 from ..benchmarking.request import ImportPredictionsRequest
 from ..benchmarking.result import BenchmarkResult
 from ..corpora.spec import Layout, source_file
-from ..detection.references import with_baselines
+from ..detection.resolution.references import with_baselines
 from ..runs.flow_decorator import flow
 from ..runs.run import Run
-from ..tasks.importing import import_file
-from ..tasks.scoring import score
-from ..tasks.summarising import show_leaderboards
+from ..tasks.benchmarking import import_prediction_file, score
+from ..tasks.summaries import show_leaderboards
 from ..tasks.validation import validate_labels, validate_predictions
-from .steps.corpora import corpus_lookup, stored_or_ingested
+from .steps.corpora import corpus_lookup, find_or_ingest
 from .steps.detection import resolve_each, train_and_detect
 
 
 @flow("import-predictions", "import {detector} for {corpus}")
 def import_predictions(request: ImportPredictionsRequest, run: Run) -> BenchmarkResult:
     """Store an outside system's predictions, and score them beside the baselines."""
-    version = stored_or_ingested(request.corpus, run)
+    version = find_or_ingest(request.corpus, run)
     validate_labels(version)
     source = source_file(request.file)
     declared_versions = corpus_lookup(run).declared_ids(request.training_corpora)
-    imported = import_file(
+    imported = import_prediction_file(
         source,
         request.layout or Layout(),
         request.threshold,
@@ -38,4 +37,4 @@ def import_predictions(request: ImportPredictionsRequest, run: Run) -> Benchmark
     score(version, valid)
     run.summary.add("What was read", f"The predictions of {request.detector}, from {source.label}")
     show_leaderboards([result], run)
-    return result.checked()
+    return result.raise_for_failures()

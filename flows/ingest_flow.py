@@ -8,8 +8,8 @@ from ..corpora.request import IngestRequest
 from ..corpora.spec import CorpusSpec
 from ..runs.flow_decorator import flow
 from ..runs.run import Run
-from ..tasks.summarising import show_health
-from .steps.corpora import ingested
+from ..tasks.summaries import show_health
+from .steps.corpora import ingest_and_validate
 
 
 def _run_name() -> str:
@@ -24,6 +24,6 @@ def ingest(request: IngestRequest, run: Run) -> CorpusVersion:
         spec = spec_to_ingest([request.corpus], request.spec_fields())
     else:
         spec = CorpusSpec.model_validate(dict(request.corpus) | request.spec_fields())
-    version = ingested(spec, run, request.detach_labels)
+    version = ingest_and_validate(spec, run, request.detach_labels)
     show_health(version, run)
     return version

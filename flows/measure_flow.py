@@ -6,23 +6,24 @@ from ..models.base import DetectorSpec
 from ..runs.flow_decorator import flow
 from ..runs.run import Run
 from ..tasks.measuring import announce_drifts, correct_shares, group_texts, show_shares
-from .steps.corpora import count_llm_requests, stored_or_ingested
-from .steps.detector_choice import choose_detector, predictions_of
+from .steps.corpora import find_or_ingest
+from .steps.detection import count_llm_requests
+from .steps.detector_choice import choose_detector, ensure_predictions
 
 
 @flow("measure", "measure {corpus}")
 def measure(request: MeasureRequest, run: Run) -> MeasureResult | None:
     """Run a detector on all texts, and correct its shares with the labels. A dry run returns None."""
-    version = stored_or_ingested(request.corpus, run)
+    version = find_or_ingest(request.corpus, run)
     breakdowns = group_texts(version, request.by, request.dates)
     detector = choose_detector(request.detector, version, run)
 
     all_texts = version.sample()
-    if run.is_dry:
+    if run.is_dry_run:
         specs = [detector] if isinstance(detector, DetectorSpec) else []
-        count_llm_requests(specs, version, all_texts, run, measures=True)
+        count_llm_requests(specs, version, all_texts, run, for_measurement=True)
         return None
-    evaluation = predictions_of(detector, version, all_texts, run)
+    evaluation = ensure_predictions(detector, version, all_texts, run)
 
     result = correct_shares(request, version, evaluation, breakdowns, run)
     announce_drifts(result)

@@ -4,8 +4,8 @@ from ..core.errors import UserError
 from ..core.wording import COUNTING_NOTE
 from ..corpora.spec import Layout, source_file
 from ..detection.jobs.file import FileJob
-from ..detection.references import detector_specs
 from ..detection.request import PredictRequest
+from ..detection.resolution.references import detector_specs
 from ..runs.flow_decorator import flow
 from ..runs.run import Run
 from ..tasks.detection import detect
@@ -30,10 +30,10 @@ def predict(request: PredictRequest, run: Run) -> int:
         draw_sample=file.sample,
     )
     job = FileJob(detector, file)
-    if run.is_dry:
+    if run.is_dry_run:
         raise UserError("predict has no dry run. Ingest the file, and benchmark it with one.")
     with job.locked():
-        if run.hands_over(detector.spec) and detector.spec.requires_gpu:
+        if run.delegates_to_gpu_pool(detector.spec) and detector.spec.requires_gpu:
             finish_on_gpu_pool(job, run)
         else:
             train_models(detector, job.untrained_folds(), run, job.is_private)

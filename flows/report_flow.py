@@ -5,7 +5,7 @@ from pathlib import Path
 from ..report.request import ReportRequest
 from ..runs.flow_decorator import flow
 from ..runs.run import Run
-from ..tasks.reporting import write_report
+from ..tasks.report import write_report
 
 
 @flow("report", "report")

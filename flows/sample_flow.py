@@ -10,8 +10,8 @@ from ..runs.flow_decorator import flow
 from ..runs.run import Run
 from ..tasks.measuring import group_texts
 from ..tasks.sampling import draw_sheets, has_enough_disputes, resolve_request
-from .steps.corpora import stored_or_ingested
-from .steps.detector_choice import favoured_guide, named_guide, predictions_of
+from .steps.corpora import find_or_ingest
+from .steps.detector_choice import choose_best_detector, ensure_predictions, find_named_detector
 
 _MIN_CANDIDATES = 5000
 _CANDIDATES_PER_DRAWN_TEXT = 20
@@ -20,26 +20,26 @@ _CANDIDATES_PER_DRAWN_TEXT = 20
 @flow("sample", "sample {corpus}")
 def sample(request: SampleRequest, run: Run) -> SampleResult:
     """Draw texts, and write a sheet on which to label them. Drawing again gives other texts."""
-    if run.is_dry:
+    if run.is_dry_run:
         raise UserError("sample has no dry run.")
-    version = stored_or_ingested(request.corpus, run)
+    version = find_or_ingest(request.corpus, run)
     request = resolve_request(request, version)
     breakdowns = group_texts(version, request.by, request.dates)
     guide = _run_guide(request, version, run)
     result = draw_sheets(request, version, breakdowns, guide, run)
-    run.summary.add("Result", *result.said)
+    run.summary.add("Result", *result.messages)
     return result
 
 
 def _run_guide(request: SampleRequest, version: CorpusVersion, run: Run) -> Evaluation | None:
     """Run the detector whose predictions select the texts. Return None if the draw needs none."""
     if request.detector:
-        detector = named_guide(request.detector, version)
+        detector = find_named_detector(request.detector, version)
     elif _needs_guide(request, version):
-        detector = favoured_guide(version, run, must_learn=request.purpose == "training")
+        detector = choose_best_detector(version, run, must_learn=request.purpose == "training")
     else:
         return None
-    return predictions_of(detector, version, _texts_to_score(request, version), run)
+    return ensure_predictions(detector, version, _texts_to_score(request, version), run)
 
 
 def _needs_guide(request: SampleRequest, version: CorpusVersion) -> bool:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from itertools import chain
 
-from ..benchmarking.result import Incomplete
+from ..benchmarking.result import IncompleteBenchmark
 from ..core.errors import Unavailable
 from ..corpora.queries.versions import current_version
 from ..measurement.result import MeasureResult
@@ -12,13 +12,13 @@ from ..runs.run import Run
 from ..studies.request import StudyRequest
 from ..studies.result import StudyResult
 from ..studies.spec import study_spec
-from ..tasks.handover import run_steps_on_gpu_pool
 from ..tasks.measuring import show_shares
 from ..tasks.planning import plan_study
-from ..tasks.reporting import report_study
-from ..tasks.summarising import show_health, show_leaderboards
+from ..tasks.report import report_study
+from ..tasks.summaries import show_health, show_leaderboards
+from ..tasks.work_pools import run_steps_on_gpu_pool
 from ..workspace.progress import log
-from .steps.corpora import stored_or_ingested
+from .steps.corpora import find_or_ingest
 from .steps.studies import run_steps, study_spelling
 
 
@@ -36,22 +36,22 @@ def study(request: StudyRequest, run: Run) -> StudyResult:
         # A stored corpus's files may have changed, and every step is to see the same version.
         used_corpora = chain(plan.input_corpora(), *plan.corpora_to_train_on.values())
         for corpus in filter(current_version, used_corpora):
-            stored_or_ingested(corpus, run)
+            find_or_ingest(corpus, run)
 
         outcome = StudyResult(left_out=plan.lacking)
         for served_model, steps in plan.turns():
-            if served_model and run.has_gpu_pool and not run.is_dry:
+            if served_model and run.has_gpu_pool and not run.is_dry_run:
                 turn = plan.model_copy(update={"steps": steps})
                 outcome.add(run_steps_on_gpu_pool(turn, limit, served_model, run))
             else:
                 outcome.add(run_steps(steps, plan, limit, run))
 
     _summarise(outcome, run)
-    if not run.is_dry:
+    if not run.is_dry_run:
         corpora = [*(result.corpus for result in outcome.results), *plan.input_corpora()]
         outcome.report = report_study(spec.name, corpora, run)
     if any(result.failed for result in outcome.results):
-        raise Incomplete(outcome.results)
+        raise IncompleteBenchmark(outcome.results)
     return outcome
 
 
@@ -63,7 +63,7 @@ def _summarise(outcome: StudyResult, run: Run) -> None:
         if isinstance(result, MeasureResult):
             show_shares(result, run)
         else:
-            run.summary.add("Result", *result.said)
+            run.summary.add("Result", *result.messages)
     run.summary.add("Left out", *(f"{name}: {why}" for name, why in outcome.left_out.items()))
     for corpus in dict.fromkeys(result.corpus for result in outcome.results):
         version = current_version(corpus)

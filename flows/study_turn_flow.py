@@ -10,4 +10,4 @@ from .steps.studies import run_steps, study_spelling
 def study_turn(request: StudyTurnRequest, run: Run) -> None:
     """Run the steps that a study has handed to the gpu pool, and report their results back."""
     with study_spelling():
-        run.report_back(run_steps(request.plan.steps, request.plan, request.limit, run))
+        run.store_outcome(run_steps(request.plan.steps, request.plan, request.limit, run))

@@ -7,16 +7,16 @@ from typing import Any
 from ..core.errors import Unavailable, UserError, suggest_choices
 from ..core.hashing import digest, text_seed
 from ..core.wording import count_of
-from ..corpora.nested import check_are_keys, text_at
+from ..corpora.dotted_paths import check_are_keys, text_at
 from ..corpora.queries.versions import CorpusVersion
 from ..models import spacy_pipelines
 from ..models.lexicons import nrc
-from ..runs.run import run_id
+from ..runs.run import current_run_id
 from ..workspace.progress import progress
 from . import queries
 from .frame import build_frame, lemma_of
 from .parsing import Network, Parser
-from .request import FrameRequest
+from .request import FrameSpec
 from .wordnet import synonym_sets
 
 _IMPLEMENTATION = 1
@@ -24,9 +24,7 @@ _IMPLEMENTATION = 1
 MAX_GROUPS = 50
 
 
-def ensure_frames(
-    version: CorpusVersion, request: FrameRequest, limit: int | None
-) -> Sequence[Any]:
+def ensure_frames(version: CorpusVersion, request: FrameSpec, limit: int | None) -> Sequence[Any]:
     """Build and store the frames unless they are stored, and return their rows of the view `frames`.
 
     With `limit`, only a fixed random sample of that many texts of each group is used.
@@ -55,7 +53,7 @@ def ensure_frames(
         build_frame(group, networks, lemma, language, request, senses or {})
         for group, networks in networks_by_group.items()
     ]
-    queries.store_frames(identity, version.id, request, frames, uses_wordnet, run_id())
+    queries.store_frames(identity, version.id, request, frames, uses_wordnet, current_run_id())
     return queries.frames_with_identity(identity)
 
 

@@ -12,7 +12,7 @@ from ..core.labels import PLUTCHIK
 from ..models.lexicons import nrc
 from ..models.lexicons.emoatlas import NullModel
 from .parsing import Edge, Network, negation_prefix
-from .request import FrameRequest
+from .request import FrameSpec
 
 _MIN_RATIO_TO_CHANCE = 2
 _OPPOSITE_VALENCE = {"positive": "negative", "negative": "positive"}
@@ -60,7 +60,7 @@ def build_frame(
     networks: Sequence[Network],
     lemma: str,
     language: str,
-    request: FrameRequest,
+    request: FrameSpec,
     senses: Mapping[str, set[str]],
 ) -> Frame:
     """Build a word's frame from the networks of a group's texts.
@@ -131,7 +131,7 @@ def _top_quartile(edges: list[Edge], weights: Mapping[Edge, int]) -> list[Edge]:
 
 
 def _expected_weights(
-    networks: Sequence[Network], edges: list[Edge], request: FrameRequest
+    networks: Sequence[Network], edges: list[Edge], request: FrameSpec
 ) -> list[float]:
     """Estimate each edge's weight by chance, with a permutation null model.
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 from uuid import UUID
 
-from ..core.chunked import blocks
+from ..core.chunked import chunk_slices
 from ..corpora.queries.versions import CorpusVersion
 from ..db import tables
 from ..db.bulk import copy_frame
 from ..db.connection import lock_until_commit, query, transaction
 from .frame import Frame
-from .request import FrameRequest
+from .request import FrameSpec
 
 
 def texts_with_attributes(version: CorpusVersion) -> Iterator[Any]:
@@ -20,7 +20,7 @@ def texts_with_attributes(version: CorpusVersion) -> Iterator[Any]:
     FROM store.items JOIN store.texts ON texts.id = text_id
     WHERE version_id = :id AND position > :start AND position <= :stop ORDER BY position
     """
-    for block in blocks(version.texts):
+    for block in chunk_slices(version.texts):
         yield from query(sql, id=version.id, start=block.start, stop=block.stop)
 
 
@@ -33,7 +33,7 @@ def reuse_frames(identity: str) -> bool:
 def store_frames(
     identity: str,
     version_id: int,
-    request: FrameRequest,
+    request: FrameSpec,
     frames: Sequence[Frame],
     used_wordnet: bool,
     run_id: UUID | None,

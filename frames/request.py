@@ -8,7 +8,7 @@ from ..core.requests import OUTPUT, CorpusReference, Flatten, Request
 from ..core.specs import Seed, Spec
 
 
-class FrameRequest(Spec):
+class FrameSpec(Spec):
     """Which word's frames to build, and how."""
 
     corpus: CorpusReference
@@ -26,10 +26,10 @@ class FrameRequest(Spec):
     """The seed of the shuffles."""
 
 
-class FrameFlowRequest(Request):
+class FrameRequest(Request):
     """The options of `frame`."""
 
-    request: Annotated[FrameRequest, Flatten(FrameRequest)]
+    request: Annotated[FrameSpec, Flatten(FrameSpec)]
     """The corpus, the word, and the attribute to group by."""
     limit: PositiveInt | None = None
     """Use only a fixed random sample of this many texts of each group."""

@@ -21,7 +21,7 @@ from ..corpora.storing import store_corpus
 from ..detection.queries.answers import store_attempts
 from ..detection.stored_chat import StoredChat
 from ..models.llm.detector import LlmSpec
-from ..runs.run import Run, run_id
+from ..runs.run import Run, current_run_id
 from ..workspace.progress import log
 from ..workspace.spec_files import catalog_names
 from .request import Synthesis, Translation
@@ -63,7 +63,7 @@ def make_translated_corpus(
         source,
         name=name,
         task=replace(source.task, language=spec.to),
-        rows=ChunkedTable.of(rows),
+        rows=ChunkedTable.from_frame(rows),
         gold=source.gold[is_kept.to_numpy()],
         credit=f"{source.credit}; translated by {model.model}".lstrip("; "),
         source={"translation": spec.model_dump(mode="json"), "model": model.identity()},
@@ -110,7 +110,7 @@ def make_synthetic_corpus(
     corpus = Corpus(
         name=spec.name,
         task=DetectionTask(spec.language, emotions),
-        rows=ChunkedTable.of(_story_items(accepted)),
+        rows=ChunkedTable.from_frame(_story_items(accepted)),
         gold=np.array(gold, np.int8),
         label_origin="model",
         credit=f"Model-written and model-labelled, by {model.model}",
@@ -146,7 +146,7 @@ def _story_items(stories: Sequence[tuple[Cell, Attempt]]) -> pl.DataFrame:
 def _prepare_model(model: LlmSpec, run: Run) -> LlmSpec:
     """Check that the run can use the model. In a dry run, return one that can be priced."""
     run.check_can_run(model)
-    return model.for_a_dry_run() if run.is_dry else model
+    return model.for_a_dry_run() if run.is_dry_run else model
 
 
 def _check_name_is_free(name: str, kind: str) -> None:
@@ -169,7 +169,7 @@ def _record_attempts(name: str, wanted: int, attempts: Sequence[Attempt]) -> Gen
         }
         for attempt in attempts
     ]
-    store_attempts(name, rows, run_id())
+    store_attempts(name, rows, current_run_id())
     rejections = Counter(attempt.rejection for attempt in attempts if attempt.rejection)
     result = GenerationResult(
         corpus=name,

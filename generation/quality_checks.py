@@ -2,7 +2,7 @@
 
 import re
 
-from ..corpora.languages import word_share
+from ..corpora.languages import known_word_share
 
 _COMMENTARY = re.compile(
     r"\b(here(?:'s| is| are) (?:the|a|your|my)\b.{0,40}(?:translat|story|news|version)|as an ai\b"
@@ -39,10 +39,10 @@ def wrong_language(text: str, language: str, likely_other: str) -> str | None:
     """
     text_words = words(text)
     joined = " ".join(text_words)
-    share = word_share(joined, language) if text_words else None
+    share = known_word_share(joined, language) if text_words else None
     if share is None:
         return None
-    other_share = word_share(joined, likely_other) if likely_other != language else None
+    other_share = known_word_share(joined, likely_other) if likely_other != language else None
     has_too_few = len(text_words) >= _MIN_WORDS_TO_JUDGE and share < _MIN_KNOWN_WORD_SHARE
     return "wrong_language" if has_too_few or (other_share or 0) > share else None
 

@@ -21,7 +21,7 @@ class Translation(Spec):
     corpus: Annotated[str, ARGUMENT]
     """The corpus to translate."""
     model: str = "opus-mt-en-pt"
-    """A translator or an LLM from the catalog, or a YAML spec. The default is for English to Portuguese."""
+    """A translator or an LLM from the catalog, or a YAML spec."""
     to: Language = "pt"
     """The code of the target language."""
     name: Name | None = None

@@ -9,7 +9,7 @@ from ..core.errors import UserError
 from ..core.hashing import text_seed
 from ..corpora.languages import language_name
 from ..models.encoders.embeddings import Embedders, Encoder
-from ..models.encoders.vectors import Vectors
+from ..models.encoders.vectors import VectorCache
 from ..models.llm.answers import extract_content, find_json
 from ..models.llm.model import LanguageModel
 from ..models.llm.prompts import object_schema
@@ -147,7 +147,7 @@ def _reject_unfaithful(
         return attempts
     fields = read_fields("detectors", "embedding")["encoder"]
     # On the CPU, since the translator may fill the GPU.
-    encoder = Embedders([Encoder(**fields, device="cpu", precision="float32")], Vectors())
+    encoder = Embedders([Encoder(**fields, device="cpu", precision="float32")], VectorCache())
 
     def embed(texts: list[str]) -> np.ndarray:
         # The encoder hardly knows words in capitals, and shouted texts are the emotional ones.

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from ..annotation.sheets.messages import add_labels_command
-from ..annotation.sheets.records import OF_THE_FILE
+from ..annotation.sheets.records import FILE_ANNOTATOR
 from ..core.options import option
 from ..core.wording import format_list, slug
-from ..corpora.attributes import By
+from ..corpora.attributes import GroupingAttribute
 from ..corpora.breakdowns import Breakdown
-from .queries import annotator_shares_of, shares_of, tests_of
+from .queries import load_annotator_shares, load_share_tests, load_shares
 from .request import MeasureRequest
 from .sampling_design import SamplingDesign
 
@@ -26,7 +26,7 @@ _OVERLAP_SIZE = 100
 _MAX_LISTED_SHEETS = 3
 
 ShareRows = Sequence[Any]
-"""The stored shares of a run, as `queries.shares_of` returns them."""
+"""The stored shares of a run, as `queries.load_shares` returns them."""
 
 
 def list_caveats(
@@ -43,7 +43,7 @@ def list_caveats(
         breakdowns: The run's breakdowns.
         measurement_ids: The run's measurements.
     """
-    shares = [row for measurement_id in measurement_ids for row in shares_of(measurement_id)]
+    shares = [row for measurement_id in measurement_ids for row in load_shares(measurement_id)]
     notes = list(_missing_labels(shares, design))
     if notes:
         notes += _ways_to_get_labels(request, shares, design, breakdowns)
@@ -90,7 +90,7 @@ def _ways_to_get_labels(
     corpus = design.population.version.corpus
     awaited = [sheet for sheet in design.random_draws.sheets if sheet.is_awaited]
     for draw in awaited[-_MAX_LISTED_SHEETS:]:
-        command = add_labels_command(draw.sheet, corpus, draw.annotator)
+        command = add_labels_command(draw.sheet_path, corpus, draw.annotator)
         yield f"A sheet is not back in full. Fill it, then: {command}"
 
     unsupported = [row for row in shares if row.share is None]
@@ -111,7 +111,9 @@ def _sample_command(
     group_count = len({(row.attribute, row.period, row.value) for row in unsupported})
     size = min(_LABELS_PER_GROUP * group_count, _MAX_SAMPLE_SIZE)
     size = max(size, _MIN_SAMPLE_SIZE, group_count)
-    missing_counts = Counter(By(row.attribute, row.period) for row in unsupported if row.attribute)
+    missing_counts = Counter(
+        GroupingAttribute(row.attribute, row.period) for row in unsupported if row.attribute
+    )
     groupings = [by for by, _ in missing_counts.most_common()]
     groupings += [breakdown.by for breakdown in breakdowns if breakdown.by]
 
@@ -135,7 +137,7 @@ def _unlinked_annotators(measurement_ids: Sequence[int], design: SamplingDesign)
     for measurement_id in measurement_ids:
         emotions = {
             test["emotion"]
-            for test in tests_of(measurement_id, "pair")
+            for test in load_share_tests(measurement_id, "pair")
             if test["untested_because"] == "unlinked annotators"
         }
         if emotions:
@@ -147,8 +149,8 @@ def _unlinked_annotators(measurement_ids: Sequence[int], design: SamplingDesign)
 def _overlap_command(measurement_id: int, emotions: set[str], design: SamplingDesign) -> str:
     """Write the command that gives these emotions' annotators some of each other's texts."""
     version = design.population.version
-    rows = annotator_shares_of(measurement_id)
-    annotators = {row.annotator for row in rows if row.emotion in emotions} - {OF_THE_FILE}
+    rows = load_annotator_shares(measurement_id)
+    annotators = {row.annotator for row in rows if row.emotion in emotions} - {FILE_ANNOTATOR}
     words = ["affectbench", "sample", version.corpus, "--for", "overlap"]
     words += ["--size", str(_OVERLAP_SIZE), "--annotators", ",".join(sorted(annotators))]
     if not version.single_label:

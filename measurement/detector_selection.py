@@ -7,14 +7,14 @@ import shlex
 
 import numpy as np
 
-from ..annotation.queries.population import Population, load_population, stored_predictions
+from ..annotation.queries.population import Population, load_population, load_predictions
 from ..core.detections import BASELINES
 from ..core.errors import UserError
 from ..core.labels import NOT_ANNOTATED
 from ..core.options import option
 from ..corpora.queries.versions import CorpusVersion
 from ..detection.queries.evaluations import Evaluation, is_imported, scored_evaluations
-from ..detection.references import detector_specs, specs_used
+from ..detection.resolution.references import detector_specs, specs_used_on
 from ..models.base import DetectorSpec
 from ..models.lexicons import nrc
 from ..models.llm.model import LanguageModel
@@ -35,7 +35,7 @@ def default_candidates(corpus: str, must_learn: bool) -> list[DetectorSpec]:
     last_used = last_detector(corpus)
     if last_used and last_used not in names:
         names.append(last_used)
-    specs = specs_used(corpus)
+    specs = specs_used_on(corpus)
     candidates = [specs[name] for name in names if name in specs]
     return [spec for spec in candidates if not isinstance(spec, LanguageModel)]
 
@@ -71,7 +71,7 @@ def best_scored_detector(version: CorpusVersion, must_learn: bool) -> DetectorCh
     Returns:
         Its predictions if they are imported or complete, or else its spec. None if none qualifies.
     """
-    specs = specs_used(version.corpus)
+    specs = specs_used_on(version.corpus)
     for evaluation, explained in rank_detectors(version):
         name = evaluation.detector
         spec = specs.get(name)
@@ -111,7 +111,7 @@ def rank_detectors(version: CorpusVersion) -> list[tuple[Evaluation, float]]:
 def _mean_explained_variance(evaluation: Evaluation, labelled: Population) -> float:
     """Average over the corpus's emotions. One that the detector does not name counts as 0."""
     emotions = labelled.version.emotions
-    predictions = stored_predictions(evaluation, emotions, only_labelled=True)
+    predictions = load_predictions(evaluation, emotions, only_labelled=True)
     total = 0.0
     for emotion in predictions.emotions:
         labels = labelled.gold(emotion)

@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 
 from ..annotation.queries.population import texts_of_version
-from ..corpora.attributes import By
+from ..corpora.attributes import GroupingAttribute
 from ..corpora.breakdowns import Breakdown
-from ..corpora.duplicates.numbering import ranks
+from ..corpora.duplicates.ranks import dense_ranks
 from . import queries
 from .request import MeasureRequest
 from .sampling_design import SamplingDesign
@@ -38,7 +38,7 @@ class DriftTest:
     """One comparison of an emotion's share in new texts with its share in old ones."""
 
     emotion: str
-    by: By | None
+    by: GroupingAttribute | None
     group: int
     """The index in the breakdown of the group that has the new texts."""
     group_name: str | None
@@ -139,7 +139,7 @@ class DriftTester:
         assert self._last_measurement
         text_ids, is_labelled = texts_of_version(self._last_measurement.version_id)
         population = self.design.population
-        return population.among(text_ids), population.among(text_ids[is_labelled])
+        return population.has_text(text_ids), population.has_text(text_ids[is_labelled])
 
     def _pair_consecutive_periods(
         self, emotion: str, statuses: np.ndarray, shares: AdjustedShares
@@ -162,7 +162,9 @@ class DriftTester:
         text_groups = self.breakdown.groups
         groups = np.intersect1d(text_groups[statuses == _NEW], text_groups[statuses == _OLD])
         subgroup_keys = text_groups.astype(np.int32) * _STATUS_COUNT + statuses
-        partition = Partition(ranks(subgroup_keys), self.design.population.duplicates, self.authors)
+        partition = Partition(
+            dense_ranks(subgroup_keys), self.design.population.duplicate_groups, self.authors
+        )
         shares = adjust_shares(estimate_shares(sample, partition), sample, votes, partition)
         sorted_keys = np.unique(subgroup_keys)
         new = np.searchsorted(sorted_keys, groups * _STATUS_COUNT + _NEW)

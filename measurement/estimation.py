@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 
 from ..annotation.queries.population import StoredPredictions
-from ..core.repeats import are_first
-from ..corpora.attributes import By
+from ..core.equal_rows import is_first_of_group
+from ..corpora.attributes import GroupingAttribute
 from ..corpora.breakdowns import Breakdown
-from ..corpora.duplicates.numbering import first_alike
+from ..corpora.duplicates.ranks import first_occurrences
 from .drift import DriftTest, DriftTester
 from .request import MeasureRequest
 from .sampling_design import SamplingDesign, apply_census
@@ -41,7 +41,7 @@ class BreakdownResults:
     In the rows, `place` is a group's index in the breakdown, and `value` is its name.
     """
 
-    by: By | None
+    by: GroupingAttribute | None
     shares: pl.DataFrame
     """Rows of `store.shares`, without `moved`."""
     annotator_shares: pl.DataFrame
@@ -93,10 +93,10 @@ class _BreakdownEstimator:
         if by and not by.period and by.attribute == population.version.group_column:
             # Grouped by author, each group would be a single cluster, which gives no variance.
             authors = None
-        self.partition = Partition(breakdown.groups, population.duplicates, authors)
+        self.partition = Partition(breakdown.groups, population.duplicate_groups, authors)
         # A label holds for all exact copies of its text, but counts as one label in each group.
-        self.is_first_copy = are_first(
-            first_alike(self.partition.number_cells(population.text_ids))
+        self.is_first_copy = is_first_of_group(
+            first_occurrences(self.partition.number_cells(population.text_ids))
         )
         self.group_names = pl.Series(breakdown.names, dtype=pl.String)
         self.drift_tester = DriftTester(request, breakdown, design, authors)

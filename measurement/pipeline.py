@@ -5,7 +5,7 @@ from uuid import UUID
 
 import polars as pl
 
-from ..annotation.queries.population import authors_of, load_population, stored_predictions
+from ..annotation.queries.population import load_group_column, load_population, load_predictions
 from ..corpora.breakdowns import Breakdown
 from ..corpora.duplicates.groups import key_groups
 from ..corpora.queries.versions import CorpusVersion
@@ -38,8 +38,8 @@ def run_measurement(
     """
     breakdowns = [Breakdown.whole(version), *breakdowns]
     design = SamplingDesign(request, load_population(version), evaluation)
-    predictions = stored_predictions(evaluation, version.emotions)
-    authors = key_groups(authors_of(version)) if version.group_column else None
+    predictions = load_predictions(evaluation, version.emotions)
+    authors = key_groups(load_group_column(version)) if version.group_column else None
 
     results = [
         estimate_breakdown(request, breakdown, design, predictions, authors)
@@ -69,7 +69,9 @@ def run_measurement(
         detector=evaluation.detector,
         measurement_ids=measurement_ids,
         notes=list_caveats(request, design, breakdowns, measurement_ids),
-        moves=[event_payload(drift, version.corpus, evaluation.detector) for drift in drifts],
+        drift_events=[
+            event_payload(drift, version.corpus, evaluation.detector) for drift in drifts
+        ],
     )
 
 

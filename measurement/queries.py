@@ -9,7 +9,7 @@ from uuid import UUID
 import polars as pl
 from sqlalchemy import Row
 
-from ..corpora.attributes import By
+from ..corpora.attributes import GroupingAttribute
 from ..db import tables
 from ..db.bulk import copy_frame
 from ..db.connection import query, transaction
@@ -34,7 +34,7 @@ class RunColumns:
 class Measurement:
     """One breakdown's rows. Each frame is named after its table in the schema `store`."""
 
-    by: By | None
+    by: GroupingAttribute | None
     shares: pl.DataFrame
     annotator_shares: pl.DataFrame
     share_tests: pl.DataFrame
@@ -45,7 +45,7 @@ class MeasurementSeries:
     """The measurements that continue each other over time, whichever detector each one used."""
 
     corpus: str
-    by: By | None
+    by: GroupingAttribute | None
     random_labels: bool
 
     def parameters(self) -> dict[str, Any]:
@@ -59,7 +59,7 @@ _IN_SERIES = """
 """
 
 
-def _by_columns(by: By | None) -> dict[str, str | None]:
+def _by_columns(by: GroupingAttribute | None) -> dict[str, str | None]:
     return {"attribute": by.attribute if by else None, "period": by.period if by else None}
 
 
@@ -91,7 +91,7 @@ def store_measurements(
     return measurement_ids
 
 
-def shares_of(measurement_id: int) -> Sequence[Row[Any]]:
+def load_shares(measurement_id: int) -> Sequence[Row[Any]]:
     """Return a measurement's shares, by emotion and group, with its corpus and detector."""
     sql = """
     SELECT * FROM store.measured JOIN store.shares USING (measurement_id)
@@ -100,13 +100,13 @@ def shares_of(measurement_id: int) -> Sequence[Row[Any]]:
     return query(sql, id=measurement_id)
 
 
-def annotator_shares_of(measurement_id: int) -> Sequence[Row[Any]]:
+def load_annotator_shares(measurement_id: int) -> Sequence[Row[Any]]:
     """Return each annotator's own share in a measurement, for each emotion and group."""
     sql = "SELECT * FROM store.annotator_shares WHERE measurement_id = :id ORDER BY annotator"
     return query(sql, id=measurement_id)
 
 
-def tests_of(measurement_id: int, kind: str) -> list[dict[str, Any]]:
+def load_share_tests(measurement_id: int, kind: str) -> list[dict[str, Any]]:
     """Return a measurement's tests of one kind (pair, omnibus or trend), smallest p-value first.
 
     Each has the columns of that kind's public view.

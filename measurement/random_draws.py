@@ -13,10 +13,10 @@ from itertools import groupby
 
 import numpy as np
 
-from ..annotation.queries.draws import Draw, added_chances, series_of
+from ..annotation.queries.draws import Draw, group_into_samples, load_probability_increases
 from ..annotation.queries.population import Population
-from ..annotation.statistics import passed_over
-from ..core.chunked import blocks
+from ..annotation.statistics import find_skipped_rows
+from ..core.chunked import chunk_slices
 
 
 @dataclass
@@ -58,9 +58,9 @@ class RandomDraws:
         self.sheets = [draw for draw in draws if draw.purpose == "estimate"]
         self.sheets_with_skips: set[str] = set()
         self._added_probabilities = {
-            draw.id: added_chances(draw, population.text_ids)
+            draw.id: load_probability_increases(draw, population.text_ids)
             for draw in self.sheets
-            if draw.id == draw.first_id
+            if draw.id == draw.round_id
         }
 
     def drawn_sample(self, emotion: str) -> DrawnSample:
@@ -77,15 +77,15 @@ class RandomDraws:
         is_answered = np.zeros(text_count, bool)
         is_skipped = np.zeros(text_count, bool)
         exclusion_probabilities = np.ones(text_count)
-        for series in series_of(self.sheets):
+        for series in group_into_samples(self.sheets):
             completed_fractions = {}
-            for first_id, sheets in groupby(series, lambda draw: draw.first_id):
+            for first_id, sheets in groupby(series, lambda draw: draw.round_id):
                 responses = self._responses(list(sheets), emotion)
                 if responses.answered:
-                    is_answered |= self.population.among(list(responses.answered))
-                    is_skipped |= self.population.among(list(responses.skipped))
+                    is_answered |= self.population.has_text(list(responses.answered))
+                    is_skipped |= self.population.has_text(list(responses.skipped))
                     completed_fractions[first_id] = responses.completed_fraction
-            for rows in blocks(text_count):
+            for rows in chunk_slices(text_count):
                 probabilities = sum(
                     self._added_probabilities[first_id].at(rows) * fraction
                     for first_id, fraction in completed_fractions.items()
@@ -129,15 +129,15 @@ class RandomDraws:
 
     def _covered_by(self, first_sheet: Draw) -> np.ndarray:
         """Mark the texts whose probability this draw raised."""
-        return self._added_probabilities[first_sheet.id].of_text > 0
+        return self._added_probabilities[first_sheet.id].level_of_text > 0
 
     def _answered_draws(self) -> list[tuple[datetime, Draw]]:
         """Return when each draw's first labels came back, with its first sheet, earliest first."""
         times: dict[int, datetime] = {}
         for sheet in self.sheets:
             if sheet.answered_at:
-                earliest = times.get(sheet.first_id, sheet.answered_at)
-                times[sheet.first_id] = min(sheet.answered_at, earliest)
+                earliest = times.get(sheet.round_id, sheet.answered_at)
+                times[sheet.round_id] = min(sheet.answered_at, earliest)
         answered = [(times[sheet.id], sheet) for sheet in self.sheets if sheet.id in times]
         return sorted(answered, key=lambda pair: pair[0])
 
@@ -153,8 +153,8 @@ class RandomDraws:
             responses.answered.update(text_ids[is_own & is_answered].tolist())
             if not is_answered.any():
                 continue
-            is_skipped = passed_over(is_answered) & is_own
+            is_skipped = find_skipped_rows(is_answered) & is_own
             if is_skipped.any():
                 responses.skipped.update(text_ids[is_skipped].tolist())
-                self.sheets_with_skips.add(sheet.sheet)
+                self.sheets_with_skips.add(sheet.sheet_path)
         return responses

@@ -10,7 +10,7 @@ class MeasureRequest(Request):
 
     corpus: CorpusReference
     detector: Annotated[str | None, DETECTOR] = None
-    """A catalog name, or the path of a YAML spec or of an export. By default, the best on your labels."""
+    """The detector whose scores narrow the intervals. The default is the one that fits your labels best."""
     by: GroupBy = ()
     """Attributes to group the texts by. For dates, add a period, as in date:week."""
     dates: Dates = None

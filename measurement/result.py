@@ -14,5 +14,5 @@ class MeasureResult:
     """The stored measurements: first of the whole corpus, then one for each attribute."""
     notes: list[str] = field(default_factory=list)
     """Caveats for the user, with the commands that address them."""
-    moves: list[dict[str, Any]] = field(default_factory=list)
+    drift_events: list[dict[str, Any]] = field(default_factory=list)
     """For each significant drift, the payload of its event `affectbench.share.moved`."""

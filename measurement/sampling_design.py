@@ -14,11 +14,15 @@ from functools import cached_property
 
 import numpy as np
 
-from ..annotation.queries.draws import draws_of
-from ..annotation.queries.population import Population, earliest_texts_around, learned_texts
-from ..annotation.statistics import is_viral
-from ..benchmarking.queries.leaks import teacher_versions
-from ..core.chunked import blocks
+from ..annotation.queries.draws import load_draws
+from ..annotation.queries.population import (
+    Population,
+    earliest_population_containing,
+    training_text_times,
+)
+from ..annotation.statistics import are_certainty_units
+from ..benchmarking.queries.leaks import training_version_ids
+from ..core.chunked import chunk_slices
 from ..core.labels import NOT_ANNOTATED
 from ..detection.queries.evaluations import Evaluation
 from .random_draws import DrawnSample, RandomDraws
@@ -60,7 +64,7 @@ class SamplingDesign:
         self.request = request
         self.population = population
         self.evaluation = evaluation
-        self.draws = draws_of(population.version.corpus)
+        self.draws = load_draws(population.version.corpus)
         self.random_draws = RandomDraws(population, self.draws)
         sheet_emotions = dict.fromkeys(emotion for draw in self.draws for emotion in draw.emotions)
         self.emotions = population.version.emotions or list(sheet_emotions)
@@ -113,7 +117,9 @@ class SamplingDesign:
         label_count = len(np.unique(text_ids[is_sampled]))
 
         def are_viral(rows: slice) -> np.ndarray:
-            return is_viral(self._copy_counts[rows].astype(int), len(text_ids), label_count)
+            return are_certainty_units(
+                self._copy_counts[rows].astype(int), len(text_ids), label_count
+            )
 
         viral = to_array(len(text_ids), are_viral, bool)
         probabilities[viral] = is_sampled[viral]
@@ -162,7 +168,7 @@ class SamplingDesign:
             is_skipped=np.concatenate([drawn.is_skipped, np.zeros(text_count, bool)]),
         )
         groups = np.repeat(np.array([0, 1], np.int8), text_count)
-        partition = Partition(groups, np.tile(self.population.duplicates, 2), authors=None)
+        partition = Partition(groups, np.tile(self.population.duplicate_groups, 2), authors=None)
         shares = adjust_shares(estimate_shares(sample, partition), sample, None, partition)
         return share_differences(shares, np.array([0]), np.array([1])).p_value[0]
 
@@ -170,7 +176,7 @@ class SamplingDesign:
         """Raise the probabilities in place, for an independent simple random sample of the frame."""
         frame = self._declared_frame
         sampling_fraction = sample_size / frame.sum()
-        for rows in blocks(len(probabilities)):
+        for rows in chunk_slices(len(probabilities)):
             exclusion = (1 - probabilities[rows]) * (1 - frame[rows] * sampling_fraction)
             probabilities[rows] = 1 - exclusion
 
@@ -185,10 +191,10 @@ class SamplingDesign:
         """
         population = self.population
         labelled_ids = population.text_ids[self._has_undrawn_label]
-        frame_ids = earliest_texts_around(population.version, labelled_ids)
+        frame_ids = earliest_population_containing(population.version, labelled_ids)
         if not len(frame_ids):
             return np.ones(len(population.text_ids), bool)
-        return population.among(frame_ids)
+        return population.has_text(frame_ids)
 
     @cached_property
     def _has_undrawn_label(self) -> np.ndarray:
@@ -203,7 +209,7 @@ class SamplingDesign:
         is_labelled = np.zeros(len(self.population.text_ids), bool)
         for draw in self.draws:
             if draw.purpose in ("estimate", "training"):
-                is_labelled |= self.population.among(draw.came_back["text_id"].to_numpy())
+                is_labelled |= self.population.has_text(draw.answered_texts["text_id"].to_numpy())
         return is_labelled
 
     # Labels that the detector was trained on.
@@ -211,7 +217,9 @@ class SamplingDesign:
     @cached_property
     def _training_overlap(self) -> _TrainingOverlap:
         declared_versions = self.evaluation.declared_versions or ()
-        version_times = learned_texts([*teacher_versions(self.evaluation), *declared_versions])
+        version_times = training_text_times(
+            [*training_version_ids(self.evaluation), *declared_versions]
+        )
         after_draw = [
             text_id
             for draw in self.random_draws.sheets
@@ -219,8 +227,8 @@ class SamplingDesign:
             if text_id in version_times and version_times[text_id] > draw.drawn_at
         ]
         return _TrainingOverlap(
-            ever=self.population.among(list(version_times)),
-            after_draw=self.population.among(after_draw),
+            ever=self.population.has_text(list(version_times)),
+            after_draw=self.population.has_text(after_draw),
         )
 
 

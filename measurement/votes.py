@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from ..annotation.queries.population import Population, votes_on
-from ..annotation.sheets.records import OF_THE_FILE
+from ..annotation.queries.population import Population, load_votes
+from ..annotation.sheets.records import FILE_ANNOTATOR
 from ..core.labels import NOT_ANNOTATED
 from ..corpora.queries.added_labels import added_labels
 from .statistics.annotator_effects import Votes
@@ -64,7 +64,7 @@ class LabelVotes:
     @cached_property
     def _rows_by_text(self) -> pl.DataFrame:
         """The `row` and `text_id` of every copy of the texts that have added answers."""
-        rows = np.flatnonzero(self.population.among(self._added_answers["text_id"].to_numpy()))
+        rows = np.flatnonzero(self.population.has_text(self._added_answers["text_id"].to_numpy()))
         return pl.DataFrame({"row": rows, "text_id": self.population.text_ids[rows]})
 
     def _weighted_votes(self, emotion: str, added_votes: pl.DataFrame) -> pl.DataFrame:
@@ -74,7 +74,7 @@ class LabelVotes:
         votes = added_votes.select("row", "annotator", "present", source=source)
         # A corpus with a separate file of votes has its own settled labels, which take their place.
         if "votes" not in version.source:
-            in_file = votes_on(version, emotion).join(votes, ["row", "annotator"], how="anti")
+            in_file = load_votes(version, emotion).join(votes, ["row", "annotator"], how="anti")
             votes = pl.concat([votes, in_file.with_columns(source=_IN_CORPUS_FILE)])
         has_precedence = pl.col("source") == pl.col("source").min().over("row")
         return votes.with_columns(weight_in_label=has_precedence / has_precedence.sum().over("row"))
@@ -91,5 +91,5 @@ def _with_file_as_annotator(votes: pl.DataFrame, labels: np.ndarray) -> pl.DataF
     lacks_votes = ~np.isnan(labels)
     lacks_votes[votes["row"].to_numpy()] = False
     of_file = pl.DataFrame({"row": np.flatnonzero(lacks_votes), "present": labels[lacks_votes]})
-    of_file = of_file.with_columns(annotator=pl.lit(OF_THE_FILE), weight_in_label=1.0)
+    of_file = of_file.with_columns(annotator=pl.lit(FILE_ANNOTATOR), weight_in_label=1.0)
     return pl.concat([votes.select(of_file.columns), of_file], how="vertical_relaxed")

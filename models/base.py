@@ -11,10 +11,10 @@ from ..core.chat import Chat
 from ..core.corpus import DetectionTask, Examples, TrainingData
 from ..core.detections import Detections
 from ..core.specs import Name, Operational, Spec
-from .encoders.vectors import Vectors
+from .encoders.vectors import VectorCache
 from .identity import deciding_fields
 
-TRAINING_FACTS = "training.json"
+TRAINING_FACTS_FILE = "training.json"
 """The file in a model's folder in which the platform records the size and time of its training."""
 _MAX_BATCH_SIZE = 10_000_000
 _GPU_BATCH_FACTOR = 10
@@ -52,7 +52,7 @@ class Context:
     """Where a trainable detector keeps what it has learned."""
     chat: Callable[[Any], Chat] | None = None
     """Opens a chat with a `LanguageModel`. Its answers are stored."""
-    vectors: Vectors = field(default_factory=Vectors)
+    vectors: VectorCache = field(default_factory=VectorCache)
     """The cache of text embeddings."""
 
 
@@ -118,16 +118,16 @@ class DetectorSpec(Spec):
         return False
 
     @property
-    def teachers(self) -> tuple[str, ...]:
+    def corpora_to_train_on(self) -> tuple[str, ...]:
         """The corpora that it is to be trained on, if the spec names any."""
         return ()
 
-    def for_machine(self, on_card: bool) -> Self:
+    def for_machine(self, on_gpu: bool) -> Self:
         """Return a copy with the defaults that suit a machine with or without a GPU.
 
         A GPU idles between small batches, so it gets larger ones unless the user chose a size.
         """
-        if on_card and self.uses_gpu and "batch_size" not in self.model_fields_set:
+        if on_gpu and self.uses_gpu and "batch_size" not in self.model_fields_set:
             return self.model_copy(update={"batch_size": self.batch_size * _GPU_BATCH_FACTOR})
         return self
 
@@ -190,7 +190,7 @@ class TrainableSpec(DetectorSpec):
         return True
 
     @property
-    def teachers(self) -> tuple[str, ...]:
+    def corpora_to_train_on(self) -> tuple[str, ...]:
         """The corpora in `trained_on`, unless it needs no training."""
         return (self.trained_on or ()) if self.needs_training else ()
 

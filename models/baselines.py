@@ -52,7 +52,7 @@ class PriorSpec(TrainableSpec):
 
     def train(self, examples: Examples, context: Context) -> dict[str, Any]:
         """Save each emotion's prevalence among the texts that are annotated for it."""
-        gold = examples.gold_to_tune_on()
+        gold = examples.calibration_labels()
         annotated = np.maximum((gold != NOT_ANNOTATED).sum(axis=0), 1)
         prevalence = ((gold == PRESENT).sum(axis=0) / annotated).tolist()
         (context.folder / _PREVALENCE_FILE).write_text(json.dumps(prevalence))

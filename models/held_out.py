@@ -88,4 +88,4 @@ class HoldsOutSpec(TrainableSpec):
         tuning = self._tuning(task)
         if not len(held_out):
             return tuning.defaults()
-        return tuning.fit(logits(held_out.texts), held_out.gold_to_tune_on())
+        return tuning.fit(logits(held_out.texts), held_out.calibration_labels())

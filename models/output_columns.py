@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ..core.detections import READABLE, Detections
+from ..core.detections import READABLE_STATUSES, Detections
 from ..core.errors import UserError
 from ..core.labels import NEUTRAL
 
@@ -30,7 +30,7 @@ def added_columns(emotions: Sequence[str]) -> dict[str, Any]:
 
 def check_scores(detections: Detections) -> None:
     """Raise `UserError` if a text with a readable answer has a score that is NaN or infinite."""
-    is_readable = np.isin(detections.statuses(), READABLE)
+    is_readable = np.isin(detections.statuses(), READABLE_STATUSES)
     if not np.isfinite(np.asarray(detections.scores, float)[is_readable]).all():
         raise UserError(
             "The detector gave a score that is not a finite number. Nothing was written."
@@ -64,7 +64,7 @@ def _cells_by_text(detections: Detections, emotions: Sequence[str]) -> list[list
     no_scores = [None] * len(emotions)
     cells = []
     for status, flags, text_scores in zip(detections.statuses(), predicted, scores, strict=True):
-        if status in READABLE:
+        if status in READABLE_STATUSES:
             cells.append(["|".join(compress(emotions, flags)) or NEUTRAL, status, *text_scores])
         else:
             cells.append([None, status, *no_scores])

@@ -14,11 +14,11 @@ class InPrecision(Pretrained):
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     """auto is bfloat16 where the hardware is fast at 16 bits."""
 
-    def best_precision(self, on_card: bool) -> Settled:
+    def best_precision(self, on_gpu: bool) -> Settled:
         """Return what `auto` means on a machine with or without a GPU."""
-        runs_on_gpu = self.device.startswith("cuda") or (on_card and self.device == "auto")
+        runs_on_gpu = self.device.startswith("cuda") or (on_gpu and self.device == "auto")
         return "bfloat16" if runs_on_gpu or cpu_has_bfloat16() else "float32"
 
-    def settled_precision(self, on_card: bool) -> Settled:
+    def settled_precision(self, on_gpu: bool) -> Settled:
         """Return the spec's precision, with `auto` replaced by the best one for the machine."""
-        return self.best_precision(on_card) if self.precision == "auto" else self.precision
+        return self.best_precision(on_gpu) if self.precision == "auto" else self.precision

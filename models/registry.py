@@ -20,7 +20,7 @@ from .exports.folder import EXPORTED_OPERATIONAL_FIELDS, NEWER_EXPORT_MESSAGE, E
 from .identity import are_specs
 
 ENTRY_POINTS = "affectbench.detectors"
-BEFORE_A_CHANGE = re.compile(r",\s*(?=[\w.]+=)")
+OVERRIDE_SEPARATOR = re.compile(r",\s*(?=[\w.]+=)")
 """Matches the comma before each `field=value` of a reference, and no comma inside a value."""
 _MAX_FIELD_DEPTH = 10
 _BOOLEAN_OR_NUMBER = re.compile(r"true|false|-?\d+(\.\d+)?")
@@ -41,7 +41,7 @@ def _kinds() -> EntryPoints:
 
 def is_built_in_or_path(reference: str) -> bool:
     """Return whether a reference can be read without the warehouse, which knows students' names."""
-    source = BEFORE_A_CHANGE.split(reference.strip())[0]
+    source = OVERRIDE_SEPARATOR.split(reference.strip())[0]
     return source in catalog_names("detectors") or is_spec_file(source) or "/" in source
 
 
@@ -93,7 +93,7 @@ def _parse_reference(reference: str | Path) -> tuple[str, list[_Override]]:
     """Split a reference into its name or path, and its overrides."""
     if isinstance(reference, Path):
         return str(reference.expanduser().absolute()), []
-    source, *assignments = BEFORE_A_CHANGE.split(reference.strip())
+    source, *assignments = OVERRIDE_SEPARATOR.split(reference.strip())
     return source, [_Override(*assignment.split("=", 1)) for assignment in assignments]
 
 

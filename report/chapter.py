@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from ..core.detections import BASELINES
-from ..core.statistics import LEVEL
+from ..core.statistics import SIGNIFICANCE_LEVEL
 from .language import Words
 
 Row = dict[str, Any]
@@ -70,7 +70,7 @@ class Chapter:
         test = self.comparison(a, b)
         if test is None:
             return None
-        return test["difference"] > 0 and test["p_value"] < LEVEL
+        return test["difference"] > 0 and test["p_value"] < SIGNIFICANCE_LEVEL
 
     def beats_baselines(self, detector: str) -> bool | None:
         """Return whether a detector beats every baseline that it was tested against, if any."""

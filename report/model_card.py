@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..core.wording import count_of
+from ..core.wording import MODEL_LABELS_NOTE, count_of
 from ..models.base import DetectorSpec
 from ..models.exports.folder import Manifest
 from ..models.llm.model import LanguageModel
-from ..runs.markdown import plain, table
+from ..runs.markdown import escape_markdown, markdown_table
 
 _USAGE = """```python
 import affectbench
@@ -19,16 +19,22 @@ Any affectbench command takes this folder as `--detector`."""
 _LABEL_ORIGINS = {"human": "by people", "model": "model-labelled", "unstated": "not stated"}
 
 
-def card(name: str, spec: DetectorSpec, results: Sequence[Any], manifest: Manifest) -> str:
+def render_model_card(
+    name: str, spec: DetectorSpec, results: Sequence[Any], manifest: Manifest
+) -> str:
     """Write an export's model card in Markdown. `results` are rows of `results_of_detectors`."""
     scores = [block for result in results for block in _scores(result)]
     if not scores:
         scores = [
             "It has not been scored. Label a hundred of your texts, and benchmark it on them."
         ]
-    introduction = [plain(_summary(spec, manifest)), plain(spec.description), _USAGE]
+    introduction = [
+        escape_markdown(_summary(spec, manifest)),
+        escape_markdown(spec.description),
+        _USAGE,
+    ]
     sections = {
-        f"# {plain(name)}": introduction + _requirements(spec),
+        f"# {escape_markdown(name)}": introduction + _requirements(spec),
         "## Scores": scores,
         "## Thresholds": _thresholds(manifest),
         "## Training data": _training_data(manifest),
@@ -72,9 +78,7 @@ def _scores(result: Any) -> list[str]:
     if result.training == "cross-validation":
         notes.append("The scores are cross-validated; the exported model then learned from all.")
     if result.label_origin == "model":
-        notes.append(
-            "These texts are model-written and model-labelled: the scores are not results."
-        )
+        notes.append(MODEL_LABELS_NOTE)
     if result.leaked_texts is None:
         notes.append("Whether it had met some of them in training is unknown.")
     elif result.leaked_texts:
@@ -86,7 +90,11 @@ def _scores(result: Any) -> list[str]:
         {"": name, "F1": value, "95% interval": "" if value is None else _interval(low, high)}
         for name, value, low, high in (overall, *result.by_emotion)
     ]
-    return [f"### {plain(result.corpus)}", plain(" ".join(notes)), table(rows)]
+    return [
+        f"### {escape_markdown(result.corpus)}",
+        escape_markdown(" ".join(notes)),
+        markdown_table(rows),
+    ]
 
 
 def _thresholds(manifest: Manifest) -> list[str]:
@@ -96,7 +104,7 @@ def _thresholds(manifest: Manifest) -> list[str]:
         {"emotion": name, "present from": threshold}
         for name, threshold in manifest.thresholds.items()
     ]
-    return [table(rows)]
+    return [markdown_table(rows)]
 
 
 def _training_data(manifest: Manifest) -> list[str]:
@@ -113,8 +121,8 @@ def _training_data(manifest: Manifest) -> list[str]:
         for data in manifest.training_data
     ]
     if manifest.has_unknown_training_data:
-        return [table(rows), "What its teacher had learned from is unknown."]
-    return [table(rows)]
+        return [markdown_table(rows), "What its teacher had learned from is unknown."]
+    return [markdown_table(rows)]
 
 
 def _terms(spec: DetectorSpec, manifest: Manifest) -> list[str]:
@@ -123,7 +131,7 @@ def _terms(spec: DetectorSpec, manifest: Manifest) -> list[str]:
     for data in manifest.training_data or ():
         terms.append(f"{data.corpus}: {data.terms or 'none stated'}")
     terms += [f"{model}: its own licence" for model in _models(manifest.spec)]
-    bullets = [f"- {plain(term)}" for term in dict.fromkeys(terms) if term]
+    bullets = [f"- {escape_markdown(term)}" for term in dict.fromkeys(terms) if term]
     return ["\n".join(bullets) or "None stated."]
 
 

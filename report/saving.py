@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from ..core.errors import UserError
 from ..core.hashing import bytes_digest, checksum_list
-from ..db.connection import exclusive
+from ..db.connection import advisory_lock
 from ..runs import outputs
 from ..workspace import files
 from .checksums import (
@@ -52,7 +52,7 @@ class ReportFiles:
 
     def _adopt_unrecorded(self) -> None:
         """Record an unedited report that the warehouse does not know as ours, so it may be replaced."""
-        page = None if outputs.written_as(self.page) else files.content_at(self.page)
+        page = None if outputs.output_kind(self.page) else files.content_at(self.page)
         if not page or not is_unchanged_report(page):
             return
         checksums = {self.page: bytes_digest(page)}
@@ -60,12 +60,12 @@ class ReportFiles:
         if listing:
             listed = listed_checksums(listing) | {CHECKSUMS: bytes_digest(listing)}
             checksums |= {f"{self.exports}/{name}": checksum for name, checksum in listed.items()}
-        outputs.adopt(checksums, "report")
+        outputs.record_matching_files(checksums, "report")
 
     def save(self, html: str, exports: Mapping[str, str]) -> tuple[Path, list[str]]:
         """Write the report. Return the page's path, and the names of other files among the exports."""
         page = with_own_checksum(html.encode())
-        with exclusive(f"report {files.location(self.page)}"):
+        with advisory_lock(f"report {files.location(self.page)}"):
             path = outputs.write(self.page, "report", lambda draft: draft.write_bytes(page))
             others = self._save_exports(self.exports, exports) if self.exports else []
         return path, others
@@ -74,11 +74,11 @@ class ReportFiles:
     def _save_exports(folder: str, exports: Mapping[str, str]) -> list[str]:
         """Replace the previous report's exports, and return the names of the other files there."""
         for name in files.names_under(folder):
-            outputs.remove_if_ours(f"{folder}/{name}", "report")
+            outputs.remove_if_unchanged(f"{folder}/{name}", "report")
         others = files.names_under(folder)
         checksums = {}
         for name, text in exports.items():
-            path = outputs.write_beside(f"{folder}/{name}", "report", text.encode())
+            path = outputs.write_or_number(f"{folder}/{name}", "report", text.encode())
             checksums[path.name] = bytes_digest(text.encode())
-        outputs.write_beside(f"{folder}/{CHECKSUMS}", "report", checksum_list(checksums))
+        outputs.write_or_number(f"{folder}/{CHECKSUMS}", "report", checksum_list(checksums))
         return [name for name in others if name not in checksums]

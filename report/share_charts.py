@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..corpora.dates import MOST_DAYS
+from ..corpora.dates import MAX_DAYS_IN_PERIOD
 from .canvas import BLUE, ORANGE, add_legend, as_svg, format_ticks, new_axes, shorten
 from .chapter import Row
 from .language import Words
@@ -111,7 +111,7 @@ def time_series(say: Words, rows: Sequence[Row], top: float, emotion: str) -> st
     axes = new_axes(10, 2.4) if is_long else new_axes(2.9, 2)
     days = np.array([row["starts_on"].toordinal() for row in rows], float)
     # Matplotlib breaks a line at NaN.
-    gaps = np.flatnonzero(np.diff(days) > MOST_DAYS[period]) + 1
+    gaps = np.flatnonzero(np.diff(days) > MAX_DAYS_IN_PERIOD[period]) + 1
     x = np.insert(days, gaps, np.nan)
     share, low, high, detected = (
         np.insert(_column(rows, name), gaps, np.nan)

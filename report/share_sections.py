@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 
-from ..annotation.sheets.records import OF_THE_FILE
+from ..annotation.sheets.records import FILE_ANNOTATOR
 from . import share_charts
 from .blocks import Block, Collapsible, Figure, Figures, Section, Table, table
 from .chapter import MIN_TEXTS_TO_NAME, Chapter, Row
@@ -165,7 +165,7 @@ def _annotator_aliases(chapter: Chapter) -> dict[str, str]:
     """Return the numbers that replace annotators' names in a report without texts."""
     if chapter.shows_texts:
         return {}
-    names = sorted({row["annotator"] for row in chapter["annotator_shares"]} - {OF_THE_FILE})
+    names = sorted({row["annotator"] for row in chapter["annotator_shares"]} - {FILE_ANNOTATOR})
     return {name: f"#{number}" for number, name in enumerate(names, 1)}
 
 

@@ -6,10 +6,10 @@ from itertools import compress
 
 import numpy as np
 
-from ..annotation.sheets.records import OF_THE_FILE
-from ..core.statistics import LEAST_PERIODS_TO_TEST, LEVEL, MOST_GROUPS_IN_ALL_PAIRS
+from ..annotation.sheets.records import FILE_ANNOTATOR
+from ..core.statistics import MAX_GROUPS_FOR_ALL_PAIRS, MIN_PERIODS_FOR_TREND, SIGNIFICANCE_LEVEL
 from ..corpora.attributes import NO_VALUE
-from ..corpora.dates import are_strays
+from ..corpora.dates import are_outlying_periods
 from .chapter import Row
 from .language import Estimate, Words
 
@@ -40,7 +40,7 @@ def without_outlying_periods(rows: Sequence[Row]) -> list[Row]:
         return []
     days = np.array([row["starts_on"].toordinal() for row in dated])
     texts = np.array([row["texts"] for row in dated])
-    return list(compress(dated, ~are_strays(days, texts, dated[0]["period"])))
+    return list(compress(dated, ~are_outlying_periods(days, texts, dated[0]["period"])))
 
 
 def overall_shares(say: Words, rows: Sequence[Row], label_origin: str) -> str | None:
@@ -75,7 +75,7 @@ def annotator_rates(say: Words, rates: Sequence[Row]) -> str | None:
         return say("shares.rates.many", count=len(rates), low=min(shares), high=max(shares))
     parts = []
     for row in rates:
-        name = say("shares.of_the_file") if row["annotator"] == OF_THE_FILE else row["annotator"]
+        name = say("shares.of_the_file") if row["annotator"] == FILE_ANNOTATOR else row["annotator"]
         parts.append(say("shares.rate", name=name, share=row["share"], labelled=row["labelled"]))
     return "; ".join(parts) or None
 
@@ -115,7 +115,7 @@ def _tested(tests: Sequence[Row]) -> list[Row]:
 
 
 def _significant(tests: Sequence[Row]) -> list[Row]:
-    return [test for test in _tested(tests) if test["p_value"] < LEVEL]
+    return [test for test in _tested(tests) if test["p_value"] < SIGNIFICANCE_LEVEL]
 
 
 def _untested_because(tests: Sequence[Row], reason: str) -> list[Row]:
@@ -194,7 +194,9 @@ def _null_results(say: Words, tests: ShareTests) -> Iterator[str]:
         ],
     }
     for key, family in tests_by_key.items():
-        not_significant = [test for test in _tested(family) if test["p_value"] >= LEVEL]
+        not_significant = [
+            test for test in _tested(family) if test["p_value"] >= SIGNIFICANCE_LEVEL
+        ]
         for is_adjusted in (False, True):
             alike = [test for test in not_significant if bool(test["controls"]) == is_adjusted]
             if alike:
@@ -215,7 +217,7 @@ def _pair_counts(say: Words, tests: ShareTests) -> Iterator[str]:
     if not pairs:
         return
     yield say("shares.pairs", count=len(_significant(pairs)), tested=len(pairs))
-    if groups > MOST_GROUPS_IN_ALL_PAIRS:
+    if groups > MAX_GROUPS_FOR_ALL_PAIRS:
         yield say("shares.pairs.neighbours" if pairs[0]["period"] else "shares.pairs.largest")
 
 
@@ -226,7 +228,7 @@ def _untested(say: Words, tests: ShareTests, shares: Sequence[Row]) -> Iterator[
         changes = list(_first_to_last_changes(say, shares, sorted(too_short)))
         if changes and any(test["controls"] for test in tests.trends):
             changes.append(say("shares.went.plain"))
-        yield " ".join([say("shares.too_few_periods", least=LEAST_PERIODS_TO_TEST), *changes])
+        yield " ".join([say("shares.too_few_periods", least=MIN_PERIODS_FOR_TREND), *changes])
     unlinked = _untested_because(tests.differences, "unlinked annotators")
     if unlinked:
         pairs = {(test["value_a"], test["value_b"]) for test in unlinked}

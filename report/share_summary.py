@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-from ..corpora.attributes import By
+from ..corpora.attributes import GroupingAttribute
 from ..measurement import queries
 from ..measurement.result import MeasureResult
 from .chapter import Row
@@ -15,7 +15,7 @@ _MAX_ROWS = 200
 
 
 @dataclass(frozen=True)
-class Section:
+class MeasurementSummary:
     """A titled table, with its cells formatted for display, and the sentences below it."""
 
     title: str
@@ -23,20 +23,20 @@ class Section:
     notes: list[str]
 
 
-def sections(measured: MeasureResult) -> list[Section]:
+def summarise_measurements(measured: MeasureResult) -> list[MeasurementSummary]:
     """Return a section for each measurement of a run, and a last one for the run's notes."""
     summary = [_section(measurement_id) for measurement_id in measured.measurement_ids]
     if measured.notes:
-        summary.append(Section("Notes", [], measured.notes))
+        summary.append(MeasurementSummary("Notes", [], measured.notes))
     return summary
 
 
-def _section(measurement_id: int) -> Section:
+def _section(measurement_id: int) -> MeasurementSummary:
     say = Words("en")
-    shares = [row._asdict() for row in queries.shares_of(measurement_id)]
+    shares = [row._asdict() for row in queries.load_shares(measurement_id)]
     first = shares[0]
     rates = defaultdict(list)
-    for rate in queries.annotator_shares_of(measurement_id):
+    for rate in queries.load_annotator_shares(measurement_id):
         rates[rate.emotion, rate.place].append(rate._asdict())
 
     table = []
@@ -52,11 +52,11 @@ def _section(measurement_id: int) -> Section:
         notes.append(f"The view emotion_shares has all {len(shares):,} rows.")
     subject = first["corpus"]
     if first["attribute"]:
-        subject += f" by {By(first['attribute'], first['period'])}"
+        subject += f" by {GroupingAttribute(first['attribute'], first['period'])}"
         tests = ShareTests(
-            omnibus=queries.tests_of(measurement_id, "omnibus"),
-            trends=queries.tests_of(measurement_id, "trend"),
-            differences=queries.tests_of(measurement_id, "pair"),
+            omnibus=queries.load_share_tests(measurement_id, "omnibus"),
+            trends=queries.load_share_tests(measurement_id, "trend"),
+            differences=queries.load_share_tests(measurement_id, "pair"),
         )
         notes += findings(say, tests, shares)
     else:
@@ -65,7 +65,7 @@ def _section(measurement_id: int) -> Section:
             notes.append(sentence)
         if sentence and rates:
             notes.append(say("shares.their_view"))
-    return Section(f"{subject}, with {first['detector']}", table, notes)
+    return MeasurementSummary(f"{subject}, with {first['detector']}", table, notes)
 
 
 def _share_cells(row: Row) -> dict[str, Any]:

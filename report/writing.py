@@ -49,7 +49,7 @@ def save_report(
 
 def study_folder(study: str) -> str:
     """Return the folder for the report of the study with this name."""
-    return f"{files.default_reports()}/study-{file_name(study)}"
+    return f"{files.default_reports_folder()}/study-{file_name(study)}"
 
 
 def stored_among(corpora: list[str]) -> list[str]:

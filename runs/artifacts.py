@@ -25,7 +25,7 @@ def show_summary(run_name: str, markdown: str) -> None:
 
 
 @contextmanager
-def shown_progress(name: str, total: int, in_ui: bool = True) -> Iterator[Callable[[int], None]]:
+def show_progress(name: str, total: int, in_ui: bool = True) -> Iterator[Callable[[int], None]]:
     """Show a progress bar over `total` texts in the terminal and, if `in_ui`, in the UI.
 
     Yields:

@@ -75,7 +75,7 @@ class LlmSession:
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
         self.usage = Usage()
-        self.unanswered: set[bytes] = set()
+        self.provisional_keys: set[bytes] = set()
         self._backend: Backend | None = None
         self._backend_key: str | None = None
         self._stack = ExitStack()
@@ -86,7 +86,7 @@ class LlmSession:
         if self._backend is None or self._backend_key != key:
             self.release()
             api_key = model.api_key_secret and _read_prefect_secret(model.api_key_secret)
-            self._backend = self._stack.enter_context(runners.opened(model, api_key))
+            self._backend = self._stack.enter_context(runners.open_backend(model, api_key))
             self._backend_key = key
         return self._backend
 
@@ -95,7 +95,7 @@ class LlmSession:
         self._backend = None
         self._stack.close()
 
-    def left(self) -> Budget:
+    def remaining_budget(self) -> Budget:
         """Return the remaining budget, for work that another process takes over."""
         dollars = self.budget.dollars
         tokens = self.budget.tokens
@@ -106,7 +106,7 @@ class LlmSession:
             tokens = max(tokens - self.usage.tokens, 1)
         return Budget(dollars=dollars, tokens=tokens)
 
-    def affords(self, more: Usage) -> bool:
+    def can_afford(self, more: Usage) -> bool:
         """Return whether this much more usage would stay within the budget."""
         total = self.usage + more
         if self.budget.tokens and total.tokens > self.budget.tokens:
@@ -135,7 +135,7 @@ def llm_session(budget: Budget | None = None) -> Iterator[LlmSession]:
 def _backend_key(model: LanguageModel) -> str:
     """Hash what decides how a model is served, so that detectors which differ in prompt share it."""
     fields = model.model_dump(mode="json", include=set(LanguageModel.model_fields))
-    fields["precision"] = model.own_precision
+    fields["precision"] = model.local_precision
     return digest([fields, model.endpoint and sorted(model.optional_fields())])
 
 

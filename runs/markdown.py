@@ -8,7 +8,7 @@ Rows = Sequence[Mapping[str, object]]
 _MARKUP = re.compile(r"[!#$&*+<>@\[\\\]^_`{|}~]|:(?=/)")
 
 
-def plain(value: object) -> str:
+def escape_markdown(value: object) -> str:
     """Return a value as one line of escaped Markdown. None is empty, and a float has 3 decimals."""
     if value is None:
         return ""
@@ -17,9 +17,9 @@ def plain(value: object) -> str:
     return _MARKUP.sub(r"\\\g<0>", line)
 
 
-def table(rows: Rows) -> str:
+def markdown_table(rows: Rows) -> str:
     """Return a Markdown table with a column for each key of the first row."""
-    header = [plain(name) for name in rows[0]]
+    header = [escape_markdown(name) for name in rows[0]]
     rule = ["---"] * len(header)
-    body = [[plain(value) for value in row.values()] for row in rows]
+    body = [[escape_markdown(value) for value in row.values()] for row in rows]
     return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, rule, *body))

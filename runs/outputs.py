@@ -13,7 +13,7 @@ from typing import Literal
 
 from ..core.errors import UserError
 from ..core.hashing import bytes_digest, digest, file_digest
-from ..db.connection import exclusive
+from ..db.connection import advisory_lock
 from ..workspace import files
 from .queries import written_files
 
@@ -34,7 +34,7 @@ def digest_and_kind(reference: str) -> tuple[str | None, str | None]:
     return current_digest, written_files.kind_of(location, current_digest)
 
 
-def written_as(reference: str) -> str | None:
+def output_kind(reference: str) -> str | None:
     """Return a file's kind if a command wrote it and it is unchanged, or else None."""
     _, kind = digest_and_kind(reference)
     return kind
@@ -47,7 +47,7 @@ def is_taken(reference: str) -> bool:
 
 def may_write(reference: str, kind: Kind) -> bool:
     """Return whether a name is free, or belongs to an unchanged output of the same kind."""
-    return not is_taken(reference) or written_as(reference) == kind
+    return not is_taken(reference) or output_kind(reference) == kind
 
 
 def check_may_write(reference: str, kind: Kind) -> None:
@@ -62,7 +62,7 @@ def check_may_write(reference: str, kind: Kind) -> None:
         )
 
 
-def first_name(reference: str, is_usable: Callable[[str], bool]) -> str:
+def first_usable_name(reference: str, is_usable: Callable[[str], bool]) -> str:
     """Return the first usable name of NAME.csv, NAME-2.csv, NAME-3.csv and so on."""
     if is_usable(reference):
         return reference
@@ -71,7 +71,7 @@ def first_name(reference: str, is_usable: Callable[[str], bool]) -> str:
     return next(filter(is_usable, numbered))
 
 
-def adopt(checksums: Mapping[str, str], kind: Kind) -> None:
+def record_matching_files(checksums: Mapping[str, str], kind: Kind) -> None:
     """Record as outputs the files that match the checksums which a report or an export carries.
 
     This lets a command replace a report or an export of which this warehouse has no record, such as
@@ -86,7 +86,7 @@ def adopt(checksums: Mapping[str, str], kind: Kind) -> None:
 def write(reference: str, kind: Kind, writer: Writer) -> Path:
     """Write an output atomically, and return its path on this machine."""
     location = files.location(reference)
-    with exclusive(f"write {location}"), _draft(location, Path(reference).suffix) as draft:
+    with advisory_lock(f"write {location}"), _draft(location, Path(reference).suffix) as draft:
         writer(draft)
         old_digest = files.digest_at(location)
         new_digest = file_digest(draft)
@@ -96,19 +96,21 @@ def write(reference: str, kind: Kind, writer: Writer) -> Path:
         return _move_into_place(draft, location, old_digest, new_digest, kind)
 
 
-def write_beside(reference: str, kind: Kind, content: bytes) -> Path:
+def write_or_number(reference: str, kind: Kind, content: bytes) -> Path:
     """Write an output whose name the user did not choose, numbering it if another file has the name."""
 
     def is_usable(name: str) -> bool:
         return may_write(name, kind) or files.digest_at(name) == bytes_digest(content)
 
-    return write(first_name(reference, is_usable), kind, lambda draft: draft.write_bytes(content))
+    return write(
+        first_usable_name(reference, is_usable), kind, lambda draft: draft.write_bytes(content)
+    )
 
 
 def write_new(reference: str, kind: Kind, writer: Writer) -> Path:
     """Write an output under the first numbered name that is free, so that it replaces nothing."""
-    with exclusive(f"number {files.location(reference)}"):
-        free_name = first_name(reference, lambda name: not is_taken(name))
+    with advisory_lock(f"number {files.location(reference)}"):
+        free_name = first_usable_name(reference, lambda name: not is_taken(name))
         return write(free_name, kind, writer)
 
 
@@ -118,7 +120,7 @@ def overwrite(reference: str, kind: Kind | None, writer: Writer) -> None:
     If `kind` is None, the new content is not recorded, and so counts as the user's own.
     """
     location = files.location(reference)
-    with exclusive(f"write {location}"), _draft(location, Path(reference).suffix) as draft:
+    with advisory_lock(f"write {location}"), _draft(location, Path(reference).suffix) as draft:
         writer(draft)
         _move_into_place(draft, location, files.digest_at(location), file_digest(draft), kind)
 
@@ -126,13 +128,13 @@ def overwrite(reference: str, kind: Kind | None, writer: Writer) -> None:
 def remove(reference: str, expected_digest: str | None) -> None:
     """Remove a file if it still has the expected digest."""
     location = files.location(reference)
-    with exclusive(f"write {location}"):
+    with advisory_lock(f"write {location}"):
         if expected_digest and files.digest_at(location) == expected_digest:
             files.remove(location)
             written_files.forget(location, expected_digest)
 
 
-def remove_if_ours(reference: str, kind: Kind) -> None:
+def remove_if_unchanged(reference: str, kind: Kind) -> None:
     """Remove a file if it is an unchanged output of this kind."""
     current_digest, current_kind = digest_and_kind(reference)
     if current_kind == kind:

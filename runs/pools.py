@@ -25,12 +25,12 @@ _SUBJECT_PARAMETERS = ("corpus", "study")
 """The parameters that say what a run works on."""
 
 
-def internal_name(pool: str) -> str:
+def internal_deployment_name(pool: str) -> str:
     """Return the name of a deployment that only other runs start. It sorts after the numbered ones."""
     return f"Used by other runs ({pool})"
 
 
-def online_workers(pool: Pool) -> int:
+def count_online_workers(pool: Pool) -> int:
     """Count the online workers of a pool. A pool that does not exist has none."""
     with get_client(sync_client=True) as client:
         try:
@@ -48,7 +48,7 @@ def has_gpu_pool() -> bool:
     that is itself in the `gpu` pool does its own work.
     """
     settings = Settings()
-    return settings.pool != "gpu" and bool(settings.prefect_url or online_workers("gpu"))
+    return settings.pool != "gpu" and bool(settings.prefect_url or count_online_workers("gpu"))
 
 
 def wait_for_gpu_worker() -> None:
@@ -59,7 +59,7 @@ def wait_for_gpu_worker() -> None:
     with get_client(sync_client=True) as client:
         client.set_flow_run_name(run.id, f"{run.name} (waiting for a GPU worker)")
         try:
-            while not online_workers("gpu"):
+            while not count_online_workers("gpu"):
                 time.sleep(_POLL_SECONDS)
         finally:
             client.set_flow_run_name(run.id, run.name)
@@ -72,7 +72,7 @@ def run_and_wait(flow: str, pool: Pool, parameters: dict[str, Any]) -> FlowRun:
 
 
 @contextmanager
-def helped(flow: str, pool: Pool, parameters: dict[str, Any], count: int) -> Iterator[None]:
+def offer_runs(flow: str, pool: Pool, parameters: dict[str, Any], count: int) -> Iterator[None]:
     """Offer `count` runs of an internal flow to a pool during the block, without waiting for them."""
     if count < 1:
         yield
@@ -88,7 +88,9 @@ def _run_deployment(flow: str, pool: Pool, parameters: dict[str, Any], **options
 
     try:
         return run_deployment(
-            f"{flow}/{internal_name(pool)}", parameters=to_jsonable_python(parameters), **options
+            f"{flow}/{internal_deployment_name(pool)}",
+            parameters=to_jsonable_python(parameters),
+            **options,
         )
     except ObjectNotFound:
         raise UserError(

@@ -53,12 +53,12 @@ def recorded_runs() -> dict[str, dict[str, Any]]:
             if state and state["type"] not in ("SCHEDULED", "PENDING"):
                 records[run["id"]] = {
                     "parameters": run["parameters"],
-                    "said": [run["name"], state["message"] or "", *messages[run["id"]]],
+                    "messages": [run["name"], state["message"] or "", *messages[run["id"]]],
                 }
     return records
 
 
-def forget_runs(run_ids: list[str]) -> None:
+def delete_runs(run_ids: list[str]) -> None:
     """Have the Prefect server delete these runs, with their logs, artifacts and events."""
     with _server_client() as client:
         response = client.request("DELETE", DELETE_RUNS_PATH, json=run_ids)

@@ -4,6 +4,7 @@ import os
 import sys
 
 from ..core.errors import UserError
+from ..workspace.processes import LOOPBACK, Daemon
 from ..workspace.settings import Settings
 
 USER = "affectbench"
@@ -85,3 +86,17 @@ def default_to_workspace() -> None:
     """Keep a Python program's runs in the workspace, unless the program names a Prefect server."""
     if not os.environ.get("PREFECT_API_URL"):
         use_prefect_environment(prefect_environment(Settings()))
+
+
+def server_daemon(settings: Settings) -> Daemon:
+    """Return the background process of the workspace's own Prefect server."""
+    return Daemon(settings.home / "prefect", "server")
+
+
+def server_url(settings: Settings) -> str | None:
+    """Return the URL of the workspace's own Prefect server, or None if it is stopped."""
+    daemon = server_daemon(settings)
+    if not daemon.process():
+        return None
+    port = (daemon.folder / "port").read_text()
+    return f"http://{LOOPBACK}:{port}"

@@ -24,7 +24,7 @@ from ..db.connection import OUTAGES
 from ..models.base import DetectorSpec
 from ..models.llm.model import LanguageModel
 from ..workspace import files
-from ..workspace.garbage_collection import resume_collecting
+from ..workspace.garbage_collection import resume_collection
 from ..workspace.machine import gpus
 from ..workspace.settings import Settings
 from . import pools
@@ -77,34 +77,34 @@ class Run:
         return self.id is not None and pools.is_scheduled(self.id)
 
     @property
-    def is_dry(self) -> bool:
+    def is_dry_run(self) -> bool:
         """Whether this is a dry run, which counts LLM requests instead of sending them."""
         return self.session.budget.dry_run
 
-    def hands_over(self, spec: DetectorSpec) -> bool:
+    def delegates_to_gpu_pool(self, spec: DetectorSpec) -> bool:
         """Return whether a detector's work goes to the `gpu` pool."""
-        if not self.has_gpu_pool or self.is_dry or not spec.uses_gpu:
+        if not self.has_gpu_pool or self.is_dry_run or not spec.uses_gpu:
             return False
-        return spec.requires_gpu or bool(pools.online_workers("gpu"))
+        return spec.requires_gpu or bool(pools.count_online_workers("gpu"))
 
     def check_can_run(self, spec: DetectorSpec) -> None:
         """Raise `Unavailable` if this machine has to run a detector and cannot.
 
         Work that goes to the `gpu` pool is checked there. An LLM's dry run needs no key and no GPU.
         """
-        if self.is_dry and isinstance(spec, LanguageModel):
+        if self.is_dry_run and isinstance(spec, LanguageModel):
             return
         if not (self.has_gpu_pool and spec.requires_gpu):
             spec.check_machine()
 
-    def report_back(self, value: Any) -> None:
+    def store_outcome(self, value: Any) -> None:
         """Store a result and the LLM usage, for the run that handed this one its work."""
         assert self.id
         outcome = {"value": value, "usage": self.session.usage}
         runs.store_outcome(self.id, to_jsonable_python(outcome))
 
 
-def run_id() -> UUID | None:
+def current_run_id() -> UUID | None:
     """Return the id of the current flow run, or None outside a flow."""
     return UUID(flow_run.id) if flow_run.id else None
 
@@ -120,7 +120,7 @@ def recorded_run(
         shared_session: The caller's session. If one is given, the run shares its budget and its
             open backend, and `budget` is ignored.
     """
-    resume_collecting()
+    resume_collection()
     prefect_run = FlowRunContext.get().flow_run  # pyright: ignore[reportOptionalMemberAccess]
     assert prefect_run
     parameters = {name: value for name, value in flow_run.parameters.items() if name != "session"}
@@ -184,7 +184,7 @@ def _recording_status(identifier: UUID) -> Iterator[None]:
 def _publishing_summary(run: Run, name: str) -> Iterator[None]:
     """Collect the block's warnings, and publish the summary after success or a user's mistake."""
     try:
-        with run.summary.listening("Notices", logging.WARNING):
+        with run.summary.capture_log("Notices", logging.WARNING):
             yield
     except UserError as error:
         run.summary.add("Result", "The run failed.", *str(error).splitlines())
@@ -205,8 +205,8 @@ def _publish_summary(run: Run, name: str) -> None:
             f"{len(checks) - len(failed)} of {len(checks)} checks passed.",
             rows=failed,
         )
-    if not run.is_nested and (run.is_dry or run.session.usage.requests):
-        run.summary.add("Still to do" if run.is_dry else "LLM usage", str(run.session.usage))
+    if not run.is_nested and (run.is_dry_run or run.session.usage.requests):
+        run.summary.add("Still to do" if run.is_dry_run else "LLM usage", str(run.session.usage))
     markdown = run.summary.markdown()
     if markdown:
         show_summary(name, markdown)

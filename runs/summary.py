@@ -9,7 +9,7 @@ from pathlib import Path
 from ..core.hashing import file_digest
 from ..workspace import files
 from ..workspace.progress import log
-from .markdown import Rows, plain, table
+from .markdown import Rows, escape_markdown, markdown_table
 
 _LEADING_SECTIONS = ("Result", "Files", "Notices", "What was read")
 """These come first, in this order. The others follow in the order in which they were added."""
@@ -23,18 +23,18 @@ class RunSummary:
 
     def add(self, heading: str, *lines: str, rows: Rows = ()) -> None:
         """Add lines of plain text to a section, followed by a table of `rows` if there are any."""
-        blocks = [plain(line) for line in lines if line]
+        blocks = [escape_markdown(line) for line in lines if line]
         if rows:
-            blocks.append(table(rows))
+            blocks.append(markdown_table(rows))
         self._add_blocks(heading, blocks)
 
     def add_file(self, path: Path) -> None:
         """Add a link to an output. It holds the file's digest, so it never serves a later run's."""
-        link = files.link(path)
+        link = files.served_url_path(path)
         if link:
-            block = f"[{plain(path.name)}]({link}?sha256={file_digest(path)})"
+            block = f"[{escape_markdown(path.name)}]({link}?sha256={file_digest(path)})"
         else:
-            block = f"{plain(path.absolute())} is outside the store, so it has no link."
+            block = f"{escape_markdown(path.absolute())} is outside the store, so it has no link."
         self._add_blocks("Files", [block])
 
     def _add_blocks(self, heading: str, blocks: list[str]) -> None:
@@ -44,7 +44,7 @@ class RunSummary:
             self._sections.setdefault(heading, []).extend(new_blocks)
 
     @contextmanager
-    def listening(self, heading: str, level: int) -> Iterator[None]:
+    def capture_log(self, heading: str, level: int) -> Iterator[None]:
         """Add to a section what this thread logs during the block, at exactly this level."""
         thread = threading.get_ident()
         handler = logging.Handler()
@@ -62,5 +62,5 @@ class RunSummary:
         others = [heading for heading in self._sections if heading not in leading]
         blocks = []
         for heading in leading + others:
-            blocks += [f"## {plain(heading)}", *self._sections[heading]]
+            blocks += [f"## {escape_markdown(heading)}", *self._sections[heading]]
         return "\n\n".join(blocks)

@@ -7,10 +7,9 @@ from ..core.corpus import DetectionTask
 from ..core.errors import Unavailable, UserError
 from ..core.labels import PLUTCHIK
 from ..core.specs import is_spec_file
+from ..corpora.building.sources import check_supplied
 from ..corpora.references import corpus_spec, stored_corpus
-from ..corpora.sources import check_supplied
-from ..detection.distillation.students import named_spec
-from ..detection.references import language_model
+from ..detection.resolution.references import language_model_spec, named_spec
 from ..models import spacy_pipelines
 from ..models.llm.detector import LlmSpec
 from ..runs.run import Run
@@ -41,7 +40,7 @@ def _corpus_name(reference: str) -> str:
 
 
 def _model_name(reference: str) -> str:
-    return language_model(reference).name
+    return language_model_spec(reference).name
 
 
 def _merge_reasons(plan: Plan, steps: list[Step]) -> None:
@@ -103,9 +102,9 @@ class _Planner:
 
     def _check_model(self, reference: str, step: Step, language: str) -> None:
         plan = self.plan
-        spec = language_model(reference) if step.new_corpus() else named_spec(reference)
-        if spec.teachers:
-            plan.corpora_to_train_on[reference] = spec.teachers
+        spec = language_model_spec(reference) if step.new_corpus() else named_spec(reference)
+        if spec.corpora_to_train_on:
+            plan.corpora_to_train_on[reference] = spec.corpora_to_train_on
         if isinstance(spec, LlmSpec):
             plan.llms[reference] = spec.model
             if spec.requires_gpu:
@@ -119,7 +118,7 @@ class _Planner:
             if not isinstance(spec, LlmSpec):
                 # Its lexicon or its parser may exist for another corpus's language.
                 key = on_corpus(reference, step.input_corpora()[0])
-            elif self._run.is_dry:
+            elif self._run.is_dry_run:
                 spec = spec.for_a_dry_run()
             spec.resources(DetectionTask(language, PLUTCHIK))
         except Unavailable as error:

@@ -33,9 +33,9 @@ class StudySpec(Spec):
     schedule: Schedule | None = None
     """When it runs by itself: `cron`, and if wanted `timezone` and `paused`."""
     budget: Budget | None = None
-    """`dollars` and `tokens` for each run, unless the run gives its own."""
+    """The most `dollars` and `tokens` for each run. A run's own budget overrides it key by key."""
     limit: PositiveInt | None = None
-    """The sample size, unless the run gives its own."""
+    """Score only a fixed random sample of this many texts of each corpus, unless the run sets a limit."""
     substitute: dict[str, str] = {}
     """Other detectors, models and corpus names to use wherever the steps name these."""
 

@@ -18,7 +18,7 @@ from ..core.errors import suggest_choices
 from ..core.flow_registry import FLOWS
 from ..core.requests import Budget, Option, Request
 from ..detection.request import DistillRequest
-from ..frames.request import FrameFlowRequest
+from ..frames.request import FrameRequest
 from ..generation.request import SynthesizeRequest, TranslateRequest
 
 NameLookup = Callable[[str], str]
@@ -226,7 +226,7 @@ class CompareStep(Step):
         return f"compare-translations {' and '.join(self.corpora)}: {', '.join(self.detectors)}"
 
 
-class FrameStep(FrameFlowRequest, Step):
+class FrameStep(FrameRequest, Step):
     """Builds a word's semantic frames."""
 
     is_movable: ClassVar[bool] = True

@@ -6,7 +6,7 @@ from ..corpora.queries.versions import CorpusVersion
 from ..corpora.spec import SourceFile
 from ..corpora.storing import store_with_new_labels
 from ..runs.decorators import task
-from ..runs.run import Run, run_id
+from ..runs.run import Run, current_run_id
 
 
 @task("find the sheets of {version.corpus}")
@@ -24,9 +24,9 @@ def add_sheet(
 
 
 @task("label {version.corpus}")
-def relabel(version: CorpusVersion) -> CorpusVersion:
+def apply_added_labels(version: CorpusVersion) -> CorpusVersion:
     """Store a version of the corpus that has the labels of all its sheets."""
-    return store_with_new_labels(version, run_id())
+    return store_with_new_labels(version, current_run_id())
 
 
 @task("show the agreement on {version.corpus}")

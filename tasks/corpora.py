@@ -28,7 +28,7 @@ def ingest_corpus(spec: CorpusSpec, run: Run, detach_labels: bool = False) -> Co
     files = format_list([file.label for file in spec.files])
     run.summary.add(_HEADING, f"{spec.name}, from {files}")
     current = current_version(spec.name)
-    with run.summary.listening(_HEADING, logging.INFO):
+    with run.summary.capture_log(_HEADING, logging.INFO):
         corpus = ingestion.read_next_version(spec, current)
     if spec.named_after and current:
         ingestion.check_same_corpus(corpus, current)

@@ -13,7 +13,7 @@ from ..detection.jobs.corpus import CorpusJob
 from ..detection.jobs.handover import shared_with_workers
 from ..detection.loading import load_model
 from ..detection.resolution.resolved import Fold, ResolvedDetector
-from ..runs.artifacts import shown_progress
+from ..runs.artifacts import show_progress
 from ..runs.decorators import task
 from ..runs.run import Run
 
@@ -42,7 +42,7 @@ def detect(job: Job, run: Run, coordinates: bool = True) -> None:
         return
     with (
         shared_with_workers(job) if coordinates else nullcontext(),
-        shown_progress(job.name, total, in_ui=job.name not in BASELINES) as advance,
+        show_progress(job.name, total, in_ui=job.name not in BASELINES) as advance,
     ):
         job.work(run, advance, wait=coordinates)
 

@@ -7,7 +7,7 @@ from ..benchmarking.queries.results import results_of_detectors
 from ..detection.exporting import check_export_destination, export_detector
 from ..detection.resolution.resolved import ResolvedDetector
 from ..models.exports.folder import CARD
-from ..report.model_card import card
+from ..report.model_card import render_model_card
 from ..runs.decorators import task
 from ..runs.run import Run
 from ..workspace import files
@@ -33,7 +33,7 @@ def write_folder(
     """
     results = results_of_detectors([detector.id, scored_as.id])
     folder_name = files.destination(destination).resolve().name
-    render_card = partial(card, folder_name, detector.spec, results)
+    render_card = partial(render_model_card, folder_name, detector.spec, results)
     folder = export_detector(detector, declared_versions, destination, render_card)
     run.summary.add("Result", f"{detector.spec.name} is exported to {destination}")
     run.summary.add_file(folder / CARD)

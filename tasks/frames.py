@@ -6,7 +6,7 @@ from typing import Any
 from ..corpora.queries.versions import CorpusVersion
 from ..frames import queries
 from ..frames.corpus_frames import ensure_frames
-from ..frames.request import FrameRequest
+from ..frames.request import FrameSpec
 from ..report.exports import as_graphml, file_name
 from ..runs import outputs
 from ..runs.decorators import task
@@ -17,7 +17,7 @@ from ..workspace.settings import Settings
 
 
 @task("frame '{request.word}'")
-def make_frames(version: CorpusVersion, request: FrameRequest, limit: int | None) -> Sequence[Any]:
+def make_frames(version: CorpusVersion, request: FrameSpec, limit: int | None) -> Sequence[Any]:
     """Build the frames unless they are stored, and return their rows of the view `frames`."""
     return ensure_frames(version, request, limit)
 
@@ -31,6 +31,8 @@ def export_frames(rows: Sequence[Any], output: str | None, run: Run) -> None:
         name = file_name(row.corpus, row.word, row.value, str(row.frame_id))
         nodes = queries.frame_part(row.frame_id, "nodes")
         edges = queries.frame_part(row.frame_id, "edges")
-        path = outputs.write_beside(f"{output}/{name}.graphml", "frame", as_graphml(nodes, edges))
+        path = outputs.write_or_number(
+            f"{output}/{name}.graphml", "frame", as_graphml(nodes, edges)
+        )
         run.summary.add_file(path)
     log.info("Wrote the networks as GraphML to %s", files.destination(output))

@@ -13,7 +13,7 @@ from ..measurement.drift import DRIFT_EVENT, describe_drift, event_resource
 from ..measurement.pipeline import run_measurement
 from ..measurement.request import MeasureRequest
 from ..measurement.result import MeasureResult
-from ..report.share_summary import sections
+from ..report.share_summary import summarise_measurements
 from ..runs.decorators import task
 from ..runs.run import Run
 from ..workspace.progress import log
@@ -48,7 +48,7 @@ def correct_shares(
 @task("announce what moved in {result.corpus}")
 def announce_drifts(result: MeasureResult) -> None:
     """Log each significant drift, and emit its Prefect event."""
-    for payload in result.moves:
+    for payload in result.drift_events:
         log.warning("%s", describe_drift(payload))
         emit_event(DRIFT_EVENT, event_resource(payload), payload=payload)
 
@@ -56,6 +56,6 @@ def announce_drifts(result: MeasureResult) -> None:
 @task("show the shares of {result.corpus}")
 def show_shares(result: MeasureResult, run: Run) -> None:
     """Add the tables of shares, and the sentences about them, to the run's summary."""
-    for section in sections(result):
+    for section in summarise_measurements(result):
         run.summary.add(section.title, rows=section.rows)
         run.summary.add(section.title, *section.notes)

@@ -4,23 +4,23 @@ from ..benchmarking.result import BenchmarkResult
 from ..corpora.queries.versions import CorpusVersion
 from ..detection.queries.evaluations import Evaluation
 from ..runs.decorators import task
-from ..runs.run import run_id
+from ..runs.run import current_run_id
 from ..validation import gates
 
 
 @task("validate {version.corpus}")
 def validate_corpus(version: CorpusVersion) -> CorpusVersion:
     """Make a valid version the current one, and return the version that is then current."""
-    return gates.admit_corpus(version, run_id())
+    return gates.admit_corpus(version, current_run_id())
 
 
 @task("validate the labels of {version.corpus}")
 def validate_labels(version: CorpusVersion) -> None:
     """Refuse labels on which always predicting an emotion would be perfect."""
-    gates.check_labels(version, run_id())
+    gates.check_labels(version, current_run_id())
 
 
 @task("validate {evaluation.detector}")
 def validate_predictions(evaluation: Evaluation, result: BenchmarkResult) -> bool:
     """Return whether the predictions are new and valid, and record a failure in `result`."""
-    return gates.admit_predictions(evaluation, result, result.least_coverage, run_id())
+    return gates.admit_predictions(evaluation, result, result.least_coverage, current_run_id())

@@ -9,7 +9,7 @@ from uuid import UUID
 
 from ..core.errors import UserError
 from ..core.options import option
-from ..core.wording import without_negatives
+from ..core.wording import no_negatives_message
 from ..corpora.queries import versions
 from ..corpora.queries.versions import CorpusVersion
 from ..corpora.spec import Expected
@@ -96,7 +96,7 @@ def check_labels(version: CorpusVersion, run_id: UUID | None) -> None:
         rules={_NEGATIVES_RULE: _expect_no_violations("lacking")},
     )
     if _run_and_record(suite, version.id, run_id):
-        raise UserError(f"{version.corpus} failed validation. {without_negatives(lacking)}")
+        raise UserError(f"{version.corpus} failed validation. {no_negatives_message(lacking)}")
 
 
 def admit_predictions(
@@ -114,7 +114,7 @@ def admit_predictions(
     name = evaluation.detector
     if name in problems:
         reason = problems.failed.get(name) or problems.left_out[name]
-        evaluations.hold_back(evaluation.id, "pending", storable(reason))
+        evaluations.mark_unpublished(evaluation.id, "pending", storable(reason))
         return False
     if evaluation.status == "published":
         return False
@@ -141,7 +141,7 @@ def _check_predictions(
         rules[rule] = _expect_count("unanswered", maximum=counted - required, observed=observed)
     suite = Suite(rows=checks.prediction_tally(evaluation, _PREDICTION_RULES), rules=rules)
     reason = _run_and_record(suite, evaluation.version_id, run_id, evaluation_id=evaluation.id)
-    evaluations.hold_back(evaluation.id, "rejected" if reason else "pending", reason)
+    evaluations.mark_unpublished(evaluation.id, "rejected" if reason else "pending", reason)
     return reason
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ..core.wording import count_of, without_negatives
+from ..core.wording import count_of, no_negatives_message
 from ..corpora.queries.versions import CorpusVersion
 from .queries.checks import emotions_without_negatives
 from .queries.health import Health, corpus_health
@@ -74,7 +74,7 @@ def _facts(version: CorpusVersion, health: Health) -> list[str]:
             lines.append(f"Groups {both}: {overlap.groups:,}")
     lacking = emotions_without_negatives(version)
     if lacking:
-        lines.append(f"It cannot be benchmarked. {without_negatives(lacking)}")
+        lines.append(f"It cannot be benchmarked. {no_negatives_message(lacking)}")
     if facts.nul_bytes_removed:
         lines.append(f"NUL bytes removed: {facts.nul_bytes_removed:,}")
     notes = {"Credit": version.credit, "Terms": version.terms}

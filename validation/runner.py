@@ -17,8 +17,7 @@ from ..core.errors import UserError
 from ..db.connection import set_up_session
 from ..db.embedded import EmbeddedPostgres
 from ..db.reader import plain_url
-from ..runs.prefect_settings import login
-from ..runs.workspace_server import server_url
+from ..runs.prefect_settings import login, server_url
 from ..workspace.settings import Settings
 from .suite import Check, Suite
 

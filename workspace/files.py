@@ -16,7 +16,7 @@ from uuid import uuid4
 
 from ..core.errors import UserError, suggest_choices
 from ..core.hashing import stream_digest
-from ..core.shelf import Shelf
+from ..core.spill_buffer import SpillBuffer
 from . import store
 from .settings import CATALOG, Settings, user_path
 
@@ -54,7 +54,7 @@ def name_in_store(reference: str) -> str | None:
     return "" if name == PurePosixPath() else str(name)
 
 
-def beside(spec_file: str, path: str) -> str:
+def resolve_relative_to(spec_file: str, path: str) -> str:
     """Resolve a path that a YAML file holds against that file's folder, which may be in the store."""
     if "://" in path:
         return path
@@ -156,7 +156,7 @@ def _remote_name(reference: str) -> str | None:
     return None if name is None else f"files/{name}"
 
 
-def opened(reference: str) -> IO[bytes] | None:
+def open_file(reference: str) -> IO[bytes] | None:
     """Open a file for reading, or return None if it does not exist."""
     name = _remote_name(reference)
     if name:
@@ -179,7 +179,7 @@ def modified_at(reference: str) -> float:
 
 def content_at(reference: str) -> bytes | None:
     """Return a file's content, or None if it does not exist."""
-    file = opened(reference)
+    file = open_file(reference)
     if file is None:
         return None
     with file:
@@ -188,7 +188,7 @@ def content_at(reference: str) -> bytes | None:
 
 def digest_at(reference: str) -> str | None:
     """Return the digest of a file's content, or None if it does not exist."""
-    file = opened(reference)
+    file = open_file(reference)
     if file is None:
         return None
     with file:
@@ -253,7 +253,7 @@ def download(reference: str, target: Path | None) -> Path:
         return draft.rename(target)
 
 
-def default_reports() -> str:
+def default_reports_folder() -> str:
     """Return the folder that receives a report for which the user names no output.
 
     A worker of a shared server uses the store, since that server cannot read the worker's workspace.
@@ -264,7 +264,7 @@ def default_reports() -> str:
     return str(settings.folder("reports"))
 
 
-def link(path: Path) -> str | None:
+def served_url_path(path: Path) -> str | None:
     """Return the URL path at which the Prefect server serves a file, or None if it does not."""
     settings = Settings()
     path = path.resolve()
@@ -277,9 +277,9 @@ def link(path: Path) -> str | None:
     return None
 
 
-def spilling_shelf() -> Shelf:
-    """Return a `Shelf` that spills to a temporary file in the workspace.
+def disk_spill_buffer() -> SpillBuffer:
+    """Return a `SpillBuffer` that spills to a temporary file in the workspace.
 
     That file holds users' texts. It has no name, so not even a killed process leaves it behind.
     """
-    return Shelf(lambda: TemporaryFile(dir=Settings().folder("scratch")))
+    return SpillBuffer(lambda: TemporaryFile(dir=Settings().folder("scratch")))

@@ -15,13 +15,13 @@ def collect_rarely() -> None:
     gc.set_threshold(_THRESHOLD_WHILE_WORKING)
 
 
-def put_off_collecting() -> None:
-    """Practically suspend collection until `resume_collecting` is called, to speed up imports."""
+def suspend_collection() -> None:
+    """Practically suspend collection until `resume_collection` is called, to speed up imports."""
     gc.set_threshold(_THRESHOLD_WHILE_IMPORTING)
 
 
-def resume_collecting() -> None:
-    """Undo `put_off_collecting`, and exempt the objects that exist now from all later collections."""
+def resume_collection() -> None:
+    """Undo `suspend_collection`, and exempt the objects that exist now from all later collections."""
     if gc.get_threshold()[0] == _THRESHOLD_WHILE_IMPORTING:
         gc.freeze()
         collect_rarely()

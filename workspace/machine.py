@@ -57,7 +57,7 @@ def is_apple_silicon() -> bool:
     return (platform.system(), platform.machine()) == ("Darwin", "arm64")
 
 
-def card_bytes() -> list[int]:
+def gpu_memory_bytes() -> list[int]:
     """Return each GPU's memory in bytes.
 
     The list is empty if any GPU reports no size, as those that share the system's memory do.

@@ -25,7 +25,7 @@ def cache_folder() -> Path:
 
 
 class Settings(BaseSettings):
-    """The `AFFECTBENCH_*` environment variables, which docs/operations.md describes."""
+    """The `AFFECTBENCH_*` environment variables, which docs/reference/settings.md describes."""
 
     model_config = SettingsConfigDict(env_prefix="AFFECTBENCH_", env_ignore_empty=True)
 

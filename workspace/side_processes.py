@@ -29,7 +29,7 @@ _Queue = SimpleQueue[tuple[Any, Future[Any]] | None]
 """Parts of the work, each with the future for its result. None tells a feeder thread to stop."""
 
 
-def room_for(bytes_each: int) -> int:
+def max_side_processes(bytes_each: int) -> int:
     """Return how many side processes of this size to start.
 
     That is one for each other usable core, as far as they fit in 4 GB and in half of the free memory.

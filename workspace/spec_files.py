@@ -7,7 +7,7 @@ from ..core.errors import UserError, suggest_choices
 from ..core.specs import is_spec_file
 from ..core.yaml_text import read_yaml
 from .api_keys import without_foreign_key
-from .files import beside, destination, local_path
+from .files import destination, local_path, resolve_relative_to
 from .settings import CATALOG
 
 CatalogSection = Literal["corpora", "detectors", "studies", "groupings", "formats"]
@@ -73,7 +73,7 @@ def read_fields(
     parent = str(fields.pop("extends", ""))
     if parent:
         if is_spec_file(parent):
-            parent = beside(reference, parent)
+            parent = resolve_relative_to(reference, parent)
         inherited = read_fields(section, parent, (*_extended_by, path))
         fields = without_foreign_key(inherited, fields) | {"name": path.stem} | fields
     return {"name": path.stem} | fields
@@ -91,9 +91,9 @@ def _resolve_paths(value: Any, spec_file: str, key: str = "") -> Any:
         return [_resolve_paths(inner, spec_file, key) for inner in value]
     if key in _PATH_KEYS and isinstance(value, str):
         if key in ("path", "files", "head") or is_spec_file(value):
-            return beside(spec_file, value)
+            return resolve_relative_to(spec_file, value)
         if key in ("lexicon", "template"):
-            return str(local_path(beside(spec_file, value)))
+            return str(local_path(resolve_relative_to(spec_file, value)))
         if value.startswith(("./", "../", "~")):
-            return str(destination(beside(spec_file, value)))
+            return str(destination(resolve_relative_to(spec_file, value)))
     return value

@@ -32,7 +32,7 @@ class Draw:
     """The texts on one sheet. One run of `sample`, a *round*, has a draw for each annotator."""
 
     id: int
-    first_id: int
+    round_id: int
     """The id of its round's first draw, under which the inclusion probabilities are stored."""
     annotator: str | None
     overlap: float | None
@@ -40,7 +40,7 @@ class Draw:
     """When its first labels came back."""
     purpose: Purpose
     emotions: list[str]
-    sheet: str
+    sheet_path: str
     """The path that its sheet was written to."""
     drawn_at: datetime
     is_replaced: bool
@@ -57,17 +57,17 @@ class Draw:
         return set(self.texts["text_id"])
 
     @property
-    def came_back(self) -> pl.DataFrame:
+    def answered_texts(self) -> pl.DataFrame:
         """The rows of `texts` for which some label has come back."""
         return self.texts.filter(pl.col("answered").list.len() > 0)
 
     @property
     def is_awaited(self) -> bool:
         """Whether labels are still expected for some of its texts."""
-        return not self.is_replaced and len(self.came_back) < len(self.texts)
+        return not self.is_replaced and len(self.answered_texts) < len(self.texts)
 
 
-def draws_of(corpus: str) -> list[Draw]:
+def load_draws(corpus: str) -> list[Draw]:
     """Return all of a corpus's draws, oldest first, the replaced ones included."""
     sql = """
     SELECT id, coalesce(first_id, id), annotator, overlap, answered_at,
@@ -108,19 +108,19 @@ def drawn_text_ids(draws: Sequence[Draw]) -> np.ndarray:
 
 def answered_text_ids(draws: Sequence[Draw]) -> np.ndarray:
     """Return the distinct ids of these draws' texts that came back with a label, sorted."""
-    text_ids = {text_id for draw in draws for text_id in draw.came_back["text_id"]}
+    text_ids = {text_id for draw in draws for text_id in draw.answered_texts["text_id"]}
     return np.array(sorted(text_ids), np.int64)
 
 
 def without_replaced(draws: Sequence[Draw], being_replaced: Collection[int] = ()) -> list[Draw]:
     """Drop the rounds whose sheets are all replaced, counting the draws with these ids as such."""
     kept_rounds = {
-        draw.first_id for draw in draws if not draw.is_replaced and draw.id not in being_replaced
+        draw.round_id for draw in draws if not draw.is_replaced and draw.id not in being_replaced
     }
-    return [draw for draw in draws if draw.first_id in kept_rounds]
+    return [draw for draw in draws if draw.round_id in kept_rounds]
 
 
-def series_of(draws: Sequence[Draw]) -> list[list[Draw]]:
+def group_into_samples(draws: Sequence[Draw]) -> list[list[Draw]]:
     """Group draws into samples.
 
     Random rounds for the same emotions top each other up, and so form one sample. Every other
@@ -129,13 +129,13 @@ def series_of(draws: Sequence[Draw]) -> list[list[Draw]]:
     series: dict[object, list[Draw]] = {}
     random_ids = {draw.id for draw in without_replaced(draws) if draw.purpose == "estimate"}
     for draw in draws:
-        key = frozenset(draw.emotions) if draw.id in random_ids else draw.first_id
+        key = frozenset(draw.emotions) if draw.id in random_ids else draw.round_id
         series.setdefault(key, []).append(draw)
     return list(series.values())
 
 
 @dataclass(frozen=True)
-class AddedChances:
+class ProbabilityIncreases:
     """How much a round raised each text's inclusion probability.
 
     Millions of texts share a few values, so each text holds only a small index.
@@ -143,15 +143,15 @@ class AddedChances:
 
     levels: np.ndarray
     """The distinct increases. The first is 0."""
-    of_text: np.ndarray
+    level_of_text: np.ndarray
     """For each text, the index of its increase in `levels`."""
 
     def at(self, rows: slice = slice(None)) -> np.ndarray:
         """Return the increase of each text in these rows."""
-        return self.levels[self.of_text[rows]]
+        return self.levels[self.level_of_text[rows]]
 
 
-def added_chances(draw: Draw, text_ids: np.ndarray) -> AddedChances:
+def load_probability_increases(draw: Draw, text_ids: np.ndarray) -> ProbabilityIncreases:
     """Load how much a draw raised each of these texts' inclusion probability.
 
     A round's increases are stored under its first draw, so those of its other draws are 0.
@@ -164,7 +164,7 @@ def added_chances(draw: Draw, text_ids: np.ndarray) -> AddedChances:
         raised_ids = np.fromstring(joined_ids, np.int64, sep=" ")
         level_by_id[raised_ids[raised_ids < len(level_by_id)]] = len(levels)
         levels.append(increase)
-    return AddedChances(np.array(levels), level_by_id[text_ids])
+    return ProbabilityIncreases(np.array(levels), level_by_id[text_ids])
 
 
 def corpora_that_drew(text_ids: Sequence[int]) -> list[str]:
@@ -187,7 +187,7 @@ class NewSheet:
 
 
 @dataclass(frozen=True)
-class NewDraw:
+class NewRound:
     """A round that is about to be stored."""
 
     corpus: str
@@ -200,7 +200,9 @@ class NewDraw:
 
 
 @contextmanager
-def storing(draw: NewDraw, replaced_ids: Sequence[int], run_id: UUID | None) -> Iterator[None]:
+def storing_round(
+    draw: NewRound, replaced_ids: Sequence[int], run_id: UUID | None
+) -> Iterator[None]:
     """Store a round, and mark the draws that it replaces.
 
     The block is to write the sheets. If it fails, nothing is stored.

@@ -10,14 +10,14 @@ from datetime import datetime
 import numpy as np
 import polars as pl
 
-from ...core.chunked import ChunkedTable, blocks
+from ...core.chunked import ChunkedTable, chunk_slices
 from ...core.labels import NOT_ANNOTATED
 from ...corpora.queries.attributes import attribute_values, items_clause
 from ...corpora.queries.versions import CorpusVersion
 from ...db.bulk import read_chunked, read_chunks
 from ...db.connection import query
 from ...detection.queries.evaluations import Evaluation
-from ...workspace.files import spilling_shelf
+from ...workspace.files import disk_spill_buffer
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Population:
 
     version: CorpusVersion
     text_ids: np.ndarray
-    duplicates: np.ndarray
+    duplicate_groups: np.ndarray
     """The item's group of near-duplicates."""
     is_scored: np.ndarray
     """Whether a benchmark may score it, which it does not for a training split."""
@@ -37,7 +37,7 @@ class Population:
         """Return each item's PRESENT, ABSENT or NOT_ANNOTATED for an emotion."""
         return self.labels[emotion].to_numpy()
 
-    def among(self, text_ids: np.ndarray | Sequence[int]) -> np.ndarray:
+    def has_text(self, text_ids: np.ndarray | Sequence[int]) -> np.ndarray:
         """Return whether each item has one of these texts."""
         wanted = np.asarray(text_ids, int)
         is_wanted_by_id = np.zeros(self.text_ids.max() + 1, bool)
@@ -46,7 +46,7 @@ class Population:
 
     def first_rows(self, text_ids: np.ndarray | Sequence[int]) -> np.ndarray:
         """Return the first row of each of these texts, in the order of their ids."""
-        rows = np.flatnonzero(self.among(text_ids))
+        rows = np.flatnonzero(self.has_text(text_ids))
         _, first_occurrences = np.unique(self.text_ids[rows], return_index=True)
         return rows[first_occurrences]
 
@@ -82,19 +82,19 @@ def load_population(version: CorpusVersion, only_labelled: bool = False) -> Popu
     return Population(
         version,
         text_ids=items["text_id"].to_numpy(),
-        duplicates=items["duplicate_group"].to_numpy(),
+        duplicate_groups=items["duplicate_group"].to_numpy(),
         is_scored=items[is_scored].to_numpy() == 1,
         labels=items.renamed(gold_columns),
     )
 
 
-def authors_of(version: CorpusVersion) -> ChunkedTable:
+def load_group_column(version: CorpusVersion) -> ChunkedTable:
     """Return each item's value in the corpus's group column, such as its author or thread."""
     chunks = attribute_values(version, str(version.group_column))
-    return ChunkedTable.shelved((chunk.to_frame() for chunk in chunks), spilling_shelf())
+    return ChunkedTable.from_chunks((chunk.to_frame() for chunk in chunks), disk_spill_buffer())
 
 
-def votes_on(version: CorpusVersion, emotion: str) -> pl.DataFrame:
+def load_votes(version: CorpusVersion, emotion: str) -> pl.DataFrame:
     """Return row, annotator and present for each vote on an emotion. Rows count from 0."""
     sql = """
     SELECT position - 1, annotator, present::int FROM store.votes JOIN store.items USING (version_id, item_id)
@@ -124,7 +124,7 @@ def items_at(version: CorpusVersion, rows: np.ndarray) -> pl.DataFrame:
     return pl.DataFrame(items, schema, orient="row")
 
 
-def stored_predictions(
+def load_predictions(
     evaluation: Evaluation, wanted: Sequence[str], only_labelled: bool = False
 ) -> StoredPredictions:
     """Load a detector's predictions for the items of an evaluation's corpus version.
@@ -153,7 +153,7 @@ def stored_predictions(
     return StoredPredictions(emotions, read_chunked(sql, schema, **ids))
 
 
-def learned_texts(version_ids: Sequence[int]) -> dict[int, datetime]:
+def training_text_times(version_ids: Sequence[int]) -> dict[int, datetime]:
     """Map these versions' labelled training texts to the time of the latest version with each.
 
     The original of a translated text counts too.
@@ -167,7 +167,7 @@ def learned_texts(version_ids: Sequence[int]) -> dict[int, datetime]:
     return {text_id: created_at for text_id, created_at in query(sql, ids=list(version_ids))}
 
 
-def earliest_texts_around(version: CorpusVersion, text_ids: np.ndarray) -> np.ndarray:
+def earliest_population_containing(version: CorpusVersion, text_ids: np.ndarray) -> np.ndarray:
     """Return the text ids of the corpus's first version that holds all these texts and others.
 
     That version is the population which they are a sample of. They say nothing of the texts that
@@ -183,7 +183,9 @@ def earliest_texts_around(version: CorpusVersion, text_ids: np.ndarray) -> np.nd
     """
     ids = pl.Series(text_ids).sort().unique()
     # An array literal takes far less memory than a Python list of millions of ids.
-    joined_blocks = (ids[rows].cast(pl.String).str.join(",").item() for rows in blocks(len(ids)))
+    joined_blocks = (
+        ids[rows].cast(pl.String).str.join(",").item() for rows in chunk_slices(len(ids))
+    )
     array_literal = "{" + ",".join(joined_blocks) + "}"
     parameters = {"corpus": version.corpus, "ids": array_literal, "count": len(ids)}
     return pl.concat(read_chunks(sql, {"id": pl.Int64}, **parameters))["id"].to_numpy()

@@ -11,7 +11,7 @@ from ...core.errors import UserError
 from ...core.labels import normalize_name
 from ...core.options import option
 from ...workspace import files
-from ..queries.draws import Draw, series_of
+from ..queries.draws import Draw, group_into_samples
 from .records import StoredSheet
 
 
@@ -95,7 +95,7 @@ def _is_review_by_draws(
     same_path = [
         draw
         for draw in earlier_draws
-        if on_sheet <= draw.text_ids and files.location(draw.sheet) == path
+        if on_sheet <= draw.text_ids and files.location(draw.sheet_path) == path
     ]
     for candidates in (same_texts, same_order, same_path[-1:]):
         verdicts = {draw.purpose == "review" for draw in candidates}
@@ -151,7 +151,9 @@ def _matching_draws(on_sheet: set[int], annotator: str, candidates: Sequence[Dra
     def best_fit(series: Sequence[Draw]) -> tuple[float, bool]:
         return max(map(fit, series))
 
-    containing = [series for series in series_of(candidates) if on_sheet <= _texts_in(series)]
+    containing = [
+        series for series in group_into_samples(candidates) if on_sheet <= _texts_in(series)
+    ]
     if containing:
         matching = max(reversed(containing), key=best_fit)  # The latest wins a tie.
     else:

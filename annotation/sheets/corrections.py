@@ -220,7 +220,9 @@ def _check_is_not_a_second_person(replacing: pl.DataFrame, sheet: FilledSheet) -
     """Refuse a second file without a name, which may be a correction or another person's work."""
     if sheet.answered_draws:
         # Only the texts that had come back for the same draws suggest a second copy of a sheet.
-        back = [text_id for draw in sheet.answered_draws for text_id in draw.came_back["text_id"]]
+        back = [
+            text_id for draw in sheet.answered_draws for text_id in draw.answered_texts["text_id"]
+        ]
         replacing = replacing.filter(pl.col("text_id").is_in(back))
     conflicts = replacing.filter(
         pl.col("annotator") == UNNAMED, pl.col("stored_path") != sheet.record.path

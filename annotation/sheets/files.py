@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 from ...core.errors import UserError
 from ...core.labels import normalize_name
 from ...core.wording import slug
-from ...corpora.references import check_is_no_source
+from ...corpora.references import check_not_a_source
 from ...runs import outputs
 from ...workspace import files
 from ..queries import draws
@@ -35,7 +35,7 @@ def check_sheet_paths(request: SampleRequest) -> None:
         )
     for path in paths:
         check_suffix(files.destination(path))
-        check_is_no_source(path)
+        check_not_a_source(path)
         if not request.only_new:
             outputs.check_may_write(path, "sheet")
 
@@ -57,7 +57,7 @@ def choose_output(request: SampleRequest) -> str:
             outputs.is_taken(path) or files.location(path) in unanswered for path in paths
         )
 
-    return outputs.first_name(output, is_free)
+    return outputs.first_usable_name(output, is_free)
 
 
 def unanswered_draws_by_path(output: str, request: SampleRequest) -> dict[str, list[int]]:
@@ -91,5 +91,5 @@ def write_sheets(sheets: dict[str, BlankSheet], output: str) -> list[Path]:
     if instructions:
         suffix, content = instructions
         path = output.removesuffix(Path(output).suffix) + suffix
-        written.append(outputs.write_beside(path, "sheet", content.encode()))
+        written.append(outputs.write_or_number(path, "sheet", content.encode()))
     return written

@@ -18,7 +18,7 @@ from ..queries import draws, labels
 from ..queries.draws import Draw
 from ..request import AddLabelsRequest
 from .classification import find_answered_draws, infer_is_review
-from .matching import RowKeys, match_rows, spellings
+from .matching import RowKeys, apostrophe_variants, match_rows
 from .reading import Answers, build_votes, open_sheet, read_annotators, read_answers
 from .records import ReturnedSheet, StoredSheet, stored_spellings
 
@@ -61,7 +61,7 @@ def read_filled_sheet(
     location = files.location(str(source.path))
     digest = file_digest(files.local_path(str(source.path)))
     table = open_sheet(source, layout)
-    earlier_draws = draws.draws_of(version.corpus)
+    earlier_draws = draws.load_draws(version.corpus)
 
     row_text_ids = _match_texts(table, version, earlier_draws, bool(layout.raw_texts))
     _check_not_drawn_elsewhere(table, row_text_ids, version.corpus)
@@ -103,8 +103,12 @@ def _match_texts(
     A drawn text may have left the corpus while its sheet was out. Its labels are still kept.
     """
     keys = RowKeys.from_table(table, raw_texts)
-    item_ids = [spelling for cell in keys.ids for spelling in spellings(cell)]
-    texts = [spelling for cell in keys.texts + keys.repaired_texts for spelling in spellings(cell)]
+    item_ids = [spelling for cell in keys.ids for spelling in apostrophe_variants(cell)]
+    texts = [
+        spelling
+        for cell in keys.texts + keys.repaired_texts
+        for spelling in apostrophe_variants(cell)
+    ]
     current = labels.find_items(version.id, item_ids, texts).with_columns(is_drawn=False)
     drawn = [
         draw.texts.with_columns(is_drawn=True).select(current.columns) for draw in earlier_draws
@@ -123,7 +127,7 @@ def _check_not_drawn_elsewhere(
         return
     # A few texts may have been drawn there by coincidence, so it must hold half of some draw.
     on_sheet = set(text_ids)
-    for draw in draws.draws_of(corpora[0]):
+    for draw in draws.load_draws(corpora[0]):
         if draw.text_ids and 2 * len(draw.text_ids & on_sheet) >= len(draw.text_ids):
             raise UserError(
                 f"{table.name} was drawn from {corpora[0]}, not from {corpus}. Nothing was added."

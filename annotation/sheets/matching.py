@@ -18,8 +18,8 @@ import polars as pl
 from ...core.errors import UserError
 from ...core.hashing import text_digest
 from ...core.wording import format_list
-from ...corpora.annotation_tools import is_label_studio
-from ...corpora.columns import plain_ids
+from ...corpora.columns import normalize_ids
+from ...corpora.labels.annotation_tools import is_label_studio
 from ...corpora.repair import repair_texts
 from ...corpora.table import USUAL_ID_NAMES, USUAL_TEXT_NAMES, Table
 from ...corpora.texts import clean_texts
@@ -44,7 +44,7 @@ class RowKeys:
     @staticmethod
     def from_table(table: Table, raw_texts: bool = False) -> "RowKeys":
         """Read the id and text columns. With `raw_texts`, the texts are not repaired."""
-        ids = plain_ids(_column_or_nulls(table, USUAL_ID_NAMES)).fill_null("")
+        ids = normalize_ids(_column_or_nulls(table, USUAL_ID_NAMES)).fill_null("")
         texts = _column_or_nulls(table, USUAL_TEXT_NAMES).fill_null("")
         repaired = texts if raw_texts else repair_texts(texts)
         return RowKeys(ids.to_list(), clean_texts(texts).to_list(), clean_texts(repaired).to_list())
@@ -57,7 +57,7 @@ def _column_or_nulls(table: Table, names: Sequence[str]) -> pl.Series:
     return pl.Series([None] * len(table.frame), dtype=pl.String)
 
 
-def spellings(cell: str) -> list[str]:
+def apostrophe_variants(cell: str) -> list[str]:
     """Return a cell as it is, and without the apostrophe that may keep it from being a formula."""
     return list(dict.fromkeys([cell, cell.removeprefix("'")]))
 
@@ -116,15 +116,21 @@ class _TextIndex:
 
     def with_id(self, item_id: str) -> set[int]:
         """Look up the texts that have this id now, or had it on a drawn sheet."""
-        return {text_id for each in spellings(item_id) for text_id in self._by_item_id[each]}
+        return {
+            text_id for each in apostrophe_variants(item_id) for text_id in self._by_item_id[each]
+        }
 
     def drawn_with_id(self, item_id: str) -> set[int]:
         """Look up the texts beside which `sample` wrote this id."""
-        return {text_id for each in spellings(item_id) for text_id in self._by_drawn_item_id[each]}
+        return {
+            text_id
+            for each in apostrophe_variants(item_id)
+            for text_id in self._by_drawn_item_id[each]
+        }
 
     def with_text(self, cell: str) -> set[int]:
         """Look up the texts that the cell alone identifies: exactly, normalised, or damaged."""
-        exact = {self._by_text[each] for each in spellings(cell) if each in self._by_text}
+        exact = {self._by_text[each] for each in apostrophe_variants(cell) if each in self._by_text}
         if exact:
             return exact
         normalised = self._by_normalised_text[_normalise(cell)]
@@ -177,7 +183,7 @@ def match_rows(
 def _match_row(
     item_id: str, cell: str, repaired: str, index: _TextIndex, deleted_digests: Collection[str]
 ) -> _RowMatch:
-    is_known_as_written = any(spelling in index for spelling in spellings(cell))
+    is_known_as_written = any(spelling in index for spelling in apostrophe_variants(cell))
     if not is_known_as_written and (repaired in index or text_digest(repaired) in deleted_digests):
         cell = repaired
 
@@ -192,7 +198,7 @@ def _match_row(
     if not candidates and is_text_lost:
         candidates = index.drawn_with_id(item_id)
 
-    if any(text_digest(spelling) in deleted_digests for spelling in spellings(cell)):
+    if any(text_digest(spelling) in deleted_digests for spelling in apostrophe_variants(cell)):
         return _RowMatch(None, bool(by_text), has_conflicting_id=False, is_unknown=False)
     text_id = next(iter(candidates)) if len(candidates) == 1 else None
     return _RowMatch(

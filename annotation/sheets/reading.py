@@ -10,7 +10,7 @@ from ...core.corpus import DetectionTask
 from ...core.errors import UserError
 from ...core.labels import (
     ABSENT,
-    KNOWN,
+    KNOWN_EMOTIONS,
     NEUTRAL,
     NOT_ANNOTATED,
     OTHER_EMOTIONS,
@@ -19,11 +19,15 @@ from ...core.labels import (
 )
 from ...core.options import option
 from ...core.wording import format_list
-from ...corpora.annotation_tools import LABEL_STUDIO_COLUMNS, adapt, is_label_studio
 from ...corpora.columns import key_columns, row_numbers
-from ...corpora.flags import own_meanings, read_flags
-from ...corpora.gold import read_gold
-from ...corpora.label_cells import LabelNames
+from ...corpora.labels.annotation_tools import (
+    LABEL_STUDIO_COLUMNS,
+    adapt_tool_export,
+    is_label_studio,
+)
+from ...corpora.labels.binary_cells import read_flags, user_meanings
+from ...corpora.labels.gold import read_gold
+from ...corpora.labels.named_cells import LabelNames
 from ...corpora.readers import open_rows
 from ...corpora.spec import CorpusSpec, Layout, SourceFile
 from ...corpora.table import (
@@ -123,7 +127,7 @@ def _find_emotion_columns(
     """Return the label columns that the user named, or else all that are named for an emotion."""
     label_names = LabelNames(layout)
     emotions = {*asked_emotions, *task.emotions, *map(emotion_name, layout.emotions)}
-    emotions |= (KNOWN | OTHER_EMOTIONS) - {NEUTRAL}
+    emotions |= (KNOWN_EMOTIONS | OTHER_EMOTIONS) - {NEUTRAL}
     named_columns = list(dict.fromkeys(map(table.column, layout.label_columns)))
     if not named_columns:
         return [column for column in table.columns if label_names.of(column) in emotions]
@@ -152,7 +156,7 @@ def _read_emotion_columns(
         flags[emotion] = read_flags(table, column, layout, layout.present_from)
 
     matrix = np.array(list(flags.values())).T
-    cell_meanings = own_meanings(layout)
+    cell_meanings = user_meanings(layout)
     if is_label_studio(table):
         is_unannotated_task = is_blank(table.frame["annotation_id"]).to_numpy()
         matrix[is_unannotated_task] = NOT_ANNOTATED
@@ -183,7 +187,7 @@ def _read_list_column(
         "id_column": None,
         "annotator_column": None,
     }
-    table, spec = adapt(table, CorpusSpec.model_validate(dict(layout) | overrides))
+    table, spec = adapt_tool_export(table, CorpusSpec.model_validate(dict(layout) | overrides))
     gold = read_gold(table, spec)
     return dict(zip(gold.emotions, gold.matrix.T, strict=True)), list(gold.columns)
 

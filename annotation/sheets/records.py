@@ -7,7 +7,7 @@ from ...core.labels import LabelOrigin, normalize_name
 
 UNNAMED = "unnamed"
 """The annotator of a sheet that was added without a name."""
-OF_THE_FILE = "(file)"
+FILE_ANNOTATOR = "(file)"
 """Stands for the annotator of labels that came with a corpus's file, without votes."""
 
 

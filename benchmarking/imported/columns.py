@@ -7,9 +7,9 @@ from ...core.errors import UserError
 from ...core.labels import normalize_name
 from ...core.options import option
 from ...core.wording import format_list
-from ...corpora.flags import holds_flags
-from ...corpora.label_cells import LabelNames
-from ...corpora.label_columns import holds_labels
+from ...corpora.labels.binary_cells import holds_flags
+from ...corpora.labels.columns import holds_labels
+from ...corpora.labels.named_cells import LabelNames
 from ...corpora.spec import Layout
 from ...corpora.table import USUAL_LABEL_NAMES, Table
 from ...models.output_columns import LABELS_COLUMN, SCORE_PREFIX, STATUS_COLUMN
@@ -176,7 +176,7 @@ def _most_certain_choices(
 def _readable_columns(table: Table, columns: list[str], names: LabelNames) -> list[str]:
     """Return the columns that hold labels or, if the emotions' order is known, score vectors."""
     with_labels = [column for column in columns if holds_labels(table, column, names)]
-    if not names.places():
+    if not names.count_numbered_labels():
         return with_labels
     with_vectors = [
         column

@@ -11,7 +11,7 @@ from ...core.errors import UserError
 from ...core.labels import normalize_name
 from ...core.options import option
 from ...core.wording import count_of, formula_safe
-from ...corpora.columns import check_unique, id_column, plain_ids, read_ids, row_numbers
+from ...corpora.columns import check_unique, id_column, normalize_ids, read_ids, row_numbers
 from ...corpora.repair import repair_texts
 from ...corpora.spec import Layout, MatchBy
 from ...corpora.table import USUAL_TEXT_NAMES, Table
@@ -77,7 +77,7 @@ def match_rows(
 
     `predicted` holds the labels of the file's rows, to check that repeated texts agree.
     """
-    items = corpus.items.with_columns(plain_ids(corpus.items["item_id"]))
+    items = corpus.items.with_columns(normalize_ids(corpus.items["item_id"]))
     scored = items.filter(corpus.scored_rows())
     ids = row_numbers(len(table.frame)) if layout.row_numbers else None
     if keys.ids and match_by != "text":

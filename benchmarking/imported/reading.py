@@ -7,11 +7,11 @@ import numpy as np
 from ...core.corpus import Corpus
 from ...core.detections import Detections
 from ...core.errors import UserError
-from ...core.labels import KNOWN, NOT_ANNOTATED, PRESENT, emotion_name
+from ...core.labels import KNOWN_EMOTIONS, NOT_ANNOTATED, PRESENT, emotion_name
 from ...core.options import option
 from ...core.wording import format_list
+from ...corpora.building.sources import files_at
 from ...corpora.readers import open_rows
-from ...corpora.sources import files_at
 from ...corpora.spec import Layout, MatchBy, SourceFile
 from ...corpora.table import USUAL_ID_NAMES, USUAL_LABEL_NAMES, USUAL_TEXT_NAMES, Table
 from ...models.output_columns import LABELS_COLUMN
@@ -54,7 +54,7 @@ def read_predictions(
     members = [emotion for group in task.members.values() for emotion in group]
     corpus_names = {emotion_name(emotion): emotion for emotion in [*task.emotions, *members]}
     file_task = replace(task, emotions=tuple(corpus_names))
-    allowed_labels = layout.emotions or (*corpus_names, *sorted(KNOWN))
+    allowed_labels = layout.emotions or (*corpus_names, *sorted(KNOWN_EMOTIONS))
     file_layout = layout.model_copy(update={"emotions": allowed_labels})
 
     table = open_rows(source, _expected_headers(layout, corpus), layout.named_columns()).table()
@@ -66,7 +66,7 @@ def read_predictions(
     detections, answered = _select_rows(table, parsed, rows)
 
     emotions = tuple(corpus_names[emotion] for emotion in parsed.emotions)
-    sources = task.sources(emotions)
+    sources = task.group_members_among(emotions)
     if sources:
         detections = detections.grouped(emotions, sources)
         emotions = tuple(sources)

@@ -11,9 +11,9 @@ from ...core.errors import UserError
 from ...core.labels import NEUTRAL, NOT_ANNOTATED, PRESENT
 from ...core.options import option
 from ...core.wording import format_list
-from ...corpora.flags import read_flags
-from ...corpora.gold import is_one_emotion
-from ...corpora.label_cells import LabelColumn, LabelNames
+from ...corpora.labels.binary_cells import read_flags
+from ...corpora.labels.gold import is_one_emotion
+from ...corpora.labels.named_cells import LabelColumn, LabelNames
 from ...corpora.spec import Layout
 from ...corpora.table import Table
 from ...workspace.progress import log
@@ -75,7 +75,7 @@ def _scores_in_cells(
     cells: LabelColumn, row_count: int, names: LabelNames, layout: Layout
 ) -> _ByEmotion:
     """Read cells that pair labels with scores, such as {"joy": 0.9, "fear": 0.1}."""
-    spread = cells.spread()
+    spread = cells.to_wide_table()
     scores = _read_scores(spread, {label: names.of(label) for label in spread.columns}, layout)
     label_sets = {frozenset(labels) for labels in cells.parsed if labels}
     shows_only_top_labels = len(label_sets) > 1 or len(label_sets.pop()) == 1

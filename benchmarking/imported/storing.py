@@ -45,7 +45,7 @@ def import_predictions(
     imported = read_predictions(source, layout, threshold, match_by, corpus)
     detector_id = _store(imported, version)
     declared = Declarations(declared_versions=declared_versions)
-    return evaluations.request_evaluation(
+    return evaluations.find_or_create_evaluation(
         version.id, name, detector_id, version.sample(), declared, run_id
     )
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from ...core.chunked import blocks
+from ...core.chunked import chunk_slices
 from ...core.labels import ABSENT, NOT_ANNOTATED, PRESENT
 from ...corpora.queries.versions import CorpusVersion
 from ...db.connection import query
@@ -115,7 +115,7 @@ def _concatenated_columns(
         f"coalesce(string_agg({column}, '' ORDER BY sample_place), '')" for column in columns
     )
     sql = f"SELECT {selected} FROM {source} AND sample_place > :after AND sample_place <= :last"
-    for block in blocks(n, _CHUNKS_PER_BLOCK):
+    for block in chunk_slices(n, _CHUNKS_PER_BLOCK):
         yield block, list(query(sql, id=source_id, after=block.start, last=block.stop)[0])
 
 

@@ -4,13 +4,13 @@ import numpy as np
 import polars as pl
 from sqlalchemy import Connection, text
 
-from ...corpora.queries.leaks import Kind
+from ...corpora.queries.leaks import LeakKind
 from ...db.bulk import copy_frame
 from ...db.connection import query, transaction
 from ...detection.queries.evaluations import Evaluation
 
 
-def teacher_versions(evaluation: Evaluation) -> tuple[int, ...]:
+def training_version_ids(evaluation: Evaluation) -> tuple[int, ...]:
     """Return the ids of the corpus versions that an evaluation's detector was trained on here.
 
     Cross-validation on the scored corpus itself does not count.
@@ -26,7 +26,7 @@ def teacher_versions(evaluation: Evaluation) -> tuple[int, ...]:
     return tuple(others)
 
 
-def store_leaks(evaluation: Evaluation, leaks: dict[Kind, np.ndarray]) -> np.ndarray:
+def store_leaks(evaluation: Evaluation, leaks: dict[LeakKind, np.ndarray]) -> np.ndarray:
     """Replace an evaluation's leaks of these kinds, and return the ids of all its leaked texts."""
     with transaction() as connection:
         replace_leaks(connection, evaluation.id, leaks)
@@ -35,7 +35,7 @@ def store_leaks(evaluation: Evaluation, leaks: dict[Kind, np.ndarray]) -> np.nda
 
 
 def replace_leaks(
-    connection: Connection, evaluation_id: int, leaks: dict[Kind, np.ndarray]
+    connection: Connection, evaluation_id: int, leaks: dict[LeakKind, np.ndarray]
 ) -> None:
     """Replace an evaluation's leaks of these kinds. A text that is already listed keeps its kind."""
     connection.execute(

@@ -4,11 +4,11 @@ import numpy as np
 import polars as pl
 from sqlalchemy import text
 
-from ...core.corpus import Arrangement
+from ...core.corpus import GroupsAndFolds
 from ...core.words import word_counts
 from ...db.bulk import copy_frame
 from ...db.connection import query, transaction
-from ...db.schema import stamp
+from ...db.schema import read_stamp
 from .leaks import replace_leaks
 
 
@@ -42,7 +42,7 @@ def compared_pairs() -> list[tuple[int, int]]:
 def store_regrouped(
     version_id: int,
     texts: pl.Series,
-    arrangement: Arrangement,
+    arrangement: GroupsAndFolds,
     has_new_folds: bool,
     leaked_by_folds: np.ndarray,
 ) -> None:
@@ -99,7 +99,7 @@ def store_regrouped(
 def cause() -> str | None:
     """Return why the warehouse is stamped as outdated, or None if it is not."""
     with transaction() as connection:
-        return stamp(connection, "outdated")
+        return read_stamp(connection, "outdated")
 
 
 def mark_up_to_date() -> None:

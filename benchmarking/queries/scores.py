@@ -10,7 +10,7 @@ from sqlalchemy.dialects.postgresql import insert
 from ...db import tables
 from ...db.bulk import replace_rows
 from ...db.connection import query, transaction
-from ...detection.queries.evaluations import COLUMNS, Evaluation
+from ...detection.queries.evaluations import EVALUATION_COLUMNS, Evaluation
 
 Rows = list[dict[str, Any]]
 
@@ -44,7 +44,7 @@ def outdated_boards(version_id: int, ready: Sequence[int]) -> list[Board]:
     """
     rows = query(
         f"""
-        SELECT {COLUMNS}, is_latest FROM store.requests
+        SELECT {EVALUATION_COLUMNS}, is_latest FROM store.requests
         WHERE version_id = :version AND (status = 'published' OR id = ANY (:ready))
         ORDER BY unlabelled, id
         """,

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.chunked import blocks
-from ...core.statistics import LEVEL
+from ...core.chunked import chunk_slices
+from ...core.statistics import SIGNIFICANCE_LEVEL
 from . import metrics
 from .intervals import interval_ends, supports_interval, unseen_group_counts
 from .metrics import Scope, as_counts, scope_of
@@ -102,13 +102,13 @@ def _shared_scope(a: Resamples, b: Resamples) -> Scope:
 
 def _align_with_test(value: float, low: float, high: float, p_value: float) -> tuple[float, float]:
     """Move an end of the interval so that it contains zero exactly if the test is not significant."""
-    if p_value >= LEVEL:
+    if p_value >= SIGNIFICANCE_LEVEL:
         return min(low, 0.0), max(high, 0.0)
     if not low <= 0 <= high:
         return low, high
     # The end nearest to zero becomes that of a normal interval with this p-value.
     quantile = NormalDist().inv_cdf
-    inner_end = value * (1 - quantile(LEVEL / 2) / quantile(max(p_value, 1e-300) / 2))
+    inner_end = value * (1 - quantile(SIGNIFICANCE_LEVEL / 2) / quantile(max(p_value, 1e-300) / 2))
     return (inner_end, high) if value > 0 else (low, inner_end)
 
 
@@ -149,7 +149,7 @@ def _swapped_counts(a: Resamples, b: Resamples, scope: Scope) -> tuple[np.ndarra
     The counts have the shape (permutation, cell, emotion).
     """
     rows = np.array([], int)
-    for block in blocks(len(a.groups)):
+    for block in chunk_slices(len(a.groups)):
         disagrees = _disagreements(a.outcomes, b.outcomes, block, scope)
         rows = np.append(rows, np.flatnonzero(disagrees) + block.start)
         if len(np.unique(a.groups[rows])) > MAX_GROUPS_IN_EXACT_TEST:

@@ -13,7 +13,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ...core.statistics import LEVEL
+from ...core.statistics import SIGNIFICANCE_LEVEL
 from . import metrics
 from .metrics import Scope, as_counts, scope_of
 from .outcomes import CELLS, FN, FP, HITS, TN, TP
@@ -28,7 +28,7 @@ MAX_RARITY = 3.0
 # The cells that each kind of unseen group adds to. Reversing the order swaps right and wrong
 # decisions on the same gold label, which `differences` relies on.
 _UNSEEN_KINDS = ([TP, HITS], [FP], [TN], [FN])
-_RESAMPLES_PER_TAIL = round(RESAMPLES * LEVEL / 2)
+_RESAMPLES_PER_TAIL = round(RESAMPLES * SIGNIFICANCE_LEVEL / 2)
 
 
 @dataclass(frozen=True)

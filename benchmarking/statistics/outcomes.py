@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.chunked import blocks
+from ...core.chunked import chunk_slices
 from ...core.labels import ABSENT, NOT_ANNOTATED, PRESENT
 
 # An array of counts has a "cell" axis, in the order of the fields of `Counts`.
@@ -115,7 +115,8 @@ class Outcomes:
     def totals(self) -> np.ndarray:
         """Return the counts over all texts, with the shape (cell, emotion)."""
         block_totals = [
-            self.counts_per_text(rows).sum(axis=0, dtype=float) for rows in blocks(len(self.gold))
+            self.counts_per_text(rows).sum(axis=0, dtype=float)
+            for rows in chunk_slices(len(self.gold))
         ]
         return np.sum(block_totals, axis=0)
 
@@ -140,7 +141,7 @@ def confusion(outcomes: Outcomes) -> dict[tuple[str, str | None], float]:
     assert outcomes.top_choice is not None
     choices: Sequence[str | None] = [*outcomes.emotions, None]
     counts = np.zeros((len(outcomes.emotions), len(choices)))
-    for rows in blocks(len(outcomes.gold)):
+    for rows in chunk_slices(len(outcomes.gold)):
         _, top_choice = outcomes.decisions(rows)
         shares = np.column_stack([top_choice, ~top_choice.any(axis=1)])
         texts_by_label = outcomes.gold[rows].T == PRESENT

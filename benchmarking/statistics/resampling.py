@@ -12,7 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ...core.labels import PRESENT
-from ...corpora.duplicates.numbering import ranks
+from ...corpora.duplicates.ranks import dense_ranks
 from .outcomes import CELLS, FN, FP, HITS, TN, TP, Outcomes
 
 RESAMPLES = 2000
@@ -53,7 +53,7 @@ def resample(detectors: Sequence[Outcomes], groups: np.ndarray, seed: int = 0) -
         seed: Calls with the same seed and groups use the same weights.
     """
     random = np.random.default_rng(seed)
-    groups = ranks(groups)
+    groups = dense_ranks(groups)
     emotion_count = len(detectors[0].emotions)
     shape = (len(detectors), CELLS, emotion_count)
     bootstrap, half_samples = np.zeros((2, RESAMPLES, *shape))

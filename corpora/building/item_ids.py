@@ -7,18 +7,18 @@ files overlap.
 import numpy as np
 import polars as pl
 
-from ...core.options import option
-from ...core.repeats import (
-    are_first,
+from ...core.equal_rows import (
     are_repeated,
     first_rows,
     has_repeats,
+    is_first_of_group,
     occurrence_numbers,
     varies_within,
 )
+from ...core.options import option
 from ...workspace.progress import log
-from ..annotation_tools import is_label_studio
 from ..columns import check_unique, id_column, with_given_ids
+from ..labels.annotation_tools import is_label_studio
 from ..spec import CorpusSpec
 from ..table import (
     ANNOTATOR,
@@ -126,7 +126,7 @@ def _first_rows_of_items(
 
 def _number_items(table: Table, firsts: np.ndarray) -> Table:
     """Give the items the ids "1", "2" and so on, in order of appearance."""
-    numbers = pl.Series(np.cumsum(are_first(firsts), dtype=np.int32)[firsts])
+    numbers = pl.Series(np.cumsum(is_first_of_group(firsts), dtype=np.int32)[firsts])
     ids = (numbers[span].cast(pl.String) for span in table.frame.spans())
     return Table(table.name, table.frame.with_chunks(ITEM_ID, ids))
 
@@ -134,7 +134,7 @@ def _number_items(table: Table, firsts: np.ndarray) -> Table:
 def _make_ids_unique(table: Table, firsts: np.ndarray, are_votes: bool) -> Table:
     """Give each row the id of its item's first row, prefixed with its file if files reuse ids."""
     frame = table.frame
-    is_first = are_first(firsts)
+    is_first = is_first_of_group(firsts)
     if has_repeats(frame.filter(is_first), ITEM_ID):
         _check_unique_in_each_file(table.filter(is_first), are_votes)
         log.info("The files reuse ids, so each id starts with its file's name")

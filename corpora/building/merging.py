@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 
 from ...core.chunked import ChunkedTable
+from ...core.equal_rows import first_rows, is_first_of_group, varies_within
 from ...core.errors import UserError
-from ...core.repeats import are_first, first_rows, varies_within
 from ...core.wording import count_of, format_list, inflect
 from ...workspace.progress import log
-from ..gold import Gold
+from ..labels.gold import Gold
 from ..labels.majority import majority_vote, merge_agreeing_labels
 from ..table import ANNOTATOR, FILE_SPLIT, ITEM_ID, Table
 
@@ -22,7 +22,7 @@ def merge_rows_by_item(table: Table, gold: Gold) -> tuple[Table, Gold, pl.DataFr
     if are_votes:
         gold, votes = majority_vote(table, gold)
     firsts = first_rows(table.frame, ITEM_ID)
-    is_first = are_first(firsts)
+    is_first = is_first_of_group(firsts)
     if is_first.all():
         return table, gold, votes
 

@@ -4,20 +4,20 @@ A file's name may say which split, emotion or annotator it holds.
 """
 
 from ...core.chunked import ChunkedTable
+from ...core.equal_rows import has_repeats
 from ...core.errors import UserError
 from ...core.labels import normalize_name
 from ...core.options import option
-from ...core.repeats import has_repeats
 from ...core.wording import format_list
 from ...workspace.progress import log
-from ..annotation_tools import is_doccano
 from ..columns import id_column, text_column
-from ..label_columns import label_name_matcher
+from ..labels.annotation_tools import is_doccano
+from ..labels.columns import label_name_matcher
 from ..labels.emotion_files import adapt_emotion_files
-from ..sources import Part
 from ..spec import CorpusSpec
 from ..table import FILE, FILE_SPLIT, NO_ANSWER, STEM, USUAL_LABEL_NAMES, Table
 from .file_names import distinguishing_stems, meaning_of_stem
+from .sources import Part
 from .splits import SPLIT_NAMES
 
 FILE_ATTRIBUTE = "file"

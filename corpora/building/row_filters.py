@@ -10,7 +10,7 @@ from ...core.errors import UserError, first_line
 from ...core.labels import emotion_name
 from ...core.wording import format_list
 from ...core.words import word_counts
-from ..label_columns import label_columns
+from ..labels.columns import label_columns
 from ..spec import CorpusSpec
 from ..table import Table
 
@@ -67,7 +67,7 @@ def _filter_frame(frame: ChunkedTable, condition: pl.Expr) -> ChunkedTable:
     if condition.meta.is_row_separable(schema=next(frame.chunks()).schema):
         return frame.map(lambda chunk: chunk.filter(condition))
     # A condition that compares rows with each other, as with an average, needs them all at once.
-    return ChunkedTable.of(frame.collect().filter(condition))
+    return ChunkedTable.from_frame(frame.collect().filter(condition))
 
 
 def _drop_labels(table: Table, spec: CorpusSpec) -> Table:

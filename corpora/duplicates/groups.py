@@ -9,10 +9,10 @@ from math import ceil
 import numpy as np
 import polars as pl
 
-from ...core.chunked import ChunkedTable, blocks, chunk_rows
-from ...core.repeats import first_rows
+from ...core.chunked import ChunkedTable, chunk_rows, chunk_slices
+from ...core.equal_rows import first_rows
 from .fingerprints import BANDS, SKETCH, fingerprints
-from .numbering import first_alike
+from .ranks import first_occurrences
 
 _MIN_JACCARD = 0.75
 _MIN_MINHASH_ESTIMATE = 0.5  # Four standard errors under `_MIN_JACCARD`.
@@ -31,19 +31,19 @@ def near_duplicate_groups(texts: Strings) -> np.ndarray:
     """
     column = _as_table(texts)
     chunks = (fingerprints(chunk.to_series()) for chunk in column.slices(chunk_rows()))
-    features = ChunkedTable.shelved(chunks, column.buffer)
+    features = ChunkedTable.from_chunks(chunks, column.buffer)
     groups = _truncation_groups(features)
     sizes = features["size"].to_numpy()
     sketch = [features[name].to_numpy() for name in SKETCH]
     # A text is compared only with its bucket's first text, the leader. `band_sum` goes first,
     # since its buckets hold the equal texts.
     for band in ("band_sum", *BANDS):
-        leaders = first_alike(features[band].to_numpy())
+        leaders = first_occurrences(features[band].to_numpy())
         rows = _candidate_rows(leaders, groups, sizes, sketch)
         if len(rows):
             rows = rows[_are_similar(features, rows, leaders[rows])]
             groups = _merge_pairs(groups, rows, leaders[rows])
-    return first_alike(groups)
+    return first_occurrences(groups)
 
 
 def key_groups(keys: Strings) -> np.ndarray:
@@ -83,15 +83,15 @@ def author_groups(duplicates: np.ndarray, texts: Strings, authors: Strings) -> n
         original_first = [pl.col("author").is_null(), "is_retweet", "length", "author"]
         group_of_original = pl.col("group").sort_by(original_first).first().over("duplicate_group")
         groups[has_copies] = copies.select(group_of_original).to_series()
-    return first_alike(groups)
+    return first_occurrences(groups)
 
 
-def joined(first: np.ndarray, *others: np.ndarray) -> np.ndarray:
+def merge_groupings(first: np.ndarray, *others: np.ndarray) -> np.ndarray:
     """Group the texts that any of these groupings links. Any integers may name their groups."""
-    groups = first_alike(first)
-    for leaders in map(first_alike, others):
+    groups = first_occurrences(first)
+    for leaders in map(first_occurrences, others):
         rows = np.flatnonzero(groups[leaders] != groups)
-        groups = first_alike(_merge_pairs(groups, rows, leaders[rows]))
+        groups = first_occurrences(_merge_pairs(groups, rows, leaders[rows]))
     return groups
 
 
@@ -99,7 +99,7 @@ def _as_table(strings: Strings) -> ChunkedTable:
     """Return the strings as a chunked table with the one column `cell`."""
     if isinstance(strings, ChunkedTable):
         return strings.select(cell=strings.columns[0])
-    return ChunkedTable.of(pl.DataFrame({"cell": pl.Series(strings, dtype=pl.String)}))
+    return ChunkedTable.from_frame(pl.DataFrame({"cell": pl.Series(strings, dtype=pl.String)}))
 
 
 def _merge_pairs(groups: np.ndarray, left: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -112,7 +112,7 @@ def _merge_pairs(groups: np.ndarray, left: np.ndarray, right: np.ndarray) -> np.
     graph = coo_array((np.ones(len(left), bool), edges), shape=(len(nodes), len(nodes)))
     _, components = connected_components(graph)
     merged_group = np.arange(len(groups), dtype=np.int32)
-    merged_group[nodes] = nodes[first_alike(components)]
+    merged_group[nodes] = nodes[first_occurrences(components)]
     return merged_group[groups]
 
 
@@ -125,7 +125,7 @@ def _candidate_rows(
     upper bound on their Jaccard similarity, so no similar pair is lost here.
     """
     candidates = []
-    for block in blocks(len(leaders)):
+    for block in chunk_slices(len(leaders)):
         rows = np.flatnonzero(groups[leaders[block]] != groups[block]) + block.start
         partners = leaders[rows]
         total = sizes[rows].astype(int) + sizes[partners]
@@ -140,7 +140,7 @@ def _are_similar(features: ChunkedTable, left: np.ndarray, right: np.ndarray) ->
     compared = features.select("words", "size", *BANDS)
     chunks_per_pass = ceil(len(features) / chunk_rows() / _MAX_PASSES_PER_BAND)
     results = []
-    for block in blocks(len(left), chunks_per_pass):
+    for block in chunk_slices(len(left), chunks_per_pass):
         both = compared.take(np.concatenate([left[block], right[block]]))
         signatures = both.select(BANDS).to_numpy(order="c").view(np.uint16)
         estimate = np.equal(*np.split(signatures, 2)).mean(axis=1)

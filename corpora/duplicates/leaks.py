@@ -9,7 +9,7 @@ from .groups import near_duplicate_groups
 
 def find_leaks(
     version_id: int, training_versions: tuple[int, ...], declared_versions: tuple[int, ...]
-) -> dict[leaks.Kind, np.ndarray]:
+) -> dict[leaks.LeakKind, np.ndarray]:
     """Return the ids of a version's leaked texts, as "exact" and "near" leaks.
 
     A translation counts as the text that it was translated from.
@@ -37,7 +37,7 @@ def find_leaks(
     return {"exact": text_ids[is_exact], "near": text_ids[is_leaked & ~is_exact]}
 
 
-def unlike(texts: list[str], text_ids: list[int]) -> list[int]:
+def without_near_duplicates(texts: list[str], text_ids: list[int]) -> list[int]:
     """Return the ids of those stored texts that are not near-duplicates of any of `texts`."""
     return np.array(text_ids)[~_are_near_duplicates(text_ids, texts)].tolist()
 

@@ -14,7 +14,7 @@ from ...core.labels import normalize_name
 from ...core.options import option
 from ...core.wording import format_list
 from ...workspace.spec_files import catalog_names
-from ..nested import split_at_column
+from ..dotted_paths import split_at_column
 from ..repair import repair_text
 from ..table import (
     USUAL_ANNOTATOR_NAMES,

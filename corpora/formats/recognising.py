@@ -7,7 +7,7 @@ from typing import Any
 
 from ...core.labels import normalize_name
 from ...workspace.spec_files import catalog_names
-from ..nested import records_at, value_at
+from ..dotted_paths import records_at, value_at
 from .spec import PAGE, ExportFormat, format_spec
 
 Record = dict[str, Any]
@@ -21,7 +21,7 @@ def _built_in_formats() -> tuple[ExportFormat, ...]:
     return tuple(map(format_spec, catalog_names("formats")))
 
 
-def candidates(choice: str | None) -> Sequence[ExportFormat]:
+def candidate_formats(choice: str | None) -> Sequence[ExportFormat]:
     """Return the formats that a file may have, given the option `format`.
 
     A format that the user names is marked `is_chosen`, and then applies without being recognised.

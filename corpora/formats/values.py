@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from ..nested import records_at, value_at
+from ..dotted_paths import records_at, value_at
 from .recognising import Record
 from .spec import PAGE, Computed, ExportFormat
 

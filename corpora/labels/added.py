@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from ...core.corpus import VOTES, Corpus
+from ...core.corpus import VOTES_SCHEMA, Corpus
 from ...core.labels import ABSENT, NOT_ANNOTATED, PRESENT, LabelOrigin
 
 
@@ -80,11 +80,11 @@ def _merge_votes(
     answers = added.filter(is_review=False).join(items.unique("text", keep="first"), "text")
     by_model = pl.col("label_origin") == "model"
     # Beside people's votes, a model's would pass for disagreement between them.
-    votes = answers.filter(~by_model | by_model.all().over("text", "emotion")).select(*VOTES)
+    votes = answers.filter(~by_model | by_model.all().over("text", "emotion")).select(*VOTES_SCHEMA)
     if file_votes is None:
         return votes
     kept = file_votes.join(answers, ["item_id", "annotator", "emotion"], how="anti")
-    return pl.concat([kept.select(*VOTES), votes])
+    return pl.concat([kept.select(*VOTES_SCHEMA), votes])
 
 
 def _combined_origin(origins: set[LabelOrigin]) -> LabelOrigin:

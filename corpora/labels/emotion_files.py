@@ -13,12 +13,12 @@ from ...workspace.progress import log
 from ..building.file_names import meaning_of_stem, words_in
 from ..building.splits import SPLIT_NAMES
 from ..columns import id_column, text_column
-from ..flags import holds_flags
-from ..label_cells import LabelNames
-from ..label_columns import label_name_matcher
 from ..spec import CorpusSpec
 from ..table import STEM, Table
 from ..texts import clean_texts
+from .binary_cells import holds_flags
+from .columns import label_name_matcher
+from .named_cells import LabelNames
 
 _LABEL_COLUMN = "label"
 _ANNOTATOR_COLUMN = "annotator"

@@ -11,11 +11,11 @@ from ...core.labels import ABSENT, NOT_ANNOTATED, PRESENT
 from ...core.options import option
 from ...core.wording import count_of, inflect
 from ...workspace.progress import log
-from ..flags import check_blanks, holds_flags, read_flags
-from ..gold import Gold, is_one_emotion
-from ..label_cells import LabelNames
 from ..spec import CorpusSpec
 from ..table import ANNOTATOR, ITEM_ID, Table, is_blank
+from .binary_cells import check_blanks, holds_flags, read_flags
+from .gold import Gold, is_one_emotion
+from .named_cells import LabelNames
 
 
 def unpivot_annotators(table: Table, spec: CorpusSpec) -> tuple[Table, CorpusSpec]:
@@ -24,7 +24,7 @@ def unpivot_annotators(table: Table, spec: CorpusSpec) -> tuple[Table, CorpusSpe
     for column in columns:
         if is_one_emotion(table, column, spec):
             check_blanks(table, column, read_flags(table, column, spec, spec.present_from), spec)
-    numbers_are_labels = LabelNames(spec).places() or spec.label_map
+    numbers_are_labels = LabelNames(spec).count_numbered_labels() or spec.label_map
     if not spec.emotions and not numbers_are_labels and holds_flags(table.frame[columns[0]], spec):
         raise UserError(
             f"{table.name}: say which emotion the 0/1 votes are on: {option('emotions', ['NAME'])}."

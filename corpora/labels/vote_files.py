@@ -3,21 +3,21 @@
 import polars as pl
 
 from ...core.errors import UserError
-from ...core.labels import KNOWN, NEUTRAL, NOT_ANNOTATED
-from ...core.shelf import Shelf
+from ...core.labels import KNOWN_EMOTIONS, NEUTRAL, NOT_ANNOTATED
+from ...core.spill_buffer import SpillBuffer
 from ...core.wording import format_list
+from ..building.sources import read_source
 from ..columns import read_ids
-from ..flags import check_blanks, holds_flags, parse_flag, read_flags
-from ..label_cells import LabelNames
-from ..sources import read_source
 from ..spec import CorpusSpec, Votes
 from ..table import NO_ANSWER, Table
+from .binary_cells import check_blanks, holds_flags, parse_flag, read_flags
+from .named_cells import LabelNames
 
 
 def read_votes(votes: Votes, spec: CorpusSpec, item_ids: pl.Series) -> pl.DataFrame:
     """Return a row for each annotator, item and emotion. `present` is null for an abstention."""
     other_columns = [votes.annotator_column, *votes.choices]
-    parts = read_source(votes.file, [votes.id_column], other_columns, Shelf(), {})
+    parts = read_source(votes.file, [votes.id_column], other_columns, SpillBuffer(), {})
     tables = [part.table for part in parts]
     result = pl.concat(frame for table in tables for frame in _read_table(table, votes, spec))
     if not result["item_id"].is_in(item_ids.implode()).any():
@@ -51,7 +51,11 @@ def _read_column(
     if votes.abstention:
         cells = cells.replace(votes.abstention, NO_ANSWER)
     table = table.with_columns(cells)
-    if len(emotions) == 1 and holds_flags(cells, spec, or_numbers=True) and not names.places():
+    if (
+        len(emotions) == 1
+        and holds_flags(cells, spec, or_numbers=True)
+        and not names.count_numbered_labels()
+    ):
         flags = read_flags(table, column, spec, spec.present_from)
         check_blanks(table, column, flags, spec)
         return {emotions[0]: pl.Series(flags).replace(NOT_ANNOTATED, None).cast(pl.Boolean)}
@@ -71,7 +75,7 @@ def _parse_choices(
 ) -> dict[str, set[str] | None]:
     """Map each distinct cell to the emotions that it names, or to None for an abstention."""
     emotions = set(map(names.of, offered))
-    valid = {*emotions, *names.allowed, *KNOWN, "none"}
+    valid = {*emotions, *names.allowed, *KNOWN_EMOTIONS, "none"}
     choices: dict[str, set[str] | None] = {}
     for cell in cells.unique(maintain_order=True):
         if parse_flag(cell, {}) == NOT_ANNOTATED:

@@ -8,7 +8,7 @@ import polars as pl
 from ...db.bulk import read_chunks
 from ...db.connection import query
 
-_ANSWER = {"text_id": pl.Int64, "annotator": pl.String, "emotion": pl.String}
+ANSWER_KEY_SCHEMA = {"text_id": pl.Int64, "annotator": pl.String, "emotion": pl.String}
 """The columns that say who answered, on which text and emotion."""
 
 
@@ -16,11 +16,11 @@ def _read_answers(
     columns: dict[str, Any], booleans: list[str], where: str, **parameters: Any
 ) -> pl.DataFrame:
     """Read the keys of the answers that meet a condition, with more typed and boolean columns."""
-    selected = ", ".join([*_ANSWER, *columns, *(f"{name}::int" for name in booleans)])
+    selected = ", ".join([*ANSWER_KEY_SCHEMA, *columns, *(f"{name}::int" for name in booleans)])
     sql = (
         f"SELECT {selected} FROM store.label_states JOIN store.texts ON id = text_id WHERE {where}"
     )
-    schema = _ANSWER | columns | dict.fromkeys(booleans, pl.Int8)
+    schema = ANSWER_KEY_SCHEMA | columns | dict.fromkeys(booleans, pl.Int8)
     answers = pl.concat(read_chunks(sql, schema, **parameters))
     return answers.cast(dict.fromkeys(booleans, pl.Boolean))
 

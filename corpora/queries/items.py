@@ -5,9 +5,9 @@ import polars as pl
 from sqlalchemy import Connection, text
 
 from ...core.corpus import Corpus
+from ...core.equal_rows import occurrence_numbers
 from ...core.hashing import text_digest
 from ...core.labels import ABSENT, NOT_ANNOTATED, PRESENT
-from ...core.repeats import occurrence_numbers
 from ...core.words import word_counts
 from ...db.bulk import copy_frame
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...db.connection import query
 
-Kind = Literal["exact", "near", "fold"]
+LeakKind = Literal["exact", "near", "fold"]
 """How a text leaked: it was trained on, a near-duplicate was, or its group spans folds."""
 
 

@@ -11,13 +11,21 @@ import numpy as np
 import polars as pl
 from sqlalchemy import Connection, func, select, text
 
-from ...core.chunked import ChunkedTable, blocks, factorize
-from ...core.corpus import VOTES, Arrangement, Corpus, DetectionTask, Examples, Sample, TrainingData
+from ...core.chunked import ChunkedTable, chunk_slices, factorize
+from ...core.corpus import (
+    VOTES_SCHEMA,
+    Corpus,
+    DetectionTask,
+    Examples,
+    GroupsAndFolds,
+    Sample,
+    TrainingData,
+)
 from ...core.labels import LabelOrigin, normalize_name
 from ...db import tables
-from ...db.bulk import copy_frame, matrix, read_chunked
-from ...db.connection import exclusive, lock_until_commit, query, transaction
-from ...workspace.files import spilling_shelf
+from ...db.bulk import copy_frame, parse_label_arrays, read_chunked
+from ...db.connection import advisory_lock, lock_until_commit, query, transaction
+from ...workspace.files import disk_spill_buffer
 from ..text_sample import SAMPLE_TEXTS
 from .items import sample_places, store_items
 
@@ -85,7 +93,7 @@ class CorpusVersion:
 def corpus_lock(corpus: str) -> Iterator[None]:
     """Let one run at a time change a corpus's texts or labels. The lock is re-entrant."""
     held = _locked.get()
-    with nullcontext() if corpus in held else exclusive(f"change {corpus}"):
+    with nullcontext() if corpus in held else advisory_lock(f"change {corpus}"):
         token = _locked.set(held | {corpus})
         try:
             yield
@@ -154,7 +162,7 @@ def attributes_in_history(corpus: str, names: Sequence[str]) -> list[str]:
 
 def store_version(
     corpus: Corpus,
-    arrange: Callable[[Corpus], Arrangement],
+    arrange: Callable[[Corpus], GroupsAndFolds],
     run_id: UUID | None,
     content_hash: str | None = None,
     read_hash: str | None = None,
@@ -206,7 +214,7 @@ def store_version(
 
 
 def _insert_version(
-    connection: Connection, corpus: Corpus, arrangement: Arrangement, **columns: Any
+    connection: Connection, corpus: Corpus, arrangement: GroupsAndFolds, **columns: Any
 ) -> int:
     """Insert a corpus's next version with its items and votes, and return the version's id."""
     versions = tables.corpus_versions
@@ -289,12 +297,14 @@ def load_corpus(version: CorpusVersion) -> Corpus:
         rows = query(sql, id=version.id, start=block.start, stop=block.stop)
         return pl.DataFrame([tuple(row) for row in rows], schema, orient="row")
 
-    items = ChunkedTable.shelved(map(read_chunk, blocks(version.texts)), spilling_shelf())
+    items = ChunkedTable.from_chunks(
+        map(read_chunk, chunk_slices(version.texts)), disk_spill_buffer()
+    )
     return Corpus(
         name=version.corpus,
         task=version.task,
         rows=items.drop(["gold"]),
-        gold=np.vstack([matrix(cells.to_list()) for cells in items.cells("gold")]),
+        gold=np.vstack([parse_label_arrays(cells.to_list()) for cells in items.cells("gold")]),
         label_origin=version.label_origin,
         credit=version.credit,
         terms=version.terms,
@@ -320,7 +330,7 @@ def load_as_stored(version: CorpusVersion) -> Corpus:
         rows=corpus.rows if has_origins else corpus.rows.drop(["origin_text_id"]),
         source=version.source,
         parent_version_id=parent_version_id,
-        votes=pl.DataFrame(votes, VOTES, orient="row") if votes else None,
+        votes=pl.DataFrame(votes, VOTES_SCHEMA, orient="row") if votes else None,
         nul_bytes_removed=version.nul_bytes_removed,
         encodings=version.encodings,
     )
@@ -357,7 +367,7 @@ def training_examples(version: CorpusVersion, without_fold: int | None = None) -
     """
     schema = {"gold": pl.String, "is_dev": pl.Int8, "key": pl.String}
     rows = read_chunked(sql, schema, **values, key=version.group_column)
-    gold = np.vstack([matrix(cells.to_list()) for cells in rows.cells("gold")])
+    gold = np.vstack([parse_label_arrays(cells.to_list()) for cells in rows.cells("gold")])
     is_dev = (rows["is_dev"] == 1).to_numpy() & (version.scored_split is not None)
     keys = None
     if version.group_column:
@@ -387,7 +397,7 @@ def as_training_data(version: CorpusVersion) -> TrainingData:
 
 
 def sample_of_texts(version: CorpusVersion) -> list[str]:
-    """Return the texts that `sample_of` would take from a version, without reading them all."""
+    """Return the texts that `adaptation_sample` would take from a version, without reading them all."""
     sql = """
     SELECT text FROM store.texts WHERE id IN (SELECT text_id FROM store.items WHERE version_id = :id)
     ORDER BY digest LIMIT :size

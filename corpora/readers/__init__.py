@@ -15,7 +15,7 @@ from ...core.options import option
 from ...core.wording import format_list
 from ...workspace.files import local_path
 from ..formats.conversion import convert_export
-from ..formats.recognising import candidates
+from ..formats.recognising import candidate_formats
 from ..spec import MAX_FILE_BYTES, Dialect, SourceFile
 from . import statistical
 from .delimited import read_delimited
@@ -96,7 +96,7 @@ def open_path(
         dialect=dialect,
         key_columns=key_columns,
         named_columns=named,
-        formats=candidates(dialect.format),
+        formats=candidate_formats(dialect.format),
         encodings={} if encodings is None else encodings,
     )
     return with_path_columns(convert_export(read(source)))

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Any, Literal
 
-from ...core.labels import KNOWN, emotion_name
+from ...core.labels import KNOWN_EMOTIONS, emotion_name
 from .rows import cell_text
 
 CellType = Literal["number", "emotion"] | None
@@ -22,7 +22,7 @@ def _text_type(text: str) -> CellType:
     if re.fullmatch(r"-?\d+([.,]\d+)*", text):
         return "number"
     names = re.split(r"[,;|#] *", text)
-    if all(name == name.strip() and emotion_name(name) in KNOWN for name in names):
+    if all(name == name.strip() and emotion_name(name) in KNOWN_EMOTIONS for name in names):
         return "emotion"
     return None
 

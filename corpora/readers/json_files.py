@@ -14,8 +14,8 @@ from typing import Any
 
 from ...core.errors import UserError, suggest_choices
 from ...core.options import option
+from ..dotted_paths import records_at
 from ..formats.recognising import SAMPLE_PAGES, export_records, recognise_pages
-from ..nested import records_at
 from . import label_studio
 from .decoding import MAX_LINE_CHARACTERS, TextFile
 from .header import read_grid

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ...core.errors import UserError, suggest_choices
 from ...core.labels import normalize_name
-from ..nested import paths_in, split_at_column, value_at
+from ..dotted_paths import paths_in, split_at_column, value_at
 from ..table import Table
 from .rows import NumberedRow, Rows
 

@@ -14,12 +14,12 @@ import polars as pl
 from ...core.chunked import ChunkedTable, chunk_rows
 from ...core.errors import EmptyFile, UserError
 from ...core.labels import normalize_name
-from ...core.shelf import Shelf
+from ...core.spill_buffer import SpillBuffer
 from ...core.wording import format_list
-from ...workspace.files import spilling_shelf
+from ...workspace.files import disk_spill_buffer
 from ...workspace.progress import log
+from ..dotted_paths import path_splits, paths_in
 from ..formats.spec import ExportFormat
-from ..nested import path_splits, paths_in
 from ..spec import MAX_FILE_BYTES, Dialect
 from ..table import ROW, USUAL_TEXT_NAMES, Table
 from .packing import Content
@@ -108,18 +108,20 @@ class Rows:
     def chunks(self, size: int = _CHUNK_ROWS) -> Iterator[tuple[Table, list[Sequence[Any]]]]:
         """Yield each chunk of rows as a table of text, and as the values that the file holds."""
         for frame, values in self._frames(size):
-            yield Table(self.source.name, ChunkedTable.of(frame)), values
+            yield Table(self.source.name, ChunkedTable.from_frame(frame)), values
 
-    def table(self, buffer: Shelf | None = None) -> Table:
+    def table(self, buffer: SpillBuffer | None = None) -> Table:
         """Read all rows into a table of text whose cells are kept in `buffer`, and log the notices."""
         frames = (frame for frame, _ in self._frames(chunk_rows()))
-        table = Table(self.source.name, ChunkedTable.shelved(frames, buffer or spilling_shelf()))
+        table = Table(
+            self.source.name, ChunkedTable.from_chunks(frames, buffer or disk_spill_buffer())
+        )
         for postprocess in self.postprocessors:
             table = postprocess(table)
-        self.announce()
+        self.log_notices()
         return table
 
-    def announce(self) -> None:
+    def log_notices(self) -> None:
         """Log the notices about how the file was read."""
         for notice in self.source.notices:
             log.warning("%s: %s.", self.source.name, notice)

@@ -145,6 +145,7 @@ near_duplicates: Items that share about three quarters of their words with an ea
 conflicting_texts: Repeated texts whose labels disagree.
 shared_texts: Texts that stand in more than one split.
 annotator: The annotator's id in the published file.
+added_labels.annotator: Who gave the answer.
 votes.present: The vote. NULL for "don't know".
 agreement: The share of pairs of votes that agree.
 annotator_f1: The F1 of one annotator against another. Read a detector's F1 beside it.
@@ -233,9 +234,9 @@ emotion_shares_history.attribute: *measured_by
 emotion_shares_history.value: *group
 emotion_shares_history.share: *corrected
 labelled: The labels that count for the share. Copies of a text that was drawn count once.
-detected_share: The share of the texts in which the detector found the emotion. Uncorrected, and no measurement. NULL if it cannot name the emotion.
+detected_share: The share of the texts in which the detector predicted the emotion, without correction for its bias. NULL if it cannot predict that emotion.
 starts_on: The period's first day.
-worth: How many independent random labels would give this precision without a detector.
+worth: The effective sample size, or how many independent random labels would give this precision without a detector.
 unreached: The share of the texts that no labelled sample could have held. Up to 0.1 it widens the interval; above, there is no share.
 random_labels: Whether the user said that the labels which were not drawn here are a random sample.
 measured_at: When it was measured.
@@ -256,10 +257,10 @@ annotator_shares.value: *group
 annotator_shares.annotator: Who voted. (file) stands for labels that came with the corpus's file, without votes.
 annotator_shares.labelled: The texts of the group that this annotator labelled, and that count for the share.
 annotator_shares.share: The weighted mean of this annotator's own votes, without a detector.
-sampled_texts.annotator: Whom the sheet was dealt to. A text that several get has a row for each.
+sampled_texts.annotator: The annotator to whom the sheet was assigned. A text that several annotators get has a row for each.
 sampled_texts.item_id: The id on the sheet, which is the one that the text had then.
 purpose: estimate, training, review or overlap.
-chance: The text's chance of being in this sample or one that it tops up. NULL unless it was drawn at random for this sample.
+chance: The text's inclusion probability, in this sample or one that it tops up. NULL unless it was drawn at random for this sample.
 strata: The attributes whose groups were each given labels.
 came_back: Whether labels for it came back on this sheet.
 sheet: The file that was written.

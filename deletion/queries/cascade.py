@@ -22,8 +22,8 @@ def delete_rows(selection: Selection, cleanup: PendingCleanup, run_ids: list[str
     _remove_results(selection)
     _remove_answers(selection)
     _remove_detectors(selection)
-    selection.execute("DELETE FROM store.students WHERE name IN (TABLE doomed_students)")
-    selection.execute("DELETE FROM store.lessons WHERE version_id IN (TABLE doomed_versions)")
+    selection.execute("DELETE FROM store.students WHERE name IN (TABLE selected_students)")
+    selection.execute("DELETE FROM store.lessons WHERE version_id IN (TABLE selected_versions)")
     remove_items(selection)
     _remove_corpora(selection)
     _remove_added_labels(selection)
@@ -52,7 +52,7 @@ def _remove_measurements(selection: Selection) -> None:
 def _remove_results(selection: Selection) -> None:
     """Delete the selected evaluations, and mark each leaderboard that changes to be scored again."""
     changed_versions = f"""{AFFECTED_VERSIONS} UNION
-        SELECT version_id FROM store.evaluations JOIN doomed_evaluations USING (id)"""
+        SELECT version_id FROM store.evaluations JOIN selected_evaluations USING (id)"""
     changed_evaluations = (
         f"SELECT id FROM store.evaluations WHERE version_id IN ({changed_versions})"
     )
@@ -86,29 +86,29 @@ def _remove_results(selection: Selection) -> None:
     for table, columns in references.items():
         for column in columns:
             selection.execute(
-                f"DELETE FROM store.{table} WHERE {column} IN (TABLE doomed_evaluations)"
+                f"DELETE FROM store.{table} WHERE {column} IN (TABLE selected_evaluations)"
             )
 
 
 def _remove_answers(selection: Selection) -> None:
     """Blank the selected LLM answers but keep their cost, so that the runs' spending still adds up."""
     selection.execute(
-        "DELETE FROM store.attempts WHERE (corpus, subject, answer_key) IN (TABLE doomed_attempts)"
+        "DELETE FROM store.attempts WHERE (corpus, subject, answer_key) IN (TABLE selected_attempts)"
     )
     selection.execute("""
         UPDATE store.answers
         SET key = uuid_send(gen_random_uuid()), prompt = '', parameters = '{}', text = '',
             reasoning = NULL, likelihoods = NULL
-        WHERE key IN (TABLE doomed_answers)
+        WHERE key IN (TABLE selected_answers)
     """)
 
 
 def _remove_detectors(selection: Selection) -> None:
     for table in ("predictions", "batches", "trainings"):
         selection.execute(
-            f"DELETE FROM store.{table} WHERE detector_id IN (TABLE doomed_detectors)"
+            f"DELETE FROM store.{table} WHERE detector_id IN (TABLE selected_detectors)"
         )
-    selection.execute("DELETE FROM store.detectors WHERE id IN (TABLE doomed_detectors)")
+    selection.execute("DELETE FROM store.detectors WHERE id IN (TABLE selected_detectors)")
 
 
 def _remove_corpora(selection: Selection) -> None:
@@ -118,26 +118,28 @@ def _remove_corpora(selection: Selection) -> None:
         selection.execute(f"DELETE FROM store.{table} WHERE frame_id IN ({frames})")
     selection.execute(f"DELETE FROM store.frames WHERE id IN ({frames})")
     for table in ("predictions", "leaks"):
-        selection.execute(f"DELETE FROM store.{table} WHERE text_id IN (TABLE doomed_texts)")
-    selection.execute("DELETE FROM store.texts WHERE id IN (TABLE doomed_texts)")
+        selection.execute(f"DELETE FROM store.{table} WHERE text_id IN (TABLE selected_texts)")
+    selection.execute("DELETE FROM store.texts WHERE id IN (TABLE selected_texts)")
 
     # A model that stays was trained on texts that another version holds too, so it moves to that one.
     for table, column in (("trainings", "version_id"), ("evaluations", "teacher_version_id")):
         selection.execute(f"""
             UPDATE store.{table} SET {column} = (
                 SELECT min(id) FROM store.corpus_versions
-                WHERE training_hash = spec ->> 'training_data' AND id NOT IN (TABLE doomed_versions)
+                WHERE training_hash = spec ->> 'training_data' AND id NOT IN (TABLE selected_versions)
             )
             FROM store.detectors WHERE detectors.id = detector_id AND {column} IN ({AFFECTED_VERSIONS})
         """)
     # Leaks from a corpus that is gone can no longer be counted, so they are unknown.
     selection.execute("""
         UPDATE store.evaluations SET declared_versions = NULL
-        WHERE declared_versions && ARRAY(SELECT id::int FROM doomed_versions)
+        WHERE declared_versions && ARRAY(SELECT id::int FROM selected_versions)
     """)
     for table in ("items", "votes", "batches", "validations", "corpora"):
-        selection.execute(f"DELETE FROM store.{table} WHERE version_id IN (TABLE doomed_versions)")
-    selection.execute("DELETE FROM store.corpus_versions WHERE id IN (TABLE doomed_versions)")
+        selection.execute(
+            f"DELETE FROM store.{table} WHERE version_id IN (TABLE selected_versions)"
+        )
+    selection.execute("DELETE FROM store.corpus_versions WHERE id IN (TABLE selected_versions)")
 
 
 def _remove_added_labels(selection: Selection) -> None:

@@ -9,17 +9,17 @@ from .selection import AFFECTED_MEASUREMENTS, AFFECTED_VERSIONS, Selection
 _MAX_EXAMPLES = 20
 _AFFECTED_CORPORA = f"SELECT corpus FROM store.corpus_versions WHERE id IN ({AFFECTED_VERSIONS})"
 _COUNTED_ROWS = {
-    "text": "doomed_texts",
+    "text": "selected_texts",
     "prediction": """store.predictions
-        WHERE detector_id IN (TABLE doomed_detectors) OR text_id IN (TABLE doomed_texts)""",
-    "raw answer": "doomed_answers",
+        WHERE detector_id IN (TABLE selected_detectors) OR text_id IN (TABLE selected_texts)""",
+    "raw answer": "selected_answers",
     "frame": f"store.frames WHERE version_id IN ({AFFECTED_VERSIONS})",
     "added label": """store.labels WHERE NOT is_repeat AND (corpus, text_id) IN (
-        SELECT corpus, text_id FROM store.items JOIN doomed_items USING (version_id, position)
+        SELECT corpus, text_id FROM store.items JOIN selected_items USING (version_id, position)
         JOIN store.corpus_versions ON id = version_id)""",
     "measurement": f"({AFFECTED_MEASUREMENTS}) AS measured",
-    "student": "doomed_students",
-    "trained model": "store.trainings WHERE detector_id IN (TABLE doomed_detectors)",
+    "student": "selected_students",
+    "trained model": "store.trainings WHERE detector_id IN (TABLE selected_detectors)",
 }
 """For each noun that the user is shown, the FROM clause of the rows to count."""
 
@@ -71,12 +71,12 @@ def take_inventory(selection: Selection) -> Inventory:
     example_count = _MAX_EXAMPLES if selection.request.kind == "texts" else 0
     return Inventory(
         corpora=rows(f"""
-            SELECT corpus, count(*) AS versions, id IN (TABLE doomed_versions) AS whole
-            FROM store.corpus_versions WHERE id IN ({AFFECTED_VERSIONS}) OR id IN (TABLE doomed_versions)
+            SELECT corpus, count(*) AS versions, id IN (TABLE selected_versions) AS whole
+            FROM store.corpus_versions WHERE id IN ({AFFECTED_VERSIONS}) OR id IN (TABLE selected_versions)
             GROUP BY 1, 3 ORDER BY 1, 3
         """),
         examples=rows(f"""
-            SELECT DISTINCT item_id, text FROM store.items JOIN doomed_items USING (version_id, position)
+            SELECT DISTINCT item_id, text FROM store.items JOIN selected_items USING (version_id, position)
             JOIN store.texts ON texts.id = text_id
             JOIN store.corpus_versions ON corpus_versions.id = version_id
             WHERE corpus = :name ORDER BY 1, 2 LIMIT {example_count}
@@ -84,8 +84,8 @@ def take_inventory(selection: Selection) -> Inventory:
         former_id_holders=rows("""
             SELECT DISTINCT item_id, text FROM store.items JOIN store.texts ON texts.id = text_id
             JOIN store.corpus_versions ON corpus_versions.id = version_id
-            LEFT JOIN doomed_items USING (version_id, position)
-            WHERE corpus = :name AND item_id = ANY (:ids) AND doomed_items.position IS NULL
+            LEFT JOIN selected_items USING (version_id, position)
+            WHERE corpus = :name AND item_id = ANY (:ids) AND selected_items.position IS NULL
               AND text_id NOT IN (
                   SELECT text_id FROM store.items JOIN store.corpora USING (version_id) WHERE name = :name
               )
@@ -95,18 +95,18 @@ def take_inventory(selection: Selection) -> Inventory:
             for noun, clause in _COUNTED_ROWS.items()
         },
         results=rows("""
-            SELECT DISTINCT corpus, detector FROM store.evaluations JOIN doomed_evaluations USING (id)
+            SELECT DISTINCT corpus, detector FROM store.evaluations JOIN selected_evaluations USING (id)
             JOIN store.corpus_versions ON corpus_versions.id = version_id ORDER BY 1, 2
         """),
         models=selection.scalars(
-            "SELECT identity FROM store.detectors JOIN doomed_detectors USING (id)"
+            "SELECT identity FROM store.detectors JOIN selected_detectors USING (id)"
         ),
         corpora_sharing_texts=rows("""
             SELECT corpus, count(DISTINCT text_id) AS texts FROM store.items
             JOIN store.corpus_versions ON id = version_id
-            LEFT JOIN doomed_items USING (version_id, position)
-            WHERE doomed_items.position IS NULL AND text_id IN (
-                SELECT text_id FROM store.items JOIN doomed_items USING (version_id, position)
+            LEFT JOIN selected_items USING (version_id, position)
+            WHERE selected_items.position IS NULL AND text_id IN (
+                SELECT text_id FROM store.items JOIN selected_items USING (version_id, position)
             )
             GROUP BY 1 ORDER BY 1
         """),
@@ -132,14 +132,14 @@ def take_inventory(selection: Selection) -> Inventory:
 
 def _quoting_ids(selection: Selection) -> dict[str, list[str]]:
     """Search every item that stays for a deleted text, in its own text and in its attributes."""
-    if not selection.scalars("SELECT id FROM doomed_texts LIMIT 1"):
+    if not selection.scalars("SELECT id FROM selected_texts LIMIT 1"):
         return {}
     quotes = selection.quotes
     ids_by_corpus: dict[str, set[str]] = {}
     for row in selection.stream("""
         SELECT corpus, item_id, text, attributes::text FROM store.items
         JOIN store.texts ON texts.id = text_id JOIN store.corpus_versions ON corpus_versions.id = version_id
-        LEFT JOIN doomed_items USING (version_id, position) WHERE doomed_items.position IS NULL
+        LEFT JOIN selected_items USING (version_id, position) WHERE selected_items.position IS NULL
     """):
         if quotes.found_in_data(f"{row.text}\n{row.attributes}"):
             ids_by_corpus.setdefault(row.corpus, set()).add(row.item_id)
@@ -150,6 +150,6 @@ def recorded_runs(selection: Selection) -> dict[str, dict[str, Any]]:
     """Return the warehouse's runs by id, in the form of `prefect_records.recorded_runs`."""
     rows = selection.execute("SELECT id::text, parameters, error, outcome FROM store.runs")
     return {
-        row.id: {"parameters": [row.parameters, row.outcome], "said": [row.error or ""]}
+        row.id: {"parameters": [row.parameters, row.outcome], "messages": [row.error or ""]}
         for row in rows
     }

@@ -2,13 +2,13 @@
 
 from .selection import Selection
 
-_DELETED_ITEMS = "SELECT items.* FROM store.items JOIN doomed_items USING (version_id, position)"
+_DELETED_ITEMS = "SELECT items.* FROM store.items JOIN selected_items USING (version_id, position)"
 _SHRUNK_SAMPLES = f"""
     SELECT id, evaluations.version_id, detector, detector_id, status, requested_at,
            n - count(*) FILTER (WHERE sample_place BETWEEN 1 AND n) AS new_n,
            unlabelled - count(*) FILTER (WHERE sample_place BETWEEN -unlabelled AND -1) AS new_unlabelled
     FROM store.evaluations JOIN ({_DELETED_ITEMS}) AS gone USING (version_id)
-    WHERE version_id = ANY (:versions) AND id NOT IN (TABLE doomed_evaluations)
+    WHERE version_id = ANY (:versions) AND id NOT IN (TABLE selected_evaluations)
     GROUP BY id
 """
 """The evaluations of versions that lose items, with their sample sizes after the deletion."""
@@ -63,7 +63,8 @@ _STATEMENTS = [
     DELETE FROM store.votes WHERE version_id = :version
       AND (version_id, item_id) IN (SELECT version_id, item_id FROM ({_DELETED_ITEMS}) AS gone)
     """,
-    "DELETE FROM store.items WHERE version_id = :version AND (version_id, position) IN (TABLE doomed_items)",
+    """DELETE FROM store.items
+    WHERE version_id = :version AND (version_id, position) IN (TABLE selected_items)""",
     # Close the gaps in the positions, the sampling order and the group numbers.
     """
     WITH placed AS (

@@ -1,6 +1,6 @@
 """Selecting the rows that a deletion removes, without changing anything that is stored.
 
-Their keys are collected in temporary tables named `doomed_*`, which the other queries join.
+Their keys are collected in temporary tables named `selected_*`, which the other queries join.
 """
 
 from collections.abc import Collection
@@ -28,10 +28,10 @@ _DESCENDANTS = """
 AFFECTED_MEASUREMENTS = """
     SELECT measurements.id FROM store.measurements
     JOIN store.evaluations ON evaluations.id = evaluation_id
-    WHERE evaluation_id IN (TABLE doomed_evaluations)
-       OR version_id IN (SELECT version_id FROM doomed_items)
+    WHERE evaluation_id IN (TABLE selected_evaluations)
+       OR version_id IN (SELECT version_id FROM selected_items)
 """
-AFFECTED_VERSIONS = "SELECT version_id FROM doomed_items"
+AFFECTED_VERSIONS = "SELECT version_id FROM selected_items"
 _MIN_JACCARD_SIMILARITY = 0.7
 _MODEL = "spec - '{emotions,implementation,grouped,part}'::text[]"
 """A detector's spec without the fields that differ between the uses of one model."""
@@ -72,14 +72,14 @@ class Selection:
         return self.connection.execute(text(sql).execution_options(yield_per=5000))
 
     def add(self, table: str, select: str, **values: Any) -> None:
-        """Insert the rows of a query into `doomed_<table>`."""
-        self.execute(f"INSERT INTO doomed_{table} {select} ON CONFLICT DO NOTHING", **values)
-        self.execute(f"ANALYZE doomed_{table}")  # Autovacuum does not see temporary tables.
+        """Insert the rows of a query into `selected_<table>`."""
+        self.execute(f"INSERT INTO selected_{table} {select} ON CONFLICT DO NOTHING", **values)
+        self.execute(f"ANALYZE selected_{table}")  # Autovacuum does not see temporary tables.
 
     @cached_property
     def quotes(self) -> QuoteFinder:
         """A finder for the texts that leave the warehouse. Use it only once they are selected."""
-        rows = self.stream("SELECT text FROM store.texts JOIN doomed_texts USING (id)")
+        rows = self.stream("SELECT text FROM store.texts JOIN selected_texts USING (id)")
         return QuoteFinder(row.text for row in rows)
 
     @cached_property
@@ -87,7 +87,7 @@ class Selection:
         """The `hash` of each text that leaves a corpus, even if another corpus still holds it."""
         rows = self.stream("""
             SELECT text FROM store.texts WHERE id IN (
-                SELECT text_id FROM store.items JOIN doomed_items USING (version_id, position)
+                SELECT text_id FROM store.items JOIN selected_items USING (version_id, position)
             )
         """)
         return {hash(row.text) for row in rows}
@@ -96,7 +96,7 @@ class Selection:
         """Return whether any of these texts is stored, and stays stored."""
         sql = """
             SELECT id FROM store.texts WHERE digest = ANY (:digests)
-              AND NOT EXISTS (SELECT FROM doomed_texts WHERE id = texts.id)
+              AND NOT EXISTS (SELECT FROM selected_texts WHERE id = texts.id)
         """
         digests = [bytes.fromhex(digest) for digest in map(text_digest, texts)]
         return bool(self.scalars(sql, digests=digests))
@@ -106,7 +106,7 @@ def select_rows(connection: Connection, request: DeletionRequest) -> Selection:
     """Select everything that a request deletes, and refuse a request for something unknown."""
     selection = Selection(connection, request)
     for name, columns in _TEMPORARY_TABLES.items():
-        selection.execute(f"CREATE TEMPORARY TABLE doomed_{name} ({columns}) ON COMMIT DROP")
+        selection.execute(f"CREATE TEMPORARY TABLE selected_{name} ({columns}) ON COMMIT DROP")
     if request.kind == "detector":
         _select_detector(selection)
     else:
@@ -166,8 +166,8 @@ def _select_detector(selection: Selection) -> None:
                                                   WHERE name <> :name))
         """,
     )
-    selected = "TABLE doomed_evaluations UNION TABLE doomed_detectors"
-    if not selection.scalars(selected) and not selection.scalars("TABLE doomed_students"):
+    selected = "TABLE selected_evaluations UNION TABLE selected_detectors"
+    if not selection.scalars(selected) and not selection.scalars("TABLE selected_students"):
         known = selection.scalars("SELECT DISTINCT detector FROM store.evaluations ORDER BY 1")
         name = selection.request.name
         raise UserError(f"Nothing is stored of a detector '{name}'. {suggest_choices(name, known)}")
@@ -238,7 +238,7 @@ def _select_items(selection: Selection) -> None:
         """,
         texts=_requested_text_ids(selection, current.id if current else 0),
     )
-    affected = "SELECT version_id, array_agg(position) FROM doomed_items GROUP BY 1"
+    affected = "SELECT version_id, array_agg(position) FROM selected_items GROUP BY 1"
     for version_id, positions in selection.execute(affected).all():
         version = get_version(version_id)
         corpus = load_corpus(version)
@@ -256,7 +256,7 @@ def _select_items(selection: Selection) -> None:
             raise UserError(f"That would leave {name} or a split of it empty. Delete the corpus.")
         else:
             selection.add("versions", _DESCENDANTS.format("id = :id"), id=version_id)
-    for version_id in selection.scalars("TABLE doomed_versions"):
+    for version_id in selection.scalars("TABLE selected_versions"):
         selection.training_hashes.pop(version_id, None)
 
 
@@ -264,16 +264,16 @@ def _select_texts(selection: Selection) -> None:
     """Select the items of selected versions, and then the texts that no remaining item uses."""
     selection.add(
         "items",
-        "SELECT version_id, position FROM store.items WHERE version_id IN (TABLE doomed_versions)",
+        "SELECT version_id, position FROM store.items WHERE version_id IN (TABLE selected_versions)",
     )
     selection.add(
         "texts",
         """
         SELECT unnest(ARRAY[text_id, origin_text_id]) FROM store.items
-        JOIN doomed_items USING (version_id, position)
+        JOIN selected_items USING (version_id, position)
         EXCEPT SELECT unnest(ARRAY[text_id, origin_text_id]) FROM store.items
         WHERE NOT EXISTS (
-            SELECT FROM doomed_items AS doomed
+            SELECT FROM selected_items AS doomed
             WHERE (doomed.version_id, doomed.position) = (items.version_id, items.position)
         )
         """,
@@ -288,7 +288,7 @@ def _select_students(selection: Selection) -> None:
     selection.add(
         "students",
         """
-        SELECT name FROM store.students JOIN store.lessons ON id = lesson_id, doomed_versions AS gone
+        SELECT name FROM store.students JOIN store.lessons ON id = lesson_id, selected_versions AS gone
         WHERE version_id = gone.id OR spec #> '{teaching,labelled}' @> to_jsonb(gone.id)
         """,
     )
@@ -296,7 +296,7 @@ def _select_students(selection: Selection) -> None:
         "detectors",
         """
         SELECT id FROM store.detectors WHERE spec ? 'taught_by'
-           AND (spec ->> 'corpus_version')::int IN (SELECT version_id FROM doomed_items)
+           AND (spec ->> 'corpus_version')::int IN (SELECT version_id FROM selected_items)
         """,
     )
 
@@ -309,14 +309,14 @@ def _select_models(selection: Selection) -> None:
     versions = selection.execute("SELECT id, training_hash FROM store.corpus_versions")
     hashes_before = {version.id: version.training_hash for version in versions}
     hashes_after = hashes_before | selection.training_hashes
-    for version_id in selection.scalars("TABLE doomed_versions"):
+    for version_id in selection.scalars("TABLE selected_versions"):
         hashes_after.pop(version_id, None)
     selection.add(
         "detectors",
         """
         SELECT id FROM store.detectors
         WHERE spec ->> 'training_data' = ANY (:lost) OR spec -> 'also_trained_on' ?| CAST(:lost AS text[])
-           OR (spec ->> 'corpus_version')::int IN (TABLE doomed_versions)
+           OR (spec ->> 'corpus_version')::int IN (TABLE selected_versions)
         """,
         lost=list(set(hashes_before.values()) - set(hashes_after.values())),
     )
@@ -326,7 +326,7 @@ def _select_models(selection: Selection) -> None:
         SELECT evaluations.id FROM store.evaluations
         JOIN store.detectors ON detectors.id = detector_id
         JOIN store.corpus_versions AS versions ON versions.id = version_id
-        WHERE version_id IN (TABLE doomed_versions) OR detector_id IN (TABLE doomed_detectors)
+        WHERE version_id IN (TABLE selected_versions) OR detector_id IN (TABLE selected_detectors)
            OR version_id = ANY (:changed) AND spec ->> 'training_data' = versions.training_hash
         """,
         changed=[
@@ -343,13 +343,13 @@ def _select_attempts(selection: Selection) -> None:
         "attempts",
         f"""
         WITH items AS (
-            SELECT items.*, corpus FROM store.items JOIN doomed_items USING (version_id, position)
+            SELECT items.*, corpus FROM store.items JOIN selected_items USING (version_id, position)
             JOIN store.corpus_versions ON id = version_id
-        ), texts AS (SELECT * FROM store.texts JOIN doomed_texts USING (id))
+        ), texts AS (SELECT * FROM store.texts JOIN selected_texts USING (id))
         SELECT corpus, subject, answer_key FROM store.attempts
         WHERE corpus IN (
             SELECT corpus FROM store.corpus_versions GROUP BY 1
-            HAVING bool_and(id IN (TABLE doomed_versions))
+            HAVING bool_and(id IN (TABLE selected_versions))
         )
         UNION SELECT corpus, subject, answer_key FROM store.attempts
         WHERE text IN (SELECT text FROM texts)
@@ -357,7 +357,7 @@ def _select_attempts(selection: Selection) -> None:
         JOIN items ON item_id = subject JOIN store.texts AS own ON own.id = text_id
         JOIN store.answers ON key = answer_key
         WHERE strpos(replace(prompt, U&'\\200B', ''), replace(own.text, U&'\\200B', '')) > 0
-          AND (own.id IN (TABLE doomed_texts) OR attempts.corpus IN (
+          AND (own.id IN (TABLE selected_texts) OR attempts.corpus IN (
               SELECT corpus FROM store.corpus_versions
               WHERE id IN ({_DESCENDANTS.format("corpus = :name")})
           ))
@@ -374,7 +374,7 @@ def _select_attempts(selection: Selection) -> None:
         "attempts",
         """
         SELECT corpus, subject, answer_key FROM store.attempts
-        WHERE answer_key = ANY (CAST(:keys AS bytea[])) EXCEPT TABLE doomed_attempts
+        WHERE answer_key = ANY (CAST(:keys AS bytea[])) EXCEPT TABLE selected_attempts
         """,
         keys=keys,
     )
@@ -382,14 +382,14 @@ def _select_attempts(selection: Selection) -> None:
 
 def _select_answers(selection: Selection) -> None:
     """Select the raw LLM answers that only selected rows use, and unused ones that quote a text."""
-    is_doomed = "(detector_id IN (TABLE doomed_detectors) OR text_id IN (TABLE doomed_texts))"
+    is_doomed = "(detector_id IN (TABLE selected_detectors) OR text_id IN (TABLE selected_texts))"
     selection.add(
         "answers",
         f"""
         SELECT answer_key FROM (
             SELECT answer_key, {is_doomed} AS goes FROM store.predictions WHERE answer_key IS NOT NULL
             UNION ALL SELECT answer_key, doomed.corpus IS NOT NULL
-            FROM store.attempts LEFT JOIN doomed_attempts AS doomed USING (corpus, subject, answer_key)
+            FROM store.attempts LEFT JOIN selected_attempts AS doomed USING (corpus, subject, answer_key)
         ) AS uses GROUP BY 1 HAVING bool_and(goes)
         """,
     )

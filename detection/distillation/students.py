@@ -17,7 +17,7 @@ from ...corpora.queries.versions import (
 from ...models.base import DetectorSpec
 from ...models.exports.folder import Export
 from ...models.identity import deciding_fields
-from ...models.registry import BEFORE_A_CHANGE, detector_spec, is_built_in_or_path
+from ...models.registry import detector_spec
 from ...models.students.spec import StudentSpec, Teaching
 from ...workspace import files
 from ...workspace.spec_files import catalog_names
@@ -110,7 +110,7 @@ def store_student(spec: StudentSpec) -> None:
     """Store a student's spec under its name, in place of any earlier student of that name."""
     # It may be renamed, and its corpus may gain labels, so these two are filled in when it is read.
     fields = spec.model_dump(mode="json", include=spec.model_fields_set - {"name", "trained_on"})
-    students.store_student_spec(spec.name, spec.taught().lesson, fields)
+    students.store_student_spec(spec.name, spec.require_teaching().lesson, fields)
 
 
 def stored_students(name: str) -> dict[str, dict[str, Any]]:
@@ -121,12 +121,6 @@ def stored_students(name: str) -> dict[str, dict[str, Any]]:
         corpora = _labelled_corpora(Teaching.model_validate(fields["teaching"]))
         specs[name] = fields | {"name": name, "trained_on": corpora}
     return specs
-
-
-def named_spec(reference: str) -> DetectorSpec:
-    """Return the spec of any detector: from the catalog, from a path, or a stored student."""
-    name = BEFORE_A_CHANGE.split(reference.strip())[0]
-    return detector_spec(reference, {} if is_built_in_or_path(name) else stored_students(name))
 
 
 def _labelled_corpora(teaching: Teaching) -> tuple[str, ...]:

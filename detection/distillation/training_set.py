@@ -10,12 +10,12 @@ from ...core.errors import UserError
 from ...core.hashing import digest
 from ...core.options import option
 from ...core.wording import count_of
-from ...corpora.duplicates.leaks import unlike
+from ...corpora.duplicates.leaks import without_near_duplicates
 from ...corpora.queries.versions import CorpusVersion, current_version
 from ...models.students.distillation_set import (
-    LEAST_TEXTS,
-    MOST_TEXTS,
-    USUAL_TEXTS,
+    DEFAULT_DISTILLATION_TEXTS,
+    MAX_DISTILLATION_TEXTS,
+    MIN_DISTILLATION_TEXTS,
     DistillationSet,
 )
 from ...workspace.progress import log
@@ -27,19 +27,20 @@ def draw_distillation_set(version: CorpusVersion, size: int | None, share: float
     if size and share:
         raise UserError(f"Give {option('size')} or {option('share')}, not both.")
     available = students.count_eligible_texts(version)
-    if available < LEAST_TEXTS:
+    if available < MIN_DISTILLATION_TEXTS:
         split = f", outside its {version.scored_split} split" if version.scored_split else ""
         raise UserError(
             f"{version.corpus} has {count_of(available, 'different text')} without labels{split}, "
-            f"and a student needs {LEAST_TEXTS}.\n"
+            f"and a student needs {MIN_DISTILLATION_TEXTS}.\n"
             f"Give {option('corpus')} a corpus of unlabelled texts, "
             f"and {option('trained_on')} one with labels."
         )
-    wanted = round(share * available) if share else size or USUAL_TEXTS
+    wanted = round(share * available) if share else size or DEFAULT_DISTILLATION_TEXTS
     size = min(wanted, available)
-    if not LEAST_TEXTS <= size <= MOST_TEXTS:
+    if not MIN_DISTILLATION_TEXTS <= size <= MAX_DISTILLATION_TEXTS:
         raise UserError(
-            f"A student learns from {LEAST_TEXTS} to {MOST_TEXTS:,} texts, not {size:,}."
+            f"A student learns from {MIN_DISTILLATION_TEXTS} to {MAX_DISTILLATION_TEXTS:,} texts, "
+            f"not {size:,}."
         )
     log.info(
         "The teacher labels %s of %s different unlabelled texts", f"{size:,}", f"{available:,}"
@@ -129,7 +130,7 @@ class DistillationSource:
             for text_id, text_fold in self.text_folds.items()
             if text_fold is None or text_fold != fold
         ]
-        if len(text_ids) < LEAST_TEXTS / 2:
+        if len(text_ids) < MIN_DISTILLATION_TEXTS / 2:
             raise UserError(
                 f"The student can learn from only {len(text_ids)} of the texts drawn from "
                 f"{self.current.corpus}. The others are deleted, labelled, or near-duplicates of "
@@ -143,7 +144,7 @@ class DistillationSource:
             for row in students.readable_predictions(teacher_id, text_ids)
             if len(row.scores) == len(emotions) and np.isfinite(np.array(row.scores, float)).all()
         ]
-        if len(rows) < max(LEAST_TEXTS / 2, len(text_ids) / 2):
+        if len(rows) < max(MIN_DISTILLATION_TEXTS / 2, len(text_ids) / 2):
             raise UserError(
                 f"The teacher has a readable answer for only {len(rows):,} of {len(text_ids):,} texts."
             )
@@ -179,4 +180,4 @@ def _without_near_duplicates(text_ids: list[int], scored: CorpusVersion | None) 
     if not text_ids or not scored:
         return text_ids
     scored_texts = students.scored_labelled_texts(scored)
-    return unlike(scored_texts, text_ids) if scored_texts else text_ids
+    return without_near_duplicates(scored_texts, text_ids) if scored_texts else text_ids

@@ -7,12 +7,12 @@ from functools import cached_property, partial
 from typing import Any, Self
 from uuid import UUID
 
-from ...core.chat import PROVISIONAL, Outage
+from ...core.chat import RETRIED_FINISH_REASONS, Outage
 from ...core.corpus import Sample
 from ...core.detections import BASELINES
 from ...core.errors import UserError
 from ...corpora.queries.versions import CorpusVersion, fetch_texts, get_version
-from ...db.connection import exclusive
+from ...db.connection import advisory_lock
 from ...models.llm.model import LanguageModel
 from ...runs.run import Run
 from ...workspace.progress import log
@@ -86,7 +86,7 @@ class CorpusJob(Job):
             raise UserError(
                 f"{name} names none of {version.corpus}'s labels. It names: {emotions}."
             )
-        evaluation = evaluations.request_evaluation(
+        evaluation = evaluations.find_or_create_evaluation(
             version.id, name, detector.id, sample, detector.declarations(), run_id
         )
         if evaluation.status == "rejected":
@@ -109,7 +109,7 @@ class CorpusJob(Job):
         spec = self.detector.spec
         statuses: dict[Fold, dict[int, str]] = {}
         if isinstance(spec, LanguageModel) and spec.endpoint:
-            for row in predictions.with_status(self.evaluation.id, PROVISIONAL):
+            for row in predictions.with_status(self.evaluation.id, RETRIED_FINISH_REASONS):
                 fold = row.fold if self.detector.cross_validated else None
                 statuses.setdefault(fold, {})[row.text_id] = row.status
         return statuses
@@ -167,7 +167,7 @@ class CorpusJob(Job):
         batch_size = self.detector.spec.batch_size
         places = self.places[shard * self.shard_size : (shard + 1) * self.shard_size]
         lock_name = f"detect {self.detector.id} {self.evaluation.version_id} {places.start}"
-        with exclusive(lock_name, wait) as lock:
+        with advisory_lock(lock_name, wait) as lock:
             if lock is None:
                 return False
             for fold, text_ids in self._pending_in(places).items():

@@ -17,8 +17,8 @@ from ...core.detections import Detections
 from ...core.errors import UserError
 from ...core.hashing import digest
 from ...corpora import writers
-from ...corpora.formats.recognising import candidates
-from ...db.connection import exclusive
+from ...corpora.formats.recognising import candidate_formats
+from ...db.connection import advisory_lock
 from ...models.output_columns import added_cells, added_columns, check_scores, distinct_texts
 from ...runs import outputs
 from ...workspace import files, store
@@ -43,7 +43,10 @@ class FileJob(Job):
             detector.group_sources,
             file.content_hash,
             dialect,
-            [candidate.model_dump(mode="json") for candidate in candidates(file.source.format)],
+            [
+                candidate.model_dump(mode="json")
+                for candidate in candidate_formats(file.source.format)
+            ],
             file.layout.raw_texts,
             file.layout.named_columns(),
             file.text_column,
@@ -54,7 +57,7 @@ class FileJob(Job):
 
     def locked(self) -> AbstractContextManager[object]:
         """Hold the job's lock. A second run would remove batches that this one still needs."""
-        return exclusive(self.folder)
+        return advisory_lock(self.folder)
 
     def pending_texts(self) -> int:
         """Count the rows of the batches that are not finished."""

@@ -28,9 +28,9 @@ def shared_with_workers(job: Job) -> AbstractContextManager[None]:
         return nullcontext()
     own_pool = Settings().pool
     pool = "gpu" if job.detector.spec.uses_gpu and own_pool == "gpu" else "cpu"
-    other_workers = pools.online_workers(pool) - (1 if own_pool == pool else 0)
+    other_workers = pools.count_online_workers(pool) - (1 if own_pool == pool else 0)
     helpers = min(other_workers, spare_shards)
-    return pools.helped("detect-shards", pool, {"orders": [job.describe()]}, helpers)
+    return pools.offer_runs("detect-shards", pool, {"orders": [job.describe()]}, helpers)
 
 
 def rebuild_job(description: dict[str, Any], resolver: Resolver) -> Job:

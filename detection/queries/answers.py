@@ -8,7 +8,7 @@ from uuid import UUID
 from sqlalchemy import any_, bindparam, or_, select
 from sqlalchemy.dialects.postgresql import insert
 
-from ...core.chat import PROVISIONAL, Answer
+from ...core.chat import RETRIED_FINISH_REASONS, Answer
 from ...db import tables
 from ...db.connection import transaction
 
@@ -41,7 +41,7 @@ def store_answers(rows: Sequence[tuple[Answer, dict[str, Any]]], run_id: UUID | 
         values.append(asdict(cleaned) | facts | {"nul_bytes_removed": removed, "run_id": run_id})
     statement = insert(tables.answers)
     stored_reason = tables.answers.c.finish_reason
-    is_provisional = or_(*(stored_reason == reason for reason in PROVISIONAL))
+    is_provisional = or_(*(stored_reason == reason for reason in RETRIED_FINISH_REASONS))
     is_better = is_provisional & (stored_reason != statement.excluded.finish_reason)
     with transaction() as connection:
         connection.execute(

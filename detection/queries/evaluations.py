@@ -48,10 +48,10 @@ class Declarations:
     output_price: float | None = None
 
 
-COLUMNS = ", ".join(field.name for field in fields(Evaluation))
+EVALUATION_COLUMNS = ", ".join(field.name for field in fields(Evaluation))
 
 
-def request_evaluation(
+def find_or_create_evaluation(
     version_id: int,
     detector: str,
     detector_id: int,
@@ -107,11 +107,11 @@ def request_evaluation(
 
 def get_evaluation(evaluation_id: int) -> Evaluation:
     """Read an evaluation as it is stored now."""
-    sql = f"SELECT {COLUMNS} FROM store.evaluations WHERE id = :id"
+    sql = f"SELECT {EVALUATION_COLUMNS} FROM store.evaluations WHERE id = :id"
     return Evaluation(*query(sql, id=evaluation_id)[0])
 
 
-def hold_back(evaluation_id: int, status: str, reason: str | None) -> None:
+def mark_unpublished(evaluation_id: int, status: str, reason: str | None) -> None:
     """Record why an evaluation is not on the leaderboard. A published one is left as it is."""
     query(
         """
@@ -127,7 +127,7 @@ def hold_back(evaluation_id: int, status: str, reason: str | None) -> None:
 def scored_evaluations(version_id: int) -> list[Evaluation]:
     """Return the evaluation behind each name on a corpus version's leaderboard."""
     sql = f"""
-    SELECT {COLUMNS} FROM store.evaluations WHERE id IN (
+    SELECT {EVALUATION_COLUMNS} FROM store.evaluations WHERE id IN (
         SELECT evaluation_id FROM store.current_evaluations WHERE version_id = :id
     ) ORDER BY detector
     """

@@ -10,7 +10,7 @@ import polars as pl
 import psycopg
 from sqlalchemy import Connection, Row, text
 
-from ...core.detections import READABLE, Detections
+from ...core.detections import READABLE_STATUSES, Detections
 from ...db import tables
 from ...db.bulk import copy_frame
 from ...db.connection import query, transaction
@@ -21,7 +21,7 @@ def prediction_rows(
     detector_id: int, text_ids: Sequence[int], detections: Detections
 ) -> pl.DataFrame:
     """Return detections as rows of `store.predictions`. An unreadable answer has NULL scores."""
-    readable = pl.col("status").is_in(READABLE)
+    readable = pl.col("status").is_in(READABLE_STATUSES)
     evidence = [
         json.dumps(words, ensure_ascii=False) if words else None
         for words in detections.evidence or ()

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Row
 from sqlalchemy.dialects.postgresql import insert
 
-from ...core.detections import READABLE
+from ...core.detections import READABLE_STATUSES
 from ...corpora.queries.versions import CorpusVersion, get_version
 from ...db import tables
 from ...db.connection import query, transaction
@@ -102,7 +102,7 @@ def readable_predictions(teacher_id: int, text_ids: Sequence[int]) -> Sequence[R
     JOIN store.predictions USING (text_id) JOIN store.texts ON texts.id = text_id
     WHERE detector_id = :teacher AND occurrence = 0 AND status = ANY (:readable) ORDER BY place
     """
-    return query(sql, ids=list(text_ids), teacher=teacher_id, readable=list(READABLE))
+    return query(sql, ids=list(text_ids), teacher=teacher_id, readable=list(READABLE_STATUSES))
 
 
 def store_student_spec(name: str, distillation_set_id: int, spec: dict[str, Any]) -> None:

@@ -9,6 +9,3 @@
 3. `identity` hashes all that decides its predictions, and registers that in the warehouse.
 4. The result is a frozen `resolved.ResolvedDetector`. Later code decides none of this again.
 """
-
-from ..folders import VECTORS as VECTORS
-from ..folders import model_folder as model_folder

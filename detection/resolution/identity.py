@@ -11,7 +11,7 @@ from ...core.corpus import DetectionTask
 from ...core.hashing import digest
 from ...models.base import DetectorSpec
 from ...models.identity import identity_fields
-from ...models.settling import in_each_precision, settled
+from ...models.machine_defaults import in_each_precision, with_machine_defaults
 from ..queries import detectors
 
 
@@ -23,7 +23,7 @@ def with_chosen_precision(
     A trainable detector that is already stored in another precision keeps that one, so that no
     other machine has to train it again.
     """
-    best = settled(spec, on_gpu)
+    best = with_machine_defaults(spec, on_gpu)
     if not spec.needs_training:
         return best
     alternatives = [other for other in in_each_precision(spec, on_gpu) if other != best]

@@ -11,7 +11,7 @@ from ...core.hashing import digest
 from ...core.options import option
 from ...corpora.queries.versions import CorpusVersion, get_version, sample_of_texts
 from ...corpora.spec import Layout
-from ...corpora.text_sample import LEAST_SAMPLE_TEXTS
+from ...corpora.text_sample import MIN_SAMPLE_TEXTS
 from ...models.base import DetectorSpec
 from ...models.exports.folder import Export
 from ...models.llm.model import LanguageModel
@@ -41,7 +41,7 @@ class Resolver:
         self, spec: DetectorSpec, version: CorpusVersion, for_measurement: bool = False
     ) -> ResolvedDetector:
         """Resolve a detector that is to be run and scored on a stored corpus."""
-        named = self.corpora.named(spec.teachers)
+        named = self.corpora.named(spec.corpora_to_train_on)
         if isinstance(spec, StudentSpec) and "grouping" in version.source:
             # The grouped corpus takes its parent's place, so that its labels are held out too.
             named = [
@@ -86,9 +86,9 @@ class Resolver:
             raise UserError(
                 f"{spec.name} is an export, and learns no more. Leave out {option('trained_on')}."
             )
-        named = self.corpora.named(trained_on or spec.teachers)
+        named = self.corpora.named(trained_on or spec.corpora_to_train_on)
         if isinstance(spec, StudentSpec) and not named and not spec.export:
-            return self._resolve(spec, Target(spec.taught().task))
+            return self._resolve(spec, Target(spec.require_teaching().task))
         if spec.needs_training and not named:
             raise _needs_a_corpus(spec)
         if not spec.needs_training and len(named) > 1:
@@ -150,7 +150,7 @@ class Resolver:
         if export:
             inputs["exported"] = export.digest
         elif isinstance(spec, StudentSpec):
-            teaching = spec.taught()
+            teaching = spec.require_teaching()
             if not teaching.teacher_id:
                 teacher_target = Target(task, target.scored)
                 teacher = self._trainable_teacher(
@@ -169,7 +169,7 @@ class Resolver:
         fields = spec.resolved(task) | inputs
         model_id, identity = find_or_register(spec, fields)
         detector_id = model_id
-        group_sources = target.task.sources(fields["emotions"])
+        group_sources = target.task.group_members_among(fields["emotions"])
         if group_sources:
             grouping = {"emotions": list(group_sources), "grouped": group_sources}
             detector_id, _ = find_or_register(spec, fields | grouping)
@@ -208,7 +208,9 @@ class Resolver:
     def _runs_on_gpu(self, spec: DetectorSpec, target: Target) -> bool:
         """Return whether the detector will run on a GPU, be it this machine's or a worker's."""
         # Unscored texts go to the gpu pool only if the detector cannot run without a GPU.
-        is_handed_over = self.run.hands_over(spec) and bool(target.scored or spec.requires_gpu)
+        is_handed_over = self.run.delegates_to_gpu_pool(spec) and bool(
+            target.scored or spec.requires_gpu
+        )
         return spec.uses_gpu and (is_handed_over or bool(gpus()))
 
 
@@ -224,7 +226,7 @@ def _model_task(
         return export.task
     task = training.task() if training.versions else target.task
     if isinstance(spec, StudentSpec) and not export:
-        taught_task = spec.taught().task
+        taught_task = spec.require_teaching().task
         return replace(task, language=taught_task.language) if training.versions else taught_task
     return task
 
@@ -234,12 +236,14 @@ def _adaptation_texts(spec: DetectorSpec, target: Target) -> list[str]:
     if not spec.adapts or spec.export:
         return []
     sample = target.draw_sample()
-    return sample if len(sample) >= LEAST_SAMPLE_TEXTS else []
+    return sample if len(sample) >= MIN_SAMPLE_TEXTS else []
 
 
 def _with_teacher_spec(student: StudentSpec, teacher: DetectorSpec) -> StudentSpec:
     """Put the resolved teacher into a student's spec, so that a worker keeps its precision."""
-    teaching = student.taught().model_copy(update={"teacher": teacher.model_dump(mode="json")})
+    teaching = student.require_teaching().model_copy(
+        update={"teacher": teacher.model_dump(mode="json")}
+    )
     return student.model_copy(update={"teaching": teaching})
 
 

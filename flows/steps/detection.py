@@ -3,13 +3,20 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from ...benchmarking.result import BenchmarkResult
+from ...core.corpus import Sample
 from ...corpora.queries.versions import CorpusVersion
-from ...detection.jobs.corpus import CorpusJob
+from ...detection.jobs.corpus import CorpusJob, pending_by_fold, places_to_detect
 from ...detection.problems import Problems, isolate_failure
 from ...detection.resolution.resolved import ResolvedDetector
 from ...models.base import DetectorSpec
+from ...models.llm.model import LanguageModel
 from ...runs.run import Run
-from ...tasks.detection import detect, register_evaluation, retry_provisional_answers
+from ...tasks.detection import (
+    count_requests,
+    detect,
+    register_evaluation,
+    retry_provisional_answers,
+)
 from ...tasks.training import train
 from .corpora import make_resolver
 from .gpu_pool import detect_on_gpu_pool
@@ -57,7 +64,7 @@ def train_and_detect(
             jobs.append(job)
             if detector.teacher:
                 update_teacher_labels(detector, job.untrained_folds(), run)
-            if run.hands_over(detector.spec):
+            if run.delegates_to_gpu_pool(detector.spec):
                 handed_over.append(job)
                 continue
             for fold in job.untrained_folds():
@@ -69,13 +76,21 @@ def train_and_detect(
     return jobs
 
 
-def detect_with(
-    specs: Sequence[DetectorSpec],
+def count_llm_requests(
+    specs: list[DetectorSpec],
     version: CorpusVersion,
-    result: BenchmarkResult,
+    sample: Sample,
     run: Run,
-    measures: bool = False,
-) -> list[CorpusJob]:
-    """Resolve, train and run these detectors on a corpus, and return the registered jobs."""
-    detectors = resolve_each(specs, version, result, run, measures)
-    return train_and_detect(detectors, version, result, run, measures)
+    for_measurement: bool = False,
+) -> None:
+    """Add up, for a dry run, the requests that the LLMs among these detectors would send."""
+    resolver = make_resolver(run)
+    places, place_column = places_to_detect(version, sample, for_measurement)
+    for spec in specs:
+        if not isinstance(spec, LanguageModel):
+            continue
+        detector = resolver.for_corpus(spec.for_a_dry_run(), version, for_measurement)
+        for fold, text_ids in pending_by_fold(detector, version.id, places, place_column).items():
+            if not detector.is_trained(fold):
+                train(detector, fold, run)  # It only picks the examples for the prompt.
+            count_requests(detector, fold, text_ids, run)

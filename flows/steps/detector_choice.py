@@ -12,12 +12,12 @@ from ...detection.queries.evaluations import (
     is_imported,
     scored_evaluations,
 )
-from ...detection.references import detector_specs, with_baselines
+from ...detection.resolution.references import detector_specs, with_baselines
 from ...measurement.detector_selection import DetectorChoice, default_candidates, fallback_detector
 from ...models.base import DetectorSpec
 from ...runs.run import Run
+from ...tasks.benchmarking import score
 from ...tasks.measuring import select_detector
-from ...tasks.scoring import score
 from ...tasks.validation import validate_labels, validate_predictions
 from ...workspace.progress import log
 from .detection import resolve_each, train_and_detect
@@ -26,11 +26,11 @@ from .detection import resolve_each, train_and_detect
 def choose_detector(reference: str | None, version: CorpusVersion, run: Run) -> DetectorChoice:
     """Return the detector that the user named or, without one, the best on the corpus's labels."""
     if reference:
-        return named_guide(reference, version)
-    return favoured_guide(version, run)
+        return find_named_detector(reference, version)
+    return choose_best_detector(version, run)
 
 
-def named_guide(reference: str, version: CorpusVersion) -> DetectorChoice:
+def find_named_detector(reference: str, version: CorpusVersion) -> DetectorChoice:
     """Return the imported predictions of this name, or else the detector that it refers to."""
     for evaluation in scored_evaluations(version.id):
         if evaluation.detector == reference and is_imported(evaluation):
@@ -38,13 +38,15 @@ def named_guide(reference: str, version: CorpusVersion) -> DetectorChoice:
     return detector_specs([reference])[0]
 
 
-def favoured_guide(version: CorpusVersion, run: Run, must_learn: bool = False) -> DetectorChoice:
+def choose_best_detector(
+    version: CorpusVersion, run: Run, must_learn: bool = False
+) -> DetectorChoice:
     """Choose the detector that fits the corpus's labels best, for when the user names none.
 
     The default candidates are scored on the labels first, and compete with all detectors that are
     already on the leaderboard. With `must_learn`, only those that are trained on labels compete.
     """
-    if not version.labelled_texts or run.is_dry:
+    if not version.labelled_texts or run.is_dry_run:
         spec = fallback_detector(version, must_learn)
         log.info("With no labels to choose a detector by, %s is used", spec.name)
         return spec
@@ -53,7 +55,7 @@ def favoured_guide(version: CorpusVersion, run: Run, must_learn: bool = False) -
     return select_detector(version, must_learn) or fallback_detector(version, must_learn)
 
 
-def predictions_of(
+def ensure_predictions(
     detector: DetectorChoice, version: CorpusVersion, sample: Sample, run: Run
 ) -> Evaluation:
     """Run a detector on these texts and score it, unless the choice is of stored predictions.

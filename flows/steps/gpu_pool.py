@@ -7,7 +7,7 @@ from ...core.wording import format_list
 from ...detection.jobs.base import Job
 from ...detection.problems import Problems
 from ...runs.run import Run
-from ...tasks.handover import run_on_gpu_pool
+from ...tasks.work_pools import run_on_gpu_pool
 
 
 def detect_on_gpu_pool(jobs: Sequence[Job], problems: Problems, run: Run) -> None:

@@ -4,7 +4,7 @@ from contextlib import AbstractContextManager
 
 from ... import flows
 from ...annotation.results import AddLabelsResult, SampleResult
-from ...benchmarking.result import BenchmarkResult, Incomplete
+from ...benchmarking.result import BenchmarkResult, IncompleteBenchmark
 from ...core.errors import Unavailable
 from ...core.flow_registry import FLOWS
 from ...core.options import as_yaml, current_spelling, options_spelled
@@ -16,7 +16,7 @@ from ...studies.plan import Plan
 from ...studies.result import StudyResult
 from ...studies.steps import DistillStep, IngestStep, Phase, Step
 from ...workspace.progress import log
-from .corpora import stored_or_ingested
+from .corpora import find_or_ingest
 
 _NOT_MADE = "A dry run does not make it"
 
@@ -37,11 +37,11 @@ def run_steps(steps: list[Step], plan: Plan, limit: int | None, run: Run) -> Stu
     outcome = StudyResult(left_out=plan.lacking)
     for planned_step in steps:
         step = plan.runnable_part(planned_step)
-        if not step or (run.is_dry and not step.runs_in_a_dry_run):
+        if not step or (run.is_dry_run and not step.runs_in_a_dry_run):
             continue
         try:
             _run_step(step, plan, limit, outcome, run)
-        except Incomplete as incomplete:
+        except IncompleteBenchmark as incomplete:
             outcome.results += incomplete.results
         except (Unavailable, NothingAccepted) as error:
             plan.lacking[_lost_with(step)] = str(error)
@@ -50,7 +50,7 @@ def run_steps(steps: list[Step], plan: Plan, limit: int | None, run: Run) -> Stu
 
 def _run_step(step: Step, plan: Plan, limit: int | None, outcome: StudyResult, run: Run) -> None:
     if isinstance(step, IngestStep):
-        stored_or_ingested(step.corpus, run)
+        find_or_ingest(step.corpus, run)
         return
     subflow = getattr(flows, FLOWS[step.step].function_name)
     new_corpus = step.new_corpus()
@@ -64,7 +64,7 @@ def _run_step(step: Step, plan: Plan, limit: int | None, outcome: StudyResult, r
                 outcome.generated.append(result)
             case SampleResult() | AddLabelsResult() | MeasureResult():
                 outcome.measuring.append(result)
-            case None if isinstance(step, DistillStep) and run.is_dry:
+            case None if isinstance(step, DistillStep) and run.is_dry_run:
                 plan.lacking[step.name] = f"{_NOT_MADE}."
             case None if new_corpus:
                 reason = f"{_NOT_MADE}, so the requests for its texts are not counted."

@@ -46,14 +46,14 @@ def label_distillation_set(
 ) -> None:
     """Train a teacher if needed, and have it label the texts. A dry run counts an LLM's requests."""
     job = TeacherJob(teacher, distillation_set_id, folds, run.id)
-    if run.hands_over(teacher.spec):
+    if run.delegates_to_gpu_pool(teacher.spec):
         finish_on_gpu_pool(job, run)
         return
-    if run.is_dry and not isinstance(teacher.spec, LanguageModel):
+    if run.is_dry_run and not isinstance(teacher.spec, LanguageModel):
         return
     for fold in job.untrained_folds():
         train(teacher, fold, run)
-    if run.is_dry:
+    if run.is_dry_run:
         for fold in job.pending_folds():
             count_requests(teacher, fold, job.pending_ids(fold), run)
     else:

@@ -6,14 +6,14 @@ from typing import Literal, Self
 import numpy as np
 from scipy import special
 
-from ...core.statistics import LEVEL, MOST_GROUPS_IN_ALL_PAIRS
+from ...core.statistics import MAX_GROUPS_FOR_ALL_PAIRS, SIGNIFICANCE_LEVEL
 from .adjusted_shares import AdjustedShares
 from .shares import ShareEstimates
 
 UntestedReason = Literal["unlinked annotators", "too few periods"]
 """The values of the column `untested_because`."""
 
-_CRITICAL_Z = float(special.ndtri(1 - LEVEL / 2))
+_CRITICAL_Z = float(special.ndtri(1 - SIGNIFICANCE_LEVEL / 2))
 _MAX_Z = 37.0  # Beyond it, a normal tail probability underflows.
 _BISECTION_STEPS = 40
 
@@ -69,7 +69,7 @@ def pairs_to_test(groups: np.ndarray, text_counts: np.ndarray, are_periods: bool
     Returns:
         Two rows, with the first and the second group of each pair.
     """
-    if len(groups) <= MOST_GROUPS_IN_ALL_PAIRS:
+    if len(groups) <= MAX_GROUPS_FOR_ALL_PAIRS:
         return groups[np.array(np.triu_indices(len(groups), 1))]
     if are_periods:
         return np.array([groups[:-1], groups[1:]])

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from ...core.statistics import LEVEL, holm
+from ...core.statistics import SIGNIFICANCE_LEVEL, holm
 
 _WEEKS_PER_YEAR = 52
 
@@ -76,5 +76,5 @@ def significant_drifts(p_values: np.ndarray, earlier_runs: int) -> np.ndarray:
         Whether each test is significant.
     """
     run_number = earlier_runs + 1
-    level = LEVEL / _WEEKS_PER_YEAR * min(1, _WEEKS_PER_YEAR / run_number) ** 2
+    level = SIGNIFICANCE_LEVEL / _WEEKS_PER_YEAR * min(1, _WEEKS_PER_YEAR / run_number) ** 2
     return np.array(holm(p_values.tolist())) < level

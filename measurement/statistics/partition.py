@@ -13,8 +13,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ...core.chunked import blocks
-from ...corpora.duplicates.numbering import ranks
+from ...core.chunked import chunk_slices
+from ...corpora.duplicates.ranks import dense_ranks
 
 Rowwise = Callable[[slice], np.ndarray]
 """A lazy array: it takes a slice of rows, and returns their values."""
@@ -28,7 +28,7 @@ def as_rowwise(values: np.ndarray | Rowwise) -> Rowwise:
 def to_array(row_count: int, values: Rowwise, dtype: type = float) -> np.ndarray:
     """Compute all rows of a lazy array, a block at a time."""
     array = np.empty(row_count, dtype)
-    for rows in blocks(row_count):
+    for rows in chunk_slices(row_count):
         array[rows] = values(rows)
     return array
 
@@ -40,7 +40,7 @@ def sum_by_code(codes: np.ndarray, code_count: int, values: np.ndarray | Rowwise
     """
     values_of = as_rowwise(values)
     sums = np.zeros(code_count)
-    for rows in blocks(len(codes)):
+    for rows in chunk_slices(len(codes)):
         np.add.at(sums, codes[rows], np.asarray(values_of(rows), float))
     return sums
 
@@ -73,7 +73,7 @@ class Partition:
         self.duplicates = Clustering(duplicates, self)
         self.signed_clusterings = [(self.duplicates, 1)]
         if authors is not None:
-            intersection = ranks(
+            intersection = dense_ranks(
                 authors.astype(np.int64) * (int(duplicates.max()) + 1) + duplicates
             )
             self.signed_clusterings.append((Clustering(authors, self), 1))
@@ -139,7 +139,7 @@ class Partition:
         keys = clusters.astype(np.int64)
         keys *= self.group_count
         keys += self.groups
-        return ranks(keys)
+        return dense_ranks(keys)
 
 
 class Clustering:

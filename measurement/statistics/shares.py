@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from ...core.statistics import LEVEL, exact_interval
+from ...core.statistics import SIGNIFICANCE_LEVEL, clopper_pearson_interval
 from .partition import Partition, Rowwise, to_array
 
 MAX_UNCOVERED_FRACTION = 0.1
@@ -101,7 +101,7 @@ class ShareEstimates:
 
             low * (1 - u)  to  high * (1 - u) + u
         """
-        low, high = exact_interval(self.share, self.effective_sample_size)
+        low, high = clopper_pearson_interval(self.share, self.effective_sample_size)
         known_fraction = 1 - self.unknown_fraction
         return low * known_fraction, high * known_fraction + self.unknown_fraction
 
@@ -166,7 +166,7 @@ class _Candidate:
     influence: np.ndarray
 
     def interval_width(self) -> np.ndarray:
-        low, high = exact_interval(self.share, self.effective_sample_size)
+        low, high = clopper_pearson_interval(self.share, self.effective_sample_size)
         return high - low
 
     def replace_groups(self, where: np.ndarray, other: "_Candidate", partition: Partition) -> None:
@@ -301,7 +301,7 @@ def _few_clusters_factor(sample_size: np.ndarray, cluster_count: np.ndarray) -> 
 def _small_sample_inflation(count: np.ndarray) -> np.ndarray:
     """Return the squared t quantile at count - 1 degrees of freedom, times Bessel's correction."""
     count = np.maximum(count, 2)
-    return special.stdtrit(count - 1, 1 - LEVEL / 2) ** 2 * count / (count - 1)
+    return special.stdtrit(count - 1, 1 - SIGNIFICANCE_LEVEL / 2) ** 2 * count / (count - 1)
 
 
 def _nan_to_zero(values: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from typing import cast
 import numpy as np
 from scipy import optimize, special
 
-from ...core.statistics import LEAST_PERIODS_TO_TEST, LEVEL
+from ...core.statistics import MIN_PERIODS_FOR_TREND, SIGNIFICANCE_LEVEL
 from .adjusted_shares import AdjustedShares
 from .differences import HypothesisTests
 
@@ -54,7 +54,7 @@ def share_trend(shares: AdjustedShares, times: np.ndarray) -> HypothesisTests | 
     adjusted_share = shares.adjusted_share[periods]
     slope = float(contrast @ adjusted_share)
     is_adjusted = bool(shares.annotators_differ(periods))
-    if len(periods) < LEAST_PERIODS_TO_TEST:
+    if len(periods) < MIN_PERIODS_FOR_TREND:
         return HypothesisTests.single(
             slope, is_adjusted=is_adjusted, untested_because="too few periods"
         )
@@ -72,7 +72,7 @@ def share_trend(shares: AdjustedShares, times: np.ndarray) -> HypothesisTests | 
         return float((posterior * 2 * special.ndtr(-error / standard_errors)).sum())
 
     root = optimize.brentq(
-        lambda error: tail_probability(error) - LEVEL, 0, 3 * standard_errors.max()
+        lambda error: tail_probability(error) - SIGNIFICANCE_LEVEL, 0, 3 * standard_errors.max()
     )
     max_biases = estimates.unknown_fraction[periods] * np.maximum(share, 1 - share)
     max_slope_bias = float(np.abs(contrast) @ max_biases)

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field, PositiveInt
 
 from ...core.corpus import DetectionTask
-from ...core.detections import Detections, decide
+from ...core.detections import Detections, apply_thresholds
 from ...core.errors import UserError, suggest_choices
 from ...core.labels import emotion_name
 from ...workspace.machine import cpu_lacks_int8
@@ -60,14 +60,14 @@ class CheckpointSpec(_ClassifierSpec):
     quantize: Literal["int8"] | None = None
     """Runs it through ONNX Runtime on the CPU, in 8 bits. That may change a few labels."""
 
-    def for_machine(self, on_card: bool) -> Self:
+    def for_machine(self, on_gpu: bool) -> Self:
         """Return a copy that suits the machine, without `quantize` where 8 bits would be slower."""
         if not self.quantize:
-            return super().for_machine(on_card)
+            return super().for_machine(on_gpu)
         if not cpu_lacks_int8():
             return self.model_copy(update={"precision": "float32"})  # What it is converted from.
         log.warning("%s runs without quantize: on this CPU, 8 bits would be slower", self.name)
-        return self.model_copy(update={"quantize": None}).for_machine(on_card)
+        return self.model_copy(update={"quantize": None}).for_machine(on_gpu)
 
     def mapped_labels(self) -> list[str]:
         """Return the emotion that each of the model's outputs stands for."""
@@ -119,7 +119,7 @@ class MappedClassifier:
         single_label = self.classifier.single_label
         mapped = by_label.scores[:, :, None] * self.mapping
         scores = mapped.sum(axis=1) if single_label else mapped.max(axis=1)
-        return decide(scores, single_label, self.threshold, by_label.status)
+        return apply_thresholds(scores, single_label, self.threshold, by_label.status)
 
 
 class ZeroShotSpec(_ClassifierSpec):
@@ -189,4 +189,4 @@ class ZeroShot:
             "truncated" if "truncated" in text_statuses else "ok"
             for text_statuses in zip(*statuses_by_emotion, strict=True)
         ]
-        return decide(scores.numpy(), self.task.single_label, self.spec.threshold, status)
+        return apply_thresholds(scores.numpy(), self.task.single_label, self.spec.threshold, status)

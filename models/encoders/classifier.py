@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import torch
 
-from ...core.detections import Detections, decide
+from ...core.detections import Detections, apply_thresholds
 from ..hub import Pretrained
 from ..precision import InPrecision
 from .batching import run_on_texts
-from .devices import placed, working_type
+from .devices import compute_dtype, move_to_device
 from .tokens import token_limit, tokenize
 
 
@@ -56,7 +56,7 @@ class Classifier:
         """Return the probabilities of the model's labels, and the labels that they give."""
         logits, status = self.logits(texts)
         scores = logits.softmax(dim=1) if self.single_label else logits.sigmoid()
-        return decide(scores.numpy(), self.single_label, self.thresholds, status)
+        return apply_thresholds(scores.numpy(), self.single_label, self.thresholds, status)
 
 
 def load_model_and_tokenizer(
@@ -77,6 +77,6 @@ def load_model_and_tokenizer(
 def load_classifier(source: InPrecision, max_length: int | None) -> Classifier:
     """Load a published classifier on its device, in its precision."""
     device = source.torch_device()
-    dtype = working_type(source.settled_precision(device.type == "cuda"), device)
+    dtype = compute_dtype(source.settled_precision(device.type == "cuda"), device)
     model, tokenizer = load_model_and_tokenizer(source, dtype)
-    return Classifier(placed(model, device), tokenizer, max_length)
+    return Classifier(move_to_device(model, device), tokenizer, max_length)

@@ -19,7 +19,7 @@ def half_precision(device: torch.device) -> torch.dtype | None:
     return torch.bfloat16 if device.type == "cpu" and cpu_has_bfloat16() else None
 
 
-def working_type(precision: str, device: torch.device) -> torch.dtype:
+def compute_dtype(precision: str, device: torch.device) -> torch.dtype:
     """Return the type to compute in, for a spec's precision on a device.
 
     A device that would have to emulate 16 bits is faster, and no less exact, in 32.
@@ -31,7 +31,7 @@ def working_type(precision: str, device: torch.device) -> torch.dtype:
     return half_precision(device) or torch.float32
 
 
-def sent(values: np.ndarray, device: torch.device) -> torch.Tensor:
+def to_device_tensor(values: np.ndarray, device: torch.device) -> torch.Tensor:
     """Return an array as a tensor on the device."""
     tensor = torch.from_numpy(values)
     if device.type == "cuda":
@@ -40,7 +40,7 @@ def sent(values: np.ndarray, device: torch.device) -> torch.Tensor:
     return tensor.to(device)
 
 
-def placed(model: Any, device: torch.device) -> Any:
+def move_to_device(model: Any, device: torch.device) -> Any:
     """Move a model to the device and return it. Raise `UserError` if it does not fit."""
     if device.type == "cuda":
         # cuDNN's attention, which torch prefers on an H100, plans each new shape for some 30 ms,

@@ -15,7 +15,7 @@ from ...core.hashing import digest
 from ...workspace.machine import gpus
 from ...workspace.progress import progress
 from ..precision import InPrecision
-from .vectors import CachedVector, Vectors
+from .vectors import CachedVector, VectorCache
 
 if TYPE_CHECKING:
     from .pooling import Pooling
@@ -67,7 +67,7 @@ class Embedded:
 class Embedder:
     """One encoder behind the cache. Its model is loaded for the first text that is not cached."""
 
-    def __init__(self, spec: Encoder, cache: Vectors) -> None:
+    def __init__(self, spec: Encoder, cache: VectorCache) -> None:
         self.spec = spec
         self.cache = cache
         self._pooling = None
@@ -97,13 +97,13 @@ class Embedder:
         if not self._pooling:
             from transformers import AutoModel, AutoTokenizer
 
-            from .devices import placed, working_type
+            from .devices import compute_dtype, move_to_device
             from .pooling import Pooling
 
             device = self.spec.torch_device()
-            model = self.spec.load_part(AutoModel, dtype=working_type(self.precision, device))
+            model = self.spec.load_part(AutoModel, dtype=compute_dtype(self.precision, device))
             tokenizer = self.spec.load_part(AutoTokenizer)
-            self._pooling = Pooling(placed(model, device), tokenizer, self.spec.max_length)
+            self._pooling = Pooling(move_to_device(model, device), tokenizer, self.spec.max_length)
         return self._pooling
 
     def embed(self, texts: Sequence[str], languages: Sequence[str], needed_again: bool) -> Embedded:
@@ -170,7 +170,7 @@ class Embedder:
 class Embedders:
     """Several encoders whose blocks of vectors are returned together."""
 
-    def __init__(self, specs: Sequence[Encoder], cache: Vectors) -> None:
+    def __init__(self, specs: Sequence[Encoder], cache: VectorCache) -> None:
         self.members = [Embedder(spec, cache) for spec in specs]
 
     def load_unless_cached(self) -> Self:

@@ -69,7 +69,7 @@ class FineTunedSpec(HoldsOutSpec, InPrecision, Recipe):
         import torch
 
         from .classifier import Classifier
-        from .devices import half_precision, placed
+        from .devices import half_precision, move_to_device
         from .training_loop import fit
 
         task = context.task
@@ -85,7 +85,7 @@ class FineTunedSpec(HoldsOutSpec, InPrecision, Recipe):
             from .lora import with_new_adapters
 
             model = with_new_adapters(model, self.lora_rank)
-        model = placed(model, device)
+        model = move_to_device(model, device)
         losses = fit(model, tokenizer, training.texts, training.gold, recipe, context.folder)
 
         classifier = Classifier(model, tokenizer, self.max_length)
@@ -142,11 +142,11 @@ class FineTunedSpec(HoldsOutSpec, InPrecision, Recipe):
         import torch
 
         from .classifier import Classifier, load_model_and_tokenizer
-        from .devices import placed, working_type
+        from .devices import compute_dtype, move_to_device
 
         folder = context.folder
         device = self.torch_device()
-        dtype = working_type(self.settled_precision(device.type == "cuda"), device)
+        dtype = compute_dtype(self.settled_precision(device.type == "cuda"), device)
         if self.lora_rank:
             from .lora import with_saved_adapters
 
@@ -159,7 +159,9 @@ class FineTunedSpec(HoldsOutSpec, InPrecision, Recipe):
         intercepts = None
         if (folder / _INTERCEPTS_FILE).exists():
             intercepts = json.loads((folder / _INTERCEPTS_FILE).read_text())
-        return Classifier(placed(model, device), tokenizer, self.max_length, thresholds, intercepts)
+        return Classifier(
+            move_to_device(model, device), tokenizer, self.max_length, thresholds, intercepts
+        )
 
 
 def _fold_into_head(calibration: Calibration, model: Any) -> list[float] | None:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from .devices import sent
+from .devices import to_device_tensor
 
 _DEFAULT_POSITIONS = 512
 
@@ -40,7 +40,7 @@ class Tokens:
             for name, values in self.inputs.items()
         }
         batch["attention_mask"] = is_token.astype(np.int64)
-        return {name: sent(values, device) for name, values in batch.items()}
+        return {name: to_device_tensor(values, device) for name, values in batch.items()}
 
     def with_suffix(self, ids: Sequence[int]) -> "Tokens":
         """Return a copy with these tokens inserted before each text's closing special token."""

@@ -10,7 +10,7 @@ from torch.nn import functional
 from ...core.errors import UserError
 from ...core.labels import ABSENT, NOT_ANNOTATED, PRESENT
 from ...workspace.progress import progress
-from .devices import explain_out_of_memory, half_precision, sent
+from .devices import explain_out_of_memory, half_precision, to_device_tensor
 from .recipe import Recipe
 from .resuming import Checkpoint
 from .tokens import token_limit, tokenize
@@ -40,7 +40,7 @@ def _fit(
     single_label = model.config.problem_type == "single_label_classification"
     tokens = tokenize(tokenizer, texts, min(recipe.max_length, token_limit(tokenizer, model)))
     batches = _plan_batches(tokens.lengths, recipe)
-    class_weights = sent(_class_weights(gold, recipe, single_label), device)
+    class_weights = to_device_tensor(_class_weights(gold, recipe, single_label), device)
     _prepare_for_training(model, recipe)
     half_type = half_precision(device) if recipe.mixed_precision else None
     optimization = _Optimization(model, recipe, len(batches), half_type)
@@ -56,7 +56,7 @@ def _fit(
             torch.manual_seed(recipe.seed * 1_000_003 + step)  # Dropout repeats on resuming.
             with torch.autocast(device.type, half_type, enabled=half_type is not None):
                 logits = model(**tokens.padded(rows, device)).logits
-            labels = sent(gold[rows], device)
+            labels = to_device_tensor(gold[rows], device)
             loss = masked_loss(logits.float(), labels, class_weights, single_label)
             optimization.step(loss)
             unread_losses.append(loss.detach())

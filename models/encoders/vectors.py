@@ -34,7 +34,7 @@ _in_memory: dict[bytes, CachedVector] = {}
 
 
 @dataclass(frozen=True)
-class Vectors:
+class VectorCache:
     """A SQLite file of vectors, from which the oldest are evicted, and a fallback in memory."""
 
     folder: Path | None = None

@@ -13,7 +13,7 @@ from ...core.errors import UserError
 from ...core.hashing import checksum_list, file_digest
 from ...core.specs import Spec
 from ...workspace.files import local_path
-from ..base import TRAINING_FACTS, DetectorSpec
+from ..base import TRAINING_FACTS_FILE, DetectorSpec
 from ..encoders.fine_tuned import FineTunedSpec
 from ..hub import Pretrained
 from ..identity import are_specs, deciding_fields
@@ -82,7 +82,7 @@ def write_export(
         thresholds = None
         if trained:
             _copy_model(spec, trained, draft / MODEL)
-            facts = json.loads((trained / TRAINING_FACTS).read_text())
+            facts = json.loads((trained / TRAINING_FACTS_FILE).read_text())
             thresholds = facts["details"].get("thresholds")
         manifest = Manifest(
             affectbench=version("affectbench"),
@@ -107,7 +107,7 @@ def write_export(
 
 def _copy_model(spec: DetectorSpec, trained: Path, target: Path) -> None:
     """Copy a trained model's files, and refuse one that may be a pickle, which can run code."""
-    for name in set(files_in(trained)) - {TRAINING_FACTS, *spec.unexported}:
+    for name in set(files_in(trained)) - {TRAINING_FACTS_FILE, *spec.unexported}:
         if _matches_any(Path(name), _PICKLE_PATTERNS):
             raise UserError(
                 f"{spec.name} saves {name}, which may be a pickle. An export holds none."

@@ -11,7 +11,7 @@ import numpy as np
 from ...core.corpus import DetectionTask
 from ...core.detections import Detections
 from ...core.labels import PLUTCHIK
-from ...workspace.side_processes import SideProcesses, room_for, serve
+from ...workspace.side_processes import SideProcesses, max_side_processes, serve
 from .. import spacy_pipelines
 from ..base import Context, Detector, DetectorSpec, TrainingCorpora
 from . import nrc
@@ -114,7 +114,7 @@ class EmoAtlas:
             self.side_processes = SideProcesses(
                 [__name__, self.language],
                 {f"AFFECTBENCH_SPACY_{self.language.upper()}": str(self.pipeline_folder)},
-                room_for(_PROCESS_OVERHEAD_BYTES + pipeline_bytes),
+                max_side_processes(_PROCESS_OVERHEAD_BYTES + pipeline_bytes),
             )
         return self.side_processes
 

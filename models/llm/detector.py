@@ -19,7 +19,7 @@ from ...workspace.settings import Settings
 from ..base import Context, Detector, TrainableSpec, TrainingCorpora
 from . import runners
 from .model import LanguageModel
-from .prompts import PromptName, object_schema, prompt_of
+from .prompts import PromptName, build_prompt, object_schema
 from .templates import Template, without_control_tokens
 
 _MULTI_LABEL_TEMPERATURE = 0.3  # As in Paper A.
@@ -80,7 +80,7 @@ class LlmSpec(TrainableSpec, LanguageModel):
         is_on_cpu = bool(Settings().vllm) and not machine.gpus()
         return self.runner == "vllm" and not self.endpoint and not is_on_cpu
 
-    def for_machine(self, on_card: bool) -> Self:
+    def for_machine(self, on_gpu: bool) -> Self:
         """Return the spec unchanged: `concurrency` keeps a GPU busy, whatever the batch size."""
         return self
 
@@ -135,7 +135,7 @@ class LlmSpec(TrainableSpec, LanguageModel):
         return super().locations() | {"template"}
 
     def prompt_settings(self, task: DetectionTask) -> dict[str, Any]:
-        """Return what `prompt_of` needs to build the prompt, now or for stored answers."""
+        """Return what `build_prompt` needs to build the prompt, now or for stored answers."""
         return {
             "prompt": self.prompt_for(task),
             "has_neutral": task.has_neutral,
@@ -206,10 +206,10 @@ class LlmSpec(TrainableSpec, LanguageModel):
 
     def load(self, context: Context) -> Detector:
         """Return the detector. The model is opened by the context's chat."""
-        return Prompted(self, context)
+        return PromptedDetector(self, context)
 
 
-class Prompted:
+class PromptedDetector:
     """A detector that sends one request for each text, and parses the answers."""
 
     def __init__(self, spec: LlmSpec, context: Context) -> None:
@@ -218,7 +218,7 @@ class Prompted:
         self.spec = spec
         self.chat = context.chat(spec)
         self.emotions = spec.emotions(task)
-        self.prompt = prompt_of(self.emotions, spec.prompt_settings(task), spec.opposites)
+        self.prompt = build_prompt(self.emotions, spec.prompt_settings(task), spec.opposites)
         self.as_json = spec.output_form != "text"
         self.template = spec.template_for(task)
         self.scores_labels = spec.label_scoring and self.prompt.single_choice

@@ -21,14 +21,14 @@ class DirectChat:
         model.weights()  # Raises a clear error if the weights are missing.
         self.model = model
         stack = ExitStack()
-        self.backend = stack.enter_context(runners.opened(model))
+        self.backend = stack.enter_context(runners.open_backend(model))
         weakref.finalize(self, stack.close)
 
     def ask(
         self,
         requests: Sequence[Request],
         harmless: Request,
-        without_quotes: Callable[[int, Answer], Answer] | None = None,
+        redact: Callable[[int, Answer], Answer] | None = None,
     ) -> list[Answer]:
         """Return the answer to each request. Nothing is stored, so nothing is redacted."""
         alarms = Alarms(self.model)

@@ -12,7 +12,7 @@ from typing import Protocol
 
 from anyio.from_thread import BlockingPortal
 
-from ...core.chat import Answer, Arrivals, Request
+from ...core.chat import Answer, IndexedAnswers, Request
 from ...core.errors import UserError
 from ...workspace.progress import log
 from .wire import Failure
@@ -65,7 +65,7 @@ class Dispatcher:
         self.portal = portal
         self.concurrency = concurrency
 
-    def answers(self, requests: Iterable[Request], harmless: Request) -> Iterator[Arrivals]:
+    def answers(self, requests: Iterable[Request], harmless: Request) -> Iterator[IndexedAnswers]:
         """Yield answers as they arrive. Raise `UserError` if even the harmless request fails."""
         waiting = enumerate(requests)
         max_streak = max(self.concurrency, _MIN_FAILURE_STREAK)
@@ -90,7 +90,7 @@ class Dispatcher:
         waiting: Iterator[tuple[int, Request]],
         concurrency: int,
         max_streak: int | None = None,
-    ) -> Generator[Arrivals, None, Round]:
+    ) -> Generator[IndexedAnswers, None, Round]:
         """Send the waiting requests, yield their answers, and return the failures.
 
         After `max_streak` consecutive failures no more are sent. Those in flight are still
@@ -99,7 +99,7 @@ class Dispatcher:
         in_flight: dict[Future[Outcome], tuple[int, Request, int]] = {}
         this_round = Round()
         streak = 0
-        arrivals: Arrivals = []
+        arrivals: IndexedAnswers = []
         try:
             while True:
                 is_stopped = max_streak is not None and streak >= max_streak
@@ -129,7 +129,7 @@ class Dispatcher:
             for future in in_flight:
                 future.cancel()
 
-    def _probe(self, harmless: Request) -> Iterator[Arrivals]:
+    def _probe(self, harmless: Request) -> Iterator[IndexedAnswers]:
         """Raise unless the server answers the harmless request, if need be with fewer fields.
 
         Yields the replies, so that their cost is recorded.
@@ -150,14 +150,14 @@ class Dispatcher:
             )
 
 
-def _to_arrivals(index: int | None, outcome: Outcome) -> Arrivals:
+def _to_arrivals(index: int | None, outcome: Outcome) -> IndexedAnswers:
     """Return an outcome as arrivals, in which every billed token is counted once.
 
     An answer takes on the cost of the billed failures before it. Without an answer, those arrive
     by themselves, with no index.
     """
     result = outcome.result
-    billed: Arrivals = [(None, reply) for reply in outcome.billed_failures]
+    billed: IndexedAnswers = [(None, reply) for reply in outcome.billed_failures]
     if isinstance(result, Failure):
         return billed
     if result.finish_reason == "too_long":

@@ -6,9 +6,9 @@ from itertools import islice
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer, GenerationConfig
 
-from ...core.chat import Answer, Arrivals, Request
+from ...core.chat import Answer, IndexedAnswers, Request
 from ...core.errors import UserError
-from ..encoders.devices import is_out_of_memory, placed, working_type
+from ..encoders.devices import compute_dtype, is_out_of_memory, move_to_device
 from .label_scoring import LabelScorer
 from .model import LanguageModel
 from .sampling import SeededSampling
@@ -24,10 +24,12 @@ class Local:
             raise UserError(
                 f"{spec.model} has no chat template. Use its instruction-tuned version."
             )
-        precision = working_type(spec.own_precision, device)
+        precision = compute_dtype(spec.local_precision, device)
         if precision == torch.float16:  # Models that were trained in bfloat16 overflow in it.
             precision = "auto"
-        self.model = placed(spec.load_part(AutoModelForCausalLM, dtype=precision), device).eval()
+        self.model = move_to_device(
+            spec.load_part(AutoModelForCausalLM, dtype=precision), device
+        ).eval()
         self.context_length = getattr(
             self.model.config, "max_position_embeddings", spec.max_model_len
         )
@@ -61,7 +63,7 @@ class Local:
         # The template writes its own start token, so the tokenizer must not add another.
         return self.tokenizer.encode(text + answer_start, add_special_tokens=False)
 
-    def answers(self, requests: Iterable[Request], harmless: Request) -> Iterator[Arrivals]:
+    def answers(self, requests: Iterable[Request], harmless: Request) -> Iterator[IndexedAnswers]:
         """Yield the answers of one batch at a time."""
         waiting = enumerate(requests)
         while batch := list(islice(waiting, self.batch_size)):

@@ -132,17 +132,17 @@ class LanguageModel(InPrecision):
         """Whether it is loaded into this process, so that it needs no server and no HTTP request."""
         return self.runner == "local" or self.only_translates
 
-    def best_precision(self, on_card: bool) -> Settled:
+    def best_precision(self, on_gpu: bool) -> Settled:
         """Return bfloat16 for a local model on a GPU, else float32.
 
         A CPU keeps 32 bits, because a sampled answer is then the same in any batch.
         """
-        has_gpu = on_card or is_apple_silicon()
+        has_gpu = on_gpu or is_apple_silicon()
         is_on_gpu = has_gpu if self.device == "auto" else self.device != "cpu"
         return "bfloat16" if self.runner == "local" and is_on_gpu else "float32"
 
     @property
-    def own_precision(self) -> Settled:
+    def local_precision(self) -> Settled:
         """The precision that it runs in on this machine."""
         return self.settled_precision(self.runner == "local" and bool(gpus()))
 
@@ -221,8 +221,8 @@ class LanguageModel(InPrecision):
             fields["model"] = None  # The weights count, wherever they are kept.
         if self.only_translates:
             fields["implementation"] = _SEQ2SEQ_IMPLEMENTATION
-        if self.own_precision != "float32":
-            fields["precision"] = self.own_precision
+        if self.local_precision != "float32":
+            fields["precision"] = self.local_precision
         if self.endpoint:
             fields["server"] = self.answering_server
         return fields

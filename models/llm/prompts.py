@@ -246,7 +246,7 @@ def object_schema(properties: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def prompt_of(
+def build_prompt(
     emotions: Sequence[str], settings: Mapping[str, Any], opposites: Mapping[str, str]
 ) -> Prompt:
     """Build the prompt that a detector uses.

@@ -30,7 +30,7 @@ def check_machine(spec: LanguageModel) -> None:
 
 
 @contextmanager
-def opened(spec: LanguageModel, key: str | None = None) -> Iterator[Backend]:
+def open_backend(spec: LanguageModel, key: str | None = None) -> Iterator[Backend]:
     """Yield a backend that answers requests. A server that is started for it stops on exit.
 
     Args:

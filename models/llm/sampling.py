@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from ...core.chat import Request
-from ..encoders.devices import sent
+from ..encoders.devices import to_device_tensor
 
 _CLOSED_OBJECT = re.compile(r'(?<!\\)"\s*\}')
 _LOW_BITS = 2**32 - 1
@@ -39,9 +39,13 @@ class SeededSampling:
         if any(request.temperature for request in requests):
             keys = np.array([[rng.getrandbits(32), rng.getrandbits(32)] for rng in self.generators])
             temperatures = np.array([[request.temperature] for request in requests], np.float32)
-            scores += sent(temperatures, device) * gumbel(sent(keys, device), scores.shape[1])
+            scores += to_device_tensor(temperatures, device) * gumbel(
+                to_device_tensor(keys, device), scores.shape[1]
+            )
         is_finished = self._finished_rows(input_ids[:, self.prompt_width :])
-        scores[:, self.tokenizer.eos_token_id].masked_fill_(sent(is_finished, device), torch.inf)
+        scores[:, self.tokenizer.eos_token_id].masked_fill_(
+            to_device_tensor(is_finished, device), torch.inf
+        )
         return scores
 
     def _finished_rows(self, generated: torch.Tensor) -> np.ndarray:

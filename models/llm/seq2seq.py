@@ -12,7 +12,7 @@ from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
-from ...core.chat import Answer, Arrivals, Request, TranslationRequest
+from ...core.chat import Answer, IndexedAnswers, Request, TranslationRequest
 from ...core.errors import UserError, first_line
 from ...corpora.languages import language_name
 from ..hub import Pretrained
@@ -147,7 +147,7 @@ class Seq2Seq:
             str(folder), compute_type="auto", inter_threads=torch.get_num_threads(), intra_threads=1
         )
 
-    def answers(self, requests: Iterable[Request], harmless: Request) -> Iterator[Arrivals]:
+    def answers(self, requests: Iterable[Request], harmless: Request) -> Iterator[IndexedAnswers]:
         """Yield the translations a round at a time. In a round, sentences are batched by length."""
         for _, group in groupby(enumerate(requests), lambda pair: _settings(pair[1])):
             while this_round := list(islice(group, _TEXTS_PER_ROUND)):

@@ -29,7 +29,7 @@ def gpus_needed(spec: LanguageModel) -> int:
     Raises:
         Unavailable: If this machine's GPUs are too few or too small.
     """
-    gpu_bytes = machine.card_bytes()
+    gpu_bytes = machine.gpu_memory_bytes()
     if spec.cards and spec.cards > len(machine.gpus()):
         raise Unavailable(
             f"{spec.model} is set to use {count_of(spec.cards, 'card')}, "

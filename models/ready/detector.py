@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...core.corpus import DetectionTask, TrainingData
-from ...core.detections import Detections, decide
+from ...core.detections import Detections, apply_thresholds
 from ...workspace.progress import log
 from ..base import Context, Detector, DetectorSpec, TrainingCorpora
 from ..encoders.embeddings import Embedders, Encoder
@@ -118,5 +118,5 @@ class Ready:
         margins = self.adaptation(self.head.margins(embedded.blocks))
         scores = self.head.calibration(margins)[:, self.columns]
         thresholds = _thresholds(self.head)[self.columns]
-        detections = decide(scores, self.task.single_label, thresholds, embedded.status)
+        detections = apply_thresholds(scores, self.task.single_label, thresholds, embedded.status)
         return replace(detections, earlier_seconds=embedded.earlier_seconds)

@@ -10,7 +10,7 @@ from ...core.corpus import TrainingData
 from ...core.labels import NOT_ANNOTATED
 from ..calibration import calibrate
 from ..encoders.embeddings import Embedders, Encoder
-from ..encoders.vectors import Vectors
+from ..encoders.vectors import VectorCache
 from .adaptation import Adaptation
 from .head import Head, encoder_signatures, head_features
 
@@ -31,7 +31,7 @@ def fit_head(
     corpora: Sequence[TrainingCorpus], emotions: tuple[str, ...], encoders: Sequence[Encoder]
 ) -> Head:
     """Fit a head by ridge regression, and its spread and calibration by leaving out each corpus."""
-    embedders = Embedders(encoders, Vectors())
+    embedders = Embedders(encoders, VectorCache())
     blocks_by_corpus = [
         embedders.embed(corpus.texts, corpus.data.language, needed_again=True).blocks
         for corpus in corpora

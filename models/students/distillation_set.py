@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 # The sizes of a distillation set.
-LEAST_TEXTS = 100
-USUAL_TEXTS = 10_000
-MOST_TEXTS = 200_000
+MIN_DISTILLATION_TEXTS = 100
+DEFAULT_DISTILLATION_TEXTS = 10_000
+MAX_DISTILLATION_TEXTS = 200_000
 _HARD_LABEL_WEIGHT = 0.25
 
 

@@ -92,7 +92,7 @@ def fit_student(
     partial_weights = partial_weights @ correction.mixing + correction.weights
     calibration, thresholds = _tune(
         labelled_margins=correction.held_out_margins,
-        gold=examples.gold_to_tune_on(),
+        gold=examples.calibration_labels(),
         unlabelled_margins=unlabelled[is_held_out] @ partial_weights + correction.bias,
         is_held_out=is_held_out,
         distillation_set=distillation_set,
@@ -124,7 +124,9 @@ def fit_ridge(features: Features, targets: np.ndarray, regularization: float) ->
 
 def _emotion_mapping(teacher_emotions: tuple[str, ...], task: DetectionTask) -> np.ndarray:
     """Return whether each of the teacher's emotions (rows) stands for each of the task's."""
-    sources = task.sources(teacher_emotions) or {emotion: [emotion] for emotion in task.emotions}
+    sources = task.group_members_among(teacher_emotions) or {
+        emotion: [emotion] for emotion in task.emotions
+    }
     columns = [np.isin(teacher_emotions, sources.get(emotion, [])) for emotion in task.emotions]
     return np.array(columns).T
 

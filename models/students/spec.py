@@ -57,7 +57,7 @@ class StudentSpec(TrainableSpec):
         """Whether it has encoders to run."""
         return bool(self.encoders)
 
-    def taught(self) -> Teaching:
+    def require_teaching(self) -> Teaching:
         """Return `teaching`, or raise `UserError` if no teacher was ever given."""
         if not self.teaching:
             raise UserError(

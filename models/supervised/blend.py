@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import PositiveFloat
 
 from ...core.corpus import DetectionTask, Examples, TrainingData
-from ...core.detections import Detections, decide
+from ...core.detections import Detections, apply_thresholds
 from ...core.errors import UserError
 from ..base import Context, Detector, TrainableSpec
 from ..calibration import Calibration, calibrate
@@ -109,7 +109,7 @@ class BlendSpec(TrainableSpec):
         for index, block in enumerate(vectors):
             arrays[f"weights_{index}"] = block.T @ vector_dual_weights
 
-        gold = examples.gold_to_tune_on()
+        gold = examples.calibration_labels()
         calibration = calibrate(fit.held_out_margins, gold, task.single_label)
         thresholds = choose_thresholds(self.threshold, calibration(fit.held_out_margins), gold)
         arrays |= {"thresholds": thresholds} | calibration.to_arrays()
@@ -193,7 +193,9 @@ class Blend:
         for index, block in enumerate(embedded.blocks):
             margins = margins + self._block_margins(index, block)
         scores = Calibration.from_arrays(arrays)(margins)
-        detections = decide(scores, self.task.single_label, arrays["thresholds"], embedded.status)
+        detections = apply_thresholds(
+            scores, self.task.single_label, arrays["thresholds"], embedded.status
+        )
         return replace(detections, earlier_seconds=embedded.earlier_seconds)
 
     def _block_margins(self, index: int, block: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..encoders.devices import sent
+from ..encoders.devices import to_device_tensor
 from .conjugate_gradients import MatrixProduct, conjugate_gradients
 
 _TOLERANCE = 1e-4
@@ -45,7 +45,7 @@ class KernelOperator:
         return multiply
 
     def _to_device(self, values: np.ndarray) -> torch.Tensor:
-        return sent(np.ascontiguousarray(values, np.float32), self.device)
+        return to_device_tensor(np.ascontiguousarray(values, np.float32), self.device)
 
 
 def fit_kernel_ridge(

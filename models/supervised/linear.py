@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import PositiveFloat, model_validator
 
 from ...core.corpus import DetectionTask, Examples
-from ...core.detections import Detections, decide
+from ...core.detections import Detections, apply_thresholds
 from ...core.labels import ABSENT, NOT_ANNOTATED, PRESENT
 from ...corpora.folds import example_folds
 from ..base import Context, Detector, TrainableSpec
@@ -137,7 +137,7 @@ class LinearSpec(TrainableSpec):
             split_margins = _margins(_select_rows(features, is_held_out), weights)
             has_both_classes = (labels == PRESENT).any(axis=0) & (labels == ABSENT).any(axis=0)
             margins.append(np.where(has_both_classes, split_margins, np.nan))
-        gold = examples.gold_to_tune_on()
+        gold = examples.calibration_labels()
         return np.vstack(margins), np.vstack([gold[is_held_out] for is_held_out in splits])
 
     def load(self, context: Context) -> Detector:
@@ -180,5 +180,7 @@ class Linear:
             status = embedded.status
             earlier_seconds = embedded.earlier_seconds
         scores = Calibration.from_arrays(self.arrays)(_margins(features, self.arrays))
-        detections = decide(scores, self.task.single_label, self.arrays["thresholds"], status)
+        detections = apply_thresholds(
+            scores, self.task.single_label, self.arrays["thresholds"], status
+        )
         return replace(detections, earlier_seconds=earlier_seconds)

@@ -12,7 +12,7 @@ from pydantic import Field, PositiveInt
 from scipy.special import logit
 
 from ...core.corpus import DetectionTask, Examples
-from ...core.detections import Detections, decide
+from ...core.detections import Detections, apply_thresholds
 from ...core.labels import NOT_ANNOTATED
 from ...workspace.progress import progress
 from ..base import Context, Detector
@@ -157,4 +157,4 @@ class Textcat:
             scores = self.calibration(_logits(self.nlp, self.task, texts))
         else:
             scores = _scores(self.nlp, self.task, texts)
-        return decide(scores, self.task.single_label, self.thresholds)
+        return apply_thresholds(scores, self.task.single_label, self.thresholds)

@@ -13,7 +13,7 @@ from sqlalchemy.exc import DBAPIError
 
 from ...core.errors import UserError
 from ...db import tables
-from ...db.connection import exclusive, query, transaction
+from ...db.connection import advisory_lock, query, transaction
 from ...workspace.progress import log
 
 _NO_RUNS_LOCK = "no runs"
@@ -72,7 +72,7 @@ def liveness_lock(run_id: UUID) -> Iterator[None]:
     locks = ExitStack()
 
     def take_run_lock() -> Connection:
-        connection = locks.enter_context(exclusive(f"run {run_id}"))
+        connection = locks.enter_context(advisory_lock(f"run {run_id}"))
         assert connection  # It waits for the lock.
         return connection
 
@@ -106,7 +106,7 @@ def liveness_lock(run_id: UUID) -> Iterator[None]:
 @contextmanager
 def without_runs() -> Iterator[None]:
     """Make new runs wait during the block, on every machine. Raise `UserError` if any is going on."""
-    with exclusive("delete or rename"), exclusive(_NO_RUNS_LOCK, wait=False) as is_held:
+    with advisory_lock("delete or rename"), advisory_lock(_NO_RUNS_LOCK, wait=False) as is_held:
         if not is_held:
             rows = query("SELECT DISTINCT flow FROM store.runs JOIN store.live_runs USING (id)")
             flows = ", ".join(row.flow for row in rows) or "one that is starting"

@@ -18,7 +18,7 @@ from affectbench.core.errors import UserError
 from affectbench.generation.request import Translation
 from affectbench.generation.result import NothingAccepted
 from affectbench.models.llm.gguf_files import gguf_file
-from affectbench.models.llm.runners import opened
+from affectbench.models.llm.runners import open_backend
 from affectbench.models.registry import detector_spec
 from affectbench.runs.llm_session import llm_session
 from affectbench.workspace.processes import is_alive
@@ -76,7 +76,7 @@ def test_vllm_detects_translates_and_marks_a_text_past_its_context(flows, tmp_pa
 
 def test_a_failed_start_of_vllm_shows_its_cause():
     spec = detector_spec(f"{VLLM},max_model_len=100000")
-    with pytest.raises(UserError, match=r"did not start: .*100000.*\nSee "), opened(spec):
+    with pytest.raises(UserError, match=r"did not start: .*100000.*\nSee "), open_backend(spec):
         pass
 
 
@@ -86,7 +86,7 @@ def test_a_model_with_a_short_context_starts_and_a_killed_engine_is_named(tmp_pa
     config = json.loads((folder / "config.json").read_text()) | {"max_position_embeddings": 2048}
     (tmp_path / "model/config.json").write_text(json.dumps(config))
     request = Request("Say hello.", 4, 0, 0)
-    with opened(detector_spec(f"{VLLM},model={tmp_path / 'model'}")) as backend:
+    with open_backend(detector_spec(f"{VLLM},model={tmp_path / 'model'}")) as backend:
         ((_, answer),) = next(backend.answers([request], request))
         assert answer.text
         for engine in (

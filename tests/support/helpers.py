@@ -15,10 +15,10 @@ import polars as pl
 import psutil
 import psycopg
 
-from affectbench.core import chunked, shelf
+from affectbench.core import chunked, spill_buffer
 from affectbench.core.chunked import ChunkedTable
 from affectbench.core.corpus import Corpus, DetectionTask
-from affectbench.corpora.build import build_corpus
+from affectbench.corpora.building.build import build_corpus
 from affectbench.corpora.references import corpus_spec
 from affectbench.corpora.spec import CorpusSpec
 from affectbench.workspace.processes import is_alive
@@ -102,7 +102,10 @@ def unique(prefix="corpus"):
 @contextmanager
 def tiny_chunks(size=3):
     """A few rows then behave as millions do: they come in many chunks, and wait in a file."""
-    with patch.object(chunked, "CHUNK_ROWS", size), patch.object(shelf, "BYTES_IN_MEMORY", 0):
+    with (
+        patch.object(chunked, "CHUNK_ROWS", size),
+        patch.object(spill_buffer, "BYTES_IN_MEMORY", 0),
+    ):
         yield
 
 
@@ -162,7 +165,7 @@ def made_up_corpus(gold, single_label=False):
         {"item_id": [str(i) for i in range(count)], "text": [f"{name}{i}" for i in range(count)]}
     ).with_columns(split=pl.lit(None, pl.String), attributes=pl.lit("{}"))
     task = DetectionTask("en", tuple(f"e{k}" for k in range(width)), single_label)
-    return Corpus(name, task, ChunkedTable.of(items), np.array(gold, np.int8))
+    return Corpus(name, task, ChunkedTable.from_frame(items), np.array(gold, np.int8))
 
 
 def distinct_texts(count, seed=None, words=8):

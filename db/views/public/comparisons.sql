@@ -1,4 +1,4 @@
--- Paired permutation tests between detectors scored on the same texts. Each pair stands both ways.
+-- Paired permutation tests between detectors scored on the same texts. Each pair appears in both orders.
 SELECT
     a.corpus,
     a.detector AS detector_a,

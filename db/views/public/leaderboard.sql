@@ -1,6 +1,7 @@
 -- Each detector's current result on each corpus, best first.
 -- A sample shows only until there is a larger run, and has no rank beside larger runs.
--- Scores are alike only where named_emotions is: leaderboard_by_emotions sets like beside like.
+-- Compare scores only between rows with equal named_emotions. The view leaderboard_by_emotions
+-- scores all detectors on each such set.
 SELECT
     h.corpus,
     h.detector,

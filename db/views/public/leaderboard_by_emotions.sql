@@ -1,4 +1,4 @@
--- Like beside like: for each set of emotions that a detector names, the scores on that set alone of
+-- For each set of emotions that a detector names, the scores on that set alone of
 -- every detector that names it, baselines included.
 SELECT
     corpus,

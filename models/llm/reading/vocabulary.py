@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ....core.labels import ENGLISH, KNOWN, NEUTRAL, OTHER_EMOTIONS, normalize_name
+from ....core.labels import ENGLISH, KNOWN_EMOTIONS, NEUTRAL, OTHER_EMOTIONS, normalize_name
 
 SYNONYMS = {
     "anger": "angry rage fury furious annoyance frustration irritation outrage ira odio irritacao",
@@ -88,7 +88,9 @@ class Vocabulary:
 
         synonyms = {word: name for name, words in SYNONYMS.items() for word in words.split()}
         synonyms |= {word: synonyms[name] for word, name in ENGLISH.items() if name in synonyms}
-        self.words = dict.fromkeys([*KNOWN, *OTHER_EMOTIONS, *ENGLISH, *synonyms], NOT_OFFERED)
+        self.words = dict.fromkeys(
+            [*KNOWN_EMOTIONS, *OTHER_EMOTIONS, *ENGLISH, *synonyms], NOT_OFFERED
+        )
         self.words |= {word: label_of[name] for word, name in synonyms.items() if name in label_of}
         self.words |= self.names
 

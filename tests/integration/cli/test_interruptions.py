@@ -144,7 +144,7 @@ def test_a_kill_while_deleting(flows, shared, tmp_path, moment):
             records[5]["text"].splitlines()[-1],
         )
     run = shared.start("delete", *arguments, "--yes")
-    marking = "SELECT 1 FROM pg_stat_activity WHERE query ~ 'doomed_' AND pid <> pg_backend_pid()"
+    marking = "SELECT 1 FROM pg_stat_activity WHERE query ~ 'selected_' AND pid <> pg_backend_pid()"
     kill(run, lambda: rows(marking) or rows("TABLE store.deletions"), 3, moment)
     if rows("TABLE store.deletions") or in_the_warehouse(mark):
         delete(request, print)

@@ -7,20 +7,20 @@ import polars as pl
 import pytest
 
 from affectbench.annotation.queries import draws, labels
-from affectbench.annotation.queries.population import load_population, stored_predictions
+from affectbench.annotation.queries.population import load_population
 from affectbench.annotation.request import SampleRequest
 from affectbench.annotation.sheets.records import ReturnedSheet
 from affectbench.benchmarking import leaderboards
 from affectbench.core.detections import Detections
 from affectbench.core.hashing import text_digest
-from affectbench.corpora.breakdowns import Breakdown, build_breakdowns
-from affectbench.corpora.build import build_corpus
+from affectbench.corpora.breakdowns import build_breakdowns
+from affectbench.corpora.building.build import build_corpus
 from affectbench.corpora.queries import versions
 from affectbench.corpora.storing import store_corpus, store_with_new_labels
 from affectbench.db.connection import query
 from affectbench.detection.queries import detectors, evaluations, predictions, shards
-from affectbench.measurement.estimation import publish_shares
-from affectbench.measurement.sampling_design import SamplingDesign
+from affectbench.measurement.pipeline import run_measurement
+from affectbench.measurement.request import MeasureRequest
 from helpers import file_spec, tiny_chunks, unique
 from messy_files import EMOTIONS, messy_records, write_records
 
@@ -53,11 +53,13 @@ def with_a_drawn_sheet(version):
     ids = np.array(list(dict.fromkeys(load_population(version).text_ids.tolist())))
     drawn = pl.DataFrame({"text_id": ids[::2], "item_id": "", "chance": 0.5})
     raised = pl.DataFrame({"text_id": ids, "added": np.resize([0.4, 0.5, 0.6], len(ids))})
-    request = SampleRequest(size=len(drawn), output="sheet.csv", emotions=EMOTIONS)
-    new = draws.NewDraw(
+    request = SampleRequest(
+        corpus=version.corpus, size=len(drawn), output="sheet.csv", emotions=EMOTIONS
+    )
+    new = draws.NewRound(
         version.corpus, request, [draws.NewSheet("sheet.csv", None, drawn)], (), raised
     )
-    with draws.storing(new, [], None):
+    with draws.storing_round(new, [], None):
         pass
     votes = pl.concat(
         drawn.with_row_index().select(
@@ -68,7 +70,7 @@ def with_a_drawn_sheet(version):
         )
         for at, emotion in enumerate(EMOTIONS)
     )
-    answered = {draw.id: draw.text_ids for draw in draws.draws_of(version.corpus)}
+    answered = {draw.id: draw.text_ids for draw in draws.load_draws(version.corpus)}
     sheet = ReturnedSheet("sheet.csv", unique(), "human", is_review=False)
     labels.store_sheet(version.corpus, sheet, votes.with_columns(is_repeat=False), answered, None)
     return store_with_new_labels(version, None)
@@ -78,7 +80,9 @@ def evaluated(version, noise, guesses=False):
     spec = {"kind": "made-up", "emotions": version.emotions, "salt": unique()}
     detector_id, _ = detectors.register_detector(spec, guesses=guesses)
     declared, sample = evaluations.Declarations(), version.sample()
-    made = evaluations.request_evaluation(version.id, unique(), detector_id, sample, declared, None)
+    made = evaluations.find_or_create_evaluation(
+        version.id, unique(), detector_id, sample, declared, None
+    )
     ids = [
         each
         for _, each in shards.pending_texts(detector_id, version.id, sample.places, "sample_place")
@@ -98,14 +102,9 @@ def everything(folder, single_label):
     assert (version.texts, version.single_label) == (COUNT - 1, single_label)
     made = [evaluated(version, 0.55), evaluated(version, 0.51), evaluated(version, 1, guesses=True)]
     leaderboards.publish(version, scored := [each.id for each in made])
-    breakdowns = [
-        Breakdown.whole(version),
-        *build_breakdowns(version, ["date:month", "author"], None),
-    ]
-    support = SamplingDesign(load_population(version), made[0], random_labels=single_label)
-    measured = publish_shares(
-        support, stored_predictions(made[0], version.emotions), breakdowns, None
-    ).measurement_ids
+    breakdowns = build_breakdowns(version, ["date:month", "author"], None)
+    request = MeasureRequest(corpus=name, random_labels=single_label)
+    measured = run_measurement(request, version, made[0], breakdowns, None).measurement_ids
     examples = versions.training_examples(version, without_fold=1)
     return {
         "hashes": (version.content_hash, version.training_hash, version.folds_hash),

@@ -10,13 +10,15 @@ from affectbench.benchmarking import leaderboards
 from affectbench.benchmarking.statistics.metrics import OVERALL
 from affectbench.core.detections import Detections
 from affectbench.corpora.queries import versions
-from affectbench.corpora.storing import arrange
+from affectbench.corpora.storing import assign_groups_and_folds
 from affectbench.detection.queries import detectors, evaluations, predictions
 from helpers import leaderboard, made_up_corpus, rows, unique, value
 
 
 def stored(gold, single_label=False):
-    version = versions.store_version(made_up_corpus(gold, single_label), arrange, None)
+    version = versions.store_version(
+        made_up_corpus(gold, single_label), assign_groups_and_folds, None
+    )
     versions.make_current(version)
     return version
 
@@ -24,7 +26,7 @@ def stored(gold, single_label=False):
 def publish(version, name, detections, emotions=None):
     spec = {"kind": "made-up", "emotions": emotions or version.emotions, "salt": unique()}
     detector_id, _ = detectors.register_detector(spec)
-    evaluation = evaluations.request_evaluation(
+    evaluation = evaluations.find_or_create_evaluation(
         version.id, name, detector_id, version.sample(), evaluations.Declarations(), None
     )
     items = rows(

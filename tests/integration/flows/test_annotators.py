@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from affectbench.cli.main import app
 from affectbench.core.errors import UserError
-from affectbench.report.share_summary import sections
+from affectbench.report.share_summary import summarise_measurements
 from helpers import (
     distinct_texts,
     ingest_rows,
@@ -48,7 +48,7 @@ class Project:
         self.messages = " ".join(
             self.flows.sample(
                 self.name, size, str(self.folder / output), emotions=["anger, "], seed=0, **options
-            ).said
+            ).messages
         )
 
     def add(self, file, who, named=True, done=None):
@@ -57,11 +57,15 @@ class Project:
             for r in read_rows(self.folder / file)
         ]
         path = write_csv(self.folder / f"filled-{file}", sheet[:done])
-        return " ".join(self.flows.add_labels(str(path), self.name, who if named else None).said)
+        return " ".join(
+            self.flows.add_labels(str(path), self.name, who if named else None).messages
+        )
 
     def measure(self, *by):
         self.measured = self.flows.measure(self.name, "lexicon", list(by))
-        return " ".join(note for section in sections(self.measured) for note in section.notes)
+        return " ".join(
+            note for section in summarise_measurements(self.measured) for note in section.notes
+        )
 
     def view(self, name, condition="true"):
         return rows(f"SELECT * FROM {name} WHERE corpus = :c AND {condition}", c=self.name)
@@ -89,7 +93,7 @@ def test_an_annotator_for_each_month_gets_no_test_until_the_printed_overlap_is_b
     assert (
         "may be the annotators' own" in messages
         and "higher" not in messages
-        and not project.measured.moves
+        and not project.measured.drift_events
     )
     rates = {
         (r.value, r.annotator): r.share
@@ -166,21 +170,21 @@ def test_new_texts_raise_an_event_once_and_a_top_up_never(project):
     project.draw(150, "2.csv", by=["side"])
     project.calm |= {row["text"]: 0 for row in read_rows(project.folder / "2.csv")[:90]}
     project.add("2.csv", "ana")
-    assert "multiplied by 2" in project.measure("side") and not project.measured.moves
+    assert "multiplied by 2" in project.measure("side") and not project.measured.drift_events
 
     project.grow(2, 300, shift=0.75)
-    assert "--by date:month" in project.measure("date:month") and not project.measured.moves
+    assert "--by date:month" in project.measure("date:month") and not project.measured.drift_events
     project.measure("side")
     project.draw(150, "3.csv", only_new=True)
     project.add("3.csv", "ana")
     project.measure("side")
-    moves = {move["value"]: move for move in project.measured.moves}
+    moves = {move["value"]: move for move in project.measured.drift_events}
     assert (
         moves.keys() == {None, "a", "b"}
         and moves[None]["previous_share"] < 0.6 < 0.85 < moves[None]["share"]
     )
     project.measure("side")
-    assert not project.measured.moves
+    assert not project.measured.drift_events
 
 
 def test_a_series_that_rises_and_falls_is_found_among_many_periods(flows, tmp_path):
@@ -196,9 +200,9 @@ def test_a_series_that_rises_and_falls_is_found_among_many_periods(flows, tmp_pa
         for text, (month, anger) in zip(distinct_texts(400), cells, strict=True)
     ]
     messages = " ".join(
-        sections(flows.measure(ingest_rows(flows, tmp_path, records), "lexicon", ["date:month"]))[
-            1
-        ].notes
+        summarise_measurements(
+            flows.measure(ingest_rows(flows, tmp_path, records), "lexicon", ["date:month"])
+        )[1].notes
     )
     assert (
         "anger is not the same in all 25 periods, by month (date) (corrected p < 0.001)" in messages
@@ -219,7 +223,9 @@ def test_a_sentence_leaves_out_stray_dates_and_says_when_few_groups_could_be_com
             r | {"anger": n // 4 % 2, "who": annotator_of(r["date"])} for n, r in enumerate(records)
         ]
         corpus = ingest_rows(flows, tmp_path, voted, annotator_column="who")
-        return " ".join(sections(flows.measure(corpus, "lexicon", ["date:month"]))[1].notes)
+        return " ".join(
+            summarise_measurements(flows.measure(corpus, "lexicon", ["date:month"]))[1].notes
+        )
 
     assert "% in 2024-01 to" in messages(lambda date: "ana")
     apart = messages(lambda date: "ana" if date < "2024-03" else "bia")

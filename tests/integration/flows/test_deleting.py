@@ -43,7 +43,9 @@ def delete(kind, name, *ids):
     flush_to_prefect()
     listings = []
     procedure.delete(DeletionRequest(kind=kind, name=name, ids=ids), listings.append)
-    return listings and "\n".join(["\n".join(listings[0].goes), "stays:", *listings[0].stays])
+    return listings and "\n".join(
+        ["\n".join(listings[0].deleted), "stays:", *listings[0].remaining]
+    )
 
 
 def command(*arguments, **options):

@@ -26,7 +26,7 @@ def test_a_relative_path_is_in_the_store_and_a_specs_is_beside_it(in_a_worker):
     )
     paths = [each.path for each in corpus_spec("study/mine.yaml").files]
     assert paths == ["store://study/a*.csv", "store://b.csv", "/c.csv"]
-    assert files.link(files.destination("my out/a.csv")) == "/files/my%20out/a.csv"
+    assert files.served_url_path(files.destination("my out/a.csv")) == "/files/my%20out/a.csv"
     with pytest.raises(UserError, match=f"no file 'b.csv' in the store, at {in_a_worker}"):
         files.local_path("b.csv")
     with pytest.raises(UserError, match="outside the store"):

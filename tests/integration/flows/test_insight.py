@@ -6,7 +6,7 @@ import pytest
 from affectbench.core.errors import UserError
 from affectbench.frames import wordnet
 from affectbench.frames.parsing import Parser
-from affectbench.frames.request import FrameRequest
+from affectbench.frames.request import FrameSpec
 from helpers import ingest_rows, rows
 
 
@@ -30,7 +30,7 @@ def portuguese_synonyms(tmp_path, monkeypatch):
 def test_the_vaccine_frames_of_paper_a(
     flows, real_corpora, spacy_pipelines, portuguese_synonyms, tmp_path, monkeypatch
 ):
-    request = FrameRequest(corpus="covid-pol", word="vacina", by="sentiment")
+    request = FrameSpec(corpus="covid-pol", word="vacina", by="sentiment")
     frames = {row.value: row for row in flows.frame(request, output=str(tmp_path))}
     found = rows(
         "SELECT * FROM frame_emotions WHERE corpus = 'covid-pol' AND scope = 'text' AND frame_id = ANY(:ids)",
@@ -60,14 +60,14 @@ def test_any_word_and_attribute_in_english(flows, spacy_pipelines, synonyms, tmp
     corpus = ingest_rows(
         flows, tmp_path, [{"text": t, "town": "a/b"} for t in texts], language="en"
     )
-    (frame,) = flows.frame(FrameRequest(corpus=corpus, word="Dogs", by="town"))
+    (frame,) = flows.frame(FrameSpec(corpus=corpus, word="Dogs", by="town"))
     assert (frame.word, frame.value, frame.texts, frame.texts_with_word) == ("dog", "a/b", 3, 2)
     for fields, message in [
         ({"word": "bird"}, "holds the word"),
         ({"word": "dog", "by": "tow"}, "Did you mean 'town'"),
     ]:
         with pytest.raises(UserError, match=message):
-            flows.frame(FrameRequest(corpus=corpus, synonyms=False, **fields))
+            flows.frame(FrameSpec(corpus=corpus, synonyms=False, **fields))
 
 
 def test_explanations(flows, shared, scripted):

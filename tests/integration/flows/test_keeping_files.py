@@ -9,7 +9,7 @@ from xlsxwriter import Workbook
 
 from affectbench.core.errors import UserError
 from affectbench.corpora import writers
-from affectbench.corpora.build import build_corpus
+from affectbench.corpora.building.build import build_corpus
 from affectbench.deletion import procedure
 from affectbench.deletion.request import DeletionRequest
 from affectbench.deployments.uploading import upload
@@ -132,8 +132,8 @@ def test_deleting_a_text_takes_only_its_rows_out_of_the_stores_files(flows, fold
     before = {path: path.read_bytes() for path in (feed / "d2.csv", feed / "d3.csv")}
 
     listing = delete_texts(corpus, texts[6])
-    assert f"1 row of store://{folder.name}/filled.xlsx" in listing.goes
-    assert "11 of the 11" in flows.add_labels(str(folder / "filled.xlsx"), corpus).said[0]
+    assert f"1 row of store://{folder.name}/filled.xlsx" in listing.deleted
+    assert "11 of the 11" in flows.add_labels(str(folder / "filled.xlsx"), corpus).messages[0]
     delete_texts(corpus, "ruim")
     assert [row["text"] for row in read_rows(feed / "d1.csv")] == texts[7:-1]
     assert len(read_rows(folder / "blank.csv")) == 10

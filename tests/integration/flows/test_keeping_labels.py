@@ -23,14 +23,14 @@ class Project:
     def draw(self, size, output=None, **options):
         path = self.folder / (output or f"{unique('sheet')}.csv")
         self.messages = " ".join(
-            self.flows.sample(self.name, size, str(path), emotions=["joy"], **options).said
+            self.flows.sample(self.name, size, str(path), emotions=["joy"], **options).messages
         )
         return [row | {"joy": n % 2} for n, row in enumerate(read_rows(path))]
 
     def add(self, sheet, file=None, **options):
         path = write_csv(self.folder / (file or f"{unique('filled')}.csv"), sheet)
         self.added = self.flows.add_labels(str(path), self.name, **options)
-        return " ".join(self.added.said)
+        return " ".join(self.added.messages)
 
     def ingest(self, records, **options):
         return self.flows.ingest(str(write_csv(self.source, records)), self.name, "pt", **options)
@@ -102,7 +102,7 @@ def test_an_old_sheet_that_is_saved_again_undoes_no_correction(project):
 
     def watch():
         return " ".join(
-            project.flows.add_labels(f"{back}/*.csv", project.name, "ana", only_new=True).said
+            project.flows.add_labels(f"{back}/*.csv", project.name, "ana", only_new=True).messages
         )
 
     old = write_csv(back / "1.csv", sheet)
@@ -240,7 +240,7 @@ def test_columns_that_are_not_stored_are_named_and_their_file_stays(project):
 
 def test_label_studios_labels_are_asked_for_in_its_export(project):
     drawn = project.flows.sample(project.name, 5, str(project.folder / "tasks.json"))
-    assert "add-labels EXPORT.json" in drawn.said[-1]
+    assert "add-labels EXPORT.json" in drawn.messages[-1]
 
 
 def test_sheets_that_arrive_together_are_read_as_they_were_saved(project):

@@ -95,11 +95,11 @@ def test_labels_correct_the_count_overall_and_by_group(flows, tmp_path):
 
     first, second = project.draw(100, by=["side"], seed=0), project.draw(100, by=["side"], seed=0)
     assert len({row["id"] for row in first + second}) == 200 and "top up 100" in " ".join(
-        project.drawn.said
+        project.drawn.messages
     )
     chances = "SELECT max(chance) FROM sampled_texts WHERE corpus = :c GROUP BY item_id::int % 8 = 1 ORDER BY 1"
     assert [c for (c,) in rows(chances, c=project.name)] == pytest.approx([146 / 700, 54 / 100])
-    assert "160 of the 200" in project.add(first + blanked(second, 60)).said[0]
+    assert "160 of the 200" in project.add(first + blanked(second, 60)).messages[0]
 
     shares = project.measure(None, by=["side"])
     for side, row in shares.items():
@@ -129,7 +129,7 @@ def test_only_labels_with_known_chances_count(flows, tmp_path):
     assert not {row["text"] for row in chosen} & {
         each["text"] for each in (*records[::3], *waiting)
     }
-    assert "correct no share" in project.add(chosen).said[1]
+    assert "correct no share" in project.add(chosen).messages[1]
     assert project.measure()[None].share is None and "--random-labels" in project.measured.notes[-1]
     declared = project.measure(random_labels=True)[None]
     assert declared.labelled == 100 and declared.low < project.truth() < declared.high
@@ -209,7 +209,9 @@ def test_annotators_new_versions_and_deletions(flows, tmp_path):
     )
     procedure.delete(DeletionRequest(kind="texts", name=renamed, ids=(gone,)), bool)
     assert not rows("SELECT 1 FROM emotion_shares_history WHERE corpus = :c", c=renamed)
-    assert "19 of the 19" in project.add(sheet).said[0] and project.measure()[None].labelled == 19
+    assert (
+        "19 of the 19" in project.add(sheet).messages[0] and project.measure()[None].labelled == 19
+    )
     procedure.delete(DeletionRequest(kind="corpus", name=renamed), bool)
     assert not in_the_warehouse(renamed)
 
@@ -222,7 +224,7 @@ def test_a_second_look_finds_planted_mistakes_also_beside_a_training_split(flows
     wrong = [each | {"anger": each["anger"] ^ (n in (1, 3, 5))} for n, each in enumerate(records)]
     name, path = ingest_rows(flows, tmp_path, wrong), tmp_path / "look.csv"
     drawn = flows.sample(name, 3, str(path), "review", ["anger"], detector="tfidf")
-    assert {row["item_id"] for row in drawn.doubted} == {"2", "4", "6"}
+    assert {row["item_id"] for row in drawn.doubtful_labels} == {"2", "4", "6"}
     sheet = pl.read_csv(path)
     assert sheet["anger"].null_count() == 3
     sheet.with_columns(anger=pl.col("text").str.ends_with(" raiva")).write_csv(path)

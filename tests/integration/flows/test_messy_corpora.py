@@ -41,9 +41,9 @@ def paired_test(corpus, a, b):
 
 
 def printed(corpus, flows, detectors, **options):
-    from affectbench.benchmarking.summary import summaries
+    from affectbench.benchmarking.summary import summarise_leaderboards
 
-    return summaries([flows.benchmark(corpus, detectors, **options)])[0]
+    return summarise_leaderboards([flows.benchmark(corpus, detectors, **options)])[0]
 
 
 def test_retweets_do_not_turn_a_tie_into_a_win(flows, shared, tmp_path):

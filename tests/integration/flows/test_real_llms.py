@@ -25,8 +25,10 @@ def test_the_whole_of_it_with_one_load(flows, tmp_path, runner, request, monkeyp
         # Its threads spin while they wait for each other, which is ruinous beside another test.
         options = "max_tokens=80,server_arguments=[--threads,1],name=small"
         model = f"llm,runner=llama.cpp,model={request.getfixturevalue('gguf')},{options}"
-    loads, real = [], runners.opened
-    monkeypatch.setattr(runners, "opened", lambda *arguments: loads.append(1) or real(*arguments))
+    loads, real = [], runners.open_backend
+    monkeypatch.setattr(
+        runners, "open_backend", lambda *arguments: loads.append(1) or real(*arguments)
+    )
     corpus, translated, written = (
         ingest_rows(flows, tmp_path, RECORDS, language="en"),
         unique(),

@@ -79,7 +79,7 @@ class WeekOfWork(RuleBasedStateMachine):
 
     def add(self, path, annotator, **options):
         added = self.flows.add_labels(str(path), self.name, annotator, "human", **options)
-        said, labelled = " ".join(added.said), [r for r in read_rows(path) if r["joy"]]
+        said, labelled = " ".join(added.messages), [r for r in read_rows(path) if r["joy"]]
         gone = {row["text"] for row in labelled} - self.texts - self.deleted
         assert (f"The other {len(gone)} were edited or removed" in said) == bool(gone), said
         return said
@@ -224,7 +224,7 @@ class WeekOfWork(RuleBasedStateMachine):
         flush_to_prefect()
         procedure.delete(request, listings.append)
 
-        gone = set(re.findall(r"(?m)^Id \S+: (.*)", "\n".join(listings[0].goes)))
+        gone = set(re.findall(r"(?m)^Id \S+: (.*)", "\n".join(listings[0].deleted)))
         assert text in gone and not gone & self.texts - {text}
         self.deleted |= gone
         self.texts -= gone

@@ -13,7 +13,7 @@ from affectbench.core.labels import PLUTCHIK
 from affectbench.models.lexicons.emoatlas import EmoAtlas
 from affectbench.models.registry import detector_spec
 from affectbench.workspace.processes import is_alive
-from affectbench.workspace.side_processes import room_for
+from affectbench.workspace.side_processes import max_side_processes
 from emoatlas_library import library
 from helpers import catalog_corpus, wait_for
 
@@ -123,11 +123,11 @@ def test_a_script_needs_no_guard_and_its_kill_leaves_no_process(tmp_path, spacy_
 
 @needs_two_cores
 def test_side_processes_keep_to_the_cores_and_the_memory():
-    assert room_for(2**20) == joblib.cpu_count() - 1
-    assert room_for(5 * 2**30) == 0
+    assert max_side_processes(2**20) == joblib.cpu_count() - 1
+    assert max_side_processes(5 * 2**30) == 0
     allowed = os.sched_getaffinity(0)
     os.sched_setaffinity(0, [min(allowed)])
     try:
-        assert room_for(2**20) == 0
+        assert max_side_processes(2**20) == 0
     finally:
         os.sched_setaffinity(0, allowed)

@@ -3,12 +3,12 @@ import pytest
 
 from affectbench.frames.frame import _expected_weights, build_frame
 from affectbench.frames.parsing import Network, Parser
-from affectbench.frames.request import FrameRequest
+from affectbench.frames.request import FrameSpec
 from affectbench.models.lexicons.negation import NEGATIONS
 from emoatlas_library import library
 from helpers import catalog_corpus
 
-REQUEST = FrameRequest(corpus="x", word="vacina")
+REQUEST = FrameSpec(corpus="x", word="vacina")
 
 
 @pytest.fixture(scope="module")

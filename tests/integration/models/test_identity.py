@@ -16,8 +16,8 @@ from affectbench.core.corpus import DetectionTask
 from affectbench.core.specs import Operational, Spec
 from affectbench.models.base import DetectorSpec
 from affectbench.models.identity import identity_fields
+from affectbench.models.machine_defaults import with_machine_defaults
 from affectbench.models.registry import _kinds, detector_spec
-from affectbench.models.settling import settled
 from helpers import REPOSITORY
 
 TASK = DetectionTask("pt", ("anger", "joy"))
@@ -195,7 +195,7 @@ def test_a_spec_stored_before_a_default_changed_is_the_one_with_the_former_value
 
 @pytest.mark.parametrize("reference", [*OF_EACH_KIND, "llm,url=http://localhost:8000/v1"])
 def test_the_migration_leaves_a_complete_spec_as_it_is(migrated, reference, monkeypatch):
-    spec = settled(detector_spec(reference), True)
+    spec = with_machine_defaults(detector_spec(reference), True)
     monkeypatch.setattr(type(spec), "resources", lambda *_: {})
     stored = json.loads(json.dumps(spec.resolved(TASK)))
     assert migrated(stored) == stored
@@ -207,9 +207,9 @@ def test_the_precision_that_a_machine_chooses_counts(reference, monkeypatch):
     monkeypatch.setattr("affectbench.models.llm.model.is_apple_silicon", lambda: False)
     spec = detector_spec(reference)
     monkeypatch.setattr(type(spec), "resources", lambda *_: {})
-    on_cpu, on_card = (identity(settled(spec, on_card)) for on_card in (False, True))
+    on_cpu, on_gpu = (identity(with_machine_defaults(spec, on_gpu)) for on_gpu in (False, True))
     assert "'precision': 'float32'" in str(on_cpu)
-    assert str(on_cpu).replace("float32", "bfloat16") == str(on_card)
+    assert str(on_cpu).replace("float32", "bfloat16") == str(on_gpu)
 
 
 def test_a_local_models_answers_are_kept_apart_by_precision():
@@ -222,4 +222,4 @@ def test_a_local_models_answers_are_kept_apart_by_precision():
 @pytest.mark.parametrize(("flags", "used"), [({"avx2"}, None), ({"avx2", "avx_vnni"}, "int8")])
 def test_8_bits_are_used_only_where_they_are_faster(flags, used, monkeypatch):
     monkeypatch.setattr("affectbench.workspace.machine._x86_flags", lambda: flags)
-    assert settled(detector_spec("checkpoint,quantize=int8"), False).quantize == used
+    assert with_machine_defaults(detector_spec("checkpoint,quantize=int8"), False).quantize == used

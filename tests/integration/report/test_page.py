@@ -7,13 +7,13 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from affectbench.core.errors import UserError
-from affectbench.core.labels import KNOWN
-from affectbench.frames.request import FrameRequest
+from affectbench.core.labels import KNOWN_EMOTIONS
+from affectbench.frames.request import FrameSpec
 from affectbench.report import charts, exports
 from affectbench.report.blocks import Table
 from affectbench.report.language import Words
 from affectbench.report.share_charts import axis_top, distinct_labels
-from affectbench.report.share_summary import sections
+from affectbench.report.share_summary import summarise_measurements
 from helpers import demo_rows, distinct_texts, ingest_rows, leaderboard, unique, value, write_csv
 from reports import export_of, exported, run_program, words_of
 
@@ -42,7 +42,7 @@ def corpus(flows, tmp_path_factory):
 @pytest.fixture(scope="module")
 def sixteen(flows, tmp_path_factory):
     """Single-label, with a first label that fills the training split and is a tenth of the test."""
-    folder, labels = tmp_path_factory.mktemp("sixteen"), sorted(KNOWN - {"neutral"})[:16]
+    folder, labels = tmp_path_factory.mktemp("sixteen"), sorted(KNOWN_EMOTIONS - {"neutral"})[:16]
     gold = labels[:1] * 316 + labels[1:] * 10
     del gold[-6:]
     records = [
@@ -247,7 +247,7 @@ def test_shares_stand_beside_the_uncorrected_count(corpus, report):
 
 def test_the_report_says_of_shares_what_the_terminal_does(flows, corpus, report):
     measured = flows.measure(corpus, "lexicon", ["side", "day:month"])
-    notes = [note for section in sections(measured) for note in section.notes]
+    notes = [note for section in summarise_measurements(measured) for note in section.notes]
     assert len(notes) > 5 and all(" ".join(note.split()) in words_of(report) for note in notes)
 
 
@@ -308,7 +308,7 @@ def test_without_texts_nothing_of_a_text_is_left(flows, spacy_pipelines, tmp_pat
     corpus, folder = ingest_rows(flows, tmp_path, [*records, secret]), tmp_path / "out"
     flows.measure(corpus, "lexicon", ["title", "who"])
     flows.frame(
-        FrameRequest(corpus=corpus, word="vacina", by="town", synonyms=False), output=str(tmp_path)
+        FrameSpec(corpus=corpus, word="vacina", by="town", synonyms=False), output=str(tmp_path)
     )
 
     def everything():

@@ -6,11 +6,11 @@ from scipy.stats import binom
 
 import simulations
 from affectbench.benchmarking.statistics.resampling import resample
-from simulations import LEAST_COVERAGE, MOST_FALSE_ALARMS, SETTINGS, simulate
+from simulations import MAX_TYPE_1_ERROR_RATE, MIN_COVERAGE, SETTINGS, simulate
 
 TRIALS = 200
-LOWEST = binom.ppf(0.05, TRIALS, LEAST_COVERAGE) / TRIALS
-HIGHEST = binom.ppf(0.95, TRIALS, MOST_FALSE_ALARMS) / TRIALS
+LOWEST = binom.ppf(0.05, TRIALS, MIN_COVERAGE) / TRIALS
+HIGHEST = binom.ppf(0.95, TRIALS, MAX_TYPE_1_ERROR_RATE) / TRIALS
 
 
 @pytest.mark.parametrize(
@@ -26,7 +26,7 @@ HIGHEST = binom.ppf(0.95, TRIALS, MOST_FALSE_ALARMS) / TRIALS
 )
 def test_intervals_hold_and_equal_detectors_seldom_differ(name):
     result = simulate(SETTINGS[name], TRIALS)
-    assert result.interval_rate > 0.9 and result.coverage["macro_f1"] >= LEAST_COVERAGE
+    assert result.interval_rate > 0.9 and result.coverage["macro_f1"] >= MIN_COVERAGE
     assert min(result.coverage.values()) >= LOWEST and result.type_1_error_rate <= HIGHEST
 
 

@@ -8,11 +8,11 @@ from affectbench.workspace.spec_files import catalog_names
 
 
 @pytest.mark.parametrize(
-    ("shelf", "read"),
+    ("section", "read"),
     [("corpora", corpus_spec), ("detectors", detector_spec), ("studies", study_spec)],
 )
-def test_every_catalog_entry_is_valid_and_described(shelf, read):
-    for name in catalog_names(shelf):
+def test_every_catalog_entry_is_valid_and_described(section, read):
+    for name in catalog_names(section):
         assert read(name).name == name
         assert read(name).description
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from affectbench.core.errors import UserError
-from affectbench.corpora.build import build_corpus
+from affectbench.corpora.building.build import build_corpus
 from helpers import file_spec, labels_of, read, write_csv
 
 TEAM = {"annotator_columns": ["ana", "bia", "caio"]}

@@ -9,8 +9,8 @@ import psutil
 import pytest
 
 from affectbench.core.errors import UserError
-from affectbench.core.shelf import Shelf
-from affectbench.corpora.build import build_corpus
+from affectbench.core.spill_buffer import SpillBuffer
+from affectbench.corpora.building.build import build_corpus
 from affectbench.corpora.spec import CorpusSpec
 from affectbench.workspace.settings import Settings
 from helpers import file_spec, read, tiny_chunks
@@ -68,4 +68,4 @@ def test_spilled_texts_are_private_have_no_name_and_go_with_the_corpus(tmp_path)
 @pytest.mark.skipif(not psutil.LINUX, reason="it needs /dev/full")
 def test_a_full_disk_is_named():
     with tiny_chunks(), pytest.raises(UserError, match="room on the workspace's disk"):
-        Shelf(lambda: Path("/dev/full").open("wb")).store(pl.Series(["a"]))  # noqa: SIM115
+        SpillBuffer(lambda: Path("/dev/full").open("wb")).store(pl.Series(["a"]))  # noqa: SIM115

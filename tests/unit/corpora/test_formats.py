@@ -9,8 +9,8 @@ import pytest
 
 from affectbench.core.errors import UserError
 from affectbench.corpora import readers
-from affectbench.corpora.attributes import By
-from affectbench.corpora.build import build_corpus
+from affectbench.corpora.attributes import GroupingAttribute
+from affectbench.corpora.building.build import build_corpus
 from affectbench.corpora.dates import period_starts
 from affectbench.corpora.formats.spec import format_spec
 from affectbench.corpora.readers.packing import COMPRESSIONS
@@ -33,7 +33,9 @@ def test_an_export_without_options(tmp_path, notices, name):
         corpus = build_corpus(file_spec(written(tmp_path, name)))
     assert sorted(corpus.items["text"]) == sorted(TEXTS)
     found = [attributes(corpus)[corpus.items["text"].to_list().index(text)] for text in TEXTS]
-    days = period_starts(pl.Series([each["date"] for each in found]), By("date", "day"), None, "pt")
+    days = period_starts(
+        pl.Series([each["date"] for each in found]), GroupingAttribute("date", "day"), None, "pt"
+    )
     assert list(map(str, days)) == DAYS
     authors = ["R_1", "R_2", "R_3"] if "qualtrics" in name else ["ana", "rui", "ana"]
     assert [each.get("author") for each in found] == ([None] * 3 if "posts_1" in name else authors)

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from affectbench.core.words import word_counts
-from affectbench.corpora.duplicates.groups import joined, key_groups, near_duplicate_groups
+from affectbench.corpora.duplicates.groups import key_groups, merge_groupings, near_duplicate_groups
 from affectbench.corpora.folds import assign_folds, spans_folds
 from helpers import demo_rows, distinct_texts, tiny_chunks
 from messy_files import messy_records
@@ -90,7 +90,7 @@ def test_word_counts():
 def test_groups_of_two_kinds_join_and_a_missing_key_links_nothing():
     authors = key_groups(["ana", None, "bia", "ana", None, "cris"])
     assert authors.tolist() == [0, 1, 2, 0, 4, 5]
-    assert joined(authors, np.array([7, 8, 9, 9, 3, 4])).tolist() == [0, 1, 0, 0, 4, 5]
+    assert merge_groupings(authors, np.array([7, 8, 9, 9, 3, 4])).tolist() == [0, 1, 0, 0, 4, 5]
 
 
 def test_folds_do_not_depend_on_the_order_of_the_labels():

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from affectbench.core.errors import UserError
-from affectbench.corpora.build import build_corpus
+from affectbench.corpora.building.build import build_corpus
 from affectbench.corpora.spec import CorpusSpec
 from helpers import labels_of
 

@@ -11,7 +11,7 @@ import xlsxwriter
 
 from affectbench.core.errors import UserError
 from affectbench.corpora import readers
-from affectbench.corpora.build import build_corpus
+from affectbench.corpora.building.build import build_corpus
 from helpers import file_spec, labels_of, read
 
 HEADER = ["id", "text", "label", "fonte"]

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from affectbench.core.corpus import DetectionTask, Examples
-from affectbench.corpora.text_sample import SAMPLE_TEXTS, sample_of
+from affectbench.corpora.text_sample import SAMPLE_TEXTS, adaptation_sample
 from affectbench.detection.pooled_corpora import pooled_examples
 
 OTHER = DetectionTask("en", ("fear", "joy", "anger"))
@@ -17,7 +17,7 @@ def test_an_emotion_that_a_corpus_lacks_is_not_annotated_in_it():
     ours = DetectionTask("pt", ("joy", "trust"))
     pooled = pooled_examples([(ours, examples([0, 1])), (OTHER, examples([1, 1, 0]))])
     assert pooled.gold.tolist() == [[0, 1, -1, -1], [1, -1, 1, 0]]
-    assert pooled.gold_to_tune_on().tolist() == [[0, 1, -1, -1], [-1, -1, 1, 0]]
+    assert pooled.calibration_labels().tolist() == [[0, 1, -1, -1], [-1, -1, 1, 0]]
     assert pooled.text_languages("es") == ["pt", "en"]
 
 
@@ -39,6 +39,6 @@ def test_a_grouped_corpus_groups_the_others_emotions():
 @given(st.integers(0, 3000), st.randoms())
 def test_a_sample_is_the_same_in_any_order_and_with_any_repeats(count, random):
     texts = list(map(str, range(count)))
-    sample, messy = sample_of(texts), [*texts, *texts[:9], ""]
+    sample, messy = adaptation_sample(texts), [*texts, *texts[:9], ""]
     random.shuffle(messy)
-    assert sample_of(messy) == sample and len(sample) == min(count, SAMPLE_TEXTS)
+    assert adaptation_sample(messy) == sample and len(sample) == min(count, SAMPLE_TEXTS)

@@ -4,7 +4,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from affectbench.annotation.statistics import Pool, allocate, draw, most_instructive, passed_over
+from affectbench.annotation.statistics import (
+    SamplingFrame,
+    allocate_to_strata,
+    draw_stratified_sample,
+    find_skipped_rows,
+    rank_by_uncertainty,
+)
 from affectbench.measurement.statistics.differences import pairs_to_test, share_differences
 from affectbench.measurement.statistics.partition import Partition
 from affectbench.measurement.statistics.shares import LabelledSample, estimate_shares
@@ -129,7 +135,7 @@ def test_a_p_value_is_small_where_its_interval_leaves_out_zero(positives):
     ],
 )
 def test_stopping_is_random_and_passing_over_is_not(sheet, passed):
-    assert passed_over(np.array(list(sheet)) == "x").sum() == passed
+    assert find_skipped_rows(np.array(list(sheet)) == "x").sum() == passed
 
 
 def test_each_text_is_drawn_as_often_as_its_chance_says():
@@ -139,8 +145,10 @@ def test_each_text_is_drawn_as_often_as_its_chance_says():
     for _ in range(1500):
         chances, drawn = np.zeros(120), np.zeros(120, bool)
         for count, strata in ((90, np.zeros(90, int)), (120, (np.arange(120) % 4 == 0) * 1)):
-            pool = Pool(copies[:count], strata, chances[:count], drawn[:count], drawn[:count])
-            rows, chances[:count] = draw(pool, 20, random.random(count))
+            pool = SamplingFrame(
+                copies[:count], strata, chances[:count], drawn[:count], drawn[:count]
+            )
+            rows, chances[:count] = draw_stratified_sample(pool, 20, random.random(count))
             assert len(set(rows)) == 20 and not drawn[rows].any()
             drawn[rows] = True
         often, stated = often + drawn / 1500, stated + chances / 1500
@@ -150,10 +158,12 @@ def test_each_text_is_drawn_as_often_as_its_chance_says():
 @given(st.lists(st.integers(1, 500), min_size=1, max_size=12), st.integers(12, 700))
 def test_every_stratum_gets_labels_and_none_more_than_it_has(sizes, wanted):
     strata = np.repeat(np.arange(len(sizes)), sizes)
-    given = allocate(Pool(strata * 0 + 1, strata, strata * 0.0, strata < 0, strata < 0), wanted)
+    given = allocate_to_strata(
+        SamplingFrame(strata * 0 + 1, strata, strata * 0.0, strata < 0, strata < 0), wanted
+    )
     assert given.sum() == min(wanted, sum(sizes)) and (given >= 1).all() and (given <= sizes).all()
 
 
 def test_doubt_about_a_rare_emotion_teaches_as_much_as_doubt_about_a_common_one():
     scores = np.array([[0.5, 0.0]] * 6 + [[0.0, 0.1], [1.0, 0.0]])
-    assert most_instructive(scores).tolist() == [6, 0, 1, 2, 3, 4, 5, 7]
+    assert rank_by_uncertainty(scores).tolist() == [6, 0, 1, 2, 3, 4, 5, 7]

@@ -12,7 +12,7 @@ from scipy import stats
 from statsmodels.stats.sandwich_covariance import cov_cluster_2groups
 
 import study_trials as trials
-from affectbench.annotation.statistics import deal
+from affectbench.annotation.statistics import assign_at_random
 from affectbench.corpora.duplicates.groups import author_groups
 from affectbench.measurement.statistics.adjusted_shares import adjust_shares
 from affectbench.measurement.statistics.annotator_effects import Votes
@@ -198,7 +198,7 @@ def test_many_attributes_looks_and_weeks_seldom_give_a_false_alarm(votes):
 @given(st.lists(st.integers(0, 3), min_size=1, max_size=80), st.integers(1, 4), st.floats(0, 1))
 def test_every_stratum_is_dealt_evenly(strata, annotators, overlap):
     strata = np.array(strata)
-    gets = deal(strata, annotators, overlap, strata < 0, np.random.default_rng(0))
+    gets = assign_at_random(strata, annotators, overlap, strata < 0, np.random.default_rng(0))
     assert {*gets.sum(axis=0)} <= {1, annotators}
     for stratum in {*strata}:
         own = gets[:, strata == stratum]

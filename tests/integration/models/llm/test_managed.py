@@ -14,7 +14,7 @@ from affectbench.core.chat import Request
 from affectbench.core.errors import Unavailable, UserError
 from affectbench.models.llm.endpoint import connect
 from affectbench.models.llm.managed import serve
-from affectbench.models.llm.runners import opened
+from affectbench.models.llm.runners import open_backend
 from affectbench.models.llm.vllm import repair_tokenizer
 from affectbench.models.registry import detector_spec
 from affectbench.workspace import machine
@@ -69,7 +69,7 @@ def test_a_server_that_cannot_start_says_so(gguf, tmp_path):
     spec = detector_spec(f"llm,runner=llama.cpp,model={tmp_path / 'bad.gguf'}")
 
     def message():
-        with pytest.raises(UserError, match="did not start") as refusal, opened(spec):
+        with pytest.raises(UserError, match="did not start") as refusal, open_backend(spec):
             pass
         return str(refusal.value)
 
@@ -117,7 +117,10 @@ def test_vllm_gets_the_cards_that_hold_the_model_and_its_root_cause_is_shown(
     with pytest.raises(Unavailable, match=r"47 GB of weights, too much for 26 \+ 26 GB"):
         spec.check_machine()
     cards(40, 40, 40, 40)
-    with pytest.raises(UserError, match="did not start: ValueError: Free memory"), opened(spec):
+    with (
+        pytest.raises(UserError, match="did not start: ValueError: Free memory"),
+        open_backend(spec),
+    ):
         pass
     arguments = (tmp_path / "arguments").read_text()
     assert "--tensor-parallel-size 2 --reasoning-parser deepseek_r1 --uds /" in arguments

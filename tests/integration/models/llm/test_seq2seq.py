@@ -10,7 +10,7 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 
 from affectbench.core.chat import TranslationRequest
 from affectbench.core.errors import UserError
-from affectbench.models.llm.runners import opened
+from affectbench.models.llm.runners import open_backend
 from affectbench.models.registry import detector_spec
 
 PAIRS = {"I am happy.": "Estou feliz.", "What a sad day!": "Que dia triste!"}
@@ -39,7 +39,7 @@ def test_t5_translates_each_sentence_whatever_its_batch():
         "I am very happy today. The weather is good! 😀\nhttps://example.com/a",
         "The house is small.",
     ]
-    with opened(detector_spec("t5-small")) as backend:
+    with open_backend(detector_spec("t5-small")) as backend:
         both = translated(backend, [*texts, "word " * 600, "😀"])
         assert [each.text for each in both[:2]] == [translated(backend, [t])[0].text for t in texts]
         with pytest.raises(UserError, match="does not translate from 'en' to 'pt'"):
@@ -55,7 +55,7 @@ def test_t5_translates_each_sentence_whatever_its_batch():
 
 
 def test_what_cannot_be_translated_does_not_cut_a_sentence():
-    with opened(detector_spec("t5-small")) as backend:
+    with open_backend(detector_spec("t5-small")) as backend:
         (answer,) = translated(backend, ["😀 The house ❤️ is small. <3"])
     assert answer.text == "😀 Das Haus ist klein. ❤️ <3"
 
@@ -128,7 +128,7 @@ def test_a_model_is_told_its_languages_as_it_was_trained(tmp_path, monkeypatch, 
         optimizer.step()
     for part in (model, tokenizer):
         part.save_pretrained(tmp_path / "model")
-    with opened(detector_spec(f"opus-mt-en-pt,model={tmp_path / 'model'}")) as backend:
+    with open_backend(detector_spec(f"opus-mt-en-pt,model={tmp_path / 'model'}")) as backend:
         assert translated(backend, [" ".join(PAIRS)], "pt")[0].text == " ".join(PAIRS.values())
         with pytest.raises(UserError, match="does not translate"):
             translated(backend, ["Hello"], "kxv")

@@ -11,7 +11,7 @@ from affectbench.core.chat import Request
 from affectbench.core.corpus import DetectionTask
 from affectbench.core.errors import UserError
 from affectbench.models.base import Context
-from affectbench.models.llm.runners import opened
+from affectbench.models.llm.runners import open_backend
 from affectbench.models.registry import detector_spec
 from scripted_server import reply, text_in
 
@@ -89,7 +89,7 @@ def detect(scripted, monkeypatch):
             monkeypatch.setenv(spec.api_key_env, "the-providers-key")
             scripted.key = "the-providers-key"
         scripted.script = script
-        with opened(spec) as backend:
+        with open_backend(spec) as backend:
 
             class Chat:
                 def ask(self, requests, harmless, _):
@@ -211,5 +211,5 @@ def test_a_limit_for_each_minute_is_waited_out(detect, scripted, monkeypatch, hi
 )
 def test_only_a_real_key_is_taken_out_of_an_answer(scripted, key, expected):
     scripted.script, request = lambda body: f"I can't feel {key}", Request("Hello", 9, 0, 0)
-    with opened(detector_spec(scripted.detector), key) as backend:
+    with open_backend(detector_spec(scripted.detector), key) as backend:
         assert next(backend.answers([request], request))[0][1].text == expected

@@ -35,13 +35,15 @@ def run_on_gpu_pool(flow: str, parameters: dict[str, Any], label: str, run: Run)
 
     `label` names the work in messages.
     """
-    if not pools.online_workers("gpu"):
+    if not pools.count_online_workers("gpu"):
         log.warning(
             "%s is waiting for a GPU worker. Start one: `affectbench worker --pool gpu`", label
         )
         pools.wait_for_gpu_worker()
     log.info("%s is queued for the gpu pool", label)
-    flow_run = pools.run_and_wait(flow, "gpu", parameters | {"budget": run.session.left()})
+    flow_run = pools.run_and_wait(
+        flow, "gpu", parameters | {"budget": run.session.remaining_budget()}
+    )
     outcome = runs.outcome_of(flow_run.id)
     if outcome:
         run.session.usage += Usage(**outcome["usage"])

@@ -1,7 +1,7 @@
 """Tasks that add corpus health and leaderboards to a run's summary."""
 
 from ..benchmarking.result import BenchmarkResult
-from ..benchmarking.summary import changes_since, summaries
+from ..benchmarking.summary import changes_since, summarise_leaderboards
 from ..corpora.queries.versions import CorpusVersion, get_version
 from ..runs.decorators import task
 from ..runs.run import Run
@@ -20,7 +20,7 @@ def show_health(version: CorpusVersion, run: Run) -> None:
 @task("show the leaderboard")
 def show_leaderboards(results: list[BenchmarkResult], run: Run) -> None:
     """Add the leaderboards, and how this run changed their scores, to the run's summary."""
-    for summary in summaries(results):
+    for summary in summarise_leaderboards(results):
         heading = f"Leaderboard of {summary.title}"
         run.summary.add(heading, rows=summary.rows)
         for title, rows in summary.subsets.items():

@@ -5,24 +5,24 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from ..core.errors import UserError
-from ..core.labels import (
+from ...core.errors import UserError
+from ...core.labels import (
     ABSENT,
-    KNOWN,
+    KNOWN_EMOTIONS,
     NEUTRAL,
     NOT_ANNOTATED,
     OTHER_EMOTIONS,
     PRESENT,
     emotion_name,
 )
-from ..core.options import option
-from ..core.wording import format_list
-from ..workspace.progress import log
-from .flags import check_blanks, column_holds_flags, is_answer, parse_flag, read_flags
-from .label_cells import LabelColumn, LabelNames
-from .label_columns import emotion_columns, holds_labels, label_columns
-from .spec import CorpusSpec, Layout
-from .table import Table
+from ...core.options import option
+from ...core.wording import format_list
+from ...workspace.progress import log
+from ..spec import CorpusSpec, Layout
+from ..table import Table
+from .binary_cells import check_blanks, column_holds_flags, is_answer, parse_flag, read_flags
+from .columns import emotion_columns, holds_labels, label_columns
+from .named_cells import LabelColumn, LabelNames
 
 FlagsByEmotion = dict[str, np.ndarray]
 """For each emotion, PRESENT, ABSENT or NOT_ANNOTATED for each row."""
@@ -74,7 +74,7 @@ def read_gold(table: Table, spec: CorpusSpec) -> Gold:
 def is_one_emotion(table: Table, column: str, layout: Layout) -> bool:
     """Return whether a label column says yes or no to the one emotion that the user declared."""
     names = LabelNames(layout)
-    numbers_are_labels = names.places() or "1" in names.mapped
+    numbers_are_labels = names.count_numbered_labels() or "1" in names.mapped
     return (
         len(names.declared) == 1
         and not numbers_are_labels
@@ -95,7 +95,7 @@ def _read_label_column(table: Table, column: str, spec: CorpusSpec) -> FlagsByEm
     labels = LabelColumn(table, column, spec)
     if not labels.has_values:
         return labels.flags()
-    wide = labels.spread()
+    wide = labels.to_wide_table()
     return _read_binary_columns(wide, wide.columns, spec.model_copy(update={"combine": "any"}))
 
 
@@ -147,7 +147,7 @@ def _read_binary_columns(table: Table, columns: list[str], spec: CorpusSpec) -> 
 def _check_are_distinct_emotions(table: Table, columns: list[str], emotion: str) -> None:
     """Refuse to merge columns that may be annotators, rather than finer kinds of the emotion."""
     kinds = set(map(emotion_name, columns))
-    if len(kinds) < len(columns) or not kinds <= KNOWN | OTHER_EMOTIONS:
+    if len(kinds) < len(columns) or not kinds <= KNOWN_EMOTIONS | OTHER_EMOTIONS:
         raise UserError(
             f"{table.name}: the columns {format_list(columns)} all stand for {emotion}.\n"
             f"For the majority of annotators, pass {option('annotator_columns', columns)} "

@@ -25,14 +25,14 @@ def are_repeated(table: ChunkedTable, *columns: str) -> np.ndarray:
     return _over_equal_rows(table.select(*columns), pl.len()) > 1
 
 
-def are_first(firsts: np.ndarray) -> np.ndarray:
+def is_first_of_group(firsts: np.ndarray) -> np.ndarray:
     """Mark the rows that are first in their group, given the index of each row's first row."""
     return firsts == np.arange(len(firsts), dtype=firsts.dtype)
 
 
 def has_repeats(table: ChunkedTable, column: str) -> bool:
     """Return whether any value occurs twice in a column."""
-    return not are_first(first_rows(table, column)).all()
+    return not is_first_of_group(first_rows(table, column)).all()
 
 
 def varies_within(table: ChunkedTable, key: str, column: str) -> bool:

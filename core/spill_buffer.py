@@ -17,7 +17,7 @@ BYTES_IN_MEMORY = 16 * 2**20
 _OVERHEAD_BYTES_PER_CELL = 16  # What polars holds for a string, besides its characters.
 
 
-class Shelf:
+class SpillBuffer:
     """Keeps the first `BYTES_IN_MEMORY` of chunks in memory, and appends the rest to a file.
 
     The file is opened when it is first needed, and closed once nothing refers to the buffer or to

@@ -6,16 +6,22 @@ commas: `lexicon,threshold=0.5`.
 
 from contextlib import suppress
 
-from ..core.detections import BASELINES
-from ..core.errors import UserError
-from ..corpora.queries.versions import CorpusVersion
-from ..models.base import DetectorSpec
-from ..models.llm.detector import LlmSpec
-from ..models.registry import detector_spec
-from .distillation.students import named_spec
-from .queries.evaluations import references_used
-from .queries.students import student_specs
-from .request import Variants
+from ...core.detections import BASELINES
+from ...core.errors import UserError
+from ...corpora.queries.versions import CorpusVersion
+from ...models.base import DetectorSpec
+from ...models.llm.detector import LlmSpec
+from ...models.registry import OVERRIDE_SEPARATOR, detector_spec, is_built_in_or_path
+from ..distillation.students import stored_students
+from ..queries.evaluations import references_used
+from ..queries.students import student_specs
+from ..request import Variants
+
+
+def named_spec(reference: str) -> DetectorSpec:
+    """Return the spec of any detector: from the catalog, from a path, or a stored student."""
+    name = OVERRIDE_SEPARATOR.split(reference.strip())[0]
+    return detector_spec(reference, {} if is_built_in_or_path(name) else stored_students(name))
 
 
 def detector_specs(references: list[str], variants: Variants | None = None) -> list[DetectorSpec]:
@@ -44,7 +50,7 @@ def _variant_specs(reference: str, variants: Variants) -> list[DetectorSpec]:
     ]
 
 
-def specs_used(corpus: str) -> dict[str, DetectorSpec]:
+def specs_used_on(corpus: str) -> dict[str, DetectorSpec]:
     """Return, by name, the detectors that have run on a corpus, the students and the cheap ones.
 
     A reference that can no longer be read is left out.
@@ -64,7 +70,7 @@ def with_baselines(specs: list[DetectorSpec], version: CorpusVersion) -> list[De
     return [*baselines, *specs] if version.emotions else specs
 
 
-def language_model(reference: str) -> LlmSpec:
+def language_model_spec(reference: str) -> LlmSpec:
     """Return the spec of an LLM, and refuse any other kind of detector."""
     spec = detector_spec(reference)
     if not isinstance(spec, LlmSpec):

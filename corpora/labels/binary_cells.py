@@ -8,11 +8,11 @@ import re
 import numpy as np
 import polars as pl
 
-from ..core.errors import UserError
-from ..core.labels import ABSENT, NOT_ANNOTATED, PRESENT, normalize_name
-from ..core.options import option
-from .spec import Layout
-from .table import Table
+from ...core.errors import UserError
+from ...core.labels import ABSENT, NOT_ANNOTATED, PRESENT, normalize_name
+from ...core.options import option
+from ..spec import Layout
+from ..table import Table
 
 _STANDARD_MEANINGS: dict[str, int] = {
     **dict.fromkeys(("1", "true", "t", "yes", "y", "sim", "s", "verdadeiro", "v"), PRESENT),
@@ -34,7 +34,7 @@ def _normalize_cell(cell: str) -> str:
     return without_decimals(normalize_name(cell).rstrip(_EMOJI_VARIATION_SELECTOR))
 
 
-def own_meanings(layout: Layout) -> dict[str, int]:
+def user_meanings(layout: Layout) -> dict[str, int]:
     """Return the flags of the cell values that the user defined, with `cell_values` or `blanks`."""
     meanings = {"": ABSENT} if layout.blanks == "absent" else {}
     for cell, meaning in layout.cell_values.items():
@@ -67,7 +67,7 @@ def holds_flags(cells: pl.Series, layout: Layout, or_numbers: bool = False) -> b
 
     With `or_numbers`, any number counts too, since it may be an intensity.
     """
-    meanings = own_meanings(layout)
+    meanings = user_meanings(layout)
     distinct = cells.drop_nulls().unique(maintain_order=True).head(_SAMPLED_VALUES)
     answers = [cell for cell in distinct if is_answer(cell, meanings)]
     return bool(answers) and all(
@@ -89,7 +89,7 @@ def read_flags(
 
     With `present_from`, numbers are intensities, and the emotion is present from that value up.
     """
-    meanings = own_meanings(layout)
+    meanings = user_meanings(layout)
     cells, codes = table.factorize(column)
     flags = []
     for code, cell in enumerate(cells):
@@ -123,7 +123,7 @@ def _not_a_flag_message(cell: str, column: str) -> str:
 
 def check_blanks(table: Table, column: str, flags: np.ndarray, layout: Layout) -> None:
     """Refuse a column of only ticks and blanks, where a blank may be absent or not annotated."""
-    is_settled = layout.blanks or "" in own_meanings(layout)
+    is_settled = layout.blanks or "" in user_meanings(layout)
     if is_settled or ABSENT in flags or PRESENT not in flags:
         return
     if table.blanks(column).any():

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 
-from ..core.labels import KNOWN, NEUTRAL, OTHER_EMOTIONS, emotion_name, normalize_name
-from ..core.options import option
-from ..core.wording import format_list
-from ..workspace.progress import log
-from .flags import column_holds_flags, is_answer
-from .label_cells import LabelNames
-from .spec import CorpusSpec, Layout
-from .table import USUAL_LABEL_NAMES, Table
+from ...core.labels import KNOWN_EMOTIONS, NEUTRAL, OTHER_EMOTIONS, emotion_name, normalize_name
+from ...core.options import option
+from ...core.wording import format_list
+from ...workspace.progress import log
+from ..spec import CorpusSpec, Layout
+from ..table import USUAL_LABEL_NAMES, Table
+from .binary_cells import column_holds_flags, is_answer
+from .named_cells import LabelNames
 
 _SAMPLED_ANSWERS = 50
 _MAX_CELL_CHARACTERS = 5000
@@ -68,7 +68,9 @@ def warn_of_unread_labels(table: Table, layout: Layout, attributes: list[str]) -
         if column_holds_flags(table, column, layout) and emotion_name(column) != NEUTRAL
     ]
     if layout.label_column or layout.label_columns or layout.emotions:
-        binary = [column for column in binary if emotion_name(column) in KNOWN | OTHER_EMOTIONS]
+        binary = [
+            column for column in binary if emotion_name(column) in KNOWN_EMOTIONS | OTHER_EMOTIONS
+        ]
     if binary:
         log.warning(
             "These 0/1 columns are kept as attributes, not as emotions: %s. "

@@ -27,7 +27,7 @@ def _default_folder(run: Run) -> str:
     """
     is_from_a_form = Settings().pool and not run.is_scheduled()
     name = f"{run.started_at:%Y-%m-%d}-{str(run.id)[-8:]}" if is_from_a_form else "all"
-    return f"{files.default_reports()}/{name}"
+    return f"{files.default_reports_folder()}/{name}"
 
 
 def report_study(study: str, corpora: list[str], run: Run) -> Path | None:

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 
-from ..core.errors import EmptyFile, Unavailable, UserError
-from ..core.options import option
-from ..core.shelf import Shelf
-from ..core.wording import format_list
-from ..workspace.files import is_missing_from_store, local_path, spilling_shelf
-from ..workspace.progress import log
-from ..workspace.settings import Settings
-from .building.download import fetch
-from .readers import archive_members, is_ignored_file, natural_sort_key, open_path
-from .spec import CorpusSpec, Dialect, SourceFile, Split
-from .table import Table
+from ...core.errors import EmptyFile, Unavailable, UserError
+from ...core.options import option
+from ...core.spill_buffer import SpillBuffer
+from ...core.wording import format_list
+from ...workspace.files import disk_spill_buffer, is_missing_from_store, local_path
+from ...workspace.progress import log
+from ...workspace.settings import Settings
+from ..readers import archive_members, is_ignored_file, natural_sort_key, open_path
+from ..spec import CorpusSpec, Dialect, SourceFile, Split
+from ..table import Table
+from .download import fetch
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def read_parts(
         encodings: The encoding in which each file was last read, by name. Updated in place.
     """
     corpus_dialect = spec.model_dump(include=set(Dialect.model_fields), exclude_none=True)
-    buffer = spilling_shelf()
+    buffer = disk_spill_buffer()
     parts: list[Part] = []
     for file in dict.fromkeys(spec.files):
         given_fields = {name: value for name, value in file if value is not None}
@@ -57,7 +57,7 @@ def read_source(
     source: SourceFile,
     keys: list[str],
     named: Sequence[str],
-    buffer: Shelf,
+    buffer: SpillBuffer,
     encodings: dict[str, str],
 ) -> Iterator[Part]:
     """Yield a part for each file or archive member that one entry of a spec leads to.
@@ -69,7 +69,7 @@ def read_source(
         pattern = fetch(source.download)
     else:
         pattern = check_supplied(source) or local_path(str(source.path))
-    paths = existing(pattern)
+    paths = existing_files(pattern)
     files = [(path, member) for path in paths for member in archive_members(path, source.member)]
     empty_files = []
     for path, member in files:
@@ -92,7 +92,7 @@ def read_source(
         log.warning("Left out, as they have no rows: %s", format_list(empty_files))
 
 
-def existing(pattern: Path) -> list[Path]:
+def existing_files(pattern: Path) -> list[Path]:
     """Return the files at a path or glob pattern, and refuse if there are none."""
     paths = _matching_files(pattern)
     if paths:

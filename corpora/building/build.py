@@ -5,29 +5,29 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import polars as pl
 
-from ..core.chunked import ChunkedTable, blocks
-from ..core.corpus import Corpus, DetectionTask
-from ..core.errors import UserError
-from ..core.hashing import text_digest
-from ..core.labels import ABSENT, NEUTRAL, PRESENT
-from ..core.options import option
-from .annotation_tools import adapt
-from .building.item_ids import assign_item_ids
-from .building.merging import merge_rows_by_item
-from .building.multi_file import FILE_ATTRIBUTE, combine_files
-from .building.row_filters import columns_in_condition, filter_rows
-from .building.splits import assign_splits
-from .columns import group_column, key_columns, text_column
-from .gold import Gold, read_gold
-from .label_columns import warn_of_unread_labels
-from .labels.majority import unpivot_annotators
-from .labels.vote_files import read_votes
-from .nested import path_splits
-from .repair import repair_texts
+from ...core.chunked import ChunkedTable, chunk_slices
+from ...core.corpus import Corpus, DetectionTask
+from ...core.errors import UserError
+from ...core.hashing import text_digest
+from ...core.labels import ABSENT, NEUTRAL, PRESENT
+from ...core.options import option
+from ..columns import group_column, key_columns, text_column
+from ..dotted_paths import path_splits
+from ..labels.annotation_tools import adapt_tool_export
+from ..labels.columns import warn_of_unread_labels
+from ..labels.gold import Gold, read_gold
+from ..labels.majority import unpivot_annotators
+from ..labels.vote_files import read_votes
+from ..repair import repair_texts
+from ..spec import CorpusSpec
+from ..table import FILE_SPLIT, ITEM_ID, Table
+from ..texts import CommonTexts, clean_texts, prepare_texts
+from .item_ids import assign_item_ids
+from .merging import merge_rows_by_item
+from .multi_file import FILE_ATTRIBUTE, combine_files
+from .row_filters import columns_in_condition, filter_rows
 from .sources import Part, read_parts
-from .spec import CorpusSpec
-from .table import FILE_SPLIT, ITEM_ID, Table
-from .texts import CommonTexts, clean_texts, prepare_texts
+from .splits import assign_splits
 
 
 def build_corpus(
@@ -50,7 +50,7 @@ def build_corpus(
     table, spec = combine_files(parts, given)
     table, nul_bytes = _remove_nul_bytes(table)
     text = text_column(table, spec)
-    table, spec = adapt(table, spec)
+    table, spec = adapt_tool_export(table, spec)
     dropped = _paths_to_drop(table, spec, may_lack, parts)
     are_exports = all(part.copies for part in parts)
     table, id_columns = assign_item_ids(table, spec, text, are_exports)
@@ -179,7 +179,7 @@ def _warn_of_common_texts(table: Table, text: str) -> None:
     common = CommonTexts()
     for texts in table.frame.cells(text):
         common.count(texts)
-    common.announce(table.name)
+    common.log_warnings(table.name)
 
 
 def _check_droppable(
@@ -254,4 +254,4 @@ def _keep_texts_with_emotion(
 
 
 def _has_text_without_emotion(gold: np.ndarray) -> bool:
-    return any((gold[rows] == ABSENT).all(axis=1).any() for rows in blocks(len(gold)))
+    return any((gold[rows] == ABSENT).all(axis=1).any() for rows in chunk_slices(len(gold)))

@@ -5,7 +5,7 @@ import random
 import polars as pl
 import pytest
 
-from affectbench.core import repeats
+from affectbench.core import equal_rows
 from affectbench.core.chunked import ChunkedTable
 from helpers import tiny_chunks
 
@@ -18,19 +18,19 @@ def test_equal_rows_are_found_across_chunks(count):
     rows = [(generator.choice(CELLS), generator.choice(CELLS)) for _ in range(count)]
     frame = pl.DataFrame(rows, {"a": pl.String, "b": pl.String}, orient="row")
     with tiny_chunks(7):
-        table = ChunkedTable.of(frame)
-        firsts = repeats.first_rows(table, "a", "b")
-        occurrences = repeats.occurrence_numbers(table, "a", "b")
-        are_repeated = repeats.are_repeated(table, "a", "b")
-        assert repeats.has_repeats(table, "a") == (count > 1)
-        assert repeats.varies_within(table, "a", "b") == (count > 1)
-        assert not repeats.varies_within(table, "a", "a")
+        table = ChunkedTable.from_frame(frame)
+        firsts = equal_rows.first_rows(table, "a", "b")
+        occurrences = equal_rows.occurrence_numbers(table, "a", "b")
+        are_repeated = equal_rows.are_repeated(table, "a", "b")
+        assert equal_rows.has_repeats(table, "a") == (count > 1)
+        assert equal_rows.varies_within(table, "a", "b") == (count > 1)
+        assert not equal_rows.varies_within(table, "a", "a")
     assert firsts.tolist() == [rows.index(row) for row in rows]
     assert occurrences.tolist() == [rows[:index].count(row) for index, row in enumerate(rows)]
     assert are_repeated.tolist() == [rows.count(row) > 1 for row in rows]
 
 
 def test_the_two_halves_of_a_hash_are_independent():
-    hashes = repeats._hash_rows(pl.int_range(50_000, eager=True).cast(pl.String).to_frame())
+    hashes = equal_rows._hash_rows(pl.int_range(50_000, eager=True).cast(pl.String).to_frame())
     assert (hashes["high"] ^ hashes["low"]).n_unique() == len(hashes)
     assert (hashes["high"] - hashes["low"]).n_unique() == len(hashes)

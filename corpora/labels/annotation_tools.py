@@ -5,15 +5,15 @@ from contextlib import suppress
 
 import polars as pl
 
-from ..core.errors import UserError
-from ..core.options import option
-from ..core.wording import count_of, inflect
-from ..workspace.progress import log
-from .columns import text_column
-from .label_cells import LabelNames
-from .label_columns import emotion_columns, holds_labels
-from .spec import CorpusSpec
-from .table import NO_ANSWER, USUAL_LABEL_NAMES, Table, is_blank
+from ...core.errors import UserError
+from ...core.options import option
+from ...core.wording import count_of, inflect
+from ...workspace.progress import log
+from ..columns import text_column
+from ..spec import CorpusSpec
+from ..table import NO_ANSWER, USUAL_LABEL_NAMES, Table, is_blank
+from .columns import emotion_columns, holds_labels
+from .named_cells import LabelNames
 
 _LABEL_STUDIO_KEYS = {"id", "annotator", "annotation_id"}
 LABEL_STUDIO_COLUMNS = _LABEL_STUDIO_KEYS | {"lead_time", "created_at", "updated_at", "agreement"}
@@ -31,7 +31,7 @@ def is_label_studio(table: Table) -> bool:
     return set(table.columns) >= _LABEL_STUDIO_KEYS
 
 
-def adapt(table: Table, spec: CorpusSpec) -> tuple[Table, CorpusSpec]:
+def adapt_tool_export(table: Table, spec: CorpusSpec) -> tuple[Table, CorpusSpec]:
     """Rewrite an annotation tool's export, and its spec, so that its labels read like any others.
 
     Any other table is returned unchanged.

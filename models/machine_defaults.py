@@ -11,14 +11,14 @@ from .precision import InPrecision, Settled
 S = TypeVar("S", bound=Spec)
 
 
-def settled(spec: DetectorSpec, on_card: bool) -> DetectorSpec:
+def with_machine_defaults(spec: DetectorSpec, on_gpu: bool) -> DetectorSpec:
     """Return the spec with the batch size and precisions for a machine with or without a GPU."""
-    return _with_precision(spec.for_machine(on_card), lambda model: model.best_precision(on_card))
+    return _with_precision(spec.for_machine(on_gpu), lambda model: model.best_precision(on_gpu))
 
 
-def in_each_precision(spec: DetectorSpec, on_card: bool) -> list[DetectorSpec]:
+def in_each_precision(spec: DetectorSpec, on_gpu: bool) -> list[DetectorSpec]:
     """Return the spec with `auto` as 32 bits and as 16 bits, as other machines may have run it."""
-    spec = spec.for_machine(on_card)
+    spec = spec.for_machine(on_gpu)
     return [
         _with_precision(spec, lambda _: "float32"),
         _with_precision(spec, lambda _: "bfloat16"),

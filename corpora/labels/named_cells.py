@@ -9,15 +9,22 @@ from typing import Any, NoReturn
 import numpy as np
 import polars as pl
 
-from ..core.errors import suggest_choices
-from ..core.labels import ABSENT, KNOWN, NEUTRAL, NOT_ANNOTATED, emotion_name, normalize_name
-from ..core.options import option
-from ..core.wording import count_of, inflect
-from ..workspace.progress import log
-from .flags import own_meanings, parse_flag, parse_number, without_decimals
-from .readers.rows import cell_text
-from .spec import Layout
-from .table import NO_ANSWER, Table
+from ...core.errors import suggest_choices
+from ...core.labels import (
+    ABSENT,
+    KNOWN_EMOTIONS,
+    NEUTRAL,
+    NOT_ANNOTATED,
+    emotion_name,
+    normalize_name,
+)
+from ...core.options import option
+from ...core.wording import count_of, inflect
+from ...workspace.progress import log
+from ..readers.rows import cell_text
+from ..spec import Layout
+from ..table import NO_ANSWER, Table
+from .binary_cells import parse_flag, parse_number, user_meanings, without_decimals
 
 CellLabels = list[str] | dict[str, str]
 """The labels that a cell lists, or the value that it gives each label, such as a score."""
@@ -45,7 +52,7 @@ class LabelNames:
         }
         self.declared = list(dict.fromkeys(map(emotion_name, layout.emotions)))
         user_named = {*self.mapped.values(), *map(self.of, layout.label_names)}
-        self.allowed = {NEUTRAL, *(self.declared or KNOWN | user_named)}
+        self.allowed = {NEUTRAL, *(self.declared or KNOWN_EMOTIONS | user_named)}
         self.ignore_others = layout.other_labels == "ignore"
 
     def of(self, label: str) -> str:
@@ -59,7 +66,7 @@ class LabelNames:
         """Return whether a label translates to an allowed emotion."""
         return self.of(label) in self.allowed
 
-    def places(self) -> int:
+    def count_numbered_labels(self) -> int:
         """Count how many consecutive numeric labels, from 0 up, have a name."""
         count = 0
         while str(count) in self.numbered or str(count) in self.mapped:
@@ -161,7 +168,7 @@ class LabelColumn:
         self.column = column
         self.layout = layout
         self.names = LabelNames(layout)
-        self.meanings = own_meanings(layout)
+        self.meanings = user_meanings(layout)
         distinct, self.codes = table.factorize(column)
         self.parsed = [self._parse(cell) for cell in distinct]
         self._resolve_numeric_lists(distinct)
@@ -192,7 +199,7 @@ class LabelColumn:
             return
         if not _are_vectors(list(lists.values())):
             return
-        named = self.names.places()
+        named = self.names.count_numbered_labels()
         for code, vector in lists.items():
             if len(vector) != named:
                 self._fail(
@@ -256,7 +263,7 @@ class LabelColumn:
             flags[emotion] = np.array(by_code, np.int8)[self.codes]
         return flags
 
-    def spread(self) -> Table:
+    def to_wide_table(self) -> Table:
         """Return a table with a column for each allowed label, which holds the cells' values."""
         self._check_labels()
         all_labels = dict.fromkeys(label for labels in self.parsed for label in labels or ())

@@ -9,6 +9,7 @@ Those answers are the rows without a server. They differ in two ways:
 """
 
 import ast
+import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import suppress
@@ -17,8 +18,6 @@ from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
-
-from affectbench.core.hashing import digest, file_digest, folder_digest
 
 revision = "0013"
 down_revision = "0012"
@@ -179,3 +178,23 @@ def default_identities(model: str) -> list[Identity]:
 
 def answer_key(identity: Identity, request: dict[str, Any]) -> bytes:
     return bytes.fromhex(digest([identity, request])[:32])
+
+
+# A released migration is never edited, so it keeps its own copy of the hashes in `core/hashing.py`.
+def digest(value: object) -> str:
+    canonical = json.dumps(value, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(canonical.encode()).hexdigest()
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def folder_digest(folder: Path) -> str:
+    digests = {}
+    for path in folder.rglob("*"):
+        name = path.relative_to(folder)
+        if path.is_file() and not any(part.startswith((".", "__pycache__")) for part in name.parts):
+            digests[name.as_posix()] = file_digest(path)
+    return digest(digests)

@@ -4,8 +4,7 @@ from ..detection.problems import Problems, isolate_failure
 from ..detection.request import DetectShardsRequest
 from ..runs.flow_decorator import flow
 from ..runs.run import Run
-from ..tasks.detection import detect
-from ..tasks.training import train
+from ..tasks.detection import detect, train
 from ..tasks.work_pools import take_over
 from .steps.corpora import make_resolver
 

@@ -5,7 +5,7 @@ from ..detection.request import ExplainRequest
 from ..detection.resolution.references import detector_specs
 from ..runs.flow_decorator import flow
 from ..runs.run import Run
-from ..tasks.explanation import explain_text
+from ..tasks.detection import explain_text
 from .steps.corpora import make_resolver
 from .steps.training import train_models
 

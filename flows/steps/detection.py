@@ -16,8 +16,8 @@ from ...tasks.detection import (
     detect,
     register_evaluation,
     retry_provisional_answers,
+    train,
 )
-from ...tasks.training import train
 from .corpora import make_resolver
 from .gpu_pool import detect_on_gpu_pool
 from .training import update_teacher_labels

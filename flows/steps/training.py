@@ -7,8 +7,7 @@ from ...detection.jobs.teacher import TeacherJob
 from ...detection.resolution.resolved import Fold, ResolvedDetector
 from ...models.llm.model import LanguageModel
 from ...runs.run import Run
-from ...tasks.detection import count_requests, detect
-from ...tasks.training import train
+from ...tasks.detection import count_requests, detect, train
 from .gpu_pool import finish_on_gpu_pool
 
 

@@ -1,5 +1,5 @@
 kind: blend
-description: N-grams and two frozen multilingual encoders in one model; the first to try on a laptop
+description: N-grams and two frozen multilingual encoders in one model; like ready-tuned, but free of ready's weights and their terms of use
 encoders:
   - model: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
     revision: e8f8c211226b894fcb81acc59f3b34ba3efd5f42

@@ -23,19 +23,19 @@ from .stored_outcomes import load_outcomes, resample_outcomes
 _OVERALL = ""  # The `emotion` of a stored score that is over all emotions.
 
 
-def publish(version: CorpusVersion, ready: Sequence[int] = ()) -> None:
-    """Put the evaluations with the ids `ready` on their leaderboards, and update changed boards."""
+def publish(version: CorpusVersion, valid_ids: Sequence[int] = ()) -> None:
+    """Put the evaluations with these ids on their leaderboards, and update changed boards."""
     with advisory_lock(f"leaderboard {version.id}"):
-        for board in outdated_boards(version.id, ready):
+        for board in outdated_boards(version.id, valid_ids):
             _update_board(version, board)
 
 
 def _update_board(version: CorpusVersion, board: Board) -> None:
     """Score a board's unscored evaluations, and compare all of its members again."""
-    leaked_text_ids = _record_leaks(version, board)
+    leaks_by_unscored_id = _record_leaks(version, board)
     evaluations = {evaluation.id: evaluation for evaluation in (*board.members, *board.unscored)}
     if not board.n or not evaluations:
-        no_scores = dict.fromkeys(leaked_text_ids, Scores())
+        no_scores = dict.fromkeys(leaks_by_unscored_id, Scores())
         store_board(version.id, board, no_scores, differences=[], subset_scores=[])
         return
     labels = read_labels(version, board.n)
@@ -43,7 +43,7 @@ def _update_board(version: CorpusVersion, board: Board) -> None:
     resamples = dict(zip(evaluations, resample_outcomes(outcomes, labels), strict=True))
     new_scores = {
         evaluation_id: _scores(resamples[evaluation_id], ~np.isin(labels.text_ids, text_ids))
-        for evaluation_id, text_ids in leaked_text_ids.items()
+        for evaluation_id, text_ids in leaks_by_unscored_id.items()
     }
     members = {member.id: resamples[member.id] for member in board.members}
     store_board(version.id, board, new_scores, _differences(members), _subset_scores(members))
@@ -52,18 +52,18 @@ def _update_board(version: CorpusVersion, board: Board) -> None:
 def _record_leaks(version: CorpusVersion, board: Board) -> dict[int, np.ndarray]:
     """Find and store the leaks of each unscored evaluation, and return their text ids by its id."""
     cached_find_leaks = cache(find_leaks)  # Detectors often share their training data.
-    leaked_text_ids = {}
+    leaks_by_unscored_id = {}
     for evaluation in board.unscored:
         declared = tuple(evaluation.declared_versions or ())
         leaks = cached_find_leaks(version.id, training_version_ids(evaluation), declared)
-        leaked_text_ids[evaluation.id] = store_leaks(evaluation, leaks)
-    return leaked_text_ids
+        leaks_by_unscored_id[evaluation.id] = store_leaks(evaluation, leaks)
+    return leaks_by_unscored_id
 
 
 def _scores(resamples: Resamples, is_unleaked: np.ndarray) -> Scores:
     """Compute all that is stored of one evaluation, given a mask of the texts that did not leak."""
     outcomes = resamples.outcomes
-    estimates = {_OVERALL: intervals.overall(resamples, outcomes.named)}
+    estimates = {_OVERALL: intervals.overall(resamples, outcomes.predictable)}
     estimates |= intervals.by_emotion(resamples)
     unleaked = outcomes if is_unleaked.all() else outcomes.subset(is_unleaked)
     return Scores(
@@ -121,7 +121,7 @@ def _differences(members: dict[int, Resamples]) -> Rows:
 def _subset_scores(members: dict[int, Resamples]) -> Rows:
     """Score the members on each member's set of emotions, if they can predict all of that set."""
     predictable = {
-        evaluation_id: frozenset(resamples.outcomes.emotions) - resamples.outcomes.unnamed
+        evaluation_id: frozenset(resamples.outcomes.emotions) - resamples.outcomes.unpredictable
         for evaluation_id, resamples in members.items()
     }
     rows = []
@@ -130,6 +130,6 @@ def _subset_scores(members: dict[int, Resamples]) -> Rows:
             if not emotions <= predictable[evaluation_id]:
                 continue
             keys = {"evaluation_id": evaluation_id, "emotions": sorted(emotions)}
-            estimates = intervals.overall(resamples, emotions & set(resamples.outcomes.named))
+            estimates = intervals.overall(resamples, emotions & set(resamples.outcomes.predictable))
             rows += [keys | asdict(estimate) for estimate in estimates]
     return rows

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..core.corpus import Sample
+from ..core.corpus import TextSelection
 from ..core.errors import UserError
 from ..detection.problems import Problems
 from .request import DEFAULT_MIN_COVERAGE
@@ -14,7 +14,7 @@ class BenchmarkResult(Problems):
 
     corpus: str
     version_id: int
-    sample: Sample
+    sample: TextSelection
     least_coverage: float = DEFAULT_MIN_COVERAGE
 
     @property

@@ -7,7 +7,7 @@ import polars as pl
 
 from ..core.equal_rows import is_first_of_group
 from ..core.labels import NEUTRAL
-from ..corpora.duplicates.ranks import dense_ranks, first_occurrences
+from ..core.ranks import dense_ranks, first_occurrences
 from ..corpora.queries.versions import CorpusVersion
 from ..detection.queries.evaluations import Evaluation
 from .queries.decisions import Decisions, Labels, read_decisions
@@ -40,7 +40,7 @@ def load_outcomes(version: CorpusVersion, labels: Labels, evaluation: Evaluation
         gold=labels.gold,
         predicted=np.vstack(predicted_blocks),
         top_choice=np.vstack(top_choice_blocks) if version.single_label else None,
-        unnamed=frozenset(emotions) - named,
+        unpredictable=frozenset(emotions) - named,
         decision_rows=np.concatenate(row_blocks),
     )
 

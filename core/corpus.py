@@ -219,7 +219,7 @@ class GroupsAndFolds:
 
 
 @dataclass(frozen=True)
-class Sample:
+class TextSelection:
     """How many labelled and unlabelled texts a benchmark takes from a corpus's scored ones.
 
     Each kind is taken in a fixed shuffled order, which an item's `sample_place` records: 1, 2, 3

@@ -15,7 +15,7 @@ NO_VALUE = "(none)"
 
 
 @dataclass(frozen=True)
-class GroupingAttribute:
+class BreakdownAttribute:
     """What to group texts by: an attribute or a dotted path into one, and a period for dates."""
 
     attribute: str
@@ -25,12 +25,12 @@ class GroupingAttribute:
         return f"{self.attribute}:{self.period}" if self.period else self.attribute
 
     @staticmethod
-    def parse(given: str, attributes: Sequence[str], corpus: str) -> "GroupingAttribute":
+    def parse(given: str, attributes: Sequence[str], corpus: str) -> "BreakdownAttribute":
         """Parse `attribute` or `attribute:period`, and check it against a corpus's attributes."""
         # An attribute's own name may hold a colon.
         attribute = _find_attribute(given, attributes)
         if attribute:
-            return GroupingAttribute(attribute)
+            return BreakdownAttribute(attribute)
         name, _, suffix = given.rpartition(":")
         attribute = _find_attribute(name, attributes)
         if not attribute:
@@ -40,7 +40,7 @@ class GroupingAttribute:
             )
         for period in get_args(Period):
             if period == normalize_name(suffix):
-                return GroupingAttribute(attribute, period)
+                return BreakdownAttribute(attribute, period)
         raise UserError(f"'{suffix}' is not a period. {suggest_choices(suffix, get_args(Period))}")
 
 

@@ -11,7 +11,7 @@ import polars as pl
 from ..core.chunked import factorize
 from ..core.errors import UserError, suggest_choices
 from ..core.requests import DateOrder
-from .attributes import MAX_GROUPS, NO_VALUE, GroupingAttribute, Period
+from .attributes import MAX_GROUPS, NO_VALUE, BreakdownAttribute, Period
 from .dates import are_outlying_periods, period_names, period_starts, without_time
 from .dotted_paths import check_are_keys, paths_in, split_at_column, text_at
 from .queries.attributes import attribute_names, attribute_values
@@ -25,7 +25,7 @@ _DAYS_IN_PERIOD = {"day": 1, "week": 7}
 class Breakdown:
     """A partition of a corpus version's items into named groups."""
 
-    by: GroupingAttribute | None
+    by: BreakdownAttribute | None
     """None for the whole corpus as one group."""
     groups: np.ndarray
     """For each item, the index of its group in `names`."""
@@ -77,14 +77,14 @@ def build_breakdowns(
     """
     attributes = attribute_names(version)
     groupings = dict.fromkeys(
-        GroupingAttribute.parse(name.strip(), attributes, version.corpus) for name in given
+        BreakdownAttribute.parse(name.strip(), attributes, version.corpus) for name in given
     )
     return [_build_breakdown(version, by, order, attributes) for by in groupings]
 
 
 def _build_breakdown(
     version: CorpusVersion,
-    by: GroupingAttribute,
+    by: BreakdownAttribute,
     order: DateOrder | None,
     attributes: Sequence[str],
 ) -> Breakdown:
@@ -134,7 +134,7 @@ def _read_cells(
 
 
 def _distinct_values(
-    chunks: Iterator[pl.Series], by: GroupingAttribute
+    chunks: Iterator[pl.Series], by: BreakdownAttribute
 ) -> tuple[pl.Series, np.ndarray]:
     """Return the first cell with each distinct value, and each item's index into them.
 

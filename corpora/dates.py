@@ -13,7 +13,7 @@ import polars as pl
 from ..core.errors import UserError
 from ..core.options import option
 from ..core.requests import DateOrder
-from .attributes import GroupingAttribute, Period
+from .attributes import BreakdownAttribute, Period
 
 _TIME = (
     r"(?i)(T|,?\s+(?:(?:às|as|at|-)\s+)?|^)\d{1,2}(:\d\d(:\d\d([.,]\d+)?)?|\.\d\d(\.\d\d)?$|h(\d\d(min)?)?\b)"
@@ -39,7 +39,7 @@ _NAME_FORMATS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m", "year": 
 
 
 def period_starts(
-    cells: pl.Series, by: GroupingAttribute, order: DateOrder | None, language: str
+    cells: pl.Series, by: BreakdownAttribute, order: DateOrder | None, language: str
 ) -> pl.Series:
     """Return the first day of each cell's period, or null for an empty cell.
 
@@ -120,7 +120,7 @@ def _leading_numbers(cells: Sequence[str]) -> dict[str, tuple[int, int]]:
     return numbers
 
 
-def _infer_order(cells: Sequence[str], by: GroupingAttribute) -> DateOrder:
+def _infer_order(cells: Sequence[str], by: BreakdownAttribute) -> DateOrder:
     """Infer the order of day and month from numbers over 12, and refuse if it stays ambiguous."""
     numbers = _leading_numbers(cells).items()
     day_first = [cell for cell, (first, second) in numbers if second <= 12 < first]
@@ -141,7 +141,7 @@ def _infer_order(cells: Sequence[str], by: GroupingAttribute) -> DateOrder:
     return "day-first"
 
 
-def _check_not_half_converted(cells: Sequence[str], by: GroupingAttribute) -> None:
+def _check_not_half_converted(cells: Sequence[str], by: BreakdownAttribute) -> None:
     """Refuse a column in which a spreadsheet has swapped day and month.
 
     A spreadsheet that expects the other order converts the dates whose day is at most 12, and

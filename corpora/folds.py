@@ -11,8 +11,8 @@ from ..core.corpus import FOLDS, Examples
 from ..core.equal_rows import is_first_of_group
 from ..core.hashing import text_seed
 from ..core.labels import NOT_ANNOTATED
+from ..core.ranks import first_occurrences
 from .duplicates.groups import author_groups, near_duplicate_groups
-from .duplicates.ranks import first_occurrences
 
 
 def assign_folds(

@@ -36,7 +36,7 @@ def read_next_version(spec: CorpusSpec, current: CorpusVersion | None) -> Corpus
     paths = [file.path for file in spec.files if file.path]
     return build_corpus(
         spec.model_copy(update=changes),
-        may_lack=dropped_before,
+        optional_drop_columns=dropped_before,
         last_encodings=current.encodings if current else None,
         deleted=versions.deleted_digests(spec.name, paths),
     )
@@ -89,7 +89,7 @@ def _origins(source: dict[str, Any]) -> list[tuple[str, str | None]]:
     return origins
 
 
-def confirm_detaching(loss: str, is_confirmed: bool) -> None:
+def confirm_detaching(detached_message: str, is_confirmed: bool) -> None:
     """Warn that a version detaches added labels, or refuse it if the user has not confirmed that.
 
     Args:
@@ -98,13 +98,13 @@ def confirm_detaching(loss: str, is_confirmed: bool) -> None:
     """
     if not is_confirmed:
         raise WouldDetachLabels(
-            loss,
+            detached_message,
             "Nothing was stored. Restore the texts, or run ingest yourself with "
             f"{option('detach_labels', True)}.",
         )
     log.warning(
         "%s They stay in the view added_labels, and count again if their texts return.",
-        loss.replace("would detach", "detaches"),
+        detached_message.replace("would detach", "detaches"),
     )
 
 

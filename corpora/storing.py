@@ -42,12 +42,12 @@ def store_corpus(
             counts them. It raises to refuse the version. If it is None, the version is refused.
     """
     kept = _without_deleted_texts(corpus)
-    loss = None if corpus.is_sample else _describe_detached_labels(kept)
-    if loss:
+    detached_message = None if corpus.is_sample else _describe_detached_labels(kept)
+    if detached_message:
         if not on_detaching:
             fix = f"Nothing was stored. Give it another name with {option('name')}."
-            raise WouldDetachLabels(loss, fix)
-        on_detaching(loss)
+            raise WouldDetachLabels(detached_message, fix)
+        on_detaching(detached_message)
     return _store(kept, corpus.content_hash(), run_id)
 
 

@@ -177,7 +177,7 @@ items = Table(
     _required("occurrence", Integer),  # how many earlier items have the same text
     _required("duplicate_group", Integer),  # shared by near-duplicates
     _required("text_group", Integer),  # the cluster that folds, intervals and tests keep whole
-    Column("sample_place", Integer),  # as in core.corpus.Sample; NULL if not scored
+    Column("sample_place", Integer),  # as in core.corpus.TextSelection; NULL if not scored
     _required("words", Integer),
     _required("fold", SmallInteger),
     _required("item_id", Text),

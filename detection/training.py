@@ -29,7 +29,7 @@ def ensure_trained(detector: ResolvedDetector, fold: Fold, run: Run, is_private:
     With `is_private`, the vectors of the texts that it adapts to are not cached.
     """
     folder = detector.folder(fold)
-    part = detector.part(fold)
+    part = detector.model_name(fold)
     name_in_store = f"models/{detector.identity}/{part}"
     with advisory_lock(f"train {detector.model_id} {fold}"):
         has_shared_store = bool(Settings().store)
@@ -80,8 +80,8 @@ def _fit(detector: ResolvedDetector, fold: Fold, context: Context) -> dict[str, 
     count = len(examples) + (len(distillation_set.texts) if distillation_set else 0)
 
     started = time.perf_counter()
-    if not spec.guesses:
-        log.info("Training %s (%s) on %d texts", spec.name, detector.part(fold), count)
+    if not spec.is_random_guesser:
+        log.info("Training %s (%s) on %d texts", spec.name, detector.model_name(fold), count)
     if distillation_set:
         assert isinstance(spec, StudentSpec)
         details = spec.learn(distillation_set, examples, context)

@@ -21,10 +21,10 @@ def benchmark(request: BenchmarkRequest, run: Run) -> BenchmarkResult:
     if request.grouping:
         version = validate_corpus(group_emotions(version, grouping_spec(request.grouping)))
     validate_labels(version)
-    sample = version.sample(request.limit)
-    result = BenchmarkResult(version.corpus, version.id, sample, request.least_coverage)
+    selection = version.selection(request.limit)
+    result = BenchmarkResult(version.corpus, version.id, selection, request.least_coverage)
     if run.is_dry_run:
-        count_llm_requests(specs, version, sample, run)
+        count_llm_requests(specs, version, selection, run)
         return result
 
     detectors = resolve_each(with_baselines(specs, version), version, result, run)

@@ -19,6 +19,6 @@ def detect_shards(request: DetectShardsRequest, run: Run) -> None:
             job = take_over(description, resolver)
             for fold in job.untrained_folds():
                 train(job.detector, fold, run, job.is_private)
-            detect(job, run, coordinates=request.leads)
+            detect(job, run, is_coordinator=request.leads)
     run.store_outcome(problems)
     problems.raise_any()

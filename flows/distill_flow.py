@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import chain
 
 from ..benchmarking.result import BenchmarkResult
-from ..core.corpus import Sample
+from ..core.corpus import TextSelection
 from ..core.errors import UserError
 from ..corpora.queries.versions import CorpusVersion
 from ..detection.distillation.students import check_student_name, make_student, student_template
@@ -99,7 +99,7 @@ def _train_students(students: list[ResolvedDetector], distillation_set_id: int, 
 
 def _score_student(student: ResolvedDetector, version: CorpusVersion, run: Run) -> BenchmarkResult:
     """Benchmark a student on the labelled texts alone, of which there may be few among millions."""
-    result = BenchmarkResult(version.corpus, version.id, Sample(version.labelled_texts, 0))
+    result = BenchmarkResult(version.corpus, version.id, TextSelection(version.labelled_texts, 0))
     baselines = resolve_each(with_baselines([], version), version, result, run)
     jobs = train_and_detect(chain(baselines, [student]), version, result, run)
     valid = [job.evaluation for job in jobs if validate_predictions(job.evaluation, result)]

@@ -29,7 +29,9 @@ def import_predictions(request: ImportPredictionsRequest, run: Run) -> Benchmark
         request.detector,
         declared_versions,
     )
-    result = BenchmarkResult(version.corpus, version.id, version.sample(), request.least_coverage)
+    result = BenchmarkResult(
+        version.corpus, version.id, version.selection(), request.least_coverage
+    )
     baselines = resolve_each(with_baselines([], version), version, result, run)
     baseline_jobs = train_and_detect(baselines, version, result, run)
     evaluations = [*(job.evaluation for job in baseline_jobs), imported]

@@ -5,7 +5,7 @@ from ..measurement.result import MeasureResult
 from ..models.base import DetectorSpec
 from ..runs.flow_decorator import flow
 from ..runs.run import Run
-from ..tasks.measuring import announce_drifts, correct_shares, group_texts, show_shares
+from ..tasks.measuring import announce_drifts, group_texts, measure_shares, show_shares
 from .steps.corpora import find_or_ingest
 from .steps.detection import count_llm_requests
 from .steps.detector_choice import choose_detector, ensure_predictions
@@ -18,14 +18,14 @@ def measure(request: MeasureRequest, run: Run) -> MeasureResult | None:
     breakdowns = group_texts(version, request.by, request.dates)
     detector = choose_detector(request.detector, version, run)
 
-    all_texts = version.sample()
+    all_texts = version.selection()
     if run.is_dry_run:
         specs = [detector] if isinstance(detector, DetectorSpec) else []
         count_llm_requests(specs, version, all_texts, run, for_measurement=True)
         return None
     evaluation = ensure_predictions(detector, version, all_texts, run)
 
-    result = correct_shares(request, version, evaluation, breakdowns, run)
+    result = measure_shares(request, version, evaluation, breakdowns, run)
     announce_drifts(result)
     show_shares(result, run)
     return result

@@ -2,7 +2,7 @@
 
 from ..annotation.request import SampleRequest
 from ..annotation.results import SampleResult
-from ..core.corpus import Sample
+from ..core.corpus import TextSelection
 from ..core.errors import UserError
 from ..corpora.queries.versions import CorpusVersion
 from ..detection.queries.evaluations import Evaluation
@@ -11,7 +11,11 @@ from ..runs.run import Run
 from ..tasks.measuring import group_texts
 from ..tasks.sampling import draw_sheets, has_enough_disputes, resolve_request
 from .steps.corpora import find_or_ingest
-from .steps.detector_choice import choose_best_detector, ensure_predictions, find_named_detector
+from .steps.detector_choice import (
+    ensure_predictions,
+    find_named_detector,
+    score_candidates_and_choose,
+)
 
 _MIN_CANDIDATES = 5000
 _CANDIDATES_PER_DRAWN_TEXT = 20
@@ -36,7 +40,9 @@ def _run_guide(request: SampleRequest, version: CorpusVersion, run: Run) -> Eval
     if request.detector:
         detector = find_named_detector(request.detector, version)
     elif _needs_guide(request, version):
-        detector = choose_best_detector(version, run, must_learn=request.purpose == "training")
+        detector = score_candidates_and_choose(
+            version, run, must_learn=request.purpose == "training"
+        )
     else:
         return None
     return ensure_predictions(detector, version, _texts_to_score(request, version), run)
@@ -49,9 +55,11 @@ def _needs_guide(request: SampleRequest, version: CorpusVersion) -> bool:
     return request.purpose in ("training", "review") and version.labelled_texts > 0
 
 
-def _texts_to_score(request: SampleRequest, version: CorpusVersion) -> Sample:
+def _texts_to_score(request: SampleRequest, version: CorpusVersion) -> TextSelection:
     """Return the labelled texts and, for active learning, a pool of unlabelled candidates."""
     candidate_count = 0
     if request.purpose == "training":
         candidate_count = max(_MIN_CANDIDATES, _CANDIDATES_PER_DRAWN_TEXT * request.size)
-    return Sample(version.labelled_texts, min(version.sample().unlabelled, candidate_count))
+    return TextSelection(
+        version.labelled_texts, min(version.selection().unlabelled, candidate_count)
+    )

@@ -11,7 +11,7 @@ from ..annotation.sheets.messages import add_labels_command
 from ..annotation.sheets.records import FILE_ANNOTATOR
 from ..core.options import option
 from ..core.wording import format_list, slug
-from ..corpora.attributes import GroupingAttribute
+from ..corpora.attributes import BreakdownAttribute
 from ..corpora.breakdowns import Breakdown
 from .queries import load_annotator_shares, load_share_tests, load_shares
 from .request import MeasureRequest
@@ -88,7 +88,7 @@ def _ways_to_get_labels(
 ) -> Iterator[str]:
     """Suggest finishing the open sheets, drawing more texts, or declaring the labels random."""
     corpus = design.population.version.corpus
-    awaited = [sheet for sheet in design.random_draws.sheets if sheet.is_awaited]
+    awaited = [sheet for sheet in design.random_draws.draws if sheet.is_awaited]
     for draw in awaited[-_MAX_LISTED_SHEETS:]:
         command = add_labels_command(draw.sheet_path, corpus, draw.annotator)
         yield f"A sheet is not back in full. Fill it, then: {command}"
@@ -112,7 +112,7 @@ def _sample_command(
     size = min(_LABELS_PER_GROUP * group_count, _MAX_SAMPLE_SIZE)
     size = max(size, _MIN_SAMPLE_SIZE, group_count)
     missing_counts = Counter(
-        GroupingAttribute(row.attribute, row.period) for row in unsupported if row.attribute
+        BreakdownAttribute(row.attribute, row.period) for row in unsupported if row.attribute
     )
     groupings = [by for by, _ in missing_counts.most_common()]
     groupings += [breakdown.by for breakdown in breakdowns if breakdown.by]

@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 
 from ..annotation.queries.population import texts_of_version
-from ..corpora.attributes import GroupingAttribute
+from ..core.ranks import dense_ranks
+from ..corpora.attributes import BreakdownAttribute
 from ..corpora.breakdowns import Breakdown
-from ..corpora.duplicates.ranks import dense_ranks
 from . import queries
 from .request import MeasureRequest
 from .sampling_design import SamplingDesign
@@ -38,7 +38,7 @@ class DriftTest:
     """One comparison of an emotion's share in new texts with its share in old ones."""
 
     emotion: str
-    by: GroupingAttribute | None
+    by: BreakdownAttribute | None
     group: int
     """The index in the breakdown of the group that has the new texts."""
     group_name: str | None
@@ -147,7 +147,7 @@ class DriftTester:
         """Pair each period that has new texts with the one before, unless it has raised an event."""
         breakdown = self.breakdown
         periods = np.flatnonzero(~np.isnan(shares.estimates.share) & ~np.isnan(breakdown.times))
-        announced = queries.announced_periods(self._series, emotion)
+        announced = queries.periods_with_drift_event(self._series, emotion)
         with_new_texts = np.unique(breakdown.groups[statuses == _NEW])
         due = [period for period in with_new_texts if breakdown.names[period] not in announced]
         is_due = np.isin(periods[1:], due)

@@ -7,9 +7,9 @@ import polars as pl
 
 from ..annotation.queries.population import StoredPredictions
 from ..core.equal_rows import is_first_of_group
-from ..corpora.attributes import GroupingAttribute
+from ..core.ranks import first_occurrences
+from ..corpora.attributes import BreakdownAttribute
 from ..corpora.breakdowns import Breakdown
-from ..corpora.duplicates.ranks import first_occurrences
 from .drift import DriftTest, DriftTester
 from .request import MeasureRequest
 from .sampling_design import SamplingDesign, apply_census
@@ -41,7 +41,7 @@ class BreakdownResults:
     In the rows, `place` is a group's index in the breakdown, and `value` is its name.
     """
 
-    by: GroupingAttribute | None
+    by: BreakdownAttribute | None
     shares: pl.DataFrame
     """Rows of `store.shares`, without `moved`."""
     annotator_shares: pl.DataFrame
@@ -108,8 +108,8 @@ class _BreakdownEstimator:
 
     def add_emotion(self, emotion: str) -> None:
         """Estimate and test one emotion's shares, and keep the rows."""
-        labels, votes, annotators = self.design.label_votes.for_emotion(emotion)
-        sample = self.design.labelled_sample(emotion, labels, self._scores(emotion))
+        labels, votes, annotators = self.design.label_reader.for_emotion(emotion)
+        sample = self.design.build_labelled_sample(emotion, labels, self._scores(emotion))
         is_census = apply_census(sample, labels, self.partition)
         del labels  # It has a float for each text, and the estimate is the peak of memory use.
 

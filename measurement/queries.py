@@ -9,7 +9,7 @@ from uuid import UUID
 import polars as pl
 from sqlalchemy import Row
 
-from ..corpora.attributes import GroupingAttribute
+from ..corpora.attributes import BreakdownAttribute
 from ..db import tables
 from ..db.bulk import copy_frame
 from ..db.connection import query, transaction
@@ -34,7 +34,7 @@ class RunColumns:
 class Measurement:
     """One breakdown's rows. Each frame is named after its table in the schema `store`."""
 
-    by: GroupingAttribute | None
+    by: BreakdownAttribute | None
     shares: pl.DataFrame
     annotator_shares: pl.DataFrame
     share_tests: pl.DataFrame
@@ -45,7 +45,7 @@ class MeasurementSeries:
     """The measurements that continue each other over time, whichever detector each one used."""
 
     corpus: str
-    by: GroupingAttribute | None
+    by: BreakdownAttribute | None
     random_labels: bool
 
     def parameters(self) -> dict[str, Any]:
@@ -59,7 +59,7 @@ _IN_SERIES = """
 """
 
 
-def _by_columns(by: GroupingAttribute | None) -> dict[str, str | None]:
+def _by_columns(by: BreakdownAttribute | None) -> dict[str, str | None]:
     return {"attribute": by.attribute if by else None, "period": by.period if by else None}
 
 
@@ -132,7 +132,7 @@ def last_measurement(series: MeasurementSeries) -> Row[Any] | None:
     return rows[0] if rows else None
 
 
-def announced_periods(series: MeasurementSeries, emotion: str) -> set[str]:
+def periods_with_drift_event(series: MeasurementSeries, emotion: str) -> set[str]:
     """Return the names of the periods for which a drift event has already been raised."""
     sql = f"""
     SELECT value FROM store.measured JOIN store.shares USING (measurement_id)

@@ -1,7 +1,7 @@
 """What a corpus's random draws imply for a measurement: inclusion probabilities, and looks.
 
 `sample --for estimate` stores a `Draw` for each sheet that it writes. The sheets of one call, one
-for each annotator, have the same `first_id`. Under that id it also stores how much the call added
+for each annotator, have the same `round_id`. Under that id it also stores how much the call added
 to each text's probability of being drawn.
 """
 
@@ -55,11 +55,11 @@ class RandomDraws:
 
     def __init__(self, population: Population, draws: Sequence[Draw]) -> None:
         self.population = population
-        self.sheets = [draw for draw in draws if draw.purpose == "estimate"]
+        self.draws = [draw for draw in draws if draw.purpose == "estimate"]
         self.sheets_with_skips: set[str] = set()
         self._added_probabilities = {
             draw.id: load_probability_increases(draw, population.text_ids)
-            for draw in self.sheets
+            for draw in self.draws
             if draw.id == draw.round_id
         }
 
@@ -77,18 +77,18 @@ class RandomDraws:
         is_answered = np.zeros(text_count, bool)
         is_skipped = np.zeros(text_count, bool)
         exclusion_probabilities = np.ones(text_count)
-        for series in group_into_samples(self.sheets):
+        for sample in group_into_samples(self.draws):
             completed_fractions = {}
-            for first_id, sheets in groupby(series, lambda draw: draw.round_id):
+            for round_id, sheets in groupby(sample, lambda draw: draw.round_id):
                 responses = self._responses(list(sheets), emotion)
                 if responses.answered:
                     is_answered |= self.population.has_text(list(responses.answered))
                     is_skipped |= self.population.has_text(list(responses.skipped))
-                    completed_fractions[first_id] = responses.completed_fraction
+                    completed_fractions[round_id] = responses.completed_fraction
             for rows in chunk_slices(text_count):
                 probabilities = sum(
-                    self._added_probabilities[first_id].at(rows) * fraction
-                    for first_id, fraction in completed_fractions.items()
+                    self._added_probabilities[round_id].at(rows) * fraction
+                    for round_id, fraction in completed_fractions.items()
                 )
                 exclusion_probabilities[rows] *= 1 - np.minimum(probabilities, 1)
         # In place, to save a float for each text.
@@ -98,7 +98,7 @@ class RandomDraws:
     def covered_before(self, time: datetime, emotion: str) -> np.ndarray:
         """Mark the texts that could have been in a draw whose labels came back before this time."""
         is_covered = np.zeros(len(self.population.text_ids), bool)
-        for answered_at, draw in self._answered_draws():
+        for answered_at, draw in self._answered_rounds():
             if answered_at < time and emotion in draw.emotions:
                 is_covered |= self._covered_by(draw)
         return is_covered
@@ -118,7 +118,7 @@ class RandomDraws:
         """Return when labels came back for each top-up: a draw mostly among texts already covered."""
         covered_by_emotions: dict[frozenset[str], np.ndarray] = {}
         times = []
-        for answered_at, draw in self._answered_draws():
+        for answered_at, draw in self._answered_rounds():
             is_covered = self._covered_by(draw)
             emotions = frozenset(draw.emotions)
             was_covered = covered_by_emotions.setdefault(emotions, np.zeros_like(is_covered))
@@ -131,14 +131,14 @@ class RandomDraws:
         """Mark the texts whose probability this draw raised."""
         return self._added_probabilities[first_sheet.id].level_of_text > 0
 
-    def _answered_draws(self) -> list[tuple[datetime, Draw]]:
+    def _answered_rounds(self) -> list[tuple[datetime, Draw]]:
         """Return when each draw's first labels came back, with its first sheet, earliest first."""
         times: dict[int, datetime] = {}
-        for sheet in self.sheets:
+        for sheet in self.draws:
             if sheet.answered_at:
                 earliest = times.get(sheet.round_id, sheet.answered_at)
                 times[sheet.round_id] = min(sheet.answered_at, earliest)
-        answered = [(times[sheet.id], sheet) for sheet in self.sheets if sheet.id in times]
+        answered = [(times[sheet.id], sheet) for sheet in self.draws if sheet.id in times]
         return sorted(answered, key=lambda pair: pair[0])
 
     def _responses(self, sheets: Sequence[Draw], emotion: str) -> _Responses:

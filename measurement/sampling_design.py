@@ -31,7 +31,7 @@ from .statistics.adjusted_shares import adjust_shares
 from .statistics.differences import share_differences
 from .statistics.partition import Partition, to_array
 from .statistics.shares import LabelledSample, estimate_shares
-from .votes import LabelVotes
+from .votes import LabelReader
 
 _CONTRADICTION_LEVEL = 0.001
 """Declared labels are left out if their share differs from the drawn labels' at this level."""
@@ -53,9 +53,9 @@ class SamplingDesign:
         draws: All of the corpus's draws, for any purpose.
         random_draws: Those that were made to estimate shares.
         emotions: The corpus's emotions or, before it has labels, those on its sheets.
-        label_votes: The labels, however their texts were chosen.
-        is_trained_on_sample: Whether `labelled_sample` has met a label that the detector learned.
-        has_unlabelled_viral_text: Whether `labelled_sample` has met a viral text without a label.
+        label_reader: The labels, however their texts were chosen.
+        is_trained_on_sample: Whether `build_labelled_sample` has met a label that the detector learned.
+        has_unlabelled_viral_text: Whether `build_labelled_sample` has met a viral text without a label.
     """
 
     def __init__(
@@ -68,11 +68,11 @@ class SamplingDesign:
         self.random_draws = RandomDraws(population, self.draws)
         sheet_emotions = dict.fromkeys(emotion for draw in self.draws for emotion in draw.emotions)
         self.emotions = population.version.emotions or list(sheet_emotions)
-        self.label_votes = LabelVotes(population)
+        self.label_reader = LabelReader(population)
         self.is_trained_on_sample = False
         self.has_unlabelled_viral_text = False
 
-    def labelled_sample(
+    def build_labelled_sample(
         self, emotion: str, labels: np.ndarray, scores: np.ndarray
     ) -> LabelledSample:
         """Keep the labels that are a random sample, and find every text's inclusion probability.
@@ -140,10 +140,10 @@ class SamplingDesign:
     @cached_property
     def is_declaration_contradicted(self) -> bool:
         """Whether the declared labels differ significantly from the drawn ones, in any emotion."""
-        if not self.random_draws.sheets:
+        if not self.random_draws.draws:
             return False
         for emotion in self.population.version.emotions:
-            labels = self.label_votes.for_emotion(emotion).labels
+            labels = self.label_reader.for_emotion(emotion).labels
             drawn = self.random_draws.drawn_sample(emotion)
             is_declared = self._is_declared(labels)
             if not drawn.is_answered.any() or not is_declared.any() or is_declared.all():
@@ -160,10 +160,12 @@ class SamplingDesign:
         The corpus is stacked on itself: group 0 has the drawn labels, and group 1 the declared ones.
         """
         text_count = len(labels)
-        frame = self._declared_frame
+        in_population = self._is_in_declared_population
         sample = LabelledSample(
             labels=np.where([drawn.is_answered, is_declared], labels, np.nan).ravel(),
-            inclusion_probabilities=np.concatenate([drawn.inclusion_probabilities * frame, frame]),
+            inclusion_probabilities=np.concatenate(
+                [drawn.inclusion_probabilities * in_population, in_population]
+            ),
             scores=np.zeros(2 * text_count),
             is_skipped=np.concatenate([drawn.is_skipped, np.zeros(text_count, bool)]),
         )
@@ -174,17 +176,17 @@ class SamplingDesign:
 
     def _add_declared_sample(self, probabilities: np.ndarray, sample_size: int) -> None:
         """Raise the probabilities in place, for an independent simple random sample of the frame."""
-        frame = self._declared_frame
-        sampling_fraction = sample_size / frame.sum()
+        in_population = self._is_in_declared_population
+        sampling_fraction = sample_size / in_population.sum()
         for rows in chunk_slices(len(probabilities)):
-            exclusion = (1 - probabilities[rows]) * (1 - frame[rows] * sampling_fraction)
+            exclusion = (1 - probabilities[rows]) * (1 - in_population[rows] * sampling_fraction)
             probabilities[rows] = 1 - exclusion
 
     def _is_declared(self, labels: np.ndarray) -> np.ndarray:
         return ~np.isnan(labels) & ~self._is_labelled_by_a_draw
 
     @cached_property
-    def _declared_frame(self) -> np.ndarray:
+    def _is_in_declared_population(self) -> np.ndarray:
         """The sampling frame of the declared labels: the texts of the first version that has them.
 
         Texts that came later could not have been in that sample.
@@ -222,7 +224,7 @@ class SamplingDesign:
         )
         after_draw = [
             text_id
-            for draw in self.random_draws.sheets
+            for draw in self.random_draws.draws
             for text_id in draw.texts["text_id"]
             if text_id in version_times and version_times[text_id] > draw.drawn_at
         ]

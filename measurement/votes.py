@@ -31,7 +31,7 @@ class EmotionLabels(NamedTuple):
     """The names that `votes.annotators` indexes."""
 
 
-class LabelVotes:
+class LabelReader:
     """Reads a corpus version's labels and votes, from its file and from `add-labels`."""
 
     def __init__(self, population: Population) -> None:

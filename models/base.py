@@ -63,7 +63,7 @@ class DetectorSpec(Spec):
 
     implementation: ClassVar[int] = 1
     """Raise it with any change to the code that could change a prediction."""
-    guesses: ClassVar[bool] = False
+    is_random_guesser: ClassVar[bool] = False
     """Whether the scores are the probabilities of a random guess, which scoring then simulates."""
     unexported: ClassVar[tuple[str, ...]] = ()
     """Saved files to leave out of an export: they hold training words, and `load` needs none."""

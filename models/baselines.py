@@ -43,7 +43,7 @@ class Constant:
 class PriorSpec(TrainableSpec):
     """The baseline that guesses each emotion as often as the training texts have it."""
 
-    guesses: ClassVar[bool] = True
+    is_random_guesser: ClassVar[bool] = True
     seed: int = 0
 
     def reveals(self) -> list[str]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-from ..corpora.attributes import GroupingAttribute
+from ..corpora.attributes import BreakdownAttribute
 from ..measurement import queries
 from ..measurement.result import MeasureResult
 from .chapter import Row
@@ -52,7 +52,7 @@ def _section(measurement_id: int) -> MeasurementSummary:
         notes.append(f"The view emotion_shares has all {len(shares):,} rows.")
     subject = first["corpus"]
     if first["attribute"]:
-        subject += f" by {GroupingAttribute(first['attribute'], first['period'])}"
+        subject += f" by {BreakdownAttribute(first['attribute'], first['period'])}"
         tests = ShareTests(
             omnibus=queries.load_share_tests(measurement_id, "omnibus"),
             trends=queries.load_share_tests(measurement_id, "trend"),

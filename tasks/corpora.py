@@ -20,9 +20,11 @@ def ingest_corpus(spec: CorpusSpec, run: Run, detach_labels: bool = False) -> Co
     A version that lacks texts with added labels is refused without `detach_labels`.
     """
 
-    def on_detaching(loss: str) -> None:
+    def on_detaching(detached_message: str) -> None:
         # A scheduled run cannot confirm, since nobody has seen the count.
-        ingestion.confirm_detaching(loss, is_confirmed=detach_labels and not run.is_scheduled())
+        ingestion.confirm_detaching(
+            detached_message, is_confirmed=detach_labels and not run.is_scheduled()
+        )
 
     spec = ingestion.with_absolute_paths(spec)
     files = format_list([file.label for file in spec.files])

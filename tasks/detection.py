@@ -6,7 +6,7 @@ from typing import Any
 
 from ..benchmarking.leaderboards import publish
 from ..benchmarking.queries import outdated
-from ..core.corpus import Sample
+from ..core.corpus import TextSelection
 from ..core.detections import BASELINES
 from ..corpora.queries.versions import CorpusVersion, fetch_texts, get_version
 from ..detection.explanation import Explanation, explain_prediction
@@ -25,12 +25,12 @@ from ..runs.run import Run
 def register_evaluation(
     detector: ResolvedDetector,
     version: CorpusVersion,
-    sample: Sample,
+    selection: TextSelection,
     run: Run,
     for_measurement: bool = False,
 ) -> CorpusJob:
     """Record the detector's evaluation on a corpus, and return the job that completes it."""
-    return CorpusJob.register(detector, version, sample, run.id, for_measurement)
+    return CorpusJob.register(detector, version, selection, run.id, for_measurement)
 
 
 def _training_run_name(parameters: dict[str, Any]) -> str:
@@ -46,20 +46,20 @@ def train(detector: ResolvedDetector, fold: Fold, run: Run, is_private: bool = F
 
 
 @task("detect with {job.name}")
-def detect(job: Job, run: Run, coordinates: bool = True) -> None:
+def detect(job: Job, run: Run, is_coordinator: bool = True) -> None:
     """Detect a job's pending texts. With none pending, no model is loaded.
 
-    The run that `coordinates` the job invites other workers, waits for the shards that they hold,
-    and does what they leave undone. Any other run takes only the shards that are free.
+    The job's coordinator invites other workers, waits for the shards that they hold, and
+    does what they leave undone. Any other run takes only the shards that are free.
     """
     total = job.pending_texts()
     if not total:
         return
     with (
-        shared_with_workers(job) if coordinates else nullcontext(),
+        shared_with_workers(job) if is_coordinator else nullcontext(),
         show_progress(job.name, total, in_ui=job.name not in BASELINES) as advance,
     ):
-        job.work(run, advance, wait=coordinates)
+        job.work(run, advance, wait=is_coordinator)
 
 
 @task("ask {job.name} again")

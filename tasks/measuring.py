@@ -8,7 +8,7 @@ from ..core.requests import DateOrder
 from ..corpora.breakdowns import Breakdown, build_breakdowns
 from ..corpora.queries.versions import CorpusVersion
 from ..detection.queries.evaluations import Evaluation
-from ..measurement.detector_selection import DetectorChoice, best_scored_detector
+from ..measurement.detector_ranking import DetectorChoice, best_scored_detector
 from ..measurement.drift import DRIFT_EVENT, describe_drift, event_resource
 from ..measurement.pipeline import run_measurement
 from ..measurement.request import MeasureRequest
@@ -28,13 +28,13 @@ def group_texts(
 
 
 @task("choose a detector for {version.corpus}")
-def select_detector(version: CorpusVersion, must_learn: bool) -> DetectorChoice | None:
+def pick_best_scored(version: CorpusVersion, must_learn: bool) -> DetectorChoice | None:
     """Choose the scored detector that fits the labels best. Return None if none qualifies."""
     return best_scored_detector(version, must_learn)
 
 
 @task("correct the shares of {evaluation.detector}")
-def correct_shares(
+def measure_shares(
     request: MeasureRequest,
     version: CorpusVersion,
     evaluation: Evaluation,

@@ -100,7 +100,7 @@ def check_labels(version: CorpusVersion, run_id: UUID | None) -> None:
 
 
 def admit_predictions(
-    evaluation: Evaluation, problems: Problems, min_coverage: float, run_id: UUID | None
+    evaluation: Evaluation, problems: Problems, least_coverage: float, run_id: UUID | None
 ) -> bool:
     """Return whether an evaluation is valid and not yet published, so that it should be scored.
 
@@ -108,7 +108,7 @@ def admit_predictions(
         evaluation: The evaluation whose predictions to validate.
         problems: The run's failed and left-out detectors. One that is listed stays pending, and one
             that fails validation is added.
-        min_coverage: The share of the texts that must have a readable answer.
+        least_coverage: The share of the texts that must have a readable answer.
         run_id: The run to record the checks under.
     """
     name = evaluation.detector
@@ -118,25 +118,25 @@ def admit_predictions(
         return False
     if evaluation.status == "published":
         return False
-    reason = _check_predictions(evaluation, min_coverage, run_id)
+    reason = _check_predictions(evaluation, least_coverage, run_id)
     if reason:
         problems.failed[name] = f"Its predictions failed validation: {reason}."
     return not reason
 
 
 def _check_predictions(
-    evaluation: Evaluation, min_coverage: float, run_id: UUID | None
+    evaluation: Evaluation, least_coverage: float, run_id: UUID | None
 ) -> str | None:
     """Mark an evaluation as pending or rejected, and return the reason for a rejection."""
     refresh_statistics()
-    texts = len(evaluation.sample)
+    texts = len(evaluation.selection)
     rules = {f"all {texts} texts have a prediction": _expect_exactly("texts", texts)}
     rules |= {rule: _expect_no_violations(column) for column, rule in _PREDICTION_RULES.items()}
-    if min_coverage:
+    if least_coverage:
         counted = evaluation.n or texts
         # Rounding first keeps a product such as 0.07 * 100 from being rounded up to 8.
-        required = math.ceil(round(min_coverage * counted, 6))
-        rule = f"at least {min_coverage:.0%} of the {counted} texts have a readable answer"
+        required = math.ceil(round(least_coverage * counted, 6))
+        rule = f"at least {least_coverage:.0%} of the {counted} texts have a readable answer"
         observed = f"{{}} have none; {option('least_coverage', 0)} scores them as no emotion"
         rules[rule] = _expect_count("unanswered", maximum=counted - required, observed=observed)
     suite = Suite(rows=checks.prediction_tally(evaluation, _PREDICTION_RULES), rules=rules)

@@ -46,7 +46,7 @@ def import_predictions(
     detector_id = _store(imported, version)
     declared = Declarations(declared_versions=declared_versions)
     return evaluations.find_or_create_evaluation(
-        version.id, name, detector_id, version.sample(), declared, run_id
+        version.id, name, detector_id, version.selection(), declared, run_id
     )
 
 

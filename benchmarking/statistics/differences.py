@@ -97,7 +97,7 @@ def unpaired_difference(a: Resamples, b: Resamples) -> Difference | None:
 
 
 def _shared_scope(a: Resamples, b: Resamples) -> Scope:
-    return scope_of(a.outcomes, a.totals, set(a.outcomes.named) & set(b.outcomes.named))
+    return scope_of(a.outcomes, a.totals, set(a.outcomes.predictable) & set(b.outcomes.predictable))
 
 
 def _align_with_test(value: float, low: float, high: float, p_value: float) -> tuple[float, float]:

@@ -48,7 +48,7 @@ def by_emotion(resamples: Resamples) -> dict[str, list[Estimate]]:
     outcomes = resamples.outcomes
     observed = as_counts(resamples.totals)
     bootstrap = as_counts(resamples.bootstrap_counts)
-    estimates: dict[str, list[Estimate]] = {emotion: [] for emotion in outcomes.named}
+    estimates: dict[str, list[Estimate]] = {emotion: [] for emotion in outcomes.predictable}
     for needs_positives, names in _split_by_need_for_positives(metrics.BY_EMOTION):
         unseen = _unseen_counts(_unseen_group_sizes(resamples, needs_positives), share=1)
         augmented = as_counts(resamples.bootstrap_counts + unseen)

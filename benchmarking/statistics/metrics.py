@@ -139,7 +139,7 @@ def is_defined(metric: str, scope: Scope) -> bool:
 def point_estimate(metric: str, outcomes: Outcomes) -> float | None:
     """Return an overall metric on the detector's emotions, or None if it is undefined."""
     totals = outcomes.totals()
-    scope = scope_of(outcomes, totals, outcomes.named)
+    scope = scope_of(outcomes, totals, outcomes.predictable)
     if not is_defined(metric, scope):
         return None
     return float(OVERALL[metric](as_counts(totals), scope))

@@ -41,19 +41,19 @@ class Outcomes:
     that guesses at random has probabilities instead, so that its counts are the expected ones."""
     top_choice: np.ndarray | None = None
     """Each emotion's share in the detector's one choice. None on a multi-label corpus."""
-    unnamed: frozenset[str] = frozenset()
+    unpredictable: frozenset[str] = frozenset()
     """The emotions that the detector cannot predict."""
     decision_rows: np.ndarray | None = None
     """Each text's row in `predicted` and `top_choice`, if texts share rows there to save memory."""
 
     @property
-    def named(self) -> tuple[str, ...]:
+    def predictable(self) -> tuple[str, ...]:
         """The emotions that the detector can predict and that some text is annotated for."""
         annotated = self.gold.max(axis=0, initial=NOT_ANNOTATED) != NOT_ANNOTATED
         return tuple(
             emotion
             for emotion, is_annotated in zip(self.emotions, annotated, strict=True)
-            if is_annotated and emotion not in self.unnamed
+            if is_annotated and emotion not in self.unpredictable
         )
 
     @property

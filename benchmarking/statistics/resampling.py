@@ -12,7 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ...core.labels import PRESENT
-from ...corpora.duplicates.ranks import dense_ranks
+from ...core.ranks import dense_ranks
 from .outcomes import CELLS, FN, FP, HITS, TN, TP, Outcomes
 
 RESAMPLES = 2000

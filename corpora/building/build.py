@@ -31,46 +31,46 @@ from .splits import assign_splits
 
 
 def build_corpus(
-    given: CorpusSpec,
-    may_lack: tuple[str, ...] = (),
+    user_spec: CorpusSpec,
+    optional_drop_columns: tuple[str, ...] = (),
     last_encodings: dict[str, str] | None = None,
     deleted: Collection[str] = (),
 ) -> Corpus:
     """Read a spec's files into a corpus.
 
     Args:
-        given: The spec as the user gave it. The steps refine a copy with what they infer.
-        may_lack: Those of the spec's `drop_columns` that the files need not have. Any other must
+        user_spec: The spec as the user gave it. The steps refine a copy with what they infer.
+        optional_drop_columns: Those of the spec's `drop_columns` that the files need not have. Any other must
             exist, since a typo in its name would leave the column stored.
         last_encodings: The encodings that the files had when the corpus was last read.
         deleted: The digests of the texts that were deleted from the corpus.
     """
     encodings = dict(last_encodings or {})
-    parts = read_parts(given, key_columns(given), _named_columns(given), encodings)
-    table, spec = combine_files(parts, given)
+    parts = read_parts(user_spec, key_columns(user_spec), _named_columns(user_spec), encodings)
+    table, spec = combine_files(parts, user_spec)
     table, nul_bytes = _remove_nul_bytes(table)
-    text = text_column(table, spec)
+    text_name = text_column(table, spec)
     table, spec = adapt_tool_export(table, spec)
-    dropped = _paths_to_drop(table, spec, may_lack, parts)
-    are_exports = all(part.copies for part in parts)
-    table, id_columns = assign_item_ids(table, spec, text, are_exports)
-    table = filter_rows(table, spec, text)
-    deleted_when_raw = _repaired_digests(table, text, deleted) if deleted else set()
-    table = prepare_texts(table, text, spec.raw_texts).without_paths([text, *dropped])
+    dropped = _paths_to_drop(table, spec, optional_drop_columns, parts)
+    are_platform_exports = all(part.copied_fields for part in parts)
+    table, id_columns = assign_item_ids(table, spec, text_name, are_platform_exports)
+    table = filter_rows(table, spec, text_name)
+    deleted_when_raw = _repaired_digests(table, text_name, deleted) if deleted else set()
+    table = prepare_texts(table, text_name, spec.raw_texts).without_paths([text_name, *dropped])
     table, split_column = assign_splits(table, spec)
 
     if spec.annotator_columns:
         table, spec = unpivot_annotators(table, spec)
     table, gold, votes = merge_rows_by_item(table, _read_labels(table, spec))
-    _warn_of_common_texts(table, text)
+    _warn_of_common_texts(table, text_name)
 
-    used = {text, split_column, *id_columns, *gold.columns}
+    used = {text_name, split_column, *id_columns, *gold.columns}
     _check_droppable(table, spec, dropped, used)
     attributes = _attribute_columns(table, used | dropped)
-    warn_of_unread_labels(table, given, [name for name in attributes if name != FILE_ATTRIBUTE])
+    warn_of_unread_labels(table, user_spec, [name for name in attributes if name != FILE_ATTRIBUTE])
     grouped_by = _find_group_attribute(table, spec, attributes, used)
 
-    items = _build_items(table, spec, text, attributes)
+    items = _build_items(table, spec, text_name, attributes)
     matrix = gold.matrix
     if spec.votes:
         votes = read_votes(spec.votes, spec, items["item_id"])
@@ -83,7 +83,7 @@ def build_corpus(
         has_neutral=NEUTRAL in gold.emotions or _has_text_without_emotion(matrix),
     )
     # The file that carries a data frame is temporary, so its path is not worth recording.
-    unrecorded = {"files"} if given.is_frame else None
+    unrecorded = {"files"} if user_spec.is_frame else None
     return Corpus(
         name=spec.name,
         task=task,
@@ -92,7 +92,7 @@ def build_corpus(
         label_origin=spec.label_origin,
         credit=spec.credit,
         terms=spec.terms,
-        source=given.model_dump(mode="json", exclude_defaults=True, exclude=unrecorded),
+        source=user_spec.model_dump(mode="json", exclude_defaults=True, exclude=unrecorded),
         votes=votes,
         nul_bytes_removed=nul_bytes,
         group_column=grouped_by,
@@ -121,7 +121,7 @@ def _remove_nul_bytes(table: Table) -> tuple[Table, int]:
 
 
 def _paths_to_drop(
-    table: Table, spec: CorpusSpec, may_lack: tuple[str, ...], parts: Sequence[Part]
+    table: Table, spec: CorpusSpec, optional_drop_columns: tuple[str, ...], parts: Sequence[Part]
 ) -> set[str]:
     """Return the columns and dotted paths that must not be stored.
 
@@ -129,13 +129,13 @@ def _paths_to_drop(
     copy too, and the other way round.
     """
     requested = {
-        table.column(name) if table.find(name) or name not in may_lack else name
+        table.column(name) if table.find(name) or name not in optional_drop_columns else name
         for name in spec.drop_columns
     }
     needed = {table.find(name) for name in [spec.group_column, *spec.named_columns()] if name}
     dropped = set(requested)
     for part in parts:
-        for copy, originals in part.copies.items():
+        for copy, originals in part.copied_fields.items():
             if copy in requested:
                 # An export's record `author` is spread over columns such as author.name.
                 fields = {column for column in table.columns if column.startswith(f"{copy}.")}
@@ -149,10 +149,10 @@ def _paths_to_drop(
     return dropped
 
 
-def _repaired_digests(table: Table, text: str, deleted: Collection[str]) -> set[str]:
+def _repaired_digests(table: Table, text_name: str, deleted: Collection[str]) -> set[str]:
     """Return the digests of the repaired texts whose raw form was deleted."""
     digests = set()
-    for cells in table.frame.cells(text):
+    for cells in table.frame.cells(text_name):
         repaired = repair_texts(cells)
         is_changed = repaired != cells
         before = clean_texts(cells.filter(is_changed))
@@ -175,9 +175,9 @@ def _read_labels(table: Table, spec: CorpusSpec) -> Gold:
         ) from None
 
 
-def _warn_of_common_texts(table: Table, text: str) -> None:
+def _warn_of_common_texts(table: Table, text_name: str) -> None:
     common = CommonTexts()
-    for texts in table.frame.cells(text):
+    for texts in table.frame.cells(text_name):
         common.count(texts)
     common.log_warnings(table.name)
 
@@ -219,9 +219,11 @@ def _find_group_attribute(
     return column
 
 
-def _build_items(table: Table, spec: CorpusSpec, text: str, attributes: list[str]) -> ChunkedTable:
+def _build_items(
+    table: Table, spec: CorpusSpec, text_name: str, attributes: list[str]
+) -> ChunkedTable:
     """Return the columns of `Corpus.rows`: item_id, text, split and attributes."""
-    items = table.frame.select(item_id=ITEM_ID, text=text, split=FILE_SPLIT)
+    items = table.frame.select(item_id=ITEM_ID, text=text_name, split=FILE_SPLIT)
     attribute_sources = {name: name for name in attributes}
     if spec.merge_splits:
         attribute_sources["source_split"] = FILE_SPLIT

@@ -34,7 +34,7 @@ from ..texts import clean_texts
 
 
 def assign_item_ids(
-    table: Table, spec: CorpusSpec, text: str, are_exports: bool = False
+    table: Table, spec: CorpusSpec, text: str, are_platform_exports: bool = False
 ) -> tuple[Table, list[str]]:
     """Add the column ITEM_ID, and ANNOTATOR where the rows are votes.
 
@@ -42,7 +42,7 @@ def assign_item_ids(
         table: The rows of all files.
         spec: The corpus's spec.
         text: The column of texts.
-        are_exports: Whether all files are platforms' raw exports. If those lack ids, as a chat and
+        are_platform_exports: Whether all files are platforms' raw exports. If those lack ids, as a chat and
             its longer copy do, rows with the same date, author and text are one item.
 
     Returns:
@@ -58,7 +58,7 @@ def assign_item_ids(
         if ids:
             table = _fill_blank_texts(table, text)
     export_keys = []
-    if are_exports and not ids and "date" in table.columns:
+    if are_platform_exports and not ids and "date" in table.columns:
         export_keys = [name for name in ("date", "author") if name in table.columns]
     are_votes = bool(annotator)
     firsts = _first_rows_of_items(

@@ -28,7 +28,7 @@ class Part:
     """The split that the spec gives the whole file, if any."""
     is_matched: bool
     """Whether the file was found by a glob pattern."""
-    copies: Mapping[str, Sequence[str]]
+    copied_fields: Mapping[str, Sequence[str]]
     """For each column that an export format added, the paths that it was copied from."""
 
 
@@ -87,7 +87,7 @@ def read_source(
             raise UserError(
                 f"{error}\nTo read only one file of the archive, pass {option('member')}."
             ) from None
-        yield Part(table, source.split, is_matched=paths != [pattern], copies=rows.copies)
+        yield Part(table, source.split, is_matched=paths != [pattern], copied_fields=rows.copies)
     if empty_files:
         log.warning("Left out, as they have no rows: %s", format_list(empty_files))
 

@@ -11,8 +11,8 @@ import polars as pl
 
 from ...core.chunked import ChunkedTable, chunk_rows, chunk_slices
 from ...core.equal_rows import first_rows
+from ...core.ranks import first_occurrences
 from .fingerprints import BANDS, SKETCH, fingerprints
-from .ranks import first_occurrences
 
 _MIN_JACCARD = 0.75
 _MIN_MINHASH_ESTIMATE = 0.5  # Four standard errors under `_MIN_JACCARD`.

@@ -18,7 +18,7 @@ from ...core.corpus import (
     DetectionTask,
     Examples,
     GroupsAndFolds,
-    Sample,
+    TextSelection,
     TrainingData,
 )
 from ...core.labels import LabelOrigin, normalize_name
@@ -78,15 +78,15 @@ class CorpusVersion:
             members=self.members,
         )
 
-    def sample(self, limit: int | None = None) -> Sample:
+    def selection(self, limit: int | None = None) -> TextSelection:
         """Return the sample of at most `limit` scored texts, or of all.
 
         A limit that leaves some texts out takes only labelled ones, if there are any.
         """
         labelled = self.labelled_texts
         if limit is None or limit >= self.scored_texts:
-            return Sample(labelled, self.scored_texts - labelled)
-        return Sample(min(limit, labelled), 0) if labelled else Sample(0, limit)
+            return TextSelection(labelled, self.scored_texts - labelled)
+        return TextSelection(min(limit, labelled), 0) if labelled else TextSelection(0, limit)
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from typing import Any, Self
 from uuid import UUID
 
 from ...core.chat import RETRIED_FINISH_REASONS, Outage
-from ...core.corpus import Sample
+from ...core.corpus import TextSelection
 from ...core.detections import BASELINES
 from ...core.errors import UserError
 from ...corpora.queries.versions import CorpusVersion, fetch_texts, get_version
@@ -27,7 +27,7 @@ BATCHES_IN_A_SHARD = 4
 
 
 def places_to_detect(
-    version: CorpusVersion, sample: Sample, for_measurement: bool
+    version: CorpusVersion, selection: TextSelection, for_measurement: bool
 ) -> tuple[range, PlaceColumn]:
     """Return the items to detect, as a range of one of the columns that number them.
 
@@ -35,7 +35,7 @@ def places_to_detect(
     """
     if for_measurement and version.scored_split:
         return range(1, version.texts + 1), "position"
-    return sample.places, "sample_place"
+    return selection.places, "sample_place"
 
 
 def pending_by_fold(
@@ -63,7 +63,7 @@ class CorpusJob(Job):
         self.run_id = run_id
         self.for_measurement = for_measurement
         version = get_version(evaluation.version_id)
-        self.places, place_column = places_to_detect(version, evaluation.sample, for_measurement)
+        self.places, place_column = places_to_detect(version, evaluation.selection, for_measurement)
         self.place_column: PlaceColumn = place_column
         if detector.cross_validated:  # One shard, since each would load every fold's model.
             self.shard_size = max(len(self.places), 1)
@@ -75,7 +75,7 @@ class CorpusJob(Job):
         cls,
         detector: ResolvedDetector,
         version: CorpusVersion,
-        sample: Sample,
+        selection: TextSelection,
         run_id: UUID | None,
         for_measurement: bool,
     ) -> Self:
@@ -87,7 +87,7 @@ class CorpusJob(Job):
                 f"{name} names none of {version.corpus}'s labels. It names: {emotions}."
             )
         evaluation = evaluations.find_or_create_evaluation(
-            version.id, name, detector.id, sample, detector.declarations(), run_id
+            version.id, name, detector.id, selection, detector.declarations(), run_id
         )
         if evaluation.status == "rejected":
             predictions.discard_malformed(evaluation.id)
@@ -104,7 +104,7 @@ class CorpusJob(Job):
         )
 
     @cached_property
-    def provisional(self) -> dict[Fold, dict[int, str]]:
+    def answers_to_retry(self) -> dict[Fold, dict[int, str]]:
         """The status of each text that an endpoint is to be asked about again, by fold and id."""
         spec = self.detector.spec
         statuses: dict[Fold, dict[int, str]] = {}
@@ -120,7 +120,7 @@ class CorpusJob(Job):
         Its context may have grown since, or its fault may have passed.
         """
         try:
-            for fold, statuses in self.provisional.items():
+            for fold, statuses in self.answers_to_retry.items():
                 text_ids = list(statuses)
                 detections = load_model(self.detector, fold, run).detect(fetch_texts(text_ids))
                 if detections.statuses() != list(statuses.values()):
@@ -137,7 +137,7 @@ class CorpusJob(Job):
         folds = super().pending_folds()
         if folds and self.detector.cross_validated:
             folds = list(self._pending_in(self.places))
-        return sorted({*folds, *self.provisional}, key=str)
+        return sorted({*folds, *self.answers_to_retry}, key=str)
 
     def spare_shards(self) -> int:
         """Return the number of pending shards besides the one that this process takes."""

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, fields
 from uuid import UUID
 
-from ...core.corpus import Sample
+from ...core.corpus import TextSelection
 from ...db.connection import query
 
 
@@ -31,9 +31,9 @@ class Evaluation:
     """Whether its stored scores are up to date."""
 
     @property
-    def sample(self) -> Sample:
+    def selection(self) -> TextSelection:
         """The texts that it covers."""
-        return Sample(self.n, self.unlabelled)
+        return TextSelection(self.n, self.unlabelled)
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def find_or_create_evaluation(
     version_id: int,
     detector: str,
     detector_id: int,
-    sample: Sample,
+    selection: TextSelection,
     declarations: Declarations,
     run_id: UUID | None,
 ) -> Evaluation:
@@ -76,7 +76,7 @@ def find_or_create_evaluation(
         name=detector,
         detector=detector_id,
         run=run_id,
-        **asdict(sample),
+        **asdict(selection),
     )
     query(
         """

@@ -42,7 +42,7 @@ def find_or_register(spec: DetectorSpec, fields: dict[str, Any]) -> tuple[int, s
     """
     stored = _stored_equivalents(spec, fields)
     if not stored:
-        return detectors.register_detector(fields, guesses=spec.guesses)
+        return detectors.register_detector(fields, guesses=spec.is_random_guesser)
     identity = digest(fields)
     if identity not in stored:
         identity = next(iter(stored))

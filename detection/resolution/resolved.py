@@ -74,7 +74,7 @@ class ResolvedDetector:
         """The emotions or groups that it predicts, in the order of its output columns."""
         return tuple(self.group_sources) or self.spec.emotions(self.task)
 
-    def part(self, fold: Fold) -> str:
+    def model_name(self, fold: Fold) -> str:
         """Return the name of a fold's model, both as a folder and in the warehouse."""
         return "model" if fold is None else f"fold-{fold}"
 
@@ -82,14 +82,16 @@ class ResolvedDetector:
         """Return the folder that holds, or will hold, a fold's model."""
         if self.export:
             return self.export.model_folder
-        return model_folder(self.identity) / self.part(fold)
+        return model_folder(self.identity) / self.model_name(fold)
 
     def is_trained(self, fold: Fold) -> bool:
         """Return whether a fold's model is ready to load."""
         if not self.primary_version:
             return not self.adaptation_texts or self.folder(fold).exists()
         # Both are checked, since the models folder may outlive a warehouse, or the reverse.
-        return self.folder(fold).exists() and detectors.is_trained(self.model_id, self.part(fold))
+        return self.folder(fold).exists() and detectors.is_trained(
+            self.model_id, self.model_name(fold)
+        )
 
     def declarations(self) -> Declarations:
         """Return what an evaluation records of it besides its identity: lineage and prices."""

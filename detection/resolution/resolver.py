@@ -41,15 +41,15 @@ class Resolver:
         self, spec: DetectorSpec, version: CorpusVersion, for_measurement: bool = False
     ) -> ResolvedDetector:
         """Resolve a detector that is to be run and scored on a stored corpus."""
-        named = self.corpora.named(spec.corpora_to_train_on)
+        named_corpora = self.corpora.named(spec.corpora_to_train_on)
         if isinstance(spec, StudentSpec) and "grouping" in version.source:
             # The grouped corpus takes its parent's place, so that its labels are held out too.
-            named = [
+            named_corpora = [
                 version if version.corpus.startswith(f"{parent.corpus}/") else parent
-                for parent in named
+                for parent in named_corpora
             ]
         declared_versions = outside_training_ids(spec, version, self.corpora)
-        detector = self._resolve(spec, Target.of_corpus(version, for_measurement), named)
+        detector = self._resolve(spec, Target.of_corpus(version, for_measurement), named_corpora)
         if detector.task.language != version.language:
             log.warning(
                 "%s was made for '%s', and %s is in '%s'",
@@ -86,21 +86,21 @@ class Resolver:
             raise UserError(
                 f"{spec.name} is an export, and learns no more. Leave out {option('trained_on')}."
             )
-        named = self.corpora.named(trained_on or spec.corpora_to_train_on)
-        if isinstance(spec, StudentSpec) and not named and not spec.export:
+        named_corpora = self.corpora.named(trained_on or spec.corpora_to_train_on)
+        if isinstance(spec, StudentSpec) and not named_corpora and not spec.export:
             return self._resolve(spec, Target(spec.require_teaching().task))
-        if spec.needs_training and not named:
+        if spec.needs_training and not named_corpora:
             raise _needs_a_corpus(spec)
-        if not spec.needs_training and len(named) > 1:
+        if not spec.needs_training and len(named_corpora) > 1:
             raise UserError(
                 f"{spec.name} learns from no labels, so give {option('trained_on')} one corpus."
             )
         corpus_task = None
-        if named:
-            corpus_task = named[0].task
-            draw_sample = partial(sample_of_texts, named[0])
+        if named_corpora:
+            corpus_task = named_corpora[0].task
+            draw_sample = partial(sample_of_texts, named_corpora[0])
         task = task_for_new_texts(spec, corpus_task, language, layout or Layout(), first_texts)
-        return self._resolve(spec, Target(task, draw_sample=draw_sample), named)
+        return self._resolve(spec, Target(task, draw_sample=draw_sample), named_corpora)
 
     def for_teaching(
         self, spec: DetectorSpec, task: DetectionTask, version: CorpusVersion
@@ -118,8 +118,8 @@ class Resolver:
             UserError: If it has another identity here than on that machine.
         """
         spec = spec_from_fields(description["spec"], description["spec"]["name"])
-        named = [get_version(version_id) for version_id in description["training_versions"]]
-        detector = self._resolve(spec, target, named, keep_precision=True)
+        named_corpora = [get_version(version_id) for version_id in description["training_versions"]]
+        detector = self._resolve(spec, target, named_corpora, keep_precision=True)
         if detector.id != description["detector"]:
             raise UserError(f"{spec.name} is not the same here: a model, file or release differs.")
         return detector
@@ -128,7 +128,7 @@ class Resolver:
         self,
         spec: DetectorSpec,
         target: Target,
-        named: Sequence[CorpusVersion] = (),
+        named_corpora: Sequence[CorpusVersion] = (),
         keep_precision: bool = False,
     ) -> ResolvedDetector:
         """Decide a detector's training and its task, and register the identity that follows.
@@ -136,12 +136,12 @@ class Resolver:
         Args:
             spec: The detector.
             target: The texts that it will be run on.
-            named: The corpora to train on. Without any, it trains on the one that is scored.
+            named_corpora: The corpora to train on. Without any, it trains on the one that is scored.
             keep_precision: Whether another machine has already chosen the spec's precision.
         """
         self.run.check_can_run(spec)
         export = Export.open(spec.export) if spec.export else None
-        training = plan_training(spec, named, target.scored, target.task.language)
+        training = plan_training(spec, named_corpora, target.scored, target.task.language)
         task = _model_task(spec, target, training, export)
         inputs = training.hashed_fields()
 
@@ -200,10 +200,10 @@ class Resolver:
         """
         spec = spec_from_fields(teaching.teacher, "The teacher")
         names = {get_version(version_id).corpus for version_id in teaching.labelled}
-        named = [version for version in student.versions if version.corpus in names]
+        named_corpora = [version for version in student.versions if version.corpus in names]
         if not student.versions:
             raise _needs_a_corpus(spec)
-        return self._resolve(spec, target, named or student.versions, keep_precision)
+        return self._resolve(spec, target, named_corpora or student.versions, keep_precision)
 
     def _runs_on_gpu(self, spec: DetectorSpec, target: Target) -> bool:
         """Return whether the detector will run on a GPU, be it this machine's or a worker's."""

@@ -44,7 +44,10 @@ class TrainingPlan:
 
 
 def plan_training(
-    spec: DetectorSpec, named: Sequence[CorpusVersion], scored: CorpusVersion | None, language: str
+    spec: DetectorSpec,
+    named_corpora: Sequence[CorpusVersion],
+    scored: CorpusVersion | None,
+    language: str,
 ) -> TrainingPlan:
     """Plan a detector's training on the named corpora, or else on the one that is scored.
 
@@ -52,19 +55,19 @@ def plan_training(
     language. The detector is cross-validated if it trains on the scored corpus, and that corpus
     has no held-out split.
     """
-    if not spec.needs_training or (isinstance(spec, StudentSpec) and not named):
+    if not spec.needs_training or (isinstance(spec, StudentSpec) and not named_corpora):
         return TrainingPlan()
-    if not named and scored:
-        named = [scored]
-    _check_labelled(spec, named)
+    if not named_corpora and scored:
+        named_corpora = [scored]
+    _check_labelled(spec, named_corpora)
 
     scored_hash = scored.training_hash if scored else None
 
     def preference(version: CorpusVersion) -> tuple[bool, bool]:
         return version.training_hash != scored_hash, version.language != language
 
-    primary = min(named, key=preference)
-    by_hash = {version.training_hash: version for version in named}
+    primary = min(named_corpora, key=preference)
+    by_hash = {version.training_hash: version for version in named_corpora}
     others = [by_hash[key] for key in sorted(by_hash.keys() - {primary.training_hash})]
     if scored and primary.training_hash == scored_hash and primary.scored_split is None:
         # Not `primary`: an equal corpus under another name may have other folds.

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from ...benchmarking.result import BenchmarkResult
-from ...core.corpus import Sample
+from ...core.corpus import TextSelection
 from ...corpora.queries.versions import CorpusVersion
 from ...detection.jobs.corpus import CorpusJob, pending_by_fold, places_to_detect
 from ...detection.problems import Problems, isolate_failure
@@ -69,7 +69,7 @@ def train_and_detect(
                 continue
             for fold in job.untrained_folds():
                 train(detector, fold, run)
-            if job.provisional:
+            if job.answers_to_retry:
                 retry_provisional_answers(job, run)
             detect(job, run)
     detect_on_gpu_pool(handed_over, result, run)
@@ -79,13 +79,13 @@ def train_and_detect(
 def count_llm_requests(
     specs: list[DetectorSpec],
     version: CorpusVersion,
-    sample: Sample,
+    selection: TextSelection,
     run: Run,
     for_measurement: bool = False,
 ) -> None:
     """Add up, for a dry run, the requests that the LLMs among these detectors would send."""
     resolver = make_resolver(run)
-    places, place_column = places_to_detect(version, sample, for_measurement)
+    places, place_column = places_to_detect(version, selection, for_measurement)
     for spec in specs:
         if not isinstance(spec, LanguageModel):
             continue

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ...benchmarking.result import BenchmarkResult
-from ...core.corpus import Sample
+from ...core.corpus import TextSelection
 from ...corpora.queries.versions import CorpusVersion
 from ...detection.jobs.corpus import CorpusJob
 from ...detection.queries.evaluations import (
@@ -13,11 +13,11 @@ from ...detection.queries.evaluations import (
     scored_evaluations,
 )
 from ...detection.resolution.references import detector_specs, with_baselines
-from ...measurement.detector_selection import DetectorChoice, default_candidates, fallback_detector
+from ...measurement.detector_ranking import DetectorChoice, default_candidates, fallback_detector
 from ...models.base import DetectorSpec
 from ...runs.run import Run
 from ...tasks.benchmarking import score
-from ...tasks.measuring import select_detector
+from ...tasks.measuring import pick_best_scored
 from ...tasks.validation import validate_labels, validate_predictions
 from ...workspace.progress import log
 from .detection import resolve_each, train_and_detect
@@ -27,7 +27,7 @@ def choose_detector(reference: str | None, version: CorpusVersion, run: Run) -> 
     """Return the detector that the user named or, without one, the best on the corpus's labels."""
     if reference:
         return find_named_detector(reference, version)
-    return choose_best_detector(version, run)
+    return score_candidates_and_choose(version, run)
 
 
 def find_named_detector(reference: str, version: CorpusVersion) -> DetectorChoice:
@@ -38,7 +38,7 @@ def find_named_detector(reference: str, version: CorpusVersion) -> DetectorChoic
     return detector_specs([reference])[0]
 
 
-def choose_best_detector(
+def score_candidates_and_choose(
     version: CorpusVersion, run: Run, must_learn: bool = False
 ) -> DetectorChoice:
     """Choose the detector that fits the corpus's labels best, for when the user names none.
@@ -52,11 +52,11 @@ def choose_best_detector(
         return spec
     validate_labels(version)
     _add_to_leaderboard(default_candidates(version.corpus, must_learn), version, run)
-    return select_detector(version, must_learn) or fallback_detector(version, must_learn)
+    return pick_best_scored(version, must_learn) or fallback_detector(version, must_learn)
 
 
 def ensure_predictions(
-    detector: DetectorChoice, version: CorpusVersion, sample: Sample, run: Run
+    detector: DetectorChoice, version: CorpusVersion, selection: TextSelection, run: Run
 ) -> Evaluation:
     """Run a detector on these texts and score it, unless the choice is of stored predictions.
 
@@ -67,7 +67,7 @@ def ensure_predictions(
     if version.labelled_texts:
         validate_labels(version)
         _add_to_leaderboard([], version, run)
-    result = BenchmarkResult(version.corpus, version.id, sample)
+    result = BenchmarkResult(version.corpus, version.id, selection)
     resolved = resolve_each([detector], version, result, run, for_measurement=True)
     jobs = train_and_detect(resolved, version, result, run, for_measurement=True)
     _validate_and_score(jobs, version, result)
@@ -89,7 +89,7 @@ def _add_to_leaderboard(specs: Sequence[DetectorSpec], version: CorpusVersion, r
     unscored = [spec for spec in candidates if spec.name not in already_scored]
     if not unscored:
         return
-    labelled_only = Sample(labelled=version.labelled_texts, unlabelled=0)
+    labelled_only = TextSelection(labelled=version.labelled_texts, unlabelled=0)
     result = BenchmarkResult(version.corpus, version.id, labelled_only)
     resolved = resolve_each(unscored, version, result, run)
     jobs = train_and_detect(resolved, version, result, run)

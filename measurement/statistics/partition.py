@@ -14,7 +14,7 @@ from functools import cached_property
 import numpy as np
 
 from ...core.chunked import chunk_slices
-from ...corpora.duplicates.ranks import dense_ranks
+from ...core.ranks import dense_ranks
 
 Rowwise = Callable[[slice], np.ndarray]
 """A lazy array: it takes a slice of rows, and returns their values."""

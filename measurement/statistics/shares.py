@@ -134,26 +134,26 @@ def estimate_shares(sample: LabelledSample, partition: Partition) -> ShareEstima
     """
     estimator = _ShareEstimator(sample, partition)
     skipped_fraction = estimator.skipped_fraction()
-    chosen = estimator.from_labels_alone()
+    estimates = estimator.from_labels_alone()
     if sample.score_coefficient:
-        powered = estimator.prediction_powered()
+        with_scores = estimator.prediction_powered()
         trained_on_counts = partition.sum_by_group(np.isnan(sample.scores) & estimator.is_covered)
         uses_scores = (
             (trained_on_counts == 0)
             & (skipped_fraction <= _MAX_SKIPPED_FRACTION)
-            & (powered.effective_sample_size > chosen.effective_sample_size)
-            & (powered.interval_width() < chosen.interval_width())
+            & (with_scores.effective_sample_size > estimates.effective_sample_size)
+            & (with_scores.interval_width() < estimates.interval_width())
         )
-        chosen.replace_groups(uses_scores, powered, partition)
+        estimates.replace_groups(uses_scores, with_scores, partition)
 
     uncovered_fraction = (partition.text_counts - estimator.covered_counts) / partition.text_counts
     has_share = (estimator.weight_totals > 0) & (uncovered_fraction <= MAX_UNCOVERED_FRACTION)
     return ShareEstimates(
-        share=np.where(has_share, chosen.share, np.nan),
-        effective_sample_size=chosen.effective_sample_size,
+        share=np.where(has_share, estimates.share, np.nan),
+        effective_sample_size=estimates.effective_sample_size,
         kish_sample_size=estimator.kish_sample_size,
         unknown_fraction=1 - (1 - uncovered_fraction) * (1 - skipped_fraction),
-        influence=chosen.influence,
+        influence=estimates.influence,
     )
 
 
@@ -306,14 +306,3 @@ def _small_sample_inflation(count: np.ndarray) -> np.ndarray:
 
 def _nan_to_zero(values: np.ndarray) -> np.ndarray:
     return np.where(np.isnan(values), 0, values)
-
-
-def explained_variance(scores: np.ndarray, labels: np.ndarray) -> float:
-    """Return the fraction of the labels' variance that the scores explain.
-
-    It is Pearson's correlation squared, and 0 if the correlation is negative or undefined.
-    """
-    if not len(labels) or not np.ptp(scores) or not np.ptp(labels):
-        return 0.0
-    correlation = float(np.corrcoef(scores, labels)[0, 1])
-    return max(correlation, 0) ** 2

@@ -79,7 +79,7 @@ def with_a_drawn_sheet(version):
 def evaluated(version, noise, guesses=False):
     spec = {"kind": "made-up", "emotions": version.emotions, "salt": unique()}
     detector_id, _ = detectors.register_detector(spec, guesses=guesses)
-    declared, sample = evaluations.Declarations(), version.sample()
+    declared, sample = evaluations.Declarations(), version.selection()
     made = evaluations.find_or_create_evaluation(
         version.id, unique(), detector_id, sample, declared, None
     )

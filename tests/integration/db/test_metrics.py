@@ -27,7 +27,7 @@ def publish(version, name, detections, emotions=None):
     spec = {"kind": "made-up", "emotions": emotions or version.emotions, "salt": unique()}
     detector_id, _ = detectors.register_detector(spec)
     evaluation = evaluations.find_or_create_evaluation(
-        version.id, name, detector_id, version.sample(), evaluations.Declarations(), None
+        version.id, name, detector_id, version.selection(), evaluations.Declarations(), None
     )
     items = rows(
         "SELECT text_id FROM store.items WHERE version_id = :v ORDER BY position", v=version.id

@@ -41,7 +41,9 @@ def alone(*detectors, seed=0):
 
 
 def overall(resamples, metric="macro_f1"):
-    return {e.metric: e for e in intervals.overall(resamples, resamples.outcomes.named)}[metric]
+    return {e.metric: e for e in intervals.overall(resamples, resamples.outcomes.predictable)}[
+        metric
+    ]
 
 
 @pytest.mark.parametrize("count", [600, 9000])

@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from affectbench.core.errors import UserError
-from affectbench.corpora.attributes import GroupingAttribute
+from affectbench.corpora.attributes import BreakdownAttribute
 from affectbench.corpora.dates import period_names, period_starts
 
 
 def periods(cells, period="day", order=None):
     starts = period_starts(
-        pl.Series(cells, dtype=pl.String), GroupingAttribute("date", period), order, "pt"
+        pl.Series(cells, dtype=pl.String), BreakdownAttribute("date", period), order, "pt"
     )
     return period_names(starts, period).to_list()
 

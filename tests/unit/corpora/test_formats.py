@@ -9,7 +9,7 @@ import pytest
 
 from affectbench.core.errors import UserError
 from affectbench.corpora import readers
-from affectbench.corpora.attributes import GroupingAttribute
+from affectbench.corpora.attributes import BreakdownAttribute
 from affectbench.corpora.building.build import build_corpus
 from affectbench.corpora.dates import period_starts
 from affectbench.corpora.formats.spec import format_spec
@@ -34,7 +34,7 @@ def test_an_export_without_options(tmp_path, notices, name):
     assert sorted(corpus.items["text"]) == sorted(TEXTS)
     found = [attributes(corpus)[corpus.items["text"].to_list().index(text)] for text in TEXTS]
     days = period_starts(
-        pl.Series([each["date"] for each in found]), GroupingAttribute("date", "day"), None, "pt"
+        pl.Series([each["date"] for each in found]), BreakdownAttribute("date", "day"), None, "pt"
     )
     assert list(map(str, days)) == DAYS
     authors = ["R_1", "R_2", "R_3"] if "qualtrics" in name else ["ana", "rui", "ana"]

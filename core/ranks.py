@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...core.chunked import chunk_slices
+from .chunked import chunk_slices
 
 
 def dense_ranks(values: np.ndarray) -> np.ndarray:

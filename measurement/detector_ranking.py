@@ -20,7 +20,6 @@ from ..models.lexicons import nrc
 from ..models.llm.model import LanguageModel
 from ..workspace.progress import log
 from .queries import last_detector
-from .statistics.shares import explained_variance
 
 DetectorChoice = DetectorSpec | Evaluation
 """A detector that still has to run, or predictions that are already stored."""
@@ -77,7 +76,7 @@ def best_scored_detector(version: CorpusVersion, must_learn: bool) -> DetectorCh
         spec = specs.get(name)
         if must_learn and not (spec and spec.needs_training):
             continue
-        is_complete = len(evaluation.sample) == version.texts
+        is_complete = len(evaluation.selection) == version.texts
         if is_imported(evaluation) or (is_complete and not must_learn):
             choice = evaluation
         elif spec and not isinstance(spec, LanguageModel):
@@ -117,5 +116,16 @@ def _mean_explained_variance(evaluation: Evaluation, labelled: Population) -> fl
         labels = labelled.gold(emotion)
         is_annotated = labels != NOT_ANNOTATED
         scores = np.nan_to_num(predictions.scores(emotion)[is_annotated])
-        total += explained_variance(scores, labels[is_annotated])
+        total += _explained_variance(scores, labels[is_annotated])
     return total / len(emotions)
+
+
+def _explained_variance(scores: np.ndarray, labels: np.ndarray) -> float:
+    """Return the fraction of the labels' variance that the scores explain.
+
+    It is Pearson's correlation squared, and 0 if the correlation is negative or undefined.
+    """
+    if not len(labels) or not np.ptp(scores) or not np.ptp(labels):
+        return 0.0
+    correlation = float(np.corrcoef(scores, labels)[0, 1])
+    return max(correlation, 0) ** 2

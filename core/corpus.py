@@ -76,7 +76,7 @@ class Corpus:
     """How it was made. Recorded, but no part of its content hash."""
     parent_version_id: int | None = None
     is_sample: bool = False
-    """Whether it was translated or generated with a limit on its texts."""
+    """Whether it is partial: translated or generated with a limit on its texts."""
     votes: pl.DataFrame | None = None
     """The annotators' individual votes, with the schema VOTES_SCHEMA."""
     nul_bytes_removed: int = 0
@@ -234,7 +234,7 @@ class TextSelection:
 
     @property
     def places(self) -> range:
-        """The values of `sample_place` that the sample covers. No item has the value 0."""
+        """The values of `sample_place` that the selection covers. No item has the value 0."""
         return range(-self.unlabelled or 1, self.labelled + 1)
 
 

@@ -93,7 +93,7 @@ def confirm_detaching(detached_message: str, is_confirmed: bool) -> None:
     """Warn that a version detaches added labels, or refuse it if the user has not confirmed that.
 
     Args:
-        loss: The sentence from `store_corpus` that counts the labels.
+        detached_message: The sentence from `store_corpus` that counts the labels.
         is_confirmed: Whether the user agreed to it.
     """
     if not is_confirmed:

@@ -59,7 +59,8 @@ def lacks_new_labels(version: CorpusVersion) -> bool:
 def store_with_new_labels(version: CorpusVersion, run_id: UUID | None) -> CorpusVersion:
     """Store the version that reading the same files again would give, with the latest labels."""
     corpus = versions.load_as_stored(version)
-    # A corpus that was read from files has a spec, which says who labelled those.
+    # Only a corpus read from files has `language` in its source. Restore the label origin that its
+    # spec gave.
     if "language" in version.source:
         corpus = replace(corpus, label_origin=version.source.get("label_origin", "unstated"))
     if corpus.votes is not None:

@@ -27,6 +27,7 @@ def benchmark(request: BenchmarkRequest, run: Run) -> BenchmarkResult:
         count_llm_requests(specs, version, selection, run)
         return result
 
+    # The result also collects the detectors that fail.
     detectors = resolve_each(with_baselines(specs, version), version, result, run)
     jobs = train_and_detect(detectors, version, result, run)
     valid = [job.evaluation for job in jobs if validate_predictions(job.evaluation, result)]

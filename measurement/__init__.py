@@ -3,24 +3,28 @@
 Counting a detector's labels gives a biased share. So the detector scores every text, people label a
 random sample, and the sample corrects the bias (prediction-powered inference):
 
-    share = mean of (lambda * score) over all texts
+    share = mean of (lambda * score) over the texts that could have been drawn
           + weighted mean of (label - lambda * score) over the sample
 
 Read in this order:
 
 1. `request` has the options. `flows/measure_flow.py` groups the texts and runs the detector that
-   the user named, or that `detector_selection` chose.
+   the user named, or that `detector_ranking` chose.
 2. `pipeline.run_measurement` takes all later steps, from the stored predictions to the `result`.
 3. `votes` turns annotators' votes into one label for each text.
 4. `sampling_design` decides which labels are a random sample, and each text's inclusion
    probability. Most of that comes from `random_draws`, the sheets that `sample` wrote.
-5. `statistics.shares.estimate_shares` is the estimator. The rest of `statistics` has the tests.
+5. `statistics.shares.estimate_shares` is the estimator. `statistics.partition` has its variance,
+   and `core.statistics` its interval. The rest of `statistics` adjusts for annotators, and tests
+   differences and trends.
 6. `estimation` applies those to each emotion of a breakdown, and makes the rows to store.
 7. `drift` compares new texts with old ones, for the event `affectbench.share.moved`.
 8. `queries` stores and reads the results, and `caveats` tells the user what they lack.
+9. `report/share_summary.py` words the results for the terminal.
 
 A *breakdown* divides the texts into *groups*: by one attribute, or as the whole corpus. A
-*measurement* is the stored result for one breakdown. `docs/methods.md` has the simulations that
+*measurement* is the stored result for one breakdown. A *cluster* is a set of texts that are not
+independent, such as near-duplicates or one author's. `docs/methods.md` has the simulations that
 check the intervals and tests.
 
 To add an option, add a field with a docstring at the end of `MeasureRequest`. The command, the form,

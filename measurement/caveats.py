@@ -52,8 +52,8 @@ def list_caveats(
     notes += _outlying_periods(breakdowns)
     if design.is_trained_on_sample:
         notes.append(
-            f"{design.evaluation.detector} learned from some of the sampled labels, so the labels "
-            "stand alone in the groups that have those."
+            f"{design.evaluation.detector} learned from some of the sampled labels, so its scores "
+            "are not used in the groups that have those labels."
         )
     return notes
 
@@ -73,8 +73,9 @@ def _missing_labels(shares: ShareRows, design: SamplingDesign) -> Iterator[str]:
     uncovered_fraction = max((row.unreached for row in shares if row.labelled), default=0)
     if uncovered_fraction:
         yield (
-            f"Up to {uncovered_fraction:.1%} of a group's texts are outside every labelled sample, as "
-            "new ones are. Up to a tenth, the interval allows for any labels that those may have."
+            f"Up to {uncovered_fraction:.1%} of a group's texts could not have been in a labelled "
+            "sample, for example because they are new. The interval is widened for them. If they "
+            "are over a tenth of a group, it gets no share."
         )
     if design.has_unlabelled_viral_text:
         yield "A text with many copies has no label, and no other can stand in for it."
@@ -176,8 +177,9 @@ def _sample_warnings(
     if inefficient:
         worst = min(inefficient, key=lambda row: row.worth)
         yield (
-            f"{worst.labelled:,} labels are worth only {worst.worth:,.0f} for {worst.emotion}: copies and "
-            "texts that belong together are one piece of evidence, and uneven chances cost too."
+            f"{worst.labelled:,} labels are worth only {worst.worth:,.0f} for {worst.emotion}: "
+            "near-duplicates and texts of one author or thread are not independent, and unequal "
+            "sampling probabilities lower the precision."
         )
 
 

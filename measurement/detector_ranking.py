@@ -1,6 +1,7 @@
-"""Choosing the detector for `measure` and `sample`, by how well its scores fit the labels.
+"""Ranking detectors by how well their scores fit the labels, and the candidates to rank.
 
-The choice decides how narrow a share's interval is, and not whether the interval is valid.
+`flows/steps/detector_choice.py` chooses by it, for `measure` and `sample`. The choice decides how
+narrow a share's interval is, and not whether the interval is valid.
 """
 
 import shlex
@@ -96,7 +97,7 @@ def rank_detectors(version: CorpusVersion) -> list[tuple[Evaluation, float]]:
 
     Returns:
         Each evaluation, with the fraction of the labels' variance that its scores explain, as a mean
-        over the emotions. That is what narrows a prediction-powered interval, whereas F1 is not.
+        over the emotions. This, and not F1, is what narrows a prediction-powered interval.
     """
     labelled = load_population(version, only_labelled=True)
     ranking = [

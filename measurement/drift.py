@@ -57,11 +57,13 @@ class _Pairs:
 
     shares: AdjustedShares
     new: np.ndarray
-    """With `old`, indexes into `shares`."""
+    """The index in `shares` of the new texts' share."""
     old: np.ndarray
+    """The index in `shares` of the old texts' share."""
     new_groups: np.ndarray
-    """With `old_groups`, indexes into the breakdown's groups."""
+    """The index in the breakdown of the new texts' group."""
     old_groups: np.ndarray
+    """The index in the breakdown of the old texts' group."""
 
 
 class DriftTester:

@@ -1,4 +1,13 @@
-"""Applying the statistics to one breakdown, and laying the results out as rows of the warehouse."""
+"""Applying the statistics to one breakdown, and laying the results out as rows of the warehouse.
+
+Some stored columns have other names than the code:
+
+    worth           the effective sample size
+    unreached       the uncovered fraction: that of the texts that could not have been drawn
+    detected_share  the uncorrected share, from counting the detector's labels
+    place           a group's index in its breakdown
+    moved           whether a drift event was raised
+"""
 
 from dataclasses import dataclass
 
@@ -133,7 +142,10 @@ class _BreakdownEstimator:
         )
 
     def _scores(self, emotion: str) -> np.ndarray:
-        """Return each text's score: the mean if its answer is unreadable, and 0 if none was asked."""
+        """Return each text's score.
+
+        An unreadable answer gets the mean score. All are 0 if the detector lacks this emotion.
+        """
         if emotion not in self.predictions.emotions:
             return np.zeros(len(self.predictions.rows))
         scores = self.predictions.scores(emotion).astype(float)

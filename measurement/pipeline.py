@@ -39,6 +39,7 @@ def run_measurement(
     breakdowns = [Breakdown.whole(version), *breakdowns]
     design = SamplingDesign(request, load_population(version), evaluation)
     predictions = load_predictions(evaluation, version.emotions)
+    # The authors are the clusters of the user's group column, which may also be a thread or the like.
     authors = key_groups(load_group_column(version)) if version.group_column else None
 
     results = [
@@ -76,7 +77,10 @@ def run_measurement(
 
 
 def _count_looks(design: SamplingDesign, breakdowns: Sequence[Breakdown]) -> int:
-    """Count how often these attributes have been tested as the sample grew, this run included."""
+    """Count the looks: how often these attributes have been tested as the sample grew.
+
+    This run is included. The p-values are corrected for the count, as in a sequential trial.
+    """
     attributes = [breakdown.by.attribute for breakdown in breakdowns if breakdown.by]
     test_times = queries.earlier_test_times(design.population.version.corpus, attributes)
     return design.random_draws.count_looks(test_times)

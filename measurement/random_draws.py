@@ -1,8 +1,8 @@
 """What a corpus's random draws imply for a measurement: inclusion probabilities, and looks.
 
 `sample --for estimate` stores a `Draw` for each sheet that it writes. The sheets of one call, one
-for each annotator, have the same `round_id`. Under that id it also stores how much the call added
-to each text's probability of being drawn.
+for each annotator, form a *round*, and have the same `round_id`. Under that id it also stores how
+much the round added to each text's probability of being drawn.
 """
 
 from bisect import bisect
@@ -28,12 +28,12 @@ class DrawnSample:
     is_skipped: np.ndarray
     """Whether an annotator skipped it: it is blank, among rows that were filled in."""
     inclusion_probabilities: np.ndarray
-    """The probability that it would be answered or skipped."""
+    """The probability that it was drawn, and that an annotator reached its row."""
 
 
 @dataclass
 class _Responses:
-    """The ids of the texts on the sheets of one call of `sample`, by what became of them."""
+    """The ids of the texts on the sheets of one round, by what became of them."""
 
     drawn: set[int] = field(default_factory=set)
     answered: set[int] = field(default_factory=set)
@@ -49,8 +49,8 @@ class RandomDraws:
     """The draws of a corpus that were made at random, to estimate shares.
 
     Attributes:
-        sheets: Their sheets, oldest first.
-        sheets_with_skips: The paths of those in which `drawn_sample` has found skipped rows.
+        draws: One for each sheet, oldest first.
+        sheets_with_skips: The paths of the sheets in which `drawn_sample` has found skipped rows.
     """
 
     def __init__(self, population: Population, draws: Sequence[Draw]) -> None:
@@ -66,12 +66,12 @@ class RandomDraws:
     def drawn_sample(self, emotion: str) -> DrawnSample:
         """Find the texts whose labels came back, and every text's inclusion probability.
 
-        Draws that top each other up form a series, and their probabilities add. A sheet's rows are
-        in random order, so one that is half done counts as a draw of half the size. Separate series
-        are independent:
+        Rounds that top each other up form one sample, and their probabilities add. A sheet's rows
+        are in random order, so one that is half done counts as a draw of half the size. Separate
+        samples are independent:
 
-            p(series) = min(1, sum over its draws of added probability * completed fraction)
-            inclusion probability = 1 - product over series of (1 - p(series))
+            p(sample) = min(1, sum over its rounds of added probability * completed fraction)
+            inclusion probability = 1 - product over samples of (1 - p(sample))
         """
         text_count = len(self.population.text_ids)
         is_answered = np.zeros(text_count, bool)
@@ -96,7 +96,7 @@ class RandomDraws:
         return DrawnSample(is_answered, is_skipped, probabilities)
 
     def covered_before(self, time: datetime, emotion: str) -> np.ndarray:
-        """Mark the texts that could have been in a draw whose labels came back before this time."""
+        """Mark the texts that could have been in a round whose labels came back before this time."""
         is_covered = np.zeros(len(self.population.text_ids), bool)
         for answered_at, draw in self._answered_rounds():
             if answered_at < time and emotion in draw.emotions:
@@ -115,7 +115,7 @@ class RandomDraws:
         return len(stages)
 
     def _top_up_times(self) -> list[datetime]:
-        """Return when labels came back for each top-up: a draw mostly among texts already covered."""
+        """Return when labels came back for each top-up: a round mostly among texts already covered."""
         covered_by_emotions: dict[frozenset[str], np.ndarray] = {}
         times = []
         for answered_at, draw in self._answered_rounds():
@@ -128,11 +128,11 @@ class RandomDraws:
         return times
 
     def _covered_by(self, first_sheet: Draw) -> np.ndarray:
-        """Mark the texts whose probability this draw raised."""
+        """Mark the texts whose probability this sheet's round raised."""
         return self._added_probabilities[first_sheet.id].level_of_text > 0
 
     def _answered_rounds(self) -> list[tuple[datetime, Draw]]:
-        """Return when each draw's first labels came back, with its first sheet, earliest first."""
+        """Return when each round's first labels came back, with its first sheet, earliest first."""
         times: dict[int, datetime] = {}
         for sheet in self.draws:
             if sheet.answered_at:
@@ -142,12 +142,12 @@ class RandomDraws:
         return sorted(answered, key=lambda pair: pair[0])
 
     def _responses(self, sheets: Sequence[Draw], emotion: str) -> _Responses:
-        """Collect the responses on the sheets of one draw, and record the sheets that have skips."""
+        """Collect the responses on the sheets of one round, and record the sheets that have skips."""
         responses = _Responses()
         for sheet in sheets:
             text_ids = sheet.texts["text_id"].to_numpy()
             is_answered = sheet.texts["answered"].list.contains(emotion).to_numpy()
-            # A text without a probability belongs to an earlier draw.
+            # A text without a probability belongs to an earlier round.
             is_own = sheet.texts["chance"].is_not_null().to_numpy()
             responses.drawn.update(text_ids[is_own].tolist())
             responses.answered.update(text_ids[is_own & is_answered].tolist())

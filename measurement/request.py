@@ -15,5 +15,6 @@ class MeasureRequest(Request):
     """Attributes to group the texts by. For dates, add a period, as in date:week."""
     dates: Dates = None
     random_labels: bool = False
-    """Treat the labels that came with the corpus's file as a random sample of its texts."""
+    """Treat the labels of texts that `sample` did not draw, such as those in the corpus's file, as
+    a random sample."""
     budget: LlmBudget = None

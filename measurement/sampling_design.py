@@ -43,7 +43,8 @@ class _TrainingOverlap:
 
     ever: np.ndarray
     after_draw: np.ndarray
-    """Whether that was after the text was drawn. A model from before is independent of the draw."""
+    """Whether its training corpus was stored after the text was drawn. An earlier model cannot
+    depend on the draw."""
 
 
 class SamplingDesign:
@@ -53,9 +54,11 @@ class SamplingDesign:
         draws: All of the corpus's draws, for any purpose.
         random_draws: Those that were made to estimate shares.
         emotions: The corpus's emotions or, before it has labels, those on its sheets.
-        label_reader: The labels, however their texts were chosen.
-        is_trained_on_sample: Whether `build_labelled_sample` has met a label that the detector learned.
-        has_unlabelled_viral_text: Whether `build_labelled_sample` has met a viral text without a label.
+        label_reader: Reads all labels, whether or not their texts were drawn at random.
+        is_trained_on_sample: Whether `build_labelled_sample` has met a label that the detector
+            learned.
+        has_unlabelled_viral_text: Whether `build_labelled_sample` has met a viral text without a
+            label.
     """
 
     def __init__(
@@ -77,9 +80,12 @@ class SamplingDesign:
     ) -> LabelledSample:
         """Keep the labels that are a random sample, and find every text's inclusion probability.
 
+        This covers drawn and declared labels, and `apply_census` adds the third case. It also sets
+        `is_trained_on_sample` and `has_unlabelled_viral_text`, for the caveats.
+
         Args:
             emotion: The emotion to measure.
-            labels: Each text's label or NaN, however the text was chosen.
+            labels: Each text's label or NaN, whether or not the text was drawn at random.
             scores: The detector's scores. To save memory they are changed in place: a score becomes
                 NaN if the detector was trained on the text's label.
         """
@@ -110,8 +116,8 @@ class SamplingDesign:
     ) -> None:
         """Set a viral text's probability to 1 if it has a label, and to 0 if not, in place.
 
-        A text may have gained its copies since the draw. It then weighs too much to represent other
-        texts, or to be represented by them.
+        A text may have gone viral after the draw. Its inverse probability would then multiply all
+        its copies, so it represents only itself.
         """
         text_ids = self.population.text_ids
         label_count = len(np.unique(text_ids[is_sampled]))
@@ -161,11 +167,10 @@ class SamplingDesign:
         """
         text_count = len(labels)
         in_population = self._is_in_declared_population
+        drawn_probabilities = drawn.inclusion_probabilities * in_population
         sample = LabelledSample(
             labels=np.where([drawn.is_answered, is_declared], labels, np.nan).ravel(),
-            inclusion_probabilities=np.concatenate(
-                [drawn.inclusion_probabilities * in_population, in_population]
-            ),
+            inclusion_probabilities=np.concatenate([drawn_probabilities, in_population]),
             scores=np.zeros(2 * text_count),
             is_skipped=np.concatenate([drawn.is_skipped, np.zeros(text_count, bool)]),
         )
@@ -175,7 +180,10 @@ class SamplingDesign:
         return share_differences(shares, np.array([0]), np.array([1])).p_value[0]
 
     def _add_declared_sample(self, probabilities: np.ndarray, sample_size: int) -> None:
-        """Raise the probabilities in place, for an independent simple random sample of the frame."""
+        """Raise the probabilities in place, as if the declared labels were a simple random sample.
+
+        That sample is of the declared population, and is independent of the draws.
+        """
         in_population = self._is_in_declared_population
         sampling_fraction = sample_size / in_population.sum()
         for rows in chunk_slices(len(probabilities)):
@@ -187,16 +195,16 @@ class SamplingDesign:
 
     @cached_property
     def _is_in_declared_population(self) -> np.ndarray:
-        """The sampling frame of the declared labels: the texts of the first version that has them.
+        """Whether each text could have been in the declared sample.
 
-        Texts that came later could not have been in that sample.
+        Those are the texts of the first version that has all the declared ones, and no later texts.
         """
         population = self.population
         labelled_ids = population.text_ids[self._has_undrawn_label]
-        frame_ids = earliest_population_containing(population.version, labelled_ids)
-        if not len(frame_ids):
+        population_ids = earliest_population_containing(population.version, labelled_ids)
+        if not len(population_ids):
             return np.ones(len(population.text_ids), bool)
-        return population.has_text(frame_ids)
+        return population.has_text(population_ids)
 
     @cached_property
     def _has_undrawn_label(self) -> np.ndarray:
@@ -241,7 +249,7 @@ def apply_census(sample: LabelledSample, labels: np.ndarray, partition: Partitio
 
     Args:
         sample: The sample to change. Call this before anything is estimated from it.
-        labels: Each text's label or NaN, however the text was chosen.
+        labels: Each text's label or NaN, whether or not the text was drawn at random.
         partition: The groups.
 
     Returns:

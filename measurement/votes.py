@@ -24,7 +24,7 @@ class EmotionLabels(NamedTuple):
     """One emotion's labels, and the votes behind them."""
 
     labels: np.ndarray
-    """For each text, from 0 to 1, however it was chosen. NaN if it has no label."""
+    """Each text's label from 0 to 1, whether or not it was drawn at random. NaN if it has none."""
     votes: Votes | None
     """None if the labels came without votes."""
     annotators: list[str]
@@ -72,7 +72,7 @@ class LabelReader:
         version = self.population.version
         source = pl.when(label_origin="model").then(_ADDED_BY_MODEL).otherwise(_ADDED_BY_PERSON)
         votes = added_votes.select("row", "annotator", "present", source=source)
-        # A corpus with a separate file of votes has its own settled labels, which take their place.
+        # If the corpus has a separate file of votes, use its settled labels and ignore those votes.
         if "votes" not in version.source:
             in_file = load_votes(version, emotion).join(votes, ["row", "annotator"], how="anti")
             votes = pl.concat([votes, in_file.with_columns(source=_IN_CORPUS_FILE)])

@@ -10,7 +10,7 @@ from ..validation import gates
 
 @task("validate {version.corpus}")
 def validate_corpus(version: CorpusVersion) -> CorpusVersion:
-    """Make a valid version the current one, and return the version that is then current."""
+    """Validate a version and make it the current one. Return the version that is then current."""
     return gates.admit_corpus(version, current_run_id())
 
 
@@ -22,5 +22,8 @@ def validate_labels(version: CorpusVersion) -> None:
 
 @task("validate {evaluation.detector}")
 def validate_predictions(evaluation: Evaluation, result: BenchmarkResult) -> bool:
-    """Return whether the predictions are new and valid, and record a failure in `result`."""
+    """Return whether the predictions should be scored: they are valid, and not yet published.
+
+    A failure is recorded in `result`.
+    """
     return gates.admit_predictions(evaluation, result, result.least_coverage, current_run_id())

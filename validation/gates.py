@@ -43,7 +43,9 @@ _NEGATIVES_RULE = "every emotion is labelled absent in some scored text"
 
 
 def admit_corpus(version: CorpusVersion, run_id: UUID | None) -> CorpusVersion:
-    """Validate a version and make it its corpus's current one, unless it is only a sample of that.
+    """Validate a version and make it its corpus's current one.
+
+    A partial version does not replace a full one.
 
     Returns:
         The version that is current afterwards.
@@ -86,7 +88,7 @@ def _check_corpus(version: CorpusVersion, run_id: UUID | None) -> str | None:
 def check_labels(version: CorpusVersion, run_id: UUID | None) -> None:
     """Refuse labels on which always predicting an emotion would be perfect.
 
-    A sample is exempt, since it may lack an emotion's negatives by chance.
+    A partial version is exempt, since it may lack an emotion's negatives by chance.
     """
     if version.is_sample or not version.emotions or checks.has_passed(version.id, _NEGATIVES_RULE):
         return

@@ -37,19 +37,19 @@ class Scores:
     scores: Rows = field(default_factory=list)
 
 
-def outdated_boards(version_id: int, ready: Sequence[int]) -> list[Board]:
+def outdated_boards(version_id: int, valid_ids: Sequence[int]) -> list[Board]:
     """Return the version's boards that have unscored evaluations or a new set of members.
 
-    The evaluations with the ids `ready` count as if they were published already.
+    The evaluations with the ids `valid_ids` count as if they were published already.
     """
     rows = query(
         f"""
         SELECT {EVALUATION_COLUMNS}, is_latest FROM store.requests
-        WHERE version_id = :version AND (status = 'published' OR id = ANY (:ready))
+        WHERE version_id = :version AND (status = 'published' OR id = ANY (:valid_ids))
         ORDER BY unlabelled, id
         """,
         version=version_id,
-        ready=list(ready),
+        valid_ids=list(valid_ids),
     )
     sql = "SELECT n, members FROM store.boards WHERE version_id = :version"
     stored_members = {n: members for n, members in query(sql, version=version_id)}

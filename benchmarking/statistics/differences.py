@@ -123,7 +123,7 @@ def _covered_emotions(metric: str, resamples: Resamples, scope: Scope) -> list[s
     emotions = np.array(resamples.outcomes.emotions)
     if metrics.needs_positives(metric):
         return emotions[scope.averaged].tolist()
-    return emotions.tolist() if scope.single_label else emotions[scope.named].tolist()
+    return emotions.tolist() if scope.single_label else emotions[scope.predictable].tolist()
 
 
 def _bootstrap_difference(
@@ -169,7 +169,7 @@ def _disagreements(a: Outcomes, b: Outcomes, rows: slice, scope: Scope) -> np.nd
     predicted_a, top_choice_a = a.decisions(rows)
     predicted_b, top_choice_b = b.decisions(rows)
     gold = a.gold[rows]
-    is_scored = scope.named & (gold >= 0)
+    is_scored = scope.predictable & (gold >= 0)
     differs = ((predicted_a != predicted_b) & is_scored) | (gold != b.gold[rows])
     if a.top_choice is not None:
         differs |= (top_choice_a != top_choice_b) & (gold > 0)

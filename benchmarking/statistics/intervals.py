@@ -140,7 +140,7 @@ def unseen_group_counts(
     if scope.single_label:
         return _unseen_counts(sizes, share=1 / len(sizes))
     # One detector may be wrong on every emotion of a text. Two are hardly opposite on all of them.
-    share = 1 if len(detectors) == 1 else float(scope.named.sum()) ** -0.5
+    share = 1 if len(detectors) == 1 else float(scope.predictable.sum()) ** -0.5
     return _unseen_counts(sizes, share)
 
 

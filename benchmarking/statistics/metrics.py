@@ -18,18 +18,20 @@ from .outcomes import FN, TP, Counts, Outcomes
 class Scope:
     """The emotions that an overall metric covers, as masks. They are the same in every resample."""
 
-    named: np.ndarray
+    predictable: np.ndarray
     """The emotions that the detector is scored on."""
     averaged: np.ndarray
-    """Those of `named` that some text has. Only these enter a macro-average."""
+    """Those of `predictable` that some text has. Only these enter a macro-average."""
     single_label: bool
 
 
 def scope_of(outcomes: Outcomes, totals: np.ndarray, emotions: Collection[str]) -> Scope:
     """Return the scope that covers `emotions`, given counts of the shape (cell, emotion)."""
-    named = np.array([emotion in emotions for emotion in outcomes.emotions])
+    predictable = np.array([emotion in emotions for emotion in outcomes.emotions])
     has_positives = totals[TP] + totals[FN] > 0
-    return Scope(named, named & has_positives, single_label=outcomes.top_choice is not None)
+    return Scope(
+        predictable, predictable & has_positives, single_label=outcomes.top_choice is not None
+    )
 
 
 def as_counts(cells: np.ndarray) -> Counts:
@@ -77,7 +79,7 @@ def overall_accuracy(counts: Counts, scope: Scope) -> np.ndarray:
     """
     if scope.single_label:
         return _ratio(counts.hits.sum(axis=-1), (counts.tp + counts.fn).sum(axis=-1))
-    return _masked_mean(accuracy(counts), scope.named)
+    return _masked_mean(accuracy(counts), scope.predictable)
 
 
 def macro_f1(counts: Counts, scope: Scope) -> np.ndarray:
@@ -97,14 +99,14 @@ def macro_recall(counts: Counts, scope: Scope) -> np.ndarray:
 
 def micro_f1(counts: Counts, scope: Scope) -> np.ndarray:
     """Return the F1 of the counts pooled over emotions."""
-    return f1(Counts(*(_masked_sum(cell, scope.named) for cell in counts)))
+    return f1(Counts(*(_masked_sum(cell, scope.predictable) for cell in counts)))
 
 
 def weighted_f1(counts: Counts, scope: Scope) -> np.ndarray:
     """Return the mean F1 of the emotions, each weighted by its number of positives."""
     positives = counts.tp + counts.fn
-    weighted_sum = _masked_sum(f1(counts) * positives, scope.named)
-    return _ratio(weighted_sum, _masked_sum(positives, scope.named))
+    weighted_sum = _masked_sum(f1(counts) * positives, scope.predictable)
+    return _ratio(weighted_sum, _masked_sum(positives, scope.predictable))
 
 
 BY_EMOTION: dict[str, Callable[[Counts], np.ndarray]] = {
@@ -132,7 +134,7 @@ def needs_positives(metric: str) -> bool:
 
 def is_defined(metric: str, scope: Scope) -> bool:
     """Return whether an overall metric has any emotion to cover."""
-    emotions = scope.averaged if needs_positives(metric) else scope.named
+    emotions = scope.averaged if needs_positives(metric) else scope.predictable
     return bool(emotions.any())
 
 

@@ -40,8 +40,8 @@ def build_corpus(
 
     Args:
         user_spec: The spec as the user gave it. The steps refine a copy with what they infer.
-        optional_drop_columns: Those of the spec's `drop_columns` that the files need not have. Any other must
-            exist, since a typo in its name would leave the column stored.
+        optional_drop_columns: Those of the spec's `drop_columns` that the files need not have.
+            Any other must exist, since a typo in its name would leave the column stored.
         last_encodings: The encodings that the files had when the corpus was last read.
         deleted: The digests of the texts that were deleted from the corpus.
     """
@@ -82,7 +82,7 @@ def build_corpus(
         single_label=gold.single_label,
         has_neutral=NEUTRAL in gold.emotions or _has_text_without_emotion(matrix),
     )
-    # The file that carries a data frame is temporary, so its path is not worth recording.
+    # A data frame from Python arrives as a temporary file, whose path is not worth recording.
     unrecorded = {"files"} if user_spec.is_frame else None
     return Corpus(
         name=spec.name,

@@ -42,8 +42,8 @@ def assign_item_ids(
         table: The rows of all files.
         spec: The corpus's spec.
         text: The column of texts.
-        are_platform_exports: Whether all files are platforms' raw exports. If those lack ids, as a chat and
-            its longer copy do, rows with the same date, author and text are one item.
+        are_platform_exports: Whether all files are platforms' raw exports. If those lack ids, as a
+            chat and its longer copy do, rows with the same date, author and text are one item.
 
     Returns:
         The table, and the columns that gave the ids and the annotators.

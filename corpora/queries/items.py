@@ -13,7 +13,7 @@ from ...db.bulk import copy_frame
 
 
 def sample_places(corpus: Corpus) -> pl.Series:
-    """Return each item's `sample_place`, as `TextSelection` describes it, or null if it is not scored."""
+    """Return each item's `sample_place` (see `TextSelection`), or null if it is not scored."""
     # Shuffled by id, so that a sample holds the same items in a translation or a later version.
     order = np.argsort(corpus.seeds("item_id"), kind="stable")
     is_scored = corpus.scored_rows()

@@ -45,6 +45,7 @@ class CorpusVersion:
     has_neutral: bool
     members: dict[str, list[str]]
     is_sample: bool
+    """Whether it is partial: translated or generated with a limit on its texts."""
     label_origin: LabelOrigin
     credit: str
     terms: str
@@ -79,7 +80,7 @@ class CorpusVersion:
         )
 
     def selection(self, limit: int | None = None) -> TextSelection:
-        """Return the sample of at most `limit` scored texts, or of all.
+        """Return the selection of at most `limit` scored texts, or of all.
 
         A limit that leaves some texts out takes only labelled ones, if there are any.
         """

@@ -31,6 +31,9 @@ def places_to_detect(
 ) -> tuple[range, PlaceColumn]:
     """Return the items to detect, as a range of one of the columns that number them.
 
+    An item's *place* is its number in that column. `position` numbers all items in the corpus's
+    order, and `sample_place` the scored ones, as `TextSelection` describes.
+
     A score covers only the held-out split, but a measurement covers the training split too.
     """
     if for_measurement and version.scored_split:

@@ -21,9 +21,11 @@ class Evaluation:
     unlabelled: int
     """The number of unlabelled texts in its sample."""
     teacher_version_id: int | None
-    """The corpus version that it was trained on here, unless by cross-validation."""
+    """The corpus version that it was trained on here, unless by cross-validation. The name is the
+    column's, and is unrelated to the teacher of a distillation."""
     declared_versions: list[int] | None
-    """The corpus versions that it was trained on elsewhere. None is unknown."""
+    """The corpus versions that it was trained on elsewhere, as its spec or the user declares. None
+    is unknown."""
     status: str
     reason: str | None
     """Why it is not on the leaderboard."""
@@ -41,7 +43,7 @@ class Declarations:
     """Facts about a detector that change no prediction, and so may be corrected afterwards."""
 
     teacher_version_id: int | None = None
-    """The corpus that it was trained on here, unless by cross-validation."""
+    """The corpus that it was trained on here, unless by cross-validation. It is no teacher model."""
     declared_versions: list[int] | None = None
     """The corpora that it was trained on elsewhere. None is unknown."""
     input_price: float | None = None

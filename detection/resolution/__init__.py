@@ -1,4 +1,4 @@
-"""From a detector's name to the one value that training and detection use.
+"""From a detector's name to a `ResolvedDetector`, which is all that training and detection need.
 
     "tfidf,trained_on=A"  ->  DetectorSpec  ->  Resolver  ->  ResolvedDetector
 

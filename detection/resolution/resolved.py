@@ -42,7 +42,8 @@ class ResolvedDetector:
     cross_validated: bool
     """Whether it has one model for each fold of the scored corpus."""
     declared_versions: list[int] | None = None
-    """The ids of the corpus versions that it learned from elsewhere. None is unknown."""
+    """The ids of the corpus versions that it learned from elsewhere, as its spec declares them in
+    `training_corpora`. None is unknown."""
     adaptation_texts: tuple[str, ...] = field(repr=False)
     """The unlabelled texts that it adapts to. Empty if it does not adapt."""
     export: Export | None

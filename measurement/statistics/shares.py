@@ -1,6 +1,7 @@
 """Estimating an emotion's share in each group, from a detector's scores and a sample of labels.
 
-Start at `estimate_shares`, which states the estimator.
+Start at `estimate_shares`, which states the estimator. As in survey sampling, a text is *covered*
+if it could have been drawn: its inclusion probability is above 0.
 """
 
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from .partition import Partition, Rowwise, to_array
 MAX_UNCOVERED_FRACTION = 0.1
 """A group has no share if a larger fraction of its texts could not have been sampled."""
 _MAX_SKIPPED_FRACTION = 0.05
-"""If more of a group's sample was skipped, the rest is too unlike the group to correct scores."""
+"""If a larger fraction of a group's sample was skipped, its share comes from the labels alone."""
 _MIN_T_STATISTIC = 2.5
 """The scores are used only if their correlation with the labels has a larger t statistic."""
 PSEUDO_ERRORS = 1.0
@@ -119,7 +120,7 @@ def estimate_shares(sample: LabelledSample, partition: Partition) -> ShareEstima
     The first term is the detector's estimate, and the second corrects its bias. The weights are
     Hajek's: 1 / inclusion probability, scaled to sum to 1 in the group. All groups have the same
     lambda, `sample.score_coefficient`. But each is corrected by its own labels alone, so a detector
-    that errs more in one group biases no comparison.
+    that errs more in one group biases no comparison. The result is clipped to the range 0 to 1.
 
     With lambda = 0, the share is the weighted mean of the labels. A group keeps that estimate if
     the scores would not narrow its interval, if the detector was trained on some of its labels, or
@@ -185,7 +186,8 @@ class _ShareEstimator:
         self.is_covered = sample.inclusion_probabilities > 0
         self.covered_counts = partition.sum_by_group(self.is_covered)
         self.weight_totals = partition.sum_by_group(sample.design_weights)
-        # Both sum to 1 in a group: the first over its labelled texts, the second over its covered.
+        # In a group, the Hajek weights sum to 1 over the labelled texts, and the equal weights over
+        # the covered texts.
         self.hajek_weights = partition.normalise(sample.design_weights, self.weight_totals)
         self.equal_weights = partition.normalise(self.is_covered, self.covered_counts)
         self.kish_sample_size = self._kish_sample_size()
@@ -195,7 +197,7 @@ class _ShareEstimator:
     def from_labels_alone(self) -> _Candidate:
         """Estimate with lambda = 0, which gives the Hajek mean of the labels."""
         candidate = self._estimate(lambda rows: np.zeros(rows.stop - rows.start))
-        # Without scores, a variance below that of independent labels is not relied on.
+        # Without scores, the effective sample size may not exceed the Kish sample size.
         limit = self.kish_sample_size * self.few_clusters_factor
         candidate.effective_sample_size = np.minimum(candidate.effective_sample_size, limit)
         return candidate
@@ -266,7 +268,8 @@ class _ShareEstimator:
         2. Of the design: labels / design effect, where the design effect is mean(1 / probability)
            * mean(probability) over the covered texts. So a text with a small probability counts
            against the sample even if it was not drawn.
-        3. Of a census of the group. So a text with many copies does too.
+        3. Of a census of the group. So a text with many copies lowers the size even if it was not
+           drawn.
         """
         sample = self.sample
         partition = self.partition

@@ -29,9 +29,9 @@ class Teaching(Spec):
     """A student's teacher and its training data. The numbers are ids in the warehouse."""
 
     key: str
-    """A hash that marks the student's models, under any name."""
+    """The student's key: a hash that marks its models, under any name."""
     lesson: int
-    """The distillation set."""
+    """The id of the distillation set: the texts that the teacher labels for the student."""
     teacher: dict[str, JsonValue]
     """The fields of the teacher's spec."""
     teacher_id: int | None
@@ -39,7 +39,7 @@ class Teaching(Spec):
     task: DetectionTask
     """The student's task, until it has labels to learn from."""
     labelled: tuple[int, ...] = ()
-    """Versions of the labelled corpora that were named to learn from."""
+    """The version ids of the labelled corpora that the user named for it to learn from."""
     inherited: tuple[TrainingData, ...] = ()
     """The data that the teacher had been trained on elsewhere."""
 

@@ -17,7 +17,7 @@ from .request import AddLabelsRequest
 from .sheets import messages
 from .sheets.classification import last_digest_at, was_added
 from .sheets.corrections import check_replacements, compare_with_history, find_misassigned_sheets
-from .sheets.filled import FilledSheet, read_filled_sheet
+from .sheets.filled import FilledSheet, read_filled_sheet, sheet_location
 from .sheets.records import StoredSheet
 
 
@@ -37,11 +37,11 @@ def find_sheets(request: AddLabelsRequest, corpus: str) -> list[SourceFile]:
     for path in paths:
         # A file that is named outright keeps its reference, which may be one in the shared store.
         sheet_reference = reference if path == local_path else str(path)
-        location = files.location(sheet_reference)
-        if request.only_new and was_added(
-            location, file_digest(path), request.annotator, stored_sheets
-        ):
-            continue
+        if request.only_new:
+            digest = file_digest(path)
+            location = sheet_location(sheet_reference, digest)
+            if was_added(location, digest, request.annotator, stored_sheets):
+                continue
         sheets.append(source.model_copy(update={"path": sheet_reference}))
     return sorted(sheets, key=lambda sheet: files.modified_at(str(sheet.path)))
 

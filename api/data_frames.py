@@ -10,8 +10,8 @@ from typing import Any
 import polars as pl
 
 from ..core.errors import UserError, first_line
+from ..workspace.files import FRAMES_FOLDER
 from ..workspace.settings import Settings
-from .messages import FRAMES_FOLDER
 
 
 @contextmanager

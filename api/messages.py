@@ -6,16 +6,15 @@ from contextlib import contextmanager
 
 from ..core.errors import UserError
 from ..core.options import as_keyword, options_spelled
+from ..workspace.files import FRAMES_FOLDER
 from ..workspace.settings import Settings
-
-FRAMES_FOLDER = "incoming"
-"""The workspace's folder in which a data frame is a file for as long as it is read."""
 
 
 def without_frame_paths(message: str) -> str:
-    """Replace the name of a data frame's temporary file by "The frame"."""
-    folder = re.escape(str(Settings().home / FRAMES_FOLDER))
-    return re.sub(folder + r"/\w+/frame\.\w+", "The frame", message)
+    """Replace the name of a data frame's temporary file by "the frame"."""
+    path = re.escape(str(Settings().home / FRAMES_FOLDER)) + r"/\w+/frame\.\w+"
+    capitalised = re.sub(rf"(^|\n|\. ){path}", r"\1The frame", message)
+    return re.sub(path, "the frame", capitalised)
 
 
 @contextmanager

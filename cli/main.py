@@ -62,7 +62,7 @@ class _Commands(TyperGroup):
 
 app = typer.Typer(
     cls=_Commands,
-    help="Which emotion detector to use, at what cost, and whether the numbers can be trusted.",
+    help="Choose an emotion detector, and measure how common each emotion is in your texts.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

@@ -21,6 +21,7 @@ class FlowEntry:
     request: str
     """Its request model, as `module:class` below `affectbench`."""
     summary: str
+    """Its line in `affectbench --help`, and the description of its form."""
     title: str = ""
     """The name of its deployment, by which the Prefect UI sorts."""
     section: str = ""
@@ -30,6 +31,10 @@ class FlowEntry:
     is_study_step: bool = False
     internal_pools: tuple[str, ...] = ()
     """For a flow that only other runs start: the work pools that it is deployed to."""
+
+    def __post_init__(self) -> None:
+        if not self.internal_pools and not (self.title and self.section):
+            raise ValueError(f"The flow {self.name} needs a title and a section.")
 
     @property
     def function_name(self) -> str:

@@ -6,8 +6,9 @@ the fields of its own model. A field's docstring is its help everywhere.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cache
 from types import UnionType
 from typing import Annotated, Any, Literal, Self, TypeVar, Union, get_args, get_origin
@@ -136,7 +137,7 @@ class Request(Spec):
         try:
             return cls.model_validate(options)
         except ValidationError as error:
-            raise UserError(describe_faults(error, cls._spell_innermost)) from None
+            raise UserError(describe_faults(error, cls._spell_innermost, cls.options())) from None
 
     @classmethod
     def check_known(cls, options: dict[str, Any]) -> None:
@@ -149,7 +150,7 @@ class Request(Spec):
     @classmethod
     def _spell_innermost(cls, path: list[str]) -> str:
         names = [name for name in path if name in cls.options()]
-        return option(names[-1]) if names else ".".join(path[1:])
+        return option(names[-1]) if names else ".".join(path)
 
     @classmethod
     def with_lists(cls, options: dict[str, Any]) -> dict[str, Any]:
@@ -205,12 +206,15 @@ def _options_of(request: type[Request]) -> dict[str, Option]:
     return options
 
 
-def describe_faults(error: ValidationError, spell: Callable[[list[str]], str]) -> str:
+def describe_faults(
+    error: ValidationError, spell: Callable[[list[str]], str], known: Iterable[str] = ()
+) -> str:
     """Word a validation error, with one sentence for each faulty field.
 
     Args:
         error: What pydantic raised.
         spell: Names a field, given the path to it.
+        known: The names to suggest in place of an unknown one.
     """
     faults = {}
     for fault in error.errors():
@@ -222,14 +226,17 @@ def describe_faults(error: ValidationError, spell: Callable[[list[str]], str]) -
         if fault["type"] == "missing" or fault["input"] is None:
             message = "fill it in"
         elif fault["type"] == "extra_forbidden":
-            message = "there is no such field"
+            message = "no such setting"
+            for close in get_close_matches(str(fault["loc"][-1]), list(known), n=1, cutoff=0.8):
+                message += f". Did you mean '{close}'?"
         else:
             message = fault["msg"].removeprefix("Value error, ").replace("Input should", "it must")
         faults[spell(path)] = message
-    return " ".join(
-        f"{name}: {message}." if name else f"{message[0].upper()}{message[1:]}."
+    sentences = [
+        f"{name}: {message}" if name else message[0].upper() + message[1:]
         for name, message in faults.items()
-    )
+    ]
+    return " ".join(each if each.endswith("?") else f"{each}." for each in sentences)
 
 
 # Types of fields that several requests have.

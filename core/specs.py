@@ -88,8 +88,16 @@ def validate_spec(model: type[S], fields: dict[str, Any], source: str) -> S:
     try:
         return model.model_validate(fields)
     except ValidationError as error:
-        problems = [_describe(problem, model) for problem in error.errors()[:_MAX_PROBLEMS_SHOWN]]
+        faults = [fault for fault in error.errors() if not _follows_from_another(fault)]
+        problems = [_describe(fault, model) for fault in faults[:_MAX_PROBLEMS_SHOWN]]
         raise UserError(f"{source}: {'; '.join(problems)}") from None
+
+
+def _follows_from_another(problem: ErrorDetails) -> bool:
+    """Return whether a list is too short only because its faulty items were not counted."""
+    if problem["type"] != "too_short":
+        return False
+    return len(problem["input"]) >= problem.get("ctx", {})["min_length"]
 
 
 def _describe(problem: ErrorDetails, model: type[BaseModel]) -> str:

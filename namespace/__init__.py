@@ -1,4 +1,4 @@
-"""Which emotion detector to use, at what cost, and whether the numbers can be trusted.
+"""Choose an emotion detector, and measure how common each emotion is in your texts.
 
     affectbench.load("ready", language="pt").predict(["Que dia lindo!"])
 

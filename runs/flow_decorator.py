@@ -10,7 +10,7 @@ import prefect
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
-from ..core.errors import UserError
+from ..core.errors import UserError, suggest_choices
 from ..core.flow_registry import FLOWS, FlowEntry, flow_with_option
 from ..core.options import as_flag, current_spelling, options_spelled, plain_value
 from ..core.requests import Request, describe_faults
@@ -21,6 +21,7 @@ from .run import Run, recorded_run
 from .stopping import stoppable
 
 Result = TypeVar("Result")
+_PREFECT_KEYWORDS = ("return_state", "wait_for")
 
 
 class RequestFlow(prefect.Flow[..., Result], Generic[Result]):
@@ -28,6 +29,9 @@ class RequestFlow(prefect.Flow[..., Result], Generic[Result]):
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
         """Run the flow. Ctrl-C and `affectbench down` cancel it."""
+        known = [*inspect.signature(self.fn).parameters, *_PREFECT_KEYWORDS]
+        for name in options.keys() - set(known):
+            raise UserError(f"{self.name} has no parameter {name}. {suggest_choices(name, known)}")
         with stoppable():
             return call_and_reraise_stop(super().__call__, *arguments, **options)
 

@@ -9,14 +9,14 @@ from enum import IntEnum
 from functools import cache
 from typing import Annotated, Any, ClassVar, Self, cast
 
-from pydantic import BeforeValidator, SerializeAsAny, create_model
+from pydantic import BeforeValidator, SerializeAsAny, ValidationError, create_model
 from typing_extensions import override
 
 from ..annotation.request import AddLabelsRequest, SampleRequest
 from ..benchmarking.request import BenchmarkRequest
 from ..core.errors import suggest_choices
 from ..core.flow_registry import FLOWS
-from ..core.requests import Budget, Option, Request
+from ..core.requests import Budget, Option, Request, describe_faults
 from ..detection.request import DistillRequest
 from ..frames.request import FrameRequest
 from ..generation.request import SynthesizeRequest, TranslateRequest
@@ -48,16 +48,21 @@ class Step(Request):
     """Whether the planner may reorder it, so that each large model is loaded once."""
     needs_parser: ClassVar[bool] = False
     """Whether it needs a spaCy pipeline with a parser for the corpora that it reads."""
+    aliases: ClassVar[dict[str, str]] = {}
+    """Other names that a study may use for its fields, each with the field's own name."""
 
     step: str
     """The name of its flow."""
 
     @classmethod
     def nest(cls, options: dict[str, Any]) -> dict[str, Any]:
-        """Refuse a budget, since all steps share the study's."""
+        """Resolve the aliases, and refuse a budget, since all steps share the study's."""
         if any(options.get(name) for name in ("budget", *Budget.model_fields)):
             raise ValueError("a budget belongs to the whole study, not to one step")
-        return super().nest(options)
+        for alias, name in cls.aliases.items():
+            if alias in options and name in options:
+                raise ValueError(f"{alias} and {name} are one setting, so give only one of them")
+        return super().nest({cls.aliases.get(key, key): value for key, value in options.items()})
 
     @property
     def runs_in_a_dry_run(self) -> bool:
@@ -66,7 +71,8 @@ class Step(Request):
 
     def input_corpora(self) -> tuple[str, ...]:
         """Return the corpora that it reads."""
-        return (dict(self)["corpus"],)
+        corpus = dict(self).get("corpus")
+        return (corpus,) if corpus else ()
 
     def new_corpus(self) -> NewCorpus | None:
         """Return the corpus that it makes, if any."""
@@ -92,7 +98,7 @@ class Step(Request):
     def describe(self) -> str:
         """Return its line in the plan."""
         groups = "".join(f", by {attribute}" for attribute in dict(self).get("by", ()))
-        return f"{self.step} {self.input_corpora()[0]}{groups}"
+        return " ".join([self.step, *self.input_corpora()[:1]]) + groups
 
     def with_detectors(self, detectors: tuple[str, ...]) -> Self:
         """Return it with other detectors. A step that has no list of them stays as it is."""
@@ -244,13 +250,10 @@ class FrameStep(FrameRequest, Step):
 class SampleStep(SampleRequest, Step):
     """Draws a sheet. Its `purpose` is also called `for`, as on the command line."""
 
+    aliases: ClassVar[dict[str, str]] = {"for": "purpose"}
+
     only_new: bool = True
     """Draw only among the texts that came since the last sheet, so that a repeat draws nothing."""
-
-    @override
-    @classmethod
-    def nest(cls, options: dict[str, Any]) -> dict[str, Any]:
-        return super().nest(_renamed(options, "for", "purpose"))
 
     @override
     def describe(self) -> str:
@@ -258,7 +261,12 @@ class SampleStep(SampleRequest, Step):
 
 
 class AddLabelsStep(AddLabelsRequest, Step):
-    """Adds filled sheets. Its `file` is also called `sheet`."""
+    """Adds filled sheets. Its `file` is also called `sheet`.
+
+    To choose a worksheet, write `file: {path: FILE, sheet: NAME}`.
+    """
+
+    aliases: ClassVar[dict[str, str]] = {"sheet": "file"}
 
     only_new: bool = True
     """Skip the files that are missing, still blank, or added already, so that a repeat adds nothing."""
@@ -267,11 +275,6 @@ class AddLabelsStep(AddLabelsRequest, Step):
     @classmethod
     def options(cls) -> dict[str, Option]:
         return {name: each for name, each in super().options().items() if name != "sheet"}
-
-    @override
-    @classmethod
-    def nest(cls, options: dict[str, Any]) -> dict[str, Any]:
-        return super().nest(_renamed(options, "sheet", "file"))
 
     @override
     def describe(self) -> str:
@@ -291,12 +294,6 @@ class DistillStep(DistillRequest, Step):
     @override
     def describe(self) -> str:
         return f"distill {self.teacher} on {self.corpus} as {self.name}"
-
-
-def _renamed(options: dict[str, Any], alias: str, name: str) -> dict[str, Any]:
-    if alias in options and name in options:
-        raise ValueError(f"{alias} and {name} are one setting, so give only one of them")
-    return {name if key == alias else key: value for key, value in options.items()}
 
 
 _SPECIAL_STEPS: dict[str, type[Step]] = {
@@ -329,7 +326,18 @@ def _parse_step(fields: Any) -> Any:
     if name not in STEP_NAMES:
         advice = suggest_choices(name, STEP_NAMES).rstrip(".")
         raise ValueError(f"there is no step '{name}'. {advice}")
-    return step_model(name).model_validate(fields)
+    model = step_model(name)
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        # Name a field as the user wrote it, which may be by its alias.
+        written = {field: alias for alias, field in model.aliases.items() if alias in fields}
+
+        def spell(path: list[str]) -> str:
+            return ".".join(written.get(part, part) for part in path)
+
+        faults = describe_faults(error, spell, [*model.options(), *model.aliases])
+        raise ValueError(f"in this {name} step, {faults.rstrip('.')}") from None
 
 
 AnyStep = Annotated[SerializeAsAny[Step], BeforeValidator(_parse_step)]

@@ -21,6 +21,10 @@ from . import store
 from .settings import CATALOG, Settings, user_path
 
 SCHEME = "store://"
+FRAME_SCHEME = "frame://"
+"""Begins the location under which a data frame from Python is recorded. It leads to no file."""
+FRAMES_FOLDER = "incoming"
+"""The workspace's folder in which a data frame is a file for as long as it is read."""
 _CATALOG_SCHEME = "catalog://"
 _fetched_checksums: dict[str, dict[str, int]] = {}
 """For each remote folder that this process has fetched, the checksums that its files had then."""
@@ -136,13 +140,18 @@ def destination(reference: str) -> Path:
 
 def location(reference: str | Path) -> str:
     """Return a file's canonical reference: `store://NAME`, or else its path with links resolved."""
-    if str(reference).startswith(_CATALOG_SCHEME):
+    if str(reference).startswith((_CATALOG_SCHEME, FRAME_SCHEME)):
         return str(reference)
     path = destination(str(reference)).resolve()
     store_folder = root()
     if path.is_relative_to(store_folder):
         return SCHEME + path.relative_to(store_folder).as_posix()
     return str(path)
+
+
+def holds_data_frame(reference: str) -> bool:
+    """Return whether a reference is the temporary file of a data frame from Python."""
+    return Path(reference).is_relative_to(Settings().home / FRAMES_FOLDER)
 
 
 def _remote_name(reference: str) -> str | None:

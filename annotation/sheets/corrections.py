@@ -2,7 +2,7 @@
 
 An annotator's later answer replaces their earlier one. But a file that is saved again, or copied,
 still holds answers that other sheets have corrected since. So only the cells that differ from the
-sheet's previous copy are new. The others are stored as *repeats*, which replace nothing.
+sheet's previous copies are new. The others are stored as *repeats*, which replace nothing.
 """
 
 from collections.abc import Sequence
@@ -45,15 +45,17 @@ def compare_with_history(
     history = history.filter(is_review=sheet.is_review)
     votes = _join_answers_in_force(votes, history, sheet.is_review)
 
-    copy = None if undo_corrections else _previous_copy(votes, sheet, stored_sheets, history)
+    copies = [] if undo_corrections else _previous_copies(votes, sheet, stored_sheets, history)
     is_unchanged = pl.lit(False)
-    if copy:
-        on_copy = history.filter(sheet_id=copy.id).select(*_VOTE_KEY, copy_present="present")
+    if copies:
+        answers = [history.filter(sheet_id=copy.id) for copy in copies]
+        on_copy = pl.concat(answers).unique(_VOTE_KEY, keep="first")
+        on_copy = on_copy.select(*_VOTE_KEY, copy_present="present")
         votes = votes.join(on_copy, _VOTE_KEY, how="left", maintain_order="left")
         is_unchanged = pl.col("present").eq_missing(pl.col("copy_present"))
-        if not copy.is_complete:
+        if not copies[0].is_complete:
             # The copy's answers that a later sheet replaced are lost, so the later sheet stands.
-            is_unchanged |= (pl.col("stored_sheet_id") > copy.id).fill_null(False)
+            is_unchanged |= (pl.col("stored_sheet_id") > copies[0].id).fill_null(False)
 
     differs = (pl.col("present") != pl.col("stored_present")).fill_null(False)
     # An unchanged answer counts as new only if the sheet states another origin for it.
@@ -87,26 +89,31 @@ def _join_answers_in_force(
     return votes.join(own, _VOTE_KEY, how="left", maintain_order="left")
 
 
-def _previous_copy(
+def _previous_copies(
     votes: pl.DataFrame,
     sheet: ReturnedSheet,
     stored_sheets: Sequence[StoredSheet],
     history: pl.DataFrame,
-) -> StoredSheet | None:
-    """Return the stored sheet that this one is a later version of, or None.
+) -> list[StoredSheet]:
+    """Return the stored sheets that this one is a later version of. The first with a cell counts.
 
-    That is the last one from the same path, or else with the same bytes. Failing those, it is the
-    most similar of the sheets that have most of their cells in this one.
+    First comes the last sheet from the same path, or else with the same bytes. Then come those from
+    other paths that have most of their cells in this one, as when sheets are renamed or pasted
+    together. They are ranked by their number of equal answers, so that a sheet comes before a
+    short list of corrections to it.
     """
     shared_counts, difference_counts = _compare_by_sheet(votes, history, _VOTE_KEY)
     same_role = [old for old in reversed(stored_sheets) if old.is_review == sheet.is_review]
     related = [old for old in same_role if old.id in shared_counts or not old.is_complete]
     same_path = [old for old in related if old.path == sheet.path]
     same_bytes = [old for old in related if old.digest == sheet.digest]
-    contained = [old for old in same_role if 2 * shared_counts.get(old.id, 0) > old.answer_count]
-    contained.sort(key=lambda old: difference_counts[old.id])
-    candidates = [*same_path, *same_bytes, *contained]
-    return candidates[0] if candidates else None
+    contained = [
+        old
+        for old in same_role
+        if old.path != sheet.path and 2 * shared_counts.get(old.id, 0) > old.answer_count
+    ]
+    contained.sort(key=lambda old: difference_counts[old.id] - shared_counts[old.id])
+    return [*(same_path or same_bytes)[:1], *contained]
 
 
 def _compare_by_sheet(
@@ -131,23 +138,40 @@ def find_misassigned_sheets(
 
     The role is whether a sheet is a review. A file at the same path may have been someone else's
     sheet, so a version under another name must also have nearly the same answers.
+
+    A data frame has no path by which to find its earlier versions. They are the frames with nearly
+    the same answers, under the one name and role that match best: others may simply agree with it.
     """
     cells = votes.unique(_LABEL_KEY)
     shared_counts, difference_counts = _compare_by_sheet(cells, history, _LABEL_KEY)
     annotators = set(votes["annotator"])
-    misassigned = []
-    for old in stored_sheets:
-        is_same_file = old.path == sheet.path or old.digest == sheet.digest
-        if not is_same_file or shared_counts.get(old.id) != old.answer_count:
-            continue
-        if set(old.annotators) == annotators:
-            is_misassigned = old.is_review != sheet.is_review
-        else:
-            tolerance = max(_TOLERATED_EDITS, _TOLERATED_EDIT_FRACTION * old.answer_count)
-            is_misassigned = difference_counts[old.id] <= tolerance
-        if is_misassigned:
-            misassigned.append(old)
-    return misassigned
+
+    def is_nearly_equal(old: StoredSheet) -> bool:
+        tolerance = max(_TOLERATED_EDITS, _TOLERATED_EDIT_FRACTION * old.answer_count)
+        return difference_counts[old.id] <= tolerance
+
+    def attribution(old: StoredSheet) -> tuple[set[str], bool]:
+        return set(old.annotators), old.is_review
+
+    candidates = [
+        old
+        for old in stored_sheets
+        if shared_counts.get(old.id) == old.answer_count
+        and attribution(old) != (annotators, sheet.is_review)
+    ]
+    if not sheet.is_frame:
+        return [
+            old
+            for old in candidates
+            if old.path == sheet.path or old.digest == sheet.digest
+            if set(old.annotators) == annotators or is_nearly_equal(old)
+        ]
+
+    frames = [old for old in candidates if old.is_frame and is_nearly_equal(old)]
+    if not frames:
+        return []
+    best = max(frames, key=lambda old: (old.answer_count - difference_counts[old.id], old.id))
+    return [old for old in frames if attribution(old) == attribution(best)]
 
 
 def check_replacements(

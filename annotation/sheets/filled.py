@@ -58,8 +58,8 @@ def read_filled_sheet(
         UserError: A row, a cell, the annotator or the role of the sheet is in doubt.
     """
     layout = request.layout or Layout()
-    location = files.location(str(source.path))
     digest = file_digest(files.local_path(str(source.path)))
+    location = sheet_location(str(source.path), digest)
     table = open_sheet(source, layout)
     earlier_draws = draws.load_draws(version.corpus)
 
@@ -93,6 +93,13 @@ def read_filled_sheet(
         votes=build_votes(table, row_text_ids, row_annotators, answers.flags),
         history=history,
     )
+
+
+def sheet_location(reference: str, digest: str) -> str:
+    """Return where a sheet is recorded to be. A data frame has no path, so its content names it."""
+    if files.holds_data_frame(reference):
+        return files.FRAME_SCHEME + digest[:12]
+    return files.location(reference)
 
 
 def _match_texts(

@@ -8,6 +8,7 @@ import polars as pl
 from ...core.options import option
 from ...core.wording import format_list
 from ...corpora.queries.versions import CorpusVersion
+from ...workspace.files import FRAME_SCHEME
 from ..queries import labels
 from ..request import AddLabelsRequest
 from .filled import FilledSheet
@@ -43,8 +44,8 @@ def describe_contents(sheet: FilledSheet, version: CorpusVersion) -> Iterator[st
     if sheet.answers.unused_columns:
         columns = format_list(sheet.answers.unused_columns, _MAX_LISTED_COLUMNS)
         yield (
-            f"These columns are not stored, so keep the file: {columns}. "
-            f"If one is a label of your own, add the sheet again with {option('emotions')}."
+            f"These columns are not stored, so keep your copy: {columns}. "
+            f"If one is a label of your own, add the sheet again, and list it in {option('emotions')}."
         )
 
 
@@ -104,10 +105,12 @@ def describe_misassignment(
         )
         return
     yield f"Its answers no longer count as {role}."
-    remaining = history.filter(
-        pl.col("annotator").is_in(latest.annotators), path=sheet.path, is_review=latest.is_review
+    under_that_name = history.filter(
+        pl.col("annotator").is_in(latest.annotators), is_review=latest.is_review
     )
-    if len(remaining):
+    if sheet.is_frame and under_that_name["path"].str.starts_with(FRAME_SCHEME).any():
+        yield f"An earlier frame had other answers, and those still count as {role}."
+    elif sheet.path in under_that_name["path"]:
         yield f"An earlier file at its path had other answers, and those still count as {role}."
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...core.labels import LabelOrigin, normalize_name
+from ...workspace.files import FRAME_SCHEME
 
 UNNAMED = "unnamed"
 """The annotator of a sheet that was added without a name."""
@@ -21,6 +22,11 @@ class ReturnedSheet:
     label_origin: LabelOrigin
     is_review: bool
     """Whether its answers overrule the votes, instead of being votes themselves."""
+
+    @property
+    def is_frame(self) -> bool:
+        """Whether it was a data frame in Python, and not a file."""
+        return self.path.startswith(FRAME_SCHEME)
 
 
 @dataclass(frozen=True)

@@ -147,7 +147,7 @@ shared_texts: Texts that stand in more than one split.
 annotator: The annotator's id in the published file.
 added_labels.annotator: Who gave the answer.
 votes.present: The vote. NULL for "don't know".
-agreement: The share of pairs of votes that agree.
+agreement: The share of pairs of votes on one text that agree. Each text is weighted by its number of votes.
 annotator_f1: The F1 of one annotator against another. Read a detector's F1 beside it.
 krippendorff_alpha: Agreement corrected for chance. 0 is chance, 1 is perfect.
 tokens_per_text: An LLM's prompt and completion tokens for one text.

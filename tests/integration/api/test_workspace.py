@@ -119,6 +119,60 @@ def test_measuring_goes_from_frames_to_shares(flows, tmp_path):
     assert "random_labels: " in affectbench.measure.__doc__
 
 
+@pytest.fixture
+def filled(flows, tmp_path):
+    """A new corpus, and its sheet as a frame with 0 in every cell."""
+    tag = unique()
+    texts = [row["text"] for row in demo_rows(30, tag)]
+    affectbench.ingest(pl.DataFrame({"text": texts}), tag, "pt")
+    sheet = affectbench.sample(tag, 30, tmp_path / "s.csv", emotions=["joy", "anger", "fear"])
+    return tag, sheet.fill_null(0)
+
+
+def with_joy(frame, *rows):
+    return frame.with_columns(joy=pl.int_range(pl.len()).is_in(rows).cast(pl.Int8))
+
+
+def answers_in_force(corpus):
+    return affectbench.sql(
+        """SELECT annotator, is_review, count(*), count(*) FILTER (WHERE present) AS positive
+        FROM added_labels WHERE corpus = %s AND is_current GROUP BY 1, 2 ORDER BY 1, 2""",
+        [corpus],
+    ).rows()
+
+
+def test_reassigning_a_frame_withdraws_its_earlier_versions_and_nobody_elses(filled):
+    corpus, frame = filled
+    corrected = with_joy(frame, 0)
+    affectbench.add_labels(with_joy(frame, 5), corpus, annotator="ana")
+    for version in (frame, corrected):
+        affectbench.add_labels(version, corpus, annotator="wrong")
+    affectbench.add_labels(corrected.reverse(), corpus, annotator="bia", reassign=True)
+    assert answers_in_force(corpus) == [("ana", False, 90, 1), ("bia", False, 90, 1)]
+
+    for version in (with_joy(frame, 7, 8), with_joy(frame, 7, 8, 9)):
+        affectbench.add_labels(version, corpus, annotator="caio", review=True)
+    affectbench.add_labels(version, corpus, annotator="caio", review=False, reassign=True)
+    assert answers_in_force(corpus)[2:] == [("caio", False, 90, 3)]
+    sheets = affectbench.sql("SELECT sheet FROM added_labels WHERE corpus = %s", [corpus])
+    assert sheets["sheet"].str.starts_with("frame://").all()
+
+
+@pytest.mark.parametrize(
+    "parts", [[slice(30)], [slice(10), slice(10, 30)]], ids=["whole", "pasted"]
+)
+def test_an_edited_frame_undoes_no_correction_in_silence(filled, parts):
+    corpus, frame = filled
+    for part in parts:
+        affectbench.add_labels(frame[part], corpus, annotator="ana")
+    affectbench.add_labels(with_joy(frame, 0).head(1), corpus, annotator="ana")
+    edited = with_joy(frame, 9)
+    with pytest.raises(affectbench.UserError, match=r"^The frame has 1 .* corrections in frame://"):
+        affectbench.add_labels(edited, corpus, annotator="ana")
+    affectbench.add_labels(edited, corpus, annotator="ana", undo_corrections=False)
+    assert answers_in_force(corpus) == [("ana", False, 90, 2)]
+
+
 def test_sql_gives_plain_values_and_cannot_write(flows):
     found = affectbench.sql(
         """SELECT 1.5::numeric AS n, '{"a": 1}'::jsonb AS j, ARRAY['x'] AS a, NULL AS z, %s AS p""",

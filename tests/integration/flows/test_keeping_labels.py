@@ -233,7 +233,7 @@ def test_columns_that_are_not_stored_are_named_and_their_file_stays(project):
     sheet = [
         row | {"notes": "irônico", "ragE!": 1, "empty": None} for row in project.draw(5, "s.csv")
     ]
-    assert "not stored, so keep the file: notes, ragE!." in project.add(sheet, "s.csv")
+    assert "not stored, so keep your copy: notes, ragE!." in project.add(sheet, "s.csv")
     with pytest.raises(UserError, match="changed since"):
         project.draw(5, "s.csv")
 

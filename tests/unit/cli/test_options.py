@@ -83,6 +83,15 @@ def test_a_fault_names_its_option_as_the_interface_spells_it():
         SampleRequest.from_options(options)
     with pytest.raises(UserError, match="Did you mean 'overlap'"):
         SampleRequest.from_options({"overlapp": 1})
+    with pytest.raises(UserError, match=r"^budget.dolars: no such setting. Did you mean 'dollars'"):
+        BenchmarkRequest.from_options({"corpus": "c", "budget": {"dolars": 5}})
+
+
+def test_a_flow_names_a_parameter_that_it_lacks():
+    from affectbench import flows
+
+    with pytest.raises(UserError, match="no parameter detecter\\. Did you mean 'detector'"):
+        flows.measure("c", detecter="lexicon")
 
 
 def test_each_interface_spells_an_option_in_its_own_way():
@@ -171,7 +180,14 @@ def test_a_plan_survives_its_trip_to_the_gpu_pool():
     [
         ({"step": "mesure"}, "Did you mean 'measure'"),
         ({"step": "measure", "corpus": "c", "dollars": 1}, "belongs to the whole study"),
-        ({"step": "measure", "corpus": "c", "bye": "x"}, "steps.0.bye: no such setting"),
+        (
+            {"step": "measure", "corpus": "c", "bye": "x"},
+            r"measure step, bye: no such setting. Did you mean 'by'\?$",
+        ),
+        (
+            {"step": "sample", "corpus": "c", "size": 1, "output": "s.csv", "for": "x"},
+            " for: it must be .*'overlap'$",
+        ),
         ({"step": "translate", "to": "pt"}, "corpus"),
     ],
 )

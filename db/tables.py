@@ -598,6 +598,16 @@ measurements = Table(
     _timestamp("measured_at"),
 )
 
+# When a corpus's shares were tested by an attribute. Later p-values are corrected for these looks
+# at the data, so they outlast the measurements when texts or a detector are deleted.
+test_times = Table(
+    "test_times",
+    metadata,
+    _primary_key("corpus", Text),
+    _primary_key("attribute", Text),
+    _primary_key("tested_at", DateTime(timezone=True)),
+)
+
 # A measurement's estimated share of each emotion, in each group of texts.
 shares = Table(
     "shares",

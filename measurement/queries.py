@@ -7,13 +7,21 @@ from typing import Any
 from uuid import UUID
 
 import polars as pl
-from sqlalchemy import Row
+from sqlalchemy import Row, text
 
 from ..corpora.attributes import BreakdownAttribute
 from ..db import tables
 from ..db.bulk import copy_frame
 from ..db.connection import query, transaction
 from ..detection.queries.evaluations import Evaluation
+
+_RECORD_TEST_TIMES = text("""
+    INSERT INTO store.test_times
+    SELECT DISTINCT corpus, attribute, measured_at
+    FROM store.measured JOIN store.share_tests USING (measurement_id)
+    WHERE measurement_id = ANY (:ids) AND attribute IS NOT NULL AND p_uncorrected IS NOT NULL
+    ON CONFLICT DO NOTHING
+""")
 
 
 @dataclass(frozen=True)
@@ -88,6 +96,7 @@ def store_measurements(
                     rows = frame.fill_nan(None).with_columns(measurement_id=measurement_id)
                     copy_frame(connection, table, rows)
             measurement_ids.append(measurement_id)
+        connection.execute(_RECORD_TEST_TIMES, {"ids": measurement_ids})
     return measurement_ids
 
 
@@ -154,8 +163,8 @@ def count_runs_with_drift_tests(corpus: str) -> int:
 def earlier_test_times(corpus: str, attributes: Sequence[str]) -> list[datetime]:
     """Return the times at which a corpus's shares were tested by any of these attributes."""
     sql = """
-    SELECT DISTINCT measured_at FROM store.measured JOIN store.share_tests USING (measurement_id)
-    WHERE corpus = :corpus AND attribute = ANY (:attributes) AND p_uncorrected IS NOT NULL
+    SELECT DISTINCT tested_at FROM store.test_times
+    WHERE corpus = :corpus AND attribute = ANY (:attributes)
     """
     return [time for (time,) in query(sql, corpus=corpus, attributes=list(attributes))]
 

@@ -157,7 +157,7 @@ def _remove_added_labels(selection: Selection) -> None:
     selection.execute(
         f"DELETE FROM store.draw_chances USING store.draws WHERE id = draw_id AND {of_no_corpus}"
     )
-    for table in ("draws", "sheets", "deleted_texts"):
+    for table in ("draws", "sheets", "deleted_texts", "test_times"):
         selection.execute(f"DELETE FROM store.{table} WHERE {of_no_corpus}")
 
 

@@ -9,6 +9,8 @@ from typer.testing import CliRunner
 
 from affectbench.cli.main import app
 from affectbench.core.errors import UserError
+from affectbench.deletion.procedure import delete
+from affectbench.deletion.request import DeletionRequest
 from affectbench.report.share_summary import summarise_measurements
 from helpers import (
     distinct_texts,
@@ -159,6 +161,20 @@ def test_a_second_sheet_without_a_name_is_said_to_be_the_same_persons(project):
         project.draw(20, name)
         messages.append("taken for the same person" in project.add(name, "ana", named=False))
     assert messages == [False, True]
+
+
+def test_an_earlier_look_at_the_sample_still_counts_after_a_deletion(project):
+    project.grow(1, 300)
+    for sheet in ("1.csv", "2.csv"):
+        project.draw(80, sheet, by=["side"])
+        project.add(sheet, "ana")
+        project.measure("side")
+    item = read_rows(project.folder / "1.csv")[0]["id"]
+    delete(DeletionRequest(kind="texts", name=project.name, ids=[item]), print)
+    assert "multiplied by 2" in project.measure("side")
+
+    delete(DeletionRequest(kind="corpus", name=project.name), print)
+    assert value("SELECT count(*) FROM store.test_times WHERE corpus = :c", c=project.name) == 0
 
 
 def test_new_texts_raise_an_event_once_and_a_top_up_never(project):

@@ -74,8 +74,8 @@ class StoredChat:
         missing: dict[bytes, _Question] = {}
         for index, (key, request) in enumerate(zip(keys, requests, strict=True)):
             if key not in answers:
-                redact = partial(redact, index) if self.is_private and redact else None
-                missing[key] = _Question(request, redact)
+                redact_this = partial(redact, index) if self.is_private and redact else None
+                missing[key] = _Question(request, redact_this)
         if self.run.is_dry_run:
             for question in missing.values():
                 prompt_tokens = question.request.estimated_prompt_tokens()

@@ -9,8 +9,8 @@ from sqlalchemy import make_url, text
 
 from affectbench.core.errors import UpgradeBlocked
 from affectbench.db import installed_views, schema
-from affectbench.db.connection import open_engine
-from affectbench.db.reader import read_only
+from affectbench.db.connection import engine, open_engine
+from affectbench.db.reader import plain_url, planner_settings, read_only
 from helpers import distinct_texts, ingest_rows, unique, value, wait_for
 
 
@@ -113,6 +113,30 @@ def test_joins_between_the_views_are_linear(flows, tmp_path):
         with read_only(f"EXPLAIN (ANALYZE, TIMING OFF, FORMAT JSON) {query}") as (_, found):
             plan = next(found)[0][0]["Plan"]
         assert count < rows_handled(plan) < count * count / 6, query
+
+
+def test_a_join_is_linear_on_a_large_corpus_among_many_small_ones(flows, tmp_path):
+    corpus = ingest_rows(flows, tmp_path, [{"text": words} for words in distinct_texts(3000)])
+    small_copies = f"""
+        CREATE TEMPORARY TABLE copies AS SELECT versions.*, n FROM store.corpus_versions AS versions,
+            generate_series(1, 300) AS n WHERE corpus = '{corpus}';
+        CREATE TEMPORARY TABLE rows AS SELECT items.*, n FROM copies
+            JOIN store.items ON version_id = copies.id AND position < 10;
+        UPDATE copies SET id = -n, corpus = corpus || n;
+        UPDATE rows SET version_id = -n;
+        ALTER TABLE copies DROP n;
+        ALTER TABLE rows DROP n;
+        INSERT INTO store.corpus_versions TABLE copies;
+        INSERT INTO store.items TABLE rows;
+        ANALYZE store.items, store.corpus_versions"""
+    join = f"""SELECT count(*) FROM corpus_texts_history AS a JOIN corpus_texts_history AS b
+        USING (corpus, item_id, version) WHERE corpus = '{corpus}'"""
+    with psycopg.connect(plain_url(engine().url)) as owner, owner.transaction(force_rollback=True):
+        owner.execute(small_copies)
+        for setting in planner_settings(owner):
+            owner.execute(f"SET {setting}")
+        (plans,) = owner.execute(f"EXPLAIN (ANALYZE, TIMING OFF, FORMAT JSON) {join}").fetchone()
+    assert 3000 < rows_handled(plans[0]["Plan"]) < 100 * 3000
 
 
 def test_killing_the_client_ends_its_query(shared):

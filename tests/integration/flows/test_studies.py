@@ -9,6 +9,7 @@ from affectbench.core.requests import Budget
 from affectbench.runs.llm_session import LlmSession
 from affectbench.runs.run import Run
 from affectbench.studies.spec import study_spec
+from affectbench.workspace import machine
 from helpers import demo_rows, ingest_rows, leaderboard, rows, value
 from scripted_server import text_in
 
@@ -22,8 +23,15 @@ def plan(name):
     return plan_study.__wrapped__(study_spec(name), None, Run(None, LlmSession(Budget())))
 
 
-def test_a_plan_names_what_the_machine_lacks(flows, monkeypatch):
-    monkeypatch.setattr("affectbench.workspace.machine.gpus", list)
+@pytest.fixture
+def no_gpu(monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    machine.gpus.cache_clear()
+    yield
+    machine.gpus.cache_clear()
+
+
+def test_a_plan_names_what_the_machine_lacks(flows, no_gpu):
     found = plan("portuguese-benchmark")
     assert "needs a GPU" in found.lacking["mistral-24b"]
     assert {"bertimbau", "goemotions-gemma", "deepseek-news"} <= set(found.lacking)
@@ -56,8 +64,7 @@ def test_a_detector_is_left_out_only_where_it_cannot_run(flows, tmp_path):
     assert list(found.lacking) == [f"lexicon on {corpora[0]}"]
 
 
-def test_a_study_is_priced_without_a_key_or_a_card(flows, monkeypatch):
-    monkeypatch.setattr("affectbench.workspace.machine.gpus", list)
+def test_a_study_is_priced_without_a_key_or_a_card(flows, no_gpu, monkeypatch):
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
     session = LlmSession(Budget(dry_run=True))
     flows.study("prompts-and-groupings", limit=10, session=session)
@@ -71,7 +78,8 @@ def test_paper_a_small_from_real_output_to_the_report(flows, gguf, tmp_path):
     for step in study["steps"]:
         if step["step"] == "translate":
             # The second translation differs by its stricter gate, which has it try again.
-            step |= {"model": "t5-small", "least_similarity": 0.6 + 0.2 * ("base" in step["name"])}
+            similarity = 0.6 + 0.2 * ("base" in step["translation"]["name"])
+            step |= {"model": "t5-small", "least_similarity": similarity}
         elif step["step"] == "synthesize":
             step |= {"topics": ["Public health"], "emotions": ["fear", "joy"], "per_cell": 1}
             step |= {"min_words": 30, "max_words": 90, "tries": 8}

@@ -51,8 +51,8 @@ def test_the_server_is_private_and_stops_on_failure(gguf):
 def test_the_server_stops_when_its_flow_is_killed(gguf):
     code = f"""
 from affectbench.models.registry import detector_spec
-from affectbench.models.llm.runners import opened
-with opened(detector_spec("llm,runner=llama.cpp,model={gguf}")):
+from affectbench.models.llm.runners import open_backend
+with open_backend(detector_spec("llm,runner=llama.cpp,model={gguf}")):
     input("up\\n")
 """
     with subprocess.Popen(

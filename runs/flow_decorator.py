@@ -44,10 +44,11 @@ class RequestFlow(prefect.Flow[..., Result], Generic[Result]):
         fields = {name: value for name, value in parameters.items() if name != "session"}
         if Settings().pool:
             fields = {name: _as_typed_in_a_form(value) for name, value in fields.items()}
+        model = FLOWS[self.name].request_model()
         try:
-            request = FLOWS[self.name].request_model().model_validate(fields)
+            request = model.model_validate(fields)
         except ValidationError as error:
-            raise UserError(describe_faults(error, _quoted_path)) from None
+            raise UserError(describe_faults(error, _quoted_path, model.options())) from None
         return dict(request) | {"session": parameters.get("session")}
 
 

@@ -139,8 +139,9 @@ def find_misassigned_sheets(
     The role is whether a sheet is a review. A file at the same path may have been someone else's
     sheet, so a version under another name must also have nearly the same answers.
 
-    A data frame has no path by which to find its earlier versions. They are the frames with nearly
-    the same answers, under the one name and role that match best: others may simply agree with it.
+    A data frame has no path by which to find its earlier versions. So it must have been added with
+    exactly these answers, since another annotator's may be nearly the same. Its other versions are
+    the frames with nearly the same answers under that same name and role.
     """
     cells = votes.unique(_LABEL_KEY)
     shared_counts, difference_counts = _compare_by_sheet(cells, history, _LABEL_KEY)
@@ -168,10 +169,12 @@ def find_misassigned_sheets(
         ]
 
     frames = [old for old in candidates if old.is_frame and is_nearly_equal(old)]
-    if not frames:
+    equal = [
+        old for old in frames if old.answer_count == len(votes) and not difference_counts[old.id]
+    ]
+    if not equal:
         return []
-    best = max(frames, key=lambda old: (old.answer_count - difference_counts[old.id], old.id))
-    return [old for old in frames if attribution(old) == attribution(best)]
+    return [old for old in frames if attribution(old) == attribution(equal[-1])]
 
 
 def check_replacements(

@@ -105,6 +105,11 @@ def describe_misassignment(
         )
         return
     yield f"Its answers no longer count as {role}."
+    if len(relevant) > 1:
+        yield (
+            f"That covers {len(relevant)} additions with nearly the same answers. "
+            "If one of them was right as it was, add it again."
+        )
     under_that_name = history.filter(
         pl.col("annotator").is_in(latest.annotators), is_review=latest.is_review
     )

@@ -149,6 +149,9 @@ def test_reassigning_a_frame_withdraws_its_earlier_versions_and_nobody_elses(fil
         affectbench.add_labels(version, corpus, annotator="wrong")
     affectbench.add_labels(corrected.reverse(), corpus, annotator="bia", reassign=True)
     assert answers_in_force(corpus) == [("ana", False, 90, 1), ("bia", False, 90, 1)]
+    for name, again in (("bia", corrected), ("dora", with_joy(frame, 5, 6))):
+        with pytest.raises(affectbench.UserError, match="nothing to reassign"):
+            affectbench.add_labels(again, corpus, annotator=name, reassign=True)
 
     for version in (with_joy(frame, 7, 8), with_joy(frame, 7, 8, 9)):
         affectbench.add_labels(version, corpus, annotator="caio", review=True)

@@ -39,15 +39,18 @@ class UpgradeBlocked(UserError):
         )
 
 
+def suggest_closest(wrong: str, known: Iterable[str]) -> str | None:
+    """Return a question that suggests the closest known name, or None if no name is close."""
+    close_matches = get_close_matches(wrong, list(known), n=1, cutoff=0.8)
+    return f"Did you mean '{close_matches[0]}'?" if close_matches else None
+
+
 def suggest_choices(wrong: str, known: Iterable[str]) -> str:
     """Return a sentence that suggests the closest known name, or else lists the known names."""
     known = list(known)
     if not known:
         return "There are none yet."
-    close_matches = get_close_matches(wrong, known, n=1, cutoff=0.8)
-    if close_matches:
-        return f"Did you mean '{close_matches[0]}'?"
-    return f"Choose from: {', '.join(known[:40])}."
+    return suggest_closest(wrong, known) or f"Choose from: {', '.join(known[:40])}."
 
 
 def first_line(error: BaseException) -> str:

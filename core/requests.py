@@ -8,7 +8,6 @@ the fields of its own model. A field's docstring is its help everywhere.
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import cache
 from types import UnionType
 from typing import Annotated, Any, Literal, Self, TypeVar, Union, get_args, get_origin
@@ -24,7 +23,7 @@ from pydantic import (
 )
 from pydantic.fields import FieldInfo
 
-from .errors import UserError, suggest_choices
+from .errors import UserError, suggest_choices, suggest_closest
 from .options import option
 from .specs import Spec
 
@@ -226,9 +225,8 @@ def describe_faults(
         if fault["type"] == "missing" or fault["input"] is None:
             message = "fill it in"
         elif fault["type"] == "extra_forbidden":
-            message = "no such setting"
-            for close in get_close_matches(str(fault["loc"][-1]), list(known), n=1, cutoff=0.8):
-                message += f". Did you mean '{close}'?"
+            suggestion = suggest_closest(str(fault["loc"][-1]), known)
+            message = f"no such setting. {suggestion}" if suggestion else "no such setting"
         else:
             message = fault["msg"].removeprefix("Value error, ").replace("Input should", "it must")
         faults[spell(path)] = message

@@ -13,19 +13,10 @@ from ..core.errors import UserError, first_line
 from .connection import advisory_lock, end_queries_with_client, engine, query
 from .embedded import CLIENT_CHECK_SETTING
 
-_FIRST_VERSION_WITH_MEMOIZE = 140000
-
-
-def planner_settings(driver: psycopg.Connection[Any]) -> list[str]:
-    """Return the settings that keep a join between two views linear in the number of texts.
-
-    A merge join may match on the corpus alone, and then try every pair of its texts. So may a
-    memoized nested loop, if most corpora are small. A hash join always uses all keys.
-    """
-    settings = ["jit=off", "enable_mergejoin=off"]
-    if driver.info.server_version >= _FIRST_VERSION_WITH_MEMOIZE:
-        settings.append("enable_memoize=off")
-    return settings
+# These keep a join between two views linear in the number of texts. A merge join may match on the
+# corpus alone, and then try every pair of its texts. So may a memoized nested loop, if most corpora
+# are small. A hash join always uses all keys.
+PLANNER_SETTINGS = ("jit=off", "enable_mergejoin=off", "enable_memoize=off")
 
 
 def plain_url(url: URL) -> str:
@@ -77,7 +68,7 @@ def _set_login(
 def _grant_views(driver: psycopg.Connection[Any], name: str) -> None:
     """Give a role our session settings, and the right to read the owner's public views."""
     role = sql.Identifier(name)
-    settings = planner_settings(driver)
+    settings: list[str] = list(PLANNER_SETTINGS)
     if end_queries_with_client(driver):
         settings.append(CLIENT_CHECK_SETTING)
     for setting in settings:
@@ -110,7 +101,7 @@ def read_only(
         with psycopg.connect(url, client_encoding="utf8") as connection:
             end_queries_with_client(connection)
             # In case this is the owner, whose role lacks them.
-            for setting in planner_settings(connection):
+            for setting in PLANNER_SETTINGS:
                 connection.execute(f"SET {setting}".encode())
             connection.commit()
             connection.read_only = True

@@ -30,8 +30,10 @@ class RequestFlow(prefect.Flow[..., Result], Generic[Result]):
     def __call__(self, *arguments: Any, **options: Any) -> Any:
         """Run the flow. Ctrl-C and `affectbench down` cancel it."""
         known = [*inspect.signature(self.fn).parameters, *_PREFECT_KEYWORDS]
-        for name in options.keys() - set(known):
-            raise UserError(f"{self.name} has no parameter {name}. {suggest_choices(name, known)}")
+        for name in options:
+            if name not in known:
+                advice = suggest_choices(name, known)
+                raise UserError(f"{self.name} has no parameter {name}. {advice}")
         with stoppable():
             return call_and_reraise_stop(super().__call__, *arguments, **options)
 

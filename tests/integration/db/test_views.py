@@ -10,7 +10,7 @@ from sqlalchemy import make_url, text
 from affectbench.core.errors import UpgradeBlocked
 from affectbench.db import installed_views, schema
 from affectbench.db.connection import engine, open_engine
-from affectbench.db.reader import plain_url, planner_settings, read_only
+from affectbench.db.reader import PLANNER_SETTINGS, plain_url, read_only
 from helpers import distinct_texts, ingest_rows, unique, value, wait_for
 
 
@@ -133,7 +133,7 @@ def test_a_join_is_linear_on_a_large_corpus_among_many_small_ones(flows, tmp_pat
         USING (corpus, item_id, version) WHERE corpus = '{corpus}'"""
     with psycopg.connect(plain_url(engine().url)) as owner, owner.transaction(force_rollback=True):
         owner.execute(small_copies)
-        for setting in planner_settings(owner):
+        for setting in PLANNER_SETTINGS:
             owner.execute(f"SET {setting}")
         (plans,) = owner.execute(f"EXPLAIN (ANALYZE, TIMING OFF, FORMAT JSON) {join}").fetchone()
     assert 3000 < rows_handled(plans[0]["Plan"]) < 100 * 3000

@@ -10,7 +10,8 @@ from ..core.corpus import DetectionTask
 from ..core.errors import UserError, suggest_choices
 from ..core.labels import ABSENT, NOT_ANNOTATED, PRESENT, emotion_name
 from ..core.specs import Name, Spec, validate_spec
-from ..corpora.queries.versions import CorpusVersion, load_corpus
+from ..corpora.queries.contents import load_corpus
+from ..corpora.queries.versions import CorpusVersion
 from ..corpora.storing import store_corpus
 from ..workspace.progress import log
 from ..workspace.spec_files import read_fields

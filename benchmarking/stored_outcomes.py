@@ -27,7 +27,8 @@ def load_outcomes(version: CorpusVersion, labels: Labels, evaluation: Evaluation
     top_choice_blocks = []
     row_blocks = []
     rows_so_far = 0
-    for decisions in read_decisions(evaluation, version.single_label):
+    order = np.argsort(labels.rows)  # Stored rows are read far faster in the corpus's order.
+    for decisions in read_decisions(version, evaluation, labels.rows[order]):
         predicted, top_choice = _align_decisions(decisions, emotions, version.single_label)
         distinct, row_of_text = _distinct_rows(predicted, top_choice)
         predicted_blocks.append(predicted[distinct])
@@ -35,13 +36,15 @@ def load_outcomes(version: CorpusVersion, labels: Labels, evaluation: Evaluation
         row_blocks.append(row_of_text + rows_so_far)
         rows_so_far += len(distinct)
         named = set(decisions.emotions)
+    decision_rows = np.empty(len(order), np.int32)
+    decision_rows[order] = np.concatenate(row_blocks)
     return Outcomes(
         emotions=tuple(emotions),
         gold=labels.gold,
         predicted=np.vstack(predicted_blocks),
         top_choice=np.vstack(top_choice_blocks) if version.single_label else None,
         unpredictable=frozenset(emotions) - named,
-        decision_rows=np.concatenate(row_blocks),
+        decision_rows=decision_rows,
     )
 
 

@@ -1,6 +1,5 @@
-"""The types that describe a corpus: its task, its items, its folds and its training examples."""
+"""The types that describe a corpus: its task, its items and its training examples."""
 
-import hashlib
 import json
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,9 +9,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from .chunked import ChunkedTable, chunk_slices
-from .equal_rows import is_first_of_group
-from .hashing import digest, text_seed
+from .chunked import ChunkedTable
+from .corpus_hashes import ItemDigests, block_digests, example_digests, examples_hash, table_hash
+from .hashing import digest
 from .labels import NOT_ANNOTATED, LabelOrigin
 
 VOTES_SCHEMA = {
@@ -21,7 +20,6 @@ VOTES_SCHEMA = {
 }
 """The schema of a table of annotators' votes."""
 FOLDS = 5
-_ROWS_IN_A_DIGEST = 50_000  # Stored hashes depend on it.
 
 
 @dataclass(frozen=True)
@@ -59,14 +57,12 @@ class DetectionTask:
         return {} if is_identity or tuple(named) == self.emotions else sources
 
 
-@dataclass(frozen=True)
-class Corpus:
-    """A corpus on its way from a file or a model to the warehouse."""
+@dataclass(frozen=True, kw_only=True)
+class CorpusBase:
+    """Everything about a corpus apart from its items: its labels, task, credit and lineage."""
 
     name: str
     task: DetectionTask
-    rows: ChunkedTable
-    """item_id, text, split, attributes (JSON); in a derived corpus also origin_text_id."""
     gold: np.ndarray
     """Shape (items, emotions), with the values PRESENT, ABSENT and NOT_ANNOTATED."""
     label_origin: LabelOrigin = "unstated"
@@ -84,6 +80,30 @@ class Corpus:
     """The attribute whose texts belong together, such as an author."""
     encodings: dict[str, str] = field(default_factory=dict)
     """For each of its text files, the encoding that it was read in."""
+
+    def source_without_counts(self) -> dict[str, Any]:
+        """Return `source` without the expected counts, which no longer hold once it is changed."""
+        return {name: value for name, value in self.source.items() if name != "expect"}
+
+    def labelled_rows(self) -> np.ndarray:
+        """Mark the items that are annotated for at least one emotion."""
+        return are_labelled(self.gold)
+
+    def content_hash_with(self, digests: ItemDigests) -> str:
+        """Hash everything that makes a version distinct: its task, items, labels and votes."""
+        tables = [digests.rows]
+        if self.votes is not None:
+            tables.append(block_digests(ChunkedTable.from_frame(self.votes)))
+        examples = examples_hash(vars(self.task), digests.examples, self.gold)
+        return digest([self.label_origin, self.is_sample, examples, *map(table_hash, tables)])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Corpus(CorpusBase):
+    """A corpus on its way from a file or a model to the warehouse."""
+
+    rows: ChunkedTable
+    """item_id, text, split, attributes (JSON); in a derived corpus also origin_text_id."""
     deleted_when_raw: Collection[str] = ()
     """The digests of its repaired texts whose raw form the user has deleted."""
 
@@ -100,10 +120,6 @@ class Corpus:
             votes = votes.filter(votes["item_id"].is_in(kept["item_id"].implode()))
         return replace(self, rows=kept, gold=self.gold[rows], votes=votes)
 
-    def source_without_counts(self) -> dict[str, Any]:
-        """Return `source` without the expected counts, which no longer hold once it is changed."""
-        return {name: value for name, value in self.source.items() if name != "expect"}
-
     @cached_property
     def group_keys(self) -> ChunkedTable | None:
         """Each item's value of `group_column`, as the column `key`. None without a group column."""
@@ -116,24 +132,24 @@ class Corpus:
 
         return self.rows.select(key="attributes").transform("key", extract_key)
 
+    def item_digests(self) -> ItemDigests:
+        """Return the digests of its items, from which its content hash is made."""
+        examples = example_digests(self._example_table())
+        return ItemDigests(count=len(self.rows), rows=block_digests(self.rows), examples=examples)
+
     def content_hash(self) -> str:
-        """Hash everything that makes a version distinct: its task, items, labels and votes."""
-        tables = (
-            [self.rows] if self.votes is None else [self.rows, ChunkedTable.from_frame(self.votes)]
-        )
-        table_hashes = [_table_hash(table) for table in tables]
-        return digest([self.label_origin, self.is_sample, self._examples_hash(), *table_hashes])
+        """Hash everything that makes a version distinct."""
+        return self.content_hash_with(self.item_digests())
 
     def training_hash(self) -> str:
         """Hash only what a detector would be trained on, so that other changes keep its models."""
-        if "train" not in self._splits or len(self._splits) == 1:
-            labelled = self.labelled_rows()
-            return self._examples_hash(labelled if labelled.any() else None)
-        return self._examples_hash(~self.scored_rows())
+        rows = training_hash_rows(self._splits, self.scored_rows(), self.labelled_rows())
+        digests = example_digests(self._example_table().filter(rows))
+        return examples_hash(vars(self.task), digests, self.gold[rows])
 
-    def labelled_rows(self) -> np.ndarray:
-        """Mark the items that are annotated for at least one emotion."""
-        return self.gold.max(axis=1, initial=NOT_ANNOTATED) != NOT_ANNOTATED
+    def _example_table(self) -> ChunkedTable:
+        table = self.rows.select("text", "split")
+        return table if self.group_keys is None else table.beside(self.group_keys)
 
     @cached_property
     def _splits(self) -> set[str | None]:
@@ -141,9 +157,7 @@ class Corpus:
 
     def scored_split(self) -> str | None:
         """Return the held-out split, or None if every text is scored by cross-validation."""
-        if "train" not in self._splits:
-            return None
-        return next((split for split in ("test", "dev") if split in self._splits), None)
+        return held_out_split(self._splits)
 
     def scored_rows(self) -> np.ndarray:
         """Mark the items that a benchmark scores."""
@@ -152,78 +166,41 @@ class Corpus:
             return np.ones(len(self.rows), bool)
         return self.rows.evaluate("split", lambda splits: splits.eq_missing(split)).to_numpy()
 
-    def seeds(self, column: str) -> np.ndarray:
-        """Return the `text_seed` of each cell of a column."""
-        seeds = self.rows.evaluate(column, lambda cells: pl.Series(list(map(text_seed, cells))))
-        return seeds.to_numpy()
-
     def attribute_names(self) -> list[str]:
         """Return the names of the attributes, which are the same for all items."""
         first_chunk = next(self.rows.cells("attributes"))
         return list(json.loads(first_chunk[0]))
 
-    def _examples_hash(self, rows: np.ndarray | None = None) -> str:
-        """Hash the task with the texts, splits, labels and group keys of a mask's rows, or all."""
-        rows = np.ones(len(self.rows), bool) if rows is None else rows
-        texts = _table_hash(self.rows.select("text", "split").filter(rows))
-        labels = hashlib.sha256()
-        for block in chunk_slices(len(rows)):
-            labels.update(self.gold[block][rows[block]].astype(np.int8).tobytes())
-        # Empty `members` are left out, as they are in the hashes that are already stored.
-        task = {name: value for name, value in vars(self.task).items() if value != {}}
-        keys = [] if self.group_keys is None else [_table_hash(self.group_keys.filter(rows))]
-        return digest([task, texts, labels.hexdigest(), *keys])
+
+def are_labelled(gold: np.ndarray) -> np.ndarray:
+    """Mark the rows of a label matrix that are annotated for at least one emotion."""
+    is_labelled = np.zeros(len(gold), bool)
+    for labels in gold.T:  # Several times as fast as a reduction along the short axis.
+        is_labelled |= labels != NOT_ANNOTATED
+    return is_labelled
 
 
-def _table_hash(table: ChunkedTable) -> str:
-    hashed = hashlib.sha256()
-    for part in table.slices(_ROWS_IN_A_DIGEST):
-        hashed.update(digest(part.rows()).encode())
-    return hashed.hexdigest()
+def held_out_split(splits: Collection[str | None]) -> str | None:
+    """Return the split that is scored, or None if every text is scored by cross-validation."""
+    if "train" not in splits:
+        return None
+    return next((split for split in ("test", "dev") if split in splits), None)
 
 
-@dataclass(frozen=True)
-class GroupsAndFolds:
-    """The groups and the cross-validation fold of each item of a corpus.
-
-    A group is identified by the index of its first item.
-    """
-
-    duplicates: np.ndarray
-    """The groups of near-duplicates."""
-    groups: np.ndarray
-    """The independent units: each author's texts, with their near-duplicates."""
-    folds: np.ndarray
-    labelled: np.ndarray
-    """Whether each item has any label."""
-
-    @property
-    def count(self) -> int:
-        """The number of independent groups."""
-        return int(is_first_of_group(self.groups).sum())
-
-    @property
-    def folds_hash(self) -> str:
-        """A hash of the labelled items' folds, so that new unlabelled items change no model."""
-        return hashlib.sha256(self.folds[self.labelled].astype(np.int8).tobytes()).hexdigest()
-
-    def frame(self) -> pl.DataFrame:
-        """Return the columns as `store.items` holds them, where positions count from 1."""
-        return pl.DataFrame(
-            {
-                "duplicate_group": self.duplicates + 1,
-                "text_group": self.groups + 1,
-                "fold": self.folds,
-            }
-        )
+def training_hash_rows(
+    splits: Collection[str | None], is_scored: np.ndarray, is_labelled: np.ndarray
+) -> np.ndarray:
+    """Mark the items that a corpus's training hash covers."""
+    if "train" in splits and len(splits) > 1:
+        return ~is_scored
+    return is_labelled if is_labelled.any() else np.ones(len(is_labelled), bool)
 
 
 @dataclass(frozen=True)
 class TextSelection:
     """How many labelled and unlabelled texts a benchmark takes from a corpus's scored ones.
 
-    Each kind is taken in a fixed shuffled order, which an item's `sample_place` records: 1, 2, 3
-    and so on if it has labels, and -1, -2, -3 if it has none.
+    Each kind is taken in a fixed shuffled order, that of the items' `sample_key`.
     """
 
     labelled: int
@@ -231,11 +208,6 @@ class TextSelection:
 
     def __len__(self) -> int:
         return self.labelled + self.unlabelled
-
-    @property
-    def places(self) -> range:
-        """The values of `sample_place` that the selection covers. No item has the value 0."""
-        return range(-self.unlabelled or 1, self.labelled + 1)
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..core.corpus import FOLDS, Examples
+from ..core.corpus import FOLDS, Examples, are_labelled
 from ..core.equal_rows import is_first_of_group
 from ..core.hashing import text_seed
-from ..core.labels import NOT_ANNOTATED
 from ..core.ranks import first_occurrences
 from .duplicates.groups import author_groups, near_duplicate_groups
 
@@ -34,7 +33,7 @@ def corpus_folds(
     A group without labels gets its fold from its first text's seed.
     """
     folds = (seeds % FOLDS).astype(np.int16)
-    is_labelled = gold.max(axis=1, initial=NOT_ANNOTATED) != NOT_ANNOTATED
+    is_labelled = are_labelled(gold)
     if is_labelled.any():
         labelled_counts = np.bincount(groups[is_labelled]).astype(np.int32)
         # A group's first labelled text represents it.

@@ -35,7 +35,8 @@ def back_up(path: Path, with_models: bool = False) -> None:
     with tempfile.TemporaryDirectory(dir=path.absolute().parent) as scratch:
         draft = Path(scratch, _DUMP)
         draft.touch(mode=0o600)
-        run_client("pg_dump", "--format=custom", "--file", draft, url=engine().url)
+        options = ["--format=custom", "--exclude-table-data=store.signatures"]  # They are a cache.
+        run_client("pg_dump", *options, "--file", draft, url=engine().url)
         if with_models:
             draft = _pack_with_models(draft)
         draft.rename(path)

@@ -150,6 +150,13 @@ def transaction() -> AbstractContextManager[Connection]:
     return engine().begin()
 
 
+def driver_of(connection: Connection) -> psycopg.Connection[Any]:
+    """Return the psycopg connection behind one of SQLAlchemy's."""
+    driver = connection.connection.driver_connection
+    assert driver
+    return driver
+
+
 def query(sql: str, /, **parameters: Any) -> Sequence[Row[*tuple[Any, ...]]]:
     """Run one statement in its own transaction, and return its rows if it has any.
 

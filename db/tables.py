@@ -56,6 +56,15 @@ def _timestamp(name: str) -> Column[Any]:
     return _required(name, DateTime(timezone=True), server_default=func.clock_timestamp())
 
 
+def _validity_columns() -> list[Column[Any]]:
+    """Return the columns that say in which of a corpus's versions a row is valid."""
+    return [
+        _required("corpus_id", Integer),
+        _required("first_version_id", Integer),
+        _required("last_version_id", Integer),  # the largest integer until a version ends it
+    ]
+
+
 def _difference_columns(*, has_p_value: bool = True) -> list[Column[Any]]:
     """Return the columns of a difference. Its interval is NULL if groups or positives are too few."""
     return [
@@ -117,6 +126,7 @@ corpus_versions = Table(
     metadata,
     _generated_id(),
     _required("corpus", Text),
+    _required("corpus_id", Integer),  # shared by a corpus's versions, and kept when it is renamed
     _required("version", Integer),
     _required("content_hash", Text),
     Column("read_hash", Text),  # the content hash before labels were added; NULL if none were
@@ -143,6 +153,10 @@ corpus_versions = Table(
     Column("reason", Text),
     Column("last_sheet_id", Integer),  # it has the labels of the corpus's sheets up to this one
     _required("encodings", JSONB, server_default="{}"),  # for each file, the one it was read in
+    _required("attributes", ARRAY(Text)),  # the names of its items' attributes
+    _required("splits", ARRAY(Text)),
+    _required("health", JSONB),  # the counts of the view corpus_health
+    Column("reading", JSONB),  # what was read, so that the next ingest can skip it
     _foreign_key("parent_version_id", "corpus_versions", nullable=True),
     _foreign_key("run_id", "runs", nullable=True),
     _timestamp("created_at"),
@@ -165,40 +179,87 @@ deletions = Table(
     "deletions", metadata, _generated_id(), _required("request", JSONB), _required("remains", JSONB)
 )
 
-# The rows of each corpus version. This table and the other large ones have no foreign keys,
-# because checking them would halve the speed of COPY.
-items = Table(
-    "items",
+# Each item of a corpus, once, however many versions hold it. A row never changes, so a changed item
+# is a new row. This table and the other large ones have no foreign keys, because checking them would
+# halve the speed of COPY. `corpora/queries/history.py` explains the tables from here to `votes`.
+item_rows = Table(
+    "item_rows",
     metadata,
-    _primary_key("version_id", Integer),
-    _primary_key("position", Integer),
+    _primary_key("item_key", BigInteger),
     _required("text_id", BigInteger),
     _required("origin_text_id", BigInteger),  # what it was translated from, else the text itself
-    _required("occurrence", Integer),  # how many earlier items have the same text
-    _required("duplicate_group", Integer),  # shared by near-duplicates
-    _required("text_group", Integer),  # the cluster that folds, intervals and tests keep whole
-    Column("sample_place", Integer),  # as in core.corpus.TextSelection; NULL if not scored
+    _required("sample_key", BigInteger),  # the hash of its id, which gives samples their order
+    _required("digest_high", BigInteger),  # the two halves of the hash by which it is found again
+    _required("digest_low", BigInteger),
+    _required("corpus_id", Integer),
+    _required("block", Integer),  # item_key / 100
     _required("words", Integer),
-    _required("fold", SmallInteger),
     _required("item_id", Text),
     Column("split", Text),
-    _required("gold", ARRAY(Boolean)),  # in the version's order of emotions; NULL is not annotated
     _required("attributes", JSONB),
-    Index("items_by_item_id", "version_id", "item_id"),
-    Index("items_by_sample_place", "version_id", "sample_place"),
-    Index("items_by_text", "text_id"),
+    Index("item_rows_by_block", "block"),
+    Index("item_rows_by_item_id", "corpus_id", "item_id"),
+    Index("item_rows_by_text", "text_id"),
 )
 
-# Each annotator's own answers, for a corpus version that has them.
+# Where the items of a block stand in some versions. Each array has an element for each item.
+block_layouts = Table(
+    "block_layouts",
+    metadata,
+    *_validity_columns(),
+    _required("block", Integer),
+    _required("positions", ARRAY(Integer)),  # from 1; 0 if these versions lack the item
+    _required("occurrences", ARRAY(Integer)),  # how many earlier items have the same text
+    _required("duplicate_groups", ARRAY(Integer)),  # the position of its first near-duplicate
+    # Likewise for the cluster that folds, intervals and tests keep whole.
+    _required("text_groups", ARRAY(Integer)),
+    Index("block_layouts_by_version", "corpus_id", "last_version_id"),
+    Index("block_layouts_by_block", "block", "last_version_id"),
+)
+
+# The cross-validation folds of a block's items. They are apart from the layout, as labels move them.
+block_folds = Table(
+    "block_folds",
+    metadata,
+    *_validity_columns(),
+    _required("block", Integer),
+    _required("folds", ARRAY(SmallInteger)),
+    Index("block_folds_by_version", "corpus_id", "last_version_id"),
+    Index("block_folds_by_block", "block", "last_version_id"),
+)
+
+# The gold labels of the items that have any.
+item_labels = Table(
+    "item_labels",
+    metadata,
+    _required("item_key", BigInteger),
+    *_validity_columns(),
+    _required("gold", ARRAY(Boolean)),  # in the version's order of emotions; NULL is not annotated
+    Index("item_labels_by_version", "corpus_id", "last_version_id"),
+    Index("item_labels_by_item", "item_key"),
+)
+
+# Each annotator's own answers, for a corpus that has them.
 votes = Table(
     "votes",
     metadata,
-    _foreign_key("version_id", "corpus_versions"),
+    *_validity_columns(),
     _required("item_id", Text),
     _required("annotator", Text),
     _required("emotion", Text),
     Column("present", Boolean),
-    Index("votes_by_version", "version_id"),
+    Index("votes_by_version", "corpus_id", "last_version_id"),
+)
+
+# The near-duplicate signatures of a corpus's texts: a row for each column of each chunk of texts.
+# They are a cache, which backups leave out. The next version computes any that are missing.
+signatures = Table(
+    "signatures",
+    metadata,
+    _primary_key("corpus_id", Integer),
+    _primary_key("name", Text),
+    _primary_key("chunk", Integer),
+    _required("cells", LargeBinary),  # little-endian numbers
 )
 
 # Each detector, by its identity: a hash of all that decides its predictions.
@@ -250,8 +311,11 @@ evaluations = Table(
     _foreign_key("version_id", "corpus_versions"),
     _required("detector", Text),
     _foreign_key("detector_id", "detectors"),
-    _required("n", Integer),  # it covers the items with a sample_place from -unlabelled to n
+    _required("n", Integer),  # the number of labelled items that it covers
     _required("unlabelled", Integer),
+    # It covers the scored items of each kind whose sample_key is at most this.
+    _required("last_labelled_key", BigInteger),
+    _required("last_unlabelled_key", BigInteger),
     _foreign_key("teacher_version_id", "corpus_versions", nullable=True),
     Column("declared_versions", ARRAY(Integer)),
     Column("input_price", Double),

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core.corpus import Examples
 from ..core.errors import Unavailable
-from ..corpora.queries.versions import training_examples
+from ..corpora.queries.contents import training_examples
 from ..db.connection import advisory_lock
 from ..models.base import TRAINING_FACTS_FILE, Context, TrainableSpec
 from ..models.students.distillation_set import DistillationSet

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 from uuid import UUID
 
-from ..core.chunked import chunk_slices
+from ..corpora.queries.contents import open_version
 from ..corpora.queries.versions import CorpusVersion
 from ..db import tables
 from ..db.bulk import copy_frame
@@ -15,13 +15,9 @@ from .request import FrameSpec
 
 def texts_with_attributes(version: CorpusVersion) -> Iterator[Any]:
     """Yield the text, split and attributes (as JSON text) of each item in order, without labels."""
-    sql = """
-    SELECT text, split, attributes::text
-    FROM store.items JOIN store.texts ON texts.id = text_id
-    WHERE version_id = :id AND position > :start AND position <= :stop ORDER BY position
-    """
-    for block in chunk_slices(version.texts):
-        yield from query(sql, id=version.id, start=block.start, stop=block.stop)
+    with open_version(version) as contents:
+        for chunk in contents.items("text", "split", "attributes"):
+            yield from chunk.iter_rows()
 
 
 def reuse_frames(identity: str) -> bool:

@@ -17,6 +17,7 @@ from ..core.options import option
 from ..core.wording import count_of
 from ..corpora.queries import versions
 from ..corpora.queries.versions import CorpusVersion
+from ..corpora.queries.contents import load_corpus
 from ..corpora.storing import store_corpus
 from ..detection.queries.answers import store_attempts
 from ..detection.stored_chat import StoredChat
@@ -46,7 +47,7 @@ def make_translated_corpus(
             f"Choose another language with {option('to')}."
         )
     _check_name_is_free(name, "translation")
-    source = versions.load_corpus(version)
+    source = load_corpus(version)
     items = _sample_each_split(source, limit) if limit else source.items
     texts = dict(items.select("item_id", "text").rows())
     attempts = translate(texts, version.language, spec, model, StoredChat(model, run))

@@ -18,7 +18,7 @@ _MAX_EVIDENCE_CHARACTERS = 200
 # flattening the lateral subquery.
 _DECISIONS = f"""
 WITH decisions AS (
-    SELECT c.detector, shared.emotion, s.item_id, s.text_id, s.duplicate_group, s.sample_place,
+    SELECT c.detector, shared.emotion, s.item_id, s.text_id, s.duplicate_group, s.sample_key,
            s.status, s.answer_key,
            s.gold AS all_gold, s.predicted AS all_predicted, s.detector_emotions,
            s.evidence -> shared.emotion AS words, s.gold[shared.gold_index] AS present,
@@ -26,7 +26,12 @@ WITH decisions AS (
     FROM store.current_evaluations AS c
     CROSS JOIN LATERAL (
         SELECT * FROM store.scored_items
-        WHERE evaluation_id = c.evaluation_id AND sample_place BETWEEN 1 AND {MAX_SAMPLED_TEXTS} OFFSET 0
+        WHERE evaluation_id = c.evaluation_id AND gold IS NOT NULL AND sample_key <= (
+            SELECT max(sample_key) FROM (
+                SELECT sample_key FROM store.labelled_items WHERE version_id = c.version_id AND scored
+                ORDER BY 1 LIMIT {MAX_SAMPLED_TEXTS}
+            ) AS sampled
+        ) OFFSET 0
     ) AS s
     JOIN store.shared_emotions AS shared ON shared.evaluation_id = c.evaluation_id
     WHERE c.corpus = :corpus AND c.detector <> ALL(:baselines) AND s.gold[shared.gold_index] IS NOT NULL
@@ -62,11 +67,11 @@ errors AS (  -- One for each group of near-duplicates, as of a text and its retw
     SELECT DISTINCT ON (detector, emotion, predicted, duplicate_group)
            *, CASE WHEN predicted THEN score ELSE -score END AS confidence
     FROM decisions WHERE present <> predicted
-    ORDER BY detector, emotion, predicted, duplicate_group, confidence DESC NULLS LAST, sample_place
+    ORDER BY detector, emotion, predicted, duplicate_group, confidence DESC NULLS LAST, sample_key
 ),
 worst AS (
     SELECT *, row_number() OVER (
-        PARTITION BY detector, emotion, predicted ORDER BY confidence DESC NULLS LAST, sample_place
+        PARTITION BY detector, emotion, predicted ORDER BY confidence DESC NULLS LAST, sample_key
     ) AS place
     FROM errors
 )

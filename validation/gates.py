@@ -26,7 +26,7 @@ from .queries import checks
 from .runner import run_on_server, run_suite
 from .suite import Expectation, Suite
 
-# The keys are boolean columns of the views store.item_checks and store.prediction_checks.
+# The keys name the conditions in `queries/checks.py`, and the columns of store.prediction_checks.
 _ITEM_RULES = {
     "has_text": "every text has content",
     "known_split": "every split is train, dev or test",
@@ -79,7 +79,7 @@ def _check_corpus(version: CorpusVersion, run_id: UUID | None) -> str | None:
     for index, (subset, count) in enumerate(subsets):
         rules[f"there are {count} {subset}"] = _expect_exactly(f"counted_{index}", count)
 
-    rows = checks.corpus_tally(version, _ITEM_RULES, list(expected.splits), list(expected.emotions))
+    rows = checks.corpus_tally(version, list(expected.splits), list(expected.emotions))
     reason = _run_and_record(Suite(rows=rows, rules=rules), version.id, run_id)
     checks.mark_version(version.id, reason)
     return reason
@@ -141,7 +141,7 @@ def _check_predictions(
         rule = f"at least {least_coverage:.0%} of the {counted} texts have a readable answer"
         observed = f"{{}} have none; {option('least_coverage', 0)} scores them as no emotion"
         rules[rule] = _expect_count("unanswered", maximum=counted - required, observed=observed)
-    suite = Suite(rows=checks.prediction_tally(evaluation, _PREDICTION_RULES), rules=rules)
+    suite = Suite(rows=checks.prediction_tally(evaluation, list(_PREDICTION_RULES)), rules=rules)
     reason = _run_and_record(suite, evaluation.version_id, run_id, evaluation_id=evaluation.id)
     evaluations.mark_unpublished(evaluation.id, "rejected" if reason else "pending", reason)
     return reason

@@ -115,7 +115,7 @@ def store_sheet(
 def voters_by_text(version: CorpusVersion, emotions: Sequence[str]) -> pl.DataFrame:
     """Return text_id and annotator, for everyone who voted on one of these emotions in a text."""
     sql = """
-    SELECT DISTINCT text_id, annotator FROM store.votes JOIN store.items USING (version_id, item_id)
+    SELECT DISTINCT text_id, annotator FROM store.version_votes JOIN store.items USING (version_id, item_id)
     WHERE version_id = %(id)s AND emotion = ANY (%(emotions)s::text[])
     """
     schema = {"text_id": pl.Int64, "annotator": pl.String}
@@ -136,7 +136,7 @@ def disputed_labels(corpus: str, emotions: Sequence[str], limit: int) -> Sequenc
                count(*) FILTER (WHERE present) AS votes_for,
                count(*) FILTER (WHERE NOT present) AS votes_against,
                abs(avg(present::int) - 0.5) AS margin
-        FROM store.corpora JOIN store.votes AS candidate USING (version_id)
+        FROM store.corpora JOIN store.version_votes AS candidate USING (version_id)
         JOIN store.items USING (version_id, item_id) JOIN store.texts ON id = text_id
         WHERE name = :corpus AND emotion = ANY (:emotions) AND {_UNREVIEWED}
         GROUP BY text_id, item_id, emotion, text HAVING count(DISTINCT present) > 1

@@ -11,13 +11,18 @@ import numpy as np
 import polars as pl
 
 from ...core.chunked import ChunkedTable, chunk_slices
-from ...core.labels import NOT_ANNOTATED
-from ...corpora.queries.attributes import attribute_values, items_clause
-from ...corpora.queries.versions import CorpusVersion
-from ...db.bulk import read_chunked, read_chunks
-from ...db.connection import query
+from ...core.corpus import are_labelled
+from ...corpora.queries.attributes import attribute_values
+from ...corpora.queries.contents import VersionContents, open_version
+from ...corpora.queries.versions import CorpusVersion, get_version, versions_of
+from ...db.bulk import read_chunks
+from ...db.connection import query, transaction
 from ...detection.queries.evaluations import Evaluation
+from ...detection.queries.predictions import read_predictions
 from ...workspace.files import disk_spill_buffer
+
+_PROBED_TEXTS = 100
+"""Looking up this many of the newest texts rules out most versions, without reading them."""
 
 
 @dataclass(frozen=True)
@@ -68,24 +73,25 @@ class StoredPredictions:
 
 
 def load_population(version: CorpusVersion, only_labelled: bool = False) -> Population:
-    """Load a version's items, or only those that have a label."""
-    # The columns are named by the SQL expressions that select them.
-    is_scored = "(sample_place IS NOT NULL)::int"
-    gold_columns = {
-        emotion: f"coalesce(gold[{number}]::int, {NOT_ANNOTATED})"
-        for number, emotion in enumerate(version.emotions, 1)
-    }
-    schema = {"text_id": pl.Int64, "duplicate_group": pl.Int32, is_scored: pl.Int8}
-    schema |= dict.fromkeys(gold_columns.values(), pl.Int8)
-    sql = f"SELECT {', '.join(schema)} FROM store.items WHERE {items_clause(only_labelled)}"
-    items = read_chunked(sql, schema, id=version.id)
-    return Population(
-        version,
-        text_ids=items["text_id"].to_numpy(),
-        duplicate_groups=items["duplicate_group"].to_numpy(),
-        is_scored=items[is_scored].to_numpy() == 1,
-        labels=items.renamed(gold_columns),
-    )
+    """Load a version's items, or only the scored ones that have a label."""
+    with open_version(version) as contents:
+        rows = _rows(contents, only_labelled)
+        gold = contents.labels_by_row[rows]
+        labels = (
+            pl.DataFrame(dict(zip(version.emotions, gold[block].T.copy(), strict=True)))
+            for block in chunk_slices(len(gold))
+        )
+        return Population(
+            version,
+            text_ids=contents.numbers("text_id", rows),
+            duplicate_groups=contents.duplicate_groups()[rows] + 1,
+            is_scored=contents.is_scored[rows],
+            labels=ChunkedTable.from_chunks(labels, disk_spill_buffer()),
+        )
+
+
+def _rows(contents: VersionContents, only_labelled: bool) -> np.ndarray | slice:
+    return contents.scored_rows(labelled=True) if only_labelled else slice(None)
 
 
 def load_group_column(version: CorpusVersion) -> ChunkedTable:
@@ -97,7 +103,8 @@ def load_group_column(version: CorpusVersion) -> ChunkedTable:
 def load_votes(version: CorpusVersion, emotion: str) -> pl.DataFrame:
     """Return row, annotator and present for each vote on an emotion. Rows count from 0."""
     sql = """
-    SELECT position - 1, annotator, present::int FROM store.votes JOIN store.items USING (version_id, item_id)
+    SELECT position - 1, annotator, present::int FROM store.version_votes
+    JOIN store.items USING (version_id, item_id)
     WHERE version_id = %(id)s AND emotion = %(emotion)s AND present IS NOT NULL
     """
     schema = {"row": pl.Int64, "annotator": pl.String, "present": pl.Int8}
@@ -107,21 +114,14 @@ def load_votes(version: CorpusVersion, emotion: str) -> pl.DataFrame:
 
 def texts_of_version(version_id: int) -> tuple[np.ndarray, np.ndarray]:
     """Return each item's text id, and whether it has a label."""
-    sql = "SELECT text_id, (array_remove(gold, NULL) <> '{}')::int FROM store.items WHERE version_id = %(id)s"
-    items = read_chunked(sql, {"text_id": pl.Int64, "is_labelled": pl.Int8}, id=version_id)
-    return items["text_id"].to_numpy(), items["is_labelled"].to_numpy() == 1
+    with open_version(get_version(version_id)) as contents:
+        return contents.numbers("text_id"), are_labelled(contents.labels_by_row)
 
 
 def items_at(version: CorpusVersion, rows: np.ndarray) -> pl.DataFrame:
     """Return text_id, item_id and text of these rows, in the given order. Rows count from 0."""
-    sql = """
-    SELECT text_id, item_id, text FROM unnest(CAST(:rows AS int[])) WITH ORDINALITY AS wanted (at, place)
-    JOIN store.items ON (version_id, position) = (:id, at + 1) JOIN store.texts ON id = text_id
-    ORDER BY place
-    """
-    items = [tuple(row) for row in query(sql, id=version.id, rows=rows.tolist())]
-    schema = {"text_id": pl.Int64, "item_id": pl.String, "text": pl.String}
-    return pl.DataFrame(items, schema, orient="row")
+    with open_version(version) as contents:
+        return pl.concat(contents.items("text_id", "item_id", "text", rows=rows))
 
 
 def load_predictions(
@@ -134,23 +134,18 @@ def load_predictions(
         wanted: The emotions to load, if the detector has them. If empty, all that it has.
         only_labelled: Whether to leave out the items without a label.
     """
-    sql = "SELECT emotions, per_item FROM store.detectors WHERE id = :id"
-    detector_emotions, per_item = query(sql, id=evaluation.detector_id)[0]
+    sql = "SELECT emotions FROM store.detectors WHERE id = :id"
+    detector_emotions = query(sql, id=evaluation.detector_id)[0].emotions
     emotions = [emotion for emotion in wanted or detector_emotions if emotion in detector_emotions]
-    columns = {"position": "position"}
+    columns = {}
     for emotion in emotions:
         number = detector_emotions.index(emotion) + 1
-        columns[f"score {emotion}"] = f"scores[{number}]"
-        columns[f"predicted {emotion}"] = f"predicted[{number}]::int"
-    sql = f"""
-    SELECT {", ".join(columns.values())} FROM store.items LEFT JOIN store.predictions
-      ON (detector_id, predictions.text_id) = (%(detector)s, items.text_id)
-     AND predictions.occurrence = {"items.occurrence" if per_item else 0}
-    WHERE {items_clause(only_labelled)}
-    """
-    schema = dict.fromkeys(columns, pl.Float32) | {"position": pl.Int32}
-    ids = {"detector": evaluation.detector_id, "id": evaluation.version_id}
-    return StoredPredictions(emotions, read_chunked(sql, schema, **ids))
+        columns[f"score {emotion}"] = (f"coalesce(scores[{number}], 'NaN')", pl.Float32)
+        columns[f"predicted {emotion}"] = (f"coalesce(predicted[{number}]::int, 'NaN'::real)", pl.Float32)
+    with open_version(get_version(evaluation.version_id)) as contents:
+        rows = _rows(contents, only_labelled)
+        chunks = read_predictions(contents, evaluation.detector_id, rows, columns)
+        return StoredPredictions(emotions, ChunkedTable.from_chunks(chunks, disk_spill_buffer()))
 
 
 def training_text_times(version_ids: Sequence[int]) -> dict[int, datetime]:
@@ -173,19 +168,19 @@ def earliest_population_containing(version: CorpusVersion, text_ids: np.ndarray)
     That version is the population which they are a sample of. They say nothing of the texts that
     came later. Without such a version, the result is empty.
     """
-    sql = """
-    SELECT text_id FROM store.items WHERE version_id = (
-        SELECT version_id FROM store.items JOIN store.corpus_versions ON id = version_id
-        LEFT JOIN unnest(%(ids)s::bigint[]) AS sampled ON sampled = text_id
-        WHERE corpus = %(corpus)s GROUP BY 1
-        HAVING count(DISTINCT sampled) = %(count)s AND count(sampled) < count(*) ORDER BY 1 LIMIT 1
-    )
-    """
-    ids = pl.Series(text_ids).sort().unique()
-    # An array literal takes far less memory than a Python list of millions of ids.
-    joined_blocks = (
-        ids[rows].cast(pl.String).str.join(",").item() for rows in chunk_slices(len(ids))
-    )
-    array_literal = "{" + ",".join(joined_blocks) + "}"
-    parameters = {"corpus": version.corpus, "ids": array_literal, "count": len(ids)}
-    return pl.concat(read_chunks(sql, {"id": pl.Int64}, **parameters))["id"].to_numpy()
+    wanted = np.unique(text_ids)
+    with transaction() as connection:
+        earlier_versions = versions_of(connection, version.corpus_id)
+    for earlier in earlier_versions:
+        if earlier.texts <= len(wanted) or not _holds_all(earlier, wanted[-_PROBED_TEXTS:]):
+            continue
+        with open_version(earlier) as contents:
+            held = contents.numbers("text_id")
+        if np.isin(wanted, held).all() and not np.isin(held, wanted).all():
+            return held
+    return np.zeros(0, np.int64)
+
+
+def _holds_all(version: CorpusVersion, text_ids: np.ndarray) -> bool:
+    sql = "SELECT count(DISTINCT text_id) FROM store.items WHERE version_id = :id AND text_id = ANY (:ids)"
+    return query(sql, id=version.id, ids=text_ids.tolist())[0][0] == len(text_ids)

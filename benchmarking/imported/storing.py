@@ -10,7 +10,7 @@ import numpy as np
 from ...core.detections import BASELINES, Detections
 from ...core.errors import UserError
 from ...core.options import option
-from ...corpora.queries import versions
+from ...corpora.queries.contents import item_frame, load_corpus
 from ...corpora.queries.versions import CorpusVersion
 from ...corpora.spec import Layout, MatchBy, SourceFile
 from ...db.connection import transaction
@@ -41,7 +41,7 @@ def import_predictions(
         raise UserError(f"{version.corpus} has no labels to score predictions against.")
     if threshold is not None and not math.isfinite(threshold):
         raise UserError(f"{option('threshold')} must be a finite number.")
-    corpus = replace(versions.load_corpus(version), source=version.source)
+    corpus = replace(load_corpus(version), source=version.source)
     imported = read_predictions(source, layout, threshold, match_by, corpus)
     detector_id = _store(imported, version)
     declared = Declarations(declared_versions=declared_versions)
@@ -58,7 +58,7 @@ def _store(imported: ImportedPredictions, version: CorpusVersion) -> int:
         "corpus_version": version.id,
         "content": _content_hash(imported.detections),
     }
-    scored = versions.item_frame(version.id).filter("scored")
+    scored = item_frame(version).filter("scored")
     detector_id, _ = detectors.register_detector(identity_fields, per_item=True)
     text_ids = scored["text_id"].to_list()
     rows = predictions.prediction_rows(detector_id, text_ids, imported.detections)

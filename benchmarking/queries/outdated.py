@@ -1,12 +1,11 @@
-"""Finding what a migration or a deletion has made outdated, and storing recomputed groups."""
+"""Finding what a migration or a deletion has made outdated, and storing what is recomputed."""
 
 import numpy as np
-import polars as pl
-from sqlalchemy import text
+from sqlalchemy import Connection, text
 
-from ...core.corpus import GroupsAndFolds
+from ...core.chunked import chunk_slices
 from ...core.words import word_counts
-from ...db.bulk import copy_frame
+from ...corpora.queries.items import read_items
 from ...db.connection import query, transaction
 from ...db.schema import read_stamp
 from .leaks import replace_leaks
@@ -16,9 +15,15 @@ def _ids(sql: str) -> list[int]:
     return [row_id for (row_id,) in query(f"{sql} ORDER BY 1")]
 
 
-def ungrouped_versions() -> list[int]:
-    """Return the ids of the corpus versions whose groups of texts must be recomputed."""
-    return _ids("SELECT id FROM store.corpus_versions WHERE groups IS NULL")
+def ungrouped_corpora() -> list[int]:
+    """Return the `corpus_id` of each corpus with a version whose groups must be recomputed."""
+    return _ids("SELECT DISTINCT corpus_id FROM store.corpus_versions WHERE groups IS NULL")
+
+
+def is_ungrouped(connection: Connection, version_id: int) -> bool:
+    """Return whether a corpus version's groups of texts must be recomputed."""
+    sql = "SELECT groups IS NULL FROM store.corpus_versions WHERE id = :id"
+    return connection.execute(text(sql), {"id": version_id}).scalar_one()
 
 
 def unscored_versions() -> list[int]:
@@ -39,61 +44,29 @@ def compared_pairs() -> list[tuple[int, int]]:
     return [(a, b) for a, b in query(sql)]
 
 
-def store_regrouped(
-    version_id: int,
-    texts: pl.Series,
-    arrangement: GroupsAndFolds,
-    has_new_folds: bool,
-    leaked_by_folds: np.ndarray,
-) -> None:
-    """Store a version's recomputed groups, folds and word counts, in one transaction.
+def recount_words(connection: Connection, keys: np.ndarray) -> None:
+    """Count the words of these items again, as the first release counted them otherwise."""
+    update = text("""
+        UPDATE store.item_rows SET words = new.words
+        FROM unnest(CAST(:keys AS bigint[]), CAST(:words AS int[])) AS new (item_key, words)
+        WHERE item_rows.item_key = new.item_key
+    """)
+    chunks = read_items(connection, keys, "text", "words")
+    for block, items in zip(chunk_slices(len(keys)), chunks, strict=True):
+        words = word_counts(items["text"]).to_numpy()
+        is_changed = words != items["words"].to_numpy()
+        changes = {"keys": keys[block][is_changed].tolist(), "words": words[is_changed].tolist()}
+        connection.execute(update, changes)
 
-    Args:
-        version_id: The corpus version.
-        texts: Its texts, in order.
-        arrangement: Their groups and folds.
-        has_new_folds: Whether the folds differ from the stored ones.
-        leaked_by_folds: The ids of the texts that had a near-duplicate in another old fold. They
-            become leaks of the version's cross-validated evaluations.
-    """
-    version = {"version": version_id}
-    folds_hash = arrangement.folds_hash if has_new_folds else None
-    with transaction() as connection:
-        connection.execute(
-            text("""
-            CREATE TEMPORARY TABLE regrouped (
-                position int, words int, duplicate_group int, text_group int, fold smallint
-            ) ON COMMIT DROP
-            """)
-        )
-        rows = arrangement.frame().with_columns(words=word_counts(texts))
-        copy_frame(connection, "regrouped", rows.with_row_index("position", offset=1))
-        connection.execute(text("ANALYZE regrouped"))
-        connection.execute(
-            text("""
-            UPDATE store.items
-            SET (words, duplicate_group, text_group, fold)
-                = (new.words, new.duplicate_group, new.text_group, new.fold)
-            FROM regrouped AS new
-            WHERE version_id = :version AND items.position = new.position
-              AND (items.words, items.duplicate_group, items.text_group, items.fold)
-                  <> (new.words, new.duplicate_group, new.text_group, new.fold)
-            """),
-            version,
-        )
-        connection.execute(
-            text("""
-            UPDATE store.corpus_versions
-            SET groups = :groups, folds_hash = coalesce(:folds, folds_hash) WHERE id = :version
-            """),
-            version | {"groups": arrangement.count, "folds": folds_hash},
-        )
-        cross_validated = text("""
-            SELECT evaluations.id FROM store.evaluations JOIN store.detectors ON detectors.id = detector_id
-            WHERE version_id = :version AND spec ->> 'training' = 'cross-validation'
-        """)
-        for evaluation_id in connection.scalars(cross_validated, version).all():
-            replace_leaks(connection, evaluation_id, {"fold": leaked_by_folds})
+
+def store_fold_leaks(connection: Connection, version_id: int, text_ids: np.ndarray) -> None:
+    """Record these texts as leaks of a version's cross-validated evaluations."""
+    cross_validated = text("""
+        SELECT evaluations.id FROM store.evaluations JOIN store.detectors ON detectors.id = detector_id
+        WHERE version_id = :version AND spec ->> 'training' = 'cross-validation'
+    """)
+    for evaluation_id in connection.scalars(cross_validated, {"version": version_id}).all():
+        replace_leaks(connection, evaluation_id, {"fold": text_ids})
 
 
 def cause() -> str | None:

@@ -106,23 +106,35 @@ def _publish(connection: Connection, evaluation_id: int, scores: Scores) -> None
     for table in (tables.emotion_counts, tables.confusion_counts, tables.scores):
         rows = [key | row for row in getattr(scores, table.name)]
         replace_rows(connection, table, table.c.evaluation_id == evaluation_id, rows)
+    # Each EXISTS saves most detectors a pass over all of their items.
     statement = text("""
         UPDATE store.evaluations
         SET status = 'published', reason = NULL, scored = true,
             published_at = coalesce(published_at, clock_timestamp()),
             groups = :groups,
-            (readable_texts, prose_texts, prompt_tokens, completion_tokens) = (
-                SELECT count(*) FILTER (WHERE readable AND sample_place > 0),
-                       count(*) FILTER (WHERE status = 'prose' AND sample_place > 0),
-                       sum(answers.prompt_tokens), sum(answers.completion_tokens)
-                FROM store.scored_items LEFT JOIN store.answers ON answers.key = answer_key
-                WHERE evaluation_id = :evaluation_id
+            (readable_texts, prose_texts) = (
+                SELECT evaluations.n - count(*) FILTER (WHERE NOT readable),
+                       count(*) FILTER (WHERE status = 'prose')
+                FROM store.scored_items
+                WHERE evaluation_id = :evaluation_id AND gold IS NOT NULL AND status <> 'ok'
+                  AND evaluations.n > 0 AND EXISTS (
+                      SELECT FROM store.predictions
+                      WHERE detector_id = evaluations.detector_id AND status <> 'ok'
+                  )
+            ),
+            (prompt_tokens, completion_tokens) = (
+                SELECT sum(answers.prompt_tokens), sum(answers.completion_tokens)
+                FROM store.scored_items JOIN store.answers ON answers.key = answer_key
+                WHERE evaluation_id = :evaluation_id AND EXISTS (
+                    SELECT FROM store.predictions
+                    WHERE detector_id = evaluations.detector_id AND answer_key IS NOT NULL
+                )
             ),
             (leaked_texts, exact_leaked_texts, macro_f1_without_leaks) = (
                 SELECT count(*), count(*) FILTER (WHERE kind = 'exact'), CAST(:without_leaks AS float8)
-                FROM store.leaks JOIN store.items USING (text_id)
+                FROM store.leaks JOIN store.labelled_items AS items USING (text_id)
                 WHERE evaluation_id = :evaluation_id AND items.version_id = evaluations.version_id
-                  AND sample_place BETWEEN 1 AND evaluations.n
+                  AND items.scored AND sample_key <= last_labelled_key
                 HAVING count(*) > 0 OR evaluations.declared_versions IS NOT NULL
             )
         WHERE id = :evaluation_id

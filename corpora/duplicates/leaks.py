@@ -1,10 +1,20 @@
 """Finding the texts of a corpus that a detector saw in training, exactly or as near-duplicates."""
 
-import numpy as np
+from dataclasses import dataclass
 
+import numpy as np
+import polars as pl
+
+from ...core.chunked import ChunkedTable
+from ...workspace.files import disk_spill_buffer
 from ..queries import leaks
-from ..queries.versions import fetch_texts
-from .groups import near_duplicate_groups
+from ..queries.contents import VersionContents, open_version
+from ..queries.items import read_numbers
+from ..queries.signatures import StoredSignatures
+from ..queries.texts import read_texts
+from ..queries.versions import fetch_texts, get_version, newest_version
+from .groups import PreviousGroups, group_signed, near_duplicate_groups
+from .signatures import SignedTexts, sign_texts
 
 
 def find_leaks(
@@ -23,27 +33,72 @@ def find_leaks(
     if not training_versions and not declared_versions:
         return {"exact": np.array([], np.int64), "near": np.array([], np.int64)}
     trained_ids = leaks.training_text_ids(list(training_versions), list(declared_versions))
-    text_ids, origin_ids, groups = leaks.item_texts(version_id)
-    is_exact = np.isin(text_ids, trained_ids) | np.isin(origin_ids, trained_ids)
-    is_seen = is_exact.copy()
-    foreign_ids = np.setdiff1d(trained_ids, [text_ids, origin_ids])
-    if len(foreign_ids):
-        # The stored groups know nothing of another corpus's texts.
-        own_ids = np.unique([text_ids, origin_ids])
-        foreign_texts = fetch_texts(foreign_ids.tolist())
-        near_ids = own_ids[_are_near_duplicates(own_ids.tolist(), foreign_texts)]
-        is_seen |= np.isin(text_ids, near_ids) | np.isin(origin_ids, near_ids)
+    with open_version(get_version(version_id)) as contents:
+        text_ids, origin_ids = read_numbers(
+            contents.connection, contents.keys, "text_id", "origin_text_id"
+        )
+        groups = contents.duplicate_groups()
+        is_exact = np.isin(text_ids, trained_ids) | np.isin(origin_ids, trained_ids)
+        is_seen = is_exact.copy()
+        is_own = np.isin(trained_ids, text_ids) | np.isin(trained_ids, origin_ids)
+        if not is_own.all():
+            # The stored groups know nothing of another corpus's texts.
+            is_seen |= _are_near_foreign_texts(contents, text_ids, origin_ids, trained_ids[~is_own])
     is_leaked = np.isin(groups, groups[is_seen])
     return {"exact": text_ids[is_exact], "near": text_ids[is_leaked & ~is_exact]}
 
 
+def _are_near_foreign_texts(
+    contents: VersionContents, text_ids: np.ndarray, origin_ids: np.ndarray, foreign_ids: np.ndarray
+) -> np.ndarray:
+    """Mark a version's items whose text or origin falls in one group with a foreign text.
+
+    The version's stored signatures and groups are reused where it has them.
+    """
+    connection, version = contents.connection, contents.version
+    is_translated = origin_ids != text_ids
+    ids = np.concatenate([foreign_ids, text_ids, origin_ids[is_translated]])
+
+    stored = StoredSignatures(connection, version.corpus_id)
+    rows = stored.indices(ids)
+    is_unsigned = rows < 0
+    unsigned_ids, numbers = np.unique(ids[is_unsigned], return_inverse=True)
+    rows[is_unsigned] = len(stored) + numbers
+    chunks = (texts.to_frame() for texts in read_texts(connection, unsigned_ids))
+    unsigned = ChunkedTable.from_chunks(chunks, disk_spill_buffer())
+    pool = _JoinedPools(stored, len(stored), sign_texts(unsigned)) if len(unsigned) else stored
+
+    own = slice(len(foreign_ids), len(foreign_ids) + len(text_ids))
+    previous = None
+    if version == newest_version(connection, version.corpus) and stored.explains_groups(version):
+        previous = PreviousGroups(rows[own], contents.duplicate_groups())
+    # A group is named by the index of its first text, and the foreign texts come first.
+    is_near = group_signed(pool, rows, previous) < len(foreign_ids)
+    is_near[own][is_translated] |= is_near[own.stop :]
+    return is_near[own]
+
+
+@dataclass(frozen=True)
+class _JoinedPools:
+    """Two pools of `SignedTexts` as one."""
+
+    first: SignedTexts
+    first_size: int
+    second: SignedTexts
+
+    def column(self, name: str) -> np.ndarray:
+        return np.concatenate([self.first.column(name), self.second.column(name)])
+
+    def texts(self, indices: np.ndarray) -> pl.Series:
+        is_first = indices < self.first_size
+        texts = pl.Series([None] * len(indices), dtype=pl.String)
+        for pool, mask, offset in ((self.first, is_first, 0), (self.second, ~is_first, self.first_size)):
+            if mask.any():
+                texts.scatter(np.flatnonzero(mask), pool.texts(indices[mask] - offset))
+        return texts
+
+
 def without_near_duplicates(texts: list[str], text_ids: list[int]) -> list[int]:
     """Return the ids of those stored texts that are not near-duplicates of any of `texts`."""
-    return np.array(text_ids)[~_are_near_duplicates(text_ids, texts)].tolist()
-
-
-def _are_near_duplicates(text_ids: list[int], references: list[str]) -> np.ndarray:
-    """Mark the stored texts that fall in one near-duplicate group with any of the references."""
-    groups = near_duplicate_groups([*references, *fetch_texts(text_ids)])
-    # A group is named by the index of its first text, and the references come first.
-    return groups[len(references) :] < len(references)
+    groups = near_duplicate_groups([*texts, *fetch_texts(text_ids)])
+    return np.array(text_ids)[groups[len(texts) :] >= len(texts)].tolist()

@@ -51,15 +51,6 @@ def withdrawn_votes(version_id: int, corpus: str) -> pl.DataFrame:
     return pl.concat(read_chunks(sql, schema, id=version_id, corpus=corpus))
 
 
-def labelled_texts(corpus: str) -> pl.DataFrame:
-    """Return each text of the current version that has added labels, and how many it has."""
-    sql = """
-    SELECT text, count(*) FROM store.label_states JOIN store.texts ON id = text_id
-    WHERE corpus = %(corpus)s AND is_current AND NOT is_detached GROUP BY 1
-    """
-    return pl.concat(read_chunks(sql, {"text": pl.String, "labels": pl.Int64}, corpus=corpus))
-
-
 def last_sheet_id(corpus: str) -> int | None:
     """Return the id of the latest sheet that was added to a corpus, or None."""
     return query("SELECT max(id) FROM store.sheets WHERE corpus = :corpus", corpus=corpus)[0][0]

@@ -1,107 +1,154 @@
-"""Storing a corpus version's items, a chunk at a time."""
+"""Reading the rows of `store.item_rows` by their keys, and adding those that are new."""
+
+import hashlib
+from collections.abc import Iterator
+from concurrent.futures import Executor
 
 import numpy as np
 import polars as pl
-from sqlalchemy import Connection, text
+from sqlalchemy import Connection, func, select
 
-from ...core.corpus import Corpus
-from ...core.equal_rows import occurrence_numbers
-from ...core.hashing import text_digest
-from ...core.labels import ABSENT, NOT_ANNOTATED, PRESENT
+from ...core.chunked import ChunkedTable, chunk_slices
+from ...core.hashing import text_digest, text_seed
+from ...core.prefetching import prefetched
 from ...core.words import word_counts
-from ...db.bulk import copy_frame
+from ...db import tables
+from ...db.bulk import analyze_if_grown, copy_frame
+from ...db.columnar import Columns, read_matching
+from .history import BLOCK_SIZE
+from .signatures import StoredSignatures
+from .texts import assign_text_ids, insert_texts
+
+ITEM_COLUMNS: Columns = {
+    "item_id": ("item_id", pl.String),
+    "text": ("(SELECT text FROM store.texts WHERE id = text_id)", pl.String),
+    "split": ("split", pl.String),
+    "attributes": ("attributes", pl.String),
+    "text_id": ("text_id", pl.Int64),
+    "origin_text_id": ("origin_text_id", pl.Int64),
+    "sample_key": ("sample_key", pl.Int64),
+    "words": ("words", pl.Int32),
+    "digest_high": ("digest_high", pl.Int64),
+    "digest_low": ("digest_low", pl.Int64),
+}
 
 
-def sample_places(corpus: Corpus) -> pl.Series:
-    """Return each item's `sample_place` (see `TextSelection`), or null if it is not scored."""
-    # Shuffled by id, so that a sample holds the same items in a translation or a later version.
-    order = np.argsort(corpus.seeds("item_id"), kind="stable")
-    is_scored = corpus.scored_rows()
-    is_labelled = corpus.labelled_rows()
-    places = np.zeros(len(order), np.int32)
-    for sign, mask in ((1, is_scored & is_labelled), (-1, is_scored & ~is_labelled)):
-        shuffled_rows = order[mask[order]]
-        places[shuffled_rows] = sign * np.arange(1, len(shuffled_rows) + 1, dtype=np.int32)
-    return pl.Series(places).replace(0, None)
+def read_items(
+    connection: Connection, keys: np.ndarray, *names: str, **attributes: str
+) -> Iterator[pl.DataFrame]:
+    """Yield some columns of the items with these keys, in the same order and a chunk at a time.
+
+    Args:
+        connection: The connection to read on.
+        keys: The items' keys.
+        *names: Some of `ITEM_COLUMNS`.
+        **attributes: For each further column, the name of the attribute that it holds.
+    """
+    columns = {name: ITEM_COLUMNS[name] for name in names}
+    columns |= {name: (f"attributes ->> %({name})s::text", pl.String) for name in attributes}
+    wanted = pl.DataFrame({"item_key": keys})
+    chunks = read_matching(connection, columns, "store.item_rows WHERE true", wanted, **attributes)
+    return (chunk.drop("item_key") for chunk in chunks)
 
 
-def _with_derived_columns(items: pl.DataFrame, gold: np.ndarray) -> pl.DataFrame:
-    """Add each item's labels as a boolean array, its number of words and its text's digest."""
-    labels = [
-        pl.Series(column).replace_strict(
-            {PRESENT: True, ABSENT: False, NOT_ANNOTATED: None}, return_dtype=pl.Boolean
-        )
-        for column in gold.T
-    ]
-    return items.with_columns(
-        gold=pl.concat_list(labels) if labels else pl.lit([], pl.List(pl.Boolean)),
-        words=word_counts(items["text"]),
-        digest=pl.Series(["\\x" + text_digest(content) for content in items["text"]]),
-    )
+def read_numbers(connection: Connection, keys: np.ndarray, *names: str) -> list[np.ndarray]:
+    """Return some numeric columns of the items with these keys."""
+    arrays = [np.empty(len(keys), np.int32 if name == "words" else np.int64) for name in names]
+    chunks = read_items(connection, keys, *names)
+    for block, chunk in zip(chunk_slices(len(keys)), chunks, strict=True):
+        for array, cells in zip(arrays, chunk, strict=True):
+            array[block] = cells.to_numpy()
+    return arrays
 
 
 def store_items(
-    connection: Connection, version_id: int, corpus: Corpus, assignments: pl.DataFrame
-) -> None:
-    """Store a version's items, and those of its texts that the warehouse does not hold yet.
+    connection: Connection,
+    corpus_id: int,
+    rows: ChunkedTable,
+    reusable_keys: np.ndarray,
+    signatures: StoredSignatures,
+    executor: Executor,
+) -> np.ndarray:
+    """Store those of a corpus's items and texts that are new, and return every item's key.
 
     Args:
-        connection: A connection in the transaction that stores the version.
-        version_id: The new version.
-        corpus: Its items and labels.
-        assignments: Each item's duplicate_group, text_group, fold and sample_place.
+        connection: A connection in a transaction that holds `lock_storage`.
+        corpus_id: The corpus.
+        rows: The items, as `Corpus.rows` has them.
+        reusable_keys: The stored items that these may be equal to.
+        signatures: The corpus's signatures, to which those of new texts are added.
+        executor: Threads that hash the next chunk while Postgres stores this one.
     """
-    _stage_items(connection, corpus, assignments)
-    _insert_new_texts(connection)
-    _insert_items(connection, version_id)
+    stored = _ItemIndex(connection, reusable_keys)
+    last_key = connection.scalar(select(func.max(tables.item_rows.c.item_key))) or 0
+    next_key = (last_key // BLOCK_SIZE + 1) * BLOCK_SIZE  # A block has one corpus's items.
+
+    def match(chunk: pl.DataFrame) -> tuple[np.ndarray, pl.DataFrame]:
+        high, low = _item_digests(chunk)
+        found = stored.take_keys(high, low)
+        new = chunk.with_columns(digest_high=high, digest_low=low).filter(found == 0)
+        return found, _with_derived_columns(new)
+
+    keys = np.empty(len(rows), np.int64)
+    matched = prefetched(map(match, rows.chunks()), executor)
+    for span, (found, new) in zip(rows.spans(), matched, strict=True):
+        keys[span] = found
+        if new.is_empty():
+            continue
+        new_keys = np.arange(next_key, next_key + len(new))
+        keys[span][found == 0] = new_keys
+        next_key += len(new)
+
+        text_ids, is_new_text = assign_text_ids(connection, new["digest"])
+        signatures.add(text_ids, new["text"], executor)
+        new = new.with_columns(text_id=text_ids, item_key=new_keys, block=new_keys // BLOCK_SIZE)
+        insert_texts(connection, new.filter(is_new_text).select("digest", "text", id="text_id"))
+        if "origin_text_id" not in new.columns:
+            new = new.with_columns(origin_text_id="text_id")
+        items = new.drop("text", "digest").with_columns(corpus_id=corpus_id)
+        copy_frame(connection, "store.item_rows", items)
+
+    analyze_if_grown(connection, "store.texts", "id", "digest")
+    columns = ("item_key", "text_id", "corpus_id", "block", "item_id")
+    analyze_if_grown(connection, "store.item_rows", *columns)
+    return keys
 
 
-def _stage_items(connection: Connection, corpus: Corpus, assignments: pl.DataFrame) -> None:
-    """Copy the items into the temporary table `incoming`, a chunk at a time."""
-    connection.execute(
-        text("""
-        CREATE TEMPORARY TABLE incoming (
-            position int, item_id text, text text, split text, gold boolean[], attributes jsonb,
-            origin_text_id bigint, occurrence int, duplicate_group int, fold smallint, sample_place int,
-            text_group int, words int, digest bytea
-        ) ON COMMIT DROP
-        """)
+class _ItemIndex:
+    """Finds stored items by their digests. Each is found once, as a version holds it only once."""
+
+    def __init__(self, connection: Connection, keys: np.ndarray) -> None:
+        high, low = read_numbers(connection, keys, "digest_high", "digest_low")
+        order = np.argsort(high)
+        self._high, self._low, self._keys = high[order], low[order], keys[order]
+
+    def take_keys(self, high: np.ndarray, low: np.ndarray) -> np.ndarray:
+        """Return the key of the item with each digest, or 0 if there is none left."""
+        if not len(self._keys):
+            return np.zeros(len(high), np.int64)
+        rows = np.minimum(np.searchsorted(self._high, high), len(self._keys) - 1)
+        is_found = (self._high[rows] == high) & (self._low[rows] == low)
+        is_found &= pl.Series(high).is_first_distinct().to_numpy()
+        keys = np.where(is_found, self._keys[rows], 0)
+        self._keys[rows[is_found]] = 0
+        return keys
+
+
+def _item_digests(items: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Return the two halves of the first 128 bits of each item's SHA-256."""
+    origin = pl.col("origin_text_id") if "origin_text_id" in items.columns else pl.lit("")
+    fields = ["item_id", "text", pl.col("split").fill_null(""), "attributes", origin]
+    joined = items.select(pl.concat_str(fields, separator="\0").cast(pl.Binary)).to_series()
+    digests = b"".join([hashlib.sha256(item).digest() for item in joined.to_list()])
+    words = np.frombuffer(digests, ">i8").reshape(-1, 4)
+    return words[:, 0].astype(np.int64), words[:, 1].astype(np.int64)
+
+
+def _with_derived_columns(items: pl.DataFrame) -> pl.DataFrame:
+    """Add each item's number of words, its sample key and its text's digest."""
+    return items.with_columns(
+        words=word_counts(items["text"]),
+        # By id, so that a sample holds the same items in a translation or a later version.
+        sample_key=pl.Series(list(map(text_seed, items["item_id"].to_list())), dtype=pl.Int64),
+        digest=pl.Series(list(map(text_digest, items["text"].to_list())), dtype=pl.String),
     )
-    occurrences = occurrence_numbers(corpus.rows, "text")
-    for span, items in zip(corpus.rows.spans(), corpus.rows.chunks(), strict=True):
-        numbered = items.with_row_index("position", span.start + 1)
-        rows = _with_derived_columns(numbered, corpus.gold[span])
-        rows = rows.hstack(assignments[span]).with_columns(occurrence=occurrences[span])
-        copy_frame(connection, "incoming", rows)
-    connection.execute(text("ANALYZE incoming (digest, occurrence)"))
-
-
-def _insert_new_texts(connection: Connection) -> None:
-    connection.execute(
-        text("""
-        INSERT INTO store.texts (digest, text)
-        SELECT digest, text FROM incoming
-        WHERE occurrence = 0
-          AND NOT EXISTS (SELECT FROM store.texts AS known WHERE known.digest = incoming.digest)
-        ORDER BY position
-        """)
-    )
-    connection.execute(text("ANALYZE store.texts (id, digest)"))
-
-
-def _insert_items(connection: Connection, version_id: int) -> None:
-    connection.execute(
-        text("""
-        INSERT INTO store.items (version_id, position, text_id, origin_text_id, occurrence,
-                                 duplicate_group, text_group, sample_place, fold, words, item_id, split, gold,
-                                 attributes)
-        SELECT :version, position, texts.id, coalesce(origin_text_id, texts.id), occurrence,
-               duplicate_group, text_group, sample_place, fold, words, item_id, split, gold,
-               attributes
-        FROM incoming JOIN store.texts USING (digest)
-        ORDER BY position
-        """),
-        {"version": version_id},
-    )
-    columns = "version_id, text_id, item_id, sample_place, occurrence, fold"
-    connection.execute(text(f"ANALYZE store.items ({columns}), store.corpus_versions"))

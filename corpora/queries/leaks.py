@@ -21,12 +21,3 @@ def training_text_ids(training_versions: list[int], declared_versions: list[int]
     """
     rows = query(sql, training=training_versions, declared=declared_versions)
     return np.sort(np.array([text_id for (text_id,) in rows], np.int64))
-
-
-def item_texts(version_id: int) -> np.ndarray:
-    """Return an array of shape (3, items): each one's text id, origin text id and duplicate group."""
-    sql = """
-    SELECT text_id, origin_text_id, duplicate_group FROM store.items
-    WHERE version_id = :version ORDER BY position
-    """
-    return np.array([tuple(row) for row in query(sql, version=version_id)], np.int64).T

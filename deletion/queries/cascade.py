@@ -112,7 +112,7 @@ def _remove_detectors(selection: Selection) -> None:
 
 
 def _remove_corpora(selection: Selection) -> None:
-    """Delete the selected texts and versions, with their frames, predictions and votes."""
+    """Delete the selected texts and versions, with their frames and predictions."""
     frames = f"SELECT id FROM store.frames WHERE version_id IN ({AFFECTED_VERSIONS})"
     for table in ("frame_nodes", "frame_edges", "frame_emotions"):
         selection.execute(f"DELETE FROM store.{table} WHERE frame_id IN ({frames})")
@@ -135,7 +135,7 @@ def _remove_corpora(selection: Selection) -> None:
         UPDATE store.evaluations SET declared_versions = NULL
         WHERE declared_versions && ARRAY(SELECT id::int FROM selected_versions)
     """)
-    for table in ("items", "votes", "batches", "validations", "corpora"):
+    for table in ("batches", "validations", "corpora"):
         selection.execute(
             f"DELETE FROM store.{table} WHERE version_id IN (TABLE selected_versions)"
         )
@@ -145,8 +145,8 @@ def _remove_corpora(selection: Selection) -> None:
 def _remove_added_labels(selection: Selection) -> None:
     """Delete the labels and samples of texts that no version of their corpus holds any longer."""
     is_gone = """NOT EXISTS (
-        SELECT FROM store.items JOIN store.corpus_versions AS versions ON versions.id = version_id
-        WHERE (versions.corpus, items.text_id) = ({}.corpus, own.text_id)
+        SELECT FROM store.item_rows JOIN store.corpus_versions AS versions USING (corpus_id)
+        WHERE (versions.corpus, item_rows.text_id) = ({}.corpus, own.text_id)
     )"""
     selection.execute(f"DELETE FROM store.labels AS own WHERE {is_gone.format('own')}")
     selection.execute(f"""

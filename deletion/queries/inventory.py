@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .selection import AFFECTED_MEASUREMENTS, AFFECTED_VERSIONS, Selection
+from .selection import AFFECTED_MEASUREMENTS, AFFECTED_VERSIONS, CORPUS_NAMES, DELETED_ITEMS, KEPT_ITEMS, Selection
 
 _MAX_EXAMPLES = 20
 _AFFECTED_CORPORA = f"SELECT corpus FROM store.corpus_versions WHERE id IN ({AFFECTED_VERSIONS})"
@@ -14,9 +14,8 @@ _COUNTED_ROWS = {
         WHERE detector_id IN (TABLE selected_detectors) OR text_id IN (TABLE selected_texts)""",
     "raw answer": "selected_answers",
     "frame": f"store.frames WHERE version_id IN ({AFFECTED_VERSIONS})",
-    "added label": """store.labels WHERE NOT is_repeat AND (corpus, text_id) IN (
-        SELECT corpus, text_id FROM store.items JOIN selected_items USING (version_id, position)
-        JOIN store.corpus_versions ON id = version_id)""",
+    "added label": f"""store.labels WHERE NOT is_repeat AND (corpus, text_id) IN (
+        SELECT corpus, text_id FROM {DELETED_ITEMS} JOIN {CORPUS_NAMES} USING (corpus_id))""",
     "measurement": f"({AFFECTED_MEASUREMENTS}) AS measured",
     "student": "selected_students",
     "trained model": "store.trainings WHERE detector_id IN (TABLE selected_detectors)",
@@ -76,19 +75,17 @@ def take_inventory(selection: Selection) -> Inventory:
             GROUP BY 1, 3 ORDER BY 1, 3
         """),
         examples=rows(f"""
-            SELECT DISTINCT item_id, text FROM store.items JOIN selected_items USING (version_id, position)
-            JOIN store.texts ON texts.id = text_id
-            JOIN store.corpus_versions ON corpus_versions.id = version_id
+            SELECT DISTINCT item_id, text FROM {DELETED_ITEMS}
+            JOIN store.texts ON texts.id = text_id JOIN {CORPUS_NAMES} USING (corpus_id)
             WHERE corpus = :name ORDER BY 1, 2 LIMIT {example_count}
         """),
-        former_id_holders=rows("""
-            SELECT DISTINCT item_id, text FROM store.items JOIN store.texts ON texts.id = text_id
-            JOIN store.corpus_versions ON corpus_versions.id = version_id
-            LEFT JOIN selected_items USING (version_id, position)
-            WHERE corpus = :name AND item_id = ANY (:ids) AND selected_items.position IS NULL
-              AND text_id NOT IN (
-                  SELECT text_id FROM store.items JOIN store.corpora USING (version_id) WHERE name = :name
-              )
+        former_id_holders=rows(f"""
+            SELECT DISTINCT item_id, text FROM {KEPT_ITEMS}
+            JOIN store.texts ON texts.id = text_id JOIN {CORPUS_NAMES} USING (corpus_id)
+            WHERE corpus = :name AND item_id = ANY (:ids) AND NOT EXISTS (
+                SELECT FROM store.items JOIN store.corpora USING (version_id)
+                WHERE name = :name AND text_id = kept.text_id
+            )
         """),
         counts={
             noun: selection.execute(f"SELECT count(*) FROM {clause}").scalar_one()
@@ -101,14 +98,10 @@ def take_inventory(selection: Selection) -> Inventory:
         models=selection.scalars(
             "SELECT identity FROM store.detectors JOIN selected_detectors USING (id)"
         ),
-        corpora_sharing_texts=rows("""
-            SELECT corpus, count(DISTINCT text_id) AS texts FROM store.items
-            JOIN store.corpus_versions ON id = version_id
-            LEFT JOIN selected_items USING (version_id, position)
-            WHERE selected_items.position IS NULL AND text_id IN (
-                SELECT text_id FROM store.items JOIN selected_items USING (version_id, position)
-            )
-            GROUP BY 1 ORDER BY 1
+        corpora_sharing_texts=rows(f"""
+            SELECT corpus, count(DISTINCT text_id) AS texts
+            FROM {KEPT_ITEMS} JOIN {CORPUS_NAMES} USING (corpus_id)
+            WHERE text_id IN (SELECT text_id FROM {DELETED_ITEMS}) GROUP BY 1 ORDER BY 1
         """),
         quoting_ids=_quoting_ids(selection),
         source_files=source_files(f"id IN ({AFFECTED_VERSIONS})"),
@@ -136,10 +129,9 @@ def _quoting_ids(selection: Selection) -> dict[str, list[str]]:
         return {}
     quotes = selection.quotes
     ids_by_corpus: dict[str, set[str]] = {}
-    for row in selection.stream("""
-        SELECT corpus, item_id, text, attributes::text FROM store.items
-        JOIN store.texts ON texts.id = text_id JOIN store.corpus_versions ON corpus_versions.id = version_id
-        LEFT JOIN selected_items USING (version_id, position) WHERE selected_items.position IS NULL
+    for row in selection.stream(f"""
+        SELECT corpus, item_id, text, attributes::text FROM {KEPT_ITEMS}
+        JOIN store.texts ON texts.id = text_id JOIN {CORPUS_NAMES} USING (corpus_id)
     """):
         if quotes.found_in_data(f"{row.text}\n{row.attributes}"):
             ids_by_corpus.setdefault(row.corpus, set()).add(row.item_id)

@@ -12,9 +12,11 @@ import numpy as np
 from sqlalchemy import Connection, CursorResult, text
 
 from ...core.errors import UserError, suggest_choices
-from ...core.hashing import text_digest
+from ...core.hashing import digest, text_digest
 from ...core.wording import format_list
-from ...corpora.queries.versions import current_version, get_version, load_corpus
+from ...corpora.arrangement import ItemArrays, training_hash
+from ...corpora.queries.contents import VersionContents, load_corpus
+from ...corpora.queries.versions import CorpusVersion, current_version, get_version
 from ..quotations import QuoteFinder, normalized_words
 from ..request import DeletionRequest
 
@@ -29,9 +31,16 @@ AFFECTED_MEASUREMENTS = """
     SELECT measurements.id FROM store.measurements
     JOIN store.evaluations ON evaluations.id = evaluation_id
     WHERE evaluation_id IN (TABLE selected_evaluations)
-       OR version_id IN (SELECT version_id FROM selected_items)
+       OR version_id IN (TABLE selected_affected_versions)
 """
-AFFECTED_VERSIONS = "SELECT version_id FROM selected_items"
+AFFECTED_VERSIONS = "TABLE selected_affected_versions"
+"""The versions that lose any item."""
+DELETED_ITEMS = "store.item_rows JOIN selected_items USING (item_key)"
+KEPT_ITEMS = """(
+    SELECT * FROM store.item_rows AS own
+    WHERE NOT EXISTS (SELECT FROM selected_items WHERE item_key = own.item_key)
+) AS kept"""
+CORPUS_NAMES = "(SELECT DISTINCT corpus_id, corpus FROM store.corpus_versions) AS names"
 _MIN_JACCARD_SIMILARITY = 0.7
 _MODEL = "spec - '{emotions,implementation,grouped,part}'::text[]"
 """A detector's spec without the fields that differ between the uses of one model."""
@@ -43,7 +52,8 @@ _TEMPORARY_TABLES = {
     "students": "name text PRIMARY KEY",
     "answers": "key bytea PRIMARY KEY",
     "attempts": "corpus text, subject text, answer_key bytea",
-    "items": "version_id int, position int, PRIMARY KEY (version_id, position)",
+    "items": "item_key bigint PRIMARY KEY",
+    "affected_versions": "id bigint PRIMARY KEY",
 }
 
 
@@ -85,11 +95,9 @@ class Selection:
     @cached_property
     def item_text_hashes(self) -> set[int]:
         """The `hash` of each text that leaves a corpus, even if another corpus still holds it."""
-        rows = self.stream("""
-            SELECT text FROM store.texts WHERE id IN (
-                SELECT text_id FROM store.items JOIN selected_items USING (version_id, position)
-            )
-        """)
+        rows = self.stream(
+            f"SELECT text FROM store.texts WHERE id IN (SELECT text_id FROM {DELETED_ITEMS})"
+        )
         return {hash(row.text) for row in rows}
 
     def keeps_any(self, texts: Collection[str]) -> bool:
@@ -98,7 +106,7 @@ class Selection:
             SELECT id FROM store.texts WHERE digest = ANY (:digests)
               AND NOT EXISTS (SELECT FROM selected_texts WHERE id = texts.id)
         """
-        digests = [bytes.fromhex(digest) for digest in map(text_digest, texts)]
+        digests = [bytes.fromhex(text_digest(content)) for content in texts]
         return bool(self.scalars(sql, digests=digests))
 
 
@@ -179,29 +187,30 @@ def _requested_text_ids(selection: Selection, current_version_id: int) -> list[i
     An earlier form has since left the corpus, and had the same id or nearly the same words. In a
     version whose ids are row numbers, which shift, an id counts only if no current text has it.
     """
-    items_where = """
-        SELECT DISTINCT item_id, text_id, text, version_id FROM store.items
-        JOIN store.corpus_versions AS versions ON versions.id = version_id
-        JOIN store.texts ON texts.id = text_id WHERE corpus = :name AND
-    """
     current_items = selection.execute(
-        f"{items_where} version_id = :id AND item_id = ANY (:ids)", id=current_version_id
+        """
+        SELECT item_id, text_id, text FROM store.items JOIN store.texts ON texts.id = text_id
+        WHERE version_id = :id AND item_id = ANY (:ids)
+        """,
+        id=current_version_id,
     ).all()
-    row_numbered_versions = selection.scalars("""
-        SELECT version_id FROM store.items JOIN store.corpus_versions ON id = version_id
-        WHERE corpus = :name GROUP BY 1 HAVING bool_and(item_id = position::text)
-            OR bool_and(item_id ~ '^[0-9]{1,8}$') AND max(length(item_id)) <= length(count(*)::text) + 1
-    """)
     requested_ids = set(selection.request.ids)
     former_ids = requested_ids - {item.item_id for item in current_items}
     current_words = [set(normalized_words(item.text)) for item in current_items]
 
     def is_earlier_form(item: Any) -> bool:
-        ids = former_ids if item.version_id in row_numbered_versions else requested_ids
-        return item.item_id in ids or _is_similar_to_any(item.text, current_words)
+        if item.item_id in former_ids or _is_similar_to_any(item.text, current_words):
+            return True
+        return item.item_id in requested_ids and _had_a_real_id(selection, item.item_key)
 
     departed_items = selection.execute(
-        f"{items_where} text_id NOT IN (SELECT text_id FROM store.items WHERE version_id = :id)",
+        f"""
+        SELECT item_key, item_id, text_id, text FROM store.item_rows JOIN store.texts ON texts.id = text_id
+        WHERE corpus_id IN (SELECT corpus_id FROM {CORPUS_NAMES} WHERE corpus = :name) AND text_id IN (
+            SELECT text_id FROM store.item_rows JOIN {CORPUS_NAMES} USING (corpus_id) WHERE corpus = :name
+            EXCEPT SELECT text_id FROM store.items WHERE version_id = :id
+        )
+        """,
         id=current_version_id,
     )
     earlier_forms = list(filter(is_earlier_form, departed_items))
@@ -212,6 +221,17 @@ def _requested_text_ids(selection: Selection, current_version_id: int) -> list[i
             f"{name} has no text with the id {format_list(unknown_ids)}. Nothing was deleted."
         )
     return [item.text_id for item in (*current_items, *earlier_forms)]
+
+
+def _had_a_real_id(selection: Selection, item_key: int) -> bool:
+    """Return whether an item is in any version whose ids are not row numbers."""
+    are_row_numbers = """
+        SELECT bool_and(item_id = position::text)
+            OR bool_and(item_id ~ '^[0-9]{1,8}$') AND max(length(item_id)) <= length(count(*)::text) + 1
+        FROM store.items WHERE version_id = :id
+    """
+    holders = selection.scalars("SELECT version_id FROM store.items WHERE item_key = :key", key=item_key)
+    return not all(selection.scalars(are_row_numbers, id=holder)[0] for holder in holders)
 
 
 def _is_similar_to_any(content: str, word_sets: list[set[str]]) -> bool:
@@ -232,50 +252,72 @@ def _select_items(selection: Selection) -> None:
     selection.add(
         "items",
         f"""
-        SELECT version_id, position FROM store.items
-        WHERE version_id IN ({_DESCENDANTS.format("corpus = :name")})
-          AND (text_id = ANY (:texts) OR origin_text_id = ANY (:texts))
+        SELECT item_key FROM store.item_rows AS own
+        WHERE (text_id = ANY (:texts) OR origin_text_id = ANY (:texts)) AND EXISTS (
+            SELECT FROM store.items WHERE item_key = own.item_key
+              AND version_id IN ({_DESCENDANTS.format("corpus = :name")})
+        )
         """,
         texts=_requested_text_ids(selection, current.id if current else 0),
     )
-    affected = "SELECT version_id, array_agg(position) FROM selected_items GROUP BY 1"
-    for version_id, positions in selection.execute(affected).all():
+    selection.add(
+        "affected_versions", "SELECT version_id FROM store.items JOIN selected_items USING (item_key)"
+    )
+    deleted_keys = selection.scalars("TABLE selected_items")
+    for version_id in selection.scalars(AFFECTED_VERSIONS):
         version = get_version(version_id)
-        corpus = load_corpus(version)
-        remainder = corpus.subset(~np.isin(np.arange(version.texts) + 1, positions))
-        if len(remainder.items) and remainder.scored_split() == version.scored_split:
-            is_derived = bool(version.source.keys() & {"grouping", "translation"})
-            if is_derived:
-                selection.content_hashes[version_id] = remainder.content_hash()
-            training_hash = remainder.training_hash()
-            is_unchanged = training_hash == corpus.training_hash()
-            selection.training_hashes[version_id] = (
-                version.training_hash if is_unchanged else training_hash
-            )
-        elif current and current.id == version_id:
+        if _hash_remainder(selection, version, deleted_keys):
+            continue
+        if current and current.id == version_id:
             raise UserError(f"That would leave {name} or a split of it empty. Delete the corpus.")
-        else:
-            selection.add("versions", _DESCENDANTS.format("id = :id"), id=version_id)
+        selection.add("versions", _DESCENDANTS.format("id = :id"), id=version_id)
     for version_id in selection.scalars("TABLE selected_versions"):
         selection.training_hashes.pop(version_id, None)
 
 
+def _hash_remainder(selection: Selection, version: CorpusVersion, deleted_keys: list[int]) -> bool:
+    """Record a version's hashes without some items, and return whether it can stay without them."""
+    contents = VersionContents(selection.connection, version)
+    is_kept = ~np.isin(contents.keys, deleted_keys)
+    if not is_kept.any():
+        return False
+    before = ItemArrays.read(selection.connection, contents.keys)
+    after = ItemArrays.read(selection.connection, contents.keys[is_kept])
+    if after.scored_split != version.scored_split:
+        return False
+
+    gold = contents.labels_by_row
+    covered_before = before.keys[before.training_hash_rows(gold)]
+    if np.array_equal(covered_before, after.keys[after.training_hash_rows(gold[is_kept])]):
+        new_hash = version.training_hash
+    elif version.emotions:
+        new_hash = training_hash(after, gold[is_kept], version.task, version.group_column)
+    else:
+        # No model is trained on a corpus without labels, so its texts need not be read again.
+        new_hash = digest([version.training_hash, np.flatnonzero(~is_kept).tolist()])
+    selection.training_hashes[version.id] = new_hash
+    if version.source.keys() & {"grouping", "translation"}:
+        selection.content_hashes[version.id] = load_corpus(version).subset(is_kept).content_hash()
+    return True
+
+
 def _select_texts(selection: Selection) -> None:
-    """Select the items of selected versions, and then the texts that no remaining item uses."""
+    """Select the items that only selected versions hold, and the texts that no other item uses."""
+    selection.add("affected_versions", "TABLE selected_versions")
     selection.add(
         "items",
-        "SELECT version_id, position FROM store.items WHERE version_id IN (TABLE selected_versions)",
+        """
+        WITH corpora AS (SELECT corpus_id FROM store.corpus_versions JOIN selected_versions USING (id))
+        SELECT item_key FROM store.item_rows WHERE corpus_id IN (TABLE corpora)
+        EXCEPT SELECT item_key FROM store.items JOIN store.corpus_versions ON id = version_id
+        WHERE corpus_id IN (TABLE corpora) AND id NOT IN (TABLE selected_versions)
+        """,
     )
     selection.add(
         "texts",
-        """
-        SELECT unnest(ARRAY[text_id, origin_text_id]) FROM store.items
-        JOIN selected_items USING (version_id, position)
-        EXCEPT SELECT unnest(ARRAY[text_id, origin_text_id]) FROM store.items
-        WHERE NOT EXISTS (
-            SELECT FROM selected_items AS doomed
-            WHERE (doomed.version_id, doomed.position) = (items.version_id, items.position)
-        )
+        f"""
+        SELECT unnest(ARRAY[text_id, origin_text_id]) FROM {DELETED_ITEMS}
+        EXCEPT SELECT unnest(ARRAY[text_id, origin_text_id]) FROM {KEPT_ITEMS}
         """,
     )
 
@@ -296,7 +338,7 @@ def _select_students(selection: Selection) -> None:
         "detectors",
         """
         SELECT id FROM store.detectors WHERE spec ? 'taught_by'
-           AND (spec ->> 'corpus_version')::int IN (SELECT version_id FROM selected_items)
+           AND (spec ->> 'corpus_version')::int IN (TABLE selected_affected_versions)
         """,
     )
 
@@ -331,8 +373,8 @@ def _select_models(selection: Selection) -> None:
         """,
         changed=[
             version_id
-            for version_id, training_hash in hashes_after.items()
-            if training_hash != hashes_before[version_id]
+            for version_id, new_hash in hashes_after.items()
+            if new_hash != hashes_before[version_id]
         ],
     )
 
@@ -343,8 +385,7 @@ def _select_attempts(selection: Selection) -> None:
         "attempts",
         f"""
         WITH items AS (
-            SELECT items.*, corpus FROM store.items JOIN selected_items USING (version_id, position)
-            JOIN store.corpus_versions ON id = version_id
+            SELECT item_id, text_id FROM {DELETED_ITEMS}
         ), texts AS (SELECT * FROM store.texts JOIN selected_texts USING (id))
         SELECT corpus, subject, answer_key FROM store.attempts
         WHERE corpus IN (

@@ -1,54 +1,61 @@
 """Detecting on a corpus. Any number of processes can work on it at once, shard by shard."""
 
-from array import array
-from collections import defaultdict
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
 from functools import cached_property, partial
 from typing import Any, Self
 from uuid import UUID
+
+import numpy as np
+import polars as pl
 
 from ...core.chat import RETRIED_FINISH_REASONS, Outage
 from ...core.corpus import TextSelection
 from ...core.detections import BASELINES
 from ...core.errors import UserError
+from ...corpora.queries.contents import open_version
 from ...corpora.queries.versions import CorpusVersion, fetch_texts, get_version
 from ...db.connection import advisory_lock
 from ...models.llm.model import LanguageModel
 from ...runs.run import Run
 from ...workspace.progress import log
 from ..loading import load_model
-from ..queries import evaluations, predictions, shards
+from ..queries import evaluations, predictions
 from ..queries.evaluations import Evaluation
-from ..queries.shards import PlaceColumn
 from ..resolution.resolved import Fold, ResolvedDetector
 from .base import Batch, Job
 
 BATCHES_IN_A_SHARD = 4
 
 
-def places_to_detect(
-    version: CorpusVersion, selection: TextSelection, for_measurement: bool
-) -> tuple[range, PlaceColumn]:
-    """Return the items to detect, as a range of one of the columns that number them.
-
-    An item's *place* is its number in that column. `position` numbers all items in the corpus's
-    order, and `sample_place` the scored ones, as `TextSelection` describes.
+def texts_to_detect(
+    detector: ResolvedDetector,
+    version: CorpusVersion,
+    selection: TextSelection,
+    for_measurement: bool,
+) -> pl.DataFrame:
+    """Return the text_id of each distinct text to detect, and the fold whose model detects it.
 
     A score covers only the held-out split, but a measurement covers the training split too.
     """
-    if for_measurement and version.scored_split:
-        return range(1, version.texts + 1), "position"
-    return selection.places, "sample_place"
+    with open_version(version) as contents:
+        if for_measurement and version.scored_split:
+            rows = np.arange(version.texts)
+        else:
+            rows = contents.selected_rows(selection)
+        if isinstance(detector.spec, LanguageModel):
+            # If the budget runs out, the answers so far are then a sample that can be scored.
+            rows = contents.shuffled(rows)
+        folds = contents.folds()[rows] if detector.cross_validated else None
+        texts = pl.DataFrame({"text_id": contents.numbers("text_id", rows)})
+    texts = texts.with_columns(fold=pl.lit(folds, pl.Int8))
+    return texts.filter(pl.col("text_id").is_first_distinct())
 
 
-def pending_by_fold(
-    detector: ResolvedDetector, version_id: int, places: range, place_column: PlaceColumn
-) -> dict[Fold, Sequence[int]]:
-    """Return the ids of the texts without a prediction, by the fold whose model detects them."""
-    text_ids: dict[Fold, array[int]] = defaultdict(partial(array, "q"))
-    for fold, text_id in shards.pending_texts(detector.id, version_id, places, place_column):
-        text_ids[fold if detector.cross_validated else None].append(text_id)
-    return {fold: text_ids[fold] for fold in sorted(text_ids, key=str)}
+def pending_by_fold(detector: ResolvedDetector, texts: pl.DataFrame) -> dict[Fold, np.ndarray]:
+    """Return the ids of those `texts_to_detect` that have no prediction, by fold."""
+    pending = texts.filter(~predictions.are_predicted(detector.id, texts["text_id"].to_numpy()))
+    by_fold = pending.sort("fold", "text_id").partition_by("fold", as_dict=True)
+    return {fold: of_fold["text_id"].to_numpy() for (fold,), of_fold in by_fold.items()}
 
 
 class CorpusJob(Job):
@@ -65,13 +72,6 @@ class CorpusJob(Job):
         self.evaluation = evaluation
         self.run_id = run_id
         self.for_measurement = for_measurement
-        version = get_version(evaluation.version_id)
-        self.places, place_column = places_to_detect(version, evaluation.selection, for_measurement)
-        self.place_column: PlaceColumn = place_column
-        if detector.cross_validated:  # One shard, since each would load every fold's model.
-            self.shard_size = max(len(self.places), 1)
-        else:
-            self.shard_size = detector.spec.batch_size * BATCHES_IN_A_SHARD
 
     @classmethod
     def register(
@@ -93,18 +93,30 @@ class CorpusJob(Job):
             version.id, name, detector.id, selection, detector.declarations(), run_id
         )
         if evaluation.status == "rejected":
-            predictions.discard_malformed(evaluation.id)
+            predictions.discard_malformed(detector.id)
         return cls(detector, evaluation, run_id, for_measurement)
 
     @cached_property
-    def _pending_by_shard(self) -> dict[int, int]:
-        """The number of texts without a prediction in each shard, when the job began."""
-        if self.evaluation.status == "published" and self.place_column == "sample_place":
+    def _pending_by_shard(self) -> dict[int, pl.DataFrame]:
+        """The texts without a prediction when the job began, by the number of their shard.
+
+        A shard is a run of consecutive `texts_to_detect`, so that all processes agree on it.
+        """
+        evaluation = self.evaluation
+        version = get_version(evaluation.version_id)
+        if evaluation.status == "published" and not (self.for_measurement and version.scored_split):
             return {}
-        version_id = self.evaluation.version_id
-        return shards.pending_by_shard(
-            self.detector.id, version_id, self.places, self.place_column, self.shard_size
-        )
+        texts = texts_to_detect(self.detector, version, evaluation.selection, self.for_measurement)
+        is_pending = ~predictions.are_predicted(self.detector.id, texts["text_id"].to_numpy())
+        if self.detector.cross_validated:  # One shard, since each would load every fold's model.
+            size = max(len(texts), 1)
+        else:
+            size = self.detector.spec.batch_size * BATCHES_IN_A_SHARD
+        return {
+            start // size: texts[start : start + size].filter(is_pending[start : start + size])
+            for start in range(0, len(texts), size)
+            if is_pending[start : start + size].any()
+        }
 
     @cached_property
     def answers_to_retry(self) -> dict[Fold, dict[int, str]]:
@@ -132,14 +144,13 @@ class CorpusJob(Job):
             log.warning("%s keeps its stored answers: %s", self.name, outage)
 
     def pending_texts(self) -> int:
-        """Count the texts that had no prediction when the job began."""
-        return sum(self._pending_by_shard.values())
+        """Count the texts that had no prediction when the job began, or none once it is done."""
+        return sum(map(len, self._pending_by_shard.values()))
 
     def pending_folds(self) -> list[Fold]:
         """Return the folds that have texts to detect, or to ask about again."""
-        folds = super().pending_folds()
-        if folds and self.detector.cross_validated:
-            folds = list(self._pending_in(self.places))
+        shards = self._pending_by_shard.values()
+        folds = {fold for texts in shards for fold in texts["fold"].unique()}
         return sorted({*folds, *self.answers_to_retry}, key=str)
 
     def spare_shards(self) -> int:
@@ -164,23 +175,21 @@ class CorpusJob(Job):
         if wait:
             for shard in held_by_others:
                 yield from self._shard_batches(shard, wait=True)
+            self._pending_by_shard.clear()  # A run keeps the jobs of all its detectors.
 
     def _shard_batches(self, shard: int, wait: bool) -> Generator[Batch, None, bool]:
         """Yield a shard's batches while holding its lock, and return whether the lock was taken."""
         batch_size = self.detector.spec.batch_size
-        places = self.places[shard * self.shard_size : (shard + 1) * self.shard_size]
-        lock_name = f"detect {self.detector.id} {self.evaluation.version_id} {places.start}"
+        lock_name = f"detect {self.detector.id} {self.evaluation.version_id} {shard}"
         with advisory_lock(lock_name, wait) as lock:
             if lock is None:
                 return False
-            for fold, text_ids in self._pending_in(places).items():
+            pending = pending_by_fold(self.detector, self._pending_by_shard[shard])
+            for fold, text_ids in pending.items():
                 for start in range(0, len(text_ids), batch_size):
-                    batch_ids = text_ids[start : start + batch_size]
+                    batch_ids = text_ids[start : start + batch_size].tolist()
                     save = partial(
                         predictions.store_batch, self.evaluation, batch_ids, run_id=self.run_id
                     )
                     yield Batch(fold, fetch_texts(batch_ids), save)
             return True
-
-    def _pending_in(self, places: range) -> dict[Fold, Sequence[int]]:
-        return pending_by_fold(self.detector, self.evaluation.version_id, places, self.place_column)

@@ -3,8 +3,14 @@
 from dataclasses import asdict, dataclass, fields
 from uuid import UUID
 
+import numpy as np
+
 from ...core.corpus import TextSelection
+from ...corpora.queries.contents import open_version
+from ...corpora.queries.versions import CorpusVersion, get_version
 from ...db.connection import query
+
+_MAX_SAMPLE_KEY = 2**63 - 1
 
 
 @dataclass(frozen=True)
@@ -68,8 +74,10 @@ def find_or_create_evaluation(
     rows = query(
         """
         INSERT INTO store.evaluations
-            (version_id, detector, detector_id, n, unlabelled, status, run_id)
-        VALUES (:version, :name, :detector, :labelled, :unlabelled, 'pending', :run)
+            (version_id, detector, detector_id, n, unlabelled, last_labelled_key,
+             last_unlabelled_key, status, run_id)
+        VALUES (:version, :name, :detector, :labelled, :unlabelled, :last_labelled_key,
+                :last_unlabelled_key, 'pending', :run)
         ON CONFLICT (version_id, detector, detector_id, n, unlabelled)
         DO UPDATE SET requested_at = clock_timestamp()
         RETURNING id
@@ -79,6 +87,7 @@ def find_or_create_evaluation(
         detector=detector_id,
         run=run_id,
         **asdict(selection),
+        **_last_sample_keys(get_version(version_id), selection),
     )
     query(
         """
@@ -105,6 +114,23 @@ def find_or_create_evaluation(
         **asdict(declarations),
     )
     return get_evaluation(rows[0].id)
+
+
+def _last_sample_keys(version: CorpusVersion, selection: TextSelection) -> dict[str, int]:
+    """Return the highest `sample_key` that a selection covers, of labelled and of other items."""
+
+    def last_key(labelled: bool, count: int, available: int) -> int:
+        if count in (0, available):
+            return _MAX_SAMPLE_KEY if count else -1
+        with open_version(version) as contents:
+            keys = contents.numbers("sample_key", contents.scored_rows(labelled))
+        return int(np.partition(keys, count - 1)[count - 1])
+
+    everything = version.selection()
+    return {
+        "last_labelled_key": last_key(True, selection.labelled, everything.labelled),
+        "last_unlabelled_key": last_key(False, selection.unlabelled, everything.unlabelled),
+    }
 
 
 def get_evaluation(evaluation_id: int) -> Evaluation:

@@ -1,7 +1,7 @@
 """Reads and writes of predictions."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 from uuid import UUID
 
@@ -11,8 +11,10 @@ import psycopg
 from sqlalchemy import Connection, Row, text
 
 from ...core.detections import READABLE_STATUSES, Detections
+from ...corpora.queries.contents import VersionContents
 from ...db import tables
-from ...db.bulk import copy_frame
+from ...db.bulk import analyze_if_grown, copy_frame
+from ...db.columnar import Columns, read_matching
 from ...db.connection import query, transaction
 from .evaluations import Evaluation
 
@@ -93,6 +95,45 @@ def store_predictions(
         )
 
 
+def read_predictions(
+    contents: VersionContents,
+    detector_id: int,
+    rows: np.ndarray | slice,
+    columns: Columns,
+    table: str = "store.predictions",
+) -> Iterator[pl.DataFrame]:
+    """Yield a detector's predictions for some rows of a version, in order and a chunk at a time.
+
+    Args:
+        contents: The version.
+        detector_id: The detector.
+        rows: The version's rows.
+        columns: What to read. They are null for an item without a prediction.
+        table: `store.predictions`, or a view of it.
+    """
+    connection = contents.connection
+    per_item = connection.scalar(
+        text("SELECT per_item FROM store.detectors WHERE id = :id"), {"id": detector_id}
+    )
+    wanted = pl.DataFrame({"text_id": contents.numbers("text_id", rows)})
+    source = f"{table} WHERE detector_id = %(detector)s"
+    if per_item:
+        wanted = wanted.with_columns(occurrence=contents.occurrences()[rows])
+    else:
+        source += " AND occurrence = 0"
+    return read_matching(connection, columns, source, wanted, detector=detector_id)
+
+
+def are_predicted(detector_id: int, text_ids: np.ndarray) -> np.ndarray:
+    """Mark the texts for which a detector has a prediction."""
+    source = "store.predictions WHERE detector_id = %(detector)s AND occurrence = 0"
+    columns = {"is_predicted": ("true", pl.Boolean)}
+    wanted = pl.DataFrame({"text_id": text_ids})
+    with transaction() as connection:
+        chunks = read_matching(connection, columns, source, wanted, detector=detector_id)
+        return pl.concat(chunk["is_predicted"].is_not_null() for chunk in chunks).to_numpy()
+
+
 def answered_texts(detector_id: int) -> Sequence[Row[Any]]:
     """Return the text id and the answer key of each of an LLM's predictions."""
     sql = "SELECT text_id, answer_key FROM store.predictions WHERE detector_id = :id ORDER BY 1"
@@ -102,8 +143,7 @@ def answered_texts(detector_id: int) -> Sequence[Row[Any]]:
 def with_status(evaluation_id: int, statuses: Sequence[str]) -> Sequence[Row[Any]]:
     """Return the fold, text id and status of an evaluation's predictions with these statuses."""
     sql = """
-        SELECT DISTINCT items.fold, text_id, status
-        FROM store.scored_items JOIN store.items USING (version_id, item_id, text_id)
+        SELECT DISTINCT fold, text_id, status FROM store.scored_items
         WHERE evaluation_id = :evaluation AND status = ANY (:statuses) ORDER BY text_id
     """
     return query(sql, evaluation=evaluation_id, statuses=list(statuses))
@@ -131,16 +171,17 @@ def refresh_statistics() -> None:
 
     Until autovacuum does so, the planner would assume that a new detector has no rows.
     """
-    query("ANALYZE store.predictions (detector_id, text_id, occurrence)")
+    with transaction() as connection:
+        analyze_if_grown(connection, "store.predictions", "detector_id", "text_id", "occurrence")
 
 
-def discard_malformed(evaluation_id: int) -> None:
-    """Delete the predictions that failed validation, so that their texts are pending again."""
+def discard_malformed(detector_id: int) -> None:
+    """Delete a detector's predictions that fail validation, so that their texts are pending again."""
     query(
         """
         DELETE FROM store.predictions AS p USING store.prediction_checks AS c
-        WHERE c.evaluation_id = :evaluation AND (p.detector_id, p.text_id) = (c.detector_id, c.text_id)
+        WHERE c.detector_id = :detector AND (p.detector_id, p.text_id) = (c.detector_id, c.text_id)
           AND NOT (c.right_width AND c.finite_scores AND c.known_status AND c.empty_if_unreadable)
         """,
-        evaluation=evaluation_id,
+        detector=detector_id,
     )

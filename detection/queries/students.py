@@ -3,26 +3,30 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from sqlalchemy import Row
 from sqlalchemy.dialects.postgresql import insert
 
 from ...core.detections import READABLE_STATUSES
+from ...corpora.queries.contents import open_version
 from ...corpora.queries.versions import CorpusVersion, get_version
 from ...db import tables
+from ...db.columnar import array_literal
 from ...db.connection import query, transaction
 
 _ELIGIBLE_ITEMS = """
-    SELECT text_id, duplicate_group, fold FROM store.training_items AS own
-    WHERE version_id = :version AND NOT is_labelled AND NOT EXISTS (
-        SELECT FROM store.items WHERE :has_split AND version_id = :version
-          AND text_group = own.text_group AND sample_place IS NOT NULL
-    )
+    SELECT text_id, duplicate_group, fold FROM store.training_items
+    WHERE version_id = :version AND NOT is_labelled AND text_group <> ALL (CAST(:held_out AS int[]))
 """
 """The items that a student may learn from: unlabelled, and in no group of the held-out split."""
 
 
 def _eligibility_parameters(version: CorpusVersion) -> dict[str, Any]:
-    return {"version": version.id, "has_split": version.scored_split is not None}
+    held_out_groups = np.zeros(0, np.int32)
+    if version.scored_split:
+        with open_version(version) as contents:
+            held_out_groups = np.unique(contents.text_groups()[contents.is_scored]) + 1
+    return {"version": version.id, "held_out": array_literal(held_out_groups)}
 
 
 def count_eligible_texts(version: CorpusVersion) -> int:
@@ -77,7 +81,7 @@ def scored_labelled_texts(version: CorpusVersion) -> list[str]:
     """Return the labelled texts on which detectors are scored in a corpus version."""
     sql = """
     SELECT text FROM store.texts
-    WHERE id IN (SELECT text_id FROM store.items WHERE version_id = :id AND sample_place > 0)
+    WHERE id IN (SELECT text_id FROM store.labelled_items WHERE version_id = :id AND scored)
     """
     return [text for (text,) in query(sql, id=version.id)]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from ...benchmarking.result import BenchmarkResult
 from ...core.corpus import TextSelection
 from ...corpora.queries.versions import CorpusVersion
-from ...detection.jobs.corpus import CorpusJob, pending_by_fold, places_to_detect
+from ...detection.jobs.corpus import CorpusJob, pending_by_fold, texts_to_detect
 from ...detection.problems import Problems, isolate_failure
 from ...detection.resolution.resolved import ResolvedDetector
 from ...models.base import DetectorSpec
@@ -85,12 +85,12 @@ def count_llm_requests(
 ) -> None:
     """Add up, for a dry run, the requests that the LLMs among these detectors would send."""
     resolver = make_resolver(run)
-    places, place_column = places_to_detect(version, selection, for_measurement)
     for spec in specs:
         if not isinstance(spec, LanguageModel):
             continue
         detector = resolver.for_corpus(spec.for_a_dry_run(), version, for_measurement)
-        for fold, text_ids in pending_by_fold(detector, version.id, places, place_column).items():
+        texts = texts_to_detect(detector, version, selection, for_measurement)
+        for fold, text_ids in pending_by_fold(detector, texts).items():
             if not detector.is_trained(fold):
                 train(detector, fold, run)  # It only picks the examples for the prompt.
-            count_requests(detector, fold, text_ids, run)
+            count_requests(detector, fold, text_ids.tolist(), run)

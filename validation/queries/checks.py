@@ -1,58 +1,113 @@
 """The counts that the validation suites check, and the storage of their results."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
 from uuid import UUID
 
-from psycopg import sql
+import polars as pl
 
-from ...corpora.queries.versions import CorpusVersion
+from ...core.corpus import are_labelled
+from ...corpora.queries.contents import open_version
+from ...corpora.queries.versions import CorpusVersion, get_version
 from ...db import tables
 from ...db.connection import query, transaction
 from ...detection.queries.evaluations import Evaluation
+from ...detection.queries.predictions import read_predictions
 from ..suite import Check
 
+_ITEM_CONDITIONS = {
+    "has_text": r"(SELECT text ~ '\S' FROM store.texts WHERE id = text_id)",
+    "known_split": "coalesce(split, 'train') IN ('train', 'dev', 'test')",
+}
+_LABEL_CONDITIONS = {
+    "right_width": "cardinality(gold) = :width",
+    "one_label": "NOT :single_label OR cardinality(array_positions(gold, true)) <= 1",
+}
 
-def corpus_tally(
-    version: CorpusVersion, rules: Iterable[str], splits: list[str], emotions: list[str]
-) -> str:
+
+def corpus_tally(version: CorpusVersion, splits: list[str], emotions: list[str]) -> str:
     """Count a corpus version's texts, and return a query that selects the counts as one row.
 
     Its columns are `texts`, the distinct `ids`, the violations of each rule under its name, and
     `counted_N` for the texts in the Nth of the splits and emotions. They are counted here, because
     Great Expectations fetches all rows of a query to learn its columns.
     """
-    subsets = [sql.SQL("split = {}").format(split) for split in splits]
-    for emotion in emotions:
-        # SQL arrays count from 1, so index 0 matches no text.
-        index = version.emotions.index(emotion) + 1 if emotion in version.emotions else 0
-        subsets.append(sql.SQL("gold[{}]").format(index))
-    conditions = {rule: f"NOT {rule}" for rule in rules}
-    conditions |= {f"counted_{n}": subset.as_string() for n, subset in enumerate(subsets)}
-    columns = ", ".join(
-        f"count(*) FILTER (WHERE {condition}) AS {name}" for name, condition in conditions.items()
+    (label_counts,) = query(
+        f"SELECT {_violations(_LABEL_CONDITIONS)} FROM store.gold WHERE version_id = :id",
+        id=version.id,
+        width=len(version.emotions),
+        single_label=version.single_label,
     )
-    counting = f"""
-    SELECT count(*) AS texts, count(DISTINCT item_id) AS ids, {columns}
-    FROM store.item_checks WHERE version_id = :id
+    counts = _count_items(version) | dict(label_counts._mapping)
+
+    in_split = "SELECT count(*) FROM store.items WHERE version_id = :id AND split = :split"
+    subsets = [query(in_split, id=version.id, split=split)[0][0] for split in splits]
+    with_emotion = "SELECT count(*) FROM store.gold WHERE version_id = :id AND gold[CAST(:number AS int)]"
+    for emotion in emotions:
+        # SQL arrays count from 1, so 0 matches no text.
+        number = version.emotions.index(emotion) + 1 if emotion in version.emotions else 0
+        subsets.append(query(with_emotion, id=version.id, number=number)[0][0])
+    return constant_row(counts | {f"counted_{n}": count for n, count in enumerate(subsets)})
+
+
+def _count_items(version: CorpusVersion) -> dict[str, int]:
+    """Count the items, their ids and their violations.
+
+    A block of items that the last valid version holds too has passed, and is not read again.
     """
-    (counts,) = query(counting, id=version.id)
-    return constant_row(dict(counts._mapping))
+    sql = """
+    SELECT sum(cardinality(array_remove(positions, 0))), count(*), array_agg(block) FILTER (
+        WHERE first_version_id > (
+            SELECT coalesce(max(id), 0) FROM store.corpus_versions
+            WHERE corpus_id = :corpus AND id < :id AND status = 'valid'
+        )
+    )
+    FROM store.block_layouts
+    WHERE corpus_id = :corpus AND :id BETWEEN first_version_id AND last_version_id
+    """
+    texts, block_count, blocks = query(sql, corpus=version.corpus_id, id=version.id)[0]
+    parameters = {"id": version.id, "blocks": blocks or []}
+    unchecked = "store.items WHERE version_id = :id AND block = ANY (CAST(:blocks AS int[]))"
+    (violations,) = query(f"SELECT {_violations(_ITEM_CONDITIONS)} FROM {unchecked}", **parameters)
+
+    sharing_ids = "store.items WHERE version_id = :id"
+    if len(blocks or ()) < block_count / 10:  # Else, looking each id up is slower than reading all.
+        sharing_ids = f"""
+        (SELECT DISTINCT item_id AS wanted FROM {unchecked}) AS ids CROSS JOIN LATERAL (
+            SELECT item_id FROM store.items WHERE version_id = :id AND item_id = wanted OFFSET 0
+        ) AS holders
+        """
+    sql = f'SELECT count(*) - count(DISTINCT item_id COLLATE "C") FROM {sharing_ids}'
+    repeated_ids = query(sql, **parameters)[0][0]
+    return {"texts": texts, "ids": texts - repeated_ids} | dict(violations._mapping)
 
 
-def prediction_tally(evaluation: Evaluation, rules: Iterable[str]) -> str:
+def _violations(conditions: Mapping[str, str]) -> str:
+    return ", ".join(
+        f"count(*) FILTER (WHERE NOT ({condition})) AS {rule}"
+        for rule, condition in conditions.items()
+    )
+
+
+def prediction_tally(evaluation: Evaluation, rules: Sequence[str]) -> str:
     """Count an evaluation's predictions, and return a query that selects the counts as one row.
 
     Its columns are `texts`, the `unanswered` ones, and the violations of each rule under its name.
     They are counted here, because Great Expectations would join all predictions again for each rule.
     """
-    broken = ", ".join(f"count(*) FILTER (WHERE {rule} IS NOT TRUE) AS {rule}" for rule in rules)
-    counting = f"""
-    SELECT count(*) AS texts, {broken},
-           count(*) FILTER (WHERE NOT readable AND (sample_place > 0 OR :n = 0)) AS unanswered
-    FROM store.prediction_checks WHERE evaluation_id = :id
-    """
-    (counts,) = query(counting, id=evaluation.id, n=evaluation.n)
-    return constant_row(dict(counts._mapping))
+    flags = [*rules, "readable"]
+    bits = " + ".join(f"(({flag} IS NOT TRUE)::int << {bit})" for bit, flag in enumerate(flags))
+    with open_version(get_version(evaluation.version_id)) as contents:
+        rows = contents.selected_rows(evaluation.selection)
+        columns = {"failed": (bits, pl.Int16)}
+        chunks = read_predictions(
+            contents, evaluation.detector_id, rows, columns, table="store.prediction_checks"
+        )
+        failed = pl.concat(chunk["failed"] for chunk in chunks)
+        counts_for_coverage = are_labelled(contents.labels_by_row)[rows] | (evaluation.n == 0)
+    fails = {flag: (failed & (1 << bit)) > 0 for bit, flag in enumerate(flags)}
+    counts = {rule: int(fails[rule].sum()) for rule in rules}
+    unanswered = int(fails["readable"].filter(counts_for_coverage).sum())
+    return constant_row(counts | {"texts": failed.count(), "unanswered": unanswered})
 
 
 def constant_row(counts: dict[str, int]) -> str:
@@ -65,9 +120,9 @@ def emotions_without_negatives(version: CorpusVersion) -> list[str]:
     sql = """
     SELECT emotion FROM unnest(CAST(:emotions AS text[])) WITH ORDINALITY AS named (emotion, place)
     WHERE (
-        SELECT true FROM store.items WHERE version_id = :id AND sample_place > 0 AND NOT gold[place] LIMIT 1
+        SELECT true FROM store.labelled_items WHERE version_id = :id AND scored AND NOT gold[place] LIMIT 1
     ) IS NULL AND (
-        SELECT true FROM store.items WHERE version_id = :id AND sample_place > 0 AND gold[place] LIMIT 1
+        SELECT true FROM store.labelled_items WHERE version_id = :id AND scored AND gold[place] LIMIT 1
     )
     """
     return [row.emotion for row in query(sql, emotions=version.emotions, id=version.id)]

@@ -1,10 +1,12 @@
 -- How far the annotators agree on each emotion, over the texts with two or more votes.
 WITH tallies AS (
     SELECT corpus, emotion, count(present)::float8 AS cast_votes, sum(present::int) AS yes
-    FROM votes
-    JOIN corpus_texts USING (corpus, item_id)
-    GROUP BY corpus, emotion, item_id
-    HAVING count(present) > 1
+    FROM store.corpora AS corpora (corpus, version_id)
+    JOIN store.version_votes AS votes USING (version_id)
+    GROUP BY corpus, version_id, emotion, item_id
+    HAVING count(present) > 1 AND EXISTS (
+        SELECT FROM store.items WHERE (items.version_id, items.item_id) = (corpora.version_id, votes.item_id)
+    )
 ),
 
 /* Krippendorff coincidences: each vote is paired with each other vote on its text. */

@@ -7,7 +7,7 @@ SELECT
     i.attributes,
     i.words,
     i.position,
-    i.sample_place IS NOT NULL AS scored,
+    i.scored,
     i.fold,
     i.duplicate_group,
     i.text_group

@@ -14,5 +14,5 @@ JOIN store.scored_items AS item USING (evaluation_id)
 JOIN store.texts ON texts.id = item.text_id
 CROSS JOIN unnest(item.detector_emotions, item.scores, item.predicted) AS named (emotion, score, predicted)
 CROSS JOIN LATERAL (SELECT item.gold[array_position(versions.emotions, named.emotion)]) AS label (present)
-WHERE item.sample_place > 0 AND item.readable AND item.leaked IS NOT TRUE AND label.present <> named.predicted
+WHERE item.gold IS NOT NULL AND item.readable AND item.leaked IS NOT TRUE AND label.present <> named.predicted
   AND evaluation.detector NOT IN ('prior', 'always-absent', 'always-present')

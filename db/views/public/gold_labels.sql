@@ -2,6 +2,6 @@
 SELECT c.name AS corpus, i.item_id, label.emotion, label.present
 FROM store.corpora AS c
 JOIN store.corpus_versions AS v ON v.id = c.version_id
-JOIN store.items AS i USING (version_id)
+JOIN store.labelled_items AS i USING (version_id)
 CROSS JOIN unnest(v.emotions, i.gold) AS label (emotion, present)
 WHERE label.present IS NOT NULL

@@ -6,9 +6,9 @@ WITH shares AS (
         g.classes,
         count(*) / sum(count(*)) OVER (PARTITION BY g.base_corpus, g.grouping, g.classes) AS share
     FROM store.corpus_groupings AS g
-    JOIN store.items AS i USING (version_id)
+    JOIN store.labelled_items AS i USING (version_id)
     CROSS JOIN unnest(array_positions(i.gold, true)) AS label
-    WHERE i.sample_place IS NOT NULL
+    WHERE i.scored
     GROUP BY g.base_corpus, g.grouping, g.classes, label
 )
 

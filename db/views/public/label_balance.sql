@@ -2,12 +2,21 @@
 SELECT
     c.name AS corpus,
     named.emotion,
-    count(*) FILTER (WHERE i.gold[named.place]) AS present,
-    count(*) FILTER (WHERE NOT i.gold[named.place]) AS absent,
-    count(*) FILTER (WHERE i.gold[named.place] IS NULL) AS not_annotated,
-    avg(i.gold[named.place]::int)::float8 AS share
+    counted.present,
+    counted.absent,
+    v.texts - counted.present - counted.absent AS not_annotated,
+    counted.present::float8 / nullif(counted.present + counted.absent, 0) AS share
 FROM store.corpora AS c
 JOIN store.corpus_versions AS v ON v.id = c.version_id
-CROSS JOIN unnest(v.emotions) WITH ORDINALITY AS named (emotion, place)
-JOIN store.items AS i USING (version_id)
-GROUP BY c.name, named.emotion
+CROSS JOIN LATERAL (
+    SELECT
+        place,
+        coalesce(sum(texts) FILTER (WHERE gold[place]), 0)::bigint AS present,
+        coalesce(sum(texts) FILTER (WHERE NOT gold[place]), 0)::bigint AS absent
+    FROM generate_subscripts(v.emotions, 1) AS place
+    LEFT JOIN (
+        SELECT gold, count(*) AS texts FROM store.gold WHERE version_id = v.id GROUP BY gold
+    ) AS combinations ON true
+    GROUP BY place
+) AS counted
+CROSS JOIN LATERAL (SELECT v.emotions[counted.place]) AS named (emotion)

@@ -16,4 +16,4 @@ JOIN store.corpus_versions AS versions ON versions.id = current.version_id
 JOIN store.scored_items AS items USING (evaluation_id)
 CROSS JOIN unnest(items.detector_emotions, items.scores, items.predicted) AS named (emotion, score, predicted)
 CROSS JOIN LATERAL (SELECT items.gold[array_position(versions.emotions, named.emotion)]) AS gold (present)
-WHERE gold.present IS NOT NULL
+WHERE items.gold IS NOT NULL AND gold.present IS NOT NULL

@@ -3,7 +3,8 @@ WITH pairs (split_a, split_b) AS (VALUES ('train', 'dev'), ('train', 'test'), ('
 
 SELECT corpora.name AS corpus, split_a, split_b, overlap.*
 FROM store.corpora
-CROSS JOIN pairs
+JOIN store.corpus_versions AS versions ON versions.id = corpora.version_id
+JOIN pairs ON versions.splits @> ARRAY[split_a, split_b]
 CROSS JOIN LATERAL (
     SELECT
         count(DISTINCT text_id) FILTER (WHERE split = split_b AND near_copy) AS texts,

@@ -1,11 +1,10 @@
 -- What the prediction suite checks in each prediction.
 SELECT
-    evaluation_id,
     detector_id,
     text_id,
-    sample_place,
+    occurrence,
     readable,
-    cardinality(predicted) = cardinality(detector_emotions)
+    cardinality(predicted) = cardinality(detectors.emotions)
         AND (NOT readable OR cardinality(scores) IS NOT DISTINCT FROM cardinality(predicted))
         AS right_width,
     -- NaN sorts above infinity.
@@ -14,4 +13,6 @@ SELECT
     readable OR status IN ('unreadable', 'cut_off', 'too_long', 'refused', 'failed', 'missing')
         AS known_status,
     readable OR NOT true = ANY (predicted) AS empty_if_unreadable
-FROM store.scored_items
+FROM store.predictions
+JOIN store.detectors ON detectors.id = detector_id
+CROSS JOIN LATERAL (SELECT status IN ('ok', 'truncated', 'prose')) AS answer (readable)

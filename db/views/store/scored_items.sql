@@ -1,13 +1,16 @@
--- Each item of an evaluation, with its labels and its prediction as arrays.
+-- Each item of an evaluation, with its labels and its prediction as arrays. `gold` is NULL without labels.
 SELECT
     evaluations.id AS evaluation_id,
     evaluations.detector_id,
     evaluations.version_id,
+    items.item_key,
     items.item_id,
     items.text_id,
+    items.occurrence,
     items.duplicate_group,
-    items.sample_place,
-    items.gold,
+    items.fold,
+    items.sample_key,
+    gold.gold,
     prediction.scores,
     prediction.predicted,
     prediction.status,
@@ -23,6 +26,7 @@ SELECT
 FROM store.evaluations
 JOIN store.detectors ON detectors.id = evaluations.detector_id
 JOIN store.items ON items.version_id = evaluations.version_id
+LEFT JOIN store.gold ON (gold.version_id, gold.item_key) = (evaluations.version_id, items.item_key)
 /* As a plain join, these conditions look to the planner as if they left one row of a corpus, and it
    would then compare every such row with every row of any view that this one is joined to. */
 CROSS JOIN LATERAL (
@@ -30,6 +34,7 @@ CROSS JOIN LATERAL (
     FROM store.predictions
     WHERE (detector_id, text_id) = (evaluations.detector_id, items.text_id)
       AND occurrence = CASE WHEN detectors.per_item THEN items.occurrence ELSE 0 END
-      AND items.sample_place BETWEEN -evaluations.unlabelled AND evaluations.n
+      AND items.scored
+      AND items.sample_key <= CASE WHEN gold.gold IS NULL THEN last_unlabelled_key ELSE last_labelled_key END
     LIMIT 1
 ) AS prediction

@@ -1,5 +1,6 @@
 -- The items outside the held-out split. A detector may learn from the labelled ones.
-SELECT items.*, (true = ANY (gold) OR false = ANY (gold)) IS TRUE AS is_labelled
+SELECT items.*, gold IS NOT NULL AS is_labelled
 FROM store.items
 JOIN store.corpus_versions ON corpus_versions.id = version_id
-WHERE scored_split IS NULL OR sample_place IS NULL
+LEFT JOIN store.gold USING (version_id, item_key)
+WHERE scored_split IS NULL OR NOT scored

@@ -14,6 +14,7 @@ from sqlalchemy.exc import ArgumentError, InterfaceError, OperationalError, SQLA
 
 from ..core.errors import UserError, first_line
 from ..workspace.settings import Settings
+from . import write_ahead_log
 from .embedded import CLIENT_CHECK_SETTING, EmbeddedPostgres
 from .schema import migrate, read_stamp
 
@@ -141,7 +142,8 @@ def _migrated_engine() -> Engine:
         raise UserError(f"Cannot reach the database: {first_line(error.orig or error)}") from None
     with connection:
         _refuse_transaction_pooler(database, connection)
-        migrate(connection)
+        if migrate(connection) and not Settings().database_url:
+            write_ahead_log.shrink(connection.execution_options(isolation_level="AUTOCOMMIT"))
     return database
 
 

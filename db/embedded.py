@@ -16,6 +16,7 @@ from sqlalchemy import URL
 from ..core.errors import UserError
 from ..workspace.processes import LOOPBACK, free_port, is_alive
 from ..workspace.settings import Settings
+from . import write_ahead_log
 
 OWNER = "affectbench"
 CLIENT_CHECK_SETTING = "client_connection_check_interval=1000"
@@ -30,7 +31,7 @@ unix_socket_directories = ''
 shared_buffers = 512MB
 work_mem = 64MB
 maintenance_work_mem = 256MB
-max_wal_size = 4GB
+max_wal_size = {write_ahead_log.MAX_SIZE}
 random_page_cost = 1.1
 log_checkpoints = off
 log_min_error_statement = panic

@@ -38,8 +38,12 @@ def read_stamp(connection: Connection, name: str) -> str | None:
     return connection.scalar(text("SELECT value FROM store.stamps WHERE name = :n"), {"n": name})
 
 
-def migrate(connection: Connection) -> None:
-    """Apply pending migrations and install changed views. Concurrent callers wait for the first."""
+def migrate(connection: Connection) -> bool:
+    """Apply pending migrations and install changed views. Concurrent callers wait for the first.
+
+    Returns:
+        Whether this call migrated the tables of an existing warehouse.
+    """
     views_digest = digest([folder_digest(installed_views.FOLDER), file_digest(_PUBLISHED_RESULTS)])
 
     def is_current() -> bool:
@@ -49,12 +53,13 @@ def migrate(connection: Connection) -> None:
 
     with connection.begin():
         if is_current():
-            return
+            return False
         connection.execute(text("SELECT pg_advisory_xact_lock(hashtextextended('migrate', 0))"))
         if is_current():
-            return
+            return False
         if connection.scalar(text("SHOW server_encoding")) != "UTF8":
             raise UserError("The database must use UTF-8: CREATE DATABASE ... ENCODING 'UTF8'.")
+        is_migration = 0 < len(_revisions_to_apply(connection)) < len(known_revisions())
         try:
             _upgrade(connection)
         except (DBAPIError, DependentObjectsStillExist) as error:
@@ -65,6 +70,7 @@ def migrate(connection: Connection) -> None:
             raise UpgradeBlocked(f"your {dependent}, which this release changes. Drop it") from None
         connection.execute(tables.stamps.delete().where(tables.stamps.c.name == "views"))
         connection.execute(tables.stamps.insert().values(name="views", value=views_digest))
+    return is_migration
 
 
 def _revisions_to_apply(connection: Connection) -> list[str]:

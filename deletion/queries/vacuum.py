@@ -4,13 +4,11 @@ import time
 
 from sqlalchemy import Connection, text
 
-from ...db import tables
+from ...db import tables, write_ahead_log
 from ...db.connection import engine
 from ...workspace.progress import log
 from ...workspace.settings import Settings
 
-_CURRENT_WAL_SEGMENT = "SELECT pg_walfile_name(pg_current_wal_insert_lsn())"
-_LAST_WAL_SEGMENT = "SELECT max(name) FROM pg_ls_waldir() WHERE name ~ '^[0-9A-F]{24}$'"
 
 
 def erase() -> None:
@@ -29,7 +27,7 @@ def erase() -> None:
         connection.execute(text(f"VACUUM (FULL, ANALYZE) {', '.join(tables.metadata.tables)}"))
         if is_own_server:
             connection.execute(text("VACUUM FULL pg_statistic"))
-            _discard_wal_segments(connection)
+            write_ahead_log.discard_segments(connection)
 
 
 def _wait_for_older_snapshots(connection: Connection) -> None:
@@ -53,32 +51,3 @@ def _wait_for_older_snapshots(connection: Connection) -> None:
             )
             has_warned = True
         time.sleep(0.2)
-
-
-def _discard_wal_segments(connection: Connection) -> None:
-    """Make Postgres remove every segment of the write-ahead log that exists now.
-
-    Postgres recycles an old segment by renaming it, and its content stays until it is overwritten.
-    So recycling is turned off, and the log is advanced past all such segments.
-    """
-
-    def execute(statement: str) -> None:
-        connection.execute(text(statement))
-
-    def segment(query: str) -> str:
-        return connection.execute(text(query)).scalar_one()
-
-    execute("ALTER SYSTEM SET wal_recycle = off")
-    execute("SELECT pg_reload_conf()")
-    while True:
-        last_segment = segment(_LAST_WAL_SEGMENT)
-        while True:
-            execute("SELECT pg_current_xact_id()")  # An unused segment would not be switched.
-            if segment(_CURRENT_WAL_SEGMENT) > last_segment:
-                break
-            execute("SELECT pg_switch_wal()")
-        execute("CHECKPOINT")
-        if segment(_LAST_WAL_SEGMENT) <= segment(_CURRENT_WAL_SEGMENT):
-            break
-    execute("ALTER SYSTEM RESET wal_recycle")
-    execute("SELECT pg_reload_conf()")

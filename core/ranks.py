@@ -1,6 +1,7 @@
 """Numbering equal values, with half the memory that `np.unique` takes for it."""
 
 import numpy as np
+import polars as pl
 
 from .chunked import chunk_slices
 
@@ -73,3 +74,10 @@ def _slots(values: np.ndarray, bits: int, attempt: int = 0) -> np.ndarray:
     hashes *= np.uint64(pow(_GOLDEN_RATIO, attempt + 1, 2**64))
     hashes >>= np.uint64(64 - bits)
     return hashes.view(np.int64)
+
+
+def repeated_rows(values: np.ndarray) -> np.ndarray:
+    """Return the indices of the integers that occur more than once."""
+    ordered = np.sort(values)
+    repeated = ordered[1:][ordered[1:] == ordered[:-1]]
+    return np.flatnonzero(pl.Series(values).is_in(pl.Series(repeated).implode()))

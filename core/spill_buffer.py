@@ -1,6 +1,7 @@
 """The spill buffer, which holds the chunks of a `ChunkedTable` in memory or on disk."""
 
 import io
+import threading
 import weakref
 from collections.abc import Callable
 from contextlib import suppress
@@ -30,6 +31,7 @@ class SpillBuffer:
     def __init__(self, open_file: Callable[[], IO[bytes]] | None = None) -> None:
         self._open_file = open_file
         self._free_bytes = BYTES_IN_MEMORY
+        self._lock = threading.Lock()  # Threads share the file's offset.
 
     def store(self, cells: pl.Series) -> ChunkLoader:
         """Store a chunk, and return the function that loads it again."""
@@ -38,9 +40,10 @@ class SpillBuffer:
             return lambda: cells
         content = cells.to_frame("cells").write_ipc_stream(None, compression="lz4").getvalue()
         try:
-            start = self._file.seek(0, io.SEEK_END)
-            self._file.write(content)
-            self._file.flush()
+            with self._lock:
+                start = self._file.seek(0, io.SEEK_END)
+                self._file.write(content)
+                self._file.flush()
         except OSError as error:
             raise UserError(
                 f"A large corpus needs room on the workspace's disk: {error.strerror}."
@@ -55,8 +58,10 @@ class SpillBuffer:
         return file
 
     def _read(self, start: int, size: int) -> pl.Series:
-        self._file.seek(start)
-        return pl.read_ipc_stream(self._file.read(size)).to_series()
+        with self._lock:
+            self._file.seek(start)
+            content = self._file.read(size)
+        return pl.read_ipc_stream(content).to_series()
 
 
 def _close(file: IO[bytes]) -> None:

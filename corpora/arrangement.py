@@ -15,6 +15,7 @@ from ..core.corpus import DetectionTask, are_labelled, held_out_split, training_
 from ..core.corpus_hashes import ExampleDigests, example_digests, examples_hash
 from ..core.equal_rows import is_first_of_group
 from ..core.labels import ABSENT, PRESENT
+from ..core.ranks import repeated_rows
 from ..workspace.files import disk_spill_buffer
 from .duplicates.groups import (
     PreviousGroups,
@@ -24,7 +25,7 @@ from .duplicates.groups import (
     near_duplicate_groups,
 )
 from .folds import corpus_folds
-from .queries.history import VersionState
+from .queries.history import BLOCK_SIZE, VersionState
 from .queries.items import read_items
 from .queries.signatures import StoredSignatures
 from .queries.texts import read_texts
@@ -124,7 +125,7 @@ def assign_corpus_folds(
 def count_occurrences(text_ids: np.ndarray) -> np.ndarray:
     """Return, for each item, how many earlier items have the same text."""
     occurrences = np.zeros(len(text_ids), np.int32)
-    rows = _repeated_rows(text_ids)
+    rows = repeated_rows(text_ids)
     copies = pl.DataFrame({"text_id": text_ids[rows]})
     occurrences[rows] = copies.select(pl.int_range(pl.len()).over("text_id")).to_series()
     return occurrences
@@ -162,6 +163,7 @@ def version_counts(items: ItemArrays, state: VersionState) -> dict[str, Any]:
         "scored_texts": int(items.is_scored.sum()),
         "labelled_texts": int((items.is_scored & are_labelled(state.gold)).sum()),
         "groups": int(is_first_of_group(state.text_groups).sum()),
+        "first_block": int(items.keys.min()) // BLOCK_SIZE,
         "splits": sorted(filter(None, items.split_names)),
         "health": _health(items, state),
     }
@@ -172,7 +174,7 @@ def _health(items: ItemArrays, state: VersionState) -> dict[str, int]:
     middle = (len(items.words) - 1) // 2
     is_first_copy = state.occurrences == 0
 
-    rows = _repeated_rows(items.text_ids)
+    rows = repeated_rows(items.text_ids)
     _, first_copies, text_of_row = np.unique(
         items.text_ids[rows], return_index=True, return_inverse=True
     )
@@ -195,10 +197,3 @@ def _health(items: ItemArrays, state: VersionState) -> dict[str, int]:
         "shared_texts": any_copy(splits != splits[first_copies][text_of_row]).sum(),
     }
     return {name: int(count) for name, count in counts.items()}
-
-
-def _repeated_rows(text_ids: np.ndarray) -> np.ndarray:
-    """Return the rows of the texts that occur more than once."""
-    ordered = np.sort(text_ids)
-    repeated = ordered[1:][ordered[1:] == ordered[:-1]]
-    return np.flatnonzero(pl.Series(text_ids).is_in(pl.Series(repeated).implode()))

@@ -112,7 +112,9 @@ def store_appended(
     return versions.get_version(version_id)
 
 
-def _rows_as_read(writer: "_VersionWriter", version: CorpusVersion, keys: np.ndarray) -> ChunkedTable:
+def _rows_as_read(
+    writer: "_VersionWriter", version: CorpusVersion, keys: np.ndarray
+) -> ChunkedTable:
     """Read stored items as `Corpus.rows` had them. Postgres has since respelled their JSON."""
     rows = pl.concat(read_items(writer.connection, keys, "item_id", "text", "split", "attributes"))
     if version.attributes:
@@ -175,7 +177,9 @@ class _Draft(CorpusBase):
         corpus: Corpus, items: ItemArrays, attributes: list[str], read_hash: str, reading: Reading
     ) -> "_Draft":
         base = {field.name: getattr(corpus, field.name) for field in fields(CorpusBase)}
-        return _Draft(**base, items=items, attributes=attributes, read_hash=read_hash, reading=reading)
+        return _Draft(
+            **base, items=items, attributes=attributes, read_hash=read_hash, reading=reading
+        )
 
 
 @contextmanager
@@ -324,12 +328,18 @@ class _VersionWriter:
         """Return the near-duplicate groups and the independent groups of a draft's items."""
         items, newest = draft.items, self.newest
         previous = self._previous_groups(draft)
-        if previous and newest and np.array_equal(newest.keys, items.keys):
-            if newest.version.group_column == draft.group_column:
-                return previous.groups, newest.text_groups()
+        if (
+            previous
+            and newest
+            and newest.version.group_column == draft.group_column
+            and np.array_equal(newest.keys, items.keys)
+        ):
+            return previous.groups, newest.text_groups()
         is_derived = draft.parent_version_id is not None
         duplicates = arrangement.find_duplicates(items, self.signatures, previous, is_derived)
-        groups = arrangement.find_text_groups(items, self.signatures, duplicates, draft.group_column)
+        groups = arrangement.find_text_groups(
+            items, self.signatures, duplicates, draft.group_column
+        )
         return duplicates, groups
 
     def _previous_groups(self, draft: _Draft) -> PreviousGroups | None:

@@ -153,6 +153,7 @@ corpus_versions = Table(
     Column("reason", Text),
     Column("last_sheet_id", Integer),  # it has the labels of the corpus's sheets up to this one
     _required("encodings", JSONB, server_default="{}"),  # for each file, the one it was read in
+    _required("first_block", Integer),  # no earlier block holds any of its items
     _required("attributes", ARRAY(Text)),  # the names of its items' attributes
     _required("splits", ARRAY(Text)),
     _required("health", JSONB),  # the counts of the view corpus_health
@@ -197,7 +198,7 @@ item_rows = Table(
     _required("item_id", Text),
     Column("split", Text),
     _required("attributes", JSONB),
-    Index("item_rows_by_block", "block"),
+    Index("item_rows_by_block", "corpus_id", "block"),
     Index("item_rows_by_item_id", "corpus_id", "item_id"),
     Index("item_rows_by_text", "text_id"),
 )

@@ -16,8 +16,8 @@ from ..core.labels import NOT_ANNOTATED
 from ..core.options import option
 from ..core.wording import count_of
 from ..corpora.queries import versions
-from ..corpora.queries.versions import CorpusVersion
 from ..corpora.queries.contents import load_corpus
+from ..corpora.queries.versions import CorpusVersion
 from ..corpora.storing import store_corpus
 from ..detection.queries.answers import store_attempts
 from ..detection.stored_chat import StoredChat

@@ -141,7 +141,10 @@ def load_predictions(
     for emotion in emotions:
         number = detector_emotions.index(emotion) + 1
         columns[f"score {emotion}"] = (f"coalesce(scores[{number}], 'NaN')", pl.Float32)
-        columns[f"predicted {emotion}"] = (f"coalesce(predicted[{number}]::int, 'NaN'::real)", pl.Float32)
+        columns[f"predicted {emotion}"] = (
+            f"coalesce(predicted[{number}]::int, 'NaN'::real)",
+            pl.Float32,
+        )
     with open_version(get_version(evaluation.version_id)) as contents:
         rows = _rows(contents, only_labelled)
         chunks = read_predictions(contents, evaluation.detector_id, rows, columns)

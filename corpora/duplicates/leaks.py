@@ -92,7 +92,10 @@ class _JoinedPools:
     def texts(self, indices: np.ndarray) -> pl.Series:
         is_first = indices < self.first_size
         texts = pl.Series([None] * len(indices), dtype=pl.String)
-        for pool, mask, offset in ((self.first, is_first, 0), (self.second, ~is_first, self.first_size)):
+        for pool, mask, offset in (
+            (self.first, is_first, 0),
+            (self.second, ~is_first, self.first_size),
+        ):
             if mask.any():
                 texts.scatter(np.flatnonzero(mask), pool.texts(indices[mask] - offset))
         return texts

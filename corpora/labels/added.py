@@ -39,7 +39,9 @@ def with_added_labels(corpus: Labelled, added: pl.DataFrame, items: pl.DataFrame
     gold[:, : len(task.emotions)] = corpus.gold
 
     decisive = added.filter("is_decisive")
-    tallies = decisive.group_by("text_id", "emotion").agg(pl.col("present").mean()).join(items, "text_id")
+    tallies = (
+        decisive.group_by("text_id", "emotion").agg(pl.col("present").mean()).join(items, "text_id")
+    )
     rows = tallies["row"].to_numpy()
     columns = tallies["emotion"].replace_strict(emotions, range(len(emotions))).to_numpy()
 
@@ -81,7 +83,9 @@ def _merge_votes(
     answers = added.filter(is_review=False).join(items.unique("text_id", keep="first"), "text_id")
     by_model = pl.col("label_origin") == "model"
     # Beside people's votes, a model's would pass for disagreement between them.
-    votes = answers.filter(~by_model | by_model.all().over("text_id", "emotion")).select(*VOTES_SCHEMA)
+    votes = answers.filter(~by_model | by_model.all().over("text_id", "emotion")).select(
+        *VOTES_SCHEMA
+    )
     if file_votes is None:
         return votes
     kept = file_votes.join(answers, ["item_id", "annotator", "emotion"], how="anti")

@@ -43,7 +43,9 @@ class VersionContents(StoredState):
         """Mark the items of a split."""
         if split not in self.version.splits:
             return np.zeros(len(self.keys), bool)
-        return pl.concat(chunk["split"].eq_missing(split) for chunk in self.items("split")).to_numpy()
+        return pl.concat(
+            chunk["split"].eq_missing(split) for chunk in self.items("split")
+        ).to_numpy()
 
     @cached_property
     def is_scored(self) -> np.ndarray:

@@ -278,6 +278,10 @@ def _replace_open_rows(
         driver_of(connection).execute(end.encode(), [changed.to_list()], prepare=False)
         rows = rows.filter(pl.col(key).is_in(changed.implode()))
     if len(rows):
-        validity = {"corpus_id": corpus_id, "first_version_id": version_id, "last_version_id": _OPEN}
+        validity = {
+            "corpus_id": corpus_id,
+            "first_version_id": version_id,
+            "last_version_id": _OPEN,
+        }
         copy_frame(connection, f"store.{table}", rows.with_columns(**validity))
         analyze_if_grown(connection, f"store.{table}", key, *validity)

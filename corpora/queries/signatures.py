@@ -120,7 +120,12 @@ class StoredSignatures:
         number, signatures = self._pending
         self._pending = None
         rows = [
-            (self._corpus_id, cells.name, number, cells.to_numpy().astype(_dtype(cells.name)).tobytes())
+            (
+                self._corpus_id,
+                cells.name,
+                number,
+                cells.to_numpy().astype(_dtype(cells.name)).tobytes(),
+            )
             for cells in signatures.result()
         ]
         sql = "INSERT INTO store.signatures (corpus_id, name, chunk, cells) VALUES (%s, %s, %s, %b)"

@@ -39,11 +39,15 @@ def assign_text_ids(connection: Connection, digests: pl.Series) -> tuple[np.ndar
     ) AS found
     """
     distinct = digests.unique().sort()
-    stored = read_columns(connection, columns, source, digests=bytes.fromhex(distinct.str.join()[0]))
+    stored = read_columns(
+        connection, columns, source, digests=bytes.fromhex(distinct.str.join()[0])
+    )
     is_new = digests.is_first_distinct() & ~digests.is_in(stored["digest"].implode())
     count = int(is_new.sum())
     if count:
-        reserve = "SELECT setval(ids, nextval(ids) + :count - 1) FROM pg_get_serial_sequence('store.texts', 'id') AS ids"
+        reserve = """
+        SELECT setval(ids, nextval(ids) + :count - 1) FROM pg_get_serial_sequence('store.texts', 'id') AS ids
+        """
         end = connection.execute(text(reserve), {"count": count}).scalar_one() + 1
         new = pl.DataFrame({"digest": digests.filter(is_new), "id": np.arange(end - count, end)})
         stored = pl.concat([stored, new])

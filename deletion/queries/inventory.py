@@ -4,7 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .selection import AFFECTED_MEASUREMENTS, AFFECTED_VERSIONS, CORPUS_NAMES, DELETED_ITEMS, KEPT_ITEMS, Selection
+from .selection import (
+    AFFECTED_MEASUREMENTS,
+    AFFECTED_VERSIONS,
+    CORPUS_NAMES,
+    DELETED_ITEMS,
+    KEPT_ITEMS,
+    Selection,
+)
 
 _MAX_EXAMPLES = 20
 _AFFECTED_CORPORA = f"SELECT corpus FROM store.corpus_versions WHERE id IN ({AFFECTED_VERSIONS})"

@@ -62,7 +62,9 @@ def remove_items(selection: Selection) -> None:
         versions=shrinking,
     )
     selection.execute("UPDATE store.evaluations SET n = -1 - n WHERE n < 0")
-    corpora = f"SELECT DISTINCT corpus_id FROM store.corpus_versions WHERE id IN ({AFFECTED_VERSIONS})"
+    corpora = (
+        f"SELECT DISTINCT corpus_id FROM store.corpus_versions WHERE id IN ({AFFECTED_VERSIONS})"
+    )
     for corpus_id in selection.scalars(corpora):
         _rewrite_corpus(selection, corpus_id)
     selection.execute("DELETE FROM store.item_rows WHERE item_key IN (TABLE selected_items)")
@@ -72,7 +74,9 @@ def _rewrite_corpus(selection: Selection, corpus_id: int) -> None:
     """Store a corpus's history again, without the selected versions and items."""
     connection = selection.connection
     deleted_ids = set(selection.scalars("TABLE selected_versions"))
-    kept = {each.id: each for each in versions_of(connection, corpus_id) if each.id not in deleted_ids}
+    kept = {
+        each.id: each for each in versions_of(connection, corpus_id) if each.id not in deleted_ids
+    }
     deleted_keys = selection.scalars("TABLE selected_items") if kept else []
 
     def rewrite(version_id: int, stored: StoredState) -> VersionState:

@@ -230,7 +230,9 @@ def _had_a_real_id(selection: Selection, item_key: int) -> bool:
             OR bool_and(item_id ~ '^[0-9]{1,8}$') AND max(length(item_id)) <= length(count(*)::text) + 1
         FROM store.items WHERE version_id = :id
     """
-    holders = selection.scalars("SELECT version_id FROM store.items WHERE item_key = :key", key=item_key)
+    holders = selection.scalars(
+        "SELECT version_id FROM store.items WHERE item_key = :key", key=item_key
+    )
     return not all(selection.scalars(are_row_numbers, id=holder)[0] for holder in holders)
 
 
@@ -261,7 +263,8 @@ def _select_items(selection: Selection) -> None:
         texts=_requested_text_ids(selection, current.id if current else 0),
     )
     selection.add(
-        "affected_versions", "SELECT version_id FROM store.items JOIN selected_items USING (item_key)"
+        "affected_versions",
+        "SELECT version_id FROM store.items JOIN selected_items USING (item_key)",
     )
     deleted_keys = selection.scalars("TABLE selected_items")
     for version_id in selection.scalars(AFFECTED_VERSIONS):

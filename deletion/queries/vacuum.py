@@ -10,7 +10,6 @@ from ...workspace.progress import log
 from ...workspace.settings import Settings
 
 
-
 def erase() -> None:
     """Rewrite every table, so that the bytes of deleted rows are gone from the disk.
 

@@ -165,7 +165,9 @@ def made_up_corpus(gold, single_label=False):
         {"item_id": [str(i) for i in range(count)], "text": [f"{name}{i}" for i in range(count)]}
     ).with_columns(split=pl.lit(None, pl.String), attributes=pl.lit("{}"))
     task = DetectionTask("en", tuple(f"e{k}" for k in range(width)), single_label)
-    return Corpus(name=name, task=task, rows=ChunkedTable.from_frame(items), gold=np.array(gold, np.int8))
+    return Corpus(
+        name=name, task=task, rows=ChunkedTable.from_frame(items), gold=np.array(gold, np.int8)
+    )
 
 
 def distinct_texts(count, seed=None, words=8):

@@ -1,14 +1,18 @@
 """The counts that the validation suites check, and the storage of their results."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from uuid import UUID
 
+import numpy as np
 import polars as pl
 
 from ...core.corpus import are_labelled
-from ...corpora.queries.contents import open_version
+from ...core.ranks import repeated_rows
+from ...corpora.queries.contents import VersionContents, open_version
+from ...corpora.queries.history import StoredState
 from ...corpora.queries.versions import CorpusVersion, get_version
 from ...db import tables
+from ...db.columnar import read_matching
 from ...db.connection import query, transaction
 from ...detection.queries.evaluations import Evaluation
 from ...detection.queries.predictions import read_predictions
@@ -31,8 +35,12 @@ def corpus_tally(version: CorpusVersion, splits: list[str], emotions: list[str])
     `counted_N` for the texts in the Nth of the splits and emotions. They are counted here, because
     Great Expectations fetches all rows of a query to learn its columns.
     """
+    violations = ", ".join(
+        f"count(*) FILTER (WHERE NOT ({holds})) AS {rule}"
+        for rule, holds in _LABEL_CONDITIONS.items()
+    )
     (label_counts,) = query(
-        f"SELECT {_violations(_LABEL_CONDITIONS)} FROM store.gold WHERE version_id = :id",
+        f"SELECT {violations} FROM store.gold WHERE version_id = :id",
         id=version.id,
         width=len(version.emotions),
         single_label=version.single_label,
@@ -41,7 +49,9 @@ def corpus_tally(version: CorpusVersion, splits: list[str], emotions: list[str])
 
     in_split = "SELECT count(*) FROM store.items WHERE version_id = :id AND split = :split"
     subsets = [query(in_split, id=version.id, split=split)[0][0] for split in splits]
-    with_emotion = "SELECT count(*) FROM store.gold WHERE version_id = :id AND gold[CAST(:number AS int)]"
+    with_emotion = (
+        "SELECT count(*) FROM store.gold WHERE version_id = :id AND gold[CAST(:number AS int)]"
+    )
     for emotion in emotions:
         # SQL arrays count from 1, so 0 matches no text.
         number = version.emotions.index(emotion) + 1 if emotion in version.emotions else 0
@@ -50,42 +60,27 @@ def corpus_tally(version: CorpusVersion, splits: list[str], emotions: list[str])
 
 
 def _count_items(version: CorpusVersion) -> dict[str, int]:
-    """Count the items, their ids and their violations.
-
-    A block of items that the last valid version holds too has passed, and is not read again.
-    """
+    """Count the items, their ids and their violations. Those of the last valid version have passed."""
     sql = """
-    SELECT sum(cardinality(array_remove(positions, 0))), count(*), array_agg(block) FILTER (
-        WHERE first_version_id > (
-            SELECT coalesce(max(id), 0) FROM store.corpus_versions
-            WHERE corpus_id = :corpus AND id < :id AND status = 'valid'
-        )
-    )
-    FROM store.block_layouts
-    WHERE corpus_id = :corpus AND :id BETWEEN first_version_id AND last_version_id
+    SELECT max(id) FROM store.corpus_versions WHERE corpus_id = :corpus AND id < :id AND status = 'valid'
     """
-    texts, block_count, blocks = query(sql, corpus=version.corpus_id, id=version.id)[0]
-    parameters = {"id": version.id, "blocks": blocks or []}
-    unchecked = "store.items WHERE version_id = :id AND block = ANY (CAST(:blocks AS int[]))"
-    (violations,) = query(f"SELECT {_violations(_ITEM_CONDITIONS)} FROM {unchecked}", **parameters)
-
-    sharing_ids = "store.items WHERE version_id = :id"
-    if len(blocks or ()) < block_count / 10:  # Else, looking each id up is slower than reading all.
-        sharing_ids = f"""
-        (SELECT DISTINCT item_id AS wanted FROM {unchecked}) AS ids CROSS JOIN LATERAL (
-            SELECT item_id FROM store.items WHERE version_id = :id AND item_id = wanted OFFSET 0
-        ) AS holders
-        """
-    sql = f'SELECT count(*) - count(DISTINCT item_id COLLATE "C") FROM {sharing_ids}'
-    repeated_ids = query(sql, **parameters)[0][0]
-    return {"texts": texts, "ids": texts - repeated_ids} | dict(violations._mapping)
+    valid_id = query(sql, corpus=version.corpus_id, id=version.id)[0][0]
+    with open_version(version) as contents:
+        connection, keys = contents.connection, contents.keys
+        passed_keys = StoredState(connection, version.corpus_id, valid_id).keys if valid_id else []
+        unchecked = pl.DataFrame({"item_key": keys[~np.isin(keys, passed_keys)]})
+        columns = {rule: (f"NOT ({holds})", pl.Boolean) for rule, holds in _ITEM_CONDITIONS.items()}
+        chunks = read_matching(connection, columns, "store.item_rows WHERE true", unchecked)
+        violations = pl.concat(chunk.select(pl.col(*columns).sum()) for chunk in chunks).sum()
+        repeated_ids = _count_repeated_ids(contents) if len(unchecked) else 0
+    return {"texts": len(keys), "ids": len(keys) - repeated_ids} | violations.row(0, named=True)
 
 
-def _violations(conditions: Mapping[str, str]) -> str:
-    return ", ".join(
-        f"count(*) FILTER (WHERE NOT ({condition})) AS {rule}"
-        for rule, condition in conditions.items()
-    )
+def _count_repeated_ids(contents: VersionContents) -> int:
+    """Count the items whose id an earlier item has. Only ids with equal hashes are compared."""
+    suspects = repeated_rows(contents.numbers("sample_key"))
+    item_ids = pl.concat(contents.items("item_id", rows=suspects))["item_id"]
+    return len(item_ids) - item_ids.n_unique()
 
 
 def prediction_tally(evaluation: Evaluation, rules: Sequence[str]) -> str:

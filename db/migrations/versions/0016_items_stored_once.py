@@ -42,7 +42,8 @@ CREATE TABLE store.signatures (
 ALTER TABLE store.signatures ALTER cells SET STORAGE EXTERNAL;
 
 ALTER TABLE store.corpus_versions
-    ADD corpus_id integer, ADD attributes text[], ADD splits text[], ADD health jsonb, ADD reading jsonb;
+    ADD corpus_id integer, ADD first_block integer,
+    ADD attributes text[], ADD splits text[], ADD health jsonb, ADD reading jsonb;
 UPDATE store.corpus_versions AS own
 SET corpus_id = (SELECT min(id) FROM store.corpus_versions WHERE corpus = own.corpus);
 
@@ -123,6 +124,10 @@ GROUP BY version_id, block;
 
 _SUMMARIES = """
 UPDATE store.corpus_versions AS own SET
+    first_block = coalesce((
+        SELECT min(block) FROM store.block_layouts
+        WHERE corpus_id = own.corpus_id AND own.id BETWEEN first_version_id AND last_version_id
+    ), 0),
     attributes = ARRAY(
         SELECT jsonb_object_keys(attributes) FROM store.items WHERE version_id = own.id AND position = 1
     ),
@@ -157,7 +162,7 @@ UPDATE store.corpus_versions AS own SET
         ) FROM own_items
     );
 ALTER TABLE store.corpus_versions ALTER corpus_id SET NOT NULL, ALTER attributes SET NOT NULL,
-    ALTER splits SET NOT NULL, ALTER health SET NOT NULL;
+    ALTER first_block SET NOT NULL, ALTER splits SET NOT NULL, ALTER health SET NOT NULL;
 
 -- A sample's last item has its highest key. A sample without items of a kind gets -1.
 ALTER TABLE store.evaluations ADD last_labelled_key bigint, ADD last_unlabelled_key bigint;
@@ -176,7 +181,7 @@ _FINISH = """
 DROP TABLE store.items, store.old_votes, spans, sample_keys, appearances, firsts, keyed, blocks;
 
 ALTER TABLE store.item_rows ADD PRIMARY KEY (item_key);
-CREATE INDEX item_rows_by_block ON store.item_rows (block);
+CREATE INDEX item_rows_by_block ON store.item_rows (corpus_id, block);
 CREATE INDEX item_rows_by_item_id ON store.item_rows (corpus_id, item_id);
 CREATE INDEX item_rows_by_text ON store.item_rows (text_id);
 CREATE INDEX block_layouts_by_version ON store.block_layouts (corpus_id, last_version_id);

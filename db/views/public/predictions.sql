@@ -1,27 +1,39 @@
 -- Each detector's prediction for each scored text and each emotion that it can name. After a corpus
 -- changes, its unchanged texts keep their last published predictions, with is_current false.
 SELECT
-    c.corpus, s.item_id, c.detector, named.emotion, named.score, named.predicted, s.status, s.leaked,
-    true AS is_current
-FROM store.current_evaluations AS c
-JOIN store.scored_items AS s USING (evaluation_id)
-CROSS JOIN unnest(s.detector_emotions, s.scores, s.predicted) AS named (emotion, score, predicted)
-
-UNION ALL
-
-SELECT
-    outdated.corpus, items.item_id, outdated.detector, named.emotion, named.score, named.predicted,
-    earlier.status, earlier.leaked, false
-FROM store.outdated_evaluations AS outdated
-JOIN store.items ON items.version_id = outdated.current_version_id
+    corpora.name AS corpus,
+    items.item_id,
+    shown.detector,
+    named.emotion,
+    named.score,
+    named.predicted,
+    prediction.status,
+    coalesce(
+        (SELECT true FROM store.leaks WHERE (evaluation_id, text_id) = (shown.evaluation_id, items.text_id)),
+        CASE WHEN shown.declared_versions IS NOT NULL THEN false END
+    ) AS leaked,
+    shown.is_current
+FROM store.corpora
+JOIN store.shown_evaluations AS shown ON shown.corpus = corpora.name
+JOIN store.detectors ON detectors.id = shown.detector_id
+JOIN store.items ON items.version_id = corpora.version_id
+LEFT JOIN store.gold ON (gold.version_id, gold.item_key) = (corpora.version_id, items.item_key)
+/* It is lateral for the same reason as in store.scored_items. */
 CROSS JOIN LATERAL (
-    SELECT * FROM store.scored_items
-    WHERE evaluation_id = outdated.evaluation_id AND text_id = items.text_id AND items.scored
-      AND (NOT per_item OR occurrence = items.occurrence)
-      AND (outdated.current_id IS NULL OR (
-          SELECT true FROM store.scored_items AS own
-          WHERE (own.evaluation_id, own.item_key) = (outdated.current_id, items.item_key)
-      ) IS NULL)
+    SELECT *
+    FROM store.predictions
+    WHERE (detector_id, text_id) = (shown.detector_id, items.text_id)
+      AND occurrence = CASE WHEN detectors.per_item THEN items.occurrence ELSE 0 END
+      AND items.scored
+      /* An item gets the current evaluation if that covers it, and else the earlier one. */
+      AND shown.is_current = (
+          items.sample_key <= CASE WHEN gold.gold IS NULL THEN current_unlabelled_key ELSE current_labelled_key END
+      )
+      /* A prediction that the earlier one did not publish has yet to be validated. */
+      AND (shown.is_current OR (
+          SELECT true FROM store.scored_items AS earlier
+          WHERE (earlier.evaluation_id, earlier.text_id) = (shown.evaluation_id, items.text_id) LIMIT 1
+      ))
     LIMIT 1
-) AS earlier
-CROSS JOIN unnest(earlier.detector_emotions, earlier.scores, earlier.predicted) AS named (emotion, score, predicted)
+) AS prediction
+CROSS JOIN unnest(detectors.emotions, prediction.scores, prediction.predicted) AS named (emotion, score, predicted)

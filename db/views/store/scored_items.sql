@@ -18,7 +18,6 @@ SELECT
     prediction.answer_key,
     detectors.emotions AS detector_emotions,
     detectors.guesses,
-    detectors.per_item,
     prediction.status IN ('ok', 'truncated', 'prose') AS readable,
     coalesce(
         (SELECT true FROM store.leaks WHERE (evaluation_id, text_id) = (evaluations.id, items.text_id)),

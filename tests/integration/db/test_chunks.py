@@ -15,10 +15,10 @@ from affectbench.core.detections import Detections
 from affectbench.core.hashing import text_digest
 from affectbench.corpora.breakdowns import build_breakdowns
 from affectbench.corpora.building.build import build_corpus
-from affectbench.corpora.queries import versions
+from affectbench.corpora.queries.contents import training_examples
 from affectbench.corpora.storing import store_corpus, store_with_new_labels
 from affectbench.db.connection import query
-from affectbench.detection.queries import detectors, evaluations, predictions, shards
+from affectbench.detection.queries import detectors, evaluations, predictions
 from affectbench.measurement.pipeline import run_measurement
 from affectbench.measurement.request import MeasureRequest
 from helpers import file_spec, tiny_chunks, unique
@@ -83,11 +83,8 @@ def evaluated(version, noise, guesses=False):
     made = evaluations.find_or_create_evaluation(
         version.id, unique(), detector_id, sample, declared, None
     )
-    ids = [
-        each
-        for _, each in shards.pending_texts(detector_id, version.id, sample.places, "sample_place")
-    ]
     population = load_population(version)
+    ids = np.unique(population.text_ids).tolist()
     gold = population.labels.collect().to_numpy()[
         list(map(population.text_ids.tolist().index, ids))
     ]
@@ -105,12 +102,12 @@ def everything(folder, single_label):
     breakdowns = build_breakdowns(version, ["date:month", "author"], None)
     request = MeasureRequest(corpus=name, random_labels=single_label)
     measured = run_measurement(request, version, made[0], breakdowns, None).measurement_ids
-    examples = versions.training_examples(version, without_fold=1)
+    examples = training_examples(version, without_fold=1)
     return {
         "hashes": (version.content_hash, version.training_hash, version.folds_hash),
         "examples": (examples.texts, examples.gold.tolist(), examples.group_keys),
-        "items": table("items", "version_id", [version.id]),
-        "votes": table("votes", "version_id", [version.id]),
+        "items": table("items", "version_id", [version.id], ["item_key"]),
+        "votes": table("version_votes", "version_id", [version.id]),
         "scores": table("scores", "evaluation_id", scored),
         "confusion": table("confusion_counts", "evaluation_id", scored) or not single_label,
         "differences": table("differences", "evaluation_a", scored, ["evaluation_b"]),

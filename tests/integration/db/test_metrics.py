@@ -10,15 +10,13 @@ from affectbench.benchmarking import leaderboards
 from affectbench.benchmarking.statistics.metrics import OVERALL
 from affectbench.core.detections import Detections
 from affectbench.corpora.queries import versions
-from affectbench.corpora.storing import assign_groups_and_folds
+from affectbench.corpora.storing import store_corpus
 from affectbench.detection.queries import detectors, evaluations, predictions
 from helpers import leaderboard, made_up_corpus, rows, unique, value
 
 
 def stored(gold, single_label=False):
-    version = versions.store_version(
-        made_up_corpus(gold, single_label), assign_groups_and_folds, None
-    )
+    version = store_corpus(made_up_corpus(gold, single_label), None)
     versions.make_current(version)
     return version
 

@@ -120,15 +120,20 @@ def test_a_join_is_linear_on_a_large_corpus_among_many_small_ones(flows, tmp_pat
     small_copies = f"""
         CREATE TEMPORARY TABLE copies AS SELECT versions.*, n FROM store.corpus_versions AS versions,
             generate_series(1, 300) AS n WHERE corpus = '{corpus}';
-        CREATE TEMPORARY TABLE rows AS SELECT items.*, n FROM copies
-            JOIN store.items ON version_id = copies.id AND position < 10;
-        UPDATE copies SET id = -n, corpus = corpus || n;
-        UPDATE rows SET version_id = -n;
+        CREATE TEMPORARY TABLE rows AS SELECT item_rows.*, n FROM copies
+            JOIN store.item_rows USING (corpus_id) WHERE item_id::int < 10;
+        CREATE TEMPORARY TABLE layouts AS SELECT DISTINCT ON (n) block_layouts.*, n FROM copies
+            JOIN store.block_layouts USING (corpus_id) ORDER BY n, block;
+        UPDATE copies SET id = -n, corpus_id = -n, corpus = corpus || n;
+        UPDATE rows SET corpus_id = -n, block = 1e7 + n, item_key = (1e7 + n) * 100 + item_key % 100;
+        UPDATE layouts SET corpus_id = -n, block = 1e7 + n, first_version_id = -n;
         ALTER TABLE copies DROP n;
         ALTER TABLE rows DROP n;
+        ALTER TABLE layouts DROP n;
         INSERT INTO store.corpus_versions TABLE copies;
-        INSERT INTO store.items TABLE rows;
-        ANALYZE store.items, store.corpus_versions"""
+        INSERT INTO store.item_rows TABLE rows;
+        INSERT INTO store.block_layouts TABLE layouts;
+        ANALYZE store.item_rows, store.block_layouts, store.corpus_versions"""
     join = f"""SELECT count(*) FROM corpus_texts_history AS a JOIN corpus_texts_history AS b
         USING (corpus, item_id, version) WHERE corpus = '{corpus}'"""
     with psycopg.connect(plain_url(engine().url)) as owner, owner.transaction(force_rollback=True):

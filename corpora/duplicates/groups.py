@@ -143,9 +143,11 @@ def _reuse_groups(
     first_items = _first_items(previous.rows)
     old_members, old_groups = previous.rows[first_items], previous.groups[first_items]
     old_position = _positions(old_members, members)
+    # Leaders depend on the order, so a text that moved counts as removed and added again.
+    old_position[~_kept_in_order(old_position)] = -1
     is_dirty = old_position < 0
     kept = np.flatnonzero(~is_dirty)
-    if not len(kept) or (np.diff(old_position[kept]) < 0).any():  # Leaders depend on the order.
+    if 2 * len(kept) < len(members):  # Finding out what holds would cost more than it saves.
         return groups, np.ones(len(members), bool)
 
     is_removed = np.ones(len(old_members), bool)
@@ -169,6 +171,15 @@ def _reuse_groups(
     # A group that holds still has its first text, which names it.
     groups[kept[holds]] = _positions(members, previous.rows[kept_groups[holds]])
     return groups, is_dirty
+
+
+def _kept_in_order(old_position: np.ndarray) -> np.ndarray:
+    """Mark old texts whose old positions increase: nearly all, if a few moved in one direction."""
+    is_old = old_position >= 0
+    highest_so_far = np.maximum.accumulate(old_position)
+    lowest_to_come = np.minimum.accumulate(np.where(is_old, old_position, 2**31 - 1)[::-1])[::-1]
+    choices = (is_old & (old_position == bound) for bound in (highest_so_far, lowest_to_come))
+    return max(choices, key=np.count_nonzero)
 
 
 def _first_items(rows: np.ndarray) -> np.ndarray:

@@ -19,25 +19,27 @@ class Ragged:
 
     def take(self, indices: np.ndarray) -> "Ragged":
         """Return the lists at these indices."""
-        return self._slices(self.offsets[indices], self.lengths[indices])
+        lengths = self.lengths[indices]
+        positions = np.repeat(self.offsets[indices] - np.cumsum(lengths) + lengths, lengths)
+        positions += np.arange(len(positions))
+        return Ragged(self.values[positions], lengths)
 
     def filter(self, mask: np.ndarray) -> "Ragged":
         """Return the lists where a mask is true."""
         return Ragged(self.values[np.repeat(mask, self.lengths)], self.lengths[mask])
 
-    def head(self, count: int) -> "Ragged":
-        """Return the first values of each list."""
-        return self._slices(self.offsets, np.minimum(self.lengths, count))
+    def replaced(self, mask: np.ndarray, others: "Ragged") -> "Ragged":
+        """Return these lists, with the other lists in the places where a mask is true."""
+        both = Ragged(
+            np.append(self.values, others.values), np.append(self.lengths, others.lengths)
+        )
+        return both.take(np.where(mask, len(mask) + np.cumsum(mask) - 1, np.arange(len(mask))))
 
-    def joined(self, counts: np.ndarray) -> "Ragged":
-        """Join each run of consecutive lists into one, given the runs' positive lengths."""
-        return Ragged(self.values, np.add.reduceat(self.lengths, np.cumsum(counts) - counts))
+    def expand(self, indices: "Ragged") -> "Ragged":
+        """For each list of one or more indices, join the lists at those indices."""
+        taken = self.take(indices.values)
+        return Ragged(taken.values, np.add.reduceat(taken.lengths, indices.offsets))
 
     def keys(self) -> np.ndarray:
         """Return each value with the index of its list in the upper 32 bits."""
         return np.repeat(np.arange(len(self.lengths)) << 32, self.lengths) | self.values
-
-    def _slices(self, starts: np.ndarray, lengths: np.ndarray) -> "Ragged":
-        positions = np.repeat(starts - np.cumsum(lengths) + lengths, lengths)
-        positions += np.arange(len(positions))
-        return Ragged(self.values[positions], lengths)

@@ -25,6 +25,7 @@ _LINK = rf"(?:https?://|www\.|(?:[a-z0-9-]+\.)+[a-z]{{2,3}}/)[^\s…{UNSPACED}]+
 _MENTION = rf"(?:\b(?:rt|mt|via|cc)\W{{0,3}}|转发\W{{0,3}})?@(?:\w{{1,30}}:|{_LETTER}+)|^\W*rt\b"
 _NUMBER = rf"{_LETTER}*\d{_LETTER}*"
 _WORD = rf"{_LETTER}+|[{UNSPACED}]|\p{{Extended_Pictographic}}"
+_UNSPACED_RUN = rf"[{UNSPACED}]{{2,}}"
 _ELONGATION = re.compile(r"([^\W\d])\1\1+")
 
 
@@ -46,39 +47,39 @@ def tokenize(texts: pl.Series) -> Tokens:
     content = _without_links(folded)
     # No word spans a space, so the regexes see each distinct piece between spaces only once.
     split = content.str.split(" ")
-    piece_counts = split.list.len().to_numpy().astype(int)
-    pieces, piece_codes = _dictionary_encode(split.explode())
-
-    def of_texts(of_pieces: Ragged, codes: np.ndarray = piece_codes) -> Ragged:
-        return of_pieces.take(codes).joined(piece_counts)
-
-    # A piece with a digit is listed a second time, with its numbers masked.
+    pieces, codes = _dictionary_encode(split.explode())
+    text_pieces = Ragged(codes, split.list.len().to_numpy().astype(int))
     has_digit = pieces.str.contains(r"\d").to_numpy()
-    masked_pieces = pieces.filter(has_digit).str.replace_all(_NUMBER, " 0 ")
-    masked_code = np.where(
-        has_digit, len(pieces) + np.cumsum(has_digit) - 1, np.arange(len(pieces))
+    has_run = pieces.str.contains(_UNSPACED_RUN).to_numpy()
+    vocabulary, (words, masked_words, bigrams) = _encode_lists(
+        pieces.str.extract_all(_WORD),
+        pieces.filter(has_digit).str.replace_all(_NUMBER, " 0 ").str.extract_all(_WORD),
+        _bigrams(pieces.filter(has_run)),
     )
-    vocabulary, (words, bigrams) = _encode_lists(
-        pl.concat([pieces, masked_pieces]).str.extract_all(_WORD), _bigrams(pieces)
-    )
-    plain = of_texts(words)
-    masked = of_texts(words, masked_code[piece_codes])
+    plain = words.expand(text_pieces)
 
-    # The less a text has, the less of it is ignored.
-    keeps_numbers = np.flatnonzero(_has_few_words(masked, (vocabulary == "0").to_numpy()))
-    wordless = keeps_numbers[plain.lengths[keeps_numbers] == 0]
+    # The less a text has, the less of it is ignored: first it keeps its numbers, then everything.
+    numbered = np.flatnonzero(np.logical_or.reduceat(has_digit[codes], text_pieces.offsets))
+    masked = words.replaced(has_digit, masked_words).expand(text_pieces.take(numbered))
+    beside_numbers = masked.keys()[(vocabulary != "0").to_numpy()[masked.values]]
+    is_masked = _sets_from_keys(beside_numbers, len(numbered)).lengths >= _MIN_WORDS_BESIDE_NUMBERS
+    is_plain = np.ones(len(texts), bool)
+    is_plain[numbered[is_masked]] = False
+    wordless = np.flatnonzero(plain.lengths == 0)
     rest = content[wordless]
     wholes = rest.str.strip_chars().zip_with(rest.str.contains(r"\S"), folded[wordless])
-    hashes, code = np.unique(_hash_words(pl.concat([vocabulary, wholes])), return_inverse=True)
-    is_masked = np.ones(len(texts), bool)
-    is_masked[keeps_numbers] = False
+
     parts = [
-        (np.flatnonzero(is_masked), masked.filter(is_masked)),
-        (keeps_numbers, plain.take(keeps_numbers)),
+        (np.flatnonzero(is_plain), plain.filter(is_plain)),
+        (numbered[is_masked], masked.filter(is_masked)),
         (wordless, Ragged(len(vocabulary) + np.arange(len(wordless)), np.ones_like(wordless))),
     ]
-    if len(bigrams.values):
-        parts.append((np.arange(len(texts)), of_texts(bigrams)))
+    with_runs = np.flatnonzero(np.logical_or.reduceat(has_run[codes], text_pieces.offsets))
+    nothing = Ragged(np.empty(0, int), np.zeros(len(pieces), int))
+    parts.append(
+        (with_runs, nothing.replaced(has_run, bigrams).expand(text_pieces.take(with_runs)))
+    )
+    hashes, code = np.unique(_hash_words(pl.concat([vocabulary, wholes])), return_inverse=True)
     keys = [np.repeat(rows << 32, part.lengths) | code[part.values] for rows, part in parts]
     sets = _sets_from_keys(np.concatenate(keys), len(texts))
     return Tokens(hashes, Ragged(code[plain.values], plain.lengths), sets)
@@ -115,10 +116,7 @@ def _at(texts: pl.Series, rows: pl.Series, change: Callable[[pl.Series], pl.Seri
 
 def _bigrams(pieces: pl.Series) -> pl.Series:
     """List the pairs of characters in scripts without spaces, whose characters are too few."""
-    run = rf"[{UNSPACED}]{{2,}}"
-    if not pieces.str.contains(run).any():
-        return pl.Series([[]], dtype=pl.List(pl.String)).new_from_index(0, len(pieces))
-    runs = pl.first().str.extract_all(run)
+    runs = pl.first().str.extract_all(_UNSPACED_RUN)
     both = pl.concat_list(runs, runs.list.eval(pl.element().str.slice(1)))
     return pieces.to_frame().select(both.list.join(" ").str.extract_all(r"\S\S")).to_series()
 
@@ -140,19 +138,6 @@ def _encode_lists(*columns: pl.Series) -> tuple[pl.Series, list[Ragged]]:
     vocabulary, codes = _dictionary_encode(pl.concat(words))
     values = np.split(codes, np.cumsum([len(part) for part in words[:-1]]))
     return vocabulary, list(map(Ragged, values, lengths))
-
-
-def _has_few_words(words: Ragged, is_number: np.ndarray) -> np.ndarray:
-    """Mark the texts that have too few distinct words beside their numbers."""
-
-    def are_few(lists: Ragged) -> np.ndarray:
-        keys = lists.keys()[~is_number[lists.values]]
-        return _sets_from_keys(keys, len(lists.lengths)).lengths < _MIN_WORDS_BESIDE_NUMBERS
-
-    # The first words settle it for most texts.
-    is_few = are_few(words.head(2 * _MIN_WORDS_BESIDE_NUMBERS))
-    is_few[is_few] = are_few(words.take(np.flatnonzero(is_few)))
-    return is_few
 
 
 def _sets_from_keys(keys: np.ndarray, count: int) -> Ragged:

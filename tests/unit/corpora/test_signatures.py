@@ -126,7 +126,15 @@ def test_a_small_change_reads_few_texts():
     old = np.arange(2990)
     previous = PreviousGroups(old, group_signed(pool, old))
     assert pool.texts_read >= 2990
-    for rows, most in [(old, 0), (np.arange(3000), 60), (old[1:], 10), (np.append(2999, old), 10)]:
+    changes = [
+        (old, 0),
+        (np.arange(3000), 60),
+        (old[1:], 10),
+        (np.append(2999, old), 10),
+        (np.append(2000, old), 10),
+        (np.roll(old, -1), 10),
+    ]
+    for rows, most in changes:
         pool.texts_read = 0
         groups = group_signed(pool, rows, previous)
         assert pool.texts_read <= most

@@ -1,6 +1,8 @@
 """Reading a corpus's files as its next version, in the light of the version that is stored."""
 
+from functools import partial
 from typing import Any
+from uuid import UUID
 
 from ..core.corpus import Corpus
 from ..core.errors import UserError, WouldDetachLabels
@@ -8,12 +10,22 @@ from ..core.options import option
 from ..core.wording import format_list
 from ..workspace.files import absolute_reference
 from ..workspace.progress import log
-from .building.build import build_corpus
+from .building.additions import Unchanged, read_changes, read_whole
 from .building.sources import files_at
 from .queries import versions
+from .queries.contents import has_any_item_id
 from .queries.versions import CorpusVersion
+from .reading import Reading
 from .spec import CorpusSpec
-from .storing import hash_as_read
+from .storing import (
+    OnDetaching,
+    can_append,
+    hash_as_read,
+    lacks_new_labels,
+    store_appended,
+    store_corpus,
+    store_with_new_labels,
+)
 
 
 def with_absolute_paths(spec: CorpusSpec) -> CorpusSpec:
@@ -25,21 +37,38 @@ def with_absolute_paths(spec: CorpusSpec) -> CorpusSpec:
     return spec.model_copy(update={"files": files})
 
 
-def read_next_version(spec: CorpusSpec, current: CorpusVersion | None) -> Corpus:
-    """Read a spec's files, keeping the current version's dropped columns and ways of reading."""
+def ingest_files(
+    spec: CorpusSpec, current: CorpusVersion | None, run_id: UUID | None, on_detaching: OnDetaching
+) -> CorpusVersion:
+    """Read a spec's files, and return the version that has their content.
+
+    Files that are as the current version read them are skipped. If rows were only appended, only
+    those are read. The current version's dropped columns and ways of reading are kept.
+    """
     previous_source = current.source if current else {}
     dropped_before = tuple(previous_source.get("drop_columns", ()))
     if dropped_before:
         log.info("As before, these columns are not stored: %s", format_list(dropped_before))
     changes = _inherited_options(spec, previous_source)
     changes["drop_columns"] = tuple(dict.fromkeys((*dropped_before, *spec.drop_columns)))
+    spec = spec.model_copy(update=changes)
+    encodings = current.encodings if current else None
     paths = [file.path for file in spec.files if file.path]
-    return build_corpus(
-        spec.model_copy(update=changes),
-        optional_drop_columns=dropped_before,
-        last_encodings=current.encodings if current else None,
-        deleted=versions.deleted_digests(spec.name, paths),
-    )
+    deleted = versions.deleted_digests(spec.name, paths)
+
+    reading = current and Reading.of(current)
+    if current and reading and reading.files:
+        has_any_id = partial(has_any_item_id, current)
+        change = read_changes(spec, reading.files, dropped_before, encodings, deleted, has_any_id)
+        if isinstance(change, Unchanged):
+            return store_with_new_labels(current, run_id) if lacks_new_labels(current) else current
+        if change and can_append(current):
+            return store_appended(current, change.corpus, run_id, change.record)
+
+    corpus, record = read_whole(spec, dropped_before, encodings, deleted)
+    if spec.named_after and current:
+        _check_same_corpus(corpus, current)
+    return store_corpus(corpus, run_id, on_detaching, record)
 
 
 def _inherited_options(spec: CorpusSpec, previous_source: dict[str, Any]) -> dict[str, Any]:
@@ -60,7 +89,7 @@ def _inherited_options(spec: CorpusSpec, previous_source: dict[str, Any]) -> dic
     return inherited
 
 
-def check_same_corpus(corpus: Corpus, current: CorpusVersion) -> None:
+def _check_same_corpus(corpus: Corpus, current: CorpusVersion) -> None:
     """Refuse a corpus that shares neither a file nor its content with the one it would replace.
 
     This guards a name that was taken from a file, which two unrelated files may share.

@@ -15,8 +15,6 @@ class Reading(BaseModel):
     """Those of all items that were read, deleted ones included."""
     files: dict[str, Any] | None = None
     """Which bytes were read and how, as `building.additions` records it."""
-    deleted: str | None = None
-    """A hash of the texts that had been deleted from the corpus by then."""
 
     @staticmethod
     def of(version: CorpusVersion) -> "Reading | None":

@@ -62,7 +62,7 @@ def store_corpus(
         corpus: What was read or generated.
         run_id: The run to record with the version.
         on_detaching: Decides about a version that would detach labels. None refuses it.
-        record: The fields of `Reading` apart from the digests, for a corpus from files.
+        record: The reading record of its files, if it has one.
     """
     kept = without_deleted_texts(corpus)
     if len(corpus.rows) and not len(kept.rows):
@@ -72,7 +72,7 @@ def store_corpus(
         items = writer.read(writer.store_items(kept.rows, may_be_stored=True))
         if not corpus.is_sample:
             writer.check_detaching(items, on_detaching)
-        reading = Reading(digests=digests.result(), **record or {})
+        reading = Reading(digests=digests.result(), files=record)
         read_hash = corpus.content_hash_with(reading.digests)
         version_id = writer.save(_Draft.of(kept, items, kept.attribute_names(), read_hash, reading))
     return versions.get_version(version_id)
@@ -102,7 +102,7 @@ def store_appended(
         keys = np.concatenate([old_keys, writer.store_items(kept.rows, may_be_stored=False)])
         items = writer.read(keys)
 
-        reading = Reading(digests=before.digests.continued_by(digests.result()), **record)
+        reading = Reading(digests=before.digests.continued_by(digests.result()), files=record)
         draft = replace(
             _Draft.of(kept, items, version.attributes, "", reading),
             gold=np.zeros((len(keys), 0), np.int8),

@@ -15,8 +15,8 @@ from .embedded import CLIENT_CHECK_SETTING
 
 # These keep a join between two views linear in the number of texts. A merge join may match on the
 # corpus alone, and then try every pair of its texts. So may a memoized nested loop, if most corpora
-# are small. A hash join always uses all keys.
-PLANNER_SETTINGS = ("jit=off", "enable_mergejoin=off", "enable_memoize=off")
+# are small, and a materialized one, if a filter seems to leave few rows. A hash join uses all keys.
+PLANNER_SETTINGS = ("jit=off", "enable_mergejoin=off", "enable_memoize=off", "enable_material=off")
 
 
 def plain_url(url: URL) -> str:

@@ -6,7 +6,6 @@ from ..core.wording import count_of, format_list
 from ..corpora import ingestion
 from ..corpora.queries.versions import CorpusVersion, current_version
 from ..corpora.spec import CorpusSpec
-from ..corpora.storing import store_corpus
 from ..runs.decorators import task
 from ..runs.run import Run
 
@@ -31,10 +30,7 @@ def ingest_corpus(spec: CorpusSpec, run: Run, detach_labels: bool = False) -> Co
     run.summary.add(_HEADING, f"{spec.name}, from {files}")
     current = current_version(spec.name)
     with run.summary.capture_log(_HEADING, logging.INFO):
-        corpus = ingestion.read_next_version(spec, current)
-    if spec.named_after and current:
-        ingestion.check_same_corpus(corpus, current)
-    version = store_corpus(corpus, run.id, on_detaching)
+        version = ingestion.ingest_files(spec, current, run.id, on_detaching)
     run.corpora_read.add(spec.name)
 
     state = "unchanged, at" if current and current.id == version.id else "now at"

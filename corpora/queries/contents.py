@@ -1,6 +1,6 @@
 """Reading a stored corpus version: its items, labels and groups, as arrays in the corpus's order."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 
@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from sqlalchemy import Connection
 
-from ...core.chunked import ChunkedTable, factorize
+from ...core.chunked import ChunkedTable, chunk_slices, factorize
 from ...core.corpus import Corpus, Examples, TextSelection, are_labelled
 from ...db.connection import engine, query
 from ...workspace.files import disk_spill_buffer
@@ -80,10 +80,17 @@ def open_version(version: CorpusVersion) -> Iterator[VersionContents]:
         yield VersionContents(connection, version)
 
 
-def has_any_item_id(version: CorpusVersion, item_ids: Sequence[str]) -> bool:
+def has_any_item_id(version: CorpusVersion, item_ids: pl.Series) -> bool:
     """Return whether a version has an item with one of these ids."""
-    sql = "SELECT count(*) FROM store.items WHERE version_id = :id AND item_id = ANY (:item_ids)"
-    return query(sql, id=version.id, item_ids=list(item_ids))[0][0] > 0
+    sql = """
+    SELECT true FROM unnest(CAST(:item_ids AS text[])) AS wanted CROSS JOIN LATERAL (
+        SELECT FROM store.items WHERE version_id = :id AND item_id = wanted LIMIT 1
+    ) AS holders LIMIT 1
+    """
+    return any(
+        query(sql, id=version.id, item_ids=item_ids[block].to_list())
+        for block in chunk_slices(len(item_ids))
+    )
 
 
 def item_frame(version: CorpusVersion) -> pl.DataFrame:

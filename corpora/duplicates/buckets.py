@@ -23,11 +23,11 @@ def merge_similar(
     similarity = Similarity(pool, members)
     # Most bands propose the same pairs, so pairs wait to be verified once, while they are few.
     waiting = np.empty(0, np.int64)
-    for number, band in enumerate(_bands(pool)):
-        leaders = _leaders(band[members], rows)
+    for number, band in enumerate(_bands(pool, members)):
+        leaders = _leaders(band, rows)
         is_apart = groups[leaders] != groups[rows]
         left, right = similarity.plausible(rows[is_apart], leaders[is_apart])
-        waiting = sorted_distinct(np.concatenate([waiting, left << 32 | right]))
+        waiting = sorted_distinct(np.concatenate([waiting, left.astype(np.int64) << 32 | right]))
         if number == len(BANDS) or len(waiting) > len(members) // 2:
             groups = merge_pairs(groups, *similarity.verified(waiting >> 32, waiting & 0xFFFFFFFF))
             waiting = np.empty(0, np.int64)
@@ -50,7 +50,7 @@ def changed_leaders(
         old_position: Each member's position in `old_members`, or -1.
         changed: The pool indices that only one version has.
     """
-    for band in _bands(pool):
+    for band in _bands(pool, slice(None)):
         values = band[members]
         rows = np.flatnonzero(may_be_in(values, band[changed]) & (old_position >= 0))
         old_leaders = _leaders(band[old_members], old_position[rows])
@@ -58,12 +58,14 @@ def changed_leaders(
         yield rows[differs], old_leaders[differs]
 
 
-def _bands(pool: SignedTexts) -> Iterator[np.ndarray]:
+def _bands(pool: SignedTexts, indices: np.ndarray | slice) -> Iterator[np.ndarray]:
     """Yield each band, and then their sum, whose buckets hold the texts with equal signatures."""
-    total = np.zeros(1, np.uint64)
-    for band in map(pool.column, BANDS):
-        total = total + band
+    total = None
+    for name in BANDS:
+        band = pool.column(name)[indices]
+        total = band.copy() if total is None else np.add(total, band, out=total)
         yield band
+    assert total is not None
     yield total
 
 

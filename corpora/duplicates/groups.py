@@ -52,7 +52,8 @@ def group_signed(
     truncations = Truncations(pool, members)
     groups, is_dirty = _reuse_groups(pool, members, truncations, previous)
     groups = merge_pairs(groups, *truncations.pairs(is_dirty))
-    groups = merge_similar(pool, members, groups, np.flatnonzero(is_dirty))
+    del truncations  # Frees its columns.
+    groups = merge_similar(pool, members, groups, np.flatnonzero(is_dirty).astype(np.int32))
     return first_occurrences(groups[_positions(members, rows)])
 
 

@@ -125,7 +125,7 @@ def minhash_bands(tokens: Tokens) -> np.ndarray:
     # Sets of one size make a rectangle, whose minima numpy finds with vector instructions.
     order = np.argsort(sizes)
     for rows in np.split(order, np.flatnonzero(np.diff(sizes[order])) + 1):
-        size = sizes[rows[0]]
+        size = int(sizes[rows[0]])
         words = tokens.sets.values[offsets[rows] + np.arange(size)[:, None]]
         step = max(_WORDS_IN_CACHE // size, 1)
         for start in range(0, len(rows), step):

@@ -1,7 +1,7 @@
 """A detector in a program of the user's, without Postgres or Prefect."""
 
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from numbers import Number
 from os import PathLike
 from pathlib import Path
@@ -12,6 +12,7 @@ import polars as pl
 
 from ..core.chat import Chat
 from ..core.corpus import DetectionTask
+from ..core.detections import Detections
 from ..core.errors import UserError
 from ..core.specs import language_code, validate_spec
 from ..corpora.spec import Layout
@@ -22,7 +23,7 @@ from ..models.base import Context, Detector, DetectorSpec
 from ..models.exports.folder import Export
 from ..models.grouped import load_grouped
 from ..models.machine_defaults import with_machine_defaults
-from ..models.output_columns import added_cells, added_columns, check_scores, distinct_texts
+from ..models.output_columns import added_table, check_scores, distinct_texts
 from ..models.registry import detector_spec
 from ..workspace.machine import gpus
 from ..workspace.progress import log
@@ -107,7 +108,9 @@ class Predictor:
         given = _text_column(texts)
         cleaned = TextPreparation(raw_texts)(given).fill_null("")
         task = self._task or self._task_from_texts(cleaned)
-        distinct = distinct_texts(cleaned)
+        cleaned_texts = cleaned.to_list()
+        distinct = distinct_texts(cleaned_texts)
+        indices = {text: index for index, text in enumerate(distinct)}
         with self._lock:
             detector, emotions = self._model_for(task)
             if self._should_suggest_adapting and len(distinct) >= MIN_SAMPLE_TEXTS:
@@ -115,10 +118,8 @@ class Predictor:
                 log.warning(
                     "%s does better on many texts after load(adapt_to=texts).", self._spec.name
                 )
-            cells_by_text = _detect_cells(detector, emotions, distinct, self._spec.batch_size)
-        added = pl.DataFrame(
-            [cells_by_text[text] for text in cleaned], added_columns(emotions), orient="row"
-        )
+            batches = _detect_batches(detector, distinct, self._spec.batch_size)
+            added = added_table(batches, list(map(indices.get, cleaned_texts)), emotions)
         return given.to_frame().hstack(added)
 
     def _task_from_texts(self, cleaned: pl.Series) -> DetectionTask:
@@ -134,18 +135,12 @@ class Predictor:
         return self._models[task.language]
 
 
-def _detect_cells(
-    detector: Detector, emotions: tuple[str, ...], texts: list[str], batch_size: int
-) -> dict[str, list[Any]]:
-    """Return the output cells of each distinct text, and under "" those of a missing one."""
-    cells_by_text = {"": added_cells(None, [None], emotions)[0]}
+def _detect_batches(detector: Detector, texts: list[str], batch_size: int) -> Iterator[Detections]:
+    """Yield the checked detections of each batch of texts."""
     for start in range(0, len(texts), batch_size):
-        batch = texts[start : start + batch_size]
-        detections = detector.detect(batch)
+        detections = detector.detect(texts[start : start + batch_size])
         check_scores(detections)
-        cells = added_cells(detections, range(len(batch)), emotions)
-        cells_by_text.update(zip(batch, cells, strict=True))
-    return cells_by_text
+        yield detections
 
 
 def _load_model(

@@ -1,7 +1,6 @@
 """The columns of labels, status and scores that prediction adds to a user's rows."""
 
 from collections.abc import Iterable, Sequence
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -37,35 +36,42 @@ def check_scores(detections: Detections) -> None:
         )
 
 
-def added_cells(
-    detections: Detections | None, text_indices: Sequence[int | None], emotions: Sequence[str]
-) -> list[list[Any]]:
-    """Return each row's cells, in the order of `added_columns`.
+def added_table(
+    batches: Iterable[Detections], text_indices: Sequence[int | None], emotions: Sequence[str]
+) -> pl.DataFrame:
+    """Return the `added_columns` of some rows. An unreadable answer has only its status.
 
     Args:
-        detections: The results for the distinct texts, or None if there were none.
-        text_indices: For each row, the index of its text in `detections`. None if it has no text.
-        emotions: The names of the columns of `detections`.
+        batches: The results for the distinct texts.
+        text_indices: For each row, the index of its text among those of all batches. None if it
+            has no text.
+        emotions: The names of the columns of the detections.
     """
-    cells_by_text = _cells_by_text(detections, emotions) if detections else []
-    no_scores = [None] * len(emotions)
-    return [
-        cells_by_text[index]
-        if index is not None and cells_by_text
-        else [None, "missing", *no_scores]
-        for index in text_indices
+    scores = [np.empty((0, len(emotions)))]
+    predicted = [np.empty((0, len(emotions)), bool)]
+    statuses = []
+    for detections in batches:
+        scores.append(np.asarray(detections.scores, float))
+        predicted.append(np.asarray(detections.predicted, bool))
+        statuses += detections.statuses()
+
+    labels = _joined_labels(np.vstack(predicted), emotions)
+    rounded = np.round(np.vstack(scores), _SCORE_DECIMALS)
+    status = pl.Series(statuses, dtype=pl.String)
+    by_text = pl.DataFrame([labels, status, *rounded.T], added_columns(emotions), orient="col")
+    by_row = by_text.select(pl.all().gather(pl.Series(text_indices, dtype=pl.UInt32)))
+    is_readable = pl.col(STATUS_COLUMN).is_in(READABLE_STATUSES)
+    return by_row.with_columns(
+        pl.when(is_readable).then(pl.exclude(STATUS_COLUMN)),
+        pl.col(STATUS_COLUMN).fill_null("missing"),
+    )
+
+
+def _joined_labels(predicted: np.ndarray, emotions: Sequence[str]) -> pl.Series:
+    """Return each row's predicted emotions, separated by vertical bars, or else neutral."""
+    names = [
+        pl.when(pl.Series(flags)).then(pl.lit(emotion))
+        for emotion, flags in zip(emotions, predicted.T, strict=True)
     ]
-
-
-def _cells_by_text(detections: Detections, emotions: Sequence[str]) -> list[list[Any]]:
-    """Return the cells for each detected text. An unreadable answer has only its status."""
-    predicted = np.asarray(detections.predicted).tolist()
-    scores = np.round(np.asarray(detections.scores, float), _SCORE_DECIMALS).tolist()
-    no_scores = [None] * len(emotions)
-    cells = []
-    for status, flags, text_scores in zip(detections.statuses(), predicted, scores, strict=True):
-        if status in READABLE_STATUSES:
-            cells.append(["|".join(compress(emotions, flags)) or NEUTRAL, status, *text_scores])
-        else:
-            cells.append([None, status, *no_scores])
-    return cells
+    joined = pl.concat_str(names, separator="|", ignore_nulls=True)
+    return pl.select(joined.replace("", NEUTRAL)).to_series()

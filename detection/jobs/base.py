@@ -1,8 +1,11 @@
 """What all detection jobs share: the loop that loads a model, detects a batch and stores it."""
 
 import time
-from collections.abc import Callable, Generator
-from contextlib import closing
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from contextvars import copy_context
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -10,7 +13,11 @@ from ...core.detections import Detections
 from ...models.base import Detector
 from ...runs.run import Run
 from ..loading import load_model
+from ..read_ahead import read_ahead
 from ..resolution.resolved import Fold, ResolvedDetector
+
+# Two, so that neither a shard's lock nor the query for its texts makes the model wait.
+_STEPS_IN_FLIGHT = 2
 
 
 @dataclass(frozen=True)
@@ -47,8 +54,13 @@ class Job:
             return []
         return [fold for fold in self.pending_folds() if not self.detector.is_trained(fold)]
 
-    def batches(self, wait: bool) -> Generator[Batch]:
-        """Yield the pending batches. With `wait`, also those that other processes leave undone."""
+    def batches(self, wait: bool) -> Generator[Batch | ExitStack]:
+        """Yield the pending batches. With `wait`, also those that other processes leave undone.
+
+        It runs ahead of detection, in a thread of its own. So it does not release a lock that
+        guards some batches, but yields it after them, as an `ExitStack`. `work` closes that once
+        they are saved.
+        """
         raise NotImplementedError
 
     def spare_shards(self) -> int:
@@ -64,17 +76,63 @@ class Job:
         }
 
     def work(self, run: Run, advance: Callable[[int], None], wait: bool) -> None:
-        """Detect and store each pending batch, and report its number of texts to `advance`."""
+        """Detect and store each pending batch, and report its number of texts to `advance`.
+
+        While this thread detects a batch, one thread reads the next and another saves the last.
+        Whatever ends the work, the finished batches are saved before any lock is released.
+        """
         models: dict[Fold, Detector] = {}
-        with closing(self.batches(wait)) as batches:
-            for batch in batches:
-                if batch.fold not in models:
+        with (
+            ExitStack() as locks,
+            read_ahead(_collecting_locks(self.batches(wait), locks), _STEPS_IN_FLIGHT) as steps,
+            _background_writer() as write,
+        ):
+            for step in steps:
+                if isinstance(step, ExitStack):
+                    write(step.close)
+                    continue
+                if step.fold not in models:
                     models.clear()  # Frees the last fold's memory first.
-                    models[batch.fold] = load_model(self.detector, batch.fold, run, self.is_private)
-                started = time.perf_counter()
-                detections = models[batch.fold].detect(batch.texts)
-                seconds = time.perf_counter() - started + detections.earlier_seconds
-                if detections.answers:  # Reading stored answers again does not make a model fast.
-                    seconds = sum(answer.seconds for answer in detections.answers)
-                batch.save(detections, seconds)
-                advance(len(batch.texts))
+                    models[step.fold] = load_model(self.detector, step.fold, run, self.is_private)
+                write(step.save, *_timed_detections(models[step.fold], step.texts))
+                advance(len(step.texts))
+
+
+def _timed_detections(model: Detector, texts: list[str]) -> tuple[Detections, float]:
+    """Return a model's detections, and the seconds that it took for them."""
+    started = time.perf_counter()
+    detections = model.detect(texts)
+    if detections.answers:  # Reading stored answers again does not make a model fast.
+        return detections, sum(answer.seconds for answer in detections.answers)
+    return detections, time.perf_counter() - started + detections.earlier_seconds
+
+
+def _collecting_locks(
+    steps: Generator[Batch | ExitStack], locks: ExitStack
+) -> Generator[Batch | ExitStack]:
+    """Pass the steps on, and add each lock to `locks`, in case the work ends before it is reached."""
+    with closing(steps):
+        for step in steps:
+            if isinstance(step, ExitStack):
+                locks.callback(step.close)
+            yield step
+
+
+@contextmanager
+def _background_writer() -> Iterator[Callable[..., None]]:
+    """Yield a function that queues a call for a thread, which makes the calls in order.
+
+    A call's error is raised by a later `write`, or else when the block ends. The block always waits
+    for the queued calls.
+    """
+    queued = deque[Future[Any]]()
+    with ThreadPoolExecutor(1) as executor:
+
+        def write(function: Callable[..., Any], *arguments: Any) -> None:
+            queued.append(executor.submit(copy_context().run, function, *arguments))
+            while queued and (queued[0].done() or len(queued) > _STEPS_IN_FLIGHT):
+                queued.popleft().result()
+
+        yield write
+        for call in queued:
+            call.result()

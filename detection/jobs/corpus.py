@@ -3,6 +3,7 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Generator, Sequence
+from contextlib import ExitStack
 from functools import cached_property, partial
 from typing import Any, Self
 from uuid import UUID
@@ -154,7 +155,7 @@ class CorpusJob(Job):
         own_fields = {"evaluation": self.evaluation.id, "for_measurement": self.for_measurement}
         return super().describe() | own_fields
 
-    def batches(self, wait: bool) -> Generator[Batch]:
+    def batches(self, wait: bool) -> Generator[Batch | ExitStack]:
         """Yield the batches of every free shard, and then wait for those that others hold."""
         held_by_others = []
         for shard in self._pending_by_shard:
@@ -165,13 +166,13 @@ class CorpusJob(Job):
             for shard in held_by_others:
                 yield from self._shard_batches(shard, wait=True)
 
-    def _shard_batches(self, shard: int, wait: bool) -> Generator[Batch, None, bool]:
-        """Yield a shard's batches while holding its lock, and return whether the lock was taken."""
+    def _shard_batches(self, shard: int, wait: bool) -> Generator[Batch | ExitStack, None, bool]:
+        """Yield a shard's batches and then its lock, and return whether the lock was taken."""
         batch_size = self.detector.spec.batch_size
         places = self.places[shard * self.shard_size : (shard + 1) * self.shard_size]
         lock_name = f"detect {self.detector.id} {self.evaluation.version_id} {places.start}"
-        with advisory_lock(lock_name, wait) as lock:
-            if lock is None:
+        with ExitStack() as lock:
+            if lock.enter_context(advisory_lock(lock_name, wait)) is None:
                 return False
             for fold, text_ids in self._pending_in(places).items():
                 for start in range(0, len(text_ids), batch_size):
@@ -180,6 +181,7 @@ class CorpusJob(Job):
                         predictions.store_batch, self.evaluation, batch_ids, run_id=self.run_id
                     )
                     yield Batch(fold, fetch_texts(batch_ids), save)
+            yield lock.pop_all()
             return True
 
     def _pending_in(self, places: range) -> dict[Fold, Sequence[int]]:

@@ -1,10 +1,11 @@
 """Detecting on a user's file. Finished batches wait in the store, as numbers without their texts."""
 
 import io
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator
 from contextlib import AbstractContextManager
 from dataclasses import asdict
 from functools import partial
+from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import Any
 from zipfile import BadZipFile
@@ -19,9 +20,10 @@ from ...core.hashing import digest
 from ...corpora import writers
 from ...corpora.formats.recognising import candidate_formats
 from ...db.connection import advisory_lock
-from ...models.output_columns import added_cells, added_columns, check_scores, distinct_texts
+from ...models.output_columns import added_columns, added_table, check_scores, distinct_texts
 from ...runs import outputs
 from ...workspace import files, store
+from ..read_ahead import read_ahead
 from ..resolution.resolved import ResolvedDetector
 from ..texts_file import MAX_ROWS_IN_A_CHUNK, TextsFile
 from .base import Batch, Job
@@ -76,13 +78,13 @@ class FileJob(Job):
     def batches(self, wait: bool) -> Generator[Batch]:
         """Yield the distinct texts of each batch that is not finished."""
         finished = self._finished_batches()
-        for name, _, texts in self._chunks():
+        for number, texts in enumerate(self.file.texts(self.batch_size)):
+            name = _batch_name(number * self.batch_size)
             if name in finished:
                 continue
             distinct = distinct_texts(texts)
             if distinct:
                 yield Batch(None, distinct, partial(self._save_batch, name))
-        self.file.check_unchanged()
 
     def write_output(self, destination: str | None) -> Path:
         """Write the file's rows in order, with labels and scores added, and return the path.
@@ -97,8 +99,12 @@ class FileJob(Job):
         columns = [(name, rows.schema.get(name, pl.String)) for name in dict.fromkeys(rows.columns)]
         columns += [(prefix + name, dtype) for name, dtype in added.items()]
 
-        output = writers.Output(pl.Schema(columns), self._labelled_rows(), rows.delimiter)
-        fill = partial(writers.write, output=output)
+        def fill(path: Path) -> None:
+            with read_ahead(self._labelled_chunks(prefix), 1) as chunks:
+                writers.write(
+                    path, output=writers.Output(pl.Schema(columns), chunks, rows.delimiter)
+                )
+
         if destination:
             return outputs.write(destination, "predictions", fill)
         name = f"{files.SCHEME}{PurePosixPath(self.file.source.label).stem}-labelled.csv"
@@ -108,21 +114,34 @@ class FileJob(Job):
         """Remove the finished batches from the store."""
         store.remove(self.folder)
 
-    def _chunks(self) -> Iterator[tuple[str, list[Sequence[Any]], list[str]]]:
-        """Yield the name of each batch, its rows and their texts."""
-        for number, (rows, texts) in enumerate(self.file.chunks(self.batch_size)):
-            yield _batch_name(number * self.batch_size), rows, texts
+    def _labelled_chunks(self, prefix: str) -> Generator[writers.Chunk]:
+        """Yield the rows with their predictions appended, in chunks of whole batches."""
+        size = MAX_ROWS_IN_A_CHUNK // self.batch_size * self.batch_size
+        chunks = zip(self.file.chunks(size), self.file.texts(size), strict=True)
+        for number, (rows, texts) in enumerate(chunks):
+            added = self._added_table(number * size, texts)
+            if isinstance(rows, pl.DataFrame):
+                yield rows.hstack([cells.alias(prefix + cells.name) for cells in added])
+            else:
+                yield [[*row, *cells] for row, cells in zip(rows, added.rows(), strict=True)]
 
-    def _labelled_rows(self) -> Iterator[list[list[Any]]]:
-        """Yield the rows of each batch, with the cells of their predictions appended."""
-        emotions = self.detector.emotions
-        for name, rows, texts in self._chunks():
-            indices = {text: index for index, text in enumerate(distinct_texts(texts))}
-            detections = self._load_batch(name) if indices else None
-            if indices and detections is None:
+    def _added_table(self, first_row: int, texts: list[str]) -> pl.DataFrame:
+        """Return the added columns for the texts of consecutive batches."""
+        batches = []
+        text_indices: list[int | None] = []
+        detected = 0
+        for start in range(0, len(texts), self.batch_size):
+            batch_texts = texts[start : start + self.batch_size]
+            indices = dict(zip(distinct_texts(batch_texts), count(detected)))
+            text_indices += map(indices.get, batch_texts)
+            if not indices:
+                continue
+            detections = self._load_batch(_batch_name(first_row + start))
+            if detections is None:
                 raise UserError("A batch of predictions was damaged. Run the command again.")
-            added = added_cells(detections, list(map(indices.get, texts)), emotions)
-            yield [[*row, *cells] for row, cells in zip(rows, added, strict=True)]
+            batches.append(detections)
+            detected += len(indices)
+        return added_table(batches, text_indices, self.detector.emotions)
 
     def _finished_batches(self) -> set[str]:
         """Return the names of the stored batches that are whole.

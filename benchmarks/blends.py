@@ -1,13 +1,18 @@
-"""`blend` against its first release. Each side is a process of its own, and loading is left out."""
+"""`blend` against its first release, and beside another run.
+
+Each side is a process of its own, and loading is left out.
+"""
 
 import json
 import pickle
 import subprocess
 import sys
 from collections.abc import Iterator
+from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 from sklearn.metrics import f1_score
@@ -17,11 +22,20 @@ from affectbench.models.base import Context
 from affectbench.models.encoders.embeddings import Embedder
 from affectbench.models.registry import detector_spec
 from affectbench.workspace.settings import Settings
-from harness import VECTOR_CACHE, Row, corpus
+from harness import VECTOR_CACHE, Row, corpus, texts_of
 from released import RELEASE, released_programs
 
 # Half are for training. With fewer of the others, the rare emotions' F1 is mostly noise.
 TEXTS = 16_000
+# `ready` is `blend` with a head that needs no training. Each line of stdin is a list of texts.
+TIME_EACH_REQUEST = """
+import json, sys, time, affectbench
+detector = affectbench.load("ready", "pt")
+for line in sys.stdin:
+    started = time.perf_counter()
+    labels = detector.predict(json.loads(line))["predicted_labels"].to_list()
+    print(json.dumps([time.perf_counter() - started, labels]), flush=True)
+"""
 
 
 def run_both_releases(work: str, corpus_name: str) -> list[dict[str, float]]:
@@ -72,6 +86,32 @@ def blend_inference() -> Iterator[Row]:
         2,
         f"macro-F1 {default_f1:.4f}, and {float32_f1:.4f} in 32 bits",
         default_f1 > float32_f1 - 0.005,
+    )
+
+
+def blend_beside_another_run() -> Iterator[Row]:
+    """Time detection alone, and while a second process does the same on the same cores."""
+    texts = texts_of("brighter-ptbr", 300)
+    command = [sys.executable, "-c", TIME_EACH_REQUEST]
+
+    def detect(processes: list[subprocess.Popen[str]], texts: list[str]) -> list[Any]:
+        for process in processes:
+            print(json.dumps(texts), file=process.stdin, flush=True)
+        return [json.loads(process.stdout.readline()) for process in processes]
+
+    with ExitStack() as stack:
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        pair = [stack.enter_context(subprocess.Popen(command, **pipes)) for _ in range(2)]
+        detect(pair, texts[:10])
+        ((seconds_alone, labels_alone),) = detect(pair[:1], texts)
+        together = detect(pair, texts)
+    slowest = max(seconds for seconds, _ in together)
+    yield Row(
+        "`blend` beside a second encoder run, against its speed alone",
+        seconds_alone / slowest,
+        0.4,
+        f"equal labels, at {len(texts) / slowest:.0f} and {len(texts) / seconds_alone:.0f} texts a second",
+        all(labels == labels_alone for _, labels in together),
     )
 
 

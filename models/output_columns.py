@@ -58,7 +58,7 @@ def added_table(
     labels = _joined_labels(np.vstack(predicted), emotions)
     rounded = np.round(np.vstack(scores), _SCORE_DECIMALS)
     status = pl.Series(statuses, dtype=pl.String)
-    by_text = pl.DataFrame([labels, status, *rounded.T], added_columns(emotions), orient="col")
+    by_text = pl.DataFrame([labels, status, *map(pl.Series, rounded.T)], added_columns(emotions))
     by_row = by_text.select(pl.all().gather(pl.Series(text_indices, dtype=pl.UInt32)))
     is_readable = pl.col(STATUS_COLUMN).is_in(READABLE_STATUSES)
     return by_row.with_columns(

@@ -1,4 +1,4 @@
-"""This machine's hardware: its GPUs, processor features and disk usage."""
+"""This machine's hardware: its GPUs, its processor and its disk usage."""
 
 import gc
 import os
@@ -50,6 +50,17 @@ def cpu_has_bfloat16() -> bool:
 def cpu_lacks_int8() -> bool:
     """Return whether the processor is known to be an x86 without VNNI, the instructions for int8."""
     return bool(_x86_flags()) and not _x86_flags() & {"avx_vnni", "avx512_vnni"}
+
+
+def limit_thread_spinning() -> None:
+    """Make OpenMP's idle threads sleep soon, unless the user has chosen how they wait.
+
+    By default, one spins for milliseconds after each of torch's operations. When another process
+    shares the cores, it thereby keeps the very thread that it waits for from running, and an encoder
+    becomes dozens of times slower. OpenMP reads the setting once, when torch is imported.
+    """
+    if "OMP_WAIT_POLICY" not in os.environ:
+        os.environ.setdefault("GOMP_SPINCOUNT", "1000")
 
 
 def is_apple_silicon() -> bool:

@@ -215,7 +215,8 @@ def test_a_kill_while_predicting(flows, shared, tmp_path, moment):
     assert (waiting or is_done) and not any(mark.encode() in path.read_bytes() for path in waiting)
 
     counting.run(*command, "--output", folder / "out.csv")
-    assert TEXTS <= sum(map(int, batches.read_text().split())) <= TEXTS + (TEXTS if is_done else 10)
+    # A kill loses the batch that was being detected, and at worst the one that was being saved.
+    assert TEXTS <= sum(map(int, batches.read_text().split())) <= TEXTS + (TEXTS if is_done else 20)
     assert sorted(path.name for path in folder.iterdir()) == ["in.csv", "out.csv"]
     assert not any(path.exists() for path in waiting) and not in_the_warehouse(mark)
     flows.predict(str(source), "lexicon", str(tmp_path / "whole.csv"), language="pt")

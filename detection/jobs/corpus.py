@@ -1,6 +1,7 @@
 """Detecting on a corpus. Any number of processes can work on it at once, shard by shard."""
 
 from collections.abc import Generator
+from contextlib import ExitStack
 from functools import cached_property, partial
 from typing import Any, Self
 from uuid import UUID
@@ -165,7 +166,7 @@ class CorpusJob(Job):
         own_fields = {"evaluation": self.evaluation.id, "for_measurement": self.for_measurement}
         return super().describe() | own_fields
 
-    def batches(self, wait: bool) -> Generator[Batch]:
+    def batches(self, wait: bool) -> Generator[Batch | ExitStack]:
         """Yield the batches of every free shard, and then wait for those that others hold."""
         held_by_others = []
         for shard in self._pending_by_shard:
@@ -177,12 +178,12 @@ class CorpusJob(Job):
                 yield from self._shard_batches(shard, wait=True)
             self._pending_by_shard.clear()  # A run keeps the jobs of all its detectors.
 
-    def _shard_batches(self, shard: int, wait: bool) -> Generator[Batch, None, bool]:
-        """Yield a shard's batches while holding its lock, and return whether the lock was taken."""
+    def _shard_batches(self, shard: int, wait: bool) -> Generator[Batch | ExitStack, None, bool]:
+        """Yield a shard's batches and then its lock, and return whether the lock was taken."""
         batch_size = self.detector.spec.batch_size
         lock_name = f"detect {self.detector.id} {self.evaluation.version_id} {shard}"
-        with advisory_lock(lock_name, wait) as lock:
-            if lock is None:
+        with ExitStack() as lock:
+            if lock.enter_context(advisory_lock(lock_name, wait)) is None:
                 return False
             pending = pending_by_fold(self.detector, self._pending_by_shard[shard])
             for fold, text_ids in pending.items():
@@ -192,4 +193,5 @@ class CorpusJob(Job):
                         predictions.store_batch, self.evaluation, batch_ids, run_id=self.run_id
                     )
                     yield Batch(fold, fetch_texts(batch_ids), save)
+            yield lock.pop_all()
             return True

@@ -41,6 +41,13 @@ def normalize_ids(cells: pl.Series) -> pl.Series:
     return ids.str.strip_suffix(".0") if ids.str.contains(_FLOAT_ID).all() else ids
 
 
+def has_float_ids(table: Table, column: str) -> bool:
+    """Return whether every id in a column ends in the ".0" that pandas adds."""
+    return all(
+        ids.str.strip_chars().str.contains(_FLOAT_ID).all() for ids in table.frame.cells(column)
+    )
+
+
 def read_ids(table: Table, column: str) -> pl.Series:
     """Return a column's ids, cleaned and checked as by `with_given_ids`."""
     return with_given_ids(table, column).frame[ITEM_ID].alias(column)
@@ -49,7 +56,7 @@ def read_ids(table: Table, column: str) -> pl.Series:
 def with_given_ids(table: Table, column: str) -> Table:
     """Add a column's `normalize_ids` as ITEM_ID, refusing ids that are empty, too long or rounded."""
     table = table.with_copy(ITEM_ID, column).transform(ITEM_ID, lambda ids: ids.str.strip_chars())
-    if all(ids.str.contains(_FLOAT_ID).all() for ids in table.frame.cells(ITEM_ID)):
+    if has_float_ids(table, ITEM_ID):
         table = table.transform(ITEM_ID, normalize_ids)
     is_empty = table.blanks(ITEM_ID)
     if is_empty.any():

@@ -1,6 +1,7 @@
-"""Building a corpus from the files that a spec names. `build_corpus` lists the steps."""
+"""Building a corpus from the files that a spec names. `build_from_parts` lists the steps."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -22,12 +23,28 @@ from ..repair import repair_texts
 from ..spec import CorpusSpec
 from ..table import FILE_SPLIT, ITEM_ID, Table
 from ..texts import CommonTexts, clean_texts, prepare_texts
-from .item_ids import assign_item_ids
+from .item_ids import IdScheme, assign_item_ids
 from .merging import merge_rows_by_item
 from .multi_file import FILE_ATTRIBUTE, combine_files
 from .row_filters import columns_in_condition, filter_rows
-from .sources import Part, read_parts
+from .sources import InputFile, Part, find_files, read_parts
 from .splits import assign_splits
+
+
+@dataclass(frozen=True)
+class Build:
+    """A corpus, with what the steps that built it decided from all of its rows."""
+
+    corpus: Corpus
+    spec: CorpusSpec
+    """The user's spec, refined with what the steps inferred."""
+    all_rows: Table
+    """The rows of all files with their item ids, before any was left out."""
+    ids: IdScheme
+    text_column: str
+    split_column: str | None
+    dropped: set[str]
+    attributes: list[str]
 
 
 def build_corpus(
@@ -46,15 +63,39 @@ def build_corpus(
         deleted: The digests of the texts that were deleted from the corpus.
     """
     encodings = dict(last_encodings or {})
-    parts = read_parts(user_spec, key_columns(user_spec), _named_columns(user_spec), encodings)
+    parts = read_files(user_spec, find_files(user_spec), encodings)
+    return build_from_parts(parts, user_spec, optional_drop_columns, encodings, deleted).corpus
+
+
+def read_files(
+    spec: CorpusSpec, files: Sequence[InputFile], encodings: dict[str, str]
+) -> list[Part]:
+    """Read some of a spec's files, and note their encodings in `encodings`."""
+    return read_parts(files, key_columns(spec), _named_columns(spec), encodings)
+
+
+def build_from_parts(
+    parts: list[Part],
+    user_spec: CorpusSpec,
+    optional_drop_columns: tuple[str, ...],
+    encodings: dict[str, str],
+    deleted: Collection[str],
+    earlier_rows: int = 0,
+    earlier_attributes: Collection[str] = (),
+) -> Build:
+    """Turn the tables of a spec's files into a corpus. See `build_corpus` for the arguments.
+
+    If the parts hold only the rows that were added to a corpus, `earlier_rows` counts the rows
+    before them, and `earlier_attributes` are kept even where the new rows leave them empty.
+    """
     table, spec = combine_files(parts, user_spec)
     table, nul_bytes = _remove_nul_bytes(table)
     text_name = text_column(table, spec)
     table, spec = adapt_tool_export(table, spec)
     dropped = _paths_to_drop(table, spec, optional_drop_columns, parts)
     are_platform_exports = all(part.copied_fields for part in parts)
-    table, id_columns = assign_item_ids(table, spec, text_name, are_platform_exports)
-    table = filter_rows(table, spec, text_name)
+    all_rows, ids = assign_item_ids(table, spec, text_name, are_platform_exports, earlier_rows)
+    table = filter_rows(all_rows, spec, text_name)
     deleted_when_raw = _repaired_digests(table, text_name, deleted) if deleted else set()
     table = prepare_texts(table, text_name, spec.raw_texts).without_paths([text_name, *dropped])
     table, split_column = assign_splits(table, spec)
@@ -64,9 +105,9 @@ def build_corpus(
     table, gold, votes = merge_rows_by_item(table, _read_labels(table, spec))
     _warn_of_common_texts(table, text_name)
 
-    used = {text_name, split_column, *id_columns, *gold.columns}
+    used = {text_name, split_column, ids.id_column, ids.annotator_column, *gold.columns}
     _check_droppable(table, spec, dropped, used)
-    attributes = _attribute_columns(table, used | dropped)
+    attributes = _attribute_columns(table, used | dropped, earlier_attributes)
     warn_of_unread_labels(table, user_spec, [name for name in attributes if name != FILE_ATTRIBUTE])
     grouped_by = _find_group_attribute(table, spec, attributes, used)
 
@@ -84,7 +125,7 @@ def build_corpus(
     )
     # A data frame from Python arrives as a temporary file, whose path is not worth recording.
     unrecorded = {"files"} if user_spec.is_frame else None
-    return Corpus(
+    corpus = Corpus(
         name=spec.name,
         task=task,
         rows=items,
@@ -99,6 +140,7 @@ def build_corpus(
         encodings=encodings,
         deleted_when_raw=deleted_when_raw,
     )
+    return Build(corpus, spec, all_rows, ids, text_name, split_column, dropped, attributes)
 
 
 def _named_columns(spec: CorpusSpec) -> list[str]:
@@ -197,12 +239,14 @@ def _check_droppable(
         )
 
 
-def _attribute_columns(table: Table, excluded: set[str | None]) -> list[str]:
-    """Return the remaining columns that have a name and at least one value."""
+def _attribute_columns(
+    table: Table, excluded: set[str | None], filled: Collection[str]
+) -> list[str]:
+    """Return the remaining columns that have a name, and a value here or are known as `filled`."""
     return [
         column
         for column in table.columns
-        if column and column not in excluded and not table.is_empty(column)
+        if column and column not in excluded and (column in filled or not table.is_empty(column))
     ]
 
 

@@ -4,6 +4,8 @@ An item has several rows if they are annotators' votes, if each emotion has its 
 files overlap.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 import polars as pl
 
@@ -33,9 +35,25 @@ from ..table import (
 from ..texts import clean_texts
 
 
+@dataclass(frozen=True)
+class IdScheme:
+    """How a table's items got their ids."""
+
+    id_column: str | None
+    annotator_column: str | None
+    are_prefixed: bool
+    """Whether each id starts with its file's name."""
+    matches_by_content: bool
+    """Whether rows of two files are one item if they have the same date, author and text."""
+
+
 def assign_item_ids(
-    table: Table, spec: CorpusSpec, text: str, are_platform_exports: bool = False
-) -> tuple[Table, list[str]]:
+    table: Table,
+    spec: CorpusSpec,
+    text: str,
+    are_platform_exports: bool = False,
+    earlier_rows: int = 0,
+) -> tuple[Table, IdScheme]:
     """Add the column ITEM_ID, and ANNOTATOR where the rows are votes.
 
     Args:
@@ -44,9 +62,7 @@ def assign_item_ids(
         text: The column of texts.
         are_platform_exports: Whether all files are platforms' raw exports. If those lack ids, as a
             chat and its longer copy do, rows with the same date, author and text are one item.
-
-    Returns:
-        The table, and the columns that gave the ids and the annotators.
+        earlier_rows: How many rows were numbered before those of this table.
     """
     ids = id_column(table, spec)
     if ids:
@@ -64,8 +80,11 @@ def assign_item_ids(
     firsts = _first_rows_of_items(
         table, spec, text, has_ids=bool(ids), are_votes=are_votes, export_keys=export_keys
     )
-    table = _make_ids_unique(table, firsts, are_votes) if ids else _number_items(table, firsts)
-    return table, [name for name in (ids, annotator) if name]
+    are_prefixed = bool(ids) and has_repeats(table.frame.filter(is_first_of_group(firsts)), ITEM_ID)
+    if are_prefixed:
+        table = _prefix_ids(table, firsts, are_votes)
+    table = _share_ids(table, firsts) if ids else _number_items(table, firsts, earlier_rows)
+    return table, IdScheme(ids, annotator, are_prefixed, matches_by_content=bool(export_keys))
 
 
 def _find_annotator_column(table: Table, spec: CorpusSpec, item_key: str) -> str | None:
@@ -124,23 +143,26 @@ def _first_rows_of_items(
     return first_rows(rows.with_columns(copy_numbers), *keys, "copy")
 
 
-def _number_items(table: Table, firsts: np.ndarray) -> Table:
-    """Give the items the ids "1", "2" and so on, in order of appearance."""
-    numbers = pl.Series(np.cumsum(is_first_of_group(firsts), dtype=np.int32)[firsts])
+def _number_items(table: Table, firsts: np.ndarray, earlier_rows: int) -> Table:
+    """Number the items in order of appearance, from `earlier_rows` + 1."""
+    numbers = pl.Series(np.cumsum(is_first_of_group(firsts), dtype=np.int32)[firsts]) + earlier_rows
     ids = (numbers[span].cast(pl.String) for span in table.frame.spans())
     return Table(table.name, table.frame.with_chunks(ITEM_ID, ids))
 
 
-def _make_ids_unique(table: Table, firsts: np.ndarray, are_votes: bool) -> Table:
-    """Give each row the id of its item's first row, prefixed with its file if files reuse ids."""
+def _prefix_ids(table: Table, firsts: np.ndarray, are_votes: bool) -> Table:
+    """Start each id with its file's name, and refuse an id that is repeated within a file."""
+    _check_unique_in_each_file(table.filter(is_first_of_group(firsts)), are_votes)
+    log.info("The files reuse ids, so each id starts with its file's name")
+    pairs = zip(table.frame.cells(STEM), table.frame.cells(ITEM_ID), strict=True)
+    prefixed = (stems + ":" + ids for stems, ids in pairs)
+    return Table(table.name, table.frame.with_chunks(ITEM_ID, prefixed))
+
+
+def _share_ids(table: Table, firsts: np.ndarray) -> Table:
+    """Give each row the id of its item's first row."""
     frame = table.frame
-    is_first = is_first_of_group(firsts)
-    if has_repeats(frame.filter(is_first), ITEM_ID):
-        _check_unique_in_each_file(table.filter(is_first), are_votes)
-        log.info("The files reuse ids, so each id starts with its file's name")
-        pairs = zip(frame.cells(STEM), frame.cells(ITEM_ID), strict=True)
-        frame = frame.with_chunks(ITEM_ID, (stems + ":" + ids for stems, ids in pairs))
-    if not is_first.all():
+    if not is_first_of_group(firsts).all():
         row_ids = frame.select(ITEM_ID)
         first_ids = (row_ids.take(firsts[span]).to_series() for span in row_ids.spans())
         frame = frame.with_chunks(ITEM_ID, first_ids)

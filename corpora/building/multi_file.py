@@ -43,7 +43,7 @@ def combine_files(parts: list[Part], spec: CorpusSpec) -> tuple[Table, CorpusSpe
     if spec.each_file == "auto" and len(tables) > 1 and _is_doccano_team(table, spec):
         spec = spec.model_copy(update={"each_file": "annotator"})
     are_plain_parts = spec.each_file in ("auto", "part") and not any(splits)
-    may_be_several = len(parts) > 1 or parts[0].is_matched
+    may_be_several = len(parts) > 1 or parts[0].file.is_matched
     if are_plain_parts and may_be_several and not table.find(FILE_ATTRIBUTE):
         table = table.with_copy(FILE_ATTRIBUTE, STEM)
     return table, spec
@@ -87,7 +87,7 @@ def _column_roles(table: Table, spec: CorpusSpec) -> dict[str, str]:
 
 def _file_splits(parts: list[Part], stems: list[str], spec: CorpusSpec) -> list[str | None]:
     """Return each file's split, from the spec or else from its name, or None."""
-    given: list[str | None] = [part.split for part in parts]
+    given: list[str | None] = [part.file.source.split for part in parts]
     has_column = spec.split_column or any(part.table.find("split") for part in parts)
     is_settled = any(given) or has_column or len(parts) == 1 or spec.each_file == "part"
     if is_settled and spec.each_file != "split":

@@ -41,6 +41,21 @@ def columns_in_condition(where: str) -> list[str]:
         return []  # `filter_rows` reports the error.
 
 
+def resolved_condition(where: str) -> str:
+    """Return a condition as it is evaluated now, with a value in place of `current_date`."""
+    try:
+        return _parse_condition(where).meta.serialize().hex()
+    except pl.exceptions.PolarsError:
+        return where  # `filter_rows` reports the error.
+
+
+def compares_rows(table: Table, where: str) -> bool:
+    """Return whether a condition's result for a row depends on other rows, as an average does."""
+    return not _parse_condition(where).meta.is_row_separable(
+        schema=next(table.frame.chunks()).schema
+    )
+
+
 def _parse_condition(where: str) -> pl.Expr:
     """Parse SQL in which user.id is a column's name, and not a table's column."""
 
@@ -52,7 +67,7 @@ def _parse_condition(where: str) -> pl.Expr:
 
 def _apply_where(table: Table, where: str, corpus: str) -> Table:
     try:
-        frame = _filter_frame(table.frame, _parse_condition(where))
+        frame = _filter_frame(table, where)
     except pl.exceptions.ColumnNotFoundError:
         columns = format_list(table.columns, 40)
         raise UserError(f"{corpus}: where can use only: {columns}.") from None
@@ -63,11 +78,11 @@ def _apply_where(table: Table, where: str, corpus: str) -> Table:
     return Table(table.name, frame)
 
 
-def _filter_frame(frame: ChunkedTable, condition: pl.Expr) -> ChunkedTable:
-    if condition.meta.is_row_separable(schema=next(frame.chunks()).schema):
-        return frame.map(lambda chunk: chunk.filter(condition))
-    # A condition that compares rows with each other, as with an average, needs them all at once.
-    return ChunkedTable.from_frame(frame.collect().filter(condition))
+def _filter_frame(table: Table, where: str) -> ChunkedTable:
+    condition = _parse_condition(where)
+    if compares_rows(table, where):
+        return ChunkedTable.from_frame(table.frame.collect().filter(condition))
+    return table.frame.map(lambda chunk: chunk.filter(condition))
 
 
 def _drop_labels(table: Table, spec: CorpusSpec) -> Table:

@@ -3,7 +3,7 @@
 import glob
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import groupby, takewhile
 from pathlib import Path
 
 from ...core.errors import EmptyFile, Unavailable, UserError
@@ -14,9 +14,24 @@ from ...workspace.files import disk_spill_buffer, is_missing_from_store, local_p
 from ...workspace.progress import log
 from ...workspace.settings import Settings
 from ..readers import archive_members, is_ignored_file, natural_sort_key, open_path
-from ..spec import CorpusSpec, Dialect, SourceFile, Split
+from ..readers.bookmark import Bookmark
+from ..spec import CorpusSpec, Dialect, SourceFile
 from ..table import Table
 from .download import fetch
+
+
+@dataclass(frozen=True)
+class InputFile:
+    """A file or archive member that an entry of a spec leads to."""
+
+    source: SourceFile
+    """The entry, with the corpus's dialect options filled in."""
+    path: Path
+    member: str | None
+    is_matched: bool
+    """Whether the file was found by a glob pattern."""
+    start: Bookmark | None = None
+    """Where an earlier reading ended, if only the rows that were appended since are wanted."""
 
 
 @dataclass(frozen=True)
@@ -24,32 +39,52 @@ class Part:
     """The table that was read from one file of a corpus."""
 
     table: Table
-    split: Split | None
-    """The split that the spec gives the whole file, if any."""
-    is_matched: bool
-    """Whether the file was found by a glob pattern."""
+    file: InputFile
     copied_fields: Mapping[str, Sequence[str]]
     """For each column that an export format added, the paths that it was copied from."""
+    end: Bookmark
+    """Where the reading of the file ended."""
+
+
+def find_files(spec: CorpusSpec) -> list[InputFile]:
+    """Return a corpus's files in order. A file's own dialect options override the corpus's."""
+    corpus_dialect = spec.model_dump(include=set(Dialect.model_fields), exclude_none=True)
+    files = []
+    for file in dict.fromkeys(spec.files):
+        given_fields = {name: value for name, value in file if value is not None}
+        files += files_of_entry(file.model_copy(update=corpus_dialect | given_fields))
+    return files
+
+
+def files_of_entry(source: SourceFile) -> list[InputFile]:
+    """Return each file or archive member that one entry of a spec leads to."""
+    if source.download:
+        pattern = fetch(source.download)
+    else:
+        pattern = check_supplied(source) or local_path(str(source.path))
+    paths = existing_files(pattern)
+    return [
+        InputFile(source, path, member, is_matched=paths != [pattern])
+        for path in paths
+        for member in archive_members(path, source.member)
+    ]
 
 
 def read_parts(
-    spec: CorpusSpec, keys: list[str], named: Sequence[str], encodings: dict[str, str]
+    files: Sequence[InputFile], keys: list[str], named: Sequence[str], encodings: dict[str, str]
 ) -> list[Part]:
-    """Read every file of a corpus. A file's own dialect options override those of the corpus.
+    """Read files of a corpus.
 
     Args:
-        spec: The corpus.
+        files: The files.
         keys: The column names that identify a header row, the text column first.
         named: The other columns that the spec names.
         encodings: The encoding in which each file was last read, by name. Updated in place.
     """
-    corpus_dialect = spec.model_dump(include=set(Dialect.model_fields), exclude_none=True)
     buffer = disk_spill_buffer()
     parts: list[Part] = []
-    for file in dict.fromkeys(spec.files):
-        given_fields = {name: value for name, value in file if value is not None}
-        source = file.model_copy(update=corpus_dialect | given_fields)
-        parts.extend(read_source(source, keys, named, buffer, encodings))
+    for _, files_of_one_entry in groupby(files, lambda file: file.source):
+        parts.extend(_read_entry(list(files_of_one_entry), keys, named, buffer, encodings))
     return parts
 
 
@@ -62,19 +97,26 @@ def read_source(
 ) -> Iterator[Part]:
     """Yield a part for each file or archive member that one entry of a spec leads to.
 
-    Empty files are left out with a warning, unless all are empty. The cells are kept in `buffer`.
-    See `read_parts` for the other arguments.
+    The cells are kept in `buffer`. See `read_parts` for the other arguments.
     """
-    if source.download:
-        pattern = fetch(source.download)
-    else:
-        pattern = check_supplied(source) or local_path(str(source.path))
-    paths = existing_files(pattern)
-    files = [(path, member) for path in paths for member in archive_members(path, source.member)]
+    return _read_entry(files_of_entry(source), keys, named, buffer, encodings)
+
+
+def _read_entry(
+    files: Sequence[InputFile],
+    keys: list[str],
+    named: Sequence[str],
+    buffer: SpillBuffer,
+    encodings: dict[str, str],
+) -> Iterator[Part]:
+    """Read the files of one entry. Empty ones are left out with a warning, unless all are empty."""
     empty_files = []
-    for path, member in files:
+    for file in files:
+        path, member = file.path, file.member
         try:
-            rows = open_path(path, str(path), source, keys, named, encodings, member=member)
+            rows = open_path(
+                path, str(path), file.source, keys, named, encodings, member, file.start
+            )
             table = rows.table(buffer)
         except EmptyFile:  # A day without posts must not stop a folder from being watched.
             empty_files.append(member or path.name)
@@ -82,12 +124,12 @@ def read_source(
                 raise
             continue
         except UserError as error:
-            if not member or len(files) == len(paths):
+            if not member or len(files) == len({other.path for other in files}):
                 raise
             raise UserError(
                 f"{error}\nTo read only one file of the archive, pass {option('member')}."
             ) from None
-        yield Part(table, source.split, is_matched=paths != [pattern], copied_fields=rows.copies)
+        yield Part(table, file, rows.copies, rows.source.end)
     if empty_files:
         log.warning("Left out, as they have no rows: %s", format_list(empty_files))
 

@@ -6,6 +6,7 @@ option that resolves the ambiguity.
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePath
 from zipfile import BadZipFile, ZipFile
@@ -18,6 +19,7 @@ from ..formats.conversion import convert_export
 from ..formats.recognising import candidate_formats
 from ..spec import MAX_FILE_BYTES, Dialect, SourceFile
 from . import statistical
+from .bookmark import Bookmark, CannotResume
 from .delimited import read_delimited
 from .json_files import read_json
 from .packing import COMPRESSIONS, Content
@@ -63,6 +65,7 @@ def open_path(
     named: Sequence[str] = (),
     encodings: dict[str, str] | None = None,
     member: str | None = None,
+    start: Bookmark | None = None,
 ) -> Rows:
     """Open a file with the reader for its suffix, and convert it if it is a known export.
 
@@ -74,6 +77,10 @@ def open_path(
         named: The other columns that the user's options name.
         encodings: The encoding in which each file was last read, by name. Updated in place.
         member: The file to read, if `path` is a zip archive.
+        start: Where an earlier reading of the file's first bytes ended, to take only later rows.
+
+    Raises:
+        CannotResume: If the rows before `start` might now be read in another way.
     """
     if not path.is_file():
         raise UserError(f"There is no file {path.absolute()}.")
@@ -98,8 +105,20 @@ def open_path(
         named_columns=named,
         formats=candidate_formats(dialect.format),
         encodings={} if encodings is None else encodings,
+        start=start,
     )
-    return with_path_columns(convert_export(read(source)))
+    rows = convert_export(read(source))
+    if rows.format or content.is_packed:
+        source.end.layout = ""  # An export's rows may refer to earlier ones.
+    return with_path_columns(_resumed(rows, start) if start else rows)
+
+
+def _resumed(rows: Rows, start: Bookmark) -> Rows:
+    """Return only the rows after a bookmark, if the file's layout is still the same."""
+    if rows.appended is None or rows.source.end.layout != start.layout:
+        raise CannotResume
+    rows.source.notices.clear()  # So far, they are about the first rows.
+    return replace(rows, numbered=rows.appended)
 
 
 def archive_members(path: Path, wanted: str | None) -> Sequence[str | None]:

@@ -8,7 +8,9 @@ from functools import partial
 from typing import TextIO
 
 from ...core.errors import UserError
+from ...core.hashing import digest
 from ...core.options import option
+from .bookmark import Bookmark, first_appended_byte
 from .rows import Source
 
 MAX_LINE_CHARACTERS = 5_000_000
@@ -45,9 +47,10 @@ class TextFile:
         with self._open() as file:
             return file.read(characters).lstrip(BYTE_ORDER_MARK)
 
-    def lines(self) -> Iterator[str]:
-        """Yield each line with its line ending, and without a byte order mark."""
-        with self._open() as file:
+    def lines(self, after: Bookmark | None = None) -> Iterator[str]:
+        """Yield each line, or each after a bookmark, with its ending and no byte order mark."""
+        offset = first_appended_byte(self.source.content.path, after) if after else 0
+        with self._open(offset=offset) as file:
             for number, line in enumerate(_bounded_lines(file), 1):
                 if len(line) == MAX_LINE_CHARACTERS:
                     raise UserError(
@@ -55,10 +58,28 @@ class TextFile:
                     )
                 yield line.lstrip(BYTE_ORDER_MARK)
 
+    def numbered_lines(self, after: Bookmark | None = None) -> Iterator[tuple[int, str]]:
+        """Yield `lines` with their numbers, for a format in which each line is a row."""
+        number = after.last_row if after else 0
+        for line in self.lines(after):
+            number += 1
+            yield number, line
+        self.source.end.last_row = number
+
+    def allow_resuming(self, columns: list[str], *layout: object) -> None:
+        """Note that a later reading may resume, if it detects the same columns and layout."""
+        end = self.source.end
+        end.layout = digest([self.encoding, columns, *layout])
+        end.encoding = self.encoding
+        end.columns = columns
+        end.size = self.source.content.path.stat().st_size
+
     @contextmanager
-    def _open(self, errors: str = "strict") -> Iterator[TextIO]:
+    def _open(self, errors: str = "strict", offset: int = 0) -> Iterator[TextIO]:
         try:
             with self.source.content.open() as file:
+                if offset:
+                    file.seek(offset)
                 yield io.TextIOWrapper(file, self.encoding, errors, newline="")
         except UnicodeDecodeError:
             raise UserError(self._describe_first_bad_line()) from None

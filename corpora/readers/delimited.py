@@ -3,10 +3,12 @@
 import csv
 from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
 from ...core.errors import UserError
 from ...core.options import option
 from ..spec import Quoting
+from .bookmark import Bookmark
 from .decoding import TextFile
 from .delimiters import (
     DELIMITERS,
@@ -22,6 +24,15 @@ from .quoting import detect_quoting
 from .rows import NumberedRow, Rows, Source
 
 _HEAD_LINES = 300
+
+
+class _Syntax(NamedTuple):
+    """How a file's lines are parsed into cells."""
+
+    delimiter: str
+    quoting: Quoting
+    line_feeds: bool
+    may_be_from_r: bool = False
 
 
 def read_head(file: TextFile) -> list[str]:
@@ -44,8 +55,8 @@ def read_table(file: TextFile, head: list[str], delimiter: str) -> Rows:
     header = find_header(source, top_rows)
     lines_above_header = lines_before[header.row - 1] if header.row else 0
 
-    def lines() -> Iterator[str]:
-        return islice(file.lines(), lines_above_header, None)
+    def lines(after: Bookmark | None) -> Iterator[str]:
+        return file.lines(after) if after else islice(file.lines(), lines_above_header, None)
 
     is_csv = delimiter in ",;" or (delimiter == ONE_COLUMN and source.content.suffix == ".csv")
     if source.dialect.quoting:
@@ -53,27 +64,36 @@ def read_table(file: TextFile, head: list[str], delimiter: str) -> Rows:
     elif is_csv:
         quoting = "standard"
     else:
-        quoting = detect_quoting(source.name, header, delimiter, lines)
-    rows = _parse_rows(source, header, lines(), head, delimiter, quoting)
-    if header.row:
-        rows = islice(rows, 1, None)
+        quoting = detect_quoting(source, header, delimiter, lines)
+    syntax = _Syntax(delimiter, quoting, has_line_feeds(source, head))
+    if header.row and source.dialect.format != "none":
+        _, names = next(_parse_rows(source, header, lines(None), header.row, syntax), (0, []))
+        quotes_every_name = all(f'"{name}"' in head[lines_above_header] for name in names)
+        syntax = syntax._replace(may_be_from_r=quotes_every_name)
+
+    def rows(after: Bookmark | None) -> Iterator[NumberedRow]:
+        first_number = after.last_row + 1 if after else header.row or 1
+        parsed = _parse_rows(source, header, lines(after), first_number, syntax)
+        if header.row and not after:
+            parsed = islice(parsed, 1, None)
+        return align_rows(source, header, parsed)
+
+    # Whether a short row is padded or refused depends on the first complete one.
+    complete_row, _ = header.first_complete_row
+    file.allow_resuming(header.columns, header.row, lines_above_header, complete_row, syntax)
     return Rows(
         source,
         header.columns,
-        align_rows(source, header, rows),
+        rows(None),
         delimiter=delimiter if delimiter in DELIMITERS else ",",
+        appended=source.start and rows(source.start),
     )
 
 
 def _parse_rows(
-    source: Source,
-    header: Header,
-    lines: Iterator[str],
-    head: list[str],
-    delimiter: str,
-    quoting: Quoting,
+    source: Source, header: Header, lines: Iterator[str], number: int, syntax: _Syntax
 ) -> Iterator[NumberedRow]:
-    """Parse lines strictly, from the header on. A broken quote is refused with its row number."""
+    """Parse lines strictly, as the rows from `number` on. A broken quote is refused with its row."""
     first_line = last_line = ""  # Of the row that is being parsed.
 
     def tracked_lines() -> Iterator[str]:
@@ -82,17 +102,13 @@ def _parse_rows(
             first_line = first_line or line
             last_line = line
             # Spaces after the last closing quote would count as a quoting error.
-            yield _strip_spaces_after_quote(line) if '" ' in line else line
+            yield _strip_spaces_after_quote(line) if " " in line[-3:] else line
 
-    number = header.row or 1
-    may_be_from_r = False
+    delimiter, quoting, line_feeds, may_be_from_r = syntax
     text_indices = [i for i, name in enumerate(header.columns) if source.is_text_column(name)]
     try:
-        for cells in csv_reader(tracked_lines(), delimiter, quoting, has_line_feeds(source, head)):
-            if number == header.row:
-                quotes_every_name = all(f'"{name}"' in first_line for name in cells)
-                may_be_from_r = quotes_every_name and source.dialect.format != "none"
-            elif may_be_from_r and "NA" in cells and '"NA"' not in first_line + last_line:
+        for cells in csv_reader(tracked_lines(), delimiter, quoting, line_feeds):
+            if may_be_from_r and "NA" in cells and '"NA"' not in first_line + last_line:
                 # R quotes every string, so a bare NA is a missing text.
                 cells = [
                     None if index in text_indices and cell == "NA" else cell
@@ -101,6 +117,7 @@ def _parse_rows(
             yield number, cells
             number += 1
             first_line = ""
+        source.end.last_row = number - 1
     except csv.Error:
         raise UserError(
             f"{source.name}, row {number}: a quote is not closed, or text follows it: "

@@ -29,6 +29,12 @@ class Header:
     """The header's row number, or 0 if the file has none and the names come from the user."""
     first_data_rows: list[NumberedRow]
 
+    @property
+    def first_complete_row(self) -> NumberedRow:
+        """The first of those rows that has a cell for each column, or else an empty row 0."""
+        complete = (row for row in self.first_data_rows if len(row[1]) >= len(self.columns))
+        return next(complete, (0, []))
+
 
 def take_top_rows(source: Source, grid: Iterator[NumberedRow]) -> list[NumberedRow]:
     """Consume and return the first non-empty rows, from the user's header row if one is given."""
@@ -151,7 +157,7 @@ def align_rows(
     """
     width = len(header.columns)
     repeated_header = header.columns if width > 1 else None
-    complete_row = next((cells for _, cells in header.first_data_rows if len(cells) >= width), [])
+    _, complete_row = header.first_complete_row
     padded_numbers = array("q")
     for number, cells in grid:
         if len(cells) == width:

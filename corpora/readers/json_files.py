@@ -8,7 +8,6 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import partial
 from itertools import chain, islice, repeat
 from typing import Any
 
@@ -17,9 +16,10 @@ from ...core.options import option
 from ..dotted_paths import records_at
 from ..formats.recognising import SAMPLE_PAGES, export_records, recognise_pages
 from . import label_studio
+from .bookmark import Bookmark
 from .decoding import MAX_LINE_CHARACTERS, TextFile
 from .header import read_grid
-from .rows import BLANKS, Rows, Source, check_columns
+from .rows import BLANKS, NumberedRow, Rows, Source, check_columns
 
 MAX_DOCUMENT_BYTES = 2**30
 _JS_ASSIGNMENT = re.compile(r"\Awindow\.[\w.]+ = ")  # X's archive wraps its JSON in JavaScript.
@@ -46,7 +46,11 @@ def read_json(source: Source) -> Rows:
     """Read a JSON or JSON Lines file, with a row for each record and a column for each key."""
     file = TextFile(source)
     has_lines = is_json_lines(file)
-    pages = partial(_parse_lines, file) if has_lines else partial(iter, [(1, _parse_whole(file))])
+    document = None if has_lines else _parse_whole(file)
+
+    def pages(after: Bookmark | None = None) -> NumberedValues:
+        return _parse_lines(file, after) if has_lines else iter([(1, document)])
+
     path = source.dialect.records
     first_pages = [page for _, page in islice(pages(), SAMPLE_PAGES)]
     format_ = recognise_pages(source.formats, first_pages, path)
@@ -58,8 +62,8 @@ def read_json(source: Source) -> Rows:
             return [record for record, _ in records_at(page, path)]
         return [page] if has_lines else _find_records(source, page)
 
-    def records() -> NumberedValues:
-        for line_number, page in pages():
+    def records(after: Bookmark | None = None) -> NumberedValues:
+        for line_number, page in pages(after):
             if has_lines:
                 yield from zip(repeat(line_number), records_in(page))
             else:
@@ -68,7 +72,10 @@ def read_json(source: Source) -> Rows:
     if path and not next(records(), None):
         known = dict.fromkeys(chain.from_iterable(map(_paths_to_lists, first_pages)))
         raise UserError(f"{source.name} has no list '{path}'. {suggest_choices(path, known)}")
-    return replace(_records_to_rows(source, records), format=format_)
+    rows = _records_to_rows(source, records)
+    if has_lines and not _are_lists(records(None)):
+        file.allow_resuming(rows.columns, "JSON Lines")
+    return replace(rows, format=format_)
 
 
 def is_json_lines(file: TextFile) -> bool:
@@ -92,8 +99,8 @@ def _parse_whole(file: TextFile) -> Any:
         raise UserError(f"{file.name} is not valid JSON: {error}") from None
 
 
-def _parse_lines(file: TextFile) -> NumberedValues:
-    for number, line in enumerate(file.lines(), 1):
+def _parse_lines(file: TextFile, after: Bookmark | None) -> NumberedValues:
+    for number, line in file.numbered_lines(after):
         content = line.strip(BLANKS)
         if not content:
             continue
@@ -163,18 +170,24 @@ def _records_in_object(source: Source, document: dict[str, Any]) -> list[Any] | 
     return lists[likely_keys[0]] if len(likely_keys) == 1 else None
 
 
-def _records_to_rows(source: Source, records: Callable[[], NumberedValues]) -> Rows:
+def _are_lists(records: NumberedValues) -> bool:
+    """Return whether the records are lists of cells, going by the first."""
+    _, first_record = next(records, (0, None))
+    return isinstance(first_record, list)
+
+
+def _records_to_rows(source: Source, records: Callable[[Bookmark | None], NumberedValues]) -> Rows:
     """Turn objects, strings or lists of cells into rows. Each call of `records` starts over."""
 
-    def records_of_type(expected: Any) -> NumberedValues:
-        for number, record in records():
+    def records_of_type(expected: Any, after: Bookmark | None = None) -> NumberedValues:
+        for number, record in records(after):
             if not isinstance(record, expected):
                 excerpt = json.dumps(record)[:80]
                 raise UserError(f"{source.name}, row {number}: not a record: {excerpt}")
             yield number, record
 
-    def objects() -> Iterator[tuple[int, dict[str, Any]]]:
-        for number, record in records_of_type(dict | str):
+    def objects(after: Bookmark | None) -> Iterator[tuple[int, dict[str, Any]]]:
+        for number, record in records_of_type(dict | str, after):
             if isinstance(record, str):
                 yield number, {source.key_columns[0]: record}
             elif label_studio.is_task(source, record):
@@ -183,11 +196,14 @@ def _records_to_rows(source: Source, records: Callable[[], NumberedValues]) -> R
             else:
                 yield number, record
 
-    _, first_record = next(records(), (0, None))
-    if isinstance(first_record, list):
+    def rows(after: Bookmark | None) -> Iterator[NumberedRow]:
+        return ((number, list(map(record.get, columns))) for number, record in objects(after))
+
+    if _are_lists(records(None)):
         return read_grid(source, records_of_type(list))
     # The columns take a pass of their own, since any record may bring a new key.
-    columns = list(dict.fromkeys(key for _, record in objects() for key in record))
+    start = source.start
+    keys = (key for _, record in objects(start) for key in record)
+    columns = list(dict.fromkeys(chain(start.columns if start else (), keys)))
     check_columns(source.name, columns)
-    rows = ((number, list(map(record.get, columns))) for number, record in objects())
-    return Rows(source, columns, rows)
+    return Rows(source, columns, rows(None), appended=start and rows(start))

@@ -74,7 +74,8 @@ class Content:
         return COMPRESSIONS.get(self._name.suffix.lower())
 
     @property
-    def _is_packed(self) -> bool:
+    def is_packed(self) -> bool:
+        """Whether the bytes are compressed, or in an archive."""
         return bool(self.member or self._decompress)
 
     @cached_property
@@ -104,7 +105,7 @@ class Content:
 
     def open_seekable(self) -> IO[bytes]:
         """Open the bytes for random access. Packed ones are copied to an unnamed temporary file."""
-        if not self._is_packed:
+        if not self.is_packed:
             return self.path.open("rb")
         copy = TemporaryFile(dir=Settings().folder("scratch"))  # noqa: SIM115 - the caller closes it
         with self.open() as file:
@@ -119,7 +120,7 @@ class Content:
         if it is damaged. The process remembers the count for as long as the file is unchanged.
         """
         stat = self.path.stat()
-        if not self._is_packed:
+        if not self.is_packed:
             return stat.st_size
         # Unlike the modification time, the change time cannot be set back by a copying tool.
         version = (stat.st_dev, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)

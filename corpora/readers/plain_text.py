@@ -9,6 +9,7 @@ from ...core.options import option
 from ..formats.logs import parse_messages, recognise_log
 from ..formats.spec import ExportFormat
 from ..table import USUAL_ID_NAMES, USUAL_LABEL_NAMES
+from .bookmark import Bookmark
 from .cell_types import cell_type, is_majority
 from .decoding import TextFile
 from .delimited import read_head, read_table
@@ -29,7 +30,7 @@ def read_text(source: Source) -> Rows:
         return _read_log(file, log_format)
     delimiter = delimiter_from_header(source, head, must_fit=not columns)
     if columns and delimiter == ONE_COLUMN and not source.dialect.quoting:
-        return Rows(source, list(columns), _plain_lines(file))
+        return _read_plain_lines(file, list(columns))
     if delimiter or columns:
         return read_table(file, head, delimiter or "\t")
     if any(line.lstrip().startswith("__label__") for line in head):
@@ -38,7 +39,7 @@ def read_text(source: Source) -> Rows:
     if delimiter:
         return read_table(file, head, delimiter)
     _check_lines_are_texts(source, [line.strip() for line in head if line.strip()])
-    return Rows(source, source.key_columns[:1], _plain_lines(file))
+    return _read_plain_lines(file, source.key_columns[:1])
 
 
 def _read_log(file: TextFile, format_: ExportFormat) -> Rows:
@@ -76,8 +77,13 @@ def _looks_like_header(source: Source, line: str) -> bool:
     )
 
 
-def _plain_lines(file: TextFile) -> Iterator[NumberedRow]:
-    return ((number, [line.rstrip("\r\n")]) for number, line in enumerate(file.lines(), 1))
+def _read_plain_lines(file: TextFile, columns: list[str]) -> Rows:
+    def rows(after: Bookmark | None) -> Iterator[NumberedRow]:
+        return ((number, [line.rstrip("\r\n")]) for number, line in file.numbered_lines(after))
+
+    source = file.source
+    file.allow_resuming(columns, "plain lines")
+    return Rows(source, columns, rows(None), appended=source.start and rows(source.start))
 
 
 def _fasttext_lines(file: TextFile) -> Iterator[NumberedRow]:

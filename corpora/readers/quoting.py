@@ -7,13 +7,16 @@ between them into one text. CSV needs no such check: it follows RFC 4180.
 import csv
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 from ...core.errors import UserError
 from ...core.options import option
 from ..spec import Quoting
+from .bookmark import Bookmark
 from .delimiters import csv_reader
 from .header import Header
+from .rows import Source
 
 _WELL_QUOTED = re.compile(r'"[^"]*(""[^"]*)*"')
 _MIN_ENCLOSED_CELLS = 3
@@ -36,6 +39,8 @@ class _QuoteEvidence:
     has_bare_quote: bool = False
     """Whether an unquoted cell contains a quote, which a program that quotes would never write."""
     is_inside_quotes: bool = False
+    is_conclusive: bool = False
+    """Whether a line has proved that the quoting is standard."""
 
     def add(self, cell: str, number: int, is_well_quoted: bool) -> None:
         """Record a cell that contains a quote, from the row with this number."""
@@ -70,46 +75,63 @@ class _QuoteEvidence:
 
 
 def detect_quoting(
-    name: str, header: Header, delimiter: str, lines: Callable[[], Iterator[str]]
+    source: Source,
+    header: Header,
+    delimiter: str,
+    lines: Callable[[Bookmark | None], Iterator[str]],
 ) -> Quoting:
     """Return the quoting that fits a file, and refuse the file if both kinds do.
 
     Args:
-        name: The file's name in messages.
+        source: The file.
         header: Its header.
         delimiter: Its delimiter.
-        lines: Returns its lines afresh, from the header on if there is one.
+        lines: Returns its lines afresh: those after a bookmark, or else from the header on.
     """
+    start = source.start
+    earlier: dict[str, Any] = start.quote_evidence if start else {}
+    evidence = _QuoteEvidence(**earlier)
+    if not evidence.is_conclusive:
+        first_number = start.last_row + 1 if start else header.row or 1
+        _gather_evidence(evidence, enumerate(lines(start), first_number), header, delimiter)
+    source.end.quote_evidence = asdict(evidence)
+
+    if evidence.is_conclusive or evidence.shows_standard_quoting:
+        return "standard"
+    may_be_unquoted = evidence.has_malformed_cell and not evidence.is_systematic
+    if may_be_unquoted and (
+        evidence.has_bare_quote or _has_stray_quotes(lines(None), delimiter, len(header.columns))
+    ):
+        return "none"
+    row = evidence.first_malformed_row or evidence.first_opening_row
+    raise UserError(
+        f"{source.name}, row {row}: its quotes may enclose a text, or be a part of one or two.\n"
+        f"Pass {option('quoting', 'standard')} if they enclose, "
+        f"or {option('quoting', 'none')} if each line is a row."
+    )
+
+
+def _gather_evidence(
+    evidence: _QuoteEvidence, lines: Iterator[tuple[int, str]], header: Header, delimiter: str
+) -> None:
+    """Add what numbered lines show to the evidence, until it is conclusive."""
     width = len(header.columns)
-    evidence = _QuoteEvidence()
-    for number, line in enumerate(lines(), header.row or 1):
+    for number, line in lines:
         evidence.rows += not line.isspace()
         if '"' not in line:
             continue
         cells = [cell.strip() for cell in line.split(delimiter)]
         if any(cells[width:]) or (len(cells) < width and line.count('"') % 2):
-            return "standard"  # Without quoting, this line would not be a valid row.
+            evidence.is_conclusive = True  # Without quoting, this line would not be a valid row.
+            return
         for cell in cells:
             if '"' not in cell:
                 continue
             is_well_quoted = bool(_WELL_QUOTED.fullmatch(cell))
             if is_well_quoted and number == header.row:
-                return "standard"
+                evidence.is_conclusive = True
+                return
             evidence.add(cell, number, is_well_quoted)
-
-    if evidence.shows_standard_quoting:
-        return "standard"
-    may_be_unquoted = evidence.has_malformed_cell and not evidence.is_systematic
-    if may_be_unquoted and (
-        evidence.has_bare_quote or _has_stray_quotes(lines(), delimiter, width)
-    ):
-        return "none"
-    row = evidence.first_malformed_row or evidence.first_opening_row
-    raise UserError(
-        f"{name}, row {row}: its quotes may enclose a text, or be a part of one or two.\n"
-        f"Pass {option('quoting', 'standard')} if they enclose, "
-        f"or {option('quoting', 'none')} if each line is a row."
-    )
 
 
 def _has_stray_quotes(lines: Iterator[str], delimiter: str, width: int) -> bool:

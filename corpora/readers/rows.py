@@ -22,6 +22,7 @@ from ..dotted_paths import path_splits, paths_in
 from ..formats.spec import ExportFormat
 from ..spec import MAX_FILE_BYTES, Dialect
 from ..table import ROW, USUAL_TEXT_NAMES, Table
+from .bookmark import Bookmark
 from .packing import Content
 
 NumberedRow = tuple[int, Sequence[Any]]
@@ -52,6 +53,10 @@ class Source:
     """The encoding in which each file was last read, by name. Reading this file updates it."""
     notices: list[str] = field(default_factory=list)
     """What the user should know about how the file was read. Complete after the last row."""
+    start: Bookmark | None = None
+    """Where an earlier reading ended, if only the rows that were appended since are wanted."""
+    end: Bookmark = field(default_factory=Bookmark)
+    """Where this reading ends. Complete after the last row."""
 
     @cached_property
     def _normalized_keys(self) -> set[str]:
@@ -104,6 +109,8 @@ class Rows:
     """For each column that the export format added, the paths that it was copied from."""
     postprocessors: Sequence[Callable[[Table], Table]] = ()
     """Changes that need the whole table. `table` applies them, and `chunks` does not."""
+    appended: Iterator[NumberedRow] | None = None
+    """The rows after `source.start`, if there is one and the reader can resume from it."""
 
     def chunks(self, size: int = _CHUNK_ROWS) -> Iterator[tuple[Table, list[Sequence[Any]]]]:
         """Yield each chunk of rows as a table of text, and as the values that the file holds."""

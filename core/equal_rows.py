@@ -12,7 +12,10 @@ from .chunked import ChunkedTable
 
 def first_rows(table: ChunkedTable, *columns: str) -> np.ndarray:
     """Return, for each row, the index of the first row that equals it in these columns."""
-    return _over_equal_rows(table.select(*columns), pl.col("index").min())
+    keys = table.select(*columns)
+    if _are_surely_distinct(keys):
+        return np.arange(len(keys), dtype=np.int32)
+    return _over_equal_rows(keys, pl.col("index").min())
 
 
 def occurrence_numbers(table: ChunkedTable, *columns: str) -> np.ndarray:
@@ -38,6 +41,13 @@ def has_repeats(table: ChunkedTable, column: str) -> bool:
 def varies_within(table: ChunkedTable, key: str, column: str) -> bool:
     """Return whether two rows with the same `key` differ in `column`."""
     return not np.array_equal(first_rows(table, key), first_rows(table, key, column))
+
+
+def _are_surely_distinct(keys: ChunkedTable) -> bool:
+    """Return whether all rows differ in a short hash, as ids do. Sorting is faster than grouping."""
+    hashes = np.concatenate([chunk.hash_rows().to_numpy() for chunk in keys.chunks()])
+    hashes.sort()
+    return bool((hashes[1:] != hashes[:-1]).all())
 
 
 def _over_equal_rows(keys: ChunkedTable, window: pl.Expr) -> np.ndarray:

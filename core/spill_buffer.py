@@ -36,7 +36,8 @@ class SpillBuffer:
         self._free_bytes -= cells.estimated_size() + _OVERHEAD_BYTES_PER_CELL * len(cells)
         if self._free_bytes > 0 or not self._open_file:
             return lambda: cells
-        content = cells.to_frame("cells").write_ipc_stream(None, compression="lz4").getvalue()
+        # Compressing the chunks would make reading a file much slower.
+        content = cells.to_frame("cells").write_ipc_stream(None).getvalue()
         try:
             start = self._file.seek(0, io.SEEK_END)
             self._file.write(content)

@@ -210,4 +210,4 @@ def missing_key_message(name: str, keys: Sequence[str], columns: Sequence[str]) 
 
 def is_blank(cells: pl.Series) -> pl.Series:
     """Mark the cells that are null, empty or only whitespace."""
-    return cells.fill_null("").str.strip_chars() == ""
+    return ~cells.str.contains(r"\S").fill_null(False)

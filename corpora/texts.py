@@ -11,7 +11,7 @@ from ..core.options import option
 from ..core.wording import count_of, format_list, inflect
 from ..workspace.progress import log
 from .repair import are_placeholders, repair_texts
-from .table import ROW, Table
+from .table import ROW, Table, is_blank
 
 MAX_TEXT_CHARACTERS = 100_000
 # Normalising is slow, and leaves Latin letters, common punctuation and emojis as they are.
@@ -124,16 +124,25 @@ def prepare_texts(table: Table, column: str, raw: bool | None) -> Table:
 
     With `raw`, texts are only cleaned, and placeholders stay.
     """
-    check_text_lengths(table, column)
-    was_blank = table.blanks(column)
     preparation = TextPreparation(raw)
-    table = table.transform(column, preparation)
+    blanks_before, blanks_after = [], []
+
+    def prepare(cells: pl.Series) -> pl.Series:
+        # The checks share this one pass, as each pass loads all texts from the disk.
+        if (cells.str.len_chars() > MAX_TEXT_CHARACTERS).any():
+            check_text_lengths(table, column)
+        texts = preparation(cells)
+        blanks_before.append(is_blank(cells))
+        blanks_after.append(is_blank(texts))  # Now with the placeholders.
+        return texts
+
+    prepared = table.transform(column, prepare)
     preparation.log_warnings(table.name)
-    has_no_text = table.blanks(column)  # Now with the placeholders.
+    was_blank, has_no_text = pl.concat(blanks_before), pl.concat(blanks_after)
     if has_no_text.all():
         raise UserError(f"{table.name} holds no texts in column '{column}'.")
     if was_blank.any():
         examples = ", ".join(map(str, table.frame[ROW].filter(was_blank).head(10)))
         rows = count_of(int(was_blank.sum()), "row")
         log.warning("%s: left out %s without a text (row %s)", table.name, rows, examples)
-    return table.filter(~has_no_text)
+    return prepared.filter(~has_no_text)

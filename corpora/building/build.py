@@ -155,7 +155,9 @@ def _remove_nul_bytes(table: Table) -> tuple[Table, int]:
     """Remove the NUL characters, which Postgres cannot store, and count them."""
     total = 0
     for name in table.columns:
-        count = sum(cells.str.count_matches("\0").sum() for cells in table.frame.cells(name))
+        count = sum(
+            cells.str.count_matches("\0", literal=True).sum() for cells in table.frame.cells(name)
+        )
         if count:
             table = table.transform(name, lambda cells: cells.str.replace_all("\0", ""))
             total += int(count)

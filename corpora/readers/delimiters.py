@@ -46,7 +46,7 @@ def csv_reader(
     """
     escape = "\\" if quoting == "backslash" else _ESCAPE
     if line_feeds:
-        lines = (f"{line[:-1]}{escape}\r" if line[-1:] == "\r" else line for line in lines)
+        lines = (f"{line[:-1]}{escape}\r" if line and line[-1] == "\r" else line for line in lines)
     return csv.reader(
         lines,
         delimiter=delimiter,

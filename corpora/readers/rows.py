@@ -1,11 +1,12 @@
 """What every reader takes and returns, and the conversion of its rows into tables of text."""
 
+import gc
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, time
 from functools import cached_property
-from itertools import islice
 from math import isnan
 from typing import Any
 
@@ -136,13 +137,15 @@ class Rows:
     def _frames(self, size: int) -> Iterator[tuple[pl.DataFrame, list[Sequence[Any]]]]:
         key_names = set(map(normalize_name, self.source.key_columns))
         key_columns = [column for column in self.columns if normalize_name(column) in key_names]
-        filled_rows = (row for row in self.numbered if not is_empty(row[1]))
         has_rows = False
-        while chunk := list(islice(filled_rows, size)):
+        while True:
+            with _garbage_collection_paused():
+                numbers, values = _take_filled_rows(self.numbered, size)
+                if not values:
+                    break
+                frame = self._text_frame(numbers, values, key_columns)
             has_rows = True
-            numbers = [number for number, _ in chunk]
-            values = [cells for _, cells in chunk]
-            yield self._text_frame(numbers, values, key_columns), values
+            yield frame, values
         if not has_rows:
             raise EmptyFile(f"{self.source.name} has no rows of data.")
 
@@ -165,7 +168,33 @@ class Rows:
             raise UserError(
                 f"{name}, row {bad_number}: half an emoji (a lone surrogate) is not text."
             ) from None
-        return pl.DataFrame(columns | {ROW: pl.Series(numbers)})
+        return pl.DataFrame(columns | {ROW: pl.Series(numbers, dtype=pl.Int64)})
+
+
+@contextmanager
+def _garbage_collection_paused() -> Iterator[None]:
+    """Pause the cycle collector, which a chunk's many small lists would make scan all objects."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _take_filled_rows(
+    rows: Iterator[NumberedRow], count: int
+) -> tuple[list[int], list[Sequence[Any]]]:
+    """Consume the next `count` rows that are not empty, and return their numbers and cells."""
+    numbers, values = [], []
+    for number, cells in rows:
+        if not is_empty(cells):
+            numbers.append(number)
+            values.append(cells)
+            if len(values) == count:
+                break
+    return numbers, values
 
 
 def _check_not_nested(name: str, column: str, cells: Sequence[Any], numbers: list[int]) -> None:

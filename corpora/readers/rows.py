@@ -1,11 +1,12 @@
 """What every reader takes and returns, and the conversion of its rows into tables of text."""
 
+import gc
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, time
 from functools import cached_property
-from itertools import islice
 from math import isnan
 from typing import Any
 
@@ -22,6 +23,7 @@ from ..dotted_paths import path_splits, paths_in
 from ..formats.spec import ExportFormat
 from ..spec import MAX_FILE_BYTES, Dialect
 from ..table import ROW, USUAL_TEXT_NAMES, Table
+from .bookmark import Bookmark
 from .packing import Content
 
 NumberedRow = tuple[int, Sequence[Any]]
@@ -52,6 +54,10 @@ class Source:
     """The encoding in which each file was last read, by name. Reading this file updates it."""
     notices: list[str] = field(default_factory=list)
     """What the user should know about how the file was read. Complete after the last row."""
+    start: Bookmark | None = None
+    """Where an earlier reading ended, if only the rows that were appended since are wanted."""
+    end: Bookmark = field(default_factory=Bookmark)
+    """Where this reading ends. Complete after the last row."""
 
     @cached_property
     def _normalized_keys(self) -> set[str]:
@@ -104,6 +110,8 @@ class Rows:
     """For each column that the export format added, the paths that it was copied from."""
     postprocessors: Sequence[Callable[[Table], Table]] = ()
     """Changes that need the whole table. `table` applies them, and `chunks` does not."""
+    appended: Iterator[NumberedRow] | None = None
+    """The rows after `source.start`, if there is one and the reader can resume from it."""
 
     def chunks(self, size: int = _CHUNK_ROWS) -> Iterator[tuple[Table, list[Sequence[Any]]]]:
         """Yield each chunk of rows as a table of text, and as the values that the file holds."""
@@ -129,13 +137,15 @@ class Rows:
     def _frames(self, size: int) -> Iterator[tuple[pl.DataFrame, list[Sequence[Any]]]]:
         key_names = set(map(normalize_name, self.source.key_columns))
         key_columns = [column for column in self.columns if normalize_name(column) in key_names]
-        filled_rows = (row for row in self.numbered if not is_empty(row[1]))
         has_rows = False
-        while chunk := list(islice(filled_rows, size)):
+        while True:
+            with _garbage_collection_paused():
+                numbers, values = _take_filled_rows(self.numbered, size)
+                if not values:
+                    break
+                frame = self._text_frame(numbers, values, key_columns)
             has_rows = True
-            numbers = [number for number, _ in chunk]
-            values = [cells for _, cells in chunk]
-            yield self._text_frame(numbers, values, key_columns), values
+            yield frame, values
         if not has_rows:
             raise EmptyFile(f"{self.source.name} has no rows of data.")
 
@@ -158,7 +168,33 @@ class Rows:
             raise UserError(
                 f"{name}, row {bad_number}: half an emoji (a lone surrogate) is not text."
             ) from None
-        return pl.DataFrame(columns | {ROW: pl.Series(numbers)})
+        return pl.DataFrame(columns | {ROW: pl.Series(numbers, dtype=pl.Int64)})
+
+
+@contextmanager
+def _garbage_collection_paused() -> Iterator[None]:
+    """Pause the cycle collector, which a chunk's many small lists would make scan all objects."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _take_filled_rows(
+    rows: Iterator[NumberedRow], count: int
+) -> tuple[list[int], list[Sequence[Any]]]:
+    """Consume the next `count` rows that are not empty, and return their numbers and cells."""
+    numbers, values = [], []
+    for number, cells in rows:
+        if not is_empty(cells):
+            numbers.append(number)
+            values.append(cells)
+            if len(values) == count:
+                break
+    return numbers, values
 
 
 def _check_not_nested(name: str, column: str, cells: Sequence[Any], numbers: list[int]) -> None:

@@ -16,7 +16,8 @@ To follow `sample`, read:
 To follow `add-labels`, read:
 
 1. `adding`: the steps, from a returned file to the stored labels.
-2. `sheets.filled`: how a file's rows become votes on the corpus's texts.
+2. `sheets.filled`: how a file's rows become votes on the corpus's texts. It compares them with
+   what is stored, which `sheets.history` reads once for all the files.
 3. `sheets.corrections`: which votes replace stored ones, and when a sheet is refused.
 
 People's labels cannot be recomputed. So they are only appended, and a sheet that could be read in

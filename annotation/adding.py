@@ -1,7 +1,6 @@
 """The steps of `add-labels`: find the returned sheets, and store each one's votes."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from uuid import UUID
 
 import polars as pl
@@ -18,10 +17,11 @@ from .sheets import messages
 from .sheets.classification import last_digest_at, was_added
 from .sheets.corrections import check_replacements, compare_with_history, find_misassigned_sheets
 from .sheets.filled import FilledSheet, read_filled_sheet, sheet_location
+from .sheets.history import AnnotationHistory
 from .sheets.records import StoredSheet
 
 
-def find_sheets(request: AddLabelsRequest, corpus: str) -> list[SourceFile]:
+def find_sheets(request: AddLabelsRequest, stored: AnnotationHistory) -> list[SourceFile]:
     """Return the files at the request's path or pattern, in the order in which they were saved.
 
     That order puts a correction after its original. With `only_new`, files that were added already
@@ -30,7 +30,6 @@ def find_sheets(request: AddLabelsRequest, corpus: str) -> list[SourceFile]:
     source = source_file(request.file)
     reference = files.absolute_reference(str(source.path))
     local_path = files.local_path(reference)
-    stored_sheets = _stored_sheets(corpus)
     paths = files_at(reference) if request.only_new else existing_files(local_path)
 
     sheets = []
@@ -40,16 +39,20 @@ def find_sheets(request: AddLabelsRequest, corpus: str) -> list[SourceFile]:
         if request.only_new:
             digest = file_digest(path)
             location = sheet_location(sheet_reference, digest)
-            if was_added(location, digest, request.annotator, stored_sheets):
+            if was_added(location, digest, request.annotator, stored.sheets):
                 continue
         sheets.append(source.model_copy(update={"path": sheet_reference}))
     return sorted(sheets, key=lambda sheet: files.modified_at(str(sheet.path)))
 
 
 def add_sheet(
-    source: SourceFile, version: CorpusVersion, request: AddLabelsRequest, run_id: UUID | None
+    source: SourceFile,
+    version: CorpusVersion,
+    request: AddLabelsRequest,
+    stored: AnnotationHistory,
+    run_id: UUID | None,
 ) -> list[str]:
-    """Store all of a sheet's votes, or none. The caller holds the corpus's lock.
+    """Store all of a sheet's votes, or none, and update `stored`. The caller holds the corpus's lock.
 
     Returns:
         Sentences for the user on what the sheet held, and what it changed.
@@ -58,8 +61,8 @@ def add_sheet(
         UserError: The sheet is blank, is not one of this corpus, or could be read in two ways.
     """
     corpus = version.corpus
-    stored_sheets = _stored_sheets(corpus)
-    sheet = read_filled_sheet(source, version, request, stored_sheets)
+    stored_sheets = stored.sheets  # As they are before this one.
+    sheet = read_filled_sheet(source, version, request, stored)
     if sheet.votes.is_empty():
         return _report_blank_sheet(sheet, request)
 
@@ -73,19 +76,13 @@ def add_sheet(
     check_replacements(votes, sheet, stored_sheets, history, request)
     if withdrawn_ids or not _is_stored_already(votes, sheet, stored_sheets):
         labels.store_sheet(corpus, sheet.record, votes, sheet.texts_by_draw, run_id, withdrawn_ids)
+        stored.record(votes, sheet.texts_by_draw.keys(), withdrawn_ids)
 
     return [
         *messages.describe_contents(sheet, version),
-        *messages.describe_changes(votes, sheet.record, corpus),
+        *messages.describe_changes(votes, sheet.record, stored),
         *messages.describe_misassignment(misassigned, sheet.record, request.reassign, history),
         *messages.describe_caveats(sheet, stored_sheets, request),
-    ]
-
-
-def _stored_sheets(corpus: str) -> list[StoredSheet]:
-    """Return the corpus's stored sheets, with paths that can be compared with a file's location."""
-    return [
-        replace(sheet, path=files.location(sheet.path)) for sheet in labels.stored_sheets(corpus)
     ]
 
 

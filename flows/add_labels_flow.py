@@ -2,6 +2,7 @@
 
 from ..annotation.request import AddLabelsRequest
 from ..annotation.results import AddLabelsResult
+from ..annotation.sheets.history import AnnotationHistory
 from ..core.errors import UserError
 from ..corpora.queries.versions import CorpusVersion, corpus_lock, current_version
 from ..runs.flow_decorator import flow
@@ -33,10 +34,11 @@ def add_labels(request: AddLabelsRequest, run: Run) -> AddLabelsResult:
 
 def _add_sheets(request: AddLabelsRequest, version: CorpusVersion, run: Run) -> list[str]:
     """Add each of the request's files in turn, and return the sentences on all of them."""
+    stored = AnnotationHistory(version.corpus)
     messages = []
     try:
-        for sheet in find_sheets(request, version):
-            messages += add_sheet(sheet, version, request, run)
+        for sheet in find_sheets(request, stored):
+            messages += add_sheet(sheet, version, request, stored, run)
     except UserError:
         if messages:
             log.warning("The sheets before the faulty one were added. %s", " ".join(messages))

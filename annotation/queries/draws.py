@@ -67,23 +67,30 @@ class Draw:
         return not self.is_replaced and len(self.answered_texts) < len(self.texts)
 
 
-def load_draws(corpus: str) -> list[Draw]:
-    """Return all of a corpus's draws, oldest first, the replaced ones included."""
+def load_draws(corpus: str, ids: Collection[int] | None = None) -> list[Draw]:
+    """Return a corpus's draws, oldest first, the replaced ones included: all, or those with `ids`."""
     sql = """
     SELECT id, coalesce(first_id, id), annotator, overlap, answered_at,
            purpose, emotions, sheet, drawn_at, is_replaced
     FROM store.draws WHERE corpus = :corpus ORDER BY id
     """
-    return [Draw(*row, texts=_drawn_texts(row.id)) for row in query(sql, corpus=corpus)]
+    rows = [row for row in query(sql, corpus=corpus) if ids is None or row.id in ids]
+    texts = _drawn_texts([row.id for row in rows])
+    return [Draw(*row, texts=texts[row.id]) for row in rows]
 
 
-def _drawn_texts(draw_id: int) -> pl.DataFrame:
+def _drawn_texts(draw_ids: list[int]) -> dict[int, pl.DataFrame]:
     sql = """
-    SELECT text_id, item_id, text, chance, answered FROM store.drawn_texts
-    JOIN store.texts ON id = text_id WHERE draw_id = :id ORDER BY place
+    SELECT draw_id, text_id, item_id, text, chance, answered FROM store.drawn_texts
+    JOIN store.texts ON id = text_id WHERE draw_id = ANY (:ids) ORDER BY draw_id, place
     """
-    rows = [tuple(row) for row in query(sql, id=draw_id)]
-    return pl.DataFrame(rows, _DRAWN_TEXTS_SCHEMA, orient="row")
+    rows: dict[int, list[Sequence[object]]] = {draw_id: [] for draw_id in draw_ids}
+    for draw_id, *cells in query(sql, ids=draw_ids):
+        rows[draw_id].append(cells)
+    return {
+        draw_id: pl.DataFrame(cells, _DRAWN_TEXTS_SCHEMA, orient="row")
+        for draw_id, cells in rows.items()
+    }
 
 
 def sheet_paths() -> set[str]:

@@ -40,21 +40,29 @@ _UNREVIEWED = """NOT EXISTS (
 def count_overruled_answers(corpus: str, path: str) -> int:
     """Count the answers of the last sheet from this path that a review or a person overrules."""
     sql = """
-    SELECT count(*) FROM store.label_states WHERE corpus = :corpus AND is_current AND NOT is_decisive
-      AND sheet_id = (SELECT max(id) FROM store.sheets WHERE corpus = :corpus AND path = :path)
+    SELECT sheet_id, array_agg(DISTINCT text_id) FROM store.labels
+    WHERE sheet_id = (SELECT max(id) FROM store.sheets WHERE corpus = :corpus AND path = :path)
+    GROUP BY 1
     """
-    return query(sql, corpus=corpus, path=path)[0][0]
+    # Naming the texts keeps the view from ranking the answers on all the others.
+    count = """
+    SELECT count(*) FROM store.label_states WHERE corpus = :corpus AND is_current AND NOT is_decisive
+      AND sheet_id = :sheet AND text_id = ANY (CAST(:ids AS bigint[]))
+    """
+    for sheet_id, text_ids in query(sql, corpus=corpus, path=path):
+        return query(count, corpus=corpus, sheet=sheet_id, ids=text_ids)[0][0]
+    return 0
 
 
-def stored_sheets(corpus: str) -> list[StoredSheet]:
+def stored_sheets(corpus: str, after_id: int = 0) -> list[StoredSheet]:
     """Return the sheets that were added to a corpus and not withdrawn, oldest first."""
     sql = """
     SELECT path, digest, label_origin, is_review, id, is_complete, count(text_id),
            array_remove(array_agg(DISTINCT annotator), NULL)
     FROM store.sheets LEFT JOIN store.labels ON sheet_id = id
-    WHERE sheets.corpus = :corpus AND NOT is_withdrawn GROUP BY id ORDER BY id
+    WHERE sheets.corpus = :corpus AND id > :after AND NOT is_withdrawn GROUP BY id ORDER BY id
     """
-    return [StoredSheet(*row) for row in query(sql, corpus=corpus)]
+    return [StoredSheet(*row) for row in query(sql, corpus=corpus, after=after_id)]
 
 
 def find_items(version_id: int, item_ids: Sequence[str], texts: Sequence[str]) -> pl.DataFrame:

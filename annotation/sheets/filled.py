@@ -9,8 +9,7 @@ from ...core.errors import UserError
 from ...core.hashing import file_digest
 from ...core.labels import normalize_name
 from ...core.options import option
-from ...corpora.queries.added_labels import label_history
-from ...corpora.queries.versions import CorpusVersion, deleted_digests
+from ...corpora.queries.versions import CorpusVersion
 from ...corpora.spec import Layout, SourceFile
 from ...corpora.table import Table
 from ...workspace import files
@@ -18,7 +17,8 @@ from ..queries import draws, labels
 from ..queries.draws import Draw
 from ..request import AddLabelsRequest
 from .classification import find_answered_draws, infer_is_review
-from .matching import RowKeys, apostrophe_variants, match_rows
+from .history import AnnotationHistory
+from .matching import KnownTexts, RowKeys, TextIndex, apostrophe_variants, match_rows
 from .reading import Answers, build_votes, open_sheet, read_annotators, read_answers
 from .records import ReturnedSheet, StoredSheet, stored_spellings
 
@@ -50,7 +50,7 @@ def read_filled_sheet(
     source: SourceFile,
     version: CorpusVersion,
     request: AddLabelsRequest,
-    stored_sheets: Sequence[StoredSheet],
+    stored: AnnotationHistory,
 ) -> FilledSheet:
     """Read a file, and work out whose answers it holds, on which texts, and for which draws.
 
@@ -61,19 +61,19 @@ def read_filled_sheet(
     digest = file_digest(files.local_path(str(source.path)))
     location = sheet_location(str(source.path), digest)
     table = open_sheet(source, layout)
-    earlier_draws = draws.load_draws(version.corpus)
+    earlier_draws = stored.draws
 
-    row_text_ids = _match_texts(table, version, earlier_draws, bool(layout.raw_texts))
+    row_text_ids = _match_texts(table, version, stored, bool(layout.raw_texts))
     _check_not_drawn_elsewhere(table, row_text_ids, version.corpus)
     text_ids = list(dict.fromkeys(text_id for text_id in row_text_ids if text_id is not None))
-    history = _load_history(version.corpus, text_ids)
+    history = stored.answers_on(text_ids)
 
     is_review = request.review
     if is_review is None:
         is_review = infer_is_review(text_ids, location, earlier_draws, history, table.name)
 
     _check_not_assigned_to_another(table, request.annotator, earlier_draws)
-    row_annotators = _read_annotators_as_stored(table, request.annotator, stored_sheets)
+    row_annotators = _read_annotators_as_stored(table, request.annotator, stored.sheets)
 
     texts_by_annotator = _group_by_annotator(row_text_ids, row_annotators)
     texts_by_draw = find_answered_draws(texts_by_annotator, earlier_draws, is_review)
@@ -103,7 +103,7 @@ def sheet_location(reference: str, digest: str) -> str:
 
 
 def _match_texts(
-    table: Table, version: CorpusVersion, earlier_draws: Sequence[Draw], raw_texts: bool
+    table: Table, version: CorpusVersion, stored: AnnotationHistory, raw_texts: bool
 ) -> list[int | None]:
     """Return each row's text, among those of this version and all that were ever drawn.
 
@@ -116,12 +116,9 @@ def _match_texts(
         for cell in keys.texts + keys.repaired_texts
         for spelling in apostrophe_variants(cell)
     ]
-    current = labels.find_items(version.id, item_ids, texts).with_columns(is_drawn=False)
-    drawn = [
-        draw.texts.with_columns(is_drawn=True).select(current.columns) for draw in earlier_draws
-    ]
-    deleted = deleted_digests(version.corpus, [])
-    return match_rows(table, keys, pl.concat([current, *drawn]), deleted, version.corpus)
+    current = TextIndex(labels.find_items(version.id, item_ids, texts))
+    known = KnownTexts(current, stored.drawn_texts)
+    return match_rows(table, keys, known, stored.deleted_digests, version.corpus)
 
 
 def _check_not_drawn_elsewhere(
@@ -139,13 +136,6 @@ def _check_not_drawn_elsewhere(
             raise UserError(
                 f"{table.name} was drawn from {corpora[0]}, not from {corpus}. Nothing was added."
             )
-
-
-def _load_history(corpus: str, text_ids: Sequence[int]) -> pl.DataFrame:
-    """Return the stored answers, with paths that can be compared with a file's location."""
-    history = label_history(corpus, text_ids)
-    locations = {path: files.location(path) for path in history["path"].unique()}
-    return history.with_columns(pl.col("path").replace(locations))
 
 
 def _check_not_assigned_to_another(

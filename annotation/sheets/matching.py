@@ -6,8 +6,7 @@ may be row numbers, which shift between a corpus's versions.
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
@@ -84,63 +83,77 @@ def _is_identifying(cell: str) -> bool:
     return len(re.findall("[A-Za-z0-9]", cell)) >= _MIN_IDENTIFYING_CHARACTERS
 
 
-class _TextIndex:
+class TextIndex:
+    """The text ids of some texts, by item id and by each form that a text may take in a file."""
+
+    def __init__(self, *frames: pl.DataFrame) -> None:
+        """Index frames that have item_id, text_id and text."""
+        self.by_text: dict[str, int] = {}
+        self.by_item_id: dict[str, set[int]] = {}
+        for frame in frames:
+            for item_id, text_id, text in frame.select("item_id", "text_id", "text").rows():
+                self.by_text[text] = text_id
+                self.by_item_id.setdefault(item_id, set()).add(text_id)
+
+    @cached_property
+    def by_normalised_text(self) -> dict[str, set[int]]:
+        """The ids under each text without its spacing, case and typography."""
+        return self._by_form(lambda text: [_normalise(text)])
+
+    @cached_property
+    def by_damaged_text(self) -> dict[str, set[int]]:
+        """The ids under each form that a wrong encoding gives a text."""
+        return self._by_form(_damaged_forms)
+
+    def _by_form(self, forms_of: Callable[[str], Iterable[str]]) -> dict[str, set[int]]:
+        index: dict[str, set[int]] = {}
+        for text, text_id in self.by_text.items():
+            for form in forms_of(text):
+                index.setdefault(form, set()).add(text_id)
+        return index
+
+
+class KnownTexts:
     """The texts that a sheet may hold. Each lookup returns the ids of those that fit a cell."""
 
-    def __init__(self, known: pl.DataFrame) -> None:
-        self._by_text: dict[str, int] = dict(known.select("text", "text_id").iter_rows())
-        self._by_item_id: dict[str, set[int]] = defaultdict(set)
-        self._by_drawn_item_id: dict[str, set[int]] = defaultdict(set)
-        for item_id, text_id, is_drawn in known.select("item_id", "text_id", "is_drawn").rows():
-            self._by_item_id[item_id].add(text_id)
-            if is_drawn:
-                self._by_drawn_item_id[item_id].add(text_id)
+    def __init__(self, current: TextIndex, drawn: TextIndex) -> None:
+        self._drawn = drawn
+        self._both = (current, drawn)
 
     def __contains__(self, text: str) -> bool:
-        return text in self._by_text
-
-    @cached_property
-    def _by_normalised_text(self) -> dict[str, set[int]]:
-        index = defaultdict(set)
-        for text, text_id in self._by_text.items():
-            index[_normalise(text)].add(text_id)
-        return index
-
-    @cached_property
-    def _by_damaged_text(self) -> dict[str, set[int]]:
-        index = defaultdict(set)
-        for text, text_id in self._by_text.items():
-            for form in _damaged_forms(text):
-                index[form].add(text_id)
-        return index
+        return any(text in index.by_text for index in self._both)
 
     def with_id(self, item_id: str) -> set[int]:
         """Look up the texts that have this id now, or had it on a drawn sheet."""
-        return {
-            text_id for each in apostrophe_variants(item_id) for text_id in self._by_item_id[each]
-        }
+        return _look_up([index.by_item_id for index in self._both], *apostrophe_variants(item_id))
 
     def drawn_with_id(self, item_id: str) -> set[int]:
         """Look up the texts beside which `sample` wrote this id."""
-        return {
-            text_id
-            for each in apostrophe_variants(item_id)
-            for text_id in self._by_drawn_item_id[each]
-        }
+        return _look_up([self._drawn.by_item_id], *apostrophe_variants(item_id))
 
     def with_text(self, cell: str) -> set[int]:
         """Look up the texts that the cell alone identifies: exactly, normalised, or damaged."""
-        exact = {self._by_text[each] for each in apostrophe_variants(cell) if each in self._by_text}
+        exact = {
+            index.by_text[each]
+            for each in apostrophe_variants(cell)
+            for index in self._both
+            if each in index.by_text
+        }
         if exact:
             return exact
-        normalised = self._by_normalised_text[_normalise(cell)]
+        normalised = _look_up([index.by_normalised_text for index in self._both], _normalise(cell))
         if normalised:
             return normalised
         return self.damaged_into(cell) if _is_identifying(cell) else set()
 
     def damaged_into(self, cell: str) -> set[int]:
         """Look up the texts that a wrong encoding would turn into this cell."""
-        return self._by_damaged_text[_mark_lost_characters(cell)]
+        indexes = [index.by_damaged_text for index in self._both]
+        return _look_up(indexes, _mark_lost_characters(cell))
+
+
+def _look_up(indexes: Sequence[dict[str, set[int]]], *keys: str) -> set[int]:
+    return {text_id for index in indexes for key in keys for text_id in index.get(key, ())}
 
 
 class _RowMatch(NamedTuple):
@@ -155,23 +168,22 @@ class _RowMatch(NamedTuple):
 
 
 def match_rows(
-    table: Table, keys: RowKeys, known: pl.DataFrame, deleted_digests: Collection[str], corpus: str
+    table: Table, keys: RowKeys, known: KnownTexts, deleted_digests: Collection[str], corpus: str
 ) -> list[int | None]:
     """Return the id of each row's text, or None for a deleted text and for a row without keys.
 
     Args:
         table: The sheet.
         keys: Its ids and texts.
-        known: item_id, text_id, text and is_drawn, for the texts that it may hold.
+        known: The texts that it may hold.
         deleted_digests: The digests of the texts that were deleted from the corpus.
         corpus: The corpus's name, for messages.
 
     Raises:
         UserError: Some other row fits no text, fits several, or has another text's id.
     """
-    index = _TextIndex(known)
     matches = [
-        _match_row(item_id, cell, repaired, index, deleted_digests)
+        _match_row(item_id, cell, repaired, known, deleted_digests)
         for item_id, cell, repaired in zip(keys.ids, keys.texts, keys.repaired_texts, strict=True)
     ]
     _check_most_rows_match(table, keys, matches, corpus)
@@ -181,7 +193,7 @@ def match_rows(
 
 
 def _match_row(
-    item_id: str, cell: str, repaired: str, index: _TextIndex, deleted_digests: Collection[str]
+    item_id: str, cell: str, repaired: str, index: KnownTexts, deleted_digests: Collection[str]
 ) -> _RowMatch:
     is_known_as_written = any(spelling in index for spelling in apostrophe_variants(cell))
     if not is_known_as_written and (repaired in index or text_digest(repaired) in deleted_digests):

@@ -12,6 +12,7 @@ from ...workspace.files import FRAME_SCHEME
 from ..queries import labels
 from ..request import AddLabelsRequest
 from .filled import FilledSheet
+from .history import AnnotationHistory
 from .records import UNNAMED, ReturnedSheet, StoredSheet
 from .writing import is_label_studio_path
 
@@ -49,13 +50,15 @@ def describe_contents(sheet: FilledSheet, version: CorpusVersion) -> Iterator[st
         )
 
 
-def describe_changes(votes: pl.DataFrame, sheet: ReturnedSheet, corpus: str) -> Iterator[str]:
+def describe_changes(
+    votes: pl.DataFrame, sheet: ReturnedSheet, stored: AnnotationHistory
+) -> Iterator[str]:
     """Say which stored answers the sheet replaced, and which of its own have no effect.
 
     Args:
         votes: The sheet's votes, as `compare_with_history` returns them.
         sheet: The sheet, which is stored already.
-        corpus: The corpus's name.
+        stored: The corpus's history, with that sheet.
     """
     if sheet.is_review:
         yield "It is a review: its answers overrule the votes, and are no part of the agreement."
@@ -73,7 +76,9 @@ def describe_changes(votes: pl.DataFrame, sheet: ReturnedSheet, corpus: str) -> 
             f"{option('undo_corrections', True)}."
         )
 
-    overruled_count = labels.count_overruled_answers(corpus, sheet.path)
+    if not any(each.is_review or each.label_origin == "model" for each in stored.sheets):
+        return  # Every current answer counts.
+    overruled_count = labels.count_overruled_answers(stored.corpus, sheet.path)
     if overruled_count:
         source = "a review or a person" if sheet.label_origin == "model" else "a review"
         yield f"{overruled_count:,} of its answers decide no label, as {source} has settled those."

@@ -251,6 +251,37 @@ def test_sheets_that_arrive_together_are_read_as_they_were_saved(project):
     assert project.gold() == labels(flipped(sheet, 2))
 
 
+def test_sheets_that_arrive_together_do_what_they_do_one_by_one(flows, tmp_path):
+    outcomes = []
+    for is_together in (False, True):
+        (folder := tmp_path / str(is_together)).mkdir()
+        project = Project(flows, folder)
+        sheet = project.draw(10)
+        arrivals = [
+            ("ana", sheet[:6]),
+            ("ANA", flipped(sheet, 2)),
+            ("ana", sheet[:6]),  # An old copy.
+            ("bia", [row | {"text": row["text"].upper()} for row in sheet]),
+            ("", sheet[4:]),
+            ("", flipped(sheet, 5)),  # Perhaps a second person's.
+        ]
+        paths = [folder / f"back-{n}.csv" for n in range(len(arrivals))]
+        for n, (who, answers) in enumerate(arrivals):
+            write_csv(paths[n], [row | {"annotator": who} for row in answers])
+            os.utime(paths[n], (1e9 + n,) * 2)
+        said = []
+        for path in [folder / "back-[0-4].csv"] if is_together else paths[:5]:
+            said += flows.add_labels(str(path), project.name, undo_corrections=False).messages[:-1]
+        with pytest.raises(UserError, match="For a second person"):
+            flows.add_labels(str(paths[5]), project.name, undo_corrections=False)
+        gold = project.gold()
+        counts = [project.count("added_labels", each) for each in ("true", "is_current")]
+        said = " ".join(said).replace(str(folder), "")
+        outcomes.append((said, counts, [gold.get(row["text"]) for row in sheet]))
+    assert outcomes[0] == outcomes[1]
+    assert "2 of its answers replace" in said and "2 of its answers are as on an earlier" in said
+
+
 def test_a_new_file_that_goes_back_on_a_correction_has_to_say_so(project):
     sheet = project.draw(10)
     for answers in (sheet, flipped(sheet, 1)):

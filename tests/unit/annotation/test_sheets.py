@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from affectbench.annotation.sheets.instructions import build_instructions
-from affectbench.annotation.sheets.matching import RowKeys, match_rows
+from affectbench.annotation.sheets.matching import KnownTexts, RowKeys, TextIndex, match_rows
 from affectbench.annotation.sheets.reading import (
     build_votes,
     open_sheet,
@@ -26,9 +26,8 @@ TEXTS = {
     "4": "<r>não sei</r>",
     "5": "'tá bom então",
 }
-KNOWN = pl.DataFrame(
-    {"item_id": [*TEXTS], "text": [*TEXTS.values()], "text_id": range(5), "is_drawn": True}
-)
+DRAWN = pl.DataFrame({"item_id": [*TEXTS], "text": [*TEXTS.values()], "text_id": range(5)})
+KNOWN = KnownTexts(TextIndex(), TextIndex(DRAWN))
 
 
 def votes(path, content=None, single_label=False, **layout):
@@ -148,7 +147,8 @@ def matched(path, texts, cells, is_drawn):
     known = known.with_columns(item_id=pl.col("text_id").cast(pl.String))
     known.select(id="item_id", text=pl.Series(cells), joy=1).write_csv(path)
     table = open_sheet(SourceFile(path=str(path)))
-    return match_rows(table, RowKeys.from_table(table), known, (), "mine")
+    both = KnownTexts(TextIndex(known.filter(is_drawn=False)), TextIndex(known.filter("is_drawn")))
+    return match_rows(table, RowKeys.from_table(table), both, (), "mine")
 
 
 @pytest.mark.parametrize("is_drawn", [False, True])

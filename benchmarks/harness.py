@@ -3,7 +3,7 @@
 import gc
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -50,6 +50,16 @@ class Row:
         target = f"{'at most' if self.at_most else 'at least'} {self.target:g}"
         outcome = "met" if self.met else "MISSED"
         return f"| {self.work} | {self.ratio:,.2f} | {target} | {outcome} | {self.agreement} |"
+
+
+def print_table(rows: Iterable[Row]) -> int:
+    """Print rows as they come, and return 1 if any misses its target, or else 0."""
+    print("| Work | Ratio | Target | | Check |\n|---|--:|---|---|---|", flush=True)
+    missed = False
+    for row in rows:
+        print(row, flush=True)
+        missed |= not row.met
+    return int(missed)
 
 
 def timed(work: Callable[[], T]) -> tuple[T, float]:

@@ -1,17 +1,17 @@
 """`make bench`: time affectbench against a peer on the same texts, and print a Markdown table.
 
-Arguments name the benchmarks to run. Without any, all of `BENCHMARKS` run.
+Arguments name the benchmarks to run. Without any, all of `BENCHMARKS` run. Each of `SCRIPTS`
+runs alone, and takes options of its own: see `ARGS="growth --help"`.
 """
 
-import os
 import subprocess
 import sys
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+SCRIPTS = ("gpu", "interfaces", "growth", "benchmark_growth")
 # For each module in this folder, its functions that yield rows.
 BENCHMARKS = {
     "lexicons": ["lexicons", "networks"],
@@ -37,26 +37,25 @@ def medians(benchmark: Callable[[], Iterable[Any]]) -> Iterator[Any]:
 
 def main() -> int:
     """Run the chosen benchmarks in a temporary workspace. Return 1 if any misses its target."""
-    if sys.argv[1:] == ["gpu"]:
-        return subprocess.run([sys.executable, Path(__file__).with_name("gpu.py")]).returncode
+    if len(sys.argv) > 1 and sys.argv[1] in SCRIPTS:
+        script = Path(__file__).with_name(f"{sys.argv[1]}.py")
+        return subprocess.run([sys.executable, script, *sys.argv[2:]]).returncode
     chosen = set(sys.argv[1:])
-    missed = 0
-    with tempfile.TemporaryDirectory(prefix="affectbench-") as home:
-        os.environ["AFFECTBENCH_HOME"] = home
-        for name in ("AFFECTBENCH_DATABASE_URL", "AFFECTBENCH_PREFECT_URL"):
-            os.environ.pop(name, None)
-        print("| Work | Ratio | Target | | Check |\n|---|--:|---|---|---|")
+    from scratch import COMMAND, scratch_folder
+
+    from harness import print_table  # Late, since `gpu` runs without polars.
+
+    with scratch_folder():
         try:
-            for module, names in BENCHMARKS.items():
-                for name in names:
-                    if chosen and name not in chosen:
-                        continue
-                    for row in medians(getattr(import_module(module), name)):
-                        print(row, flush=True)
-                        missed += not row.met
+            return print_table(
+                row
+                for module, names in BENCHMARKS.items()
+                for name in names
+                if not chosen or name in chosen
+                for row in medians(getattr(import_module(module), name))
+            )
         finally:
-            subprocess.run([sys.executable, "-m", "affectbench.cli", "down"], capture_output=True)
-    return int(missed > 0)
+            subprocess.run([*COMMAND, "down"], capture_output=True)
 
 
 if __name__ == "__main__":

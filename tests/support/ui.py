@@ -24,14 +24,14 @@ class Ui:
         path = f"deployments/{self.deployment(flow)}/create_flow_run"
         return self.api(path, parameters=parameters)["id"]
 
-    def ended(self, run_id):
+    def ended(self, run_id, seconds=240):
         """The run's last state."""
 
         def final():
             state = self.api(f"flow_runs/{run_id}", "GET")["state"]
             return state["type"] in ("COMPLETED", "FAILED", "CANCELLED", "CRASHED") and state
 
-        return wait_for(final, 240, pause=0.5)
+        return wait_for(final, seconds, pause=0.5)
 
     def summary(self, run_id):
         ours = {"flow_run_id": {"any_": [run_id]}, "key": {"exists_": True}}

@@ -167,7 +167,8 @@ def add_labels(file: Any, corpus: Reference, **options: Any) -> pl.DataFrame:
 def measure(corpus: Reference, **options: Any) -> pl.DataFrame:
     """Estimate each emotion's share, and return this run's rows of the view `emotion_shares`.
 
-    The significance tests are in the views `share_omnibus_tests`, `share_differences` and
+    Without `by`, the breakdowns that were measured before are refreshed, and returned too. The
+    significance tests are in the views `share_omnibus_tests`, `share_differences` and
     `share_trends`. A dry run returns no rows.
     """
     from ..measurement.queries import measurement_times

@@ -32,6 +32,8 @@ class Breakdown:
     names: Sequence[str | None]
     starts: Sequence[date | None]
     """For each group, the first day of its period, or None if it is not a period."""
+    date_order: DateOrder | None = None
+    """The order of day and month that the user gave. None if it was inferred, or is not needed."""
 
     @staticmethod
     def whole(version: CorpusVersion) -> "Breakdown":
@@ -75,11 +77,26 @@ def build_breakdowns(
         given: The groupings, as the user wrote them.
         order: Whether the day or the month comes first in a date. None infers it from the dates.
     """
-    attributes = attribute_names(version)
+    attributes = attribute_names(version) if given else []
     groupings = dict.fromkeys(
         BreakdownAttribute.parse(name.strip(), attributes, version.corpus) for name in given
     )
     return [_build_breakdown(version, by, order, attributes) for by in groupings]
+
+
+def rebuild_breakdown(
+    version: CorpusVersion, by: BreakdownAttribute, order: DateOrder | None
+) -> Breakdown:
+    """Build a breakdown that another version of the corpus had, under exactly the same name.
+
+    Raises:
+        UserError: This version lacks the attribute, or its values do not allow the breakdown.
+    """
+    attributes = attribute_names(version)
+    if by.attribute not in attributes and not split_at_column(by.attribute, attributes):
+        choices = suggest_choices(by.attribute, attributes)
+        raise UserError(f"{version.corpus} has no attribute '{by.attribute}'. {choices}")
+    return _build_breakdown(version, by, order, attributes)
 
 
 def _build_breakdown(
@@ -108,6 +125,7 @@ def _build_breakdown(
         groups=group_of_value.to_numpy()[codes],
         names=names.fill_null(NO_VALUE).to_list(),
         starts=distinct.to_list() if by.period else [None] * len(distinct),
+        date_order=order if by.period else None,
     )
 
 

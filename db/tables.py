@@ -596,6 +596,7 @@ measurements = Table(
     _required("compared_new_texts", Boolean, server_default="false"),  # in any breakdown of its run
     _foreign_key("run_id", "runs", nullable=True),
     _timestamp("measured_at"),
+    Column("refresh_options", JSONB, server_default="{}"),  # NULL once it is no longer refreshed
 )
 
 # When a corpus's shares were tested by an attribute. Later p-values are corrected for these looks

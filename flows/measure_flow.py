@@ -5,7 +5,7 @@ from ..measurement.result import MeasureResult
 from ..models.base import DetectorSpec
 from ..runs.flow_decorator import flow
 from ..runs.run import Run
-from ..tasks.measuring import announce_drifts, group_texts, measure_shares, show_shares
+from ..tasks.measuring import announce_drifts, choose_breakdowns, measure_shares, show_shares
 from .steps.corpora import find_or_ingest
 from .steps.detection import count_llm_requests
 from .steps.detector_choice import choose_detector, ensure_predictions
@@ -15,7 +15,7 @@ from .steps.detector_choice import choose_detector, ensure_predictions
 def measure(request: MeasureRequest, run: Run) -> MeasureResult | None:
     """Run a detector on all texts, and correct its shares with the labels. A dry run returns None."""
     version = find_or_ingest(request.corpus, run)
-    breakdowns = group_texts(version, request.by, request.dates)
+    plan = choose_breakdowns(request, version)
     detector = choose_detector(request.detector, version, run)
 
     all_texts = version.selection()
@@ -25,7 +25,7 @@ def measure(request: MeasureRequest, run: Run) -> MeasureResult | None:
         return None
     evaluation = ensure_predictions(detector, version, all_texts, run)
 
-    result = measure_shares(request, version, evaluation, breakdowns, run)
+    result = measure_shares(request, version, evaluation, plan, run)
     announce_drifts(result)
     show_shares(result, run)
     return result

@@ -8,8 +8,8 @@ random sample, and the sample corrects the bias (prediction-powered inference):
 
 Read in this order:
 
-1. `request` has the options. `flows/measure_flow.py` groups the texts and runs the detector that
-   the user named, or that `detector_ranking` chose.
+1. `request` has the options. `flows/measure_flow.py` groups the texts as `refreshing` plans, and
+   runs the detector that the user named, or that `detector_ranking` chose.
 2. `pipeline.run_measurement` takes all later steps, from the stored predictions to the `result`.
 3. `votes` turns annotators' votes into one label for each text.
 4. `sampling_design` decides which labels are a random sample, and each text's inclusion

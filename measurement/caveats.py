@@ -96,17 +96,14 @@ def _ways_to_get_labels(
 
     unsupported = [row for row in shares if row.share is None]
     texts = "more texts" if awaited else "texts"
-    yield f"To draw {texts} to label: `{_sample_command(request, unsupported, design, breakdowns)}`"
+    yield f"To draw {texts} to label: `{_sample_command(unsupported, design, breakdowns)}`"
     if unsupported and not request.random_labels and design.has_undrawn_labels():
         declaration = option("random_labels", True)
         yield f"If the labels that it came with are a random sample, add {declaration}."
 
 
 def _sample_command(
-    request: MeasureRequest,
-    unsupported: ShareRows,
-    design: SamplingDesign,
-    breakdowns: Sequence[Breakdown],
+    unsupported: ShareRows, design: SamplingDesign, breakdowns: Sequence[Breakdown]
 ) -> str:
     """Write the command that draws a sample, stratified by the attribute that lacks most shares."""
     group_count = len({(row.attribute, row.period, row.value) for row in unsupported})
@@ -121,8 +118,9 @@ def _sample_command(
     words = [f"affectbench sample {shlex.quote(design.population.version.corpus)} --size {size}"]
     if groupings:
         words.append(f"--by {shlex.quote(str(groupings[0]))}")
-        if request.dates:
-            words.append(f"--dates {request.dates}")
+        order = next(each.date_order for each in breakdowns if each.by == groupings[0])
+        if order:
+            words.append(f"--dates {order}")
     words.append(f"--output {_unused_sheet_name('sheet', design)}")
     return " ".join(words)
 

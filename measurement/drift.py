@@ -6,14 +6,13 @@ evidence of a change, so they are never tested here.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import compress
 from typing import Any
 
 import numpy as np
+from sqlalchemy import Row
 
 from ..annotation.queries.population import texts_of_version
-from ..core.ranks import dense_ranks
 from ..corpora.attributes import BreakdownAttribute
 from ..corpora.breakdowns import Breakdown
 from . import queries
@@ -66,22 +65,43 @@ class _Pairs:
     """The index in the breakdown of the old texts' group."""
 
 
+class EarlierTexts:
+    """Tells which texts an earlier measurement represented. It reads each earlier version once."""
+
+    def __init__(self, request: MeasureRequest, design: SamplingDesign) -> None:
+        self.random_labels = request.random_labels
+        self.design = design
+        self._masks_by_version: dict[int, tuple[np.ndarray, np.ndarray]] = {}
+
+    def represented_by(self, measurement: Row[Any], emotion: str) -> np.ndarray:
+        """Mark the texts that were in the corpus then, and had a label or could have been drawn."""
+        was_in_corpus, was_labelled = self._masks(measurement.version_id)
+        if self.random_labels:
+            return was_in_corpus
+        was_covered = self.design.random_draws.covered_before(measurement.measured_at, emotion)
+        return was_in_corpus & (was_labelled | was_covered)
+
+    def _masks(self, version_id: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return whether each text was in an earlier version, and whether it had a label there."""
+        if version_id not in self._masks_by_version:
+            text_ids, is_labelled = texts_of_version(version_id)
+            has_text = self.design.population.has_text
+            self._masks_by_version[version_id] = has_text(text_ids), has_text(text_ids[is_labelled])
+        return self._masks_by_version[version_id]
+
+
 class DriftTester:
     """Compares the new texts of one breakdown with its old ones."""
 
     def __init__(
-        self,
-        request: MeasureRequest,
-        breakdown: Breakdown,
-        design: SamplingDesign,
-        authors: np.ndarray | None,
+        self, breakdown: Breakdown, earlier_texts: EarlierTexts, authors: np.ndarray | None
     ) -> None:
-        self.request = request
         self.breakdown = breakdown
-        self.design = design
+        self.earlier_texts = earlier_texts
+        self.population = earlier_texts.design.population
         self.authors = authors
-        corpus = design.population.version.corpus
-        self._series = queries.MeasurementSeries(corpus, breakdown.by, request.random_labels)
+        corpus = self.population.version.corpus
+        self._series = queries.MeasurementSeries(corpus, breakdown.by, earlier_texts.random_labels)
         self._last_measurement = queries.last_measurement(self._series)
 
     def test(
@@ -123,25 +143,17 @@ class DriftTester:
     def _text_statuses(self, emotion: str, sample: LabelledSample) -> np.ndarray | None:
         """Return each text's status, or None unless there are both old and new texts."""
         last = self._last_measurement
-        if not last or last.version_id == self.design.population.version.id:
+        if not last or last.version_id == self.population.version.id:
             return None
-        was_in_corpus, was_labelled = self._last_version_masks
-        was_covered = self.design.random_draws.covered_before(last.measured_at, emotion)
-        is_old = was_in_corpus & (was_labelled | was_covered | self.request.random_labels)
-        statuses = np.full(len(is_old), _NEW, np.int8)
+        was_represented = self.earlier_texts.represented_by(last, emotion)
+        is_old = sample.is_covered & was_represented
+        is_new = sample.is_covered & ~was_represented
+        if not is_old.any() or not is_new.any():
+            return None
+        statuses = np.full(len(is_old), _UNCOVERED, np.int8)
         statuses[is_old] = _OLD
-        statuses[sample.inclusion_probabilities == 0] = _UNCOVERED
-        if (statuses == _OLD).any() and (statuses == _NEW).any():
-            return statuses
-        return None
-
-    @cached_property
-    def _last_version_masks(self) -> tuple[np.ndarray, np.ndarray]:
-        """Whether each text was in the corpus at the last measurement, and whether it had a label."""
-        assert self._last_measurement
-        text_ids, is_labelled = texts_of_version(self._last_measurement.version_id)
-        population = self.design.population
-        return population.has_text(text_ids), population.has_text(text_ids[is_labelled])
+        statuses[is_new] = _NEW
+        return statuses
 
     def _pair_consecutive_periods(
         self, emotion: str, statuses: np.ndarray, shares: AdjustedShares
@@ -161,16 +173,14 @@ class DriftTester:
         self, statuses: np.ndarray, sample: LabelledSample, votes: Votes | None
     ) -> _Pairs:
         """Split the groups by status, estimate those subgroups, and pair each new with its old."""
-        text_groups = self.breakdown.groups
-        groups = np.intersect1d(text_groups[statuses == _NEW], text_groups[statuses == _OLD])
-        subgroup_keys = text_groups.astype(np.int32) * _STATUS_COUNT + statuses
-        partition = Partition(
-            dense_ranks(subgroup_keys), self.design.population.duplicate_groups, self.authors
-        )
+        keys = self.breakdown.groups * _STATUS_COUNT + statuses
+        exists = np.bincount(keys, minlength=len(self.breakdown.names) * _STATUS_COUNT) > 0
+        subgroup_of_key = np.cumsum(exists, dtype=np.int16) - 1
+        partition = Partition(subgroup_of_key[keys], self.population.duplicate_groups, self.authors)
         shares = adjust_shares(estimate_shares(sample, partition), sample, votes, partition)
-        sorted_keys = np.unique(subgroup_keys)
-        new = np.searchsorted(sorted_keys, groups * _STATUS_COUNT + _NEW)
-        old = np.searchsorted(sorted_keys, groups * _STATUS_COUNT + _OLD)
+        groups = np.flatnonzero(exists[_NEW::_STATUS_COUNT] & exists[_OLD::_STATUS_COUNT])
+        new = subgroup_of_key[groups * _STATUS_COUNT + _NEW]
+        old = subgroup_of_key[groups * _STATUS_COUNT + _OLD]
         return _Pairs(shares, new, old, new_groups=groups, old_groups=groups)
 
 

@@ -1,4 +1,4 @@
-"""Applying the statistics to one breakdown, and laying the results out as rows of the warehouse.
+"""Applying the statistics to each breakdown, and laying the results out as rows of the warehouse.
 
 Some stored columns have other names than the code:
 
@@ -9,25 +9,24 @@ Some stored columns have other names than the code:
     moved           whether a drift event was raised
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from ..annotation.queries.population import StoredPredictions
-from ..core.equal_rows import is_first_of_group
-from ..core.ranks import first_occurrences
-from ..corpora.attributes import BreakdownAttribute
+from ..annotation.queries.population import Population, StoredPredictions
 from ..corpora.breakdowns import Breakdown
-from .drift import DriftTest, DriftTester
+from .drift import DriftTest, DriftTester, EarlierTexts
 from .request import MeasureRequest
-from .sampling_design import SamplingDesign, apply_census
+from .sampling_design import SamplingDesign, census_of, with_census
 from .statistics.adjusted_shares import AdjustedShares, adjust_shares, vote_weights
 from .statistics.annotator_effects import Votes
 from .statistics.differences import HypothesisTests, omnibus_test, pairs_to_test, share_differences
 from .statistics.partition import Partition
 from .statistics.shares import LabelledSample, ShareEstimates, estimate_shares
 from .statistics.trends import share_trend
+from .votes import EmotionLabels
 
 _TEST_SCHEMA = {
     "kind": pl.String,
@@ -50,7 +49,7 @@ class BreakdownResults:
     In the rows, `place` is a group's index in the breakdown, and `value` is its name.
     """
 
-    by: BreakdownAttribute | None
+    breakdown: Breakdown
     shares: pl.DataFrame
     """Rows of `store.shares`, without `moved`."""
     annotator_shares: pl.DataFrame
@@ -60,72 +59,111 @@ class BreakdownResults:
     drift_tests: list[DriftTest]
 
 
-def estimate_breakdown(
+def estimate_breakdowns(
     request: MeasureRequest,
-    breakdown: Breakdown,
+    breakdowns: Sequence[Breakdown],
     design: SamplingDesign,
     predictions: StoredPredictions,
     authors: np.ndarray | None,
-) -> BreakdownResults:
-    """Estimate each emotion's share in each group of a breakdown, and test how the groups differ.
+) -> list[BreakdownResults]:
+    """Estimate each emotion's share in each group of each breakdown, and test how groups differ.
 
     Args:
         request: The options of `measure`.
-        breakdown: Each text's group.
+        breakdowns: Each text's group, in each breakdown.
         design: The labels and their inclusion probabilities.
         predictions: The detector's scores and decisions for every text.
         authors: Each text's value in the corpus's group column, as a number. None without one.
     """
-    estimator = _BreakdownEstimator(request, breakdown, design, predictions, authors)
+    earlier_texts = EarlierTexts(request, design)
+    estimators = [
+        _BreakdownEstimator(breakdown, design.population, authors, earlier_texts)
+        for breakdown in breakdowns
+    ]
     for emotion in design.emotions or predictions.emotions:
-        estimator.add_emotion(emotion)
-    return estimator.results()
+        data = _load_emotion(emotion, design, predictions)
+        for estimator in estimators:
+            estimator.add_emotion(data)
+        del data  # Only one emotion's arrays are to be in memory at a time.
+    return [estimator.results() for estimator in estimators]
+
+
+@dataclass(frozen=True)
+class _EmotionData:
+    """What all breakdowns need of one emotion."""
+
+    emotion: str
+    labels: EmotionLabels
+    sample: LabelledSample
+    """The drawn and declared labels, before any census is added."""
+    is_detected: np.ndarray
+    """Whether the detector found the emotion in each text."""
+    has_prediction: np.ndarray
+
+
+def _load_emotion(
+    emotion: str, design: SamplingDesign, predictions: StoredPredictions
+) -> _EmotionData:
+    labels = design.label_reader.for_emotion(emotion)
+    sample = design.build_labelled_sample(emotion, labels.labels, _scores(emotion, predictions))
+    if not np.isnan(labels.labels).any():
+        sample = census_of(labels.labels)  # It is one in every breakdown, so free the arrays.
+    if emotion in predictions.emotions:
+        predicted = predictions.predicted(emotion)
+    else:
+        predicted = np.broadcast_to(np.nan, len(predictions.rows))
+    return _EmotionData(emotion, labels, sample, predicted == 1, ~np.isnan(predicted))
+
+
+def _scores(emotion: str, predictions: StoredPredictions) -> np.ndarray:
+    """Return each text's score.
+
+    An unreadable answer gets the mean score. All are 0 if the detector lacks this emotion.
+    """
+    if emotion not in predictions.emotions:
+        return np.zeros(len(predictions.rows))
+    scores = predictions.scores(emotion).astype(float)
+    is_readable = np.isfinite(scores)
+    if not is_readable.all():
+        scores[~is_readable] = scores[is_readable].mean() if is_readable.any() else 0
+    return scores
 
 
 class _BreakdownEstimator:
-    """Collects a breakdown's rows. It holds the arrays of only one emotion at a time."""
+    """Collects a breakdown's rows, one emotion at a time."""
 
     def __init__(
         self,
-        request: MeasureRequest,
         breakdown: Breakdown,
-        design: SamplingDesign,
-        predictions: StoredPredictions,
+        population: Population,
         authors: np.ndarray | None,
+        earlier_texts: EarlierTexts,
     ) -> None:
-        self.request = request
         self.breakdown = breakdown
-        self.design = design
-        self.predictions = predictions
-        population = design.population
         by = breakdown.by
         if by and not by.period and by.attribute == population.version.group_column:
             # Grouped by author, each group would be a single cluster, which gives no variance.
             authors = None
         self.partition = Partition(breakdown.groups, population.duplicate_groups, authors)
         # A label holds for all exact copies of its text, but counts as one label in each group.
-        self.is_first_copy = is_first_of_group(
-            first_occurrences(self.partition.number_cells(population.text_ids))
-        )
+        self.is_first_copy = self.partition.are_first_in_cell(population.text_ids)
         self.group_names = pl.Series(breakdown.names, dtype=pl.String)
-        self.drift_tester = DriftTester(request, breakdown, design, authors)
+        self.drift_tester = DriftTester(breakdown, earlier_texts, authors)
 
         self.shares: list[pl.DataFrame] = []
         self.annotator_shares: list[pl.DataFrame] = []
         self.tests = [pl.DataFrame(schema=_TEST_SCHEMA)]
         self.drift_tests: list[DriftTest] = []
 
-    def add_emotion(self, emotion: str) -> None:
+    def add_emotion(self, data: _EmotionData) -> None:
         """Estimate and test one emotion's shares, and keep the rows."""
-        labels, votes, annotators = self.design.label_reader.for_emotion(emotion)
-        sample = self.design.build_labelled_sample(emotion, labels, self._scores(emotion))
-        is_census = apply_census(sample, labels, self.partition)
-        del labels  # It has a float for each text, and the estimate is the peak of memory use.
-
+        emotion = data.emotion
+        labels, votes, annotators = data.labels
+        sample, is_census = with_census(data.sample, labels, self.partition)
         estimates = estimate_shares(sample, self.partition)
         adjusted = adjust_shares(estimates, sample, votes, self.partition)
 
-        self.shares.append(self._share_rows(emotion, estimates, sample, is_census))
+        self.shares.append(self._share_rows(data, estimates, sample, is_census))
         if votes:
             self.annotator_shares += self._annotator_rows(emotion, votes, annotators, sample)
         self.tests += self._test_rows(emotion, adjusted)
@@ -134,41 +172,33 @@ class _BreakdownEstimator:
     def results(self) -> BreakdownResults:
         """Return the rows of all emotions that were added."""
         return BreakdownResults(
-            by=self.breakdown.by,
+            breakdown=self.breakdown,
             shares=pl.concat(self.shares),
             annotator_shares=pl.concat(self.annotator_shares or [pl.DataFrame()]),
             tests=pl.concat(self.tests),
             drift_tests=self.drift_tests,
         )
 
-    def _scores(self, emotion: str) -> np.ndarray:
-        """Return each text's score.
-
-        An unreadable answer gets the mean score. All are 0 if the detector lacks this emotion.
-        """
-        if emotion not in self.predictions.emotions:
-            return np.zeros(len(self.predictions.rows))
-        scores = self.predictions.scores(emotion).astype(float)
-        is_readable = np.isfinite(scores)
-        scores[~is_readable] = scores[is_readable].mean() if is_readable.any() else 0
-        return scores
-
     def _share_rows(
-        self, emotion: str, estimates: ShareEstimates, sample: LabelledSample, is_census: np.ndarray
+        self,
+        data: _EmotionData,
+        estimates: ShareEstimates,
+        sample: LabelledSample,
+        is_census: np.ndarray,
     ) -> pl.DataFrame:
         partition = self.partition
         text_counts = partition.text_counts
-        label_counts = partition.sum_by_group(sample.is_labelled & self.is_first_copy)
-        uncovered_counts = partition.sum_by_group(sample.inclusion_probabilities == 0)
+        label_counts = partition.count_by_group(sample.is_labelled & self.is_first_copy)
+        uncovered_counts = partition.count_by_group(~sample.is_covered)
         low, high = estimates.interval()
         columns = {
-            "emotion": emotion,
+            "emotion": data.emotion,
             "place": np.arange(len(self.group_names)),
             "value": self.group_names,
             "starts_on": pl.Series(self.breakdown.starts, dtype=pl.Date),
             "texts": text_counts,
             "labelled": np.where(is_census, text_counts, label_counts).astype(int),
-            "detected_share": self._uncorrected_shares(emotion),
+            "detected_share": self._uncorrected_shares(data),
             "share": estimates.share,
             "low": low,
             "high": high,
@@ -177,13 +207,10 @@ class _BreakdownEstimator:
         }
         return pl.DataFrame(columns)
 
-    def _uncorrected_shares(self, emotion: str) -> np.ndarray:
+    def _uncorrected_shares(self, data: _EmotionData) -> np.ndarray:
         """Return the fraction of each group's texts in which the detector found the emotion."""
-        if emotion not in self.predictions.emotions:
-            return np.full(len(self.group_names), np.nan)
-        predicted = self.predictions.predicted(emotion)
-        positive_counts = self.partition.sum_by_group(predicted == 1)
-        prediction_counts = self.partition.sum_by_group(~np.isnan(predicted))
+        positive_counts = self.partition.count_by_group(data.is_detected)
+        prediction_counts = self.partition.count_by_group(data.has_prediction)
         with np.errstate(invalid="ignore"):
             return positive_counts / prediction_counts
 

@@ -13,7 +13,8 @@ from ..detection.queries.evaluations import Evaluation
 from . import queries
 from .caveats import list_caveats
 from .drift import DriftTest, event_payload, select_significant
-from .estimation import BreakdownResults, estimate_breakdown
+from .estimation import BreakdownResults, estimate_breakdowns
+from .refreshing import BreakdownPlan
 from .request import MeasureRequest
 from .result import MeasureResult
 from .sampling_design import SamplingDesign
@@ -24,7 +25,7 @@ def run_measurement(
     request: MeasureRequest,
     version: CorpusVersion,
     evaluation: Evaluation,
-    breakdowns: Sequence[Breakdown],
+    plan: BreakdownPlan,
     run_id: UUID | None,
 ) -> MeasureResult:
     """Estimate, test and store the shares of the whole corpus and of each breakdown.
@@ -33,19 +34,16 @@ def run_measurement(
         request: The options of `measure`.
         version: The corpus version to measure.
         evaluation: The detector's stored predictions on it.
-        breakdowns: One for each attribute of `request.by`. The whole corpus is added here.
+        plan: The breakdowns to measure and to forget. The whole corpus is added here.
         run_id: The run that the stored rows are attributed to.
     """
-    breakdowns = [Breakdown.whole(version), *breakdowns]
+    breakdowns = [Breakdown.whole(version), *plan.breakdowns]
     design = SamplingDesign(request, load_population(version), evaluation)
     predictions = load_predictions(evaluation, version.emotions)
     # The authors are the clusters of the user's group column, which may also be a thread or the like.
     authors = key_groups(load_group_column(version)) if version.group_column else None
 
-    results = [
-        estimate_breakdown(request, breakdown, design, predictions, authors)
-        for breakdown in breakdowns
-    ]
+    results = estimate_breakdowns(request, breakdowns, design, predictions, authors)
 
     looks = _count_looks(design, breakdowns)
     tests, primary_test_count = correct_p_values(_all_tests(results), looks)
@@ -63,13 +61,13 @@ def run_measurement(
         compared_new_texts=bool(drift_tests),
         run_id=run_id,
     )
-    measurement_ids = queries.store_measurements(evaluation, columns, measurements)
+    measurement_ids = queries.store_measurements(evaluation, columns, measurements, plan.forgotten)
 
     return MeasureResult(
         corpus=version.corpus,
         detector=evaluation.detector,
         measurement_ids=measurement_ids,
-        notes=list_caveats(request, design, breakdowns, measurement_ids),
+        notes=[*plan.notes, *list_caveats(request, design, breakdowns, measurement_ids)],
         drift_events=[
             event_payload(drift, version.corpus, evaluation.detector) for drift in drifts
         ],
@@ -97,10 +95,12 @@ def _to_measurement(
     result: BreakdownResults, corrected_tests: pl.DataFrame, drifts: Sequence[DriftTest]
 ) -> queries.Measurement:
     """Assemble a breakdown's rows, and mark the shares for which a drift event is raised."""
-    drifted = {(drift.emotion, drift.group) for drift in drifts if drift.by == result.by}
+    breakdown = result.breakdown
+    drifted = {(drift.emotion, drift.group) for drift in drifts if drift.by == breakdown.by}
     has_drifted = [key in drifted for key in result.shares.select("emotion", "place").rows()]
     return queries.Measurement(
-        by=result.by,
+        by=breakdown.by,
+        date_order=breakdown.date_order,
         shares=result.shares.with_columns(moved=pl.Series(has_drifted)),
         annotator_shares=result.annotator_shares,
         share_tests=corrected_tests,

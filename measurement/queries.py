@@ -9,6 +9,7 @@ from uuid import UUID
 import polars as pl
 from sqlalchemy import Row, text
 
+from ..core.requests import DateOrder
 from ..corpora.attributes import BreakdownAttribute
 from ..db import tables
 from ..db.bulk import copy_frame
@@ -21,6 +22,13 @@ _RECORD_TEST_TIMES = text("""
     FROM store.measured JOIN store.share_tests USING (measurement_id)
     WHERE measurement_id = ANY (:ids) AND attribute IS NOT NULL AND p_uncorrected IS NOT NULL
     ON CONFLICT DO NOTHING
+""")
+_STOP_REFRESHING = text("""
+    UPDATE store.measurements SET refresh_options = NULL WHERE id IN (
+        SELECT measurement_id FROM store.measured
+        WHERE corpus = (SELECT corpus FROM store.measured WHERE measurement_id = :of_same_corpus)
+          AND attribute = :attribute AND period IS NOT DISTINCT FROM :period
+    )
 """)
 
 
@@ -43,6 +51,7 @@ class Measurement:
     """One breakdown's rows. Each frame is named after its table in the schema `store`."""
 
     by: BreakdownAttribute | None
+    date_order: DateOrder | None
     shares: pl.DataFrame
     annotator_shares: pl.DataFrame
     share_tests: pl.DataFrame
@@ -72,17 +81,24 @@ def _by_columns(by: BreakdownAttribute | None) -> dict[str, str | None]:
 
 
 def store_measurements(
-    evaluation: Evaluation, run_columns: RunColumns, measurements: Sequence[Measurement]
+    evaluation: Evaluation,
+    run_columns: RunColumns,
+    measurements: Sequence[Measurement],
+    forgotten: Sequence[BreakdownAttribute],
 ) -> list[int]:
-    """Store a run's measurements, and return their ids.
+    """Store a run's measurements, stop refreshing the forgotten breakdowns, and return the ids.
 
-    It stores all or none, since one correction covers the tests of all of them.
+    It stores all or none, since one correction covers the tests of all of them, and since readers
+    of the views are to see either the earlier results or the new ones.
     """
     measurement_ids = []
     with transaction() as connection:
         for measurement in measurements:
             insert = tables.measurements.insert().values(
-                evaluation_id=evaluation.id, **_by_columns(measurement.by), **vars(run_columns)
+                evaluation_id=evaluation.id,
+                refresh_options={"dates": measurement.date_order},
+                **_by_columns(measurement.by),
+                **vars(run_columns),
             )
             inserted = connection.execute(insert.returning(tables.measurements.c.id))
             measurement_id = inserted.scalar_one()
@@ -97,7 +113,22 @@ def store_measurements(
                     copy_frame(connection, table, rows)
             measurement_ids.append(measurement_id)
         connection.execute(_RECORD_TEST_TIMES, {"ids": measurement_ids})
+        for by in forgotten:
+            parameters = {"of_same_corpus": measurement_ids[0], **_by_columns(by)}
+            connection.execute(_STOP_REFRESHING, parameters)
     return measurement_ids
+
+
+def earlier_breakdowns(corpus: str) -> dict[BreakdownAttribute, dict[str, Any] | None]:
+    """Return all that a corpus was measured by, each with its options, or None if it is forgotten."""
+    sql = """
+    SELECT DISTINCT ON (attribute, period) attribute, period, refresh_options FROM store.measured
+    WHERE corpus = :corpus AND attribute IS NOT NULL ORDER BY attribute, period, measurement_id DESC
+    """
+    return {
+        BreakdownAttribute(attribute, period): options
+        for attribute, period, options in query(sql, corpus=corpus)
+    }
 
 
 def load_shares(measurement_id: int) -> Sequence[Row[Any]]:

@@ -12,9 +12,15 @@ class MeasureRequest(Request):
     detector: Annotated[str | None, DETECTOR] = None
     """The detector whose scores narrow the intervals. The default is the one that fits your labels best."""
     by: GroupBy = ()
-    """Attributes to group the texts by. For dates, add a period, as in date:week."""
+    """Attributes to group the texts by. For dates, add a period, as in date:week. The default
+    is those that the corpus was measured by before."""
     dates: Dates = None
     random_labels: bool = False
     """Treat the labels of texts that `sample` did not draw, such as those in the corpus's file, as
     a random sample."""
     budget: LlmBudget = None
+    refresh: bool = True
+    """When no attribute is given, measure by the earlier ones again. Turn it off to measure only
+    the whole corpus."""
+    forget: GroupBy = ()
+    """Attributes to stop refreshing. Their shares leave the views once they are outdated."""

@@ -29,7 +29,7 @@ from .random_draws import DrawnSample, RandomDraws
 from .request import MeasureRequest
 from .statistics.adjusted_shares import adjust_shares
 from .statistics.differences import share_differences
-from .statistics.partition import Partition, to_array
+from .statistics.partition import Partition
 from .statistics.shares import LabelledSample, estimate_shares
 from .votes import LabelReader
 
@@ -80,7 +80,7 @@ class SamplingDesign:
     ) -> LabelledSample:
         """Keep the labels that are a random sample, and find every text's inclusion probability.
 
-        This covers drawn and declared labels, and `apply_census` adds the third case. It also sets
+        This covers drawn and declared labels, and `with_census` adds the third case. It also sets
         `is_trained_on_sample` and `has_unlabelled_viral_text`, for the caveats.
 
         Args:
@@ -121,13 +121,13 @@ class SamplingDesign:
         """
         text_ids = self.population.text_ids
         label_count = len(np.unique(text_ids[is_sampled]))
-
-        def are_viral(rows: slice) -> np.ndarray:
-            return are_certainty_units(
-                self._copy_counts[rows].astype(int), len(text_ids), label_count
-            )
-
-        viral = to_array(len(text_ids), are_viral, bool)
+        possible_counts = np.arange(int(self._copy_counts.max()) + 1)
+        viral_counts = possible_counts[
+            are_certainty_units(possible_counts, len(text_ids), label_count)
+        ]
+        if not len(viral_counts):
+            return
+        viral = self._copy_counts >= int(viral_counts[0])
         probabilities[viral] = is_sampled[viral]
         self.has_unlabelled_viral_text |= bool((viral & ~is_sampled).any())
 
@@ -242,24 +242,38 @@ class SamplingDesign:
         )
 
 
-def apply_census(sample: LabelledSample, labels: np.ndarray, partition: Partition) -> np.ndarray:
-    """Put the groups in which every text has a label into the sample whole, in place.
+def census_of(labels: np.ndarray) -> LabelledSample:
+    """Return the sample of a corpus in which every text has a label, and no score is needed."""
+    # A broadcast constant takes no memory.
+    ones, nans = (np.broadcast_to(value, len(labels)) for value in (1.0, np.nan))
+    return LabelledSample(labels, inclusion_probabilities=ones, scores=nans)
+
+
+def with_census(
+    sample: LabelledSample, labels: np.ndarray, partition: Partition
+) -> tuple[LabelledSample, np.ndarray]:
+    """Put the groups in which every text has a label into the sample whole.
 
     There it does not matter how the texts were chosen, and the share is the mean of the labels.
 
     Args:
-        sample: The sample to change. Call this before anything is estimated from it.
+        sample: The drawn and declared labels. It is not changed.
         labels: Each text's label or NaN, whether or not the text was drawn at random.
         partition: The groups.
 
     Returns:
-        Whether each group is a census.
+        The sample for these groups, and whether each of them is a census.
     """
-    is_census = partition.sum_by_group(np.isnan(labels)) == 0
-    in_census = to_array(len(labels), lambda rows: is_census[partition.groups[rows]], bool)
-    np.copyto(sample.labels, labels, where=in_census)
-    sample.inclusion_probabilities[in_census] = 1
-    sample.scores[in_census] = np.nan
-    if sample.is_skipped is not None:
-        sample.is_skipped[in_census] = False
-    return is_census
+    is_census = partition.count_by_group(np.isnan(labels)) == 0
+    if not is_census.any():
+        return sample, is_census
+    if is_census.all():
+        return census_of(labels), is_census
+    in_census = is_census[partition.groups]
+    enlarged = LabelledSample(
+        labels=np.where(in_census, labels, sample.labels),
+        inclusion_probabilities=np.where(in_census, 1, sample.inclusion_probabilities),
+        scores=np.where(in_census, np.nan, sample.scores),
+        is_skipped=None if sample.is_skipped is None else sample.is_skipped & ~in_census,
+    )
+    return enlarged, is_census

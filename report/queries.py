@@ -124,12 +124,13 @@ _SHARES = """
 SELECT * FROM (
     SELECT detector, emotion, attribute, period, value, starts_on, texts, labelled, detected_share,
            share, low, high, unreached, random_labels, measured_at
-    FROM emotion_shares WHERE corpus = :corpus
+    FROM emotion_shares WHERE corpus = :corpus AND is_current
     UNION ALL
     SELECT detector, emotion, NULL, NULL, NULL, NULL, count(*), 0, avg(predicted::int)::float8,
            NULL, NULL, NULL, 1, false, NULL
     FROM predictions
-    WHERE corpus = :corpus AND NOT EXISTS (SELECT FROM emotion_shares WHERE corpus = :corpus)
+    WHERE corpus = :corpus AND is_current
+      AND NOT EXISTS (SELECT FROM emotion_shares WHERE corpus = :corpus AND is_current)
       AND (SELECT emotions = '{}' FROM corpora WHERE corpus = :corpus)
     GROUP BY 1, 2
 ) AS shares
@@ -149,6 +150,11 @@ def _from_view(view: str, order_by: str | None = None) -> str:
     return f"{sql} ORDER BY {order_by}" if order_by else sql
 
 
+def _current_rows(view: str, order_by: str) -> str:
+    """Select from a view that keeps outdated results, which a report never shows."""
+    return f"{_from_view(view)} AND is_current ORDER BY {order_by}"
+
+
 _QUERIES = {
     "leaderboard": _from_view("leaderboard"),
     "leaderboard_by_emotions": _from_view("leaderboard_by_emotions"),
@@ -163,14 +169,14 @@ _QUERIES = {
     "label_balance": _from_view("label_balance", order_by="emotion"),
     "annotator_agreement": _from_view("annotator_agreement", order_by="emotion"),
     "fingerprint_gaps": _from_view("fingerprint_gaps", order_by="detector, human_corpus"),
-    "share_differences": _from_view(
+    "share_differences": _current_rows(
         "share_differences", order_by="p_value, p_uncorrected, emotion, value_a, value_b"
     ),
-    "share_trends": _from_view("share_trends", order_by="p_value, p_uncorrected, emotion"),
-    "share_omnibus_tests": _from_view(
+    "share_trends": _current_rows("share_trends", order_by="p_value, p_uncorrected, emotion"),
+    "share_omnibus_tests": _current_rows(
         "share_omnibus_tests", order_by="p_value, p_uncorrected, emotion"
     ),
-    "annotator_shares": _from_view("annotator_shares", order_by="annotator"),
+    "annotator_shares": _current_rows("annotator_shares", order_by="annotator"),
     "replication": """
         SELECT * FROM replication WHERE corpus = :corpus AND ours IS NOT NULL
         ORDER BY detector, emotion, metric

@@ -1,4 +1,4 @@
-"""The tasks of `measure`. `sample` uses the first two as well."""
+"""The tasks of `measure`, and those by which `sample` groups the texts and chooses a detector."""
 
 from collections.abc import Sequence
 
@@ -11,6 +11,7 @@ from ..detection.queries.evaluations import Evaluation
 from ..measurement.detector_ranking import DetectorChoice, best_scored_detector
 from ..measurement.drift import DRIFT_EVENT, describe_drift, event_resource
 from ..measurement.pipeline import run_measurement
+from ..measurement.refreshing import BreakdownPlan, plan_breakdowns
 from ..measurement.request import MeasureRequest
 from ..measurement.result import MeasureResult
 from ..report.share_summary import summarise_measurements
@@ -27,6 +28,12 @@ def group_texts(
     return build_breakdowns(version, by, dates)
 
 
+@task("group the texts of {version.corpus}")
+def choose_breakdowns(request: MeasureRequest, version: CorpusVersion) -> BreakdownPlan:
+    """Divide the texts into groups, by the request's attributes or else by the earlier ones."""
+    return plan_breakdowns(request, version)
+
+
 @task("choose a detector for {version.corpus}")
 def pick_best_scored(version: CorpusVersion, must_learn: bool) -> DetectorChoice | None:
     """Choose the scored detector that fits the labels best. Return None if none qualifies."""
@@ -38,11 +45,11 @@ def measure_shares(
     request: MeasureRequest,
     version: CorpusVersion,
     evaluation: Evaluation,
-    breakdowns: Sequence[Breakdown],
+    plan: BreakdownPlan,
     run: Run,
 ) -> MeasureResult:
     """Correct a detector's shares with the sampled labels, test them, and store the results."""
-    return run_measurement(request, version, evaluation, breakdowns, run.id)
+    return run_measurement(request, version, evaluation, plan, run.id)
 
 
 @task("announce what moved in {result.corpus}")

@@ -230,6 +230,16 @@ period: day, week, month or year, if the attribute holds dates. Else NULL.
 emotion_shares.attribute: &measured_by The attribute that the texts are grouped by. NULL for the whole corpus.
 emotion_shares.value: &group The group, or the period, such as 2024-03 or 2024-W09. (none) for texts without a value, NULL for the whole corpus.
 emotion_shares.share: &corrected The share of the texts with the emotion, corrected by labels. NULL where no random sample supports one.
+emotion_shares.version: &measured_version The version of the corpus that was measured.
+emotion_shares.is_current: &measured_now Whether that is the corpus's current version. If not, the row is outdated, and stays until this breakdown is measured again.
+share_differences.version: *measured_version
+share_differences.is_current: *measured_now
+share_trends.version: *measured_version
+share_trends.is_current: *measured_now
+share_omnibus_tests.version: *measured_version
+share_omnibus_tests.is_current: *measured_now
+annotator_shares.version: *measured_version
+annotator_shares.is_current: *measured_now
 emotion_shares_history.attribute: *measured_by
 emotion_shares_history.value: *group
 emotion_shares_history.share: *corrected

@@ -83,7 +83,7 @@ def adjust_shares(
     of_shares = slice(None, group_count)
     of_effects = slice(group_count, None)
     covariance = meat[of_shares, of_shares]
-    np.fill_diagonal(covariance, partition.cluster_robust_variances(estimates.influence))
+    np.fill_diagonal(covariance, estimates.variance)
     if fit is None:
         return AdjustedShares(
             estimates=estimates,
@@ -113,7 +113,7 @@ def adjust_shares(
 
 def vote_weights(votes: Votes, sample: LabelledSample, partition: Partition) -> np.ndarray:
     """Return, for each vote, the Hajek weight of its text in its group's share."""
-    weight_totals = partition.sum_by_group(sample.design_weights)
+    weight_totals = partition.sum_by_group(sample.design_weights, sample.labelled_rows)
     return sample.design_weights(votes.rows) / weight_totals[partition.groups[votes.rows]]
 
 
@@ -140,18 +140,24 @@ def _sandwich_meat(
     add only to the groups' own variances, so the caller must replace that part of the diagonal.
     """
     voted_clusters = clustering.clusters_of(fit.rows) if fit else np.zeros(0, int)
-    is_needed = clustering.spans_groups.copy()
+    spanning = clustering.cluster_of_further_cell
+    if not fit and not len(spanning):
+        return np.zeros((clustering.group_count, clustering.group_count))
+    is_needed = np.zeros(clustering.cluster_count, bool)
+    is_needed[spanning] = True
     is_needed[voted_clusters] = True
-    cluster_count = len(is_needed)
+    needed = np.flatnonzero(is_needed)
 
-    cells = np.flatnonzero(is_needed[clustering.cluster_of_cell])
-    cell_totals = clustering.cell_totals(influence)[cells] if len(cells) else np.zeros(0)
-    positions = (clustering.cluster_of_cell[cells], clustering.group_of_cell[cells])
-    totals = sparse.csr_array((cell_totals, positions), (cluster_count, clustering.group_count))
+    cells = np.concatenate([needed, clustering.cluster_count + np.arange(len(spanning))])
+    row_of_cell = np.concatenate([np.arange(len(needed)), np.searchsorted(needed, spanning)])
+    totals = sparse.csr_array(
+        (clustering.cell_totals(influence)[cells], (row_of_cell, clustering.group_of_cell[cells])),
+        (len(needed), clustering.group_count),
+    )
     if fit:
         text_count = len(voted_clusters)
-        positions = (voted_clusters, np.arange(text_count))
-        membership = sparse.csr_array((np.ones(text_count), positions), (cluster_count, text_count))
+        positions = (np.searchsorted(needed, voted_clusters), np.arange(text_count))
+        membership = sparse.csr_array((np.ones(text_count), positions), (len(needed), text_count))
         totals = sparse.hstack([totals, membership @ fit.estimating_functions], format="csr")
     return (totals.T @ totals).toarray()
 

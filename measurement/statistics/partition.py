@@ -5,44 +5,88 @@ texts that are not independent: near-duplicates, or the texts of one author. A c
 groups, and its texts in one group are a *cell*.
 
 A corpus may have millions of texts. To save memory, a derived value for each text is passed as a
-`Rowwise` function, and computed one block of rows at a time.
+`Rowwise` function, and computed one block of rows at a time. To save time, a sum may be told the only
+rows at which its values are not 0, such as those of the few labelled texts.
 """
 
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from ...core.chunked import chunk_slices
 from ...core.ranks import dense_ranks
 
-Rowwise = Callable[[slice], np.ndarray]
-"""A lazy array: it takes a slice of rows, and returns their values."""
+Rows = slice | np.ndarray
+"""A block of rows: a slice, or their indices."""
+Rowwise = Callable[[Rows], np.ndarray]
+"""A lazy array: it takes a block of rows, and returns their values."""
+Support = np.ndarray | None
+"""The indices of the rows outside which some values are 0. None stands for all rows."""
 
 
 def as_rowwise(values: np.ndarray | Rowwise) -> Rowwise:
-    """Return an array as a function of a slice of its rows. A function is returned as it is."""
+    """Return an array as a function of a block of its rows. A function is returned as it is."""
     return values if callable(values) else values.__getitem__
+
+
+def support_of(mask: np.ndarray) -> Support:
+    """Return the marked rows, or all rows if so many are marked that an index would not pay."""
+    return np.flatnonzero(mask) if 4 * np.count_nonzero(mask) < len(mask) else None
+
+
+def blocks(row_count: int, support: Support = None) -> Iterator[Rows]:
+    """Yield the rows of a support, a block at a time."""
+    if support is None:
+        return chunk_slices(row_count)
+    return (support[block] for block in chunk_slices(len(support)))
 
 
 def to_array(row_count: int, values: Rowwise, dtype: type = float) -> np.ndarray:
     """Compute all rows of a lazy array, a block at a time."""
     array = np.empty(row_count, dtype)
-    for rows in chunk_slices(row_count):
+    for rows in blocks(row_count):
         array[rows] = values(rows)
     return array
 
 
-def sum_by_code(codes: np.ndarray, code_count: int, values: np.ndarray | Rowwise) -> np.ndarray:
+def sum_by_code(
+    codes: np.ndarray, code_count: int, values: np.ndarray | Rowwise, support: Support = None
+) -> np.ndarray:
     """Sum the values that have each code, a block at a time.
 
-    The result equals `np.bincount(codes, values, code_count)` to the last bit.
+    The result is that of `np.bincount(codes, values, code_count)`, whatever the size of a block.
     """
+    if code_count == 1 and support is None:  # A plain sum is several times as fast.
+        array = to_array(len(codes), values) if callable(values) else values
+        return np.array([array.sum()], float)
     values_of = as_rowwise(values)
     sums = np.zeros(code_count)
-    for rows in chunk_slices(len(codes)):
+    for rows in blocks(len(codes), support):
         np.add.at(sums, codes[rows], np.asarray(values_of(rows), float))
     return sums
+
+
+def split_clusters(clusters: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Number the cells: the distinct pairs of a cluster and a group.
+
+    One cell of each cluster keeps the cluster's number, and its further cells are numbered after
+    the last cluster. So only the texts in those have to be sorted, and they are usually few.
+
+    Returns:
+        Each text's cell, and whether that is a further one.
+    """
+    cluster_count = int(clusters.max()) + 1
+    group_of_cluster = np.zeros(cluster_count, groups.dtype)
+    np.maximum.at(group_of_cluster, clusters, groups)
+    is_further = group_of_cluster[clusters] != groups
+    if not is_further.any():
+        return clusters, is_further
+    keys = clusters[is_further].astype(np.int64)
+    keys *= int(groups.max()) + 1
+    keys += groups[is_further]
+    cells = clusters.astype(np.int32)
+    cells[is_further] = cluster_count + dense_ranks(keys)
+    return cells, is_further
 
 
 class Partition:
@@ -73,32 +117,50 @@ class Partition:
         self.duplicates = Clustering(duplicates, self)
         self.signed_clusterings = [(self.duplicates, 1)]
         if authors is not None:
-            intersection = dense_ranks(
-                authors.astype(np.int64) * (int(duplicates.max()) + 1) + duplicates
-            )
+            intersection = split_clusters(duplicates, authors)[0]
             self.signed_clusterings.append((Clustering(authors, self), 1))
             self.signed_clusterings.append((Clustering(intersection, self), -1))
 
-        def equal_weights(rows: slice) -> np.ndarray:
-            return 1 / self.text_counts[groups[rows]]
+        def equal_weights(rows: Rows) -> np.ndarray:
+            return self.of_texts(1 / self.text_counts, rows)
 
         with np.errstate(divide="ignore"):
             self.census_sample_size = 1 / self.duplicates.sum_of_squared_totals(equal_weights)
 
-    def sum_by_group(self, values: np.ndarray | Rowwise) -> np.ndarray:
+    def of_texts(self, by_group: np.ndarray, rows: Rows) -> np.ndarray:
+        """Return the value of each of these texts' groups."""
+        groups = self.groups[rows]
+        if self.group_count == 1:
+            return np.broadcast_to(by_group, len(groups))
+        return by_group.take(groups)
+
+    def sum_by_group(self, values: np.ndarray | Rowwise, support: Support = None) -> np.ndarray:
         """Sum a value for each text within each group."""
-        if self.group_count == 1:  # A plain sum is several times as fast.
-            array = to_array(len(self.groups), values) if callable(values) else values
-            return np.array([array.sum()], float)
-        return sum_by_code(self.groups, self.group_count, values)
+        return sum_by_code(self.groups, self.group_count, values, support)
+
+    def count_by_group(self, mask: np.ndarray) -> np.ndarray:
+        """Count the marked texts in each group. It is quick if nearly all or none are marked."""
+        if 2 * np.count_nonzero(mask) > len(mask):
+            return self.text_counts - self.count_by_group(~mask)
+        return self.sum_by_group(mask, support_of(mask))
+
+    def are_first_in_cell(self, clusters: np.ndarray) -> np.ndarray:
+        """Mark each text that is the first of its cluster in its group."""
+        cells, _ = split_clusters(clusters, self.groups)
+        rows = np.arange(len(cells), dtype=np.int32)
+        first_rows = np.full(cells.max() + 1, len(cells), np.int32)
+        np.minimum.at(first_rows, cells, rows)
+        return first_rows[cells] == rows
 
     def normalise(self, weights: np.ndarray | Rowwise, group_totals: np.ndarray) -> Rowwise:
         """Divide the weights by their group's total, so that they sum to 1 unless all are 0."""
         weights_of = as_rowwise(weights)
         divisors = np.where(group_totals > 0, group_totals, 1)
-        return lambda rows: weights_of(rows) / divisors[self.groups[rows]]
+        return lambda rows: weights_of(rows) / self.of_texts(divisors, rows)
 
-    def cluster_robust_variances(self, influence: np.ndarray) -> np.ndarray:
+    def cluster_robust_variances(
+        self, influence: np.ndarray, support: Support = None
+    ) -> np.ndarray:
         """Estimate the variance of each group's estimate, with two-way clustering.
 
         For one clustering, V = sum over clusters of (the cluster's total influence)^2. For two,
@@ -110,64 +172,73 @@ class Partition:
 
         Args:
             influence: Each text's contribution to the error of its group's estimate.
+            support: The rows outside which the influence is 0.
 
         Returns:
             A variance for each group.
         """
         terms = [
-            sign * clustering.sum_of_squared_totals(influence)
+            sign * clustering.sum_of_squared_totals(influence, support)
             for clustering, sign in self.signed_clusterings
         ]
         two_way = np.sum(terms, axis=0)
         return np.max([two_way, *terms], axis=0)
 
-    def effective_cluster_counts(self, weights: Rowwise) -> np.ndarray:
+    def effective_cluster_counts(self, weights: Rowwise, support: Support) -> np.ndarray:
         """Return each group's effective number of clusters, by the clustering that has fewer.
 
         It is 1 / sum over clusters of (the cluster's total weight)^2, for weights that sum to 1 in
         each group.
         """
         concentrations = [
-            clustering.sum_of_squared_totals(weights)
+            clustering.sum_of_squared_totals(weights, support)
             for clustering, sign in self.signed_clusterings
             if sign > 0
         ]
         return 1 / np.max(concentrations, axis=0)
 
-    def number_cells(self, clusters: np.ndarray) -> np.ndarray:
-        """Number the distinct pairs of a cluster and a group from 0, and return each text's."""
-        keys = clusters.astype(np.int64)
-        keys *= self.group_count
-        keys += self.groups
-        return dense_ranks(keys)
-
 
 class Clustering:
-    """One way of clustering the texts, with each cluster divided into a cell for each group."""
+    """One way of clustering the texts, with each cluster divided into a cell for each group.
+
+    Attributes:
+        cluster_of_text: Each text's cluster.
+        cell_of_text: Each text's cell, as `split_clusters` numbers them.
+        group_of_cell: Each cell's group. It is 0 for a number that no cell has.
+        cluster_of_further_cell: The cluster of each cell after the first `cluster_count`. These are
+            the clusters that span groups.
+    """
 
     def __init__(self, clusters: np.ndarray, partition: Partition) -> None:
+        groups = partition.groups
         self.group_count = partition.group_count
-        self.cell_of_text = partition.number_cells(clusters)
-        cell_count = self.cell_of_text.max() + 1
-        self.cluster_of_cell = np.empty(cell_count, clusters.dtype)
-        self.cluster_of_cell[self.cell_of_text] = clusters
-        self.group_of_cell = np.empty(cell_count, partition.groups.dtype)
-        self.group_of_cell[self.cell_of_text] = partition.groups
-
-    @cached_property
-    def spans_groups(self) -> np.ndarray:
-        """For each cluster, whether it has texts in several groups."""
-        return np.bincount(self.cluster_of_cell) > 1
+        self.cluster_of_text = clusters
+        self.cluster_count = int(clusters.max()) + 1
+        self.cell_of_text, is_further = split_clusters(clusters, groups)
+        cell_count = int(self.cell_of_text.max()) + 1
+        self.group_of_cell = np.zeros(cell_count, groups.dtype)
+        self.group_of_cell[self.cell_of_text] = groups
+        further_cells = self.cell_of_text[is_further] - self.cluster_count
+        self.cluster_of_further_cell = np.empty(cell_count - self.cluster_count, clusters.dtype)
+        self.cluster_of_further_cell[further_cells] = clusters[is_further]
 
     def clusters_of(self, rows: np.ndarray) -> np.ndarray:
         """Return the cluster of each of these texts."""
-        return self.cluster_of_cell[self.cell_of_text[rows]]
+        return self.cluster_of_text[rows]
 
     def cell_totals(self, values: np.ndarray | Rowwise) -> np.ndarray:
         """Sum a value for each text within each cell."""
-        return sum_by_code(self.cell_of_text, len(self.cluster_of_cell), values)
+        return sum_by_code(self.cell_of_text, len(self.group_of_cell), values)
 
-    def sum_of_squared_totals(self, values: np.ndarray | Rowwise) -> np.ndarray:
+    def sum_of_squared_totals(
+        self, values: np.ndarray | Rowwise, support: Support = None
+    ) -> np.ndarray:
         """Sum the values within each cell, and then the squares of those sums within each group."""
-        totals = self.cell_totals(values)
-        return sum_by_code(self.group_of_cell, self.group_count, lambda cells: totals[cells] ** 2)
+        if support is None:
+            groups = self.group_of_cell
+            totals = self.cell_totals(values)
+        else:
+            cells, cell_of_row = np.unique(self.cell_of_text[support], return_inverse=True)
+            groups = self.group_of_cell[cells]
+            totals = sum_by_code(cell_of_row, len(cells), as_rowwise(values)(support))
+        return sum_by_code(groups, self.group_count, np.square(totals, out=totals))

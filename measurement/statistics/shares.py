@@ -11,7 +11,7 @@ import numpy as np
 from scipy import special
 
 from ...core.statistics import SIGNIFICANCE_LEVEL, clopper_pearson_interval
-from .partition import Partition, Rowwise, to_array
+from .partition import Partition, Rows, Support, blocks, support_of
 
 MAX_UNCOVERED_FRACTION = 0.1
 """A group has no share if a larger fraction of its texts could not have been sampled."""
@@ -39,13 +39,23 @@ class LabelledSample:
     @cached_property
     def is_labelled(self) -> np.ndarray:
         """Whether each text has a label that enters the estimate."""
-        return ~np.isnan(self.labels) & (self.inclusion_probabilities > 0)
+        return ~np.isnan(self.labels) & self.is_covered
 
-    def design_weights(self, rows: slice | np.ndarray) -> np.ndarray:
+    @cached_property
+    def is_covered(self) -> np.ndarray:
+        """Whether each text could have been in the sample."""
+        return self.inclusion_probabilities > 0
+
+    @cached_property
+    def labelled_rows(self) -> Support:
+        """The rows outside which the design weights are 0."""
+        return support_of(self.is_labelled)
+
+    def design_weights(self, rows: Rows) -> np.ndarray:
         """Return the Horvitz-Thompson weights of these texts: 1 / probability, or 0 if unlabelled."""
         return self.inverse_probabilities(rows, where=~np.isnan(self.labels[rows]))
 
-    def inverse_probabilities(self, rows: slice | np.ndarray, where: np.ndarray) -> np.ndarray:
+    def inverse_probabilities(self, rows: Rows, where: np.ndarray) -> np.ndarray:
         """Return 1 / probability for those of these texts that are covered and marked, or else 0."""
         probabilities = self.inclusion_probabilities[rows]
         zeros = np.zeros(len(probabilities))
@@ -90,6 +100,8 @@ class ShareEstimates:
     which texts were labelled, not on their labels or scores."""
     unknown_fraction: np.ndarray
     """The fraction of texts that the sample does not represent: the uncovered and the skipped."""
+    variance: np.ndarray
+    """The share's cluster-robust variance."""
     influence: np.ndarray
     """For each text, its linearised contribution to the error of its group's share."""
 
@@ -138,14 +150,15 @@ def estimate_shares(sample: LabelledSample, partition: Partition) -> ShareEstima
     estimates = estimator.from_labels_alone()
     if sample.score_coefficient:
         with_scores = estimator.prediction_powered()
-        trained_on_counts = partition.sum_by_group(np.isnan(sample.scores) & estimator.is_covered)
+        trained_on_counts = partition.count_by_group(np.isnan(sample.scores) & sample.is_covered)
         uses_scores = (
             (trained_on_counts == 0)
             & (skipped_fraction <= _MAX_SKIPPED_FRACTION)
             & (with_scores.effective_sample_size > estimates.effective_sample_size)
             & (with_scores.interval_width() < estimates.interval_width())
         )
-        estimates.replace_groups(uses_scores, with_scores, partition)
+        with_scores.replace_groups(~uses_scores, estimates, partition)
+        estimates = with_scores
 
     uncovered_fraction = (partition.text_counts - estimator.covered_counts) / partition.text_counts
     has_share = (estimator.weight_totals > 0) & (uncovered_fraction <= MAX_UNCOVERED_FRACTION)
@@ -154,6 +167,7 @@ def estimate_shares(sample: LabelledSample, partition: Partition) -> ShareEstima
         effective_sample_size=estimates.effective_sample_size,
         kish_sample_size=estimator.kish_sample_size,
         unknown_fraction=1 - (1 - uncovered_fraction) * (1 - skipped_fraction),
+        variance=estimates.variance,
         influence=estimates.influence,
     )
 
@@ -164,6 +178,7 @@ class _Candidate:
 
     share: np.ndarray
     effective_sample_size: np.ndarray
+    variance: np.ndarray
     influence: np.ndarray
 
     def interval_width(self) -> np.ndarray:
@@ -174,7 +189,9 @@ class _Candidate:
         """Take the other candidate's estimates for the marked groups."""
         np.copyto(self.share, other.share, where=where)
         np.copyto(self.effective_sample_size, other.effective_sample_size, where=where)
-        np.copyto(self.influence, other.influence, where=where[partition.groups])
+        np.copyto(self.variance, other.variance, where=where)
+        if where.any():
+            np.copyto(self.influence, other.influence, where=where[partition.groups])
 
 
 class _ShareEstimator:
@@ -183,20 +200,19 @@ class _ShareEstimator:
     def __init__(self, sample: LabelledSample, partition: Partition) -> None:
         self.sample = sample
         self.partition = partition
-        self.is_covered = sample.inclusion_probabilities > 0
-        self.covered_counts = partition.sum_by_group(self.is_covered)
-        self.weight_totals = partition.sum_by_group(sample.design_weights)
-        # In a group, the Hajek weights sum to 1 over the labelled texts, and the equal weights over
-        # the covered texts.
+        self.covered_counts = partition.count_by_group(sample.is_covered)
+        self.weight_totals = partition.sum_by_group(sample.design_weights, sample.labelled_rows)
+        # In a group, the Hajek weights sum to 1 over the labelled texts.
         self.hajek_weights = partition.normalise(sample.design_weights, self.weight_totals)
-        self.equal_weights = partition.normalise(self.is_covered, self.covered_counts)
         self.kish_sample_size = self._kish_sample_size()
-        cluster_counts = partition.effective_cluster_counts(self.hajek_weights)
+        cluster_counts = partition.effective_cluster_counts(
+            self.hajek_weights, sample.labelled_rows
+        )
         self.few_clusters_factor = _few_clusters_factor(self.kish_sample_size, cluster_counts)
 
     def from_labels_alone(self) -> _Candidate:
         """Estimate with lambda = 0, which gives the Hajek mean of the labels."""
-        candidate = self._estimate(lambda rows: np.zeros(rows.stop - rows.start))
+        candidate = self._estimate(coefficient=0)
         # Without scores, the effective sample size may not exceed the Kish sample size.
         limit = self.kish_sample_size * self.few_clusters_factor
         candidate.effective_sample_size = np.minimum(candidate.effective_sample_size, limit)
@@ -204,18 +220,20 @@ class _ShareEstimator:
 
     def prediction_powered(self) -> _Candidate:
         """Estimate with the tuned lambda."""
-        coefficient = self.sample.score_coefficient
-        return self._estimate(lambda rows: coefficient * _nan_to_zero(self.sample.scores[rows]))
+        return self._estimate(self.sample.score_coefficient)
 
     def skipped_fraction(self) -> np.ndarray:
         """Return the skipped texts' fraction of the total design weight of each group's sample."""
         is_skipped = self.sample.is_skipped
         if is_skipped is None:
             return np.zeros(self.partition.group_count)
-        skipped_totals = self._sum_of_inverse_probabilities(is_skipped)
+        skipped_totals = self.partition.sum_by_group(
+            lambda rows: self.sample.inverse_probabilities(rows, where=is_skipped[rows]),
+            support_of(is_skipped),
+        )
         return skipped_totals / (skipped_totals + self.weight_totals)
 
-    def _estimate(self, predictions: Rowwise) -> _Candidate:
+    def _estimate(self, coefficient: float) -> _Candidate:
         """Add the sample's mean residual to the mean prediction, where prediction = lambda * score.
 
         A text's influence has a term for each of the two means:
@@ -225,24 +243,41 @@ class _ShareEstimator:
         The first term treats the corpus as a sample of texts like its own. There is no finite
         population correction, so a share has a variance even if every text is labelled.
         """
+        sample = self.sample
         partition = self.partition
+        labelled = sample.labelled_rows
 
-        def residuals(rows: slice) -> np.ndarray:
-            return _nan_to_zero(self.sample.labels[rows]) - predictions(rows)
+        def residuals(rows: Rows) -> np.ndarray:
+            predictions = coefficient * _nan_to_zero(sample.scores[rows])
+            return _nan_to_zero(sample.labels[rows]) - predictions
 
-        mean_prediction = self._weighted_mean(predictions, self.equal_weights)
-        mean_residual = self._weighted_mean(residuals, self.hajek_weights)
+        mean_prediction, influence = self._mean_prediction(coefficient)
+        mean_residual = partition.sum_by_group(
+            lambda rows: self.hajek_weights(rows) * residuals(rows), labelled
+        )
+        for rows in blocks(len(influence), labelled):
+            deviations = residuals(rows) - partition.of_texts(mean_residual, rows)
+            influence[rows] += self.hajek_weights(rows) * deviations
+
         share = np.clip(mean_prediction + mean_residual, 0, 1)
+        variance = partition.cluster_robust_variances(influence, None if coefficient else labelled)
+        return _Candidate(share, self._effective_sample_size(share, variance), variance, influence)
 
-        def influence_of(rows: slice) -> np.ndarray:
-            groups = partition.groups[rows]
-            of_prediction = self.equal_weights(rows) * (predictions(rows) - mean_prediction[groups])
-            of_residual = self.hajek_weights(rows) * (residuals(rows) - mean_residual[groups])
-            return of_prediction + of_residual
-
-        influence = to_array(len(partition.groups), influence_of)
-        variance = partition.cluster_robust_variances(influence)
-        return _Candidate(share, self._effective_sample_size(share, variance), influence)
+    def _mean_prediction(self, coefficient: float) -> tuple[np.ndarray, np.ndarray]:
+        """Return each group's mean of lambda * score over its covered texts, and their influence."""
+        sample = self.sample
+        partition = self.partition
+        if not coefficient:
+            return np.zeros(partition.group_count), np.zeros(len(partition.groups))
+        # To save memory, one array holds the scores and then the influence.
+        values = np.where(sample.is_covered & ~np.isnan(sample.scores), sample.scores, 0.0)
+        counts = np.maximum(self.covered_counts, 1)
+        mean_score = partition.sum_by_group(values) / counts
+        for rows in blocks(len(values)):
+            values[rows] -= partition.of_texts(mean_score, rows)
+            values[rows] *= partition.of_texts(coefficient / counts, rows)
+        values[~sample.is_covered] = 0
+        return coefficient * mean_score, values
 
     def _effective_sample_size(self, share: np.ndarray, variance: np.ndarray) -> np.ndarray:
         """Return share * (1 - share) / variance (Korn and Graubard, 1998), made conservative.
@@ -273,20 +308,16 @@ class _ShareEstimator:
         """
         sample = self.sample
         partition = self.partition
-        of_realised_sample = 1 / partition.duplicates.sum_of_squared_totals(self.hajek_weights)
-        inverse_totals = self._sum_of_inverse_probabilities(self.is_covered)
+        of_realised_sample = 1 / partition.duplicates.sum_of_squared_totals(
+            self.hajek_weights, sample.labelled_rows
+        )
+        inverse_totals = partition.sum_by_group(
+            lambda rows: sample.inverse_probabilities(rows, where=sample.is_covered[rows])
+        )
         probability_totals = partition.sum_by_group(sample.inclusion_probabilities)
         design_effect = inverse_totals * probability_totals / self.covered_counts**2
-        of_design = partition.sum_by_group(sample.is_labelled) / design_effect
+        of_design = partition.count_by_group(sample.is_labelled) / design_effect
         return np.min([of_realised_sample, of_design, partition.census_sample_size], axis=0)
-
-    def _weighted_mean(self, values: Rowwise, weights: Rowwise) -> np.ndarray:
-        return self.partition.sum_by_group(lambda rows: weights(rows) * values(rows))
-
-    def _sum_of_inverse_probabilities(self, is_included: np.ndarray) -> np.ndarray:
-        return self.partition.sum_by_group(
-            lambda rows: self.sample.inverse_probabilities(rows, where=is_included[rows])
-        )
 
 
 def _few_clusters_factor(sample_size: np.ndarray, cluster_count: np.ndarray) -> np.ndarray:

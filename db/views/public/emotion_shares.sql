@@ -16,7 +16,9 @@ SELECT
     worth,
     unreached,
     random_labels,
-    measured_at
+    measured_at,
+    version,
+    is_current
 FROM store.measured
 JOIN store.shares USING (measurement_id)
-WHERE is_current
+WHERE is_shown

@@ -13,7 +13,9 @@ SELECT
     controls,
     untested_because,
     tests_in_run,
-    looks
+    looks,
+    version,
+    is_current
 FROM store.measured
 JOIN store.share_tests USING (measurement_id)
-WHERE is_current AND kind = 'trend'
+WHERE is_shown AND kind = 'trend'

@@ -1,4 +1,6 @@
--- Every measurement. The plain views show the latest of each kind, on the current corpus version.
+-- Every measurement. The plain views show one version of each breakdown: the current one if it was
+-- measured there, else the one that was measured last. So a run replaces all outdated results of a
+-- breakdown at once, whichever detectors gave them.
 SELECT
     measurements.id AS measurement_id,
     versions.corpus,
@@ -14,10 +16,17 @@ SELECT
     version_id,
     measurements.run_id,
     measured_at,
-    corpora.name IS NOT NULL AND measurements.id = max(measurements.id) OVER (
-        PARTITION BY version_id, evaluations.detector, attribute, period
-    ) AS is_current
+    corpora.name IS NOT NULL AND measurements.id = max(measurements.id) OVER same_kind AS is_current,
+    measurements.id = max(measurements.id) OVER same_kind
+        AND version_id = first_value(version_id) OVER same_breakdown
+        AND (corpora.name IS NOT NULL OR refresh_options IS NOT NULL) AS is_shown,
+    refresh_options
 FROM store.measurements
 JOIN store.evaluations ON evaluations.id = evaluation_id
 JOIN store.corpus_versions AS versions ON versions.id = version_id
 LEFT JOIN store.corpora USING (version_id)
+WINDOW
+    same_kind AS (PARTITION BY versions.corpus, attribute, period, version_id, evaluations.detector),
+    same_breakdown AS (
+        PARTITION BY versions.corpus, attribute, period ORDER BY corpora.name IS NULL, measurements.id DESC
+    )

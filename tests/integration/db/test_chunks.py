@@ -13,13 +13,13 @@ from affectbench.annotation.sheets.records import ReturnedSheet
 from affectbench.benchmarking import leaderboards
 from affectbench.core.detections import Detections
 from affectbench.core.hashing import text_digest
-from affectbench.corpora.breakdowns import build_breakdowns
 from affectbench.corpora.building.build import build_corpus
 from affectbench.corpora.queries import versions
 from affectbench.corpora.storing import store_corpus, store_with_new_labels
 from affectbench.db.connection import query
 from affectbench.detection.queries import detectors, evaluations, predictions, shards
 from affectbench.measurement.pipeline import run_measurement
+from affectbench.measurement.refreshing import plan_breakdowns
 from affectbench.measurement.request import MeasureRequest
 from helpers import file_spec, tiny_chunks, unique
 from messy_files import EMOTIONS, messy_records, write_records
@@ -102,9 +102,9 @@ def everything(folder, single_label):
     assert (version.texts, version.single_label) == (COUNT - 1, single_label)
     made = [evaluated(version, 0.55), evaluated(version, 0.51), evaluated(version, 1, guesses=True)]
     leaderboards.publish(version, scored := [each.id for each in made])
-    breakdowns = build_breakdowns(version, ["date:month", "author"], None)
-    request = MeasureRequest(corpus=name, random_labels=single_label)
-    measured = run_measurement(request, version, made[0], breakdowns, None).measurement_ids
+    request = MeasureRequest(corpus=name, by=("date:month", "author"), random_labels=single_label)
+    plan = plan_breakdowns(request, version)
+    measured = run_measurement(request, version, made[0], plan, None).measurement_ids
     examples = versions.training_examples(version, without_fold=1)
     return {
         "hashes": (version.content_hash, version.training_hash, version.folds_hash),

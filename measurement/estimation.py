@@ -28,6 +28,8 @@ from .statistics.shares import LabelledSample, ShareEstimates, estimate_shares
 from .statistics.trends import share_trend
 from .votes import EmotionLabels
 
+_BREAKDOWNS_AT_ONCE = 3
+"""So many breakdowns share one reading of the labels. Each holds several numbers for every text."""
 _TEST_SCHEMA = {
     "kind": pl.String,
     "emotion": pl.String,
@@ -76,16 +78,20 @@ def estimate_breakdowns(
         authors: Each text's value in the corpus's group column, as a number. None without one.
     """
     earlier_texts = EarlierTexts(request, design)
-    estimators = [
-        _BreakdownEstimator(breakdown, design.population, authors, earlier_texts)
-        for breakdown in breakdowns
-    ]
-    for emotion in design.emotions or predictions.emotions:
-        data = _load_emotion(emotion, design, predictions)
-        for estimator in estimators:
-            estimator.add_emotion(data)
-        del data  # Only one emotion's arrays are to be in memory at a time.
-    return [estimator.results() for estimator in estimators]
+    results = []
+    for start in range(0, len(breakdowns), _BREAKDOWNS_AT_ONCE):
+        estimators = [
+            _BreakdownEstimator(breakdown, design.population, authors, earlier_texts)
+            for breakdown in breakdowns[start : start + _BREAKDOWNS_AT_ONCE]
+        ]
+        for emotion in design.emotions or predictions.emotions:
+            data = _load_emotion(emotion, design, predictions)
+            for estimator in estimators:
+                estimator.add_emotion(data)
+            del data  # Only one emotion's arrays are to be in memory at a time.
+        results += [estimator.results() for estimator in estimators]
+        estimators.clear()  # Free their arrays before the next ones are built.
+    return results
 
 
 @dataclass(frozen=True)

@@ -146,18 +146,19 @@ def _sandwich_meat(
     is_needed = np.zeros(clustering.cluster_count, bool)
     is_needed[spanning] = True
     is_needed[voted_clusters] = True
-    needed = np.flatnonzero(is_needed)
+    row_of_cluster = np.cumsum(is_needed, dtype=np.int32) - 1
+    row_count = int(row_of_cluster[-1]) + 1
 
-    cells = np.concatenate([needed, clustering.cluster_count + np.arange(len(spanning))])
-    row_of_cell = np.concatenate([np.arange(len(needed)), np.searchsorted(needed, spanning)])
+    cells = np.concatenate([is_needed, np.ones(len(spanning), bool)])
+    row_of_cell = np.concatenate([row_of_cluster[is_needed], row_of_cluster[spanning]])
     totals = sparse.csr_array(
         (clustering.cell_totals(influence)[cells], (row_of_cell, clustering.group_of_cell[cells])),
-        (len(needed), clustering.group_count),
+        (row_count, clustering.group_count),
     )
     if fit:
         text_count = len(voted_clusters)
-        positions = (np.searchsorted(needed, voted_clusters), np.arange(text_count))
-        membership = sparse.csr_array((np.ones(text_count), positions), (len(needed), text_count))
+        positions = (row_of_cluster[voted_clusters], np.arange(text_count))
+        membership = sparse.csr_array((np.ones(text_count), positions), (row_count, text_count))
         totals = sparse.hstack([totals, membership @ fit.estimating_functions], format="csr")
     return (totals.T @ totals).toarray()
 

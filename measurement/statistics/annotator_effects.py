@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from .partition import Partition
 
@@ -227,6 +226,9 @@ def _pseudo_inverse(information: np.ndarray) -> np.ndarray:
 
 def _connected_groups(design: _Design) -> np.ndarray:
     """Return each group's component in the bipartite graph of groups and their annotators."""
+    # Slow to import, and one annotator needs none.
+    from scipy.sparse.csgraph import connected_components
+
     vote_counts = design.by_group.T @ design.by_annotator
     graph = sparse.block_array([[None, vote_counts], [vote_counts.T, None]])
     _, components = connected_components(graph, directed=False)

@@ -8,6 +8,7 @@ from scipy import special
 
 from ...core.statistics import MAX_GROUPS_FOR_ALL_PAIRS, SIGNIFICANCE_LEVEL
 from .adjusted_shares import AdjustedShares
+from .bisection import largest_where
 from .shares import ShareEstimates
 
 UntestedReason = Literal["unlinked annotators", "too few periods"]
@@ -15,7 +16,6 @@ UntestedReason = Literal["unlinked annotators", "too few periods"]
 
 _CRITICAL_Z = float(special.ndtri(1 - SIGNIFICANCE_LEVEL / 2))
 _MAX_Z = 37.0  # Beyond it, a normal tail probability underflows.
-_BISECTION_STEPS = 40
 
 
 @dataclass(frozen=True)
@@ -143,15 +143,12 @@ class _NewcombeInterval:
 
     def p_values(self) -> np.ndarray:
         """Find by bisection the largest z at which each interval excludes 0, and return its level."""
-        z_excluding_zero = np.zeros(len(self.a))
-        z_including_zero = np.full(len(self.a), _MAX_Z)
-        for _ in range(_BISECTION_STEPS):
-            z = (z_including_zero + z_excluding_zero) / 2
+
+        def excludes_zero(z: np.ndarray) -> np.ndarray:
             low, high = self.bounds(z)
-            excludes_zero = (low > 0) | (high < 0)
-            z_excluding_zero = np.where(excludes_zero, z, z_excluding_zero)
-            z_including_zero = np.where(excludes_zero, z_including_zero, z)
-        return 2 * special.ndtr(-z_excluding_zero)
+            return (low > 0) | (high < 0)
+
+        return 2 * special.ndtr(-largest_where(excludes_zero, np.full(len(self.a), _MAX_Z, float)))
 
     def _combine_margins(
         self, margin_a: np.ndarray, margin_b: np.ndarray, z: np.ndarray | float

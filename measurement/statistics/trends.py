@@ -1,12 +1,11 @@
 """Testing for a linear trend in a share, allowing for autocorrelated variation between periods."""
 
-from typing import cast
-
 import numpy as np
-from scipy import optimize, special
+from scipy import special
 
 from ...core.statistics import MIN_PERIODS_FOR_TREND, SIGNIFICANCE_LEVEL
 from .adjusted_shares import AdjustedShares
+from .bisection import largest_where
 from .differences import HypothesisTests
 
 _MIN_PERIODS_FOR_A_SLOPE = 3
@@ -71,12 +70,13 @@ def share_trend(shares: AdjustedShares, times: np.ndarray) -> HypothesisTests | 
         """Return the probability that the slope is off by more than this, in either direction."""
         return float((posterior * 2 * special.ndtr(-error / standard_errors)).sum())
 
-    root = optimize.brentq(
-        lambda error: tail_probability(error) - SIGNIFICANCE_LEVEL, 0, 3 * standard_errors.max()
+    largest_error = largest_where(
+        lambda error: np.array(tail_probability(float(error)) > SIGNIFICANCE_LEVEL),
+        np.array(3 * standard_errors.max()),
     )
     max_biases = estimates.unknown_fraction[periods] * np.maximum(share, 1 - share)
     max_slope_bias = float(np.abs(contrast) @ max_biases)
-    margin = cast(float, root) + max_slope_bias
+    margin = float(largest_error) + max_slope_bias
     min_absolute_slope = max(abs(slope) - max_slope_bias, 0)
     return HypothesisTests.single(
         slope,

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from alembic import op
 
 revision = "0016"
-down_revision = "0014"
+down_revision = "0015"
 
 _VALIDITY = """
     corpus_id integer NOT NULL, first_version_id integer NOT NULL, last_version_id integer NOT NULL

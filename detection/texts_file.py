@@ -11,6 +11,7 @@ from ..core.chunked import ChunkedTable
 from ..core.errors import EmptyFile, UserError
 from ..core.hashing import file_digest
 from ..core.options import option
+from ..core.read_ahead import read_ahead
 from ..corpora import writers
 from ..corpora.columns import id_column, key_columns, text_column
 from ..corpora.readers import READERS, open_rows
@@ -24,7 +25,6 @@ from ..corpora.text_sample import adaptation_sample
 from ..corpora.texts import CommonTexts, TextPreparation, check_text_lengths
 from ..runs import outputs
 from ..workspace import files
-from .read_ahead import read_ahead
 
 MAX_ROWS_IN_A_CHUNK = 10_000
 _FIRST_TEXTS = 200

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, func, select
 
 from ...core.chunked import ChunkedTable, chunk_slices
 from ...core.hashing import text_digest, text_seed
-from ...core.prefetching import prefetched
+from ...core.read_ahead import read_ahead
 from ...core.words import word_counts
 from ...db import tables
 from ...db.bulk import analyze_if_grown, copy_frame
@@ -77,7 +77,7 @@ def store_items(
         rows: The items, as `Corpus.rows` has them.
         reusable_keys: The stored items that these may be equal to.
         signatures: The corpus's signatures, to which those of new texts are added.
-        executor: Threads that hash the next chunk while Postgres stores this one.
+        executor: Threads that compute signatures while Postgres stores the items.
     """
     stored = _ItemIndex(connection, reusable_keys)
     last_key = connection.scalar(select(func.max(tables.item_rows.c.item_key))) or 0
@@ -90,28 +90,33 @@ def store_items(
         return found, _with_derived_columns(new)
 
     keys = np.empty(len(rows), np.int64)
-    matched = prefetched(map(match, rows.chunks()), executor)
-    for span, (found, new) in zip(rows.spans(), matched, strict=True):
-        keys[span] = found
-        if new.is_empty():
-            continue
-        new_keys = np.arange(next_key, next_key + len(new))
-        keys[span][found == 0] = new_keys
-        next_key += len(new)
-
-        text_ids, is_new_text = assign_text_ids(connection, new["digest"])
-        signatures.add(text_ids, new["text"], executor)
-        new = new.with_columns(text_id=text_ids, item_key=new_keys, block=new_keys // BLOCK_SIZE)
-        insert_texts(connection, new.filter(is_new_text).select("digest", "text", id="text_id"))
-        if "origin_text_id" not in new.columns:
-            new = new.with_columns(origin_text_id="text_id")
-        items = new.drop("text", "digest").with_columns(corpus_id=corpus_id)
-        copy_frame(connection, "store.item_rows", items)
+    with read_ahead((match(chunk) for chunk in rows.chunks()), 1) as matched:
+        for span, (found, new) in zip(rows.spans(), matched, strict=True):
+            keys[span] = found
+            if len(new):
+                new_keys = np.arange(next_key, next_key + len(new))
+                keys[span][found == 0] = new_keys
+                next_key += len(new)
+                new = new.with_columns(item_key=new_keys, corpus_id=corpus_id)
+                _insert_items(connection, new, signatures, executor)
 
     analyze_if_grown(connection, "store.texts", "id", "digest")
     columns = ("item_key", "text_id", "corpus_id", "block", "item_id")
     analyze_if_grown(connection, "store.item_rows", *columns)
     return keys
+
+
+def _insert_items(
+    connection: Connection, items: pl.DataFrame, signatures: StoredSignatures, executor: Executor
+) -> None:
+    """Store a chunk of new items, with those of their texts and signatures that are new."""
+    text_ids, is_new_text = assign_text_ids(connection, items["digest"])
+    signatures.add(text_ids, items["text"], executor)
+    items = items.with_columns(text_id=text_ids, block=pl.col("item_key") // BLOCK_SIZE)
+    insert_texts(connection, items.filter(is_new_text).select("digest", "text", id="text_id"))
+    if "origin_text_id" not in items.columns:
+        items = items.with_columns(origin_text_id="text_id")
+    copy_frame(connection, "store.item_rows", items.drop("text", "digest"))
 
 
 class _ItemIndex:

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from ...core.detections import Detections
+from ...core.read_ahead import read_ahead
 from ...models.base import Detector
 from ...runs.run import Run
 from ..loading import load_model
-from ..read_ahead import read_ahead
 from ..resolution.resolved import Fold, ResolvedDetector
 
 # Two, so that neither a shard's lock nor the query for its texts makes the model wait.

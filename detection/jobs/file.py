@@ -17,13 +17,13 @@ from pydantic import TypeAdapter
 from ...core.detections import Detections
 from ...core.errors import UserError
 from ...core.hashing import digest
+from ...core.read_ahead import read_ahead
 from ...corpora import writers
 from ...corpora.formats.recognising import candidate_formats
 from ...db.connection import advisory_lock
 from ...models.output_columns import added_columns, added_table, check_scores, distinct_texts
 from ...runs import outputs
 from ...workspace import files, store
-from ..read_ahead import read_ahead
 from ..resolution.resolved import ResolvedDetector
 from ..texts_file import MAX_ROWS_IN_A_CHUNK, TextsFile
 from .base import Batch, Job

@@ -139,7 +139,9 @@ def test_rows_and_signatures_are_added_only_for_what_is_new(tmp_path):
     def growth(action):
         nonlocal before
         with (
-            patch.object(signatures, "text_signatures", wraps=signatures.text_signatures) as signing,
+            patch.object(
+                signatures, "text_signatures", wraps=signatures.text_signatures
+            ) as signing,
             patch.object(ingestion, "read_whole", wraps=ingestion.read_whole) as reading,
         ):
             action()

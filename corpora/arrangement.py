@@ -1,7 +1,6 @@
 """Deriving the rest of a version from its items and labels: groups, folds, counts and hashes."""
 
 import hashlib
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,7 +9,7 @@ import numpy as np
 import polars as pl
 from sqlalchemy import Connection
 
-from ..core.chunked import ChunkedTable, factorize
+from ..core.chunked import ChunkedTable
 from ..core.corpus import DetectionTask, are_labelled, held_out_split, training_hash_rows
 from ..core.corpus_hashes import ExampleDigests, example_digests, examples_hash
 from ..core.equal_rows import is_first_of_group
@@ -26,7 +25,7 @@ from .duplicates.groups import (
 )
 from .folds import corpus_folds
 from .queries.history import BLOCK_SIZE, VersionState
-from .queries.items import read_items
+from .queries.items import SPLITS, read_items, read_numbers
 from .queries.signatures import StoredSignatures
 from .queries.texts import read_texts
 
@@ -39,26 +38,19 @@ class ItemArrays:
     keys: np.ndarray
     text_ids: np.ndarray
     words: np.ndarray
-    split_names: list[str | None]
-    split_codes: np.ndarray
-    """Each item's index into `split_names`."""
+    split_numbers: np.ndarray
+    """Each item's index into `SPLITS`."""
 
     @staticmethod
     def read(connection: Connection, keys: np.ndarray) -> "ItemArrays":
         """Read the items with these keys."""
-        text_ids = np.empty(len(keys), np.int64)
-        words = np.empty(len(keys), np.int32)
+        columns = read_numbers(connection, keys, "text_id", "words", "split_number")
+        return ItemArrays(connection, keys, *columns)
 
-        def read_splits() -> Iterator[pl.Series]:
-            start = 0
-            for chunk in read_items(connection, keys, "text_id", "words", "split"):
-                rows = slice(start, start + len(chunk))
-                text_ids[rows], words[rows] = chunk["text_id"], chunk["words"]
-                start = rows.stop
-                yield chunk["split"]
-
-        names, codes = factorize(read_splits())
-        return ItemArrays(connection, keys, text_ids, words, list(names), codes.astype(np.int8))
+    @cached_property
+    def split_names(self) -> list[str | None]:
+        """The splits that occur, with None for an item without one."""
+        return [SPLITS[number] for number in np.flatnonzero(np.bincount(self.split_numbers))]
 
     @property
     def scored_split(self) -> str | None:
@@ -70,7 +62,7 @@ class ItemArrays:
         """Whether a benchmark scores each item."""
         if not self.scored_split:
             return np.ones(len(self.keys), bool)
-        return self.split_codes == self.split_names.index(self.scored_split)
+        return self.split_numbers == SPLITS.index(self.scored_split)
 
     def training_hash_rows(self, gold: np.ndarray) -> np.ndarray:
         """Mark the items that the training hash covers, given their labels."""
@@ -185,7 +177,7 @@ def _health(items: ItemArrays, state: VersionState) -> dict[str, int]:
     is_conflicting = np.zeros(len(first_copies), bool)
     for labels in state.gold[rows].T:
         is_conflicting |= any_copy(labels == PRESENT) & any_copy(labels == ABSENT)
-    splits = items.split_codes[rows]
+    splits = items.split_numbers[rows]
     counts = {
         "min_words": items.words.min(),
         "median_words": np.partition(items.words, middle)[middle],

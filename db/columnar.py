@@ -69,12 +69,20 @@ def read_matching(
         firsts, lasts = _consecutive_runs(wanted[block, key].to_numpy())
         runs = {"firsts": array_literal(firsts), "lasts": array_literal(lasts)}
         stored = _read_aggregated(connection, selected, rows, values | runs)
-        yield wanted[block].join(stored, wanted.columns, how="left", maintain_order="left")
+        if stored.select(wanted.columns).equals(wanted[block]):
+            yield stored
+        else:
+            yield wanted[block].join(stored, wanted.columns, how="left", maintain_order="left")
 
 
 def array_literal(numbers: np.ndarray) -> str:
     """Write integers as a Postgres array, which takes far less time and memory than a list."""
     return "{" + pl.Series(numbers).cast(pl.String).str.join(",").item() + "}"
+
+
+def numpy_type(dtype: Any) -> np.dtype:
+    """Return the numpy type of a polars number type."""
+    return pl.Series(dtype=dtype).to_numpy().dtype
 
 
 def _consecutive_runs(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -13,7 +13,7 @@ from ...core.corpus import Corpus, Examples, TextSelection, are_labelled
 from ...db.connection import engine, query
 from ...workspace.files import disk_spill_buffer
 from .history import StoredState
-from .items import read_items, read_numbers
+from .items import SPLITS, read_items, read_numbers
 from .versions import CorpusVersion
 
 
@@ -43,9 +43,7 @@ class VersionContents(StoredState):
         """Mark the items of a split."""
         if split not in self.version.splits:
             return np.zeros(len(self.keys), bool)
-        return pl.concat(
-            chunk["split"].eq_missing(split) for chunk in self.items("split")
-        ).to_numpy()
+        return self.numbers("split_number") == SPLITS.index(split)
 
     @cached_property
     def is_scored(self) -> np.ndarray:

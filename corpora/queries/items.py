@@ -14,15 +14,20 @@ from ...core.read_ahead import read_ahead
 from ...core.words import word_counts
 from ...db import tables
 from ...db.bulk import analyze_if_grown, copy_frame
-from ...db.columnar import Columns, read_matching
+from ...db.columnar import Columns, numpy_type, read_matching
 from .history import BLOCK_SIZE
 from .signatures import StoredSignatures
 from .texts import assign_text_ids, insert_texts
 
+SPLITS = (None, "train", "dev", "test")
 ITEM_COLUMNS: Columns = {
     "item_id": ("item_id", pl.String),
     "text": ("(SELECT text FROM store.texts WHERE id = text_id)", pl.String),
     "split": ("split", pl.String),
+    "split_number": (
+        "CASE split WHEN 'train' THEN 1 WHEN 'dev' THEN 2 WHEN 'test' THEN 3 ELSE 0 END",
+        pl.Int16,
+    ),
     "attributes": ("attributes", pl.String),
     "text_id": ("text_id", pl.Int64),
     "origin_text_id": ("origin_text_id", pl.Int64),
@@ -53,7 +58,7 @@ def read_items(
 
 def read_numbers(connection: Connection, keys: np.ndarray, *names: str) -> list[np.ndarray]:
     """Return some numeric columns of the items with these keys."""
-    arrays = [np.empty(len(keys), np.int32 if name == "words" else np.int64) for name in names]
+    arrays = [np.empty(len(keys), numpy_type(ITEM_COLUMNS[name][1])) for name in names]
     chunks = read_items(connection, keys, *names)
     for block, chunk in zip(chunk_slices(len(keys)), chunks, strict=True):
         for array, cells in zip(arrays, chunk, strict=True):

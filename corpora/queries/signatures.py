@@ -8,6 +8,7 @@ import polars as pl
 from sqlalchemy import Connection
 
 from ...core.hashing import text_seed
+from ...db.columnar import numpy_type
 from ...db.connection import driver_of
 from ..duplicates.signatures import SIGNATURE_SCHEMA, text_signatures
 from .texts import read_texts
@@ -140,7 +141,7 @@ def _compute(text_ids: np.ndarray, texts: pl.Series) -> pl.DataFrame:
 
 def _dtype(name: str) -> np.dtype:
     """Return a column's stored type, which is little-endian on every machine."""
-    return pl.Series(dtype=_SCHEMA[name]).to_numpy().dtype.newbyteorder("<")
+    return numpy_type(_SCHEMA[name]).newbyteorder("<")
 
 
 def _from_bytes(cells: bytes, name: str) -> np.ndarray:

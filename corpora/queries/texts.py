@@ -32,16 +32,12 @@ def assign_text_ids(connection: Connection, digests: pl.Series) -> tuple[np.ndar
         The ids, and a mask of the first occurrence of each new text.
     """
     columns = {"digest": ("encode(digest, 'hex')", pl.String), "id": ("id", pl.Int64)}
-    # The lateral subquery forces one index probe for each digest, whatever the statistics say.
-    source = """
-    generate_series(1, length(%(digests)b), 16) AS start CROSS JOIN LATERAL (
-        SELECT id, digest FROM store.texts WHERE digest = substr(%(digests)b, start, 16) OFFSET 0
-    ) AS found
-    """
-    distinct = digests.unique().sort()
-    stored = read_columns(
-        connection, columns, source, digests=bytes.fromhex(distinct.str.join()[0])
-    )
+    # Postgres passes along the index once for an array of digests, which it is given as one value.
+    source = """store.texts WHERE digest = ANY (ARRAY(
+        SELECT substr(%(digests)b, start, 16) FROM generate_series(1, length(%(digests)b), 16) AS start
+    ))"""
+    joined = bytes.fromhex(digests.str.join().item())
+    stored = read_columns(connection, columns, source, digests=joined)
     is_new = digests.is_first_distinct() & ~digests.is_in(stored["digest"].implode())
     count = int(is_new.sum())
     if count:

@@ -10,18 +10,21 @@ from ...core.corpus import are_labelled
 from ...core.ranks import repeated_rows
 from ...corpora.queries.contents import VersionContents, open_version
 from ...corpora.queries.history import StoredState
+from ...corpora.queries.items import read_items
 from ...corpora.queries.versions import CorpusVersion, get_version
 from ...db import tables
-from ...db.columnar import read_matching
+from ...db.columnar import array_literal, read_columns, read_matching
 from ...db.connection import query, transaction
 from ...detection.queries.evaluations import Evaluation
 from ...detection.queries.predictions import read_predictions
 from ..suite import Check
 
 _ITEM_CONDITIONS = {
-    "has_text": r"(SELECT text ~ '\S' FROM store.texts WHERE id = text_id)",
+    "has_text": "words > 0",
     "known_split": "coalesce(split, 'train') IN ('train', 'dev', 'test')",
 }
+_MAX_SHARE_LOOKED_UP = 0.1
+"""With more new items than this, comparing all ids' hashes is quicker than looking each up."""
 _LABEL_CONDITIONS = {
     "right_width": "cardinality(gold) = :width",
     "one_label": "NOT :single_label OR cardinality(array_positions(gold, true)) <= 1",
@@ -72,14 +75,26 @@ def _count_items(version: CorpusVersion) -> dict[str, int]:
         columns = {rule: (f"NOT ({holds})", pl.Boolean) for rule, holds in _ITEM_CONDITIONS.items()}
         chunks = read_matching(connection, columns, "store.item_rows WHERE true", unchecked)
         violations = pl.concat(chunk.select(pl.col(*columns).sum()) for chunk in chunks).sum()
-        repeated_ids = _count_repeated_ids(contents) if len(unchecked) else 0
+        repeated_ids = _count_repeated_ids(contents, unchecked["item_key"].to_numpy())
     return {"texts": len(keys), "ids": len(keys) - repeated_ids} | violations.row(0, named=True)
 
 
-def _count_repeated_ids(contents: VersionContents) -> int:
-    """Count the items whose id an earlier item has. Only ids with equal hashes are compared."""
-    suspects = repeated_rows(contents.numbers("sample_key"))
-    item_ids = pl.concat(contents.items("item_id", rows=suspects))["item_id"]
+def _count_repeated_ids(contents: VersionContents, unchecked_keys: np.ndarray) -> int:
+    """Count the items whose id an earlier item has. All but the unchecked ones have distinct ids."""
+    connection = contents.connection
+    if len(unchecked_keys) > len(contents.keys) * _MAX_SHARE_LOOKED_UP:
+        suspects = contents.keys[repeated_rows(contents.numbers("sample_key"))]
+    else:
+        source = """
+        store.item_rows AS new CROSS JOIN LATERAL (
+            SELECT item_key FROM store.item_rows
+            WHERE (corpus_id, item_id) = (new.corpus_id, new.item_id) OFFSET 0
+        ) AS holder WHERE new.item_key = ANY (%(keys)s::bigint[])
+        """
+        columns = {"key": ("holder.item_key", pl.Int64)}
+        holders = read_columns(connection, columns, source, keys=array_literal(unchecked_keys))
+        suspects = contents.keys[np.isin(contents.keys, holders["key"].to_numpy())]
+    item_ids = pl.concat(read_items(connection, suspects, "item_id"))["item_id"]
     return len(item_ids) - item_ids.n_unique()
 
 

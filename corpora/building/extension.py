@@ -54,7 +54,8 @@ def may_reuse_ids(
     if not build.ids.id_column:
         return False
     ids = build.all_rows.frame[ITEM_ID].alias("item_id")
-    return np.isin(hash_ids(ids), unpack_hashes(earlier.left_out_ids)).any() or has_any_id(ids)
+    was_left_out = np.isin(hash_ids(ids), unpack_hashes(earlier.left_out_ids))
+    return bool(was_left_out.any()) or has_any_id(ids)
 
 
 def _may_have_labels(build: Build, user_spec: CorpusSpec) -> bool:

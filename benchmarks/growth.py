@@ -23,7 +23,7 @@ MEASURE = "measure posts --detector ./tfidf --by date:month"
 SAMPLE = f"sample --emotions {','.join(EMOTIONS)} --seed 0"
 SMALL_SIZE, LABELS = 2000, 400
 MAX_DISAGREEMENT = 0.001
-"""The commands repair texts, which the bare detector does not, so a rare label may differ."""
+"""The share of labels that may differ from the bare detector's, as by rounding at a threshold."""
 
 
 def time_step(workspace: Workspace, arguments: str) -> float:
@@ -163,12 +163,7 @@ def growth(size: int, folder: Path) -> Iterator[Row]:
         check = check_predictions(folder / "out.parquet", bare)
         yield time_row(work, seconds, bare_seconds, 1.15, check)
 
-        draw(ours, "posts", LABELS)
         before = ours.database_bytes()
-        labelling_seconds, labelling_check = add_labels(ours, "posts", posts)
-        labelled = ours.database_bytes()
-        yield disk_row(f"Disk for {LABELS} labels", before, labelled, 0.2, labelling_check)
-
         with first_file.open("ab") as file:
             appended.write_csv(file, include_header=False)
         appending_seconds = time_step(ours, INGEST)
@@ -176,13 +171,16 @@ def growth(size: int, folder: Path) -> Iterator[Row]:
         check = check_shares(ours, bare.vstack(run_bare_detector(ours, "appended.parquet")[1]))
         work = "`measure` after 1% was appended, against the first"
         yield time_row(work, seconds, first_measure, 0.15, check)
-        yield disk_row(
-            "Disk for 1% more texts, measured", labelled, ours.database_bytes(), 2, check
-        )
+        yield disk_row("Disk for 1% more texts, measured", before, ours.database_bytes(), 2, check)
 
         added.write_csv(first_file.with_stem("2"))
         adding_seconds = time_step(ours, INGEST)
+
+        draw(ours, "posts", LABELS)
+        before = ours.database_bytes()
+        labelling_seconds, labelling_check = add_labels(ours, "posts", posts)
         total, database = ours.folder_bytes(), ours.database_bytes()
+        yield disk_row(f"Disk for {LABELS} labels", before, database, 0.2, labelling_check)
         columns = "position, item_id, text, attributes, duplicate_group, text_group"
         grown = checksum(ours, columns)
 

@@ -49,7 +49,8 @@ class Row:
     def __str__(self) -> str:
         target = f"{'at most' if self.at_most else 'at least'} {self.target:g}"
         outcome = "met" if self.met else "MISSED"
-        return f"| {self.work} | {self.ratio:,.2f} | {target} | {outcome} | {self.agreement} |"
+        check = self.agreement if self.agrees else f"FAILED: {self.agreement}"
+        return f"| {self.work} | {self.ratio:,.2f} | {target} | {outcome} | {check} |"
 
 
 def print_table(rows: Iterable[Row]) -> int:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from affectbench.core.corpus import Corpus
+from affectbench.corpora.texts import TextPreparation
 from harness import corpus
 
 _YEAR = 365 * 24 * 3600
@@ -17,8 +17,15 @@ COMMENTS_PER_TEXT = {"short": 2, "medium": 3, "long": 15}
 
 
 @cache
-def _comments() -> Corpus:
-    return corpus("goemotions-ekman")
+def _comments() -> pl.DataFrame:
+    """Return real comments with their labels, apart from those that `ingest` would repair.
+
+    An earlier release and a bare detector then see the same texts as the commands do.
+    """
+    comments = corpus("goemotions-ekman")
+    texts = comments.items["text"]
+    labels = pl.DataFrame(comments.gold, list(comments.task.emotions)).select(EMOTIONS)
+    return labels.with_columns(text=texts).filter(TextPreparation()(texts) == texts)
 
 
 def make_posts(count: int, length: str) -> pl.DataFrame:
@@ -29,7 +36,7 @@ def make_posts(count: int, length: str) -> pl.DataFrame:
     """
     random = np.random.default_rng(0)
     comments = _comments()
-    texts = comments.items["text"]
+    texts = comments["text"]
     rows = np.arange(count)
     kind = random.random(count)
     earlier = np.maximum(rows - random.geometric(1 / min(count / 10, 10_000), count), 0)
@@ -54,8 +61,7 @@ def make_posts(count: int, length: str) -> pl.DataFrame:
         .then(retweeted + pl.col("text").str.head(120) + "…")
         .otherwise("text"),
     )
-    labels = pl.DataFrame(comments.gold[parts[:, 0]], list(comments.task.emotions))
-    return posts.hstack(labels.select(EMOTIONS))
+    return posts.hstack(comments.select(EMOTIONS)[parts[:, 0]])
 
 
 def fill_sheet(sheet: Path, posts: pl.DataFrame, filled: Path) -> pl.DataFrame:

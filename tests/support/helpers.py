@@ -4,7 +4,6 @@ import os
 import secrets
 import subprocess
 import sys
-import sysconfig
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -181,7 +180,7 @@ def installed_apart(target, environment):
     subprocess.run([*pip, "install", "-q", "--no-deps", target], check=True)
     # A path added this way does not bring the editable install along.
     packages = next(environment.glob("lib/*/site-packages"))
-    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    (packages / "borrowed.pth").write_text(str(Path(psycopg.__file__).parents[1]))
     where = [
         environment / "bin/python",
         "-c",

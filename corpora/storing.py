@@ -233,7 +233,7 @@ class _VersionWriter:
         is_kept = np.isin(text_ids, items.text_ids)
         if is_kept.all():
             return
-        is_attached = np.isin(text_ids, self.contents(current).numbers("text_id"))
+        is_attached = np.isin(text_ids, self.contents(current).text_ids())
         lost = text_ids[is_attached & ~is_kept]
         if not len(lost):
             return

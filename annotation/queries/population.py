@@ -83,7 +83,7 @@ def load_population(version: CorpusVersion, only_labelled: bool = False) -> Popu
         )
         return Population(
             version,
-            text_ids=contents.numbers("text_id", rows),
+            text_ids=contents.text_ids(rows),
             duplicate_groups=contents.duplicate_groups()[rows] + 1,
             is_scored=contents.is_scored[rows],
             labels=ChunkedTable.from_chunks(labels, disk_spill_buffer()),
@@ -115,7 +115,7 @@ def load_votes(version: CorpusVersion, emotion: str) -> pl.DataFrame:
 def texts_of_version(version_id: int) -> tuple[np.ndarray, np.ndarray]:
     """Return each item's text id, and whether it has a label."""
     with open_version(get_version(version_id)) as contents:
-        return contents.numbers("text_id"), are_labelled(contents.labels_by_row)
+        return contents.text_ids(), are_labelled(contents.labels_by_row)
 
 
 def items_at(version: CorpusVersion, rows: np.ndarray) -> pl.DataFrame:
@@ -178,7 +178,7 @@ def earliest_population_containing(version: CorpusVersion, text_ids: np.ndarray)
         if earlier.texts <= len(wanted) or not _holds_all(earlier, wanted[-_PROBED_TEXTS:]):
             continue
         with open_version(earlier) as contents:
-            held = contents.numbers("text_id")
+            held = contents.text_ids()
         if np.isin(wanted, held).all() and not np.isin(held, wanted).all():
             return held
     return np.zeros(0, np.int64)

@@ -44,14 +44,11 @@ def read_labels(version: CorpusVersion, n: int) -> Labels:
     """Read the labels of the first `n` labelled texts of a version's shuffle."""
     with open_version(version) as contents:
         rows = contents.shuffled(contents.scored_rows(labelled=True))[:n].astype(np.int32)
-        order = np.argsort(rows)  # Stored rows are read far faster in the corpus's order.
-        text_ids = np.empty(len(rows), np.int64)
-        text_ids[order] = contents.numbers("text_id", rows[order])
         return Labels(
             rows=rows,
             gold=contents.labels_by_row[:, np.argsort(version.emotions)][rows],
             groups=contents.text_groups()[rows] + 1,
-            text_ids=text_ids,
+            text_ids=contents.text_ids(rows),
         )
 
 

@@ -27,11 +27,29 @@ def merge_similar(
         leaders = _leaders(band, rows)
         is_apart = groups[leaders] != groups[rows]
         left, right = similarity.plausible(rows[is_apart], leaders[is_apart])
-        waiting = sorted_distinct(np.concatenate([waiting, left.astype(np.int64) << 32 | right]))
+        waiting = _with_pairs(waiting, left, right)
         if number == len(BANDS) or len(waiting) > len(members) // 2:
             groups = merge_pairs(groups, *similarity.verified(waiting >> 32, waiting & 0xFFFFFFFF))
             waiting = np.empty(0, np.int64)
     return groups
+
+
+def similar_to_first(pool: SignedTexts, members: np.ndarray, count: int) -> np.ndarray:
+    """Return the later texts that are similar to a leader among the first `count` texts."""
+    similarity = Similarity(pool, members)
+    waiting = np.empty(0, np.int64)
+    for band in _bands(pool, members):
+        rows = np.flatnonzero(may_be_in(band[count:], band[:count])) + count
+        leaders = _leaders(band, rows)
+        waiting = _with_pairs(
+            waiting, *similarity.plausible(rows[leaders < count], leaders[leaders < count])
+        )
+    return similarity.verified(waiting >> 32, waiting & 0xFFFFFFFF)[0]
+
+
+def _with_pairs(packed: np.ndarray, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Add pairs to a set of them, in which each is packed into one integer."""
+    return sorted_distinct(np.concatenate([packed, left.astype(np.int64) << 32 | right]))
 
 
 def changed_leaders(

@@ -11,7 +11,7 @@ import polars as pl
 
 from ...core.equal_rows import first_rows
 from ...core.ranks import first_occurrences
-from .buckets import changed_leaders, merge_similar
+from .buckets import changed_leaders, merge_similar, similar_to_first
 from .components import merge_pairs
 from .signatures import SignedTexts, Strings, as_table, originality, sign_texts
 from .truncation import Truncations
@@ -55,6 +55,21 @@ def group_signed(
     del truncations  # Frees its columns.
     groups = merge_similar(pool, members, groups, np.flatnonzero(is_dirty).astype(np.int32))
     return first_occurrences(groups[_positions(members, rows)])
+
+
+def are_near_references(pool: SignedTexts, rows: np.ndarray, references: np.ndarray) -> np.ndarray:
+    """Mark the texts that are a direct near-duplicate of a reference.
+
+    The texts are not compared with each other. Both arguments are indices in the pool, and the
+    references are distinct and none of `rows`.
+    """
+    members = np.concatenate([references, rows[_first_items(rows)]])
+    is_reference = np.arange(len(members)) < len(references)
+    truncations = Truncations(pool, members)
+    near = [truncations.continued_by(is_reference), truncations.pairs(is_reference)[1]]
+    del truncations  # Frees its columns.
+    near.append(similar_to_first(pool, members, len(references)))
+    return np.isin(rows, members[np.concatenate(near)])
 
 
 def key_groups(keys: Strings) -> np.ndarray:

@@ -9,11 +9,10 @@ from ...core.chunked import ChunkedTable
 from ...workspace.files import disk_spill_buffer
 from ..queries import leaks
 from ..queries.contents import VersionContents, open_version
-from ..queries.items import read_numbers
 from ..queries.signatures import StoredSignatures
 from ..queries.texts import read_texts
-from ..queries.versions import fetch_texts, get_version, newest_version
-from .groups import PreviousGroups, group_signed, near_duplicate_groups
+from ..queries.versions import fetch_texts, get_version
+from .groups import are_near_references, near_duplicate_groups
 from .signatures import SignedTexts, sign_texts
 
 
@@ -34,9 +33,9 @@ def find_leaks(
         return {"exact": np.array([], np.int64), "near": np.array([], np.int64)}
     trained_ids = leaks.training_text_ids(list(training_versions), list(declared_versions))
     with open_version(get_version(version_id)) as contents:
-        text_ids, origin_ids = read_numbers(
-            contents.connection, contents.keys, "text_id", "origin_text_id"
-        )
+        text_ids = origin_ids = contents.text_ids()
+        if contents.version.parent_version_id:
+            origin_ids = contents.numbers("origin_text_id")
         groups = contents.duplicate_groups()
         is_exact = np.isin(text_ids, trained_ids) | np.isin(origin_ids, trained_ids)
         is_seen = is_exact.copy()
@@ -51,10 +50,7 @@ def find_leaks(
 def _are_near_foreign_texts(
     contents: VersionContents, text_ids: np.ndarray, origin_ids: np.ndarray, foreign_ids: np.ndarray
 ) -> np.ndarray:
-    """Mark a version's items whose text or origin falls in one group with a foreign text.
-
-    The version's stored signatures and groups are reused where it has them.
-    """
+    """Mark a version's items whose text or origin is a near-duplicate of a foreign text."""
     connection, version = contents.connection, contents.version
     is_translated = origin_ids != text_ids
     ids = np.concatenate([foreign_ids, text_ids, origin_ids[is_translated]])
@@ -68,14 +64,10 @@ def _are_near_foreign_texts(
     unsigned = ChunkedTable.from_chunks(chunks, disk_spill_buffer())
     pool = _JoinedPools(stored, len(stored), sign_texts(unsigned)) if len(unsigned) else stored
 
-    own = slice(len(foreign_ids), len(foreign_ids) + len(text_ids))
-    previous = None
-    if version == newest_version(connection, version.corpus) and stored.explains_groups(version):
-        previous = PreviousGroups(rows[own], contents.duplicate_groups())
-    # A group is named by the index of its first text, and the foreign texts come first.
-    is_near = group_signed(pool, rows, previous) < len(foreign_ids)
-    is_near[own][is_translated] |= is_near[own.stop :]
-    return is_near[own]
+    is_near = are_near_references(pool, rows[len(foreign_ids) :], rows[: len(foreign_ids)])
+    is_near, is_origin_near = np.split(is_near, [len(text_ids)])
+    is_near[is_translated] |= is_origin_near
+    return is_near
 
 
 @dataclass(frozen=True)

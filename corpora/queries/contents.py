@@ -1,8 +1,8 @@
 """Reading a stored corpus version: its items, labels and groups, as arrays in the corpus's order."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 import polars as pl
@@ -18,16 +18,45 @@ from .versions import CorpusVersion
 
 
 class VersionContents(StoredState):
-    """Reads the parts of a version on one connection. A *row* is an item's index, from 0."""
+    """Reads the parts of a version on one connection. A *row* is an item's index, from 0.
 
-    def __init__(self, connection: Connection, version: CorpusVersion) -> None:
+    Args:
+        connection: The connection to read on.
+        version: The version.
+        remembered: Its arrays that earlier readers have read, by name. This one adds to them.
+    """
+
+    def __init__(
+        self,
+        connection: Connection,
+        version: CorpusVersion,
+        remembered: dict[str, np.ndarray] | None = None,
+    ) -> None:
         super().__init__(connection, version.corpus_id, version.id)
         self.version = version
+        self._remembered = {} if remembered is None else remembered
 
-    @cached_property
+    def _remember(self, name: str, read: Callable[[], np.ndarray]) -> np.ndarray:
+        if name not in self._remembered:
+            array = read()
+            array.flags.writeable = False
+            self._remembered[name] = array
+        return self._remembered[name]
+
+    def _read_keys(self) -> np.ndarray:
+        return self._remember("keys", super()._read_keys)
+
+    @property
     def labels_by_row(self) -> np.ndarray:
         """The gold labels, with a column for each of the version's emotions."""
-        return self.gold(len(self.version.emotions))
+        return self._remember("gold", partial(self.gold, len(self.version.emotions)))
+
+    def text_ids(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """Return the text ids of some rows or all."""
+        is_most = isinstance(rows, slice) or len(rows) > len(self.keys) // 2
+        if is_most or "text_ids" in self._remembered:
+            return self._remember("text_ids", partial(self.numbers, "text_id"))[rows]
+        return self.numbers("text_id", rows)
 
     def numbers(self, name: str, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         """Return a numeric column of `store.item_rows`, for some rows or all."""
@@ -75,7 +104,17 @@ def open_version(version: CorpusVersion) -> Iterator[VersionContents]:
     """Provide a reader of a version, which sees the warehouse as it is at the first read."""
     with engine().connect().execution_options(isolation_level="REPEATABLE READ") as connection:
         connection.begin()
-        yield VersionContents(connection, version)
+        yield VersionContents(connection, version, _remembered_arrays(version.id, version.texts))
+
+
+@lru_cache(maxsize=2)
+def _remembered_arrays(version_id: int, texts: int) -> dict[str, np.ndarray]:
+    """Return the arrays that this process keeps of a version, as each step of a run needs them.
+
+    A run compares at most two versions at a time. Only a deletion changes a version's items or
+    labels, and it changes the number of its texts too.
+    """
+    return {}
 
 
 def has_any_item_id(version: CorpusVersion, item_ids: pl.Series) -> bool:
@@ -96,7 +135,7 @@ def item_frame(version: CorpusVersion) -> pl.DataFrame:
     with open_version(version) as contents:
         return pl.DataFrame(
             {
-                "text_id": contents.numbers("text_id"),
+                "text_id": contents.text_ids(),
                 "occurrence": contents.occurrences(),
                 "scored": contents.is_scored,
             }

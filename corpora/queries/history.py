@@ -73,6 +73,9 @@ class StoredState:
     @cached_property
     def keys(self) -> np.ndarray:
         """The items' keys, in order."""
+        return self._read_keys()
+
+    def _read_keys(self) -> np.ndarray:
         blocks = self.blocks("positions")
         positions = blocks["positions"].to_numpy().ravel()
         slots = np.flatnonzero(positions)

@@ -47,7 +47,7 @@ def texts_to_detect(
             # If the budget runs out, the answers so far are then a sample that can be scored.
             rows = contents.shuffled(rows)
         folds = contents.folds()[rows] if detector.cross_validated else None
-        texts = pl.DataFrame({"text_id": contents.numbers("text_id", rows)})
+        texts = pl.DataFrame({"text_id": contents.text_ids(rows)})
     texts = texts.with_columns(fold=pl.lit(folds, pl.Int8))
     return texts.filter(pl.col("text_id").is_first_distinct())
 

@@ -115,7 +115,7 @@ def read_predictions(
     per_item = connection.scalar(
         text("SELECT per_item FROM store.detectors WHERE id = :id"), {"id": detector_id}
     )
-    wanted = pl.DataFrame({"text_id": contents.numbers("text_id", rows)})
+    wanted = pl.DataFrame({"text_id": contents.text_ids(rows)})
     source = f"{table} WHERE detector_id = %(detector)s"
     if per_item:
         wanted = wanted.with_columns(occurrence=contents.occurrences()[rows])

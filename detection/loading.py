@@ -23,7 +23,9 @@ def load_model(
     """
     free_gpu_for(detector.spec, run)
     chat = partial(StoredChat, run=run, is_private=is_private)
-    context = Context(detector.task, detector.folder(fold), chat, vector_cache(is_private))
+    context = Context(
+        detector.task, detector.folder(fold), chat, vector_cache(is_private), is_in_a_run=True
+    )
     return load_grouped(detector.spec, context, detector.group_sources)
 
 

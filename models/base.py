@@ -54,6 +54,8 @@ class Context:
     """Opens a chat with a `LanguageModel`. Its answers are stored."""
     vectors: VectorCache = field(default_factory=VectorCache)
     """The cache of text embeddings."""
+    is_in_a_run: bool = False
+    """Whether the process is ours. A model inside a user's program may be forked, or one of many."""
 
 
 class DetectorSpec(Spec):

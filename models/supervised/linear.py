@@ -1,7 +1,11 @@
 """Balanced logistic regression on n-grams, on sentence embeddings, or on both with margins summed."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from math import ceil
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -9,8 +13,10 @@ from pydantic import PositiveFloat, model_validator
 
 from ...core.corpus import DetectionTask, Examples
 from ...core.detections import Detections, apply_thresholds
+from ...core.hashing import bytes_digest
 from ...core.labels import ABSENT, NOT_ANNOTATED, PRESENT
 from ...corpora.folds import example_folds
+from ...workspace.side_processes import SideProcesses, Work, max_side_processes, serve
 from ..base import Context, Detector, TrainableSpec
 from ..calibration import Calibration
 from ..encoders.embeddings import WHAT_VECTORS_REVEAL, Embedders, Encoder, fit_standardization
@@ -22,6 +28,9 @@ _WEIGHTS_FILE = "weights.npz"
 _MIN_DEV_TEXTS = 1000
 _CONSTANT_MARGIN = 10
 """The size of the margin of an emotion whose training labels are all alike."""
+_MIN_TEXTS_FOR_MORE_CORES = 20_000
+_MIN_TEXTS_IN_A_PART = 250
+_SIDE_PROCESS_BYTES = 400 * 2**20
 FeatureSets = dict[str, Any]
 """A matrix with a row for each text, under "ngrams", under "vectors", or under both."""
 
@@ -154,20 +163,33 @@ def _margins(features: FeatureSets, weights: dict[str, np.ndarray]) -> Any:
     return sum(matrix @ weights[name][:-1] + weights[name][-1] for name, matrix in features.items())
 
 
+def _load_arrays(folder: Path) -> dict[str, np.ndarray]:
+    with np.load(folder / _WEIGHTS_FILE) as file:
+        return dict(file)
+
+
 class Linear:
     """Trained logistic regressions, with their features."""
 
     def __init__(self, spec: LinearSpec, context: Context) -> None:
         self.task = context.task
-        with np.load(context.folder / _WEIGHTS_FILE) as file:
-            self.arrays = dict(file)
+        self.arrays = _load_arrays(context.folder)
         self.ngrams = NGrams.load(context.folder) if spec.ngrams else None
         self.embedder = None
         if spec.encoder:
             self.embedder = Embedders([spec.encoder], context.vectors).load_unless_cached()
+        self.folder = context.folder
+        # An encoder uses all cores by itself.
+        self.may_use_more_cores = context.is_in_a_run and not spec.encoder
+        self.texts_seen = 0
+        self.side_processes: SideProcesses | None = None
+        self.process_count = 1
 
     def detect(self, texts: Sequence[str]) -> Detections:
         """Score the texts, and apply the saved calibration and thresholds."""
+        self.texts_seen += len(texts)
+        if self.may_use_more_cores and self.texts_seen > _MIN_TEXTS_FOR_MORE_CORES:
+            return self._detections(self._margins_in_parallel(texts))
         features: FeatureSets = {}
         status = None
         earlier_seconds = 0.0
@@ -179,8 +201,40 @@ class Linear:
             features["vectors"] = (vectors - self.arrays["centre"]) / self.arrays["scale"]
             status = embedded.status
             earlier_seconds = embedded.earlier_seconds
-        scores = Calibration.from_arrays(self.arrays)(_margins(features, self.arrays))
-        detections = apply_thresholds(
-            scores, self.task.single_label, self.arrays["thresholds"], status
-        )
+        detections = self._detections(_margins(features, self.arrays), status)
         return replace(detections, earlier_seconds=earlier_seconds)
+
+    def _detections(self, margins: np.ndarray, status: list[str] | None = None) -> Detections:
+        scores = Calibration.from_arrays(self.arrays)(margins)
+        return apply_thresholds(scores, self.task.single_label, self.arrays["thresholds"], status)
+
+    def _margins_in_parallel(self, texts: Sequence[str]) -> np.ndarray:
+        """Split the texts among side processes, since looking up n-grams holds Python's GIL."""
+        assert self.ngrams
+        weights = self.arrays["ngrams"]
+        if not self.side_processes:
+            most_parts = ceil(len(texts) / _MIN_TEXTS_IN_A_PART)
+            self.process_count = min(most_parts, 1 + max_side_processes(_SIDE_PROCESS_BYTES))
+            arguments = [__name__, str(self.folder), bytes_digest(weights.tobytes())]
+            self.side_processes = SideProcesses(arguments, {}, self.process_count - 1)
+        size = ceil(len(texts) / self.process_count)
+        parts = [list(texts[start : start + size]) for start in range(0, len(texts), size)]
+        margins = self.side_processes.map(partial(_ngram_margins, self.ngrams, self.arrays), parts)
+        return np.vstack(margins).astype(weights.dtype)
+
+
+def _ngram_margins(ngrams: NGrams, arrays: dict[str, np.ndarray], texts: list[str]) -> Any:
+    return _margins({"ngrams": ngrams.transform(texts)}, arrays).tolist()
+
+
+def _load_side_work(folder: Path, weights_digest: str) -> Work:
+    """Load the model in a side process, which ends if the folder now holds another."""
+    ngrams = NGrams.load(folder)
+    arrays = _load_arrays(folder)
+    if bytes_digest(arrays["ngrams"].tobytes()) != weights_digest:
+        sys.exit(1)
+    return partial(_ngram_margins, ngrams, arrays)
+
+
+if __name__ == "__main__":  # A side process runs this module.
+    serve(partial(_load_side_work, Path(sys.argv[1]), sys.argv[2]))

@@ -9,7 +9,6 @@ import heapq
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize
 
 _MIN_CERTAINTY_COPIES = 5
 _MIN_CERTAINTY_EXPECTED_DRAWS = 3
@@ -146,6 +145,8 @@ def _raise_probabilities(
 
     if count >= is_undrawn.sum():
         return probabilities_at(1.0)
+    from scipy import optimize  # Slow to import, and `measure` needs only the rest of this module.
+
     rate = optimize.brentq(excess_size, 0, 1, xtol=1e-15)
     return probabilities_at(rate)  # pyright: ignore[reportArgumentType]
 

@@ -163,6 +163,7 @@ answer: The model's raw answer.
 reasoning: Its reasoning, where the server gives that apart.
 finish_reason: stop, length, too_long, refused or failed.
 server: The endpoint that answered, or the runner. NULL if that was not recorded.
+predictions.is_current: Whether it is from the latest result on the corpus as it is now. If not, it is the last published prediction for the same text.
 llm_answers.is_current: False for an answer without a server, once its detector's name stands for another.
 prose_share: For an LLM, the share of the n texts whose answer was read from a sentence.
 subject: The id of the text to translate, or topic/emotion/attempt.

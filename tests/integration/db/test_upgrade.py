@@ -47,6 +47,17 @@ SINCE_THE_SECOND = {
     "students": "student, teacher, drawn_texts",
     "leaderboard WHERE corpus <> 'authors'": "corpus, detector, macro_f1, macro_f1_low",
 }
+SINCE_THE_THIRD = {
+    "corpus_texts WHERE true": "corpus, item_id, position, words, scored, fold, duplicate_group, text_group",
+    "corpus_history": "corpus, version, content_hash, texts, labelled_texts, groups",
+    "corpus_health": "*",
+    "label_balance": "corpus, emotion, present, absent, not_annotated, round(share::numeric, 9)",
+    "duplicate_texts": "*",
+    "split_overlap": "*",
+    "annotator_agreement": "*",
+    "outcomes WHERE detector <> 'chatty'": "*",
+}
+"""The upgrade of an earlier release groups its texts again, which changes these."""
 USERS_OWN = """
 CREATE VIEW mine AS
 SELECT l.corpus, l.detector, count(*) AS found
@@ -57,6 +68,7 @@ CREATE MATERIALIZED VIEW frozen AS SELECT corpus, detector, n FROM leaderboard;
 
 def contents(workspace, commit):
     views = UNCHANGED | (SINCE_THE_SECOND if commit != FIRST else {})
+    views |= SINCE_THE_THIRD if commit == THIRD else {}
     return {
         view: sorted(workspace.query(f"SELECT {columns} FROM {view}"), key=str)
         for view, columns in views.items()
@@ -105,6 +117,7 @@ def write_inputs(folder):
         for prefix, shift, rows in (("", 0, demo), ("RT @x: ", 1, demo[:30]))
         for n, row in enumerate(rows)
     ]
+    by_authors.append(by_authors[0] | {"joy": 1})
     write_csv(folder / "authors.csv", by_authors)
     (folder / "moods.yaml").write_text("groups: {joy: [joy], anger: [anger]}")
 
@@ -217,6 +230,24 @@ def test_everything_is_there(released, upgraded):
     found = contents(upgraded, released.commit)
     for view, before in released.contents.items():
         assert found[view] == before != [], view
+
+
+def test_items_are_stored_once_and_are_found_again_by_the_next_ingest(released, upgraded):
+    def stored_items(corpus):
+        of_corpus = f"SELECT corpus_id FROM store.corpus_versions WHERE corpus = '{corpus}'"
+        sql = f"SELECT count(*) FROM store.item_rows WHERE corpus_id IN ({of_corpus})"
+        return upgraded.query(sql)[0][0]
+
+    assert stored_items("reviews") == 120  # Its first version has 100 of them.
+    if "AFFECTBENCH_DATABASE_URL" not in upgraded.extra:
+        assert upgraded.query("SHOW max_wal_size") == [("256MB",)]
+    if released.commit == THIRD:
+        assert stored_items("posts") == 200
+        assert "version 1:" in upgraded.run("ingest", "unlabelled")
+        grown = [*read_rows(released.folder / "authors.csv")] * 2
+        file = write_csv(upgraded.home / "authors.csv", grown[:152])
+        upgraded.run("ingest", file, "--name=authors", "--language=pt", "--group-column=who")
+        assert stored_items("authors") == 152
 
 
 @of_release(FIRST)

@@ -202,7 +202,7 @@ def test_labels_that_a_kill_left_out_of_the_corpus_reach_the_next_run(project):
     "held",
     [
         "annotation.sheets.filled.open_sheet",
-        "corpora.ingestion.build_corpus",
+        "corpora.ingestion.store_appended",
         "validation.gates._check_corpus",
     ],
 )

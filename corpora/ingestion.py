@@ -18,7 +18,6 @@ from .queries.versions import CorpusVersion
 from .reading import Reading
 from .spec import CorpusSpec
 from .storing import (
-    OnDetaching,
     can_append,
     hash_as_read,
     lacks_new_labels,
@@ -26,6 +25,7 @@ from .storing import (
     store_corpus,
     store_with_new_labels,
 )
+from .version_writer import OnDetaching
 
 
 def with_absolute_paths(spec: CorpusSpec) -> CorpusSpec:

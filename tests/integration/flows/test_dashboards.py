@@ -1,7 +1,9 @@
-"""What the views of shares show between a change to a corpus and the next `measure`."""
+"""What the views of predictions and shares show between a change to a corpus and the next `measure`."""
 
 import pytest
 
+from affectbench.benchmarking import leaderboards
+from affectbench.benchmarking.queries import scores
 from affectbench.core.errors import UserError
 from affectbench.db.renaming import rename_corpus
 from affectbench.deletion import procedure
@@ -75,6 +77,44 @@ def test_a_week_of_ingests_and_labels_never_blanks_the_views(flows, tmp_path, mo
     assert rows(trends, c=name) == [(2, 1)]
     months = "SELECT value FROM emotion_shares WHERE (corpus, period) = (:c, 'month') ORDER BY 1"
     assert rows(months, c=name) == [("2024-01",), ("2024-02",), ("2024-03",)]
+
+
+def test_unchanged_texts_keep_their_published_predictions(flows, tmp_path, monkeypatch):
+    moods = ("feliz", "medo", "raiva")
+    records = [{"text": f"{moods[n % 3]} {text}"} for n, text in enumerate(distinct_texts(40))]
+
+    def predicted(condition="true"):
+        sql = f"""
+        SELECT item_id, text, array_agg(score ORDER BY emotion) AS scores
+        FROM predictions JOIN corpus_texts USING (corpus, item_id)
+        WHERE corpus = :c AND detector = 'lexicon' AND {condition} GROUP BY 1, 2
+        """
+        found = rows(sql, c=name)
+        return len(found), {row.text: row.scores for row in found}
+
+    name = ingest_rows(flows, tmp_path, records[10:])
+    flows.measure(name, "lexicon")
+    _, monday = predicted("is_current")
+    assert len(monday) == 30 and len(set(map(tuple, monday.values()))) > 1
+
+    # The ids are row numbers, and all shift. One text goes, and another is copied.
+    ingest_rows(flows, tmp_path, [*records[:-1], records[10]], name)
+    del monday[records[-1]["text"]]
+    assert predicted() == (30, monday) and predicted("is_current") == (0, {})
+
+    flows.benchmark(name, ["lexicon"], limit=5)
+    count, sampled = predicted("is_current")
+    assert count == 5 and predicted()[1] == monday | sampled
+    before = predicted()
+
+    # The new texts' predictions are stored by now, but not published.
+    seen, publish = [], scores.store_board
+    monkeypatch.setattr(
+        leaderboards, "store_board", lambda *a, **k: (seen.append(predicted()), publish(*a, **k))
+    )
+    flows.measure(name, "lexicon")
+    assert seen == [before]
+    assert predicted() == predicted("is_current") and predicted()[0] == 40
 
 
 def test_a_breakdown_is_refreshed_until_it_is_forgotten(flows, tmp_path):

@@ -99,7 +99,7 @@ def whole_commands() -> Iterator[Row]:
     )
     first_table, seconds = timed(lambda: output_of(*benchmark))
     (stored,) = query(
-        "SELECT count(*) FROM predictions WHERE corpus = :corpus AND detector = 'encoder' AND emotion = 'joy' AND predicted",
+        "SELECT count(*) FROM predictions WHERE corpus = :corpus AND is_current AND detector = 'encoder' AND emotion = 'joy' AND predicted",
         corpus=file.stem,
     )
     work = "`benchmark` with an encoder on 5,000 texts, time against the bare detector"

@@ -16,7 +16,7 @@ SCRIPTS = ("gpu", "interfaces", "growth", "benchmark_growth")
 BENCHMARKS = {
     "lexicons": ["lexicons", "networks"],
     "encoders": ["inference", "int8", "fine_tuning"],
-    "blends": ["blend_inference", "blend_training"],
+    "blends": ["blend_inference", "blend_beside_another_run", "blend_training"],
     "ngrams": ["tfidf_inference"],
     "llms": ["label_scoring", "requests_in_flight"],
     "translators": ["translating"],

@@ -85,7 +85,7 @@ def print_query_times(connection: psycopg.Connection) -> None:
     one_text = "SELECT * FROM predictions WHERE corpus = 'texts' AND item_id = '4242'"
     rows, seconds = timed(lambda: connection.execute(one_text).fetchall())
     plan = "\n".join(line for (line,) in connection.execute(f"EXPLAIN {one_text}"))
-    is_scanned = any(f"Seq Scan on {table}" in plan for table in ("predictions", "items"))
+    is_scanned = any(f"Seq Scan on {table}" in plan for table in ("predictions", "item_rows"))
     access = "by a scan" if is_scanned else "by index"
     print(f"One text's predictions: {len(rows)} rows in {seconds:.3f} s, {access}")
 

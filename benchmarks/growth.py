@@ -61,7 +61,10 @@ def run_bare_detector(workspace: Workspace, file: str) -> tuple[float, pl.DataFr
 
 def check_shares(workspace: Workspace, bare: pl.DataFrame) -> tuple[str, bool]:
     """Compare the published counts and detected shares with the bare detector's labels."""
-    sql = "SELECT emotion, texts, detected_share FROM emotion_shares WHERE corpus = 'posts' AND attribute IS NULL"
+    sql = """
+    SELECT emotion, texts, detected_share FROM emotion_shares
+    WHERE corpus = 'posts' AND attribute IS NULL AND is_current
+    """
     rows = workspace.query(sql)
     gap = max((abs(share - bare[emotion].mean()) for emotion, _, share in rows), default=1)
     is_complete = [texts for _, texts, _ in rows] == [len(bare)] * bare.width

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from ..core.corpus import Corpus
@@ -13,12 +14,16 @@ from .repair import repair_text
 from .texts import clean_text
 
 
-def without_deleted_texts(corpus: Corpus) -> Corpus:
-    """Leave out what `delete texts` removed, which reading a file again must not bring back."""
+def without_deleted_texts(corpus: Corpus) -> tuple[Corpus, np.ndarray]:
+    """Leave out what `delete texts` removed, which reading a file again must not bring back.
+
+    Returns:
+        The rest of the corpus, and the indices of the rows that were left out.
+    """
     paths = [file["path"] for file in corpus.source.get("files", ()) if "path" in file]
     deleted = deleted_digests(corpus.name, paths)
     if not deleted:
-        return corpus
+        return corpus, np.zeros(0, int)
     unwanted = {*deleted, *corpus.deleted_when_raw}
     is_raw = corpus.source.get("raw_texts")
 
@@ -31,13 +36,14 @@ def without_deleted_texts(corpus: Corpus) -> Corpus:
         return pl.Series([may_stay(text) for text in texts])
 
     is_kept = corpus.rows.evaluate("text", mark_kept).to_numpy()
-    if is_kept.all():
-        return corpus
-    count = int((~is_kept).sum())
+    left_out = np.flatnonzero(~is_kept)
+    count = len(left_out)
+    if not count:
+        return corpus, left_out
     log.warning(
         "Left out of %s: %s that %s deleted",
         corpus.name,
         count_of(count, "text"),
         inflect(count, "was", "were"),
     )
-    return replace(corpus.subset(is_kept), source=corpus.source_without_counts())
+    return replace(corpus.subset(is_kept), source=corpus.source_without_counts()), left_out

@@ -45,7 +45,7 @@ def store_corpus(
         on_detaching: Decides about a version that would detach labels. None refuses it.
         record: The reading record of its files, if it has one.
     """
-    kept = without_deleted_texts(corpus)
+    kept, deleted_rows = without_deleted_texts(corpus)
     if len(corpus.rows) and not len(kept.rows):
         raise UserError(f"Every one of these texts was deleted from {corpus.name}.")
     with writing_version(corpus.name, run_id) as writer:
@@ -53,16 +53,23 @@ def store_corpus(
         items = writer.read(writer.store_items(kept.rows, may_be_stored=True))
         if not corpus.is_sample:
             writer.check_detaching(items, on_detaching)
-        reading = Reading(digests=digests.result(), files=record)
+        reading = Reading(digests=digests.result(), files=record).with_deleted_rows(deleted_rows)
         read_hash = corpus.content_hash_with(reading.digests)
         version_id = writer.save(Draft.of(kept, items, kept.attribute_names(), read_hash, reading))
     return versions.get_version(version_id)
 
 
 def can_append(version: CorpusVersion) -> bool:
-    """Return whether a version still holds all items that were read, which appending builds on."""
+    """Return whether a version holds exactly the items that appending builds on.
+
+    The last block of items is hashed again with the new ones, so none of it may be deleted.
+    """
     reading = Reading.of(version)
-    return bool(reading and reading.digests.count == version.texts)
+    return bool(
+        reading
+        and reading.digests.count - reading.deleted_count == version.texts
+        and reading.last_deleted_row < reading.digests.rows_in_full_blocks
+    )
 
 
 def store_appended(
@@ -74,16 +81,20 @@ def store_appended(
     """
     before = Reading.of(version)
     assert before and not additions.task.emotions
-    kept = without_deleted_texts(additions)
+    kept, deleted_rows = without_deleted_texts(additions)
+    if before.deleted_count:
+        kept = replace(kept, source=kept.source_without_counts())
     with writing_version(version.corpus, run_id) as writer:
         old_keys = writer.contents(version).keys
-        last_block = old_keys[before.digests.rows_in_full_blocks :]
+        last_block = old_keys[before.digests.rows_in_full_blocks - before.deleted_count :]
         rows = ChunkedTable.concat([_rows_as_read(writer, version, last_block), additions.rows])
         digests = writer.executor.submit(replace(additions, rows=rows).item_digests)
         keys = np.concatenate([old_keys, writer.store_items(kept.rows, may_be_stored=False)])
         items = writer.read(keys)
 
-        reading = Reading(digests=before.digests.continued_by(digests.result()), files=record)
+        changes = {"digests": before.digests.continued_by(digests.result()), "files": record}
+        reading = before.with_deleted_rows(before.digests.count + deleted_rows)
+        reading = reading.model_copy(update=changes)
         draft = replace(
             Draft.of(kept, items, version.attributes, "", reading),
             gold=np.zeros((len(keys), 0), np.int8),

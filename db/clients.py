@@ -9,7 +9,7 @@ from pathlib import Path
 from sqlalchemy import URL
 
 from ..core.errors import UserError
-from .connection import open_engine
+from .connection import driver_of, open_engine
 from .embedded import programs
 from .reader import plain_url
 
@@ -21,8 +21,7 @@ def run_client(program: str, *arguments: str | Path, url: URL | None = None) -> 
     environment = dict(os.environ)
     if url:
         with open_engine(url).connect() as connection:
-            driver = connection.connection.driver_connection
-            assert driver
+            driver = driver_of(connection)
             if driver.pgconn.ssl_in_use:  # The bundled programs are built without TLS.
                 executable = _system_client(program, driver.info.server_version // 10000)
                 if not driver.info.get_parameters().get("sslmode", "").startswith("verify"):

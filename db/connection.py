@@ -85,8 +85,7 @@ def _refuse_transaction_pooler(database: Engine, connection: Connection) -> None
             return connection.execute(ask_for_pid).scalar_one()
 
     first_pid = backend_pid()
-    driver = connection.connection.driver_connection
-    if driver and driver.info.backend_pid == first_pid:
+    if driver_of(connection).info.backend_pid == first_pid:
         return  # There is no pooler, since a pooler makes up the PID that it tells the driver.
     keeps_session = backend_pid() == first_pid
     with database.connect() as other_connection:

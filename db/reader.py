@@ -10,7 +10,7 @@ from psycopg import sql
 from sqlalchemy import URL
 
 from ..core.errors import UserError, first_line
-from .connection import advisory_lock, end_queries_with_client, engine, query
+from .connection import advisory_lock, driver_of, end_queries_with_client, engine, query
 from .embedded import CLIENT_CHECK_SETTING
 
 # These keep a join between two views linear in the number of texts. A merge join may match on the
@@ -40,8 +40,8 @@ def reader_url() -> URL | None:
     password = hmac.new(owner.password.encode(), name.encode(), "sha256").hexdigest()[:40]
     url = owner.set(username=name, password=password)
     with advisory_lock("reader") as connection:
-        driver = connection and connection.connection.driver_connection
-        assert driver
+        assert connection
+        driver = driver_of(connection)
         exists = driver.execute("SELECT 1 FROM pg_roles WHERE rolname = %s", [name]).fetchone()
         if not (exists and _can_log_in(url)):
             _set_login(driver, "ALTER" if exists else "CREATE", name, password)

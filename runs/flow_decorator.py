@@ -98,7 +98,9 @@ def _signature_of(model: type[Request]) -> inspect.Signature:
         parameters.append(
             inspect.Parameter(name, by_position, default=default, annotation=annotation)
         )
-    session = inspect.Parameter("session", by_position, default=None, annotation=SharedSession)
+    # By keyword only, so that a new field does not move it.
+    by_keyword = inspect.Parameter.KEYWORD_ONLY
+    session = inspect.Parameter("session", by_keyword, default=None, annotation=SharedSession)
     return inspect.Signature([*parameters, session])
 
 

@@ -1,1 +1,1 @@
-"""The steps that turn the files of a spec into a corpus. `build_corpus` runs them in order."""
+"""The steps that turn the files of a spec into a corpus. `build.py` runs them in order."""

@@ -49,7 +49,7 @@ def read_whole(
     deleted: Collection[str] = (),
 ) -> tuple[Corpus, dict[str, Any] | None]:
     """Return the result of `build_corpus`, and its reading record unless a file changed meanwhile."""
-    settings = settings_digest(spec, optional_drop_columns, deleted)
+    settings = settings_digest(spec, deleted)
     snapshot = Snapshot.take(spec)
     encodings = dict(last_encodings or {})
     parts = read_files(spec, snapshot.files, encodings)
@@ -81,7 +81,7 @@ def read_changes(
     except ValidationError:
         return None  # Another release wrote it.
     encodings = dict(last_encodings or {})
-    settings = settings_digest(spec, optional_drop_columns, deleted)
+    settings = settings_digest(spec, deleted)
     if (settings, digest(encodings)) != (earlier.settings, earlier.encodings):
         return None
     try:

@@ -77,7 +77,8 @@ def _rows_depend_on_each_other(build: Build) -> bool:
     table, spec = build.all_rows, build.spec
     text_names = [name for name in table.columns if normalize_name(name) in USUAL_TEXT_NAMES]
     return bool(
-        build.ids.are_prefixed
+        build.ids.annotator_column
+        or build.ids.are_prefixed
         or build.ids.matches_by_content
         or build.corpus.deleted_when_raw
         or (len(text_names) > 1 and not spec.text_column)

@@ -70,15 +70,13 @@ def file_identities(files: Sequence[InputFile], spec: CorpusSpec) -> list[str]:
     return list(map(identity, files))
 
 
-def settings_digest(
-    spec: CorpusSpec, optional_drop_columns: tuple[str, ...], deleted: Collection[str]
-) -> str:
+def settings_digest(spec: CorpusSpec, deleted: Collection[str]) -> str:
     """Return a digest of what decides a corpus, apart from its files and their encodings."""
     options = [
         spec.model_dump_json(exclude={"files"}),
         spec.where and resolved_condition(spec.where),
     ]
-    return digest([_code_version(), options, sorted(optional_drop_columns), sorted(deleted)])
+    return digest([_code_version(), options, sorted(deleted)])
 
 
 @cache

@@ -14,6 +14,8 @@ from affectbench.corpora import ingestion
 from affectbench.corpora.queries import history, signatures
 from affectbench.corpora.queries.versions import current_version, get_version, make_current
 from affectbench.corpora.storing import store_with_new_labels
+from affectbench.deletion import procedure
+from affectbench.deletion.request import DeletionRequest
 from affectbench.validation.gates import admit_corpus
 from helpers import distinct_texts, file_spec, rows, tiny_chunks, unique, value, write_csv
 
@@ -142,7 +144,7 @@ def test_rows_and_signatures_are_added_only_for_what_is_new(tmp_path):
             patch.object(
                 signatures, "text_signatures", wraps=signatures.text_signatures
             ) as signing,
-            patch.object(ingestion, "read_whole", wraps=ingestion.read_whole) as reading,
+            counting_whole_reads() as reading,
         ):
             action()
         earlier, before = before, posts.stored_rows()
@@ -164,6 +166,44 @@ def test_rows_and_signatures_are_added_only_for_what_is_new(tmp_path):
     posts.change("prepend")
     added = growth(posts.ingest)
     assert (added["item_rows"], added["whole_reads"]) == (9, 1) and added["signed"] <= 9
+
+
+def counting_whole_reads():
+    return patch.object(ingestion, "read_whole", wraps=ingestion.read_whole)
+
+
+def test_an_unchanged_file_is_skipped_although_it_has_dropped_columns(tmp_path):
+    posts = Posts(tmp_path, drop_columns=["author"])
+    first = posts.ingest()
+    with counting_whole_reads() as reading:
+        assert posts.ingest() == first
+    assert not reading.called
+
+
+@pytest.mark.parametrize(("deleted_row", "whole_reads"), [(3, 0), (205, 1)])
+def test_rows_are_appended_after_a_deletion(flows, tmp_path, deleted_row, whole_reads):
+    posts, twin = Posts(tmp_path), unique()
+    secret = posts.records[deleted_row]["text"] = f"{unique()} told a secret"
+    with patch.object(corpus_hashes, "ROWS_IN_A_DIGEST", 100):
+        posts.ingest()
+        posts.ingest(twin)  # It holds the text until its next version.
+        ids = (posts.records[deleted_row]["id"],)
+        procedure.delete(DeletionRequest(kind="texts", name=posts.name, ids=ids), lambda _: None)
+        posts.ingest()
+        posts.ingest(twin)
+
+        posts.change("append")
+        with counting_whole_reads() as reading:
+            version = posts.ingest()
+        assert reading.call_count == whole_reads and version.texts == len(posts.records) - 1
+        assert shown(version) == shown(posts.ingest(twin)) == shown(posts.ingest(unique()))
+
+        posts.records += [posts.new(1)[0] | {"text": secret}]
+        assert shown(posts.ingest()) == shown(posts.ingest(unique()))
+        posts.change("append")
+        version = posts.ingest()
+        assert shown(version) == shown(posts.ingest(unique()))
+        assert version.texts == len(posts.records) - 2
 
 
 def test_a_file_that_returns_to_earlier_content_stores_nothing(tmp_path):

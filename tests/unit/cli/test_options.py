@@ -49,8 +49,10 @@ def test_a_command_keeps_its_released_flags(name):
 def test_a_flow_keeps_its_released_parameters_in_their_order(name):
     from affectbench import flows
 
-    released = RELEASED["parameters"][name]
-    assert list(inspect.signature(getattr(flows, name).fn).parameters)[: len(released)] == released
+    released = [each for each in RELEASED["parameters"][name] if each != "session"]
+    parameters = inspect.signature(getattr(flows, name).fn).parameters
+    assert list(parameters)[: len(released)] == released
+    assert parameters["session"].kind == inspect.Parameter.KEYWORD_ONLY  # Only our code gives it.
 
 
 @pytest.mark.parametrize("name", RELEASED["steps"])

@@ -204,6 +204,7 @@ def test_messy_additions_equal_a_whole_read_or_ask_for_one(tmp_path):
         ("id,text\n1,a", "b\n2,c\n", {}),
         ("id,text,note\n1,a,\n", "2,b,seen\n", {}),
         ("id,text,rater\n1,a,ana\n", "2,b,rui\n", {}),
+        ("text,who\na,x\na,y\nb,x\n", "b,y\nc,x\n", {"annotator_column": "who"}),
         ("text,label\na,joy\n", "b,anger\n", {}),
         ("text,texto\na,\n", ",b\n", {}),
         ("text,n\na,1\n", "b,2\n", {"where": "n = max(n)"}),

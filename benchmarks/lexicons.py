@@ -43,7 +43,7 @@ def lexicons() -> Iterator[Row]:
     for count, target in ((1, 5), (2, 8)):
         with limited_cores(count):
             ours = load_detector("emoatlas", tweets.task)
-            ours.use_more_cores().wait_until_loaded()
+            ours.batches.use_more_cores().wait_until_loaded()
             detections, seconds = timed(lambda ours=ours: ours.detect(texts))
         # With more than five emotion words, the library estimates its null model by sampling.
         exact = [len(set().union(*evidence.values())) <= 5 for evidence in detections.evidence]

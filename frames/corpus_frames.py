@@ -40,8 +40,7 @@ def ensure_frames(version: CorpusVersion, request: FrameSpec, limit: int | None)
 
     word = request.word.lower()
     texts_by_group = _group_texts(version, request.by, limit)
-    parser = Parser(language, request.max_distance, keep=word)
-    networks_by_group = _parse_groups(parser, texts_by_group)
+    networks_by_group = _parse_groups(Parser(language, request.max_distance, word), texts_by_group)
     lemma = lemma_of(word, [network for group in networks_by_group.values() for network in group])
     if not lemma:
         if limit:  # A study then goes on without this step.

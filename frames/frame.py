@@ -141,23 +141,20 @@ def _expected_weights(
     if not edges:
         return []
     all_words = [word for network in networks for word in network.words]
-    vocabulary, word_ids = np.unique(all_words, return_inverse=True)
+    # A numpy array of the words would give each of them the space of the longest.
+    vocabulary = {word: number for number, word in enumerate(sorted(set(all_words)))}
+    word_ids = np.array([vocabulary[word] for word in all_words], np.int64)
     offsets = np.cumsum([0, *(len(network.words) for network in networks)])
     # For each link: its text, and the positions of its two ends in `all_words`.
-    link_rows = [
-        (text, offsets[text] + a, offsets[text] + b)
-        for text, network in enumerate(networks)
-        for a, b in network.links
-    ]
-    links = np.array(link_rows).reshape(-1, 3).astype(np.int64)
-    link_texts = links[:, 0]
-    link_ends = links[:, 1:]
+    link_texts = np.repeat(np.arange(len(networks)), [len(network.links) for network in networks])
+    ends = (end for network in networks for link in network.links for end in link)
+    link_ends = np.fromiter(ends, np.int64).reshape(-1, 2) + offsets[link_texts, None]
 
     def pair_codes(pairs: np.ndarray) -> np.ndarray:
         return pairs[:, 0] * len(vocabulary) + pairs[:, 1]
 
     # Ascending, as the edges are sorted, so that they can be searched.
-    edge_codes = pair_codes(np.searchsorted(vocabulary, np.array(edges)))
+    edge_codes = pair_codes(np.array([(vocabulary[a], vocabulary[b]) for a, b in edges]))
     random = np.random.RandomState(request.seed)
     total = np.zeros(len(edges))
     for _ in range(request.shuffles):

@@ -1,9 +1,11 @@
 """From a text to its forma mentis network: content words, linked when they are near in syntax."""
 
+import json
 import re
-from collections.abc import Iterable, Iterator
+import sys
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, partial
 from itertools import combinations
 from typing import Any
 
@@ -11,6 +13,8 @@ from ..models import spacy_pipelines
 from ..models.lexicons import nrc
 from ..models.lexicons.emoatlas import clean
 from ..models.lexicons.negation import NEGATIONS
+from ..models.spacy_batches import BATCH_SIZE, ParallelBatches
+from ..workspace.side_processes import serve
 
 _CONTENT_TAGS = frozenset({"VERB", "AUX", "NOUN", "PROPN", "ADJ", "NUM", "PRON", "ADV"})
 _PRONOUNS = {
@@ -18,6 +22,7 @@ _PRONOUNS = {
     "en": {"i", "me", "you", "he", "his", "she", "her", "it", "we", "us", "they", "them"},
 }
 _COMPLEMENTS = ("acomp", "attr", "xcomp")
+_TEXTS_AT_ONCE = 32 * BATCH_SIZE
 
 Edge = tuple[str, str]
 """Two different words, in sorted order."""
@@ -28,7 +33,7 @@ def negation_prefix(language: str) -> str:
     return "não-" if language == "pt" else "not-"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Network:
     """The content words of one text, and the links between them."""
 
@@ -62,26 +67,39 @@ class Parser:
         self.negations = NEGATIONS.get(language, set())
         self.antonyms = nrc.antonyms(language)
         self.negation_prefix = negation_prefix(language)
-        self.is_stop_lemma = lru_cache(maxsize=None)(self._starts_with_stop_word)
+        self.is_stop_lemma = cache(partial(_starts_with_stop_word, self.nlp))
+        arguments = json.dumps([language, max_distance, keep])
+        self.batches = ParallelBatches(self.nlp, [__name__, arguments])
+        self._interned: dict[Any, Any] = {}
 
-    def networks(self, texts: Iterable[str]) -> Iterator[Network]:
+    def networks(self, texts: Sequence[str]) -> Iterator[Network]:
         """Yield the network of each text, from a single parse of it."""
-        for document in self.nlp.pipe(map(clean, texts), batch_size=64):
+        for start in range(0, len(texts), _TEXTS_AT_ONCE):
+            part = texts[start : start + _TEXTS_AT_ONCE]
+            for words, links, lemmas in self.batches.map(self.parse, part):
+                # Pairs come back from a side process as lists.
+                pairs = (self._intern(map(tuple, each)) for each in (links, lemmas))
+                yield Network(self._intern(words), *pairs)
+
+    def parse(self, texts: Iterable[str]) -> list[tuple[list[Any], ...]]:
+        """Return the fields of each text's `Network`, in a form that can be written as JSON."""
+        fields = []
+        for document in self.nlp.pipe(map(clean, texts), batch_size=BATCH_SIZE):
             tokens = list(document)
             negations = [token for token in tokens if self._is_negation(token)]
             negated = {target.i for negation in negations for target in _negation_scope(negation)}
             content = [token for token in tokens if self._is_content_word(token)]
-            yield Network(
-                words=[
-                    self._negate(token.lemma_) if token.i in negated else token.lemma_
-                    for token in content
-                ],
-                links=self._links(tokens, content),
-                lemmas=[(token.text, token.lemma_) for token in tokens],
-            )
+            words = [
+                self._negate(token.lemma_) if token.i in negated else token.lemma_
+                for token in content
+            ]
+            lemmas = [(token.text, token.lemma_) for token in tokens]
+            fields.append((words, self._links(tokens, content), lemmas))
+        return fields
 
-    def _starts_with_stop_word(self, lemma: str) -> bool:
-        return any(token.is_stop for token in self.nlp.make_doc(lemma)[:1])
+    def _intern(self, values: Iterable[Any]) -> list[Any]:
+        """Return the values, with one object for all equal ones, so that networks share memory."""
+        return [self._interned.setdefault(value, value) for value in values]
 
     def _is_negation(self, token: Any) -> bool:
         # The Portuguese parser has no `neg` label, so the words themselves are looked for.
@@ -129,6 +147,10 @@ class Parser:
         return sorted(links)
 
 
+def _starts_with_stop_word(nlp: Any, lemma: str) -> bool:
+    return any(token.is_stop for token in nlp.make_doc(lemma)[:1])
+
+
 def _negation_scope(negation: Any) -> list[Any]:
     """Return the tokens whose meaning a negation reverses."""
     objects = [child for child in negation.children if child.dep_ in ("pobj", "pcomp")]
@@ -139,3 +161,7 @@ def _negation_scope(negation: Any) -> list[Any]:
     # In "is not safe" and "não parece segura", it is the complement that is denied.
     denied = [child for child in complements if head.pos_ == "AUX" or child.pos_ == "ADJ"]
     return denied or [head]
+
+
+if __name__ == "__main__":  # A side process runs this module.
+    serve(lambda: Parser(*json.loads(sys.argv[1])).parse)

@@ -49,5 +49,7 @@ def describe(language: str, needs: str = "lemmatizer") -> dict[str, Any]:
 def load(language: str, exclude: Collection[str]) -> "Language":
     """Load the language's pipeline, without the components in `exclude`."""
     import spacy
+    from thinc.api import use_ops
 
-    return spacy.load(_pipeline_folder(language), exclude=list(exclude))
+    with use_ops("numpy", use_blis=False):  # BLIS leaves the widest instructions unused.
+        return spacy.load(_pipeline_folder(language), exclude=list(exclude))

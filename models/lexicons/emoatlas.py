@@ -3,7 +3,6 @@
 import re
 import sys
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,20 +10,16 @@ import numpy as np
 from ...core.corpus import DetectionTask
 from ...core.detections import Detections
 from ...core.labels import PLUTCHIK
-from ...workspace.side_processes import SideProcesses, max_side_processes, serve
+from ...workspace.side_processes import serve
 from .. import spacy_pipelines
 from ..base import Context, Detector, DetectorSpec, TrainingCorpora
+from ..spacy_batches import BATCH_SIZE, ParallelBatches
 from . import nrc
 
 _QUOTES = str.maketrans("’\t\n", "'  ", '"”“«»')
 _MAX_WORDS_WITHOUT_TEST = 5
 _SCORE_WITHOUT_TEST = 2.0
 """Just above the usual threshold of 1.96."""
-_SPACY_BATCH_SIZE = 64
-"""It is the same in every process, since another size could round differently."""
-_MIN_TEXTS_FOR_MORE_CORES = 2000
-"""Fewer would be done long before another process has loaded."""
-_PROCESS_OVERHEAD_BYTES = 600 * 2**20
 
 
 class EmoAtlasSpec(DetectorSpec):
@@ -85,9 +80,6 @@ class EmoAtlas:
     """A detector that lemmatises with spaCy, on several cores for many texts, and tests the counts."""
 
     def __init__(self, language: str, z_threshold: float = 1.96) -> None:
-        from thinc.api import use_ops
-        from threadpoolctl import ThreadpoolController
-
         self.language = language
         self.z_threshold = z_threshold
         self.null = NullModel(language)
@@ -96,31 +88,15 @@ class EmoAtlas:
         longest_first = sorted(self.idioms, key=len, reverse=True)
         never_matches = "(?!)"
         self.idiom_pattern = re.compile("|".join(map(re.escape, longest_first)) or never_matches)
-        with use_ops("numpy", use_blis=False):  # BLIS leaves the widest instructions unused.
-            self.nlp = spacy_pipelines.load(language, exclude=("parser", "ner", "senter"))
-        self.blas = ThreadpoolController()
+        self.nlp = spacy_pipelines.load(language, exclude=("parser", "ner", "senter"))
         # A trained lemmatizer needs no tags, unlike one that works by rules.
         if type(self.nlp.get_pipe("lemmatizer")).__name__ == "EditTreeLemmatizer":
             self.nlp.select_pipes(enable=["tok2vec", "lemmatizer"])
-        assert self.nlp.path
-        self.pipeline_folder = Path(self.nlp.path).resolve()
-        self.texts_seen = 0
-        self.side_processes: SideProcesses | None = None
-
-    def use_more_cores(self) -> SideProcesses:
-        """Return the side processes, starting as many as fit in memory the first time."""
-        if not self.side_processes:
-            pipeline_bytes = sum(path.stat().st_size for path in self.pipeline_folder.rglob("*"))
-            self.side_processes = SideProcesses(
-                [__name__, self.language],
-                {f"AFFECTBENCH_SPACY_{self.language.upper()}": str(self.pipeline_folder)},
-                max_side_processes(_PROCESS_OVERHEAD_BYTES + pipeline_bytes),
-            )
-        return self.side_processes
+        self.batches = ParallelBatches(self.nlp, [__name__, language])
 
     def emotion_words(self, texts: Sequence[str]) -> list[list[str]]:
         """Return each text's distinct lemmas that are in the lexicon."""
-        documents = self.nlp.pipe(map(self._prepare, texts), batch_size=_SPACY_BATCH_SIZE)
+        documents = self.nlp.pipe(map(self._prepare, texts), batch_size=BATCH_SIZE)
         return [
             sorted({token.lemma_ for token in document} & self.null.lexicon.keys())
             for document in documents
@@ -131,29 +107,9 @@ class EmoAtlas:
         cleaned = clean(text.translate(self.emojis))
         return self.idiom_pattern.sub(lambda match: self.idioms[match[0]], cleaned)
 
-    def _emotion_words_in_parallel(self, texts: Sequence[str]) -> list[list[str]]:
-        """Return `emotion_words`, with side processes once enough texts have come to repay them."""
-        if len(texts) <= _SPACY_BATCH_SIZE:
-            return self.emotion_words(texts)
-        self.texts_seen += len(texts)
-        if not self.side_processes and self.texts_seen < _MIN_TEXTS_FOR_MORE_CORES:
-            return self.emotion_words(texts)
-        starts = range(0, len(texts), _SPACY_BATCH_SIZE)
-        batches = [list(texts[start : start + _SPACY_BATCH_SIZE]) for start in starts]
-        processes = self.use_more_cores()
-        try:
-            return [
-                words for batch in processes.map(self.emotion_words, batches) for words in batch
-            ]
-        except BaseException:
-            processes.end()  # A notebook keeps the traceback, and with it this detector.
-            self.side_processes = None
-            raise
-
     def detect(self, texts: Sequence[str]) -> Detections:
         """Return z-scores as scores, with the words behind each emotion as evidence."""
-        with self.blas.limit(limits=1, user_api="blas"):  # The other cores are for processes.
-            words_by_text = self._emotion_words_in_parallel(texts)
+        words_by_text = self.batches.map(self.emotion_words, texts)
         scores = np.array([self.null.z_scores(words) for words in words_by_text])
         idiom_of_token = {token: idiom for idiom, token in self.idioms.items()}
         evidence = []

@@ -81,7 +81,7 @@ def test_more_processes_find_what_one_does(real_corpora, spacy_pipelines, monkey
 
     done_here, own_work = [], detector.emotion_words
     monkeypatch.setattr(detector, "emotion_words", lambda t: done_here.extend(t) or own_work(t))
-    detector.use_more_cores().wait_until_loaded()
+    detector.batches.use_more_cores().wait_until_loaded()
     assert is_the_same(detector.detect(texts)) and len(done_here) < len(texts)
 
     for process in side_processes():
@@ -101,7 +101,7 @@ def test_side_processes_end_with_a_stop_and_with_the_detector(spacy_pipelines):
     with pytest.raises(KeyboardInterrupt):
         detector.detect(["medo"] * 2000)
     assert not side_processes()
-    detector.use_more_cores()
+    detector.batches.use_more_cores()
     assert side_processes()
     del detector
     assert not side_processes()

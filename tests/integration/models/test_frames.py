@@ -1,3 +1,6 @@
+import tracemalloc
+
+import joblib
 import numpy as np
 import pytest
 
@@ -85,6 +88,38 @@ def test_reshuffling_gives_the_weight_that_arithmetic_expects():
         networks, [("a", "b")], REQUEST.model_copy(update={"shuffles": 400})
     )
     assert np.isclose(weight, 100 * 2 * (30 / 200) * (30 / 199), rtol=0.08)
+
+
+def test_one_long_word_does_not_multiply_the_memory_of_reshuffling():
+    networks = [pair("a", "b")] * 1000 + [pair("a", "ha" * 5000)]
+    tracemalloc.start()
+    try:
+        _expected_weights(networks, [("a", "b")], REQUEST)
+        _, peak_bytes = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak_bytes < 10 * 2**20
+
+
+def test_networks_share_their_equal_parts(parsers):
+    first, second = parsers["en"].networks(["The vaccine saves lives."] * 2)
+    for part in ("words", "links", "lemmas"):
+        assert getattr(first, part)[0] is getattr(second, part)[0]
+
+
+@pytest.mark.skipif(joblib.cpu_count() < 2, reason="it needs two cores")
+def test_more_processes_parse_as_one_does(real_corpora, spacy_pipelines, monkeypatch):
+    texts = [*catalog_corpus("brighter-eng").items["text"][:500], "it is not 'very' safe"]
+    parser = Parser("en", max_distance=2, keep="very")
+    alone = list(parser.networks(texts))
+    assert "very" in alone[-1].words
+
+    done_here, own_work = [], parser.parse
+    monkeypatch.setattr(parser, "parse", lambda t: done_here.extend(t) or own_work(t))
+    processes = parser.batches.use_more_cores()
+    processes.wait_until_loaded()
+    assert list(parser.networks(texts)) == alone and len(done_here) < len(texts)
+    processes.end()
 
 
 def test_the_reason_is_given_when_wordnet_cannot_be_fetched(monkeypatch, notices):

@@ -56,9 +56,14 @@ def repair_text(text: str) -> str:
     return ftfy.fix_text(text, fix_encoding=bool(re.search(_MOJIBAKE, text)), **_FTFY_OPTIONS)
 
 
+def are_damaged(texts: pl.Series) -> pl.Series:
+    """Return a mask of the texts that `repair_text` may change."""
+    return texts.str.contains(_DAMAGE)
+
+
 def repair_texts(texts: pl.Series) -> pl.Series:
     """Apply `repair_text` to a series. Only the texts that show damage pass through Python."""
-    damaged = texts.str.contains(_DAMAGE).arg_true()
+    damaged = are_damaged(texts).arg_true()
     if not len(damaged):
         return texts
     return texts.clone().scatter(damaged, list(map(repair_text, texts.gather(damaged))))

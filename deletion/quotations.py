@@ -1,9 +1,11 @@
 """Finding where texts are quoted, regardless of case, punctuation, escapes and mojibake."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from ..corpora.repair import repair_text
+import polars as pl
+
+from ..corpora.repair import are_damaged, repair_text
 
 _PREFIX_WORDS = 5
 _MIN_LONG_TEXT_CHARACTERS = 25
@@ -41,6 +43,7 @@ class QuoteFinder:
         self._opening_hashes: set[int] = set()
         self._whole_hashes: set[int] = set()
         self._short_texts: set[str] = set()
+        self._longest_words: set[str] = set()  # A quick test of which contents may hold a text.
         for words in map(normalized_words, texts):
             joined = " ".join(words)
             if len(words) >= _PREFIX_WORDS and len(joined) >= _MIN_LONG_TEXT_CHARACTERS:
@@ -49,6 +52,8 @@ class QuoteFinder:
                 self._whole_hashes.add(hash(tuple(words[:_MAX_COMPARED_WORDS])))
             elif words:
                 self._short_texts.add(joined)
+            if len(joined) >= _MIN_CHARACTERS_IN_DATA:
+                self._longest_words.add(max(words[:_MAX_COMPARED_WORDS], key=len))
 
     def found_in_message(self, content: str) -> bool:
         """Return whether a message quotes a text. Its opening is enough, as messages cut texts off."""
@@ -61,6 +66,17 @@ class QuoteFinder:
         if self._has_long_text(content, self._whole_hashes, _MAX_COMPARED_WORDS):
             return True
         return self._has_short_text(content, _MIN_CHARACTERS_IN_DATA)
+
+    def positions_in_data(self, contents: Sequence[str]) -> list[int]:
+        """Return the positions of the contents for which `found_in_data` is true, but faster."""
+        if not self._longest_words:
+            return []
+        series = pl.Series(contents, dtype=pl.String)
+        folded = pl.Series(map(str.casefold, contents), dtype=pl.String)
+        # An escape or mojibake may hide the word.
+        may_hide_words = series.str.contains_any(["\\", "\u200b"]) | are_damaged(series)
+        candidates = may_hide_words | folded.str.contains_any(list(self._longest_words))
+        return [at for at in candidates.arg_true() if self.found_in_data(contents[at])]
 
     def equals_a_text(self, cell: str) -> bool:
         """Return whether a cell is one of the texts, rather than a longer text that quotes one."""
@@ -87,9 +103,6 @@ class QuoteFinder:
         """Return whether a line or a cell is a short text, under any usual way to split cells."""
         if not self._short_texts:
             return False
-        for boundaries in _CELL_BOUNDARIES:
-            for cell in re.split(boundaries, content):
-                joined = " ".join(normalized_words(cell))
-                if len(joined) >= min_characters and joined in self._short_texts:
-                    return True
-        return False
+        cells = {cell for boundaries in _CELL_BOUNDARIES for cell in re.split(boundaries, content)}
+        normalized = (" ".join(normalized_words(cell)) for cell in cells)
+        return any(len(cell) >= min_characters and cell in self._short_texts for cell in normalized)

@@ -14,6 +14,7 @@ from .selection import (
 )
 
 _MAX_EXAMPLES = 20
+_SEARCHED_AT_ONCE = 20_000
 _AFFECTED_CORPORA = f"SELECT corpus FROM store.corpus_versions WHERE id IN ({AFFECTED_VERSIONS})"
 _COUNTED_ROWS = {
     "text": "selected_texts",
@@ -136,12 +137,14 @@ def _quoting_ids(selection: Selection) -> dict[str, list[str]]:
         return {}
     quotes = selection.quotes
     ids_by_corpus: dict[str, set[str]] = {}
-    for row in selection.stream(f"""
-        SELECT corpus, item_id, text, attributes::text FROM {KEPT_ITEMS}
+    items = selection.stream(f"""
+        SELECT corpus, item_id, text || chr(10) || attributes::text FROM {KEPT_ITEMS}
         JOIN store.texts ON texts.id = text_id JOIN {CORPUS_NAMES} USING (corpus_id)
-    """):
-        if quotes.found_in_data(f"{row.text}\n{row.attributes}"):
-            ids_by_corpus.setdefault(row.corpus, set()).add(row.item_id)
+    """)
+    for rows in items.partitions(_SEARCHED_AT_ONCE):
+        for position in quotes.positions_in_data([content for _, _, content in rows]):
+            corpus, item_id, _ = rows[position]
+            ids_by_corpus.setdefault(corpus, set()).add(item_id)
     return {corpus: sorted(ids) for corpus, ids in sorted(ids_by_corpus.items())}
 
 

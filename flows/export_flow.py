@@ -82,7 +82,8 @@ def _score_for_card(
     )
     if version.labelled_texts and not is_scored and not isinstance(detector.spec, LanguageModel):
         log.info("Scoring %s on %s, for its card", detector.spec.name, version.corpus)
-        benchmark(version.corpus, [reference], session=resolver.run.session)
+        limit = version.labelled_texts  # Unlabelled texts add nothing to the card.
+        benchmark(version.corpus, [reference], limit, session=resolver.run.session)
     return scored_as
 
 

@@ -194,3 +194,16 @@ def test_several_corpora_teach_one_model_and_each_counts_for_leaks(flows, tmp_pa
     folder = flows.export("tfidf", str(tmp_path / "both"), f"{ours},{theirs}")
     assert len(rows(sql, c=ours)) == 6 and "cross-validated" in (folder / "README.md").read_text()
     assert "score_love" in affectbench.load(folder).predict(NEW).columns
+
+
+def test_only_the_labelled_texts_are_predicted_for_the_card(flows, tmp_path):
+    unlabelled = [{"id": f"new-{n}", "text": text, "split": "test"} for n, text in enumerate(NEW)]
+    corpus = ingest_rows(
+        flows, tmp_path, [*ROWS, *(dict.fromkeys(ROWS[0]) | row for row in unlabelled)]
+    )
+    flows.export("lexicon", str(tmp_path / "export"), corpus)
+    sql = """
+    SELECT n, sampled, (SELECT count(DISTINCT item_id) FROM predictions WHERE corpus = :c)
+    FROM leaderboard WHERE corpus = :c AND detector = 'lexicon'
+    """
+    assert rows(sql, c=corpus) == [(20, False, 20)]

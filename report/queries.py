@@ -14,27 +14,40 @@ _MAX_ERRORS = 300
 _MAX_TEXT_CHARACTERS = 500
 _MAX_EVIDENCE_CHARACTERS = 200
 
-# A row for each detector, sampled text and annotated emotion. OFFSET 0 keeps the planner from
-# flattening the lateral subquery.
-_DECISIONS = f"""
-WITH decisions AS (
-    SELECT c.detector, shared.emotion, s.item_id, s.text_id, s.duplicate_group, s.sample_key,
+# A row for each detector and sampled text, which three queries read. OFFSET 0 keeps the planner
+# from flattening the lateral subquery.
+_CREATE_SAMPLE = f"""
+CREATE TEMPORARY TABLE report_sample ON COMMIT DROP AS
+SELECT c.detector, s.* FROM store.current_evaluations AS c
+CROSS JOIN LATERAL (
+    SELECT evaluation_id, item_id, text_id, duplicate_group, sample_key, status, answer_key,
+           gold, predicted, scores, evidence, detector_emotions
+    FROM store.scored_labels
+    WHERE evaluation_id = c.evaluation_id AND version_id = :version
+      AND sample_key <= (
+        SELECT max(sample_key) FROM (
+            SELECT sample_key FROM store.labelled_items WHERE version_id = :version AND scored
+            ORDER BY 1 LIMIT {MAX_SAMPLED_TEXTS}
+        ) AS sampled
+    ) OFFSET 0
+) AS s
+WHERE c.corpus = :corpus AND c.detector <> ALL(:baselines)
+"""
+# A row for each detector, sampled text and annotated emotion. Unless `shared` is materialized, the
+# planner may pair every text with every stored version and detector before it filters them.
+_DECISIONS = """
+WITH shared AS MATERIALIZED (
+    SELECT * FROM store.shared_emotions JOIN store.current_evaluations USING (evaluation_id)
+    WHERE corpus = :corpus
+),
+decisions AS (
+    SELECT s.detector, shared.emotion, s.item_id, s.text_id, s.duplicate_group, s.sample_key,
            s.status, s.answer_key,
            s.gold AS all_gold, s.predicted AS all_predicted, s.detector_emotions,
            s.evidence -> shared.emotion AS words, s.gold[shared.gold_index] AS present,
            s.predicted[shared.detector_index] AS predicted, s.scores[shared.detector_index] AS score
-    FROM store.current_evaluations AS c
-    CROSS JOIN LATERAL (
-        SELECT * FROM store.scored_items
-        WHERE evaluation_id = c.evaluation_id AND gold IS NOT NULL AND sample_key <= (
-            SELECT max(sample_key) FROM (
-                SELECT sample_key FROM store.labelled_items WHERE version_id = c.version_id AND scored
-                ORDER BY 1 LIMIT {MAX_SAMPLED_TEXTS}
-            ) AS sampled
-        ) OFFSET 0
-    ) AS s
-    JOIN store.shared_emotions AS shared ON shared.evaluation_id = c.evaluation_id
-    WHERE c.corpus = :corpus AND c.detector <> ALL(:baselines) AND s.gold[shared.gold_index] IS NOT NULL
+    FROM report_sample AS s JOIN shared USING (evaluation_id)
+    WHERE s.gold[shared.gold_index] IS NOT NULL
 )
 """
 # Precision-recall curves, thinned to a point for each 2% of recall.
@@ -141,12 +154,21 @@ SELECT * FROM (
 ) AS shares
 ORDER BY attribute NULLS FIRST, period, measured_at DESC, detector, emotion, starts_on, value
 """
+# The items are counted once for each attribute, which may have a frame for each of many values.
 _FRAMES = """
-SELECT frames.*, texts < (
-    SELECT count(*) FROM store.items JOIN store.corpora USING (version_id) WHERE name = :corpus
-       AND (attribute IS NULL OR value = coalesce(attributes ->> attribute, split))
-) AS sampled
-FROM frames WHERE corpus = :corpus ORDER BY word, attribute, value
+WITH sizes AS MATERIALIZED (
+    SELECT attribute, counted.*
+    FROM (SELECT DISTINCT attribute FROM frames WHERE corpus = :corpus AND attribute IS NOT NULL) AS used
+    CROSS JOIN LATERAL (
+        SELECT coalesce(attributes ->> attribute, split) AS value, count(*) AS size
+        FROM store.items WHERE version_id = :version GROUP BY 1
+    ) AS counted
+)
+SELECT frames.*, texts < CASE
+    WHEN attribute IS NULL THEN (SELECT texts FROM store.corpus_versions WHERE id = :version)
+    ELSE coalesce(size, 0)
+END AS sampled
+FROM frames LEFT JOIN sizes USING (attribute, value) WHERE corpus = :corpus ORDER BY word, attribute, value
 """
 
 
@@ -224,9 +246,12 @@ _QUERIES_WITH_TEXTS = {
 def report_data(corpus: str, shows_texts: bool) -> dict[str, list[dict[str, Any]]]:
     """Return each query's rows for a corpus, all from one snapshot of the warehouse."""
     queries = _QUERIES | _QUERIES_WITH_TEXTS if shows_texts else _QUERIES
-    parameters = {"corpus": corpus, "baselines": list(BASELINES)}
     with transaction() as connection:
         connection.execute(text("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"))
+        current = text("SELECT version_id FROM store.corpora WHERE name = :corpus")
+        version_id = connection.scalar(current, {"corpus": corpus})
+        parameters = {"corpus": corpus, "version": version_id, "baselines": list(BASELINES)}
+        connection.execute(text(_CREATE_SAMPLE), parameters)
         return {
             name: [dict(row) for row in connection.execute(text(sql), parameters).mappings()]
             for name, sql in queries.items()

@@ -115,8 +115,8 @@ def _publish(connection: Connection, evaluation_id: int, scores: Scores) -> None
             (readable_texts, prose_texts) = (
                 SELECT evaluations.n - count(*) FILTER (WHERE NOT readable),
                        count(*) FILTER (WHERE status = 'prose')
-                FROM store.scored_items
-                WHERE evaluation_id = :evaluation_id AND gold IS NOT NULL AND status <> 'ok'
+                FROM store.scored_labels
+                WHERE evaluation_id = :evaluation_id AND status <> 'ok'
                   AND evaluations.n > 0 AND EXISTS (
                       SELECT FROM store.predictions
                       WHERE detector_id = evaluations.detector_id AND status <> 'ok'

@@ -232,7 +232,7 @@ emotion_shares.attribute: &measured_by The attribute that the texts are grouped 
 emotion_shares.value: &group The group, or the period, such as 2024-03 or 2024-W09. (none) for texts without a value, NULL for the whole corpus.
 emotion_shares.share: &corrected The share of the texts with the emotion, corrected by labels. NULL where no random sample supports one.
 emotion_shares.version: &measured_version The version of the corpus that was measured.
-emotion_shares.is_current: &measured_now Whether that is the corpus's current version. If not, the row is outdated, and stays until this breakdown is measured again.
+emotion_shares.is_current: &measured_now Whether that is the corpus's current version, and the detector is the one that last ran under its name. If not, the row is outdated, and stays until this breakdown is measured again.
 share_differences.version: *measured_version
 share_differences.is_current: *measured_now
 share_trends.version: *measured_version

@@ -12,12 +12,12 @@ from .selection import AFFECTED_VERSIONS, Selection
 
 _SHRUNK_SAMPLES = """
     SELECT id, evaluations.version_id, detector, detector_id, status, requested_at,
-           n - count(*) FILTER (WHERE gold IS NOT NULL AND sample_key <= last_labelled_key) AS new_n,
-           unlabelled - count(*) FILTER (WHERE gold IS NULL AND sample_key <= last_unlabelled_key)
+           n - count(*) FILTER (WHERE is_labelled AND sample_key <= last_labelled_key) AS new_n,
+           unlabelled - count(*) FILTER (WHERE NOT is_labelled AND sample_key <= last_unlabelled_key)
                AS new_unlabelled
     FROM store.evaluations LEFT JOIN (
-        SELECT version_id, sample_key, gold FROM selected_items JOIN store.items USING (item_key)
-        LEFT JOIN store.gold USING (version_id, item_key) WHERE scored AND version_id = ANY (:versions)
+        SELECT version_id, sample_key, is_labelled FROM selected_items JOIN store.items USING (item_key)
+        WHERE scored AND version_id = ANY (:versions)
     ) AS gone USING (version_id)
     WHERE version_id = ANY (:versions) AND id NOT IN (TABLE selected_evaluations)
     GROUP BY id

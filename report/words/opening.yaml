@@ -43,8 +43,8 @@ opening.nothing:
   - "No detector has been scored on this version of it, and no share has been measured."
   - "Nenhum detector foi avaliado nesta versão, e nenhuma proporção foi medida."
 opening.measured_earlier:
-  - "Shares were measured on an earlier version, and are not shown. Run affectbench measure again."
-  - "As proporções foram medidas em uma versão anterior e não são mostradas. Execute affectbench measure de novo."
+  - "Shares were measured on an earlier version or with an earlier detector, and are not shown. Run affectbench measure again."
+  - "As proporções foram medidas em uma versão anterior ou com um detector anterior e não são mostradas. Execute affectbench measure de novo."
 
 term.detector: [Detector, Detector]
 term.detector.is: [A program that finds emotions in text., Um programa que encontra emoções em textos.]

@@ -9,10 +9,10 @@ SELECT
     abs(label.present::int - least(greatest(named.score, 0), 1)) AS doubt,
     texts.text
 FROM store.current_evaluations AS evaluation
+JOIN store.scored_labels AS item USING (evaluation_id)
 JOIN store.corpus_versions AS versions ON versions.id = evaluation.version_id
-JOIN store.scored_items AS item USING (evaluation_id)
 JOIN store.texts ON texts.id = item.text_id
 CROSS JOIN unnest(item.detector_emotions, item.scores, item.predicted) AS named (emotion, score, predicted)
 CROSS JOIN LATERAL (SELECT item.gold[array_position(versions.emotions, named.emotion)]) AS label (present)
-WHERE item.gold IS NOT NULL AND item.readable AND item.leaked IS NOT TRUE AND label.present <> named.predicted
+WHERE item.readable AND item.leaked IS NOT TRUE AND label.present <> named.predicted
   AND evaluation.detector NOT IN ('prior', 'always-absent', 'always-present')

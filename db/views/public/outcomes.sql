@@ -12,8 +12,8 @@ SELECT
     items.status,
     items.leaked
 FROM store.current_evaluations AS current
+JOIN store.scored_labels AS items USING (evaluation_id)
 JOIN store.corpus_versions AS versions ON versions.id = current.version_id
-JOIN store.scored_items AS items USING (evaluation_id)
 CROSS JOIN unnest(items.detector_emotions, items.scores, items.predicted) AS named (emotion, score, predicted)
 CROSS JOIN LATERAL (SELECT items.gold[array_position(versions.emotions, named.emotion)]) AS gold (present)
-WHERE items.gold IS NOT NULL AND gold.present IS NOT NULL
+WHERE gold.present IS NOT NULL

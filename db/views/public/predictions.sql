@@ -17,7 +17,6 @@ FROM store.corpora
 JOIN store.shown_evaluations AS shown ON shown.corpus = corpora.name
 JOIN store.detectors ON detectors.id = shown.detector_id
 JOIN store.items ON items.version_id = corpora.version_id
-LEFT JOIN store.gold ON (gold.version_id, gold.item_key) = (corpora.version_id, items.item_key)
 /* It is lateral for the same reason as in store.scored_items. */
 CROSS JOIN LATERAL (
     SELECT *
@@ -27,7 +26,7 @@ CROSS JOIN LATERAL (
       AND items.scored
       /* An item gets the current evaluation if that covers it, and else the earlier one. */
       AND shown.is_current = (
-          items.sample_key <= CASE WHEN gold.gold IS NULL THEN current_unlabelled_key ELSE current_labelled_key END
+          items.sample_key <= CASE WHEN items.is_labelled THEN current_labelled_key ELSE current_unlabelled_key END
       )
       /* A prediction that the earlier one did not publish has yet to be validated. */
       AND (shown.is_current OR (

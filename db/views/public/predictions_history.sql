@@ -1,15 +1,18 @@
 -- The predictions of every evaluation, also unfinished and rejected ones.
 SELECT
-    v.corpus,
+    e.corpus,
     s.item_id,
     e.detector,
     named.emotion,
     named.score,
     named.predicted,
     s.status,
-    v.version,
+    e.version,
     s.evaluation_id
-FROM store.scored_items AS s
-JOIN store.evaluations AS e ON e.id = s.evaluation_id
-JOIN store.corpus_versions AS v ON v.id = s.version_id
+FROM (
+    SELECT evaluations.id AS evaluation_id, detector, corpus, version
+    FROM store.evaluations JOIN store.corpus_versions ON corpus_versions.id = version_id
+    OFFSET 0  /* It counts as one table, for the reason that store.scored_items gives. */
+) AS e
+JOIN store.scored_items AS s USING (evaluation_id)
 CROSS JOIN unnest(s.detector_emotions, s.scores, s.predicted) AS named (emotion, score, predicted)

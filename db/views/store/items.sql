@@ -18,7 +18,12 @@ SELECT
     (
         SELECT folds[slot] FROM store.block_folds
         WHERE block = item.block AND versions.id BETWEEN first_version_id AND last_version_id
-    ) AS fold
+    ) AS fold,
+    /* An outer join with the labels would keep the planner from looking items up by their id. */
+    (
+        SELECT true FROM store.item_labels
+        WHERE item_key = item.item_key AND versions.id BETWEEN first_version_id AND last_version_id
+    ) IS NOT NULL AS is_labelled
 FROM store.corpus_versions AS versions
 JOIN store.item_rows AS item ON item.corpus_id = versions.corpus_id AND item.block >= versions.first_block
 CROSS JOIN LATERAL (SELECT (item.item_key % 100)::int + 1) AS within_block (slot)

@@ -16,13 +16,14 @@ SELECT
     version_id,
     measurements.run_id,
     measured_at,
-    corpora.name IS NOT NULL AND measurements.id = max(measurements.id) OVER same_kind AS is_current,
+    corpora.name IS NOT NULL AND evaluations.is_latest
+        AND measurements.id = max(measurements.id) OVER same_kind AS is_current,
     measurements.id = max(measurements.id) OVER same_kind
         AND version_id = first_value(version_id) OVER same_breakdown
         AND (corpora.name IS NOT NULL OR refresh_options IS NOT NULL) AS is_shown,
     refresh_options
 FROM store.measurements
-JOIN store.evaluations ON evaluations.id = evaluation_id
+JOIN store.requests AS evaluations ON evaluations.id = evaluation_id
 JOIN store.corpus_versions AS versions ON versions.id = version_id
 LEFT JOIN store.corpora USING (version_id)
 WINDOW

@@ -1,4 +1,6 @@
--- Each item of an evaluation, with its labels and its prediction as arrays. `gold` is NULL without labels.
+-- Each item of an evaluation, with its prediction as arrays.
+-- Postgres plans at most eight tables and subqueries together, and this view has six. A view that
+-- builds on it must have whatever selects the evaluations among its first eight, or it reads them all.
 SELECT
     evaluations.id AS evaluation_id,
     evaluations.detector_id,
@@ -10,7 +12,6 @@ SELECT
     items.duplicate_group,
     items.fold,
     items.sample_key,
-    gold.gold,
     prediction.scores,
     prediction.predicted,
     prediction.status,
@@ -26,7 +27,6 @@ SELECT
 FROM store.evaluations
 JOIN store.detectors ON detectors.id = evaluations.detector_id
 JOIN store.items ON items.version_id = evaluations.version_id
-LEFT JOIN store.gold ON (gold.version_id, gold.item_key) = (evaluations.version_id, items.item_key)
 /* As a plain join, these conditions look to the planner as if they left one row of a corpus, and it
    would then compare every such row with every row of any view that this one is joined to. */
 CROSS JOIN LATERAL (
@@ -35,6 +35,6 @@ CROSS JOIN LATERAL (
     WHERE (detector_id, text_id) = (evaluations.detector_id, items.text_id)
       AND occurrence = CASE WHEN detectors.per_item THEN items.occurrence ELSE 0 END
       AND items.scored
-      AND items.sample_key <= CASE WHEN gold.gold IS NULL THEN last_unlabelled_key ELSE last_labelled_key END
+      AND items.sample_key <= CASE WHEN items.is_labelled THEN last_labelled_key ELSE last_unlabelled_key END
     LIMIT 1
 ) AS prediction

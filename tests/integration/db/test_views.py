@@ -92,7 +92,8 @@ def test_joins_between_the_views_are_linear(flows, tmp_path):
     flows.benchmark(corpus, ["lexicon"])
     # Filters that keep most rows, and that the planner takes to keep next to none.
     lexicon, joy = "{0}.detector = 'lexicon'", "{0}.emotion = 'joy'"
-    stance, readable = "{0}.attributes ->> 'stance' = 'yes'", "{0}.status || '' = 'ok'"
+    stance = "{0}.attributes ->> 'stance' = 'yes' AND length({0}.item_id) * 0 = 0"
+    readable = "{0}.status || '' = 'ok'"
     views = {
         **dict.fromkeys(("corpus_texts", "corpus_texts_history"), (stance,)),
         **dict.fromkeys(("gold_labels", "gold_labels_history"), (joy,)),
@@ -121,7 +122,7 @@ def test_a_join_is_linear_on_a_large_corpus_among_many_small_ones(flows, tmp_pat
         CREATE TEMPORARY TABLE copies AS SELECT versions.*, n FROM store.corpus_versions AS versions,
             generate_series(1, 300) AS n WHERE corpus = '{corpus}';
         CREATE TEMPORARY TABLE rows AS SELECT item_rows.*, n FROM copies
-            JOIN store.item_rows USING (corpus_id) WHERE item_id::int < 10;
+            JOIN store.item_rows USING (corpus_id) WHERE length(item_id) = 1;
         CREATE TEMPORARY TABLE layouts AS SELECT DISTINCT ON (n) block_layouts.*, n FROM copies
             JOIN store.block_layouts USING (corpus_id) ORDER BY n, block;
         UPDATE copies SET id = -n, corpus_id = -n, corpus = corpus || n;
@@ -142,6 +143,34 @@ def test_a_join_is_linear_on_a_large_corpus_among_many_small_ones(flows, tmp_pat
             owner.execute(f"SET {setting}")
         (plans,) = owner.execute(f"EXPLAIN (ANALYZE, TIMING OFF, FORMAT JSON) {join}").fetchone()
     assert 3000 < rows_handled(plans[0]["Plan"]) < 100 * 3000
+
+
+def test_a_query_does_not_slow_down_with_the_number_of_versions(flows, tmp_path):
+    records = [{"text": text, "joy": n % 2} for n, text in enumerate(distinct_texts(3000))]
+    corpus = ingest_rows(flows, tmp_path, records)
+    flows.benchmark(corpus, ["lexicon"])
+    later_versions = f"""
+        CREATE TEMPORARY TABLE copies AS SELECT versions.*, n FROM store.corpus_versions AS versions,
+            generate_series(1, 200) AS n WHERE corpus = '{corpus}';
+        UPDATE copies SET id = 1e6 + n, version = 1 + n, content_hash = n;
+        ALTER TABLE copies DROP n;
+        INSERT INTO store.corpus_versions TABLE copies;
+        CREATE TEMPORARY TABLE results AS SELECT evaluations.*, copies.id AS copy_id FROM store.evaluations,
+            copies WHERE version_id = (SELECT version_id FROM store.corpora WHERE name = '{corpus}');
+        UPDATE results SET id = -(id * 200 + copy_id % 200), version_id = copy_id;
+        ALTER TABLE results DROP copy_id;
+        INSERT INTO store.evaluations TABLE results;
+        ANALYZE store.corpus_versions, store.evaluations"""
+    with psycopg.connect(plain_url(engine().url)) as owner, owner.transaction(force_rollback=True):
+        owner.execute(later_versions)
+        for setting in PLANNER_SETTINGS:
+            owner.execute(f"SET {setting}")
+        for view in ("corpus_texts", "gold_labels", "predictions", "outcomes", "doubtful_labels"):
+            query = f"SELECT count(*) FROM {view} WHERE corpus = '{corpus}'"
+            (plans,) = owner.execute(
+                f"EXPLAIN (ANALYZE, TIMING OFF, FORMAT JSON) {query}"
+            ).fetchone()
+            assert 3000 < rows_handled(plans[0]["Plan"]) < 200 * 3000, view
 
 
 def test_killing_the_client_ends_its_query(shared):

@@ -142,6 +142,30 @@ def test_a_breakdown_is_refreshed_until_it_is_forgotten(flows, tmp_path):
     assert len(flows.measure(name, "lexicon").measurement_ids) == 2
 
 
+def test_shares_are_outdated_once_their_detectors_name_stands_for_another(flows, tmp_path):
+    name = ingest_rows(flows, tmp_path, posts(12))
+    other = "lexicon,threshold=0.9,name=lexicon"
+    flows.measure(name, "lexicon", ["side"])
+    flows.benchmark(name, ["lexicon"], limit=5)
+    assert shown(name) == {(by, "lexicon", 1, True) for by in (None, "side")}
+    flows.benchmark(name, [other])
+    assert shown(name) == {(by, "lexicon", 1, False) for by in (None, "side")}
+    flows.measure(name, other, refresh=False)
+    assert shown(name) == {(None, "lexicon", 1, True), ("side", "lexicon", 1, False)}
+    flows.measure(name, other)
+    assert shown(name) == {(by, "lexicon", 1, True) for by in (None, "side")}
+
+
+def test_outdated_predictions_are_those_of_the_detector_that_ran_last(flows, tmp_path):
+    records = [{"text": f"feliz {text}"} for text in distinct_texts(12)]
+    name = ingest_rows(flows, tmp_path, records[:10])
+    for detector in ("lexicon", "lexicon,threshold=9,name=lexicon", "lexicon"):
+        flows.measure(name, detector)
+    ingest_rows(flows, tmp_path, records, name)
+    sql = "SELECT count(*) FROM predictions WHERE corpus = :c AND emotion = 'joy' AND predicted"
+    assert rows(sql, c=name) == [(10,)]
+
+
 def test_outdated_shares_go_with_a_deleted_text(flows, tmp_path):
     records = posts(12)
     name = ingest_rows(flows, tmp_path, records[:10])

@@ -91,11 +91,13 @@ def print_query_times(connection: psycopg.Connection) -> None:
 
 
 def print_row_sizes(connection: psycopg.Connection) -> None:
-    """Print the disk space that one row takes in each of the largest tables."""
-    for table in ("predictions", "items", "texts"):
-        sql = f"SELECT pg_total_relation_size('store.{table}') / count(*) FROM store.{table}"
+    """Print the disk space that one prediction takes, and one text with its labels."""
+    parts = ("item_rows", "item_labels", "block_layouts", "block_folds", "signatures")
+    for tables in (["predictions"], ["texts", *parts]):
+        total = " + ".join(f"pg_total_relation_size('store.{table}')" for table in tables)
+        sql = f"SELECT ({total}) / count(*) FROM store.{tables[0]}"
         (size,) = connection.execute(sql).fetchone()
-        print(f"Bytes for a row of {table}, with indexes: {size}")
+        print(f"Bytes for each of the {tables[0]}, with indexes: {size}")
 
 
 def main() -> None:

@@ -12,6 +12,7 @@ from ..core.chunked import chunk_rows
 from .connection import driver_of, transaction
 
 _ROWS_PER_WRITE = 50_000
+_ELEMENTS_PER_WRITE = 200_000
 
 
 def copy_frame(connection: Connection, table: str, frame: pl.DataFrame) -> None:
@@ -20,8 +21,11 @@ def copy_frame(connection: Connection, table: str, frame: pl.DataFrame) -> None:
     statement = sql.SQL("COPY {} ({}) FROM STDIN (FORMAT csv)").format(
         sql.Identifier(*table.split(".")), sql.SQL(", ").join(map(sql.Identifier, frame.columns))
     )
+    # Each element of an array becomes a string of its own on the way.
+    elements = sum(dtype.size for dtype in frame.dtypes if isinstance(dtype, pl.Array))
+    rows_per_write = min(_ROWS_PER_WRITE, _ELEMENTS_PER_WRITE // max(elements, 1))
     with driver_of(connection).cursor() as cursor, cursor.copy(statement) as copy:
-        for part in frame.iter_slices(_ROWS_PER_WRITE):
+        for part in frame.iter_slices(rows_per_write):
             copy.write(part.with_columns(arrays).write_csv(include_header=False))
 
 

@@ -24,6 +24,7 @@ from ..annotation.statistics import are_certainty_units
 from ..benchmarking.queries.leaks import training_version_ids
 from ..core.chunked import chunk_slices
 from ..core.labels import NOT_ANNOTATED
+from ..core.ranks import sorted_distinct
 from ..detection.queries.evaluations import Evaluation
 from .random_draws import DrawnSample, RandomDraws
 from .request import MeasureRequest
@@ -120,7 +121,7 @@ class SamplingDesign:
         its copies, so it represents only itself.
         """
         text_ids = self.population.text_ids
-        label_count = len(np.unique(text_ids[is_sampled]))
+        label_count = len(sorted_distinct(text_ids[is_sampled]))
         possible_counts = np.arange(int(self._copy_counts.max()) + 1)
         viral_counts = possible_counts[
             are_certainty_units(possible_counts, len(text_ids), label_count)
@@ -134,8 +135,10 @@ class SamplingDesign:
     @cached_property
     def _copy_counts(self) -> np.ndarray:
         """For each text, how often it occurs in the corpus, in the smallest type that fits."""
-        counts = np.bincount(self.population.text_ids)
-        return counts.astype(np.min_scalar_type(counts.max()))[self.population.text_ids]
+        text_ids = self.population.text_ids
+        counts = np.zeros(text_ids.max() + 1, np.uint32)  # Half the size of `np.bincount`'s.
+        np.add.at(counts, text_ids, np.uint32(1))
+        return counts.astype(np.min_scalar_type(counts.max()))[text_ids]
 
     # Declared labels.
 

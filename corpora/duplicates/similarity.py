@@ -47,7 +47,7 @@ class Similarity:
             is_kept = _agree(map(self._pool.column, BANDS), members[left], members[right])
             left, right = left[is_kept], right[is_kept]
         is_similar = np.empty(len(left), bool)
-        step = max(chunk_rows() // 2, 1)
+        step = max(chunk_rows() // 10, 1)
         for start in range(0, len(left), step):
             block = slice(start, start + step)
             is_similar[block] = self._are_similar(members[left[block]], members[right[block]])

@@ -13,7 +13,7 @@ a change that shifts every position rewrites only about 20 bytes for each item. 
 `store.items` joins these tables back into a row for each version and item.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -21,11 +21,11 @@ import numpy as np
 import polars as pl
 from sqlalchemy import Connection, text
 
-from ...core.chunked import chunk_slices, factorize
+from ...core.chunked import chunk_rows, chunk_slices, factorize
 from ...core.corpus import VOTES_SCHEMA, are_labelled
 from ...core.labels import ABSENT, NOT_ANNOTATED, PRESENT
 from ...db.bulk import analyze_if_grown, copy_chunks, copy_frame
-from ...db.columnar import read_columns
+from ...db.columnar import numpy_type, read_columns
 from ...db.connection import driver_of
 
 BLOCK_SIZE = 100
@@ -76,12 +76,12 @@ class StoredState:
         return self._read_keys()
 
     def _read_keys(self) -> np.ndarray:
-        blocks = self.blocks("positions")
-        positions = blocks["positions"].to_numpy().ravel()
-        slots = np.flatnonzero(positions)
-        keys = np.empty(len(slots), np.int64)
-        first_keys = blocks["block"].to_numpy().astype(np.int64) * BLOCK_SIZE
-        keys[positions[slots] - 1] = first_keys[slots // BLOCK_SIZE] + slots % BLOCK_SIZE
+        blocks, positions = self._array("positions")
+        keys = np.empty(np.count_nonzero(positions), np.int64)
+        for part in _block_slices(len(blocks)):
+            rows, slots = np.nonzero(positions[part])
+            first_keys = blocks[part].astype(np.int64) * BLOCK_SIZE
+            keys[positions[part][rows, slots] - 1] = first_keys[rows] + slots
         return keys
 
     def occurrences(self) -> np.ndarray:
@@ -103,12 +103,12 @@ class StoredState:
     def gold(self, emotion_count: int) -> np.ndarray:
         """Return the labels, with a row for each item and a column for each emotion."""
         gold = np.full((len(self.keys), emotion_count), NOT_ANNOTATED, np.int8)
-        labels = self.labels()
-        if len(labels):
-            literals, codes = factorize(labels["gold"][rows] for rows in chunk_slices(len(labels)))
-            value_of = {literal: value for value, literal in _LABEL_LITERALS.items()}
+        value_of = {literal: value for value, literal in _LABEL_LITERALS.items()}
+        order = None
+        for labels in filter(len, self._label_chunks()):
+            literals, codes = factorize([labels["gold"]])
             distinct = [[value_of[cell] for cell in each[1:-1].split(",")] for each in literals]
-            order = np.argsort(self.keys, kind="stable")
+            order = np.argsort(self.keys, kind="stable") if order is None else order
             rows = order[np.searchsorted(self.keys, labels["item_key"].to_numpy(), sorter=order)]
             gold[rows] = np.array(distinct, np.int8)[codes]
         return gold
@@ -137,23 +137,41 @@ class StoredState:
 
     def labels(self) -> pl.DataFrame:
         """Return the item_key and gold of the rows of `item_labels`, with arrays as literals."""
+        return pl.concat(self._label_chunks())
+
+    def _label_chunks(self) -> Iterator[pl.DataFrame]:
         select = f"SELECT item_key, gold FROM store.item_labels WHERE {_IS_VALID}"
         schema = {"item_key": pl.Int64, "gold": pl.Categorical}
-        return pl.concat(copy_chunks(self.connection, select, schema, **self._valid_in))
+        return copy_chunks(self.connection, select, schema, **self._valid_in)
 
     def blocks(self, name: str) -> pl.DataFrame:
         """Return one array column of the blocks, beside the column `block` by which it is sorted."""
+        blocks, cells = self._array(name)
+        dtype = pl.Array(_ARRAYS[name][1], BLOCK_SIZE)
+        return pl.DataFrame({"block": blocks, name: pl.Series(cells, dtype=dtype)})
+
+    def _array(self, name: str) -> tuple[np.ndarray, np.ndarray]:
+        """Return the sorted blocks, and one array column as a matrix with a row for each."""
         table, dtype = _ARRAYS[name]
-        columns = {"block": ("block", pl.Int32), name: (name, pl.Array(dtype, BLOCK_SIZE))}
         source = f"store.{table} WHERE {_IS_VALID}"
-        return read_columns(self.connection, columns, source, **self._valid_in).sort("block")
+        key = {"block": ("block", pl.Int32)}
+        found = read_columns(self.connection, key, source, **self._valid_in)
+        blocks = found["block"].sort().to_numpy()
+        cells = np.empty((len(blocks), BLOCK_SIZE), numpy_type(dtype))
+        columns = key | {name: (name, pl.Array(dtype, BLOCK_SIZE))}
+        source += " AND block BETWEEN %(first)s AND %(last)s"
+        for part in _block_slices(len(blocks)):
+            bounds = {"first": int(blocks[part][0]), "last": int(blocks[part][-1])}
+            rows = read_columns(self.connection, columns, source, **self._valid_in, **bounds)
+            cells[part] = rows.sort("block")[name].to_numpy()
+        return blocks, cells
 
     @cached_property
     def _slots(self) -> np.ndarray:
         return _blocks_and_slots(self.keys)[1]
 
     def _by_item(self, name: str) -> np.ndarray:
-        return self.blocks(name)[name].to_numpy().ravel()[self._slots]
+        return self._array(name)[1].ravel()[self._slots]
 
 
 def store_state(
@@ -216,6 +234,12 @@ def rewrite_history(
         connection.execute(text(f"DELETE FROM store.{table} WHERE corpus_id < 0"))
     # While a version's signatures are stored, its groups are taken to follow from them.
     connection.execute(text("DELETE FROM store.signatures WHERE corpus_id = :corpus"), corpus)
+
+
+def _block_slices(count: int) -> Iterator[slice]:
+    """Split some blocks into parts, each with about a chunk of items."""
+    step = max(chunk_rows() // BLOCK_SIZE, 1)
+    return (slice(start, start + step) for start in range(0, count, step))
 
 
 def _blocks_and_slots(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -12,7 +12,9 @@ import polars as pl
 from ...core.chat import RETRIED_FINISH_REASONS, Outage
 from ...core.corpus import TextSelection
 from ...core.detections import BASELINES
+from ...core.equal_rows import is_first_of_group
 from ...core.errors import UserError
+from ...core.ranks import first_occurrences
 from ...corpora.queries.contents import open_version
 from ...corpora.queries.versions import CorpusVersion, fetch_texts, get_version
 from ...db.connection import advisory_lock
@@ -47,9 +49,9 @@ def texts_to_detect(
             # If the budget runs out, the answers so far are then a sample that can be scored.
             rows = contents.shuffled(rows)
         folds = contents.folds()[rows] if detector.cross_validated else None
-        texts = pl.DataFrame({"text_id": contents.text_ids(rows)})
-    texts = texts.with_columns(fold=pl.lit(folds, pl.Int8))
-    return texts.filter(pl.col("text_id").is_first_distinct())
+        text_ids = contents.text_ids(rows)
+    texts = pl.DataFrame({"text_id": text_ids}).with_columns(fold=pl.lit(folds, pl.Int8))
+    return texts.filter(is_first_of_group(first_occurrences(text_ids)))
 
 
 def pending_by_fold(detector: ResolvedDetector, texts: pl.DataFrame) -> dict[Fold, np.ndarray]:

@@ -36,6 +36,7 @@ nav:
       - guides/label-new-texts.md
       - guides/distil-a-detector.md
       - guides/export-a-detector.md
+      - guides/use-commercially.md
       - guides/collect-labels.md
       - guides/estimate-shares.md
       - guides/analyse-frames.md

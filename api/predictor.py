@@ -25,6 +25,8 @@ from ..models.grouped import load_grouped
 from ..models.machine_defaults import with_machine_defaults
 from ..models.output_columns import added_table, check_scores, distinct_texts
 from ..models.registry import detector_spec
+from ..models.terms import detector_terms
+from ..workspace.commercial_use import check_commercial_use
 from ..workspace.machine import gpus
 from ..workspace.progress import log
 from .messages import python_messages
@@ -147,6 +149,7 @@ def _load_model(
     spec: DetectorSpec, task: DetectionTask, sample: list[str] | None
 ) -> tuple[Detector, tuple[str, ...]]:
     """Load a model, adapted to any sample, and return it with the emotions of its columns."""
+    check_commercial_use(spec.name, detector_terms(spec))
     spec.check_machine()
     export = Export.open(spec.export) if spec.export else None
     task = export.task if export and spec.is_fitted_export else task

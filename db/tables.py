@@ -321,6 +321,7 @@ evaluations = Table(
     Column("declared_versions", ARRAY(Integer)),
     Column("input_price", Double),
     Column("output_price", Double),
+    Column("terms", Text),
     _required("status", Text),  # pending, published or rejected
     Column("reason", Text),
     _required("scored", Boolean, server_default="false"),

@@ -68,6 +68,11 @@ SETTINGS = {
     ),
     "pool": ("The work pool of a run. Workers set it, so leave it unset.", ""),
     "vllm": ("The path of the `vllm` program.", "The one that `make vllm` installs"),
+    "commercial": (
+        "1 [refuses](../guides/use-commercially.md) the corpora and detectors that are not for "
+        "commercial use.",
+        "0",
+    ),
     "vectors_gb": (
         "The most disk space, in GB, for cached embeddings. 0 turns the cache off.",
         f"{Settings.model_fields['vectors_gb'].default}",

@@ -12,6 +12,7 @@ from ..corpora.queries.versions import CorpusVersion
 from ..models import spacy_pipelines
 from ..models.lexicons import nrc
 from ..runs.run import current_run_id
+from ..workspace.commercial_use import check_commercial_use
 from ..workspace.progress import progress
 from . import queries
 from .frame import build_frame, lemma_of
@@ -29,6 +30,7 @@ def ensure_frames(version: CorpusVersion, request: FrameSpec, limit: int | None)
 
     With `limit`, only a fixed random sample of that many texts of each group is used.
     """
+    check_commercial_use("frame", [nrc.TERMS])
     language = version.language
     resources = [spacy_pipelines.describe(language, needs="parser"), nrc.SHA256, _IMPLEMENTATION]
     senses = synonym_sets(language) if request.synonyms else None

@@ -21,7 +21,9 @@ from ..corpora.queries.versions import CorpusVersion
 from ..corpora.storing import store_corpus
 from ..detection.queries.answers import store_attempts
 from ..detection.stored_chat import StoredChat
+from ..detection.terms import accept_terms, spec_terms
 from ..models.llm.detector import LlmSpec
+from ..models.terms import as_sentences
 from ..runs.run import Run, current_run_id
 from ..workspace.progress import log
 from ..workspace.spec_files import catalog_names
@@ -67,6 +69,7 @@ def make_translated_corpus(
         rows=ChunkedTable.from_frame(rows),
         gold=source.gold[is_kept.to_numpy()],
         credit=f"{source.credit}; translated by {model.model}".lstrip("; "),
+        terms=as_sentences([source.terms, model.terms]) if model.terms else source.terms,
         source={"translation": spec.model_dump(mode="json"), "model": model.identity()},
         is_sample=source.is_sample or len(texts) < version.texts,
     )
@@ -115,6 +118,7 @@ def make_synthetic_corpus(
         gold=np.array(gold, np.int8),
         label_origin="model",
         credit=f"Model-written and model-labelled, by {model.model}",
+        terms=model.terms,
         source={"synthesis": spec.model_dump(mode="json"), "model": model.identity()},
         is_sample=limited != spec,
     )
@@ -146,6 +150,7 @@ def _story_items(stories: Sequence[tuple[Cell, Attempt]]) -> pl.DataFrame:
 
 def _prepare_model(model: LlmSpec, run: Run) -> LlmSpec:
     """Check that the run can use the model. In a dry run, return one that can be priced."""
+    accept_terms(model.name, spec_terms(model), run)
     run.check_can_run(model)
     return model.for_a_dry_run() if run.is_dry_run else model
 

@@ -13,12 +13,14 @@ from ..core.detections import BASELINES
 from ..core.errors import UserError
 from ..core.labels import NOT_ANNOTATED
 from ..core.options import option
-from ..corpora.queries.versions import CorpusVersion
+from ..corpora.queries.versions import CorpusVersion, get_version
 from ..detection.queries.evaluations import Evaluation, is_imported, scored_evaluations
 from ..detection.resolution.references import detector_specs, specs_used_on
+from ..detection.terms import spec_terms
 from ..models.base import DetectorSpec
 from ..models.lexicons import nrc
 from ..models.llm.model import LanguageModel
+from ..workspace.commercial_use import refused_terms
 from ..workspace.progress import log
 from .queries import last_detector
 
@@ -37,19 +39,28 @@ def default_candidates(corpus: str, must_learn: bool) -> list[DetectorSpec]:
         names.append(last_used)
     specs = specs_used_on(corpus)
     candidates = [specs[name] for name in names if name in specs]
-    return [spec for spec in candidates if not isinstance(spec, LanguageModel)]
+    return [
+        spec
+        for spec in candidates
+        if not isinstance(spec, LanguageModel) and not refused_terms(spec_terms(spec))
+    ]
 
 
 def fallback_detector(version: CorpusVersion, must_learn: bool) -> DetectorSpec:
     """Return the cheapest detector, for when there are too few labels to choose by.
 
     Raises:
-        UserError: It is the lexicon, which lacks the corpus's language.
+        UserError: It is the lexicon, which lacks the corpus's language or may not be used.
     """
     name = _cheap_detectors(must_learn)[0]
-    if name == "lexicon" and version.language not in nrc.LANGUAGES:
+    obstacle = None
+    if version.language not in nrc.LANGUAGES:
+        obstacle = f"There is no lexicon for '{version.language}'"
+    elif refused_terms([nrc.TERMS]):
+        obstacle = "AFFECTBENCH_COMMERCIAL rules out the NRC lexicon"
+    if name == "lexicon" and obstacle:
         raise UserError(
-            f"There is no lexicon for '{version.language}', and {version.corpus} has too few labels to "
+            f"{obstacle}, and {version.corpus} has too few labels to "
             f"train a detector on.\nDraw a sample and label it: `affectbench sample "
             f"{shlex.quote(version.corpus)} --size 400 --output sheet.xlsx`. "
             f"Or name a detector with {option('detector')}."
@@ -77,6 +88,8 @@ def best_scored_detector(version: CorpusVersion, must_learn: bool) -> DetectorCh
         spec = specs.get(name)
         if must_learn and not (spec and spec.needs_training):
             continue
+        if refused_terms(evaluation_terms(evaluation)):
+            continue
         is_complete = len(evaluation.selection) == version.texts
         if is_imported(evaluation) or (is_complete and not must_learn):
             choice = evaluation
@@ -90,6 +103,14 @@ def best_scored_detector(version: CorpusVersion, must_learn: bool) -> DetectorCh
         log.info(message, name, 100 * explained)
         return choice
     return None
+
+
+def evaluation_terms(evaluation: Evaluation) -> list[str]:
+    """Return the terms of an evaluation's detector. If none are recorded, those of its spec."""
+    if evaluation.terms:
+        return [evaluation.terms]
+    spec = specs_used_on(get_version(evaluation.version_id).corpus).get(evaluation.detector)
+    return spec_terms(spec) if spec and not is_imported(evaluation) else []
 
 
 def rank_detectors(version: CorpusVersion) -> list[tuple[Evaluation, float]]:

@@ -156,6 +156,10 @@ class DetectorSpec(Spec):
         """Return the detector, reading anything that it has learned from `context.folder`."""
         raise NotImplementedError
 
+    def own_terms(self) -> list[str]:
+        """Return the terms of use of the detector itself, without those of its training data."""
+        return [self.terms] if self.terms else []
+
     def built_in_training(self) -> list[TrainingData]:
         """Return the data that its ready-made parts were trained on, besides `training_corpora`."""
         return []

@@ -127,7 +127,7 @@ def _training_data(manifest: Manifest) -> list[str]:
 
 def _terms(spec: DetectorSpec, manifest: Manifest) -> list[str]:
     """List the terms of use of the detector, of its training corpora and of its pretrained models."""
-    terms = [spec.terms]
+    terms = spec.own_terms()
     for data in manifest.training_data or ():
         terms.append(f"{data.corpus}: {data.terms or 'none stated'}")
     terms += [f"{model}: its own licence" for model in _models(manifest.spec)]

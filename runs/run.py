@@ -59,6 +59,7 @@ class Run:
         is_nested: Whether another flow started it.
         reads_files_again: Whether naming a stored corpus ingests the corpus's files again.
         corpora_read: The corpora whose files it has ingested again, so that it does so only once.
+        terms_shown: The terms of use that it has shown, so that it shows each only once.
         started_at: When it started, by the warehouse's clock.
         summary: The page that the Prefect UI shows when it ends.
     """
@@ -69,6 +70,7 @@ class Run:
     is_nested: bool = False
     reads_files_again: bool = False
     corpora_read: set[str] = field(default_factory=set)
+    terms_shown: set[str] = field(default_factory=set)
     started_at: datetime = field(default_factory=lambda: datetime.now(UTC))
     summary: RunSummary = field(default_factory=RunSummary)
 

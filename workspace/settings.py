@@ -40,6 +40,7 @@ class Settings(BaseSettings):
     pool: str | None = None
     """The name of a work pool. A worker sets it for the runs that it starts."""
     vllm: str | None = None
+    commercial: bool = False
     vectors_gb: NonNegativeFloat = 10
     corpus_dir: Folder = Field(default_factory=lambda: cache_folder() / "corpora")
 

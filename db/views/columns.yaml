@@ -100,6 +100,10 @@ scored_split: The held-out split. NULL when all texts are scored, by cross-valid
 single_label: Whether each text has exactly one label.
 credit: Who made the corpus.
 terms: Its terms of use.
+evaluations.terms: &detector_terms The detector's terms of use, with those of the data that it learned from. NULL if none are stated or recorded.
+leaderboard.terms: *detector_terms
+leaderboard_history.terms: *detector_terms
+emotion_shares.terms: *detector_terms
 derived_from: The corpus that this one was made from.
 source: The spec that it was made with.
 nul_bytes_removed: How many NUL bytes were removed, since Postgres cannot store them.

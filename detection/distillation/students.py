@@ -19,9 +19,11 @@ from ...models.exports.folder import Export
 from ...models.identity import deciding_fields
 from ...models.registry import detector_spec
 from ...models.students.spec import StudentSpec, Teaching
+from ...models.terms import as_sentences
 from ...workspace import files
 from ...workspace.spec_files import catalog_names
 from ..queries import students
+from ..terms import spec_terms
 
 
 def check_student_name(name: str) -> None:
@@ -69,6 +71,7 @@ def make_student(
     for field in teacher.locations():  # A later run may start in another folder.
         if teacher_fields[field]:
             teacher_fields[field] = files.absolute_reference(teacher_fields[field])
+    teachers_terms = as_sentences(spec_terms(teacher))
     labelled_ids = [version.id for version in labelled]
     teaching = Teaching(
         key=digest([distillation_set_id, teacher_fields, labelled_ids, deciding_fields(template)]),
@@ -84,7 +87,7 @@ def make_student(
             "name": name,
             "description": f"A student of {teacher.name}",
             "teaching": teaching,
-            "terms": f"Its teacher's: {teacher.terms}" if teacher.terms else "",
+            "terms": f"Its teacher's: {teachers_terms}" if teachers_terms else "",
             "training_corpora": training_corpora,
             "trained_on": _labelled_corpora(teaching),
         }

@@ -37,6 +37,8 @@ class Evaluation:
     """Why it is not on the leaderboard."""
     scored: bool
     """Whether its stored scores are up to date."""
+    terms: str | None
+    """The detector's terms of use. None if none are recorded."""
 
     @property
     def selection(self) -> TextSelection:
@@ -54,6 +56,7 @@ class Declarations:
     """The corpora that it was trained on elsewhere. None is unknown."""
     input_price: float | None = None
     output_price: float | None = None
+    terms: str | None = None
 
 
 EVALUATION_COLUMNS = ", ".join(field.name for field in fields(Evaluation))
@@ -105,6 +108,7 @@ def find_or_create_evaluation(
         """
         UPDATE store.evaluations
         SET teacher_version_id = :teacher_version_id, declared_versions = :declared_versions,
+            terms = :terms,
             scored = scored AND declared_versions IS NOT DISTINCT FROM CAST(:declared_versions AS int[])
         WHERE detector = :name AND detector_id = :detector AND version_id = :version
         """,

@@ -52,6 +52,8 @@ class ResolvedDetector:
     """For a student, the texts and the teacher's predictions that it learns from."""
     teacher: "ResolvedDetector | None"
     """For a student, its teacher, but only if that teacher has to be trained too."""
+    terms: str
+    """Its terms of use, with the inherited ones. Empty if none are stated."""
 
     @property
     def has_own_model(self) -> bool:
@@ -95,7 +97,7 @@ class ResolvedDetector:
         )
 
     def declarations(self) -> Declarations:
-        """Return what an evaluation records of it besides its identity: lineage and prices."""
+        """Return what an evaluation records of it besides its identity: lineage, prices and terms."""
         is_held_out = self.training_versions and not self.cross_validated
         llm = self.spec if isinstance(self.spec, LanguageModel) else None
         return Declarations(
@@ -103,4 +105,5 @@ class ResolvedDetector:
             declared_versions=self.declared_versions,
             input_price=llm.input_price if llm else None,
             output_price=llm.output_price if llm else None,
+            terms=self.terms or None,
         )

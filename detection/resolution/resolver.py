@@ -17,10 +17,13 @@ from ...models.exports.folder import Export
 from ...models.llm.model import LanguageModel
 from ...models.registry import spec_from_fields
 from ...models.students.spec import StudentSpec, Teaching
+from ...models.terms import as_sentences
 from ...runs.run import Run
+from ...workspace.commercial_use import check_commercial_use
 from ...workspace.machine import gpus
 from ...workspace.progress import log
 from ..distillation.training_set import DistillationSource
+from ..terms import accept_terms, spec_terms
 from .corpus_lookup import CorpusLookup
 from .identity import find_or_register, with_chosen_precision
 from .new_texts import task_for_new_texts
@@ -41,6 +44,7 @@ class Resolver:
         self, spec: DetectorSpec, version: CorpusVersion, for_measurement: bool = False
     ) -> ResolvedDetector:
         """Resolve a detector that is to be run and scored on a stored corpus."""
+        check_commercial_use(spec.name, spec_terms(spec))  # Before its corpora are downloaded.
         named_corpora = self.corpora.named(spec.corpora_to_train_on)
         if isinstance(spec, StudentSpec) and "grouping" in version.source:
             # The grouped corpus takes its parent's place, so that its labels are held out too.
@@ -160,6 +164,10 @@ class Resolver:
             distillation = _distillation_source(teaching, teacher, target, training)
             inputs |= distillation.hashed_fields() | {"student": teaching.key}
 
+        taught_on = [distillation.drawn_from] if distillation else []
+        terms = spec_terms(spec, [*training.versions, *taught_on])
+        accept_terms(spec.name, terms, self.run)
+
         adaptation_texts = _adaptation_texts(spec, target)
         if adaptation_texts:
             inputs["adapted_to"] = digest(adaptation_texts)
@@ -189,6 +197,7 @@ class Resolver:
             export=export,
             distillation=distillation,
             teacher=teacher,
+            terms=as_sentences(terms),
         )
 
     def _trainable_teacher(

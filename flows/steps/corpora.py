@@ -14,21 +14,22 @@ from ...runs.run import Run
 from ...tasks.adding import apply_added_labels
 from ...tasks.corpora import ingest_corpus
 from ...tasks.validation import validate_corpus
+from ...workspace.commercial_use import check_commercial_use
 from ...workspace.progress import log
 
 
 def find_or_ingest(corpus: str, run: Run) -> CorpusVersion:
     """Return a corpus's current version. It is ingested if it is new, or is to be read again."""
     version = _reusable_version(corpus, run)
-    return (
-        apply_new_labels(version)
-        if version
-        else ingest_and_validate(spec_for_reference(corpus), run)
-    )
+    if not version:
+        return ingest_and_validate(spec_for_reference(corpus), run)
+    check_commercial_use(version.corpus, [version.terms])
+    return apply_new_labels(version)
 
 
 def ingest_and_validate(spec: CorpusSpec, run: Run, detach_labels: bool = False) -> CorpusVersion:
     """Ingest and validate a corpus under its lock, and return the version that results."""
+    check_commercial_use(spec.name, [spec.terms])
     with corpus_lock(spec.name):
         return validate_corpus(ingest_corpus(spec, run, detach_labels))
 

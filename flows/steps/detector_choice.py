@@ -13,7 +13,13 @@ from ...detection.queries.evaluations import (
     scored_evaluations,
 )
 from ...detection.resolution.references import detector_specs, with_baselines
-from ...measurement.detector_ranking import DetectorChoice, default_candidates, fallback_detector
+from ...detection.terms import accept_terms
+from ...measurement.detector_ranking import (
+    DetectorChoice,
+    default_candidates,
+    evaluation_terms,
+    fallback_detector,
+)
 from ...models.base import DetectorSpec
 from ...runs.run import Run
 from ...tasks.benchmarking import score
@@ -63,6 +69,7 @@ def ensure_predictions(
     The baselines are scored too, if the corpus has labels. A failure of the detector is raised.
     """
     if isinstance(detector, Evaluation):
+        accept_terms(detector.detector, evaluation_terms(detector), run)
         return detector
     if version.labelled_texts:
         validate_labels(version)

@@ -33,6 +33,10 @@ class EmoAtlasSpec(DetectorSpec):
         """Return Plutchik's eight emotions, whatever the task."""
         return PLUTCHIK
 
+    def own_terms(self) -> list[str]:
+        """Add the NRC lexicon's terms."""
+        return [*super().own_terms(), nrc.TERMS]
+
     def resources(self, task: DetectionTask) -> dict[str, Any]:
         """Return the hash of the lexicon's release, and the identity of the spaCy pipeline."""
         nrc.emotion_words(task.language)  # Raises if the language has no lexicon.

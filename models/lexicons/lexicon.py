@@ -70,6 +70,10 @@ class LexiconSpec(DetectorSpec):
         packages = {name: version(name) for name in ("simplemma", "emoji")}
         return {"lexicon": digest(self.entries(task.language))} | packages
 
+    def own_terms(self) -> list[str]:
+        """Add the NRC lexicon's terms, unless the word list is the user's own."""
+        return super().own_terms() + ([] if self.lexicon else [nrc.TERMS])
+
     def reveals(self) -> list[str]:
         """Say that an export holds the user's own lexicon, if there is one."""
         return ["It holds the exporter's word list, with any comments."] if self.lexicon else []

@@ -18,6 +18,7 @@ from ...workspace.settings import cache_folder
 
 RELEASE = "emoatlas==0.1.6"
 SHA256 = "99c14c5f7372e8090e0b8c9d578a4a4ec0b9dbae5dc91bab415de6edf6a31a8e"
+TERMS = "The NRC lexicon is for non-commercial use and may not be redistributed"
 LANGUAGES = {
     "ca": "catalan",
     "da": "danish",

@@ -18,7 +18,8 @@ SELECT
     random_labels,
     measured_at,
     version,
-    is_current
+    is_current,
+    terms
 FROM store.measured
 JOIN store.shares USING (measurement_id)
 WHERE is_shown

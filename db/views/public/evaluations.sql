@@ -12,7 +12,8 @@ SELECT
     e.requested_at,
     e.run_id,
     e.id AS evaluation_id,
-    e.unlabelled
+    e.unlabelled,
+    e.terms
 FROM store.evaluations AS e
 JOIN store.evaluation_facts AS v ON v.evaluation_id = e.id
 JOIN store.detectors AS d ON d.id = e.detector_id

@@ -36,7 +36,8 @@ SELECT
     h.named_emotions,
     h.baseline_macro_f1,
     h.exact_leaked_texts,
-    h.prose_share
+    h.prose_share,
+    h.terms
 FROM leaderboard_history AS h
 JOIN store.current_evaluations USING (evaluation_id)
 WINDOW same_corpus AS (PARTITION BY h.corpus)

@@ -73,7 +73,8 @@ SELECT
     named_emotions,
     baseline_macro_f1,
     exact_leaked_texts,
-    CASE WHEN prompt_tokens IS NOT NULL THEN prose_texts::float8 / nullif(n, 0) END AS prose_share
+    CASE WHEN prompt_tokens IS NOT NULL THEN prose_texts::float8 / nullif(n, 0) END AS prose_share,
+    terms
 FROM store.evaluations
 JOIN store.evaluation_facts AS facts ON evaluation_id = id
 JOIN overall USING (evaluation_id)

@@ -21,7 +21,8 @@ SELECT
     measurements.id = max(measurements.id) OVER same_kind
         AND version_id = first_value(version_id) OVER same_breakdown
         AND (corpora.name IS NOT NULL OR refresh_options IS NOT NULL) AS is_shown,
-    refresh_options
+    refresh_options,
+    evaluations.terms
 FROM store.measurements
 JOIN store.requests AS evaluations ON evaluations.id = evaluation_id
 JOIN store.corpus_versions AS versions ON versions.id = version_id

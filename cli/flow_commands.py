@@ -62,6 +62,13 @@ def _checked_request(entry: FlowEntry, options: dict[str, Any]) -> Request:
 
         sources = options.pop("corpus")
         return ingest_request(sources, options)
+    if entry.name == "predict":
+        from ..corpora.references import names_a_corpus
+
+        if not options.keys() & {"output", "to_table"}:
+            raise UserError("Say where the predictions go, with --output or --to-table.")
+        if names_a_corpus(options["file"]):
+            return entry.request_model().from_options(options)
     if "file" in options:
         options = options | _absolute_paths(options)
     request = entry.request_model().from_options(options)

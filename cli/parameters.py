@@ -57,7 +57,7 @@ def parameter_of(name: str, option: Option) -> inspect.Parameter:
         kind = list[str]  # Also for a single string, so that a second one is not lost in silence.
         metavar = metavar or "TEXT"
     declaration = typer.Option(*flags_of(name, option), help=help_of(option), metavar=metavar)
-    is_required = option.field.is_required() or cli.required
+    is_required = option.field.is_required()
     return inspect.Parameter(
         name,
         inspect.Parameter.KEYWORD_ONLY,

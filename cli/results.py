@@ -124,7 +124,10 @@ def _print_study(request: Request, study: "StudyResult") -> None:
 
 @print_result.register(PredictRequest)
 def _print_predictions(request: PredictRequest, rows: int) -> None:
-    print_line(f"Wrote {rows:,} rows to {request.output}")
+    if request.to_table:
+        print_line(f"Wrote {rows:,} new or changed rows to the table {request.to_table}")
+    else:
+        print_line(f"Wrote {rows:,} rows to {request.output}")
     print_line(COUNTING_NOTE)
 
 

@@ -95,9 +95,10 @@ _ENTRIES = (
     FlowEntry(
         "predict",
         "detection.request:PredictRequest",
-        "Label a file: its rows in order, with labels and scores added.",
+        "Label a file or a corpus, and write the labels and scores to a file or a table.",
         title="3. Label a file",
         section="Label your texts",
+        is_study_step=True,
     ),
     FlowEntry(
         "explain",

@@ -42,8 +42,6 @@ class Cli:
     metavar: str | None = None
     commas: bool = False
     """Commas separate the items of the list."""
-    required: bool = False
-    """The command needs it, although the flow has a default."""
     omit: bool = False
     """The command does not have it."""
 

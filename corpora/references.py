@@ -90,7 +90,7 @@ def spec_to_ingest(sources: list[str], given: dict[str, Any]) -> CorpusSpec:
         # The spec is stored, and may be read again from another working folder.
         given = given | {"format": absolute_reference(given["format"])}
     first = sources[0]
-    if len(sources) == 1 and (is_spec_file(first) or _is_corpus_name(first)):
+    if len(sources) == 1 and names_a_corpus(first):
         spec = spec_for_reference(first, **given)
     else:
         spec = _spec_of_files(sources, given)
@@ -102,8 +102,10 @@ def spec_to_ingest(sources: list[str], given: dict[str, Any]) -> CorpusSpec:
     return spec
 
 
-def _is_corpus_name(source: str) -> bool:
-    """Return whether a source names a corpus, rather than a file, a pattern or a URL."""
+def names_a_corpus(source: str) -> bool:
+    """Return whether a source is a corpus's name or spec, rather than a file, a pattern or a URL."""
+    if is_spec_file(source):
+        return True
     if "://" in source or files_at(source):
         return False
     looks_like_path = re.search(r"[./*]", source)

@@ -39,11 +39,11 @@ class Output:
     """The delimiter of a .csv file."""
 
 
-def check_destination(path: Path, source: Path) -> None:
+def check_destination(path: Path, source: Path | None) -> None:
     """Refuse an output path that has an unknown suffix, or that is the input file."""
     if path.suffix.lower() not in _WRITERS:
         raise UserError(f"{path}: the output's name must end in one of {', '.join(_WRITERS)}.")
-    if path.exists() and source.exists() and path.samefile(source):
+    if source and path.exists() and source.exists() and path.samefile(source):
         raise UserError(f"{path} is the input file. Give the output another name.")
 
 

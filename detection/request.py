@@ -1,10 +1,12 @@
 """The options of the flows that run one detector."""
 
-from typing import Annotated, Any
+import re
+from typing import Annotated, Any, Self
 
-from pydantic import Field, PositiveInt
+from pydantic import AfterValidator, Field, PositiveInt, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
+from ..core.options import option
 from ..core.requests import (
     ARGUMENT,
     DETECTOR,
@@ -35,6 +37,17 @@ _Detector = Annotated[
 ]
 
 
+def _check_is_a_name(name: str) -> str:
+    if not re.fullmatch(r"[\w-]+", name):
+        raise ValueError("give the name under which the URL is kept, and not the URL itself")
+    return name
+
+
+_SecretName = Annotated[
+    Annotated[str, AfterValidator(_check_is_a_name)] | None, Cli(metavar="NAME")
+]
+
+
 class Variants(Spec):
     """Runs each LLM detector once for each combination of these."""
 
@@ -50,9 +63,9 @@ class PredictRequest(Request):
     """The options of `predict`."""
 
     file: InputFile
-    """The file with the texts."""
+    """The file with the texts, or a corpus."""
     detector: _Detector
-    output: Annotated[str | None, Cli(flags=OUTPUT.flags, metavar="PATH", required=True)] = None
+    output: Annotated[str | None, Cli(flags=OUTPUT.flags, metavar="PATH")] = None
     """The .csv, .xlsx, .jsonl or .parquet file to write. From a form, by default a new CSV file."""
     trained_on: TrainedOn = None
     language: _LanguageCode = None
@@ -60,6 +73,23 @@ class PredictRequest(Request):
     layout: Annotated[Layout | None, Flatten(Layout, only=TEXT_OPTIONS)] = None
     """The text column and the label set, if they are not the usual ones."""
     budget: LlmBudgetWithoutDryRun = None
+    to_table: Annotated[str | None, Cli(metavar="TABLE")] = None
+    """A table of your database, or SCHEMA.TABLE, to upsert into by id in place of a file."""
+    database_env: _SecretName = None
+    """The name of the environment variable that holds that database's URL."""
+    database_secret: _SecretName = None
+    """The name of a Prefect Secret that holds the URL, in place of a variable."""
+
+    @model_validator(mode="after")
+    def _check_destination(self) -> Self:
+        if self.output and self.to_table:
+            raise ValueError(f"give either {option('output')} or {option('to_table')}, not both")
+        if bool(self.database_env) + bool(self.database_secret) != bool(self.to_table):
+            raise ValueError(
+                f"{option('to_table')} goes with one of {option('database_env')} and "
+                f"{option('database_secret')}"
+            )
+        return self
 
 
 class ExplainRequest(Request):

@@ -4,6 +4,7 @@ from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
+from pathlib import Path
 
 import polars as pl
 
@@ -13,7 +14,7 @@ from ..core.hashing import file_digest
 from ..core.options import option
 from ..core.read_ahead import read_ahead
 from ..corpora import writers
-from ..corpora.columns import id_column, key_columns, text_column
+from ..corpora.columns import id_column, key_columns, read_ids, text_column
 from ..corpora.readers import READERS, open_rows
 from ..corpora.readers.delimited import read_delimited
 from ..corpora.readers.parquet import read_parquet, typed_frames
@@ -74,11 +75,32 @@ class TextsFile:
             yield from (rows for _, rows in self.open().chunks(size))
         self.check_unchanged()
 
+    def ids(self) -> pl.Series:
+        """Return the rows' ids as `ingest` reads them, and refuse missing or repeated ones."""
+        table = self.open().table(files.disk_spill_buffer())
+        column = id_column(table, self.layout)
+        if not column:
+            raise UserError(
+                f"{self.source.label} has no ids, which a table needs. "
+                f"Name their column with {option('id_column')}."
+            )
+        ids = read_ids(table, column)
+        if ids.is_duplicated().any():
+            table.fail(ids.is_duplicated(), "its id is also another row's.")
+        return ids
+
     def sample(self) -> list[str]:
         """Return a sample of its texts, for a detector to adapt to."""
         return adaptation_sample(
             text for texts in self.texts(MAX_ROWS_IN_A_CHUNK) for text in texts
         )
+
+
+def check_output(destination: str, source: Path | None = None) -> None:
+    """Refuse an output file of an unknown format, or one that `predict` may not replace."""
+    writers.check_destination(files.destination(destination), source)
+    check_not_a_source(destination)
+    outputs.check_may_write(destination, "predictions")
 
 
 def scan_file(
@@ -92,9 +114,7 @@ def scan_file(
     source = source.model_copy(update={"path": files.absolute_reference(str(source.path))})
     path = files.local_path(str(source.path))
     if destination:
-        writers.check_destination(files.destination(destination), path)
-        check_not_a_source(destination)
-        outputs.check_may_write(destination, "predictions")
+        check_output(destination, path)
 
     # Hashed first, so that a change during the reading is noticed. `_read` reports a missing file.
     content_hash = file_digest(path) if path.is_file() else ""

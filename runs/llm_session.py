@@ -8,12 +8,12 @@ from pydantic import InstanceOf
 from pydantic.json_schema import SkipJsonSchema
 
 from ..core.chat import Backend
-from ..core.errors import UserError
 from ..core.hashing import digest
 from ..core.requests import Budget
 from ..models.llm import runners
 from ..models.llm.model import LanguageModel
 from ..workspace.progress import log
+from .secrets import read_prefect_secret
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class LlmSession:
         key = _backend_key(model)
         if self._backend is None or self._backend_key != key:
             self.release()
-            api_key = model.api_key_secret and _read_prefect_secret(model.api_key_secret)
+            api_key = model.api_key_secret and read_prefect_secret(model.api_key_secret)
             self._backend = self._stack.enter_context(runners.open_backend(model, api_key))
             self._backend_key = key
         return self._backend
@@ -137,12 +137,3 @@ def _backend_key(model: LanguageModel) -> str:
     fields = model.model_dump(mode="json", include=set(LanguageModel.model_fields))
     fields["precision"] = model.local_precision
     return digest([fields, model.endpoint and sorted(model.optional_fields())])
-
-
-def _read_prefect_secret(name: str) -> str:
-    from prefect.blocks.system import Secret
-
-    try:
-        return str(Secret.load(name, _sync=True).get())  # pyright: ignore
-    except ValueError:
-        raise UserError(f"There is no Prefect Secret named '{name}'.") from None

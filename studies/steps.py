@@ -17,7 +17,7 @@ from ..benchmarking.request import BenchmarkRequest
 from ..core.errors import suggest_choices
 from ..core.flow_registry import FLOWS
 from ..core.requests import Budget, Option, Request, describe_faults
-from ..detection.request import DistillRequest
+from ..detection.request import DistillRequest, PredictRequest
 from ..frames.request import FrameRequest
 from ..generation.request import SynthesizeRequest, TranslateRequest
 
@@ -296,6 +296,21 @@ class DistillStep(DistillRequest, Step):
         return f"distill {self.teacher} on {self.corpus} as {self.name}"
 
 
+class PredictStep(PredictRequest, Step):
+    """Writes a corpus's predictions to a table or a file. Its `file` is called `corpus`."""
+
+    aliases: ClassVar[dict[str, str]] = {"corpus": "file"}
+
+    @override
+    def input_corpora(self) -> tuple[str, ...]:
+        return (self.file if isinstance(self.file, str) else self.file.label,)
+
+    @override
+    def describe(self) -> str:
+        destination = self.to_table or self.output or "a new file"
+        return f"predict {self.input_corpora()[0]} with {self.detector} to {destination}"
+
+
 _SPECIAL_STEPS: dict[str, type[Step]] = {
     "add-labels": AddLabelsStep,
     "benchmark": BenchmarkStep,
@@ -303,6 +318,7 @@ _SPECIAL_STEPS: dict[str, type[Step]] = {
     "distill": DistillStep,
     "frame": FrameStep,
     "ingest": IngestStep,
+    "predict": PredictStep,
     "sample": SampleStep,
     "synthesize": SynthesizeStep,
     "translate": TranslateStep,

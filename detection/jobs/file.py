@@ -24,6 +24,7 @@ from ...db.connection import advisory_lock
 from ...models.output_columns import added_columns, added_table, check_scores, distinct_texts
 from ...runs import outputs
 from ...workspace import files, store
+from ..prediction_table import ID_COLUMN
 from ..resolution.resolved import ResolvedDetector
 from ..texts_file import MAX_ROWS_IN_A_CHUNK, TextsFile
 from .base import Batch, Job
@@ -38,6 +39,7 @@ class FileJob(Job):
         super().__init__(detector)
         self.file = file
         self.batch_size = min(detector.spec.batch_size, MAX_ROWS_IN_A_CHUNK)
+        self._chunk_size = MAX_ROWS_IN_A_CHUNK // self.batch_size * self.batch_size
         dialect = file.source.model_dump(mode="json", exclude={"path"}, exclude_defaults=True)
         # All that decides what a batch holds, so that only the same job resumes from it.
         key = [
@@ -110,13 +112,22 @@ class FileJob(Job):
         name = f"{files.SCHEME}{PurePosixPath(self.file.source.label).stem}-labelled.csv"
         return outputs.write_new(name, "predictions", fill)
 
+    def predictions_by_id(self) -> Generator[pl.DataFrame]:
+        """Yield each row's id and its predictions, in chunks."""
+        ids = self.file.ids().alias(ID_COLUMN)
+        self.file.check_unchanged()
+        size = self._chunk_size
+        for number, texts in enumerate(self.file.texts(size)):
+            added = self._added_table(number * size, texts)
+            yield ids.slice(number * size, size).to_frame().hstack(added)
+
     def clear(self) -> None:
         """Remove the finished batches from the store."""
         store.remove(self.folder)
 
     def _labelled_chunks(self, prefix: str) -> Generator[writers.Chunk]:
         """Yield the rows with their predictions appended, in chunks of whole batches."""
-        size = MAX_ROWS_IN_A_CHUNK // self.batch_size * self.batch_size
+        size = self._chunk_size
         chunks = zip(self.file.chunks(size), self.file.texts(size), strict=True)
         for number, (rows, texts) in enumerate(chunks):
             added = self._added_table(number * size, texts)

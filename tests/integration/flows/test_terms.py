@@ -19,7 +19,7 @@ def terms_in(view, corpus):
 
 
 def posts(flows, folder):
-    return ingest_rows(flows, folder, [{"text": f"feliz {text}"} for text in distinct_texts(30)])
+    return ingest_rows(flows, folder, [{"text": f"feliz {text}"} for text in distinct_texts(100)])
 
 
 def test_the_wording_tells_which_corpora_are_not_for_commercial_use():
@@ -55,7 +55,7 @@ def test_inherited_terms_are_refused_too(flows, tmp_path, monkeypatch):
     for detector in (
         *("lexicon", "lexicon,terms=MIT", str(own_yaml), "emoatlas", "ready", "ready-tuned"),
         *(export, student, f"tfidf,trained_on={study}", "tfidf,trained_on=brighter-ptbr"),
-        f"always-absent,training_corpora={study}",
+        f"always-absent,training_corpora={study},name=declared",
     ):
         with pytest.raises(UserError, match=REFUSED):
             flows.measure(corpus, detector)

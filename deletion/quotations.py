@@ -76,7 +76,8 @@ class QuoteFinder:
         # An escape or mojibake may hide the word.
         may_hide_words = series.str.contains_any(["\\", "\u200b"]) | are_damaged(series)
         candidates = may_hide_words | folded.str.contains_any(list(self._longest_words))
-        return [at for at in candidates.arg_true() if self.found_in_data(contents[at])]
+        positions: list[int] = candidates.arg_true().to_list()
+        return [position for position in positions if self.found_in_data(contents[position])]
 
     def equals_a_text(self, cell: str) -> bool:
         """Return whether a cell is one of the texts, rather than a longer text that quotes one."""

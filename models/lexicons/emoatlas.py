@@ -113,7 +113,7 @@ class EmoAtlas:
 
     def detect(self, texts: Sequence[str]) -> Detections:
         """Return z-scores as scores, with the words behind each emotion as evidence."""
-        words_by_text = self.batches.map(self.emotion_words, texts)
+        words_by_text: list[list[str]] = self.batches.map(self.emotion_words, texts)
         scores = np.array([self.null.z_scores(words) for words in words_by_text])
         idiom_of_token = {token: idiom for idiom, token in self.idioms.items()}
         evidence = []

@@ -75,6 +75,6 @@ def _predict_corpus(corpus: str, spec: DetectorSpec, request: PredictRequest, ru
     detector = make_resolver(run).for_corpus(spec, version, for_measurement=True)
     if request.to_table:
         check_table(request, detector)
-    # The resolved spec keeps its precision, and so its identity.
-    ensure_predictions(detector.spec, version, version.selection(), run)
+    evaluation = ensure_predictions(detector.spec, version, version.selection(), run)
+    assert evaluation.detector_id == detector.id  # A resolved spec keeps its precision.
     return write_corpus_predictions(version, detector, request, run)

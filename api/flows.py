@@ -167,7 +167,7 @@ def add_labels(file: Any, corpus: Reference, **options: Any) -> pl.DataFrame:
 def measure(corpus: Reference, **options: Any) -> pl.DataFrame:
     """Estimate each emotion's share, and return this run's rows of the view `emotion_shares`.
 
-    Without `by`, the breakdowns that were measured before are refreshed, and returned too. The
+    Without `by`, the breakdowns that were measured before are refreshed, but not returned. The
     significance tests are in the views `share_omnibus_tests`, `share_differences` and
     `share_trends`. A dry run returns no rows.
     """
@@ -178,12 +178,14 @@ def measure(corpus: Reference, **options: Any) -> pl.DataFrame:
     if not result:
         return sql("SELECT * FROM emotion_shares LIMIT 0")
     _tell([note for section in summarise_measurements(result) for note in section.notes])
+    times = measurement_times(result.measurement_ids)
     return sql(
         """
         SELECT * FROM emotion_shares WHERE corpus = %s AND detector = %s AND measured_at = ANY (%s)
+          AND (attribute IS NULL OR %s)
         ORDER BY attribute NULLS FIRST, period, starts_on, value, emotion
         """,
-        [result.corpus, result.detector, measurement_times(result.measurement_ids)],
+        [result.corpus, result.detector, times, bool(options.get("by"))],
     )
 
 

@@ -11,6 +11,7 @@ from ..core.options import option
 from ..core.wording import format_list
 from ..db.external import ExternalDatabase
 from ..models.output_columns import added_columns
+from ..workspace.progress import log
 
 ID_COLUMN = "id"
 _IDENTITY_COLUMN = "detector_identity"
@@ -58,6 +59,7 @@ class PredictionTable:
             inspector = sql.inspect(connection)
             if not inspector.has_table(table.name, table.schema):
                 table.create(connection)
+                log.info("Created the table %s", self.name)
                 return
             columns = inspector.get_columns(table.name, table.schema)
             key = inspector.get_pk_constraint(table.name, table.schema)["constrained_columns"]

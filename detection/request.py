@@ -63,7 +63,7 @@ class PredictRequest(Request):
     """The options of `predict`."""
 
     file: InputFile
-    """The file with the texts, or a corpus."""
+    """The file with the texts, or a corpus. A corpus takes no options for reading or training."""
     detector: _Detector
     output: Annotated[str | None, Cli(flags=OUTPUT.flags, metavar="PATH")] = None
     """The .csv, .xlsx, .jsonl or .parquet file to write. From a form, by default a new CSV file."""

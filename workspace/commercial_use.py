@@ -34,5 +34,5 @@ def check_commercial_use(subject: str, terms: Iterable[str]) -> None:
         raise UserError(
             f"AFFECTBENCH_COMMERCIAL is set, and {subject} is not for commercial use. "
             f"{refused[0].rstrip('.')}.\n"
-            "A detector that is trained on goemotions-ekman or on your own labels may be used."
+            "You may use goemotions-ekman, and a detector that is trained on it or on your own labels."
         )

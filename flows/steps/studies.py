@@ -9,12 +9,13 @@ from ...core.errors import Unavailable
 from ...core.flow_registry import FLOWS
 from ...core.options import as_yaml, current_spelling, options_spelled
 from ...core.requests import Budget
+from ...core.wording import count_of
 from ...generation.result import GenerationResult, NothingAccepted
 from ...measurement.result import MeasureResult
 from ...runs.run import Run
 from ...studies.plan import Plan
 from ...studies.result import StudyResult
-from ...studies.steps import DistillStep, IngestStep, Phase, Step
+from ...studies.steps import DistillStep, IngestStep, Phase, PredictStep, Step
 from ...workspace.progress import log
 from .corpora import find_or_ingest
 
@@ -64,6 +65,8 @@ def _run_step(step: Step, plan: Plan, limit: int | None, outcome: StudyResult, r
                 outcome.generated.append(result)
             case SampleResult() | AddLabelsResult() | MeasureResult():
                 outcome.measuring.append(result)
+            case int() if isinstance(step, PredictStep):
+                log.info("%s: %s written", step.describe(), count_of(result, "row"))
             case None if isinstance(step, DistillStep) and run.is_dry_run:
                 plan.lacking[step.name] = f"{_NOT_MADE}."
             case None if new_corpus:

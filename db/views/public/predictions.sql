@@ -1,7 +1,7 @@
 -- Each detector's prediction for each scored text and each emotion that it can name. After a corpus
 -- changes, its unchanged texts keep their last published predictions, with is_current false.
 SELECT
-    corpora.name AS corpus,
+    shown.corpus,
     items.item_id,
     shown.detector,
     named.emotion,
@@ -13,10 +13,9 @@ SELECT
         CASE WHEN shown.declared_versions IS NOT NULL THEN false END
     ) AS leaked,
     shown.is_current
-FROM store.corpora
-JOIN store.shown_evaluations AS shown ON shown.corpus = corpora.name
+FROM store.shown_evaluations AS shown
 JOIN store.detectors ON detectors.id = shown.detector_id
-JOIN store.items ON items.version_id = corpora.version_id
+JOIN store.items ON items.version_id = shown.current_version_id
 /* It is lateral for the same reason as in store.scored_items. */
 CROSS JOIN LATERAL (
     SELECT *

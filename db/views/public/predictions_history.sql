@@ -10,9 +10,9 @@ SELECT
     e.version,
     s.evaluation_id
 FROM (
-    SELECT evaluations.id AS evaluation_id, detector, corpus, version
+    /* With DISTINCT, this counts as one table. store.scored_items says why that matters. */
+    SELECT DISTINCT evaluations.id AS evaluation_id, detector, corpus, version
     FROM store.evaluations JOIN store.corpus_versions ON corpus_versions.id = version_id
-    OFFSET 0  /* It counts as one table, for the reason that store.scored_items gives. */
 ) AS e
 JOIN store.scored_items AS s USING (evaluation_id)
 CROSS JOIN unnest(s.detector_emotions, s.scores, s.predicted) AS named (emotion, score, predicted)

@@ -23,6 +23,7 @@ fallback AS (
 shown AS MATERIALIZED (
     SELECT
         chosen.*,
+        corpora.version_id AS current_version_id,
         detector_id,
         declared_versions,
         chosen.evaluation_id IS NOT DISTINCT FROM current.evaluation_id AS is_current,
@@ -31,6 +32,7 @@ shown AS MATERIALIZED (
     FROM (SELECT evaluation_id, corpus, detector FROM current UNION TABLE fallback) AS chosen
     LEFT JOIN current USING (corpus, detector)
     JOIN store.evaluations ON evaluations.id = chosen.evaluation_id
+    JOIN store.corpora ON corpora.name = chosen.corpus
 )
 
 TABLE shown

@@ -23,6 +23,7 @@ def test_a_round_trip_to_a_new_workspace_and_to_an_older_server(
     )
     workspace.run("sql", "SELECT 1")  # An empty warehouse that exists already is no obstacle.
     tables = [row[0] for row in rows("SELECT tablename FROM pg_tables WHERE schemaname = 'store'")]
+    tables.remove("signatures")  # A cache, which backups leave out.
     for target in (workspace, external):
         target.run("db", "restore", tmp_path / "backup")
         for query in [
@@ -30,6 +31,7 @@ def test_a_round_trip_to_a_new_workspace_and_to_an_older_server(
             *(f"SELECT count(*) FROM store.{t}" for t in tables),
         ]:
             assert target.query(query) == rows(query)
+        assert not target.query("SELECT 1 FROM store.signatures")
         model = value(
             "SELECT identity FROM trainings WHERE trained_on = :c AND kind = 'linear' LIMIT 1",
             c=corpus,

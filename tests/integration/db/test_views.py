@@ -83,7 +83,7 @@ def rows_handled(plan):
 
 
 def test_joins_between_the_views_are_linear(flows, tmp_path):
-    count = 3000
+    count = 6000  # Far more than the evaluations that other tests leave, which a plan may scan.
     records = [
         {"text": f"feliz {words}", "label": ["joy", "fear"][n % 2], "stance": "yes"}
         for n, words in enumerate(distinct_texts(count))

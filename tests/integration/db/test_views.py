@@ -92,8 +92,7 @@ def test_joins_between_the_views_are_linear(flows, tmp_path):
     flows.benchmark(corpus, ["lexicon"])
     # Filters that keep most rows, and that the planner takes to keep next to none.
     lexicon, joy = "{0}.detector = 'lexicon'", "{0}.emotion = 'joy'"
-    stance = "{0}.attributes ->> 'stance' = 'yes' AND length({0}.item_id) * 0 = 0"
-    readable = "{0}.status || '' = 'ok'"
+    stance, readable = "{0}.attributes ->> 'stance' = 'yes'", "{0}.status || '' = 'ok'"
     views = {
         **dict.fromkeys(("corpus_texts", "corpus_texts_history"), (stance,)),
         **dict.fromkeys(("gold_labels", "gold_labels_history"), (joy,)),

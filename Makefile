@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo test test-all test-servers lint docs bench scale simulate ready curves measuring students vllm
+.PHONY: demo test test-all test-servers lint docs bench scale simulate ready curves measuring drift students vllm
 
 demo: .venv/installed
 	@$(BIN)/affectbench demo
@@ -42,6 +42,9 @@ curves: .venv/installed-dev
 measuring: .venv/installed-dev
 	@$(PIP) install --constraint constraints.txt --editable '.[peers]'
 	$(BIN)/python benchmarks/measuring.py $(ARGS)
+
+drift: .venv/installed-dev
+	$(BIN)/python benchmarks/drift.py $(ARGS)
 
 students: .venv/installed-dev
 	$(BIN)/python benchmarks/students.py $(ARGS)

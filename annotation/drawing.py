@@ -18,9 +18,10 @@ from .assignment import Assignment, assign_overlap, assign_texts
 from .queries import draws
 from .queries.draws import Draw, NewRound, NewSheet
 from .queries.population import Population, items_at, load_population
-from .random_sampling import select_at_random
+from .random_sampling import select_at_random, select_from_parts
 from .request import SampleRequest
 from .results import SampleResult
+from .sample_options import resolve_request
 from .selection import Selection
 from .sheets.files import choose_output, sheet_path, unanswered_draws_by_path, write_sheets
 from .sheets.instructions import build_instructions
@@ -82,6 +83,53 @@ def draw_sheets(
     ]
     rows = [row for sheet in sheets.values() for row in sheet.records()]
     return SampleResult(corpus, messages, selection.doubtful_labels, rows)
+
+
+def draw_top_up(
+    request: SampleRequest,
+    version: CorpusVersion,
+    in_batch: np.ndarray,
+    in_previous: np.ndarray,
+    run: Run,
+) -> list[str]:
+    """Draw a sample that can confirm a drift, and return the locations of its sheets.
+
+    It takes `request.size` texts from the batch, and as many from the batch before. A batch from
+    which half as many have been drawn already is left out, and if that is the new one, there is no
+    sheet. Nobody asked for this draw, so it is not awaited: later draws take no account of it, and
+    it counts only once its labels come back.
+    """
+    request = resolve_request(request, version)
+    population = load_population(version)
+    with advisory_lock("draw"):
+        all_draws = draws.load_draws(version.corpus)
+        comparable = [
+            draw
+            for draw in all_draws
+            if draw.purpose == "estimate"
+            and set(draw.emotions) >= set(request.emotions)
+            and (draw.answered_at or not draw.is_replaced)
+        ]
+        is_drawn = population.has_text(draws.drawn_text_ids(comparable))
+
+        def lacks_labels(part: np.ndarray) -> bool:
+            return 2 * (is_drawn & part).sum() < min(request.size, part.sum())
+
+        if not lacks_labels(in_batch):
+            return []
+        parts = list(filter(lacks_labels, [in_batch, in_previous]))
+        random = np.random.default_rng([text_seed(version.corpus), len(all_draws)])
+        selection = select_from_parts(population, parts, request.size, random)
+        assignment = assign_texts(selection, population, request, [], random)
+        output = choose_output(request)
+        records, sheets = _build_sheets(output, selection, assignment, request, version)
+        increases = selection.probability_increases
+        new_draw = NewRound(version.corpus, request, records, [], increases, is_awaited=False)
+        with draws.storing_round(new_draw, [], run.id):
+            written = write_sheets(sheets, output)
+    for path in written:
+        run.summary.add_file(path)
+    return list(sheets)
 
 
 def _select_and_assign(

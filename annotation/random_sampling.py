@@ -93,6 +93,37 @@ def select_at_random(
     )
 
 
+def select_from_parts(
+    population: Population, parts: Sequence[np.ndarray], size: int, random: np.random.Generator
+) -> Selection:
+    """Draw `size` texts from each of some parts of a corpus, independently of earlier draws.
+
+    Each part is a mask of items. A text with copies in several parts belongs to the first.
+    """
+    units = _distinct_texts(population)
+    frame = _sampling_frame(units, [], [])
+    part_of_unit = np.full(len(units.text_ids), -1)
+    for number, is_in_part in reversed(list(enumerate(parts))):
+        part_of_unit[units.unit_of_item[is_in_part]] = number
+    drawn, probabilities = np.zeros(0, int), np.zeros(len(units.text_ids))
+    for number in np.unique(part_of_unit[part_of_unit >= 0]):
+        eligible = np.flatnonzero(part_of_unit == number)
+        of_part, part_probabilities = _draw_round(frame, eligible, size, random)
+        drawn = np.concatenate([drawn, of_part])
+        probabilities += part_probabilities
+    drawn = random.permutation(drawn)  # So that annotators cannot tell the parts apart.
+    rows = units.first_rows[drawn]
+    increases = pl.DataFrame({"text_id": units.text_ids, "added": probabilities})
+    return Selection(
+        rows=rows,
+        inclusion_probabilities=dict(
+            zip(rows.tolist(), probabilities[drawn].tolist(), strict=True)
+        ),
+        probability_increases=increases.filter(pl.col("added") > 0),
+        strata=part_of_unit[drawn],
+    )
+
+
 def _distinct_texts(population: Population) -> _SamplingUnits:
     """List the distinct texts in the corpus's order.
 

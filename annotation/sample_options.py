@@ -26,7 +26,7 @@ def resolve_request(request: SampleRequest, version: CorpusVersion) -> SampleReq
         UserError: The options conflict, or a sheet would overwrite one of the user's files.
     """
     _check_purpose(request, version)
-    earlier_draws = draws.load_draws(version.corpus)
+    earlier_draws = draws.without_replaced(draws.load_draws(version.corpus))
     # A top-up is assigned as the last random sample was.
     last_round = _last_random_round(earlier_draws) if request.purpose == "estimate" else []
     annotators = _resolve_annotators(request, version.corpus, last_round)
@@ -99,9 +99,18 @@ def _resolve_emotions(
     if requested:
         _check_emotions(requested, version)
         return requested
+    return _inherited_emotions(version, earlier_draws) or PLUTCHIK
+
+
+def usual_emotions(version: CorpusVersion) -> tuple[str, ...]:
+    """Return the emotions that a corpus has been labelled or sampled for, which may be none."""
+    return _inherited_emotions(version, draws.without_replaced(draws.load_draws(version.corpus)))
+
+
+def _inherited_emotions(version: CorpusVersion, earlier_draws: Sequence[Draw]) -> tuple[str, ...]:
     preferred_draws = _last_random_round(earlier_draws) or earlier_draws
     inherited = preferred_draws[-1].emotions if preferred_draws else version.emotions
-    return tuple(inherited) or PLUTCHIK
+    return tuple(inherited)
 
 
 def _check_emotions(emotions: Sequence[str], version: CorpusVersion) -> None:

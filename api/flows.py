@@ -101,15 +101,17 @@ def _with_detector(options: dict[str, Any]) -> dict[str, Any]:
 
 @_of_flow("ingest")
 def ingest(
-    source: Any, name: str | None = None, language: str | None = None, **options: Any
+    source: Any = None, name: str | None = None, language: str | None = None, **options: Any
 ) -> pl.DataFrame:
     """Store and validate a corpus, and return its row of the view `corpus_health`.
 
     `source` is a pandas or polars frame, which needs a `name` and a `language`. Or it is a file, a
-    YAML spec, or a built-in name.
+    YAML spec, or a built-in name. Without it, the option `query` gives the texts.
     """
     options |= {key: value for key, value in (("name", name), ("language", language)) if value}
-    if isinstance(source, str | PathLike):
+    if source is None:
+        version = _run("ingest", ingest_request([], options))
+    elif isinstance(source, str | PathLike):
         version = _run("ingest", ingest_request([fspath(source)], options))
     elif not name:
         raise UserError('Name the corpus, as in name="reviews".')

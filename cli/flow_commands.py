@@ -60,7 +60,7 @@ def _checked_request(entry: FlowEntry, options: dict[str, Any]) -> Request:
     if entry.name == "ingest":
         from ..corpora.references import ingest_request
 
-        sources = options.pop("corpus")
+        sources = options.pop("corpus", [])
         return ingest_request(sources, options)
     if entry.name == "predict":
         from ..corpora.references import names_a_corpus

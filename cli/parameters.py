@@ -49,7 +49,10 @@ def parameter_of(name: str, option: Option) -> inspect.Parameter:
     if cli.argument:
         declaration = typer.Argument(help=option.help, metavar=cli.metavar)
         annotation = Annotated[list[str] if cli.several else str, declaration]
-        return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=annotation)
+        default = None if option.field.default is None else inspect.Parameter.empty
+        return inspect.Parameter(
+            name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
+        )
 
     kind: Any = option.types[0]
     metavar = "OLD=NEW" if is_mapping(option) else cli.metavar

@@ -22,6 +22,7 @@ from ..frames.request import FrameRequest
 from ..measurement.request import MeasureRequest
 from ..measurement.result import MeasureResult
 from ..studies.request import StudyRequest
+from ..workspace.files import shown_path
 from .tables import interval_cells, print_line, print_records, print_table
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ _MAX_TEXT_CHARACTERS = 120
 def print_result(request: Request, result: Any) -> None:
     """Print the result of the flow that this request is for."""
     if result is not None:
-        print_line(str(result))
+        print_line(shown_path(result) if isinstance(result, Path) else str(result))
 
 
 @contextmanager
@@ -133,7 +134,8 @@ def _print_predictions(request: PredictRequest, rows: int) -> None:
 
 @print_result.register(ExportRequest)
 def _print_export(request: Request, folder: Path) -> None:
-    print_line(f"Wrote {folder}. Before you share it, read its card: {folder / 'README.md'}")
+    name = shown_path(folder)
+    print_line(f"Wrote {name}. Before you share it, read its card: {name}/README.md")
 
 
 @print_result.register(DistillRequest)

@@ -14,6 +14,8 @@ from .corpus_hashes import ItemDigests, block_digests, example_digests, examples
 from .hashing import digest
 from .labels import NOT_ANNOTATED, LabelOrigin
 
+EXPECTED_COUNTS = ("texts", "splits", "emotions")
+"""The fields of a spec's `expect` that hold exact counts."""
 VOTES_SCHEMA = {
     **dict.fromkeys(("item_id", "annotator", "emotion"), pl.String),
     "present": pl.Boolean,
@@ -83,7 +85,10 @@ class CorpusBase:
 
     def source_without_counts(self) -> dict[str, Any]:
         """Return `source` without the expected counts, which no longer hold once it is changed."""
-        return {name: value for name, value in self.source.items() if name != "expect"}
+        expected = self.source.get("expect", {})
+        kept = {name: expected[name] for name in expected.keys() - EXPECTED_COUNTS}
+        source = {name: value for name, value in self.source.items() if name != "expect"}
+        return source | {"expect": kept} if kept else source
 
     def labelled_rows(self) -> np.ndarray:
         """Mark the items that are annotated for at least one emotion."""

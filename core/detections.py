@@ -9,6 +9,7 @@ from .chat import Answer
 
 READABLE_STATUSES = ("ok", "truncated", "prose")
 """The statuses of a text for which the detector gave a usable answer."""
+STATUSES = (*READABLE_STATUSES, "unreadable", "cut_off", "too_long", "refused", "failed", "missing")
 BASELINES = ("prior", "always-absent", "always-present")
 """The names of the detectors that ignore the text."""
 
@@ -24,7 +25,7 @@ class Detections:
     scores: np.ndarray
     predicted: np.ndarray
     status: list[str] | None = None
-    """For each text: a readable status, or unreadable, cut_off, too_long, refused, failed or missing."""
+    """For each text: one of `STATUSES`."""
     evidence: list[dict[str, list[str]]] | None = None
     """For each text, the words behind each emotion."""
     answers: list[Answer] | None = None

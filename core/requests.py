@@ -13,6 +13,7 @@ from types import UnionType
 from typing import Annotated, Any, Literal, Self, TypeVar, Union, get_args, get_origin
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     ConfigDict,
     Field,
@@ -235,11 +236,19 @@ def describe_faults(
     return " ".join(each if each.endswith("?") else f"{each}." for each in sentences)
 
 
+def _check_is_a_name(name: str) -> str:
+    if not re.fullmatch(r"[\w-]+", name):
+        raise ValueError("give the name under which the URL is kept, and not the URL itself")
+    return name
+
+
 # Types of fields that several requests have.
 ARGUMENT = Cli(argument=True)
 COMMA_LIST = Cli(commas=True, metavar="A,B")
 DETECTOR = Cli(flags=("--detector", "-d"), metavar="NAME")
 OUTPUT = Cli(flags=("--output", "-o"), metavar="PATH")
+SecretName = Annotated[Annotated[str, AfterValidator(_check_is_a_name)] | None, Cli(metavar="NAME")]
+"""The name of an environment variable or of a Prefect Secret that holds a URL."""
 Share = Annotated[float, Field(ge=0, le=1)]
 PositiveShare = Annotated[float, Field(gt=0, le=1)]
 DateOrder = Literal["day-first", "month-first"]

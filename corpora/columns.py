@@ -7,7 +7,7 @@ from ..core.options import option
 from .spec import Layout
 from .table import ITEM_ID, ROW, USUAL_ID_NAMES, USUAL_TEXT_NAMES, Table, missing_key_message
 
-_MAX_ID_CHARACTERS = 500
+MAX_ID_CHARACTERS = 500
 _FLOAT_ID = r"^\d+\.0$"
 _ROUNDED_ID = r"^\d([.,]\d+)?[eE]\+\d+$"
 
@@ -61,9 +61,9 @@ def with_given_ids(table: Table, column: str) -> Table:
     is_empty = table.blanks(ITEM_ID)
     if is_empty.any():
         table.fail(is_empty, f"the id in column '{column}' is empty. {_row_numbers_advice()}")
-    is_long = table.exceeds_length(ITEM_ID, _MAX_ID_CHARACTERS)
+    is_long = table.exceeds_length(ITEM_ID, MAX_ID_CHARACTERS)
     if is_long.any():
-        table.fail(is_long, f"the id in column '{column}' is over {_MAX_ID_CHARACTERS} characters.")
+        table.fail(is_long, f"the id in column '{column}' is over {MAX_ID_CHARACTERS} characters.")
     is_rounded = table.frame.evaluate(ITEM_ID, _are_rounded)
     if is_rounded.any():
         example = table.row(is_rounded.arg_true()[0])[ITEM_ID]

@@ -1,5 +1,6 @@
 """Keeping the texts that a user has deleted out of a corpus's later versions."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -10,8 +11,9 @@ from ..core.hashing import text_digest
 from ..core.wording import count_of, inflect
 from ..workspace.progress import log
 from .queries.versions import deleted_digests
-from .repair import repair_text
-from .texts import clean_text
+from .repair import repair_text, repair_texts
+from .spec import CorpusSpec
+from .texts import clean_text, clean_texts
 
 
 def without_deleted_texts(corpus: Corpus) -> tuple[Corpus, np.ndarray]:
@@ -20,8 +22,7 @@ def without_deleted_texts(corpus: Corpus) -> tuple[Corpus, np.ndarray]:
     Returns:
         The rest of the corpus, and the indices of the rows that were left out.
     """
-    paths = [file["path"] for file in corpus.source.get("files", ()) if "path" in file]
-    deleted = deleted_digests(corpus.name, paths)
+    deleted = deleted_digests(corpus.name, corpus.source)
     if not deleted:
         return corpus, np.zeros(0, int)
     unwanted = {*deleted, *corpus.deleted_when_raw}
@@ -47,3 +48,13 @@ def without_deleted_texts(corpus: Corpus) -> tuple[Corpus, np.ndarray]:
         inflect(count, "was", "were"),
     )
     return replace(corpus.subset(is_kept), source=corpus.source_without_counts()), left_out
+
+
+def are_deleted_cells(cells: pl.Series, spec: CorpusSpec, deleted: Collection[str]) -> pl.Series:
+    """Mark the cells of a text column that hold a deleted text, whether raw or repaired."""
+    cells = cells.fill_null("")
+    is_deleted = pl.repeat(False, len(cells), eager=True)
+    for form in map(clean_texts, (cells, repair_texts(cells))):
+        texts = form.str.replace_many(spec.replace) if spec.replace else form
+        is_deleted |= pl.Series([text_digest(text) in deleted for text in texts], dtype=pl.Boolean)
+    return is_deleted

@@ -8,10 +8,13 @@ from ..core.corpus import Corpus
 from ..core.errors import UserError, WouldDetachLabels
 from ..core.options import option
 from ..core.wording import format_list
+from ..db.external import ExternalDatabase
+from ..workspace import addresses
 from ..workspace.files import absolute_reference
 from ..workspace.progress import log
 from .building.additions import Unchanged, read_changes, read_whole
 from .building.sources import files_at
+from .databases.fetching import query_as_files
 from .queries import versions
 from .queries.contents import has_any_item_id
 from .queries.versions import CorpusVersion
@@ -37,25 +40,50 @@ def with_absolute_paths(spec: CorpusSpec) -> CorpusSpec:
     return spec.model_copy(update={"files": files})
 
 
-def ingest_files(
-    spec: CorpusSpec, current: CorpusVersion | None, run_id: UUID | None, on_detaching: OnDetaching
+def ingest_source(
+    spec: CorpusSpec,
+    current: CorpusVersion | None,
+    run_id: UUID | None,
+    on_detaching: OnDetaching,
+    database: ExternalDatabase | None = None,
 ) -> CorpusVersion:
-    """Read a spec's files, and return the version that has their content.
+    """Read a spec's files, or its query on `database`, and return the version with that content.
 
-    Files that are as the current version read them are skipped. If rows were only appended, only
-    those are read. The current version's dropped columns and ways of reading are kept.
+    The current version's dropped columns and ways of reading are kept.
     """
     previous_source = current.source if current else {}
-    dropped_before = tuple(previous_source.get("drop_columns", ()))
+    dropped_before = _dropped_columns(current)
     if dropped_before:
         log.info("As before, these columns are not stored: %s", format_list(dropped_before))
     changes = _inherited_options(spec, previous_source)
     changes["drop_columns"] = tuple(dict.fromkeys((*dropped_before, *spec.drop_columns)))
     spec = spec.model_copy(update=changes)
-    encodings = current.encodings if current else None
-    paths = [file.path for file in spec.files if file.path]
-    deleted = versions.deleted_digests(spec.name, paths)
+    deleted = versions.deleted_digests(spec.name, spec.model_dump(include={"files", "query"}))
+    if database:
+        with query_as_files(spec, database, deleted) as with_files:
+            return _ingest_files(with_files, current, deleted, run_id, on_detaching)
+    try:
+        return _ingest_files(spec, current, deleted, run_id, on_detaching)
+    finally:
+        if spec.drop_columns or deleted:  # The copies of remote files hold what must not be kept.
+            for path in filter(addresses.is_address, (file.path or "" for file in spec.files)):
+                addresses.forget(path)
 
+
+def _dropped_columns(version: CorpusVersion | None) -> tuple[str, ...]:
+    return tuple(version.source.get("drop_columns", ())) if version else ()
+
+
+def _ingest_files(
+    spec: CorpusSpec,
+    current: CorpusVersion | None,
+    deleted: set[str],
+    run_id: UUID | None,
+    on_detaching: OnDetaching,
+) -> CorpusVersion:
+    """Skip files that are as the current version read them. Of grown ones, read only the new rows."""
+    dropped_before = _dropped_columns(current)
+    encodings = current.encodings if current else None
     reading = current and Reading.of(current)
     if current and reading and reading.files:
         has_any_id = partial(has_any_item_id, current)

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+import polars as pl
+
 _NAMES = {
     "de": "German",
     "en": "English",
@@ -15,6 +18,7 @@ _SAMPLED_TEXTS = 200
 _SAMPLED_CHARACTERS = 50_000
 _MIN_KNOWN_SHARE = 0.7
 _MIN_LEAD = 0.1
+_NOT_WORDS = r"https?://\S+|[@#]\w+"
 
 
 def known_word_share(text: str, language: str) -> float | None:
@@ -25,6 +29,25 @@ def known_word_share(text: str, language: str) -> float | None:
         return in_target_language(text, lang=language)
     except ValueError:
         return None
+
+
+def known_word_shares(texts: pl.Series, language: str) -> np.ndarray | None:
+    """Return the like of `known_word_share` for many texts, with NaN for one without words."""
+    from simplemma.strategies.dictionaries import TrieDictionaryFactory
+
+    try:
+        dictionary = TrieDictionaryFactory().get_dictionary(language)
+    except ValueError:
+        return None
+    words = (
+        texts.str.replace_all(_NOT_WORDS, " ").str.to_lowercase().str.extract_all(r"[\p{L}\p{M}]+")
+    )
+    distinct = words.explode().drop_nulls().unique()
+    known = distinct.filter(
+        [word in dictionary or word.capitalize() in dictionary for word in distinct]
+    )
+    is_known = words.list.eval(pl.element().is_in(known.implode()))
+    return is_known.list.mean().fill_null(np.nan).to_numpy()
 
 
 def likely_language(

@@ -14,8 +14,10 @@ from ..core.errors import UserError, suggest_choices
 from ..core.options import option
 from ..core.specs import is_spec_file, validate_spec
 from ..core.yaml_text import read_yaml
+from ..workspace.addresses import is_address
 from ..workspace.files import absolute_reference, destination, local_path, resolve_relative_to
 from ..workspace.spec_files import catalog_names, read_fields
+from .building.hub_datasets import dataset_name
 from .building.sources import existing_files, files_at
 from .queries import versions
 from .queries.versions import CorpusVersion
@@ -65,9 +67,15 @@ def spec_for_reference(reference: str, **changes: Any) -> CorpusSpec:
     if is_spec_file(reference) or reference in catalog_names("corpora"):
         return corpus_spec(reference, **changes)
     stored = stored_corpus(reference)
-    if not stored or "files" not in stored.source:
+    if not stored or not stored.can_be_read_again:
         raise UserError(f"{reference} was not read from files, so it cannot be read again.")
-    return validate_spec(CorpusSpec, stored.source | changes, reference)
+    return validate_spec(CorpusSpec, _changed(stored.source, changes), reference)
+
+
+def _changed(fields: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """Apply changes to a spec's fields. One way of naming the database replaces the other."""
+    ways = ("database_env", "database_secret")
+    return fields | (dict.fromkeys(ways) if changes.keys() & ways else {}) | changes
 
 
 def ingest_request(sources: list[str], options: dict[str, Any]) -> IngestRequest:
@@ -78,20 +86,21 @@ def ingest_request(sources: list[str], options: dict[str, Any]) -> IngestRequest
     """
     known = {name: value for name, value in options.items() if name in IngestRequest.options()}
     # Validated only for its error message, which names the faulty option as the user spelled it.
-    IngestRequest.from_options(known | {"corpus": sources[0]})
+    IngestRequest.from_options(known)
     fields = IngestRequest.with_lists(options)
     detach_labels = fields.pop("detach_labels", False)
     return IngestRequest(corpus=spec_to_ingest(sources, fields), detach_labels=detach_labels)
 
 
 def spec_to_ingest(sources: list[str], given: dict[str, Any]) -> CorpusSpec:
-    """Return the spec of a name, a YAML file or the user's own files, with the given fields."""
+    """Return the spec of a name, a YAML file, the user's own files, or else the given query."""
     if is_spec_file(given.get("format") or ""):
         # The spec is stored, and may be read again from another working folder.
         given = given | {"format": absolute_reference(given["format"])}
-    first = sources[0]
-    if len(sources) == 1 and names_a_corpus(first):
-        spec = spec_for_reference(first, **given)
+    if not sources:
+        spec = _spec_of_query(given)
+    elif len(sources) == 1 and names_a_corpus(sources[0]):
+        spec = spec_for_reference(sources[0], **given)
     else:
         spec = _spec_of_files(sources, given)
     is_unchanged_built_in = sources == [spec.name] and not given
@@ -112,16 +121,36 @@ def names_a_corpus(source: str) -> bool:
     return not looks_like_path or bool(versions.current_version(source))
 
 
+def _spec_of_query(given: dict[str, Any]) -> CorpusSpec:
+    if not given.get("query"):
+        raise UserError(f"Name a file or a corpus, or give {option('query')}.")
+    if "name" not in given:
+        raise UserError(f"Name the corpus, as in {option('name', 'feedback')}.")
+    _check_language(given)
+    return validate_spec(CorpusSpec, given, given["name"])
+
+
+def _check_language(given: dict[str, Any]) -> None:
+    if "language" not in given:
+        raise UserError(f"Name the texts' language, as in {option('language', 'pt')}.")
+
+
 def _spec_of_files(sources: list[str], given: dict[str, Any]) -> CorpusSpec:
     """Return the spec of the user's own data files, which must exist."""
     references = list(map(absolute_reference, sources))
-    patterns = list(map(local_path, references))
-    files = [file for pattern in patterns for file in existing_files(pattern)]
-    if "language" not in given:
-        raise UserError(f"Name the texts' language, as in {option('language', 'pt')}.")
+    if any(map(is_address, references)):
+        _check_language(given)  # Before a long download.
+    dataset = dataset_name(references[0])
+    if dataset:
+        default_name = "-".join(filter(None, [dataset, given.get("subset")]))
+    else:
+        patterns = list(map(local_path, references))
+        files = [file for pattern in patterns for file in existing_files(pattern)]
+        default_name = _default_name(patterns, files)
+    _check_language(given)
     fields: dict[str, Any] = {"files": references}
     if "name" not in given:
-        fields["name"] = _default_name(patterns, files)
+        fields["name"] = default_name
         fields["named_after"] = references[0]
     return validate_spec(CorpusSpec, fields | given, sources[0])
 
@@ -152,7 +181,7 @@ def _matches(pattern: Path, path: Path) -> bool:
 
 def corpus_spec(reference: str, **changes: Any) -> CorpusSpec:
     """Read a corpus's spec from the catalog or from a YAML file, with these changes."""
-    fields = read_fields("corpora", reference) | changes
+    fields = _changed(read_fields("corpora", reference), changes)
     if is_spec_file(reference) and "name" not in changes:
         path = local_path(reference).resolve()
         if "name" not in read_yaml(path):

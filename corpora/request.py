@@ -29,9 +29,10 @@ class IngestRequest(Request):
     """The options of `ingest`."""
 
     corpus: Annotated[
-        str | SkipJsonSchema[CorpusSpec], Cli(argument=True, several=True, metavar="SOURCES")
-    ]
-    """Your file, such as reviews.csv. Or a pattern, a YAML spec, or a built-in or stored name."""
+        str | SkipJsonSchema[CorpusSpec] | None, Cli(argument=True, several=True, metavar="SOURCES")
+    ] = None
+    """Your file, such as reviews.csv. Or a pattern, an address such as s3://bucket/*.csv, a YAML
+    spec, or a built-in or stored name. A query needs none."""
     name: str | None = None
     """The corpus's name. The default is the file's, or the folder's."""
     language: Annotated[str | None, Cli(metavar="CODE")] = None

@@ -5,7 +5,6 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import (
     AfterValidator,
     BeforeValidator,
-    Field,
     NonNegativeInt,
     PositiveInt,
     StringConstraints,
@@ -15,11 +14,11 @@ from pydantic import (
 from pydantic.json_schema import SkipJsonSchema
 
 from ..core.labels import LabelOrigin
-from ..core.requests import COMMA_LIST, Cli
+from ..core.options import option
+from ..core.requests import COMMA_LIST, Cli, SecretName
 from ..core.specs import Language, Name, Spec
+from .expected import Expected, Split
 
-MAX_FILE_BYTES = 20 * 2**30
-Split = Literal["train", "dev", "test"]
 Quoting = Literal["standard", "none", "backslash"]
 MatchBy = Literal["auto", "id", "text"]
 """How the rows of a sheet or of imported predictions are matched to a corpus's items."""
@@ -81,7 +80,7 @@ class SourceFile(Dialect):
     """Where one of a corpus's files comes from, and how it is written."""
 
     path: str | None = None
-    """A file. For a corpus, also a zip archive or a pattern such as posts/*.csv."""
+    """A file. For a corpus, also an address, a zip archive or a pattern such as posts/*.csv."""
     supplied: str | None = None
     """A file that the user puts into the download cache, as it has no public address."""
     download: Download | None = None
@@ -186,17 +185,6 @@ class Layout(Spec):
         return self
 
 
-class Expected(Spec):
-    """Counts that the corpus must have to pass validation."""
-
-    texts: int | None = None
-    """The number of texts."""
-    splits: dict[Split, int] = {}
-    """The number of texts in each split."""
-    emotions: dict[str, int] = {}
-    """The number of texts in which each emotion is present."""
-
-
 class CorpusOptions(Dialect, Layout):
     """All options for reading a corpus. A file's own dialect options override these."""
 
@@ -233,15 +221,26 @@ class CorpusOptions(Dialect, Layout):
     votes: Annotated[Votes | None, Cli(omit=True)] = None
     """A file with each annotator's votes, beside the gold labels."""
     expect: Annotated[Expected, Cli(omit=True)] = Expected()
-    """Counts that the corpus must have to pass validation."""
+    """What the corpus must be like to pass validation."""
+    query: Annotated[str | None, Cli(metavar="SQL")] = None
+    """A SELECT on your own database, whose rows are read in place of files."""
+    database_env: SecretName = None
+    """The name of the environment variable that holds that database's URL."""
+    database_secret: SecretName = None
+    """The name of a Prefect Secret that holds the URL, in place of a variable."""
+    cursor_column: Column = None
+    """A column of the query that changes whenever its row does, such as updated_at. Later readings
+    then fetch only the new and changed rows."""
+    subset: Annotated[str | None, Cli(metavar="NAME")] = None
+    """The subset, or configuration, of a dataset on the Hugging Face hub."""
 
 
 class CorpusSpec(CorpusOptions):
-    """A corpus's name, language and files, and how to read them."""
+    """A corpus's name, language and files or query, and how to read them."""
 
     name: Name
     language: Language
-    files: tuple[Annotated[SourceFile, BeforeValidator(source_file)], ...] = Field(min_length=1)
+    files: tuple[Annotated[SourceFile, BeforeValidator(source_file)], ...] = ()
     named_after: SkipJsonSchema[str | None] = None
     """The file that gave the name, if the user gave none."""
     is_frame: SkipJsonSchema[bool] = False
@@ -251,6 +250,19 @@ class CorpusSpec(CorpusOptions):
     @classmethod
     def _accept_single_file(cls, files: Any) -> Any:
         return [files] if isinstance(files, str) else files
+
+    @model_validator(mode="after")
+    def _check_files_or_query(self) -> Self:
+        if bool(self.files) == bool(self.query):
+            raise ValueError(f"give either files or {option('query')}")
+        if bool(self.database_env) + bool(self.database_secret) != bool(self.query):
+            raise ValueError(
+                f"{option('query')} goes with one of {option('database_env')} and "
+                f"{option('database_secret')}"
+            )
+        if self.cursor_column and not self.query:
+            raise ValueError(f"{option('cursor_column')} goes with {option('query')}")
+        return self
 
     @model_validator(mode="after")
     def _check_one_source_of_votes(self) -> Self:

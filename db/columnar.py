@@ -66,7 +66,7 @@ def read_matching(
     CROSS JOIN LATERAL ({_select(selected, in_run)}) AS rows
     """
     for block in chunk_slices(len(wanted)):
-        firsts, lasts = _consecutive_runs(wanted[block, key].to_numpy())
+        firsts, lasts = consecutive_runs(wanted[block, key].to_numpy())
         runs = {"firsts": array_literal(firsts), "lasts": array_literal(lasts)}
         stored = _read_aggregated(connection, selected, rows, values | runs)
         if stored.select(wanted.columns).equals(wanted[block]):
@@ -85,7 +85,7 @@ def numpy_type(dtype: Any) -> np.dtype:
     return pl.Series(dtype=dtype).to_numpy().dtype
 
 
-def _consecutive_runs(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def consecutive_runs(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the first and the last key of each run of consecutive keys."""
     if not len(keys):
         return keys, keys

@@ -7,6 +7,15 @@ from sqlalchemy import URL, Connection, create_engine, make_url
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
 from ..core.errors import UserError, first_line
+from ..core.hashing import digest
+
+_READ_ONLY = {
+    **dict.fromkeys(
+        ("postgresql", "mysql", "mariadb"),
+        "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
+    ),
+    "sqlite": "PRAGMA query_only = ON",
+}
 
 
 class ExternalDatabase:
@@ -49,6 +58,27 @@ class ExternalDatabase:
             if self._url.password:
                 reason = reason.replace(self._url.password, "***")
             raise UserError(f"The database in {self._origin} failed: {reason}") from None
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        """Provide a read-only transaction, whose statements all see the same rows.
+
+        Where the database has no such transaction, it is an ordinary one that is rolled back.
+        """
+        with self.transaction() as connection:
+            statement = _READ_ONLY.get(connection.dialect.name)
+            if statement:
+                connection.exec_driver_sql(statement)
+            yield connection
+            connection.rollback()
+
+    @property
+    def identity(self) -> str:
+        """A digest that tells it from other databases, and that no password goes into."""
+        url = self._url
+        return digest(
+            [url.drivername, url.username, url.host, url.port, url.database, url.query.get("host")]
+        )
 
 
 def _parse(text: str) -> URL:

@@ -582,7 +582,7 @@ draws = Table(
     Column("annotator", Text),
     Column("overlap", Double),
     Column("answered_at", DateTime(timezone=True)),  # when its first labels came back
-    _required("is_replaced", Boolean, server_default="false"),  # by another, before any label came
+    _required("is_replaced", Boolean, server_default="false"),  # or a top-up: it is not awaited
     _foreign_key("run_id", "runs", nullable=True),
     _timestamp("drawn_at"),
 )
@@ -743,4 +743,41 @@ students = Table(
     _primary_key("name", Text),
     _foreign_key("lesson_id", "lessons"),
     _required("spec", JSONB),
+)
+
+# Each batch of a corpus: the texts that a version has, and that of the batch before lacks.
+drift_batches = Table(
+    "drift_batches",
+    metadata,
+    _generated_id(),
+    _foreign_key("version_id", "corpus_versions"),
+    Column("alert", Text),  # NULL, due or raised
+    Column("sheet", Text),  # its top-up sample
+)
+
+# A sample of the texts of each recent batch.
+drift_texts = Table(
+    "drift_texts",
+    metadata,
+    _primary_key("batch_id", Integer),
+    _primary_key("text_id", BigInteger),
+    _required("cluster", Integer),  # shared by the batch's texts with one value in the group column
+)
+
+# The comparison of each feature of a batch with the earlier batches.
+drift_tests = Table(
+    "drift_tests",
+    metadata,
+    _foreign_key("batch_id", "drift_batches", primary_key=True),
+    _foreign_key("evaluation_id", "evaluations", primary_key=True),
+    _primary_key("feature", Text),
+    _primary_key("emotion", Text),  # empty unless the feature is a score
+    _required("texts", Integer),
+    _required("mean", Double),
+    _required("earlier_mean", Double),
+    _required("p_value", Double),
+    _required("direction", SmallInteger),  # 1 rose, -1 fell, 0 has not moved
+    _required("is_new", Boolean),  # the batch before had not already moved as far
+    _foreign_key("run_id", "runs", nullable=True),
+    _timestamp("checked_at"),
 )

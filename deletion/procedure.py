@@ -10,11 +10,14 @@ from typing import Any
 
 from ..benchmarking.recomputation import recompute_outdated
 from ..core.wording import count_of, format_list
+from ..corpora.databases.mirror import MIRRORS_FOLDER
 from ..db.connection import transaction
 from ..detection.folders import VECTORS_FOLDER, model_folder
 from ..runs import prefect_records
 from ..runs.queries.runs import without_runs
 from ..workspace import store
+from ..workspace.addresses import COPIES_FOLDER, is_address
+from ..workspace.files import DATA_DOCS_FOLDER
 from ..workspace.progress import log
 from ..workspace.settings import Settings
 from .files import FilePlan, locations_in_store, plan_files
@@ -25,7 +28,7 @@ from .queries.vacuum import erase
 from .request import DeletionRequest, PendingCleanup
 from .run_records import runs_with_texts
 
-_SCRATCH_FOLDERS = ("incoming", "fetched", "scratch")
+_SCRATCH_FOLDERS = ("incoming", "fetched", "scratch", COPIES_FOLDER, MIRRORS_FOLDER)
 _LOG_PATTERNS = ("logs/*.log", "workers/*.log", "prefect/*.log", "postgres/*.log")
 _MAX_EXCERPT_CHARACTERS = 80
 
@@ -115,7 +118,8 @@ def _describe_deleted(inventory: Inventory, cleanup: PendingCleanup, plan: FileP
         else:
             lines.append(f"The file {change.location}")
     lines.append(
-        "The unchanged reports and frames in the workspace and the store, and the log files"
+        "The unchanged reports and frames in the workspace and the store, the Data Docs, "
+        "and the log files"
     )
     return lines
 
@@ -138,7 +142,13 @@ def _describe_remaining(inventory: Inventory, plan: FilePlan) -> list[str]:
     lines += [
         f"The file that it was read from: {path}"
         for path in inventory.source_files
-        if not locations_in_store([path]) and "://" not in path
+        if is_address(path) or (not locations_in_store([path]) and "://" not in path)
+    ]
+    databases = {
+        spec.get("database_env") or spec.get("database_secret") for spec in inventory.source_specs
+    }
+    lines += [
+        f"The database that it was read from, in {name}" for name in sorted(filter(None, databases))
     ]
     lines.append(
         "Old backups, exported detectors, files outside the workspace, your own tables, "
@@ -189,6 +199,7 @@ def _remove_models_and_caches(request: DeletionRequest, cleanup: PendingCleanup)
         if folder.exists():
             shutil.rmtree(folder)
     store.remove("labelling")
+    store.remove(DATA_DOCS_FOLDER)
     for name in cleanup.files:
         store.remove(f"files/{name}")
     for identity in cleanup.models:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from ..validation.gates import SAMPLES_HEADING
 from ..workspace import files
 from .quotations import QuoteFinder
 
@@ -12,7 +13,8 @@ def runs_with_texts(
 ) -> set[str]:
     """Return the ids of the runs that quote a text, were given a corpus, or name one of its files.
 
-    The last two count because a message about a bad row may quote any of its cells.
+    The last two count because a message about a bad row may quote any of its cells. So does any
+    run that shows the rows which failed a validation.
 
     Args:
         records: Each run's parameters and messages, by its id.
@@ -28,6 +30,7 @@ def runs_with_texts(
         if (
             corpora.intersection(parameters)
             or any(name in content for name in file_names)
+            or SAMPLES_HEADING in content
             or quotes.found_in_message(content)
         ):
             run_ids.add(run_id)

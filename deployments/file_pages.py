@@ -17,8 +17,9 @@ from starlette.routing import Route
 from ..core.errors import UserError
 from ..core.hashing import stream_digest
 from ..core.wording import format_bytes
-from ..corpora.spec import MAX_FILE_BYTES
 from ..workspace import store
+from ..workspace.addresses import MAX_FILE_BYTES
+from ..workspace.files import DATA_DOCS_FOLDER, data_docs_page
 from ..workspace.settings import Settings
 from .authentication import require_password
 
@@ -95,6 +96,11 @@ async def _download_report(request: Request) -> Response:
     return await run_in_threadpool(_file_response, file, path.name, expected_digest)
 
 
+async def _show_data_docs(request: Request) -> Response:
+    name = data_docs_page(request.path_params["run_id"])
+    return _file_response(await run_in_threadpool(store.open_file, name), name, None)
+
+
 async def _upload_file(request: Request) -> Response:
     """Put a request's body into the store. With the header If-None-Match, it replaces no file."""
     name = _requested_name(request)
@@ -120,4 +126,5 @@ ROUTES = [
     # An upload is a PUT, because no other site can make a browser send one.
     Route("/files/{name:path}", require_password(_upload_file), methods=["PUT"]),
     Route("/reports/{name:path}", require_password(_download_report)),
+    Route(f"/{DATA_DOCS_FOLDER}/{{run_id:uuid}}.html", require_password(_show_data_docs)),
 ]

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import Response
 from starlette.routing import Route
 
 from ..validation.runner import GATES_PATH, run_in_embedded_postgres
@@ -25,8 +25,8 @@ def start_loading() -> None:
 
 async def _validate(request: Request) -> Response:
     suite = Suite.model_validate_json(await request.body())
-    checks = await asyncio.wrap_future(_single_thread.submit(run_in_embedded_postgres, suite))
-    return JSONResponse([check.model_dump() for check in checks])
+    outcome = await asyncio.wrap_future(_single_thread.submit(run_in_embedded_postgres, suite))
+    return Response(outcome.model_dump_json(), media_type="application/json")
 
 
 ROUTES = [Route(GATES_PATH, require_password(_validate), methods=["POST"])]

@@ -68,7 +68,7 @@ def export_detector(
         )
         written = files_in(folder)
         for name in written:
-            files.send_to_store(f"{destination}/{name}")
+            files.upload_if_remote(f"{destination}/{name}")
         for name in earlier_checksums.keys() - set(written):
             outputs.remove(f"{destination}/{name}", earlier_checksums[name])
     return folder

@@ -1,11 +1,11 @@
 """The options of the flows that run one detector."""
 
-import re
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, PositiveInt, model_validator
+from pydantic import Field, PositiveInt, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
+from ..core.drift_options import Drift
 from ..core.options import option
 from ..core.requests import (
     ARGUMENT,
@@ -17,6 +17,7 @@ from ..core.requests import (
     LlmBudgetWithoutDryRun,
     PositiveShare,
     Request,
+    SecretName,
 )
 from ..core.specs import Language, Spec
 from ..corpora.request import TEXT_OPTIONS, InputFile
@@ -34,17 +35,6 @@ TrainedOn = Annotated[
 _LanguageCode = Annotated[Language | None, Cli(metavar="CODE")]
 _Detector = Annotated[
     str, DETECTOR, Field(description="A catalog name, or the path of a YAML spec or of an export.")
-]
-
-
-def _check_is_a_name(name: str) -> str:
-    if not re.fullmatch(r"[\w-]+", name):
-        raise ValueError("give the name under which the URL is kept, and not the URL itself")
-    return name
-
-
-_SecretName = Annotated[
-    Annotated[str, AfterValidator(_check_is_a_name)] | None, Cli(metavar="NAME")
 ]
 
 
@@ -75,10 +65,11 @@ class PredictRequest(Request):
     budget: LlmBudgetWithoutDryRun = None
     to_table: Annotated[str | None, Cli(metavar="TABLE")] = None
     """A table of your database, or SCHEMA.TABLE, to upsert into by id in place of a file."""
-    database_env: _SecretName = None
+    database_env: SecretName = None
     """The name of the environment variable that holds that database's URL."""
-    database_secret: _SecretName = None
+    database_secret: SecretName = None
     """The name of a Prefect Secret that holds the URL, in place of a variable."""
+    drift: Drift = None
 
     @model_validator(mode="after")
     def _check_destination(self) -> Self:

@@ -30,7 +30,11 @@ def benchmark(request: BenchmarkRequest, run: Run) -> BenchmarkResult:
     # The result also collects the detectors that fail.
     detectors = resolve_each(with_baselines(specs, version), version, result, run)
     jobs = train_and_detect(detectors, version, result, run)
-    valid = [job.evaluation for job in jobs if validate_predictions(job.evaluation, result)]
+    valid = [
+        job.evaluation
+        for job in jobs
+        if validate_predictions(job.evaluation, result, job.detector.spec)
+    ]
     score(version, valid)
     show_leaderboards([result], run)
     if not run.is_nested:

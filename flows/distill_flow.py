@@ -102,7 +102,11 @@ def _score_student(student: ResolvedDetector, version: CorpusVersion, run: Run) 
     result = BenchmarkResult(version.corpus, version.id, TextSelection(version.labelled_texts, 0))
     baselines = resolve_each(with_baselines([], version), version, result, run)
     jobs = train_and_detect(chain(baselines, [student]), version, result, run)
-    valid = [job.evaluation for job in jobs if validate_predictions(job.evaluation, result)]
+    valid = [
+        job.evaluation
+        for job in jobs
+        if validate_predictions(job.evaluation, result, job.detector.spec)
+    ]
     score(version, valid)
     show_leaderboards([result], run)
     return result.raise_for_failures()

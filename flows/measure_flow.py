@@ -5,6 +5,7 @@ from ..measurement.result import MeasureResult
 from ..models.base import DetectorSpec
 from ..runs.flow_decorator import flow
 from ..runs.run import Run
+from ..tasks.drift import watch_for_drift
 from ..tasks.measuring import announce_drifts, choose_breakdowns, measure_shares, show_shares
 from .steps.corpora import find_or_ingest
 from .steps.detection import count_llm_requests
@@ -24,6 +25,7 @@ def measure(request: MeasureRequest, run: Run) -> MeasureResult | None:
         count_llm_requests(specs, version, all_texts, run, for_measurement=True)
         return None
     evaluation = ensure_predictions(detector, version, all_texts, run)
+    watch_for_drift(version, evaluation, request.drift, run)
 
     result = measure_shares(request, version, evaluation, plan, run)
     announce_drifts(result)

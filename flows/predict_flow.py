@@ -13,6 +13,7 @@ from ..models.base import DetectorSpec
 from ..runs.flow_decorator import flow
 from ..runs.run import Run
 from ..tasks.detection import detect
+from ..tasks.drift import watch_for_drift
 from ..tasks.prediction import (
     check_file,
     check_table,
@@ -77,4 +78,5 @@ def _predict_corpus(corpus: str, spec: DetectorSpec, request: PredictRequest, ru
         check_table(request, detector)
     evaluation = ensure_predictions(detector.spec, version, version.selection(), run)
     assert evaluation.detector_id == detector.id  # A resolved spec keeps its precision.
+    watch_for_drift(version, evaluation, request.drift, run)
     return write_corpus_predictions(version, detector, request, run)

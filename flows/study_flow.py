@@ -1,7 +1,10 @@
 """The flow `study`, which the command `run` starts."""
 
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
+
+from httpx import HTTPError
 
 from ..benchmarking.result import IncompleteBenchmark
 from ..core.errors import Unavailable
@@ -11,10 +14,11 @@ from ..runs.flow_decorator import flow
 from ..runs.run import Run
 from ..studies.request import StudyRequest
 from ..studies.result import StudyResult
-from ..studies.spec import study_spec
+from ..studies.spec import StudySpec, study_spec
 from ..tasks.measuring import show_shares
 from ..tasks.planning import plan_study
 from ..tasks.report import report_study
+from ..tasks.study_alerts import announce_failure, set_up_webhook
 from ..tasks.summaries import show_health, show_leaderboards
 from ..tasks.work_pools import run_steps_on_gpu_pool
 from ..workspace.progress import log
@@ -26,6 +30,18 @@ from .steps.studies import run_steps, study_spelling
 def study(request: StudyRequest, run: Run) -> StudyResult:
     """Run the part of a study that this machine can, name what it left out, and write a report."""
     spec = study_spec(request.study)
+    if run.is_dry_run:
+        return _run_study(spec, request, run)
+    try:
+        set_up_webhook(spec)
+        return _run_study(spec, request, run)
+    except Exception:
+        with suppress(HTTPError):  # The server may be what failed.
+            announce_failure(spec.name, run)
+        raise
+
+
+def _run_study(spec: StudySpec, request: StudyRequest, run: Run) -> StudyResult:
     limit = request.limit or spec.limit
     run = replace(run, reads_files_again=True)
     with study_spelling():

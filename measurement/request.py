@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from ..core.drift_options import Drift
 from ..core.requests import DETECTOR, CorpusReference, Dates, GroupBy, LlmBudget, Request
 
 
@@ -24,3 +25,4 @@ class MeasureRequest(Request):
     the whole corpus."""
     forget: GroupBy = ()
     """Attributes to stop refreshing. Their shares leave the views once they are outdated."""
+    drift: Drift = None

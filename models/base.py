@@ -65,6 +65,8 @@ class DetectorSpec(Spec):
 
     implementation: ClassVar[int] = 1
     """Raise it with any change to the code that could change a prediction."""
+    scores_are_probabilities: ClassVar[bool] = False
+    """Whether every score lies between 0 and 1, which validation then checks."""
     is_random_guesser: ClassVar[bool] = False
     """Whether the scores are the probabilities of a random guess, which scoring then simulates."""
     unexported: ClassVar[tuple[str, ...]] = ()

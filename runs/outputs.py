@@ -149,7 +149,7 @@ def _move_into_place(
     if kind:
         written_files.record(location, new_digest, kind)
     path = draft.replace(files.destination(location))
-    files.send_to_store(location)
+    files.upload_if_remote(location)
     if old_digest and old_digest != new_digest:
         written_files.forget(location, old_digest)
     return path

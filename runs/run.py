@@ -207,6 +207,7 @@ def _publish_summary(run: Run, name: str) -> None:
             f"{len(checks) - len(failed)} of {len(checks)} checks passed.",
             rows=failed,
         )
+        run.summary.add_link("Validation", "Data Docs", f"/{files.data_docs_page(run.id)}")
     if not run.is_nested and (run.is_dry_run or run.session.usage.requests):
         run.summary.add("Still to do" if run.is_dry_run else "LLM usage", str(run.session.usage))
     markdown = run.summary.markdown()

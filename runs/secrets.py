@@ -23,3 +23,11 @@ def read_variable(name: str) -> str:
             "the worker starts."
         )
     return os.environ[name]
+
+
+def read_secret(variable: str | None, prefect_secret: str | None) -> tuple[str, str]:
+    """Return the value of the variable or else of the Prefect Secret, and the name that it has."""
+    if variable:
+        return read_variable(variable), variable
+    assert prefect_secret
+    return read_prefect_secret(prefect_secret), prefect_secret

@@ -34,8 +34,13 @@ class RunSummary:
         if link:
             block = f"[{escape_markdown(path.name)}]({link}?sha256={file_digest(path)})"
         else:
-            block = f"{escape_markdown(path.absolute())} is outside the store, so it has no link."
+            name = escape_markdown(files.shown_path(path.absolute()))
+            block = f"{name} is outside the store, so it has no link."
         self._add_blocks("Files", [block])
+
+    def add_link(self, heading: str, text: str, url_path: str) -> None:
+        """Add a link to a page of the Prefect server."""
+        self._add_blocks(heading, [f"[{escape_markdown(text)}]({url_path})"])
 
     def _add_blocks(self, heading: str, blocks: list[str]) -> None:
         existing = self._sections.get(heading, [])

@@ -29,13 +29,14 @@ def make_plan(study: StudySpec, detectors: tuple[str, ...] | None, run: Run) -> 
     steps = [step.with_detectors(detectors) if detectors else step for step in study.steps]
     planner = _Planner(run, students={s.name for s in steps if isinstance(s, DistillStep)})
     for step in steps:
-        planner.add(step.with_default_name(_corpus_name, _model_name))
+        planner.add(step.with_default_name(corpus_name, _model_name))
     _merge_reasons(planner.plan, steps)
     planner.plan.order_by_model()
     return planner.plan
 
 
-def _corpus_name(reference: str) -> str:
+def corpus_name(reference: str) -> str:
+    """Return the name under which the corpus that a step refers to is stored."""
     return corpus_spec(reference).name if is_spec_file(reference) else reference
 
 

@@ -1,10 +1,10 @@
 """A study: a list of steps in a YAML file."""
 
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
-from pydantic import BaseModel, Field, PositiveInt
+from pydantic import BaseModel, Field, PositiveInt, model_validator
 
-from ..core.requests import Budget
+from ..core.requests import Budget, SecretName
 from ..core.specs import Spec, validate_spec
 from ..workspace.spec_files import read_fields
 from .steps import AnyStep
@@ -38,6 +38,16 @@ class StudySpec(Spec):
     """Score only a fixed random sample of this many texts of each corpus, unless the run sets a limit."""
     substitute: dict[str, str] = {}
     """Other detectors, models and corpus names to use wherever the steps name these."""
+    webhook_env: SecretName = None
+    """The name of the environment variable that holds a URL, to which the study's alerts are posted."""
+    webhook_secret: SecretName = None
+    """The name of a Prefect Secret that holds that URL, in place of a variable."""
+
+    @model_validator(mode="after")
+    def _check_one_webhook(self) -> Self:
+        if self.webhook_env and self.webhook_secret:
+            raise ValueError("give either webhook_env or webhook_secret, not both")
+        return self
 
 
 def study_spec(reference: str) -> StudySpec:

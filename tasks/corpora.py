@@ -1,20 +1,23 @@
 """The task that puts a corpus into the warehouse."""
 
 import logging
+from contextlib import AbstractContextManager, nullcontext
 
 from ..core.wording import count_of, format_list
 from ..corpora import ingestion
 from ..corpora.queries.versions import CorpusVersion, current_version
 from ..corpora.spec import CorpusSpec
+from ..db.external import ExternalDatabase
 from ..runs.decorators import task
 from ..runs.run import Run
+from ..runs.secrets import read_secret
 
 _HEADING = "What was read"
 
 
 @task("ingest {spec.name}")
 def ingest_corpus(spec: CorpusSpec, run: Run, detach_labels: bool = False) -> CorpusVersion:
-    """Read a corpus's files and store them as a version.
+    """Read a corpus's files or query, and store them as a version.
 
     A version that lacks texts with added labels is refused without `detach_labels`.
     """
@@ -26,11 +29,11 @@ def ingest_corpus(spec: CorpusSpec, run: Run, detach_labels: bool = False) -> Co
         )
 
     spec = ingestion.with_absolute_paths(spec)
-    files = format_list([file.label for file in spec.files])
-    run.summary.add(_HEADING, f"{spec.name}, from {files}")
+    source = "its query" if spec.query else format_list([file.label for file in spec.files])
+    run.summary.add(_HEADING, f"{spec.name}, from {source}")
     current = current_version(spec.name)
-    with run.summary.capture_log(_HEADING, logging.INFO):
-        version = ingestion.ingest_files(spec, current, run.id, on_detaching)
+    with _open_database(spec) as database, run.summary.capture_log(_HEADING, logging.INFO):
+        version = ingestion.ingest_source(spec, current, run.id, on_detaching, database)
     run.corpora_read.add(spec.name)
 
     state = "unchanged, at" if current and current.id == version.id else "now at"
@@ -38,3 +41,9 @@ def ingest_corpus(spec: CorpusSpec, run: Run, detach_labels: bool = False) -> Co
     run.summary.add(_HEADING, f"It is {state} version {version.version}, with {texts}.")
     ingestion.warn_of_columns_in_history(spec)
     return version
+
+
+def _open_database(spec: CorpusSpec) -> AbstractContextManager[ExternalDatabase | None]:
+    if not spec.query:
+        return nullcontext()
+    return ExternalDatabase(*read_secret(spec.database_env, spec.database_secret))

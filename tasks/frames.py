@@ -35,4 +35,4 @@ def export_frames(rows: Sequence[Any], output: str | None, run: Run) -> None:
             f"{output}/{name}.graphml", "frame", as_graphml(nodes, edges)
         )
         run.summary.add_file(path)
-    log.info("Wrote the networks as GraphML to %s", files.destination(output))
+    log.info("Wrote the networks as GraphML to %s", files.shown_path(files.destination(output)))

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from prefect.events import emit_event
-
 from ..core.requests import DateOrder
 from ..corpora.breakdowns import Breakdown, build_breakdowns
 from ..corpora.queries.versions import CorpusVersion
@@ -15,6 +13,7 @@ from ..measurement.refreshing import BreakdownPlan, plan_breakdowns
 from ..measurement.request import MeasureRequest
 from ..measurement.result import MeasureResult
 from ..report.share_summary import summarise_measurements
+from ..runs.alerts import corpus_topic, emit_alert
 from ..runs.decorators import task
 from ..runs.run import Run
 from ..workspace.progress import log
@@ -56,8 +55,10 @@ def measure_shares(
 def announce_drifts(result: MeasureResult) -> None:
     """Log each significant drift, and emit its Prefect event."""
     for payload in result.drift_events:
-        log.warning("%s", describe_drift(payload))
-        emit_event(DRIFT_EVENT, event_resource(payload), payload=payload)
+        sentence = describe_drift(payload)
+        log.warning("%s", sentence)
+        topic = corpus_topic(result.corpus)
+        emit_alert(DRIFT_EVENT, event_resource(payload), topic, payload | {"text": sentence})
 
 
 @task("show the shares of {result.corpus}")

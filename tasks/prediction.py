@@ -18,7 +18,7 @@ from ..detection.resolution.resolved import ResolvedDetector
 from ..detection.texts_file import TextsFile, scan_file
 from ..runs.decorators import task
 from ..runs.run import Run
-from ..runs.secrets import read_prefect_secret, read_variable
+from ..runs.secrets import read_secret
 
 
 @task("read {source.label}")
@@ -75,9 +75,8 @@ def _upsert(
 @contextmanager
 def _open_table(request: PredictRequest, detector: ResolvedDetector) -> Iterator[PredictionTable]:
     """Provide the request's table, under a lock. The URL is no task's parameter, as those are logged."""
-    origin = request.database_env or request.database_secret
-    assert origin and request.to_table
-    url = read_variable(origin) if request.database_env else read_prefect_secret(origin)
+    assert request.to_table
+    url, origin = read_secret(request.database_env, request.database_secret)
     with ExternalDatabase(url, origin) as database, advisory_lock(f"upsert {request.to_table}"):
         table = PredictionTable(database, request.to_table, detector.emotions, detector.identity)
         table.create_or_check()

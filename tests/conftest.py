@@ -147,6 +147,24 @@ def external_postgres():
         yield url
 
 
+@pytest.fixture
+def shop(flows, monkeypatch):
+    """A connection to an empty database, whose URL is in the variable SHOP."""
+    import psycopg
+
+    from affectbench.db.connection import engine
+    from affectbench.db.reader import plain_url
+    from helpers import unique
+
+    name = unique().replace("-", "_")
+    with psycopg.connect(plain_url(engine().url), autocommit=True) as owner:
+        owner.execute(f"CREATE DATABASE {name}")
+    url = plain_url(engine().url.set(database=name))
+    monkeypatch.setenv("SHOP", url)
+    with psycopg.connect(url, autocommit=True) as connection:
+        yield connection
+
+
 @pytest.fixture(scope="session")
 def gguf():
     """SmolLM2 as a file for llama.cpp."""

@@ -1,18 +1,17 @@
-"""The gates that a corpus, its labels and a detector's predictions must pass to be scored.
+"""The gates that a corpus, its labels and a detector's predictions must pass to be used.
 
-Each gate counts rule violations in Postgres, checks the counts with a Great Expectations suite, and
-stores the checks. The rules' wording is stored too, and `report/words/` translates it by matching it.
+Each gate runs Great Expectations suites in Postgres, stores their checks, and adds them to the
+run's Data Docs.
 """
 
-import math
+from collections.abc import Sequence
+from typing import Any
 from uuid import UUID
 
 from ..core.errors import UserError
-from ..core.options import option
 from ..core.wording import no_negatives_message
 from ..corpora.queries import versions
 from ..corpora.queries.versions import CorpusVersion
-from ..corpora.spec import Expected
 from ..db.connection import engine
 from ..db.embedded import EmbeddedPostgres
 from ..detection.problems import Problems
@@ -22,38 +21,30 @@ from ..detection.queries.evaluations import Evaluation
 from ..detection.queries.predictions import refresh_statistics
 from ..workspace.progress import log
 from ..workspace.settings import Settings
+from . import data_docs
+from .built_in_suites import NEGATIVES_RULE, corpus_suites, negatives_suite, prediction_suite
 from .queries import checks
 from .runner import run_on_server, run_suite
-from .suite import Expectation, Suite
+from .spec_suites import spec_suites
+from .suite import Check, Suite
 
-# The keys name the conditions in `queries/checks.py`, and the columns of store.prediction_checks.
-_ITEM_RULES = {
-    "has_text": "every text has content",
-    "known_split": "every split is train, dev or test",
-    "right_width": "every text has a place for each emotion",
-    "one_label": "no text of a single-label corpus has two labels",
-}
-_PREDICTION_RULES = {
-    "right_width": "every prediction has a score and a label for each emotion",
-    "finite_scores": "every score is a finite number",
-    "known_status": "every status is a known one",
-    "empty_if_unreadable": "no unreadable answer predicts an emotion",
-}
-_NEGATIVES_RULE = "every emotion is labelled absent in some scored text"
+SAMPLES_HEADING = "Sample rows that fail"
+"""Begins each message that quotes rows. A deletion finds such runs by it, as the quotes are cut."""
+_MAX_SHOWN_CHARACTERS = 60
 
 
-def admit_corpus(version: CorpusVersion, run_id: UUID | None) -> CorpusVersion:
+def admit_corpus(
+    version: CorpusVersion, run_id: UUID | None, was_read: bool = False
+) -> CorpusVersion:
     """Validate a version and make it its corpus's current one.
 
-    A partial version does not replace a full one.
+    A partial version does not replace a full one. The expectations of the corpus's spec apply only
+    if it `was_read` just now, so that they never block added labels.
 
     Returns:
         The version that is current afterwards.
     """
-    if version.status != "valid":
-        reason = _check_corpus(version, run_id)
-        if reason:
-            raise UserError(f"{version.corpus} failed validation: {reason}.")
+    _check_corpus(version, run_id, was_read)
     with versions.corpus_lock(version.corpus):
         current = versions.current_version(version.corpus)
         if version.is_sample and current and not current.is_sample:
@@ -63,26 +54,25 @@ def admit_corpus(version: CorpusVersion, run_id: UUID | None) -> CorpusVersion:
     return version
 
 
-def _check_corpus(version: CorpusVersion, run_id: UUID | None) -> str | None:
-    """Mark a version as valid or rejected, and return the reason for a rejection."""
-    rules = {
-        "there are texts": _expect_count("texts", minimum=1),
-        "every id is unique": _expect_count("ids", minimum=version.texts),
-    }
-    rules |= {rule: _expect_no_violations(column) for column, rule in _ITEM_RULES.items()}
+def _check_corpus(version: CorpusVersion, run_id: UUID | None, was_read: bool) -> None:
+    """Run the suites that a version has yet to pass, and raise a `UserError` if it fails.
 
-    expected = Expected.model_validate(version.source.get("expect", {}))
-    if expected.texts:
-        rules[f"there are {expected.texts} texts"] = _expect_exactly("texts", expected.texts)
-    subsets = [(f"texts in {split}", count) for split, count in expected.splits.items()]
-    subsets += [(f"texts with {emotion}", count) for emotion, count in expected.emotions.items()]
-    for index, (subset, count) in enumerate(subsets):
-        rules[f"there are {count} {subset}"] = _expect_exactly(f"counted_{index}", count)
-
-    rows = checks.corpus_tally(version, list(expected.splits), list(expected.emotions))
-    reason = _run_and_record(Suite(rows=rows, rules=rules), version.id, run_id)
-    checks.mark_version(version.id, reason)
-    return reason
+    A version that was valid stays so, as results may rest on it.
+    """
+    current = versions.current_version(version.corpus)
+    is_valid = version.status == "valid"
+    suites = [] if is_valid else corpus_suites(version)
+    if was_read:
+        passed = checks.passed_rules(version.id) if is_valid else set()
+        suites += [suite for suite in spec_suites(version, current) if suite.rules.keys() - passed]
+    failed = _run_and_record(suites, version.id, run_id)
+    reason = _describe(failed)
+    if not is_valid:
+        checks.mark_version(version.id, reason)
+    if reason:
+        _log_sample_rows(failed)
+        kept = f"\nVersion {current.version} stays the current one." if current else ""
+        raise UserError(f"{version.corpus} failed validation: {reason}.{kept}")
 
 
 def check_labels(version: CorpusVersion, run_id: UUID | None) -> None:
@@ -90,19 +80,21 @@ def check_labels(version: CorpusVersion, run_id: UUID | None) -> None:
 
     A partial version is exempt, since it may lack an emotion's negatives by chance.
     """
-    if version.is_sample or not version.emotions or checks.has_passed(version.id, _NEGATIVES_RULE):
+    if version.is_sample or not version.emotions:
         return
-    lacking = checks.emotions_without_negatives(version)
-    suite = Suite(
-        rows=checks.constant_row({"lacking": len(lacking)}),
-        rules={_NEGATIVES_RULE: _expect_no_violations("lacking")},
-    )
-    if _run_and_record(suite, version.id, run_id):
+    if NEGATIVES_RULE in checks.passed_rules(version.id):
+        return
+    if _run_and_record([negatives_suite(version)], version.id, run_id):
+        lacking = checks.emotions_without_negatives(version)
         raise UserError(f"{version.corpus} failed validation. {no_negatives_message(lacking)}")
 
 
 def admit_predictions(
-    evaluation: Evaluation, problems: Problems, least_coverage: float, run_id: UUID | None
+    evaluation: Evaluation,
+    problems: Problems,
+    least_coverage: float,
+    are_probabilities: bool,
+    run_id: UUID | None,
 ) -> bool:
     """Return whether an evaluation is valid and not yet published, so that it should be scored.
 
@@ -111,6 +103,7 @@ def admit_predictions(
         problems: The run's failed and left-out detectors. One that is listed stays pending, and one
             that fails validation is added.
         least_coverage: The share of the texts that must have a readable answer.
+        are_probabilities: Whether the scores must lie between 0 and 1.
         run_id: The run to record the checks under.
     """
     name = evaluation.detector
@@ -120,66 +113,58 @@ def admit_predictions(
         return False
     if evaluation.status == "published":
         return False
-    reason = _check_predictions(evaluation, least_coverage, run_id)
+    refresh_statistics()
+    version = versions.get_version(evaluation.version_id)
+    suite = prediction_suite(version, evaluation, least_coverage, are_probabilities)
+    reason = _describe(_run_and_record([suite], version.id, run_id, evaluation.id))
+    evaluations.mark_unpublished(evaluation.id, "rejected" if reason else "pending", reason)
     if reason:
         problems.failed[name] = f"Its predictions failed validation: {reason}."
     return not reason
 
 
-def _check_predictions(
-    evaluation: Evaluation, least_coverage: float, run_id: UUID | None
-) -> str | None:
-    """Mark an evaluation as pending or rejected, and return the reason for a rejection."""
-    refresh_statistics()
-    texts = len(evaluation.selection)
-    rules = {f"all {texts} texts have a prediction": _expect_exactly("texts", texts)}
-    rules |= {rule: _expect_no_violations(column) for column, rule in _PREDICTION_RULES.items()}
-    if least_coverage:
-        counted = evaluation.n or texts
-        # Rounding first keeps a product such as 0.07 * 100 from being rounded up to 8.
-        required = math.ceil(round(least_coverage * counted, 6))
-        rule = f"at least {least_coverage:.0%} of the {counted} texts have a readable answer"
-        observed = f"{{}} have none; {option('least_coverage', 0)} scores them as no emotion"
-        rules[rule] = _expect_count("unanswered", maximum=counted - required, observed=observed)
-    suite = Suite(rows=checks.prediction_tally(evaluation, list(_PREDICTION_RULES)), rules=rules)
-    reason = _run_and_record(suite, evaluation.version_id, run_id, evaluation_id=evaluation.id)
-    evaluations.mark_unpublished(evaluation.id, "rejected" if reason else "pending", reason)
-    return reason
-
-
-def _expect_count(
-    column: str, minimum: int | None = None, maximum: int | None = None, observed: str = "found {}"
-) -> Expectation:
-    arguments = {"column": column, "min_value": minimum, "max_value": maximum}
-    return Expectation(kind="ExpectColumnSumToBeBetween", arguments=arguments, observed=observed)
-
-
-def _expect_exactly(column: str, count: int) -> Expectation:
-    return _expect_count(column, minimum=count, maximum=count)
-
-
-def _expect_no_violations(column: str) -> Expectation:
-    return _expect_count(column, maximum=0, observed="{} fail")
-
-
 def _run_and_record(
-    suite: Suite, version_id: int, run_id: UUID | None, evaluation_id: int | None = None
-) -> str | None:
-    """Run a suite and store its checks. Return a description of the failed ones, if there are any.
+    suites: Sequence[Suite], version_id: int, run_id: UUID | None, evaluation_id: int | None = None
+) -> list[Check]:
+    """Run suites, store their checks and their Data Docs, and return the checks that failed.
 
-    Great Expectations is slow to import, so the workspace's server, which has it loaded, runs the
+    Great Expectations is slow to import, so the workspace's server, which has it loaded, runs a
     suite if it can. Otherwise this process does.
     """
     settings = Settings()
     url = engine().url
-    results = None
-    if url == EmbeddedPostgres(settings).url():
-        results = run_on_server(suite, settings)
-    results = results or run_suite(suite, url)
-    checks.store_checks(version_id, evaluation_id, results, run_id)
-    failures = [
-        f"expected that {check.expectation} ({check.observed})"
-        for check in results
-        if not check.success
-    ]
-    return "; ".join(sorted(failures)) or None
+    failed = []
+    for suite in suites:
+        is_embedded = url == EmbeddedPostgres(settings).url()
+        outcome = (run_on_server(suite, settings) if is_embedded else None) or run_suite(suite, url)
+        checks.store_checks(version_id, evaluation_id, outcome.checks, run_id)
+        if run_id:
+            data_docs.add_section(run_id, outcome.data_docs)
+        failed += [check for check in outcome.checks if not check.success]
+    return failed
+
+
+def _describe(failed: Sequence[Check]) -> str | None:
+    sentences = [f"expected that {check.expectation} ({check.observed})" for check in failed]
+    return "; ".join(sorted(sentences)) or None
+
+
+def _log_sample_rows(failed: Sequence[Check]) -> None:
+    """Show the failing rows in the log, which unlike an error is never stored in the warehouse."""
+    for check in failed:
+        lines = [
+            ", ".join(f"{name} {_shown(value)}" for name, value in row.items())
+            for row in check.sample_rows
+        ]
+        if lines:
+            log.warning(
+                "%s the rule that %s:\n  %s", SAMPLES_HEADING, check.expectation, "\n  ".join(lines)
+            )
+
+
+def _shown(value: Any) -> str:
+    if not isinstance(value, str):
+        return "NULL" if value is None else str(value)
+    return repr(
+        value if len(value) <= _MAX_SHOWN_CHARACTERS else f"{value[:_MAX_SHOWN_CHARACTERS]}..."
+    )

@@ -1,23 +1,24 @@
 """Resolving the file references that users give, and reading and writing those files.
 
-A reference is a path on this machine, `store://NAME` for a file in the shared store, or
-`catalog://NAME` for a built-in file. In a run that a worker started, a relative path means a file
-in the store. The store keeps users' files under `files/`. If it is remote, they are copied to this
-machine to be read.
+A reference is a path on this machine, `store://NAME` for a file in the shared store,
+`catalog://NAME` for a built-in file, or any fsspec address. In a run that a worker started, a
+relative path means a file in the store. The store keeps users' files under `files/`. Remote files
+are copied to this machine to be read, and are written here before they are uploaded.
 """
 
 import os
 from glob import escape
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory, TemporaryFile
+from types import ModuleType
 from typing import IO
 from urllib.parse import quote
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 from ..core.errors import UserError, suggest_choices
 from ..core.hashing import stream_digest
 from ..core.spill_buffer import SpillBuffer
-from . import store
+from . import addresses, store
 from .settings import CATALOG, Settings, user_path
 
 SCHEME = "store://"
@@ -25,6 +26,7 @@ FRAME_SCHEME = "frame://"
 """Begins the location under which a data frame from Python is recorded. It leads to no file."""
 FRAMES_FOLDER = "incoming"
 """The workspace's folder in which a data frame is a file for as long as it is read."""
+DATA_DOCS_FOLDER = "data-docs"
 _CATALOG_SCHEME = "catalog://"
 _fetched_checksums: dict[str, dict[str, int]] = {}
 """For each remote folder that this process has fetched, the checksums that its files had then."""
@@ -39,6 +41,8 @@ def root() -> Path:
 
 def absolute_reference(reference: str | Path) -> str:
     """Return a reference that names the same file in any later run, from any working directory."""
+    if addresses.is_address(str(reference)):
+        addresses.check_address(str(reference))
     if "://" in str(reference):
         return str(reference)
     path = user_path(reference)
@@ -62,6 +66,9 @@ def resolve_relative_to(spec_file: str, path: str) -> str:
     """Resolve a path that a YAML file holds against that file's folder, which may be in the store."""
     if "://" in path:
         return path
+    if addresses.is_address(spec_file) and not user_path(path).is_absolute():
+        scheme, _, rest = spec_file.partition("://")
+        return f"{scheme}://{os.path.normpath(PurePosixPath(rest).parent / path)}"
     spec_name = name_in_store(spec_file)
     if spec_name is None or user_path(path).is_absolute():
         spec_folder = local_path(spec_file).resolve().parent
@@ -69,20 +76,24 @@ def resolve_relative_to(spec_file: str, path: str) -> str:
     return SCHEME + os.path.normpath(PurePosixPath(spec_name).parent / path)
 
 
-def is_missing_from_store(reference: str) -> bool:
-    """Return whether a reference points into the store and matches no file there."""
+def is_missing_remotely(reference: str) -> bool:
+    """Return whether a reference is an address or a name in the store, and matches no file there."""
+    if addresses.is_address(reference):
+        return not addresses.matching(reference)
     name = name_in_store(reference)
     return name is not None and not store.matching(f"files/{name}")
 
 
 def local_path(reference: str) -> Path:
-    """Return the local path or glob pattern of an input. A remote store's files are fetched anew."""
+    """Return the local path or glob pattern of an input. Remote files are fetched first."""
     if reference.startswith(_CATALOG_SCHEME):
         return CATALOG / reference.removeprefix(_CATALOG_SCHEME)
+    if addresses.is_address(reference):
+        if not addresses.fetch(reference):
+            raise UserError(f"There is no file {reference}.")
+        return addresses.copy_path(reference)
     name = name_in_store(reference)
     if name is None:
-        if "://" in reference:
-            raise UserError(f"{reference.partition('://')[0]}:// is not read. Upload the file.")
         return user_path(reference)
     matches = store.matching(f"files/{name}")
     store_folder = store.local_folder("files")
@@ -97,7 +108,9 @@ def local_path(reference: str) -> Path:
 
 
 def is_folder(reference: str) -> bool:
-    """Return whether a reference names a folder. In a remote store, only a non-empty one counts."""
+    """Return whether a reference names a folder. A remote one counts only if it is not empty."""
+    if addresses.is_address(reference):
+        return bool(addresses.sizes_under(reference))
     name = name_in_store(reference)
     if name is None:
         return user_path(reference).is_dir()
@@ -108,6 +121,8 @@ def is_folder(reference: str) -> bool:
 
 def local_folder(reference: str) -> Path:
     """Return the local path of an input folder. A remote one is fetched if its files have changed."""
+    if addresses.is_address(reference):
+        addresses.fetch_folder(reference)
     name = name_in_store(reference)
     if name is not None and not store.local_folder("files"):
         checksums = store.checksums_under(f"files/{name}")
@@ -132,21 +147,30 @@ def _fetch(pattern: str, names: list[str]) -> None:
 
 def destination(reference: str) -> Path:
     """Return the local path at which an output is written."""
-    name = name_in_store(reference)
-    if name is None and "://" in reference:
+    if addresses.is_address(reference):
+        return addresses.copy_path(reference)
+    if reference.startswith((_CATALOG_SCHEME, FRAME_SCHEME)):
         raise UserError(f"{reference.partition('://')[0]}:// is not written. Use {SCHEME}NAME.")
+    name = name_in_store(reference)
     return user_path(reference) if name is None else root() / name
 
 
 def location(reference: str | Path) -> str:
-    """Return a file's canonical reference: `store://NAME`, or else its path with links resolved."""
+    """Return a file's canonical reference: `store://NAME`, an address, or its resolved path."""
     if str(reference).startswith((_CATALOG_SCHEME, FRAME_SCHEME)):
         return str(reference)
     path = destination(str(reference)).resolve()
+    if addresses.is_address(str(reference)):
+        return addresses.address_of(path) or str(reference)
     store_folder = root()
     if path.is_relative_to(store_folder):
         return SCHEME + path.relative_to(store_folder).as_posix()
-    return str(path)
+    return shown_path(path)
+
+
+def shown_path(path: Path) -> str:
+    """Return a local path as messages name it: by its address, if it is a remote file's copy."""
+    return addresses.address_of(path) or str(path)
 
 
 def holds_data_frame(reference: str) -> bool:
@@ -154,36 +178,38 @@ def holds_data_frame(reference: str) -> bool:
     return Path(reference).is_relative_to(Settings().home / FRAMES_FOLDER)
 
 
-def _remote_name(reference: str) -> str | None:
-    """Return a file's name in a remote store, or None if the file itself is on this machine.
+def _remote(reference: str) -> tuple[ModuleType | None, str]:
+    """Return the module that reaches a remote file, and the file's name for it.
 
-    Callers ask the store about a remote file, because the local copy may be out of date.
+    The module is `store` or `addresses`, whose functions are alike, or None if the file itself is
+    on this machine. Callers ask it about a remote file, because the local copy may be out of date.
     """
-    if store.local_folder("files"):
-        return None
-    name = name_in_store(location(reference))
-    return None if name is None else f"files/{name}"
+    canonical = location(reference)
+    if addresses.is_address(canonical):
+        return addresses, canonical
+    name = None if store.local_folder("files") else name_in_store(canonical)
+    return (None, "") if name is None else (store, f"files/{name}")
 
 
 def open_file(reference: str) -> IO[bytes] | None:
     """Open a file for reading, or return None if it does not exist."""
-    name = _remote_name(reference)
-    if name:
-        return store.open_file(name)
+    remote, name = _remote(reference)
+    if remote:
+        return remote.open_file(name)
     path = destination(reference)
     return path.open("rb") if path.is_file() else None
 
 
 def is_file(reference: str) -> bool:
     """Return whether a reference names an existing file."""
-    name = _remote_name(reference)
-    return store.is_file(name) if name else destination(reference).is_file()
+    remote, name = _remote(reference)
+    return remote.is_file(name) if remote else destination(reference).is_file()
 
 
 def modified_at(reference: str) -> float:
     """Return when a file was last modified, as a Unix timestamp."""
-    name = None if reference.startswith(_CATALOG_SCHEME) else _remote_name(reference)
-    return store.modified_at(name) if name else local_path(reference).stat().st_mtime
+    remote, name = _remote(reference)
+    return remote.modified_at(name) if remote else local_path(reference).stat().st_mtime
 
 
 def content_at(reference: str) -> bytes | None:
@@ -206,25 +232,25 @@ def digest_at(reference: str) -> str | None:
 
 def names_under(folder: str) -> list[str]:
     """List the files in a folder and its subfolders, by their paths relative to it."""
-    name = _remote_name(folder)
-    if name:
-        return list(store.sizes_under(name.rstrip("/")))
+    remote, name = _remote(folder)
+    if remote:
+        return list(remote.sizes_under(name.rstrip("/")))
     top = destination(folder)
     return sorted(path.relative_to(top).as_posix() for path in top.rglob("*") if path.is_file())
 
 
-def send_to_store(reference: str) -> None:
-    """Upload the file that was written at `destination`, if it belongs in a remote store."""
-    name = _remote_name(reference)
-    if name:
-        store.put(destination(reference), name)
+def upload_if_remote(reference: str) -> None:
+    """Upload the file that was written at `destination`, unless it belongs on this machine."""
+    remote, name = _remote(reference)
+    if remote:
+        remote.put(destination(reference), name)
 
 
 def remove(reference: str) -> None:
-    """Remove a file from this machine, and from the remote store if it is there."""
-    name = _remote_name(reference)
-    if name:
-        store.remove(name)
+    """Remove a file from this machine, and from the remote place that it is a copy of."""
+    remote, name = _remote(reference)
+    if remote:
+        remote.remove(name)
     destination(reference).unlink(missing_ok=True)
 
 
@@ -271,6 +297,11 @@ def default_reports_folder() -> str:
     if settings.pool and settings.prefect_url:
         return f"{SCHEME}reports"
     return str(settings.folder("reports"))
+
+
+def data_docs_page(run_id: UUID) -> str:
+    """Return the name in the store of a run's Data Docs, which is also their path on the server."""
+    return f"{DATA_DOCS_FOLDER}/{run_id}.html"
 
 
 def served_url_path(path: Path) -> str | None:

@@ -83,11 +83,11 @@ class Settings(BaseSettings):
 
 
 def user_path(path: str | Path) -> Path:
-    """Expand `~` in a path that a user gave, raising `UserError` if the path is malformed."""
+    """Expand `~` and file:// in a path that a user gave, raising `UserError` if the path is malformed."""
     if "\0" in str(path):
         raise UserError(f"{str(path)!r} is not a path: it holds a NUL character.")
     try:
-        return Path(path).expanduser()
+        return Path(str(path).removeprefix("file://")).expanduser()
     except RuntimeError:
         home = Path(path).parts[0]
         raise UserError(f"{path}: there is no home folder {home}. Write the full path.") from None

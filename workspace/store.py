@@ -20,6 +20,7 @@ from .settings import Settings
 
 _MAX_NAME_BYTES = 255  # The limit of the usual file systems.
 _MAX_PATH_BYTES = 900  # S3 allows 1,024, including the store's own prefix.
+_OBJECT_STORES = {"s3", "gs", "abfs", "hf"}
 
 
 @contextmanager
@@ -89,17 +90,23 @@ def put(path: Path, name: str) -> None:
     check_file_name(name)
     with _locate(name) as (filesystem, target):
         filesystem.makedirs(target.rpartition("/")[0], exist_ok=True)
-        with _atomic_write(filesystem, target) as draft:
+        with atomic_write(filesystem, target) as draft:
             filesystem.put_file(str(path), draft)
 
 
 @contextmanager
-def _atomic_write(filesystem: Any, target: str) -> Iterator[str]:
-    """Yield the path to write to, and then move that file to `target`. S3 is atomic by itself."""
-    if "s3" in filesystem.protocol:
+def atomic_write(filesystem: Any, target: str) -> Iterator[str]:
+    """Yield the path to write to, and then move that file to `target`.
+
+    An object store needs no draft, as it shows an object only once it is whole.
+    """
+    protocols = filesystem.protocol
+    if _OBJECT_STORES.intersection([protocols] if isinstance(protocols, str) else protocols):
         yield target
         return
-    draft = f"{target.rpartition('/')[0]}/.{uuid4().hex}.part"
+    folder = target.rpartition("/")[0]
+    filesystem.makedirs(folder, exist_ok=True)
+    draft = f"{folder}/.{uuid4().hex}.part"
     yield draft
     filesystem.mv(draft, target)
 
@@ -117,7 +124,7 @@ def write(name: str, content: bytes) -> None:
     """Write bytes to a file of the store, atomically."""
     with _locate(name) as (filesystem, target):
         filesystem.makedirs(target.rpartition("/")[0], exist_ok=True)
-        with _atomic_write(filesystem, target) as draft:
+        with atomic_write(filesystem, target) as draft:
             filesystem.pipe_file(draft, content)
 
 

@@ -44,7 +44,8 @@ class Draw:
     """The path that its sheet was written to."""
     drawn_at: datetime
     is_replaced: bool
-    """Whether another sheet was written to its path before any of its labels came back."""
+    """Whether another sheet was written to its path before any of its labels came back, or it is the
+    top-up sample of a drift alert. Such a draw is not awaited."""
     texts: pl.DataFrame
     """text_id, item_id, text, chance and answered, in the sheet's order.
 
@@ -204,6 +205,8 @@ class NewRound:
     """The attributes whose groups are the strata."""
     probability_increases: pl.DataFrame
     """text_id and added, for each text whose inclusion probability it raises."""
+    is_awaited: bool = True
+    """If not, it is stored as replaced, and so counts only if its labels come back."""
 
 
 @contextmanager
@@ -220,6 +223,7 @@ def storing_round(
         emotions=list(draw.request.emotions),
         overlap=draw.request.overlap,
         strata=list(draw.stratified_by),
+        is_replaced=not draw.is_awaited,
         run_id=run_id,
     )
     id_column = tables.draws.c.id

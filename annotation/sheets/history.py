@@ -28,7 +28,7 @@ class AnnotationHistory:
         """All draws, oldest first."""
         self.sheets = self._load_sheets()
         """The sheets that were added and not withdrawn, oldest first."""
-        self.deleted_digests = deleted_digests(corpus, [])
+        self.deleted_digests = deleted_digests(corpus, {})
         self._answers: pl.DataFrame | None = None
         self._loaded_text_ids: set[int] = set()
 

@@ -13,6 +13,7 @@ from ...core.hashing import text_digest
 from ...core.labels import ABSENT, NEUTRAL, PRESENT
 from ...core.options import option
 from ..columns import group_column, key_columns, text_column
+from ..databases.mirror import read_mirror_files
 from ..dotted_paths import path_splits
 from ..labels.annotation_tools import adapt_tool_export
 from ..labels.columns import warn_of_unread_labels
@@ -71,6 +72,8 @@ def read_files(
     spec: CorpusSpec, files: Sequence[InputFile], encodings: dict[str, str]
 ) -> list[Part]:
     """Read some of a spec's files, and note their encodings in `encodings`."""
+    if spec.query:
+        return read_mirror_files(files)
     return read_parts(files, key_columns(spec), _named_columns(spec), encodings)
 
 
@@ -123,8 +126,8 @@ def build_from_parts(
         single_label=gold.single_label,
         has_neutral=NEUTRAL in gold.emotions or _has_text_without_emotion(matrix),
     )
-    # A data frame from Python arrives as a temporary file, whose path is not worth recording.
-    unrecorded = {"files"} if user_spec.is_frame else None
+    # A data frame and a query's rows arrive in temporary files, which are not worth recording.
+    unrecorded = {"files"} if user_spec.is_frame or user_spec.query else None
     corpus = Corpus(
         name=spec.name,
         task=task,

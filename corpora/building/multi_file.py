@@ -30,6 +30,10 @@ def combine_files(parts: list[Part], spec: CorpusSpec) -> tuple[Table, CorpusSpe
     Returns:
         The table, and the spec updated with what each file turned out to hold.
     """
+    if spec.query:  # Its files are only the chunks of one result.
+        frame = ChunkedTable.concat([part.table.frame for part in parts])
+        name = parts[0].table.name
+        return Table(name, frame.with_values({FILE: name, STEM: name, FILE_SPLIT: None})), spec
     tables = _unify_column_names([part.table for part in parts], spec)
     stems = distinguishing_stems([table.name for table in tables])
     splits = _file_splits(parts, stems, spec)

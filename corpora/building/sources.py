@@ -10,7 +10,7 @@ from ...core.errors import EmptyFile, Unavailable, UserError
 from ...core.options import option
 from ...core.spill_buffer import SpillBuffer
 from ...core.wording import format_list
-from ...workspace.files import disk_spill_buffer, is_missing_from_store, local_path
+from ...workspace.files import disk_spill_buffer, is_missing_remotely, local_path, shown_path
 from ...workspace.progress import log
 from ...workspace.settings import Settings
 from ..readers import archive_members, is_ignored_file, natural_sort_key, open_path
@@ -115,7 +115,7 @@ def _read_entry(
         path, member = file.path, file.member
         try:
             rows = open_path(
-                path, str(path), file.source, keys, named, encodings, member, file.start
+                path, shown_path(path), file.source, keys, named, encodings, member, file.start
             )
             table = rows.table(buffer)
         except EmptyFile:  # A day without posts must not stop a folder from being watched.
@@ -145,7 +145,7 @@ def existing_files(pattern: Path) -> list[Path]:
 
 def files_at(reference: str) -> list[Path]:
     """Return the files that a stored path or pattern leads to now, which may be none."""
-    return [] if is_missing_from_store(reference) else _matching_files(local_path(reference))
+    return [] if is_missing_remotely(reference) else _matching_files(local_path(reference))
 
 
 def _matching_files(pattern: Path) -> list[Path]:

@@ -75,6 +75,11 @@ class CorpusVersion:
             members=self.members,
         )
 
+    @property
+    def can_be_read_again(self) -> bool:
+        """Whether its source names the files or the query that it was read from."""
+        return "files" in self.source or "query" in self.source
+
     def selection(self, limit: int | None = None) -> TextSelection:
         """Return the selection of at most `limit` scored texts, or of all.
 
@@ -141,15 +146,18 @@ def stored_names() -> list[str]:
     return [row.name for row in query("SELECT name FROM store.corpora ORDER BY name")]
 
 
-def deleted_digests(corpus: str, paths: Sequence[str]) -> set[str]:
-    """Return the digests of the texts deleted from a corpus, or from any read from these files."""
+def deleted_digests(corpus: str, source: dict[str, Any]) -> set[str]:
+    """Return the digests of the texts deleted from a corpus, or from any with its files or query."""
+    paths = [file["path"] for file in source.get("files", ()) if file.get("path")]
     sql = """
     SELECT encode(digest, 'hex') FROM store.deleted_texts WHERE corpus = :corpus OR corpus IN (
         SELECT corpus FROM store.corpus_versions
         WHERE jsonb_path_query_array(source, '$.files[*].path') ?| CAST(:paths AS text[])
+            OR source ->> 'query' = :sql_query
     )
     """
-    return {digest for (digest,) in query(sql, corpus=corpus, paths=list(paths))}
+    rows = query(sql, corpus=corpus, paths=paths, sql_query=source.get("query"))
+    return {digest for (digest,) in rows}
 
 
 def current_paths() -> list[tuple[str, str]]:

@@ -14,10 +14,11 @@ from zipfile import BadZipFile, ZipFile
 from ...core.errors import EmptyFile, UserError, first_line, suggest_choices
 from ...core.options import option
 from ...core.wording import format_list
-from ...workspace.files import local_path
+from ...workspace.addresses import MAX_FILE_BYTES
+from ...workspace.files import local_path, shown_path
 from ..formats.conversion import convert_export
 from ..formats.recognising import candidate_formats
-from ..spec import MAX_FILE_BYTES, Dialect, SourceFile
+from ..spec import Dialect, SourceFile
 from . import statistical
 from .bookmark import Bookmark, CannotResume
 from .delimited import read_delimited
@@ -54,7 +55,7 @@ def open_rows(source: SourceFile, key_columns: list[str], named: Sequence[str] =
         raise UserError(
             f"{path} holds several files. Choose one with {option('member')}: {choices}."
         )
-    return open_path(path, str(path), source, key_columns, named, member=members[0])
+    return open_path(path, shown_path(path), source, key_columns, named, member=members[0])
 
 
 def open_path(

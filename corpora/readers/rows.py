@@ -17,11 +17,12 @@ from ...core.errors import EmptyFile, UserError
 from ...core.labels import normalize_name
 from ...core.spill_buffer import SpillBuffer
 from ...core.wording import format_list
+from ...workspace.addresses import MAX_FILE_BYTES
 from ...workspace.files import disk_spill_buffer
 from ...workspace.progress import log
 from ..dotted_paths import path_splits, paths_in
 from ..formats.spec import ExportFormat
-from ..spec import MAX_FILE_BYTES, Dialect
+from ..spec import Dialect
 from ..table import ROW, USUAL_TEXT_NAMES, Table
 from .bookmark import Bookmark
 from .packing import Content
@@ -139,7 +140,7 @@ class Rows:
         key_columns = [column for column in self.columns if normalize_name(column) in key_names]
         has_rows = False
         while True:
-            with _garbage_collection_paused():
+            with garbage_collection_paused():
                 numbers, values = _take_filled_rows(self.numbered, size)
                 if not values:
                     break
@@ -158,7 +159,7 @@ class Rows:
         for column in key_columns:
             _check_not_nested(name, column, cells_by_column[column], numbers)
         try:
-            columns = {column: _text_series(cells) for column, cells in cells_by_column.items()}
+            columns = {column: text_series(cells) for column, cells in cells_by_column.items()}
         except UnicodeEncodeError as error:
             bad_number = next(
                 number
@@ -172,7 +173,7 @@ class Rows:
 
 
 @contextmanager
-def _garbage_collection_paused() -> Iterator[None]:
+def garbage_collection_paused() -> Iterator[None]:
     """Pause the cycle collector, which a chunk's many small lists would make scan all objects."""
     was_enabled = gc.isenabled()
     gc.disable()
@@ -208,7 +209,8 @@ def _check_not_nested(name: str, column: str, cells: Sequence[Any], numbers: lis
     raise UserError(message)
 
 
-def _text_series(cells: Sequence[Any]) -> pl.Series:
+def text_series(cells: Sequence[Any]) -> pl.Series:
+    """Return `cell_text` of each value."""
     is_all_text = set(map(type, cells)) == {str}
     return pl.Series(cells if is_all_text else list(map(cell_text, cells)), dtype=pl.String)
 

@@ -292,3 +292,12 @@ doubt: From 0 to 1, how far the score is from the label.
 student: The name that `distill` gave it.
 teacher: The detector that labelled its texts.
 drawn_texts: The unlabelled texts that were drawn for its teacher.
+drift_tests.version: The version that the batch was found in.
+drift_tests.feature: score, length or language.
+drift_tests.emotion: The emotion of a score. NULL for the other features.
+drift_tests.texts: The number of the batch's texts that were compared. Near-duplicates count once, and at most 2,000 are sampled.
+drift_tests.mean: The batch's mean score, its geometric mean number of words, or its mean fraction of words in the dictionary of the corpus's language.
+drift_tests.earlier_mean: The same mean in the earlier batches that it was compared with.
+drift_tests.moved: Whether the difference is significant, and large enough to matter.
+drift_tests.is_alert: Whether it moved, and the batch before had not already moved as far.
+drift_tests.sheet: The top-up sample that was drawn after the batch's alert. NULL if none was.

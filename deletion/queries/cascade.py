@@ -79,6 +79,7 @@ def _remove_results(selection: Selection) -> None:
         "scores": ("evaluation_id",),
         "leaks": ("evaluation_id",),
         "validations": ("evaluation_id",),
+        "drift_tests": ("evaluation_id",),
         "changes": ("evaluation_id", "previous_id"),
         "item_differences": ("evaluation_a", "evaluation_b"),
         "evaluations": ("id",),
@@ -117,7 +118,7 @@ def _remove_corpora(selection: Selection) -> None:
     for table in ("frame_nodes", "frame_edges", "frame_emotions"):
         selection.execute(f"DELETE FROM store.{table} WHERE frame_id IN ({frames})")
     selection.execute(f"DELETE FROM store.frames WHERE id IN ({frames})")
-    for table in ("predictions", "leaks"):
+    for table in ("predictions", "leaks", "drift_texts"):
         selection.execute(f"DELETE FROM store.{table} WHERE text_id IN (TABLE selected_texts)")
     selection.execute("DELETE FROM store.texts WHERE id IN (TABLE selected_texts)")
 
@@ -135,7 +136,10 @@ def _remove_corpora(selection: Selection) -> None:
         UPDATE store.evaluations SET declared_versions = NULL
         WHERE declared_versions && ARRAY(SELECT id::int FROM selected_versions)
     """)
-    for table in ("batches", "validations", "corpora"):
+    batches = "SELECT id FROM store.drift_batches WHERE version_id IN (TABLE selected_versions)"
+    for table in ("drift_tests", "drift_texts"):
+        selection.execute(f"DELETE FROM store.{table} WHERE batch_id IN ({batches})")
+    for table in ("batches", "drift_batches", "validations", "corpora"):
         selection.execute(
             f"DELETE FROM store.{table} WHERE version_id IN (TABLE selected_versions)"
         )

@@ -3,6 +3,7 @@
 from functools import partial
 
 from ...core.errors import UserError
+from ...corpora.building.hub_datasets import with_hub_metadata
 from ...corpora.building.sources import files_at
 from ...corpora.queries.versions import CorpusVersion, corpus_lock, current_version
 from ...corpora.references import spec_for_reference, stored_corpus
@@ -14,6 +15,7 @@ from ...runs.run import Run
 from ...tasks.adding import apply_added_labels
 from ...tasks.corpora import ingest_corpus
 from ...tasks.validation import validate_corpus
+from ...workspace.addresses import is_address
 from ...workspace.commercial_use import check_commercial_use
 from ...workspace.progress import log
 
@@ -29,9 +31,10 @@ def find_or_ingest(corpus: str, run: Run) -> CorpusVersion:
 
 def ingest_and_validate(spec: CorpusSpec, run: Run, detach_labels: bool = False) -> CorpusVersion:
     """Ingest and validate a corpus under its lock, and return the version that results."""
+    spec = with_hub_metadata(spec)
     check_commercial_use(spec.name, [spec.terms])
     with corpus_lock(spec.name):
-        return validate_corpus(ingest_corpus(spec, run, detach_labels))
+        return validate_corpus(ingest_corpus(spec, run, detach_labels), was_read=True)
 
 
 def apply_new_labels(version: CorpusVersion) -> CorpusVersion:
@@ -69,11 +72,15 @@ def _reusable_version(reference: str, run: Run) -> CorpusVersion | None:
     stored = stored_corpus(reference)
     if not stored or not run.reads_files_again or reference in run.corpora_read:
         return stored
-    if "files" not in stored.source:
+    if not stored.can_be_read_again:
         return stored
     run.corpora_read.add(reference)
+    if "query" in stored.source:
+        return None
     sources = spec_for_reference(reference).files
-    missing = [source.path for source in sources if source.path and not files_at(source.path)]
+    paths = [source.path for source in sources if source.path]
+    # Reading reports an address that has no file, and looking first would download it twice.
+    missing = [path for path in paths if not is_address(path) and not files_at(path)]
     if not missing:
         return stored if all(source.download for source in sources) else None
     if run.is_scheduled():

@@ -106,5 +106,9 @@ def _add_to_leaderboard(specs: Sequence[DetectorSpec], version: CorpusVersion, r
 def _validate_and_score(
     jobs: Sequence[CorpusJob], version: CorpusVersion, result: BenchmarkResult
 ) -> None:
-    valid = [job.evaluation for job in jobs if validate_predictions(job.evaluation, result)]
+    valid = [
+        job.evaluation
+        for job in jobs
+        if validate_predictions(job.evaluation, result, job.detector.spec)
+    ]
     score(version, valid)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, PositiveInt
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 class _ClassifierSpec(DetectorSpec, InPrecision):
     """A sequence classifier that is used as it was published."""
 
+    scores_are_probabilities: ClassVar[bool] = True
     batch_size: int = 1000
     max_length: PositiveInt | None = None
     """The default is the model's own limit."""

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -28,6 +28,7 @@ _INTERCEPTS_FILE = "intercepts.json"
 class FineTunedSpec(HoldsOutSpec, InPrecision, Recipe):
     """A pretrained transformer with a new classification head, tuned in full or through LoRA."""
 
+    scores_are_probabilities: ClassVar[bool] = True
     batch_size: int = 1000
     needs_gpu: Operational[bool] = False
     """Refuses to run on a CPU, where it would take days, unless `device` says cpu."""

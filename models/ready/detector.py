@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -24,6 +24,7 @@ _MARGIN_THRESHOLD = 0.75
 class ReadySpec(DetectorSpec):
     """A pretrained linear head on frozen encoders, which needs none of the user's labels."""
 
+    scores_are_probabilities: ClassVar[bool] = True
     batch_size: int = 1000
     training_corpora: TrainingCorpora = ()
     encoders: tuple[Encoder, ...]

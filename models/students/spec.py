@@ -1,6 +1,6 @@
 """A student: n-grams and optional small encoders, trained on a teacher's scores and any labels."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import JsonValue, PositiveFloat
@@ -47,6 +47,7 @@ class Teaching(Spec):
 class StudentSpec(TrainableSpec):
     """A linear model that is distilled from a teacher. It is trained by `learn`, not `train`."""
 
+    scores_are_probabilities: ClassVar[bool] = True
     encoders: tuple[Encoder, ...] = ()
     regularization: PositiveFloat = 0.5
     teaching: Operational[Teaching | None] = None

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import PositiveFloat
@@ -36,6 +36,7 @@ _VECTOR_WEIGHT = 0.3
 class BlendSpec(TrainableSpec):
     """Ridge regression on n-grams and frozen encoders, optionally on top of a ready head."""
 
+    scores_are_probabilities: ClassVar[bool] = True
     batch_size: int = 1000
     encoders: tuple[Encoder, ...] = ()
     head: str | None = None

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from math import ceil
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from pydantic import PositiveFloat, model_validator
@@ -38,6 +38,7 @@ FeatureSets = dict[str, Any]
 class LinearSpec(TrainableSpec):
     """One logistic regression for each emotion and set of features: `tfidf` and `embedding`."""
 
+    scores_are_probabilities: ClassVar[bool] = True
     batch_size: int = 1000
     ngrams: bool = False
     rare_ngrams: bool = False

@@ -15,5 +15,5 @@ FROM store.draws
 JOIN store.drawn_texts ON draw_id = draws.id
 JOIN store.texts ON texts.id = text_id
 /* A sheet that another took the place of counts only if a copy of it comes back. */
-WHERE NOT is_replaced
+WHERE NOT is_replaced OR answered_at IS NOT NULL
    OR EXISTS (SELECT FROM store.drawn_texts AS own WHERE own.draw_id = draws.id AND own.answered <> '{}')

@@ -3,6 +3,8 @@ SELECT
     detector_id,
     text_id,
     occurrence,
+    status,
+    scores,
     readable,
     cardinality(predicted) = cardinality(detectors.emotions)
         AND (NOT readable OR cardinality(scores) IS NOT DISTINCT FROM cardinality(predicted))

@@ -62,7 +62,7 @@ class Posts:
     def ingest(self, name=None):
         write_csv(self.path, self.records)
         spec = file_spec(self.path, name or self.name, **self.fields)
-        version = ingestion.ingest_files(spec, current_version(spec.name), None, lambda _: None)
+        version = ingestion.ingest_source(spec, current_version(spec.name), None, lambda _: None)
         make_current(version)
         return version
 

@@ -5,7 +5,7 @@ import pytest
 
 from affectbench.core.detections import Detections
 from affectbench.core.errors import UserError
-from affectbench.corpora.spec import Expected
+from affectbench.corpora.expected import Expected
 from affectbench.models.lexicons.lexicon import Lexicon, LexiconSpec
 from affectbench.models.supervised.linear import Linear, LinearSpec
 from helpers import (

@@ -1,6 +1,5 @@
 """`predict` on a stored corpus, and into a table of another database."""
 
-import psycopg
 import pytest
 import sqlalchemy
 from prefect.blocks.system import Secret
@@ -14,18 +13,6 @@ from helpers import distinct_texts, files_holding, ingest_rows, read_rows, rows,
 
 TABLE = 'Feedback"; DROP TABLE x; --%s'
 QUOTED = '"Feedback""; DROP TABLE x; --%s"'
-
-
-@pytest.fixture
-def shop(flows, monkeypatch):
-    """A connection to an empty database, whose URL is in the variable SHOP."""
-    name = unique().replace("-", "_")
-    with psycopg.connect(plain_url(engine().url), autocommit=True) as owner:
-        owner.execute(f"CREATE DATABASE {name}")
-    url = plain_url(engine().url.set(database=name))
-    monkeypatch.setenv("SHOP", url)
-    with psycopg.connect(url, autocommit=True) as connection:
-        yield connection
 
 
 def feedback(count):

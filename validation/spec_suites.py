@@ -1,0 +1,122 @@
+"""The suites that a corpus's spec asks for: row counts against the last version, and its own rules."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..core.errors import UserError
+from ..core.labels import normalize_name
+from ..corpora.expected import Bounds, Expected, Rule
+from ..corpora.queries.contents import open_version
+from ..corpora.queries.versions import CorpusVersion
+from .built_in_suites import title
+from .queries import checks, rows
+from .suite import Expectation, Suite, expect
+
+_SIZE_OF_A_QUERY = Bounds(min=0.5)
+"""A table that is being reloaded looks like one that has lost its rows."""
+_MAX_NAME_BYTES = 63  # Postgres would cut a longer name.
+
+
+def spec_suites(version: CorpusVersion, previous: CorpusVersion | None) -> list[Suite]:
+    """Return the suites of a version that has just been read. `previous` is the current version."""
+    expected = Expected.model_validate(version.source.get("expect", {}))
+    counts = _count_rules(version, previous, expected) if previous else {}
+    if not (counts or expected.rules or expected.numbers):
+        return []
+    with open_version(version) as contents:
+        keys, new_keys = contents.keys, rows.unchecked_keys(contents)
+
+    suites = []
+    for scope, scope_keys in (("all", keys), ("new", new_keys)):
+        rules = [rule for rule in expected.rules if rule.rows == scope]
+        suite = _suite(version, f"your rules for {scope} texts", scope_keys, rules, expected)
+        if scope == "all":
+            suite.rules |= counts
+        if suite.rules and len(scope_keys):
+            suites.append(suite)
+    return [*_number_suites(version, keys, expected), *suites]
+
+
+def _count_rules(
+    version: CorpusVersion, previous: CorpusVersion, expected: Expected
+) -> dict[str, Expectation]:
+    """Return the rules that compare the number of texts with that of the previous version."""
+    if version.id == previous.id:
+        return {}
+    query = version.source.get("query")
+    is_same_query = query and query == previous.source.get("query")
+    size = expected.size_ratio or (_SIZE_OF_A_QUERY if is_same_query else None)
+    rules = {}
+    if size:
+        rule = f"the texts are {size} times the {previous.texts} of the last version, by size_ratio"
+        rules[rule] = _row_count(size, previous.texts, offset=0)
+    growth = (
+        expected.batch_ratio and version.texts != previous.texts and checks.last_growth(previous)
+    )
+    if expected.batch_ratio and growth:
+        rule = (
+            f"the {previous.texts} texts have grown by {expected.batch_ratio} times the {growth} of "
+            "the last batch, by batch_ratio"
+        )
+        rules[rule] = _row_count(expected.batch_ratio, growth, offset=previous.texts)
+    return rules
+
+
+def _row_count(bounds: Bounds, unit: int, offset: int) -> Expectation:
+    # Rounding first keeps a product such as 0.07 * 100 from being rounded up to 8.
+    least = offset + math.ceil(round(bounds.min * unit, 6))
+    most = None if bounds.max is None else offset + math.floor(round(bounds.max * unit, 6))
+    return expect(
+        "table_row_count_to_be_between", min_value=least, max_value=most and max(most, least)
+    )
+
+
+def _number_suites(version: CorpusVersion, keys: np.ndarray, expected: Expected) -> list[Suite]:
+    """Return the suite that the columns which are read as numbers hold nothing else."""
+    columns, rules = {}, {}
+    for name in expected.numbers:
+        columns[name] = f"{_column(version, name)}::text"
+        rules[f"every value of {name} is a number"] = expect(
+            "column_values_to_match_regex", column=name, regex=rows.NUMBER_PATTERN
+        )
+    query = rows.item_rows(keys, columns)
+    return [Suite(title=title(version, "numbers"), rows=query, rules=rules)] if rules else []
+
+
+def _suite(
+    version: CorpusVersion,
+    subject: str,
+    keys: np.ndarray,
+    rules: Sequence[Rule],
+    expected: Expected,
+) -> Suite:
+    numbers = set(map(normalize_name, expected.numbers))
+    columns = {}
+    for name in (name for rule in rules for name in rule.columns):
+        value = _column(version, name)
+        is_number = normalize_name(name) in numbers
+        columns[name] = rows.as_number(f"{value}::text") if is_number else value
+    expectations = {
+        str(rule): Expectation(kind=rule.type, arguments=rule.arguments, is_users=True)
+        for rule in rules
+    }
+    query = rows.item_rows(keys, columns)
+    return Suite(title=title(version, subject), rows=query, rules=expectations)
+
+
+def _column(version: CorpusVersion, name: str) -> str:
+    """Return the expression of a column that the user has named."""
+    if not 0 < len(name.encode()) <= _MAX_NAME_BYTES:
+        raise UserError(f"An expectation's column has a name of 1 to {_MAX_NAME_BYTES} bytes.")
+    columns = {emotion: rows.label(version, emotion) for emotion in version.emotions}
+    columns |= rows.ITEM_COLUMNS | {each: rows.attribute(each) for each in version.attributes}
+    by_name = {normalize_name(each): value for each, value in columns.items()} | columns
+    value = by_name.get(name) or by_name.get(normalize_name(name))
+    if not value:
+        raise UserError(
+            f"{version.corpus} failed validation: an expectation names '{name}', which is missing "
+            f"or empty. Its columns are {', '.join(columns)}."
+        )
+    return value

@@ -29,13 +29,15 @@ def find_sheets(request: AddLabelsRequest, stored: AnnotationHistory) -> list[So
     """
     source = source_file(request.file)
     reference = files.absolute_reference(str(source.path))
+    if request.only_new and files.is_missing_remotely(reference):
+        return []
     local_path = files.local_path(reference)
     paths = files_at(reference) if request.only_new else existing_files(local_path)
 
     sheets = []
     for path in paths:
         # A file that is named outright keeps its reference, which may be one in the shared store.
-        sheet_reference = reference if path == local_path else str(path)
+        sheet_reference = reference if path == local_path else files.shown_path(path)
         if request.only_new:
             digest = file_digest(path)
             location = sheet_location(sheet_reference, digest)

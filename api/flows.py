@@ -21,6 +21,7 @@ from ..core.requests import Request
 from ..corpora.references import ingest_request
 from ..deployments.server import connect_quietly
 from ..runs.stopping import flush_to_prefect
+from ..workspace.addresses import check_addresses
 from ..workspace.progress import log, show_notice
 from .data_frames import as_file
 from .messages import python_messages, without_frame_paths
@@ -61,6 +62,7 @@ def _request(name: str, **options: Any) -> Request:
         key: fspath(value) if isinstance(value, PathLike) else value
         for key, value in options.items()
     }
+    check_addresses(plain)
     return FLOWS[name].request_model().from_options(plain)
 
 

@@ -72,7 +72,9 @@ class Stream:
         values = {feature: column[rows] for feature, column in self.pool.values.items()}
         new = summarise_features(values, authors if self.knows_authors else np.arange(len(rows)))
         tests = compare_batches(new, self.history[-EARLIER_BATCHES:])
-        return BatchSummary(new, {feature: test.direction for feature, test in tests.items()}), tests
+        return BatchSummary(
+            new, {feature: test.direction for feature, test in tests.items()}
+        ), tests
 
     def ordinary_day(self) -> bool:
         """Add a batch in which nothing has changed, and return whether it raises an alert."""
@@ -93,7 +95,10 @@ def real_pool(name: str, reference: str, split: str) -> Pool:
     splits = data.items["split"].to_numpy()
     rows = np.flatnonzero(splits == split)
     scores = detected(reference, data, np.flatnonzero(splits == "train"), rows).scores
-    values = {Feature("score", each): column for each, column in zip(data.task.emotions, scores.T, strict=True)}
+    values = {
+        Feature("score", each): column
+        for each, column in zip(data.task.emotions, scores.T, strict=True)
+    }
     values |= text_features(data.items["text"][rows], data.task.language)
     return Pool(values, data.gold[rows, data.task.emotions.index("anger")] == PRESENT)
 

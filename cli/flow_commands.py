@@ -10,6 +10,7 @@ from typer.main import get_command
 from ..core.errors import UserError, WouldDetachLabels
 from ..core.flow_registry import FlowEntry
 from ..core.requests import Request
+from ..workspace.addresses import check_addresses
 from ..workspace.settings import user_path
 from .common import connect_prefect, is_confirmed
 from .parameters import command_options, given_options, parameter_of
@@ -57,6 +58,7 @@ def run_flow(entry: FlowEntry, options: dict[str, Any]) -> None:
 
 def _checked_request(entry: FlowEntry, options: dict[str, Any]) -> Request:
     """Make the request. Paths and names are checked too, so that a typo need not wait for a server."""
+    check_addresses(options)
     if entry.name == "ingest":
         from ..corpora.references import ingest_request
 

@@ -8,13 +8,16 @@ from httpx import HTTPError
 
 from ..benchmarking.result import IncompleteBenchmark
 from ..core.errors import Unavailable
+from ..core.specs import is_spec_file
 from ..corpora.queries.versions import current_version
 from ..measurement.result import MeasureResult
 from ..runs.flow_decorator import flow
 from ..runs.run import Run
+from ..studies.planning import corpus_name
 from ..studies.request import StudyRequest
 from ..studies.result import StudyResult
 from ..studies.spec import StudySpec, study_spec
+from ..studies.steps import IngestStep
 from ..tasks.measuring import show_shares
 from ..tasks.planning import plan_study
 from ..tasks.report import report_study
@@ -51,8 +54,12 @@ def _run_study(spec: StudySpec, request: StudyRequest, run: Run) -> StudyResult:
             raise Unavailable(f"No step of {spec.name} can run on this machine.")
         # A stored corpus's files may have changed, and every step is to see the same version.
         used_corpora = chain(plan.input_corpora(), *plan.corpora_to_train_on.values())
+        # One that a step ingests from a spec file is left to it, as that file may have changed too.
+        ingested = (step.corpus for step in plan.steps if isinstance(step, IngestStep))
+        from_spec_files = set(map(corpus_name, filter(is_spec_file, ingested)))
         for corpus in filter(current_version, used_corpora):
-            find_or_ingest(corpus, run)
+            if corpus not in from_spec_files:
+                find_or_ingest(corpus, run)
 
         outcome = StudyResult(left_out=plan.lacking)
         for served_model, steps in plan.turns():

@@ -20,6 +20,8 @@ _ALPHA_SHARE_OF_TEXT_FEATURES = 0.1
 _MIN_EFFECT = 0.1
 """In standard deviations of the texts. In a large batch, far smaller changes are significant."""
 _BATCHES_OF_A_NEW_LEVEL = 3
+_PRIOR_DEGREES_OF_FREEDOM = 5
+"""Without them, nothing could be significant after two or three batches that happen to differ."""
 
 
 @dataclass(frozen=True)
@@ -132,7 +134,11 @@ def _test(new: Summary, usual: Sequence[Summary], level: float) -> tuple[float, 
         return usual_mean, 1.0, 0
     clusters = min(new.clusters, sum(each.clusters for each in usual))
     statistic = abs(difference) / np.sqrt(error) if error else np.inf
-    p_value = float(2 * stdtr(clusters - 1, -statistic))
+    # Satterthwaite's degrees of freedom, as both parts of the error are estimated.
+    between_share = between / error if error else 0
+    between_freedom = len(usual) - 1 + _PRIOR_DEGREES_OF_FREEDOM
+    freedom = 1 / (between_share**2 / between_freedom + (1 - between_share) ** 2 / (clusters - 1))
+    p_value = float(2 * stdtr(freedom, -statistic))
     has_moved = p_value < level and abs(difference) >= _MIN_EFFECT * np.sqrt(variance)
     return usual_mean, p_value, int(np.sign(difference)) if has_moved else 0
 

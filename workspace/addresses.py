@@ -5,7 +5,7 @@ path that mirrors its address. It is downloaded again only if its server says th
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from glob import escape, has_magic
 from pathlib import Path
@@ -51,6 +51,13 @@ def check_address(address: str) -> None:
         raise UserError("Chained addresses are not read. Give the archive's own address.")
     if ".." in rest.split("/") or "\0" in address or not rest.strip("/"):
         raise UserError(f"{address!r} is not a file's address. Write it in full, without '..'.")
+
+
+def check_addresses(options: Mapping[str, Any]) -> None:
+    """Check the addresses among a flow's options, before its run records them."""
+    for name, value in options.items():
+        if name != "text" and isinstance(value, str) and is_address(value):
+            check_address(value)
 
 
 def _is_http(address: str) -> bool:
@@ -251,7 +258,8 @@ def put(path: Path, address: str) -> None:
     """Upload a local file. Readers see all of it, or the earlier file."""
     with _locate(address) as (filesystem, target):
         if _is_http(address):
-            filesystem.put_file(str(path), target, method="put")
+            length = {"Content-Length": str(path.stat().st_size)}  # Not all servers take chunks.
+            filesystem.put_file(str(path), target, method="put", headers=length)
             return
         with atomic_write(filesystem, target) as draft:
             filesystem.put_file(str(path), draft)

@@ -37,7 +37,7 @@ _PATH_KEYS = {
     "training_corpora",
 }
 """The keys whose value may be a path."""
-_PATH_KEYS_OF_STEPS = ("output", "sheet", "file")
+_PATH_KEYS_OF_STEPS = ("output", "sheet", "file", "top_up_folder")
 """The keys that are always a path in a step of a study."""
 
 

@@ -83,7 +83,9 @@ def test_any_changes_give_the_version_that_a_first_reading_gives(table):
                 )
             if day % 4 == 0:
                 table.execute("DELETE FROM feedback WHERE id = %s", [day - 4])
-                table.execute("UPDATE feedback SET body = %s, at = %s WHERE id = 1", [next(texts), day])
+                table.execute(
+                    "UPDATE feedback SET body = %s, at = %s WHERE id = 1", [next(texts), day]
+                )
             updated = read(name, cursor_column="at")
             assert is_copy_of(name, table)
         assert updated.content_hash == read(unique(), cursor_column="at").content_hash
@@ -125,7 +127,9 @@ def test_a_query_is_sent_as_written_and_values_become_text_as_in_a_file(table):
     ],
 )
 def test_a_bad_query_is_refused_and_changes_nothing(table, query, options, message):
-    table.execute("CREATE FUNCTION wipe() RETURNS int LANGUAGE sql AS 'DELETE FROM feedback; SELECT 1'")
+    table.execute(
+        "CREATE FUNCTION wipe() RETURNS int LANGUAGE sql AS 'DELETE FROM feedback; SELECT 1'"
+    )
     name = unique()
     with pytest.raises(UserError, match=message):
         read(name, query, **options)

@@ -24,7 +24,9 @@ def at_most(limit):
 
 def test_the_server_and_a_command_find_the_same(flows):
     url = engine().url
-    suite = Suite(title="t", rows="SELECT 3 AS n", rules={"few": at_most(2), "not many": at_most(3)})
+    suite = Suite(
+        title="t", rows="SELECT 3 AS n", rules={"few": at_most(2), "not many": at_most(3)}
+    )
     for found in (run_on_server(suite, Settings()), run_suite(suite, url)):
         assert found.checks == [
             Check(expectation="few", success=False, observed="sum 3"),

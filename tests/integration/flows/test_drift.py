@@ -1,0 +1,63 @@
+"""Drift without labels, in `measure` and `predict`. `test_nightly_job.py` has the webhook."""
+
+import pytest
+
+from affectbench.core.errors import UserError
+from affectbench.db.renaming import rename_corpus
+from affectbench.deletion.procedure import delete
+from affectbench.deletion.request import DeletionRequest
+from affectbench.runs import alerts
+from helpers import distinct_texts, events_of, ingest_rows, rows, unique, value, wait_for
+
+MOVED = "SELECT version, feature, emotion FROM drift_tests WHERE corpus = :c AND is_alert ORDER BY 1, 2, 3"
+
+
+def posts(angry, calm, words=8):
+    texts = distinct_texts(angry + calm, words=words)
+    return [{"text": f"{'raiva' if n < angry else 'mesa'} {text}"} for n, text in enumerate(texts)]
+
+
+def test_a_batch_alerts_once_also_after_a_crash_and_its_sheet_may_be_ignored(
+    flows, tmp_path, monkeypatch
+):
+    name, table = unique(), []
+
+    def day(new, **options):
+        table[:0] = new  # In front, so that every row number shifts.
+        ingest_rows(flows, tmp_path, table, name)
+        return flows.measure(name, "lexicon", drift={"top_up_folder": str(tmp_path)} | options)
+
+    day(posts(10, 90))
+    day(posts(20, 0))  # Too few for a batch.
+    day(posts(0, 180) + posts(1, 0) * 150)  # One text has gone viral.
+    assert rows(
+        "SELECT DISTINCT version, texts, moved FROM drift_tests WHERE corpus = :c", c=name
+    ) == [(3, 201, False)]
+
+    with monkeypatch.context() as patch, pytest.raises(UserError, match="down"):
+        patch.setattr(alerts, "emit_alert", lambda *_: (_ for _ in ()).throw(UserError("down")))
+        day(posts(60, 40))
+    day(posts(60, 40))
+    flows.measure(name, "lexicon,threshold=0.2")
+    (event,) = wait_for(
+        lambda: events_of("affectbench.batch.drifted", f"affectbench.batch.{name}.4")
+    )
+    assert "anger" in [change["emotion"] for change in event["payload"]["changes"]]
+    assert [path.name for path in tmp_path.glob("*.xlsx")] == [f"{name}-top-up-4.xlsx"]
+    assert {row.version for row in rows(MOVED, c=name)} == {4}
+
+    # The user's own sample still takes every text for new.
+    flows.sample(name, 1000, str(tmp_path / "mine.csv"), only_new=True)
+    assert value("SELECT count(*) FROM sampled_texts WHERE corpus = :c", c=name) == 501
+
+    rename_corpus(name, name := unique())
+    delete(DeletionRequest(kind="texts", name=name, ids=("1", "150")), print)
+    day(posts(60, 40, words=30))
+    assert (6, "length", None) in rows(MOVED, c=name) and len(list(tmp_path.glob("*.xlsx"))) == 2
+    day(posts(0, 100), check_drift=False)
+    assert value("SELECT max(version) FROM drift_tests WHERE corpus = :c", c=name) == 6
+    delete(DeletionRequest(kind="detector", name="lexicon,threshold=0.2"), print)
+    delete(DeletionRequest(kind="corpus", name=name), print)
+    assert not rows(
+        "SELECT FROM store.drift_texts WHERE batch_id NOT IN (SELECT id FROM store.drift_batches)"
+    )

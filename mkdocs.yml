@@ -27,6 +27,8 @@ nav:
   - How-to guides:
       - guides/import-texts.md
       - guides/import-platform-exports.md
+      - guides/read-databases-and-buckets.md
+      - guides/validate-a-corpus.md
       - guides/translate-and-synthesise.md
       - guides/benchmark-detectors.md
       - guides/start-with-few-labels.md
@@ -39,12 +41,14 @@ nav:
       - guides/use-commercially.md
       - guides/collect-labels.md
       - guides/estimate-shares.md
+      - guides/watch-for-drift.md
       - guides/analyse-frames.md
       - guides/write-a-report.md
       - guides/query-with-sql.md
       - guides/use-python.md
       - guides/run-studies.md
       - guides/use-the-web-interface.md
+      - guides/run-a-nightly-job.md
       - guides/manage-a-workspace.md
       - guides/run-on-several-machines.md
       - guides/delete-and-rename.md

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from measuring import detected, embedded_corpus
 from scipy.special import expit
 
 from affectbench.core.labels import PRESENT
@@ -18,7 +19,6 @@ from affectbench.monitoring.comparison import BatchSummary, compare_batches, sum
 from affectbench.monitoring.features import Feature, text_features
 from affectbench.monitoring.statistics import EARLIER_BATCHES, Comparison
 from harness import Row, corpus, print_table
-from measuring import detected, embedded_corpus
 
 SETTINGS = (
     ("brighter-ptbr", "ready"),
@@ -26,6 +26,8 @@ SETTINGS = (
     ("brighter-eng", "blend"),
     ("goemotions-ekman", "tfidf"),
 )
+STREAMS = ((500, True, 0.01), (500, False, 0.01), (5000, False, 0.01), (5000, False, 0.03))
+"""Texts a weekday, whether the corpus has a group column, and the share's daily standard deviation."""
 ANGER = Feature("score", "anger")
 USUAL_SHARE, RAISED_SHARE, YEARS, DAYS = 0.1, 0.3, 20, 365
 AUTHORS, BURST_RATE = 5000, 1 / 30
@@ -44,8 +46,8 @@ class Pool:
 class Stream:
     """A corpus that grows by a batch a day, and is checked as `measure` checks it."""
 
-    def __init__(self, pool: Pool, size: int, knows_authors: bool, seed: int) -> None:
-        self.pool, self.size, self.knows_authors = pool, size, knows_authors
+    def __init__(self, pool: Pool, size: int, knows_authors: bool, swing: float, seed: int) -> None:
+        self.pool, self.size, self.knows_authors, self.swing = pool, size, knows_authors, swing
         self.random = np.random.default_rng(seed)
         activity = 1 / np.arange(20, AUTHORS + 20)  # Zipf's law
         self.activity = activity / activity.sum()
@@ -79,7 +81,7 @@ class Stream:
     def ordinary_day(self) -> bool:
         """Add a batch in which nothing has changed, and return whether it raises an alert."""
         is_weekend = len(self.history) % 7 >= 5
-        share = self.random.normal(USUAL_SHARE, 0.01)
+        share = self.random.normal(USUAL_SHARE, self.swing)
         batch, tests = self.check(share, self.size // 2 if is_weekend else self.size)
         self.history.append(batch)
         return any(test.is_new for test in tests.values())
@@ -104,10 +106,10 @@ def real_pool(name: str, reference: str, split: str) -> Pool:
 
 
 def drift_rows(name: str, pool: Pool, years: int = YEARS) -> Iterator[Row]:
-    for size, knows_authors in ((500, True), (500, False), (5000, False)):
+    for size, knows_authors, swing in STREAMS:
         false_alerts, caught, caught_on_day_two = [], [], []
         for year in range(years):
-            stream = Stream(pool, size, knows_authors, year)
+            stream = Stream(pool, size, knows_authors, swing, year)
             alerts = 0
             for day in range(DAYS):
                 alerts += stream.ordinary_day()
@@ -117,6 +119,7 @@ def drift_rows(name: str, pool: Pool, years: int = YEARS) -> Iterator[Row]:
                     caught.append(stream.would_catch_a_rise())
             false_alerts.append(alerts)
         setting = f"{name}, {size} a day, authors {'known' if knows_authors else 'unknown'}"
+        setting += f", swing {swing:.0%}"
         spread = f"{np.mean(np.array(false_alerts) <= 1):.0%} of {years} years have at most 1"
         yield Row(f"{setting}: false alerts a year", np.mean(false_alerts), 1, spread, True, True)
         early = f"{np.mean(caught_on_day_two):.0%} with one earlier batch"

@@ -21,6 +21,7 @@ BENCHMARKS = {
     "llms": ["label_scoring", "requests_in_flight"],
     "translators": ["translating"],
     "reading": ["reading_csv"],
+    "databases": ["ingesting_a_table"],
     "scores": ["statistics", "grouping"],
     "warehouse": ["storing"],
     "commands": ["short_commands", "whole_commands", "first_prediction"],

@@ -21,6 +21,7 @@ from affectbench.api.predictor import Predictor
 from affectbench.cli.main import app, commands_by_section
 from affectbench.core.flow_registry import USER_FLOWS
 from affectbench.core.requests import Budget, Option, Request
+from affectbench.corpora.expected import Expected
 from affectbench.corpora.formats.spec import ExportFormat
 from affectbench.corpora.spec import CorpusSpec, Dialect, SourceFile
 from affectbench.db.connection import query
@@ -221,12 +222,15 @@ def corpus_files_page() -> Iterator[str]:
     yield "## Fields of a corpus spec"
     yield (
         "A [corpus spec](../guides/import-texts.md#save-the-options-in-a-spec-file) is a YAML file "
-        "that says how to read a corpus. It needs `language` and `files`, a list of paths. "
-        "Its `name` is by default the name of the YAML file. These fields are optional:"
+        "that says how to read a corpus. It needs `language` and either `files`, a list of paths, "
+        "or `query`. Its `name` is by default the name of the YAML file. These fields are optional:"
     )
     described_above = ("name", "language", "files")
     internal = ("named_after", "is_frame")
     yield options_table(without(fields_of(CorpusSpec), *described_above, *internal), "Field")
+    yield "## Fields of `expect`"
+    yield "[Validate a corpus](../guides/validate-a-corpus.md) has an example."
+    yield options_table(fields_of(Expected), "Field")
     yield "## Fields of an entry in `files`"
     yield (
         "An entry may be a mapping instead of a path. It then takes the fields below, and its own "

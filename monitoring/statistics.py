@@ -14,10 +14,10 @@ MIN_TEXTS = 50
 """The fewest texts, without their copies, that make a batch."""
 EARLIER_BATCHES = 28
 """How many batches a new one is compared with: four weeks of daily ones."""
-ALPHA = 0.001
+ALPHA = 0.002
 """The probability of a false alert in one batch, over all its features."""
 _ALPHA_SHARE_OF_TEXT_FEATURES = 0.1
-_MIN_EFFECT = 0.1
+_MIN_EFFECT = 0.15
 """In standard deviations of the texts. In a large batch, far smaller changes are significant."""
 _BATCHES_OF_A_NEW_LEVEL = 3
 _PRIOR_DEGREES_OF_FREEDOM = 5

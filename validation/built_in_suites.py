@@ -94,10 +94,10 @@ def negatives_suite(version: CorpusVersion) -> Suite:
     return Suite(title=title(version, "emotions"), rows=rows.emotion_rows(version), rules=rules)
 
 
-def prediction_suite(
+def prediction_suites(
     version: CorpusVersion, evaluation: Evaluation, least_coverage: float, are_probabilities: bool
-) -> Suite:
-    """Return the suite of an evaluation's predictions.
+) -> list[Suite]:
+    """Return the suite of an evaluation's predictions, unless all have passed with an earlier version.
 
     Args:
         version: The evaluation's corpus version.
@@ -131,7 +131,8 @@ def prediction_suite(
             "column_sum_to_be_between", observed, column="unanswered", max_value=counted - required
         )
     heading = title(version, f"predictions of {evaluation.detector}")
-    return Suite(title=heading, rows=rows.prediction_rows(evaluation), rules=rules)
+    query = rows.prediction_rows(evaluation)
+    return [Suite(title=heading, rows=query, rules=rules)] if query else []
 
 
 def _is_true(column: str) -> Expectation:

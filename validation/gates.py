@@ -22,7 +22,7 @@ from ..detection.queries.predictions import refresh_statistics
 from ..workspace.progress import log
 from ..workspace.settings import Settings
 from . import data_docs
-from .built_in_suites import NEGATIVES_RULE, corpus_suites, negatives_suite, prediction_suite
+from .built_in_suites import NEGATIVES_RULE, corpus_suites, negatives_suite, prediction_suites
 from .queries import checks
 from .runner import run_on_server, run_suite
 from .spec_suites import spec_suites
@@ -115,8 +115,8 @@ def admit_predictions(
         return False
     refresh_statistics()
     version = versions.get_version(evaluation.version_id)
-    suite = prediction_suite(version, evaluation, least_coverage, are_probabilities)
-    reason = _describe(_run_and_record([suite], version.id, run_id, evaluation.id))
+    suites = prediction_suites(version, evaluation, least_coverage, are_probabilities)
+    reason = _describe(_run_and_record(suites, version.id, run_id, evaluation.id))
     evaluations.mark_unpublished(evaluation.id, "rejected" if reason else "pending", reason)
     if reason:
         problems.failed[name] = f"Its predictions failed validation: {reason}."

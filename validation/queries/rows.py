@@ -105,16 +105,21 @@ def emotion_rows(version: CorpusVersion) -> str:
     WHERE version.id = {version.id:d}"""
 
 
-def prediction_rows(evaluation: Evaluation) -> str:
-    """Return the query of an evaluation's items, each with what is checked of its prediction.
+def prediction_rows(evaluation: Evaluation) -> str | None:
+    """Return the query of an evaluation's unchecked items and their predictions. None if it has none.
 
     `unanswered` is 1 for an item that counts for the coverage, and has no readable answer.
     """
     version = get_version(evaluation.version_id)
-    with open_version(version) as contents:
-        keys = contents.keys[contents.selected_rows(evaluation.selection)]
     detector = "SELECT per_item, cardinality(emotions) FROM store.detectors WHERE id = :id"
     ((per_item, width),) = query(detector, id=evaluation.detector_id)
+    with open_version(version) as contents:
+        rows = contents.selected_rows(evaluation.selection)
+        if not per_item:
+            rows = rows[~_have_passed(contents, rows, evaluation.detector_id)]
+        keys = contents.keys[rows]
+    if not len(keys):
+        return None
     this_item = f"version_id = {version.id:d} AND item_key = item.item_key"
     occurrence = f"(SELECT occurrence FROM store.items WHERE {this_item})" if per_item else "0"
     is_counted = f"(SELECT true FROM store.gold WHERE {this_item})" if evaluation.n else "true"
@@ -126,6 +131,27 @@ def prediction_rows(evaluation: Evaluation) -> str:
     FROM {_items(keys)} LEFT JOIN store.prediction_checks AS checked
         ON detector_id = {evaluation.detector_id:d} AND checked.text_id = item.text_id
         AND checked.occurrence = {occurrence}"""
+
+
+def _have_passed(contents: VersionContents, rows: np.ndarray, detector_id: int) -> np.ndarray:
+    """Mark the rows whose predictions are readable, and passed with an earlier version of the corpus."""
+    published = """
+    SELECT max(version_id) FROM store.evaluations JOIN store.corpus_versions AS versions ON versions.id = version_id
+    WHERE detector_id = :detector AND corpus_id = :corpus AND version_id < :version
+      AND evaluations.status = 'published' AND n + unlabelled = texts
+    """
+    version = contents.version
+    earlier_id = query(
+        published, detector=detector_id, corpus=version.corpus_id, version=version.id
+    )[0][0]
+    if not earlier_id:
+        return np.zeros(len(rows), bool)
+    earlier_keys = StoredState(contents.connection, version.corpus_id, earlier_id).keys
+    source = "store.prediction_checks WHERE detector_id = %(detector)s AND NOT readable"
+    columns = {"text_id": ("text_id", pl.Int64)}
+    unreadable = read_columns(contents.connection, columns, source, detector=detector_id)["text_id"]
+    is_readable = ~np.isin(contents.text_ids(rows), unreadable.to_numpy())
+    return np.isin(contents.keys[rows], earlier_keys) & is_readable
 
 
 def unchecked_keys(contents: VersionContents) -> np.ndarray:

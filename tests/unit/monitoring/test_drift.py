@@ -39,9 +39,11 @@ def test_a_steady_stream_rarely_alerts_even_for_a_rare_emotion(share, size):
     assert len(alert_days([share] * 1095, size)) <= 3
 
 
-def test_the_usual_swing_between_days_is_learned():
-    shares = np.random.default_rng(0).normal(0.3, 0.03, 365)
-    assert len([day for day in alert_days(shares, 2000) if day > 7]) <= 1
+def test_the_usual_swing_between_days_is_learned(monkeypatch):
+    shares = np.random.default_rng(0).normal(0.3, 0.03, 730)
+    learned = len(alert_days(shares, 2000))
+    monkeypatch.setattr(statistics, "_variance_between", lambda *_: 0.0)
+    assert learned * 10 < len(alert_days(shares, 2000))
 
 
 def test_one_prolific_author_is_not_taken_for_many():

@@ -136,7 +136,8 @@ def prediction_rows(evaluation: Evaluation) -> str | None:
 def _have_passed(contents: VersionContents, rows: np.ndarray, detector_id: int) -> np.ndarray:
     """Mark the rows whose predictions are readable, and passed with an earlier version of the corpus."""
     published = """
-    SELECT max(version_id) FROM store.evaluations JOIN store.corpus_versions AS versions ON versions.id = version_id
+    SELECT max(version_id) FROM store.evaluations
+    JOIN store.corpus_versions AS versions ON versions.id = version_id
     WHERE detector_id = :detector AND corpus_id = :corpus AND version_id < :version
       AND evaluations.status = 'published' AND n + unlabelled = texts
     """

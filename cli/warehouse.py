@@ -1,6 +1,7 @@
 """The `db` commands: the warehouse's URL, backups and restores."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
@@ -39,24 +40,40 @@ def url(
 
 @app.command()
 def backup(
-    file: Annotated[Path, typer.Argument(help="The backup to write. It must not exist yet.")],
+    file: Annotated[str, typer.Argument(help="The backup to write. It must not exist yet.")],
     with_models: Annotated[
         bool, typer.Option("--with-models", help="Add the trained models.")
     ] = False,
 ) -> None:
     """Write the whole warehouse to a new file."""
     from ..db.backup import back_up
+    from ..workspace import addresses
+    from ..workspace.settings import Settings
 
-    back_up(file, with_models)
+    if not addresses.is_address(file):
+        back_up(Path(file), with_models)
+    elif addresses.is_file(file):
+        raise UserError(f"{file} exists. Choose another name.")
+    else:
+        with TemporaryDirectory(dir=Settings().folder("scratch")) as scratch:
+            back_up(Path(scratch, "backup"), with_models)
+            addresses.put(Path(scratch, "backup"), file)
     print(f"Wrote {file}")
 
 
 @app.command()
 def restore(
-    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="The backup to read.")],
+    file: Annotated[str, typer.Argument(help="The backup to read.")],
 ) -> None:
     """Fill an empty warehouse from a backup."""
     from ..db import backup
+    from ..workspace import addresses, files
 
-    backup.restore(file)
+    try:
+        path = files.local_path(file)
+        if not path.is_file():
+            raise UserError(f"There is no file {path.absolute()}.")
+        backup.restore(path)
+    finally:
+        addresses.remove_temporary_copies()
     print(f"Restored {file}")

@@ -50,7 +50,8 @@ def suggest_choices(wrong: str, known: Iterable[str]) -> str:
     known = list(known)
     if not known:
         return "There are none yet."
-    return suggest_closest(wrong, known) or f"Choose from: {', '.join(known[:40])}."
+    listed = ", ".join(known[:40]) + (" and others" if len(known) > 40 else "")
+    return suggest_closest(wrong, known) or f"Choose from: {listed}."
 
 
 def first_line(error: BaseException) -> str:

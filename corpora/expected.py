@@ -29,9 +29,6 @@ class Bounds(Spec):
             raise ValueError("max must be above 0, and at least min")
         return self
 
-    def __str__(self) -> str:
-        return f"at least {self.min:g}" if self.max is None else f"{self.min:g} to {self.max:g}"
-
 
 class Rule(Spec):
     """An expectation of Great Expectations. All its further fields are that expectation's arguments."""
@@ -94,5 +91,7 @@ class Expected(Spec):
     """The `min` and `max` of the number of texts gained, divided by that of the last batch."""
     numbers: tuple[str, ...] = ()
     """The columns that must hold numbers, and that `rules` compare as numbers."""
+    dates: tuple[str, ...] = ()
+    """Likewise for dates and times in ISO 8601. Their time zones are ignored."""
     rules: tuple[Rule, ...] = ()
     """Expectations of Great Expectations, each with its `type`, its arguments, and if wanted `rows: new`."""

@@ -62,12 +62,11 @@ def ingest_source(
     if database:
         with query_as_files(spec, database, deleted) as with_files:
             return _ingest_files(with_files, current, deleted, run_id, on_detaching)
-    try:
-        return _ingest_files(spec, current, deleted, run_id, on_detaching)
-    finally:
-        if spec.drop_columns or deleted:  # The copies of remote files hold what must not be kept.
-            for path in filter(addresses.is_address, (file.path or "" for file in spec.files)):
-                addresses.forget(path)
+    version = _ingest_files(spec, current, deleted, run_id, on_detaching)
+    if not spec.drop_columns and not deleted:
+        for path in filter(addresses.is_address, (file.path or "" for file in spec.files)):
+            addresses.keep_copies(path)
+    return version
 
 
 def _dropped_columns(version: CorpusVersion | None) -> tuple[str, ...]:

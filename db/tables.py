@@ -752,7 +752,7 @@ drift_batches = Table(
     _generated_id(),
     _foreign_key("version_id", "corpus_versions"),
     Column("alert", Text),  # NULL, due or raised
-    Column("sheet", Text),  # its top-up sample
+    _required("sheets", ARRAY(Text), server_default="{}"),  # of its top-up sample
 )
 
 # A sample of the texts of each recent batch.

@@ -144,6 +144,7 @@ def _describe_remaining(inventory: Inventory, plan: FilePlan) -> list[str]:
         for path in inventory.source_files
         if is_address(path) or (not locations_in_store([path]) and "://" not in path)
     ]
+    lines += [f"The sheet {path}" for path in sorted(filter(is_address, inventory.sheets))]
     databases = {
         spec.get("database_env") or spec.get("database_secret") for spec in inventory.source_specs
     }
@@ -151,8 +152,8 @@ def _describe_remaining(inventory: Inventory, plan: FilePlan) -> list[str]:
         f"The database that it was read from, in {name}" for name in sorted(filter(None, databases))
     ]
     lines.append(
-        "Old backups, exported detectors, files outside the workspace, your own tables, "
-        "and what an LLM's server was sent"
+        "Old backups, exported detectors, files outside the workspace or in a bucket, "
+        "your own tables, and what an LLM's server was sent"
     )
     settings = Settings()
     if settings.database_url:

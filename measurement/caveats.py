@@ -60,12 +60,13 @@ def list_caveats(
 
 def _missing_labels(shares: ShareRows, design: SamplingDesign) -> Iterator[str]:
     """Name the groups without a share, and the texts that no label represents."""
-    unsupported = [row for row in shares if row.share is None]
-    if unsupported:
-        emotions = {row.emotion for row in unsupported}
-        are_all_emotions = emotions == {row.emotion for row in shares}
-        for_emotions = "" if are_all_emotions else f" for {format_list(sorted(emotions))}"
-        groups = sorted({row.value or "the whole corpus" for row in unsupported})
+    unsupported: dict[str, set[str]] = {row.emotion: set() for row in shares}
+    for row in shares:
+        if row.share is None:
+            unsupported[row.emotion].add(row.value or "the whole corpus")
+    for groups in map(list, sorted({tuple(sorted(each)) for each in unsupported.values() if each})):
+        emotions = sorted(name for name, each in unsupported.items() if each == set(groups))
+        for_emotions = "" if len(emotions) == len(unsupported) else f" for {format_list(emotions)}"
         yield (
             f"No random sample supports a share{for_emotions} in: {format_list(groups)}. "
             "There, the count is uncorrected, and may be far off."

@@ -34,14 +34,14 @@ def prepare_alert(
 ) -> dict[str, Any]:
     """Draw a batch's top-up sample, and return its event's payload. Webhooks depend on its keys."""
     changes = queries.moved_features(batch)
-    sheet, advice = batch.sheet, "Only labels can say whether a share has changed."
-    if options.top_up and not sheet:
+    sheets, advice = batch.sheets, "Only labels can say whether a share has changed."
+    if options.top_up and not sheets:
         try:
-            sheet = _draw_sheet(batch, version, evaluation, changes, options, run)
+            sheets = _draw_sheets(batch, version, evaluation, changes, options, run)
         except UserError as error:  # The alert matters more than its sheet.
             advice += f" No sample could be drawn: {first_line(error)}"
-    if sheet:
-        advice += f" Label {sheet}, add it with add-labels, and run measure."
+    if sheets:
+        advice += f" Fill in {' and '.join(sheets)}, and then run add-labels and measure."
     sentences = [_describe(change, version.language) for change in changes]
     opening = f"The new texts of {version.corpus}, at version {batch.version}, differ from the earlier ones."
     return {
@@ -58,7 +58,7 @@ def prepare_alert(
             }
             for change in changes
         ],
-        "sheet": sheet,
+        "sheets": sheets,
     }
 
 
@@ -73,14 +73,14 @@ def _describe(change: Row[Any], language: str) -> str:
     return f"{subject} {verb} from {change.earlier_mean:{style}} to {change.mean:{style}}."
 
 
-def _draw_sheet(
+def _draw_sheets(
     batch: Batch,
     version: CorpusVersion,
     evaluation: Evaluation,
     changes: Sequence[Row[Any]],
     options: DriftOptions,
     run: Run,
-) -> str | None:
+) -> list[str]:
     """Draw from the batch and from the one before, and return the sheets' locations, if any."""
     earlier_ids = [
         None,
@@ -100,7 +100,6 @@ def _draw_sheet(
         output=f"{folder}{slug(version.corpus)}-top-up-{batch.version}.xlsx",
         emotions=tuple(emotions),
     )
-    sheets = " and ".join(draw_top_up(request, version, in_batch, in_previous, run))
-    if sheets:
-        queries.update_batch(batch, sheet=sheets)
-    return sheets or None
+    sheets = draw_top_up(request, version, in_batch, in_previous, run)
+    queries.update_batch(batch, sheets=sheets)
+    return sheets

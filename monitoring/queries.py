@@ -27,13 +27,13 @@ class Batch:
     version: int
     alert: str | None
     """None, "due" until its event has been emitted, and then "raised"."""
-    sheet: str | None
+    sheets: list[str]
 
 
 def batches_of(corpus_id: int) -> list[Batch]:
     """Return a corpus's batches, oldest first."""
     sql = """
-    SELECT batch.id, version_id, version, alert, sheet FROM store.drift_batches AS batch
+    SELECT batch.id, version_id, version, alert, sheets FROM store.drift_batches AS batch
     JOIN store.corpus_versions AS versions ON versions.id = version_id
     WHERE corpus_id = :corpus ORDER BY batch.id
     """
@@ -137,8 +137,8 @@ DELETE FROM store.drift_texts WHERE batch_id IN (
 """
 
 
-def update_batch(batch: Batch, **columns: str) -> None:
-    """Change a batch's `alert` or `sheet`."""
+def update_batch(batch: Batch, **columns: Any) -> None:
+    """Change a batch's `alert` or `sheets`."""
     batches = tables.drift_batches
     with transaction() as connection:
         connection.execute(batches.update().where(batches.c.id == batch.id).values(columns))

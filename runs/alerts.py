@@ -68,6 +68,9 @@ def set_webhook(study: str, url: str, origin: str, corpora: Sequence[str]) -> No
             "match_related": {"prefect.resource.id": topics},
             "for_each": ["prefect.resource.id"],
             "within": timedelta(0),
+            # An update sends only the fields that are set, and the server requires these.
+            "type": "event",
+            "posture": "Reactive",
         }
     )
     action = CallWebhook(block_document_id=block_id, payload=_BODY)

@@ -23,7 +23,7 @@ from ..core.requests import Budget
 from ..db.connection import OUTAGES
 from ..models.base import DetectorSpec
 from ..models.llm.model import LanguageModel
-from ..workspace import files
+from ..workspace import addresses, files
 from ..workspace.garbage_collection import resume_collection
 from ..workspace.machine import gpus
 from ..workspace.settings import Settings
@@ -146,8 +146,12 @@ def recorded_run(
                 reads_files_again=bool(prefect_run.deployment_id) and not is_nested,
                 started_at=started_at,
             )
-            with _publishing_summary(run, prefect_run.name):
-                yield run
+            try:
+                with _publishing_summary(run, prefect_run.name):
+                    yield run
+            finally:
+                if not is_nested:
+                    addresses.remove_temporary_copies()
 
 
 @cache

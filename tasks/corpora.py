@@ -19,14 +19,16 @@ _HEADING = "What was read"
 def ingest_corpus(spec: CorpusSpec, run: Run, detach_labels: bool = False) -> CorpusVersion:
     """Read a corpus's files or query, and store them as a version.
 
-    A version that lacks texts with added labels is refused without `detach_labels`.
+    A version that lacks texts with added labels is refused without `detach_labels`, unless an
+    unchanged query gave it.
     """
 
     def on_detaching(detached_message: str) -> None:
-        # A scheduled run cannot confirm, since nobody has seen the count.
-        ingestion.confirm_detaching(
-            detached_message, is_confirmed=detach_labels and not run.is_scheduled()
-        )
+        # A scheduled run cannot confirm, since nobody has seen the count. But a table's rows change
+        # and go every day, which must not stop a job.
+        is_routine = bool(current and current.has_query(spec.query))
+        is_confirmed = is_routine or (detach_labels and not run.is_scheduled())
+        ingestion.confirm_detaching(detached_message, is_confirmed)
 
     spec = ingestion.with_absolute_paths(spec)
     source = "its query" if spec.query else format_list([file.label for file in spec.files])

@@ -72,7 +72,8 @@ def _check_corpus(version: CorpusVersion, run_id: UUID | None, was_read: bool) -
     if reason:
         _log_sample_rows(failed)
         kept = f"\nVersion {current.version} stays the current one." if current else ""
-        raise UserError(f"{version.corpus} failed validation: {reason}.{kept}")
+        lines = reason.replace("; expected that", ";\nexpected that")
+        raise UserError(f"{version.corpus} failed validation: {lines}.{kept}")
 
 
 def check_labels(version: CorpusVersion, run_id: UUID | None) -> None:

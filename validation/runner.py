@@ -136,7 +136,7 @@ def _check_it_ran(result: Any, rule: str, expectation: Expectation) -> None:
         raise UserError("The database could not run a validation. Run the command again.")
     raise UserError(
         f"Postgres could not check that {rule}: {first_line(Exception(messages[0]))}\n"
-        "Columns are text, unless the spec lists them in expect.numbers."
+        "Columns are text, unless the spec lists them in expect.numbers or expect.dates."
     )
 
 

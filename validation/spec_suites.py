@@ -23,7 +23,7 @@ def spec_suites(version: CorpusVersion, previous: CorpusVersion | None) -> list[
     """Return the suites of a version that has just been read. `previous` is the current version."""
     expected = Expected.model_validate(version.source.get("expect", {}))
     counts = _count_rules(version, previous, expected) if previous else {}
-    if not (counts or expected.rules or expected.numbers):
+    if not (counts or expected.rules or _types(expected)):
         return []
     with open_version(version) as contents:
         keys, new_keys = contents.keys, rows.unchecked_keys(contents)
@@ -36,7 +36,7 @@ def spec_suites(version: CorpusVersion, previous: CorpusVersion | None) -> list[
             suite.rules |= counts
         if suite.rules and len(scope_keys):
             suites.append(suite)
-    return [*_number_suites(version, keys, expected), *suites]
+    return [*_type_suites(version, keys, expected), *suites]
 
 
 def _count_rules(
@@ -45,44 +45,45 @@ def _count_rules(
     """Return the rules that compare the number of texts with that of the previous version."""
     if version.id == previous.id:
         return {}
-    query = version.source.get("query")
-    is_same_query = query and query == previous.source.get("query")
+    is_same_query = previous.has_query(version.source.get("query"))
     size = expected.size_ratio or (_SIZE_OF_A_QUERY if is_same_query else None)
     rules = {}
     if size:
-        rule = f"the texts are {size} times the {previous.texts} of the last version, by size_ratio"
-        rules[rule] = _row_count(size, previous.texts, offset=0)
-    growth = (
-        expected.batch_ratio and version.texts != previous.texts and checks.last_growth(previous)
-    )
-    if expected.batch_ratio and growth:
-        rule = (
-            f"the {previous.texts} texts have grown by {expected.batch_ratio} times the {growth} of "
-            "the last batch, by batch_ratio"
-        )
-        rules[rule] = _row_count(expected.batch_ratio, growth, offset=previous.texts)
+        reason = f"size_ratio asks after a version of {previous.texts}"
+        rules |= _row_count_rule(size, previous.texts, 0, reason)
+    growth = checks.last_growth(previous)
+    if expected.batch_ratio and growth and version.texts > previous.texts:
+        reason = f"batch_ratio asks after a version of {previous.texts} and a batch of {growth}"
+        rules |= _row_count_rule(expected.batch_ratio, growth, previous.texts, reason)
     return rules
 
 
-def _row_count(bounds: Bounds, unit: int, offset: int) -> Expectation:
+def _row_count_rule(bounds: Bounds, unit: int, offset: int, reason: str) -> dict[str, Expectation]:
+    """Return the rule that the number of texts is `offset` plus a multiple of `unit` within bounds."""
     # Rounding first keeps a product such as 0.07 * 100 from being rounded up to 8.
     least = offset + math.ceil(round(bounds.min * unit, 6))
-    most = None if bounds.max is None else offset + math.floor(round(bounds.max * unit, 6))
-    return expect(
-        "table_row_count_to_be_between", min_value=least, max_value=most and max(most, least)
-    )
+    most = bounds.max and max(least, offset + math.floor(round(bounds.max * unit, 6)))
+    allowed = f"{least} to {most}" if most else f"at least {least}"
+    expectation = expect("table_row_count_to_be_between", min_value=least, max_value=most)
+    return {f"there are {allowed} texts, as {reason}": expectation}
 
 
-def _number_suites(version: CorpusVersion, keys: np.ndarray, expected: Expected) -> list[Suite]:
-    """Return the suite that the columns which are read as numbers hold nothing else."""
+def _types(expected: Expected) -> dict[str, str]:
+    """Return the type of each column that is not read as text, as a key of `rows.TYPES`."""
+    return dict.fromkeys(expected.numbers, "number") | dict.fromkeys(expected.dates, "date")
+
+
+def _type_suites(version: CorpusVersion, keys: np.ndarray, expected: Expected) -> list[Suite]:
+    """Return the suite that the columns which are read as numbers or dates hold nothing else."""
     columns, rules = {}, {}
-    for name in expected.numbers:
+    for name, kind in _types(expected).items():
         columns[name] = f"{_column(version, name)}::text"
-        rules[f"every value of {name} is a number"] = expect(
-            "column_values_to_match_regex", column=name, regex=rows.NUMBER_PATTERN
+        pattern, _ = rows.TYPES[kind]
+        rules[f"every value of {name} is a {kind}"] = expect(
+            "column_values_to_match_regex", column=name, regex=pattern
         )
     query = rows.item_rows(keys, columns)
-    return [Suite(title=title(version, "numbers"), rows=query, rules=rules)] if rules else []
+    return [Suite(title=title(version, "types"), rows=query, rules=rules)] if rules else []
 
 
 def _suite(
@@ -92,12 +93,12 @@ def _suite(
     rules: Sequence[Rule],
     expected: Expected,
 ) -> Suite:
-    numbers = set(map(normalize_name, expected.numbers))
+    types = {normalize_name(name): kind for name, kind in _types(expected).items()}
     columns = {}
     for name in (name for rule in rules for name in rule.columns):
         value = _column(version, name)
-        is_number = normalize_name(name) in numbers
-        columns[name] = rows.as_number(f"{value}::text") if is_number else value
+        kind = types.get(normalize_name(name))
+        columns[name] = rows.converted(f"{value}::text", kind) if kind else value
     expectations = {
         str(rule): Expectation(kind=rule.type, arguments=rule.arguments, is_users=True)
         for rule in rules

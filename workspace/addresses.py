@@ -29,6 +29,8 @@ _VERSION_FIELDS = (
 )
 """The fields in which fsspec's file systems say which state of a file they have."""
 _STAMPS = ".stamps"
+_temporary_copies: set[Path] = set()
+"""The downloads of this process that nobody has asked to keep."""
 
 
 def is_address(reference: str) -> bool:
@@ -169,10 +171,11 @@ def fetch(address: str) -> bool:
 
 
 def fetch_folder(address: str) -> None:
-    """Bring the copy of a folder up to date."""
+    """Bring the copy of a folder up to date, and keep it."""
     folder = address.rstrip("/")
     found = {f"{folder}/{name}": info for name, info in _listing(folder, None).items()}
     _synchronise(found, copy_path(f"{escape(folder)}/**/*"))
+    _temporary_copies.difference_update(map(copy_path, found))
 
 
 def _synchronise(found: dict[str, dict[str, Any]], pattern: Path) -> None:
@@ -195,6 +198,7 @@ def _copies(pattern: Path) -> list[Path]:
 def _download(address: str, info: dict[str, Any]) -> None:
     """Copy a file, unless its copy is of the state that `info` describes."""
     target = copy_path(address)
+    _temporary_copies.add(target)
     stamps = Settings().folder(COPIES_FOLDER) / _STAMPS
     stamps.mkdir(exist_ok=True)
     stamp = stamps / digest(address)[:32]
@@ -216,10 +220,15 @@ def _download(address: str, info: dict[str, Any]) -> None:
     stamp.write_text(current_stamp())
 
 
-def forget(address: str) -> None:
-    """Remove the workspace's copies of a file or of a pattern's files."""
-    for path in _copies(copy_path(address)):
-        path.unlink()
+def keep_copies(address: str) -> None:
+    """Keep the copies of a file or of a pattern's files, so that they need no second download."""
+    _temporary_copies.difference_update(_copies(copy_path(address)))
+
+
+def remove_temporary_copies() -> None:
+    """Remove the downloads that are not kept, since they may hold deleted texts or dropped columns."""
+    while _temporary_copies:
+        _temporary_copies.pop().unlink(missing_ok=True)
 
 
 def is_file(address: str) -> bool:
@@ -256,6 +265,7 @@ def sizes_under(folder: str) -> dict[str, int]:
 
 def put(path: Path, address: str) -> None:
     """Upload a local file. Readers see all of it, or the earlier file."""
+    _temporary_copies.discard(path)  # It is an output now, whose path a command may return.
     with _locate(address) as (filesystem, target):
         if _is_http(address):
             length = {"Content-Length": str(path.stat().st_size)}  # Not all servers take chunks.

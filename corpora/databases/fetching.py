@@ -169,9 +169,9 @@ class _Fetch:
         sources, id_hashes, wanted_ids = [np.zeros(0, np.int64)], [np.zeros(0, np.uint64)], []
         for frame, ids in self._query.keys(keys.id, keys.cursor):
             found = index.find(keys.hashes(frame))
-            if latest is not None:
-                # A row may have changed again within the same tick of the cursor.
-                found[frame[keys.cursor].eq_missing(latest).to_numpy()] = -1
+            # A row may have changed again within the same tick of the cursor, or have no cursor.
+            cursors = frame[keys.cursor]
+            found[(cursors.is_null() | cursors.eq_missing(latest)).to_numpy()] = -1
             sources.append(found)
             id_hashes.append(keys.id_hashes(frame))
             wanted_ids += [ids[row] for row in np.flatnonzero(found < 0).tolist()]

@@ -80,6 +80,10 @@ class CorpusVersion:
         """Whether its source names the files or the query that it was read from."""
         return "files" in self.source or "query" in self.source
 
+    def has_query(self, sql: str | None) -> bool:
+        """Return whether it was read by this query."""
+        return sql is not None and self.source.get("query") == sql
+
     def selection(self, limit: int | None = None) -> TextSelection:
         """Return the selection of at most `limit` scored texts, or of all.
 

@@ -235,6 +235,10 @@ period: day, week, month or year, if the attribute holds dates. Else NULL.
 emotion_shares.attribute: &measured_by The attribute that the texts are grouped by. NULL for the whole corpus.
 emotion_shares.value: &group The group, or the period, such as 2024-03 or 2024-W09. (none) for texts without a value, NULL for the whole corpus.
 emotion_shares.share: &corrected The share of the texts with the emotion, corrected by labels. NULL where no random sample supports one.
+emotion_shares.last_share: The share or, if a labelled group has lost it to new texts without labels, the last one that was measured.
+emotion_shares.last_low: The lower end of the interval of last_share.
+emotion_shares.last_high: The upper end of the interval of last_share.
+emotion_shares.last_version: The version of the corpus that last_share describes.
 emotion_shares.version: &measured_version The version of the corpus that was measured.
 emotion_shares.is_current: &measured_now Whether that is the corpus's current version, and the detector is the one that last ran under its name. If not, the row is outdated, and stays until this breakdown is measured again.
 share_differences.version: *measured_version
@@ -300,4 +304,5 @@ drift_tests.mean: The batch's mean score, its geometric mean number of words, or
 drift_tests.earlier_mean: The same mean in the earlier batches that it was compared with.
 drift_tests.moved: Whether the difference is significant, and large enough to matter.
 drift_tests.is_alert: Whether it moved, and the batch before had not already moved as far.
-drift_tests.sheet: The top-up sample that was drawn after the batch's alert. NULL if none was.
+drift_tests.p_uncorrected: The p-value, before it is compared with the feature's part of the significance level.
+drift_tests.sheets: The sheets of the top-up sample that was drawn after the batch's alert.

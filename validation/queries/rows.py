@@ -19,7 +19,11 @@ from ...detection.queries.evaluations import Evaluation
 ITEM_COLUMNS = {"id": "item_id", "text": "texts.text", "split": "split", "words": "words"}
 _MAX_SHARE_LOOKED_UP = 0.1
 """With more new items than this, checking all ids is quicker than looking each one up."""
-NUMBER_PATTERN = r"^[-+]?([0-9]{1,100}[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]{1,2})?$"
+TYPES = {
+    "number": (r"^[-+]?([0-9]{1,100}[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]{1,2})?$", "float8"),
+    "date": (r"^[0-9]{4}-[01][0-9]-[0-3][0-9]([ T][0-9:.]+(Z|[-+][0-9:]+)?)?$", "timestamp"),
+}
+"""The pattern and the SQL type of each kind of value that an attribute may be read as."""
 
 
 def _items(keys: np.ndarray) -> str:
@@ -58,9 +62,10 @@ def attribute(name: str) -> str:
     return f"(attributes ->> {sql.quote(name)})"
 
 
-def as_number(expression: str) -> str:
-    """Return the expression of a text's number, which is NULL if it is none."""
-    return f"CASE WHEN {expression} ~ '{NUMBER_PATTERN}' THEN {expression}::float8 END"
+def converted(expression: str, kind: str) -> str:
+    """Return the expression of a text as one of `TYPES`. It is NULL if the text is none."""
+    pattern, sql_type = TYPES[kind]
+    return f"CASE WHEN {expression} ~ '{pattern}' THEN {expression}::{sql_type} END"
 
 
 def label(version: CorpusVersion, emotion: str) -> str:

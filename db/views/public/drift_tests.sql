@@ -11,7 +11,7 @@ SELECT
     p_value AS p_uncorrected,
     direction <> 0 AS moved,
     is_new AS is_alert,
-    sheet,
+    sheets,
     checked_at,
     tests.run_id
 FROM store.drift_tests AS tests

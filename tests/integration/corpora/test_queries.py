@@ -4,6 +4,7 @@ import os
 import random
 import sqlite3
 
+import polars as pl
 import psycopg
 import pytest
 from prefect.blocks.system import Secret
@@ -69,6 +70,10 @@ def test_a_cursor_fetches_only_changes_and_misses_no_tie_or_late_commit(table, n
     assert fetched() == 3
     table.execute("DELETE FROM feedback WHERE id = 5")
     assert fetched() == 1
+    table.execute("INSERT INTO feedback VALUES (103, 'no cursor', NULL)")
+    assert fetched() == 2
+    table.execute("UPDATE feedback SET body = 'still no cursor' WHERE id = 103")
+    assert fetched() == 2
 
 
 def test_any_changes_give_the_version_that_a_first_reading_gives(table):
@@ -166,6 +171,23 @@ def test_a_secret_holds_the_url_which_is_shown_nowhere(table, flows):
     with pytest.raises(UserError, match="not the URL itself") as error:
         affectbench.ingest(name, database_env=f"postgresql://a:{password}@b/c")
     assert password not in str(error.value)
+
+
+def test_an_unchanged_query_may_lose_a_labelled_row_but_not_half_of_its_rows(
+    table, flows, tmp_path
+):
+    name = unique()
+    affectbench.ingest(name=name, language="pt", query=QUERY, database_env="SHOP")
+    sheet = affectbench.sample(name, 12, tmp_path / "sheet.csv", emotions="joy")
+    affectbench.add_labels(sheet.with_columns(joy=pl.int_range(12) % 2), name)
+    table.execute("DELETE FROM feedback WHERE id = 0")
+    assert flows.ingest(name).labelled_texts == 11
+    with pytest.raises(UserError, match="would detach"):
+        affectbench.ingest(name, query=f"{QUERY} WHERE id > 9")
+    table.execute("DELETE FROM feedback WHERE id > 5")
+    with pytest.raises(UserError, match=r"at least 6 texts.*found 5"):
+        flows.ingest(name)
+    assert current_version(name).labelled_texts == 11
 
 
 def test_sqlite_is_read_too(flows, tmp_path, monkeypatch):

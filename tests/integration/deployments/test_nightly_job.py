@@ -173,7 +173,7 @@ def test_the_job_alerts_on_the_day_that_changed_and_survives_faults(job, webhook
     assert {share for share, _, _ in anger_by_day().values()} == {None}
 
     # Its sample confirms it. The fourth day has no labels, and is as angry.
-    content, count = shop.filled(bucket.cat(alert["sheet"]))
+    content, count = shop.filled(bucket.cat(alert["sheets"][0]))
     bucket.pipe("bucket/returned/filled.xlsx", content)
     shop.receive(4, angry=180, calm=120)
     night()

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import shutil
 import threading
 from contextlib import contextmanager
 from functools import partial
@@ -92,13 +93,23 @@ def test_outputs_are_uploaded_and_replace_nothing_of_the_users(flows, bucket, tm
     assert bucket.cat(f"{folder}/new.csv") == source
 
     flows.export("tfidf", f"{folder}/model", trained_on=corpus)
-    addresses.forget(f"{folder}/**/*")
+    assert not addresses.copy_path(f"{folder}/new.csv").exists()
+    shutil.rmtree(addresses.copy_path(folder))
     assert flows.predict(f"{folder}/new.csv", f"{folder}/model", f"{folder}/out.csv") == 4
     flows.report(f"{folder}/report", [corpus])
     assert corpus.encode() in bucket.cat(f"{folder}/report/report.html")
 
     bucket.pipe(f"{folder}/{corpus}-2.yaml", b"language: pt\nfiles: new.csv")
     assert flows.ingest(f"{folder}/{corpus}-2.yaml").texts == 4
+
+
+def test_a_backup_goes_to_a_bucket_and_back(shared, workspace, bucket, flows, tmp_path):
+    corpus = ingest_rows(flows, tmp_path, demo_rows(5))
+    shared.run("db", "backup", address := f"s3://bucket/backups/{corpus}.dump")
+    assert "exists" in shared.fail("db", "backup", address)
+    workspace.run("db", "restore", address)
+    assert (corpus,) in workspace.query("SELECT corpus FROM corpora")
+    assert not list(workspace.home.rglob("*.dump"))
 
 
 def test_wrong_keys_are_not_taken_for_a_missing_file(bucket, monkeypatch):

@@ -1,7 +1,11 @@
 """Drift without labels, in `measure` and `predict`. `test_nightly_job.py` has the webhook."""
 
-import pytest
+import json
 
+import pytest
+from prefect import get_client
+
+import affectbench
 from affectbench.core.errors import UserError
 from affectbench.db.renaming import rename_corpus
 from affectbench.deletion.procedure import delete
@@ -61,3 +65,40 @@ def test_a_batch_alerts_once_also_after_a_crash_and_its_sheet_may_be_ignored(
     assert not rows(
         "SELECT FROM store.drift_texts WHERE batch_id NOT IN (SELECT id FROM store.drift_batches)"
     )
+
+
+def test_a_share_that_new_texts_make_unknown_is_kept_as_the_last_one(flows, tmp_path):
+    table = [row | {"day": "2024-03-04"} for row in posts(20, 40)]
+    name = ingest_rows(flows, tmp_path, table)
+    sheet = affectbench.sample(name, 30, tmp_path / "sheet.csv", emotions="anger")
+    affectbench.add_labels(sheet.with_columns(anger=sheet["text"].str.starts_with("raiva")), name)
+    before = affectbench.measure(name, detector="lexicon", by=["day:day", "day:week"])
+    for day in ("2024-03-05", "2024-03-06"):
+        table += [row | {"day": day} for row in posts(0, 20)]
+        ingest_rows(flows, tmp_path, table, name)
+        flows.measure(name, "lexicon")
+    sql = "SELECT value, share IS NULL, last_share, last_version FROM emotion_shares WHERE corpus = :c"
+    share = pytest.approx(before["share"][0], abs=0.03)
+    assert {row[0]: row[1:] for row in rows(sql, c=name)} == {
+        None: (True, before["share"][0], 2),
+        "2024-W10": (True, share, 2),
+        "2024-03-04": (False, share, 4),
+        "2024-03-05": (True, None, None),
+        "2024-03-06": (True, None, None),
+    }
+
+
+def test_a_studys_automation_follows_its_file(flows, tmp_path, monkeypatch):
+    study = tmp_path / f"{unique()}.yaml"
+    monkeypatch.setenv("HOOK", "http://127.0.0.1:1/never-called")
+
+    def topics_after(**fields):
+        corpus = ingest_rows(flows, tmp_path, posts(1, 1))
+        study.write_text(json.dumps(fields | {"steps": [{"step": "ingest", "corpus": corpus}]}))
+        flows.study(str(study))
+        with get_client(sync_client=True) as client:
+            found = client.read_automations_by_name(f"Alerts of the study {study.stem}")
+        return [corpus in str(automation.trigger) for automation in found]
+
+    assert topics_after(webhook_env="HOOK") == topics_after(webhook_env="HOOK") == [True]
+    assert topics_after() == []

@@ -88,7 +88,7 @@ def test_row_counts_are_held_to_the_last_version_and_the_last_batch(flows, tmp_p
         (35, None),
     ):
         if fault:
-            with pytest.raises(UserError, match=rf"by {fault}_ratio \(found {count}\)"):
+            with pytest.raises(UserError, match=rf"as {fault}_ratio asks .* \(found {count}\)"):
                 ingest_rows(flows, tmp_path, table[:count], name, expect=expect)
         else:
             ingest_rows(flows, tmp_path, table[:count], name, expect=expect)
@@ -104,6 +104,13 @@ def test_row_counts_are_held_to_the_last_version_and_the_last_batch(flows, tmp_p
         (
             {"numbers": ["stars"], "rules": [rule("mean_to_be_between", "stars", min_value=7)]},
             "found 6.0",
+        ),
+        (
+            {
+                "dates": ["at"],
+                "rules": [rule("values_to_be_between", "at", min_value="2024-03-02")],
+            },
+            r"2024-03-02'\) \(1 fail",
         ),
         ({"numbers": ["note"]}, r"note is a number \(1 fail"),
         ({"rules": [rule("values_to_be_between", "stars", max_value=9)]}, "expect.numbers"),
@@ -130,6 +137,7 @@ def test_a_rule_fails_or_is_refused_with_its_cause(flows, tmp_path, expect, mess
     table = records(1, stars=2, note="3", label="joy") + records(
         1, 1, stars=10, note="x", label="fear"
     )
+    table[0]["at"], table[1]["at"] = "2024-03-01", "2024-03-02 10:00:00-03:00"
     with pytest.raises(UserError, match=message):
         ingest_rows(flows, tmp_path, table, name := unique(), expect=expect)
     assert not current_version(name)

@@ -117,19 +117,20 @@ def _inherited_options(spec: CorpusSpec, previous_source: dict[str, Any]) -> dic
 
 
 def _check_same_corpus(corpus: Corpus, current: CorpusVersion) -> None:
-    """Refuse a corpus that shares neither a file nor its content with the one it would replace.
+    """Refuse a corpus that shares no file, query or content with the one it would replace.
 
     This guards a name that was taken from a file, which two unrelated files may share.
     """
     current_origins = _origins(current.source)
     shares_a_file = set(_origins(corpus.source)) & set(current_origins)
-    if shares_a_file or corpus.content_hash() == hash_as_read(current):
+    shares_its_query = current.has_query(corpus.source.get("query"))
+    if shares_a_file or shares_its_query or corpus.content_hash() == hash_as_read(current):
         return
     origin = f", from {current_origins[0][0]}" if current_origins else ""
     raise UserError(
         f"There already is a corpus '{corpus.name}'{origin}.\n"
         f"Name this one with {option('name')}, or with name: in YAML. "
-        f"To make it the next version of that one, name it {corpus.name}."
+        f"To make it the next version of that one, give it the name {corpus.name} in that way."
     )
 
 

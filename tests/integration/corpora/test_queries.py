@@ -181,7 +181,8 @@ def test_an_unchanged_query_may_lose_a_labelled_row_but_not_half_of_its_rows(
     sheet = affectbench.sample(name, 12, tmp_path / "sheet.csv", emotions="joy")
     affectbench.add_labels(sheet.with_columns(joy=pl.int_range(12) % 2), name)
     table.execute("DELETE FROM feedback WHERE id = 0")
-    assert flows.ingest(name).labelled_texts == 11
+    (tmp_path / f"{name}.yaml").write_text(f"language: pt\ndatabase_env: SHOP\nquery: {QUERY}")
+    assert flows.ingest(str(tmp_path / f"{name}.yaml")).labelled_texts == 11
     with pytest.raises(UserError, match="would detach"):
         affectbench.ingest(name, query=f"{QUERY} WHERE id > 9")
     table.execute("DELETE FROM feedback WHERE id > 5")

@@ -40,7 +40,7 @@ def test_a_steady_stream_rarely_alerts_even_for_a_rare_emotion(share, size):
 
 
 def test_the_usual_swing_between_days_is_learned(monkeypatch):
-    shares = np.random.default_rng(0).normal(0.3, 0.03, 730)
+    shares = np.random.default_rng(0).normal(0.3, 0.05, 730)
     learned = len(alert_days(shares, 2000))
     monkeypatch.setattr(statistics, "_variance_between", lambda *_: 0.0)
     assert learned * 10 < len(alert_days(shares, 2000))

@@ -232,5 +232,5 @@ def test_validation_finds_a_new_item_with_the_id_of_one_that_has_passed(tmp_path
         """,
         corpus=version.corpus_id,
     )
-    with pytest.raises(UserError, match=r"every id is unique \(found 246\)"):
+    with pytest.raises(UserError, match=r"every id is unique \(2 fail\)"):
         admit_corpus(version, None)

@@ -22,9 +22,10 @@ def test_each_form_is_described_holds_no_demo_value_and_works(flows, name, reque
         *(field.get("default") for field in form["properties"].values()),
     ]
     assert "demo" not in str(starts_with)
-    assert "corpus" not in form["properties"] or "corpus" in form["required"]
+    required = {"corpus"} if name == "ingest" else {*form.get("required", ())}  # Or a query.
+    assert "corpus" not in form["properties"] or "corpus" in required
     given = DEMO_DEFAULTS.get(flow.name, {}) | default_parameters(flow.name)
-    given |= dict.fromkeys({"corpus", "study"} & {*form.get("required", ())} - given.keys(), "demo")
+    given |= dict.fromkeys({"corpus", "study"} & required - given.keys(), "demo")
     if name == "report":  # By default it would cover all that other tests have left here.
         flows.benchmark("demo")
         given |= {"corpora": ["demo"]}

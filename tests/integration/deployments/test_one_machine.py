@@ -115,7 +115,8 @@ def test_files_need_the_password_and_stay_in_their_folder(up):
         ("PUT", "files/x.csv"),
         ("GET", "reports/all/report.html"),
         ("DELETE", "affectbench/runs"),
-        ("POST", "affectbench/gates"),
+        ("POST", "affectbench/suites"),
+        ("GET", "data-docs/00000000-0000-0000-0000-000000000000.html"),
     ]:
         assert (
             httpx.request(method, f"{up.ui.url}/{path}", auth=("affectbench", "no")).status_code

@@ -55,11 +55,13 @@ def draw_sheets(
         overwritten_draws = unanswered_draws_by_path(output, request)
         overwritten_ids = [draw_id for ids in overwritten_draws.values() for draw_id in ids]
         earlier_draws = draws.without_replaced(all_draws, overwritten_ids)
+        earlier_ids = {draw.id for draw in earlier_draws}
+        separate = [draw for draw in all_draws if draw.id not in earlier_ids]
 
         seed = text_seed(corpus) if request.seed is None else request.seed
         random = np.random.default_rng([seed, len(all_draws)])  # Each round gets its own stream.
         selection, assignment = _select_and_assign(
-            request, load_population(version), breakdowns, guide, earlier_draws, random
+            request, load_population(version), breakdowns, guide, earlier_draws, separate, random
         )
         if not assignment.rows_by_annotator:
             return _report_nothing_left(request, corpus)
@@ -138,6 +140,7 @@ def _select_and_assign(
     breakdowns: Sequence[Breakdown],
     guide: Evaluation | None,
     earlier_draws: Sequence[Draw],
+    separate_draws: Sequence[Draw],
     random: np.random.Generator,
 ) -> tuple[Selection, Assignment]:
     """Select texts for the request's purpose, and assign them. Both are empty if none is left."""
@@ -152,7 +155,9 @@ def _select_and_assign(
     elif request.purpose == "training":
         selection = select_for_training(population, request, guide, earlier_draws, random)
     else:
-        selection = select_at_random(population, request, breakdowns, earlier_draws, random)
+        selection = select_at_random(
+            population, request, breakdowns, earlier_draws, random, separate_draws
+        )
     if selection is None or not len(selection.rows):
         return Selection(np.array([])), Assignment()
     return selection, assign_texts(selection, population, request, earlier_draws, random)

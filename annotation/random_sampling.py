@@ -43,6 +43,7 @@ def select_at_random(
     breakdowns: Sequence[Breakdown],
     earlier_draws: Sequence[Draw],
     random: np.random.Generator,
+    separate_draws: Sequence[Draw] = (),
 ) -> Selection | None:
     """Draw the next round of a corpus's random sample.
 
@@ -52,6 +53,8 @@ def select_at_random(
         breakdowns: The groups to stratify by.
         earlier_draws: The corpus's draws that were not replaced, oldest first.
         random: The random number generator.
+        separate_draws: Its other draws, such as the top-up samples of drift alerts. The texts that
+            one of them covers are no longer new once its labels have come back.
 
     Returns:
         The selection, or None if every text that could be drawn has come back labelled.
@@ -64,6 +67,9 @@ def select_at_random(
     units = _distinct_texts(population)
     frame = _sampling_frame(units, breakdowns, earlier_rounds)
     eligible = _eligible_units(frame, request.only_new)
+    if request.only_new:
+        is_covered = _are_covered(units, separate_draws, request.emotions)
+        eligible = eligible[~is_covered[eligible]]
     if frame.is_labelled[eligible].all():
         return None
 
@@ -178,6 +184,18 @@ def _eligible_units(frame: SamplingFrame, only_new: bool) -> np.ndarray:
     is_certainty_unit = are_certainty_units(frame.copies, frame.copies.sum(), frame.is_drawn.sum())
     is_new = (frame.inclusion_probabilities == 0) | (is_certainty_unit & ~frame.is_drawn)
     return np.flatnonzero(is_new)
+
+
+def _are_covered(
+    units: _SamplingUnits, separate_draws: Sequence[Draw], emotions: Sequence[str]
+) -> np.ndarray:
+    """Mark the units that a round could have drawn, which has labels for all these emotions."""
+    answered_rounds = {draw.round_id for draw in separate_draws if draw.answered_at}
+    is_covered = np.zeros(len(units.text_ids), bool)
+    for draw in separate_draws:
+        if draw.id in answered_rounds and set(draw.emotions) >= set(emotions):
+            is_covered |= draws.load_probability_increases(draw, units.text_ids).at() > 0
+    return is_covered
 
 
 def _draw_round(

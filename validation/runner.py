@@ -134,10 +134,12 @@ def _check_it_ran(result: Any, rule: str, expectation: Expectation) -> None:
         return
     if not expectation.is_users:
         raise UserError("The database could not run a validation. Run the command again.")
-    raise UserError(
-        f"Postgres could not check that {rule}: {first_line(Exception(messages[0]))}\n"
-        "Columns are text, unless the spec lists them in expect.numbers or expect.dates."
-    )
+    reason = first_line(Exception(messages[0]))
+    if "out of range" not in reason:  # As a date such as 30 February is.
+        reason += (
+            "\nColumns are text, unless the spec lists them in expect.numbers or expect.dates."
+        )
+    raise UserError(f"Postgres could not check that {rule}: {reason}")
 
 
 def _to_check(rule: str, expectation: Expectation, result: Any) -> Check:

@@ -2,6 +2,8 @@
 
 import json
 
+import openpyxl
+import polars as pl
 import pytest
 from prefect import get_client
 
@@ -102,3 +104,28 @@ def test_a_studys_automation_follows_its_file(flows, tmp_path, monkeypatch):
 
     assert topics_after(webhook_env="HOOK") == topics_after(webhook_env="HOOK") == [True]
     assert topics_after() == []
+
+
+def test_a_top_up_that_came_back_makes_its_texts_old(flows, tmp_path):
+    name, table = unique(), []
+
+    def day(number, angry):
+        table.extend(row | {"day": f"2024-03-0{number}"} for row in posts(angry, 100 - angry))
+        ingest_rows(flows, tmp_path, table, name)
+        drift = {"top_up_folder": str(tmp_path), "top_up": 60}
+        return flows.measure(name, "lexicon", by=["day:day"], drift=drift)
+
+    def label(sheet):
+        answers = sheet.select("id", "text", anger=pl.col("text").str.starts_with("raiva"))
+        affectbench.add_labels(answers, name)
+
+    day(1, 5)
+    day(2, 70)
+    header, *cells = openpyxl.load_workbook(tmp_path / f"{name}-top-up-2.xlsx").worksheets[0].values
+    label(pl.DataFrame(cells, list(header), orient="row"))
+    day(3, 70)
+    sheet = affectbench.sample(name, 60, tmp_path / "new.csv", emotions="anger", only_new=True)
+    assert len(sheet) == 60 and set(sheet["text"]) <= {row["text"] for row in table[200:]}
+    label(sheet)
+    # Only the new texts are compared, and the day that the top-up covered is not announced again.
+    assert [event["value"] for event in flows.measure(name, "lexicon").drift_events] == [None]

@@ -98,8 +98,8 @@ def draw_top_up(
 
     It takes `request.size` texts from the batch, and as many from the batch before. A batch from
     which half as many have been drawn already is left out, and if that is the new one, there is no
-    sheet. Nobody asked for this draw, so it is not awaited: later draws take no account of it, and
-    it counts only once its labels come back.
+    sheet. Nobody asked for this draw, so it is not awaited: it affects later draws and estimates
+    only once its labels come back.
     """
     request = resolve_request(request, version)
     population = load_population(version)

@@ -189,7 +189,7 @@ def _eligible_units(frame: SamplingFrame, only_new: bool) -> np.ndarray:
 def _are_covered(
     units: _SamplingUnits, separate_draws: Sequence[Draw], emotions: Sequence[str]
 ) -> np.ndarray:
-    """Mark the units that a round could have drawn, which has labels for all these emotions."""
+    """Mark the units that an answered round for all these emotions could have drawn."""
     answered_rounds = {draw.round_id for draw in separate_draws if draw.answered_at}
     is_covered = np.zeros(len(units.text_ids), bool)
     for draw in separate_draws:

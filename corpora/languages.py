@@ -32,7 +32,10 @@ def known_word_share(text: str, language: str) -> float | None:
 
 
 def known_word_shares(texts: pl.Series, language: str) -> np.ndarray | None:
-    """Return the like of `known_word_share` for many texts, with NaN for one without words."""
+    """Return the share of each text's words in a language's dictionary, or None if there is none.
+
+    Links, mentions and hashtags are not words. A text without words gets NaN.
+    """
     from simplemma.strategies.dictionaries import TrieDictionaryFactory
 
     try:

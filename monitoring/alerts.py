@@ -15,6 +15,7 @@ from ..core.wording import slug
 from ..corpora.languages import language_name
 from ..corpora.queries.versions import CorpusVersion
 from ..detection.queries.evaluations import Evaluation
+from ..detection.queries.predictions import detector_emotions
 from ..runs.run import Run
 from ..workspace import files
 from . import queries
@@ -89,7 +90,7 @@ def _draw_sheets(
     in_batch = are_new(version, earlier_ids[-1])
     in_previous = are_new(version, earlier_ids[-2]) & ~in_batch
 
-    emotions = usual_emotions(version) or queries.detector_emotions(evaluation.detector_id)
+    emotions = usual_emotions(version) or detector_emotions(evaluation.detector_id)
     if not version.single_label:
         moved = [change.emotion for change in changes if change.emotion]
         emotions = [name for name in dict.fromkeys([*emotions, *moved]) if name != NEUTRAL]

@@ -14,6 +14,7 @@ from ..db.bulk import copy_frame
 from ..db.columnar import read_matching
 from ..db.connection import query, transaction
 from ..detection.queries.evaluations import Evaluation
+from ..detection.queries.predictions import detector_emotions
 from .features import Feature
 from .statistics import EARLIER_BATCHES, Comparison, Summary
 
@@ -45,11 +46,6 @@ def sampled_texts(batch: Batch) -> pl.DataFrame:
     sql = "SELECT text_id, cluster FROM store.drift_texts WHERE batch_id = :id"
     schema = {"text_id": pl.Int64, "cluster": pl.Int32}
     return pl.DataFrame(list(map(tuple, query(sql, id=batch.id))), schema, orient="row")
-
-
-def detector_emotions(detector_id: int) -> list[str]:
-    """Return a detector's emotions, in the order of its scores."""
-    return query("SELECT emotions FROM store.detectors WHERE id = :id", id=detector_id)[0].emotions
 
 
 def read_scores(detector_id: int, text_ids: pl.Series) -> pl.DataFrame:

@@ -24,7 +24,7 @@ def corpus_suites(version: CorpusVersion) -> list[Suite]:
     with open_version(version) as contents:
         keys = contents.keys
         new_keys = rows.unchecked_keys(contents)
-        checked_keys = rows.with_namesakes(contents, new_keys) if len(new_keys) else new_keys
+        checked_keys = rows.with_same_ids(contents, new_keys) if len(new_keys) else new_keys
 
     rules = {"there are texts": expect("table_row_count_to_be_between", min_value=1)}
     if expected.texts:
@@ -48,6 +48,12 @@ def corpus_suites(version: CorpusVersion) -> list[Suite]:
 def title(version: CorpusVersion, subject: str) -> str:
     """Return a suite's heading in the Data Docs."""
     return f"{version.corpus}, version {version.version}, {subject}"
+
+
+def least_count(ratio: float, total: int) -> int:
+    """Return the smallest whole number that is at least `ratio` times `total`."""
+    # Rounding first keeps a product such as 0.07 * 100 from being rounded up to 8.
+    return math.ceil(round(ratio * total, 6))
 
 
 def _item_rules() -> dict[str, Expectation]:
@@ -123,8 +129,7 @@ def prediction_suites(
         rules["no score is above 1"] = expect(between, column="highest_score", max_value=1)
     if least_coverage:
         counted = evaluation.n or texts
-        # Rounding first keeps a product such as 0.07 * 100 from being rounded up to 8.
-        required = math.ceil(round(least_coverage * counted, 6))
+        required = least_count(least_coverage, counted)
         rule = f"at least {least_coverage:.0%} of the {counted} texts have a readable answer"
         observed = f"{{}} have none; {option('least_coverage', 0)} scores them as no emotion"
         rules[rule] = expect(

@@ -135,7 +135,7 @@ def _check_it_ran(result: Any, rule: str, expectation: Expectation) -> None:
     if not expectation.is_users:
         raise UserError("The database could not run a validation. Run the command again.")
     reason = first_line(Exception(messages[0]))
-    if "out of range" not in reason:  # As a date such as 30 February is.
+    if "out of range" not in reason:  # The hint would mislead for a date such as 30 February.
         reason += (
             "\nColumns are text, unless the spec lists them in expect.numbers or expect.dates."
         )

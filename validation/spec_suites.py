@@ -10,11 +10,11 @@ from ..core.labels import normalize_name
 from ..corpora.expected import Bounds, Expected, Rule
 from ..corpora.queries.contents import open_version
 from ..corpora.queries.versions import CorpusVersion
-from .built_in_suites import title
+from .built_in_suites import least_count, title
 from .queries import checks, rows
 from .suite import Expectation, Suite, expect
 
-_SIZE_OF_A_QUERY = Bounds(min=0.5)
+_DEFAULT_QUERY_SIZE_RATIO = Bounds(min=0.5)
 """A table that is being reloaded looks like one that has lost its rows."""
 _MAX_NAME_BYTES = 63  # Postgres would cut a longer name.
 
@@ -46,7 +46,7 @@ def _count_rules(
     if version.id == previous.id:
         return {}
     is_same_query = previous.has_query(version.source.get("query"))
-    size = expected.size_ratio or (_SIZE_OF_A_QUERY if is_same_query else None)
+    size = expected.size_ratio or (_DEFAULT_QUERY_SIZE_RATIO if is_same_query else None)
     rules = {}
     if size:
         reason = f"size_ratio asks after a version of {previous.texts}"
@@ -60,8 +60,7 @@ def _count_rules(
 
 def _row_count_rule(bounds: Bounds, unit: int, offset: int, reason: str) -> dict[str, Expectation]:
     """Return the rule that the number of texts is `offset` plus a multiple of `unit` within bounds."""
-    # Rounding first keeps a product such as 0.07 * 100 from being rounded up to 8.
-    least = offset + math.ceil(round(bounds.min * unit, 6))
+    least = offset + least_count(bounds.min, unit)
     most = bounds.max and max(least, offset + math.floor(round(bounds.max * unit, 6)))
     allowed = f"{least} to {most}" if most else f"at least {least}"
     expectation = expect("table_row_count_to_be_between", min_value=least, max_value=most)

@@ -18,7 +18,7 @@ from ...corpora.queries.versions import CorpusVersion, get_version, versions_of
 from ...db.bulk import read_chunks
 from ...db.connection import query, transaction
 from ...detection.queries.evaluations import Evaluation
-from ...detection.queries.predictions import read_predictions
+from ...detection.queries.predictions import detector_emotions, read_predictions
 from ...workspace.files import disk_spill_buffer
 
 _PROBED_TEXTS = 100
@@ -134,12 +134,11 @@ def load_predictions(
         wanted: The emotions to load, if the detector has them. If empty, all that it has.
         only_labelled: Whether to leave out the items without a label.
     """
-    sql = "SELECT emotions FROM store.detectors WHERE id = :id"
-    detector_emotions = query(sql, id=evaluation.detector_id)[0].emotions
-    emotions = [emotion for emotion in wanted or detector_emotions if emotion in detector_emotions]
+    available = detector_emotions(evaluation.detector_id)
+    emotions = [emotion for emotion in wanted or available if emotion in available]
     columns = {}
     for emotion in emotions:
-        number = detector_emotions.index(emotion) + 1
+        number = available.index(emotion) + 1
         columns[f"score {emotion}"] = (f"coalesce(scores[{number}], 'NaN')", pl.Float32)
         columns[f"predicted {emotion}"] = (
             f"coalesce(predicted[{number}]::int, 'NaN'::real)",

@@ -95,6 +95,11 @@ def store_predictions(
         )
 
 
+def detector_emotions(detector_id: int) -> list[str]:
+    """Return a detector's emotions, in the order of its scores."""
+    return query("SELECT emotions FROM store.detectors WHERE id = :id", id=detector_id)[0].emotions
+
+
 def read_predictions(
     contents: VersionContents,
     detector_id: int,

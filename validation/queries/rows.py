@@ -171,7 +171,7 @@ def unchecked_keys(contents: VersionContents) -> np.ndarray:
     return contents.keys[~np.isin(contents.keys, passed)]
 
 
-def with_namesakes(contents: VersionContents, keys: np.ndarray) -> np.ndarray:
+def with_same_ids(contents: VersionContents, keys: np.ndarray) -> np.ndarray:
     """Return some of a version's keys together with those of all its items that share their ids."""
     if len(keys) > len(contents.keys) * _MAX_SHARE_LOOKED_UP:
         return contents.keys

@@ -8,6 +8,7 @@ PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 demo: .venv/installed
 	@$(BIN)/affectbench demo
 	@echo "To type 'affectbench' as above, first run: source $(BIN)/activate"
+	@$(BIN)/affectbench up
 
 # The unit tests, and one pass through each of the two jobs.
 test: .venv/installed-dev

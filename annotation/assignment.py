@@ -15,7 +15,7 @@ from ..core.errors import UserError
 from .queries import labels
 from .queries.draws import Draw
 from .queries.population import Population
-from .request import SampleRequest
+from .request import DrawRequest
 from .selection import Selection
 from .statistics import assign_at_random
 
@@ -40,7 +40,7 @@ class Assignment:
 def assign_texts(
     selection: Selection,
     population: Population,
-    request: SampleRequest,
+    request: DrawRequest,
     earlier_draws: Sequence[Draw],
     random: np.random.Generator,
 ) -> Assignment:
@@ -82,7 +82,7 @@ def assign_texts(
 def _linking_rows_by_newcomer(
     selection: Selection,
     population: Population,
-    request: SampleRequest,
+    request: DrawRequest,
     earlier_draws: Sequence[Draw],
     random: np.random.Generator,
 ) -> dict[str, np.ndarray]:
@@ -102,7 +102,7 @@ def _linking_rows_by_newcomer(
 
 def assign_overlap(
     population: Population,
-    request: SampleRequest,
+    request: DrawRequest,
     earlier_draws: Sequence[Draw],
     random: np.random.Generator,
 ) -> Assignment:

@@ -19,7 +19,7 @@ from .precision import describe_expected_precision
 from .queries import draws
 from .queries.draws import Draw
 from .queries.population import Population
-from .request import SampleRequest
+from .request import DrawRequest
 from .selection import Selection
 from .statistics import SamplingFrame, are_certainty_units
 
@@ -39,7 +39,7 @@ class _SamplingUnits:
 
 def select_at_random(
     population: Population,
-    request: SampleRequest,
+    request: DrawRequest,
     breakdowns: Sequence[Breakdown],
     earlier_draws: Sequence[Draw],
     random: np.random.Generator,

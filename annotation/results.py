@@ -1,4 +1,4 @@
-"""What `sample` and `add-labels` return."""
+"""What `sample`, `annotate` and `add-labels` return."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,6 +15,17 @@ class SampleResult:
     """For a review, the label that put each text on the sheet."""
     rows: list[dict[str, Any]] = field(default_factory=list)
     """The rows of all sheets, as they were written."""
+
+
+@dataclass(frozen=True)
+class AnnotateResult:
+    """The draws that `annotate` stored. It has no links, so that Prefect never sees their tokens."""
+
+    corpus: str
+    messages: list[str]
+    """Sentences for the user on what was drawn, and how."""
+    draw_ids: list[int] = field(default_factory=list)
+    """The draw of each annotator, for `queries.links.issue_link`."""
 
 
 @dataclass(frozen=True)

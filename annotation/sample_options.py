@@ -1,24 +1,29 @@
-"""Checking the options of `sample`, and filling in those that default to an earlier draw's."""
+"""Checking the options of a draw, and filling in those that default to an earlier draw's."""
 
 import re
 from collections.abc import Sequence
+from typing import TypeVar
 
+from ..core.codebook import Codebook
 from ..core.errors import UserError
-from ..core.labels import NEUTRAL, PLUTCHIK, emotion_name
+from ..core.labels import NEUTRAL, PLUTCHIK, emotion_name, normalize_name
 from ..core.options import option
+from ..core.wording import format_list
 from ..corpora.queries.versions import CorpusVersion
 from ..corpora.table import USUAL_ID_NAMES, USUAL_TEXT_NAMES
+from .codebooks import read_codebook
 from .queries import draws, labels
 from .queries.draws import Draw
-from .request import SampleRequest
+from .request import AnnotateRequest, DrawRequest, SampleRequest
 from .sheets.files import check_sheet_paths
 from .sheets.records import stored_spellings
 
 DEFAULT_OVERLAP = 0.2
+AnyDrawRequest = TypeVar("AnyDrawRequest", bound=DrawRequest)
 
 
-def resolve_request(request: SampleRequest, version: CorpusVersion) -> SampleRequest:
-    """Return the request with its emotions, annotators and overlap filled in.
+def resolve_request(request: AnyDrawRequest, version: CorpusVersion) -> AnyDrawRequest:
+    """Return the request with its codebook read, and its emotions, annotators and overlap filled in.
 
     It also checks that the sheets may be written, so that a mistake shows before a detector runs.
 
@@ -29,18 +34,21 @@ def resolve_request(request: SampleRequest, version: CorpusVersion) -> SampleReq
     earlier_draws = draws.without_replaced(draws.load_draws(version.corpus))
     # A top-up is assigned as the last random sample was.
     last_round = _last_random_round(earlier_draws) if request.purpose == "estimate" else []
-    annotators = _resolve_annotators(request, version.corpus, last_round)
+    annotators = _resolve_annotators(request, version.corpus, last_round, earlier_draws)
+    codebook = read_codebook(request.codebook, version.language) if request.codebook else None
     resolved = {
         "annotators": annotators,
         "overlap": _resolve_overlap(request, last_round) if len(annotators) > 1 else None,
-        "emotions": _resolve_emotions(request, version, earlier_draws),
+        "emotions": _resolve_emotions(request, codebook, version, earlier_draws),
+        "codebook": codebook,
     }
     request = request.model_copy(update=resolved)
-    check_sheet_paths(request)
+    if isinstance(request, SampleRequest):
+        check_sheet_paths(request)
     return request
 
 
-def _check_purpose(request: SampleRequest, version: CorpusVersion) -> None:
+def _check_purpose(request: DrawRequest, version: CorpusVersion) -> None:
     if request.purpose != "estimate" and request.by:
         raise UserError(
             f"{option('by')} is for a random sample. "
@@ -49,6 +57,11 @@ def _check_purpose(request: SampleRequest, version: CorpusVersion) -> None:
     if request.purpose in ("estimate", "overlap") and request.detector:
         raise UserError(
             f"A sample for an {request.purpose} is drawn at random. Leave out {option('detector')}."
+        )
+    if request.only_disputed and (request.purpose != "review" or request.detector):
+        raise UserError(
+            f"{option('only_disputed', True)} needs {option('purpose', 'review')}, "
+            f"and no {option('detector')}."
         )
     if request.purpose == "review" and not version.emotions:
         raise UserError(f"{version.corpus} has no labels to review.")
@@ -61,7 +74,7 @@ def _last_random_round(earlier_draws: Sequence[Draw]) -> list[Draw]:
 
 
 def _resolve_annotators(
-    request: SampleRequest, corpus: str, last_round: Sequence[Draw]
+    request: DrawRequest, corpus: str, last_round: Sequence[Draw], earlier_draws: Sequence[Draw]
 ) -> tuple[str, ...]:
     """Return the annotators' names, spelled as on the corpus's stored sheets."""
     last_names = [draw.annotator for draw in last_round if draw.annotator]
@@ -71,19 +84,23 @@ def _resolve_annotators(
             raise UserError(
                 f"An annotator's name starts with a letter or a digit, unlike '{name}'."
             )
-    if request.purpose == "overlap" and not names:
+    if not names and (request.purpose == "overlap" or isinstance(request, AnnotateRequest)):
+        subject = "the overlap" if request.purpose == "overlap" else "the texts"
         example = option("annotators", ["ana", "bia"])
-        raise UserError(f"Say who is to label the overlap, as in {example}.")
+        raise UserError(f"Say who is to label {subject}, as in {example}.")
+    if isinstance(request, AnnotateRequest) and len(set(map(normalize_name, names))) < len(names):
+        raise UserError("Two of the annotators have one name. Give them names that differ more.")
     if request.overlap is not None and (len(names) < 2 or request.purpose == "overlap"):
         raise UserError(
             f"{option('overlap')} is for new texts that are dealt to two or more "
             f"{option('annotators')}."
         )
-    spellings = stored_spellings(names, labels.stored_sheets(corpus))
+    on_page = [draw.annotator for draw in earlier_draws if draw.is_on_page]
+    spellings = stored_spellings(names, labels.stored_sheets(corpus), on_page)
     return tuple(spellings[name] for name in names)
 
 
-def _resolve_overlap(request: SampleRequest, last_round: Sequence[Draw]) -> float:
+def _resolve_overlap(request: DrawRequest, last_round: Sequence[Draw]) -> float:
     if request.overlap is not None:
         return request.overlap
     last_overlaps = (draw.overlap for draw in last_round if draw.overlap is not None)
@@ -91,11 +108,19 @@ def _resolve_overlap(request: SampleRequest, last_round: Sequence[Draw]) -> floa
 
 
 def _resolve_emotions(
-    request: SampleRequest, version: CorpusVersion, earlier_draws: Sequence[Draw]
+    request: DrawRequest,
+    codebook: Codebook | None,
+    version: CorpusVersion,
+    earlier_draws: Sequence[Draw],
 ) -> tuple[str, ...]:
-    """Return the requested emotions, or else an earlier draw's, the corpus's, or Plutchik's."""
+    """Return the requested emotions, or else the codebook's, or else the inherited or Plutchik's."""
     names = map(emotion_name, _split_names(request.emotions))
     requested = tuple(dict.fromkeys(name for name in names if name))
+    if codebook:
+        undefined = [emotion for emotion in requested if emotion not in codebook.emotions]
+        if undefined:
+            raise UserError(f"The codebook has no category {format_list(undefined)}.")
+        requested = requested or codebook.emotions
     if requested:
         _check_emotions(requested, version)
         return requested
@@ -116,7 +141,8 @@ def _inherited_emotions(version: CorpusVersion, earlier_draws: Sequence[Draw]) -
 def _check_emotions(emotions: Sequence[str], version: CorpusVersion) -> None:
     if version.single_label and set(emotions) != set(version.emotions):
         raise UserError(
-            f"Each text of {version.corpus} has one of its labels. Leave out {option('emotions')}."
+            f"Each text of {version.corpus} has one of its labels. Leave out {option('emotions')}, "
+            f"and give any codebook exactly these categories: {format_list(version.emotions, 50)}."
         )
     reserved = {*USUAL_ID_NAMES, *USUAL_TEXT_NAMES, "annotator", NEUTRAL} - set(version.emotions)
     for emotion in emotions:

@@ -14,14 +14,14 @@ from ..detection.queries.evaluations import Evaluation
 from .queries import draws, labels
 from .queries.draws import Draw
 from .queries.population import Population, load_predictions
-from .request import SampleRequest
+from .request import DrawRequest
 from .selection import Selection
 from .statistics import rank_by_uncertainty
 
 
 def select_for_training(
     population: Population,
-    request: SampleRequest,
+    request: DrawRequest,
     guide: Evaluation | None,
     earlier_draws: Sequence[Draw],
     random: np.random.Generator,
@@ -83,14 +83,16 @@ def _rank_by_uncertainty(
     return scored_rows[rank_by_uncertainty(scores[scored_rows])]
 
 
-def has_enough_disputes(request: SampleRequest, corpus: str) -> bool:
-    """Return whether the annotators disagree on enough texts to fill a review without a guide."""
+def has_enough_disputes(request: DrawRequest, corpus: str) -> bool:
+    """Return whether a review needs no guide: it takes only disputes, or they are enough."""
+    if request.only_disputed:
+        return True
     return len(labels.disputed_labels(corpus, request.emotions, request.size)) == request.size
 
 
 def select_for_review(
     population: Population,
-    request: SampleRequest,
+    request: DrawRequest,
     guide: Evaluation | None,
     random: np.random.Generator,
 ) -> Selection:
@@ -112,7 +114,7 @@ def select_for_review(
     if guide and doubtful:
         subject = "The others" if disputed else "They"
         messages.append(f"{subject} have the labels that {guide.detector} doubts most.")
-    messages.append("The sheet hides the labels. Its answers will overrule the votes.")
+    messages.append("The reviewer's answers will overrule the votes.")
 
     table = [
         _table_row(label, votes=f"{label.votes_for} for, {label.votes_against} against")
@@ -123,7 +125,7 @@ def select_for_review(
 
 
 def _doubtful_labels(
-    corpus: str, request: SampleRequest, guide: Evaluation, disputed: Sequence[Row[Any]]
+    corpus: str, request: DrawRequest, guide: Evaluation, disputed: Sequence[Row[Any]]
 ) -> list[Row[Any]]:
     """Return the labels that the guide doubts most, to fill the room that the disputes leave."""
     disputed_ids = {label.text_id for label in disputed}

@@ -151,6 +151,25 @@ def sample(corpus: Reference, size: int, output: Reference, **options: Any) -> p
     return rows.cast({"id": pl.String, "text": pl.String}).cast({pl.Null: pl.Int8})
 
 
+@_of_flow("annotate")
+def annotate(corpus: Reference, size: int, **options: Any) -> pl.DataFrame:
+    """Draw texts to label in the browser, and return each `annotator` with a private `link`.
+
+    The links cannot be shown again. The page is served until `affectbench down`.
+    """
+    from ..annotation.queries.links import issue_link
+    from ..web.annotator.addresses import link_url, page_url, reach_note
+
+    request = _request("annotate", corpus=corpus, size=size, **_with_detector(options))
+    result = _run("annotate", request)
+    base_url = page_url()
+    links = [issue_link(draw_id, dict(request)["days"]) for draw_id in result.draw_ids]
+    _tell([*result.messages, reach_note()] if links else result.messages)
+    rows = [(link.annotator, link_url(base_url, link), link.expires_at) for link in links]
+    schema = {"annotator": pl.String, "link": pl.String, "expires_at": pl.Datetime("us", "UTC")}
+    return pl.DataFrame(rows, schema, orient="row")
+
+
 @_of_flow("add-labels")
 def add_labels(file: Any, corpus: Reference, **options: Any) -> pl.DataFrame:
     """Add the labels of a filled sheet, and return the corpus's row of the view `corpus_health`.

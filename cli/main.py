@@ -15,16 +15,26 @@ from ..core.errors import UserError, check_system, first_line
 from ..core.flow_registry import USER_FLOWS
 from ..core.options import options_spelled
 from ..core.wording import printable
-from . import deletion, queries, services, warehouse
+from . import deletion, links, queries, services, warehouse
 
 _ROOM_FOR_POSTGRES = 17 * 2**20  # One segment of its log.
-_NEED_NO_SERVER = ("down", "status", "login", "list", "upload", "download", "server", "worker")
+_NEED_NO_SERVER = (
+    "down",
+    "status",
+    "login",
+    "list",
+    "upload",
+    "download",
+    "server",
+    "worker",
+    "annotation-server",
+)
 _FLOW_COMMANDS = {entry.command_name: entry for entry in USER_FLOWS.values()}
 _SECTIONS = {
     "Start": ("demo", "list"),
     "Bring texts": (),
     "Choose a detector": (),
-    "Measure emotions": (),
+    "Measure emotions": ("links", "annotation-server"),
     "Label your texts": (),
     "Read the results": ("sql", "compare"),
     "Use the UI and schedules": ("up", "login", "schedule", "status", "down"),
@@ -68,7 +78,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (deletion, queries, services, warehouse):
+for module in (deletion, links, queries, services, warehouse):
     app.add_typer(module.app)
 for command_name, flow_entry in _FLOW_COMMANDS.items():
     # A placeholder, for --help and for suggestions after a typo.

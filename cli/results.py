@@ -6,8 +6,8 @@ from functools import singledispatch
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..annotation.request import AddLabelsRequest, SampleRequest
-from ..annotation.results import AddLabelsResult, SampleResult
+from ..annotation.request import AddLabelsRequest, AnnotateRequest, SampleRequest
+from ..annotation.results import AddLabelsResult, AnnotateResult, SampleResult
 from ..benchmarking.request import (
     BenchmarkRequest,
     CompareTranslationsRequest,
@@ -23,6 +23,7 @@ from ..measurement.request import MeasureRequest
 from ..measurement.result import MeasureResult
 from ..studies.request import StudyRequest
 from ..workspace.files import shown_path
+from .links import print_new_links
 from .tables import interval_cells, print_line, print_records, print_table
 
 if TYPE_CHECKING:
@@ -98,6 +99,13 @@ def _print_measurement_step(
 
         for section in summarise_measurements(result):
             _print_section(section.title, section.rows, section.notes)
+
+
+@print_result.register(AnnotateRequest)
+def _print_links(request: AnnotateRequest, result: AnnotateResult) -> None:
+    _print_section("", [], result.messages)
+    if result.draw_ids:
+        print_new_links(result.draw_ids, request.days)
 
 
 def _print_section(title: str, rows: Sequence[dict[str, Any]], notes: Sequence[str]) -> None:

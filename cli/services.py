@@ -20,12 +20,13 @@ _MAX_FOLDERS_SHOWN = 6
 def up(
     cards: Annotated[int, typer.Option(min=1, help="GPUs for each worker, for large models.")] = 1,
 ) -> None:
-    """Start Postgres, the Prefect UI and the workers, and register every flow."""
+    """Start the web pages and the workers, and print a link that signs you in."""
     from ..db.connection import engine
     from ..db.reader import reader_url
     from ..deployments.server import PrefectServer
     from ..deployments.workers import LocalWorkers
-    from ..runs.prefect_settings import USER
+    from ..web.annotator.addresses import page_url
+    from ..web.authentication import sign_in_link
     from ..workspace.settings import Settings
 
     settings = Settings()
@@ -38,6 +39,7 @@ def up(
     _register_deployments()
     workers = LocalWorkers(settings)
     workers.start(cards)
+    page_url()  # The annotators' links work again.
     while not pools.count_online_workers("cpu"):
         workers.check_running()
         time.sleep(0.3)
@@ -45,9 +47,9 @@ def up(
     ui_url = settings.prefect_url or server.url()
     masked_url = database_url.set(drivername="postgresql")  # Printing it hides the password.
     print(f"Prefect UI  {ui_url}")
-    print(f"Your files  {ui_url}/files/")
-    print(f"Log in as   {USER}:PASSWORD, which `affectbench login` prints")
     print(f"Database    {masked_url}  (`affectbench db url` prints it whole)")
+    print("`affectbench down` stops it all. This link signs you in, for the next hour:")
+    print(f"Start here  {sign_in_link(str(ui_url))}")
 
 
 def _register_deployments() -> None:
@@ -61,7 +63,7 @@ def _register_deployments() -> None:
 
 @app.command()
 def login() -> None:
-    """Print the USER:PASSWORD that the Prefect UI asks for."""
+    """Print the USER:PASSWORD that the web pages ask for."""
     from ..runs import prefect_settings
     from ..workspace.settings import Settings
 
@@ -78,6 +80,7 @@ def status() -> None:
     print(f"Postgres   {_postgres_status(settings)}")
     print(f"Prefect    {_prefect_status(settings)}")
     print(f"Workers    {_workers_status(settings)}")
+    print(f"Annotation {_annotation_status(settings)}")
     print(f"Disk       {_disk_status(settings)}")
 
 
@@ -92,12 +95,22 @@ def _postgres_status(settings: "Settings") -> str:
 
 def _prefect_status(settings: "Settings") -> str:
     from ..deployments.server import PrefectServer
+
+    return _server_status(settings.prefect_url or PrefectServer(settings).url(), "/api/health")
+
+
+def _annotation_status(settings: "Settings") -> str:
+    from ..web.annotator.addresses import AnnotationServer
+
+    return _server_status(settings.annotation_url or AnnotationServer(settings).url(), "/")
+
+
+def _server_status(url: str | None, health_path: str) -> str:
     from ..workspace.processes import answers_http
 
-    url = settings.prefect_url or PrefectServer(settings).url()
     if not url:
         return "stopped"
-    return f"running at {url}" if answers_http(f"{url}/api/health") else f"not answering at {url}"
+    return f"running at {url}" if answers_http(url + health_path) else f"not answering at {url}"
 
 
 def _workers_status(settings: "Settings") -> str:
@@ -128,11 +141,13 @@ def down() -> None:
     from ..deployments.server import PrefectServer
     from ..deployments.workers import LocalWorkers
     from ..runs.stopping import RunningCommands
+    from ..web.annotator.addresses import AnnotationServer
     from ..workspace.settings import Settings
 
     services = {
         "the commands that were running": RunningCommands,
         "the workers": LocalWorkers,
+        "the annotation page": AnnotationServer,
         "Prefect": PrefectServer,
         "Postgres": EmbeddedPostgres,
     }
@@ -176,7 +191,8 @@ def server(
         raise UserError(
             "This workspace's own Prefect server is running. Run `affectbench down` first."
         )
-    environment = own_server.environment(f"http://127.0.0.1:{port}") | database_environment(
+    own_host = "127.0.0.1" if host == "0.0.0.0" else f"[{host}]" if ":" in host else host
+    environment = own_server.environment(f"http://{own_host}:{port}") | database_environment(
         settings
     )
     use_prefect_environment(environment, replace=True)

@@ -77,6 +77,13 @@ _ENTRIES = (
         is_study_step=True,
     ),
     FlowEntry(
+        "annotate",
+        "annotation.request:AnnotateRequest",
+        "Draw texts for annotators to label in the browser, each through a private link.",
+        title="Measure 1. Draw texts to label in the browser",
+        section="Measure emotions",
+    ),
+    FlowEntry(
         "add-labels",
         "annotation.request:AddLabelsRequest",
         "Add the labels of a filled sheet to a corpus.",

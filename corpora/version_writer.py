@@ -24,7 +24,7 @@ from .arrangement import ItemArrays
 from .duplicates.groups import PreviousGroups
 from .labels.added import hash_with_labels, with_added_labels
 from .queries import versions
-from .queries.added_labels import added_labels, last_sheet_id
+from .queries.added_labels import added_labels, freeze_sheets
 from .queries.contents import VersionContents
 from .queries.history import VersionState, store_state
 from .queries.items import read_numbers, store_items
@@ -81,8 +81,8 @@ class VersionWriter:
         self.newest = newest and VersionContents(connection, newest)
         self.corpus_id = newest.corpus_id if newest else versions.unused_corpus_id(connection)
         self.signatures = StoredSignatures(connection, self.corpus_id)
-        self.sheet_id = last_sheet_id(corpus)
-        self.added_labels = added_labels(corpus)
+        self.sheet_id = freeze_sheets(corpus)
+        self.added_labels = added_labels(corpus, self.sheet_id)
         self.before_items = connection.begin_nested()
 
     def contents(self, version: CorpusVersion) -> VersionContents:

@@ -53,7 +53,7 @@ def rename_corpus(old: str, new: str) -> None:
         "UPDATE store.corpora SET name = :new WHERE name = :old",
         *(
             f"UPDATE store.{table} SET corpus = :new WHERE corpus = :old"
-            for table in ("deleted_texts", "draws", "sheets", "labels", "test_times")
+            for table in ("deleted_texts", "codebooks", "draws", "sheets", "labels", "test_times")
         ),
         "DELETE FROM store.attempts WHERE corpus = :new",
         "UPDATE store.attempts SET corpus = :new WHERE corpus = :old",

@@ -26,6 +26,7 @@ from sqlalchemy import (
     UniqueConstraint,
     Uuid,
     func,
+    text,
 )
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
@@ -566,6 +567,20 @@ validations = Table(
     _timestamp("checked_at"),
 )
 
+# Each distinct codebook that a corpus's draws have had.
+codebooks = Table(
+    "codebooks",
+    metadata,
+    _generated_id(),
+    _required("corpus", Text),
+    _required("version", Integer),
+    _required("content", JSONB),
+    _required("emotions", ARRAY(Text)),  # its categories' names in the warehouse, in order
+    _required("is_built_in", Boolean),
+    _timestamp("created_at"),
+    UniqueConstraint("corpus", "version"),
+)
+
 # Each sample that was drawn for annotation.
 draws = Table(
     "draws",
@@ -585,6 +600,7 @@ draws = Table(
     _required("is_replaced", Boolean, server_default="false"),  # or a top-up: it is not awaited
     _foreign_key("run_id", "runs", nullable=True),
     _timestamp("drawn_at"),
+    _foreign_key("codebook_id", "codebooks", nullable=True),
 )
 
 # How much a draw added to the inclusion probability of these texts, whether it drew them or not.
@@ -608,7 +624,7 @@ drawn_texts = Table(
     _required("answered", ARRAY(Text), server_default="{}"),  # the emotions that came back
 )
 
-# Each file of labels that has been added to a corpus.
+# Each file of labels that has been added to a corpus, and each answer on the annotation page.
 sheets = Table(
     "sheets",
     metadata,
@@ -618,7 +634,7 @@ sheets = Table(
     _required("digest", Text),
     _required("label_origin", Text),
     _required("is_review", Boolean, server_default="false"),
-    _required("is_withdrawn", Boolean, server_default="false"),  # re-added for another annotator
+    _required("is_withdrawn", Boolean, server_default="false"),  # reassigned, or undone
     _required("is_complete", Boolean, server_default="true"),  # schema 0007 kept no replaced answer
     _foreign_key("run_id", "runs", nullable=True),
     _timestamp("added_at"),
@@ -636,7 +652,43 @@ labels = Table(
     _primary_key("emotion", Text),
     _required("present", Boolean),
     _required("is_repeat", Boolean, server_default="false"),  # the earlier answer stays in force
+    Column("codebook_id", Integer),  # that of the draw which the label answers
     Index("labels_by_text", "corpus", "text_id"),
+)
+
+# The link of each draw that is labelled on the annotation page.
+links = Table(
+    "links",
+    metadata,
+    _foreign_key("draw_id", "draws", primary_key=True),
+    Column("token_digest", LargeBinary, unique=True),  # NULL until the link is issued
+    _required("times_issued", Integer, server_default="0"),
+    _required("is_revoked", Boolean, server_default="false"),
+    Column("expires_at", DateTime(timezone=True)),
+)
+
+# Each answer and each skip on the annotation page.
+responses = Table(
+    "responses",
+    metadata,
+    _generated_id(BigInteger),
+    _required("form_key", Uuid, unique=True),  # a form that is sent twice is stored once
+    _foreign_key("draw_id", "draws"),
+    _required("text_id", BigInteger),
+    _foreign_key("sheet_id", "sheets", nullable=True),  # holds its labels; NULL for a skip
+    Column("skip_reason", Text),
+    Column("note", Text),
+    _required("is_undone", Boolean, server_default="false"),
+    _required("is_in_a_version", Boolean, server_default="false"),  # it cannot be withdrawn then
+    _timestamp("responded_at"),
+    Index("responses_by_text", "draw_id", "text_id"),
+    Index(
+        "one_response_for_a_text",
+        "draw_id",
+        "text_id",
+        unique=True,
+        postgresql_where=text("NOT is_undone"),
+    ),
 )
 
 # The files that commands have written. Only such a file, unchanged, may be replaced or removed.

@@ -29,7 +29,13 @@ from .request import DeletionRequest, PendingCleanup
 from .run_records import runs_with_texts
 
 _SCRATCH_FOLDERS = ("incoming", "fetched", "scratch", COPIES_FOLDER, MIRRORS_FOLDER)
-_LOG_PATTERNS = ("logs/*.log", "workers/*.log", "prefect/*.log", "postgres/*.log")
+_LOG_PATTERNS = (
+    "logs/*.log",
+    "workers/*.log",
+    "annotation/*.log",
+    "prefect/*.log",
+    "postgres/*.log",
+)
 _MAX_EXCERPT_CHARACTERS = 80
 
 

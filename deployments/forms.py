@@ -5,6 +5,7 @@ from typing import Any, get_args
 from prefect import Flow
 from prefect.utilities.callables import ParameterSchema
 
+from ..corpora.queries.versions import stored_names
 from ..models.llm.prompts import PromptName
 from ..workspace.spec_files import catalog_names, read_fields
 
@@ -25,11 +26,11 @@ def form_schema(flow: Flow[..., Any]) -> ParameterSchema:
     """Return a copy of a flow's parameter schema, adjusted to make a clear form."""
     schema = flow.parameters.model_copy(deep=True)
     if flow.name != "ingest":  # Its `corpus` is usually a file.
-        _offer_catalog_choices(schema)
+        _offer_choices(schema)
     for name, field in _all_fields(schema):
         field["title"] = name  # As messages, YAML and the manual spell it.
         _remove_null_tab(field)
-        if name in ("file", "output") or (flow.name, name) == ("ingest", "corpus"):
+        if name in ("file", "output", "codebook") or (flow.name, name) == ("ingest", "corpus"):
             field["description"] = f"{field.get('description', '')} {_FILES_NOTE}".strip()
         if name == "file" and "anyOf" in field:
             field["anyOf"][0]["title"] = "A path"
@@ -57,8 +58,8 @@ def _remove_null_tab(field: JsonSchema) -> None:
         field.update(variants[0])
 
 
-def _offer_catalog_choices(schema: ParameterSchema) -> None:
-    """Give each field that names a catalog entry a list of those entries, beside its free text."""
+def _offer_choices(schema: ParameterSchema) -> None:
+    """Give each field that names a corpus or a catalog entry a list of them, beside its free text."""
     choices = _choices_by_field()
     for name, field in _all_fields(schema):
         if name not in choices:
@@ -74,8 +75,9 @@ def _offer_catalog_choices(schema: ParameterSchema) -> None:
 def _choices_by_field() -> dict[str, list[str]]:
     detectors = catalog_names("detectors")
     kinds = {name: read_fields("detectors", name)["kind"] for name in detectors}
+    corpora = list(dict.fromkeys([*stored_names(), *catalog_names("corpora")]))
     return {
-        **dict.fromkeys(("corpus", "corpus_a", "corpus_b", "trained_on"), catalog_names("corpora")),
+        **dict.fromkeys(("corpus", "corpora", "corpus_a", "corpus_b", "trained_on"), corpora),
         **dict.fromkeys(("detector", "detectors", "teacher"), detectors),
         "student": [name for name in detectors if kinds[name] == "student"],
         "model": [name for name in detectors if kinds[name] == "llm"],
@@ -86,9 +88,9 @@ def _choices_by_field() -> dict[str, list[str]]:
 
 
 def _with_choices(variant: JsonSchema, choices: list[str]) -> list[JsonSchema]:
-    """Split a string or a list of strings into two tabs: the built-in choices, and free text."""
+    """Split a string or a list of strings into two tabs: the choices, and free text."""
     if variant.get("type") not in ("string", "array"):
         return [variant]
     one_choice = {"type": "string", "enum": choices}
-    built_in = one_choice if variant["type"] == "string" else {"type": "array", "items": one_choice}
-    return [built_in | {"title": "Built-in"}, variant | {"title": "Your own"}]
+    listed = one_choice if variant["type"] == "string" else {"type": "array", "items": one_choice}
+    return [listed | {"title": "Choose"}, variant | {"title": "Your own"}]

@@ -12,7 +12,8 @@ from prefect.exceptions import ObjectAlreadyExists, ObjectNotFound
 from prefect.workers.process import ProcessWorker
 
 from .. import flows
-from ..core.flow_registry import FLOWS, FlowEntry
+from ..core.flow_registry import FLOWS, USER_FLOWS, FlowEntry
+from ..runs.page_paths import HOME_PAGE
 from ..runs.pools import internal_deployment_name
 from ..studies.spec import study_spec
 from .forms import default_parameters, form_schema
@@ -24,7 +25,7 @@ _POOL_DESCRIPTIONS = {
     "cpu": "Everything that needs no GPU. Join with `affectbench worker --pool cpu`.",
     "gpu": "One run at a time on each card. Join with `affectbench worker --pool gpu`.",
 }
-_FILES_LINK = "Add and fetch files on the page of [your files](/files/)."
+_PAGE_LINKS = f"See also [your corpora]({HOME_PAGE}), and [your files](/files/)."
 
 
 def create_deployment(flow: Flow[..., Any], name: str, pool: str, **options: Any) -> None:
@@ -59,6 +60,23 @@ def register_flows() -> None:
         _deploy_demos(client)
 
 
+def refresh_forms() -> None:
+    """Update the forms, whose lists of corpora go out of date."""
+    with get_client(sync_client=True) as client:
+        for entry in USER_FLOWS.values():
+            existing = find_deployment(client, entry.name, entry.title)
+            if existing:
+                _update_form(client, existing, getattr(flows, entry.function_name))
+
+
+def _update_form(
+    client: SyncPrefectClient, deployment: DeploymentResponse, flow: Flow[..., Any]
+) -> None:
+    form = form_schema(flow).model_dump_for_openapi()
+    if form != deployment.parameter_openapi_schema:
+        client.update_deployment(deployment.id, DeploymentUpdate(parameter_openapi_schema=form))
+
+
 def _create_pools(client: SyncPrefectClient) -> None:
     for name, description in _POOL_DESCRIPTIONS.items():
         template = ProcessWorker.get_default_base_job_template()
@@ -74,13 +92,12 @@ def _deploy(client: SyncPrefectClient, entry: FlowEntry, name: str, pool: str) -
     flow = getattr(flows, entry.function_name)
     existing = find_deployment(client, entry.name, name)
     if existing:
-        form = form_schema(flow).model_dump_for_openapi()
-        client.update_deployment(existing.id, DeploymentUpdate(parameter_openapi_schema=form))
+        _update_form(client, existing, flow)
     elif entry.internal_pools:
         description = "Other runs start it. You need not."
         create_deployment(flow, name, pool, tags=["internal"], description=description)
     else:
-        description = f"{entry.summary}\n\n{_FILES_LINK}"
+        description = f"{entry.summary}\n\n{_PAGE_LINKS}"
         parameters = default_parameters(entry.name)
         create_deployment(flow, name, pool, parameters=parameters, description=description)
 

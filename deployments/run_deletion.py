@@ -19,8 +19,8 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from ..runs.prefect_records import DELETE_RUNS_PATH
+from ..web.authentication import require_password
 from ..workspace.settings import Settings
-from .authentication import require_password
 
 _BATCH_SIZE = 200
 _SECONDS_TO_PERSIST = 6  # Prefect holds events in memory for five.

@@ -51,7 +51,9 @@ def _create_app(is_shared: bool) -> Starlette:
     """Mount Prefect's app behind our routes. The slow imports are here, while collection is off."""
     from prefect.server.api.server import create_app
 
-    from . import file_pages, run_deletion, validation_service
+    from ..web import authentication, file_routes
+    from ..web.researcher import routes as researcher
+    from . import run_deletion, validation_service
     from .sqlite_retries import with_sqlite_retries
 
     prefect_app: Any = create_app(final=True)
@@ -63,8 +65,8 @@ def _create_app(is_shared: bool) -> Starlette:
                 validation_service.start_loading()  # Any earlier, it would hold up the start.
             yield
 
-    routes = [*file_pages.ROUTES, *run_deletion.ROUTES]
-    if not is_shared:  # A shared server has no warehouse to validate.
+    routes = [*authentication.ROUTES, *researcher.ROUTES, *file_routes.ROUTES, *run_deletion.ROUTES]
+    if not is_shared:  # Workers validate for themselves, so as not to queue at one server.
         routes += validation_service.ROUTES
     return Starlette(
         routes=[*routes, Mount("", with_sqlite_retries(prefect_app))], lifespan=lifespan

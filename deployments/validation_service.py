@@ -13,7 +13,7 @@ from starlette.routing import Route
 
 from ..validation.runner import GATES_PATH, run_in_embedded_postgres
 from ..validation.suite import Suite
-from .authentication import require_password
+from ..web.authentication import require_password
 
 _single_thread = ThreadPoolExecutor(1)  # Great Expectations' data source is not thread-safe.
 

@@ -24,7 +24,7 @@ def run_worker(pool: str, limit: int) -> None:
 
     # Ctrl-C and `down` reach the runs too, which stop where a later run can resume.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    threading.Thread(target=_recover_runs_forever, daemon=True).start()
+    threading.Thread(target=_keep_prefect_current, daemon=True).start()
     name = f"{socket.gethostname()} {pool} {uuid4().hex[:6]}"
     worker = ProcessWorker(pool, name=name, limit=limit, create_pool_if_not_found=False)
     asyncio.run(worker.start())
@@ -43,14 +43,22 @@ def worker_environment(pool: str, visible_gpus: str | None) -> dict[str, str]:
     return environment
 
 
-def _recover_runs_forever() -> None:
+def _keep_prefect_current() -> None:
+    """Keep marking killed runs as crashed, and offering the stored corpora in the forms."""
+    from ..corpora.queries.versions import stored_names
     from ..runs.recovery import recover_dead_runs
+    from .registration import refresh_forms
 
+    offered = None
     while True:
         try:
             recover_dead_runs()
+            corpora = stored_names()
+            if corpora != offered:
+                refresh_forms()
+                offered = corpora
         except Exception as error:  # A server may be restarting.
-            log.warning("Could not look for killed runs: %s", first_line(error))
+            log.warning("Could not update Prefect's records: %s", first_line(error))
         time.sleep(_RECOVERY_SECONDS)
 
 

@@ -47,6 +47,8 @@ class Variants(Spec):
     """Runs of each LLM, with different seeds."""
     free_text: bool = False
     """Ask LLMs for plain text, as the papers do, unless a detector's `output` says otherwise."""
+    ignore_codebook: bool = False
+    """Prompt LLMs in the papers' wording, even if the corpus has a codebook."""
 
 
 class PredictRequest(Request):

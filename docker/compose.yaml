@@ -16,7 +16,7 @@ x-worker: &worker
   # Keys and AFFECTBENCH_LLM_URL. None may stand under `environment` too, which would win even if empty.
   env_file: [{path: keys.env, required: false}]
   environment:
-    AFFECTBENCH_DATABASE_URL: postgresql://affectbench:${POSTGRES_PASSWORD:?set it in docker/.env}@postgres/affectbench
+    AFFECTBENCH_DATABASE_URL: &warehouse postgresql://affectbench:${POSTGRES_PASSWORD:?set it in docker/.env}@postgres/affectbench
     AFFECTBENCH_PREFECT_URL: http://prefect:4200
     AFFECTBENCH_PREFECT_PASSWORD: ${PREFECT_PASSWORD:?set it in docker/.env}
   healthcheck:
@@ -45,7 +45,11 @@ services:
     pull_policy: build  # Only here: two services cannot build one tag at once.
     build: {context: .., dockerfile: docker/Dockerfile, target: cpu}
     command: [server, --host, 0.0.0.0, --port, "4200"]
+    depends_on:
+      postgres: {condition: service_healthy}
     environment:
+      AFFECTBENCH_DATABASE_URL: *warehouse
+      AFFECTBENCH_ANNOTATION_URL: ${ANNOTATION_URL:-http://127.0.0.1:4300}
       AFFECTBENCH_PREFECT_PASSWORD: ${PREFECT_PASSWORD:?set it in docker/.env}
       AFFECTBENCH_PREFECT_DATABASE_URL: ${AFFECTBENCH_PREFECT_DATABASE_URL:-}
     ports: ["127.0.0.1:4200:4200"]
@@ -54,6 +58,16 @@ services:
       test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:4200/api/health')"]
       interval: 10s
       start_period: 60s
+
+  # The annotators' page. It is the only port that may be opened to them.
+  annotation:
+    <<: *affectbench
+    command: [annotation-server, --host, 0.0.0.0, --port, "4300"]
+    depends_on:
+      prefect: {condition: service_healthy}
+    environment:
+      AFFECTBENCH_DATABASE_URL: *warehouse
+    ports: ["127.0.0.1:4300:4300"]
 
   cpu-worker:
     <<: *worker

@@ -67,6 +67,10 @@ SETTINGS = {
         "It starts empty: earlier state is not copied into it.",
         "SQLite in the workspace",
     ),
+    "annotation_url": (
+        "The address at which annotators reach `affectbench annotation-server`. Their links begin with it.",
+        "The workspace's own server, on loopback",
+    ),
     "pool": ("The work pool of a run. Workers set it, so leave it unset.", ""),
     "vllm": ("The path of the `vllm` program.", "The one that `make vllm` installs"),
     "commercial": (

@@ -29,6 +29,7 @@ def add_labels(request: AddLabelsRequest, run: Run) -> AddLabelsResult:
     messages.append(_describe_version(version))
     result = AddLabelsResult(version.corpus, messages, summarise_agreement(version))
     run.summary.add("Result", *result.messages, rows=result.agreement)
+    run.summary.add_next_step("Measure the emotions", version.corpus)
     return result
 
 

@@ -39,4 +39,5 @@ def benchmark(request: BenchmarkRequest, run: Run) -> BenchmarkResult:
     show_leaderboards([result], run)
     if not run.is_nested:
         show_health(version, run)
+        run.summary.add_next_step("Write the report", version.corpus)
     return result.raise_for_failures(request.skip_unavailable)

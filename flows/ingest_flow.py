@@ -26,4 +26,6 @@ def ingest(request: IngestRequest, run: Run) -> CorpusVersion:
         spec = spec_to_ingest([request.corpus] if request.corpus else [], request.spec_fields())
     version = ingest_and_validate(spec, run, request.detach_labels)
     show_health(version, run)
+    next_step = "Benchmark detectors" if version.emotions else "Draw texts to label"
+    run.summary.add_next_step(next_step, version.corpus)
     return version

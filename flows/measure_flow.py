@@ -30,4 +30,5 @@ def measure(request: MeasureRequest, run: Run) -> MeasureResult | None:
     result = measure_shares(request, version, evaluation, plan, run)
     announce_drifts(result)
     show_shares(result, run)
+    run.summary.add_next_step("Write the report", version.corpus)
     return result

@@ -7,12 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from ..annotation.sheets.messages import add_labels_command
+from ..annotation.queries.codebooks import mixed_definitions
+from ..annotation.queries.draws import Draw
+from ..annotation.sheets.messages import how_to_add
 from ..annotation.sheets.records import FILE_ANNOTATOR
 from ..core.options import option
-from ..core.wording import format_list, slug
+from ..core.wording import count_of, format_list, slug
 from ..corpora.attributes import BreakdownAttribute
 from ..corpora.breakdowns import Breakdown
+from ..workspace.settings import Settings
 from .queries import load_annotator_shares, load_share_tests, load_shares
 from .request import MeasureRequest
 from .sampling_design import SamplingDesign
@@ -49,6 +52,7 @@ def list_caveats(
         notes += _ways_to_get_labels(request, shares, design, breakdowns)
     notes += _unlinked_annotators(measurement_ids, design)
     notes += _sample_warnings(request, shares, design)
+    notes += _mixed_codebooks(design)
     notes += _outlying_periods(breakdowns)
     if design.is_trained_on_sample:
         notes.append(
@@ -92,12 +96,19 @@ def _ways_to_get_labels(
     corpus = design.population.version.corpus
     awaited = [sheet for sheet in design.random_draws.draws if sheet.is_awaited]
     for draw in awaited[-_MAX_LISTED_SHEETS:]:
-        command = add_labels_command(draw.sheet_path, corpus, draw.annotator)
-        yield f"A sheet is not back in full. Fill it, then: {command}"
+        if draw.is_on_page:
+            done = f"{len(draw.answered_texts):,} of {count_of(len(draw.texts), 'text')}"
+            yield f"{draw.annotator} has labelled {done} on the annotation page."
+        else:
+            next_step = how_to_add(draw.sheet_path, corpus, draw.annotator)
+            yield f"A sheet is not back in full. Fill it, then: {next_step}"
 
     unsupported = [row for row in shares if row.share is None]
     texts = "more texts" if awaited else "texts"
-    yield f"To draw {texts} to label: `{_sample_command(unsupported, design, breakdowns)}`"
+    if Settings().pool:
+        yield f"You can draw {texts} to label on the corpus's page."
+    else:
+        yield f"To draw {texts} to label: `{_sample_command(unsupported, design, breakdowns)}`"
     if unsupported and not request.random_labels and design.has_undrawn_labels():
         declaration = option("random_labels", True)
         yield f"If the labels that it came with are a random sample, add {declaration}."
@@ -116,20 +127,22 @@ def _sample_command(
     groupings = [by for by, _ in missing_counts.most_common()]
     groupings += [breakdown.by for breakdown in breakdowns if breakdown.by]
 
-    words = [f"affectbench sample {shlex.quote(design.population.version.corpus)} --size {size}"]
+    words = ["--size", str(size)]
     if groupings:
-        words.append(f"--by {shlex.quote(str(groupings[0]))}")
+        words += ["--by", str(groupings[0])]
         order = next(each.date_order for each in breakdowns if each.by == groupings[0])
         if order:
-            words.append(f"--dates {order}")
-    words.append(f"--output {_unused_sheet_name('sheet', design)}")
-    return " ".join(words)
+            words += ["--dates", order]
+    return _draw_command(words, "sheet", design)
 
 
-def _unused_sheet_name(prefix: str, design: SamplingDesign) -> str:
-    """Return a file name that was suggested for no earlier draw, of this corpus or of another."""
-    corpus = slug(design.population.version.corpus)
-    return f"{prefix}-{corpus}-{len(design.draws) + 1}.xlsx"
+def _draw_command(options: list[str], sheet_prefix: str, design: SamplingDesign) -> str:
+    """Write the command that draws as the corpus last did: for the page, or to a new sheet."""
+    corpus = design.population.version.corpus
+    if design.draws and design.draws[-1].is_on_page:
+        return shlex.join(["affectbench", "annotate", corpus, *options])
+    sheet = f"{sheet_prefix}-{slug(corpus)}-{len(design.draws) + 1}.xlsx"
+    return shlex.join(["affectbench", "sample", corpus, *options, "--output", sheet])
 
 
 def _unlinked_annotators(measurement_ids: Sequence[int], design: SamplingDesign) -> Iterator[str]:
@@ -141,8 +154,10 @@ def _unlinked_annotators(measurement_ids: Sequence[int], design: SamplingDesign)
             if test["untested_because"] == "unlinked annotators"
         }
         if emotions:
-            command = _overlap_command(measurement_id, emotions, design)
-            yield f"To link the annotators, have them label some of each other's texts: `{command}`"
+            how = "on the corpus's page, draw texts for an overlap."
+            if not Settings().pool:
+                how = f"`{_overlap_command(measurement_id, emotions, design)}`"
+            yield f"To link the annotators, have them label some of each other's texts: {how}"
             return
 
 
@@ -151,12 +166,11 @@ def _overlap_command(measurement_id: int, emotions: set[str], design: SamplingDe
     version = design.population.version
     rows = load_annotator_shares(measurement_id)
     annotators = {row.annotator for row in rows if row.emotion in emotions} - {FILE_ANNOTATOR}
-    words = ["affectbench", "sample", version.corpus, "--for", "overlap"]
+    words = ["--for", "overlap"]
     words += ["--size", str(_OVERLAP_SIZE), "--annotators", ",".join(sorted(annotators))]
     if not version.single_label:
         words += ["--emotions", ",".join(sorted(emotions))]
-    words += ["--output", _unused_sheet_name("overlap", design)]
-    return shlex.join(words)
+    return _draw_command(words, "overlap", design)
 
 
 def _sample_warnings(
@@ -165,12 +179,7 @@ def _sample_warnings(
     """Warn of labels that were left out, of skipped rows, and of a small effective sample size."""
     if request.random_labels and design.is_declaration_contradicted:
         yield "The labels said to be random differ from the drawn ones beyond chance, and are left out."
-    sheets_with_skips = sorted(design.random_draws.sheets_with_skips)
-    if sheets_with_skips:
-        yield (
-            f"Rows of {format_list(sheets_with_skips)} were passed over, or it was sorted and left "
-            "half done. Until they are back, the intervals allow for any labels there."
-        )
+    yield from _skipped_texts(list(design.random_draws.draws_with_skips.values()))
     overall = [row for row in shares if row.attribute is None and row.worth]
     inefficient = [row for row in overall if row.worth < row.labelled / 2]
     if inefficient:
@@ -179,6 +188,35 @@ def _sample_warnings(
             f"{worst.labelled:,} labels are worth only {worst.worth:,.0f} for {worst.emotion}: "
             "near-duplicates and texts of one author or thread are not independent, and unequal "
             "sampling probabilities lower the precision."
+        )
+
+
+def _skipped_texts(draws: Sequence[Draw]) -> Iterator[str]:
+    sheets = sorted({draw.sheet_path for draw in draws if not draw.is_on_page})
+    if sheets:
+        yield (
+            f"Rows of {format_list(sheets)} were passed over, or it was sorted and left "
+            "half done. Until they are back, the intervals allow for any labels there."
+        )
+    annotators = sorted({str(draw.annotator) for draw in draws if draw.is_on_page})
+    if annotators:
+        yield (
+            f"{format_list(annotators)} skipped texts on the annotation page. Where nobody else has "
+            "labelled them, the intervals allow for any labels. The page offers them again at its end."
+        )
+
+
+def _mixed_codebooks(design: SamplingDesign) -> Iterator[str]:
+    """Name the emotions whose labels were given under different guidelines."""
+    for emotion, wordings in mixed_definitions(design.population.version.corpus).items():
+        parts = [
+            f"{count_of(texts, 'text')} under "
+            + (f"version {' or '.join(map(str, versions))}" if versions else "no known version")
+            for versions, texts in wordings
+        ]
+        yield (
+            f"The labels of {emotion} mix versions of the codebook that define it differently: "
+            f"{format_list(parts)}. A difference between earlier and later labels may be the codebook's."
         )
 
 

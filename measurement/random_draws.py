@@ -12,6 +12,7 @@ from datetime import datetime
 from itertools import groupby
 
 import numpy as np
+import polars as pl
 
 from ..annotation.queries.draws import Draw, group_into_samples, load_probability_increases
 from ..annotation.queries.population import Population
@@ -50,13 +51,13 @@ class RandomDraws:
 
     Attributes:
         draws: One for each sheet, oldest first.
-        sheets_with_skips: The paths of the sheets in which `drawn_sample` has found skipped rows.
+        draws_with_skips: By id, those in which `drawn_sample` has found skipped texts.
     """
 
     def __init__(self, population: Population, draws: Sequence[Draw]) -> None:
         self.population = population
         self.draws = [draw for draw in draws if draw.purpose == "estimate"]
-        self.sheets_with_skips: set[str] = set()
+        self.draws_with_skips: dict[int, Draw] = {}
         self._added_probabilities = {
             draw.id: load_probability_increases(draw, population.text_ids)
             for draw in self.draws
@@ -79,8 +80,9 @@ class RandomDraws:
         exclusion_probabilities = np.ones(text_count)
         for sample in group_into_samples(self.draws):
             completed_fractions = {}
+            answered_later = _answered_when_reissued(sample, emotion)
             for round_id, sheets in groupby(sample, lambda draw: draw.round_id):
-                responses = self._responses(list(sheets), emotion)
+                responses = self._responses(list(sheets), emotion, answered_later)
                 if responses.answered:
                     is_answered |= self.population.has_text(list(responses.answered))
                     is_skipped |= self.population.has_text(list(responses.skipped))
@@ -106,13 +108,23 @@ class RandomDraws:
     def count_looks(self, earlier_test_times: Sequence[datetime]) -> int:
         """Count the looks at the data: the stages of the growing sample at which it was tested.
 
-        Testing again after each top-up raises the chance of a false finding. Tests with no top-up
-        between them see the same labels, and are one look. The present run is included.
+        Testing again as labels arrive raises the chance of a false finding. A stage ends with each
+        top-up, and with each tenth of a round that is labelled on the page. Tests within one stage
+        are one look. The present run is included.
         """
-        top_up_times = self._top_up_times()
-        stages = {bisect(top_up_times, time) for time in earlier_test_times}
-        stages.add(len(top_up_times))
+        stage_ends = sorted([*self._top_up_times(), *self._times_of_tenths()])
+        stages = {bisect(stage_ends, time) for time in earlier_test_times}
+        stages.add(len(stage_ends))
         return len(stages)
+
+    def _times_of_tenths(self) -> list[datetime]:
+        """Return when the answers on the page passed each tenth of a round's texts."""
+        times = []
+        for _, sheets in groupby(self.draws, lambda draw: draw.round_id):
+            answer_times = pl.concat(sheet.texts["answered_on_page_at"] for sheet in sheets)
+            tenth = max(len(answer_times) // 10, 1)
+            times += answer_times.drop_nulls().sort().gather_every(tenth, tenth - 1).to_list()
+        return times
 
     def _top_up_times(self) -> list[datetime]:
         """Return when labels came back for each top-up: a round mostly among texts already covered."""
@@ -141,7 +153,9 @@ class RandomDraws:
         answered = [(times[sheet.id], sheet) for sheet in self.draws if sheet.id in times]
         return sorted(answered, key=lambda pair: pair[0])
 
-    def _responses(self, sheets: Sequence[Draw], emotion: str) -> _Responses:
+    def _responses(
+        self, sheets: Sequence[Draw], emotion: str, answered_later: list[int]
+    ) -> _Responses:
         """Collect the responses on the sheets of one round, and record the sheets that have skips."""
         responses = _Responses()
         for sheet in sheets:
@@ -149,12 +163,21 @@ class RandomDraws:
             is_answered = sheet.texts["answered"].list.contains(emotion).to_numpy()
             # A text without a probability belongs to an earlier round.
             is_own = sheet.texts["chance"].is_not_null().to_numpy()
+            is_answered = is_answered | (is_own & np.isin(text_ids, answered_later))
             responses.drawn.update(text_ids[is_own].tolist())
             responses.answered.update(text_ids[is_own & is_answered].tolist())
-            if not is_answered.any():
-                continue
-            is_skipped = find_skipped_rows(is_answered) & is_own
+            is_skipped = sheet.texts["is_skipped"].to_numpy() & ~is_answered
+            if is_answered.any():
+                is_skipped |= find_skipped_rows(is_answered)
+            is_skipped &= is_own
             if is_skipped.any():
                 responses.skipped.update(text_ids[is_skipped].tolist())
-                self.sheets_with_skips.add(sheet.sheet_path)
+                self.draws_with_skips[sheet.id] = sheet
         return responses
+
+
+def _answered_when_reissued(sample: Sequence[Draw], emotion: str) -> list[int]:
+    """Return the ids of the texts that got no label in their own round, but one in a later round."""
+    texts = pl.concat(draw.texts for draw in sample)
+    answered = texts.filter(pl.col("answered").list.contains(emotion))
+    return answered.filter(pl.col("chance").is_null().all().over("text_id"))["text_id"].to_list()

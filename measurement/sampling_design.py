@@ -68,7 +68,8 @@ class SamplingDesign:
         self.request = request
         self.population = population
         self.evaluation = evaluation
-        self.draws = load_draws(population.version.corpus)
+        version = population.version
+        self.draws = load_draws(version.corpus, until_sheet_id=version.last_sheet_id or 0)
         self.random_draws = RandomDraws(population, self.draws)
         sheet_emotions = dict.fromkeys(emotion for draw in self.draws for emotion in draw.emotions)
         self.emotions = population.version.emotions or list(sheet_emotions)

@@ -36,7 +36,8 @@ class LabelReader:
 
     def __init__(self, population: Population) -> None:
         self.population = population
-        self._added_answers = added_labels(population.version.corpus)
+        version = population.version
+        self._added_answers = added_labels(version.corpus, version.last_sheet_id)
 
     def for_emotion(self, emotion: str) -> EmotionLabels:
         """Return each text's label for an emotion, with the votes and their annotators."""

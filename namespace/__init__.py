@@ -12,7 +12,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .api.flows import add_labels, benchmark, export, ingest, measure, sample
+    from .api.flows import add_labels, annotate, benchmark, export, ingest, measure, sample
     from .api.predictor import load
     from .api.sql import sql
     from .core.errors import UserError
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 __all__ = [
     "UserError",
     "add_labels",
+    "annotate",
     "benchmark",
     "export",
     "ingest",

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from importlib.metadata import version
 
+from ..core.codebook import question_in
 from ..core.detections import BASELINES
 from .blocks import Collapsible, Quotable, Section, table
 from .chapter import Chapter, Row
@@ -41,13 +42,34 @@ def methods_section(chapter: Chapter) -> Iterator[Section]:
     sentences = list(describe_corpus(chapter))
     if corpus["credit"]:
         sentences.append(say("methods.credit", text=corpus["credit"].rstrip(".")))
-    paragraph = " ".join([*sentences, procedure])
+    paragraph = " ".join([*sentences, *_describe_codebook(chapter), procedure])
     references = "\n".join(
         reference for author, reference in _REFERENCES.items() if author in procedure
     )
     terms = say("methods.terms", text=corpus["terms"].rstrip(".")) if corpus["terms"] else None
     blocks = [Quotable(f"{paragraph}\n\n{references}".strip()), terms, _provenance(chapter)]
     yield Section(say("methods.title"), blocks)
+
+
+def _describe_codebook(chapter: Chapter) -> Iterator[str]:
+    """Yield what the annotators were asked, and the emotions for which that changed."""
+    say = chapter.say
+    rows = chapter["definitions"]
+    for question in dict.fromkeys(row["question"] for row in rows if row["question"]):
+        asked = [row for row in rows if row["question"] == question]
+        categories = []
+        for row in asked:
+            name, definition = say.emotion(row["emotion"]), row["definition"]
+            categories.append(f"{name} (“{definition.rstrip('.')}”)" if definition else name)
+        yield say(
+            "methods.codebook",
+            question=question_in(question, say.language),
+            categories=list(dict.fromkeys(categories)),
+            versions=[str(n) for n in sorted({n for row in asked for n in row["versions"]})],
+        )
+    mixed = sorted({row["emotion"] for row in rows if row["definitions"] > 1})
+    if mixed:
+        yield say("methods.codebook.mixed", emotions=say.emotions(mixed))
 
 
 def _provenance(chapter: Chapter) -> Collapsible | None:

@@ -228,6 +228,7 @@ _QUERIES = {
         FROM validations JOIN corpora USING (corpus, version) WHERE corpus = :corpus
         ORDER BY expectation, detector, checked_at DESC
     """,
+    "definitions": "SELECT * FROM store.definitions_in_use WHERE corpus = :corpus ORDER BY 2, 3",
     "corpus": _CORPUS,
     "detectors": _DETECTORS,
     "shares": _SHARES,

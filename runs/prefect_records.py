@@ -1,8 +1,10 @@
 """Reading and deleting Prefect's records of runs, which may quote users' texts."""
 
 import json
+import ssl
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from itertools import count
 from typing import Any
 
@@ -18,10 +20,17 @@ DELETE_RUNS_PATH = "/affectbench/runs"
 _PAGE_SIZE = 200
 
 
-def _server_client() -> httpx.Client:
+@cache
+def _tls_context() -> ssl.SSLContext:
+    """Return httpx's default context. Making one takes longer than a request on loopback."""
+    return httpx.create_ssl_context()
+
+
+def server_client() -> httpx.Client:
+    """Return an HTTP client for the Prefect server, with its password."""
     url = str(get_current_settings().api.url).removesuffix("/api")
     user, _, password = login(Settings()).partition(":")
-    return httpx.Client(base_url=url, auth=(user, password), timeout=1200)
+    return httpx.Client(base_url=url, auth=(user, password), timeout=1200, verify=_tls_context())
 
 
 def _read_all(client: httpx.Client, resource: str, sort: str) -> Iterator[dict[str, Any]]:
@@ -41,7 +50,7 @@ def recorded_runs() -> dict[str, dict[str, Any]]:
     """
     messages = defaultdict(list)
     records = {}
-    with _server_client() as client:
+    with server_client() as client:
         for line in _read_all(client, "logs", "TIMESTAMP_ASC"):
             messages[line["flow_run_id"]].append(line["message"])
         for artifact in _read_all(client, "artifacts", "ID_DESC"):
@@ -60,7 +69,7 @@ def recorded_runs() -> dict[str, dict[str, Any]]:
 
 def delete_runs(run_ids: list[str]) -> None:
     """Have the Prefect server delete these runs, with their logs, artifacts and events."""
-    with _server_client() as client:
+    with server_client() as client:
         response = client.request("DELETE", DELETE_RUNS_PATH, json=run_ids)
     if response.status_code != 204:
         raise UserError(

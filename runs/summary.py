@@ -1,17 +1,17 @@
 """The page in the Prefect UI that says what a run read, found and wrote."""
 
-import logging
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
 
 from ..core.hashing import file_digest
 from ..workspace import files
-from ..workspace.progress import log
+from ..workspace.progress import captured_log
 from .markdown import Rows, escape_markdown, markdown_table
+from .page_paths import corpus_page
 
-_LEADING_SECTIONS = ("Result", "Files", "Notices", "What was read")
+NEXT_STEP = "Next step"
+_LEADING_SECTIONS = ("Result", "Files", NEXT_STEP, "Notices", "What was read")
 """These come first, in this order. The others follow in the order in which they were added."""
 
 
@@ -42,24 +42,19 @@ class RunSummary:
         """Add a link to a page of the Prefect server."""
         self._add_blocks(heading, [f"[{escape_markdown(text)}]({url_path})"])
 
+    def add_next_step(self, text: str, corpus: str) -> None:
+        """Add a link to the researcher's page of a corpus, where the next step is taken."""
+        self.add_link(NEXT_STEP, text, corpus_page(corpus))
+
     def _add_blocks(self, heading: str, blocks: list[str]) -> None:
         existing = self._sections.get(heading, [])
         new_blocks = [block for block in blocks if block not in existing]
         if new_blocks:
             self._sections.setdefault(heading, []).extend(new_blocks)
 
-    @contextmanager
-    def capture_log(self, heading: str, level: int) -> Iterator[None]:
+    def capture_log(self, heading: str, level: int) -> AbstractContextManager[None]:
         """Add to a section what this thread logs during the block, at exactly this level."""
-        thread = threading.get_ident()
-        handler = logging.Handler()
-        handler.addFilter(lambda record: record.thread == thread and record.levelno == level)
-        handler.emit = lambda record: self.add(heading, record.getMessage())
-        log.addHandler(handler)
-        try:
-            yield
-        finally:
-            log.removeHandler(handler)
+        return captured_log(partial(self.add, heading), level)
 
     def markdown(self) -> str:
         """Return the whole page, which is empty if nothing was added."""

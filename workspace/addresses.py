@@ -21,7 +21,7 @@ from .store import atomic_write
 
 COPIES_FOLDER = "remote"
 MAX_FILE_BYTES = 20 * 2**30
-_ADDRESS = re.compile(r"(?!(?:store|catalog|frame|file)://)[A-Za-z][\w+:-]*://")
+_ADDRESS = re.compile(r"(?!(?:store|catalog|frame|page|file)://)[A-Za-z][\w+:-]*://")
 _SECRET_PARAMETER = re.compile(r"(?i)sig|token|key|secret|passw|credential|auth")
 _VERSION_FIELDS = (
     *("ETag", "etag", "blob_id", "generation"),

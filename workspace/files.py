@@ -24,10 +24,13 @@ from .settings import CATALOG, Settings, user_path
 SCHEME = "store://"
 FRAME_SCHEME = "frame://"
 """Begins the location under which a data frame from Python is recorded. It leads to no file."""
+PAGE_SCHEME = "page://"
+"""Likewise, for an annotator's texts and answers on the annotation page."""
 FRAMES_FOLDER = "incoming"
 """The workspace's folder in which a data frame is a file for as long as it is read."""
 DATA_DOCS_FOLDER = "data-docs"
 _CATALOG_SCHEME = "catalog://"
+_UNWRITTEN_SCHEMES = (_CATALOG_SCHEME, FRAME_SCHEME, PAGE_SCHEME)
 _fetched_checksums: dict[str, dict[str, int]] = {}
 """For each remote folder that this process has fetched, the checksums that its files had then."""
 
@@ -149,7 +152,7 @@ def destination(reference: str) -> Path:
     """Return the local path at which an output is written."""
     if addresses.is_address(reference):
         return addresses.copy_path(reference)
-    if reference.startswith((_CATALOG_SCHEME, FRAME_SCHEME)):
+    if reference.startswith(_UNWRITTEN_SCHEMES):
         raise UserError(f"{reference.partition('://')[0]}:// is not written. Use {SCHEME}NAME.")
     name = name_in_store(reference)
     return user_path(reference) if name is None else root() / name
@@ -157,7 +160,7 @@ def destination(reference: str) -> Path:
 
 def location(reference: str | Path) -> str:
     """Return a file's canonical reference: `store://NAME`, an address, or its resolved path."""
-    if str(reference).startswith((_CATALOG_SCHEME, FRAME_SCHEME)):
+    if str(reference).startswith(_UNWRITTEN_SCHEMES):
         return str(reference)
     path = destination(str(reference)).resolve()
     if addresses.is_address(str(reference)):

@@ -1,6 +1,7 @@
 """Progress and notices, on stderr."""
 
 import logging
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -19,6 +20,20 @@ _SECONDS_BETWEEN_LINES = 30
 def show_notice(message: str, level: int) -> None:
     """Print a log message on stderr: yellow for a warning or worse, and dim otherwise."""
     console.print(printable(message), style="yellow" if level >= logging.WARNING else "dim")
+
+
+@contextmanager
+def captured_log(receive: Callable[[str], None], *levels: int) -> Iterator[None]:
+    """Pass on each message that this thread logs during the block, at exactly one of these levels."""
+    thread = threading.get_ident()
+    handler = logging.Handler()
+    handler.addFilter(lambda record: record.thread == thread and record.levelno in levels)
+    handler.emit = lambda record: receive(record.getMessage())
+    log.addHandler(handler)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
 
 
 @contextmanager

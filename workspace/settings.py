@@ -37,6 +37,7 @@ class Settings(BaseSettings):
     prefect_url: _ServerUrl | None = None
     prefect_password: SecretStr | None = None
     prefect_database_url: SecretStr | None = None
+    annotation_url: Annotated[str, AfterValidator(lambda url: url.rstrip("/"))] | None = None
     pool: str | None = None
     """The name of a work pool. A worker sets it for the runs that it starts."""
     vllm: str | None = None

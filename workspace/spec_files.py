@@ -33,6 +33,7 @@ _PATH_KEYS = {
     "student",
     "grouping",
     "format",
+    "codebook",
     "trained_on",
     "training_corpora",
 }

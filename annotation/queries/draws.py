@@ -16,7 +16,9 @@ import polars as pl
 from ...db import tables
 from ...db.bulk import copy_frame
 from ...db.connection import query, transaction
-from ..request import Purpose, SampleRequest
+from ...workspace.files import PAGE_SCHEME
+from ..request import DrawRequest, Purpose
+from .codebooks import DrawCodebook, store_codebook
 
 _DRAWN_TEXTS_SCHEMA = {
     "text_id": pl.Int64,
@@ -24,6 +26,8 @@ _DRAWN_TEXTS_SCHEMA = {
     "text": pl.String,
     "chance": pl.Float64,
     "answered": pl.List(pl.String),
+    "is_skipped": pl.Boolean,
+    "answered_on_page_at": pl.Datetime(time_zone="UTC"),
 }
 
 
@@ -41,16 +45,25 @@ class Draw:
     purpose: Purpose
     emotions: list[str]
     sheet_path: str
-    """The path that its sheet was written to."""
+    """The path that its sheet was written to, or page://NAME if it is labelled on the page."""
     drawn_at: datetime
     is_replaced: bool
     """Whether another sheet was written to its path before any of its labels came back, or it is the
     top-up sample of a drift alert. Such a draw is not awaited."""
+    codebook_id: int | None
+    is_revoked: bool
+    """Whether it is labelled on the page, and its link was revoked."""
     texts: pl.DataFrame
-    """text_id, item_id, text, chance and answered, in the sheet's order.
+    """The columns of `_DRAWN_TEXTS_SCHEMA`, in the sheet's order.
 
-    `answered` lists the emotions for which a label has come back.
+    `answered` lists the emotions for which a label has come back. `is_skipped` says whether the
+    annotator has skipped the text on the page, where an answer may have followed.
     """
+
+    @property
+    def is_on_page(self) -> bool:
+        """Whether it is labelled on the annotation page, and not on a sheet."""
+        return self.sheet_path.startswith(PAGE_SCHEME)
 
     @cached_property
     def text_ids(self) -> set[int]:
@@ -65,28 +78,45 @@ class Draw:
     @property
     def is_awaited(self) -> bool:
         """Whether labels are still expected for some of its texts."""
-        return not self.is_replaced and len(self.answered_texts) < len(self.texts)
+        is_open = not self.is_replaced and not self.is_revoked
+        return is_open and len(self.answered_texts) < len(self.texts)
 
 
-def load_draws(corpus: str, ids: Collection[int] | None = None) -> list[Draw]:
-    """Return a corpus's draws, oldest first, the replaced ones included: all, or those with `ids`."""
+def load_draws(
+    corpus: str, ids: Collection[int] | None = None, until_sheet_id: int | None = None
+) -> list[Draw]:
+    """Return a corpus's draws, oldest first, the replaced ones included.
+
+    Args:
+        corpus: The corpus's name.
+        ids: The draws to return. None means all.
+        until_sheet_id: If given, the answers that came on the page after this sheet are left out.
+    """
     sql = """
     SELECT id, coalesce(first_id, id), annotator, overlap, answered_at,
-           purpose, emotions, sheet, drawn_at, is_replaced
-    FROM store.draws WHERE corpus = :corpus ORDER BY id
+           purpose, emotions, sheet, drawn_at, is_replaced, codebook_id, is_revoked IS TRUE
+    FROM store.draws LEFT JOIN store.links ON draw_id = id WHERE corpus = :corpus ORDER BY id
     """
     rows = [row for row in query(sql, corpus=corpus) if ids is None or row.id in ids]
-    texts = _drawn_texts([row.id for row in rows])
+    texts = _drawn_texts([row.id for row in rows], until_sheet_id)
     return [Draw(*row, texts=texts[row.id]) for row in rows]
 
 
-def _drawn_texts(draw_ids: list[int]) -> dict[int, pl.DataFrame]:
+def _drawn_texts(draw_ids: list[int], until_sheet_id: int | None) -> dict[int, pl.DataFrame]:
     sql = """
-    SELECT draw_id, text_id, item_id, text, chance, answered FROM store.drawn_texts
+    WITH page AS (
+        SELECT draw_id, text_id, bool_or(skip_reason IS NOT NULL) AS is_skipped,
+               min(sheet_id) FILTER (WHERE is_in_a_version OR NOT is_undone) > :until AS is_late,
+               min(responded_at) FILTER (WHERE sheet_id IS NOT NULL) AS answered_at
+        FROM store.responses WHERE draw_id = ANY (:ids) GROUP BY 1, 2
+    )
+    SELECT draw_id, text_id, item_id, text, chance, CASE WHEN is_late THEN '{}' ELSE answered END,
+           is_skipped IS TRUE, CASE WHEN is_late IS NOT TRUE THEN answered_at END
+    FROM store.drawn_texts LEFT JOIN page USING (draw_id, text_id)
     JOIN store.texts ON id = text_id WHERE draw_id = ANY (:ids) ORDER BY draw_id, place
     """
     rows: dict[int, list[Sequence[object]]] = {draw_id: [] for draw_id in draw_ids}
-    for draw_id, *cells in query(sql, ids=draw_ids):
+    for draw_id, *cells in query(sql, ids=draw_ids, until=until_sheet_id):
         rows[draw_id].append(cells)
     return {
         draw_id: pl.DataFrame(cells, _DRAWN_TEXTS_SCHEMA, orient="row")
@@ -191,7 +221,7 @@ class NewSheet:
     path: str
     annotator: str | None
     texts: pl.DataFrame
-    """text_id, item_id and chance, in order. Only a text newly drawn at random has a chance."""
+    """text_id, item_id, text and chance, in order. Only a text newly drawn at random has a chance."""
 
 
 @dataclass(frozen=True)
@@ -199,23 +229,33 @@ class NewRound:
     """A round that is about to be stored."""
 
     corpus: str
-    request: SampleRequest
+    request: DrawRequest
     sheets: Sequence[NewSheet]
     stratified_by: Sequence[str]
     """The attributes whose groups are the strata."""
     probability_increases: pl.DataFrame
     """text_id and added, for each text whose inclusion probability it raises."""
+    codebook: DrawCodebook | None
     is_awaited: bool = True
     """If not, it is stored as replaced, and so counts only if its labels come back."""
+
+
+@dataclass(frozen=True)
+class StoredRound:
+    """What storing a round has decided."""
+
+    draw_ids: list[int]
+    """The id of each of its sheets' draws."""
+    codebook_version: int | None
 
 
 @contextmanager
 def storing_round(
     draw: NewRound, replaced_ids: Sequence[int], run_id: UUID | None
-) -> Iterator[None]:
+) -> Iterator[StoredRound]:
     """Store a round, and mark the draws that it replaces.
 
-    The block is to write the sheets. If it fails, nothing is stored.
+    The block is to write any sheets. If it fails, nothing is stored.
     """
     insert = tables.draws.insert().values(
         corpus=draw.corpus,
@@ -231,15 +271,25 @@ def storing_round(
         tables.draws.update().where(id_column.in_(replaced_ids)).values(is_replaced=True)
     )
     first_id = None
+    draw_ids = []
     with transaction() as connection:
+        codebook_version = None
+        if draw.codebook:
+            codebook_id, codebook_version = store_codebook(connection, draw.corpus, draw.codebook)
+            insert = insert.values(codebook_id=codebook_id)
         for sheet in draw.sheets:
             row = insert.values(sheet=sheet.path, annotator=sheet.annotator, first_id=first_id)
             draw_id = connection.execute(row.returning(id_column)).scalar_one()
             first_id = first_id or draw_id
-            texts = sheet.texts.with_row_index("place", 1).with_columns(draw_id=draw_id)
+            draw_ids.append(draw_id)
+            if sheet.path.startswith(PAGE_SCHEME):
+                connection.execute(tables.links.insert().values(draw_id=draw_id))
+            texts = (
+                sheet.texts.drop("text").with_row_index("place", 1).with_columns(draw_id=draw_id)
+            )
             copy_frame(connection, "store.drawn_texts", texts)
         if len(draw.probability_increases):
             levels = draw.probability_increases.group_by("added").agg(text_ids="text_id")
             copy_frame(connection, "store.draw_chances", levels.with_columns(draw_id=first_id))
         connection.execute(mark_replaced)
-        yield
+        yield StoredRound(draw_ids, codebook_version)

@@ -11,6 +11,7 @@ import polars as pl
 from sqlalchemy import Row, text
 
 from ...core.hashing import text_digest
+from ...corpora.queries.added_labels import lock_sheets
 from ...corpora.queries.versions import CorpusVersion
 from ...db import tables
 from ...db.bulk import copy_frame, read_chunks
@@ -100,7 +101,7 @@ def store_sheet(
     Args:
         corpus: The corpus's name.
         sheet: The record of the file.
-        votes: text_id, annotator, emotion, present and is_repeat.
+        votes: text_id, annotator, emotion, present, is_repeat and codebook_id.
         texts_by_draw: For the id of each draw that the sheet answers, the ids of its texts there.
         run_id: The flow run that adds it.
         withdrawn_ids: The earlier sheets whose answers stop counting. Their rows are kept.
@@ -108,8 +109,9 @@ def store_sheet(
     sheets = tables.sheets
     insert = sheets.insert().values(corpus=corpus, run_id=run_id, **vars(sheet))
     withdraw = sheets.update().where(sheets.c.id.in_(withdrawn_ids)).values(is_withdrawn=True)
-    columns = ["text_id", "annotator", "emotion", "present", "is_repeat"]
+    columns = ["text_id", "annotator", "emotion", "present", "is_repeat", "codebook_id"]
     with transaction() as connection:
+        lock_sheets(connection, corpus)
         sheet_id = connection.scalar(insert.returning(sheets.c.id))
         rows = votes.select(*columns, corpus=pl.lit(corpus), sheet_id=sheet_id)
         copy_frame(connection, "store.labels", rows)

@@ -103,7 +103,11 @@ def _previous_copies(
     short list of corrections to it.
     """
     shared_counts, difference_counts = _compare_by_sheet(votes, history, _VOTE_KEY)
-    same_role = [old for old in reversed(stored_sheets) if old.is_review == sheet.is_review]
+    same_role = [
+        old
+        for old in reversed(stored_sheets)
+        if old.is_review == sheet.is_review and not old.is_from_page
+    ]
     related = [old for old in same_role if old.id in shared_counts or not old.is_complete]
     same_path = [old for old in related if old.path == sheet.path]
     same_bytes = [old for old in related if old.digest == sheet.digest]

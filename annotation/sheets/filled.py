@@ -20,7 +20,7 @@ from .classification import find_answered_draws, infer_is_review
 from .history import AnnotationHistory
 from .matching import KnownTexts, RowKeys, TextIndex, apostrophe_variants, match_rows
 from .reading import Answers, build_votes, open_sheet, read_annotators, read_answers
-from .records import ReturnedSheet, StoredSheet, stored_spellings
+from .records import ReturnedSheet, stored_spellings
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class FilledSheet:
     """The emotions that those draws have a column for."""
     answers: Answers
     votes: pl.DataFrame
-    """text_id, annotator, emotion and present, for each filled cell."""
+    """text_id, annotator, emotion and present, for each filled cell, with its draw's codebook_id."""
     history: pl.DataFrame
     """All stored answers on the file's texts, as `label_history` gives them."""
 
@@ -73,7 +73,7 @@ def read_filled_sheet(
         is_review = infer_is_review(text_ids, location, earlier_draws, history, table.name)
 
     _check_not_assigned_to_another(table, request.annotator, earlier_draws)
-    row_annotators = _read_annotators_as_stored(table, request.annotator, stored.sheets)
+    row_annotators = _read_annotators_as_stored(table, request.annotator, stored)
 
     texts_by_annotator = _group_by_annotator(row_text_ids, row_annotators)
     texts_by_draw = find_answered_draws(texts_by_annotator, earlier_draws, is_review)
@@ -81,6 +81,7 @@ def read_filled_sheet(
     asked = list(dict.fromkeys(emotion for draw in answered_draws for emotion in draw.emotions))
 
     answers = read_answers(table, layout, version.task, asked)
+    votes = build_votes(table, row_text_ids, row_annotators, answers.flags)
     return FilledSheet(
         name=table.name,
         record=ReturnedSheet(location, digest, request.label_origin, is_review),
@@ -90,9 +91,24 @@ def read_filled_sheet(
         texts_by_draw=texts_by_draw,
         asked_emotions=asked,
         answers=answers,
-        votes=build_votes(table, row_text_ids, row_annotators, answers.flags),
+        votes=_with_codebooks(votes, answered_draws, texts_by_draw),
         history=history,
     )
+
+
+def _with_codebooks(
+    votes: pl.DataFrame, answered_draws: Sequence[Draw], texts_by_draw: dict[int, set[int]]
+) -> pl.DataFrame:
+    """Add the codebook of the draw that each vote answers: its annotator's, or else the latest."""
+    codebook_id = pl.lit(None, pl.Int32)
+    for only_of_assignee in (False, True):
+        for draw in answered_draws:
+            answers_draw = pl.col("text_id").is_in(list(texts_by_draw[draw.id]))
+            answers_draw &= pl.col("emotion").is_in(draw.emotions)
+            if only_of_assignee:
+                answers_draw &= pl.col("annotator") == (draw.annotator or "")
+            codebook_id = pl.when(answers_draw).then(draw.codebook_id).otherwise(codebook_id)
+    return votes.with_columns(codebook_id=codebook_id)
 
 
 def sheet_location(reference: str, digest: str) -> str:
@@ -154,11 +170,12 @@ def _check_not_assigned_to_another(
 
 
 def _read_annotators_as_stored(
-    table: Table, annotator: str | None, stored_sheets: Sequence[StoredSheet]
+    table: Table, annotator: str | None, stored: AnnotationHistory
 ) -> pl.Series:
     """Return each row's annotator, spelled as on the corpus's earlier sheets."""
     names = read_annotators(table, annotator)
-    return names.replace(stored_spellings(names.unique().sort().to_list(), stored_sheets))
+    on_page = [draw.annotator for draw in stored.draws if draw.is_on_page]
+    return names.replace(stored_spellings(names.unique().sort().to_list(), stored.sheets, on_page))
 
 
 def _group_by_annotator(

@@ -9,6 +9,7 @@ from ...core.options import option
 from ...core.wording import format_list
 from ...corpora.queries.versions import CorpusVersion
 from ...workspace.files import FRAME_SCHEME
+from ...workspace.settings import Settings
 from ..queries import labels
 from ..request import AddLabelsRequest
 from .filled import FilledSheet
@@ -152,8 +153,10 @@ def describe_caveats(
         yield "They were not drawn at random by `sample`, so they correct no share."
 
 
-def add_labels_command(sheet: str, corpus: str, annotator: str | None) -> str:
-    """Return the command that adds the sheet at this path, in backticks."""
+def how_to_add(sheet: str, corpus: str, annotator: str | None) -> str:
+    """Return the command that adds the sheet at this path or, for a worker's run, where to add it."""
+    if Settings().pool:
+        return "add it on the corpus's page."
     # Label Studio's labels are in its export, not in the file of tasks.
     file = "EXPORT.json" if is_label_studio_path(sheet) else shlex.quote(sheet)
     corpus = shlex.quote(corpus)

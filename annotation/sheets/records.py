@@ -1,10 +1,10 @@
 """The records of sheets that came back, and the names of their annotators."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ...core.labels import LabelOrigin, normalize_name
-from ...workspace.files import FRAME_SCHEME
+from ...workspace.files import FRAME_SCHEME, PAGE_SCHEME
 
 UNNAMED = "unnamed"
 """The annotator of a sheet that was added without a name."""
@@ -28,6 +28,11 @@ class ReturnedSheet:
         """Whether it was a data frame in Python, and not a file."""
         return self.path.startswith(FRAME_SCHEME)
 
+    @property
+    def is_from_page(self) -> bool:
+        """Whether it is one answer on the annotation page, and not a file."""
+        return self.path.startswith(PAGE_SCHEME)
+
 
 @dataclass(frozen=True)
 class StoredSheet(ReturnedSheet):
@@ -40,9 +45,17 @@ class StoredSheet(ReturnedSheet):
     annotators: list[str]
 
 
-def stored_spellings(names: Sequence[str], sheets: Sequence[StoredSheet]) -> dict[str, str]:
-    """Map each annotator's name to its spelling on these sheets, so that Ana and ana are one."""
-    stored_names = [name for sheet in sheets for name in sheet.annotators]
+def stored_spellings(
+    names: Sequence[str], sheets: Sequence[StoredSheet], assignees: Iterable[str | None]
+) -> dict[str, str]:
+    """Map each annotator's name to its stored spelling, so that Ana and ana are one.
+
+    Args:
+        names: The names as they were given.
+        sheets: The corpus's stored sheets.
+        assignees: The annotators of its draws, whose answers may be yet to come.
+    """
+    stored_names = [*filter(None, assignees), *(n for sheet in sheets for n in sheet.annotators)]
     # The stored spellings come last, and so take precedence.
     spellings = {normalize_name(name): name for name in (*names, *stored_names)}
     return {name: spellings[normalize_name(name)] for name in names}

@@ -10,10 +10,10 @@ from xml.etree.ElementTree import Element, SubElement
 
 import polars as pl
 
+from ...core.codebook import Category, Codebook
 from ...core.errors import UserError
-from ...core.labels import PORTUGUESE
 from ...corpora import writers
-from .instructions import YES_AND_NO, instruction_language
+from .instructions import YES_AND_NO
 
 _SUFFIXES = (".csv", ".tsv", ".json", ".xlsx")
 _CHARACTERS_PER_LINE = 85
@@ -29,9 +29,11 @@ class BlankSheet:
 
     rows: Sequence[tuple[str, str]]
     """Each row's item id and text."""
+    codebook: Codebook
+    """The guidelines, with exactly the sheet's categories."""
     emotions: Sequence[str]
+    """The header of each category's column."""
     instructions: Sequence[str]
-    language: str
     annotator: str | None = None
     """Whom it is assigned to. The name fills the last column, so it comes back with the file."""
 
@@ -128,7 +130,7 @@ def _write_workbook(path: Path, sheet: BlankSheet) -> None:
             if sheet.annotator:
                 labels.write_string(row, last_emotion_column + 1, sheet.annotator, text_format)
 
-        instructions.set_column(0, 0, 110)
+        instructions.set_column(0, 0, 110, text_format)
         for row, line in enumerate(sheet.instructions):
             instructions.write_string(row, 0, line)
 
@@ -150,27 +152,32 @@ def _labelling_interface(sheet: BlankSheet) -> str:
     SubElement(page, "Style").text = _TEXT_STYLE
     text_view = SubElement(page, "View", className="to-label", style="margin-bottom: 1.5em")
     SubElement(text_view, "Text", name="text", value="$text")
-    for emotion in sheet.emotions:
-        page.append(_emotion_question(emotion, instruction_language(sheet.language)))
+    for category in sheet.codebook.categories:
+        page.append(_category_question(category, sheet.codebook.language or "en"))
     notes = SubElement(page, "View", style="margin-top: 1em; opacity: 0.7")
     for line in filter(None, sheet.instructions):
-        SubElement(notes, "Header", value=line, size="6", style=_INSTRUCTION_STYLE)
+        literal = line.replace("$", "$\u200b")  # Label Studio would take $word for a task's field.
+        SubElement(notes, "Header", value=literal, size="6", style=_INSTRUCTION_STYLE)
     ElementTree.indent(page)
     return ElementTree.tostring(page, "unicode")
 
 
-def _emotion_question(emotion: str, language: str) -> Element:
+def _category_question(category: Category, language: str) -> Element:
     """Return a line of the page that asks whether the text has an emotion.
 
     It has a yes and a no, so that "none of them" differs from "not looked at". They are words
     because Label Studio numbers its hotkeys from 1, and the key 1 must not tick a "0".
     """
-    title = PORTUGUESE.get(emotion, emotion) if language == "pt" else emotion
     question = Element("View", style="display: flex; align-items: baseline")
     title_view = SubElement(question, "View", style="width: 12em")
-    SubElement(title_view, "Header", value=title, size="5")
+    SubElement(title_view, "Header", value=category.name, size="5")
     choices = SubElement(
-        question, "Choices", name=emotion, toName="text", required="true", showInline="true"
+        question,
+        "Choices",
+        name=category.emotion,
+        toName="text",
+        required="true",
+        showInline="true",
     )
     for answer in YES_AND_NO[language]:
         SubElement(choices, "Choice", value=answer)

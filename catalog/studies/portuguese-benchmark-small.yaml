@@ -24,6 +24,7 @@ steps:
     corpus: brighter-eng
     detectors: [smollm-1.7b, emoatlas, lexicon, bertimbau-small]
     free_text: true
+    ignore_codebook: true
     least_coverage: 0  # The paper scores every answer, however many are unreadable.
     limit: 300
   - {<<: *three, corpus: smollm-news}

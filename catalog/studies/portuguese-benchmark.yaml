@@ -12,6 +12,7 @@ steps:
     corpus: news-headlines-paper
     detectors: &all [mistral-24b, emoatlas, bertimbau]
     free_text: true
+    ignore_codebook: true
     least_coverage: 0  # The paper scores every answer, however many are unreadable.
   - {<<: *benchmark, corpus: stock-tweets-paper}
   - {<<: *benchmark, corpus: goemotions-gemma}

@@ -7,6 +7,7 @@ steps:
     step: benchmark
     corpus: dair-emotion-paper
     free_text: true
+    ignore_codebook: true
     least_coverage: 0  # That a prompt gets unreadable answers is a finding here.
     detectors: [smollm-360m]
     prompts: [basic, mask, percent, numeric, inverse]

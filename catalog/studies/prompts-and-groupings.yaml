@@ -6,6 +6,7 @@ steps:
     step: benchmark
     corpus: dair-emotion-paper
     free_text: true
+    ignore_codebook: true
     least_coverage: 0  # That a prompt gets unreadable answers is a finding here.
     detectors: [gemma-7b, llama-3-8b, gpt-3.5]
     prompts: [basic, mask, percent, numeric, inverse]

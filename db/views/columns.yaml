@@ -282,16 +282,38 @@ purpose: estimate, training, review or overlap.
 chance: The text's inclusion probability, in this sample or one that it tops up. NULL unless it was drawn at random for this sample.
 strata: The attributes whose groups were each given labels.
 came_back: Whether labels for it came back on this sheet.
-sheet: The file that was written.
+sheet: The file that was written, or page://NAME for an annotator's texts on the annotation page.
 drawn_at: When it was drawn.
 added_labels.present: The answer.
 added_labels.label_origin: Who gave it, as stated when it was added. One of human, model and unstated.
-added_labels.is_current: Whether it is this annotator's latest answer. If not, a correction has replaced it, or its sheet was reassigned.
-added_labels.sheet: The file that it came from.
+added_labels.is_current: Whether it is this annotator's latest answer. If not, a correction has replaced it, it was undone, or its sheet was reassigned.
+added_labels.sheet: The file that it came from, or page://NAME.
 is_review: Whether it is from a review. A review overrules the votes, and is no part of the agreement.
 is_decisive: Whether it counts towards the label. The latest review goes before the votes, and people before models.
 is_detached: Whether its text was edited or has left the corpus. If the text returns, so does the label.
 added_at: When it was added.
+codebook_version: The version of the corpus's codebook, counted from 1.
+added_labels.codebook_version: The version of the codebook that the annotator was given. NULL if none is known.
+codebooks.is_current: Whether it is the version of the corpus's latest draw, which LLMs are prompted with.
+codebooks.name: The category's name as the annotators see it.
+codebooks.question: feels, evokes, or the codebook's own question.
+codebooks.instructions: The rules that apply to all categories.
+codebooks.definition: The category's definition.
+codebooks.examples: The category's examples.
+codebooks.language: The language in which the annotators are addressed.
+codebooks.created_at: When this version was first used.
+annotator_notes.annotator: Who wrote the note, or skipped the text.
+skip_reason: Why the text was skipped. One of unclear, language, distressing and other. NULL if it was labelled.
+note: The annotator's note.
+responded_at: When it was saved.
+batch: The number of one annotator's part of one draw.
+annotation_progress.annotator: To whom the batch was assigned. NULL for a sheet without a name.
+annotation_progress.labelled: The number of its texts that are labelled.
+skipped: The number of its texts that were skipped on the annotation page. NULL for a sheet.
+seconds_per_text: The median time between two answers on the annotation page.
+last_active_at: When the annotator last answered there.
+link: not created, active, expired or revoked. NULL for a sheet.
+expires_at: When the link stops working.
 doubt: From 0 to 1, how far the score is from the label.
 student: The name that `distill` gave it.
 teacher: The detector that labelled its texts.

@@ -25,6 +25,7 @@ def delete_rows(selection: Selection, cleanup: PendingCleanup, run_ids: list[str
     selection.execute("DELETE FROM store.students WHERE name IN (TABLE selected_students)")
     selection.execute("DELETE FROM store.lessons WHERE version_id IN (TABLE selected_versions)")
     remove_items(selection)
+    _remove_quotations(selection)
     _remove_corpora(selection)
     _remove_added_labels(selection)
     selection.execute(
@@ -112,6 +113,23 @@ def _remove_detectors(selection: Selection) -> None:
     selection.execute("DELETE FROM store.detectors WHERE id IN (TABLE selected_detectors)")
 
 
+def _remove_quotations(selection: Selection) -> None:
+    """Remove the annotators' notes and the codebooks' examples that quote a selected text."""
+    quotes = selection.quotes
+    notes = selection.execute("SELECT id, note FROM store.responses WHERE note IS NOT NULL")
+    quoting_ids = [response_id for response_id, note in notes if quotes.found_in_message(note)]
+    selection.execute(
+        "UPDATE store.responses SET note = NULL WHERE id = ANY (:quoting)", quoting=quoting_ids
+    )
+    for codebook_id, content in selection.execute("SELECT id, content FROM store.codebooks").all():
+        for category in content["categories"]:
+            examples = category["examples"]
+            category["examples"] = [each for each in examples if not quotes.found_in_data(each)]
+        selection.connection.execute(
+            tables.codebooks.update().filter_by(id=codebook_id).values(content=content)
+        )
+
+
 def _remove_corpora(selection: Selection) -> None:
     """Delete the selected texts and versions, with their frames and predictions."""
     frames = f"SELECT id FROM store.frames WHERE version_id IN ({AFFECTED_VERSIONS})"
@@ -153,15 +171,17 @@ def _remove_added_labels(selection: Selection) -> None:
         WHERE (versions.corpus, item_rows.text_id) = ({}.corpus, own.text_id)
     )"""
     selection.execute(f"DELETE FROM store.labels AS own WHERE {is_gone.format('own')}")
-    selection.execute(f"""
-        DELETE FROM store.drawn_texts AS own USING store.draws
-        WHERE draws.id = draw_id AND {is_gone.format("draws")}
-    """)
+    for table in ("responses", "drawn_texts"):
+        selection.execute(f"""
+            DELETE FROM store.{table} AS own USING store.draws
+            WHERE draws.id = draw_id AND {is_gone.format("draws")}
+        """)
     of_no_corpus = "corpus NOT IN (SELECT corpus FROM store.corpus_versions)"
-    selection.execute(
-        f"DELETE FROM store.draw_chances USING store.draws WHERE id = draw_id AND {of_no_corpus}"
-    )
-    for table in ("draws", "sheets", "deleted_texts", "test_times"):
+    for table in ("draw_chances", "links"):
+        selection.execute(
+            f"DELETE FROM store.{table} USING store.draws WHERE id = draw_id AND {of_no_corpus}"
+        )
+    for table in ("draws", "codebooks", "sheets", "deleted_texts", "test_times"):
         selection.execute(f"DELETE FROM store.{table} WHERE {of_no_corpus}")
 
 

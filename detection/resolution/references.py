@@ -42,9 +42,11 @@ def _variant_specs(reference: str, variants: Variants) -> list[DetectorSpec]:
         return [spec]
     prompts = [f",prompt={prompt}" for prompt in variants.prompts] or [""]
     replicates = ["", *(f",replicate={n}" for n in range(2, variants.replicates + 1))]
-    as_text = {"output": "text"} if variants.free_text and spec.output == "auto" else {}
+    changes: dict[str, object] = {"ignore_codebook": True} if variants.ignore_codebook else {}
+    if variants.free_text and spec.output == "auto":
+        changes["output"] = "text"
     return [
-        detector_spec(reference + prompt + replicate).model_copy(update=as_text)
+        detector_spec(reference + prompt + replicate).model_copy(update=changes)
         for prompt in prompts
         for replicate in replicates
     ]

@@ -14,6 +14,7 @@ from ...corpora.spec import Layout
 from ...corpora.text_sample import MIN_SAMPLE_TEXTS
 from ...models.base import DetectorSpec
 from ...models.exports.folder import Export
+from ...models.llm.detector import LlmSpec
 from ...models.llm.model import LanguageModel
 from ...models.registry import spec_from_fields
 from ...models.students.spec import StudentSpec, Teaching
@@ -23,6 +24,7 @@ from ...workspace.commercial_use import check_commercial_use
 from ...workspace.machine import gpus
 from ...workspace.progress import log
 from ..distillation.training_set import DistillationSource
+from ..queries.codebooks import codebook_for_prompts
 from ..terms import accept_terms, spec_terms
 from .corpus_lookup import CorpusLookup
 from .identity import find_or_register, with_chosen_precision
@@ -144,6 +146,7 @@ class Resolver:
             keep_precision: Whether another machine has already chosen the spec's precision.
         """
         self.run.check_can_run(spec)
+        spec = _with_codebook(spec, target.scored or next(iter(named_corpora), None))
         export = Export.open(spec.export) if spec.export else None
         training = plan_training(spec, named_corpora, target.scored, target.task.language)
         task = _model_task(spec, target, training, export)
@@ -225,6 +228,22 @@ class Resolver:
 
 def _needs_a_corpus(spec: DetectorSpec) -> UserError:
     return UserError(f"{spec.name} has to learn first. Add {option('trained_on', 'CORPUS')}.")
+
+
+def _with_codebook(spec: DetectorSpec, version: CorpusVersion | None) -> DetectorSpec:
+    """Give an LLM the corpus's codebook, so that it is asked what the annotators are."""
+    if not version or not isinstance(spec, LlmSpec) or not spec.follows_corpus_codebook:
+        return spec
+    codebook = codebook_for_prompts(version)
+    if not codebook:
+        return spec
+    # Only the categories that it is offered, so that a change to another one costs no requests.
+    offered = spec.model_copy(update={"codebook": codebook}).emotions(version.task)
+    categories = tuple(each for each in codebook.categories if each.emotion in offered)
+    if not categories:
+        return spec
+    relevant = codebook.model_copy(update={"categories": categories})
+    return spec.model_copy(update={"codebook": relevant})
 
 
 def _model_task(

@@ -8,11 +8,13 @@ import numpy as np
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
 from ...core.chat import HARMLESS_TEXT, Answer, Request
+from ...core.codebook import Codebook, question_in
 from ...core.corpus import DetectionTask, Examples
 from ...core.detections import Detections
 from ...core.errors import UserError
 from ...core.hashing import text_seed
 from ...core.labels import NEUTRAL, NOT_ANNOTATED, PRESENT, emotion_name
+from ...core.specs import Operational
 from ...core.wording import count_of
 from ...workspace import machine
 from ...workspace.settings import Settings
@@ -52,6 +54,10 @@ class LlmSpec(TrainableSpec, LanguageModel):
     """The emotions to offer, if not the corpus's own."""
     opposites: dict[str, str] = {}
     """Pairs of opposite emotions for the inverse prompt, if not the built-in ones."""
+    codebook: Codebook | None = None
+    """The question and the definitions to prompt with. The default is the corpus's codebook."""
+    ignore_codebook: Operational[bool] = False
+    """Keep the papers' wording of the prompt, even on a corpus that has a codebook."""
 
     @model_validator(mode="after")
     def _check_runner_supports_output(self) -> Self:
@@ -61,7 +67,19 @@ class LlmSpec(TrainableSpec, LanguageModel):
             raise ValueError(
                 f"output: {self.output} needs a server; a local model offers label_scoring"
             )
+        if (
+            self.codebook
+            and not self.template
+            and self.prompt not in (None, "basic", "multi-label")
+        ):
+            raise ValueError(f"the prompt {self.prompt} cannot take a codebook")
         return self
+
+    @property
+    def follows_corpus_codebook(self) -> bool:
+        """Whether a corpus's codebook words its prompt, as it does unless the user chose a wording."""
+        chosen = (self.prompt, self.template, self.codebook, self.ignore_codebook, self.export)
+        return not any(chosen)
 
     @property
     def learns(self) -> bool:
@@ -93,6 +111,8 @@ class LlmSpec(TrainableSpec, LanguageModel):
         if self.only_translates:
             raise UserError(f"{self.name} only translates. It is no detector.")
         emotions = tuple(map(emotion_name, self.offered)) or task.emotions
+        if not emotions and self.codebook:
+            emotions = self.codebook.emotions
         if not emotions:
             raise UserError(
                 f"The corpus has no labels. List some, as in {self.name},offered=[joy,fear]."
@@ -104,8 +124,8 @@ class LlmSpec(TrainableSpec, LanguageModel):
         return self.prompt or ("basic" if task.single_label else "multi-label")
 
     def template_for(self, task: DetectionTask) -> Template:
-        """Load the user's template, or else the catalog's for the prompt."""
-        return Template(self.prompt_for(task), self.template)
+        """Load the user's template, or else the catalog's for the codebook or for the prompt."""
+        return Template("codebook" if self.codebook else self.prompt_for(task), self.template)
 
     def temperature_for(self, task: DetectionTask) -> float:
         """Return the sampling temperature, with the default resolved."""
@@ -155,6 +175,8 @@ class LlmSpec(TrainableSpec, LanguageModel):
         fields = super().resolved(task) | {"output": self.output_form}
         if self.runner != "local":
             fields.pop("precision", None)
+        if not self.codebook:
+            del fields["codebook"]  # Earlier releases hashed the fields without it.
         return fields
 
     def check_can_export(self) -> None:
@@ -164,7 +186,10 @@ class LlmSpec(TrainableSpec, LanguageModel):
 
     def reveals(self) -> list[str]:
         """Say what an export's files disclose."""
-        return ["It holds the name of a model, and any template of the exporter's as it was."]
+        sentences = ["It holds the name of a model, and any template of the exporter's as it was."]
+        if self.codebook:
+            sentences.append("It holds the codebook, with its definitions and examples.")
+        return sentences
 
     def train(self, examples: Examples, context: Context) -> dict[str, Any]:
         """Pick and save the few-shot examples, taking one of each label in turn."""
@@ -228,10 +253,14 @@ class PromptedDetector:
             "labels": self.prompt.labels,
             "options": [
                 {"label": label, "code": code, "members": task.members.get(label, [])}
+                | {"category": spec.codebook and spec.codebook.category(label)}
                 for label, code in zip(self.prompt.labels, self.prompt.codes(), strict=True)
             ],
             "has_neutral": task.has_neutral,
             "language": task.language,
+            "single_choice": self.prompt.single_choice,
+            "question": spec.codebook and question_in(spec.codebook.question, "en"),
+            "instructions": spec.codebook and spec.codebook.instructions,
             "as_json": self.as_json,
             "examples": [
                 {

@@ -145,6 +145,12 @@ methods.share_differences:
 methods.share_trends:
   - "A trend is the slope of a weighted straight line, allowing for first-order autoregressive variation between periods."
   - "Uma tendência é a inclinação de uma reta ponderada, admitindo variação autorregressiva de primeira ordem entre períodos."
+methods.codebook:
+  - "Following a codebook (version {versions}), the annotators were asked “{question}” The categories were {categories}."
+  - "Seguindo um livro de códigos (versão {versions}), os anotadores responderam à pergunta “{question}” As categorias foram {categories}."
+methods.codebook.mixed:
+  - "The labels of {emotions} were not all given under the same guidelines."
+  - "Os rótulos de {emotions} não foram todos dados sob as mesmas instruções."
 methods.annotators:
   - "A text's label was the mean of its votes, or a review's answer. Comparisons were adjusted for annotator effects, estimated from shared texts and groups."
   - "O rótulo de um texto foi a média dos seus votos, ou a resposta de uma revisão. As comparações foram ajustadas pelos efeitos dos anotadores, estimados com textos e grupos em comum."

@@ -16,6 +16,8 @@ from ...db import tables
 from ...db.connection import advisory_lock, query, transaction
 from ...workspace.progress import log
 
+TIDYING_LOCK = "delete or rename"
+"""A deletion or a renaming waits for this lock. The annotation page shares it for each answer."""
 _NO_RUNS_LOCK = "no runs"
 """Every run holds this lock in shared mode. A deletion or a renaming holds it exclusively."""
 _TRY_SHARED_LOCK = text(
@@ -106,7 +108,7 @@ def liveness_lock(run_id: UUID) -> Iterator[None]:
 @contextmanager
 def without_runs() -> Iterator[None]:
     """Make new runs wait during the block, on every machine. Raise `UserError` if any is going on."""
-    with advisory_lock("delete or rename"), advisory_lock(_NO_RUNS_LOCK, wait=False) as is_held:
+    with advisory_lock(TIDYING_LOCK), advisory_lock(_NO_RUNS_LOCK, wait=False) as is_held:
         if not is_held:
             rows = query("SELECT DISTINCT flow FROM store.runs JOIN store.live_runs USING (id)")
             flows = ", ".join(row.flow for row in rows) or "one that is starting"

@@ -1,6 +1,6 @@
--- Every answer that `add-labels` has stored, also those that were corrected or whose text has left the corpus.
+-- Every answer from a sheet or the annotation page, also those that were corrected or whose text has left the corpus.
 SELECT
-    corpus,
+    label_states.corpus,
     text,
     annotator,
     emotion,
@@ -11,7 +11,9 @@ SELECT
     is_decisive,
     is_detached,
     path AS sheet,
-    added_at
+    added_at,
+    codebooks.version AS codebook_version
 FROM store.label_states
 JOIN store.texts ON texts.id = text_id
+LEFT JOIN store.codebooks ON codebooks.id = codebook_id
 WHERE NOT is_repeat

@@ -1,4 +1,4 @@
--- The texts that `sample` put on a sheet, with their chances and whether their labels came back.
+-- The texts that `sample` or `annotate` drew, with their chances and whether their labels came back.
 SELECT
     corpus,
     item_id,

@@ -13,6 +13,8 @@ WITH answers AS (
         ) AS is_current
     FROM store.labels
     JOIN store.sheets ON sheets.id = sheet_id
+    /* A transaction may set this, to see the answers as they stood when a version was stored. */
+    WHERE sheet_id <= coalesce(nullif(current_setting('affectbench.last_sheet_id', true), '')::int, sheet_id)
 )
 
 /* The latest review goes before the votes, and people go before models. */

@@ -72,7 +72,9 @@ def with_a_drawn_sheet(version):
     )
     answered = {draw.id: draw.text_ids for draw in draws.load_draws(version.corpus)}
     sheet = ReturnedSheet("sheet.csv", unique(), "human", is_review=False)
-    labels.store_sheet(version.corpus, sheet, votes.with_columns(is_repeat=False), answered, None)
+    labels.store_sheet(
+        version.corpus, sheet, votes.with_columns(is_repeat=False, codebook_id=None), answered, None
+    )
     return store_with_new_labels(version, None)
 
 

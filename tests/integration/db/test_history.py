@@ -84,7 +84,7 @@ class Posts:
 
 def add_sheet(corpus, votes):
     sheet = ReturnedSheet(unique(), unique(), "human", is_review=False)
-    labels.store_sheet(corpus, sheet, votes, {}, None)
+    labels.store_sheet(corpus, sheet, votes.with_columns(codebook_id=None), {}, None)
 
 
 def with_sheet(corpus, votes):

@@ -243,7 +243,9 @@ def test_after_a_deletion_no_file_of_the_workspace_holds_the_text(up):
 
 
 def test_status_tells_the_truth_and_down_leaves_nothing(up, shared, tmp_path):
-    assert re.search(r"cpu running\nDisk .* MB: .*postgres", up.run("status"))
+    assert re.search(
+        r"cpu running\nAnnotation running at \S+\nDisk .* MB: .*postgres", up.run("status")
+    )
     command = up.start("benchmark", "demo", "-d", slow_detector(tmp_path), "--limit", 20)
     (worker,) = [
         process
@@ -257,5 +259,5 @@ def test_status_tells_the_truth_and_down_leaves_nothing(up, shared, tmp_path):
     _, said = command.communicate(timeout=20)
     assert command.returncode and said.splitlines()[-1].startswith("Stopped by `affectbench down`")
     wait_for(lambda: not up.processes(), 30)
-    assert up.run("status").count("stopped") == 3
+    assert up.run("status").count("stopped") == 4
     assert "Prefect    running" in shared.run("status")  # The workspace beside it.

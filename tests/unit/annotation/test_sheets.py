@@ -14,6 +14,7 @@ from affectbench.annotation.sheets.reading import (
     read_answers,
 )
 from affectbench.annotation.sheets.writing import BlankSheet, instructions_file, write_sheet
+from affectbench.core.codebook import built_in_codebook
 from affectbench.core.corpus import DetectionTask
 from affectbench.core.errors import UserError
 from affectbench.corpora.spec import Layout, SourceFile
@@ -46,7 +47,9 @@ def votes(path, content=None, single_label=False, **layout):
 
 
 def written(path):
-    sheet = BlankSheet([*TEXTS.items()], EMOTIONS, build_instructions(EMOTIONS, "pt", False), "pt")
+    codebook = built_in_codebook(EMOTIONS, "pt")
+    instructions = build_instructions(codebook, EMOTIONS, single_label=False)
+    sheet = BlankSheet([*TEXTS.items()], codebook, EMOTIONS, instructions)
     write_sheet(path, sheet)
     return path, (instructions_file(path, sheet) or (None, None))[1]
 

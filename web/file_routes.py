@@ -1,6 +1,5 @@
 """The routes beside the Prefect UI through which users list, upload and download files."""
 
-import secrets
 import tempfile
 from collections.abc import Iterator
 from html import escape
@@ -8,7 +7,6 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 from urllib.parse import quote
 
-from jinja2 import Environment, FileSystemLoader
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response, StreamingResponse
@@ -22,6 +20,7 @@ from ..workspace.addresses import MAX_FILE_BYTES
 from ..workspace.files import DATA_DOCS_FOLDER, data_docs_page
 from ..workspace.settings import Settings
 from .authentication import require_password
+from .rendering import render
 
 _CHUNK_BYTES = 2**20
 
@@ -30,14 +29,7 @@ async def _list_files(request: Request) -> Response:
     """Render the page that lists the store's files and uploads new ones."""
     sizes = await run_in_threadpool(store.sizes_under, "files")
     listed = {name: format_bytes(size) for name, size in sizes.items() if not _is_hidden(name)}
-    templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
-    nonce = secrets.token_hex(16)
-    policy = (
-        f"default-src 'none'; script-src 'nonce-{nonce}'; style-src 'nonce-{nonce}'; "
-        "connect-src 'self'; frame-ancestors 'none'"
-    )
-    html = templates.get_template("files.html.jinja").render(files=listed, nonce=nonce)
-    return HTMLResponse(html, headers={"Content-Security-Policy": policy})
+    return render("files", files=listed)
 
 
 def _is_hidden(name: str) -> bool:
@@ -53,7 +45,9 @@ def _requested_name(request: Request) -> str:
     return str(name)
 
 
-def _file_response(file: IO[bytes] | None, name: str, expected_digest: str | None) -> Response:
+def file_response(
+    file: IO[bytes] | None, name: str, expected_digest: str | None = None
+) -> Response:
     """Stream an open file: HTML for display, and anything else as a download.
 
     Args:
@@ -86,19 +80,19 @@ async def _download_file(request: Request) -> Response:
     name = _requested_name(request)
     file = await run_in_threadpool(store.open_file, f"files/{name}")
     expected_digest = request.query_params.get("sha256")
-    return await run_in_threadpool(_file_response, file, name, expected_digest)
+    return await run_in_threadpool(file_response, file, name, expected_digest)
 
 
 async def _download_report(request: Request) -> Response:
     path = Settings().folder("reports") / _requested_name(request)
     file = path.open("rb") if path.is_file() else None
     expected_digest = request.query_params.get("sha256")
-    return await run_in_threadpool(_file_response, file, path.name, expected_digest)
+    return await run_in_threadpool(file_response, file, path.name, expected_digest)
 
 
 async def _show_data_docs(request: Request) -> Response:
     name = data_docs_page(request.path_params["run_id"])
-    return _file_response(await run_in_threadpool(store.open_file, name), name, None)
+    return file_response(await run_in_threadpool(store.open_file, name), name)
 
 
 async def _upload_file(request: Request) -> Response:
@@ -123,7 +117,6 @@ ROUTES = [
     Route("/files", require_password(_list_files)),
     Route("/files/", require_password(_list_files)),
     Route("/files/{name:path}", require_password(_download_file)),
-    # An upload is a PUT, because no other site can make a browser send one.
     Route("/files/{name:path}", require_password(_upload_file), methods=["PUT"]),
     Route("/reports/{name:path}", require_password(_download_report)),
     Route(f"/{DATA_DOCS_FOLDER}/{{run_id:uuid}}.html", require_password(_show_data_docs)),

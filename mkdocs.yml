@@ -39,6 +39,8 @@ nav:
       - guides/distil-a-detector.md
       - guides/export-a-detector.md
       - guides/use-commercially.md
+      - guides/write-a-codebook.md
+      - guides/label-in-the-browser.md
       - guides/collect-labels.md
       - guides/estimate-shares.md
       - guides/watch-for-drift.md

@@ -17,10 +17,11 @@ from helpers import REPOSITORY
 COOKBOOK = REPOSITORY / "docs" / "guides" / "query-with-sql.md"
 LEFT_OUT = {
     "server": "It runs until it is stopped. `up` starts the same server.",
+    "annotation-server": "It runs until it is stopped. `annotate` starts the same server.",
     "worker": "It runs until it is stopped. `up` starts the same worker, and ui-predict uses it.",
 }
 """The commands and functions that no step times, each with the reason."""
-_GROUPS = ("db", "delete", "rename")
+_GROUPS = ("db", "delete", "links", "rename")
 _SCRIPTED = "20 texts, from a scripted LLM that answers at once"
 
 
@@ -97,6 +98,10 @@ STEPS = [
     command(
         "add-labels filled-sheet.csv --corpus posts", Limit.START, "sample", time=_fill_and_add
     ),
+    command("annotate posts --size 400 --annotators ana,bia", Limit.COPY_OUT, "sample"),
+    command("links list posts", Limit.START, "annotate"),
+    command("links renew posts ana", Limit.START, "annotate"),
+    command("links revoke posts ana", Limit.START, "annotate"),
     command(_MEASURE, Limit.DETECTOR, "add-labels"),
     command(_MEASURE, Limit.COPY_OUT, "measure", name="measure-again"),
     command(
@@ -173,6 +178,7 @@ STEPS = [
         "python-sample",
         sheet="notebook.csv",
     ),
+    function("annotate('notebook', 400, annotators='ana,bia')", Limit.COPY_OUT, "python-sample"),
     function(
         "measure('notebook', detector='./tfidf', by=['date:month'])",
         Limit.DETECTOR,

@@ -11,7 +11,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-SCRIPTS = ("gpu", "interfaces", "growth", "benchmark_growth")
+SCRIPTS = ("gpu", "interfaces", "growth", "benchmark_growth", "annotating")
 # For each module in this folder, its functions that yield rows.
 BENCHMARKS = {
     "lexicons": ["lexicons", "networks"],

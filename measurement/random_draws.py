@@ -1,6 +1,6 @@
 """What a corpus's random draws imply for a measurement: inclusion probabilities, and looks.
 
-`sample --for estimate` stores a `Draw` for each sheet that it writes. The sheets of one call, one
+A draw `--for estimate` stores a `Draw` for each sheet or link. The sheets of one call, one
 for each annotator, form a *round*, and have the same `round_id`. Under that id it also stores how
 much the round added to each text's probability of being drawn.
 """

@@ -10,6 +10,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -41,7 +42,9 @@ def flush_to_prefect() -> None:
     for module_name, sender in _PREFECT_SENDERS.items():
         module = sys.modules.get(module_name)
         if module:
-            getattr(module, sender).drain_all()
+            # In a thread with an event loop, such as a notebook's, it would only return a coroutine.
+            with ThreadPoolExecutor(1) as thread:
+                thread.submit(getattr(module, sender).drain_all).result()
 
 
 @contextmanager

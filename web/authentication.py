@@ -8,6 +8,7 @@ import hmac
 from base64 import b64encode
 from collections.abc import Awaitable, Callable
 from datetime import timedelta
+from hashlib import sha256
 from urllib.parse import urlsplit
 
 from itsdangerous import BadSignature, TimestampSigner
@@ -31,7 +32,7 @@ _SANDBOX_POLICY = (
 
 
 def _signer(purpose: str) -> TimestampSigner:
-    return TimestampSigner(login(Settings()), salt=f"affectbench {purpose}", digest_method="sha256")
+    return TimestampSigner(login(Settings()), salt=f"affectbench {purpose}", digest_method=sha256)
 
 
 def _new_token(purpose: str) -> str:

@@ -10,7 +10,7 @@ none: [None of these, Nenhuma destas]
 next: [Next, Próximo]
 undo: [Undo, Desfazer]
 skip: [Skip, Pular]
-skip.why: [Why are you skipping this text?, Por que você está pulando este texto?]
+skip.why: ["Why are you skipping this text?", "Por que você está pulando este texto?"]
 skip.cost:
   - Decide the hard texts too, if you can. Each skip makes the results less precise.
   - Se puder, decida também os textos difíceis. Cada texto pulado torna os resultados menos precisos.

@@ -38,8 +38,8 @@ class Researcher:
     def __init__(self, browser, up):
         self.page = page = browser.new_page(viewport={"width": 1200, "height": 900})
         self.clicks, self.problems = 0, []
-        page.set_default_timeout(120_000)
-        expect.set_options(timeout=120_000)
+        page.set_default_timeout(40_000)
+        expect.set_options(timeout=40_000)
         page.on("pageerror", lambda error: self.problems.append(error))
         page.on(
             "request",
@@ -114,7 +114,7 @@ def test_from_an_unlabelled_file_to_a_report_in_at_most_15_clicks(up, browser, t
     for done in range(len(disputed)):
         expect(page.locator("#progress")).to_contain_text(f"{done} de {len(disputed)}")
         expect(page.locator(".disputed")).to_contain_text(re.compile(r"Sim: ana\.\s+Não: bia"))
-        page.keyboard.type("3\n")
+        page.keyboard.type("1\n")
     me.clicks += 1
     expect(page.get_by_role("heading")).to_contain_text("Você terminou")
     page.get_by_role("link", name="Voltar ao corpus").click()
@@ -144,7 +144,7 @@ def test_from_an_unlabelled_file_to_a_report_in_at_most_15_clicks(up, browser, t
     page.get_by_text("The latest runs").click()
     page.get_by_role("link", name=f"measure {NAME}").click()
     page.get_by_role("link", name="See the run in Prefect").click()
-    expect(page.get_by_role("tab", name="Artifacts")).to_be_visible()  # With no second login.
+    expect(page.get_by_text("Measure 3. Get the shares")).to_be_visible()  # With no second login.
 
 
 def post(up, path, **fields):

@@ -32,15 +32,14 @@ _BATCH_BY_ID = text(f"{_BATCH} WHERE draws.id = :id")
 _KEEP_DELETIONS_OUT = text(
     f"SELECT pg_try_advisory_xact_lock_shared(hashtextextended('{TIDYING_LOCK}', 0))"
 )
+# NOT IN becomes one hash table, whatever the statistics of these fast-growing tables say.
 _POSITION = text("""
     WITH done AS (
         SELECT count(sheet_id) AS labelled, count(skip_reason) AS skipped, max(id) AS last_response_id
         FROM store.responses WHERE draw_id = :draw AND NOT is_undone
     ), pending AS (
-        SELECT text_id, place FROM store.drawn_texts AS drawn
-        WHERE draw_id = :draw AND NOT EXISTS (
-            SELECT FROM store.responses
-            WHERE draw_id = :draw AND text_id = drawn.text_id AND NOT is_undone
+        SELECT text_id, place FROM store.drawn_texts WHERE draw_id = :draw AND text_id NOT IN (
+            SELECT text_id FROM store.responses WHERE draw_id = :draw AND NOT is_undone
         )
     ), next AS (SELECT * FROM pending ORDER BY place LIMIT 1)
     SELECT labelled, skipped, (SELECT count(*) FROM pending) AS remaining, last_response_id,

@@ -43,7 +43,10 @@ def _check_question(question: str) -> str:
 
 
 def _as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value or []
+    """Wrap a single example in a list, and drop blank ones."""
+    if not isinstance(value, list | tuple):
+        value = [value]
+    return [each for each in value if each is not None and _single_spaced(str(each))]
 
 
 Prose = Annotated[

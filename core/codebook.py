@@ -65,6 +65,15 @@ class Category(Spec):
     definition: Prose = ""
     examples: Annotated[tuple[Prose, ...], BeforeValidator(_as_list)] = ()
 
+    @model_validator(mode="before")
+    @classmethod
+    def _accept_a_name_alone(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return {"name": given} if isinstance(given, str) else given
+        for key in given.keys() - cls.model_fields.keys():
+            raise ValueError(f"a category has a name, a definition and examples, but no '{key}'")
+        return given
+
     @property
     def emotion(self) -> str:
         """Its name in the warehouse."""

@@ -19,11 +19,12 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from ..runs.prefect_records import DELETE_RUNS_PATH
+from ..runs.prefect_settings import FLUSH_SECONDS
 from ..web.authentication import require_password
 from ..workspace.settings import Settings
 
 _BATCH_SIZE = 200
-_SECONDS_TO_PERSIST = 6  # Prefect holds events in memory for five.
+_SECONDS_TO_PERSIST = FLUSH_SECONDS + 2
 
 
 async def _erase_runs(request: Request) -> Response:

@@ -8,6 +8,8 @@ from ..workspace.processes import LOOPBACK, Daemon
 from ..workspace.settings import Settings
 
 USER = "affectbench"
+FLUSH_SECONDS = 1
+"""How long the server holds events and task runs in memory, to write them together."""
 
 
 def login(settings: Settings) -> str:
@@ -37,6 +39,11 @@ def prefect_environment(settings: Settings) -> dict[str, str]:
         "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(home / "ui"),
         "PREFECT_SERVER_EPHEMERAL_ENABLED": "true",
         "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "120",
+        # By default it writes each state of each task alone, which takes more CPU than most runs do.
+        "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "200",
+        "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": str(FLUSH_SECONDS),
+        "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_BATCH_SIZE": "200",
+        "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_FLUSH_INTERVAL": str(FLUSH_SECONDS),
         "PREFECT_LOGGING_EXTRA_LOGGERS": "affectbench",
         "PREFECT_LOGGING_TO_API_WHEN_MISSING_FLOW": "ignore",
     }

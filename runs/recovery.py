@@ -1,7 +1,10 @@
 """Recovering runs whose process was killed."""
 
+from datetime import UTC, datetime, timedelta
+
 from prefect import get_client
 from prefect.client.orchestration import SyncPrefectClient
+from prefect.client.schemas.filters import FlowRunFilter
 from prefect.client.schemas.objects import FlowRun
 from prefect.exceptions import ObjectNotFound
 from prefect.states import Cancelled, Crashed
@@ -12,6 +15,7 @@ from .queries import runs
 
 _MAX_RESTARTS = 3
 _RESTART_TAG_PREFIX = "restart-"
+_TIME_TO_START = timedelta(minutes=3)
 
 
 def recover_dead_runs() -> None:
@@ -21,6 +25,7 @@ def recover_dead_runs() -> None:
     """
     dead_run_ids = runs.claim_dead_runs()
     with get_client(sync_client=True) as client:
+        _crash_runs_that_never_started(client)
         for run_id in dead_run_ids:
             try:
                 run = client.read_flow_run(run_id)
@@ -37,6 +42,15 @@ def recover_dead_runs() -> None:
             if not state.is_crashed():
                 client.set_flow_run_state(run_id, Crashed(message="Its process was killed."))
             _restart(client, run)
+
+
+def _crash_runs_that_never_started(client: SyncPrefectClient) -> None:
+    """End the runs whose worker stopped after taking them. No other worker would ever take one."""
+    is_pending = FlowRunFilter.model_validate({"state": {"type": {"any_": ["PENDING"]}}})
+    for run in client.read_flow_runs(flow_run_filter=is_pending):
+        if run.state and datetime.now(UTC) - run.state.timestamp > _TIME_TO_START:
+            message = "Its worker stopped before it began. Start it again."
+            client.set_flow_run_state(run.id, Crashed(message=message))
 
 
 def _restart(client: SyncPrefectClient, run: FlowRun) -> None:

@@ -62,13 +62,17 @@ def review(form: QueryParams) -> Response:
     disputes = queries.open_disputes(version)
     if not disputes.texts:
         raise UserError("No disagreement is left to adjudicate.")
+    # In the order in which the annotators had them, so that the keys are the same.
+    emotions = dict.fromkeys([*offered_codebook(version).emotions, *disputes.emotions])
+    if not version.single_label:
+        emotions = [emotion for emotion in emotions if emotion in disputes.emotions]
     return _start(
         "annotate",
         corpus=version.corpus,
         size=min(disputes.texts, MAX_SHEET_ROWS),
         purpose="review",
         only_disputed=True,
-        emotions=() if version.single_label else disputes.emotions,
+        emotions=list(emotions),
         annotators=[form.get("reviewer", "")],
     )
 

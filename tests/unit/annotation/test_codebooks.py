@@ -38,7 +38,7 @@ def test_a_file_as_people_save_it_is_the_same_codebook(tmp_path, saved):
         (CODEBOOK.replace("feels", "feel"), "write feels, evokes"),
         (CODEBOOK.replace("Ironia", "anger"), "'Raiva' and 'anger' are one category"),
         (CODEBOOK.replace("Ironia", "Ironia, sarcasmo"), "must start with a letter"),
-        (CODEBOOK.replace("definition", "definiton", 1), "definiton: no such setting"),
+        (CODEBOOK.replace("definition", "definiton", 1), "but no 'definiton'"),
         ("question: feels\ncategories: []", "categories"),
     ],
 )
@@ -54,6 +54,10 @@ def test_any_wording_survives_the_form_and_reaches_the_sheet(definition, example
     assert parse_codebook(codebook.as_yaml()) == codebook
     lines = build_instructions(codebook, ["No"], single_label=False)
     assert lines[0].endswith("Is it {so}?") and all(each in lines[-1] for each in category.examples)
+
+
+def test_a_category_may_be_a_name_alone(tmp_path):
+    assert read(tmp_path, "question: evokes\ncategories: [Raiva, Medo]").emotions == ("anger", "fear")
 
 
 def test_the_built_in_names_lead_back_to_their_emotions():

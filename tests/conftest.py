@@ -55,6 +55,8 @@ SLOWEST = (
     "upgrade",
     "studies",
     "many_machines",
+    "nightly_job",
+    "researcher_page",
     "interruptions",
     "real_",
     "deleting",

@@ -5,12 +5,11 @@ import secrets
 import sys
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from filelock import FileLock
 from platformdirs import user_cache_path, user_data_path
-from pydantic import AfterValidator, Field, NonNegativeFloat, SecretStr
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, NonNegativeFloat, SecretStr
 
 from ..core.errors import UserError
 
@@ -24,10 +23,10 @@ def cache_folder() -> Path:
     return user_cache_path("affectbench")
 
 
-class Settings(BaseSettings):
+class Settings(BaseModel):
     """The `AFFECTBENCH_*` environment variables, which docs/reference/settings.md describes."""
 
-    model_config = SettingsConfigDict(env_prefix="AFFECTBENCH_", env_ignore_empty=True)
+    model_config = ConfigDict(extra="forbid", validate_default=True, hide_input_in_errors=True)
 
     home: Folder = Field(default_factory=lambda: user_data_path("affectbench"))
     database_url: SecretStr | None = None
@@ -44,6 +43,13 @@ class Settings(BaseSettings):
     commercial: bool = False
     vectors_gb: NonNegativeFloat = 10
     corpus_dir: Folder = Field(default_factory=lambda: cache_folder() / "corpora")
+
+    def __init__(self, **given: Any) -> None:
+        # A run reads them hundreds of times, and pydantic-settings takes milliseconds for each.
+        variables = {
+            name: os.environ.get(f"AFFECTBENCH_{name.upper()}") for name in type(self).model_fields
+        }
+        super().__init__(**{name: value for name, value in variables.items() if value} | given)
 
     def folder(self, name: str) -> Path:
         """Return a folder of the workspace, creating it with access for its owner only."""

@@ -22,12 +22,18 @@ DOWNLOADS = {
     "share_differences": "Differences between groups",
     "share_trends": "Trends",
     "leaderboard": "Leaderboard",
+    "gold_labels": "Each text's labels, as of the last run",
     "added_labels": "Every annotator's answers",
     "annotator_notes": "Notes and skips",
     "predictions": "Predictions for each text",
     "codebook": "Codebook",
 }
 """The title of each download, by the name of its view."""
+_ANSWERS_WITH_IDS = """
+    SELECT item_id, added_labels.* FROM added_labels
+    LEFT JOIN (SELECT corpus, text, min(item_id) AS item_id FROM sampled_texts GROUP BY 1, 2) AS drawn
+        USING (corpus, text)
+"""
 _CHUNK_ROWS = 5000
 
 
@@ -55,6 +61,7 @@ def _write_codebook(path: Path, corpus: str) -> None:
 
 
 def _write_view(path: Path, view: str, corpus: str) -> None:
-    with read_only(f"SELECT * FROM {view} WHERE corpus = %s", [corpus]) as (columns, rows):
+    select = _ANSWERS_WITH_IDS if view == "added_labels" else f"SELECT * FROM {view}"
+    with read_only(f"{select} WHERE corpus = %s", [corpus]) as (columns, rows):
         chunks = iter(lambda: list(islice(rows, _CHUNK_ROWS)), [])
         writers.write(path, writers.Output(pl.Schema(dict.fromkeys(columns, pl.String)), chunks))

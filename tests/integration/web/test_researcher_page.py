@@ -246,6 +246,7 @@ def test_benchmark_download_correct_the_file_and_delete(up, browser, tmp_path):
         page.get_by_role("link", name="Every annotator's answers").click()
     answers = list(csv.DictReader(io.StringIO(download.value.path().read_text("utf-8-sig"))))
     assert [(len(answers),)] == up.query("SELECT count(*) FROM added_labels")
+    assert all(answer["item_id"].isdigit() for answer in answers)
     for link in page.locator("a[href*='/download']").all():
         up.ui.site.get(link.get_attribute("href")).raise_for_status()
 

@@ -15,8 +15,8 @@ from .queries.responses import Batch
 SkipReason = Literal["unclear", "language", "distressing", "other"]
 SKIP_REASONS = get_args(SkipReason)
 MAX_NOTE_CHARACTERS = 2000
-Notice = Literal["replaced", "kept", "deleted"]
-"""Why a form was not simply stored: its text had an answer already, or no longer exists."""
+Notice = Literal["replaced", "kept", "deleted", "undone"]
+"""Why a form was not simply stored: another tab went first, or its text no longer exists."""
 
 
 class InvalidChoice(ValueError):
@@ -78,10 +78,10 @@ def respond(connection: Connection, batch: Batch, response: Response) -> Notice 
     return notice
 
 
-def undo(connection: Connection, batch: Batch, response_id: int) -> None:
+def undo(connection: Connection, batch: Batch, response_id: int) -> Notice | None:
     """Take back one response of a batch. Doing so again changes nothing."""
     responses.lock_for_changes(connection, batch)
-    responses.undo_response(connection, batch, response_id)
+    return None if responses.undo_response(connection, batch, response_id) else "undone"
 
 
 def revisit_skipped(connection: Connection, batch: Batch) -> None:

@@ -122,6 +122,8 @@ def parse_yaml(content: bytes | str, source: str, typed: bool = True) -> Any:
         problem = getattr(error, "problem", None) or "it is not UTF-8 text"
         if "alias" in str(getattr(error, "context", "")):
             problem = "a value that starts with * needs quotes around it"
+        elif problem == "mapping values are not allowed here":
+            problem = "a value with a colon needs quotes around it, or the line is indented wrongly"
         raise UserError(f"{source}{place} is not valid YAML: {problem}.") from None
 
 

@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from tempfile import mkdtemp
 from typing import IO, Any
 
+from ..annotation.sheets.writing import LABELLING_INTERFACE, MARKDOWN_INSTRUCTIONS
 from ..core.errors import UserError
 from ..core.wording import format_list
 from ..models.exports.folder import MANIFEST, MODEL
@@ -200,4 +201,5 @@ def _can_be_regenerated(location: str, kind: str | None) -> bool:
     """Return whether a file is an unedited output that a command can write again."""
     if location.lower().endswith(PAGE_SUFFIXES):  # A copy of a report, or one without a record.
         return is_unchanged_report(files.content_at(location) or b"")
-    return kind == "predictions"
+    is_instructions = location.endswith((MARKDOWN_INSTRUCTIONS, LABELLING_INTERFACE))
+    return kind == "predictions" or (kind == "sheet" and is_instructions)

@@ -30,6 +30,9 @@ def opening(chapter: Chapter) -> list[Block]:
         findings.append(say("opening.nothing"))
     if chapter.corpus["was_measured"] and not any(row["measured_at"] for row in chapter["shares"]):
         findings.append(say("opening.measured_earlier"))
+    if chapter.corpus["texts_with_later_answers"]:
+        count = chapter.corpus["texts_with_later_answers"]
+        findings.insert(0, Lead(say("opening.later_answers", count=count)))
     glossary = _glossary(chapter, has_scores=bool(scores), has_shares=bool(shares))
     return [" ".join(describe_corpus(chapter)), *findings, glossary]
 

@@ -113,6 +113,10 @@ SELECT language, version, texts, scored_texts, labelled_texts, scored_split, emo
        {MAX_SAMPLED_TEXTS} AS max_sampled_texts,
        source ? 'grouping' AS is_grouping, source ? 'synthesis' AS is_generated,
        EXISTS (SELECT FROM store.measured WHERE corpus = :corpus) AS was_measured,
+       (SELECT count(DISTINCT text_id) FROM store.labels JOIN store.sheets ON id = sheet_id
+        WHERE sheets.corpus = :corpus AND NOT is_withdrawn AND NOT is_repeat
+          AND id > (SELECT coalesce(last_sheet_id, 0) FROM store.corpus_versions WHERE id = :version))
+           AS texts_with_later_answers,
        (SELECT count(DISTINCT text) FROM sampled_texts
         WHERE corpus = :corpus AND purpose = 'training' AND came_back AND scored_split IS NULL)
            AS chosen_texts

@@ -88,9 +88,11 @@ _UNDO = text("""
     WITH undone AS (
         UPDATE store.responses SET is_undone = true
         WHERE id = :response AND draw_id = :draw AND NOT is_undone RETURNING *
+    ), withdrawn AS (
+        UPDATE store.sheets SET is_withdrawn = true FROM undone
+        WHERE sheets.id = sheet_id AND NOT is_in_a_version
     )
-    UPDATE store.sheets SET is_withdrawn = true FROM undone
-    WHERE sheets.id = sheet_id AND NOT is_in_a_version RETURNING text_id
+    SELECT text_id FROM undone
 """)
 # A text still counts as back if an earlier answer on the page does, or a file has labelled it.
 _UNMARK_ANSWERED = text(f"""
@@ -206,12 +208,17 @@ def store_response(
         connection.execute(_STORE_ANSWER, parameters | {"chosen": list(chosen)})
 
 
-def undo_response(connection: Connection, batch: Batch, response_id: int) -> None:
-    """Open a response's text again, and withdraw its labels unless a corpus version has them."""
+def undo_response(connection: Connection, batch: Batch, response_id: int) -> bool:
+    """Open a response's text again, and withdraw its labels unless a corpus version has them.
+
+    Returns:
+        Whether the batch had this response, and it was not undone already.
+    """
     parameters = {"draw": batch.draw_id, "corpus": batch.corpus, "response": response_id}
-    withdrawn_text_id = connection.scalar(_UNDO, parameters)
-    if withdrawn_text_id:
-        connection.execute(_UNMARK_ANSWERED, parameters | {"text": withdrawn_text_id})
+    text_id = connection.scalar(_UNDO, parameters)
+    if text_id:
+        connection.execute(_UNMARK_ANSWERED, parameters | {"text": text_id})
+    return bool(text_id)
 
 
 def reopen_skipped(connection: Connection, batch: Batch) -> None:
@@ -223,9 +230,9 @@ def reopen_skipped(connection: Connection, batch: Batch) -> None:
 def votes_and_notes(
     connection: Connection, corpus: str, text_id: int
 ) -> tuple[Sequence[Row[Any]], Sequence[Row[Any]]]:
-    """Return the added votes on a text (emotion, annotator, present), and the notes on it."""
+    """Return the added votes on a text (emotion, annotator, present, review), and the notes on it."""
     votes = """
-    SELECT emotion, annotator, present FROM store.live_votes
+    SELECT emotion, annotator, present, review FROM store.live_votes
     WHERE corpus = :corpus AND text_id = :text ORDER BY annotator
     """
     notes = """

@@ -33,6 +33,7 @@ _SINGLE_LABEL_RULE = {
     "pt": "Cada texto recebe exatamente um {yes}.",
 }
 _EXAMPLES = {"en": "Examples", "pt": "Exemplos"}
+EXAMPLE_INDENT = "    "
 YES_AND_NO = {"en": ("yes", "no"), "pt": ("sim", "não")}
 
 
@@ -60,16 +61,17 @@ def build_instructions(
     }
     rules = [*(template.format(**values) for template in templates), codebook.instructions]
     numbered_rules = [f"{number}. {rule}" for number, rule in enumerate(filter(None, rules), 1)]
-    categories = zip(codebook.categories, headers, strict=True)
-    return [*numbered_rules, "", *(_define(each, header, language) for each, header in categories)]
+    lines = [*numbered_rules, ""]
+    for category, header in zip(codebook.categories, headers, strict=True):
+        lines.append(_define(category, header, language))
+        # An example may be a text of the corpus. Alone in its row, a deletion can take it out.
+        lines += [EXAMPLE_INDENT + example for example in category.examples]
+    return lines
 
 
 def _define(category: Category, header: str, language: str) -> str:
-    """Return a category's header, with its name if that differs, its definition and its examples."""
+    """Return a category's header, with its name if that differs, and its definition."""
     line = header if header == category.name else f"{header} ({category.name})"
     if category.definition:
         line += f": {category.definition}"
-    if category.examples:
-        examples = "; ".join(f"“{example}”" for example in category.examples)
-        line = f"{line.removesuffix('.')}. {_EXAMPLES[language]}: {examples}"
-    return line
+    return f"{line.removesuffix('.')}. {_EXAMPLES[language]}:" if category.examples else line

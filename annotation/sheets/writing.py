@@ -1,7 +1,7 @@
 """Writing a blank sheet: as a workbook, as delimited text, or as Label Studio's tasks."""
 
 import json
-import string
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,9 +13,11 @@ import polars as pl
 from ...core.codebook import Category, Codebook
 from ...core.errors import UserError
 from ...corpora import writers
-from .instructions import YES_AND_NO
+from .instructions import EXAMPLE_INDENT, YES_AND_NO
 
 _SUFFIXES = (".csv", ".tsv", ".json", ".xlsx")
+MARKDOWN_INSTRUCTIONS = ".instructions.md"
+LABELLING_INTERFACE = ".xml"
 _CHARACTERS_PER_LINE = 85
 _LINE_HEIGHT = 15
 _MAX_ROW_HEIGHT = 409  # Excel's limit, in points.
@@ -84,12 +86,10 @@ def instructions_file(path: Path, sheet: BlankSheet) -> tuple[str, str] | None:
     if suffix == ".xlsx":
         return None
     if suffix == ".json":
-        return ".xml", _labelling_interface(sheet) + "\n"
-    # The rules are numbered already. The emotions become a bulleted list.
-    lines = [
-        line if not line or line[0] in string.digits else f"- {line}" for line in sheet.instructions
-    ]
-    return ".instructions.md", "\n".join(lines) + "\n"
+        return LABELLING_INTERFACE, _labelling_interface(sheet) + "\n"
+    # The rules are numbered already. The categories and their examples become a bulleted list.
+    lines = [re.sub(r"^( +|(?=\D))", r"\1- ", line) for line in sheet.instructions]
+    return MARKDOWN_INSTRUCTIONS, "\n".join(lines) + "\n"
 
 
 def _write_delimited(path: Path, sheet: BlankSheet) -> None:
@@ -130,9 +130,11 @@ def _write_workbook(path: Path, sheet: BlankSheet) -> None:
             if sheet.annotator:
                 labels.write_string(row, last_emotion_column + 1, sheet.annotator, text_format)
 
-        instructions.set_column(0, 0, 110, text_format)
+        instructions.set_column(0, 0, 110)
+        example_format = workbook.add_format({"text_wrap": True, "italic": True, "indent": 2})
         for row, line in enumerate(sheet.instructions):
-            instructions.write_string(row, 0, line)
+            line_format = example_format if line.startswith(EXAMPLE_INDENT) else text_format
+            instructions.write_string(row, 0, writers.text_cell(line.strip(), row), line_format)
 
 
 def _row_height(text: str) -> int:

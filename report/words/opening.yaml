@@ -42,6 +42,9 @@ opening.chosen:
 opening.nothing:
   - "No detector has been scored on this version of it, and no share has been measured."
   - "Nenhum detector foi avaliado nesta versão, e nenhuma proporção foi medida."
+opening.later_answers:
+  - "This report leaves out the annotators' latest answers, on {count:text|texts}. Measure or benchmark again to include them."
+  - "Este relatório não inclui as respostas mais recentes dos anotadores, em {count:texto|textos}. Meça ou compare de novo para incluí-las."
 opening.measured_earlier:
   - "Shares were measured on an earlier version or with an earlier detector, and are not shown. Run affectbench measure again."
   - "As proporções foram medidas em uma versão anterior ou com um detector anterior e não são mostradas. Execute affectbench measure de novo."

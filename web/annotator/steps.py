@@ -1,6 +1,6 @@
 """One step on the annotation page: store what was sent, and render the next text."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -8,7 +8,7 @@ from uuid import uuid4
 
 import yaml
 from pydantic import ValidationError
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Row
 from starlette.datastructures import QueryParams
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
@@ -96,10 +96,20 @@ def _act(connection: Connection, batch: Batch, form: QueryParams) -> responding.
             response = responding.Response.model_validate(fields)
             return responding.respond(connection, batch, response)
         case "undo":
-            responding.undo(connection, batch, responding.Undo.model_validate(dict(form)).response)
+            undo = responding.Undo.model_validate(dict(form))
+            return responding.undo(connection, batch, undo.response)
         case "revisit":
             responding.revisit_skipped(connection, batch)
     return None
+
+
+def _settled_as_present(votes: Sequence[Row[Any]]) -> list[str]:
+    """Return the emotions that an earlier review found or, without one, that all annotators did."""
+    findings = [
+        (vote.emotion, vote.present if vote.review is None else vote.review) for vote in votes
+    ]
+    denied = {emotion for emotion, is_present in findings if not is_present}
+    return list({emotion for emotion, _ in findings} - denied)
 
 
 def _page_values(connection: Connection, batch: Batch, is_adjudication: bool) -> dict[str, Any]:
@@ -110,9 +120,7 @@ def _page_values(connection: Connection, batch: Batch, is_adjudication: bool) ->
     if is_adjudication and position.text_id:
         votes, notes = responses.votes_and_notes(connection, batch.corpus, position.text_id)
         if chosen is None:
-            found = {vote.emotion for vote in votes if vote.present}
-            unanimous = found - {vote.emotion for vote in votes if not vote.present}
-            chosen = list(unanimous) or None
+            chosen = _settled_as_present(votes) or None
     return _in_language(language) | {
         "batch": batch,
         "position": position,

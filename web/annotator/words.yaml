@@ -17,7 +17,7 @@ skip.cost:
 skip.unclear: [I cannot tell what it means, Não consigo entender o sentido]
 skip.language: [It is in another language, Está em outro idioma]
 skip.distressing: [I would rather not read it, Prefiro não ler]
-skip.other: [Another reason, Outro motivo]
+skip.other: [Another reason (write it in the note first), Outro motivo (escreva-o antes na observação)]
 cancel: [Cancel, Cancelar]
 note: [Note for the researcher, Observação para quem pesquisa]
 guide: [Instructions and examples, Instruções e exemplos]
@@ -42,6 +42,9 @@ notice.kept:
 notice.deleted:
   - The last text was removed from the study, so your answer to it was not saved.
   - O último texto foi retirado do estudo, e por isso a sua resposta a ele não foi salva.
+notice.undone:
+  - That answer had already been undone, perhaps in another tab.
+  - Essa resposta já tinha sido desfeita, talvez em outra aba.
 notice.still_counts:
   - Your earlier answer to this text is already in use. It counts until you save another.
   - A sua resposta anterior a este texto já está em uso. Ela vale até você salvar outra.
@@ -50,9 +53,12 @@ link.revoked: [This link was revoked., Este link foi revogado.]
 link.expired: [This link has expired., Este link expirou.]
 link.unsaved: [Your last step was not saved., O seu último passo não foi salvo.]
 link.advice:
-  - Ask whoever sent it for a new one. The answers that you saved before are kept.
-  - Peça um novo a quem o enviou. As respostas que você já salvou estão guardadas.
+  - Ask whoever sent it for a new one.
+  - Peça um novo a quem o enviou.
+link.kept: [The answers that you saved before are kept., As respostas que você já salvou estão guardadas.]
 votes.for: ["Yes: {names}", "Sim: {names}"]
 votes.against: ["No: {names}", "Não: {names}"]
 votes.disputed: [Disputed, Em disputa]
+votes.settled.for: [Settled before as yes, Já decidido como sim]
+votes.settled.against: [Settled before as no, Já decidido como não]
 back: [Back to the corpus, Voltar ao corpus]

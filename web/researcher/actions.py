@@ -37,6 +37,8 @@ def _draw_options(form: QueryParams, version: CorpusVersion) -> dict[str, Any]:
 
 def annotate(form: QueryParams) -> Response:
     """Draw texts for the annotation page."""
+    if not filled(form, "annotators"):
+        raise UserError("Name the annotators, with commas between the names.")
     return _start("annotate", **_draw_options(form, stored_version(form.get("corpus"))))
 
 
@@ -62,10 +64,8 @@ def review(form: QueryParams) -> Response:
     disputes = queries.open_disputes(version)
     if not disputes.texts:
         raise UserError("No disagreement is left to adjudicate.")
-    # In the order in which the annotators had them, so that the keys are the same.
+    # All that the annotators had, in their order, so that each key means the same.
     emotions = dict.fromkeys([*offered_codebook(version).emotions, *disputes.emotions])
-    if not version.single_label:
-        emotions = [emotion for emotion in emotions if emotion in disputes.emotions]
     return _start(
         "annotate",
         corpus=version.corpus,

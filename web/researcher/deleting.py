@@ -42,11 +42,15 @@ def list_losses(form: QueryParams) -> Response:
         raise _OnlyListing(listing)
 
     request = _request(form)
+    whole_files = "whole_files" in form
     try:
-        delete(request, stop)
+        delete(request, stop, whole_files)
     except _OnlyListing as stopped:
         listing = stopped.listing
-        return render("deletion", request=request, listing=listing, seen=digest(listing.deleted))
+        seen = digest(listing.deleted)
+        return render(
+            "deletion", request=request, listing=listing, seen=seen, whole_files=whole_files
+        )
     return _deleted(request)  # An interrupted deletion of the same thing has now been finished.
 
 
@@ -59,7 +63,7 @@ def delete_confirmed(form: QueryParams) -> Response:
             raise UserError("The corpus has changed meanwhile. Nothing was deleted: start again.")
 
     request = _request(form)
-    delete(request, check_unchanged)
+    delete(request, check_unchanged, "whole_files" in form)
     return _deleted(request)
 
 

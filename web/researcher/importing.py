@@ -47,7 +47,9 @@ def _given(form: QueryParams) -> dict[str, str]:
 def start_import(form: QueryParams) -> Response:
     """Start `ingest` on an uploaded file."""
     request = _request(_given(form))
-    spec_to_ingest([str(request.corpus)], request.spec_fields())  # A mistake need not wait for a run.
+    spec_to_ingest(
+        [str(request.corpus)], request.spec_fields()
+    )  # A mistake need not wait for a run.
     return runs.start("ingest", request)
 
 

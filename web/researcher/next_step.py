@@ -20,6 +20,8 @@ class NextStep(NamedTuple):
 
 def is_unfinished(batch: Row[Any]) -> bool:
     """Return whether a row of `annotation_progress` has texts that its annotator may still get to."""
+    if not batch.link:  # A sheet that came back with gaps is not sent again.
+        return not batch.labelled
     return batch.link != "revoked" and batch.labelled + (batch.skipped or 0) < batch.texts
 
 

@@ -22,16 +22,12 @@ class Disputes(NamedTuple):
 def open_disputes(version: CorpusVersion) -> Disputes:
     """Count the disputed texts of a corpus, with the answers that no version has yet."""
     sql = """
-    WITH disputed AS MATERIALIZED (
-        SELECT text_id, emotion FROM store.live_votes WHERE corpus = :corpus AND NOT is_reviewed
+    SELECT count(DISTINCT text_id), coalesce(array_agg(DISTINCT emotion), '{}') FROM (
+        SELECT text_id, emotion FROM store.live_votes WHERE corpus = :corpus AND review IS NULL
         GROUP BY 1, 2 HAVING bool_or(present) AND NOT bool_and(present)
-    )
-    SELECT count(DISTINCT text_id), coalesce(array_agg(DISTINCT emotion), '{}') FROM disputed
-    CROSS JOIN LATERAL (
-        SELECT FROM store.items WHERE version_id = :version AND text_id = disputed.text_id LIMIT 1
-    ) AS in_the_corpus
+    ) AS disputed
     """
-    return Disputes(*query(sql, corpus=version.corpus, version=version.id)[0])
+    return Disputes(*query(sql, corpus=version.corpus)[0])
 
 
 def live_agreement(corpus: str) -> Sequence[Row[Any]]:

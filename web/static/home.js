@@ -46,7 +46,8 @@ async function refresh(part) {
 
 async function submit(form, button) {
   const area = document.getElementById(button?.dataset.result ?? form.dataset.result);
-  if (area.querySelector("[data-working]")) return; // A second click starts no second run.
+  const working = area.querySelector("[data-working]");
+  if (working) return working.scrollIntoView({ block: "center" }); // A second click starts no second run.
   if (button?.dataset.confirm && !confirm(button.dataset.confirm)) return;
   const body = new URLSearchParams(new FormData(form, button));
   if (button?.dataset.with) body.set(button.dataset.with, document.getElementById(button.dataset.with).value);

@@ -289,8 +289,15 @@ def test_the_page_and_a_sheet_give_the_same_draw_labels_and_shares(study, flows,
     assert rows(labels, c=on_page) == rows(labels, c=on_sheets)
     assert shares(on_page) == shares(on_sheets) and shares(on_page)[0].labelled == 60
 
+    fewer = write_csv(tmp_path / "fewer.csv", [{"text": text} for text in texts[:60]])
+    flows.ingest(str(fewer), on_page, "pt", detach_labels=True)
+    assert rows(live, c=on_page, live=True) == rows(live, c=on_page, live=False)
+    assert rows(live, c=on_page, live=True) != rows(live, c=on_sheets, live=True)
 
-def test_a_measurement_rests_on_its_version_and_allows_for_skips(study, flows, monkeypatch):
+
+def test_a_measurement_rests_on_its_version_and_allows_for_skips(
+    study, flows, monkeypatch, tmp_path
+):
     from affectbench.measurement import pipeline
 
     corpus, links = study(distinct_texts(200, seed=1), 50)
@@ -305,6 +312,9 @@ def test_a_measurement_rests_on_its_version_and_allows_for_skips(study, flows, m
         )
         flows.measure(corpus, "lexicon")
     assert {row.labelled for row in shares(corpus)} == {30}
+    assert (
+        "latest answers, on 5 texts" in flows.report(str(tmp_path / "r.html"), [corpus]).read_text()
+    )
 
     for _ in range(6):
         ana.undo()
@@ -382,9 +392,17 @@ def test_a_deleted_text_leaves_the_page_the_notes_and_the_codebook(workspace, tm
     while ana.text:
         ana.answer("joy", note=f"como em: {secret}")
     ana.undo()
+    for sheet in ("store://sheet.xlsx", "store://sheet.csv"):  # Their instructions quote it too.
+        workspace.run(
+            "sample", "posts", "--size", 1, "--for", "overlap", "--annotators", "bia", "-o", sheet
+        )
     workspace.run("rename", "corpus", "posts", "mine")
     workspace.run("delete", "texts", "mine", "--id", 0, "--yes")
     assert not files_holding(workspace.home, "Zuleica")
+    instructions = pl.read_excel(
+        workspace.home / "store/files/sheet-bia.xlsx", sheet_id=2, engine="openpyxl"
+    ).write_csv()
+    assert "Odeio" in instructions and "Zuleica" not in instructions
     ana = Annotator(link)
     ana.label(lambda _: ["joy"])
     assert "3 de 3" in ana.page

@@ -114,7 +114,7 @@ def test_from_an_unlabelled_file_to_a_report_in_at_most_15_clicks(up, browser, t
     for done in range(len(disputed)):
         expect(page.locator("#progress")).to_contain_text(f"{done} de {len(disputed)}")
         expect(page.locator(".disputed")).to_contain_text(re.compile(r"Sim: ana\.\s+Não: bia"))
-        page.keyboard.type("1\n")
+        page.keyboard.type("3\n")
     me.clicks += 1
     expect(page.get_by_role("heading")).to_contain_text("Você terminou")
     page.get_by_role("link", name="Voltar ao corpus").click()

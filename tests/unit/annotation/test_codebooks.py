@@ -53,11 +53,14 @@ def test_any_wording_survives_the_form_and_reaches_the_sheet(definition, example
     codebook = Codebook(question="Is it {so}?", language="en", categories=[category])
     assert parse_codebook(codebook.as_yaml()) == codebook
     lines = build_instructions(codebook, ["No"], single_label=False)
-    assert lines[0].endswith("Is it {so}?") and all(each in lines[-1] for each in category.examples)
+    assert lines[0].endswith("Is it {so}?") and set(category.examples) <= {*map(str.strip, lines)}
 
 
 def test_a_category_may_be_a_name_alone(tmp_path):
-    assert read(tmp_path, "question: evokes\ncategories: [Raiva, Medo]").emotions == ("anger", "fear")
+    assert read(tmp_path, "question: evokes\ncategories: [Raiva, Medo]").emotions == (
+        "anger",
+        "fear",
+    )
 
 
 def test_the_built_in_names_lead_back_to_their_emotions():

@@ -45,7 +45,7 @@ def describe_expected_precision(
             f"If the texts of each {group_column} all feel alike, it is {worst_margin:.1f} overall."
         )
 
-    if np.bincount(duplicates).max() > _DOMINANT_CLUSTER_FRACTION * len(weights):
+    if np.bincount(duplicates).max() > max(1, _DOMINANT_CLUSTER_FRACTION * len(weights)):
         messages.append("Many texts are copies of one, which limits what more labels can add.")
     else:
         messages.append("A good detector narrows that, and four times the labels about halve it.")

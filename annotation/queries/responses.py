@@ -21,7 +21,7 @@ from .links import token_digest
 
 _BATCH = """
     SELECT draws.id, draws.corpus, annotator, purpose, draws.emotions, content, language, single_label,
-           is_revoked, expires_at <= now() AS is_expired
+           times_issued, is_revoked, expires_at <= now() AS is_expired
     FROM store.links JOIN store.draws ON draws.id = draw_id
     JOIN store.corpora ON name = draws.corpus
     JOIN store.corpus_versions AS versions ON versions.id = version_id
@@ -119,6 +119,7 @@ class Batch:
     """The guidelines, with exactly the draw's categories."""
     text_language: str
     single_label: bool
+    has_had_link: bool
     is_revoked: bool
     is_expired: bool
 
@@ -165,6 +166,7 @@ def _as_batch(row: Row[Any] | None) -> Batch | None:
         codebook=guidelines(stored, row.emotions, row.language),
         text_language=row.language,
         single_label=row.single_label,
+        has_had_link=row.times_issued > 0,
         is_revoked=row.is_revoked,
         is_expired=bool(row.is_expired),
     )

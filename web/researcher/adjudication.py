@@ -27,9 +27,10 @@ async def _take_step(request: Request) -> Response:
     draw_id = whole_number(request.path_params["draw_id"])
 
     def find_review(connection: Connection) -> Batch | None:
-        # Someone who sees the votes must not vote, or the agreement would mean nothing.
+        # Someone who sees the votes must not vote, or the agreement would mean nothing. Nor may
+        # they answer in the name of a reviewer who was sent a link, and sees none.
         batch = batch_of_draw(connection, draw_id)
-        return batch if batch and batch.is_review else None
+        return batch if batch and batch.is_review and not batch.has_had_link else None
 
     form = await read_form(request)
     language = browser_language(request)

@@ -27,7 +27,7 @@ from ..rendering import render
 from . import fields, prefect_api, queries, runs
 from .adjudication import adjudication_page
 from .downloads import DOWNLOADS
-from .next_step import is_unfinished, suggest_next_step
+from .next_step import is_adjudication, is_unfinished, suggest_next_step
 
 _OFFERED_DETECTORS = ("lexicon", "tfidf", "ready", "ready-tuned", "blend")
 """Those that run on any CPU and cost no money. The Prefect UI's forms take all others."""
@@ -96,8 +96,8 @@ def show_progress(query: QueryParams) -> Response:
 def _progress_values(version: CorpusVersion) -> dict[str, Any]:
     corpus = version.corpus
     batches = batches_of(corpus)
-    reviews = [each for each in batches if each.purpose == "review" and each.link]
-    rates: dict[str, dict[str, Any]] = {}
+    adjudications = list(filter(is_adjudication, batches))
+    rates: dict[str, dict[str, Any]] = {each: {} for each in offered_codebook(version).emotions}
     for row in queries.annotator_rates(corpus):
         rates.setdefault(row.emotion, {})[row.annotator] = row
     return {
@@ -108,10 +108,11 @@ def _progress_values(version: CorpusVersion) -> dict[str, Any]:
         "without_link": [
             each for each in batches if each.link == "not created" and each.purpose != "review"
         ],
-        "open_review": next(filter(is_unfinished, reviews), None),
+        "adjudications": adjudications,
+        "open_adjudication": next(filter(is_unfinished, adjudications), None),
         "adjudication_page": adjudication_page,
         "disputes": queries.open_disputes(version).texts,
-        "rates": rates,
+        "rates": {emotion: by_annotator for emotion, by_annotator in rates.items() if by_annotator},
         "voters": sorted({name for by_annotator in rates.values() for name in by_annotator}),
         "agreement": {row.emotion: row for row in queries.live_agreement(corpus)},
         "notes": queries.latest_notes(corpus),

@@ -29,11 +29,14 @@ DOWNLOADS = {
     "codebook": "Codebook",
 }
 """The title of each download, by the name of its view."""
-_ANSWERS_WITH_IDS = """
-    SELECT item_id, added_labels.* FROM added_labels
-    LEFT JOIN (SELECT corpus, text, min(item_id) AS item_id FROM sampled_texts GROUP BY 1, 2) AS drawn
-        USING (corpus, text)
-"""
+_WITH_IDS_AND_TEXTS = {
+    "gold_labels": "SELECT gold_labels.*, text FROM gold_labels JOIN corpus_texts USING (corpus, item_id)",
+    "added_labels": """
+        SELECT item_id, added_labels.* FROM added_labels
+        LEFT JOIN (SELECT corpus, text, min(item_id) AS item_id FROM sampled_texts GROUP BY 1, 2) AS drawn
+            USING (corpus, text)
+    """,
+}
 _CHUNK_ROWS = 5000
 
 
@@ -61,7 +64,7 @@ def _write_codebook(path: Path, corpus: str) -> None:
 
 
 def _write_view(path: Path, view: str, corpus: str) -> None:
-    select = _ANSWERS_WITH_IDS if view == "added_labels" else f"SELECT * FROM {view}"
+    select = _WITH_IDS_AND_TEXTS.get(view, f"SELECT * FROM {view}")
     with read_only(f"{select} WHERE corpus = %s", [corpus]) as (columns, rows):
         chunks = iter(lambda: list(islice(rows, _CHUNK_ROWS)), [])
         writers.write(path, writers.Output(pl.Schema(dict.fromkeys(columns, pl.String)), chunks))

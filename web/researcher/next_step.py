@@ -25,9 +25,18 @@ def is_unfinished(batch: Row[Any]) -> bool:
     return batch.link != "revoked" and batch.labelled + (batch.skipped or 0) < batch.texts
 
 
+def is_adjudication(batch: Row[Any]) -> bool:
+    """Return whether a batch is a review for the researcher, which is one that never had a link."""
+    return batch.purpose == "review" and batch.times_issued == 0
+
+
 def suggest_next_step(version: CorpusVersion, batches: Sequence[Row[Any]]) -> NextStep:
     """Return the first step of the two jobs that a corpus has yet to finish."""
-    unfinished = [batch for batch in batches if is_unfinished(batch) and batch.purpose != "review"]
+    shares = queries.overall_shares(version.corpus)
+    unfinished = [batch for batch in batches if is_unfinished(batch) and not is_adjudication(batch)]
+    if shares:  # A sheet cannot be revoked, so measuring without it ends the wait for it.
+        measured_at = shares[0].measured_at
+        unfinished = [batch for batch in unfinished if batch.link or batch.drawn_at > measured_at]
     if any(batch.link == "not created" for batch in unfinished):
         return NextStep("progress", "Create the annotators' links, and send them")
     if any(batch.link == "expired" for batch in unfinished):
@@ -44,7 +53,6 @@ def suggest_next_step(version: CorpusVersion, batches: Sequence[Row[Any]]) -> Ne
             return NextStep("report", "Open the report")
         return NextStep("benchmark", "Benchmark detectors")
 
-    shares = queries.overall_shares(version.corpus)
     if shares and shares[0].is_current and not lacks_new_labels(version):
         if all(row.share is None for row in shares):
             return NextStep("draw", "Draw a random sample to label")

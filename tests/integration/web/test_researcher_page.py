@@ -235,6 +235,16 @@ def test_the_forms_offer_the_corpus_and_the_summaries_lead_to_its_page(up):
         )
 
 
+def test_the_researcher_cannot_answer_for_a_reviewer_who_has_a_link(up):
+    def page():
+        return up.ui.site.get("/home/progress", params={"name": NAME}).text
+
+    ((batch,),) = up.query("SELECT batch FROM annotation_progress WHERE purpose = 'review'")
+    assert f"adjudicate/{batch}" in page() and post(up, f"adjudicate/{batch}").status_code == 200
+    post(up, "links", days=1, batches=f"{batch}:0").raise_for_status()
+    assert "adjudicate/" not in page() and post(up, f"adjudicate/{batch}").status_code == 403
+
+
 def test_benchmark_download_correct_the_file_and_delete(up, browser, tmp_path):
     me = Researcher(browser, up)
     page = me.page

@@ -190,9 +190,9 @@ def add_labels(file: Any, corpus: Reference, **options: Any) -> pl.DataFrame:
 def measure(corpus: Reference, **options: Any) -> pl.DataFrame:
     """Estimate each emotion's share, and return this run's rows of the view `emotion_shares`.
 
-    Without `by`, the breakdowns that were measured before are refreshed, but not returned. The
-    significance tests are in the views `share_omnibus_tests`, `share_differences` and
-    `share_trends`. A dry run returns no rows.
+    Without `by` or `event`, the breakdowns that were measured before are refreshed, but not returned. The
+    significance tests are in the views `share_omnibus_tests`, `share_differences`, `share_trends`
+    and `share_events`. A dry run returns no rows.
     """
     from ..measurement.queries import measurement_times
     from ..report.share_summary import summarise_measurements
@@ -208,7 +208,7 @@ def measure(corpus: Reference, **options: Any) -> pl.DataFrame:
           AND (attribute IS NULL OR %s)
         ORDER BY attribute NULLS FIRST, period, starts_on, value, emotion
         """,
-        [result.corpus, result.detector, times, bool(options.get("by"))],
+        [result.corpus, result.detector, times, bool(options.get("by") or options.get("event"))],
     )
 
 

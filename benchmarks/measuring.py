@@ -18,6 +18,7 @@ from affectbench.models.base import Context
 from affectbench.models.encoders.embeddings import Embedders
 from affectbench.models.encoders.vectors import VectorCache
 from affectbench.models.registry import detector_spec
+from event_trials import event_rows
 from harness import Row, corpus
 from measuring_speed import speed_row
 from share_trials import Known, coverage, false_differences, false_trends, gains
@@ -51,15 +52,21 @@ def embedded_corpus(name: str) -> Corpus:
     return replace(data, task=task, gold=data.gold[:, kept])
 
 
-def share_rows(data: Corpus, reference: str) -> Iterator[Row]:
-    """The test split stands for the user's texts. Its groups are by length: a half, a third, a sixth."""
+def known_texts(data: Corpus, reference: str) -> Known:
+    """The test split stands for the user's texts. The detector learns from the other splits."""
     scored = np.flatnonzero(data.scored_rows())
     texts, found = (
         data.items["text"][scored],
         detected(reference, data, np.flatnonzero(~data.scored_rows()), scored),
     )
-    duplicates, lengths = near_duplicate_groups(texts), texts.str.len_chars().to_numpy()
-    known = Known(data.gold[scored].astype(float), found.scores.astype(float), duplicates)
+    duplicates = near_duplicate_groups(texts)
+    return Known(data.gold[scored].astype(float), found.scores.astype(float), duplicates)
+
+
+def share_rows(data: Corpus, reference: str) -> Iterator[Row]:
+    """The groups are by length: a half, a third and a sixth."""
+    known = known_texts(data, reference)
+    lengths = data.items["text"].filter(data.scored_rows()).str.len_chars().to_numpy()
     groups = np.searchsorted(np.quantile(lengths, [1 / 2, 5 / 6]), lengths)
     for size in SIZES:
         name = f"{data.name}, {reference}, {size} labels"
@@ -161,13 +168,16 @@ def rows(parts: list[str]) -> Iterator[Row]:
             yield training_row(data)
     if "studies" in parts:
         yield from study_rows(*real_inputs(), TRIALS)
+    if "events" in parts:
+        known = known_texts(embedded_corpus("brighter-ptbr"), "blend")
+        yield from event_rows(known, real_inputs()[1], TRIALS)
     if "speed" in parts:
         yield speed_row()
 
 
 def main() -> int:
     missed = 0
-    for row in rows(sys.argv[1:] or ["shares", "studies", "training", "speed"]):
+    for row in rows(sys.argv[1:] or ["shares", "studies", "events", "training", "speed"]):
         print(row, flush=True)
         missed += not row.met
     return int(missed > 0)

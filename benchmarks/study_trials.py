@@ -238,17 +238,21 @@ def series(shares: np.ndarray, texts: np.ndarray, random: Random) -> Study:
     return Study.of((random.random(len(groups)) < shares[groups])[:, None, None], groups)
 
 
+def stationary_series(length: int, correlation: float, random: Random) -> np.ndarray:
+    """A first-order autoregressive series with a standard deviation of 1."""
+    values = [random.normal()]
+    for shock in random.normal(0, (1 - correlation**2) ** 0.5, length - 1):
+        values.append(correlation * values[-1] + shock)
+    return np.array(values)
+
+
 def autocorrelated_trial(
     texts: np.ndarray, size: int, correlation: float, deviation: float, slope: float, random: Random
 ) -> list[float]:
     """A share around 40% that wanders as a stationary series, around a line with this slope."""
-    wandering = [random.normal()]
-    for shock in random.normal(0, (1 - correlation**2) ** 0.5, len(texts) - 1):
-        wandering.append(correlation * wandering[-1] + shock)
+    wandering = stationary_series(len(texts), correlation, random)
     line = 0.4 + slope * (np.arange(len(texts)) - len(texts) / 2)
-    return trend_results(
-        series(line + deviation * np.array(wandering), texts, random), size, slope, random
-    )
+    return trend_results(series(line + deviation * wandering, texts, random), size, slope, random)
 
 
 def many_periods_trial(shares: np.ndarray, texts: np.ndarray, size: int, random: Random) -> bool:

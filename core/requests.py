@@ -257,7 +257,7 @@ CorpusReference = Annotated[
     ARGUMENT,
     Field(description="A stored corpus, a catalog name, or the path of a YAML spec."),
 ]
-GroupBy = Annotated[tuple[str, ...], Cli(metavar="ATTRIBUTE[:day|week|month|year]")]
+GroupBy = Annotated[tuple[str, ...], Cli(metavar="ATTRIBUTE[:day|week|month|quarter|year]")]
 Dates = Annotated[
     DateOrder | None,
     Field(description="Which comes first in 03/04/2024, where the column does not show it."),

@@ -8,7 +8,7 @@ from ..core.errors import UserError, suggest_choices
 from ..core.labels import normalize_name
 from .dotted_paths import split_at_column
 
-Period = Literal["day", "week", "month", "year"]
+Period = Literal["day", "week", "month", "quarter", "year"]
 MAX_GROUPS = 2000
 NO_VALUE = "(none)"
 """The name of the group of texts that lack the attribute."""

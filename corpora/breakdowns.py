@@ -11,14 +11,13 @@ import polars as pl
 from ..core.chunked import factorize
 from ..core.errors import UserError, suggest_choices
 from ..core.requests import DateOrder
-from .attributes import MAX_GROUPS, NO_VALUE, BreakdownAttribute, Period
-from .dates import are_outlying_periods, period_names, period_starts, without_time
+from .attributes import MAX_GROUPS, NO_VALUE, BreakdownAttribute
+from .dates import are_outlying_periods, period_names, period_starts, time_in_periods, without_time
 from .dotted_paths import check_are_keys, paths_in, split_at_column, text_at
 from .queries.attributes import attribute_names, attribute_values
 from .queries.versions import CorpusVersion
 
 _SAMPLED_CELLS = 100
-_DAYS_IN_PERIOD = {"day": 1, "week": 7}
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ class Breakdown:
 
     @cached_property
     def times(self) -> np.ndarray:
-        """Each group's position on a time axis whose unit is one period.
+        """When each group begins, on a time axis whose unit is one period.
 
         It is NaN for a group that is not a period, and for an outlying period: a placeholder date
         such as 1970-01-01 would decide a trend alone.
@@ -54,17 +53,11 @@ class Breakdown:
             return times
         dated = np.flatnonzero([start is not None for start in self.starts])
         starts = [start for start in self.starts if start]
-        times[dated] = [_time_in_periods(start, period) for start in starts]
+        times[dated] = [time_in_periods(start, period) for start in starts]
         days = np.array([start.toordinal() for start in starts])
         text_counts = np.bincount(self.groups)[dated]
         times[dated[are_outlying_periods(days, text_counts, period)]] = np.nan
         return times
-
-
-def _time_in_periods(start: date, period: Period) -> float:
-    if period in _DAYS_IN_PERIOD:
-        return start.toordinal() / _DAYS_IN_PERIOD[period]
-    return start.year if period == "year" else start.year * 12 + start.month
 
 
 def build_breakdowns(

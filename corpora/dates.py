@@ -1,6 +1,7 @@
-"""Parsing dates as people write them into days, weeks, months or years. Times are ignored."""
+"""Parsing dates as people write them into periods, from days to years. Times are ignored."""
 
 import re
+from calendar import monthrange
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, timedelta
@@ -26,16 +27,27 @@ _MISSING_VALUES = ("", "na", "n/a", "nan", "nat", "null", "none", "<na>", "#n/a"
 _NUMERIC_DATE = re.compile(
     r"(?<!\d)(\d{4}|\d\d?)(?:[-/.] ?| )(\d\d?)(?:[-/.] ?| )(\d{4}|\d\d?)(?!\d)"
 )
+_QUARTER = re.compile(
+    r"(?i)(?<![^\W\d])[qt] ?([1-4])(?!\d)|(?<!\d)([1-4])º? ?(?:q|t|tri\w*)(?![^\W\d])"
+)
+"""As in 2021-Q2, T2/2021, 2T2021 and "2º trimestre de 2021". dateparser takes some for February."""
 _ORDINAL_SIGN = re.compile(r"(?<=\d)\.?[º°]")
 _SPREADSHEET_SERIAL = re.compile(r"[2-6]\d{4}")
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 _PLAUSIBLE_YEARS = range(1000, 2200)
 _MIN_DATES_TO_SUSPECT_A_SWAP = 3
 _OUTLIER_SPANS = 5
-MAX_DAYS_IN_PERIOD = {"day": 1, "week": 7, "month": 31, "year": 366}
+MAX_DAYS_IN_PERIOD = {"day": 1, "week": 7, "month": 31, "quarter": 92, "year": 366}
 """The greatest number of days in each period."""
-_DURATIONS = {"day": "1d", "week": "1w", "month": "1mo", "year": "1y"}
-_NAME_FORMATS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m", "year": "%Y"}
+_MONTHS_IN_PERIOD = {"month": 1, "quarter": 3, "year": 12}
+_DURATIONS = {"day": "1d", "week": "1w", "month": "1mo", "quarter": "1q", "year": "1y"}
+_NAME_FORMATS = {
+    "day": "%Y-%m-%d",
+    "week": "%G-W%V",
+    "month": "%Y-%m",
+    "quarter": "%Y-Q%q",
+    "year": "%Y",
+}
 
 
 def period_starts(
@@ -88,8 +100,17 @@ def are_outlying_periods(days: np.ndarray, text_counts: np.ndarray, period: Peri
 
 
 def period_names(starts: pl.Series, period: Period) -> pl.Series:
-    """Name the periods that start on these days, as in 2024-03 or 2024-W13."""
+    """Name the periods that start on these days, as in 2024-03, 2024-W13 or 2024-Q1."""
     return starts.dt.strftime(_NAME_FORMATS[period])
+
+
+def time_in_periods(day: date, period: Period) -> float:
+    """Return when a day begins, on an axis whose unit is one period. Periods begin at whole numbers."""
+    if period in ("day", "week"):
+        return (day.toordinal() - 1) / MAX_DAYS_IN_PERIOD[period]  # The first ordinal is a Monday.
+    _, days_in_month = monthrange(day.year, day.month)
+    months = 12 * day.year + day.month - 1 + (day.day - 1) / days_in_month
+    return months / _MONTHS_IN_PERIOD[period]
 
 
 def without_time(cells: pl.Series) -> pl.Series:
@@ -163,12 +184,18 @@ def _check_not_half_converted(cells: Sequence[str], by: BreakdownAttribute) -> N
 
 
 def _parse_date(cell: str, order: DateOrder, period: Period, language: str) -> date | None:
-    """Parse an ISO date, a spreadsheet's serial number, a numeric date or one in words."""
+    """Parse an ISO date, a spreadsheet's serial number, a quarter, a numeric date or one in words."""
     with suppress(ValueError):
         return date.fromisoformat(cell)
     if _SPREADSHEET_SERIAL.fullmatch(cell):
         return _SPREADSHEET_EPOCH + timedelta(int(cell))
     numbers = _NUMERIC_DATE.search(cell)
+    quarter = None if numbers else _QUARTER.search(cell)
+    if quarter:
+        year = re.search(r"[12]\d{3}", cell)
+        first_month = 3 * int(quarter[1] or quarter[2]) - 2
+        is_coarse_enough = period in ("quarter", "year")
+        return date(int(year[0]), first_month, 1) if year and is_coarse_enough else None
     if not numbers:
         # Without a year, as in "25 de março", dateparser would take the day for one.
         has_year = re.search(r"\d{4}|\d\D+[^\W\d]+\D+\d", cell)
@@ -197,7 +224,8 @@ def _date_parser(order: str, period: Period, language: str) -> Any:
     from dateparser.data import language_order
     from dateparser.date import DateDataParser
 
-    needed = {"year": ["year"], "month": ["year", "month"]}.get(period, ["year", "month", "day"])
+    coarse = {"year": ["year"], "quarter": ["year", "month"], "month": ["year", "month"]}
+    needed = coarse.get(period, ["year", "month", "day"])
     settings: Any = {
         "PARSERS": ["absolute-time"],
         "REQUIRE_PARTS": needed,

@@ -715,6 +715,7 @@ measurements = Table(
     _foreign_key("run_id", "runs", nullable=True),
     _timestamp("measured_at"),
     Column("refresh_options", JSONB, server_default="{}"),  # NULL once it is no longer refreshed
+    Column("hypotheses_in_run", Integer),  # NULL if the run had no hypothesis
 )
 
 # When a corpus's shares were tested by an attribute. Later p-values are corrected for these looks
@@ -767,14 +768,16 @@ share_tests = Table(
     _required("emotion", Text),
     Column("value_a", Text),
     Column("value_b", Text),
-    _required("kind", Text),  # omnibus, trend or pair
-    _required("value", Double),  # the number of groups, the slope or the difference
+    _required("kind", Text),  # omnibus, trend, pair, level change or slope change
+    Column("value", Double),  # the number of groups, the slope, the difference or the change
     Column("low", Double),
     Column("high", Double),
     Column("p_uncorrected", Double),
     Column("p_value", Double),
     Column("controls", ARRAY(Text)),
     Column("untested_because", Text),
+    Column("event_on", Date),
+    Column("is_exploratory", Boolean),  # NULL if the run had no hypothesis
     Index("share_tests_by_measurement", "measurement_id"),
 )
 

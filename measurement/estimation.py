@@ -11,6 +11,7 @@ Some stored columns have other names than the code:
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
 import polars as pl
@@ -18,6 +19,8 @@ import polars as pl
 from ..annotation.queries.population import Population, StoredPredictions
 from ..corpora.breakdowns import Breakdown
 from .drift import DriftTest, DriftTester, EarlierTexts
+from .events import event_times
+from .refreshing import BreakdownPlan
 from .request import MeasureRequest
 from .sampling_design import SamplingDesign, census_of, with_census
 from .statistics.adjusted_shares import AdjustedShares, adjust_shares, vote_weights
@@ -25,7 +28,7 @@ from .statistics.annotator_effects import Votes
 from .statistics.differences import HypothesisTests, omnibus_test, pairs_to_test, share_differences
 from .statistics.partition import Partition
 from .statistics.shares import LabelledSample, ShareEstimates, estimate_shares
-from .statistics.trends import share_trend
+from .statistics.trends import event_effects, share_trend
 from .votes import EmotionLabels
 
 _BREAKDOWNS_AT_ONCE = 3
@@ -41,6 +44,7 @@ _TEST_SCHEMA = {
     "high": pl.Float64,
     "p_uncorrected": pl.Float64,
     "controls": pl.List(pl.String),
+    "event_on": pl.Date,
 }
 
 
@@ -57,13 +61,14 @@ class BreakdownResults:
     annotator_shares: pl.DataFrame
     """Rows of `store.annotator_shares`."""
     tests: pl.DataFrame
-    """Rows of `store.share_tests`, without `p_value`."""
+    """Rows of `store.share_tests`, without `p_value` and `is_exploratory`."""
     drift_tests: list[DriftTest]
 
 
 def estimate_breakdowns(
     request: MeasureRequest,
     breakdowns: Sequence[Breakdown],
+    plan: BreakdownPlan,
     design: SamplingDesign,
     predictions: StoredPredictions,
     authors: np.ndarray | None,
@@ -73,6 +78,7 @@ def estimate_breakdowns(
     Args:
         request: The options of `measure`.
         breakdowns: Each text's group, in each breakdown.
+        plan: The breakdowns' events.
         design: The labels and their inclusion probabilities.
         predictions: The detector's scores and decisions for every text.
         authors: Each text's value in the corpus's group column, as a number. None without one.
@@ -81,7 +87,9 @@ def estimate_breakdowns(
     results = []
     for start in range(0, len(breakdowns), _BREAKDOWNS_AT_ONCE):
         estimators = [
-            _BreakdownEstimator(breakdown, design.population, authors, earlier_texts)
+            _BreakdownEstimator(
+                breakdown, plan.events_of(breakdown), design.population, authors, earlier_texts
+            )
             for breakdown in breakdowns[start : start + _BREAKDOWNS_AT_ONCE]
         ]
         for emotion in design.emotions or predictions.emotions:
@@ -141,11 +149,13 @@ class _BreakdownEstimator:
     def __init__(
         self,
         breakdown: Breakdown,
+        events: Sequence[date],
         population: Population,
         authors: np.ndarray | None,
         earlier_texts: EarlierTexts,
     ) -> None:
         self.breakdown = breakdown
+        self.events = events
         by = breakdown.by
         if by and not by.period and by.attribute == population.version.group_column:
             # Grouped by author, each group would be a single cluster, which gives no variance.
@@ -173,6 +183,8 @@ class _BreakdownEstimator:
         if votes:
             self.annotator_shares += self._annotator_rows(emotion, votes, annotators, sample)
         self.tests += self._test_rows(emotion, adjusted)
+        if self.events:
+            self.tests += self._event_rows(emotion, adjusted)
         self.drift_tests += self.drift_tester.test(emotion, sample, votes, adjusted)
 
     def results(self) -> BreakdownResults:
@@ -263,8 +275,20 @@ class _BreakdownEstimator:
             frames.append(_as_rows(trend, "trend", emotion))
         return frames
 
+    def _event_rows(self, emotion: str, shares: AdjustedShares) -> list[pl.DataFrame]:
+        """Test the change in level and the change in slope at each event."""
+        times = event_times(self.breakdown, self.events)
+        effects = event_effects(shares, self.breakdown.times, times)
+        return [
+            _as_rows(test, f"{change} change", emotion, day)
+            for day, effect in zip(self.events, effects, strict=True)
+            for change, test in effect._asdict().items()
+        ]
 
-def _as_rows(tests: HypothesisTests, kind: str, emotion: str) -> pl.DataFrame:
+
+def _as_rows(
+    tests: HypothesisTests, kind: str, emotion: str, event_on: date | None = None
+) -> pl.DataFrame:
     """Lay out tests as rows of `store.share_tests`, without the names of a pair's groups."""
     count = len(tests.value)
     columns = {
@@ -278,5 +302,6 @@ def _as_rows(tests: HypothesisTests, kind: str, emotion: str) -> pl.DataFrame:
         "high": tests.high,
         "p_uncorrected": tests.p_value,
         "controls": [["annotator"] if adjusted else None for adjusted in tests.is_adjusted],
+        "event_on": [event_on] * count,
     }
     return pl.DataFrame(columns, _TEST_SCHEMA).fill_nan(None)

@@ -14,11 +14,12 @@ from . import queries
 from .caveats import list_caveats
 from .drift import DriftTest, event_payload, select_significant
 from .estimation import BreakdownResults, estimate_breakdowns
+from .hypotheses import is_tested_by
 from .refreshing import BreakdownPlan
 from .request import MeasureRequest
 from .result import MeasureResult
 from .sampling_design import SamplingDesign
-from .statistics.multiplicity import correct_p_values
+from .statistics.multiplicity import correct_with_hypotheses
 
 
 def run_measurement(
@@ -43,20 +44,21 @@ def run_measurement(
     # The authors are the clusters of the user's group column, which may also be a thread or the like.
     authors = key_groups(load_group_column(version)) if version.group_column else None
 
-    results = estimate_breakdowns(request, breakdowns, design, predictions, authors)
+    results = estimate_breakdowns(request, breakdowns, plan, design, predictions, authors)
 
     looks = _count_looks(design, breakdowns)
-    tests, primary_test_count = correct_p_values(_all_tests(results), looks)
+    tests, test_count, hypothesis_count = correct_with_hypotheses(_all_tests(results, plan), looks)
     drift_tests = [test for result in results for test in result.drift_tests]
     drifts = select_significant(drift_tests, version.corpus)
 
     measurements = [
-        _to_measurement(result, tests.filter(breakdown=index).drop("breakdown"), drifts)
+        _to_measurement(result, tests.filter(breakdown=index).drop("breakdown"), drifts, plan)
         for index, result in enumerate(results)
     ]
     columns = queries.RunColumns(
         random_labels=request.random_labels,
-        tests_in_run=primary_test_count,
+        tests_in_run=test_count,
+        hypotheses_in_run=hypothesis_count if plan.has_hypotheses else None,
         looks=looks,
         compared_new_texts=bool(drift_tests),
         run_id=run_id,
@@ -84,15 +86,21 @@ def _count_looks(design: SamplingDesign, breakdowns: Sequence[Breakdown]) -> int
     return design.random_draws.count_looks(test_times)
 
 
-def _all_tests(results: Sequence[BreakdownResults]) -> pl.DataFrame:
-    """Stack the tests of all breakdowns, with the index of each in a column `breakdown`."""
-    return pl.concat(
-        result.tests.with_columns(breakdown=index) for index, result in enumerate(results)
-    )
+def _all_tests(results: Sequence[BreakdownResults], plan: BreakdownPlan) -> pl.DataFrame:
+    """Stack the tests of all breakdowns, with the columns `breakdown` (an index) and `is_exploratory`."""
+    frames = []
+    for index, result in enumerate(results):
+        is_hypothesis = is_tested_by(plan.hypotheses_of(result.breakdown))
+        is_exploratory = ~is_hypothesis if plan.has_hypotheses else pl.lit(None, pl.Boolean)
+        frames.append(result.tests.with_columns(breakdown=index, is_exploratory=is_exploratory))
+    return pl.concat(frames)
 
 
 def _to_measurement(
-    result: BreakdownResults, corrected_tests: pl.DataFrame, drifts: Sequence[DriftTest]
+    result: BreakdownResults,
+    corrected_tests: pl.DataFrame,
+    drifts: Sequence[DriftTest],
+    plan: BreakdownPlan,
 ) -> queries.Measurement:
     """Assemble a breakdown's rows, and mark the shares for which a drift event is raised."""
     breakdown = result.breakdown
@@ -100,7 +108,7 @@ def _to_measurement(
     has_drifted = [key in drifted for key in result.shares.select("emotion", "place").rows()]
     return queries.Measurement(
         by=breakdown.by,
-        date_order=breakdown.date_order,
+        refresh_options=plan.refresh_options(breakdown),
         shares=result.shares.with_columns(moved=pl.Series(has_drifted)),
         annotator_shares=result.annotator_shares,
         share_tests=corrected_tests,

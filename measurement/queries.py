@@ -9,7 +9,6 @@ from uuid import UUID
 import polars as pl
 from sqlalchemy import Row, text
 
-from ..core.requests import DateOrder
 from ..corpora.attributes import BreakdownAttribute
 from ..db import tables
 from ..db.bulk import copy_frame
@@ -39,6 +38,8 @@ class RunColumns:
     random_labels: bool
     tests_in_run: int
     """The number of primary tests, which Holm's correction covered."""
+    hypotheses_in_run: int | None
+    """How many of them belong to the user's hypotheses. None if there is no hypothesis."""
     looks: int
     """The factor on every p-value for testing a growing sample repeatedly."""
     compared_new_texts: bool
@@ -51,7 +52,7 @@ class Measurement:
     """One breakdown's rows. Each frame is named after its table in the schema `store`."""
 
     by: BreakdownAttribute | None
-    date_order: DateOrder | None
+    refresh_options: dict[str, Any]
     shares: pl.DataFrame
     annotator_shares: pl.DataFrame
     share_tests: pl.DataFrame
@@ -96,7 +97,7 @@ def store_measurements(
         for measurement in measurements:
             insert = tables.measurements.insert().values(
                 evaluation_id=evaluation.id,
-                refresh_options={"dates": measurement.date_order},
+                refresh_options=measurement.refresh_options,
                 **_by_columns(measurement.by),
                 **vars(run_columns),
             )
@@ -146,17 +147,19 @@ def load_annotator_shares(measurement_id: int) -> Sequence[Row[Any]]:
     return query(sql, id=measurement_id)
 
 
-def load_share_tests(measurement_id: int, kind: str) -> list[dict[str, Any]]:
-    """Return a measurement's tests of one kind (pair, omnibus or trend), smallest p-value first.
+def load_share_tests(measurement_id: int, *kinds: str) -> list[dict[str, Any]]:
+    """Return a measurement's tests of these kinds, smallest p-value first.
 
-    Each has the columns of that kind's public view.
+    Each has the columns of its kind's public view.
     """
     sql = """
-    SELECT *, value AS difference, value AS slope, value::int AS compared_groups
+    SELECT *, value AS difference, value AS slope, value::int AS compared_groups,
+           value AS estimate, split_part(kind, ' ', 1) AS change
     FROM store.measured JOIN store.share_tests USING (measurement_id)
-    WHERE measurement_id = :id AND kind = :kind ORDER BY p_value, p_uncorrected, emotion, value_a, value_b
+    WHERE measurement_id = :id AND kind = ANY (:kinds)
+    ORDER BY p_value, p_uncorrected, emotion, value_a, value_b, event_on, kind
     """
-    return [row._asdict() for row in query(sql, id=measurement_id, kind=kind)]
+    return [row._asdict() for row in query(sql, id=measurement_id, kinds=list(kinds))]
 
 
 def measurement_times(measurement_ids: Sequence[int]) -> list[datetime]:

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from ..core.drift_options import Drift
-from ..core.requests import DETECTOR, CorpusReference, Dates, GroupBy, LlmBudget, Request
+from ..core.requests import DETECTOR, Cli, CorpusReference, Dates, GroupBy, LlmBudget, Request
 
 
 class MeasureRequest(Request):
@@ -26,3 +26,9 @@ class MeasureRequest(Request):
     forget: GroupBy = ()
     """Attributes to stop refreshing. Their shares leave the views once they are outdated."""
     drift: Drift = None
+    event: Annotated[tuple[str, ...], Cli(metavar="ATTRIBUTE=DAY")] = ()
+    """Days at which to test for a change in the level and the slope of the shares, as in
+    date=2021-01-17."""
+    hypothesis: Annotated[tuple[str, ...], Cli(metavar="EMOTION[~ATTRIBUTE]")] = ()
+    """The study's questions, as in anger, anger~stance or anger~trend(date:month). Their p-values
+    are corrected only for each other, and all other tests are marked as exploratory."""

@@ -9,6 +9,7 @@ from .blocks import Collapsible, Quotable, Section, table
 from .chapter import Chapter, Row
 from .opening import describe_corpus, describe_detector, describe_scoring
 from .share_sections import measurements
+from .share_sentences import attribute_phrase
 from .verdict import leak_warning
 
 # A reference is listed if the paragraph mentions its first author.
@@ -31,6 +32,9 @@ _REFERENCES = {
     "Semeraro": "Semeraro, A., Vilella, S., Improta, R., De Duro, E. S., Mohammad, S. M., Ruffo, G., & "
     "Stella, M. (2025). EmoAtlas: An emotional network analyzer of texts that merges psychological "
     "lexicons, artificial intelligence, and network science. Behavior Research Methods, 57, 77.",
+    "Wagner": "Wagner, A. K., Soumerai, S. B., Zhang, F., & Ross-Degnan, D. (2002). Segmented "
+    "regression analysis of interrupted time series studies in medication use research. Journal of "
+    "Clinical Pharmacy and Therapeutics, 27(4), 299–309.",
 }
 
 
@@ -134,11 +138,37 @@ def _share_methods(chapter: Chapter, shares: list[Row]) -> Iterator[str]:
         yield say(key, detector=shares[0]["detector"])
     if known:
         yield say("methods.share_intervals")
-    for view in ("share_omnibus_tests", "share_differences", "share_trends"):
+    for view in ("share_omnibus_tests", "share_differences", "share_trends", "share_events"):
         if any(row["p_value"] is not None for row in chapter[view]):
             yield say(f"methods.{view}")
+    yield from _correction_methods(chapter)
     if chapter["annotator_shares"]:
         yield say("methods.annotators")
+
+
+def _correction_methods(chapter: Chapter) -> Iterator[str]:
+    """Yield which tests Holm's correction covered, with the hypotheses if there are any."""
+    say = chapter.say
+    tested = [
+        (view, row)
+        for view in ("share_omnibus_tests", "share_trends", "share_events")
+        for row in chapter[view]
+        if row["p_value"] is not None
+    ]
+    hypotheses = {
+        say(
+            f"methods.hypothesis.{view}",
+            emotion=say.emotion(row["emotion"]),
+            attribute=attribute_phrase(say, row),
+            day=row.get("event_on"),
+        )
+        for view, row in tested
+        if row["is_exploratory"] is False
+    }
+    if hypotheses:
+        yield say("methods.hypotheses", hypotheses=sorted(hypotheses))
+    elif tested:
+        yield say("methods.holm")
 
 
 def _sample_size(chapter: Chapter, shares: list[Row]) -> int | str:

@@ -204,6 +204,9 @@ _QUERIES = {
         "share_differences", order_by="p_value, p_uncorrected, emotion, value_a, value_b"
     ),
     "share_trends": _current_rows("share_trends", order_by="p_value, p_uncorrected, emotion"),
+    "share_events": _current_rows(
+        "share_events", order_by="p_value, p_uncorrected, emotion, event_on, change"
+    ),
     "share_omnibus_tests": _current_rows(
         "share_omnibus_tests", order_by="p_value, p_uncorrected, emotion"
     ),

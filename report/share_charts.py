@@ -3,6 +3,7 @@
 import math
 import textwrap
 from collections.abc import Sequence
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -104,7 +105,9 @@ def is_long_series(rows: Sequence[Row]) -> bool:
     return len(rows) > _MAX_PERIODS_IN_A_SMALL_FIGURE
 
 
-def time_series(say: Words, rows: Sequence[Row], top: float, emotion: str) -> str:
+def time_series(
+    say: Words, rows: Sequence[Row], top: float, emotion: str, events: Sequence[date]
+) -> str:
     """Draw one emotion's share over time. A period without texts or a share breaks the line."""
     is_long = is_long_series(rows)
     period = rows[0]["period"]
@@ -138,5 +141,14 @@ def time_series(say: Words, rows: Sequence[Row], top: float, emotion: str) -> st
     axes.set(ylim=(0, top), title=emotion, xlabel=x_label, ylabel=say("figure.share"))
     format_ticks(say, axes.yaxis, as_percent=True)
     legend = _legend_entries(say, rows, corrected, uncorrected)
-    add_legend(axes, legend, columns=2 if is_long else 1)
+    # A period is drawn at its first day, so an event on that day belongs half a period earlier.
+    half_period = MAX_DAYS_IN_PERIOD[period] / 2
+    lines = [
+        axes.axvline(day.toordinal() - half_period, color="black", linestyle=":") for day in events
+    ]
+    if lines:
+        legend.append(
+            (lines[0], say("figure.events", days=[say.format_field(day, "") for day in events]))
+        )
+    add_legend(axes, legend, columns=len(legend) if is_long else 1)
     return as_svg(axes)

@@ -6,6 +6,7 @@ grouping the texts, ordered by emotion and then by group.
 
 from collections import defaultdict
 from collections.abc import Iterator
+from datetime import date
 from itertools import groupby
 
 from ..annotation.sheets.records import FILE_ANNOTATOR
@@ -79,7 +80,7 @@ def share_sections(chapter: Chapter) -> Iterator[Section]:
         body = [
             *findings(say, tests, visible),
             *_caveats(chapter, measurement, visible),
-            *_figures(say, visible, title),
+            *_figures(say, visible, title, sorted({test["event_on"] for test in tests.events})),
         ]
         share_table = _share_table(chapter, visible, title)
         if first["attribute"]:
@@ -132,6 +133,7 @@ def _tests(chapter: Chapter, measurement: list[Row]) -> ShareTests:
         omnibus=_related_rows(chapter, "share_omnibus_tests", measurement),
         trends=_related_rows(chapter, "share_trends", measurement),
         differences=_related_rows(chapter, "share_differences", measurement),
+        events=_related_rows(chapter, "share_events", measurement),
     )
 
 
@@ -200,7 +202,7 @@ def _caveats(chapter: Chapter, measurement: list[Row], visible: list[Row]) -> It
         yield say("shares.detector", detector=first["detector"])
 
 
-def _figures(say: Words, visible: list[Row], title: str) -> Iterator[Block]:
+def _figures(say: Words, visible: list[Row], title: str, events: list[date]) -> Iterator[Block]:
     """Yield one bar chart for the whole corpus, or else a figure of the groups for each emotion."""
     if not visible:
         return
@@ -226,7 +228,7 @@ def _figures(say: Words, visible: list[Row], title: str) -> Iterator[Block]:
     rows = [row for row in visible if row["value"] in drawn_values]
     top = share_charts.axis_top(rows)
     figures = [
-        _emotion_figure(say, list(emotion_rows), top, title, emotion)
+        _emotion_figure(say, list(emotion_rows), top, title, emotion, events)
         for emotion, emotion_rows in groupby(rows, lambda row: say.emotion(row["emotion"]))
     ]
     yield Figures(figures[:_MAX_OPEN_FIGURES])
@@ -237,9 +239,11 @@ def _figures(say: Words, visible: list[Row], title: str) -> Iterator[Block]:
         )
 
 
-def _emotion_figure(say: Words, rows: list[Row], top: float, title: str, emotion: str) -> Figure:
+def _emotion_figure(
+    say: Words, rows: list[Row], top: float, title: str, emotion: str, events: list[date]
+) -> Figure:
     if rows[0]["period"]:
-        svg = share_charts.time_series(say, rows, top, emotion)
+        svg = share_charts.time_series(say, rows, top, emotion, events)
         is_wide = share_charts.is_long_series(rows)
         return Figure(title, svg, small=True, wide=is_wide, subject=emotion)
     names = [group_name(say, row["value"]) for row in rows]
@@ -251,7 +255,7 @@ def _collapsed_tables(
     say: Words, tests: ShareTests, visible: list[Row], title: str, share_table: Table | None
 ) -> list[Block]:
     """Return the tables of shares and tests. That of all pairs may fill pages, so it is not printed."""
-    result_columns = "p_holm:p controls untested"
+    result_columns = "p_holm:p exploratory controls untested"
 
     rows = [[say.emotion(test["emotion"]), *_result_cells(say, test)] for test in tests.omnibus]
     omnibus = table(say, say("shares.omnibus", title=title), f"emotion {result_columns}", rows)
@@ -262,6 +266,19 @@ def _collapsed_tables(
     ]
     columns = f"emotion slope:.2f {result_columns}"
     trends = table(say, say("shares.trends", title=title), columns, rows)
+
+    rows = [
+        [
+            say.emotion(test["emotion"]),
+            test["event_on"],
+            say(f"change.{test['change']}"),
+            None if test["estimate"] is None else _in_points(test, "estimate"),
+            *_result_cells(say, test),
+        ]
+        for test in tests.events
+    ]
+    columns = f"emotion event change effect:.2f {result_columns}"
+    events = table(say, say("shares.events", title=title), columns, rows, label_columns=3)
 
     visible_groups = {row["value"] for row in visible}
     rows = [
@@ -278,7 +295,7 @@ def _collapsed_tables(
     columns = f"emotion a b points:.1f {result_columns}"
     pairs = table(say, say("shares.differences", title=title), columns, rows, label_columns=3)
     return [
-        Collapsible(say("collapsed.figures"), [share_table, omnibus, trends]),
+        Collapsible(say("collapsed.figures"), [share_table, omnibus, trends, events]),
         Collapsible(say("collapsed.pairs"), [pairs], is_printed=False),
     ]
 
@@ -291,7 +308,7 @@ def _in_points(test: Row, column: str) -> Estimate:
 
 
 def _result_cells(say: Words, test: Row) -> list[object]:
-    """Return a test's p-value, what it controls for, and the reason if it was not run."""
+    """Return a test's p-value, whether it is exploratory, what it controls for, and why it was not run."""
     controls = test["controls"] and say("shares.annotators")
     reason = test["untested_because"] and say.name("untested", test["untested_because"])
-    return [test["p_value"], controls, reason]
+    return [test["p_value"], test["is_exploratory"], controls, reason]

@@ -1,6 +1,7 @@
 """The sentences about shares, which the terminal, the Prefect UI and the report all print."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
 
@@ -26,6 +27,17 @@ class ShareTests:
     trends: Sequence[Row]
     differences: Sequence[Row]
     """For each emotion, the pairs of groups."""
+    events: Sequence[Row]
+    """For each emotion and event, the change in level and the change in slope."""
+
+    def where(self, *, is_exploratory: bool) -> "ShareTests":
+        """Return the exploratory tests, or the others. A run without hypotheses has none."""
+        return ShareTests(
+            **{
+                kind: [test for test in tests if bool(test["is_exploratory"]) == is_exploratory]
+                for kind, tests in vars(self).items()
+            }
+        )
 
 
 def group_name(say: Words, value: str) -> str:
@@ -81,7 +93,20 @@ def annotator_rates(say: Words, rates: Sequence[Row]) -> str | None:
 
 
 def claims(say: Words, tests: ShareTests, visible_groups: Collection[str]) -> list[str]:
-    """State what is significant: trends, then omnibus tests, then pairs of visible groups."""
+    """State what is significant. Exploratory results come last, and are marked."""
+    exploratory = _claims(say, tests.where(is_exploratory=True), visible_groups)
+    return [
+        *_claims(say, tests.where(is_exploratory=False), visible_groups),
+        *_marked_as_exploratory(say, exploratory),
+    ]
+
+
+def _marked_as_exploratory(say: Words, sentences: Iterable[str]) -> list[str]:
+    return [say("shares.exploratory", sentence=sentence) for sentence in sentences]
+
+
+def _claims(say: Words, tests: ShareTests, visible_groups: Collection[str]) -> list[str]:
+    """State the significant changes at events, trends, omnibus tests and pairs of visible groups."""
     # Of two groups, the pair's sentence says all that the omnibus test does.
     omnibus = [test for test in _significant(tests.omnibus) if test["compared_groups"] > 2]
     pairs = [
@@ -90,6 +115,7 @@ def claims(say: Words, tests: ShareTests, visible_groups: Collection[str]) -> li
         if test["value_a"] in visible_groups and test["value_b"] in visible_groups
     ]
     return [
+        *(_event_claim(say, test) for test in _significant(tests.events)),
         *(_trend_claim(say, test) for test in _significant(tests.trends)),
         *(_omnibus_claim(say, test) for test in omnibus),
         *(_pair_claim(say, test) for test in pairs[:_MAX_PAIRS_STATED]),
@@ -101,9 +127,14 @@ def findings(say: Words, tests: ShareTests, shares: Sequence[Row]) -> list[str]:
 
     `shares` are the rows of the groups that may be named, by emotion and in order of time.
     """
+    visible_groups = {row["value"] for row in shares}
+
+    def results(family: ShareTests) -> list[str]:
+        return [*_claims(say, family, visible_groups), *_null_results(say, family)]
+
     return [
-        *claims(say, tests, {row["value"] for row in shares}),
-        *_null_results(say, tests),
+        *results(tests.where(is_exploratory=False)),
+        *_marked_as_exploratory(say, results(tests.where(is_exploratory=True))),
         *_pair_counts(say, tests),
         *_untested(say, tests, shares),
         *_correction(say, tests),
@@ -141,7 +172,7 @@ def _effect_fields(say: Words, test: Row, column: str) -> dict[str, str]:
     return {name: say.format_field(figure, spec) for name, figure in vars(points).items()}
 
 
-def _attribute_phrase(say: Words, test: Row) -> str:
+def attribute_phrase(say: Words, test: Row) -> str:
     """Name what the texts were grouped by: an attribute, or a period of it."""
     if not test["period"]:
         return test["attribute"]
@@ -158,10 +189,52 @@ def _trend_claim(say: Words, test: Row) -> str:
     )
 
 
+def _event_claim(say: Words, test: Row) -> str:
+    return say(
+        f"shares.event.{test['change']}.{'rose' if test['estimate'] > 0 else 'fell'}",
+        day=test["event_on"],
+        period=say(f"period.{test['period']}"),
+        **_effect_fields(say, test, "estimate"),
+        **_test_fields(say, test),
+    )
+
+
+def _unchanged_at_events(say: Words, tests: Sequence[Row]) -> Iterator[str]:
+    """Yield, for each event and kind of change, the emotions whose test was not significant."""
+    emotions = defaultdict(list)
+    for test in _tested(tests):
+        if test["p_value"] >= SIGNIFICANCE_LEVEL:
+            emotions[test["event_on"], test["change"], bool(test["controls"])].append(
+                test["emotion"]
+            )
+    for (day, change, is_adjusted), names in sorted(emotions.items()):
+        yield say(
+            f"shares.event.{change}.none",
+            day=day,
+            emotions=say.emotions(sorted(names)),
+            adjusted=say("shares.adjusted") if is_adjusted else "",
+        )
+
+
+def _untested_events(say: Words, tests: Sequence[Row]) -> Iterator[str]:
+    """Yield the events that could not be tested, and why."""
+    emotions = defaultdict(set)
+    for test in tests:
+        if test["untested_because"]:
+            emotions[test["event_on"], test["untested_because"]].add(test["emotion"])
+    for (day, reason), names in sorted(emotions.items()):
+        yield say(
+            f"shares.event.{reason}",
+            day=day,
+            emotions=say.emotions(sorted(names)),
+            least=MIN_PERIODS_FOR_TREND,
+        )
+
+
 def _omnibus_claim(say: Words, test: Row) -> str:
     return say(
         "shares.varies.periods" if test["period"] else "shares.varies",
-        attribute=_attribute_phrase(say, test),
+        attribute=attribute_phrase(say, test),
         count=test["compared_groups"],
         **_test_fields(say, test),
     )
@@ -181,7 +254,8 @@ def _pair_claim(say: Words, test: Row) -> str:
 
 
 def _null_results(say: Words, tests: ShareTests) -> Iterator[str]:
-    """Yield the emotions whose trend or omnibus test was run and was not significant."""
+    """Yield the emotions whose event, trend or omnibus test was run and was not significant."""
+    yield from _unchanged_at_events(say, tests.events)
     # For these emotions, the omnibus test covers only the groups that share annotators.
     unlinked = {
         test["emotion"] for test in _untested_because(tests.differences, "unlinked annotators")
@@ -203,7 +277,7 @@ def _null_results(say: Words, tests: ShareTests) -> Iterator[str]:
                 yield say(
                     key,
                     emotions=say.emotions(sorted(test["emotion"] for test in alike)),
-                    attribute=_attribute_phrase(say, alike[0]),
+                    attribute=attribute_phrase(say, alike[0]),
                     adjusted=say("shares.adjusted") if is_adjusted else "",
                 )
 
@@ -223,6 +297,7 @@ def _pair_counts(say: Words, tests: ShareTests) -> Iterator[str]:
 
 def _untested(say: Words, tests: ShareTests, shares: Sequence[Row]) -> Iterator[str]:
     """Yield which tests could not be run, and why."""
+    yield from _untested_events(say, tests.events)
     too_short = {test["emotion"] for test in _untested_because(tests.trends, "too few periods")}
     if too_short:
         changes = list(_first_to_last_changes(say, shares, sorted(too_short)))
@@ -256,12 +331,16 @@ def _first_to_last_changes(say: Words, shares: Sequence[Row], emotions: list[str
 
 def _correction(say: Words, tests: ShareTests) -> Iterator[str]:
     """Yield how the p-values were corrected for multiple tests and for repeated looks."""
-    tested = _tested([*tests.omnibus, *tests.trends, *tests.differences])
+    tested = _tested([*tests.omnibus, *tests.trends, *tests.events, *tests.differences])
     if not tested:
         return
     count = tested[0]["tests_in_run"]
     looks = tested[0]["looks"]
-    sentences = [say("shares.correction", count=count) if count else say("shares.correction.pairs")]
+    hypothesis_count = tested[0]["hypotheses_in_run"]
+    if hypothesis_count is not None:
+        sentences = [say("shares.correction.hypotheses", hypotheses=hypothesis_count, count=count)]
+    else:
+        sentences = [say("shares.correction" if count else "shares.correction.pairs", count=count)]
     if looks > 1:
         sentences.append(say("shares.correction.looks", looks=looks))
     sentences.append(say("shares.correction.intervals"))

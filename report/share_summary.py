@@ -57,6 +57,7 @@ def _section(measurement_id: int) -> MeasurementSummary:
             omnibus=queries.load_share_tests(measurement_id, "omnibus"),
             trends=queries.load_share_tests(measurement_id, "trend"),
             differences=queries.load_share_tests(measurement_id, "pair"),
+            events=queries.load_share_tests(measurement_id, "level change", "slope change"),
         )
         notes += findings(say, tests, shares)
     else:

@@ -231,9 +231,9 @@ synonym: Whether WordNet has the two as synonyms.
 scope: frame, or text for all words of the group.
 frame_emotions.words: The number of different words with the emotion.
 z: The z-score against words drawn at random from the lexicon.
-period: day, week, month or year, if the attribute holds dates. Else NULL.
+period: day, week, month, quarter or year, if the attribute holds dates. Else NULL.
 emotion_shares.attribute: &measured_by The attribute that the texts are grouped by. NULL for the whole corpus.
-emotion_shares.value: &group The group, or the period, such as 2024-03 or 2024-W09. (none) for texts without a value, NULL for the whole corpus.
+emotion_shares.value: &group The group, or the period, such as 2024-03, 2024-W09 or 2024-Q1. (none) for texts without a value, NULL for the whole corpus.
 emotion_shares.share: &corrected The share of the texts with the emotion, corrected by labels. NULL where no random sample supports one.
 emotion_shares.last_share: The share or, if a labelled group has lost it to new texts without labels, the last one that was measured.
 emotion_shares.last_low: The lower end of the interval of last_share.
@@ -262,14 +262,22 @@ measured_at: When it was measured.
 value_a: The first group or period.
 value_b: The second group or period.
 share_differences.difference: The first share minus the second, adjusted for the controls.
-share_differences.p_value: Two-sided, and corrected for all tests of the run. At least that of the emotion's omnibus test. NULL where no test is supported.
+share_differences.p_value: Two-sided, and corrected for all tests of the run or, for a hypothesis, for the hypotheses' tests. At least that of the emotion's omnibus test. NULL where no test is supported.
 slope: The change of the share in one period.
-share_trends.p_value: Two-sided, and Holm-corrected over the run's trends and omnibus tests. NULL where no test is supported.
-share_omnibus_tests.p_value: Holm-corrected over the run's trends and omnibus tests. NULL where no test is supported.
+share_trends.p_value: Two-sided, and Holm-corrected over the run's tests or, for a hypothesis, over the hypotheses' tests. NULL where no test is supported.
+share_omnibus_tests.p_value: Holm-corrected over the run's tests or, for a hypothesis, over the hypotheses' tests. NULL where no test is supported.
 compared_groups: The number of groups or periods that have a share. A test leaves out those that no annotator links to another.
 controls: What was adjusted for, or NULL. It has annotator where the groups differ in who labelled them.
 untested_because: Why there is no p-value. One of unlinked annotators, too few periods, and outdated (measure again).
-tests_in_run: The trends and omnibus tests, over all attributes and emotions, that the correction covered.
+tests_in_run: The omnibus tests, trends and changes at events, over all attributes and emotions. The correction covered them all, unless this test is of a hypothesis.
+hypotheses_in_run: How many of tests_in_run belong to the hypotheses. The correction of a hypothesis covered only these. NULL if the run had no hypothesis.
+is_exploratory: Whether the test belongs to none of the run's hypotheses. NULL if it had none.
+share_events.version: *measured_version
+share_events.is_current: *measured_now
+event_on: The day of the event, which is the first day of the later segment.
+share_events.change: level or slope.
+share_events.estimate: For the level, the line after the event minus the line before it, on that day. For the slope, the later one minus the earlier one, per period. NULL if a side has under three periods with a share.
+share_events.p_value: Two-sided, and Holm-corrected over the run's tests or, for a hypothesis, over the hypotheses' tests. NULL where no test is supported.
 looks: How often this sample has been tested as it was topped up. The p-value is multiplied by it.
 annotator_shares.attribute: *measured_by
 annotator_shares.value: *group

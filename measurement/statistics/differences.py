@@ -23,7 +23,7 @@ class HypothesisTests:
     """The results of tests of one kind. Each field has a row for each test."""
 
     value: np.ndarray
-    """The difference of a pair, the slope of a trend, or the number of groups in an omnibus test."""
+    """A pair's difference, a trend's slope, a change at an event, or an omnibus test's groups."""
     low: np.ndarray
     """With `high`, the value's 95% confidence interval. NaN if there is none."""
     high: np.ndarray

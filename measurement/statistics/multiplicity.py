@@ -11,9 +11,9 @@ _WEEKS_PER_YEAR = 52
 def correct_p_values(tests: pl.DataFrame, looks: int) -> tuple[pl.DataFrame, int]:
     """Correct a run's p-values, so that it makes any false claim at most 5% of the time.
 
-    The *primary* tests are each emotion's omnibus test and trend, for every attribute. They get
-    Holm's (1979) correction together. An omnibus test is the gatekeeper of its pairs, which share
-    its Bonferroni level:
+    The *primary* tests are each emotion's omnibus test, trend and changes at events, for every
+    attribute. They get Holm's (1979) correction together. An omnibus test is the gatekeeper of its
+    pairs, which share its Bonferroni level:
 
         p of a pair = max(p of the omnibus test, primary tests * Holm's p among its pairs)
 
@@ -21,8 +21,8 @@ def correct_p_values(tests: pl.DataFrame, looks: int) -> tuple[pl.DataFrame, int
     p-value is multiplied by the number of looks, which is Bonferroni's correction.
 
     Args:
-        tests: A row for each test, with `breakdown`, `emotion`, `kind` (omnibus, trend or pair) and
-            `p_uncorrected`, which is null if no test is supported.
+        tests: A row for each test, with `breakdown`, `emotion`, `kind` and `p_uncorrected`,
+            which is null if no test is supported.
         looks: How often the same texts have been tested as their sample grew, this run included.
 
     Returns:
@@ -50,6 +50,22 @@ def correct_p_values(tests: pl.DataFrame, looks: int) -> tuple[pl.DataFrame, int
     )
     tests = tests.with_columns(p_value=(p_value * looks).clip(0, 1))
     return tests.drop("p_primary", "p_in_family"), primary_count
+
+
+def correct_with_hypotheses(tests: pl.DataFrame, looks: int) -> tuple[pl.DataFrame, int, int]:
+    """Correct the tests of the user's hypotheses among themselves, and the others over all tests.
+
+    Args:
+        tests: As for `correct_p_values`, with `is_exploratory`, which is false for a hypothesis.
+        looks: As for `correct_p_values`.
+
+    Returns:
+        The tests with a column `p_value`, the number of primary tests, and that of the hypotheses'.
+    """
+    is_hypothesis = pl.col("is_exploratory").eq_missing(False)
+    over_all, primary_count = correct_p_values(tests, looks)
+    hypotheses, hypothesis_count = correct_p_values(tests.filter(is_hypothesis), looks)
+    return pl.concat([hypotheses, over_all.filter(~is_hypothesis)]), primary_count, hypothesis_count
 
 
 def _holm(p_values: pl.Series) -> pl.Series:

@@ -137,14 +137,26 @@ methods.share_intervals:
   - "Their 95% intervals follow Korn and Graubard (1998)."
   - "Seus intervalos de 95% seguem Korn e Graubard (1998)."
 methods.share_omnibus_tests:
-  - "Whether any groups differ was tested first, with the correction of Rao and Scott (1984). Holm's (1979) correction covered these tests and any trends, over all emotions and attributes of a run."
-  - "Primeiro testou-se se algum grupo difere, com a correção de Rao e Scott (1984). A correção de Holm (1979) cobriu esses testes e as tendências, em todas as emoções e atributos de uma execução."
+  - "Whether any groups differ was tested first, with the correction of Rao and Scott (1984)."
+  - "Primeiro testou-se se algum grupo difere, com a correção de Rao e Scott (1984)."
 methods.share_differences:
   - "Differences between two groups follow Newcombe (1998); their p-values are corrected for the number of pairs too, and their intervals are not."
   - "As diferenças entre dois grupos seguem Newcombe (1998); seus valores-p são corrigidos também pelo número de pares, e os intervalos não."
 methods.share_trends:
   - "A trend is the slope of a weighted straight line, allowing for first-order autoregressive variation between periods."
   - "Uma tendência é a inclinação de uma reta ponderada, admitindo variação autorregressiva de primeira ordem entre períodos."
+methods.share_events:
+  - "Changes in level and slope at an event were estimated by segmented regression (Wagner et al., 2002), allowing for first-order autoregressive variation, and without any period within which the event fell."
+  - "As mudanças de nível e de inclinação em um evento foram estimadas por regressão segmentada (Wagner et al., 2002), admitindo variação autorregressiva de primeira ordem e sem o período dentro do qual o evento ocorreu."
+methods.holm:
+  - "Holm's (1979) correction covered the tests of all emotions and attributes of a run."
+  - "A correção de Holm (1979) cobriu os testes de todas as emoções e atributos de uma execução."
+methods.hypotheses:
+  - "The tests named as hypotheses were: {hypotheses}. Holm's (1979) correction covered the hypotheses of a run together. All other tests are exploratory, and were corrected over every test of their run."
+  - "Os testes declarados como hipóteses foram: {hypotheses}. A correção de Holm (1979) cobriu em conjunto as hipóteses de uma execução. Todos os outros testes são exploratórios e foram corrigidos sobre todos os testes de sua execução."
+methods.hypothesis.share_omnibus_tests: ["differences in {emotion} by {attribute}", "diferenças de {emotion} por {attribute}"]
+methods.hypothesis.share_trends: ["the trend in {emotion} by {attribute}", "a tendência de {emotion} por {attribute}"]
+methods.hypothesis.share_events: ["the change in {emotion} on {day}, by {attribute}", "a mudança de {emotion} em {day}, por {attribute}"]
 methods.codebook:
   - "Following a codebook (version {versions}), the annotators were asked “{question}” The categories were {categories}."
   - "Seguindo um livro de códigos (versão {versions}), os anotadores responderam à pergunta “{question}” As categorias foram {categories}."

@@ -32,6 +32,31 @@ shares.rose:
 shares.fell:
   - "The share of {emotion} fell by {value} percentage points a {period}{adjusted} (uncorrected 95% CI {low} to {high}; corrected {p:p})."
   - "A proporção de {emotion} caiu {value} pontos percentuais por {period}{adjusted} (IC de 95% sem correção: {low} a {high}; com correção, {p:p})."
+shares.event.level.rose:
+  - "On {day}, the level of the share of {emotion} rose by {value} percentage points{adjusted} (uncorrected 95% CI {low} to {high}; corrected {p:p})."
+  - "Em {day}, o nível da proporção de {emotion} subiu {value} pontos percentuais{adjusted} (IC de 95% sem correção: {low} a {high}; com correção, {p:p})."
+shares.event.level.fell:
+  - "On {day}, the level of the share of {emotion} fell by {value} percentage points{adjusted} (uncorrected 95% CI {low} to {high}; corrected {p:p})."
+  - "Em {day}, o nível da proporção de {emotion} caiu {value} pontos percentuais{adjusted} (IC de 95% sem correção: {low} a {high}; com correção, {p:p})."
+shares.event.slope.rose:
+  - "From {day}, the slope of the share of {emotion} was {value} percentage points a {period} higher than before{adjusted} (uncorrected 95% CI {low} to {high}; corrected {p:p})."
+  - "A partir de {day}, a inclinação da proporção de {emotion} foi {value} pontos percentuais por {period} maior do que antes{adjusted} (IC de 95% sem correção: {low} a {high}; com correção, {p:p})."
+shares.event.slope.fell:
+  - "From {day}, the slope of the share of {emotion} was {value} percentage points a {period} lower than before{adjusted} (uncorrected 95% CI {low} to {high}; corrected {p:p})."
+  - "A partir de {day}, a inclinação da proporção de {emotion} foi {value} pontos percentuais por {period} menor do que antes{adjusted} (IC de 95% sem correção: {low} a {high}; com correção, {p:p})."
+shares.event.level.none:
+  - "No significant change in level on {day} was found for {emotions}{adjusted}."
+  - "Não se encontrou mudança significativa de nível em {day} para {emotions}{adjusted}."
+shares.event.slope.none:
+  - "No significant change in slope on {day} was found for {emotions}{adjusted}."
+  - "Não se encontrou mudança significativa de inclinação em {day} para {emotions}{adjusted}."
+shares.event.too few periods:
+  - "The event on {day} is not tested for {emotions}. That needs {least} whole periods with a share on each side, with no other event among them. A shorter period or more labels may give them."
+  - "O evento de {day} não é testado para {emotions}. Isso exige {least} períodos inteiros com proporção de cada lado, sem outro evento entre eles. Um período mais curto ou mais rótulos podem resolver."
+shares.event.unlinked annotators:
+  - "The event on {day} is not tested for {emotions}. Different annotators labelled the periods around it, and share no text and no period, so a change may be the annotators' own."
+  - "O evento de {day} não é testado para {emotions}. Os períodos ao redor foram rotulados por anotadores diferentes, sem texto nem período em comum, e uma mudança pode ser só dos anotadores."
+shares.exploratory: ["Exploratory: {sentence}", "Exploratório: {sentence}"]
 shares.differs:
   - "By {attribute}, the share of {emotion} is {value} percentage points higher in {higher} than in {lower}{adjusted} (uncorrected 95% CI {low} to {high}; corrected {p:p})."
   - "Por {attribute}, a proporção de {emotion} é {value} pontos percentuais maior em {higher} do que em {lower}{adjusted} (IC de 95% sem correção: {low} a {high}; com correção, {p:p})."
@@ -73,8 +98,11 @@ shares.outdated:
   - "An earlier release made tests that are now withdrawn. Measure again to replace them."
   - "Uma versão anterior fez testes que foram retirados. Meça de novo para substituí-los."
 shares.correction:
-  - "The p-values have Holm's correction for all of this run's {count:test|tests} of any difference or a trend, over every emotion and attribute. Pairs are corrected further, and count only where that test is significant."
-  - "Os valores-p têm a correção de Holm para {count:teste|testes} de alguma diferença ou tendência, o total desta execução em todas as emoções e atributos. Os pares têm correção adicional e só contam quando esse teste é significativo."
+  - "The p-values have Holm's correction for all of this run's {count:test|tests} of any difference, a trend or a change at an event, over every emotion and attribute. Pairs are corrected further, and count only where that test is significant."
+  - "Os valores-p têm a correção de Holm para {count:teste|testes} de alguma diferença, tendência ou mudança em um evento, o total desta execução em todas as emoções e atributos. Os pares têm correção adicional e só contam quando esse teste é significativo."
+shares.correction.hypotheses:
+  - "The p-values of the hypotheses have Holm's correction for their {hypotheses:test|tests}. The exploratory ones have it for all of this run's {count:test|tests}. Pairs are corrected further, and count only where the test of any difference is significant."
+  - "Os valores-p das hipóteses têm a correção de Holm para {hypotheses:teste|testes}. Os exploratórios a têm para {count:teste|testes}, o total desta execução. Os pares têm correção adicional e só contam quando o teste de alguma diferença é significativo."
 shares.correction.pairs:
   - "The p-values have Holm's correction over this attribute's pairs and emotions."
   - "Os valores-p têm a correção de Holm sobre os pares e as emoções deste atributo."
@@ -84,10 +112,18 @@ shares.correction.looks:
 shares.correction.intervals: ["The intervals are not corrected.", "Os intervalos não são corrigidos."]
 shares.omnibus: ["{title}: any difference", "{title}: alguma diferença"]
 shares.trends: ["{title}: trends", "{title}: tendências"]
+shares.events: ["{title}: changes at events", "{title}: mudanças nos eventos"]
 shares.differences: ["{title}: differences", "{title}: diferenças"]
 untested.unlinked annotators: [nothing links the annotators, nada liga os anotadores]
 untested.too few periods: [too few periods, poucos períodos]
 untested.outdated: [measure again, meça de novo]
+change.level: [level, nível]
+change.slope: ["slope, per period", "inclinação, por período"]
+column.event: [event, evento]
+column.change: [change in, mudança de]
+column.effect: [percentage points, pontos percentuais]
+column.exploratory: [exploratory, exploratório]
+figure.events: ["event: {days}", "evento: {days}"]
 column.rates: [each annotator, cada anotador]
 column.controls: [adjusted for, com ajuste por]
 column.untested: [why there is no test, por que não há teste]

@@ -21,6 +21,7 @@ DOWNLOADS = {
     "emotion_shares": "Shares",
     "share_differences": "Differences between groups",
     "share_trends": "Trends",
+    "share_events": "Changes at events",
     "leaderboard": "Leaderboard",
     "gold_labels": "Each text's labels, as of the last run",
     "added_labels": "Every annotator's answers",

@@ -17,7 +17,9 @@ SELECT
     tests_in_run,
     looks,
     version,
-    is_current
+    is_current,
+    is_exploratory,
+    hypotheses_in_run
 FROM store.measured
 JOIN store.share_tests USING (measurement_id)
 WHERE is_shown AND kind = 'pair'

@@ -22,7 +22,8 @@ SELECT
         AND version_id = first_value(version_id) OVER same_breakdown
         AND (corpora.name IS NOT NULL OR refresh_options IS NOT NULL) AS is_shown,
     refresh_options,
-    evaluations.terms
+    evaluations.terms,
+    hypotheses_in_run
 FROM store.measurements
 JOIN store.requests AS evaluations ON evaluations.id = evaluation_id
 JOIN store.corpus_versions AS versions ON versions.id = version_id

@@ -99,3 +99,11 @@ def test_a_longer_period_needs_less():
         "2021-05",
     ]
     assert periods(["03/04/2021", "2022"], "year") == ["2021", "2022"]
+    assert periods(["31/03/2021", "abril de 2021"], "quarter") == ["2021-Q1", "2021-Q2"]
+    for cell in ("2021-Q2", "2021q2", "2021 T2", "T2/2021", "2T2021", "2º trimestre de 2021"):
+        assert periods([cell], "quarter") == ["2021-Q2"]
+        with pytest.raises(UserError, match="does not give a month"):
+            periods([cell], "month")
+    for cell in ("2021", "2T21", "Q2 0000"):
+        with pytest.raises(UserError, match="does not give a quarter"):
+            periods([cell], "quarter")

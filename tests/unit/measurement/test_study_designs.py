@@ -20,13 +20,13 @@ from affectbench.measurement.statistics.differences import omnibus_test, share_d
 from affectbench.measurement.statistics.multiplicity import correct_p_values, significant_drifts
 from affectbench.measurement.statistics.partition import Partition
 from affectbench.measurement.statistics.shares import LabelledSample, estimate_shares
-from affectbench.measurement.statistics.trends import (
+from affectbench.measurement.statistics.time_series import (
     _AUTOCORRELATION_PRIOR,
     _AUTOCORRELATIONS,
     _STANDARD_DEVIATIONS,
     _process_posterior,
-    share_trend,
 )
+from affectbench.measurement.statistics.trends import share_trend
 from study_trials import FIRST, SECOND, Study, rates
 
 
@@ -129,7 +129,11 @@ def test_a_series_that_wanders_has_no_trend_and_one_that_rises_has():
 
 def test_the_kalman_filter_gives_the_restricted_likelihood():
     random, times = np.random.default_rng(0), np.array([0.0, 1, 2, 5, 6, 7, 11])
-    shares, variances, line = random.random(7), random.random(7) / 50, np.vander(times, 2)
+    shares, variances, line = (
+        random.random(7),
+        random.random(7) / 50,
+        np.vander(times, 2, increasing=True),
+    )
 
     def likelihood(correlation, deviation):
         covariance = deviation**2 * correlation ** np.abs(times - times[:, None]) + np.diag(
@@ -144,7 +148,7 @@ def test_the_kalman_filter_gives_the_restricted_likelihood():
     expected = np.outer(_AUTOCORRELATION_PRIOR, _STANDARD_DEVIATIONS) * [
         [likelihood(c, d) for d in _STANDARD_DEVIATIONS] for c in _AUTOCORRELATIONS
     ]
-    assert _process_posterior(shares, times, variances) == pytest.approx(expected / expected.sum())
+    assert _process_posterior(shares, line, variances) == pytest.approx(expected / expected.sum())
 
 
 def test_the_omnibus_test_is_pearsons_for_independent_labels():

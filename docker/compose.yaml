@@ -68,6 +68,10 @@ services:
     environment:
       AFFECTBENCH_DATABASE_URL: *warehouse
     ports: ["127.0.0.1:4300:4300"]
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:4300/')"]
+      interval: 30s
+      start_period: 60s
 
   cpu-worker:
     <<: *worker

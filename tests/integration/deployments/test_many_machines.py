@@ -106,11 +106,11 @@ def test_gpu_work_waits_for_a_worker_and_says_so_and_only_it_is_handed_over(clus
     ui, page, before = cluster.ui, cluster.ui.log_in(browser), working(cluster)
     heavy = slow_detector(cluster.root, name="heavy", needs_gpu=True)
     page.goto(f"{ui.url}/files/")
-    with page.expect_navigation():
-        page.once("dialog", lambda dialog: dialog.accept())
-        page.locator("input").set_input_files(
-            [heavy, write_csv(cluster.root / "new.csv", demo_rows(25, "new"))]
-        )
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.get_by_label("Add files").set_input_files(
+        [heavy, write_csv(cluster.root / "new.csv", demo_rows(25, "new"))]
+    )
+    page.get_by_role("link", name="new.csv").wait_for()
     run_id = ui.submit("predict", file="new.csv", detector="slow.yaml", output="done/labelled.csv")
     wait_for(lambda: "waiting for a GPU worker" in ui.logs(run_id), 240, pause=0.5)
     page.goto(f"{ui.base}/runs/flow-run/{run_id}")
@@ -173,17 +173,15 @@ def test_the_compose_file(tmp_path):
     assert "set it in" in subprocess.run(command, capture_output=True, text=True).stderr
     passwords = {"POSTGRES_PASSWORD": "a", "PREFECT_PASSWORD": "b", "FILES_GROUP": "1000"}
     services = json.loads(subprocess.check_output(command, env=os.environ | passwords))["services"]
-    assert set(services) == {"postgres", "prefect", "cpu-worker", "gpu-worker"}
+    assert set(services) == {"postgres", "prefect", "annotation", "cpu-worker", "gpu-worker"}
     assert services["cpu-worker"]["environment"].items() >= keys.items()
     built = [service["image"] for service in services.values() if "build" in service]
     assert len(built) == len(set(built)) == 2
     for name in ("prefect", "cpu-worker", "gpu-worker"):
         assert "/store/files" in [volume["target"] for volume in services[name]["volumes"]]
         assert services[name]["group_add"] == ["1000"]
+    # The one service that annotators reach has no files.
+    assert [name for name in services if "volumes" not in services[name]] == ["annotation"]
     for service in services.values():
-        assert (
-            service["healthcheck"]
-            and service["volumes"]
-            and service["image"].split(":")[1][0].isdigit()
-        )
+        assert service["healthcheck"] and service["image"].split(":")[1][0].isdigit()
         assert all(port["host_ip"] == "127.0.0.1" for port in service.get("ports", ()))

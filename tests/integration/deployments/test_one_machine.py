@@ -38,7 +38,7 @@ def test_bring_a_file_benchmark_it_label_another_and_take_the_results_away(up, b
     ui, page = up.ui, up.ui.log_in(browser)
     new = write_csv(tmp_path / "novos <b>.csv", [{"text": SECRET}, {"text": "que medo"}])
     page.goto(f"{ui.url}/files/")
-    page.locator("input").set_input_files([reviews(tmp_path, 60), new])
+    page.get_by_label("Add files").set_input_files([reviews(tmp_path, 60), new])
     expect(page.get_by_role("link", name="novos <b>.csv")).to_be_visible()
 
     mistaken = ui.start("ingest", corpus="reviews.csv", language="pt")

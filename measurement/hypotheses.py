@@ -30,6 +30,12 @@ class Hypothesis(NamedTuple):
     comparison: str | None
     """A key of `_KINDS_OF_TEST`, or None for all of them."""
 
+    def as_option(self, by: BreakdownAttribute) -> str:
+        """Return it as a user would write it about this breakdown."""
+        return (
+            f"{self.emotion}~{self.comparison}({by})" if self.comparison else f"{self.emotion}~{by}"
+        )
+
 
 def parse_hypotheses(
     given: Sequence[str],

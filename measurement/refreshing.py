@@ -77,6 +77,16 @@ def plan_breakdowns(request: MeasureRequest, version: CorpusVersion) -> Breakdow
     return plan
 
 
+def earlier_events_and_hypotheses(corpus: str) -> tuple[list[str], list[str]]:
+    """Return the options `event` and `hypothesis` that would repeat what a refresh keeps."""
+    events, hypotheses = [], []
+    for by, options in earlier_breakdowns(corpus).items():
+        options = options or {}
+        events += [f"{by.attribute}={day}" for day in options.get("events", [])]
+        hypotheses += [Hypothesis(*each).as_option(by) for each in options.get("hypotheses", [])]
+    return list(dict.fromkeys(events)), hypotheses
+
+
 def _add_events(plan: BreakdownPlan, request: MeasureRequest, version: CorpusVersion) -> None:
     """Give the request's events to each series of their attribute, and add one if there is none."""
     for attribute, days in parse_events(request.event, version).items():

@@ -15,7 +15,7 @@ from ...runs import outputs
 from ...workspace.files import SCHEME
 from . import queries, runs
 from .corpora import offered_codebook
-from .fields import filled, selected, stored_version, whole_number
+from .fields import filled, lines, selected, stored_version, whole_number
 
 
 def _start(flow: str, **options: Any) -> Response:
@@ -88,6 +88,7 @@ def benchmark(form: QueryParams) -> Response:
 def measure(form: QueryParams) -> Response:
     """Estimate the shares."""
     options = filled(form, "corpus", "detector", "dates", "random_labels")
+    options |= {name: lines(form, name) for name in ("event", "hypothesis")}
     return _start("measure", by=selected(form, "by"), **options)
 
 

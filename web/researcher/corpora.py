@@ -21,6 +21,7 @@ from ...corpora.queries.attributes import attribute_names
 from ...corpora.queries.versions import CorpusVersion, current_version, stored_names
 from ...corpora.storing import lacks_new_labels
 from ...measurement.queries import earlier_breakdowns
+from ...measurement.refreshing import earlier_events_and_hypotheses
 from ...workspace.files import SCHEME
 from ...workspace.spec_files import read_fields
 from ..rendering import render
@@ -61,6 +62,7 @@ def show_corpus(query: QueryParams) -> Response:
     strata = last_round[0].strata if last_round else []
     overlap = last_round[0].overlap if last_round else None
     measured_by = earlier_breakdowns(corpus)
+    events, hypotheses = earlier_events_and_hypotheses(corpus)
     return render(
         "corpus",
         **_progress_values(version),
@@ -71,6 +73,8 @@ def show_corpus(query: QueryParams) -> Response:
         periods=get_args(Period),
         strata=strata,
         measured_by=[str(by) for by in measured_by if measured_by[by] is not None] or strata,
+        events=events,
+        hypotheses=hypotheses,
         annotators=", ".join(draw.annotator for draw in last_round if draw.annotator),
         overlap=round(100 * (DEFAULT_OVERLAP if overlap is None else overlap)),
         size=min(_SUGGESTED_SIZE, version.texts),

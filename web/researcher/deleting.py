@@ -9,7 +9,7 @@ from ...core.errors import UserError
 from ...core.hashing import digest
 from ...deletion.request import DeletionRequest
 from ..rendering import render
-from .fields import stored_version
+from .fields import lines, stored_version
 
 if TYPE_CHECKING:
     from ...deletion.procedure import Listing
@@ -26,7 +26,7 @@ def _request(form: QueryParams) -> DeletionRequest:
     corpus = stored_version(form.get("corpus")).corpus
     if form.get("kind") == "corpus":
         return DeletionRequest(kind="corpus", name=corpus)
-    ids = sorted({line.strip() for line in form.get("ids", "").splitlines()} - {""})
+    ids = sorted(set(lines(form, "ids")))
     if not ids:
         raise UserError("Give the ids of the texts to delete, one on each line.")
     return DeletionRequest(kind="texts", name=corpus, ids=tuple(ids))

@@ -27,6 +27,11 @@ def selected(form: QueryParams, name: str) -> list[str]:
     return [value for value in form.getlist(name) if value]
 
 
+def lines(form: QueryParams, name: str) -> list[str]:
+    """Return the lines of a field that are not blank."""
+    return [line.strip() for line in form.get(name, "").splitlines() if line.strip()]
+
+
 def whole_number(value: str | None, least: int = 0, most: int = 2**31 - 1) -> int:
     """Return a field's value as a number within these limits."""
     if not value or not value.isdecimal() or len(value) > 10 or not least <= int(value) <= most:

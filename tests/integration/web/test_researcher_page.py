@@ -235,6 +235,14 @@ def test_the_forms_offer_the_corpus_and_the_summaries_lead_to_its_page(up):
         )
 
 
+def test_the_form_takes_events_and_hypotheses_and_offers_them_again(up):
+    fields = {"by": "data:month", "event": "data=2024-02-01", "hypothesis": "Raiva~event(data)\r\n"}
+    started = post(up, "measure", detector="lexicon", **fields).text
+    assert up.ui.ended(re.search(r"flow-run/([\w-]+)", started)[1])["type"] == "COMPLETED"
+    page = up.ui.site.get("/home/corpus", params={"name": NAME}).text
+    assert ">data=2024-02-01</textarea>" in page and ">anger~event(data:month)</textarea>" in page
+
+
 def test_the_researcher_cannot_answer_for_a_reviewer_who_has_a_link(up):
     def page():
         return up.ui.site.get("/home/progress", params={"name": NAME}).text

@@ -51,13 +51,18 @@ def ingested(path, name, single_label):
 
 def with_a_drawn_sheet(version):
     ids = np.array(list(dict.fromkeys(load_population(version).text_ids.tolist())))
-    drawn = pl.DataFrame({"text_id": ids[::2], "item_id": "", "chance": 0.5})
+    drawn = pl.DataFrame({"text_id": ids[::2], "item_id": "", "text": "", "chance": 0.5})
     raised = pl.DataFrame({"text_id": ids, "added": np.resize([0.4, 0.5, 0.6], len(ids))})
     request = SampleRequest(
         corpus=version.corpus, size=len(drawn), output="sheet.csv", emotions=EMOTIONS
     )
     new = draws.NewRound(
-        version.corpus, request, [draws.NewSheet("sheet.csv", None, drawn)], (), raised
+        version.corpus,
+        request,
+        [draws.NewSheet("sheet.csv", None, drawn)],
+        (),
+        raised,
+        codebook=None,
     )
     with draws.storing_round(new, [], None):
         pass

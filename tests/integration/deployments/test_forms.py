@@ -10,7 +10,7 @@ FOR_USERS = [entry.function_name for entry in USER_FLOWS.values()]
 
 
 @pytest.mark.parametrize("name", FOR_USERS)
-def test_each_form_is_described_holds_no_demo_value_and_works(flows, name, request):
+def test_each_form_is_described_holds_no_demo_value_and_works(flows, name, request, tmp_path):
     if name == "frame":
         request.getfixturevalue("spacy_pipelines")
     flow = getattr(flows, name)
@@ -29,6 +29,9 @@ def test_each_form_is_described_holds_no_demo_value_and_works(flows, name, reque
     if name == "report":  # By default it would cover all that other tests have left here.
         flows.benchmark("demo")
         given |= {"corpora": ["demo"]}
+    if name == "annotate":  # It has no demo, and a draw would change that of `sample`.
+        corpus = ingest_rows(flows, tmp_path, demo_rows(20))
+        given |= {"corpus": corpus, "size": 5, "annotators": ["ana"]}
     state = flow(**given, return_state=True)
     record = "SELECT flow, status FROM runs WHERE run_id = :id"
     assert rows(record, id=state.state_details.flow_run_id) == [(flow.name, "completed")]

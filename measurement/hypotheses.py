@@ -77,6 +77,10 @@ def _breakdowns_asked_about(
 ) -> list[BreakdownAttribute]:
     """Return the breakdowns that a hypothesis is about, and refuse one that the run cannot test."""
     breakdowns = list(events)
+    misspelt = re.fullmatch(r"(\w+)\(.*\)", term)
+    if misspelt and term not in attribute_names(version):
+        choices = suggest_choices(misspelt[1], list(_KINDS_OF_TEST))
+        raise UserError(f"'{misspelt[1]}' is not a comparison. {choices}")
     if term:
         named = BreakdownAttribute.parse(term, attribute_names(version), version.corpus)
         # Without its period, an attribute of dates stands for each of its series.

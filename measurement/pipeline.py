@@ -69,7 +69,11 @@ def run_measurement(
         corpus=version.corpus,
         detector=evaluation.detector,
         measurement_ids=measurement_ids,
-        notes=[*plan.notes, *list_caveats(request, design, breakdowns, measurement_ids)],
+        notes=[
+            *plan.notes,
+            *_hypotheses_without_a_test(results, plan),
+            *list_caveats(request, design, breakdowns, measurement_ids),
+        ],
         drift_events=[
             event_payload(drift, version.corpus, evaluation.detector) for drift in drifts
         ],
@@ -94,6 +98,19 @@ def _all_tests(results: Sequence[BreakdownResults], plan: BreakdownPlan) -> pl.D
         is_exploratory = ~is_hypothesis if plan.has_hypotheses else pl.lit(None, pl.Boolean)
         frames.append(result.tests.with_columns(breakdown=index, is_exploratory=is_exploratory))
     return pl.concat(frames)
+
+
+def _hypotheses_without_a_test(
+    results: Sequence[BreakdownResults], plan: BreakdownPlan
+) -> list[str]:
+    """Name the hypotheses that have no row at all, and so would show in no other sentence."""
+    return [
+        f"The hypothesis {hypothesis.as_option(result.breakdown.by)} could not be tested: too few "
+        "groups have a share."
+        for result in results
+        for hypothesis in plan.hypotheses_of(result.breakdown)
+        if result.breakdown.by and result.tests.filter(is_tested_by([hypothesis])).is_empty()
+    ]
 
 
 def _to_measurement(

@@ -1,5 +1,6 @@
 """Choosing a run's breakdowns and their tests: as the request names them, or else as before."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
@@ -74,17 +75,40 @@ def plan_breakdowns(request: MeasureRequest, version: CorpusVersion) -> Breakdow
     if request.hypothesis:
         events = {each.by: plan.events_of(each) for each in plan.breakdowns if each.by}
         plan.hypotheses = parse_hypotheses(request.hypothesis, version, events)
+    plan.notes += _describe_dropped(plan, earlier)
     return plan
+
+
+def _describe_dropped(
+    plan: BreakdownPlan, earlier: dict[BreakdownAttribute, dict[str, Any] | None]
+) -> Iterator[str]:
+    """Name the events and hypotheses that the run's breakdowns had last time, and now lack."""
+    dropped = []
+    for breakdown in plan.breakdowns:
+        assert breakdown.by
+        kept = _as_options(breakdown.by, plan.refresh_options(breakdown))
+        before = _as_options(breakdown.by, earlier.get(breakdown.by) or {})
+        dropped += [option(name, value) for name, value in before if (name, value) not in kept]
+    if dropped:
+        names = format_list(list(dict.fromkeys(dropped)))
+        yield f"This run replaces results that were measured with {names}. To keep those, give them again."
+
+
+def _as_options(by: BreakdownAttribute, stored: dict[str, Any]) -> list[tuple[str, str]]:
+    """Return the name and value of the option for each event and hypothesis of a breakdown."""
+    return [
+        *(("event", f"{by.attribute}={day}") for day in stored.get("events", [])),
+        *(("hypothesis", Hypothesis(*each).as_option(by)) for each in stored.get("hypotheses", [])),
+    ]
 
 
 def earlier_events_and_hypotheses(corpus: str) -> tuple[list[str], list[str]]:
     """Return the options `event` and `hypothesis` that would repeat what a refresh keeps."""
-    events, hypotheses = [], []
-    for by, options in earlier_breakdowns(corpus).items():
-        options = options or {}
-        events += [f"{by.attribute}={day}" for day in options.get("events", [])]
-        hypotheses += [Hypothesis(*each).as_option(by) for each in options.get("hypotheses", [])]
-    return list(dict.fromkeys(events)), hypotheses
+    values: dict[str, list[str]] = {"event": [], "hypothesis": []}
+    for by, stored in earlier_breakdowns(corpus).items():
+        for name, value in _as_options(by, stored or {}):
+            values[name].append(value)
+    return list(dict.fromkeys(values["event"])), values["hypothesis"]
 
 
 def _add_events(plan: BreakdownPlan, request: MeasureRequest, version: CorpusVersion) -> None:

@@ -9,7 +9,7 @@ from .blocks import Collapsible, Quotable, Section, table
 from .chapter import Chapter, Row
 from .opening import describe_corpus, describe_detector, describe_scoring
 from .share_sections import measurements
-from .share_sentences import attribute_phrase
+from .share_sentences import ShareTests, hypothesis_tests
 from .verdict import leak_warning
 
 # A reference is listed if the paragraph mentions its first author.
@@ -149,25 +149,26 @@ def _share_methods(chapter: Chapter, shares: list[Row]) -> Iterator[str]:
 def _correction_methods(chapter: Chapter) -> Iterator[str]:
     """Yield which tests Holm's correction covered, with the hypotheses if there are any."""
     say = chapter.say
-    tested = [
-        (view, row)
-        for view in ("share_omnibus_tests", "share_trends", "share_events")
-        for row in chapter[view]
-        if row["p_value"] is not None
-    ]
+    tests = ShareTests(
+        omnibus=chapter["share_omnibus_tests"],
+        trends=chapter["share_trends"],
+        differences=chapter["share_differences"],
+        events=chapter["share_events"],
+    )
+    # The hypotheses may come from several runs, so each one states the size of its own family.
     hypotheses = {
         say(
-            f"methods.hypothesis.{view}",
-            emotion=say.emotion(row["emotion"]),
-            attribute=attribute_phrase(say, row),
-            day=row.get("event_on"),
+            "methods.hypothesis.untested" if test["p_value"] is None else "methods.hypothesis",
+            phrase=phrase,
+            count=test["hypotheses_in_run"],
         )
-        for view, row in tested
-        if row["is_exploratory"] is False
+        for phrase, test in hypothesis_tests(say, tests)
     }
     if hypotheses:
-        yield say("methods.hypotheses", hypotheses=sorted(hypotheses))
-    elif tested:
+        yield say("methods.hypotheses", hypotheses="; ".join(sorted(hypotheses)))
+    elif any(
+        test["p_value"] is not None for test in [*tests.omnibus, *tests.trends, *tests.events]
+    ):
         yield say("methods.holm")
 
 

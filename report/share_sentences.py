@@ -30,11 +30,11 @@ class ShareTests:
     events: Sequence[Row]
     """For each emotion and event, the change in level and the change in slope."""
 
-    def where(self, *, is_exploratory: bool) -> "ShareTests":
-        """Return the exploratory tests, or the others. A run without hypotheses has none."""
+    def where(self, *, is_exploratory: bool | None) -> "ShareTests":
+        """Return the exploratory tests, the hypotheses', or with None those of a run that has neither."""
         return ShareTests(
             **{
-                kind: [test for test in tests if bool(test["is_exploratory"]) == is_exploratory]
+                kind: [test for test in tests if test["is_exploratory"] is is_exploratory]
                 for kind, tests in vars(self).items()
             }
         )
@@ -93,12 +93,72 @@ def annotator_rates(say: Words, rates: Sequence[Row]) -> str | None:
 
 
 def claims(say: Words, tests: ShareTests, visible_groups: Collection[str]) -> list[str]:
-    """State what is significant. Exploratory results come last, and are marked."""
+    """State what is significant, and how each hypothesis came out. Exploratory results come last."""
     exploratory = _claims(say, tests.where(is_exploratory=True), visible_groups)
     return [
+        *_claims(say, tests.where(is_exploratory=None), visible_groups),
         *_claims(say, tests.where(is_exploratory=False), visible_groups),
+        *_unsupported_hypotheses(say, tests, visible_groups),
         *_marked_as_exploratory(say, exploratory),
     ]
+
+
+def hypothesis_tests(say: Words, tests: ShareTests) -> list[tuple[str, Row]]:
+    """Return the tests that belong to hypotheses, apart from pairs, each with a phrase for it."""
+    return [
+        (
+            say(
+                f"hypothesis.{test['change'] if kind == 'event' else kind}",
+                emotion=say.emotion(test["emotion"]),
+                attribute=_attribute_phrase(say, test),
+                day=test.get("event_on"),
+            ),
+            test,
+        )
+        for kind, rows in (
+            ("omnibus", tests.omnibus),
+            ("trend", tests.trends),
+            ("event", tests.events),
+        )
+        for test in rows
+        if test["is_exploratory"] is False
+    ]
+
+
+def _unsupported_hypotheses(
+    say: Words, tests: ShareTests, visible_groups: Collection[str]
+) -> Iterator[str]:
+    """Yield the hypotheses that were not tested and, with their figures, those not significant."""
+    for phrase, test in hypothesis_tests(say, tests):
+        if test["p_value"] is None:
+            reason = say.name("untested", test["untested_because"])
+            yield say("hypothesis.untested", phrase=phrase, reason=reason)
+        elif test["p_value"] >= SIGNIFICANCE_LEVEL:
+            effect = _signed_effect(say, test, tests.differences, visible_groups)
+            yield say(
+                "hypothesis.not_significant",
+                phrase=phrase,
+                effect=effect,
+                **_test_fields(say, test),
+            )
+
+
+def _signed_effect(
+    say: Words, test: Row, differences: Sequence[Row], visible_groups: Collection[str]
+) -> str:
+    """State a test's estimate with its interval. An omnibus test has one only if it has one pair."""
+    if test.get("low") is not None:
+        points = Estimate.of(test, "estimate" if test.get("event_on") else "slope")
+        key = "hypothesis.effect" if test.get("change") == "level" else "hypothesis.effect.slope"
+        assert points
+        return say(key, period=say(f"period.{test['period']}"), **vars(points.times(100)))
+    pairs = [pair for pair in _tested(differences) if pair["emotion"] == test["emotion"]]
+    if len(pairs) != 1 or not {pairs[0]["value_a"], pairs[0]["value_b"]} <= {*visible_groups}:
+        return ""
+    (pair,) = pairs
+    points = Estimate(pair["difference"], pair["low"], pair["high"]).times(100)
+    a, b = group_name(say, pair["value_a"]), group_name(say, pair["value_b"])
+    return say("hypothesis.effect.pair", a=a, b=b, **vars(points))
 
 
 def _marked_as_exploratory(say: Words, sentences: Iterable[str]) -> list[str]:
@@ -129,12 +189,11 @@ def findings(say: Words, tests: ShareTests, shares: Sequence[Row]) -> list[str]:
     """
     visible_groups = {row["value"] for row in shares}
 
-    def results(family: ShareTests) -> list[str]:
-        return [*_claims(say, family, visible_groups), *_null_results(say, family)]
-
+    exploratory_nulls = _null_results(say, tests.where(is_exploratory=True))
     return [
-        *results(tests.where(is_exploratory=False)),
-        *_marked_as_exploratory(say, results(tests.where(is_exploratory=True))),
+        *claims(say, tests, visible_groups),
+        *_null_results(say, tests.where(is_exploratory=None)),
+        *_marked_as_exploratory(say, exploratory_nulls),
         *_pair_counts(say, tests),
         *_untested(say, tests, shares),
         *_correction(say, tests),
@@ -172,7 +231,7 @@ def _effect_fields(say: Words, test: Row, column: str) -> dict[str, str]:
     return {name: say.format_field(figure, spec) for name, figure in vars(points).items()}
 
 
-def attribute_phrase(say: Words, test: Row) -> str:
+def _attribute_phrase(say: Words, test: Row) -> str:
     """Name what the texts were grouped by: an attribute, or a period of it."""
     if not test["period"]:
         return test["attribute"]
@@ -193,6 +252,7 @@ def _event_claim(say: Words, test: Row) -> str:
     return say(
         f"shares.event.{test['change']}.{'rose' if test['estimate'] > 0 else 'fell'}",
         day=test["event_on"],
+        attribute=_attribute_phrase(say, test),
         period=say(f"period.{test['period']}"),
         **_effect_fields(say, test, "estimate"),
         **_test_fields(say, test),
@@ -234,7 +294,7 @@ def _untested_events(say: Words, tests: Sequence[Row]) -> Iterator[str]:
 def _omnibus_claim(say: Words, test: Row) -> str:
     return say(
         "shares.varies.periods" if test["period"] else "shares.varies",
-        attribute=attribute_phrase(say, test),
+        attribute=_attribute_phrase(say, test),
         count=test["compared_groups"],
         **_test_fields(say, test),
     )
@@ -277,7 +337,7 @@ def _null_results(say: Words, tests: ShareTests) -> Iterator[str]:
                 yield say(
                     key,
                     emotions=say.emotions(sorted(test["emotion"] for test in alike)),
-                    attribute=attribute_phrase(say, alike[0]),
+                    attribute=_attribute_phrase(say, alike[0]),
                     adjusted=say("shares.adjusted") if is_adjusted else "",
                 )
 
@@ -337,7 +397,7 @@ def _correction(say: Words, tests: ShareTests) -> Iterator[str]:
     count = tested[0]["tests_in_run"]
     looks = tested[0]["looks"]
     hypothesis_count = tested[0]["hypotheses_in_run"]
-    if hypothesis_count is not None:
+    if hypothesis_count:
         sentences = [say("shares.correction.hypotheses", hypotheses=hypothesis_count, count=count)]
     else:
         sentences = [say("shares.correction" if count else "shares.correction.pairs", count=count)]

@@ -152,11 +152,10 @@ methods.holm:
   - "Holm's (1979) correction covered the tests of all emotions and attributes of a run."
   - "A correção de Holm (1979) cobriu os testes de todas as emoções e atributos de uma execução."
 methods.hypotheses:
-  - "The tests named as hypotheses were: {hypotheses}. Holm's (1979) correction covered the hypotheses of a run together. All other tests are exploratory, and were corrected over every test of their run."
-  - "Os testes declarados como hipóteses foram: {hypotheses}. A correção de Holm (1979) cobriu em conjunto as hipóteses de uma execução. Todos os outros testes são exploratórios e foram corrigidos sobre todos os testes de sua execução."
-methods.hypothesis.share_omnibus_tests: ["differences in {emotion} by {attribute}", "diferenças de {emotion} por {attribute}"]
-methods.hypothesis.share_trends: ["the trend in {emotion} by {attribute}", "a tendência de {emotion} por {attribute}"]
-methods.hypothesis.share_events: ["the change in {emotion} on {day}, by {attribute}", "a mudança de {emotion} em {day}, por {attribute}"]
+  - "The hypotheses were: {hypotheses}. Holm's (1979) correction covered the hypotheses of one run of the analysis, and separate runs were not corrected for each other. All other tests are exploratory, and were corrected over every test of their run."
+  - "As hipóteses foram: {hypotheses}. A correção de Holm (1979) cobriu as hipóteses de uma mesma execução da análise, e execuções separadas não foram corrigidas entre si. Todos os outros testes são exploratórios e foram corrigidos sobre todos os testes de sua execução."
+methods.hypothesis: ["{phrase}, in a family of {count:test|tests}", "{phrase}, em uma família de {count:teste|testes}"]
+methods.hypothesis.untested: ["{phrase}, which could not be tested", "{phrase}, que não foi possível testar"]
 methods.codebook:
   - "Following a codebook (version {versions}), the annotators were asked “{question}” The categories were {categories}."
   - "Seguindo um livro de códigos (versão {versions}), os anotadores responderam à pergunta “{question}” As categorias foram {categories}."

@@ -33,17 +33,17 @@ shares.fell:
   - "The share of {emotion} fell by {value} percentage points a {period}{adjusted} (uncorrected 95% CI {low} to {high}; corrected {p:p})."
   - "A proporção de {emotion} caiu {value} pontos percentuais por {period}{adjusted} (IC de 95% sem correção: {low} a {high}; com correção, {p:p})."
 shares.event.level.rose:
-  - "On {day}, the level of the share of {emotion} rose by {value} percentage points{adjusted} (uncorrected 95% CI {low} to {high}; corrected {p:p})."
-  - "Em {day}, o nível da proporção de {emotion} subiu {value} pontos percentuais{adjusted} (IC de 95% sem correção: {low} a {high}; com correção, {p:p})."
+  - "By {attribute}, on {day}, the level of the share of {emotion} rose by {value} percentage points{adjusted} (uncorrected 95% CI {low} to {high}; corrected {p:p})."
+  - "Por {attribute}, em {day}, o nível da proporção de {emotion} subiu {value} pontos percentuais{adjusted} (IC de 95% sem correção: {low} a {high}; com correção, {p:p})."
 shares.event.level.fell:
-  - "On {day}, the level of the share of {emotion} fell by {value} percentage points{adjusted} (uncorrected 95% CI {low} to {high}; corrected {p:p})."
-  - "Em {day}, o nível da proporção de {emotion} caiu {value} pontos percentuais{adjusted} (IC de 95% sem correção: {low} a {high}; com correção, {p:p})."
+  - "By {attribute}, on {day}, the level of the share of {emotion} fell by {value} percentage points{adjusted} (uncorrected 95% CI {low} to {high}; corrected {p:p})."
+  - "Por {attribute}, em {day}, o nível da proporção de {emotion} caiu {value} pontos percentuais{adjusted} (IC de 95% sem correção: {low} a {high}; com correção, {p:p})."
 shares.event.slope.rose:
-  - "From {day}, the slope of the share of {emotion} was {value} percentage points a {period} higher than before{adjusted} (uncorrected 95% CI {low} to {high}; corrected {p:p})."
-  - "A partir de {day}, a inclinação da proporção de {emotion} foi {value} pontos percentuais por {period} maior do que antes{adjusted} (IC de 95% sem correção: {low} a {high}; com correção, {p:p})."
+  - "By {attribute}, from {day}, the slope of the share of {emotion} was {value} percentage points a {period} higher than before{adjusted} (uncorrected 95% CI {low} to {high}; corrected {p:p})."
+  - "Por {attribute}, a partir de {day}, a inclinação da proporção de {emotion} foi {value} pontos percentuais por {period} maior do que antes{adjusted} (IC de 95% sem correção: {low} a {high}; com correção, {p:p})."
 shares.event.slope.fell:
-  - "From {day}, the slope of the share of {emotion} was {value} percentage points a {period} lower than before{adjusted} (uncorrected 95% CI {low} to {high}; corrected {p:p})."
-  - "A partir de {day}, a inclinação da proporção de {emotion} foi {value} pontos percentuais por {period} menor do que antes{adjusted} (IC de 95% sem correção: {low} a {high}; com correção, {p:p})."
+  - "By {attribute}, from {day}, the slope of the share of {emotion} was {value} percentage points a {period} lower than before{adjusted} (uncorrected 95% CI {low} to {high}; corrected {p:p})."
+  - "Por {attribute}, a partir de {day}, a inclinação da proporção de {emotion} foi {value} pontos percentuais por {period} menor do que antes{adjusted} (IC de 95% sem correção: {low} a {high}; com correção, {p:p})."
 shares.event.level.none:
   - "No significant change in level on {day} was found for {emotions}{adjusted}."
   - "Não se encontrou mudança significativa de nível em {day} para {emotions}{adjusted}."
@@ -56,6 +56,25 @@ shares.event.too few periods:
 shares.event.unlinked annotators:
   - "The event on {day} is not tested for {emotions}. Different annotators labelled the periods around it, and share no text and no period, so a change may be the annotators' own."
   - "O evento de {day} não é testado para {emotions}. Os períodos ao redor foram rotulados por anotadores diferentes, sem texto nem período em comum, e uma mudança pode ser só dos anotadores."
+hypothesis.omnibus: ["a difference in {emotion} by {attribute}", "uma diferença de {emotion} por {attribute}"]
+hypothesis.trend: ["a trend in {emotion} by {attribute}", "uma tendência de {emotion} por {attribute}"]
+hypothesis.level: ["a change in the level of {emotion} on {day} by {attribute}", "uma mudança no nível de {emotion} em {day} por {attribute}"]
+hypothesis.slope: ["a change in the slope of {emotion} on {day} by {attribute}", "uma mudança na inclinação de {emotion} em {day} por {attribute}"]
+hypothesis.untested:
+  - "The hypothesis of {phrase} could not be tested: {reason}."
+  - "A hipótese de {phrase} não pôde ser testada: {reason}."
+hypothesis.not_significant:
+  - "The test of the hypothesis of {phrase} is not significant{adjusted} ({effect}corrected {p:p})."
+  - "O teste da hipótese de {phrase} não é significativo{adjusted} ({effect}com correção, {p:p})."
+hypothesis.effect:
+  - "{value:.1f} percentage points, uncorrected 95% CI {low:.1f} to {high:.1f}; "
+  - "{value:.1f} pontos percentuais, IC de 95% sem correção: {low:.1f} a {high:.1f}; "
+hypothesis.effect.slope:
+  - "{value:.3f} percentage points a {period}, uncorrected 95% CI {low:.3f} to {high:.3f}; "
+  - "{value:.3f} pontos percentuais por {period}, IC de 95% sem correção: {low:.3f} a {high:.3f}; "
+hypothesis.effect.pair:
+  - "{a} minus {b} is {value:.1f} percentage points, uncorrected 95% CI {low:.1f} to {high:.1f}; "
+  - "{a} menos {b} dá {value:.1f} pontos percentuais, IC de 95% sem correção: {low:.1f} a {high:.1f}; "
 shares.exploratory: ["Exploratory: {sentence}", "Exploratório: {sentence}"]
 shares.differs:
   - "By {attribute}, the share of {emotion} is {value} percentage points higher in {higher} than in {lower}{adjusted} (uncorrected 95% CI {low} to {high}; corrected {p:p})."
@@ -101,7 +120,7 @@ shares.correction:
   - "The p-values have Holm's correction for all of this run's {count:test|tests} of any difference, a trend or a change at an event, over every emotion and attribute. Pairs are corrected further, and count only where that test is significant."
   - "Os valores-p têm a correção de Holm para {count:teste|testes} de alguma diferença, tendência ou mudança em um evento, o total desta execução em todas as emoções e atributos. Os pares têm correção adicional e só contam quando esse teste é significativo."
 shares.correction.hypotheses:
-  - "The p-values of the hypotheses have Holm's correction for their {hypotheses:test|tests}. The exploratory ones have it for all of this run's {count:test|tests}. Pairs are corrected further, and count only where the test of any difference is significant."
+  - "The p-values of the hypotheses have Holm's correction for {hypotheses:test|tests}. The exploratory ones have it for all of this run's {count:test|tests}. Pairs are corrected further, and count only where the test of any difference is significant."
   - "Os valores-p das hipóteses têm a correção de Holm para {hypotheses:teste|testes}. Os exploratórios a têm para {count:teste|testes}, o total desta execução. Os pares têm correção adicional e só contam quando o teste de alguma diferença é significativo."
 shares.correction.pairs:
   - "The p-values have Holm's correction over this attribute's pairs and emotions."

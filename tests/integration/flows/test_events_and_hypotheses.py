@@ -53,14 +53,14 @@ def test_an_event_is_estimated_reported_and_refreshed(flows, corpus, tmp_path):
     design = np.column_stack([since**0, since, since > 0, since * (since > 0)])
     fitted = sm.WLS([m.share for m in months], design, [m.texts for m in months]).fit()
     assert anger.estimate == pytest.approx(fitted.params[2])
-    sentence = f"On 2021-01-17, the level of the share of anger rose by {100 * anger.estimate:.1f}"
-    assert any(note.startswith(sentence) for note in notes)
+    sentence = f"on 2021-01-17, the level of the share of anger rose by {100 * anger.estimate:.1f}"
+    assert any(sentence in note for note in notes)
     page = flows.report(str(tmp_path / "r.html"), [corpus]).read_text()
     assert sentence in page and "Wagner, A. K." in page
     figures = map(b64decode, re.findall(r"svg\+xml;base64,([^\"]*)", page))
     assert sum(b"event: 2021-01-17" in figure for figure in figures) == 2
     page = flows.report(str(tmp_path / "pt.html"), [corpus], language="pt").read_text()
-    assert "Em 17/01/2021, o nível da proporção de raiva subiu" in page
+    assert "em 17/01/2021, o nível da proporção de raiva subiu" in page
 
     before = view("share_events", corpus)
     measure(flows, corpus)
@@ -71,6 +71,7 @@ def test_an_event_is_estimated_reported_and_refreshed(flows, corpus, tmp_path):
         ("month", None),
         ("quarter", None),
     }
+    assert any("replaces results" in note and "Data=2021-01-17" in note for note in notes)
     assert any("2020-02-01 is not tested for anger and joy" in note for note in notes)
     assert "2020-Q3" in flows.report(str(tmp_path / "r.html"), [corpus]).read_text()
     measure(flows, corpus, by=["Data:month", "Data:quarter"])
@@ -106,15 +107,29 @@ def test_hypotheses_are_corrected_apart_and_the_rest_is_exploratory(flows, corpu
     )
     assert any(note.startswith("By side, the share of joy") for note in notes)
     assert any(note.startswith("Exploratory: The share of anger rose") for note in notes)
-    assert (
-        "hypotheses were: differences in joy by side and the change in anger on 2021-01-17"
-        in flows.report(str(tmp_path / "r.html"), [corpus]).read_text()
-    )
+    (slope,) = (row for row in at_event if row.change == "slope")
+    figures = f"not significant ({100 * slope.estimate:.3f} percentage points a month, uncorrected"
+    page = flows.report(str(tmp_path / "r.html"), [corpus]).read_text()
+    assert any(figures in note for note in notes) and page.count(figures) == 2
+    assert "; a difference in joy by side, in a family of 3 tests." in page
 
     measure(flows, corpus)
     assert {name: set(each) for name, each in tests().items()} == {
         name: set(each) for name, each in named.items()
     }
+
+
+def test_a_hypothesis_is_named_however_it_comes_out(flows, corpus, tmp_path):
+    hypotheses = ["anger~side", "joy~trend(Data)", "joy~event(Data:quarter)"]
+    by = ["side", "Data:year", "Data:quarter"]
+    said = " ".join(measure(flows, corpus, by=by, event=["Data=2021-01-01"], hypothesis=hypotheses))
+    (pair,) = view("share_differences", corpus, "NOT is_exploratory")
+    assert f"not significant (con minus pro is {100 * pair.difference:.1f} percentage" in said
+    assert "a trend in joy by quarter (Data) is not significant" in said
+    assert "joy~trend(Data:year) could not be tested" in said
+    assert "level of joy on 2021-01-01 by quarter (Data) could not be tested: too few" in said
+    page = flows.report(str(tmp_path / "r.html"), [corpus], language="pt").read_text()
+    assert "por trimestre (Data), que não foi possível testar" in page and "con menos pro" in page
 
 
 def test_a_mistake_is_named_and_nothing_is_stored(flows, corpus):
@@ -125,6 +140,7 @@ def test_a_mistake_is_named_and_nothing_is_stored(flows, corpus):
         ({"event": ["Data:week=2021-01-17"]}, "without a period"),
         ({"event": ["side=2021-01-17"]}, "in column 'side' does not give a month"),
         ({"hypothesis": ["angr"], "by": ["side"]}, "must start with an emotion"),
+        ({"hypothesis": ["anger~trnd(Data)"], "by": ["side"]}, "not a comparison.*trend"),
         ({"hypothesis": ["anger"]}, "needs groups to compare"),
         ({"hypothesis": ["anger~Data:week"], "by": ["Data:month"]}, "needs groups to compare"),
         ({"hypothesis": ["anger~trend(side)"], "by": ["side"]}, "needs dates"),

@@ -38,7 +38,10 @@ CHANGES_NO_PREDICTION = {
     ),
     *("input_price", "output_price", "export", "gradient_checkpointing"),
 }
-COUNTS_BY_WHAT_IT_NAMES = {"trained_on", "url", "server", "lexicon", "template", "head", "teaching"}
+COUNTS_BY_WHAT_IT_NAMES = {
+    *("trained_on", "url", "server", "lexicon", "template", "head", "teaching"),
+    "ignore_codebook",  # It decides whether the field `codebook` is filled, which counts.
+}
 
 
 def identity(spec, task=TASK):

@@ -143,17 +143,23 @@ def test_a_bad_query_is_refused_and_changes_nothing(table, query, options, messa
     assert not files_holding(Settings().home / "mirrors", texts[0][0])
 
 
+def is_mirrored(text):
+    """The mirrors are compressed, so a search of their bytes may miss a text."""
+    files = (Settings().home / "mirrors").rglob("*.parquet")
+    return any(text in pl.read_parquet(file).write_csv() for file in files)
+
+
 def test_a_deleted_text_is_never_copied_again(table):
     name = unique()
     read(name, cursor_column="at")
     (text,) = table.execute("SELECT body FROM feedback WHERE id = 2").fetchone()
-    assert files_holding(Settings().home / "mirrors", text)
+    assert is_mirrored(text)
     listings = []
     delete(DeletionRequest(kind="texts", name=name, ids=("2",)), listings.append)
     assert "The database that it was read from, in SHOP" in listings[0].remaining
     for corpus in (name, name, unique()):
         assert read(corpus, cursor_column="at").texts == 11
-    assert not files_holding(Settings().home / "mirrors", text) and not in_the_warehouse(text)
+    assert not is_mirrored(text) and not in_the_warehouse(text)
 
 
 def test_a_secret_holds_the_url_which_is_shown_nowhere(table, flows):

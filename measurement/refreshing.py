@@ -102,10 +102,12 @@ def _as_options(by: BreakdownAttribute, stored: dict[str, Any]) -> list[tuple[st
     ]
 
 
-def earlier_events_and_hypotheses(corpus: str) -> tuple[list[str], list[str]]:
+def earlier_events_and_hypotheses(
+    earlier: dict[BreakdownAttribute, dict[str, Any] | None],
+) -> tuple[list[str], list[str]]:
     """Return the options `event` and `hypothesis` that would repeat what a refresh keeps."""
     values: dict[str, list[str]] = {"event": [], "hypothesis": []}
-    for by, stored in earlier_breakdowns(corpus).items():
+    for by, stored in earlier.items():
         for name, value in _as_options(by, stored or {}):
             values[name].append(value)
     return list(dict.fromkeys(values["event"])), values["hypothesis"]

@@ -22,7 +22,6 @@ cancel: [Cancel, Cancelar]
 note: [Note for the researcher, Observação para quem pesquisa]
 guide: [Instructions and examples, Instruções e exemplos]
 alone: [Work without consulting others. You can stop at any time., Trabalhe sem consultar colegas. Você pode parar a qualquer momento.]
-saving: [Saving…, Salvando…]
 unsaved:
   - Not saved yet, as the server does not answer. Keep this page open. It tries again by itself.
   - Ainda não foi salvo, pois o servidor não responde. Mantenha esta página aberta. Ela tenta de novo sozinha.

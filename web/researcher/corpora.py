@@ -62,7 +62,7 @@ def show_corpus(query: QueryParams) -> Response:
     strata = last_round[0].strata if last_round else []
     overlap = last_round[0].overlap if last_round else None
     measured_by = earlier_breakdowns(corpus)
-    events, hypotheses = earlier_events_and_hypotheses(corpus)
+    events, hypotheses = earlier_events_and_hypotheses(measured_by)
     return render(
         "corpus",
         **_progress_values(version),

@@ -1,5 +1,6 @@
 """Connections to the warehouse. The first one starts the embedded server and migrates."""
 
+import math
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -174,20 +175,21 @@ def lock_until_commit(connection: Connection, name: str) -> None:
 
 
 @contextmanager
-def advisory_lock(name: str, wait: bool = True) -> Iterator[Connection | None]:
+def advisory_lock(name: str, timeout: float = math.inf) -> Iterator[Connection | None]:
     """Hold a named advisory lock, which excludes every process that uses the warehouse.
 
     The lock is released when the block ends, or when the process dies.
 
     Yields:
-        The connection that holds the lock, or None if it is taken and `wait` is false.
+        The connection that holds the lock, or None if it is still taken after `timeout` seconds.
     """
     connection = engine().connect().execution_options(isolation_level="AUTOCOMMIT")
     attempt = text("SELECT pg_try_advisory_lock(hashtextextended(:name, 0))")
+    deadline = time.monotonic() + timeout
     try:
         while True:
             is_held = connection.scalar(attempt, {"name": name})
-            if is_held or not wait:
+            if is_held or time.monotonic() >= deadline:
                 break
             time.sleep(_POLL_SECONDS)
         yield connection if is_held else None

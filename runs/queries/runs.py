@@ -26,6 +26,8 @@ _TRY_SHARED_LOCK = text(
 _WAIT_FOR_SHARED_LOCK = text(
     f"SELECT pg_advisory_lock_shared(hashtextextended('{_NO_RUNS_LOCK}', 0))"
 )
+_SECONDS_TO_FREE_LOCKS = 3
+"""Postgres frees the locks of a killed process a moment after its death."""
 _PING_SECONDS = 3
 _SECONDS_TO_RECONNECT = 15
 """How long runs have to take their locks again after Postgres has restarted."""
@@ -108,7 +110,10 @@ def liveness_lock(run_id: UUID) -> Iterator[None]:
 @contextmanager
 def without_runs() -> Iterator[None]:
     """Make new runs wait during the block, on every machine. Raise `UserError` if any is going on."""
-    with advisory_lock(TIDYING_LOCK), advisory_lock(_NO_RUNS_LOCK, wait=False) as is_held:
+    with (
+        advisory_lock(TIDYING_LOCK),
+        advisory_lock(_NO_RUNS_LOCK, _SECONDS_TO_FREE_LOCKS) as is_held,
+    ):
         if not is_held:
             rows = query("SELECT DISTINCT flow FROM store.runs JOIN store.live_runs USING (id)")
             flows = ", ".join(row.flow for row in rows) or "one that is starting"

@@ -46,8 +46,9 @@ def assign_texts(
 ) -> Assignment:
     """Divide the selected texts among the request's annotators, keeping the selection's order.
 
-    All annotators get the overlap and the certainty units. In a random sample, a new annotator
-    also gets linking texts: some that others have labelled, at random places on the sheet.
+    All annotators get the overlap, the certainty units and the heavy texts. In a random sample, a
+    new annotator also gets linking texts: some that others have labelled, at random places on the
+    sheet.
     """
     rows = selection.rows
     annotators = request.annotators
@@ -57,7 +58,11 @@ def assign_texts(
     strata = np.zeros(len(rows), int) if selection.strata is None else selection.strata
     is_certainty_unit = np.arange(len(rows)) < selection.certainty_unit_count
     is_assigned = assign_at_random(
-        strata, len(annotators), request.overlap or 0, is_certainty_unit, random
+        strata,
+        len(annotators),
+        request.overlap or 0,
+        is_certainty_unit | selection.is_heavy,
+        random,
     )
     sheets = {name: rows[mask] for name, mask in zip(annotators, is_assigned, strict=True)}
     messages = []

@@ -52,6 +52,27 @@ def describe_expected_precision(
     return messages
 
 
+def describe_weighted_precision(
+    attribute: str | None, weights: np.ndarray, probabilities: np.ndarray
+) -> str:
+    """Return a sentence on the margin of error of a weighted share.
+
+    Args:
+        attribute: The name of the weight.
+        weights: Each distinct text's total weight.
+        probabilities: Each distinct text's inclusion probability.
+    """
+    is_covered = probabilities > 0
+    fractions, covered = weights[is_covered] / weights.sum(), probabilities[is_covered]
+    inverse_size = fractions**2 @ (1 / covered - 1) + 1 / len(weights)
+    low, high = clopper_pearson_interval(np.array(0.5), 1 / inverse_size)
+    return (
+        f"Weighted by {attribute}, a share near 50% is known to within {50 * (high - low):.1f} "
+        f"points. The texts that were sure to be drawn have {fractions[covered >= 1].sum():.0%} "
+        "of the weight."
+    )
+
+
 def _margins_of_error(
     share: float, weights: np.ndarray, groups: np.ndarray, clusters: np.ndarray
 ) -> np.ndarray:

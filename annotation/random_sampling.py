@@ -6,16 +6,17 @@ emotions are the earlier rounds of the same sample, which this one tops up.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from ..core.errors import UserError
 from ..core.options import option
+from ..corpora.attribute_cells import read_weights
 from ..corpora.breakdowns import Breakdown
 from . import statistics
-from .precision import describe_expected_precision
+from .precision import describe_expected_precision, describe_weighted_precision
 from .queries import draws
 from .queries.draws import Draw
 from .queries.population import Population
@@ -66,6 +67,9 @@ def select_at_random(
     ]
     units = _distinct_texts(population)
     frame = _sampling_frame(units, breakdowns, earlier_rounds)
+    if request.weight:
+        _, item_weights = read_weights(population.version, request.weight)
+        frame = replace(frame, weights=np.bincount(units.unit_of_item, item_weights))
     eligible = _eligible_units(frame, request.only_new)
     if request.only_new:
         is_covered = _are_covered(units, separate_draws, request.emotions)
@@ -85,6 +89,10 @@ def select_at_random(
         *_describe_top_up(frame, earlier_rounds),
         *describe_expected_precision(weights, population, breakdowns),
     ]
+    is_heavy = False
+    if frame.weights is not None:
+        is_heavy = statistics.are_heavy(frame.weights, frame.is_drawn.sum() + len(drawn))[on_sheet]
+        messages.append(describe_weighted_precision(request.weight, frame.weights, probabilities))
     drawn_rows = units.first_rows[drawn].tolist()
     increases = pl.DataFrame(
         {"text_id": units.text_ids, "added": probabilities - frame.inclusion_probabilities}
@@ -96,6 +104,7 @@ def select_at_random(
         probability_increases=increases.filter(pl.col("added") > 0),
         strata=frame.strata[on_sheet],
         certainty_unit_count=certainty_unit_count,
+        is_heavy=is_heavy,
     )
 
 

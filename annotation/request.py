@@ -70,6 +70,9 @@ class DrawRequest(_CorpusAndSize):
     """A YAML file with the question and the categories' definitions. By default, as last time."""
     only_disputed: bool = False
     """For a review: draw only the texts on which the annotators disagree."""
+    weight: Annotated[str | None, Cli(metavar="ATTRIBUTE")] = None
+    """A numeric attribute, such as likes, by which `measure` is to weight the texts. Texts with a
+    large value are drawn more often, and the largest always."""
 
 
 class SampleRequest(DrawRequest, _Output):

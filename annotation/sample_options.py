@@ -49,9 +49,9 @@ def resolve_request(request: AnyDrawRequest, version: CorpusVersion) -> AnyDrawR
 
 
 def _check_purpose(request: DrawRequest, version: CorpusVersion) -> None:
-    if request.purpose != "estimate" and request.by:
+    if request.purpose != "estimate" and (request.by or request.weight):
         raise UserError(
-            f"{option('by')} is for a random sample. "
+            f"{option('by' if request.by else 'weight')} is for a random sample. "
             f"Leave it out, or leave out {option('purpose')}."
         )
     if request.purpose in ("estimate", "overlap") and request.detector:

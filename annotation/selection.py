@@ -25,3 +25,5 @@ class Selection:
     """The stratum of each of `rows`."""
     certainty_unit_count: int = 0
     """How many of the first rows have so many copies that no other text can stand in for them."""
+    is_heavy: np.ndarray | bool = False
+    """Whether each of `rows` has so much of the weight that one annotator should not decide it."""

@@ -1,8 +1,9 @@
 """The sampling design, as pure functions on arrays.
 
-Texts are drawn by stratified sampling, with a probability proportional to their number of copies.
-A sample can be topped up in later rounds. Each text's inclusion probability, over all rounds so
-far, stays known, so that `measure` can weight each label by its inverse.
+Texts are drawn by stratified sampling, with a probability proportional to their size: their number
+of copies, and their weight if they have one. A sample can be topped up in later rounds. Each text's
+inclusion probability, over all rounds so far, stays known, so that `measure` can weight each label
+by its inverse.
 """
 
 import heapq
@@ -14,6 +15,10 @@ _MIN_CERTAINTY_COPIES = 5
 _MIN_CERTAINTY_EXPECTED_DRAWS = 3
 _MIN_LONG_GAP_ROWS = 10
 _MIN_LONG_GAP_FRACTION = 0.1
+_WEIGHT_TO_COPIES = 3
+"""A quarter of a draw for a weight goes by copies, so that it serves unweighted shares too."""
+_SIZES_PER_DOUBLING = 8
+"""Sizes are rounded to this grid, since the warehouse has a row for each distinct probability."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,17 @@ class SamplingFrame:
     """Whether an earlier round did draw it."""
     is_labelled: np.ndarray
     """Whether it was drawn, and came back with a label."""
+    weights: np.ndarray | None = None
+    """The total weight of the text's copies, such as their likes. None without a weight."""
+
+    def sizes(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """Return the measure of size of each of these texts, among these texts. It is at least 1."""
+        copies = self.copies[rows]
+        if self.weights is None or not self.weights[rows].any():
+            return copies
+        weights = self.weights[rows]
+        sizes = copies + _WEIGHT_TO_COPIES * copies.sum() * weights / weights.sum()
+        return np.exp2(np.round(np.log2(sizes) * _SIZES_PER_DOUBLING) / _SIZES_PER_DOUBLING)
 
     def subset(self, rows: np.ndarray) -> "SamplingFrame":
         """Return the frame of these rows only, with their strata renumbered from 0."""
@@ -40,6 +56,7 @@ class SamplingFrame:
             self.inclusion_probabilities[rows],
             self.is_drawn[rows],
             self.is_labelled[rows],
+            None if self.weights is None else self.weights[rows],
         )
 
     def stratum_totals(self, values: np.ndarray) -> np.ndarray:
@@ -61,8 +78,8 @@ class SamplingFrame:
 def allocate_to_strata(pool: SamplingFrame, size: int) -> np.ndarray:
     """Divide a round among the strata by square-root allocation.
 
-    A stratum's labels, the earlier ones included, grow with the square root of its number of
-    items. Small strata thus get enough, and the overall estimate loses little precision. Each
+    A stratum's labels, the earlier ones included, grow with the square root of its total
+    size. Small strata thus get enough, and the overall estimate loses little precision. Each
     uncovered stratum gets one text first. The rest go one at a time, by the Sainte-Laguë method.
 
     Args:
@@ -72,7 +89,7 @@ def allocate_to_strata(pool: SamplingFrame, size: int) -> np.ndarray:
     Returns:
         The number of texts to draw in each stratum, which is at most its number of undrawn ones.
     """
-    weights = np.sqrt(pool.stratum_totals(pool.copies))
+    weights = np.sqrt(pool.stratum_totals(pool.sizes()))
     undrawn = pool.stratum_totals(~pool.is_drawn)
     labelled = pool.stratum_totals(pool.is_labelled)
     allocation = pool.uncovered_strata().astype(int)
@@ -116,7 +133,7 @@ def draw_stratified_sample(
             continue
         before = pool.inclusion_probabilities[rows]
         is_undrawn = ~pool.is_drawn[rows]
-        after = _raise_probabilities(before, pool.copies[rows], is_undrawn, count)
+        after = _raise_probabilities(before, pool.sizes(rows), is_undrawn, count)
         probabilities[rows] = after
 
         candidates = rows[is_undrawn]
@@ -127,17 +144,17 @@ def draw_stratified_sample(
 
 
 def _raise_probabilities(
-    before: np.ndarray, copies: np.ndarray, is_undrawn: np.ndarray, count: int
+    before: np.ndarray, sizes: np.ndarray, is_undrawn: np.ndarray, count: int
 ) -> np.ndarray:
     """Return a stratum's inclusion probabilities after a round that draws `count` more texts.
 
-    Each becomes `rate * copies`, but never less than before, and never more than 1. So the lowest
+    Each becomes `rate * size`, but never less than before, and never more than 1. So the lowest
     rise first, and texts that were added after the last round catch up with the others. The rate
     is the one at which the undrawn texts' probabilities in this round sum to `count`.
     """
 
     def probabilities_at(rate: float) -> np.ndarray:
-        return np.clip(rate * copies, before, 1)
+        return np.clip(rate * sizes, before, 1)
 
     def excess_size(rate: float) -> float:
         after = probabilities_at(rate)
@@ -177,6 +194,11 @@ def are_certainty_units(copies: np.ndarray, item_count: int, sample_size: int) -
     has_many_copies = copies >= _MIN_CERTAINTY_COPIES
     is_expected_often = copies * sample_size >= _MIN_CERTAINTY_EXPECTED_DRAWS * item_count
     return has_many_copies & is_expected_often
+
+
+def are_heavy(weights: np.ndarray, sample_size: int) -> np.ndarray:
+    """Return whether each text's weight alone is that of several labels of the sample."""
+    return weights * sample_size >= _MIN_CERTAINTY_EXPECTED_DRAWS * weights.sum()
 
 
 def find_skipped_rows(is_done: np.ndarray) -> np.ndarray:

@@ -192,7 +192,7 @@ def measure(corpus: Reference, **options: Any) -> pl.DataFrame:
 
     Without `by` or `event`, the breakdowns that were measured before are refreshed, but not returned. The
     significance tests are in the views `share_omnibus_tests`, `share_differences`, `share_trends`
-    and `share_events`. A dry run returns no rows.
+    and `share_events`, and a regression's in `share_coefficients`. A dry run returns no rows.
     """
     from ..measurement.queries import measurement_times
     from ..report.share_summary import summarise_measurements
@@ -206,7 +206,7 @@ def measure(corpus: Reference, **options: Any) -> pl.DataFrame:
         """
         SELECT * FROM emotion_shares WHERE corpus = %s AND detector = %s AND measured_at = ANY (%s)
           AND (attribute IS NULL OR %s)
-        ORDER BY attribute NULLS FIRST, period, starts_on, value, emotion
+        ORDER BY attribute NULLS FIRST, period, place, emotion
         """,
         [result.corpus, result.detector, times, bool(options.get("by") or options.get("event"))],
     )

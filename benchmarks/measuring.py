@@ -21,6 +21,7 @@ from affectbench.models.registry import detector_spec
 from event_trials import event_rows
 from harness import Row, corpus
 from measuring_speed import speed_row
+from regression_trials import regression_rows, weight_rows
 from share_trials import Known, coverage, false_differences, false_trends, gains
 from simulations import MAX_TYPE_1_ERROR_RATE, MIN_COVERAGE
 from study_settings import real_inputs, study_rows
@@ -168,16 +169,25 @@ def rows(parts: list[str]) -> Iterator[Row]:
             yield training_row(data)
     if "studies" in parts:
         yield from study_rows(*real_inputs(), TRIALS)
-    if "events" in parts:
+    if {"events", "regression", "weights"} & {*parts}:
         known = known_texts(embedded_corpus("brighter-ptbr"), "blend")
-        yield from event_rows(known, real_inputs()[1], TRIALS)
+        votes, months, _ = real_inputs()
+        if "events" in parts:
+            yield from event_rows(known, months, TRIALS)
+        if "regression" in parts:
+            yield from regression_rows(known, votes, TRIALS)
+        if "weights" in parts:
+            yield from weight_rows(known, TRIALS)
     if "speed" in parts:
         yield speed_row()
 
 
 def main() -> int:
     missed = 0
-    for row in rows(sys.argv[1:] or ["shares", "studies", "events", "training", "speed"]):
+    for row in rows(
+        sys.argv[1:]
+        or ["shares", "studies", "events", "regression", "weights", "training", "speed"]
+    ):
         print(row, flush=True)
         missed += not row.met
     return int(missed > 0)

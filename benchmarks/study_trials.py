@@ -65,23 +65,27 @@ class Study:
         rows, chances = draw_stratified_sample(pool, size, random.random(count))
         return np.isin(np.arange(count), rows), chances
 
-    def measured(self, gets: np.ndarray, chances: np.ndarray) -> list[AdjustedShares]:
+    def labelled(
+        self, gets: np.ndarray, chances: np.ndarray
+    ) -> Iterator[tuple[LabelledSample, Votes]]:
         """For each emotion. `gets` says, by annotator and text, who labels what."""
-        partition, found = Partition(self.groups, self.duplicates, self.authors), []
         annotators, rows = np.nonzero(gets)
         voters = gets.sum(axis=0)
         for emotion in range(self.votes.shape[2]):
             values = self.votes[rows, annotators, emotion].astype(float)
             labels = np.bincount(rows, values, len(voters)) / np.where(voters, voters, np.nan)
             scores = np.zeros(len(labels)) if self.scores is None else self.scores[:, emotion]
-            sample, votes = (
+            yield (
                 LabelledSample(labels, chances, scores),
                 Votes(rows, annotators, values, 1 / voters[rows]),
             )
-            found.append(
-                adjust_shares(estimate_shares(sample, partition), sample, votes, partition)
-            )
-        return found
+
+    def measured(self, gets: np.ndarray, chances: np.ndarray) -> list[AdjustedShares]:
+        partition = Partition(self.groups, self.duplicates, self.authors)
+        return [
+            adjust_shares(estimate_shares(sample, partition), sample, votes, partition)
+            for sample, votes in self.labelled(gets, chances)
+        ]
 
     def by_one_annotator(
         self, size: int, random: Random, by_group: bool = True
@@ -113,7 +117,7 @@ def findings(breakdowns: list[list[AdjustedShares]], looks: int = 1) -> pl.DataF
             for kind, tested in (("omnibus", omnibus_test(each, groups)), ("pair", pairs)):
                 tests += [(breakdown, emotion, kind, p) for p in tested.p_value]
     table = pl.DataFrame(tests, ["breakdown", "emotion", "kind", "p_uncorrected"], orient="row")
-    return correct_p_values(table.fill_nan(None), looks)[0].filter(
+    return correct_p_values(table.fill_nan(None).with_columns(within=None), looks)[0].filter(
         pl.col("p_value") < SIGNIFICANCE_LEVEL
     )
 

@@ -11,6 +11,8 @@ MIN_PERIODS_FOR_TREND = 6
 """The fewest periods for a trend test. Fewer say too little about the variance around a line."""
 MAX_GROUPS_FOR_ALL_PAIRS = 20
 """The most groups for which every pair of groups is compared."""
+ANNOTATOR_CONTROL = "annotator"
+"""In a test's column `controls`, it stands for the adjustment for annotators."""
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -1,23 +1,23 @@
-"""Dividing a corpus's items into groups, by an attribute's values or by period."""
+"""Dividing a corpus's items into groups: by an attribute's values, by range or by period."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from ..core.chunked import factorize
-from ..core.errors import UserError, suggest_choices
+from ..core.errors import UserError
 from ..core.requests import DateOrder
-from .attributes import MAX_GROUPS, NO_VALUE, BreakdownAttribute
-from .dates import are_outlying_periods, period_names, period_starts, time_in_periods, without_time
-from .dotted_paths import check_are_keys, paths_in, split_at_column, text_at
-from .queries.attributes import attribute_names, attribute_values
+from .attribute_cells import distinct_cells
+from .attributes import AS_CATEGORIES, CROSSED_NAME, MAX_GROUPS, NO_VALUE, BreakdownAttribute
+from .dates import are_outlying_periods, period_names, period_starts, time_in_periods
+from .numbers import parse_numbers, quantile_ranges
+from .queries.attributes import attribute_names
 from .queries.versions import CorpusVersion
 
-_SAMPLED_CELLS = 100
+MAX_NUMBERS_AS_GROUPS = 20
+"""An attribute with more distinct numbers is divided into ranges."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,16 @@ class Breakdown:
     names: Sequence[str | None]
     starts: Sequence[date | None]
     """For each group, the first day of its period, or None if it is not a period."""
+    times: np.ndarray
+    """When each group begins, on a time axis whose unit is one period.
+
+    It is NaN for a group that is not a period, and for an outlying period: a placeholder date such
+    as 1970-01-01 would decide a trend alone.
+    """
+    within: Sequence[str | None]
+    """For each crossed group, the name of its outer group. None if the groups are not crossed."""
+    columns: tuple[str, ...] = ()
+    """The attributes that were read: one, or of crossed groups the outer and the inner."""
     date_order: DateOrder | None = None
     """The order of day and month that the user gave. None if it was inferred, or is not needed."""
 
@@ -38,26 +48,7 @@ class Breakdown:
     def whole(version: CorpusVersion) -> "Breakdown":
         """Return the breakdown that puts all items in one unnamed group."""
         groups = np.zeros(version.texts, np.int16)
-        return Breakdown(by=None, groups=groups, names=[None], starts=[None])
-
-    @cached_property
-    def times(self) -> np.ndarray:
-        """When each group begins, on a time axis whose unit is one period.
-
-        It is NaN for a group that is not a period, and for an outlying period: a placeholder date
-        such as 1970-01-01 would decide a trend alone.
-        """
-        times = np.full(len(self.starts), np.nan)
-        period = self.by and self.by.period
-        if not period:
-            return times
-        dated = np.flatnonzero([start is not None for start in self.starts])
-        starts = [start for start in self.starts if start]
-        times[dated] = [time_in_periods(start, period) for start in starts]
-        days = np.array([start.toordinal() for start in starts])
-        text_counts = np.bincount(self.groups)[dated]
-        times[dated[are_outlying_periods(days, text_counts, period)]] = np.nan
-        return times
+        return Breakdown(None, groups, [None], [None], np.array([np.nan]), [None])
 
 
 def build_breakdowns(
@@ -74,92 +65,98 @@ def build_breakdowns(
     groupings = dict.fromkeys(
         BreakdownAttribute.parse(name.strip(), attributes, version.corpus) for name in given
     )
-    return [_build_breakdown(version, by, order, attributes) for by in groupings]
+    return [build_breakdown(version, by, order) for by in groupings]
 
 
-def rebuild_breakdown(
+def build_breakdown(
     version: CorpusVersion, by: BreakdownAttribute, order: DateOrder | None
 ) -> Breakdown:
-    """Build a breakdown that another version of the corpus had, under exactly the same name.
+    """Build one breakdown. The attribute's name must be exact, as a parsed or a stored one is.
 
     Raises:
         UserError: This version lacks the attribute, or its values do not allow the breakdown.
     """
     attributes = attribute_names(version)
-    if by.attribute not in attributes and not split_at_column(by.attribute, attributes):
-        choices = suggest_choices(by.attribute, attributes)
-        raise UserError(f"{version.corpus} has no attribute '{by.attribute}'. {choices}")
-    return _build_breakdown(version, by, order, attributes)
+    parts = by.crossed_parts(attributes)
+    if parts:
+        outer = BreakdownAttribute.parse(parts[0], attributes, version.corpus)
+        return _cross(by, *(build_breakdown(version, part, order) for part in (outer, parts[1])))
 
-
-def _build_breakdown(
-    version: CorpusVersion,
-    by: BreakdownAttribute,
-    order: DateOrder | None,
-    attributes: Sequence[str],
-) -> Breakdown:
-    values, codes = _distinct_values(_read_cells(version, by.attribute, attributes), by)
-    check_are_keys(version.corpus, by.attribute, values.head(_SAMPLED_CELLS))
+    name = by.attribute if by.attribute in attributes else by.attribute.removesuffix(AS_CATEGORIES)
+    cells, codes = distinct_cells(version, name, by_day=bool(by.period))
+    values, names = cells.replace(NO_VALUE, None), None
+    may_be_numbers = name == by.attribute and name != version.group_column
     if by.period:
-        values = period_starts(values, by, order, version.language)
-    else:
-        values = values.replace(NO_VALUE, None)
+        values = period_starts(cells, by, order, version.language)
+    elif may_be_numbers and values.count() > MAX_NUMBERS_AS_GROUPS:
+        values, names = _in_ranges(values, codes, name)
     distinct = values.unique().sort(nulls_last=True)
-    if len(distinct) > MAX_GROUPS:
-        fix = "Take a longer period." if by.period else f"If it holds dates, write {by}:month."
-        raise UserError(
-            f"{by} gives {len(distinct):,} groups, over the limit of {MAX_GROUPS:,}. {fix}"
-        )
+    if by.period:
+        names = period_names(distinct, by.period)
+    _check_group_count(by, len(distinct))
     # The items without a value form the last group.
     group_of_value = values.rank("dense").cast(pl.Int16).fill_null(len(distinct)) - 1
-    names = period_names(distinct, by.period) if by.period else distinct
+    groups = group_of_value.to_numpy()[codes]
+    starts = distinct.to_list() if by.period else [None] * len(distinct)
     return Breakdown(
         by=by,
-        groups=group_of_value.to_numpy()[codes],
-        names=names.fill_null(NO_VALUE).to_list(),
-        starts=distinct.to_list() if by.period else [None] * len(distinct),
+        groups=groups,
+        names=(distinct if names is None else names).fill_null(NO_VALUE).to_list(),
+        starts=starts,
+        times=_times(by, starts, groups),
+        within=[None] * len(distinct),
+        columns=(name,),
         date_order=order if by.period else None,
     )
 
 
-def _read_cells(
-    version: CorpusVersion, name: str, attributes: Sequence[str]
-) -> Iterator[pl.Series]:
-    """Yield, in chunks, an attribute's cells or the values at a dotted path into its records."""
-    attribute_and_path = None if name in attributes else split_at_column(name, attributes)
-    if not attribute_and_path:
-        yield from attribute_values(version, name)
-        return
-    attribute, path = attribute_and_path
-    has_values = False
-    suggestions = []
-    for records in attribute_values(version, attribute):
-        cells = pl.Series([text_at(record, path) for record in records], dtype=pl.String)
-        has_values |= cells.count() > 0
-        if not suggestions:
-            suggestions = paths_in(attribute, records.drop_nulls().head(_SAMPLED_CELLS))
-        yield cells
-    if not has_values:
-        choices = suggest_choices(name, suggestions or attributes)
-        raise UserError(f"{version.corpus} has no attribute '{name}'. {choices}")
+def _in_ranges(
+    cells: pl.Series, codes: np.ndarray, attribute: str
+) -> tuple[pl.Series, pl.Series | None]:
+    """Return the index of each cell's range, and the ranges' names. Other than numbers stay as they are."""
+    numbers = parse_numbers(cells, attribute)
+    if numbers is None or numbers.drop_nulls().n_unique() <= MAX_NUMBERS_AS_GROUPS:
+        return cells, None
+    is_known = numbers.is_not_null().to_numpy()
+    indices, names = quantile_ranges(numbers.drop_nulls().to_numpy(), np.bincount(codes)[is_known])
+    ranges = pl.repeat(None, len(cells), dtype=pl.Int64, eager=True)
+    missing = [] if is_known.all() else [None]
+    return ranges.scatter(np.flatnonzero(is_known), indices), pl.Series([*names, *missing])
 
 
-def _distinct_values(
-    chunks: Iterator[pl.Series], by: BreakdownAttribute
-) -> tuple[pl.Series, np.ndarray]:
-    """Return the first cell with each distinct value, and each item's index into them.
+def _check_group_count(by: BreakdownAttribute, count: int) -> None:
+    if count > MAX_GROUPS:
+        fix = "Take a longer period." if by.period else f"If it holds dates, write {by}:month."
+        raise UserError(f"{by} gives {count:,} groups, over the limit of {MAX_GROUPS:,}. {fix}")
 
-    For a grouping by period, the cells of one day count as one value.
-    """
-    first_cells: dict[str | None, str | None] = {}
 
-    def key_chunks() -> Iterator[pl.Series]:
-        for cells in chunks:
-            keys = without_time(cells) if by.period else cells
-            is_first = keys.is_first_distinct()
-            for key, cell in zip(keys.filter(is_first), cells.filter(is_first), strict=True):
-                first_cells.setdefault(key, cell)
-            yield keys
+def _times(by: BreakdownAttribute, starts: Sequence[date | None], groups: np.ndarray) -> np.ndarray:
+    times = np.full(len(starts), np.nan)
+    if not by.period:
+        return times
+    dated = np.flatnonzero([start is not None for start in starts])
+    first_days = [start for start in starts if start]
+    times[dated] = [time_in_periods(start, by.period) for start in first_days]
+    days = np.array([start.toordinal() for start in first_days])
+    times[dated[are_outlying_periods(days, np.bincount(groups)[dated], by.period)]] = np.nan
+    return times
 
-    _, codes = factorize(key_chunks())
-    return pl.Series(list(first_cells.values()), dtype=pl.String), codes
+
+def _cross(by: BreakdownAttribute, outer: Breakdown, inner: Breakdown) -> Breakdown:
+    """Make a group of each combination that has items, in the order of the outer groups."""
+    keys = outer.groups.astype(np.int32) * len(inner.names) + inner.groups
+    exists = np.bincount(keys) > 0
+    _check_group_count(by, int(exists.sum()))
+    outer_groups, inner_groups = np.divmod(np.flatnonzero(exists), len(inner.names))
+    within = [outer.names[group] for group in outer_groups]
+    inner_names = [inner.names[group] for group in inner_groups]
+    return Breakdown(
+        by=by,
+        groups=(np.cumsum(exists, dtype=np.int16) - 1)[keys],
+        names=list(map(CROSSED_NAME.format, within, inner_names)),
+        starts=[inner.starts[group] for group in inner_groups],
+        times=inner.times[inner_groups],
+        within=within,
+        columns=outer.columns + inner.columns,
+        date_order=outer.date_order or inner.date_order,
+    )

@@ -716,6 +716,7 @@ measurements = Table(
     _timestamp("measured_at"),
     Column("refresh_options", JSONB, server_default="{}"),  # NULL once it is no longer refreshed
     Column("hypotheses_in_run", Integer),  # NULL if the run had no hypothesis
+    Column("weight", Text),  # the attribute that weights the texts
 )
 
 # When a corpus's shares were tested by an attribute. Later p-values are corrected for these looks
@@ -746,6 +747,7 @@ shares = Table(
     Column("worth", Double),  # the effective sample size
     _required("unreached", Double),
     _required("moved", Boolean),  # an event was raised for it
+    Column("within", Text),  # of crossed groups, the outer one
 )
 
 # The share of each emotion in each annotator's own labels, in each group of texts.
@@ -778,7 +780,74 @@ share_tests = Table(
     Column("untested_because", Text),
     Column("event_on", Date),
     Column("is_exploratory", Boolean),  # NULL if the run had no hypothesis
+    Column("within", Text),
+    Column("unadjusted", Double),  # the value without the controls; NULL if there are none
+    Column("unadjusted_low", Double),
+    Column("unadjusted_high", Double),
     Index("share_tests_by_measurement", "measurement_id"),
+)
+
+# The coefficients of a measurement's regressions on its groups and its controls.
+share_coefficients = Table(
+    "share_coefficients",
+    metadata,
+    _foreign_key("measurement_id", "measurements", primary_key=True),
+    _primary_key("emotion", Text),
+    _primary_key("place", Integer),
+    _required("term", Text),
+    Column("category", Text),
+    Column("reference", Text),
+    _required("is_control", Boolean),
+    Column("value", Double),
+    Column("low", Double),
+    Column("high", Double),
+    Column("p_uncorrected", Double),
+    Column("untested_because", Text),
+)
+
+# The terms that set apart the texts of a group in which the detector found an emotion.
+distinctive_terms = Table(
+    "distinctive_terms",
+    metadata,
+    _foreign_key("measurement_id", "measurements", primary_key=True),
+    _primary_key("emotion", Text),
+    _primary_key("place", Integer),
+    _primary_key("rank", Integer),
+    _required("term", Text),
+    _required("texts", Integer),
+    _required("z", Double),
+)
+
+# The most typical of those texts.
+typical_texts = Table(
+    "typical_texts",
+    metadata,
+    _foreign_key("measurement_id", "measurements", primary_key=True),
+    _primary_key("emotion", Text),
+    _primary_key("place", Integer),
+    _primary_key("rank", Integer),
+    _required("item_key", BigInteger),
+)
+
+# For the last run on each corpus: how a score becomes a predicted label, and the sample that
+# corrects it. `measurement/analysis_table.py` explains both.
+analysis_formulas = Table(
+    "analysis_formulas",
+    metadata,
+    _foreign_key("measurement_id", "measurements", primary_key=True),
+    _primary_key("emotion", Text),
+    _required("intercept", Double),
+    _required("slope", Double),
+    _required("mean_score", Double),
+)
+analysis_blocks = Table(
+    "analysis_blocks",
+    metadata,
+    _foreign_key("measurement_id", "measurements", primary_key=True),
+    _primary_key("emotion", Text),
+    _primary_key("block", Integer),
+    _required("labels", ARRAY(Double)),
+    _required("design_weights", ARRAY(Double)),  # 0 without a label, NULL if it is not covered
 )
 
 # The unlabelled texts that were drawn for a teacher to label, in distillation. The teacher's

@@ -133,6 +133,8 @@ def _sample_command(
         order = next(each.date_order for each in breakdowns if each.by == groupings[0])
         if order:
             words += ["--dates", order]
+    if design.request.weight:
+        words += ["--weight", design.request.weight]
     return _draw_command(words, "sheet", design)
 
 
@@ -182,8 +184,17 @@ def _sample_warnings(
     yield from _skipped_texts(list(design.random_draws.draws_with_skips.values()))
     overall = [row for row in shares if row.attribute is None and row.worth]
     inefficient = [row for row in overall if row.worth < row.labelled / 2]
-    if inefficient:
-        worst = min(inefficient, key=lambda row: row.worth)
+    worst = min(inefficient, key=lambda row: row.worth, default=None)
+    if worst and worst.weight:
+        options = ["--size", str(_MIN_SAMPLE_SIZE), "--weight", worst.weight]
+        how = f"`{_draw_command(options, 'sheet', design)}`"
+        if Settings().pool:
+            how = "on the corpus's page, draw texts with that weight."
+        yield (
+            f"{worst.labelled:,} labels are worth only {worst.worth:,.0f} for {worst.emotion}, as a few "
+            f"texts have much of the {worst.weight}. A draw for that weight takes those first: {how}"
+        )
+    elif worst:
         yield (
             f"{worst.labelled:,} labels are worth only {worst.worth:,.0f} for {worst.emotion}: "
             "near-duplicates and texts of one author or thread are not independent, and unequal "

@@ -9,43 +9,32 @@ Some stored columns have other names than the code:
     moved           whether a drift event was raised
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date
 
 import numpy as np
 import polars as pl
 
 from ..annotation.queries.population import Population, StoredPredictions
 from ..corpora.breakdowns import Breakdown
+from .analysis_table import analysis_rows
+from .comparisons import Comparer
 from .drift import DriftTest, DriftTester, EarlierTexts
-from .events import event_times
 from .refreshing import BreakdownPlan
 from .request import MeasureRequest
 from .sampling_design import SamplingDesign, census_of, with_census
-from .statistics.adjusted_shares import AdjustedShares, adjust_shares, vote_weights
+from .statistics.adjusted_shares import adjust_shares, vote_weights
 from .statistics.annotator_effects import Votes
-from .statistics.differences import HypothesisTests, omnibus_test, pairs_to_test, share_differences
 from .statistics.partition import Partition
+from .statistics.pseudo_outcomes import PseudoOutcomes
+from .statistics.regression import Regression
 from .statistics.shares import LabelledSample, ShareEstimates, estimate_shares
-from .statistics.trends import event_effects, share_trend
+from .statistics.weighted_shares import given_the_weights
 from .votes import EmotionLabels
 
 _BREAKDOWNS_AT_ONCE = 3
 """So many breakdowns share one reading of the labels. Each holds several numbers for every text."""
-_TEST_SCHEMA = {
-    "kind": pl.String,
-    "emotion": pl.String,
-    "value_a": pl.String,
-    "value_b": pl.String,
-    "untested_because": pl.String,
-    "value": pl.Float64,
-    "low": pl.Float64,
-    "high": pl.Float64,
-    "p_uncorrected": pl.Float64,
-    "controls": pl.List(pl.String),
-    "event_on": pl.Date,
-}
 
 
 @dataclass(frozen=True)
@@ -58,10 +47,10 @@ class BreakdownResults:
     breakdown: Breakdown
     shares: pl.DataFrame
     """Rows of `store.shares`, without `moved`."""
-    annotator_shares: pl.DataFrame
-    """Rows of `store.annotator_shares`."""
     tests: pl.DataFrame
     """Rows of `store.share_tests`, without `p_value` and `is_exploratory`."""
+    other_rows: dict[str, pl.DataFrame]
+    """Rows that are ready to store, by the name of their table."""
     drift_tests: list[DriftTest]
 
 
@@ -77,18 +66,19 @@ def estimate_breakdowns(
 
     Args:
         request: The options of `measure`.
-        breakdowns: Each text's group, in each breakdown.
-        plan: The breakdowns' events.
+        breakdowns: Each text's group, in each breakdown. The first is the whole corpus.
+        plan: The breakdowns' events and controls, and the texts' weights.
         design: The labels and their inclusion probabilities.
         predictions: The detector's scores and decisions for every text.
         authors: Each text's value in the corpus's group column, as a number. None without one.
     """
     earlier_texts = EarlierTexts(request, design)
+    score_coefficients: dict[str, float] = {}
     results = []
     for start in range(0, len(breakdowns), _BREAKDOWNS_AT_ONCE):
         estimators = [
             _BreakdownEstimator(
-                breakdown, plan.events_of(breakdown), design.population, authors, earlier_texts
+                breakdown, plan, design.population, authors, earlier_texts, score_coefficients
             )
             for breakdown in breakdowns[start : start + _BREAKDOWNS_AT_ONCE]
         ]
@@ -113,20 +103,23 @@ class _EmotionData:
     is_detected: np.ndarray
     """Whether the detector found the emotion in each text."""
     has_prediction: np.ndarray
+    mean_score: float
 
 
 def _load_emotion(
     emotion: str, design: SamplingDesign, predictions: StoredPredictions
 ) -> _EmotionData:
     labels = design.label_reader.for_emotion(emotion)
-    sample = design.build_labelled_sample(emotion, labels.labels, _scores(emotion, predictions))
+    scores = _scores(emotion, predictions)
+    mean_score = float(scores.mean())
+    sample = design.build_labelled_sample(emotion, labels.labels, scores)
     if not np.isnan(labels.labels).any():
         sample = census_of(labels.labels)  # It is one in every breakdown, so free the arrays.
     if emotion in predictions.emotions:
         predicted = predictions.predicted(emotion)
     else:
         predicted = np.broadcast_to(np.nan, len(predictions.rows))
-    return _EmotionData(emotion, labels, sample, predicted == 1, ~np.isnan(predicted))
+    return _EmotionData(emotion, labels, sample, predicted == 1, ~np.isnan(predicted), mean_score)
 
 
 def _scores(emotion: str, predictions: StoredPredictions) -> np.ndarray:
@@ -144,31 +137,44 @@ def _scores(emotion: str, predictions: StoredPredictions) -> np.ndarray:
 
 
 class _BreakdownEstimator:
-    """Collects a breakdown's rows, one emotion at a time."""
+    """Collects a breakdown's rows, one emotion at a time.
+
+    The estimator of the whole corpus fills `score_coefficients` with each emotion's lambda, from
+    which the others make the same pseudo-outcomes.
+    """
 
     def __init__(
         self,
         breakdown: Breakdown,
-        events: Sequence[date],
+        plan: BreakdownPlan,
         population: Population,
         authors: np.ndarray | None,
         earlier_texts: EarlierTexts,
+        score_coefficients: dict[str, float],
     ) -> None:
         self.breakdown = breakdown
-        self.events = events
+        self.score_coefficients = score_coefficients
         by = breakdown.by
-        if by and not by.period and by.attribute == population.version.group_column:
+        is_series = by and by.period and len(breakdown.columns) == 1
+        if not is_series and population.version.group_column in breakdown.columns:
             # Grouped by author, each group would be a single cluster, which gives no variance.
             authors = None
-        self.partition = Partition(breakdown.groups, population.duplicate_groups, authors)
+        self.partition = Partition(
+            breakdown.groups, population.duplicate_groups, authors, plan.text_weights
+        )
         # A label holds for all exact copies of its text, but counts as one label in each group.
         self.is_first_copy = self.partition.are_first_in_cell(population.text_ids)
         self.group_names = pl.Series(breakdown.names, dtype=pl.String)
-        self.drift_tester = DriftTester(breakdown, earlier_texts, authors)
+        controls = plan.controls_of(breakdown)
+        covariates = [control.covariate for control in controls]
+        self.regression = Regression(self.partition, covariates) if controls else None
+        self.comparer = Comparer(
+            breakdown, plan.events_of(breakdown), controls, self.partition.text_counts
+        )
+        is_watched = not plan.weight and len(breakdown.columns) < 2
+        self.drift_tester = DriftTester(breakdown, earlier_texts, authors) if is_watched else None
 
-        self.shares: list[pl.DataFrame] = []
-        self.annotator_shares: list[pl.DataFrame] = []
-        self.tests = [pl.DataFrame(schema=_TEST_SCHEMA)]
+        self.rows: dict[str, list[pl.DataFrame]] = defaultdict(list)
         self.drift_tests: list[DriftTest] = []
 
     def add_emotion(self, data: _EmotionData) -> None:
@@ -179,21 +185,35 @@ class _BreakdownEstimator:
         estimates = estimate_shares(sample, self.partition)
         adjusted = adjust_shares(estimates, sample, votes, self.partition)
 
-        self.shares.append(self._share_rows(data, estimates, sample, is_census))
+        published = given_the_weights(estimates, sample, self.partition)
+        self.rows["shares"].append(self._share_rows(data, published, sample, is_census))
         if votes:
-            self.annotator_shares += self._annotator_rows(emotion, votes, annotators, sample)
-        self.tests += self._test_rows(emotion, adjusted)
-        if self.events:
-            self.tests += self._event_rows(emotion, adjusted)
-        self.drift_tests += self.drift_tester.test(emotion, sample, votes, adjusted)
+            self.rows["annotator_shares"] += self._annotator_rows(
+                emotion, votes, annotators, sample
+            )
+        if self.drift_tester:
+            self.drift_tests += self.drift_tester.test(emotion, sample, votes, adjusted)
+
+        coefficient = self.score_coefficients.setdefault(emotion, estimates.score_coefficient[0])
+        outcomes = PseudoOutcomes(data.sample, coefficient, self.partition.text_weights)
+        if not self.breakdown.by and outcomes.exist:
+            for table, rows in vars(analysis_rows(emotion, outcomes, data.mean_score)).items():
+                self.rows[table].append(rows)
+        controlled = self.regression and self.regression.adjust(adjusted, outcomes, votes)
+        if controlled:
+            self.rows["share_coefficients"].append(
+                self.comparer.coefficient_rows(emotion, controlled)
+            )
+        self.rows["share_tests"].append(self.comparer.test_rows(emotion, adjusted, controlled))
 
     def results(self) -> BreakdownResults:
         """Return the rows of all emotions that were added."""
+        rows = {table: pl.concat(frames) for table, frames in self.rows.items() if frames}
         return BreakdownResults(
             breakdown=self.breakdown,
-            shares=pl.concat(self.shares),
-            annotator_shares=pl.concat(self.annotator_shares or [pl.DataFrame()]),
-            tests=pl.concat(self.tests),
+            shares=rows.pop("shares"),
+            tests=rows.pop("share_tests"),
+            other_rows=rows,
             drift_tests=self.drift_tests,
         )
 
@@ -207,7 +227,6 @@ class _BreakdownEstimator:
         partition = self.partition
         text_counts = partition.text_counts
         label_counts = partition.count_by_group(sample.is_labelled & self.is_first_copy)
-        uncovered_counts = partition.count_by_group(~sample.is_covered)
         low, high = estimates.interval()
         columns = {
             "emotion": data.emotion,
@@ -221,14 +240,15 @@ class _BreakdownEstimator:
             "low": low,
             "high": high,
             "worth": np.where(np.isnan(estimates.share), np.nan, estimates.effective_sample_size),
-            "unreached": uncovered_counts / text_counts,
+            "unreached": partition.fraction_by_group(~sample.is_covered),
+            "within": pl.Series(self.breakdown.within, dtype=pl.String),
         }
         return pl.DataFrame(columns)
 
     def _uncorrected_shares(self, data: _EmotionData) -> np.ndarray:
         """Return the fraction of each group's texts in which the detector found the emotion."""
-        positive_counts = self.partition.count_by_group(data.is_detected)
-        prediction_counts = self.partition.count_by_group(data.has_prediction)
+        positive_counts = self.partition.weight_by_group(data.is_detected)
+        prediction_counts = self.partition.weight_by_group(data.has_prediction)
         with np.errstate(invalid="ignore"):
             return positive_counts / prediction_counts
 
@@ -252,56 +272,5 @@ class _BreakdownEstimator:
             .group_by("place", "annotator")
             .agg(labelled=pl.col("is_first_copy").sum(), share=weight.dot("vote") / weight.sum())
         )
-        return [rows.with_columns(emotion=pl.lit(emotion))]
-
-    def _test_rows(self, emotion: str, shares: AdjustedShares) -> list[pl.DataFrame]:
-        """Test the pairs of groups, whether any groups differ, and the trend over periods."""
-        times = self.breakdown.times
-        are_periods = bool(self.breakdown.by and self.breakdown.by.period)
-        is_testable = ~np.isnan(shares.estimates.share)
-        if are_periods:
-            is_testable &= ~np.isnan(times)
-        groups = np.flatnonzero(is_testable)
-
-        frames = []
-        if len(groups) > 1:
-            a, b = pairs_to_test(groups, self.partition.text_counts, are_periods)
-            pairs = _as_rows(share_differences(shares, a, b), "pair", emotion)
-            names = self.group_names
-            frames.append(pairs.with_columns(value_a=names[a], value_b=names[b]))
-            frames.append(_as_rows(omnibus_test(shares, groups), "omnibus", emotion))
-        trend = share_trend(shares, times)
-        if trend:
-            frames.append(_as_rows(trend, "trend", emotion))
-        return frames
-
-    def _event_rows(self, emotion: str, shares: AdjustedShares) -> list[pl.DataFrame]:
-        """Test the change in level and the change in slope at each event."""
-        times = event_times(self.breakdown, self.events)
-        effects = event_effects(shares, self.breakdown.times, times)
-        return [
-            _as_rows(test, f"{change} change", emotion, day)
-            for day, effect in zip(self.events, effects, strict=True)
-            for change, test in effect._asdict().items()
-        ]
-
-
-def _as_rows(
-    tests: HypothesisTests, kind: str, emotion: str, event_on: date | None = None
-) -> pl.DataFrame:
-    """Lay out tests as rows of `store.share_tests`, without the names of a pair's groups."""
-    count = len(tests.value)
-    columns = {
-        "kind": [kind] * count,
-        "emotion": [emotion] * count,
-        "value_a": [None] * count,
-        "value_b": [None] * count,
-        "untested_because": tests.untested_because,
-        "value": tests.value,
-        "low": tests.low,
-        "high": tests.high,
-        "p_uncorrected": tests.p_value,
-        "controls": [["annotator"] if adjusted else None for adjusted in tests.is_adjusted],
-        "event_on": [event_on] * count,
-    }
-    return pl.DataFrame(columns, _TEST_SCHEMA).fill_nan(None)
+        # In a weighted share, an annotator whose texts all weigh 0 has no rate.
+        return [rows.drop_nans().with_columns(emotion=pl.lit(emotion))]

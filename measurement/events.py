@@ -9,7 +9,7 @@ from ..core.errors import UserError
 from ..core.requests import DateOrder
 from ..core.statistics import MIN_PERIODS_FOR_TREND
 from ..corpora.attributes import BreakdownAttribute
-from ..corpora.breakdowns import Breakdown, rebuild_breakdown
+from ..corpora.breakdowns import Breakdown, build_breakdown
 from ..corpora.dates import time_in_periods
 from ..corpora.queries.attributes import attribute_names
 from ..corpora.queries.versions import CorpusVersion
@@ -45,8 +45,7 @@ def event_times(breakdown: Breakdown, days: Sequence[date]) -> np.ndarray:
 
 def check_within_series(breakdown: Breakdown, days: Sequence[date]) -> None:
     """Refuse an event that lies before or after all texts, as a mistyped year does."""
-    periods = np.flatnonzero(~np.isnan(breakdown.times))
-    first, last = periods[0], periods[-1]
+    first, last = int(np.nanargmin(breakdown.times)), int(np.nanargmax(breakdown.times))
     for day, time in zip(days, event_times(breakdown, days), strict=True):
         if not breakdown.times[first] <= time < breakdown.times[last] + 1:
             raise UserError(
@@ -60,9 +59,9 @@ def default_series(
 ) -> Breakdown:
     """Group the texts by month, week or day: the longest that leaves enough periods for a test."""
     for period in ("month", "week"):
-        breakdown = rebuild_breakdown(version, BreakdownAttribute(attribute, period), order)
+        breakdown = build_breakdown(version, BreakdownAttribute(attribute, period), order)
         check_within_series(breakdown, days)
         segments = split_at_events(breakdown.times, event_times(breakdown, days))
         if min(map(len, segments)) >= MIN_PERIODS_FOR_TREND:
             return breakdown
-    return rebuild_breakdown(version, BreakdownAttribute(attribute, "day"), order)
+    return build_breakdown(version, BreakdownAttribute(attribute, "day"), order)

@@ -12,6 +12,7 @@ from ..corpora.queries.versions import CorpusVersion
 from ..detection.queries.evaluations import Evaluation
 from . import queries
 from .caveats import list_caveats
+from .distinctive_words import TextSample
 from .drift import DriftTest, event_payload, select_significant
 from .estimation import BreakdownResults, estimate_breakdowns
 from .hypotheses import is_tested_by
@@ -51,8 +52,11 @@ def run_measurement(
     drift_tests = [test for result in results for test in result.drift_tests]
     drifts = select_significant(drift_tests, version.corpus)
 
+    text_sample = TextSample(design.population, predictions) if request.texts else None
     measurements = [
-        _to_measurement(result, tests.filter(breakdown=index).drop("breakdown"), drifts, plan)
+        _to_measurement(
+            result, tests.filter(breakdown=index).drop("breakdown"), drifts, plan, text_sample
+        )
         for index, result in enumerate(results)
     ]
     columns = queries.RunColumns(
@@ -62,8 +66,11 @@ def run_measurement(
         looks=looks,
         compared_new_texts=bool(drift_tests),
         run_id=run_id,
+        weight=plan.weight,
     )
-    measurement_ids = queries.store_measurements(evaluation, columns, measurements, plan.forgotten)
+    measurement_ids = queries.store_measurements(
+        version.corpus, evaluation, columns, measurements, plan.forgotten
+    )
 
     return MeasureResult(
         corpus=version.corpus,
@@ -118,15 +125,17 @@ def _to_measurement(
     corrected_tests: pl.DataFrame,
     drifts: Sequence[DriftTest],
     plan: BreakdownPlan,
+    text_sample: TextSample | None,
 ) -> queries.Measurement:
     """Assemble a breakdown's rows, and mark the shares for which a drift event is raised."""
     breakdown = result.breakdown
     drifted = {(drift.emotion, drift.group) for drift in drifts if drift.by == breakdown.by}
     has_drifted = [key in drifted for key in result.shares.select("emotion", "place").rows()]
-    return queries.Measurement(
-        by=breakdown.by,
-        refresh_options=plan.refresh_options(breakdown),
-        shares=result.shares.with_columns(moved=pl.Series(has_drifted)),
-        annotator_shares=result.annotator_shares,
-        share_tests=corrected_tests,
-    )
+    rows = {
+        "shares": result.shares.with_columns(moved=pl.Series(has_drifted)),
+        "share_tests": corrected_tests,
+        **result.other_rows,
+    }
+    if text_sample:
+        rows["distinctive_terms"], rows["typical_texts"] = text_sample.describe(breakdown)
+    return queries.Measurement(breakdown.by, plan.refresh_options(breakdown), rows)

@@ -10,9 +10,10 @@ import polars as pl
 from sqlalchemy import Row, text
 
 from ..corpora.attributes import BreakdownAttribute
+from ..corpora.queries.versions import CorpusVersion
 from ..db import tables
 from ..db.bulk import copy_frame
-from ..db.connection import query, transaction
+from ..db.connection import advisory_lock, query, transaction
 from ..detection.queries.evaluations import Evaluation
 
 _RECORD_TEST_TIMES = text("""
@@ -25,10 +26,14 @@ _RECORD_TEST_TIMES = text("""
 _STOP_REFRESHING = text("""
     UPDATE store.measurements SET refresh_options = NULL WHERE id IN (
         SELECT measurement_id FROM store.measured
-        WHERE corpus = (SELECT corpus FROM store.measured WHERE measurement_id = :of_same_corpus)
-          AND attribute = :attribute AND period IS NOT DISTINCT FROM :period
+        WHERE corpus = :corpus AND attribute = :attribute AND period IS NOT DISTINCT FROM :period
+          AND weight IS NOT DISTINCT FROM :weight
     )
 """)
+_EARLIER_RUNS = """
+    SELECT measurement_id FROM store.measured
+    WHERE corpus = :corpus AND attribute IS NULL AND measurement_id <> :id
+"""
 
 
 @dataclass(frozen=True)
@@ -45,22 +50,22 @@ class RunColumns:
     compared_new_texts: bool
     """Whether the run made any drift test."""
     run_id: UUID | None
+    weight: str | None
 
 
 @dataclass(frozen=True)
 class Measurement:
-    """One breakdown's rows. Each frame is named after its table in the schema `store`."""
+    """One breakdown's rows."""
 
     by: BreakdownAttribute | None
     refresh_options: dict[str, Any]
-    shares: pl.DataFrame
-    annotator_shares: pl.DataFrame
-    share_tests: pl.DataFrame
+    rows: dict[str, pl.DataFrame]
+    """By the name of their table in the schema `store`."""
 
 
 @dataclass(frozen=True)
 class MeasurementSeries:
-    """The measurements that continue each other over time, whichever detector each one used."""
+    """The unweighted measurements that continue each other over time, whichever detector each one used."""
 
     corpus: str
     by: BreakdownAttribute | None
@@ -72,7 +77,7 @@ class MeasurementSeries:
 
 
 _IN_SERIES = """
-    corpus = :corpus AND random_labels = :random_labels
+    corpus = :corpus AND random_labels = :random_labels AND weight IS NULL
     AND attribute IS NOT DISTINCT FROM :attribute AND period IS NOT DISTINCT FROM :period
 """
 
@@ -82,6 +87,7 @@ def _by_columns(by: BreakdownAttribute | None) -> dict[str, str | None]:
 
 
 def store_measurements(
+    corpus: str,
     evaluation: Evaluation,
     run_columns: RunColumns,
     measurements: Sequence[Measurement],
@@ -90,10 +96,11 @@ def store_measurements(
     """Store a run's measurements, stop refreshing the forgotten breakdowns, and return the ids.
 
     It stores all or none, since one correction covers the tests of all of them, and since readers
-    of the views are to see either the earlier results or the new ones.
+    of the views are to see either the earlier results or the new ones. The rows behind
+    `analysis_table` replace those of the corpus's earlier runs.
     """
     measurement_ids = []
-    with transaction() as connection:
+    with advisory_lock(f"store the measurements of {corpus}"), transaction() as connection:
         for measurement in measurements:
             insert = tables.measurements.insert().values(
                 evaluation_id=evaluation.id,
@@ -103,33 +110,43 @@ def store_measurements(
             )
             inserted = connection.execute(insert.returning(tables.measurements.c.id))
             measurement_id = inserted.scalar_one()
-            frames = {
-                "store.shares": measurement.shares,
-                "store.annotator_shares": measurement.annotator_shares,
-                "store.share_tests": measurement.share_tests,
-            }
-            for table, frame in frames.items():
+            for table, frame in measurement.rows.items():
                 if len(frame):
                     rows = frame.fill_nan(None).with_columns(measurement_id=measurement_id)
-                    copy_frame(connection, table, rows)
+                    copy_frame(connection, f"store.{table}", rows)
             measurement_ids.append(measurement_id)
         connection.execute(_RECORD_TEST_TIMES, {"ids": measurement_ids})
+        for table in ("analysis_formulas", "analysis_blocks"):
+            delete = text(f"DELETE FROM store.{table} WHERE measurement_id IN ({_EARLIER_RUNS})")
+            connection.execute(delete, {"corpus": corpus, "id": measurement_ids[0]})
         for by in forgotten:
-            parameters = {"of_same_corpus": measurement_ids[0], **_by_columns(by)}
+            parameters = {"corpus": corpus, "weight": run_columns.weight, **_by_columns(by)}
             connection.execute(_STOP_REFRESHING, parameters)
     return measurement_ids
 
 
-def earlier_breakdowns(corpus: str) -> dict[BreakdownAttribute, dict[str, Any] | None]:
+def earlier_breakdowns(
+    corpus: str, weight: str | None = None
+) -> dict[BreakdownAttribute, dict[str, Any] | None]:
     """Return all that a corpus was measured by, each with its options, or None if it is forgotten."""
     sql = """
     SELECT DISTINCT ON (attribute, period) attribute, period, refresh_options FROM store.measured
-    WHERE corpus = :corpus AND attribute IS NOT NULL ORDER BY attribute, period, measurement_id DESC
+    WHERE corpus = :corpus AND attribute IS NOT NULL AND weight IS NOT DISTINCT FROM :weight
+    ORDER BY attribute, period, measurement_id DESC
     """
     return {
         BreakdownAttribute(attribute, period): options
-        for attribute, period, options in query(sql, corpus=corpus)
+        for attribute, period, options in query(sql, corpus=corpus, weight=weight)
     }
+
+
+def outdated_weights(version: CorpusVersion) -> list[str | None]:
+    """Return the weights, or None for no weight, that only other versions were measured with."""
+    sql = """
+    SELECT weight FROM store.measured WHERE corpus = :corpus
+    GROUP BY weight HAVING NOT bool_or(version_id = :id) ORDER BY weight
+    """
+    return [weight for (weight,) in query(sql, corpus=version.corpus, id=version.id)]
 
 
 def load_shares(measurement_id: int) -> Sequence[Row[Any]]:
@@ -160,6 +177,24 @@ def load_share_tests(measurement_id: int, *kinds: str) -> list[dict[str, Any]]:
     ORDER BY p_value, p_uncorrected, emotion, value_a, value_b, event_on, kind
     """
     return [row._asdict() for row in query(sql, id=measurement_id, kinds=list(kinds))]
+
+
+def load_coefficients(measurement_id: int) -> list[dict[str, Any]]:
+    """Return a measurement's coefficients, with the columns of their public view."""
+    sql = """
+    SELECT *, value AS estimate FROM store.share_coefficients
+    WHERE measurement_id = :id ORDER BY emotion, place
+    """
+    return [row._asdict() for row in query(sql, id=measurement_id)]
+
+
+def load_distinctive_terms(measurement_id: int) -> Sequence[Row[Any]]:
+    """Return the terms of each emotion, as a list, for a measurement of the whole corpus."""
+    sql = """
+    SELECT emotion, array_agg(term ORDER BY rank) AS terms FROM store.distinctive_terms
+    WHERE measurement_id = :id GROUP BY 1 ORDER BY 1
+    """
+    return query(sql, id=measurement_id)
 
 
 def measurement_times(measurement_ids: Sequence[int]) -> list[datetime]:

@@ -13,8 +13,8 @@ class MeasureRequest(Request):
     detector: Annotated[str | None, DETECTOR] = None
     """The detector whose scores narrow the intervals. The default is the one that fits your labels best."""
     by: GroupBy = ()
-    """Attributes to group the texts by. For dates, add a period, as in date:week. The default
-    is those that the corpus was measured by before."""
+    """Attributes to group the texts by. For dates, add a period, as in date:week. Cross two
+    as in stance*date:month. The default is those that the corpus was measured by before."""
     dates: Dates = None
     random_labels: bool = False
     """Treat the labels of texts that `sample` did not draw, such as those in the corpus's file, as
@@ -32,3 +32,9 @@ class MeasureRequest(Request):
     hypothesis: Annotated[tuple[str, ...], Cli(metavar="EMOTION[~ATTRIBUTE]")] = ()
     """The study's questions, as in anger, anger~stance or anger~trend(date:month). Their p-values
     are corrected only for each other, and all other tests are marked as exploratory."""
+    control: Annotated[tuple[str, ...], Cli(metavar="ATTRIBUTE[:log|category|PERIOD]")] = ()
+    """Attributes to adjust the differences, trends and changes at events for, by regression."""
+    weight: Annotated[str | None, Cli(metavar="ATTRIBUTE")] = None
+    """A numeric attribute, such as likes. The shares are then of its total, and not of the texts."""
+    texts: bool = True
+    """Find each emotion's distinctive words and typical texts. Turn it off to store and show none."""

@@ -11,6 +11,8 @@ from .language import Words
 Row = dict[str, Any]
 Data = dict[str, list[Row]]
 """The rows of each query in `queries`, by its name."""
+BREAKDOWN_COLUMNS = ("weight", "attribute", "period")
+"""The columns that tell one set of shares from another."""
 MIN_TEXTS_TO_NAME = 5
 """A report without texts hides smaller groups, whose name or figures could reveal one text."""
 
@@ -34,6 +36,11 @@ class Chapter:
             for row in self[name]
             if all(row[column] == value for column, value in required.items())
         ]
+
+    def of_measurement(self, name: str, measurement: list[Row]) -> list[Row]:
+        """Return the rows of a query that belong to the measurement with these shares."""
+        key = {column: measurement[0][column] for column in ("detector", *BREAKDOWN_COLUMNS)}
+        return self.where(name, **key)
 
     @property
     def corpus(self) -> Row:

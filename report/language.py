@@ -3,6 +3,7 @@
 Each entry in `words/` is a pair of format strings: English, then Portuguese.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -63,8 +64,8 @@ def entries() -> dict[str, list[str]]:
 class Words(Formatter):
     """Looks up and formats the entries of `words/` in one language. An instance is called `say`.
 
-    Beyond Python's format specs, `{n:text|texts}` is a count with its noun, `{x:p}` a p-value and
-    `{x:speed}` a rate. A list is joined with "and".
+    Beyond Python's format specs, `{n:text|texts}` is a count with its noun, `{x:p}` a p-value,
+    `{x:speed}` a rate and `{x:points}` an effect of any size. A list is joined with "and".
     """
 
     def __init__(self, language: ReportLanguage) -> None:
@@ -100,6 +101,8 @@ class Words(Formatter):
         if isinstance(value, Unknown):
             return self("unknown")
         if isinstance(value, Estimate):
+            if format_spec == "points":
+                format_spec = _points_spec(value)
             return self(
                 "estimate.alone" if value.low is None else "estimate",
                 value=self.format_field(value.value, format_spec),
@@ -141,6 +144,12 @@ class Words(Formatter):
             names = [*names[:_MAX_LISTED], self("more", count=len(names) - _MAX_LISTED)]
         *first, last = names or ["–"]
         return self("and", first=", ".join(first), last=last) if first else last
+
+
+def _points_spec(effect: Estimate) -> str:
+    """Choose enough decimals to show two digits of the effect or of its larger bound."""
+    size = max(abs(figure or 0) for figure in (effect.value, effect.low, effect.high))
+    return f".{max(1, 1 - math.floor(math.log10(size or 1)))}f"
 
 
 def _speed_spec(value: float) -> str:

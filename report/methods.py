@@ -18,12 +18,18 @@ _REFERENCES = {
     "prediction-powered inference. arXiv:2311.01453.",
     "Cameron": "Cameron, A. C., Gelbach, J. B., & Miller, D. L. (2011). Robust inference with multiway "
     "clustering. Journal of Business & Economic Statistics, 29(2), 238–249.",
+    "Egami": "Egami, N., Hinck, M., Stewart, B. M., & Wei, H. (2023). Using imperfect surrogates for "
+    "downstream inference: Design-based supervised learning for social science applications of large "
+    "language models. Advances in Neural Information Processing Systems, 36.",
     "Holm": "Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scandinavian "
     "Journal of Statistics, 6(2), 65–70.",
     "Korn": "Korn, E. L., & Graubard, B. I. (1998). Confidence intervals for proportions with small "
     "expected number of positive counts estimated from survey data. Survey Methodology, 24(2), 193–201.",
     "Mohammad": "Mohammad, S. M., & Turney, P. D. (2013). Crowdsourcing a word–emotion association "
     "lexicon. Computational Intelligence, 29(3), 436–465.",
+    "Monroe": "Monroe, B. L., Colaresi, M. P., & Quinn, K. M. (2008). Fightin' words: Lexical feature "
+    "selection and evaluation for identifying the content of political conflict. Political Analysis, "
+    "16(4), 372–403.",
     "Newcombe": "Newcombe, R. G. (1998). Interval estimation for the difference between independent "
     "proportions: Comparison of eleven methods. Statistics in Medicine, 17(8), 873–890.",
     "Rao": "Rao, J. N. K., & Scott, A. J. (1984). On chi-squared tests for multiway contingency tables "
@@ -141,9 +147,17 @@ def _share_methods(chapter: Chapter, shares: list[Row]) -> Iterator[str]:
     for view in ("share_omnibus_tests", "share_differences", "share_trends", "share_events"):
         if any(row["p_value"] is not None for row in chapter[view]):
             yield say(f"methods.{view}")
+    weights = sorted({row["weight"] for row in known if row["weight"]})
+    if weights:
+        yield say("methods.weights", weights=weights)
+    controls = [row["term"] for row in chapter["share_coefficients"] if row["is_control"]]
+    if controls:
+        yield say("methods.controls", controls=list(dict.fromkeys(controls)))
     yield from _correction_methods(chapter)
     if chapter["annotator_shares"]:
         yield say("methods.annotators")
+    if chapter.shows_texts and chapter["distinctive_terms"]:
+        yield say("methods.words")
 
 
 def _correction_methods(chapter: Chapter) -> Iterator[str]:

@@ -145,18 +145,18 @@ ORDER BY 1
 _SHARES = """
 SELECT * FROM (
     SELECT detector, emotion, attribute, period, value, starts_on, texts, labelled, detected_share,
-           share, low, high, unreached, random_labels, measured_at
+           share, low, high, unreached, random_labels, measured_at, weight, within, place
     FROM emotion_shares WHERE corpus = :corpus AND is_current
     UNION ALL
     SELECT detector, emotion, NULL, NULL, NULL, NULL, count(*), 0, avg(predicted::int)::float8,
-           NULL, NULL, NULL, 1, false, NULL
+           NULL, NULL, NULL, 1, false, NULL, NULL, NULL, 0
     FROM predictions
     WHERE corpus = :corpus AND is_current
       AND NOT EXISTS (SELECT FROM emotion_shares WHERE corpus = :corpus AND is_current)
       AND (SELECT emotions = '{}' FROM corpora WHERE corpus = :corpus)
     GROUP BY 1, 2
 ) AS shares
-ORDER BY attribute NULLS FIRST, period, measured_at DESC, detector, emotion, starts_on, value
+ORDER BY weight NULLS FIRST, attribute NULLS FIRST, period, measured_at DESC, detector, emotion, place
 """
 # The items are counted once for each attribute, which may have a frame for each of many values.
 _FRAMES = """
@@ -210,6 +210,7 @@ _QUERIES = {
     "share_omnibus_tests": _current_rows(
         "share_omnibus_tests", order_by="p_value, p_uncorrected, emotion"
     ),
+    "share_coefficients": _current_rows("share_coefficients", order_by="emotion, place"),
     "annotator_shares": _current_rows("annotator_shares", order_by="annotator"),
     "replication": """
         SELECT * FROM replication WHERE corpus = :corpus AND ours IS NOT NULL
@@ -246,6 +247,14 @@ _QUERIES = {
 # The queries that return a text, its words or its id. A report without texts never runs them.
 _QUERIES_WITH_TEXTS = {
     "errors": _ERRORS,
+    "distinctive_terms": _current_rows("distinctive_terms", order_by="rank"),
+    "typical_texts": f"""
+        SELECT detector, emotion, attribute, period, weight, value, CASE
+            WHEN length(text) > {_MAX_TEXT_CHARACTERS} THEN left(text, {_MAX_TEXT_CHARACTERS}) || '…'
+            ELSE text
+        END AS text
+        FROM typical_texts WHERE corpus = :corpus AND is_current ORDER BY rank
+    """,
     "frame_nodes": _from_view("frame_nodes"),
     "frame_edges": _from_view("frame_edges"),
 }

@@ -4,14 +4,16 @@ import math
 import textwrap
 from collections.abc import Sequence
 from datetime import date
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
 from ..corpora.dates import MAX_DAYS_IN_PERIOD
-from .canvas import BLUE, ORANGE, add_legend, as_svg, format_ticks, new_axes, shorten
+from .canvas import BLUE, ORANGE, PALETTE, add_legend, as_svg, format_ticks, new_axes, shorten
 from .chapter import Row
 from .language import Words
+from .share_sentences import group_name, inner_name
 
 _MAX_TICKS = 5
 _MAX_LARGE_MARKERS = 60
@@ -20,6 +22,7 @@ _MAX_LABEL_CHARACTERS = 60
 _LABEL_WIDTH = 22
 _MIN_SIZE_TO_SET_THE_AXIS = 10  # In labels for an interval, and in texts for a count.
 _BAR_OFFSET = 0.19
+_MARKERS = "osDvPX"  # So that lines can be told apart in print.
 
 
 def _column(rows: Sequence[Row], name: str) -> np.ndarray:
@@ -92,12 +95,17 @@ def bar_chart(
         clipped = bars[_exceeds(values, top)]
         axes.plot([top] * len(clipped), clipped, ">", color=colour, ms=5, clip_on=False)
     axes.set_yticks(positions, labels)
-    axes.set(xlim=(0, top), ylim=(len(rows) - 0.5, -0.5), xlabel=say("figure.share"))
+    axes.set(xlim=(0, top), ylim=(len(rows) - 0.5, -0.5), xlabel=_share_label(say, rows[0]))
     axes.set(title=emotion, ylabel=shorten(rows[0]["attribute"] or say("column.emotion")))
     format_ticks(say, axes.xaxis, as_percent=True)
     legend = _legend_entries(say, rows, corrected, uncorrected)
     add_legend(axes, legend, columns=1 if emotion else 2)
     return as_svg(axes)
+
+
+def _share_label(say: Words, row: Row) -> str:
+    weight = row["weight"]
+    return say("figure.share.weighted", weight=shorten(weight)) if weight else say("figure.share")
 
 
 def is_long_series(rows: Sequence[Row]) -> bool:
@@ -108,39 +116,33 @@ def is_long_series(rows: Sequence[Row]) -> bool:
 def time_series(
     say: Words, rows: Sequence[Row], top: float, emotion: str, events: Sequence[date]
 ) -> str:
-    """Draw one emotion's share over time. A period without texts or a share breaks the line."""
+    """Draw one emotion's share over time. Crossed groups get a line for each outer group."""
     is_long = is_long_series(rows)
-    period = rows[0]["period"]
+    first = rows[0]
+    period = first["period"]
     axes = new_axes(10, 2.4) if is_long else new_axes(2.9, 2)
-    days = np.array([row["starts_on"].toordinal() for row in rows], float)
-    # Matplotlib breaks a line at NaN.
-    gaps = np.flatnonzero(np.diff(days) > MAX_DAYS_IN_PERIOD[period]) + 1
-    x = np.insert(days, gaps, np.nan)
-    share, low, high, detected = (
-        np.insert(_column(rows, name), gaps, np.nan)
-        for name in ("share", "low", "high", "detected_share")
-    )
+    if first["within"]:
+        series = [list(of_group) for _, of_group in groupby(rows, lambda row: row["within"])]
+        names = distinct_labels([group_name(say, each[0]["within"]) for each in series])
+        legend = [
+            (_draw_shares(axes, each, top, colour, marker, band_opacity=0.1), name)
+            for each, name, colour, marker in zip(series, names, PALETTE, _MARKERS, strict=False)
+        ]
+    else:
+        x, detected = _with_gaps(rows, "detected_share")
+        style = {"color": ORANGE, "ms": _marker_size(rows), "mfc": "white", "linewidth": 1}
+        (uncorrected,) = axes.plot(x, detected, "s--", **style)
+        _mark_clipped(axes, x, detected, top, ORANGE)
+        corrected = _draw_shares(axes, rows, top, BLUE, "o", band_opacity=0.2)
+        legend = _legend_entries(say, rows, corrected, uncorrected)
 
-    axes.fill_between(x, low, high, color=BLUE, alpha=0.2, linewidth=0)
-    # A band needs two points, so a period between two gaps gets a bar for its interval.
-    is_missing = np.pad(np.isnan(share), 1, constant_values=True)
-    isolated = is_missing[:-2] & is_missing[2:]
-    axes.vlines(x[isolated], low[isolated], high[isolated], BLUE, alpha=0.3, linewidth=4)
-    size = 4 if len(rows) <= _MAX_LARGE_MARKERS else 1.5
-    (uncorrected,) = axes.plot(x, detected, "s--", color=ORANGE, ms=size, mfc="white", linewidth=1)
-    (corrected,) = axes.plot(x, share, "o-", color=BLUE, ms=size)
-    for values, colour in ((detected, ORANGE), (share, BLUE)):
-        clipped = x[_exceeds(values, top)]
-        axes.plot(clipped, [top] * len(clipped), "^", color=colour, ms=5, clip_on=False)
-
-    max_ticks = 2 * _MAX_TICKS if is_long else _MAX_TICKS
-    step = math.ceil(len(rows) / max_ticks)
-    axes.set_xticks(days[::step], [row["value"] for row in rows[::step]], rotation=30, ha="right")
-    attribute = shorten(rows[0]["attribute"])
+    periods = sorted({(row["starts_on"].toordinal(), inner_name(row)) for row in rows})
+    step = math.ceil(len(periods) / (2 * _MAX_TICKS if is_long else _MAX_TICKS))
+    axes.set_xticks(*zip(*periods[::step], strict=True), rotation=30, ha="right")
+    attribute = shorten(first["attribute"])
     x_label = say("figure.periods", attribute=attribute, period=say(f"period.{period}"))
-    axes.set(ylim=(0, top), title=emotion, xlabel=x_label, ylabel=say("figure.share"))
+    axes.set(ylim=(0, top), title=emotion, xlabel=x_label, ylabel=_share_label(say, first))
     format_ticks(say, axes.yaxis, as_percent=True)
-    legend = _legend_entries(say, rows, corrected, uncorrected)
     # A period is drawn at its first day, so an event on that day belongs half a period earlier.
     half_period = MAX_DAYS_IN_PERIOD[period] / 2
     lines = [
@@ -152,3 +154,33 @@ def time_series(
         )
     add_legend(axes, legend, columns=len(legend) if is_long else 1)
     return as_svg(axes)
+
+
+def _with_gaps(rows: Sequence[Row], *names: str) -> list[np.ndarray]:
+    """Return the periods' days and some columns. A missing period is NaN, which breaks a line."""
+    days = np.array([row["starts_on"].toordinal() for row in rows], float)
+    gaps = np.flatnonzero(np.diff(days) > MAX_DAYS_IN_PERIOD[rows[0]["period"]]) + 1
+    return [np.insert(each, gaps, np.nan) for each in (days, *(_column(rows, n) for n in names))]
+
+
+def _draw_shares(
+    axes: Any, rows: Sequence[Row], top: float, colour: str, marker: str, band_opacity: float
+) -> Any:
+    """Draw a series of shares with its intervals, and return the line."""
+    x, share, low, high = _with_gaps(rows, "share", "low", "high")
+    axes.fill_between(x, low, high, color=colour, alpha=band_opacity, linewidth=0)
+    # A band needs two points, so a period between two gaps gets a bar for its interval.
+    is_missing = np.pad(np.isnan(share), 1, constant_values=True)
+    isolated = is_missing[:-2] & is_missing[2:]
+    axes.vlines(x[isolated], low[isolated], high[isolated], colour, alpha=0.3, linewidth=4)
+    _mark_clipped(axes, x, share, top, colour)
+    return axes.plot(x, share, f"{marker}-", color=colour, ms=_marker_size(rows))[0]
+
+
+def _marker_size(rows: Sequence[Row]) -> float:
+    return 4 if len(rows) <= _MAX_LARGE_MARKERS else 1.5
+
+
+def _mark_clipped(axes: Any, x: np.ndarray, values: np.ndarray, top: float, colour: str) -> None:
+    clipped = x[_exceeds(values, top)]
+    axes.plot(clipped, [top] * len(clipped), "^", color=colour, ms=5, clip_on=False)

@@ -8,8 +8,13 @@ from itertools import compress
 import numpy as np
 
 from ..annotation.sheets.records import FILE_ANNOTATOR
-from ..core.statistics import MAX_GROUPS_FOR_ALL_PAIRS, MIN_PERIODS_FOR_TREND, SIGNIFICANCE_LEVEL
-from ..corpora.attributes import NO_VALUE
+from ..core.statistics import (
+    ANNOTATOR_CONTROL,
+    MAX_GROUPS_FOR_ALL_PAIRS,
+    MIN_PERIODS_FOR_TREND,
+    SIGNIFICANCE_LEVEL,
+)
+from ..corpora.attributes import CROSSED_NAME, NO_VALUE
 from ..corpora.dates import are_outlying_periods
 from .chapter import Row
 from .language import Estimate, Words
@@ -30,6 +35,10 @@ class ShareTests:
     events: Sequence[Row]
     """For each emotion and event, the change in level and the change in slope."""
 
+    def all(self) -> list[Row]:
+        """Return the tests of every kind."""
+        return [*self.omnibus, *self.trends, *self.events, *self.differences]
+
     def where(self, *, is_exploratory: bool | None) -> "ShareTests":
         """Return the exploratory tests, the hypotheses', or with None those of a run that has neither."""
         return ShareTests(
@@ -43,6 +52,12 @@ class ShareTests:
 def group_name(say: Words, value: str) -> str:
     """Return an attribute's value for display, with words for the texts that have none."""
     return say("shares.no_value") if value == NO_VALUE else value
+
+
+def inner_name(row: Row) -> str:
+    """Return a group's name without that of its outer group."""
+    outer = CROSSED_NAME.format(row["within"], "") if row["within"] else ""
+    return row["value"].removeprefix(outer)
 
 
 def without_outlying_periods(rows: Sequence[Row]) -> list[Row]:
@@ -71,13 +86,15 @@ def overall_shares(say: Words, rows: Sequence[Row], label_origin: str) -> str | 
         )
         for row in known
     ]
-    return say(
+    sentence = say(
         "shares.counted" if is_fully_labelled else "shares.estimated",
         shares=shares,
         texts=known[0]["texts"],
         by_whom=say(f"shares.by_whom.{label_origin}"),
         detector=known[0]["detector"],
     )
+    weight = known[0]["weight"]
+    return say("shares.weighted.overall", weight=weight, sentence=sentence) if weight else sentence
 
 
 def annotator_rates(say: Words, rates: Sequence[Row]) -> str | None:
@@ -99,7 +116,7 @@ def claims(say: Words, tests: ShareTests, visible_groups: Collection[str]) -> li
         *_claims(say, tests.where(is_exploratory=None), visible_groups),
         *_claims(say, tests.where(is_exploratory=False), visible_groups),
         *_unsupported_hypotheses(say, tests, visible_groups),
-        *_marked_as_exploratory(say, exploratory),
+        *marked_as_exploratory(say, exploratory),
     ]
 
 
@@ -110,7 +127,7 @@ def hypothesis_tests(say: Words, tests: ShareTests) -> list[tuple[str, Row]]:
             say(
                 f"hypothesis.{test['change'] if kind == 'event' else kind}",
                 emotion=say.emotion(test["emotion"]),
-                attribute=_attribute_phrase(say, test),
+                attribute=attribute_phrase(say, test),
                 day=test.get("event_on"),
             ),
             test,
@@ -161,7 +178,8 @@ def _signed_effect(
     return say("hypothesis.effect.pair", a=a, b=b, **vars(points))
 
 
-def _marked_as_exploratory(say: Words, sentences: Iterable[str]) -> list[str]:
+def marked_as_exploratory(say: Words, sentences: Iterable[str]) -> list[str]:
+    """Start each sentence with the word for a test that belongs to no hypothesis."""
     return [say("shares.exploratory", sentence=sentence) for sentence in sentences]
 
 
@@ -182,21 +200,17 @@ def _claims(say: Words, tests: ShareTests, visible_groups: Collection[str]) -> l
     ]
 
 
-def findings(say: Words, tests: ShareTests, shares: Sequence[Row]) -> list[str]:
-    """State the claims, what was not significant or not tested, and the multiplicity correction.
+def other_results(say: Words, tests: ShareTests, shares: Sequence[Row]) -> list[str]:
+    """State what was not significant, and what was not tested.
 
     `shares` are the rows of the groups that may be named, by emotion and in order of time.
     """
-    visible_groups = {row["value"] for row in shares}
-
     exploratory_nulls = _null_results(say, tests.where(is_exploratory=True))
     return [
-        *claims(say, tests, visible_groups),
         *_null_results(say, tests.where(is_exploratory=None)),
-        *_marked_as_exploratory(say, exploratory_nulls),
+        *marked_as_exploratory(say, exploratory_nulls),
         *_pair_counts(say, tests),
         *_untested(say, tests, shares),
-        *_correction(say, tests),
     ]
 
 
@@ -212,9 +226,22 @@ def _untested_because(tests: Sequence[Row], reason: str) -> list[Row]:
     return [test for test in tests if test["untested_because"] == reason]
 
 
+def control_names(say: Words, controls: Sequence[str]) -> list[str]:
+    """Return what a test was adjusted for, for display."""
+    return [say("shares.annotators") if name == ANNOTATOR_CONTROL else name for name in controls]
+
+
+def _adjusted_for(say: Words, controls: Sequence[str] | None) -> str:
+    return say("shares.adjusted", controls=control_names(say, controls)) if controls else ""
+
+
+def _controls(test: Row) -> tuple[str, ...]:
+    return tuple(test["controls"] or ())
+
+
 def _test_fields(say: Words, test: Row) -> dict[str, object]:
     """Return the fields that the templates of all claims have."""
-    adjusted = say("shares.adjusted") if test["controls"] else ""
+    adjusted = _adjusted_for(say, test["controls"])
     return {"emotion": say.emotion(test["emotion"]), "adjusted": adjusted, "p": test["p_value"]}
 
 
@@ -231,7 +258,7 @@ def _effect_fields(say: Words, test: Row, column: str) -> dict[str, str]:
     return {name: say.format_field(figure, spec) for name, figure in vars(points).items()}
 
 
-def _attribute_phrase(say: Words, test: Row) -> str:
+def attribute_phrase(say: Words, test: Row) -> str:
     """Name what the texts were grouped by: an attribute, or a period of it."""
     if not test["period"]:
         return test["attribute"]
@@ -252,7 +279,7 @@ def _event_claim(say: Words, test: Row) -> str:
     return say(
         f"shares.event.{test['change']}.{'rose' if test['estimate'] > 0 else 'fell'}",
         day=test["event_on"],
-        attribute=_attribute_phrase(say, test),
+        attribute=attribute_phrase(say, test),
         period=say(f"period.{test['period']}"),
         **_effect_fields(say, test, "estimate"),
         **_test_fields(say, test),
@@ -264,15 +291,13 @@ def _unchanged_at_events(say: Words, tests: Sequence[Row]) -> Iterator[str]:
     emotions = defaultdict(list)
     for test in _tested(tests):
         if test["p_value"] >= SIGNIFICANCE_LEVEL:
-            emotions[test["event_on"], test["change"], bool(test["controls"])].append(
-                test["emotion"]
-            )
-    for (day, change, is_adjusted), names in sorted(emotions.items()):
+            emotions[test["event_on"], test["change"], _controls(test)].append(test["emotion"])
+    for (day, change, controls), names in sorted(emotions.items()):
         yield say(
             f"shares.event.{change}.none",
             day=day,
             emotions=say.emotions(sorted(names)),
-            adjusted=say("shares.adjusted") if is_adjusted else "",
+            adjusted=_adjusted_for(say, controls),
         )
 
 
@@ -294,7 +319,7 @@ def _untested_events(say: Words, tests: Sequence[Row]) -> Iterator[str]:
 def _omnibus_claim(say: Words, test: Row) -> str:
     return say(
         "shares.varies.periods" if test["period"] else "shares.varies",
-        attribute=_attribute_phrase(say, test),
+        attribute=attribute_phrase(say, test),
         count=test["compared_groups"],
         **_test_fields(say, test),
     )
@@ -331,15 +356,14 @@ def _null_results(say: Words, tests: ShareTests) -> Iterator[str]:
         not_significant = [
             test for test in _tested(family) if test["p_value"] >= SIGNIFICANCE_LEVEL
         ]
-        for is_adjusted in (False, True):
-            alike = [test for test in not_significant if bool(test["controls"]) == is_adjusted]
-            if alike:
-                yield say(
-                    key,
-                    emotions=say.emotions(sorted(test["emotion"] for test in alike)),
-                    attribute=_attribute_phrase(say, alike[0]),
-                    adjusted=say("shares.adjusted") if is_adjusted else "",
-                )
+        for controls in sorted(set(map(_controls, not_significant))):
+            alike = [test for test in not_significant if _controls(test) == controls]
+            yield say(
+                key,
+                emotions=say.emotions(sorted(test["emotion"] for test in alike)),
+                attribute=attribute_phrase(say, alike[0]),
+                adjusted=_adjusted_for(say, controls),
+            )
 
 
 def _pair_counts(say: Words, tests: ShareTests) -> Iterator[str]:
@@ -361,8 +385,9 @@ def _untested(say: Words, tests: ShareTests, shares: Sequence[Row]) -> Iterator[
     too_short = {test["emotion"] for test in _untested_because(tests.trends, "too few periods")}
     if too_short:
         changes = list(_first_to_last_changes(say, shares, sorted(too_short)))
-        if changes and any(test["controls"] for test in tests.trends):
-            changes.append(say("shares.went.plain"))
+        controls = max(map(_controls, tests.trends), key=len)
+        if changes and controls:
+            changes.append(say("shares.went.plain", controls=control_names(say, controls)))
         yield " ".join([say("shares.too_few_periods", least=MIN_PERIODS_FOR_TREND), *changes])
     unlinked = _untested_because(tests.differences, "unlinked annotators")
     if unlinked:
@@ -389,9 +414,9 @@ def _first_to_last_changes(say: Words, shares: Sequence[Row], emotions: list[str
             )
 
 
-def _correction(say: Words, tests: ShareTests) -> Iterator[str]:
+def correction(say: Words, tests: ShareTests) -> Iterator[str]:
     """Yield how the p-values were corrected for multiple tests and for repeated looks."""
-    tested = _tested([*tests.omnibus, *tests.trends, *tests.events, *tests.differences])
+    tested = _tested(tests.all())
     if not tested:
         return
     count = tested[0]["tests_in_run"]

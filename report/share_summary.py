@@ -8,8 +8,11 @@ from ..corpora.attributes import BreakdownAttribute
 from ..measurement import queries
 from ..measurement.result import MeasureResult
 from .chapter import Row
+from .coefficients import coefficient_tables, untested_controls
 from .language import Words
-from .share_sentences import ShareTests, annotator_rates, findings, overall_shares
+from .share_findings import findings
+from .share_sentences import ShareTests, annotator_rates, overall_shares
+from .word_sections import frame_hint
 
 _MAX_ROWS = 200
 
@@ -24,8 +27,12 @@ class MeasurementSummary:
 
 
 def summarise_measurements(measured: MeasureResult) -> list[MeasurementSummary]:
-    """Return a section for each measurement of a run, and a last one for the run's notes."""
-    summary = [_section(measurement_id) for measurement_id in measured.measurement_ids]
+    """Return the sections of each measurement of a run, the corpus's words, and the run's notes."""
+    summary = []
+    for measurement_id in measured.measurement_ids:
+        section = _section(measurement_id)
+        summary += [section, *_regression(measurement_id, section.title)]
+    summary += _words(measured)
     if measured.notes:
         summary.append(MeasurementSummary("Notes", [], measured.notes))
     return summary
@@ -66,7 +73,40 @@ def _section(measurement_id: int) -> MeasurementSummary:
             notes.append(sentence)
         if sentence and rates:
             notes.append(say("shares.their_view"))
+    if first["weight"]:
+        subject += f", weighted by {first['weight']}"
     return MeasurementSummary(f"{subject}, with {first['detector']}", table, notes)
+
+
+def _regression(measurement_id: int, title: str) -> list[MeasurementSummary]:
+    """Return the coefficients of the controls. The sentences above them have those of the groups."""
+    say = Words("en")
+    rows = [row for row in queries.load_coefficients(measurement_id) if row["is_control"]]
+    sections = [
+        MeasurementSummary(
+            table.title,
+            [dict(zip(table.header, row, strict=True)) for row in table.formatted_rows(say)],
+            [],
+        )
+        for table in coefficient_tables(say, rows, title)
+    ]
+    notes = list(untested_controls(say, rows, names_categories=True))
+    if notes:
+        sections = sections or [MeasurementSummary(say("controls.table", title=title), [], [])]
+        sections[-1].notes.extend(notes)
+    return sections
+
+
+def _words(measured: MeasureResult) -> list[MeasurementSummary]:
+    """Return the whole corpus's distinctive terms. The report has those of each group."""
+    say = Words("en")
+    rows = queries.load_distinctive_terms(measured.measurement_ids[0])
+    if not rows:
+        return []
+    table = [{"emotion": row.emotion, say("column.terms"): ", ".join(row.terms)} for row in rows]
+    hint = frame_hint(say, measured.corpus, [term for row in rows for term in row.terms])
+    notes = [say("words.about", detector=measured.detector), *filter(None, [hint])]
+    return [MeasurementSummary(say("words.terms", title=measured.corpus), table, notes)]
 
 
 def _share_cells(row: Row) -> dict[str, Any]:

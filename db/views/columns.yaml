@@ -225,7 +225,7 @@ valence: positive, negative or neutral; for a link between a positive and a nega
 strength: The sum of the weights of its links.
 frame_edges.source: One end of the link.
 target: The other end of the link.
-weight: The number of texts with the link.
+frame_edges.weight: The number of texts with the link.
 expected_weight: Its mean weight when the words are reshuffled.
 synonym: Whether WordNet has the two as synonyms.
 scope: frame, or text for all words of the group.
@@ -267,8 +267,8 @@ slope: The change of the share in one period.
 share_trends.p_value: Two-sided, and Holm-corrected over the run's tests or, for a hypothesis, over the hypotheses' tests. NULL where no test is supported.
 share_omnibus_tests.p_value: Holm-corrected over the run's tests or, for a hypothesis, over the hypotheses' tests. NULL where no test is supported.
 compared_groups: The number of groups or periods that have a share. A test leaves out those that no annotator links to another.
-controls: What was adjusted for, or NULL. It has annotator where the groups differ in who labelled them.
-untested_because: Why there is no p-value. One of unlinked annotators, too few periods, and outdated (measure again).
+controls: What was adjusted for, or NULL. It has each control, and annotator where the groups differ in who labelled them.
+untested_because: Why there is no p-value. One of unlinked annotators, too few periods, too few labels, collinear (the controls determine it), and outdated (measure again).
 tests_in_run: The omnibus tests, trends and changes at events, over all attributes and emotions. The correction covered them all, unless this test is of a hypothesis.
 hypotheses_in_run: How many of tests_in_run belong to the hypotheses. The correction of a hypothesis covered only these. NULL if the run had no hypothesis.
 is_exploratory: Whether the test belongs to none of the run's hypotheses. NULL if it had none.
@@ -284,6 +284,38 @@ annotator_shares.value: *group
 annotator_shares.annotator: Who voted. (file) stands for labels that came with the corpus's file, without votes.
 annotator_shares.labelled: The texts of the group that this annotator labelled, and that count for the share.
 annotator_shares.share: The weighted mean of this annotator's own votes, without a detector.
+weight: The attribute that the texts are weighted by, such as likes. NULL if each text counts once.
+within: Of crossed groups, the outer one, such as pro for stance*date:month. Else NULL.
+place: The row's place among the groups or the terms, from 0.
+unadjusted: The same estimate without the controls. NULL if there are none.
+unadjusted_low: The lower end of the 95% interval of unadjusted.
+unadjusted_high: The upper end of the 95% interval of unadjusted.
+share_coefficients.term: The attribute of the groups, or a control.
+share_coefficients.category: The group or category that is compared with the reference. NULL for the slope of a number, and (none) for texts without one.
+reference: The largest group or category. NULL for a number.
+is_control: Whether the term is a control, and not the attribute that the texts are grouped by.
+share_coefficients.estimate: The difference in the share from the reference, or its change for each unit of a number. With :log, for each doubling of 1 + the number. NULL where there is no test.
+share_coefficients.version: *measured_version
+share_coefficients.is_current: *measured_now
+distinctive_terms.attribute: *measured_by
+distinctive_terms.value: *group
+distinctive_terms.rank: The term's place by z, from 1.
+distinctive_terms.term: A word, or a phrase of two, in lower case.
+distinctive_terms.texts: How many of the texts that were read have the term and the emotion. Near-duplicates count once.
+distinctive_terms.z: The z-score of the log odds ratio against the group's other texts.
+distinctive_terms.version: *measured_version
+distinctive_terms.is_current: *measured_now
+typical_texts.attribute: *measured_by
+typical_texts.value: *group
+typical_texts.rank: The text's place by similarity, from 1.
+typical_texts.version: *measured_version
+typical_texts.is_current: *measured_now
+analysis_table.author: The text's value in the corpus's group column. NULL without one.
+analysis_table.label: The mean of the text's votes, from 0 to 1. NULL unless it is in the random sample.
+design_weight: How many texts this label stands for, which is about 1 / its inclusion probability. 0 without a label.
+pseudo_outcome: The label that the score predicts, plus design_weight times that prediction's error. It may lie far outside 0 to 1, and only its means and regressions have a meaning.
+analysis_table.version: *measured_version
+analysis_table.is_current: Whether that is the corpus's current version.
 sampled_texts.annotator: The annotator to whom the sheet was assigned. A text that several annotators get has a row for each.
 sampled_texts.item_id: The id on the sheet, which is the one that the text had then.
 purpose: estimate, training, review or overlap.

@@ -43,9 +43,10 @@ def delete_rows(selection: Selection, cleanup: PendingCleanup, run_ids: list[str
 
 
 def _remove_measurements(selection: Selection) -> None:
-    for table in ("shares", "annotator_shares", "share_tests"):
+    parts = [table for table in tables.metadata.tables.values() if "measurement_id" in table.c]
+    for table in parts:
         selection.execute(
-            f"DELETE FROM store.{table} WHERE measurement_id IN ({AFFECTED_MEASUREMENTS})"
+            f"DELETE FROM store.{table.name} WHERE measurement_id IN ({AFFECTED_MEASUREMENTS})"
         )
     selection.execute(f"DELETE FROM store.measurements WHERE id IN ({AFFECTED_MEASUREMENTS})")
 

@@ -22,7 +22,8 @@ class AdjustedShares:
     covariance: np.ndarray
     """Of the unadjusted shares. It is not diagonal if authors or near-duplicates span groups."""
     adjustments: np.ndarray
-    """What the group's annotators add to its share. Only differences between groups are meaningful."""
+    """What the group's annotators, and any controls, add to its share. Only differences between
+    groups are meaningful."""
     adjustment_covariance: np.ndarray
     """The covariance of the adjusted shares, minus `covariance`."""
     components: np.ndarray
@@ -32,7 +33,7 @@ class AdjustedShares:
 
     @property
     def adjusted_share(self) -> np.ndarray:
-        """Each group's share, less the effect of its annotators."""
+        """Each group's share, less its adjustment."""
         return self.estimates.share - self.adjustments
 
     def correlation(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -73,7 +74,7 @@ def adjust_shares(
     Returns:
         The input of `share_differences`, `omnibus_test` and `share_trend`.
     """
-    fit = _fit_effects(sample, votes, partition)
+    fit = fit_effects(sample, votes, partition)
     meat_terms = [
         sign * _sandwich_meat(clustering, estimates.influence, fit)
         for clustering, sign in partition.signed_clusterings
@@ -94,30 +95,41 @@ def adjust_shares(
             annotator_mix=np.zeros((group_count, 0)),
         )
 
-    bread = fit.inverse_information
-    sandwich = bread @ meat[of_effects, of_effects] @ bread
-    # On a few shared texts the annotators may all agree by chance, which makes the sandwich 0.
-    effect_covariance = _floor_covariance(sandwich, floor=fit.dispersion * bread)
-    cross_covariance = meat[of_shares, of_effects] @ bread @ fit.mix.T
+    from_effects = fit.mix @ effect_covariance(fit, partition) @ fit.mix.T
+    cross_covariance = meat[of_shares, of_effects] @ fit.inverse_information @ fit.mix.T
     return AdjustedShares(
         estimates=estimates,
         covariance=covariance,
         adjustments=fit.mix @ fit.effects,
-        adjustment_covariance=(
-            fit.mix @ effect_covariance @ fit.mix.T - cross_covariance - cross_covariance.T
-        ),
+        adjustment_covariance=from_effects - cross_covariance - cross_covariance.T,
         components=fit.components,
         annotator_mix=fit.mix,
     )
 
 
+def effect_covariance(fit: AnnotatorEffects, partition: Partition) -> np.ndarray:
+    """Return the cluster-robust covariance of the annotators' effects."""
+    meat = np.zeros_like(fit.inverse_information)
+    for clustering, sign in partition.signed_clusterings:
+        _, clusters = np.unique(clustering.clusters_of(fit.rows), return_inverse=True)
+        membership = sparse.csr_array(
+            (np.ones(len(clusters)), (clusters, np.arange(len(clusters))))
+        )
+        totals = sparse.csr_array(membership @ fit.estimating_functions)
+        meat += sign * (totals.T @ totals).toarray()
+    bread = fit.inverse_information
+    # On a few shared texts the annotators may all agree by chance, which makes the sandwich 0.
+    return _floor_covariance(bread @ meat @ bread, floor=fit.dispersion * bread)
+
+
 def vote_weights(votes: Votes, sample: LabelledSample, partition: Partition) -> np.ndarray:
     """Return, for each vote, the Hajek weight of its text in its group's share."""
-    weight_totals = partition.sum_by_group(sample.design_weights, sample.labelled_rows)
-    return sample.design_weights(votes.rows) / weight_totals[partition.groups[votes.rows]]
+    weights = partition.weighted(sample.design_weights)
+    totals = partition.sum_by_group(weights, sample.labelled_rows)
+    return partition.normalise(weights, totals)(votes.rows)
 
 
-def _fit_effects(
+def fit_effects(
     sample: LabelledSample, votes: Votes | None, partition: Partition
 ) -> AnnotatorEffects | None:
     """Fit the annotators' effects to the votes on the sample. None if there is nothing to fit."""

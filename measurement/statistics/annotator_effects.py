@@ -49,6 +49,8 @@ class AnnotatorEffects:
     """Each group's connected component. Groups that share an annotator are connected."""
     rows: np.ndarray
     """The rows of the texts that have votes."""
+    text_mix: sparse.csr_array
+    """By text in `rows` and effect: the fraction of the text's label that the effect is in."""
     estimating_functions: sparse.csr_array
     """By text in `rows` and effect: the text's term in the estimating equations."""
     inverse_information: np.ndarray
@@ -102,6 +104,7 @@ def fit_annotator_effects(
     group_weights = design.by_group.T @ sparse.diags_array(text_weights * votes.weights_in_label)
     annotator_mix = (group_weights @ design.by_annotator).toarray()
     review_mix = group_weights @ is_changed[text_of_vote].astype(float)
+    text_mix = design.by_text.T @ sparse.diags_array(votes.weights_in_label) @ design.by_annotator
     # Laplace's rule of succession keeps the variance above 0 if all votes are the same.
     positive_rate = (votes.values.sum() + 1) / (len(votes.values) + 2)
     return AnnotatorEffects(
@@ -109,6 +112,7 @@ def fit_annotator_effects(
         mix=np.column_stack([annotator_mix, review_mix]),
         components=_connected_groups(design),
         rows=rows,
+        text_mix=sparse.csr_array(sparse.hstack([text_mix, is_changed[:, None].astype(float)])),
         estimating_functions=sparse.csr_array(
             sparse.hstack([of_annotators.estimating_functions, of_reviews.estimating_functions])
         ),

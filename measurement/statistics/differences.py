@@ -11,7 +11,7 @@ from .adjusted_shares import AdjustedShares
 from .bisection import largest_where
 from .shares import ShareEstimates
 
-UntestedReason = Literal["unlinked annotators", "too few periods"]
+UntestedReason = Literal["unlinked annotators", "too few periods", "too few labels", "collinear"]
 """The values of the column `untested_because`."""
 
 _CRITICAL_Z = float(special.ndtri(1 - SIGNIFICANCE_LEVEL / 2))
@@ -88,7 +88,7 @@ def share_differences(shares: AdjustedShares, a: np.ndarray, b: np.ndarray) -> H
         high = difference + sqrt(above_A^2 + below_B^2 - 2 * r * above_A * below_B + z^2 * V)
 
     Here r is the correlation of the shares, and V the variance that the adjustment for annotators
-    adds. Each bound then moves out to the worst case for the texts that the sample does not
+    and controls adds. Each bound then moves out to the worst case for the texts that the sample does not
     represent. The p-value inverts the interval: it is the level at which a bound reaches 0.
 
     Args:

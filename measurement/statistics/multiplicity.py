@@ -21,8 +21,8 @@ def correct_p_values(tests: pl.DataFrame, looks: int) -> tuple[pl.DataFrame, int
     p-value is multiplied by the number of looks, which is Bonferroni's correction.
 
     Args:
-        tests: A row for each test, with `breakdown`, `emotion`, `kind` and `p_uncorrected`,
-            which is null if no test is supported.
+        tests: A row for each test, with `breakdown`, `within`, `emotion`, `kind` and
+            `p_uncorrected`, which is null if no test is supported.
         looks: How often the same texts have been tested as their sample grew, this run included.
 
     Returns:
@@ -30,7 +30,7 @@ def correct_p_values(tests: pl.DataFrame, looks: int) -> tuple[pl.DataFrame, int
     """
     uncorrected = pl.col("p_uncorrected")
     is_pair = pl.col("kind") == "pair"
-    family = ("breakdown", "emotion")
+    family = ("breakdown", "within", "emotion")
     primary_count = tests.select((uncorrected.is_not_null() & ~is_pair).sum()).item()
     tests = tests.with_columns(
         p_primary=pl.when(~is_pair).then(uncorrected).map_batches(_holm, pl.Float64),

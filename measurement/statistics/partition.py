@@ -99,33 +99,65 @@ class Partition:
         groups: Each text's group, numbered from 0.
         duplicates: Each text's cluster of near-duplicates, numbered from 0.
         authors: Each text's author, numbered from 0. None if the corpus has no group column.
+        text_weights: How much each text counts in a share, such as its likes. None counts each once.
 
     Attributes:
         text_counts: The number of texts in each group.
+        group_weights: The total weight of each group's texts.
         duplicates: The clustering by near-duplicates.
         signed_clusterings: Each clustering, with its sign in the two-way variance.
         census_sample_size: Each group's effective sample size if all of its texts were labelled.
-            It is the number of texts, less what near-duplicates take away.
+            It is the number of texts, less what near-duplicates and unequal weights take away.
     """
 
     def __init__(
-        self, groups: np.ndarray, duplicates: np.ndarray, authors: np.ndarray | None
+        self,
+        groups: np.ndarray,
+        duplicates: np.ndarray,
+        authors: np.ndarray | None,
+        text_weights: np.ndarray | None = None,
     ) -> None:
         self.groups = groups
+        self.text_weights = text_weights
         self.group_count = int(groups.max()) + 1
         self.text_counts = np.bincount(groups)
+        self.group_weights = (
+            self.text_counts if text_weights is None else self.sum_by_group(text_weights)
+        )
         self.duplicates = Clustering(duplicates, self)
         self.signed_clusterings = [(self.duplicates, 1)]
         if authors is not None:
             intersection = split_clusters(duplicates, authors)[0]
             self.signed_clusterings.append((Clustering(authors, self), 1))
             self.signed_clusterings.append((Clustering(intersection, self), -1))
+        self.census_sample_size = self.kish_size_of_census(text_weights)
 
-        def equal_weights(rows: Rows) -> np.ndarray:
-            return self.of_texts(1 / self.text_counts, rows)
+    @np.errstate(divide="ignore")
+    def kish_size_of_census(self, text_weights: np.ndarray | None) -> np.ndarray:
+        """Return each group's Kish sample size under these weights, if all texts were labelled."""
+        if text_weights is None:
+            return 1 / self.duplicates.sum_of_squared_totals(
+                lambda rows: self.of_texts(1 / self.text_counts, rows)
+            )
+        fractions = self.normalise(text_weights, self.sum_by_group(text_weights))
+        return 1 / self.duplicates.sum_of_squared_totals(fractions)
 
-        with np.errstate(divide="ignore"):
-            self.census_sample_size = 1 / self.duplicates.sum_of_squared_totals(equal_weights)
+    def weighted(self, values: np.ndarray | Rowwise) -> np.ndarray | Rowwise:
+        """Multiply a value for each text by the text's weight."""
+        weights = self.text_weights
+        if weights is None:
+            return values
+        return lambda rows: as_rowwise(values)(rows) * weights[rows]
+
+    def weight_by_group(self, mask: np.ndarray) -> np.ndarray:
+        """Sum the weights of the marked texts in each group."""
+        if self.text_weights is None:
+            return self.count_by_group(mask)
+        return self.sum_by_group(self.weighted(mask), support_of(mask))
+
+    def fraction_by_group(self, mask: np.ndarray) -> np.ndarray:
+        """Return the marked texts' fraction of each group's weight, or 0 if it has no weight."""
+        return self.weight_by_group(mask) / np.where(self.group_weights, self.group_weights, 1)
 
     def of_texts(self, by_group: np.ndarray, rows: Rows) -> np.ndarray:
         """Return the value of each of these texts' groups."""

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import special
 
 from ...core.statistics import SIGNIFICANCE_LEVEL, clopper_pearson_interval
-from .partition import Partition, Rows, Support, blocks, support_of
+from .partition import Partition, Rows, Support, as_rowwise, blocks, support_of
 
 MAX_UNCOVERED_FRACTION = 0.1
 """A group has no share if a larger fraction of its texts could not have been sampled."""
@@ -104,6 +104,8 @@ class ShareEstimates:
     """The share's cluster-robust variance."""
     influence: np.ndarray
     """For each text, its linearised contribution to the error of its group's share."""
+    score_coefficient: np.ndarray
+    """The lambda that the share was estimated with. It is 0 if the scores were not used."""
 
     def interval(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the lower and upper bounds of each share's 95% confidence interval.
@@ -133,6 +135,7 @@ def estimate_shares(sample: LabelledSample, partition: Partition) -> ShareEstima
     Hajek's: 1 / inclusion probability, scaled to sum to 1 in the group. All groups have the same
     lambda, `sample.score_coefficient`. But each is corrected by its own labels alone, so a detector
     that errs more in one group biases no comparison. The result is clipped to the range 0 to 1.
+    If the partition weights its texts, those weights enter both means.
 
     With lambda = 0, the share is the weighted mean of the labels. A group keeps that estimate if
     the scores would not narrow its interval, if the detector was trained on some of its labels, or
@@ -148,6 +151,7 @@ def estimate_shares(sample: LabelledSample, partition: Partition) -> ShareEstima
     estimator = _ShareEstimator(sample, partition)
     skipped_fraction = estimator.skipped_fraction()
     estimates = estimator.from_labels_alone()
+    uses_scores = np.zeros(partition.group_count, bool)
     if sample.score_coefficient:
         with_scores = estimator.prediction_powered()
         trained_on_counts = partition.count_by_group(np.isnan(sample.scores) & sample.is_covered)
@@ -160,7 +164,7 @@ def estimate_shares(sample: LabelledSample, partition: Partition) -> ShareEstima
         with_scores.replace_groups(~uses_scores, estimates, partition)
         estimates = with_scores
 
-    uncovered_fraction = (partition.text_counts - estimator.covered_counts) / partition.text_counts
+    uncovered_fraction = partition.fraction_by_group(~sample.is_covered)
     has_share = (estimator.weight_totals > 0) & (uncovered_fraction <= MAX_UNCOVERED_FRACTION)
     return ShareEstimates(
         share=np.where(has_share, estimates.share, np.nan),
@@ -169,6 +173,7 @@ def estimate_shares(sample: LabelledSample, partition: Partition) -> ShareEstima
         unknown_fraction=1 - (1 - uncovered_fraction) * (1 - skipped_fraction),
         variance=estimates.variance,
         influence=estimates.influence,
+        score_coefficient=uses_scores * sample.score_coefficient,
     )
 
 
@@ -200,15 +205,16 @@ class _ShareEstimator:
     def __init__(self, sample: LabelledSample, partition: Partition) -> None:
         self.sample = sample
         self.partition = partition
-        self.covered_counts = partition.count_by_group(sample.is_covered)
-        self.weight_totals = partition.sum_by_group(sample.design_weights, sample.labelled_rows)
+        self.covered_weights = partition.weight_by_group(sample.is_covered)
+        weights = partition.weighted(sample.design_weights)
+        self.weight_totals = partition.sum_by_group(weights, sample.labelled_rows)
         # In a group, the Hajek weights sum to 1 over the labelled texts.
-        self.hajek_weights = partition.normalise(sample.design_weights, self.weight_totals)
+        self.hajek_weights = partition.normalise(weights, self.weight_totals)
         self.kish_sample_size = self._kish_sample_size()
         cluster_counts = partition.effective_cluster_counts(
             self.hajek_weights, sample.labelled_rows
         )
-        self.few_clusters_factor = _few_clusters_factor(self.kish_sample_size, cluster_counts)
+        self.few_clusters_factor = few_clusters_factor(self.kish_sample_size, cluster_counts)
 
     def from_labels_alone(self) -> _Candidate:
         """Estimate with lambda = 0, which gives the Hajek mean of the labels."""
@@ -228,7 +234,9 @@ class _ShareEstimator:
         if is_skipped is None:
             return np.zeros(self.partition.group_count)
         skipped_totals = self.partition.sum_by_group(
-            lambda rows: self.sample.inverse_probabilities(rows, where=is_skipped[rows]),
+            self.partition.weighted(
+                lambda rows: self.sample.inverse_probabilities(rows, where=is_skipped[rows])
+            ),
             support_of(is_skipped),
         )
         return skipped_totals / (skipped_totals + self.weight_totals)
@@ -271,30 +279,21 @@ class _ShareEstimator:
             return np.zeros(partition.group_count), np.zeros(len(partition.groups))
         # To save memory, one array holds the scores and then the influence.
         values = np.where(sample.is_covered & ~np.isnan(sample.scores), sample.scores, 0.0)
-        counts = np.maximum(self.covered_counts, 1)
-        mean_score = partition.sum_by_group(values) / counts
+        totals = np.where(self.covered_weights > 0, self.covered_weights, 1)
+        mean_score = partition.sum_by_group(partition.weighted(values)) / totals
+        factors = as_rowwise(
+            partition.weighted(lambda rows: partition.of_texts(coefficient / totals, rows))
+        )
         for rows in blocks(len(values)):
             values[rows] -= partition.of_texts(mean_score, rows)
-            values[rows] *= partition.of_texts(coefficient / counts, rows)
+            values[rows] *= factors(rows)
         values[~sample.is_covered] = 0
         return coefficient * mean_score, values
 
     def _effective_sample_size(self, share: np.ndarray, variance: np.ndarray) -> np.ndarray:
-        """Return share * (1 - share) / variance (Korn and Graubard, 1998), made conservative.
-
-        With n the Kish sample size, that ratio is n times a ratio of two sums of squares. One
-        pseudo-error is added to both, so that it stays finite if the sample shows no error:
-
-            n * (n * share * (1 - share) + 1) / (n^2 * variance + 1)
-
-        The result is reduced for few clusters, and is at most that of labelling the whole group.
-        """
-        size = self.kish_sample_size
-        label_squares = share * (1 - share) * size + PSEUDO_ERRORS
-        residual_squares = variance * size**2 + PSEUDO_ERRORS
-        relative_efficiency = label_squares / residual_squares
-        effective_size = size * relative_efficiency * self.few_clusters_factor
-        return np.minimum(effective_size, self.partition.census_sample_size)
+        """Return the size, reduced for few clusters, and at most that of labelling the whole group."""
+        size = effective_sample_size(share, variance, self.kish_sample_size)
+        return np.minimum(size * self.few_clusters_factor, self.partition.census_sample_size)
 
     def _kish_sample_size(self) -> np.ndarray:
         """Return Kish's effective sample size for each group, as the least of three versions.
@@ -311,16 +310,30 @@ class _ShareEstimator:
         of_realised_sample = 1 / partition.duplicates.sum_of_squared_totals(
             self.hajek_weights, sample.labelled_rows
         )
-        inverse_totals = partition.sum_by_group(
+        inverses = partition.weighted(
             lambda rows: sample.inverse_probabilities(rows, where=sample.is_covered[rows])
         )
+        inverse_totals = partition.sum_by_group(partition.weighted(inverses))  # Of squared weights.
         probability_totals = partition.sum_by_group(sample.inclusion_probabilities)
-        design_effect = inverse_totals * probability_totals / self.covered_counts**2
+        design_effect = inverse_totals * probability_totals / self.covered_weights**2
         of_design = partition.count_by_group(sample.is_labelled) / design_effect
         return np.min([of_realised_sample, of_design, partition.census_sample_size], axis=0)
 
 
-def _few_clusters_factor(sample_size: np.ndarray, cluster_count: np.ndarray) -> np.ndarray:
+def effective_sample_size(share: np.ndarray, variance: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """Return share * (1 - share) / variance (Korn and Graubard, 1998), made conservative.
+
+    With n the Kish sample `size`, that ratio is n times a ratio of two sums of squares. One
+    pseudo-error is added to both, so that it stays finite if the sample shows no error:
+
+        n * (n * share * (1 - share) + 1) / (n^2 * variance + 1)
+    """
+    label_squares = share * (1 - share) * size + PSEUDO_ERRORS
+    residual_squares = variance * size**2 + PSEUDO_ERRORS
+    return size * (label_squares / residual_squares)
+
+
+def few_clusters_factor(sample_size: np.ndarray, cluster_count: np.ndarray) -> np.ndarray:
     """Return the degrees-of-freedom adjustment of an effective sample size, from 0 to 1.
 
     A variance that comes from few clusters is itself uncertain. As in Korn and Graubard (1998), the

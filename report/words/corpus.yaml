@@ -148,6 +148,15 @@ methods.share_trends:
 methods.share_events:
   - "Changes in level and slope at an event were estimated by segmented regression (Wagner et al., 2002), allowing for first-order autoregressive variation, and without any period within which the event fell."
   - "As mudanças de nível e de inclinação em um evento foram estimadas por regressão segmentada (Wagner et al., 2002), admitindo variação autorregressiva de primeira ordem e sem o período dentro do qual o evento ocorreu."
+methods.weights:
+  - "Where texts are weighted by {weights}, a share's interval takes this corpus's weights as given, while the tests treat them as random."
+  - "Quando os textos são ponderados por {weights}, o intervalo de uma proporção toma os pesos deste corpus como dados, e os testes os tratam como aleatórios."
+methods.controls:
+  - "Where stated, comparisons were adjusted for {controls} by linear regression on bias-corrected pseudo-outcomes (Egami et al., 2023), with cluster-robust variances."
+  - "Onde indicado, as comparações foram ajustadas por {controls} com regressão linear sobre pseudodesfechos corrigidos de viés (Egami et al., 2023) e variâncias robustas a agrupamentos."
+methods.words:
+  - "Distinctive words were ranked by their log odds ratio with an informative prior (Monroe et al., 2008), from the detector's uncorrected labels."
+  - "As palavras distintivas foram ordenadas pelo logaritmo da razão de chances com priori informativa (Monroe et al., 2008), a partir dos rótulos sem correção do detector."
 methods.holm:
   - "Holm's (1979) correction covered the tests of all emotions and attributes of a run."
   - "A correção de Holm (1979) cobriu os testes de todas as emoções e atributos de uma execução."

@@ -1,6 +1,26 @@
 shares.title.whole: [How much of each emotion, Quanto há de cada emoção]
 shares.title.by: ["Shares by {attribute}", "Proporções por {attribute}"]
 shares.title.by_period: ["Shares by {period} ({attribute})", "Proporções por {period} ({attribute})"]
+shares.title.weighted: ["{title}, weighted by {weight}", "{title}, com ponderação por {weight}"]
+shares.weighted: ["Weighted by {weight}: {sentence}", "Com ponderação por {weight}: {sentence}"]
+shares.weighted.overall:
+  - "Weighted by {weight}, a share is the part of the total {weight} that went to texts with the emotion. {sentence}"
+  - "Com ponderação por {weight}, uma proporção é a parte do total de {weight} que coube aos textos com a emoção. {sentence}"
+shares.weighted.tests:
+  - "The intervals of weighted shares are for this corpus's own weights. The tests also allow for which texts happened to get the most, so groups whose intervals lie apart may not differ significantly."
+  - "Os intervalos das proporções ponderadas valem para os pesos deste corpus. Os testes admitem também o acaso de quais textos receberam mais, e grupos com intervalos separados podem não diferir de modo significativo."
+shares.within: ["Where {attribute} is {value}: {sentence}", "Quando {attribute} é {value}: {sentence}"]
+shares.within.more:
+  - "Of {count} more outer groups, only the significant results are stated. The tables have all."
+  - "De outros {count} grupos externos, só se enunciam os resultados significativos. As tabelas trazem todos."
+shares.within.apart:
+  - "Each outer group is tested on its own. A result that is significant in one and not in another does not show that the two differ."
+  - "Cada grupo externo é testado à parte. Um resultado significativo em um e não em outro não mostra que os dois diferem."
+figure.share.weighted: ["share of {weight}", "proporção de {weight}"]
+column.within: [within, dentro de]
+column.unadjusted: [without the controls, sem os controles]
+untested.too few labels: [too few labels, poucos rótulos]
+untested.collinear: [collinear with the controls or the groups, colinear com os controles ou os grupos]
 shares.about:
   - "The uncorrected count is the share of the texts in which {detector} found the emotion. Detectors err, so it can be far off. The corrected share rests on labels, of a random sample or of all texts, and is the one to report."
   - "A contagem sem correção é a proporção de textos em que {detector} encontrou a emoção. Detectores erram, e ela pode ficar longe da verdade. A proporção corrigida se apoia em rótulos, de uma amostra aleatória ou de todos os textos, e é a que se deve relatar."
@@ -22,7 +42,7 @@ shares.rate: ["{name} {share:.1%} (n={labelled})", "{name} {share:.1%} (n={label
 shares.rates.many: ["{count} annotators, from {low:.1%} to {high:.1%}", "{count} anotadores, de {low:.1%} a {high:.1%}"]
 shares.of_the_file: [the file, o arquivo]
 shares.annotators: [annotators, anotadores]
-shares.adjusted: [", adjusted for annotators", ", com ajuste por anotador"]
+shares.adjusted: [", adjusted for {controls}", ", com ajuste por {controls}"]
 shares.uncorrected:
   - "No random sample of labels supports a share of the whole corpus. What the detector {detector} counted is uncorrected, may be far off, and is no measurement."
   - "Nenhuma amostra aleatória de rótulos sustenta uma proporção do corpus todo. A contagem do detector {detector} está sem correção, pode estar longe da verdade e não é uma medição."
@@ -106,7 +126,7 @@ shares.too_few_periods:
 shares.went:
   - "The estimate for {emotion} went from {first:.1%} in {start} to {last:.1%} in {end}."
   - "A estimativa de {emotion} foi de {first:.1%} em {start} a {last:.1%} em {end}."
-shares.went.plain: ["Those estimates are not adjusted for annotators.", "Essas estimativas não têm ajuste por anotador."]
+shares.went.plain: ["Those estimates are not adjusted for {controls}.", "Essas estimativas não têm ajuste por {controls}."]
 shares.unlinked:
   - "No test is given for {count:pair|pairs} of groups. Different annotators labelled them, and share no text and no group, so a difference may be the annotators' own."
   - "Não há teste para {count:par|pares} de grupos. Foram rotulados por anotadores diferentes, sem texto nem grupo em comum, e uma diferença pode ser só dos anotadores."

@@ -25,7 +25,7 @@ def _start(flow: str, **options: Any) -> Response:
 def _draw_options(form: QueryParams, version: CorpusVersion) -> dict[str, Any]:
     options = filled(form, "size", "annotators", "purpose", "dates") | {"corpus": version.corpus}
     if options.get("purpose", "estimate") == "estimate":
-        options["by"] = selected(form, "by")
+        options |= {"by": selected(form, "by")} | filled(form, "weight")
     annotators = [name for name in options.get("annotators", "").split(",") if name.strip()]
     if len(annotators) > 1 and options.get("purpose") != "overlap" and form.get("overlap"):
         options["overlap"] = whole_number(form["overlap"], most=100) / 100
@@ -87,9 +87,9 @@ def benchmark(form: QueryParams) -> Response:
 
 def measure(form: QueryParams) -> Response:
     """Estimate the shares."""
-    options = filled(form, "corpus", "detector", "dates", "random_labels")
-    options |= {name: lines(form, name) for name in ("event", "hypothesis")}
-    return _start("measure", by=selected(form, "by"), **options)
+    options = filled(form, "corpus", "detector", "dates", "random_labels", "weight")
+    options |= {name: lines(form, name) for name in ("event", "hypothesis", "control")}
+    return _start("measure", by=selected(form, "by") + lines(form, "more_by"), **options)
 
 
 def report(form: QueryParams) -> Response:

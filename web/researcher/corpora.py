@@ -21,7 +21,7 @@ from ...corpora.queries.attributes import attribute_names
 from ...corpora.queries.versions import CorpusVersion, current_version, stored_names
 from ...corpora.storing import lacks_new_labels
 from ...measurement.queries import earlier_breakdowns
-from ...measurement.refreshing import earlier_events_and_hypotheses
+from ...measurement.refreshing import earlier_options
 from ...workspace.files import SCHEME
 from ...workspace.spec_files import read_fields
 from ..rendering import render
@@ -62,7 +62,6 @@ def show_corpus(query: QueryParams) -> Response:
     strata = last_round[0].strata if last_round else []
     overlap = last_round[0].overlap if last_round else None
     measured_by = earlier_breakdowns(corpus)
-    events, hypotheses = earlier_events_and_hypotheses(measured_by)
     return render(
         "corpus",
         **_progress_values(version),
@@ -73,8 +72,12 @@ def show_corpus(query: QueryParams) -> Response:
         periods=get_args(Period),
         strata=strata,
         measured_by=[str(by) for by in measured_by if measured_by[by] is not None] or strata,
-        events=events,
-        hypotheses=hypotheses,
+        earlier=earlier_options(measured_by),
+        other_groupings=[
+            str(by)
+            for by, options in measured_by.items()
+            if options is not None and by.attribute not in attribute_names(version)
+        ],
         annotators=", ".join(draw.annotator for draw in last_round if draw.annotator),
         overlap=round(100 * (DEFAULT_OVERLAP if overlap is None else overlap)),
         size=min(_SUGGESTED_SIZE, version.texts),

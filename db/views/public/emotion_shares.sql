@@ -23,7 +23,10 @@ SELECT
     coalesce(share, earlier_share) AS last_share,
     coalesce(earlier_low, low) AS last_low,
     coalesce(earlier_high, high) AS last_high,
-    CASE WHEN share IS NULL THEN earlier_version ELSE version END AS last_version
+    CASE WHEN share IS NULL THEN earlier_version ELSE version END AS last_version,
+    weight,
+    within,
+    place
 FROM store.measured
 JOIN store.shares USING (measurement_id)
 LEFT JOIN LATERAL (
@@ -35,8 +38,8 @@ LEFT JOIN LATERAL (
     WHERE shares.share IS NULL AND shares.labelled > 0 AND shares.unreached > 0
       AND measurements.id < measured.measurement_id AND old.share IS NOT NULL
       AND versions.corpus = measured.corpus AND old.emotion = shares.emotion
-      AND (measurements.attribute, measurements.period, measurements.random_labels, old.value)
-          IS NOT DISTINCT FROM (measured.attribute, measured.period, measured.random_labels, shares.value)
+      AND (measurements.attribute, measurements.period, measurements.weight, measurements.random_labels, old.value)
+          IS NOT DISTINCT FROM (measured.attribute, measured.period, measured.weight, measured.random_labels, shares.value)
     ORDER BY measurements.id DESC LIMIT 1
 ) AS earlier (earlier_share, earlier_low, earlier_high, earlier_version) ON true
 WHERE is_shown

@@ -18,6 +18,8 @@ SELECT
     random_labels,
     measured_at,
     version,
-    run_id
+    run_id,
+    weight,
+    within
 FROM store.measured
 JOIN store.shares USING (measurement_id)

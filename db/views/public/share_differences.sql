@@ -19,7 +19,12 @@ SELECT
     version,
     is_current,
     is_exploratory,
-    hypotheses_in_run
+    hypotheses_in_run,
+    weight,
+    within,
+    unadjusted,
+    unadjusted_low,
+    unadjusted_high
 FROM store.measured
 JOIN store.share_tests USING (measurement_id)
 WHERE is_shown AND kind = 'pair'

@@ -15,7 +15,9 @@ SELECT
     version,
     is_current,
     is_exploratory,
-    hypotheses_in_run
+    hypotheses_in_run,
+    weight,
+    within
 FROM store.measured
 JOIN store.share_tests USING (measurement_id)
 WHERE is_shown AND kind = 'omnibus'

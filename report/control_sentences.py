@@ -1,0 +1,112 @@
+"""The sentences about controls: which results they reverse, and what they leave untested."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+
+from ..core.statistics import ANNOTATOR_CONTROL
+from .chapter import Row
+from .language import Estimate, Words
+from .share_sentences import (
+    ShareTests,
+    attribute_phrase,
+    group_name,
+    marked_as_exploratory,
+)
+
+_MAX_REVERSED_PAIRS = 3
+_REASONS = ("too few labels", "collinear")
+
+
+def named_controls(tests: ShareTests) -> list[str]:
+    """Return the attributes that these tests were adjusted for."""
+    controls = (name for test in tests.all() for name in test["controls"] or ())
+    return [name for name in dict.fromkeys(controls) if name != ANNOTATOR_CONTROL]
+
+
+def reversals(say: Words, tests: ShareTests, visible_groups: Collection[str]) -> Iterator[str]:
+    """Yield the effects whose adjusted and unadjusted estimates have opposite signs.
+
+    One whose two intervals both include 0 is left out, as its sign is chance either way.
+    """
+    pairs = [
+        test
+        for test in tests.differences
+        if {test["value_a"], test["value_b"]} <= {*visible_groups}
+        and _is_reversed(test, "difference")
+    ]
+    reversed_tests = [
+        *((test, "slope", "trend") for test in tests.trends if _is_reversed(test, "slope")),
+        *(
+            (test, "estimate", test["change"])
+            for test in tests.events
+            if _is_reversed(test, "estimate")
+        ),
+        *((test, "difference", "pair") for test in pairs[:_MAX_REVERSED_PAIRS]),
+    ]
+    for test, column, kind in reversed_tests:
+        subject = say(
+            f"controls.subject.{kind}",
+            emotion=say.emotion(test["emotion"]),
+            attribute=attribute_phrase(say, test),
+            period=test["period"] and say(f"period.{test['period']}"),
+            day=test.get("event_on"),
+            a=kind == "pair" and group_name(say, test["value_a"]),
+            b=kind == "pair" and group_name(say, test["value_b"]),
+        )
+        sentence = say(
+            "controls.reversed.untested" if test["p_value"] is None else "controls.reversed",
+            controls=named_controls(tests),
+            subject=subject,
+            unadjusted=_in_points(say, Estimate.of(test, "unadjusted")),
+            adjusted=_in_points(say, Estimate.of(test, column)),
+            p=test["p_value"],
+        )
+        yield from marked_as_exploratory(say, [sentence]) if test["is_exploratory"] else [sentence]
+
+
+def _is_reversed(test: Row, column: str) -> bool:
+    if test["unadjusted"] is None or test[column] is None or test["unadjusted"] * test[column] >= 0:
+        return False
+    intervals = [(test["low"], test["high"]), (test["unadjusted_low"], test["unadjusted_high"])]
+    return any(low is None or low > 0 or high < 0 for low, high in intervals)
+
+
+def _in_points(say: Words, effect: Estimate | None) -> str:
+    assert effect
+    return say.format_field(effect.times(100), "points")
+
+
+def untested(say: Words, tests: ShareTests, visible_groups: Collection[str]) -> Iterator[str]:
+    """Yield the groups and trends that get no adjusted test, by reason."""
+    for reason in _REASONS:
+        emotions_by_groups = defaultdict(list)
+        for emotion, groups in _groups_without_a_test(tests, reason).items():
+            emotions_by_groups[tuple(sorted(groups & {*visible_groups}))].append(emotion)
+        for groups, emotions in emotions_by_groups.items():
+            yield say(
+                f"controls.{reason}",
+                groups=[group_name(say, group) for group in groups]
+                or [say("controls.small_groups")],
+                emotions=say.emotions(sorted(emotions)),
+            )
+        trends = sorted(
+            test["emotion"] for test in tests.trends if test["untested_because"] == reason
+        )
+        if trends:
+            why = say.name("untested", reason)
+            yield say("controls.no_trend", emotions=say.emotions(trends), reason=why)
+
+
+def _groups_without_a_test(tests: ShareTests, reason: str) -> dict[str, set[str]]:
+    """Return, by emotion, the groups that are in an untested pair and in no tested one."""
+    untested_groups, tested_groups = defaultdict(set), defaultdict(set)
+    for test in tests.differences:
+        pair = {test["value_a"], test["value_b"]}
+        if test["untested_because"] == reason:
+            untested_groups[test["emotion"]] |= pair
+        elif test["untested_because"] not in _REASONS:
+            tested_groups[test["emotion"]] |= pair
+    return {
+        emotion: groups - tested_groups[emotion] or groups
+        for emotion, groups in untested_groups.items()
+    }

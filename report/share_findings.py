@@ -1,0 +1,93 @@
+"""Putting the sentences about one breakdown in order, and saying which texts each one is about."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from ..corpora.attributes import CROSSED_WITH
+from . import control_sentences, share_sentences
+from .chapter import Row
+from .language import Words
+from .share_sentences import ShareTests, group_name
+
+_MAX_OUTER_GROUPS_IN_FULL = 6
+
+
+def reversals(say: Words, tests: ShareTests, shares: Sequence[Row]) -> list[str]:
+    """State the results whose sign the controls reverse. `shares` are as for `findings`."""
+    return [
+        sentence
+        for own_tests, own_shares in _by_outer_group(tests, shares)
+        for sentence in _qualified(
+            say, own_shares, control_sentences.reversals(say, own_tests, _values(own_shares))
+        )
+    ]
+
+
+def claims(say: Words, tests: ShareTests, shares: Sequence[Row]) -> list[str]:
+    """State what is significant, and how each hypothesis came out."""
+    return [
+        sentence
+        for own_tests, own_shares in _by_outer_group(tests, shares)
+        for sentence in _qualified(
+            say, own_shares, share_sentences.claims(say, own_tests, _values(own_shares))
+        )
+    ]
+
+
+def findings(say: Words, tests: ShareTests, shares: Sequence[Row]) -> list[str]:
+    """State any reversals, the claims, what was not significant or not tested, and the correction.
+
+    `shares` are the rows of the groups that may be named, by emotion and in order of time.
+    """
+    sentences = [*reversals(say, tests, shares), *claims(say, tests, shares)]
+    parts = list(_by_outer_group(tests, shares))
+    for own_tests, own_shares in parts[:_MAX_OUTER_GROUPS_IN_FULL]:
+        others = [
+            *share_sentences.other_results(say, own_tests, own_shares),
+            *control_sentences.untested(say, own_tests, _values(own_shares)),
+        ]
+        sentences += _qualified(say, own_shares, others)
+    if len(parts) > _MAX_OUTER_GROUPS_IN_FULL:
+        sentences.append(say("shares.within.more", count=len(parts) - _MAX_OUTER_GROUPS_IN_FULL))
+    if len(parts) > 1 and tests.all():
+        sentences.append(say("shares.within.apart"))
+    if control_sentences.named_controls(tests):
+        sentences.append(say("controls.only_tests"))
+    if tests.all() and tests.all()[0]["weight"]:
+        sentences.append(say("shares.weighted.tests"))
+    return [*sentences, *share_sentences.correction(say, tests)]
+
+
+def _values(shares: Sequence[Row]) -> set[str]:
+    return {row["value"] for row in shares}
+
+
+def _by_outer_group(
+    tests: ShareTests, shares: Sequence[Row]
+) -> Iterator[tuple[ShareTests, list[Row]]]:
+    """Yield the tests and shares within each outer group that may be named, or else all at once."""
+    if not any(row["within"] for row in [*shares, *tests.all()]):
+        yield tests, list(shares)
+        return
+    for within in dict.fromkeys(row["within"] for row in shares):
+        own_tests = {
+            kind: [
+                test | {"attribute": test["attribute"].partition(CROSSED_WITH)[2]}
+                for test in rows
+                if test["within"] == within
+            ]
+            for kind, rows in vars(tests).items()
+        }
+        yield ShareTests(**own_tests), [row for row in shares if row["within"] == within]
+
+
+def _qualified(say: Words, shares: Sequence[Row], sentences: Iterable[str]) -> Iterator[str]:
+    """Start each sentence with the weight and the outer group of these shares, if they have any."""
+    for sentence in sentences:
+        for row in shares[:1]:
+            if row["within"]:
+                attribute = row["attribute"].partition(CROSSED_WITH)[0]
+                value = group_name(say, row["within"])
+                sentence = say("shares.within", attribute=attribute, value=value, sentence=sentence)
+            if row["weight"]:
+                sentence = say("shares.weighted", weight=row["weight"], sentence=sentence)
+        yield sentence

@@ -24,6 +24,7 @@ nav:
   - Tutorials:
       - Choose a detector: tutorials/choose-a-detector.md
       - Measure emotions in your texts: tutorials/measure-emotions.md
+      - Write a results section: tutorials/write-a-results-section.md
   - How-to guides:
       - guides/import-texts.md
       - guides/import-platform-exports.md
@@ -43,6 +44,8 @@ nav:
       - guides/label-in-the-browser.md
       - guides/collect-labels.md
       - guides/estimate-shares.md
+      - guides/adjust-and-weight.md
+      - guides/analyse-in-python-or-r.md
       - guides/watch-for-drift.md
       - guides/analyse-frames.md
       - guides/write-a-report.md

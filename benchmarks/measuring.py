@@ -20,7 +20,7 @@ from affectbench.models.encoders.vectors import VectorCache
 from affectbench.models.registry import detector_spec
 from event_trials import event_rows
 from harness import Row, corpus
-from measuring_speed import speed_row
+from measuring_speed import speed_rows
 from regression_trials import regression_rows, weight_rows
 from share_trials import Known, coverage, false_differences, false_trends, gains
 from simulations import MAX_TYPE_1_ERROR_RATE, MIN_COVERAGE
@@ -179,7 +179,7 @@ def rows(parts: list[str]) -> Iterator[Row]:
         if "weights" in parts:
             yield from weight_rows(known, TRIALS)
     if "speed" in parts:
-        yield speed_row()
+        yield from speed_rows()
 
 
 def main() -> int:

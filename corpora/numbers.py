@@ -75,4 +75,4 @@ def quantile_ranges(numbers: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray
     cuts = np.unique(np.minimum(quantiles, numbers[numbers < numbers.max()].max()))
     ends = [f"{cut:.15g}" for cut in cuts]
     middle = [f"({low}, {high}]" for low, high in pairwise(ends)]
-    return np.searchsorted(cuts, numbers), [f"≤ {ends[0]}", *middle, f"> {ends[-1]}"]
+    return np.searchsorted(cuts, numbers), [f"<= {ends[0]}", *middle, f"> {ends[-1]}"]

@@ -14,7 +14,7 @@ class Table:
     title: str
     header: list[str]
     formats: list[str]
-    """For each column, a format spec of `Words`."""
+    """For each column, a format spec of `Words`, or `prose` for long text that is to be wrapped."""
     rows: list[list[Any]]
     label_columns: int = 1
     """How many of the first columns identify a row."""

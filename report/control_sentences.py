@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
-from ..core.statistics import ANNOTATOR_CONTROL
+from ..core.statistics import ANNOTATOR_CONTROL, SIGNIFICANCE_LEVEL
 from .chapter import Row
 from .language import Estimate, Words
 from .share_sentences import (
@@ -26,21 +26,28 @@ def named_controls(tests: ShareTests) -> list[str]:
 def reversals(say: Words, tests: ShareTests, visible_groups: Collection[str]) -> Iterator[str]:
     """Yield the effects whose adjusted and unadjusted estimates have opposite signs.
 
-    One whose two intervals both include 0 is left out, as its sign is chance either way.
+    Near 0 a sign is chance. So the unadjusted interval must exclude 0, or the adjusted effect be
+    significant. A trend that is too short for an interval is stated if one of its pairs is.
     """
     pairs = [
         test
         for test in tests.differences
-        if {test["value_a"], test["value_b"]} <= {*visible_groups}
-        and _is_reversed(test, "difference")
+        if _has_opposite_signs(test, "difference") and _is_clear(test)
     ]
+    with_reversed_pair = {test["emotion"] for test in pairs}
+    trends = [
+        test
+        for test in tests.trends
+        if _has_opposite_signs(test, "slope")
+        and (_is_clear(test) or (test["low"] is None and test["emotion"] in with_reversed_pair))
+    ]
+    events = [
+        test for test in tests.events if _has_opposite_signs(test, "estimate") and _is_clear(test)
+    ]
+    pairs = [test for test in pairs if {test["value_a"], test["value_b"]} <= {*visible_groups}]
     reversed_tests = [
-        *((test, "slope", "trend") for test in tests.trends if _is_reversed(test, "slope")),
-        *(
-            (test, "estimate", test["change"])
-            for test in tests.events
-            if _is_reversed(test, "estimate")
-        ),
+        *((test, "slope", "trend") for test in trends),
+        *((test, "estimate", test["change"]) for test in events),
         *((test, "difference", "pair") for test in pairs[:_MAX_REVERSED_PAIRS]),
     ]
     for test, column, kind in reversed_tests:
@@ -64,16 +71,21 @@ def reversals(say: Words, tests: ShareTests, visible_groups: Collection[str]) ->
         yield from marked_as_exploratory(say, [sentence]) if test["is_exploratory"] else [sentence]
 
 
-def _is_reversed(test: Row, column: str) -> bool:
-    if test["unadjusted"] is None or test[column] is None or test["unadjusted"] * test[column] >= 0:
-        return False
-    intervals = [(test["low"], test["high"]), (test["unadjusted_low"], test["unadjusted_high"])]
-    return any(low is None or low > 0 or high < 0 for low, high in intervals)
+def _has_opposite_signs(test: Row, column: str) -> bool:
+    return (test["unadjusted"] or 0) * (test[column] or 0) < 0
+
+
+def _is_clear(test: Row) -> bool:
+    is_significant = test["p_value"] is not None and test["p_value"] < SIGNIFICANCE_LEVEL
+    return is_significant or (test["unadjusted_low"] or 0) * (test["unadjusted_high"] or 0) > 0
 
 
 def _in_points(say: Words, effect: Estimate | None) -> str:
     assert effect
-    return say.format_field(effect.times(100), "points")
+    points = effect.times(100)
+    if points.low is None:
+        return say.format_field(points.value, ".2f")
+    return say.format_field(points, "points")
 
 
 def untested(say: Words, tests: ShareTests, visible_groups: Collection[str]) -> Iterator[str]:

@@ -102,7 +102,10 @@ def as_latex(table: Table, say: Words) -> str:
     """Write a table as a LaTeX `tabular`, which needs no package."""
     cells = _escaped_rows(table, say, _escape_latex, bold=r"\textbf{%s}")
     header, *rows = (" & ".join(row) + r" \\" for row in cells)
-    alignment = "l" * table.label_columns + "r" * (len(table.header) - table.label_columns)
+    alignment = "l" * table.label_columns + "".join(
+        r"p{0.6\linewidth}" if spec == "prose" else "r"
+        for spec in table.formats[table.label_columns :]
+    )
     lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\hline", header, r"\hline", *rows, r"\hline"]
     return "\n".join([*lines, r"\end{tabular}", ""])
 

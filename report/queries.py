@@ -247,7 +247,7 @@ _QUERIES = {
 # The queries that return a text, its words or its id. A report without texts never runs them.
 _QUERIES_WITH_TEXTS = {
     "errors": _ERRORS,
-    "distinctive_terms": _current_rows("distinctive_terms", order_by="rank"),
+    "distinctive_terms": _current_rows("distinctive_terms", order_by="emotion, rank"),
     "typical_texts": f"""
         SELECT detector, emotion, attribute, period, weight, value, CASE
             WHEN length(text) > {_MAX_TEXT_CHARACTERS} THEN left(text, {_MAX_TEXT_CHARACTERS}) || '…'

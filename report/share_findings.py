@@ -6,7 +6,7 @@ from ..corpora.attributes import CROSSED_WITH
 from . import control_sentences, share_sentences
 from .chapter import Row
 from .language import Words
-from .share_sentences import ShareTests, group_name
+from .share_sentences import ShareTests, group_name, inner_name
 
 _MAX_OUTER_GROUPS_IN_FULL = 6
 
@@ -70,14 +70,17 @@ def _by_outer_group(
         return
     for within in dict.fromkeys(row["within"] for row in shares):
         own_tests = {
-            kind: [
-                test | {"attribute": test["attribute"].partition(CROSSED_WITH)[2]}
-                for test in rows
-                if test["within"] == within
-            ]
+            kind: [_as_inner_test(test) for test in rows if test["within"] == within]
             for kind, rows in vars(tests).items()
         }
-        yield ShareTests(**own_tests), [row for row in shares if row["within"] == within]
+        own_shares = [row | {"value": inner_name(row)} for row in shares if row["within"] == within]
+        yield ShareTests(**own_tests), own_shares
+
+
+def _as_inner_test(test: Row) -> Row:
+    """Name only the inner attribute and groups, since the sentence begins with the outer group."""
+    groups = {name: inner_name(test, name) for name in ("value_a", "value_b") if test.get(name)}
+    return test | groups | {"attribute": test["attribute"].partition(CROSSED_WITH)[2]}
 
 
 def _qualified(say: Words, shares: Sequence[Row], sentences: Iterable[str]) -> Iterator[str]:

@@ -54,10 +54,10 @@ def group_name(say: Words, value: str) -> str:
     return say("shares.no_value") if value == NO_VALUE else value
 
 
-def inner_name(row: Row) -> str:
+def inner_name(row: Row, column: str = "value") -> str:
     """Return a group's name without that of its outer group."""
     outer = CROSSED_NAME.format(row["within"], "") if row["within"] else ""
-    return row["value"].removeprefix(outer)
+    return row[column].removeprefix(outer)
 
 
 def without_outlying_periods(rows: Sequence[Row]) -> list[Row]:

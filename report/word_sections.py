@@ -10,6 +10,7 @@ from .language import Words
 from .share_sentences import group_name
 
 _MAX_GROUPS_WITH_TEXTS = 12
+_MIN_LETTERS = 4  # Shorter words are mostly articles and pronouns, which have no frame.
 
 
 def word_blocks(chapter: Chapter, measurement: list[Row], title: str) -> list[Block]:
@@ -39,12 +40,12 @@ def word_blocks(chapter: Chapter, measurement: list[Row], title: str) -> list[Bl
     first = measurement[0]
     blocks = [
         say("words.about", detector=first["detector"]),
-        table(say, say("words.terms", title=title), "emotion group terms", term_rows, 3),
+        table(say, say("words.terms", title=title), "emotion group terms:prose", term_rows, 2),
         frame_hint(say, chapter.name, [term for each in terms.values() for term in each]),
     ]
     typical = [
         say("words.largest", count=len(largest)) if len(largest) < len(sizes) else None,
-        table(say, say("words.texts", title=title), "emotion group text", text_rows, 3),
+        table(say, say("words.texts", title=title), "emotion group text:prose", text_rows, 2),
     ]
     if first["attribute"]:
         return [Collapsible(say("collapsed.words"), [*blocks, *typical], is_printed=False)]
@@ -52,9 +53,9 @@ def word_blocks(chapter: Chapter, measurement: list[Row], title: str) -> list[Bl
 
 
 def frame_hint(say: Words, corpus: str, terms: Sequence[str]) -> str | None:
-    """Give the command that shows the company of one of these terms: their longest word."""
-    words = [term for term in terms if term.isalpha()]
+    """Give the command that shows the company of one of these terms: the first long word."""
+    words = [term for term in terms if term.isalpha() and len(term) >= _MIN_LETTERS]
     if not words:
         return None
-    command = shlex.join(["affectbench", "frame", corpus, "--word", max(words, key=len)])
+    command = shlex.join(["affectbench", "frame", corpus, "--word", words[0]])
     return say("words.frame", command=command)

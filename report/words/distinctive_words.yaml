@@ -7,8 +7,8 @@ words.largest:
   - "These are of the {count} largest groups. The view typical_texts has the others."
   - "São os dos {count} maiores grupos. A view typical_texts traz os demais."
 words.frame:
-  - "To see which words and emotions surround a word, build its semantic frame: `{command}`"
-  - "Para ver que palavras e emoções cercam uma palavra, construa seu frame semântico: `{command}`"
+  - "To see which words and emotions surround a word, build its semantic frame: {command}"
+  - "Para ver que palavras e emoções cercam uma palavra, construa seu frame semântico: {command}"
 collapsed.words: [The words and texts behind these shares, As palavras e os textos por trás destas proporções]
 collapsed.typical: [Typical texts, Textos típicos]
 column.terms: [words and phrases, palavras e expressões]

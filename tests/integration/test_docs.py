@@ -22,6 +22,7 @@ from affectbench.db.reader import read_only
 from affectbench.studies.spec import study_spec
 from affectbench.workspace.settings import Settings
 from helpers import REPOSITORY, demo_rows, leaderboard, rows, write_csv
+from reports import run_program
 
 PAGES = {
     path.relative_to(REPOSITORY).as_posix(): path.read_text("utf-8")
@@ -84,6 +85,28 @@ def test_a_tutorial_runs_in_an_empty_folder_and_prints_what_it_shows(flows, tmp_
         printed = " ".join(run_commands(page).split())
     shown = "".join(blocks(page, "text")).splitlines() + re.findall(r"(?m)^> (.*)", PAGES[page])
     assert shown and [line for line in shown if " ".join(line.split()) not in printed] == []
+    if page.endswith("write-a-results-section.md"):
+        check_that_statsmodels_and_r_reproduce_it(tmp_path)
+
+
+def check_that_statsmodels_and_r_reproduce_it(folder):
+    guide = "docs/guides/analyse-in-python-or-r.md"
+    ((*arguments, _, output),) = commands(guide, "shell")
+    (folder / output).write_text(CliRunner().invoke(app, arguments).stdout)
+    (ours,) = rows("""
+        SELECT * FROM share_coefficients WHERE corpus = 'covid-pol' AND is_current
+          AND (emotion, attribute, category) = ('anger', 'stance', 'unclear')
+    """)
+    for language, program, package in (
+        ("python", sys.executable, ""),
+        ("r", "Rscript", "r-cran-survey"),
+    ):
+        (script,) = blocks(guide, language)
+        (folder / script.split()[1]).write_text(script)
+        printed = run_program(program, package, script.split()[1], folder=folder)
+        estimate, standard_error = map(float, printed.split())
+        assert estimate == pytest.approx(ours.estimate, abs=1e-6)
+        assert 1 <= (ours.high - ours.low) / (2 * 1.96 * standard_error) < 1.2
 
 
 @pytest.mark.parametrize(
@@ -99,6 +122,7 @@ def test_slow_commands_parse(folder, page):
         command = get_command(app)
         while hasattr(command, "commands"):
             command = command.get_command(None, arguments.pop(0))
+        arguments = arguments[: arguments.index(">")] if ">" in arguments else arguments
         given = {each.split("=")[0] for each in arguments if each.startswith("--")}
         parsed = command.make_context(command.name, arguments)
         assert given <= {flag for each in command.params for flag in each.opts}

@@ -235,11 +235,13 @@ def test_the_forms_offer_the_corpus_and_the_summaries_lead_to_its_page(up):
         )
 
 
-def test_the_form_takes_events_and_hypotheses_and_offers_them_again(up):
+def test_the_form_takes_the_options_of_a_study_and_offers_them_again(up):
     fields = {"by": "data:month", "event": "data=2024-02-01", "hypothesis": "Raiva~event(data)\r\n"}
+    fields |= {"more_by": "Data:quarter * data:month", "control": "", "weight": ""}
     started = post(up, "measure", detector="lexicon", **fields).text
     assert up.ui.ended(re.search(r"flow-run/([\w-]+)", started)[1])["type"] == "COMPLETED"
     page = up.ui.site.get("/home/corpus", params={"name": NAME}).text
+    assert ">data:quarter*data:month</textarea>" in page
     assert ">data=2024-02-01</textarea>" in page and ">anger~event(data:month)</textarea>" in page
 
 

@@ -173,7 +173,7 @@ def test_a_run_has_one_correction_and_a_pair_needs_its_omnibus_test():
         (1, "trend", 0.04),
     ]
     table = pl.DataFrame(tests, ["breakdown", "kind", "p_uncorrected"], orient="row").with_columns(
-        emotion=0
+        emotion=0, within=None
     )
     found, primary = correct_p_values(table, looks=1)
     assert primary == 3 and found["p_value"].round(6).to_list() == [

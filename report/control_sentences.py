@@ -101,6 +101,8 @@ def untested(say: Words, tests: ShareTests, visible_groups: Collection[str]) -> 
                 or [say("controls.small_groups")],
                 emotions=say.emotions(sorted(emotions)),
             )
+        if emotions_by_groups and reason == "too few labels" and tests.differences[0]["weight"]:
+            yield say("controls.few_hold_the_weight")
         trends = sorted(
             test["emotion"] for test in tests.trends if test["untested_because"] == reason
         )

@@ -23,6 +23,9 @@ controls.small_groups: [some small groups, alguns grupos pequenos]
 controls.too few labels:
   - "No adjusted difference in {emotions} is given for {groups}. That needs 10 effective labels in each of the two groups."
   - "Não há diferença ajustada de {emotions} para {groups}. Isso exige 10 rótulos efetivos em cada um dos dois grupos."
+controls.few_hold_the_weight:
+  - "A group in which a few texts have most of the weight has only that many effective labels, however many are labelled."
+  - "Um grupo em que poucos textos têm quase todo o peso só tem esse número de rótulos efetivos, por mais textos que sejam rotulados."
 controls.collinear:
   - "No adjusted difference in {emotions} is given for {groups}. The controls determine the group there, so their effects cannot be told apart."
   - "Não há diferença ajustada de {emotions} para {groups}. Ali os controles determinam o grupo, e seus efeitos não podem ser separados."

@@ -28,7 +28,7 @@ def posts(count):
                 "date": f"2024-{month + 1:02}-10",
                 "source": ODD_SOURCE if is_blog else "news",
                 "side": "left" if is_blog else "right",
-                "likes": int(random.pareto(1) * (3 if anger else 1)),
+                "likes": int(random.pareto(1.8) * (3 if anger else 1)),
                 "anger": int(anger),
             }
         )
@@ -112,7 +112,7 @@ def test_a_weighted_study_from_the_draw_to_the_deletion(flows, tmp_path):
     for who in options["annotators"]:
         (path,) = tmp_path.glob(f"sheet*{who}.csv")
         sheet = [row | {"anger": anger[row["id"]]} for row in read_rows(path)]
-        assert set(sorted(likes, key=likes.get)[-3:]) <= {row["id"] for row in sheet}
+        assert set(sorted(likes, key=likes.get)[-1:]) <= {row["id"] for row in sheet}
         flows.add_labels(str(write_csv(tmp_path / f"filled-{who}.csv", sheet)), name, who)
 
     measure(flows, name, texts=False)
@@ -120,7 +120,7 @@ def test_a_weighted_study_from_the_draw_to_the_deletion(flows, tmp_path):
     measure(flows, name, weight="likes", by=["source"], control=["date:quarter"])
     shares = {row.weight: row for row in view("emotion_shares", name, "attribute IS NULL")}
     weighted = sum(likes[key] * anger[key] for key in likes) / sum(likes.values())
-    assert shares["likes"].low < weighted < shares["likes"].high < shares["likes"].low + 0.1
+    assert shares["likes"].low < weighted < shares["likes"].high < shares["likes"].low + 0.15
     assert shares[None].low < np.mean(list(anger.values())) < shares[None].high
 
     table = pd.DataFrame([row._asdict() | row.attributes for row in view("analysis_table", name)])

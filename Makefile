@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo test test-all test-servers lint docs bench scale simulate ready curves measuring drift students vllm
+.PHONY: demo test test-all test-servers lint docs bench scale simulate ready curves behaviour measuring drift students vllm
 
 demo: .venv/installed
 	@$(BIN)/affectbench demo
@@ -39,6 +39,9 @@ ready: .venv/installed-dev
 
 curves: .venv/installed-dev
 	$(BIN)/python benchmarks/few_labels.py
+
+behaviour: .venv/installed-dev
+	$(BIN)/python benchmarks/behaviour.py $(ARGS)
 
 measuring: .venv/installed-dev
 	@$(PIP) install --constraint constraints.txt --editable '.[peers]'

@@ -78,7 +78,7 @@ def adjusted(
     )
     coefficient = estimate_shares(sample, whole).score_coefficient[0]
     plain = adjust_shares(estimate_shares(sample, partition), sample, votes, partition)
-    outcomes = PseudoOutcomes(sample, coefficient, partition.text_weights)
+    outcomes = PseudoOutcomes(sample, coefficient)
     return regression.adjust(plain, outcomes, votes)
 
 
@@ -163,8 +163,8 @@ def weight_trial(
 ) -> list[float]:
     """Likes have a Pareto tail with this index, a third of the posts have none, and anger gets more.
 
-    Returns, each for every emotion: whether the weighted share is covered, the interval's width,
-    and whether two random groups differ, plainly and adjusted for a random control.
+    Returns, each for every emotion: whether the weighted share is covered, the interval's width, whether
+    there is no share, and whether two random groups differ, plainly and adjusted for a random control.
     """
     corpus = posts(known, random)
     likes = np.floor(2 * random.pareto(tail, TEXTS) * (1 + corpus.gold[:, 0]))
@@ -177,6 +177,7 @@ def weight_trial(
     samples = draw(corpus, random, likes if is_for_weight else None)
     results = []
     for sample, truth in zip(samples, likes @ corpus.gold / likes.sum(), strict=True):
+        # A sample that gives no share has no part in the coverage or the width.
         (low,), (high,) = given_the_weights(
             estimate_shares(sample, whole), sample, whole
         ).interval()
@@ -185,7 +186,14 @@ def weight_trial(
             share_differences(each, SECOND, FIRST).p_value[0]
             for each in (plain, adjusted(sample, regression).shares)
         ]
-        results.append([low <= truth <= high, high - low, *np.less(p_values, SIGNIFICANCE_LEVEL)])
+        results.append(
+            [
+                np.nan if np.isnan(low) else low <= truth <= high,
+                high - low,
+                np.isnan(low),
+                *np.less(p_values, SIGNIFICANCE_LEVEL),
+            ]
+        )
     return list(np.transpose(results))
 
 
@@ -218,7 +226,7 @@ def weight_rows(known: Known, count: int) -> Iterator[Row]:
         "tail 2, not drawn for the weight": {"tail": 2, "is_for_weight": False},
     }
     for name, options in settings.items():
-        covered, width, *false = rates(partial(weight_trial, known, **options), count)
-        note = f"anger's interval is {100 * width[0]:.1f} points wide"
+        covered, width, refused, *false = rates(partial(weight_trial, known, **options), count)
+        note = f"anger's interval is {100 * width[0]:.1f} points wide; no share in {refused[0]:.1%}"
         yield at_least(f"Weighted, {name}: least coverage", covered.min(), note=note)
         yield at_most(f"Weighted, {name}: random groups differ", np.max(false))

@@ -62,6 +62,8 @@ class BreakdownAttribute:
                 return BreakdownAttribute(attribute, period)
         if f":{normalize_name(suffix)}" == AS_CATEGORIES:
             return BreakdownAttribute(attribute + AS_CATEGORIES)
+        if f":{normalize_name(suffix)}" == AS_LOGARITHM:
+            raise UserError(f"{AS_LOGARITHM} is only for a control. Write {attribute} alone.")
         raise UserError(f"'{suffix}' is not a period. {suggest_choices(suffix, get_args(Period))}")
 
     def crossed_parts(self, attributes: Sequence[str]) -> tuple[str, "BreakdownAttribute"] | None:

@@ -12,12 +12,9 @@ from ..core.requests import DateOrder
 from .attribute_cells import distinct_cells
 from .attributes import AS_CATEGORIES, CROSSED_NAME, MAX_GROUPS, NO_VALUE, BreakdownAttribute
 from .dates import are_outlying_periods, period_names, period_starts, time_in_periods
-from .numbers import parse_numbers, quantile_ranges
+from .numbers import MAX_NUMBERS_AS_GROUPS, check_no_stray_values, parse_numbers, quantile_ranges
 from .queries.attributes import attribute_names
 from .queries.versions import CorpusVersion
-
-MAX_NUMBERS_AS_GROUPS = 20
-"""An attribute with more distinct numbers is divided into ranges."""
 
 
 @dataclass(frozen=True)
@@ -115,6 +112,8 @@ def _in_ranges(
 ) -> tuple[pl.Series, pl.Series | None]:
     """Return the index of each cell's range, and the ranges' names. Other than numbers stay as they are."""
     numbers = parse_numbers(cells, attribute)
+    if numbers is None:
+        check_no_stray_values(cells, attribute)
     if numbers is None or numbers.drop_nulls().n_unique() <= MAX_NUMBERS_AS_GROUPS:
         return cells, None
     is_known = numbers.is_not_null().to_numpy()

@@ -6,10 +6,12 @@ import numpy as np
 import polars as pl
 
 from ..core.errors import UserError
-from .attributes import NO_VALUE
+from .attributes import AS_CATEGORIES, NO_VALUE
 
-_MISSING = ["", "na", "n/a", "nan", "null", NO_VALUE]
+_MISSING = ["", "-", "na", "n/a", "nan", "null", NO_VALUE]
 _MAX_RANGES = 5
+MAX_NUMBERS_AS_GROUPS = 20
+"""An attribute with more distinct numbers is divided into ranges."""
 
 
 def _pattern(decimal_mark: str, thousands_mark: str) -> str:
@@ -17,6 +19,9 @@ def _pattern(decimal_mark: str, thousands_mark: str) -> str:
     whole = rf"(0|[1-9][0-9]{{0,14}}|[1-9][0-9]{{0,2}}([{thousands_mark}][0-9]{{3}}){{1,4}})"
     fraction = rf"[{decimal_mark}][0-9]+"
     return rf"^[+-]?({whole}({fraction})?|{fraction})([eE][+-]?[0-9]{{1,2}})?$"
+
+
+_ANY_NUMBER = f"{_pattern('.', ',')}|{_pattern(',', '.')}"
 
 
 def _stripped(cells: pl.Series) -> pl.Series:
@@ -48,12 +53,24 @@ def parse_numbers(cells: pl.Series, attribute: str) -> pl.Series | None:
     return readings[0] if readings else None
 
 
+def check_no_stray_values(cells: pl.Series, attribute: str) -> None:
+    """Refuse to make categories of distinct cells that mix many numbers with others, such as 1.1K."""
+    cells = _stripped(cells).drop_nulls()
+    is_number = cells.str.contains(_ANY_NUMBER)
+    is_code = cells.str.contains("^[0-9]+$") & ~is_number
+    if is_number.sum() > MAX_NUMBERS_AS_GROUPS and not is_code.any():
+        raise UserError(
+            f"{attribute} has many numbers. {why_not_numbers(cells)} Correct that or, for a group for "
+            f"each value, write {attribute}{AS_CATEGORIES}."
+        )
+
+
 def why_not_numbers(cells: pl.Series) -> str:
     """Return a sentence on why `parse_numbers` returned None."""
     cells = _stripped(cells).drop_nulls()
     if cells.is_empty():
         return "It has no values."
-    others = cells.filter(~cells.str.contains(f"{_pattern('.', ',')}|{_pattern(',', '.')}"))
+    others = cells.filter(~cells.str.contains(_ANY_NUMBER))
     if others.is_empty():
         return "It mixes decimal points and decimal commas."
     return f"Its value '{others[0][:40]}' is not a number."

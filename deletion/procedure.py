@@ -131,8 +131,10 @@ def _describe_deleted(inventory: Inventory, cleanup: PendingCleanup, plan: FileP
 
 
 def _describe_remaining(inventory: Inventory, plan: FilePlan) -> list[str]:
+    # A deleted text is left out of every later reading of its file or query, for any corpus.
+    until = ", until it next reads a file or query that the two corpora share"
     lines = [
-        f"{count_of(row.texts, 'text')} that {row.corpus} also holds"
+        f"{count_of(row.texts, 'text')} that {row.corpus} also holds{until * bool(inventory.examples)}"
         for row in inventory.corpora_sharing_texts
     ]
     lines += [

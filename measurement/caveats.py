@@ -76,11 +76,19 @@ def _missing_labels(shares: ShareRows, design: SamplingDesign) -> Iterator[str]:
             "There, the count is uncorrected, and may be far off."
         )
     uncovered_fraction = max((row.unreached for row in shares if row.labelled), default=0)
+    weight = shares[0].weight
     if uncovered_fraction:
+        part = f"{weight} went to texts that" if weight else "texts"
         yield (
-            f"Up to {uncovered_fraction:.1%} of a group's texts could not have been in a labelled "
+            f"Up to {uncovered_fraction:.1%} of a group's {part} could not have been in a labelled "
             "sample, for example because they are new. The interval is widened for them. If they "
             "are over a tenth of a group, it gets no share."
+        )
+    overall = [row for row in shares if row.attribute is None]
+    if weight and any((row.worth or 0) < row.labelled / 2 for row in overall):
+        yield (
+            f"Texts without a label have much of the {weight}, so the labels are worth far less than "
+            "their number. A draw for that weight takes the heaviest texts first."
         )
     if design.has_unlabelled_viral_text:
         yield "A text with many copies has no label, and no other can stand in for it."
@@ -185,16 +193,7 @@ def _sample_warnings(
     overall = [row for row in shares if row.attribute is None and row.worth]
     inefficient = [row for row in overall if row.worth < row.labelled / 2]
     worst = min(inefficient, key=lambda row: row.worth, default=None)
-    if worst and worst.weight:
-        options = ["--size", str(_MIN_SAMPLE_SIZE), "--weight", worst.weight]
-        how = f"`{_draw_command(options, 'sheet', design)}`"
-        if Settings().pool:
-            how = "on the corpus's page, draw texts with that weight."
-        yield (
-            f"{worst.labelled:,} labels are worth only {worst.worth:,.0f} for {worst.emotion}, as a few "
-            f"texts have much of the {worst.weight}. A draw for that weight takes those first: {how}"
-        )
-    elif worst:
+    if worst and not worst.weight:
         yield (
             f"{worst.labelled:,} labels are worth only {worst.worth:,.0f} for {worst.emotion}: "
             "near-duplicates and texts of one author or thread are not independent, and unequal "

@@ -11,7 +11,7 @@ from ..core.requests import DateOrder
 from ..corpora.attribute_cells import distinct_cells
 from ..corpora.attributes import AS_CATEGORIES, AS_LOGARITHM, NO_VALUE, BreakdownAttribute
 from ..corpora.breakdowns import Breakdown, build_breakdown
-from ..corpora.numbers import parse_numbers, why_not_numbers
+from ..corpora.numbers import check_no_stray_values, parse_numbers, why_not_numbers
 from ..corpora.queries.attributes import attribute_names
 from ..corpora.queries.versions import CorpusVersion
 from .statistics.least_squares import Covariate, number_cells
@@ -64,10 +64,11 @@ def load_control(version: CorpusVersion, given: str, order: DateOrder | None) ->
         return _as_number(by.attribute, numbers.to_numpy(), codes, is_logarithm)
     if is_logarithm:
         raise UserError(f"{by} has no logarithm. {why_not_numbers(cells)}")
+    check_no_stray_values(cells, by.attribute)
     if len(cells) > MAX_TERMS:
         raise UserError(
             f"The control {by} has {len(cells):,} categories, over the limit of {MAX_TERMS}. "
-            f"{why_not_numbers(cells)} If it holds dates, write {by}:month."
+            f"If it holds dates, write {by}:month."
         )
     return _as_categories(build_breakdown(version, by, order))
 

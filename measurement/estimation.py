@@ -11,7 +11,7 @@ Some stored columns have other names than the code:
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -24,7 +24,7 @@ from .drift import DriftTest, DriftTester, EarlierTexts
 from .refreshing import BreakdownPlan
 from .request import MeasureRequest
 from .sampling_design import SamplingDesign, census_of, with_census
-from .statistics.adjusted_shares import adjust_shares, vote_weights
+from .statistics.adjusted_shares import adjust_shares
 from .statistics.annotator_effects import Votes
 from .statistics.partition import Partition
 from .statistics.pseudo_outcomes import PseudoOutcomes
@@ -183,9 +183,10 @@ class _BreakdownEstimator:
         labels, votes, annotators = data.labels
         sample, is_census = with_census(data.sample, labels, self.partition)
         estimates = estimate_shares(sample, self.partition)
+        published = given_the_weights(estimates, sample, self.partition)
+        estimates = replace(estimates, share=published.share)
         adjusted = adjust_shares(estimates, sample, votes, self.partition)
 
-        published = given_the_weights(estimates, sample, self.partition)
         self.rows["shares"].append(self._share_rows(data, published, sample, is_census))
         if votes:
             self.rows["annotator_shares"] += self._annotator_rows(
@@ -195,8 +196,8 @@ class _BreakdownEstimator:
             self.drift_tests += self.drift_tester.test(emotion, sample, votes, adjusted)
 
         coefficient = self.score_coefficients.setdefault(emotion, estimates.score_coefficient[0])
-        outcomes = PseudoOutcomes(data.sample, coefficient, self.partition.text_weights)
-        if not self.breakdown.by and outcomes.exist:
+        outcomes = PseudoOutcomes(data.sample, coefficient)
+        if not self.breakdown.by and len(outcomes.rows):
             for table, rows in vars(analysis_rows(emotion, outcomes, data.mean_score)).items():
                 self.rows[table].append(rows)
         controlled = self.regression and self.regression.adjust(adjusted, outcomes, votes)
@@ -255,7 +256,10 @@ class _BreakdownEstimator:
     def _annotator_rows(
         self, emotion: str, votes: Votes, annotators: list[str], sample: LabelledSample
     ) -> list[pl.DataFrame]:
-        """Return each annotator's weighted mean vote in each group, if the sample has several."""
+        """Return each annotator's design-weighted mean vote in each group, if there are several.
+
+        Weights such as likes are left out, or the rates would show who got a viral post.
+        """
         votes = votes.on_texts(sample.is_labelled)
         if len(np.unique(votes.annotators)) < 2:
             return []
@@ -264,7 +268,7 @@ class _BreakdownEstimator:
             "annotator": pl.Series(annotators).gather(votes.annotators),
             "is_first_copy": self.is_first_copy[votes.rows],
             "vote": votes.values,
-            "weight": vote_weights(votes, sample, self.partition),
+            "weight": sample.design_weights(votes.rows),
         }
         weight = pl.col("weight")
         rows = (
@@ -272,5 +276,4 @@ class _BreakdownEstimator:
             .group_by("place", "annotator")
             .agg(labelled=pl.col("is_first_copy").sum(), share=weight.dot("vote") / weight.sum())
         )
-        # In a weighted share, an annotator whose texts all weigh 0 has no rate.
-        return [rows.drop_nans().with_columns(emotion=pl.lit(emotion))]
+        return [rows.with_columns(emotion=pl.lit(emotion))]

@@ -83,8 +83,10 @@ def _breakdowns_asked_about(
         raise UserError(f"'{misspelt[1]}' is not a comparison. {choices}")
     if term:
         named = BreakdownAttribute.parse(term, attribute_names(version), version.corpus)
-        # Without its period, an attribute of dates stands for each of its series.
-        breakdowns = [by for by in events if named in (by, BreakdownAttribute(by.attribute))]
+        breakdowns = [by for by in events if _stands_for(named, by)]
+        crossed = [by for by in events if _stands_for(named, _inner(by, version))]
+        if crossed and not breakdowns:
+            raise UserError(f"In the hypothesis '{text}', write {crossed[0]} in place of {term}.")
     if not breakdowns:
         fix = option("by", term or "ATTRIBUTE")
         raise UserError(f"The hypothesis '{text}' needs groups to compare. Add {fix}.")
@@ -96,6 +98,16 @@ def _breakdowns_asked_about(
         fix = option("event", "ATTRIBUTE=DAY") if comparison == "event" else "dates, with a period"
         raise UserError(f"The hypothesis '{text}' needs {fix}.")
     return breakdowns
+
+
+def _stands_for(named: BreakdownAttribute, by: BreakdownAttribute) -> bool:
+    """Return whether it names this breakdown. Without a period, it names each of its series."""
+    return named in (by, BreakdownAttribute(by.attribute))
+
+
+def _inner(by: BreakdownAttribute, version: CorpusVersion) -> BreakdownAttribute:
+    parts = by.crossed_parts(attribute_names(version))
+    return parts[1] if parts else by
 
 
 def is_tested_by(hypotheses: Sequence[Hypothesis]) -> pl.Expr:

@@ -28,7 +28,10 @@ def coefficient_tables(say: Words, rows: Sequence[Row], title: str) -> list[Tabl
             [term, *(_in_points(cells.get((term, emotion))) for emotion in columns)]
             for term in terms
         ]
-        header = [say("column.term"), *say.emotions(columns)]
+        header = [
+            say("column.term"),
+            *(say("column.emotion_in_points", emotion=name) for name in say.emotions(columns)),
+        ]
         formats = ["", *["points"] * len(columns)]
         tables.append(Table(say("controls.table", title=title), header, formats, body))
     return tables

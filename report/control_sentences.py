@@ -60,14 +60,19 @@ def reversals(say: Words, tests: ShareTests, visible_groups: Collection[str]) ->
             a=kind == "pair" and group_name(say, test["value_a"]),
             b=kind == "pair" and group_name(say, test["value_b"]),
         )
+        outcome = "untested"
+        if test["p_value"] is not None:
+            outcome = "significant" if test["p_value"] < SIGNIFICANCE_LEVEL else "not_significant"
         sentence = say(
-            "controls.reversed.untested" if test["p_value"] is None else "controls.reversed",
+            f"controls.reversed.{outcome}",
             controls=named_controls(tests),
             subject=subject,
             unadjusted=_in_points(say, Estimate.of(test, "unadjusted")),
             adjusted=_in_points(say, Estimate.of(test, column)),
             p=test["p_value"],
         )
+        if ANNOTATOR_CONTROL in test["controls"]:
+            sentence += " " + say("controls.reversed.annotators")
         yield from marked_as_exploratory(say, [sentence]) if test["is_exploratory"] else [sentence]
 
 

@@ -184,6 +184,9 @@ def _correction_methods(chapter: Chapter) -> Iterator[str]:
         test["p_value"] is not None for test in [*tests.omnibus, *tests.trends, *tests.events]
     ):
         yield say("methods.holm")
+    looks = max((test["looks"] for test in tests.all() if test["p_value"] is not None), default=1)
+    if looks > 1:
+        yield say("methods.looks", looks=looks)
 
 
 def _sample_size(chapter: Chapter, shares: list[Row]) -> int | str:

@@ -11,7 +11,7 @@ from operator import itemgetter
 
 from ..annotation.sheets.records import FILE_ANNOTATOR
 from .blocks import Block, Section, Table, table
-from .chapter import BREAKDOWN_COLUMNS, MIN_TEXTS_TO_NAME, Chapter, Row
+from .chapter import BREAKDOWN_COLUMNS, Chapter, Row
 from .coefficients import coefficient_tables, untested_controls
 from .language import Estimate, Words
 from .share_figures import share_figures
@@ -20,10 +20,10 @@ from .share_sentences import (
     ShareTests,
     annotator_rates,
     group_name,
-    inner_name,
     overall_shares,
 )
 from .share_test_tables import collapsed_tables
+from .small_groups import visible_rows
 from .word_sections import word_blocks
 
 _MAX_HEADLINES = 2  # For each attribute.
@@ -47,7 +47,10 @@ def headlines(chapter: Chapter) -> list[str]:
         if not first["attribute"]:
             sentences += _overall_headlines(chapter, measurement)
             continue
-        tests, visible = _tests(chapter, measurement), _visible_rows(chapter, measurement)
+        tests, visible = (
+            _tests(chapter, measurement),
+            visible_rows(measurement, chapter.shows_texts),
+        )
         leads += reversals(say, tests, visible)[:_MAX_HEADLINES]
         top_claims = claims(say, tests, visible)[:_MAX_HEADLINES]
         if top_claims and first["detector"] != chapter["shares"][0]["detector"]:
@@ -65,7 +68,12 @@ def _overall_headlines(chapter: Chapter, measurement: list[Row]) -> list[str]:
     sentences = [say("shares.uncorrected", detector=measurement[0]["detector"])]
     # Labels without a share mean that the corpus has grown too far beyond the sampled texts.
     unreached = [row["unreached"] for row in measurement if row["labelled"]]
-    if unreached:
+    weight = measurement[0]["weight"]
+    if weight:
+        sentences[0] = say("shares.weighted", weight=weight, sentence=sentences[0])
+    if unreached and weight:
+        sentences.append(say("shares.outgrown.weighted", weight=weight))
+    elif unreached:
         sentences.append(say("shares.outgrown", share=min(unreached)))
     return sentences
 
@@ -75,7 +83,7 @@ def share_sections(chapter: Chapter) -> Iterator[Section]:
     say = chapter.say
     for measurement in measurements(chapter):
         first = measurement[0]
-        visible = _visible_rows(chapter, measurement)
+        visible = visible_rows(measurement, chapter.shows_texts)
         title = _title(say, first)
         tests = _tests(chapter, measurement)
         body = [
@@ -103,7 +111,7 @@ def _regression(chapter: Chapter, measurement: list[Row], title: str) -> list[Bl
     """Return the tables of coefficients. Those of periods are left to the trend and the figure."""
     say = chapter.say
     rows = chapter.of_measurement("share_coefficients", measurement)
-    visible_groups = {row["value"] for row in _visible_rows(chapter, measurement)}
+    visible_groups = {row["value"] for row in visible_rows(measurement, chapter.shows_texts)}
     shown = [
         row
         for row in rows
@@ -131,36 +139,6 @@ def _title_without_weight(say: Words, row: Row) -> str:
     if row["attribute"]:
         return say("shares.title.by", attribute=row["attribute"])
     return say("shares.title.whole")
-
-
-def _visible_rows(chapter: Chapter, measurement: list[Row]) -> list[Row]:
-    """Drop the groups that a report without texts must hide.
-
-    Those are the small groups, and as many of the next smallest as it takes to keep a reader from
-    deriving a small group's figures from the totals. Crossed groups have a total for each outer and
-    each inner group.
-    """
-    if chapter.shows_texts:
-        return measurement
-    totals = defaultdict(dict)
-    for row in measurement:
-        if row["attribute"]:
-            margins = (
-                [("outer", row["within"]), ("inner", inner_name(row))] if row["within"] else []
-            )
-            for total in ["all", *margins]:
-                totals[total][row["value"]] = row["texts"]
-    hidden = {value for value, size in totals["all"].items() if size < MIN_TEXTS_TO_NAME}
-    while more := {value for sizes in totals.values() for value in _also_to_hide(sizes, hidden)}:
-        hidden |= more
-    return [row for row in measurement if row["value"] not in hidden]
-
-
-def _also_to_hide(sizes: dict[str, int], hidden: set[str]) -> list[str]:
-    """Return the smallest visible group, if the hidden ones under a total have too few texts."""
-    if not 0 < sum(sizes[value] for value in hidden & sizes.keys()) < MIN_TEXTS_TO_NAME:
-        return []
-    return sorted((value for value in sizes if value not in hidden), key=sizes.__getitem__)[:1]
 
 
 def _tests(chapter: Chapter, measurement: list[Row]) -> ShareTests:
@@ -223,7 +201,8 @@ def _caveats(chapter: Chapter, measurement: list[Row], visible: list[Row]) -> It
         )
     unreached = max((row["unreached"] for row in visible if row["share"] is not None), default=0)
     if unreached:
-        yield say("shares.unreached", share=unreached)
+        key = "shares.unreached.weighted" if first["weight"] else "shares.unreached"
+        yield say(key, share=unreached, weight=first["weight"])
     if first["random_labels"]:
         yield say("shares.declared")
     hidden = {row["value"] for row in measurement} - {row["value"] for row in visible}

@@ -256,7 +256,7 @@ labelled: The labels that count for the share. Copies of a text that was drawn c
 detected_share: The share of the texts in which the detector predicted the emotion, without correction for its bias. NULL if it cannot predict that emotion.
 starts_on: The period's first day.
 worth: The effective sample size, or how many independent random labels would give this precision without a detector.
-unreached: The share of the texts that no labelled sample could have held. Up to 0.1 it widens the interval; above, there is no share.
+unreached: The share of the texts, or of their weight, that no labelled sample could have held. Up to 0.1 it widens the interval; above, there is no share.
 random_labels: Whether the user said that the labels which were not drawn here are a random sample.
 measured_at: When it was measured.
 value_a: The first group or period.
@@ -283,7 +283,7 @@ annotator_shares.attribute: *measured_by
 annotator_shares.value: *group
 annotator_shares.annotator: Who voted. (file) stands for labels that came with the corpus's file, without votes.
 annotator_shares.labelled: The texts of the group that this annotator labelled, and that count for the share.
-annotator_shares.share: The weighted mean of this annotator's own votes, without a detector.
+annotator_shares.share: The weighted mean of this annotator's own votes, without a detector, and without a weight such as likes.
 weight: The attribute that the texts are weighted by, such as likes. NULL if each text counts once.
 within: Of crossed groups, the outer one, such as pro for stance*date:month. Else NULL.
 place: The row's place among the groups or the terms, from 0.
@@ -312,7 +312,7 @@ typical_texts.version: *measured_version
 typical_texts.is_current: *measured_now
 analysis_table.author: The text's value in the corpus's group column. NULL without one.
 analysis_table.label: The mean of the text's votes, from 0 to 1. NULL unless it is in the random sample.
-design_weight: How many texts this label stands for, which is about 1 / its inclusion probability. 0 without a label.
+design_weight: How many texts this label stands for, which is 1 / its inclusion probability. 0 without a label.
 pseudo_outcome: The label that the score predicts, plus design_weight times that prediction's error. It may lie far outside 0 to 1, and only its means and regressions have a meaning.
 analysis_table.version: *measured_version
 analysis_table.is_current: Whether that is the corpus's current version.

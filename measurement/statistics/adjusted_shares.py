@@ -119,10 +119,10 @@ def effect_covariance(fit: AnnotatorEffects, partition: Partition) -> np.ndarray
         meat += sign * (totals.T @ totals).toarray()
     bread = fit.inverse_information
     # On a few shared texts the annotators may all agree by chance, which makes the sandwich 0.
-    return _floor_covariance(bread @ meat @ bread, floor=fit.dispersion * bread)
+    return floor_covariance(bread @ meat @ bread, floor=fit.dispersion * bread)
 
 
-def vote_weights(votes: Votes, sample: LabelledSample, partition: Partition) -> np.ndarray:
+def _vote_weights(votes: Votes, sample: LabelledSample, partition: Partition) -> np.ndarray:
     """Return, for each vote, the Hajek weight of its text in its group's share."""
     weights = partition.weighted(sample.design_weights)
     totals = partition.sum_by_group(weights, sample.labelled_rows)
@@ -138,7 +138,7 @@ def fit_effects(
     sampled_votes = votes.on_texts(sample.is_labelled)
     if not len(sampled_votes.rows):
         return None
-    weights = vote_weights(sampled_votes, sample, partition)
+    weights = _vote_weights(sampled_votes, sample, partition)
     return fit_annotator_effects(sampled_votes, sample.labels, weights, partition)
 
 
@@ -175,7 +175,7 @@ def _sandwich_meat(
     return (totals.T @ totals).toarray()
 
 
-def _floor_covariance(covariance: np.ndarray, floor: np.ndarray) -> np.ndarray:
+def floor_covariance(covariance: np.ndarray, floor: np.ndarray) -> np.ndarray:
     """Raise a covariance matrix so that it is at least `floor` in every direction."""
     shortfalls, directions = np.linalg.eigh(floor - covariance)
     return covariance + directions * np.maximum(shortfalls, 0) @ directions.T

@@ -105,6 +105,8 @@ class LeastSquaresFit:
     """By parameter: its part in each direction that the data cannot determine. A contrast of
     parameters can be estimated only if it makes these 0."""
     group_weights: np.ndarray
+    offsets: np.ndarray
+    """By group and term: the group's mean control minus that of all texts."""
 
 
 def fit_least_squares(
@@ -144,6 +146,7 @@ def fit_least_squares(
         covariances=[bread @ meat @ bread.T for meat in meats],
         aliases=np.vstack([-offsets @ null_space, null_space]),
         group_weights=group_weights,
+        offsets=offsets,
     )
 
 

@@ -6,6 +6,7 @@ This is design-based supervised learning (Egami, Hinck, Stewart and Wei, 2023):
     pseudo-outcome = prediction + design weight * (label - prediction)
 
 The design weight is 0 for a text without a label. The view `analysis_table` has the same formula.
+Weights such as likes play no part in it, or one viral post would move every text's pseudo-outcome.
 """
 
 from dataclasses import dataclass
@@ -13,46 +14,37 @@ from functools import cached_property
 
 import numpy as np
 
-from .shares import LabelledSample
+from .shares import PSEUDO_ERRORS, LabelledSample
 
 
 @dataclass(frozen=True)
 class PseudoOutcomes:
-    """One emotion's pseudo-outcomes. Their mean is the whole corpus's share, before it is clipped."""
+    """One emotion's pseudo-outcomes. Their mean is the corpus's unweighted share, before it is clipped."""
 
     sample: LabelledSample
     score_coefficient: float
     """The lambda of the whole corpus's share."""
-    text_weights: np.ndarray | None = None
 
     @cached_property
     def rows(self) -> np.ndarray:
-        """The labelled texts."""
+        """The labelled texts. Without any, there are no pseudo-outcomes."""
         return np.flatnonzero(self.sample.is_labelled)
 
     @cached_property
     def design_weights(self) -> np.ndarray:
-        """For each of `rows`, 1 / inclusion probability, scaled to represent all covered texts."""
-        inverses = self.sample.design_weights(self.rows)
-        is_covered = self.sample.is_covered
-        total = is_covered.sum() if self.text_weights is None else self.text_weights @ is_covered
-        return inverses * total / (inverses @ self.weights_of(self.rows))
+        """For each of `rows`, 1 / inclusion probability."""
+        return self.sample.design_weights(self.rows)
 
     @cached_property
     def intercept(self) -> float:
-        """The weighted mean of label - lambda * score in the sample."""
+        """The mean of label - lambda * score in the sample, weighted by the design."""
         residuals = self.sample.labels[self.rows] - self._scaled_scores(self.rows)
-        weights = self.design_weights * self.weights_of(self.rows)
-        return float(np.average(residuals, weights=weights))
+        return float(np.average(residuals, weights=self.design_weights))
 
-    @property
-    def exist(self) -> bool:
-        """Whether any text with a weight has a label, without which there are no pseudo-outcomes."""
-        return bool(self.weights_of(self.rows).any())
-
-    def weights_of(self, rows: np.ndarray) -> np.ndarray:
-        """Return how much each of these texts counts in a share."""
-        return np.ones(len(rows)) if self.text_weights is None else self.text_weights[rows]
+    def mean_squared_error(self) -> float:
+        """Return that of the predictions, with one pseudo-error in case the sample shows none."""
+        errors = self.sample.labels[self.rows] - self.intercept - self._scaled_scores(self.rows)
+        return np.average(errors**2, weights=self.design_weights) + PSEUDO_ERRORS / len(errors)
 
     def values(self) -> np.ndarray:
         """Return every text's pseudo-outcome. That of a text that is not covered means nothing."""

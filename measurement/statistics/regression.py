@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
-from scipy import special
+from scipy import sparse, special
 
 from ...core.statistics import SIGNIFICANCE_LEVEL
-from .adjusted_shares import AdjustedShares, effect_covariance, fit_effects
+from .adjusted_shares import AdjustedShares, effect_covariance, fit_effects, floor_covariance
 from .annotator_effects import AnnotatorEffects, Votes
 from .differences import HypothesisTests, UntestedReason
 from .least_squares import Covariate, LeastSquaresFit, RegressionDesign, fit_least_squares
@@ -65,15 +65,15 @@ class Regression:
             votes: The votes behind the labels, if there are any.
         """
         group_count = self.partition.group_count
-        if not outcomes.exist:
+        weights = outcomes.sample.is_covered.astype(float)
+        if self.partition.text_weights is not None:
+            weights *= self.partition.text_weights
+        if not weights[outcomes.rows].any():
             untested = HypothesisTests.single(np.nan, untested_because="too few labels")
             terms = [untested] * self.design.controls.shape[1]
             reasons: list[UntestedReason | None] = ["too few labels"] * group_count
             return ControlledShares(plain, reasons, np.zeros(group_count, bool), terms)
 
-        weights = outcomes.sample.is_covered.astype(float)
-        if outcomes.text_weights is not None:
-            weights *= outcomes.text_weights
         weights /= weights.sum()
         fit = fit_least_squares(self.design, outcomes.values(), weights)
         fitted = _FittedEmotion(self.design, fit, outcomes, weights)
@@ -88,6 +88,7 @@ class Regression:
             coefficients += fitted.test_terms(start, covariate, effects)
 
         shares, covariance = fitted.without_annotators(slice(group_count), group_effects)
+        covariance += fitted.unseen_covariance()
         adjusted = replace(
             plain,
             adjustments=np.nan_to_num(plain.estimates.share) - shares,
@@ -164,6 +165,31 @@ class _FittedEmotion:
         mix = self.fit.bread[parameters] @ totals
         from_effects = mix @ effect_covariance(effects, self.design.partition) @ mix.T
         return values - mix @ effects.effects, covariance + from_effects
+
+    def unseen_covariance(self) -> np.ndarray:
+        """Return what to add to the adjusted shares' covariance for errors that no residual shows.
+
+        One viral or extreme text can decide a coefficient, and through it every adjusted share. If
+        it has no label, it has no residual, and if it has one, the fit absorbs it. So the
+        coefficients' covariance is raised to what errors of the usual size would give, both in
+        the sample as it was drawn and as it was expected.
+        """
+        terms = slice(self.design.partition.group_count, None)
+        matrix, bread = self.design.matrix, self.fit.bread[terms]
+        drawn_squares = self.design.cell_totals(self.label_weights**2, self.outcomes.rows)
+        expected, drawn = (
+            bread @ (matrix.T @ sparse.diags_array(squares) @ matrix @ bread.T)
+            for squares in (self.expected_squares, drawn_squares)
+        )
+        # On one scale, as terms may differ in size by many orders of magnitude.
+        scales = np.sqrt(np.where(expected.diagonal() > 0, expected.diagonal(), 1))
+        units = np.outer(scales, scales)
+        observed = np.sum([each[terms, terms] for each in self.fit.covariances], axis=0) / units
+        raised = observed
+        for floor in (expected, drawn):
+            raised = floor_covariance(raised, self.outcomes.mean_squared_error() * floor / units)
+        offsets = self.fit.offsets * scales
+        return offsets @ (raised - observed) @ offsets.T
 
     def test_terms(
         self, start: int, covariate: Covariate, effects: AnnotatorEffects | None

@@ -7,6 +7,9 @@ import numpy as np
 from .partition import Partition, Rows
 from .shares import LabelledSample, ShareEstimates, effective_sample_size, few_clusters_factor
 
+_MIN_SAMPLE_SIZE = 0.9
+"""A group whose labels are worth less than about one has no weighted share."""
+
 
 @np.errstate(divide="ignore", invalid="ignore")
 def given_the_weights(
@@ -62,4 +65,5 @@ def given_the_weights(
 
     inverse_size = np.where(np.isinf(kish_size), 0, 1 / size)
     inverse_size += 1 / partition.kish_size_of_census(None)
-    return replace(estimates, effective_sample_size=1 / inverse_size)
+    share = np.where(inverse_size * _MIN_SAMPLE_SIZE > 1, np.nan, estimates.share)
+    return replace(estimates, share=share, effective_sample_size=1 / inverse_size)

@@ -1,4 +1,8 @@
-controls.reversed:
+controls.reversed.annotators: [Both figures are adjusted for annotators., Os dois números têm ajuste por anotador.]
+controls.reversed.not_significant:
+  - "Adjusting for {controls} reverses the sign of {subject}: it is {unadjusted} without the adjustment, and {adjusted} with it, which is not significant (corrected {p:p})."
+  - "O ajuste por {controls} inverte o sinal {subject}: é {unadjusted} sem o ajuste, e {adjusted} com ele, o que não é significativo (com correção, {p:p})."
+controls.reversed.significant:
   - "Adjusting for {controls} reverses the sign of {subject}: it is {unadjusted} without the adjustment, and {adjusted} with it (corrected {p:p})."
   - "O ajuste por {controls} inverte o sinal {subject}: é {unadjusted} sem o ajuste, e {adjusted} com ele (com correção, {p:p})."
 controls.reversed.untested:
@@ -45,4 +49,5 @@ controls.untested_terms:
 controls.try_logarithm:
   - "The slope of a number such as likes hangs on its few largest values. Its logarithm, as in likes:log, needs fewer labels."
   - "A inclinação de um número como o de curtidas depende dos seus poucos valores maiores. O logaritmo, como em likes:log, exige menos rótulos."
+column.emotion_in_points: ["{emotion}, in points", "{emotion}, em pontos"]
 column.term: [term, termo]

@@ -157,6 +157,9 @@ methods.controls:
 methods.words:
   - "Distinctive words were ranked by their log odds ratio with an informative prior (Monroe et al., 2008), from the detector's uncorrected labels."
   - "As palavras distintivas foram ordenadas pelo logaritmo da razão de chances com priori informativa (Monroe et al., 2008), a partir dos rótulos sem correção do detector."
+methods.looks:
+  - "Since the sample was tested again as it was topped up, p-values were also multiplied by the number of those looks, up to {looks}."
+  - "Como a amostra foi testada de novo enquanto crescia, os valores-p também foram multiplicados pelo número dessas análises, até {looks}."
 methods.holm:
   - "Holm's (1979) correction covered the tests of all emotions and attributes of a run."
   - "A correção de Holm (1979) cobriu os testes de todas as emoções e atributos de uma execução."

@@ -181,6 +181,12 @@ shares.lacking.groups:
 shares.unreached:
   - "Up to {share:.1%} of the texts behind a share lie outside every labelled sample. Its interval allows for any labels that they may have."
   - "Até {share:.1%} dos textos de uma proporção estão fora de toda amostra rotulada. O intervalo admite quaisquer rótulos que eles possam ter."
+shares.unreached.weighted:
+  - "Up to {share:.1%} of the {weight} behind a share went to texts outside every labelled sample. Its interval allows for any labels that they may have."
+  - "Até {share:.1%} do total de {weight} de uma proporção coube a textos fora de toda amostra rotulada. O intervalo admite quaisquer rótulos que eles possam ter."
+shares.outgrown.weighted:
+  - "The reason: texts without a label have too much of the {weight}. Draw texts for that weight."
+  - "O motivo: textos sem rótulo têm uma parte grande demais de {weight}. Sorteie textos para esse peso."
 shares.declared:
   - "Whoever measured this declared that the labels which came with the corpus are a random sample."
   - "Quem fez a medição declarou que os rótulos que vieram com o corpus são uma amostra aleatória."
@@ -193,8 +199,8 @@ shares.outgrown:
   - "The reason: {share:.1%} of the texts are outside every labelled sample, as texts that came later are."
   - "O motivo: {share:.1%} dos textos estão fora de toda amostra rotulada, como ocorre com os que chegaram depois."
 shares.hidden:
-  - "Left out, as they could tell of single texts: the {count} smallest groups. The totals, the trends and the numbers of tests still include them."
-  - "Ficam de fora, pois poderiam revelar textos isolados, os {count} menores grupos. Os totais, as tendências e o número de testes ainda os incluem."
+  - "Left out, as they could tell of single texts: {count:group|groups}: the smallest, and any that would give those away. The totals, the trends and the numbers of tests still include them."
+  - "Ficam de fora, pois poderiam revelar textos isolados, {count:grupo|grupos}: os menores, e os que permitiriam deduzi-los. Os totais, as tendências e o número de testes ainda os incluem."
 shares.no_value: [(none), (sem valor)]
 figure.corrected: ["corrected, with its 95% interval", "corrigida, com intervalo de 95%"]
 figure.uncorrected: [uncorrected count, contagem sem correção]

@@ -11,7 +11,6 @@ SELECT
     sampled.label,
     sampled.design_weight,
     predicted.label + coalesce(sampled.design_weight * (sampled.label - predicted.label), 0) AS pseudo_outcome,
-    measurements.weight,
     versions.version,
     EXISTS (SELECT FROM store.corpora WHERE version_id = versions.id) AS is_current
 FROM store.analysis_formulas AS formula

@@ -29,6 +29,7 @@ def posts(count):
                 "source": ODD_SOURCE if is_blog else "news",
                 "side": "left" if is_blog else "right",
                 "likes": int(random.pareto(1.8) * (3 if anger else 1)),
+                "followers": number % 50 or "1.1K",
                 "anger": int(anger),
             }
         )
@@ -94,6 +95,9 @@ def test_a_control_that_reverses_a_trend_leads_and_is_refreshed(flows, labelled,
         ({"control": ["source:log"], "by": ["side"]}, "has no logarithm"),
         ({"control": ["sorce"], "by": ["side"]}, "no attribute 'sorce'"),
         ({"weight": "source"}, "cannot be a weight.*is not a number"),
+        ({"weight": "likes:log"}, "only for a control"),
+        ({"by": ["followers"]}, "'1.1K' is not a number.*followers:category"),
+        ({"by": ["side"], "control": ["followers"]}, "'1.1K' is not a number"),
         ({"by": ["side*source*date"]}, "two different attributes"),
     ],
 )
@@ -127,8 +131,7 @@ def test_a_weighted_study_from_the_draw_to_the_deletion(flows, tmp_path):
     table["likes"] = table["likes"].astype(float)
     table["quarter"] = pd.to_datetime(table["date"]).dt.quarter
     assert len(table) == 2500 and table["label"].count() == 300
-    mean = np.average(table["pseudo_outcome"], weights=table["likes"])
-    assert mean == pytest.approx(shares["likes"].share)
+    assert table["pseudo_outcome"].mean() == pytest.approx(shares[None].share)
     fit = smf.wls("pseudo_outcome ~ source + C(quarter)", table, weights=table["likes"]).fit()
     (pair,) = view("share_differences", name)
     # The annotators agree on every text, so only chance gives them an effect.
@@ -144,7 +147,7 @@ def test_a_weighted_study_from_the_draw_to_the_deletion(flows, tmp_path):
     ingest_rows(flows, tmp_path, [*records, records[0] | {"id": "new", "text": "novo"}], name)
     notes = measure(flows, name)
     assert any("weighted by likes are outdated" in note for note in notes)
-    assert len(view("analysis_table", name, "weight IS NULL AND item_id <> 'new'")) == 2500
+    assert len(view("analysis_table", name, "is_current AND item_id <> 'new'")) == 2500
     assert len(view("analysis_table", name)) == 2500
     ids = [
         row.measurement_id for row in rows("SELECT * FROM store.measured WHERE corpus = :c", c=name)

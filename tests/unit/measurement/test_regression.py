@@ -22,7 +22,7 @@ from affectbench.measurement.statistics.shares import LabelledSample, estimate_s
 from affectbench.measurement.statistics.weighted_shares import given_the_weights
 from regression_trials import adjusted, categories, number
 from share_trials import Known
-from study_trials import FIRST, SECOND, rates
+from study_trials import FIRST, SECOND, covers, rates
 
 COUNT = 2000
 
@@ -59,14 +59,32 @@ def test_the_fit_and_its_two_way_covariance_equal_a_plain_one_of_statsmodels(see
     )
 
 
-@pytest.mark.parametrize("weights", [None, np.arange(COUNT) % 7.0])
-def test_the_mean_pseudo_outcome_is_the_share(weights):
+def test_the_mean_pseudo_outcome_is_the_share():
     sample = random_sample(np.random.default_rng(0))
-    whole = Partition(np.zeros(COUNT, int), np.arange(COUNT), None, weights)
-    estimates = estimate_shares(sample, whole)
-    outcomes = PseudoOutcomes(sample, estimates.score_coefficient[0], weights)
+    estimates = estimate_shares(sample, Partition(np.zeros(COUNT, int), np.arange(COUNT), None))
+    outcomes = PseudoOutcomes(sample, estimates.score_coefficient[0])
     assert estimates.score_coefficient[0] > 0
-    assert np.average(outcomes.values(), weights=weights) == pytest.approx(estimates.share[0])
+    assert outcomes.values().mean() == pytest.approx(estimates.share[0])
+
+
+@pytest.mark.parametrize("has_label", [False, True])
+@pytest.mark.parametrize("is_confounded", [False, True])
+def test_a_viral_post_in_a_third_group_does_not_distort_a_difference(has_label, is_confounded):
+    def trial(random):
+        groups, likes = np.arange(COUNT) % 3, random.integers(5, 30, COUNT).astype(float)
+        wave = (random.random(COUNT) < 0.5 + 0.3 * is_confounded * (groups - 1)).astype(int)
+        gold = (random.random(COUNT) < 0.25 + 0.15 * groups).astype(float)
+        is_drawn = random.random(COUNT) < 0.2
+        likes[np.flatnonzero((groups == 2) & (is_drawn == has_label))[0]] = 200_000
+        sample = LabelledSample(np.where(is_drawn, gold, np.nan), np.full(COUNT, 0.2), gold * 0)
+        partition = Partition(groups, np.arange(COUNT), None, likes)
+        fit = adjusted(sample, Regression(partition, [categories(wave)]))
+        truth = sm.WLS(gold, np.column_stack([np.eye(3)[groups], wave]), likes).fit().params
+        tested = share_differences(fit.shares, SECOND, FIRST)
+        return [covers(tested, truth[1] - truth[0]), (tested.value[0] - 0.15) ** 2]
+
+    covered, squared_error = rates(trial, 40)
+    assert covered >= 0.9 and (is_confounded or squared_error < 0.1**2)
 
 
 def test_small_categories_extreme_numbers_and_collinear_groups_get_no_test():
@@ -112,6 +130,7 @@ def test_equal_weights_give_the_plain_share_and_a_labelled_viral_text_adds_no_wi
     assert np.ptp(interval(certain, viral)) < np.ptp(plain)
     missed = np.where(rows == np.flatnonzero(~sample.is_labelled)[0], COUNT, 1.0)
     assert np.ptp(interval(sample, missed)) > 0.7
+    assert np.isnan(interval(sample, missed**1.2)).all()
 
 
 @pytest.fixture(scope="module")
@@ -124,7 +143,7 @@ def known():
 def test_adjusted_differences_and_weighted_shares_are_covered(known):
     *covered, error, error_alone = rates(partial(trials.difference_trial, known, is_blind=True), 60)
     assert np.min(covered) > 0.88 and error < error_alone
-    covered, width, *false = rates(partial(trials.weight_trial, known, tail=1), 60)
+    covered, width, _, *false = rates(partial(trials.weight_trial, known, tail=1), 60)
     assert covered > 0.88 and width < 0.08 and np.max(false) < 0.12
 
 

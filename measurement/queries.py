@@ -191,7 +191,8 @@ def load_coefficients(measurement_id: int) -> list[dict[str, Any]]:
 def load_distinctive_terms(measurement_id: int) -> Sequence[Row[Any]]:
     """Return the terms of each emotion, as a list, for a measurement of the whole corpus."""
     sql = """
-    SELECT emotion, array_agg(term ORDER BY rank) AS terms FROM store.distinctive_terms
+    SELECT emotion, array_agg(term ORDER BY rank) AS terms
+    FROM store.distinctive_terms JOIN store.shares USING (measurement_id, emotion, place)
     WHERE measurement_id = :id GROUP BY 1 ORDER BY 1
     """
     return query(sql, id=measurement_id)

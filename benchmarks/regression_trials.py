@@ -73,9 +73,7 @@ def adjusted(
     sample: LabelledSample, regression: Regression, votes: Votes | None = None
 ) -> ControlledShares:
     partition = regression.partition
-    whole = Partition(
-        partition.groups * 0, partition.duplicates.cluster_of_text, None, partition.text_weights
-    )
+    whole = Partition(partition.groups * 0, partition.duplicates.cluster_of_text, None)
     coefficient = estimate_shares(sample, whole).score_coefficient[0]
     plain = adjust_shares(estimate_shares(sample, partition), sample, votes, partition)
     outcomes = PseudoOutcomes(sample, coefficient)

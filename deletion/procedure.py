@@ -131,10 +131,8 @@ def _describe_deleted(inventory: Inventory, cleanup: PendingCleanup, plan: FileP
 
 
 def _describe_remaining(inventory: Inventory, plan: FilePlan) -> list[str]:
-    # A deleted text is left out of every later reading of its file or query, for any corpus.
-    until = ", until it next reads a file or query that the two corpora share"
     lines = [
-        f"{count_of(row.texts, 'text')} that {row.corpus} also holds{until * bool(inventory.examples)}"
+        f"{count_of(row.texts, 'text')} that {row.corpus} also holds"
         for row in inventory.corpora_sharing_texts
     ]
     lines += [

@@ -37,6 +37,7 @@ def list_caveats(
     design: SamplingDesign,
     breakdowns: Sequence[Breakdown],
     measurement_ids: Sequence[int],
+    text_weights: np.ndarray | None,
 ) -> list[str]:
     """Return the notes for a run's stored measurements, in the order in which they are shown.
 
@@ -44,12 +45,23 @@ def list_caveats(
         request: The options of `measure`.
         design: The design that the shares were estimated from, which has recorded what it met.
         breakdowns: The run's breakdowns.
-        measurement_ids: The run's measurements.
+        measurement_ids: The run's measurements, one for each breakdown.
+        text_weights: Each text's weight, if the shares are weighted.
     """
-    shares = [row for measurement_id in measurement_ids for row in load_shares(measurement_id)]
+    shares, weightless = [], []
+    for breakdown, measurement_id in zip(breakdowns, measurement_ids, strict=True):
+        rows = load_shares(measurement_id)
+        totals = None if text_weights is None else np.bincount(breakdown.groups, text_weights)
+        for row in rows:
+            (shares if totals is None or totals[row.place] else weightless).append(row)
     notes = list(_missing_labels(shares, design))
     if notes:
         notes += _ways_to_get_labels(request, shares, design, breakdowns)
+    if weightless:
+        groups = format_list(list(dict.fromkeys(row.value for row in weightless)))
+        notes.append(
+            f"There is no share where {weightless[0].weight} is 0 for all texts: {groups}."
+        )
     notes += _unlinked_annotators(measurement_ids, design)
     notes += _sample_warnings(request, shares, design)
     notes += _mixed_codebooks(design)

@@ -195,8 +195,9 @@ class _BreakdownEstimator:
         if self.drift_tester:
             self.drift_tests += self.drift_tester.test(emotion, sample, votes, adjusted)
 
-        coefficient = self.score_coefficients.setdefault(emotion, estimates.score_coefficient[0])
-        outcomes = PseudoOutcomes(data.sample, coefficient)
+        if not self.breakdown.by:
+            self.score_coefficients[emotion] = self._unweighted_coefficient(sample, estimates)
+        outcomes = PseudoOutcomes(data.sample, self.score_coefficients[emotion])
         if not self.breakdown.by and len(outcomes.rows):
             for table, rows in vars(analysis_rows(emotion, outcomes, data.mean_score)).items():
                 self.rows[table].append(rows)
@@ -206,6 +207,12 @@ class _BreakdownEstimator:
                 self.comparer.coefficient_rows(emotion, controlled)
             )
         self.rows["share_tests"].append(self.comparer.test_rows(emotion, adjusted, controlled))
+
+    def _unweighted_coefficient(self, sample: LabelledSample, estimates: ShareEstimates) -> float:
+        """Return the lambda of the whole corpus's unweighted share."""
+        if self.partition.text_weights is not None:
+            estimates = estimate_shares(sample, self.partition.without_weights)
+        return estimates.score_coefficient[0]
 
     def results(self) -> BreakdownResults:
         """Return the rows of all emotions that were added."""

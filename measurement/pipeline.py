@@ -79,7 +79,7 @@ def run_measurement(
         notes=[
             *plan.notes,
             *_hypotheses_without_a_test(results, plan),
-            *list_caveats(request, design, breakdowns, measurement_ids),
+            *list_caveats(request, design, breakdowns, measurement_ids, plan.text_weights),
         ],
         drift_events=[
             event_payload(drift, version.corpus, evaluation.detector) for drift in drifts

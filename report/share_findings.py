@@ -1,6 +1,6 @@
 """Putting the sentences about one breakdown in order, and saying which texts each one is about."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from ..corpora.attributes import CROSSED_WITH
 from . import control_sentences, share_sentences
@@ -13,23 +13,24 @@ _MAX_OUTER_GROUPS_IN_FULL = 6
 
 def reversals(say: Words, tests: ShareTests, shares: Sequence[Row]) -> list[str]:
     """State the results whose sign the controls reverse. `shares` are as for `findings`."""
-    return [
-        sentence
-        for own_tests, own_shares in _by_outer_group(tests, shares)
-        for sentence in _qualified(
-            say, own_shares, control_sentences.reversals(say, own_tests, _values(own_shares))
-        )
-    ]
+    return _in_each_outer_group(control_sentences.reversals, say, tests, shares)
 
 
 def claims(say: Words, tests: ShareTests, shares: Sequence[Row]) -> list[str]:
     """State what is significant, and how each hypothesis came out."""
+    return _in_each_outer_group(share_sentences.claims, say, tests, shares)
+
+
+def _in_each_outer_group(
+    state: Callable[[Words, ShareTests, set[str]], Iterable[str]],
+    say: Words,
+    tests: ShareTests,
+    shares: Sequence[Row],
+) -> list[str]:
     return [
         sentence
         for own_tests, own_shares in _by_outer_group(tests, shares)
-        for sentence in _qualified(
-            say, own_shares, share_sentences.claims(say, own_tests, _values(own_shares))
-        )
+        for sentence in _qualified(say, own_shares, state(say, own_tests, _values(own_shares)))
     ]
 
 

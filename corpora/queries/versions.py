@@ -151,13 +151,21 @@ def stored_names() -> list[str]:
 
 
 def deleted_digests(corpus: str, source: dict[str, Any]) -> set[str]:
-    """Return the digests of the texts deleted from a corpus, or from any with its files or query."""
+    """Return the digests of the texts deleted from a corpus, or from any with its files or query.
+
+    A text that only another corpus lost, while this one holds it, is not among them: that deletion
+    said that it stays here.
+    """
     paths = [file["path"] for file in source.get("files", ()) if file.get("path")]
     sql = """
-    SELECT encode(digest, 'hex') FROM store.deleted_texts WHERE corpus = :corpus OR corpus IN (
+    SELECT encode(digest, 'hex') FROM store.deleted_texts AS deleted WHERE corpus = :corpus OR corpus IN (
         SELECT corpus FROM store.corpus_versions
         WHERE jsonb_path_query_array(source, '$.files[*].path') ?| CAST(:paths AS text[])
             OR source ->> 'query' = :sql_query
+    ) AND NOT EXISTS (
+        SELECT FROM store.texts JOIN store.item_rows ON text_id = texts.id
+        WHERE texts.digest = deleted.digest
+          AND corpus_id = (SELECT min(corpus_id) FROM store.corpus_versions WHERE corpus = :corpus)
     )
     """
     rows = query(sql, corpus=corpus, paths=paths, sql_query=source.get("query"))

@@ -10,6 +10,7 @@ rows at which its values are not 0, such as those of the few labelled texts.
 """
 
 from collections.abc import Callable, Iterator
+from functools import cached_property
 
 import numpy as np
 
@@ -119,6 +120,7 @@ class Partition:
     ) -> None:
         self.groups = groups
         self.text_weights = text_weights
+        self._authors = authors
         self.group_count = int(groups.max()) + 1
         self.text_counts = np.bincount(groups)
         self.group_weights = (
@@ -131,6 +133,11 @@ class Partition:
             self.signed_clusterings.append((Clustering(authors, self), 1))
             self.signed_clusterings.append((Clustering(intersection, self), -1))
         self.census_sample_size = self.kish_size_of_census(text_weights)
+
+    @cached_property
+    def without_weights(self) -> "Partition":
+        """The same groups and clusters, with each text counted once."""
+        return Partition(self.groups, self.duplicates.cluster_of_text, self._authors)
 
     @np.errstate(divide="ignore")
     def kish_size_of_census(self, text_weights: np.ndarray | None) -> np.ndarray:

@@ -20,7 +20,8 @@ def given_the_weights(
     `estimate_shares` treats the weights as random too, as a test between groups must. A viral post
     then widens the interval even if it has a label. Here each label's error is multiplied by
     sqrt(1 - inclusion probability), the finite population correction, so a text that was sure to be
-    drawn adds none. With n the size from that variance, and N that of an unweighted census,
+    drawn adds none. With n the size from that variance, and N that of an unweighted census of the
+    texts that have any weight,
 
         1 / effective sample size = 1 / n + 1 / N
 
@@ -64,6 +65,6 @@ def given_the_weights(
     size = np.where(estimates.score_coefficient > 0, size, np.minimum(size, kish_size))
 
     inverse_size = np.where(np.isinf(kish_size), 0, 1 / size)
-    inverse_size += 1 / partition.kish_size_of_census(None)
+    inverse_size += 1 / partition.kish_size_of_census(text_weights > 0)
     share = np.where(inverse_size * _MIN_SAMPLE_SIZE > 1, np.nan, estimates.share)
     return replace(estimates, share=share, effective_sample_size=1 / inverse_size)

@@ -44,8 +44,8 @@ controls.term.logarithm: ["{term}, per doubling", "{term}, a cada duplicação"]
 controls.term.missing: ["{term}: missing vs. the mean", "{term}: ausente vs. a média"]
 controls.term.some: ["some categories of {term}", "algumas categorias de {term}"]
 controls.untested_terms:
-  - "No coefficient is given, for some or all emotions, for {terms}: {reason}. The comparisons are still adjusted for them."
-  - "Para algumas ou todas as emoções, não há coeficiente para {terms}: {reason}. As comparações ainda têm ajuste por eles."
+  - "No coefficient is given, for some or all emotions, for {terms}: {reason}. Such terms still stay in the model."
+  - "Para algumas ou todas as emoções, não há coeficiente para {terms}: {reason}. Esses termos continuam no modelo."
 controls.try_logarithm:
   - "The slope of a number such as likes hangs on its few largest values. Its logarithm, as in likes:log, needs fewer labels."
   - "A inclinação de um número como o de curtidas depende dos seus poucos valores maiores. O logaritmo, como em likes:log, exige menos rótulos."

@@ -29,6 +29,7 @@ def posts(count):
                 "source": ODD_SOURCE if is_blog else "news",
                 "side": "left" if is_blog else "right",
                 "likes": int(random.pareto(1.8) * (3 if anger else 1)),
+                "boost": 2 * is_blog,
                 "followers": number % 50 or "1.1K",
                 "anger": int(anger),
             }
@@ -86,6 +87,14 @@ def test_a_control_that_reverses_a_trend_leads_and_is_refreshed(flows, labelled,
     for language in ("pt", "en"):
         page = flows.report(str(tmp_path / "r.html"), [labelled], False, language).read_text()
         assert "ódio" not in page and "Monroe" not in page
+
+
+def test_a_group_without_any_weight_has_no_share_and_narrows_no_interval(flows, labelled):
+    notes = measure(flows, labelled, weight="boost", by=["side"], control=["date:quarter"])
+    shares = {row.value: row for row in view("emotion_shares", labelled, "weight = 'boost'")}
+    assert shares["right"].share is None and shares[None].low == pytest.approx(shares["left"].low)
+    assert "There is no share where boost is 0 for all texts: right." in notes
+    assert not any("To draw" in note for note in notes)
 
 
 @pytest.mark.parametrize(

@@ -319,3 +319,19 @@ LONG, SHORT = 'Ação da "Dona Maria" caiu hoje, e eu fiquei muito triste', "que
 )
 def test_a_text_is_found_however_it_is_quoted(content, is_quoted):
     assert QuoteFinder([LONG, SHORT]).found_in_message(content) == is_quoted
+
+
+def test_a_corpus_of_the_same_file_keeps_a_deleted_text_but_a_new_one_never_gets_it(
+    flows, tmp_path
+):
+    records = [{"id": f"p{n}", "text": text} for n, text in enumerate(distinct_texts(11))]
+    first, second, third = unique(), unique(), unique()
+
+    def ingest(name, count):
+        flows.ingest(file_spec(write_csv(tmp_path / "posts.csv", records[:count]), name))
+        return value("SELECT texts FROM corpora WHERE corpus = :c", c=name)
+
+    assert ingest(first, 10) == ingest(second, 10) == 10
+    assert f"1 text that {second} also holds" in delete("texts", first, "p3")
+    records.reverse()
+    assert [ingest(name, 11) for name in (first, second, third)] == [10, 11, 10]

@@ -11,6 +11,8 @@ from dataclasses import astuple
 from datetime import date
 from typing import Any
 
+from emoji import demojize
+
 from ..core.wording import formula_safe
 from .blocks import Table
 from .language import Estimate, Unknown, Words
@@ -93,7 +95,8 @@ def as_markdown(table: Table, say: Words) -> str:
 
 
 def _escape_latex(cell: str) -> str:
-    escaped = NOT_XML.sub("?", cell).translate(_LATEX_ESCAPES)
+    # TeX's fonts have no emoji, so they are written by name, as in :fearful_face:.
+    escaped = NOT_XML.sub("?", demojize(cell)).translate(_LATEX_ESCAPES)
     # LaTeX would join consecutive hyphens into a dash.
     return re.sub("-(?=-)", "-{}", escaped)
 

@@ -186,7 +186,7 @@ def test_rows_are_appended_after_a_deletion(flows, tmp_path, deleted_row, whole_
     secret = posts.records[deleted_row]["text"] = f"{unique()} told a secret"
     with patch.object(corpus_hashes, "ROWS_IN_A_DIGEST", 100):
         posts.ingest()
-        posts.ingest(twin)  # It holds the text until its next version.
+        posts.ingest(twin)  # It holds the text, and so keeps it.
         ids = (posts.records[deleted_row]["id"],)
         procedure.delete(DeletionRequest(kind="texts", name=posts.name, ids=ids), lambda _: None)
         posts.ingest()
@@ -196,7 +196,8 @@ def test_rows_are_appended_after_a_deletion(flows, tmp_path, deleted_row, whole_
         with counting_whole_reads() as reading:
             version = posts.ingest()
         assert reading.call_count == whole_reads and version.texts == len(posts.records) - 1
-        assert shown(version) == shown(posts.ingest(twin)) == shown(posts.ingest(unique()))
+        assert shown(version) == shown(posts.ingest(unique()))
+        assert posts.ingest(twin).texts == len(posts.records)
 
         posts.records += [posts.new(1)[0] | {"text": secret}]
         assert shown(posts.ingest()) == shown(posts.ingest(unique()))

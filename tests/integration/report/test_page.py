@@ -324,7 +324,7 @@ def test_without_texts_nothing_of_a_text_is_left(flows, spacy_pipelines, tmp_pat
 
     words = words_of(flows.report(str(folder), [corpus], texts=False))
     assert not re.search("zuleika|quaresma|odiar|demo-0", everything())
-    assert "the 121 smallest groups" in words and "wrongly found" in words
+    assert "121 groups: the smallest" in words and "wrongly found" in words
     assert {row["group"] for row in exported(folder / "report.html", "shares-by-who")} == {"b"}
     assert [path.read_text() for path in mine] == ["my own work"] * 3
 

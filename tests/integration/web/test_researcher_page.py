@@ -121,7 +121,9 @@ def test_from_an_unlabelled_file_to_a_report_in_at_most_15_clicks(up, browser, t
     me.expect_next_step("Measure the emotions")
 
     me.clicks += 1
-    page.locator("#measure").get_by_label("data").select_option("data:month")
+    page.get_by_role("group", name="Compare these groups").get_by_label("data").select_option(
+        "data:month"
+    )
     me.click("Measure")
     me.expect_next_step("Open the report")
     labelled = {text: 0.5 * ("ironia" in anas.get(text, ())) for text in anas | bias}

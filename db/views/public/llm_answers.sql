@@ -5,7 +5,8 @@ WITH shown AS (
     FROM store.requests
     JOIN store.corpora USING (version_id)
     JOIN store.detectors ON detectors.id = detector_id
-    WHERE status <> 'pending' AND (is_latest OR spec ->> 'runner' IN ('endpoint', 'vllm'))
+    /* Without the kind, it would read every prediction of every other detector, to find no answer. */
+    WHERE spec ->> 'kind' = 'llm' AND status <> 'pending' AND (is_latest OR spec ->> 'runner' IN ('endpoint', 'vllm'))
     ORDER BY corpora.name, detector, detector_id, status = 'published' DESC, n DESC, unlabelled DESC
 )
 

@@ -17,7 +17,7 @@ from affectbench.measurement.statistics.pseudo_outcomes import PseudoOutcomes
 from affectbench.measurement.statistics.regression import ControlledShares, Regression
 from affectbench.measurement.statistics.shares import LabelledSample, estimate_shares
 from affectbench.measurement.statistics.trends import share_trend
-from affectbench.measurement.statistics.weighted_shares import given_the_weights
+from affectbench.measurement.statistics.weighted_shares import with_finite_population_correction
 from harness import Row
 from share_trials import Known
 from study_settings import at_least, at_most
@@ -176,7 +176,7 @@ def weight_trial(
     results = []
     for sample, truth in zip(samples, likes @ corpus.gold / likes.sum(), strict=True):
         # A sample that gives no share has no part in the coverage or the width.
-        (low,), (high,) = given_the_weights(
+        (low,), (high,) = with_finite_population_correction(
             estimate_shares(sample, whole), sample, whole
         ).interval()
         plain = adjust_shares(estimate_shares(sample, halves), sample, None, halves)

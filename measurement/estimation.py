@@ -30,7 +30,7 @@ from .statistics.partition import Partition
 from .statistics.pseudo_outcomes import PseudoOutcomes
 from .statistics.regression import Regression
 from .statistics.shares import LabelledSample, ShareEstimates, estimate_shares
-from .statistics.weighted_shares import given_the_weights
+from .statistics.weighted_shares import with_finite_population_correction
 from .votes import EmotionLabels
 
 _BREAKDOWNS_AT_ONCE = 3
@@ -183,7 +183,7 @@ class _BreakdownEstimator:
         labels, votes, annotators = data.labels
         sample, is_census = with_census(data.sample, labels, self.partition)
         estimates = estimate_shares(sample, self.partition)
-        published = given_the_weights(estimates, sample, self.partition)
+        published = with_finite_population_correction(estimates, sample, self.partition)
         estimates = replace(estimates, share=published.share)
         adjusted = adjust_shares(estimates, sample, votes, self.partition)
 

@@ -12,7 +12,7 @@ _MIN_SAMPLE_SIZE = 0.9
 
 
 @np.errstate(divide="ignore", invalid="ignore")
-def given_the_weights(
+def with_finite_population_correction(
     estimates: ShareEstimates, sample: LabelledSample, partition: Partition
 ) -> ShareEstimates:
     """Return the estimates with the effective sample size of this corpus's own weights.

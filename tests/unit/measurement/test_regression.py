@@ -19,7 +19,7 @@ from affectbench.measurement.statistics.partition import Partition
 from affectbench.measurement.statistics.pseudo_outcomes import PseudoOutcomes
 from affectbench.measurement.statistics.regression import Regression
 from affectbench.measurement.statistics.shares import LabelledSample, estimate_shares
-from affectbench.measurement.statistics.weighted_shares import given_the_weights
+from affectbench.measurement.statistics.weighted_shares import with_finite_population_correction
 from regression_trials import adjusted, categories, number
 from share_trials import Known
 from study_trials import FIRST, SECOND, covers, rates
@@ -120,7 +120,9 @@ def test_equal_weights_give_the_plain_share_and_a_labelled_viral_text_adds_no_wi
 
     def interval(sample, weights):
         partition = Partition(groups, rows, None, weights)
-        estimates = given_the_weights(estimate_shares(sample, partition), sample, partition)
+        estimates = with_finite_population_correction(
+            estimate_shares(sample, partition), sample, partition
+        )
         return np.ravel(estimates.interval())
 
     plain = interval(sample, None)

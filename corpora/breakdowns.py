@@ -110,7 +110,7 @@ def build_breakdown(
 def _in_ranges(
     cells: pl.Series, codes: np.ndarray, attribute: str
 ) -> tuple[pl.Series, pl.Series | None]:
-    """Return the index of each cell's range, and the ranges' names. Other than numbers stay as they are."""
+    """Return the index of each cell's range, and the ranges' names. Other cells come back unchanged."""
     numbers = parse_numbers(cells, attribute)
     if numbers is None:
         check_no_stray_values(cells, attribute)

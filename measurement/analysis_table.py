@@ -5,8 +5,6 @@ in blocks of 100 texts, the labels and design weights. A block whose texts are a
 unlabelled is left out, as nearly all of a large corpus are.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 import polars as pl
 
@@ -16,16 +14,10 @@ BLOCK_SIZE = 100
 """The view has the same number."""
 
 
-@dataclass(frozen=True)
-class AnalysisRows:
-    """One emotion's rows. Each frame is named after its table in the schema `store`."""
-
-    analysis_formulas: pl.DataFrame
-    analysis_blocks: pl.DataFrame
-
-
-def analysis_rows(emotion: str, outcomes: PseudoOutcomes, mean_score: float) -> AnalysisRows:
-    """Lay out an emotion's pseudo-outcomes. `mean_score` stands in for an unreadable answer."""
+def analysis_rows(
+    emotion: str, outcomes: PseudoOutcomes, mean_score: float
+) -> dict[str, pl.DataFrame]:
+    """Return an emotion's rows by table. `mean_score` stands in for an unreadable answer."""
     formula = {
         "emotion": emotion,
         "intercept": outcomes.intercept,
@@ -44,9 +36,10 @@ def analysis_rows(emotion: str, outcomes: PseudoOutcomes, mean_score: float) -> 
         "labels": _lists(labels),
         "design_weights": _lists(design_weights[rows]),
     }
-    return AnalysisRows(
-        pl.DataFrame([formula]), pl.DataFrame(columns).with_columns(emotion=pl.lit(emotion))
-    )
+    return {
+        "analysis_formulas": pl.DataFrame([formula]),
+        "analysis_blocks": pl.DataFrame(columns).with_columns(emotion=pl.lit(emotion)),
+    }
 
 
 def _lists(values: np.ndarray) -> pl.Series:

@@ -31,7 +31,7 @@ _RESULT_SCHEMA = {
     "untested_because": pl.String,
 }
 _UNADJUSTED = {"value": "unadjusted", "low": "unadjusted_low", "high": "unadjusted_high"}
-TEST_SCHEMA = {
+_TEST_SCHEMA = {
     **_RESULT_SCHEMA,
     "controls": pl.List(pl.String),
     **dict.fromkeys(["kind", "emotion", "within", "value_a", "value_b"], pl.String),
@@ -115,7 +115,7 @@ class Comparer:
 
     def _rows(self, shares: ControlledShares) -> pl.DataFrame:
         """Return the tests' rows. Which rows there are does not depend on the controls."""
-        frames = [pl.DataFrame(schema=TEST_SCHEMA)]
+        frames = [pl.DataFrame(schema=_TEST_SCHEMA)]
         for within, groups in self._families(shares.shares):
             frames += [
                 frame.with_columns(kind=pl.lit(kind), within=pl.lit(within, pl.String))

@@ -92,7 +92,7 @@ class TextSample:
 
 
 def term_matrix(texts: pl.Series, clusters: np.ndarray) -> tuple[list[str], sparse.csr_array]:
-    """Return the words and two-word phrases of several clusters, and which text has which.
+    """Return the words and two-word phrases that several clusters have, and a document-term matrix.
 
     Links and mentions are left out. A phrase comes before the words that are as common as it is,
     so that it wins a tie with them.

@@ -199,7 +199,7 @@ class _BreakdownEstimator:
             self.score_coefficients[emotion] = self._unweighted_coefficient(sample, estimates)
         outcomes = PseudoOutcomes(data.sample, self.score_coefficients[emotion])
         if not self.breakdown.by and len(outcomes.rows):
-            for table, rows in vars(analysis_rows(emotion, outcomes, data.mean_score)).items():
+            for table, rows in analysis_rows(emotion, outcomes, data.mean_score).items():
                 self.rows[table].append(rows)
         controlled = self.regression and self.regression.adjust(adjusted, outcomes, votes)
         if controlled:

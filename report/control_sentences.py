@@ -32,17 +32,22 @@ def reversals(say: Words, tests: ShareTests, visible_groups: Collection[str]) ->
     pairs = [
         test
         for test in tests.differences
-        if _has_opposite_signs(test, "difference") and _is_clear(test)
+        if _has_opposite_signs(test, "difference") and _differs_from_zero(test)
     ]
     with_reversed_pair = {test["emotion"] for test in pairs}
     trends = [
         test
         for test in tests.trends
         if _has_opposite_signs(test, "slope")
-        and (_is_clear(test) or (test["low"] is None and test["emotion"] in with_reversed_pair))
+        and (
+            _differs_from_zero(test)
+            or (test["low"] is None and test["emotion"] in with_reversed_pair)
+        )
     ]
     events = [
-        test for test in tests.events if _has_opposite_signs(test, "estimate") and _is_clear(test)
+        test
+        for test in tests.events
+        if _has_opposite_signs(test, "estimate") and _differs_from_zero(test)
     ]
     pairs = [test for test in pairs if {test["value_a"], test["value_b"]} <= {*visible_groups}]
     reversed_tests = [
@@ -80,7 +85,7 @@ def _has_opposite_signs(test: Row, column: str) -> bool:
     return (test["unadjusted"] or 0) * (test[column] or 0) < 0
 
 
-def _is_clear(test: Row) -> bool:
+def _differs_from_zero(test: Row) -> bool:
     is_significant = test["p_value"] is not None and test["p_value"] < SIGNIFICANCE_LEVEL
     return is_significant or (test["unadjusted_low"] or 0) * (test["unadjusted_high"] or 0) > 0
 

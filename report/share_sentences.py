@@ -1,7 +1,7 @@
 """The sentences about shares, which the terminal, the Prefect UI and the report all print."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
 
@@ -41,12 +41,11 @@ class ShareTests:
 
     def where(self, *, is_exploratory: bool | None) -> "ShareTests":
         """Return the exploratory tests, the hypotheses', or with None those of a run that has neither."""
-        return ShareTests(
-            **{
-                kind: [test for test in tests if test["is_exploratory"] is is_exploratory]
-                for kind, tests in vars(self).items()
-            }
-        )
+        return self.filter(lambda test: test["is_exploratory"] is is_exploratory)
+
+    def filter(self, keep: Callable[[Row], bool]) -> "ShareTests":
+        """Return the tests of every kind that meet a condition."""
+        return ShareTests(**{kind: list(filter(keep, tests)) for kind, tests in vars(self).items()})
 
 
 def group_name(say: Words, value: str) -> str:

@@ -13,12 +13,7 @@ def collapsed_tables(
     result_columns = "p_holm:p exploratory controls untested"
 
     visible_outer = {None, *(row["within"] for row in visible)}
-    tests = ShareTests(
-        **{
-            kind: [test for test in of_kind if test["within"] in visible_outer]
-            for kind, of_kind in vars(tests).items()
-        }
-    )
+    tests = tests.filter(lambda test: test["within"] in visible_outer)
 
     rows = [[*_labels(say, test), *_result_cells(say, test)] for test in tests.omnibus]
     omnibus = table(

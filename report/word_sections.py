@@ -53,7 +53,7 @@ def word_blocks(chapter: Chapter, measurement: list[Row], title: str) -> list[Bl
 
 
 def frame_hint(say: Words, corpus: str, terms: Sequence[str]) -> str | None:
-    """Give the command that shows the company of one of these terms: the first long word."""
+    """Suggest the `frame` command for the first of these terms that is one long word."""
     words = [term for term in terms if term.isalpha() and len(term) >= _MIN_LETTERS]
     if not words:
         return None

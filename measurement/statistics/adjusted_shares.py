@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from .annotator_effects import AnnotatorEffects, Votes, fit_annotator_effects
-from .partition import Clustering, Partition
+from .partition import Clustering, Partition, indicator_matrix
 from .shares import PSEUDO_ERRORS, LabelledSample, ShareEstimates
 
 
@@ -111,10 +111,8 @@ def effect_covariance(fit: AnnotatorEffects, partition: Partition) -> np.ndarray
     """Return the cluster-robust covariance of the annotators' effects."""
     meat = np.zeros_like(fit.inverse_information)
     for clustering, sign in partition.signed_clusterings:
-        _, clusters = np.unique(clustering.clusters_of(fit.rows), return_inverse=True)
-        membership = sparse.csr_array(
-            (np.ones(len(clusters)), (clusters, np.arange(len(clusters))))
-        )
+        distinct, clusters = np.unique(clustering.clusters_of(fit.rows), return_inverse=True)
+        membership = indicator_matrix(clusters, len(distinct)).T
         totals = sparse.csr_array(membership @ fit.estimating_functions)
         meat += sign * (totals.T @ totals).toarray()
     bread = fit.inverse_information

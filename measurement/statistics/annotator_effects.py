@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from .partition import Partition
+from .partition import Partition, indicator_matrix
 
 _WORKING_CORRELATION = 0.5
 """The assumed correlation of two votes on one text. The sandwich variance holds if it is wrong."""
@@ -91,9 +91,9 @@ def fit_annotator_effects(
         return None
 
     design = _Design(
-        by_text=_indicator_matrix(text_of_vote, len(rows)),
-        by_annotator=_indicator_matrix(annotator_of_vote, len(annotators)),
-        by_group=_indicator_matrix(partition.groups[votes.rows], partition.group_count),
+        by_text=indicator_matrix(text_of_vote, len(rows)),
+        by_annotator=indicator_matrix(annotator_of_vote, len(annotators)),
+        by_group=indicator_matrix(partition.groups[votes.rows], partition.group_count),
         annotator_of_vote=annotator_of_vote,
         group_of_text=partition.groups[rows],
     )
@@ -197,12 +197,6 @@ def _duplicate_weights(rows: np.ndarray, partition: Partition) -> np.ndarray:
     clusters = partition.duplicates.clusters_of(rows)
     _, cluster_of_text, cluster_sizes = np.unique(clusters, return_inverse=True, return_counts=True)
     return 1 / cluster_sizes[cluster_of_text]
-
-
-def _indicator_matrix(codes: np.ndarray, code_count: int) -> sparse.csr_array:
-    """Return the one-hot encoding of the codes, with a row for each."""
-    positions = (np.arange(len(codes)), codes)
-    return sparse.csr_array((np.ones(len(codes)), positions), (len(codes), code_count))
 
 
 def _working_precision(by_text: sparse.csr_array, text_weights: np.ndarray) -> sparse.csr_array:

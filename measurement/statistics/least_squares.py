@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from ...core.ranks import dense_ranks
-from .partition import Clustering, Partition
+from .partition import Clustering, Partition, indicator_matrix
 
 _TOLERANCE = 1e-9
 
@@ -56,9 +56,7 @@ class RegressionDesign:
         example_rows[self.cells] = np.arange(len(self.cells))
         self.cell_groups = partition.groups[example_rows]
         self.controls = np.hstack([each.columns[each.codes[example_rows]] for each in covariates])
-        self.indicators = sparse.csr_array(
-            (np.ones(self.cell_count), (np.arange(self.cell_count), self.cell_groups))
-        )
+        self.indicators = indicator_matrix(self.cell_groups, partition.group_count)
         self.matrix = sparse.csr_array(sparse.hstack([self.indicators, self.controls]))
         self._shared_rows = [
             np.flatnonzero(np.bincount(each.cluster_of_text)[each.cluster_of_text] > 1)
@@ -81,7 +79,8 @@ class RegressionDesign:
     def _meat(
         self, clustering: Clustering, shared: np.ndarray, residuals: np.ndarray, squares: np.ndarray
     ) -> np.ndarray:
-        """Most clusters have one text, and those can be summed by cell, which is much faster."""
+        """Return one clustering's term. `shared` are the texts whose cluster has other texts too."""
+        # Most clusters have one text, and summing those by cell is much faster.
         of_lone_texts = squares - self.cell_totals(residuals[shared] ** 2, shared)
         by_cluster = sparse.csr_array(
             (residuals[shared], (clustering.clusters_of(shared), self.cells[shared])),

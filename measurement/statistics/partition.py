@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from ...core.chunked import chunk_slices
 from ...core.ranks import dense_ranks
@@ -65,6 +66,12 @@ def sum_by_code(
     for rows in blocks(len(codes), support):
         np.add.at(sums, codes[rows], np.asarray(values_of(rows), float))
     return sums
+
+
+def indicator_matrix(codes: np.ndarray, code_count: int) -> sparse.csr_array:
+    """Return the one-hot encoding of the codes, with a row for each."""
+    positions = (np.arange(len(codes)), codes)
+    return sparse.csr_array((np.ones(len(codes)), positions), (len(codes), code_count))
 
 
 def split_clusters(clusters: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -88,7 +88,7 @@ class Regression:
             coefficients += fitted.test_terms(start, covariate, effects)
 
         shares, covariance = fitted.without_annotators(slice(group_count), group_effects)
-        covariance += fitted.unseen_covariance()
+        covariance += fitted.high_leverage_covariance()
         adjusted = replace(
             plain,
             adjustments=np.nan_to_num(plain.estimates.share) - shares,
@@ -166,7 +166,7 @@ class _FittedEmotion:
         from_effects = mix @ effect_covariance(effects, self.design.partition) @ mix.T
         return values - mix @ effects.effects, covariance + from_effects
 
-    def unseen_covariance(self) -> np.ndarray:
+    def high_leverage_covariance(self) -> np.ndarray:
         """Return what to add to the adjusted shares' covariance for errors that no residual shows.
 
         One viral or extreme text can decide a coefficient, and through it every adjusted share. If
@@ -203,8 +203,7 @@ class _FittedEmotion:
             if effects and covariate.reference is not None:
                 category = covariate.columns[:, term].argmax()
                 is_linked = effects.components[category] == effects.components[covariate.reference]
-            test = self._test(start + term, values[term], covariance[term, term], is_linked)
-            tests.append(replace(test, is_adjusted=np.array([effects is not None])))
+            tests.append(self._test(start + term, values[term], covariance[term, term], is_linked))
         return tests
 
     def _test(
